@@ -1,0 +1,62 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct ArenaBlock {
+  ArenaBlock *previous;
+  max_align_t data[];
+};
+
+enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+
+static _Noreturn void exhausted(Arena *arena) {
+  if (arena->on_exhausted) longjmp(*arena->on_exhausted, 1);
+  abort();
+}
+
+static char *add_block(Arena *arena, size_t size) {
+  ArenaBlock *block = calloc(1, sizeof *block + size);
+  if (!block) exhausted(arena);
+  block->previous = arena->blocks;
+  arena->blocks = block;
+  arena->reserved += size;
+  return (char *)block->data;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) exhausted(arena);
+#ifdef CUWELD_SANITIZE
+  // A block each, so that AddressSanitizer sees every overrun.
+  return add_block(arena, bytes);
+#else
+  bytes = ((bytes ? bytes : 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  if (bytes > arena->left) {
+    size_t block =
+        arena->reserved < LARGEST_BLOCK ? arena->reserved + SMALLEST_BLOCK : LARGEST_BLOCK;
+    if (bytes > block / 4) return add_block(arena, bytes);
+    arena->next = add_block(arena, block);
+    arena->left = block;
+  }
+  void *result = arena->next;
+  arena->next += bytes;
+  arena->left -= bytes;
+  return result;
+#endif
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size) {
+  void *copy = arena_alloc(arena, size, 1);
+  return size ? memcpy(copy, data, size) : copy;
+}
+
+void arena_free(Arena *arena) {
+  for (ArenaBlock *block = arena->blocks, *previous = NULL; block; block = previous) {
+    previous = block->previous;
+    free(block);
+  }
+  *arena = (Arena){.on_exhausted = arena->on_exhausted};
+}

@@ -1,0 +1,186 @@
+#include "base/file.h"
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct MappedFile {
+  const char *path;
+  void *address;
+  struct stat status;
+} MappedFile;
+
+static void unmap(void *data) {
+  MappedFile *file = data;
+  if (file->address) munmap(file->address, (size_t)file->status.st_size);
+}
+
+static bool close_keeping_errno(int fd, bool ok) {
+  int cause = errno;
+  if (close(fd) != 0 && ok) return false;
+  errno = cause;
+  return ok;
+}
+
+static bool map_descriptor(int fd, MappedFile *file) {
+  if (fstat(fd, &file->status) != 0) return false;
+  if (S_ISDIR(file->status.st_mode)) {
+    errno = EISDIR;
+    return false;
+  }
+  if (file->status.st_size == 0) return true;
+  void *address = mmap(NULL, (size_t)file->status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+  file->address = address == MAP_FAILED ? NULL : address;
+  return file->address != NULL;
+}
+
+bool file_map(Context *ctx, const char *path, Span *bytes) {
+  MappedFile *file = arena_new(ctx->arena, MappedFile);
+  file->path = path;
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0 || !close_keeping_errno(fd, map_descriptor(fd, file)))
+    return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
+  context_defer(ctx, unmap, file);
+  vec_push(ctx->arena, &ctx->mapped, file);
+  *bytes = span_of(file->address, (size_t)file->status.st_size);
+  return true;
+}
+
+static bool is_unchanged(const MappedFile *file) {
+  struct stat now;
+  const struct stat *then = &file->status;
+  return stat(file->path, &now) == 0 && now.st_ino == then->st_ino &&
+         now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+bool files_unchanged(Context *ctx) {
+  bool ok = true;
+  vec_each(file, &ctx->mapped) {
+    if (!is_unchanged(*file))
+      ok = fail(ctx, "input-changed", "%s changed while it was in use", (*file)->path);
+  }
+  return ok;
+}
+
+void file_release(Span bytes) {
+  size_t lead = (uintptr_t)bytes.data % (size_t)getpagesize();
+  if (bytes.size) madvise((void *)(bytes.data - lead), bytes.size + lead, MADV_DONTNEED);
+}
+
+static bool read_all(int fd, Buffer *contents) {
+  struct stat status;
+  if (fstat(fd, &status) != 0) return false;
+  // Pipes and the files of /proc have no size, so the loop does not rely on it.
+  for (size_t room = (size_t)status.st_size + 256;;) {
+    contents->data = vec_reserve(contents->arena, contents->data, 1, contents->size,
+                                 &contents->capacity, contents->size + room);
+    ssize_t got =
+        read(fd, contents->data + contents->size, contents->capacity - contents->size - 1);
+    if (got == 0) return true;
+    if (got < 0 && errno != EINTR) return false;
+    if (got > 0) contents->size += (size_t)got;
+    room = 2;
+  }
+}
+
+bool file_read(Arena *arena, const char *path, Span *bytes) {
+  Buffer contents = {.arena = arena};
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0 || !close_keeping_errno(fd, read_all(fd, &contents))) return false;
+  *bytes = buffer_span(&contents);
+  return true;
+}
+
+void digest_add_file_stamp(Digest *digest, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0) status = (struct stat){0};
+  int64_t stamp[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  digest_add(digest, span_of(stamp, sizeof stamp));
+}
+
+static bool write_all(int fd, Span bytes) {
+  for (size_t done = 0; done < bytes.size;) {
+    ssize_t wrote = write(fd, bytes.data + done, bytes.size - done);
+    if (wrote < 0 && errno != EINTR) return false;
+    if (wrote > 0) done += (size_t)wrote;
+  }
+  return true;
+}
+
+static bool write_with_flags(const char *path, int flags, Span bytes) {
+  int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+  return fd >= 0 && close_keeping_errno(fd, write_all(fd, bytes));
+}
+
+bool file_replace(Arena *arena, const char *path, Span bytes) {
+  struct stat status;
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    return write_with_flags(path, 0, bytes); // Such as /dev/null, which must not be replaced
+  uint64_t random = 0;
+  if (getrandom(&random, sizeof random, 0) < 0) return false;
+  const char *draft = str_format(arena, "%s/.cuweld-%016" PRIx64, path_folder(arena, path), random);
+  if (write_with_flags(draft, O_CREAT | O_EXCL, bytes) && rename(draft, path) == 0) return true;
+  int cause = errno;
+  unlink(draft);
+  errno = cause;
+  return false;
+}
+
+static bool cannot_write(Context *ctx, const char *path) {
+  return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_write(Context *ctx, const char *path, Span bytes) {
+  return file_replace(ctx->arena, path, bytes) || cannot_write(ctx, path);
+}
+
+bool folder_create(Arena *arena, const char *path, unsigned mode) {
+  if (mkdir(path, mode) == 0 || errno == EEXIST) return true;
+  const char *parent = path_folder(arena, path);
+  if (errno != ENOENT || str_equal(parent, path) || !folder_create(arena, parent, mode))
+    return false;
+  return mkdir(path, mode) == 0 || errno == EEXIST;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+  (void)status, (void)type, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void folder_remove(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+static void remove_temp_dir(void *path) { folder_remove(path); }
+
+const char *temp_path(Context *ctx, const char *name) {
+  if (!ctx->temp_dir) {
+    const char *root = env_value("TMPDIR");
+    root = path_absolute(ctx->arena, root && path_is_folder(root) ? root : "/tmp");
+    char *folder = str_format(ctx->arena, "%s/cuweld-XXXXXX", root);
+    if (!mkdtemp(folder)) {
+      cannot_write(ctx, str_format(ctx->arena, "temporary files in %s", root));
+      return NULL;
+    }
+    ctx->temp_dir = folder;
+    context_defer(ctx, remove_temp_dir, folder);
+  }
+  return path_join(ctx->arena, ctx->temp_dir, name);
+}
+
+const char *temp_write(Context *ctx, const char *name, Span bytes) {
+  const char *path = temp_path(ctx, name);
+  if (!path) return NULL;
+  return write_with_flags(path, O_CREAT | O_TRUNC, bytes) || cannot_write(ctx, path) ? path : NULL;
+}

@@ -1,0 +1,65 @@
+// make names its jobserver in MAKEFLAGS, as "--jobserver-auth=R,W" (an inherited pipe) or
+// "--jobserver-auth=fifo:PATH". Each byte in it is a job, and a process's first job needs none.
+#include "base/jobs.h"
+
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static size_t processor_count(void) {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+static int open_jobserver(Arena *arena, const char *auth) {
+  const char *path = str_after(auth, "fifo:");
+  if (!path) {
+    // make closes the pipe for most recipes, and its number may then be another pipe's. Both ends
+    // of one pipe under the two numbers is proof enough.
+    char *end = NULL;
+    long reader = strtol(auth, &end, 10), writer = *end == ',' ? strtol(end + 1, NULL, 10) : -1;
+    path = str_format(arena, "/proc/self/fd/%ld", reader);
+    if (!path_same_file(path, str_format(arena, "/proc/self/fd/%ld", writer))) return -1;
+  }
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode)) return -1;
+  // Opened anew, so that O_NONBLOCK does not reach make's own descriptor.
+  return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+}
+
+Jobs jobs_open(Arena *arena) {
+  Jobs jobs = {.limit = processor_count(), .tokens = -1, .held = {.arena = arena}};
+  const char *flags = env_value("CARGO_MAKEFLAGS"), *auth = NULL;
+  Strings words = str_split(arena, flags ? flags : env_value("MAKEFLAGS"), " ");
+  vec_each(word, &words) {
+    if (str_equal(*word, "--")) break;
+    if (str_equal(*word, "-j1")) jobs.limit = 1;
+    if (str_starts(*word, "--jobserver-auth=")) auth = str_after(*word, "--jobserver-auth=");
+  }
+  if (auth && (jobs.tokens = open_jobserver(arena, auth)) < 0) jobs.limit = 1;
+  return jobs;
+}
+
+bool jobs_acquire(Jobs *jobs, size_t running) {
+  if (running >= jobs->limit) return running == 0;
+  if (jobs->tokens < 0 || running <= jobs->held.size) return true;
+  uint8_t token = 0;
+  if (read(jobs->tokens, &token, 1) != 1) return false;
+  buffer_add(&jobs->held, &token, 1);
+  return true;
+}
+
+void jobs_release(Jobs *jobs, size_t running) {
+  while (jobs->held.size && jobs->held.size >= running &&
+         write(jobs->tokens, &jobs->held.data[jobs->held.size - 1], 1) == 1)
+    jobs->held.size--;
+}
+
+void jobs_close(Jobs *jobs) {
+  jobs_release(jobs, 0);
+  if (jobs->tokens >= 0) close(jobs->tokens);
+}

@@ -1,0 +1,178 @@
+#include "base/process.h"
+
+#include "base/buffer.h"
+#include "base/jobs.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POLL_MS = 100 };
+
+typedef struct Child {
+  Command *command;
+  pid_t pid;
+  int pipe;
+  Buffer output;
+  double start;
+} Child;
+
+static char **null_ended(Arena *arena, const Strings *strings) {
+  char **array = arena_array(arena, char *, strings->count + 1);
+  for (size_t i = 0; i < strings->count; i++) array[i] = (char *)strings->items[i];
+  return array;
+}
+
+static bool is_overridden(const Strings *changes, const char *entry) {
+  vec_each(change, changes) {
+    size_t length = strcspn(*change, "=");
+    if (strncmp(entry, *change, length) == 0 && entry[length] == '=') return true;
+  }
+  return false;
+}
+
+static char **environment(Arena *arena, const Strings *changes) {
+  Strings entries = {0};
+  for (char **entry = environ; *entry; entry++)
+    if (!is_overridden(changes, *entry)) vec_push(arena, &entries, *entry);
+  vec_each(change, changes) {
+    if (strchr(*change, '=')) vec_push(arena, &entries, *change);
+  }
+  return null_ended(arena, &entries);
+}
+
+static bool cannot_run(Context *ctx, const Command *command, int cause) {
+  return fail(ctx, "cannot-run", "cannot run %s: %s", command->argv.items[0], strerror(cause));
+}
+
+// With `output` of -1 the child keeps our streams.
+static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) {
+  char **argv = null_ended(ctx->arena, &command->argv);
+  char **env = environment(ctx->arena, &command->env);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (output >= 0) {
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  }
+  if (command->folder) posix_spawn_file_actions_addchdir_np(&actions, command->folder);
+  int cause = posix_spawnp(pid, argv[0], &actions, NULL, argv, env);
+  posix_spawn_file_actions_destroy(&actions);
+  return cause == 0 || cannot_run(ctx, command, cause);
+}
+
+static void reap(Context *ctx, Child *child) {
+  child->command->status = W_EXITCODE(127, 0);
+  do {
+    if (context_interrupted(ctx)) kill(child->pid, context_interrupted(ctx));
+  } while (waitpid(child->pid, &child->command->status, 0) < 0 && errno == EINTR);
+  if (ctx->on_trace)
+    trace_step(ctx, child->start, "%s", command_text(ctx->arena, &child->command->argv));
+}
+
+static bool start(Context *ctx, Command *command, Child *child) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return cannot_run(ctx, command, errno);
+  *child = (Child){command, .pipe = ends[0], .output = {.arena = ctx->arena}, .start = clock_ms()};
+  bool started = spawn(ctx, command, ends[1], &child->pid);
+  close(ends[1]);
+  if (!started) close(ends[0]);
+  return started;
+}
+
+// False once the child has closed its output.
+static bool drain(Child *child) {
+  char chunk[16384];
+  ssize_t got = read(child->pipe, chunk, sizeof chunk);
+  if (got > 0) buffer_add(&child->output, chunk, (size_t)got);
+  return got > 0 || (got < 0 && errno == EINTR);
+}
+
+// Waits a moment for output, and returns how many children still run.
+static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t running) {
+  for (size_t i = 0; i < running; i++) polls[i] = (struct pollfd){children[i].pipe, POLLIN, 0};
+  poll(polls, running, POLL_MS);
+  for (size_t i = running; i-- > 0;) {
+    Child *child = &children[i];
+    if (!context_interrupted(ctx) && (!polls[i].revents || drain(child))) continue;
+    close(child->pipe);
+    reap(ctx, child);
+    child->command->output = buffer_text(&child->output);
+    *child = children[--running];
+  }
+  return running;
+}
+
+bool commands_run(Context *ctx, Command *commands, size_t count) {
+  Jobs jobs = count > 1 ? jobs_open(ctx->arena) : (Jobs){.limit = 1, .tokens = -1};
+  Child *children = arena_array(ctx->arena, Child, jobs.limit);
+  struct pollfd *polls = arena_array(ctx->arena, struct pollfd, jobs.limit);
+  bool ok = !context_interrupted(ctx);
+  for (size_t next = 0, running = 0; running || (ok && next < count);) {
+    while (ok && next < count && jobs_acquire(&jobs, running)) {
+      ok = start(ctx, &commands[next++], &children[running]);
+      running += ok;
+    }
+    if (running) running = tend(ctx, children, polls, running);
+    if (next == count) jobs_release(&jobs, running);
+    if (running && ctx->on_wait)
+      ctx->on_wait(ctx, path_base(children[0].command->argv.items[0]), next - running, count);
+    ok = ok && !context_interrupted(ctx);
+  }
+  if (ctx->on_wait) ctx->on_wait(ctx, NULL, count, count);
+  jobs_close(&jobs);
+  return ok;
+}
+
+bool command_run_attached(Context *ctx, Command *command) {
+  Child child = {.command = command, .start = clock_ms()};
+  if (context_interrupted(ctx) || !spawn(ctx, command, -1, &child.pid)) return false;
+  reap(ctx, &child);
+  command->output = "";
+  return !context_interrupted(ctx);
+}
+
+void command_exec(Context *ctx, const Command *command) {
+  char **argv = null_ended(ctx->arena, &command->argv);
+  execvpe(argv[0], argv, environment(ctx->arena, &command->env));
+  int cause = errno;
+  cannot_run(ctx, command, cause);
+  errno = cause;
+}
+
+bool command_succeeded(const Command *command) { return command->status == 0; }
+
+bool command_report_failure(Context *ctx, const Command *command, const char *subject) {
+  const char *ending =
+      WIFSIGNALED(command->status)
+          ? str_format(ctx->arena, "was killed (%s)", strsignal(WTERMSIG(command->status)))
+          : str_format(ctx->arena, "failed with status %d", WEXITSTATUS(command->status));
+  report_log(ctx,
+             report(ctx, SEVERITY_ERROR, "tool-failed", "%s %s on %s", command->argv.items[0],
+                    ending, subject),
+             command->output);
+  return false;
+}
+
+const char *command_text(Arena *arena, const Strings *argv) {
+  static const char plain[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+  Buffer text = {.arena = arena};
+  vec_each(word, argv) {
+    bool quote = !**word || (*word)[strspn(*word, plain)];
+    buffer_format(&text, "%s%s", text.size ? " " : "", quote ? "'" : "");
+    for (const char *at = *word; *at; at++) {
+      if (*at == '\'')
+        buffer_add_text(&text, "'\\''");
+      else
+        buffer_add(&text, at, 1);
+    }
+    if (quote) buffer_add_text(&text, "'");
+  }
+  return buffer_text(&text);
+}
