@@ -1,0 +1,237 @@
+#include "format/cubin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  NEW_ABI = 8, // From this EI_ABIVERSION on, e_flags has another layout
+  OLD_FLAG_SUFFIX_A = 0x800,
+  NEW_FLAG_SUFFIX_A = 0x8,
+  STT_CUDA_OBJECT = 13,
+  STO_KERNEL = 0x10,
+  STO_SPACE = 0xe0,
+  STO_SHARED = 0x40,
+  STO_CONSTANT = 0x80,
+  SHT_CUDA_INFO = 0x70000000,
+  SHT_CUDA_CALLGRAPH = 0x70000001,
+  FORMAT_SIZED = 4,
+  COMPAT_SUFFIX_A = 0x09,
+  INFO_MAX_REGISTERS = 0x1b,
+  INFO_REGISTERS = 0x2f,
+};
+
+// The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list.
+enum { LIST_ADDRESS_TAKEN = -2, LIST_INDIRECT_CALLERS = -3 };
+
+bool cubin_next_attribute(Reader *records, CubinAttribute *attribute) {
+  uint8_t format = read_u8(records);
+  attribute->code = read_u8(records);
+  attribute->value = read_u16(records);
+  attribute->data = read_bytes(records, format == FORMAT_SIZED ? attribute->value : 0);
+  return !records->failed;
+}
+
+static Reader section_reader(const ElfFile *elf, const char *name) {
+  const ElfSection *section = elf_section(elf, name);
+  return reader_at(section ? section->data : (Span){0}, 0);
+}
+
+static void read_new_header(Cubin *cubin) {
+  uint32_t flags = cubin->elf.header.e_flags;
+  cubin->arch = (Arch){flags >> 8 & 0xff, flags & NEW_FLAG_SUFFIX_A ? 'a' : '\0'};
+  Reader compat = section_reader(&cubin->elf, ".nv.compat");
+  for (CubinAttribute attribute; cubin_next_attribute(&compat, &attribute);)
+    if (attribute.code == COMPAT_SUFFIX_A && attribute.value) cubin->arch.suffix = 'a';
+  Reader notes = section_reader(&cubin->elf, ".note.nv.cuinfo");
+  ElfNote note;
+  if (!elf_next_note(&notes, &note)) return;
+  Reader info = reader_at(note.contents, 4);
+  cubin->toolkit = read_u16(&info);
+}
+
+bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
+  *cubin = (Cubin){0};
+  if (!elf_read(ctx, name, bytes, &cubin->elf)) return false;
+  const Elf64_Ehdr *header = &cubin->elf.header;
+  if (header->e_machine != EM_CUDA) return report_damage(ctx, name, 0, "not a cubin");
+  cubin->relocatable = header->e_type == ET_REL;
+  if (header->e_ident[EI_ABIVERSION] >= NEW_ABI) {
+    read_new_header(cubin);
+  } else {
+    cubin->arch = (Arch){header->e_flags & 0xff, header->e_flags & OLD_FLAG_SUFFIX_A ? 'a' : '\0'};
+    cubin->toolkit = header->e_version;
+  }
+  return true;
+}
+
+// What the symbols of one cubin are looked up by while it is read.
+typedef struct Tables {
+  ElfSymbols raw;
+  DeviceSymbol **by_index;
+  DeviceSymbols *by_section;
+} Tables;
+
+static DeviceSymbol *symbol_at(const Tables *tables, uint64_t index) {
+  return index < tables->raw.count ? tables->by_index[index] : NULL;
+}
+
+// A linked cubin no longer marks the space on the symbol.
+static DeviceSpace space_of(const ElfFile *elf, const ElfSymbol *raw) {
+  const ElfSection *section = elf_section_at(elf, raw->section);
+  const char *name = section ? section->name : "";
+  if ((raw->other & STO_SPACE) == STO_CONSTANT || str_starts(name, ".nv.constant"))
+    return SPACE_CONSTANT;
+  if ((raw->other & STO_SPACE) == STO_SHARED || str_starts(name, ".nv.shared")) return SPACE_SHARED;
+  return SPACE_GLOBAL;
+}
+
+// The linker's and the driver's own tables, which no source names.
+static bool is_internal(const char *name) {
+  return str_starts(name, "__UFT") || str_starts(name, "__UDT") || str_starts(name, ".nv.") ||
+         str_starts(name, "__nv_reservedSMEM");
+}
+
+static DeviceSymbol *make_symbol(Arena *arena, const ElfFile *elf, const ElfSymbol *raw) {
+  bool variable = raw->type == STT_OBJECT || raw->type == STT_CUDA_OBJECT;
+  if ((!variable && raw->type != STT_FUNC) || is_internal(raw->name)) return NULL;
+  DeviceSymbol *symbol = arena_new(arena, DeviceSymbol);
+  *symbol = (DeviceSymbol){.name = raw->name,
+                           .binding = raw->binding,
+                           .defined = raw->section != 0,
+                           .section = raw->section,
+                           .value = raw->value,
+                           .size = raw->size};
+  symbol->kind = raw->other & STO_KERNEL ? DEVICE_KERNEL : DEVICE_FUNCTION;
+  if (variable) {
+    symbol->kind = DEVICE_VARIABLE;
+    symbol->space = space_of(elf, raw);
+  }
+  return symbol;
+}
+
+static int compare_values(const void *left, const void *right) {
+  const DeviceSymbol *a = *(DeviceSymbol *const *)left, *b = *(DeviceSymbol *const *)right;
+  if (a->value != b->value) return a->value < b->value ? -1 : 1;
+  return a->index < b->index ? -1 : 1;
+}
+
+static bool read_symbols(Context *ctx, Cubin *cubin, Tables *tables) {
+  if (!elf_symbols(ctx, &cubin->elf, SHT_SYMTAB, &tables->raw)) return false;
+  tables->by_index = arena_array(ctx->arena, DeviceSymbol *, tables->raw.count);
+  tables->by_section = arena_array(ctx->arena, DeviceSymbols, cubin->elf.sections.count);
+  for (size_t i = 0; i < tables->raw.count; i++) {
+    DeviceSymbol *symbol = make_symbol(ctx->arena, &cubin->elf, &tables->raw.items[i]);
+    if (!symbol) continue;
+    symbol->index = (uint32_t)i;
+    tables->by_index[i] = symbol;
+    vec_push(ctx->arena, &cubin->symbols, symbol);
+    if (elf_section_at(&cubin->elf, symbol->section))
+      vec_push(ctx->arena, &tables->by_section[symbol->section], symbol);
+  }
+  for (size_t i = 0; i < cubin->elf.sections.count; i++)
+    vec_sort(&tables->by_section[i], compare_values);
+  return true;
+}
+
+// The last symbol that starts at or before `offset`.
+static DeviceSymbol *symbol_holding(const DeviceSymbols *sorted, uint64_t offset) {
+  size_t low = 0, high = sorted->count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (sorted->items[middle]->value <= offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low ? sorted->items[low - 1] : NULL;
+}
+
+// A function's constants have a section of their own, whose sh_info names the function's code.
+static DeviceSymbol *owner_of(const Cubin *cubin, const Tables *tables, uint32_t section,
+                              uint64_t offset) {
+  const ElfSection *target = elf_section_at(&cubin->elf, section);
+  if (!target) return NULL;
+  if (str_starts(target->name, ".nv.constant") &&
+      elf_section_at(&cubin->elf, target->header.sh_info))
+    return symbol_holding(&tables->by_section[target->header.sh_info], 0);
+  return symbol_holding(&tables->by_section[section], offset);
+}
+
+static void read_uses(Arena *arena, const Cubin *cubin, const Tables *tables,
+                      const ElfSection *section) {
+  for (size_t i = 0; i < elf_relocation_count(section); i++) {
+    Elf64_Rela relocation = elf_relocation(section, i);
+    DeviceSymbol *user = owner_of(cubin, tables, section->header.sh_info, relocation.r_offset);
+    DeviceSymbol *used = symbol_at(tables, ELF64_R_SYM(relocation.r_info));
+    if (!user || !used || user == used) continue;
+    if (!user->uses.count || *vec_last(&user->uses) != used) vec_push(arena, &user->uses, used);
+  }
+}
+
+static void read_call_graph(Arena *arena, const Tables *tables, const ElfSection *section) {
+  int32_t list = 0;
+  for (Reader pairs = reader_at(section->data, 0); reader_left(&pairs) >= 8;) {
+    uint32_t first = read_u32(&pairs), second = read_u32(&pairs);
+    DeviceSymbol *symbol = symbol_at(tables, first);
+    if (first == 0) list = (int32_t)second;
+    if (!symbol) continue;
+    if (list == LIST_ADDRESS_TAKEN)
+      symbol->address_taken = true;
+    else if (list == LIST_INDIRECT_CALLERS)
+      symbol->calls_indirectly = true;
+    else if (list == -1 && first == second) // Relocations cannot tell this from a return address
+      vec_push(arena, &symbol->uses, symbol);
+  }
+}
+
+static void read_info(const Cubin *cubin, const Tables *tables, const ElfSection *section) {
+  Reader records = reader_at(section->data, 0);
+  for (CubinAttribute attribute; cubin_next_attribute(&records, &attribute);) {
+    Reader data = reader_at(attribute.data, 0);
+    DeviceSymbol *symbol = NULL;
+    if (attribute.code == INFO_REGISTERS && (symbol = symbol_at(tables, read_u32(&data))))
+      symbol->registers = read_u32(&data);
+    if (attribute.code == INFO_MAX_REGISTERS &&
+        (symbol = owner_of(cubin, tables, section->header.sh_info, 0)))
+      symbol->max_registers = attribute.value;
+  }
+}
+
+bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
+  Tables tables;
+  if (!cubin_read_header(ctx, name, bytes, cubin) || !read_symbols(ctx, cubin, &tables))
+    return false;
+  vec_each(section, &cubin->elf.sections) {
+    read_uses(ctx->arena, cubin, &tables, section);
+    if (section->header.sh_type == SHT_CUDA_CALLGRAPH)
+      read_call_graph(ctx->arena, &tables, section);
+    if (section->header.sh_type == SHT_CUDA_INFO) read_info(cubin, &tables, section);
+  }
+  return true;
+}
+
+bool device_symbol_is_builtin(const char *name) {
+  static const char *const names[] = {"vprintf",
+                                      "vfprintf",
+                                      "malloc",
+                                      "free",
+                                      "__assertfail",
+                                      "__profile",
+                                      "cudaGraphLaunch",
+                                      "cudaGraphSetConditional",
+                                      "cudaGraphKernelNodeSetParam",
+                                      "cudaGraphKernelNodeSetGridDim",
+                                      "cudaGraphKernelNodeSetEnabled",
+                                      "cudaGraphKernelNodeUpdatesApply"};
+  return str_among(name, names, countof(names)) || str_starts(name, "__cuda_syscall") ||
+         (str_starts(name, "cnp") && name[3] >= 'A' && name[3] <= 'Z');
+}
+
+// A file-local symbol is __nv_static_<length>_<module id>_<name>.
+const char *device_symbol_title(Arena *arena, const char *name) {
+  const char *rest = str_after(name, "__nv_static_");
+  char *id = NULL;
+  size_t length = rest ? strtoul(rest, &id, 10) : 0;
+  if (length && length < strlen(id) && length + 2 < strlen(id)) name = id + length + 2;
+  return str_demangle(arena, name);
+}

@@ -1,0 +1,49 @@
+// Cubins: ELF files of GPU machine code. This reads what they define, need and refer to.
+#pragma once
+#include "format/arch.h"
+#include "format/elf.h"
+
+typedef enum DeviceKind { DEVICE_KERNEL, DEVICE_FUNCTION, DEVICE_VARIABLE } DeviceKind;
+typedef enum DeviceSpace { SPACE_NONE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED } DeviceSpace;
+
+typedef struct DeviceSymbol DeviceSymbol;
+typedef VEC(DeviceSymbol *) DeviceSymbols;
+
+struct DeviceSymbol {
+  const char *name;
+  DeviceKind kind;
+  DeviceSpace space;
+  uint8_t binding; // STB_LOCAL, STB_GLOBAL or STB_WEAK
+  bool defined;
+  bool address_taken, calls_indirectly;
+  uint32_t index, section; // In the ELF file
+  uint64_t value, size;
+  unsigned registers, max_registers; // 0 where the cubin does not say
+  DeviceSymbols uses;                // What its code or its initial value refers to
+};
+
+typedef struct Cubin {
+  ElfFile elf;
+  Arch arch;        // A cubin does not record the suffix f
+  unsigned toolkit; // 131 for CUDA 13.1, or 0 if it does not say
+  bool relocatable; // Built with -dc, and not yet linked
+  DeviceSymbols symbols;
+} Cubin;
+
+// Reads all but `symbols`.
+bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin);
+bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin);
+
+// One record of a .nv.info or .nv.compat section.
+typedef struct CubinAttribute {
+  uint8_t code;
+  uint16_t value;
+  Span data; // Empty for a record that `value` holds whole
+} CubinAttribute;
+
+bool cubin_next_attribute(Reader *records, CubinAttribute *attribute);
+
+// Whether the driver supplies this symbol when it loads an image, as it does `vprintf`.
+bool device_symbol_is_builtin(const char *name);
+// The name in source terms: demangled, without the prefix that nvcc gives file-local symbols.
+const char *device_symbol_title(Arena *arena, const char *name);

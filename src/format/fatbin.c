@@ -1,0 +1,228 @@
+// NVIDIA does not document the format. docs/formats.md gives what is known of it.
+#include "format/fatbin.h"
+
+#include "base/buffer.h"
+#include "format/elf.h"
+
+#include <inttypes.h>
+#include <lz4.h>
+#include <string.h>
+#include <zstd.h>
+
+typedef struct Header {
+  char magic[4];
+  uint16_t version, header_size;
+  uint64_t size;
+} Header;
+
+typedef struct EntryHeader {
+  uint16_t kind, version;
+  uint32_t header_size;
+  uint64_t padded_size;
+  uint32_t packed_size, options;
+  uint16_t minor, major;
+  uint32_t arch, source, source_size;
+  uint64_t flags, reserved, unpacked_size;
+} EntryHeader;
+
+enum {
+  FLAG_64_BIT = 0x1,
+  FLAG_DEBUG = 0x2,
+  FLAG_LINUX = 0x10,
+  FLAG_LZ4 = 0x2000,
+  FLAG_ZSTD = 0x8000,
+  FLAG_SUFFIX_A = 0x100000,
+  FLAG_SUFFIX_F = 0x200000,
+  FLAG_COMPAT = 0x1000000, // The options record holds the cubin's .nv.compat section
+  FIRST_ARCH_WITH_COMPAT = 100,
+};
+
+static const char *text_at(Arena *arena, Span header, uint64_t offset, uint64_t size) {
+  Span text;
+  return size && span_slice(header, offset, size, &text) ? str_of_span(arena, text) : "";
+}
+
+static const char *options_text(Arena *arena, Span header, const EntryHeader *raw) {
+  if (!raw->options || raw->kind == CODE_CUBIN) return "";
+  Reader record = reader_at(header, raw->options);
+  uint32_t offset = read_u32(&record), size = read_u32(&record);
+  return text_at(arena, header, offset, size);
+}
+
+static Packing packing_of(const EntryHeader *raw) {
+  if (raw->flags & FLAG_ZSTD) return PACKING_ZSTD;
+  if (raw->flags & FLAG_LZ4) return PACKING_LZ4;
+  return raw->packed_size ? PACKING_UNKNOWN : PACKING_NONE;
+}
+
+static char suffix_of(uint64_t flags) {
+  if (flags & FLAG_SUFFIX_A) return 'a';
+  return flags & FLAG_SUFFIX_F ? 'f' : '\0';
+}
+
+static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t base) {
+  uint64_t start = reader->offset;
+  Reader peek = *reader;
+  EntryHeader raw;
+  read_into(&peek, &raw, sizeof raw);
+  Span header = read_bytes(reader, raw.header_size), payload = read_bytes(reader, raw.padded_size);
+  if (reader->failed || raw.header_size < sizeof raw || raw.packed_size > payload.size)
+    return report_damage(ctx, fatbin->name, base + start, "a fatbin entry runs past the end");
+  if (raw.kind != CODE_PTX && raw.kind != CODE_CUBIN && raw.kind != CODE_LTO) {
+    fatbin->unknown++;
+    return true;
+  }
+  Packing packing = packing_of(&raw);
+  vec_push(ctx->arena, &fatbin->entries,
+           (FatbinEntry){
+               .kind = raw.kind,
+               .arch = {raw.arch, suffix_of(raw.flags)},
+               .major = raw.major,
+               .minor = raw.minor,
+               .debug = raw.flags & FLAG_DEBUG,
+               .packing = packing,
+               .source = text_at(ctx->arena, header, raw.source, raw.source_size),
+               .options = options_text(ctx->arena, header, &raw),
+               .payload = packing ? span_of(payload.data, raw.packed_size) : payload,
+               .size = packing ? raw.unpacked_size : payload.size,
+               .whole = span_of(header.data, header.size + payload.size),
+               .offset = base + start,
+           });
+  return true;
+}
+
+bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin) {
+  *fatbin = (Fatbin){.name = name};
+  Reader reader = reader_at(bytes, 0);
+  Header header;
+  read_into(&reader, &header, sizeof header);
+  if (!span_starts(bytes, FATBIN_MAGIC) || header.header_size < sizeof header)
+    return report_damage(ctx, name, offset, "no whole fatbin header");
+  if (header.size > bytes.size ||
+      !span_slice(bytes, 0, header.header_size + header.size, &fatbin->bytes))
+    return report_damage(ctx, name, offset, "a fatbin runs past the end");
+  for (reader = reader_at(fatbin->bytes, header.header_size); reader_left(&reader);)
+    if (!read_entry(ctx, fatbin, &reader, offset)) return false;
+  return true;
+}
+
+bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins) {
+  for (size_t at = 0; at < bytes.size;) {
+    if (bytes.data[at] == 0) { // The host linker pads between them
+      at++;
+      continue;
+    }
+    Fatbin fatbin;
+    if (!fatbin_read(ctx, name, span_of(bytes.data + at, bytes.size - at), offset + at, &fatbin))
+      return false;
+    vec_push(ctx->arena, fatbins, fatbin);
+    at += fatbin.bytes.size;
+  }
+  return true;
+}
+
+static bool decompress(const FatbinEntry *entry, void *out) {
+  Span in = entry->payload;
+  if (entry->packing == PACKING_ZSTD)
+    return ZSTD_decompress(out, entry->size, in.data, in.size) == entry->size;
+  return in.size <= LZ4_MAX_INPUT_SIZE &&
+         LZ4_decompress_safe((const char *)in.data, out, (int)in.size, (int)entry->size) ==
+             (int)entry->size;
+}
+
+bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEntry *entry,
+                   Span *code) {
+  *code = entry->payload;
+  if (entry->packing == PACKING_UNKNOWN)
+    return fail(ctx, "unsupported-input",
+                "%s: the device code at offset %" PRIu64
+                " is packed in a way that cuweld does not know",
+                name, entry->offset);
+  if (entry->packing != PACKING_NONE) {
+    if (entry->size > FATBIN_UNPACKED_LIMIT)
+      return fail(ctx, "limit-exceeded",
+                  "%s: the device code at offset %" PRIu64 " unpacks to %" PRIu64
+                  " bytes, and the limit is 1 GiB",
+                  name, entry->offset, entry->size);
+    void *out = arena_alloc(arena, entry->size + 1, 1);
+    if (!decompress(entry, out))
+      return report_damage(ctx, name, entry->offset, "device code does not unpack");
+    *code = span_of(out, entry->size);
+  }
+  if (entry->kind == CODE_PTX && code->size)
+    code->size = strnlen((const char *)code->data, code->size);
+  return true;
+}
+
+// Fills in what the header repeats from the cubin.
+static bool describe_cubin(Context *ctx, const FatbinEntry *entry, EntryHeader *raw,
+                           Span *options) {
+  ElfFile elf;
+  if (!elf_read(ctx, "a linked image", entry->payload, &elf)) return false;
+  raw->major = 1;
+  raw->minor = elf.header.e_ident[EI_ABIVERSION];
+  const ElfSection *compat = elf_section(&elf, ".nv.compat");
+  if (compat && entry->arch.number >= FIRST_ARCH_WITH_COMPAT) {
+    *options = compat->data;
+    raw->flags |= FLAG_COMPAT;
+  }
+  return true;
+}
+
+static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
+  EntryHeader raw = {.kind = entry->kind,
+                     .version = 0x101,
+                     .arch = entry->arch.number,
+                     .minor = (uint16_t)entry->minor,
+                     .major = (uint16_t)entry->major};
+  raw.flags = FLAG_64_BIT | FLAG_LINUX | (entry->debug ? FLAG_DEBUG : 0) |
+              (entry->arch.suffix == 'a' ? FLAG_SUFFIX_A : 0) |
+              (entry->arch.suffix == 'f' ? FLAG_SUFFIX_F : 0);
+  Span options = span_of_text(entry->options ? entry->options : "");
+  if (entry->kind == CODE_CUBIN && !describe_cubin(ctx, entry, &raw, &options)) return false;
+  size_t start = buffer_add(out, &raw, sizeof raw);
+  if (options.size) {
+    raw.options = sizeof raw;
+    buffer_add_u32(out, sizeof raw + 8);
+    buffer_add_u32(out, (uint32_t)options.size);
+    buffer_add_span(out, options);
+    buffer_grow(out, 1);
+    buffer_align(out, 8);
+  }
+  raw.header_size = (uint32_t)(out->size - start);
+  buffer_add_span(out, entry->payload);
+  if (entry->kind == CODE_PTX) buffer_grow(out, 1);
+  buffer_align(out, 8);
+  raw.padded_size = out->size - start - raw.header_size;
+  memcpy(out->data + start, &raw, sizeof raw);
+  return true;
+}
+
+bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, Span *fatbin) {
+  Buffer out = {.arena = ctx->arena};
+  size_t room = 0;
+  for (size_t i = 0; i < count; i++) room += entries[i].payload.size + 256;
+  out.data = vec_reserve(ctx->arena, NULL, 1, 0, &out.capacity, room + 32);
+  buffer_grow(&out, sizeof(Header));
+  for (size_t i = 0; i < count; i++) {
+    if (entries[i].whole.size)
+      buffer_add_span(&out, entries[i].whole);
+    else if (!write_entry(ctx, &out, &entries[i]))
+      return false;
+  }
+  Header header = {FATBIN_MAGIC, 1, sizeof header, out.size - sizeof header};
+  memcpy(out.data, &header, sizeof header);
+  *fatbin = buffer_span(&out);
+  return true;
+}
+
+const char *code_kind_name(CodeKind kind) {
+  if (kind == CODE_CUBIN) return "cubin";
+  return kind == CODE_PTX ? "PTX" : "LTO-IR";
+}
+
+const char *fatbin_entry_name(Arena *arena, const FatbinEntry *entry) {
+  if (entry->kind == CODE_CUBIN) return arch_name(arena, "sm_", entry->arch);
+  if (entry->kind == CODE_PTX) return arch_name(arena, "compute_", entry->arch);
+  return entry->arch.number ? arch_name(arena, "lto_", entry->arch) : "LTO-IR";
+}

@@ -1,0 +1,53 @@
+// Fatbins: one module's device code, in several kinds and for several architectures.
+#pragma once
+#include "base/context.h"
+#include "format/arch.h"
+
+typedef enum CodeKind { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8 } CodeKind;
+typedef enum Packing { PACKING_NONE, PACKING_LZ4, PACKING_ZSTD, PACKING_UNKNOWN } Packing;
+
+typedef struct FatbinEntry {
+  CodeKind kind;
+  Arch arch;
+  unsigned major, minor; // For PTX, the language's version
+  bool debug;            // Built with -G
+  Packing packing;
+  const char *source;  // The source file's name, or ""
+  const char *options; // ptxas's for PTX, NVVM's for LTO-IR, else ""
+  Span payload;        // As stored
+  uint64_t size;       // When unpacked
+  Span whole;          // Header and payload; empty for an entry that came from no fatbin
+  uint64_t offset;     // In its file, for messages
+} FatbinEntry;
+
+typedef VEC(FatbinEntry) FatbinEntries;
+
+typedef struct Fatbin {
+  const char *name; // Its file, for messages
+  Span bytes;
+  FatbinEntries entries;
+  size_t unknown; // Entries of a kind that cuweld does not know, which `entries` leaves out
+} Fatbin;
+
+typedef VEC(Fatbin) Fatbins;
+
+#define FATBIN_MAGIC "\x50\xed\x55\xba"
+// No entry may unpack to more than this.
+#define FATBIN_UNPACKED_LIMIT ((uint64_t)1 << 30)
+
+// Reads the fatbin at the start of `bytes`, which lie at `offset` in the file. Unpacks nothing.
+bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin);
+// Adds every fatbin of a section or a file.
+bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins);
+// The cubin or PTX (without a final NUL), in `arena` if it had to be unpacked. LTO-IR is opaque:
+// pass it on with fatbin_of_entries.
+bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEntry *entry,
+                   Span *code);
+
+// A fatbin of these entries. Those read from a fatbin are copied as they are. Others need only
+// `kind`, `arch`, `debug` and an unpacked `payload`, and for PTX its version and options.
+bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, Span *fatbin);
+
+const char *code_kind_name(CodeKind kind); // "cubin", "PTX" or "LTO-IR"
+// "sm_90", "compute_90" or "lto_90"
+const char *fatbin_entry_name(Arena *arena, const FatbinEntry *entry);

@@ -1,0 +1,225 @@
+// nvcc -dc puts a module's fatbin in the section __nv_relfatbin, and defines __fatbinwrap<id> as
+// {u32 magic, u32 version, fatbin's address, 0}. The object's constructor passes that wrapper to
+// __cudaRegisterLinkedBinary<id>, which only a device link defines.
+#include "format/module.h"
+
+#include "format/kind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WRAPPER_ADDRESS_OFFSET = 8, LONGEST_DIRECTIVE = 64 };
+
+Module *module_of_fatbin(Arena *arena, const char *id, Fatbin fatbin) {
+  Module *module = arena_new(arena, Module);
+  *module = (Module){fatbin.name, id, fatbin, digest_of(fatbin.bytes), NULL, {0}};
+  return module;
+}
+
+static bool find_relocation(const ElfFile *elf, uint32_t target, uint64_t offset,
+                            Elf64_Rela *found) {
+  vec_each(section, &elf->sections) {
+    if (section->header.sh_info != target) continue;
+    for (size_t i = 0; i < elf_relocation_count(section); i++)
+      if ((*found = elf_relocation(section, i)).r_offset == offset) return true;
+  }
+  return false;
+}
+
+static bool read_wrapped(Context *ctx, const ElfFile *elf, const ElfSymbols *symbols,
+                         const ElfSymbol *wrapper, Fatbin *fatbin) {
+  Elf64_Rela address;
+  if (!find_relocation(elf, wrapper->section, wrapper->value + WRAPPER_ADDRESS_OFFSET, &address) ||
+      ELF64_R_SYM(address.r_info) >= symbols->count)
+    return report_damage(ctx, elf->name, elf->header.e_shoff, "a module has no fatbin");
+  const ElfSymbol *base = &symbols->items[ELF64_R_SYM(address.r_info)];
+  const ElfSection *section = elf_section_at(elf, base->section);
+  if (!section) return report_damage(ctx, elf->name, elf->header.e_shoff, "a module has no fatbin");
+  Reader rest = reader_at(section->data, base->value + (uint64_t)address.r_addend);
+  uint64_t offset = section->header.sh_offset + rest.offset;
+  return fatbin_read(ctx, elf->name, read_bytes(&rest, reader_left(&rest)), offset, fatbin);
+}
+
+static Strings host_kernel_patterns(Arena *arena, const ElfFile *elf) {
+  Strings patterns = {0};
+  vec_each(section, &elf->sections) {
+    if (!str_starts(section->name, ".nvHRK")) continue;
+    for (Reader names = reader_at(section->data, 0); reader_left(&names);) {
+      const char *pattern = read_string(&names);
+      if (*pattern) vec_push(arena, &patterns, pattern);
+    }
+  }
+  return patterns;
+}
+
+static bool read_object_modules(Context *ctx, const ElfFile *elf, const ElfSymbols *symbols,
+                                DeviceContents *contents) {
+  vec_each(symbol, symbols) {
+    if (!symbol->section || symbol->name[0] != '_') continue;
+    const char *linked = str_after(symbol->name, REGISTER_PREFIX);
+    if (linked && symbol->binding != STB_LOCAL) vec_push(ctx->arena, &contents->linked_ids, linked);
+    const char *id = str_after(symbol->name, WRAPPER_PREFIX);
+    if (!id) continue;
+    Fatbin fatbin;
+    if (!read_wrapped(ctx, elf, symbols, symbol, &fatbin)) return false;
+    vec_push(ctx->arena, &contents->modules, module_of_fatbin(ctx->arena, id, fatbin));
+  }
+  if (!contents->modules.count) return true;
+  Strings patterns = host_kernel_patterns(ctx->arena, elf);
+  vec_each(module, &contents->modules) (*module)->host_kernels = patterns;
+  return true;
+}
+
+static bool read_section(Context *ctx, const ElfFile *elf, const char *name, Fatbins *fatbins) {
+  vec_each(section, &elf->sections) {
+    if (str_equal(section->name, name) &&
+        !fatbins_read(ctx, elf->name, section->data, section->header.sh_offset, fatbins))
+      return false;
+  }
+  return true;
+}
+
+static void add_unnamed(Arena *arena, const Fatbins *fatbins, Modules *modules) {
+  vec_each(fatbin, fatbins) vec_push(arena, modules, module_of_fatbin(arena, NULL, *fatbin));
+}
+
+bool device_contents_read(Context *ctx, const ElfFile *elf, const ElfSymbols *symbols,
+                          DeviceContents *contents) {
+  *contents = (DeviceContents){0};
+  if (!read_section(ctx, elf, ".nv_fatbin", &contents->images)) return false;
+  if (elf->header.e_type == ET_REL) return read_object_modules(ctx, elf, symbols, contents);
+  Fatbins fatbins = {0};
+  if (!read_section(ctx, elf, "__nv_relfatbin", &fatbins)) return false;
+  add_unnamed(ctx->arena, &fatbins, &contents->modules);
+  return true;
+}
+
+// The first word after the directive `name`, which is passed.
+static const char *directive_value(Arena *arena, Span *text, const char *name) {
+  Reader reader = reader_at(ptx_skip_blank(*text), strlen(name));
+  if (!span_starts(reader.span, name)) return "";
+  Span rest = ptx_skip_blank(read_bytes(&reader, reader_left(&reader)));
+  char *word = str_of_span(
+      arena, span_of(rest.data, rest.size < LONGEST_DIRECTIVE ? rest.size : LONGEST_DIRECTIVE));
+  size_t length = strcspn(word, " \t\r\n,/");
+  word[length] = 0;
+  *text = span_of(rest.data + length, rest.size - length);
+  return word;
+}
+
+static bool describe_ptx(Context *ctx, const char *name, FatbinEntry *entry) {
+  Span text = entry->payload = ptx_skip_blank(entry->payload);
+  char *minor = NULL;
+  entry->major = (unsigned)strtoul(directive_value(ctx->arena, &text, ".version"), &minor, 10);
+  entry->minor = *minor == '.' ? (unsigned)strtoul(minor + 1, NULL, 10) : 0;
+  if (!arch_parse(directive_value(ctx->arena, &text, ".target"), &entry->arch))
+    return report_damage(ctx, name, 0, "the PTX names no .target");
+  entry->debug = span_starts(text, ", debug");
+  entry->options = entry->debug ? "--compile-only -g" : "--compile-only";
+  return true;
+}
+
+static bool describe_cubin(Context *ctx, const char *name, FatbinEntry *entry) {
+  Cubin cubin;
+  if (!cubin_read_header(ctx, name, entry->payload, &cubin)) return false;
+  entry->arch = cubin.arch;
+  entry->debug = elf_section(&cubin.elf, ".nv_debug_info_reg_sass") != NULL;
+  return true;
+}
+
+static Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
+  Fatbin fatbin = {.name = name};
+  vec_push(
+      arena, &fatbin.entries,
+      (FatbinEntry){
+          .kind = CODE_LTO, .source = "", .options = "", .payload = bytes, .size = bytes.size});
+  Module *module = module_of_fatbin(arena, NULL, fatbin);
+  module->digest = digest_of(bytes);
+  return module;
+}
+
+bool modules_of_device_file(Context *ctx, const char *name, Span bytes, Modules *modules) {
+  FileKind kind = file_kind(bytes);
+  if (kind == FILE_LTOIR) {
+    vec_push(ctx->arena, modules, module_of_ltoir(ctx->arena, name, bytes));
+    return true;
+  }
+  if (kind != FILE_FATBIN) {
+    FatbinEntry entry = {.kind = kind == FILE_PTX ? CODE_PTX : CODE_CUBIN, .payload = bytes};
+    if (!(kind == FILE_PTX ? describe_ptx : describe_cubin)(ctx, name, &entry) ||
+        !fatbin_of_entries(ctx, &entry, 1, &bytes))
+      return false;
+  }
+  Fatbins fatbins = {0};
+  if (!fatbins_read(ctx, name, bytes, 0, &fatbins)) return false;
+  add_unnamed(ctx->arena, &fatbins, modules);
+  return true;
+}
+
+bool module_has(const Module *module, CodeKind kind) {
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->kind == kind) return true;
+  }
+  return false;
+}
+
+bool module_is_debug(const Module *module) {
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->debug) return true;
+  }
+  return false;
+}
+
+static unsigned closeness(Arch arch) {
+  return 4 * arch.number + (arch.suffix == 'a' ? 2 : arch.suffix == 'f');
+}
+
+const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target) {
+  const FatbinEntry *best = NULL;
+  vec_each(entry, &module->fatbin.entries) {
+    bool runs =
+        (kind == CODE_CUBIN ? arch_cubin_runs_on : arch_source_runs_on)(entry->arch, target.number);
+    if (entry->kind == kind && runs && arch_suffix_allows(target, entry->arch) &&
+        (!best || closeness(entry->arch) > closeness(best->arch)))
+      best = entry;
+  }
+  return best;
+}
+
+const Cubin *module_cubin(Context *ctx, const Module *module, const FatbinEntry *entry) {
+  Span code;
+  Cubin *cubin = arena_new(ctx->arena, Cubin);
+  bool ok = fatbin_unpack(ctx, ctx->arena, module->name, entry, &code) &&
+            cubin_read(ctx, module->name, code, cubin);
+  return ok ? cubin : NULL;
+}
+
+bool module_read_symbols(Context *ctx, Module *module) {
+  const FatbinEntry *newest = NULL;
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->kind == CODE_CUBIN && (!newest || entry->arch.number > newest->arch.number))
+      newest = entry;
+  }
+  if (module->cubin || !newest) return true;
+  module->cubin = module_cubin(ctx, module, newest);
+  return module->cubin != NULL;
+}
+
+const char *module_targets_text(Arena *arena, const Module *module) {
+  Strings names = {0};
+  vec_each(entry, &module->fatbin.entries)
+    strings_add_once(arena, &names, fatbin_entry_name(arena, entry));
+  return names.count ? strings_join(arena, &names, ", ") : "no device code";
+}
+
+// An id is _<hash>_<length>_<file name, with _ for each other sign>_<more>.
+const char *module_id_source(Arena *arena, const char *id) {
+  const char *digits = *id ? strchr(id + 1, '_') : NULL;
+  char *name = NULL;
+  size_t length = digits ? strtoul(digits + 1, &name, 10) : 0;
+  if (!length || *name != '_' || length >= strlen(name)) return id;
+  char *source = str_of_span(arena, span_of(name + 1, length));
+  char *dot = strrchr(source, '_');
+  if (dot) *dot = '.';
+  return source;
+}
