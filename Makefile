@@ -1,0 +1,36 @@
+# Short ways in. The build itself is CMake's.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+export CUWELD_BUILD = $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all build demo test lint bench clean
+
+all:
+	scripts/setup build
+	$(MAKE) build
+
+build:
+	cmake -S . -B $(BUILD) -DCUWELD_BUILD_TESTS=ON -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(CMAKE_FLAGS) --log-level=WARNING
+	MAKEFLAGS=-s cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: all
+	scripts/demo
+
+test:
+	scripts/setup test
+	$(MAKE) build
+	tests/run $(TESTS)
+
+lint:
+	scripts/setup test
+	scripts/lint
+
+bench:
+	scripts/setup test
+	$(MAKE) build
+	bench/run $(BENCHMARKS)
+
+clean:
+	rm -rf $(BUILD)

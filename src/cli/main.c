@@ -1,0 +1,79 @@
+#include "base/buffer.h"
+#include "base/path.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/signals.h"
+#include "cli/subcommands.h"
+#include "cli/wrap.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Subcommand {
+  const char *name;
+  int (*run)(Cli *cli, const Strings *words);
+  const char *summary;
+} Subcommand;
+
+static const Subcommand subcommands[] = {
+    {"run", run_wrapped, "the same as giving COMMAND alone"},
+};
+
+static const char *about(Arena *arena) {
+  Buffer text = {.arena = arena};
+  buffer_add_text(&text,
+                  "Runs COMMAND, such as g++, gfortran or make, and does the CUDA device link\n"
+                  "for every host link under it.\n\nSubcommands, each with its own --help:");
+  for (size_t i = 0; i < countof(subcommands); i++)
+    buffer_format(&text, "\n  %-9s %s", subcommands[i].name, subcommands[i].summary);
+  return buffer_text(&text);
+}
+
+static Strings without_first(const Strings *words) {
+  return (Strings){words->items + 1, words->count - 1, words->count - 1};
+}
+
+static int dispatch(Cli *cli, const Strings *argv) {
+  if (!options_from_environment(cli)) return EXIT_USAGE;
+  Syntax syntax = {"cuweld [options] COMMAND...", about(cli->ctx->arena), .takes_command = true};
+  Strings arguments = without_first(argv), words;
+  if (!options_parse(cli, &syntax, NULL, &arguments, &words)) return options_status(cli);
+  if (!words.count) return usage_error(cli, &syntax, "no command given");
+  arguments = without_first(&words);
+  for (size_t i = 0; i < countof(subcommands); i++)
+    if (str_equal(words.items[0], subcommands[i].name)) return subcommands[i].run(cli, &arguments);
+  return run_wrapped(cli, &words);
+}
+
+static int run(Cli *cli, int argc, char **argv) {
+  jmp_buf exhausted;
+  if (setjmp(exhausted)) {
+    fputs("cuweld: error: out of memory\n", stderr);
+    return EXIT_FAILURE;
+  }
+  cli->ctx->arena->on_exhausted = &exhausted;
+  Strings words = {0};
+  strings_add_array(cli->ctx->arena, &words, (const char *const *)argv, (size_t)argc);
+  int status = dispatch(cli, &words);
+  if ((fflush(stdout) != 0 || ferror(stdout)) && !context_interrupted(cli->ctx)) {
+    report(cli->ctx, SEVERITY_ERROR, "cannot-write", "cannot write the output: %s",
+           strerror(errno));
+    status = EXIT_FAILURE;
+  }
+  output_diagnostics(cli);
+  cli->ctx->arena->on_exhausted = NULL;
+  return status;
+}
+
+int main(int argc, char **argv) {
+  Cli cli = {.ctx = context_create()};
+  if (!cli.ctx || argc < 1) return EXIT_FAILURE;
+  signals_catch(cli.ctx);
+  output_attach(&cli);
+  int status = run(&cli, argc, argv);
+  context_free(cli.ctx);
+  signals_resend();
+  return status;
+}

@@ -1,0 +1,43 @@
+// Options are tables. One parser reads the common table and a subcommand's own.
+#pragma once
+#include "cli/cli.h"
+
+typedef enum OptionKind {
+  OPTION_FLAG,   // bool
+  OPTION_TEXT,   // const char *
+  OPTION_PATH,   // const char *, made absolute so that it holds in nested links
+  OPTION_CHOICE, // const char *, one of the words of `value`: "text|json"
+  OPTION_LIST,   // Strings; may be repeated
+  OPTION_ARCHES, // Arches; may be repeated
+} OptionKind;
+
+typedef struct Option {
+  const char *names; // Divided by spaces: "-v --verbose"
+  const char *value; // The value's name for --help, or NULL for a flag
+  OptionKind kind;
+  size_t offset; // Of its field
+  const char *variable;
+  const char *help; // NULL leaves it out of --help
+} Option;
+
+// What a subcommand takes. Its --help is printed from this.
+typedef struct Syntax {
+  const char *usage; // "cuweld dlink [options] INPUT... -o OUT.o"
+  const char *about;
+  const Option *options;
+  size_t option_count;
+  bool takes_command; // Options end at the first other word
+  // Offered each word that starts with '-' and is in no table. True if it is one of `rest`.
+  bool (*is_operand)(const char *word);
+} Syntax;
+
+// Reads the CUWELD_* variables.
+bool options_from_environment(Cli *cli);
+// Reads common options into `cli` and the subcommand's into `target`; `rest` gets the other words.
+// A value follows as the next word or after '='. False after an error, --help or --version, and
+// the caller then returns options_status.
+bool options_parse(Cli *cli, const Syntax *syntax, void *target, const Strings *words,
+                   Strings *rest);
+int options_status(const Cli *cli);
+// Reports a mistake on the command line, and returns its exit status.
+int usage_error(Cli *cli, const Syntax *syntax, const char *format, ...) PRINTF_LIKE(3);

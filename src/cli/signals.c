@@ -1,0 +1,53 @@
+#include "cli/signals.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t pending;
+static Context *running;
+
+static void note_signal(int number) { pending = number; }
+
+// Reading a mapped file that has since been cut short raises SIGBUS. The fault comes from our own
+// parsers and never from inside the allocator, so the usual rules for a handler can be relaxed.
+static void on_shrunken_input(int number) {
+  (void)number;
+  size_t first = running->diagnostics.count;
+  if (files_unchanged(running))
+    report(running, SEVERITY_ERROR, "input-changed", "an input could not be read");
+  const char *text = diagnostic_text(running->arena, running->diagnostics.items[first], false);
+  ssize_t ignored = write(STDERR_FILENO, text, span_of_text(text).size);
+  (void)ignored;
+  context_free(running);
+  _exit(EXIT_FAILURE);
+}
+
+void signals_catch(Context *ctx) {
+  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ};
+  running = ctx;
+  ctx->interrupt = &pending;
+  for (size_t i = 0; i < countof(numbers); i++) {
+    struct sigaction old;
+    if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+      sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+  }
+  sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_shrunken_input, .sa_flags = SA_RESETHAND},
+            NULL);
+}
+
+int signals_status_of(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  pending = WTERMSIG(wait_status);
+  return 128 + pending;
+}
+
+void signals_resend(void) {
+  if (!pending) return;
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  signal(pending, SIG_DFL);
+  raise(pending);
+}

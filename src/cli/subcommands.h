@@ -1,0 +1,10 @@
+// Each takes the words after its name, and returns the exit status.
+#pragma once
+#include "cli/cli.h"
+
+int run_dlink(Cli *cli, const Strings *words);
+
+int run_explain(Cli *cli, const Strings *words);
+
+// cuweld under a linker's name. `words` starts with that name.
+int run_linker(Cli *cli, const Strings *words);

@@ -1,0 +1,10 @@
+// `cuweld COMMAND`: run a command so that every host link under it passes through cuweld.
+#pragma once
+#include "base/process.h"
+#include "cli/cli.h"
+
+// The installed folder of links to cuweld that are named as linkers. NULL after an error.
+const char *linker_folder(Context *ctx);
+// `words` as a command, in the environment that brings its links to cuweld.
+bool wrap_command(Cli *cli, const Strings *words, Command *command);
+int run_wrapped(Cli *cli, const Strings *words);

@@ -1,0 +1,12 @@
+// What the user asked of a link.
+#pragma once
+#include "format/arch.h"
+
+typedef struct LinkOptions {
+  const char *cuda_home; // Or NULL, to search
+  Arches arches;         // Empty to take them from the inputs
+  Strings nvlink;        // From -Xnvlink
+  bool no_cache;
+  bool relink;
+  bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
+} LinkOptions;
