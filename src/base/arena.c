@@ -12,7 +12,19 @@ struct ArenaBlock {
 
 enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
 
+void arena_hold(Arena *arena, ArenaHold *hold) {
+  hold->outer = arena->holds;
+  arena->holds = hold;
+}
+
+void arena_release(Arena *arena) {
+  ArenaHold *hold = arena->holds;
+  arena->holds = hold->outer;
+  hold->release(hold->data);
+}
+
 static _Noreturn void exhausted(Arena *arena) {
+  while (arena->holds) arena_release(arena);
   if (arena->on_exhausted) longjmp(*arena->on_exhausted, 1);
   abort();
 }

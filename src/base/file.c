@@ -48,10 +48,10 @@ static bool map_descriptor(int fd, MappedFile *file) {
 bool file_map(Context *ctx, const char *path, Span *bytes) {
   MappedFile *file = arena_new(ctx->arena, MappedFile);
   file->path = path;
+  context_defer(ctx, unmap, file);
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0 || !close_keeping_errno(fd, map_descriptor(fd, file)))
     return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
-  context_defer(ctx, unmap, file);
   vec_push(ctx->arena, &ctx->mapped, file);
   *bytes = span_of(file->address, (size_t)file->status.st_size);
   return true;
@@ -95,12 +95,17 @@ static bool read_all(int fd, Buffer *contents) {
   }
 }
 
+static void close_input(void *fd) { close_keeping_errno(*(int *)fd, false); }
+
 bool file_read(Arena *arena, const char *path, Span *bytes) {
   Buffer contents = {.arena = arena};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0 || !close_keeping_errno(fd, read_all(fd, &contents))) return false;
-  *bytes = buffer_span(&contents);
-  return true;
+  if (fd < 0) return false;
+  arena_hold(arena, &(ArenaHold){.release = close_input, .data = &fd});
+  bool ok = read_all(fd, &contents);
+  arena_release(arena);
+  if (ok) *bytes = buffer_span(&contents);
+  return ok;
 }
 
 void digest_add_file_stamp(Digest *digest, const char *path) {

@@ -71,13 +71,16 @@ static int compare_versions(const void *a, const void *b) {
   return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static void free_matches(void *found) { globfree(found); }
+
 Strings path_glob(Arena *arena, const char *pattern) {
   Strings paths = {0};
   glob_t found;
   if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0) return paths;
+  arena_hold(arena, &(ArenaHold){.release = free_matches, .data = &found});
   for (size_t i = 0; i < found.gl_pathc; i++)
     vec_push(arena, &paths, str_copy(arena, found.gl_pathv[i]));
-  globfree(&found);
+  arena_release(arena);
   vec_sort(&paths, compare_versions);
   return paths;
 }

@@ -67,8 +67,9 @@ const char *str_printable(Arena *arena, const char *text) {
 const char *str_demangle(Arena *arena, const char *name) {
   char *plain = str_starts(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
   if (!plain) return name;
+  arena_hold(arena, &(ArenaHold){.release = free, .data = plain});
   const char *copy = str_copy(arena, plain);
-  free(plain);
+  arena_release(arena);
   return copy;
 }
 

@@ -21,10 +21,13 @@ bool elf_header(Span bytes, Elf64_Ehdr *header) {
 
 static void start_libelf(void) { elf_version(EV_CURRENT); }
 
+static void end_libelf(void *handle) { elf_end(handle); }
+
 static bool read_headers(Context *ctx, ElfFile *elf, size_t *names_index) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_libelf);
   Elf *handle = elf_memory((char *)elf->bytes.data, elf->bytes.size);
+  arena_hold(ctx->arena, &(ArenaHold){.release = end_libelf, .data = handle});
   size_t count = 0;
   // libelf takes a table that runs past the end of the file for no table.
   bool ok = handle && elf_getshdrnum(handle, &count) == 0 &&
@@ -36,7 +39,7 @@ static bool read_headers(Context *ctx, ElfFile *elf, size_t *names_index) {
     read_into(&reader, &elf->sections.items[elf->sections.count++].header, sizeof(Elf64_Shdr));
     ok = !reader.failed;
   }
-  elf_end(handle);
+  arena_release(ctx->arena);
   return ok;
 }
 
