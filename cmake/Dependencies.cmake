@@ -16,6 +16,7 @@ macro(cuweld_dependency name header package)
   list(APPEND CUWELD_STATIC_DEPENDENCIES ${CUWELD_${name}_STATIC})
 endmacro()
 
+cuweld_dependency(dw elfutils/libdw.h libdw-dev)
 cuweld_dependency(elf libelf.h libelf-dev)
 cuweld_dependency(z zlib.h zlib1g-dev) # For libelf
 cuweld_dependency(zstd zstd.h libzstd-dev)

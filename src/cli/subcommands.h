@@ -6,5 +6,7 @@ int run_dlink(Cli *cli, const Strings *words);
 
 int run_explain(Cli *cli, const Strings *words);
 
+int run_inspect(Cli *cli, const Strings *words);
+
 // cuweld under a linker's name. `words` starts with that name.
 int run_linker(Cli *cli, const Strings *words);

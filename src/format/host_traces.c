@@ -1,0 +1,71 @@
+#include "format/host_traces.h"
+
+#include <string.h>
+
+// A wrapper is {u32 magic, u32 version, fatbin's address, list of modules}.
+enum { WRAPPER_SIZE = 24, WRAPPER_ADDRESS = 8, WRAPPER_MAGIC = 0x466243b1, WRAPPER_LINKED = 2 };
+
+// Some linkers leave an address only in its dynamic relocation.
+static uint64_t relocated_value(const ElfFile *elf, uint64_t address) {
+  const ElfSection *section = elf_section(elf, ".rela.dyn");
+  for (size_t i = 0; section && i < elf_relocation_count(section); i++) {
+    Elf64_Rela relocation = elf_relocation(section, i);
+    if (relocation.r_offset == address) return (uint64_t)relocation.r_addend;
+  }
+  return 0;
+}
+
+bool host_marks_linked(const ElfFile *elf, const Fatbin *image) {
+  const ElfSection *wrappers = elf_section(elf, ".nvFatBinSegment");
+  const ElfSection *images = elf_section(elf, ".nv_fatbin");
+  if (!wrappers || !images) return false;
+  uint64_t wanted =
+      images->header.sh_addr + ((uintptr_t)image->bytes.data - (uintptr_t)images->data.data);
+  for (uint64_t at = 0; at + WRAPPER_SIZE <= wrappers->data.size; at += sizeof(uint64_t)) {
+    Reader wrapper = reader_at(wrappers->data, at);
+    if (read_u32(&wrapper) != WRAPPER_MAGIC || read_u32(&wrapper) != WRAPPER_LINKED) continue;
+    uint64_t address = read_u64(&wrapper);
+    if (!address) address = relocated_value(elf, wrappers->header.sh_addr + at + WRAPPER_ADDRESS);
+    if (address == wanted) return true;
+  }
+  return false;
+}
+
+static void add_strings(Arena *arena, const ElfFile *elf, const char *prefix, Strings *strings) {
+  vec_each(section, &elf->sections) {
+    if (!str_starts(section->name, prefix)) continue;
+    for (Reader reader = reader_at(section->data, 0); !reader.failed && reader_left(&reader);) {
+      const char *text = read_string(&reader);
+      if (*text) vec_push(arena, strings, text);
+    }
+  }
+}
+
+Strings host_module_ids(Arena *arena, const ElfFile *elf) {
+  Strings all = {0}, ids = {0};
+  add_strings(arena, elf, "__nv_module_id", &all);
+  vec_each(id, &all) {
+    if (!str_starts(*id, "def ")) vec_push(arena, &ids, *id);
+  }
+  return ids;
+}
+
+void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns) {
+  add_strings(arena, elf, ".nvHR", patterns);
+}
+
+void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t offset,
+                           Fatbins *fatbins) {
+  static const char start[] = FATBIN_MAGIC "\1\0\20"; // With its NUL: version 1, a 16-byte header
+  size_t reported = ctx->diagnostics.count;
+  for (size_t at = 0; at < bytes.size;) {
+    const uint8_t *found = memmem(bytes.data + at, bytes.size - at, start, sizeof start);
+    if (!found) break;
+    at = (size_t)(found - bytes.data);
+    Fatbin fatbin;
+    bool whole = fatbin_read(ctx, name, span_of(found, bytes.size - at), offset + at, &fatbin);
+    if (whole) vec_push(ctx->arena, fatbins, fatbin);
+    at += whole ? fatbin.bytes.size : sizeof start;
+  }
+  diagnostics_truncate(ctx, reported); // Other data may start as a fatbin does
+}

@@ -1,0 +1,31 @@
+// One cubin or PTX entry at a time, unpacked into memory of its own, so that a library of any size
+// is read in the room of its largest entry.
+#pragma once
+#include "format/resources.h"
+#include "report/inventory.h"
+
+typedef struct Code {
+  Context *scratch;
+  const FatbinEntry *entry;
+  Cubin cubin; // Only its header, and only for a cubin
+  Kernels kernels;
+  DeviceSymbols symbols; // For PTX, or if they were asked for
+} Code;
+
+// Reports a fault to `ctx`. After true, call code_close, which ends the life of all in `code`.
+bool code_open(Context *ctx, const Unit *unit, const FatbinEntry *entry, bool symbols, Code *code);
+void code_close(Code *code);
+
+typedef struct Symbol {
+  const char *name, *title;
+  DeviceKind kind;
+  uint8_t binding;
+  bool defined;
+} Symbol;
+
+typedef VEC(Symbol) Symbols;
+
+// What the entry defines and needs, without the compiler's helpers and what the driver supplies.
+// Sorted by kind and title.
+bool code_symbols(Context *ctx, const Unit *unit, const FatbinEntry *entry, Symbols *symbols);
+const char *device_kind_name(DeviceKind kind);

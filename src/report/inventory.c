@@ -1,0 +1,258 @@
+#include "report/inventory.h"
+
+#include "base/file.h"
+#include "format/archive.h"
+#include "format/host_traces.h"
+
+typedef struct Reading {
+  Context *ctx;
+  Inventory *inventory;
+  bool embedded;
+  const char *name, *member; // Of the file or member being read
+  const ElfFile *host;
+  Map linked_ids;
+} Reading;
+
+static const char *source_of(Arena *arena, const Module *module) {
+  if (module->id) return module_id_source(arena, module->id);
+  vec_each(entry, &module->fatbin.entries) {
+    if (*entry->source) return entry->source;
+  }
+  return NULL;
+}
+
+static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin) {
+  Context *ctx = reading->ctx;
+  Unit unit = {role, {reading->name, id, .fatbin = fatbin}, reading->member, .host = reading->host};
+  if (role != ROLE_LINKED) unit.source = source_of(ctx->arena, &unit.module);
+  vec_push(ctx->arena, &reading->inventory->units, unit);
+  if (fatbin.unknown)
+    report(ctx, SEVERITY_NOTE, "unknown-code-kind",
+           "%s holds a kind of device code that cuweld does not know, which is left out",
+           reading->name);
+}
+
+static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
+  Fatbins fatbins = {0};
+  host_embedded_fatbins(reading->ctx, reading->name, bytes, offset, &fatbins);
+  vec_each(fatbin, &fatbins) add_unit(reading, ROLE_EMBEDDED, NULL, *fatbin);
+}
+
+static void search_data(Reading *reading, const ElfFile *elf) {
+  if (!elf->sections.count) add_embedded(reading, elf->bytes, 0);
+  vec_each(section, &elf->sections) {
+    if (reading->embedded &&
+        (section->header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
+        !str_equal(section->name, ".nv_fatbin") && !str_equal(section->name, "__nv_relfatbin"))
+      add_embedded(reading, section->data, section->header.sh_offset);
+  }
+}
+
+static void add_contents(Reading *reading, const ElfFile *elf, const DeviceContents *contents) {
+  Arena *arena = reading->ctx->arena;
+  bool object = elf->header.e_type == ET_REL;
+  Strings ids = host_module_ids(arena, elf);
+  vec_each(id, &contents->linked_ids) map_add(arena, &reading->linked_ids, *id);
+  vec_each(image, &contents->images) {
+    bool linked = object ? contents->linked_ids.count > 0 : host_marks_linked(elf, image);
+    add_unit(reading, linked ? ROLE_LINKED : ROLE_WHOLE, NULL, *image);
+  }
+  for (size_t i = 0; i < contents->modules.count; i++) {
+    const Module *module = contents->modules.items[i];
+    bool in_order = !object && ids.count == contents->modules.count;
+    add_unit(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id, module->fatbin);
+  }
+}
+
+static void note_host_lto(Reading *reading) {
+  report(reading->ctx, SEVERITY_NOTE, "hidden-by-host-lto",
+         "%s was built with the host compiler's -flto, which hides any device code in it",
+         reading->name);
+}
+
+static void read_host(Reading *reading, Span bytes) {
+  Context *ctx = reading->ctx;
+  ElfFile *elf = arena_new(ctx->arena, ElfFile);
+  ElfSymbols symbols = {0};
+  DeviceContents contents;
+  if (!elf_read(ctx, reading->name, bytes, elf)) return;
+  if (elf->header.e_type == ET_REL && elf_section(elf, ".nvFatBinSegment") &&
+      !elf_symbols(ctx, elf, SHT_SYMTAB, &symbols))
+    return;
+  reading->host = elf;
+  device_contents_read(ctx, elf, &symbols, &contents); // What comes before a fault is kept
+  add_contents(reading, elf, &contents);
+  host_patterns(ctx->arena, elf, &reading->inventory->host_patterns);
+  search_data(reading, elf);
+  if (!reading->member && elf_section(elf, ".gnu.lto_.opts") && !reading->inventory->units.count)
+    note_host_lto(reading);
+}
+
+// With no host object to tell, PTX shows -dc in its options and a cubin in its ELF type.
+static bool is_relocatable(Context *ctx, const Fatbin *fatbin) {
+  vec_each(entry, &fatbin->entries) {
+    if (entry->kind == CODE_LTO) return true;
+    if (entry->kind == CODE_PTX)
+      return span_contains(span_of_text(entry->options), "--compile-only");
+  }
+  Span code;
+  Elf64_Ehdr header;
+  return fatbin->entries.count &&
+         fatbin_unpack(ctx, ctx->arena, fatbin->name, &fatbin->entries.items[0], &code) &&
+         elf_header(code, &header) && header.e_type == ET_REL;
+}
+
+static void read_device_file(Reading *reading, FileKind kind, Span bytes) {
+  Modules modules = {0};
+  modules_of_device_file(reading->ctx, reading->name, bytes, &modules);
+  vec_each(module, &modules) {
+    Fatbin fatbin = (*module)->fatbin;
+    if (kind != FILE_FATBIN) // The file itself, and not the copy that was wrapped in a fatbin
+      vec_each(entry, &fatbin.entries)
+        *entry = (FatbinEntry){entry->kind,  entry->arch,       entry->major, entry->minor,
+                               entry->debug, PACKING_NONE,      "",           "",
+                               bytes,        .size = bytes.size};
+    Role role = is_relocatable(reading->ctx, &fatbin) ? ROLE_MODULE : ROLE_WHOLE;
+    add_unit(reading, kind == FILE_PTX ? ROLE_PTX : role, NULL, fatbin);
+  }
+}
+
+static void read_piece(Reading *reading, Span bytes) {
+  FileKind kind = file_kind(bytes);
+  reading->host = NULL;
+  if (file_kind_is_device_code(kind))
+    read_device_file(reading, kind, bytes);
+  else if (kind == FILE_OBJECT || kind == FILE_SHARED || kind == FILE_PROGRAM ||
+           (kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr)))
+    read_host(reading, bytes);
+  else if (kind == FILE_BITCODE && !reading->member)
+    note_host_lto(reading);
+  else if (!reading->member)
+    report(reading->ctx, SEVERITY_ERROR, "unsupported-input",
+           "%s is %s at offset 0: not a 64-bit object, archive, shared library or program, nor a "
+           "fatbin, a cubin, PTX or LTO-IR",
+           reading->name, bytes.size ? "of an unknown kind" : "empty");
+  file_release(bytes);
+}
+
+static void read_archive(Reading *reading, Span bytes) {
+  Context *ctx = reading->ctx;
+  Archive archive;
+  ArchiveMember member;
+  // A fault in the index does not stop the members from being read.
+  if (!archive_read(ctx, reading->name, bytes, &archive) && !archive.symbols.count) return;
+  for (uint64_t at = archive.first; at < bytes.size && !context_interrupted(ctx);
+       at = member.next) {
+    if (!archive_member(ctx, &archive, at, &member)) return;
+    if (str_equal(member.name, "//")) archive.long_names = member.bytes;
+    if (str_among(member.name, (const char *[]){"/", "//", "/SYM64/"}, 3) ||
+        !archive_member_load(ctx, &archive, &member))
+      continue;
+    reading->member = member.name;
+    reading->name = archive_member_title(ctx->arena, &archive, &member);
+    read_piece(reading, member.bytes);
+  }
+}
+
+static bool is_pie(const ElfFile *elf) {
+  const ElfSection *dynamic = elf ? elf_section_of_type(elf, SHT_DYNAMIC) : NULL;
+  for (Reader tags = reader_at(dynamic ? dynamic->data : (Span){0}, 0); !tags.failed;) {
+    uint64_t tag = read_u64(&tags), value = read_u64(&tags);
+    if (tag == DT_FLAGS_1) return value & DF_1_PIE;
+  }
+  return false;
+}
+
+static const char *kind_name(FileKind kind, const ElfFile *host) {
+  static const char *const names[] = {[FILE_OBJECT] = "object",   [FILE_SHARED] = "shared library",
+                                      [FILE_PROGRAM] = "program", [FILE_ARCHIVE] = "archive",
+                                      [FILE_BITCODE] = "object",  [FILE_FATBIN] = "fatbin",
+                                      [FILE_CUBIN] = "cubin",     [FILE_PTX] = "PTX",
+                                      [FILE_LTOIR] = "LTO-IR"};
+  return names[kind == FILE_SHARED && is_pie(host) ? FILE_PROGRAM : kind];
+}
+
+Inventory inventory_read(Context *ctx, const char *path, bool embedded) {
+  Inventory inventory = {.path = path};
+  Reading reading = {ctx, &inventory, embedded, .name = path};
+  Span bytes;
+  size_t errors = error_count(ctx);
+  if (!file_map(ctx, path, &bytes)) return inventory;
+  FileKind kind = file_kind(bytes);
+  (kind == FILE_ARCHIVE ? read_archive : read_piece)(&reading, bytes);
+  if (inventory.units.count || error_count(ctx) == errors)
+    inventory.kind = kind_name(kind, reading.host);
+  inventory.loadable = kind == FILE_SHARED || kind == FILE_PROGRAM;
+  bool has_link = inventory_count(&inventory, ROLE_LINKED) > 0;
+  vec_each(unit, &inventory.units) {
+    const char *id = unit->module.id;
+    unit->covered = unit->role == ROLE_MODULE &&
+                    (inventory.loadable ? has_link : id && map_has(&reading.linked_ids, id));
+  }
+  return inventory;
+}
+
+size_t inventory_count(const Inventory *inventory, Role role) {
+  size_t count = 0;
+  vec_each(unit, &inventory->units) count += unit->role == role;
+  return count;
+}
+
+bool inventory_is_linked(const Inventory *inventory) {
+  vec_each(unit, &inventory->units) {
+    if (unit->role == ROLE_MODULE && !unit->covered) return false;
+  }
+  return inventory_count(inventory, ROLE_LINKED) > 0;
+}
+
+static uint64_t rank_of(const FatbinEntry *entry) {
+  uint64_t kind = entry->kind == CODE_CUBIN ? 0 : entry->kind;
+  return kind << 48 | (uint64_t)entry->arch.number << 8 | (uint8_t)entry->arch.suffix;
+}
+
+static int compare_totals(const void *left, const void *right) {
+  uint64_t a = rank_of(((const CodeTotal *)left)->first),
+           b = rank_of(((const CodeTotal *)right)->first);
+  return (a > b) - (a < b);
+}
+
+static CodeTotal *total_for(Arena *arena, CodeTotals *totals, const FatbinEntry *entry) {
+  vec_each(total, totals) {
+    if (rank_of(total->first) == rank_of(entry)) return total;
+  }
+  vec_push(arena, totals, (CodeTotal){.first = entry});
+  return vec_last(totals);
+}
+
+CodeTotals code_totals(Arena *arena, const Unit *units, size_t count) {
+  CodeTotals totals = {0};
+  for (size_t i = 0; i < count; i++) {
+    vec_each(entry, &units[i].module.fatbin.entries) {
+      CodeTotal *total = total_for(arena, &totals, entry);
+      total->count++;
+      total->stored += entry->payload.size;
+      total->unpacked += entry->size;
+    }
+  }
+  vec_sort(&totals, compare_totals);
+  return totals;
+}
+
+const char *role_name(Role role) {
+  static const char *const names[] = {"module", "linked", "whole", "embedded", "ptx"};
+  return names[role];
+}
+
+const char *unit_title(Arena *arena, const Unit *unit) {
+  return unit->source ? str_format(arena, "%s (%s)", unit->module.name, unit->source)
+                      : unit->module.name;
+}
+
+const FatbinEntry *unit_sample(const Unit *unit) {
+  CodeKind kind = module_has(&unit->module, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
+  const FatbinEntry *newest = NULL;
+  vec_each(entry, &unit->module.fatbin.entries) {
+    if (entry->kind == kind && (!newest || rank_of(entry) > rank_of(newest))) newest = entry;
+  }
+  return newest;
+}
