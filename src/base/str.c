@@ -53,6 +53,10 @@ bool str_among(const char *text, const char *const *list, size_t count) {
 const char *str_printable(Arena *arena, const char *text) {
   Buffer shown = {.arena = arena};
   for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+    size_t plain = 0;
+    while (at[plain] >= 0x20 && at[plain] < 0x7f) plain++;
+    buffer_add(&shown, at, plain);
+    if (!*(at += plain)) break;
     // Terminals also obey the controls U+0080 to U+009F.
     if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
       buffer_format(&shown, "\\xc2\\x%02x", *++at);
