@@ -1,4 +1,4 @@
-// What the host side of a file tells of its device code. All but the last survive `strip`.
+// What the host side of a file tells of its device code. All of it survives `strip`.
 #pragma once
 #include "format/elf.h"
 #include "format/fatbin.h"
@@ -13,7 +13,7 @@ void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns);
 void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t offset,
                            Fatbins *fatbins);
 
-// `kernels` maps mangled names to NULL. Sets each to the name of some host function or variable
-// that refers to the kernel, other than those that nvcc makes for every kernel. Finds them only in
-// an x86-64 program or shared library with a symbol table.
+// `kernels` maps mangled names to NULL. Sets each to the name or the address of some host function
+// or variable that refers to the kernel, other than those that nvcc makes for every kernel. Finds
+// them only in an x86-64 program or shared library.
 bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels);

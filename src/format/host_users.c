@@ -1,118 +1,96 @@
-// To the host a kernel is a stub function of the same name, and a launch needs the stub's address.
-// A linked file has no relocations for its code, so this looks for the instructions that load or
-// call that address.
+// To the host a kernel is a stub function of the same name, and any use of it needs the stub's
+// address. nvcc's own code needs that address twice: to register the stub under the kernel's name,
+// and in the helpers through which the stub launches.
+#include "format/host_references.h"
 #include "format/host_traces.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
-typedef struct Target {
-  uint64_t address; // Of the stub, or of a slot of the GOT that holds it
+enum { HELPER_DEPTH = 2 }; // A template's stub calls a wrapper, which calls the launching helper
+
+typedef struct Stub {
   const char *kernel;
-} Target;
+  uint64_t address;
+  uint64_t registrar; // The function that registers it
+} Stub;
 
 typedef struct Search {
   Arena *arena;
   const ElfFile *elf;
-  ElfSymbols symbols, dynamic;
-  VEC(Target) targets;
-  Map *kernels;
+  HostReferences found;
+  VEC(Stub) stubs;
 } Search;
 
-static int compare_targets(const void *left, const void *right) {
-  const Target *a = left, *b = right;
-  return (a->address > b->address) - (a->address < b->address);
+static uint64_t referrer(const Search *search, const Reference *reference) {
+  return host_function_at(search->elf, &search->found, reference->place);
 }
 
-static const char *kernel_at(const Search *search, uint64_t address) {
-  const Target *target = bsearch(&(Target){address, NULL}, search->targets.items,
-                                 search->targets.count, sizeof(Target), compare_targets);
-  return target ? target->kernel : NULL;
+// Between two calls, a registration loads the kernel's name and one function's address.
+static void find_registered_stubs(Search *search) {
+  Stub stub = {0};
+  size_t functions = 0;
+  vec_each(reference, &search->found.references) {
+    if (reference->calls) {
+      stub.registrar = stub.kernel && functions == 1 ? referrer(search, reference) : 0;
+      if (stub.registrar) vec_push(search->arena, &search->stubs, stub);
+      stub = (Stub){0};
+      functions = 0;
+    } else if (reference->string) {
+      stub.kernel = reference->string;
+    } else {
+      stub.address = reference->function;
+      functions++;
+    }
+  }
 }
 
-static const char *symbol_around(const Search *search, uint64_t address) {
-  vec_each(symbol, &search->symbols) {
-    if ((symbol->type == STT_FUNC || symbol->type == STT_OBJECT) && symbol->section &&
-        address - symbol->value < symbol->size)
-      return symbol->name;
+// With no name to go by, a helper is a function that only the stub leads to, or nothing at all.
+static bool is_helper(const Search *search, const Stub *stub, uint64_t place, int depth) {
+  uint64_t function = host_function_at(search->elf, &search->found, place);
+  if (!function || function == search->elf->header.e_entry) return false;
+  if (function == stub->address || function == stub->registrar) return true;
+  const char *name = host_symbol_at(&search->found, place);
+  if (name) return strstr(name, "__device_stub_") || strstr(name, ".cold");
+  vec_each(reference, &search->found.references) {
+    if (reference->function == function &&
+        (!depth || !is_helper(search, stub, reference->place, depth - 1)))
+      return false;
+  }
+  return true;
+}
+
+// Other code may pair a string with a function too, but that function would not launch itself.
+static bool launches_itself(const Search *search, const Stub *stub) {
+  vec_each(reference, &search->found.references) {
+    if (reference->function == stub->address && !reference->calls &&
+        referrer(search, reference) != stub->registrar &&
+        is_helper(search, stub, reference->place, HELPER_DEPTH))
+      return true;
+  }
+  return false;
+}
+
+static const char *user_of(const Search *search, const Stub *stub) {
+  if (!launches_itself(search, stub)) return NULL;
+  vec_each(reference, &search->found.references) {
+    if (reference->function != stub->address ||
+        is_helper(search, stub, reference->place, HELPER_DEPTH))
+      continue;
+    const char *name = host_symbol_at(&search->found, reference->place);
+    return name ? name : str_format(search->arena, "0x%" PRIx64, reference->place);
   }
   return NULL;
 }
 
-static bool is_made_by_nvcc(const char *user, const char *kernel) {
-  const char *part = str_after(user, kernel); // GCC splits off KERNEL.cold
-  return (part && (!*part || *part == '.')) || strstr(user, "__device_stub_") ||
-         strstr(user, "__nv_cudaEntityRegisterCallback") || strstr(user, "__cudaRegisterAll");
-}
-
-static void note_use(const Search *search, const char *kernel, uint64_t place) {
-  if (!kernel || map_get(search->kernels, kernel)) return;
-  const char *user = symbol_around(search, place);
-  if (user && !is_made_by_nvcc(user, kernel))
-    map_put(search->arena, search->kernels, kernel, (void *)user);
-}
-
-static const char *kernel_of_symbol(const Search *search, const Elf64_Rela *relocation) {
-  uint64_t index = ELF64_R_SYM(relocation->r_info);
-  const char *name = index < search->dynamic.count ? search->dynamic.items[index].name : "";
-  return map_has(search->kernels, name) ? name : NULL;
-}
-
-static void search_relocations(Search *search, const ElfSection *section) {
-  for (size_t i = 0; i < elf_relocation_count(section); i++) {
-    Elf64_Rela relocation = elf_relocation(section, i);
-    uint64_t type = ELF64_R_TYPE(relocation.r_info);
-    const char *kernel = type == R_X86_64_RELATIVE
-                             ? kernel_at(search, (uint64_t)relocation.r_addend)
-                             : kernel_of_symbol(search, &relocation);
-    note_use(search, kernel, relocation.r_offset);
-    if (!kernel || type != R_X86_64_GLOB_DAT) continue;
-    vec_push(search->arena, &search->targets, (Target){relocation.r_offset, kernel});
-    vec_sort(&search->targets, compare_targets);
-  }
-}
-
-// The address that the four bytes at `operand`, which lie at `place`, stand for; or 0.
-static uint64_t operand_address(const uint8_t *operand, uint64_t place, bool fixed) {
-  int32_t value = 0;
-  memcpy(&value, operand, sizeof value);
-  bool calls = operand[-1] == 0xe8 || operand[-1] == 0xe9;
-  bool loads = (operand[-2] == 0x8d || operand[-2] == 0x8b) && (operand[-1] & 0xc7) == 5;
-  if (calls || loads) return place + sizeof value + (uint64_t)(int64_t)value;
-  return fixed ? (uint32_t)value : 0;
-}
-
-static void search_section(const Search *search, const ElfSection *section) {
-  bool code = section->header.sh_flags & SHF_EXECINSTR;
-  bool fixed = search->elf->header.e_type == ET_EXEC;
-  uint64_t start = section->header.sh_addr;
-  for (size_t at = 2; code && at + sizeof(int32_t) <= section->data.size; at++) {
-    uint64_t address = operand_address(section->data.data + at, start + at, fixed);
-    if (address) note_use(search, kernel_at(search, address), start + at);
-  }
-  if (code || !fixed ||
-      (!str_starts(section->name, ".data") && !str_equal(section->name, ".rodata")))
-    return;
-  for (Reader words = reader_at(section->data, 0); reader_left(&words) >= sizeof(uint64_t);) {
-    uint64_t place = start + words.offset;
-    note_use(search, kernel_at(search, read_u64(&words)), place);
-  }
-}
-
 bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels) {
   if (elf->header.e_machine != EM_X86_64 || elf->header.e_type == ET_REL) return true;
-  Search search = {ctx->arena, elf, .kernels = kernels};
-  if (!elf_symbols(ctx, elf, SHT_SYMTAB, &search.symbols) ||
-      !elf_symbols(ctx, elf, SHT_DYNSYM, &search.dynamic))
-    return false;
-  vec_each(symbol, &search.symbols) {
-    if (symbol->type == STT_FUNC && symbol->section && map_has(kernels, symbol->name))
-      vec_push(ctx->arena, &search.targets, (Target){symbol->value, symbol->name});
+  Search search = {ctx->arena, .elf = elf};
+  if (!host_references_read(ctx, elf, kernels, &search.found)) return false;
+  find_registered_stubs(&search);
+  vec_each(stub, &search.stubs) {
+    const char *user = context_interrupted(ctx) ? NULL : user_of(&search, stub);
+    if (user) map_put(ctx->arena, kernels, stub->kernel, (void *)user);
   }
-  if (!search.targets.count) return true;
-  vec_sort(&search.targets, compare_targets);
-  const ElfSection *relocations = elf_section(elf, ".rela.dyn");
-  if (relocations) search_relocations(&search, relocations);
-  vec_each(section, &elf->sections) search_section(&search, section);
   return true;
 }

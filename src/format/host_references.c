@@ -1,0 +1,147 @@
+#include "format/host_references.h"
+
+#include <string.h>
+
+// .eh_frame_hdr's version and encodings as every linker writes them: a count, then for each
+// function two 32-bit offsets from the section.
+#define UNWIND_TABLE_START "\x01\x1b\x03\x3b"
+
+typedef struct Scan {
+  Arena *arena;
+  const ElfFile *elf;
+  const Map *strings;
+  const ElfSection *rodata, *got;
+  uint64_t *slots; // What each word of the GOT holds once the file is loaded
+  HostReferences *found;
+} Scan;
+
+static bool holds(const ElfSection *section, uint64_t address) {
+  return section && address - section->header.sh_addr < section->data.size;
+}
+
+static const ElfSection *code_at(const ElfFile *elf, uint64_t address) {
+  vec_each(section, &elf->sections) {
+    if (section->header.sh_flags & SHF_EXECINSTR && holds(section, address)) return section;
+  }
+  return NULL;
+}
+
+static uint64_t start_before(const HostReferences *found, uint64_t place) {
+  size_t low = 0, high = found->starts.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (found->starts.items[middle] <= place)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low ? found->starts.items[low - 1] : 0;
+}
+
+uint64_t host_function_at(const ElfFile *elf, const HostReferences *found, uint64_t place) {
+  return code_at(elf, place) ? start_before(found, place) : 0;
+}
+
+const char *host_symbol_at(const HostReferences *found, uint64_t place) {
+  vec_each(symbol, &found->symbols) {
+    if (place - symbol->value < symbol->size) return symbol->name;
+  }
+  return NULL;
+}
+
+static void add_symbols(Scan *scan, const ElfSymbols *symbols) {
+  vec_each(symbol, symbols) {
+    if (!symbol->section || (symbol->type != STT_FUNC && symbol->type != STT_OBJECT)) continue;
+    vec_push(scan->arena, &scan->found->symbols, *symbol);
+    if (symbol->type == STT_FUNC) vec_push(scan->arena, &scan->found->starts, symbol->value);
+  }
+}
+
+static void add_unwound_functions(Scan *scan) {
+  const ElfSection *table = elf_section(scan->elf, ".eh_frame_hdr");
+  if (!table || !span_starts(table->data, UNWIND_TABLE_START)) return;
+  for (Reader rows = reader_at(table->data, 12); reader_left(&rows) >= 8; read_u32(&rows)) {
+    uint64_t start = table->header.sh_addr + (uint64_t)(int64_t)(int32_t)read_u32(&rows);
+    vec_push(scan->arena, &scan->found->starts, start);
+  }
+}
+
+static int compare_addresses(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+static void add_reference(Scan *scan, uint64_t place, uint64_t address, bool calls) {
+  Reference reference = {place, .calls = calls};
+  if (holds(scan->got, address)) address = scan->slots[(address - scan->got->header.sh_addr) / 8];
+  if (address && start_before(scan->found, address) == address) {
+    reference.function = address;
+  } else if (calls) {
+    const ElfSection *section = code_at(scan->elf, address);
+    if (address && (!section || !str_starts(section->name, ".plt"))) return;
+  } else {
+    if (holds(scan->rodata, address))
+      reference.string = span_string(scan->rodata->data, address - scan->rodata->header.sh_addr);
+    if (!reference.string || !map_has(scan->strings, reference.string)) return;
+  }
+  vec_push(scan->arena, &scan->found->references, reference);
+}
+
+static void scan_relocations(Scan *scan, const ElfSymbols *dynamic) {
+  const ElfSection *section = elf_section(scan->elf, ".rela.dyn");
+  for (size_t i = 0; section && i < elf_relocation_count(section); i++) {
+    Elf64_Rela relocation = elf_relocation(section, i);
+    uint64_t index = ELF64_R_SYM(relocation.r_info), address = (uint64_t)relocation.r_addend;
+    if (index && index < dynamic->count) address += dynamic->items[index].value;
+    if (holds(scan->got, relocation.r_offset))
+      scan->slots[(relocation.r_offset - scan->got->header.sh_addr) / 8] = address;
+    else
+      add_reference(scan, relocation.r_offset, address, false);
+  }
+}
+
+// `operand` is four bytes at `place`, which the two before it may show to be an address.
+static void scan_operand(Scan *scan, const uint8_t *operand, uint64_t place) {
+  int32_t value = 0;
+  memcpy(&value, operand, sizeof value);
+  uint64_t relative = place + sizeof value + (uint64_t)(int64_t)value;
+  uint8_t first = operand[-2], second = operand[-1];
+  if (second == 0xe8 || second == 0xe9 || (first == 0xff && second == 0x15)) // call, jmp, call *
+    add_reference(scan, place, relative, true);
+  else if ((first == 0x8d || first == 0x8b) && (second & 0xc7) == 5) // lea or mov from %rip
+    add_reference(scan, place, relative, false);
+  else if (scan->elf->header.e_type == ET_EXEC && value > 0)
+    add_reference(scan, place, (uint64_t)value, false);
+}
+
+static void scan_section(Scan *scan, const ElfSection *section) {
+  uint64_t start = section->header.sh_addr;
+  if (section->header.sh_flags & SHF_EXECINSTR) {
+    for (size_t at = 2; at + sizeof(int32_t) <= section->data.size; at++)
+      scan_operand(scan, section->data.data + at, start + at);
+  } else if (scan->elf->header.e_type == ET_EXEC &&
+             (str_starts(section->name, ".data") || section == scan->rodata)) {
+    for (Reader words = reader_at(section->data, 0); reader_left(&words) >= sizeof(uint64_t);) {
+      uint64_t place = start + words.offset;
+      add_reference(scan, place, read_u64(&words), false);
+    }
+  }
+}
+
+bool host_references_read(Context *ctx, const ElfFile *elf, const Map *strings,
+                          HostReferences *found) {
+  *found = (HostReferences){0};
+  ElfSymbols all, dynamic;
+  if (!elf_symbols(ctx, elf, SHT_SYMTAB, &all) || !elf_symbols(ctx, elf, SHT_DYNSYM, &dynamic))
+    return false;
+  Scan scan = {ctx->arena,    elf, strings, elf_section(elf, ".rodata"), elf_section(elf, ".got"),
+               .found = found};
+  scan.slots = arena_array(ctx->arena, uint64_t, scan.got ? scan.got->data.size / 8 + 1 : 0);
+  add_symbols(&scan, &all);
+  add_symbols(&scan, &dynamic);
+  add_unwound_functions(&scan);
+  vec_sort(&found->starts, compare_addresses);
+  scan_relocations(&scan, &dynamic);
+  vec_each(section, &elf->sections) scan_section(&scan, section);
+  return true;
+}

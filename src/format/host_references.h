@@ -1,0 +1,24 @@
+// Who refers to which function in a linked x86-64 file, stripped or not. Such a file has no
+// relocations for its code, so this looks for the instructions that load or call an address.
+#pragma once
+#include "format/elf.h"
+
+typedef struct Reference {
+  uint64_t place;
+  uint64_t function; // Where it starts; 0 for a call out of the file, or for a string
+  const char *string;
+  bool calls;
+} Reference;
+
+typedef struct HostReferences {
+  ElfSymbols symbols; // Of both tables: the defined functions and variables
+  VEC(uint64_t) starts;
+  VEC(Reference) references; // Those of code are in the order of their places
+} HostReferences;
+
+// Also gives the references to each string that is a key of `strings`.
+bool host_references_read(Context *ctx, const ElfFile *elf, const Map *strings,
+                          HostReferences *found);
+// The start of the function that holds `place`, or 0 if that is not in code.
+uint64_t host_function_at(const ElfFile *elf, const HostReferences *found, uint64_t place);
+const char *host_symbol_at(const HostReferences *found, uint64_t place); // Or NULL
