@@ -8,6 +8,7 @@ enum { EXIT_USAGE = 2 };
 typedef struct Cli {
   Context *ctx;
   LinkOptions link;
+  Strings nvcc; // From -Xnvcc
   bool verbose;
   const char *diagnostics_format;
   Strings exported; // "CUWELD_NAME=value" for each option on the line, to hand to nested links

@@ -38,6 +38,7 @@ static Strings without_first(const Strings *words) {
 
 static int dispatch(Cli *cli, const Strings *argv) {
   if (!options_from_environment(cli)) return EXIT_USAGE;
+  if (str_equal(path_base(argv->items[0]), "cuweld-nvcc")) return run_as_nvcc(cli, argv);
   Syntax syntax = {"cuweld [options] COMMAND...", about(cli->ctx->arena), .takes_command = true};
   Strings arguments = without_first(argv), words;
   if (!options_parse(cli, &syntax, NULL, &arguments, &words)) return options_status(cli);

@@ -17,6 +17,8 @@ static const Option common[] = {
      "replace a device link that is already on the line"},
     {"-Xnvlink", "OPTION", OPTION_LIST, offsetof(Cli, link.nvlink), "CUWELD_XNVLINK",
      "pass an option to nvlink"},
+    {"-Xnvcc", "OPTION", OPTION_LIST, offsetof(Cli, nvcc), "CUWELD_XNVCC",
+     "pass an option to nvcc, for the .cu files on COMMAND's line"},
     {"--no-cache", NULL, OPTION_FLAG, offsetof(Cli, link.no_cache), "CUWELD_NO_CACHE",
      "neither read nor write the cache"},
     {"--diagnostics-format", "text|json", OPTION_CHOICE, offsetof(Cli, diagnostics_format),

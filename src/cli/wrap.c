@@ -3,8 +3,12 @@
 
 #include "base/path.h"
 #include "cli/output.h"
+#include "cli/signals.h"
+#include "driver/driver.h"
+#include "driver/names.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,27 +41,75 @@ static void outrank_clang_prefixes(Arena *arena, const char *folder, Strings *en
   vec_push(arena, env, str_format(arena, "CCC_OVERRIDE_OPTIONS=%s %s", old ? old : "#", edit));
 }
 
+static bool is_under_cuweld(Arena *arena, const char *folder) {
+  Strings folders = str_split(arena, env_value("COMPILER_PATH"), ":");
+  return folders.count && path_same_file(folders.items[0], folder);
+}
+
+static Strings link_environment(Cli *cli, const Driver *driver, const char *folder) {
+  Arena *arena = cli->ctx->arena;
+  Strings env = driver->env;
+  const char *old = env_value("COMPILER_PATH"), *cache = env_value("CUWELD_CACHE_DIR");
+  if (!driver->options.nested)
+    vec_push(arena, &env,
+             str_format(arena, "COMPILER_PATH=%s%s%s", folder, old ? ":" : "", old ? old : ""));
+  if (cache)
+    vec_push(arena, &env, str_format(arena, "CUWELD_CACHE_DIR=%s", path_absolute(arena, cache)));
+  outrank_clang_prefixes(arena, folder, &env);
+  return env;
+}
+
+static void print_compiler_output(Driver *driver) {
+  fputs(buffer_text(&driver->messages), stderr);
+  if (driver->output.size) fwrite(driver->output.data, 1, driver->output.size, stdout);
+  fflush(stdout);
+}
+
 bool wrap_command(Cli *cli, const Strings *words, Command *command) {
   Arena *arena = cli->ctx->arena;
   const char *folder = linker_folder(cli->ctx);
   if (!folder) return false;
-  *command = (Command){0};
-  strings_extend(arena, &command->argv, words);
-  strings_extend(arena, &command->env, &cli->exported);
-  const char *old = env_value("COMPILER_PATH"), *cache = env_value("CUWELD_CACHE_DIR");
-  vec_push(arena, &command->env,
-           str_format(arena, "COMPILER_PATH=%s%s%s", folder, old ? ":" : "", old ? old : ""));
-  if (cache)
-    vec_push(arena, &command->env,
-             str_format(arena, "CUWELD_CACHE_DIR=%s", path_absolute(arena, cache)));
-  outrank_clang_prefixes(arena, folder, &command->env);
-  return true;
+  DriverOptions options = {.cuda_home = cli->link.cuda_home,
+                           .arches = cli->link.arches,
+                           .nvcc = cli->nvcc,
+                           .nvlink = cli->link.nvlink,
+                           .no_cache = cli->link.no_cache,
+                           .cuweld = path_real(arena, "/proc/self/exe"),
+                           .nested = is_under_cuweld(arena, folder),
+                           .exported = cli->exported};
+  Driver driver;
+  bool ok = driver_prepare(cli->ctx, &options, words, &driver);
+  print_compiler_output(&driver);
+  *command = (Command){driver.argv, .env = link_environment(cli, &driver, folder)};
+  return ok;
+}
+
+static int run_as_child(Cli *cli, Command *command) {
+  if (command_run_attached(cli->ctx, command)) return signals_status_of(command->status);
+  return context_interrupted(cli->ctx) ? EXIT_FAILURE : EXIT_CANNOT_RUN;
 }
 
 int run_wrapped(Cli *cli, const Strings *words) {
+  Context *ctx = cli->ctx;
   Command command;
+  if (!words->count) {
+    report(ctx, SEVERITY_ERROR, "usage", "no command given");
+    return EXIT_USAGE;
+  }
   if (!wrap_command(cli, words, &command)) return EXIT_FAILURE;
+  if (!command.argv.count) return EXIT_SUCCESS;
   output_diagnostics(cli);
-  command_exec(cli->ctx, &command);
-  return errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+  // Temporary files, such as the objects of .cu files, are removed only if this process lives on.
+  if (ctx->temp_dir) return run_as_child(cli, &command);
+  command_exec(ctx, &command);
+  if (errno != ENOENT) return EXIT_CANNOT_RUN;
+  suggest_package(ctx, *vec_last(&ctx->diagnostics), command.argv.items[0]);
+  return EXIT_NOT_FOUND;
+}
+
+int run_as_nvcc(Cli *cli, const Strings *argv) {
+  Strings words = {0};
+  strings_extend(cli->ctx->arena, &words, argv);
+  words.items[0] = "nvcc";
+  return run_wrapped(cli, &words);
 }

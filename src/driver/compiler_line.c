@@ -1,0 +1,235 @@
+#include "driver/compiler_line.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "driver/flags.h"
+#include "driver/mex_link.h"
+#include "format/words.h"
+
+#include <string.h>
+
+typedef enum Goal {
+  GOAL_LINK,
+  GOAL_OBJECTS,
+  GOAL_ASSEMBLY,
+  GOAL_SYNTAX,
+  GOAL_TEXT,
+  GOAL_RULES,
+} Goal; // Of several on a line, the latest in this list wins
+
+typedef struct CompilerLine {
+  Goal goal;
+  const char *output;
+  Flags flags;
+  Compile compile;
+  Strings words; // For the compiler. In a link, each unit has a place among them
+  size_t other_inputs;
+  bool has_cxx;
+  const char *language; // From -x, or NULL
+} CompilerLine;
+
+static void take_goal(CompilerLine *line, const char *name) {
+  static const char *const names[] = {"-c", "-S", "-fsyntax-only", "-E", "-M -MM"};
+  for (size_t i = 0; i < countof(names); i++)
+    if (listed(name, names[i]) && line->goal <= i) line->goal = (Goal)(i + 1);
+  if (str_equal(name, "-MM")) line->compile.depfile.user_only = true;
+}
+
+static bool is_cuda_source(const CompilerLine *line, const char *path) {
+  if (!line->language) return str_ends(path, ".cu");
+  return str_equal(line->language, "cu") && !str_ends(path, ".o") && !str_ends(path, ".a") &&
+         !str_ends(path, ".so") && !strstr(path, ".so.") && !is_device_code_file(path);
+}
+
+static void take_input(Arena *arena, CompilerLine *line, const char *path) {
+  if (is_cuda_source(line, path)) {
+    vec_push(arena, &line->compile.units, (Unit){path, .place = line->words.count});
+    if (line->goal != GOAL_LINK) return;
+  } else {
+    line->other_inputs++;
+    line->has_cxx |= line->language ? str_starts(line->language, "c++") : is_cxx_source(path);
+  }
+  vec_push(arena, &line->words, path);
+}
+
+static void take_language(Arena *arena, CompilerLine *line, const char *language) {
+  // The compiler is not told of `cu`, but must stop taking files as what it was last told.
+  if (!str_equal(language, "cu"))
+    strings_add(arena, &line->words, "-x", language);
+  else if (line->language && !str_equal(line->language, "cu"))
+    strings_add(arena, &line->words, "-x", "none");
+  line->language = str_equal(language, "none") ? NULL : language;
+}
+
+static void take_option(Arena *arena, CompilerLine *line, const Argument *argument) {
+  DepfileOptions *depfile = &line->compile.depfile;
+  if (str_equal(argument->name, "-o")) line->output = argument->value;
+  if (listed(argument->name, "-Wp,-MD,* -Wp,-MMD,*")) {
+    Strings parts = str_split(arena, argument->name, ",");
+    depfile_option(arena, depfile, parts.items[1], NULL);
+    if (parts.count > 2) depfile->path = parts.items[2];
+  }
+  depfile_option(arena, depfile, argument->name, argument->value);
+  flags_take(arena, &line->flags, argument);
+  strings_extend(arena, &line->words, &argument->words);
+}
+
+static CompilerLine read_line(Arena *arena, const Strings *words) {
+  CompilerLine line = {0};
+  Arguments arguments = gcc_arguments(arena, words);
+  vec_each(argument, &arguments) {
+    if (argument->name) take_goal(&line, argument->name);
+  }
+  vec_each(argument, &arguments) {
+    if (!argument->name)
+      take_input(arena, &line, argument->value);
+    else if (str_equal(argument->name, "-x"))
+      take_language(arena, &line, argument->value);
+    else
+      take_option(arena, &line, argument);
+  }
+  return line;
+}
+
+static bool uses_clangs_own_cuda(const Strings *words) {
+  vec_each(word, words) {
+    if (listed(*word, "--cuda-gpu-arch* --offload-arch* --cuda-path* --cuda-device-only"))
+      return true;
+  }
+  return false;
+}
+
+// An MPI wrapper knows where mpi.h is, and nvcc does not.
+static bool take_mpi_flags(Driver *driver, const Invocation *call, Flags *flags) {
+  Arena *arena = driver->ctx->arena;
+  if (!str_starts(path_base(call->program), "mpi")) return true;
+  Command show = {0};
+  strings_add(arena, &show.argv, call->program, "-show");
+  if (!commands_run(driver->ctx, &show, 1)) return false;
+  Strings words = words_split(arena, span_of_text(command_succeeded(&show) ? show.output : ""));
+  // Only the C++ wrapper links the library of the C++ bindings.
+  if (call->kind != PROGRAM_CXX)
+    strings_add(arena, &words, "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX");
+  Arguments arguments = gcc_arguments(arena, &words);
+  vec_each(argument, &arguments) {
+    if (argument->name && listed(argument->name, "-I -D")) flags_take(arena, flags, argument);
+  }
+  return true;
+}
+
+static bool check_line(Context *ctx, const Invocation *call, const CompilerLine *line) {
+  const char *source = line->compile.units.items[0].source;
+  if (line->goal == GOAL_ASSEMBLY)
+    return fail(ctx, "unsupported-input", "%s: -S does not apply to CUDA; use `nvcc -ptx`", source);
+  if (line->goal != GOAL_LINK && line->goal != GOAL_SYNTAX && line->output &&
+      line->other_inputs + line->compile.units.count > 1)
+    return fail(ctx, "usage", "-o names one file, but %s is not the only input to compile", source);
+  vec_each(unit, &line->compile.units) {
+    if (line->output && path_same_file(line->output, unit->source))
+      return fail(ctx, "usage", "%s is both a source and the output", line->output);
+  }
+  if (line->goal == GOAL_LINK && !path_find_program(ctx->arena, call->program))
+    return report_missing_program(ctx, call->program);
+  return true;
+}
+
+static bool save_rules(Driver *driver, const CompilerLine *line) {
+  Arena *arena = driver->ctx->arena;
+  const Compile *compile = &line->compile;
+  const char *path = compile->depfile.path ? compile->depfile.path : line->output;
+  Buffer rules = {.arena = arena};
+  vec_each(unit, &compile->units) {
+    const char *object = with_suffix(arena, path_base(unit->source), ".o");
+    buffer_add_span(&rules, depfile_rule(driver, &compile->depfile, object, &unit->files));
+  }
+  if (path && !str_equal(path, "-")) return file_write(driver->ctx, path, buffer_span(&rules));
+  buffer_add_span(&driver->output, buffer_span(&rules));
+  return true;
+}
+
+static bool save_results(Driver *driver, const CompilerLine *line) {
+  if (line->goal == GOAL_RULES) return save_rules(driver, line);
+  if (line->goal == GOAL_SYNTAX) return true;
+  vec_each(unit, &line->compile.units) {
+    const char *object = with_suffix(driver->ctx->arena, path_base(unit->source), ".o");
+    const char *path = line->output ? line->output : line->goal == GOAL_TEXT ? "-" : object;
+    if (!unit_save(driver, &line->compile, unit, path)) return false;
+  }
+  return true;
+}
+
+// The compiler writes the dependency file of a link if it has sources too, so a shared one is ours
+// only if it has none. With no name for it, each source gets its own.
+static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
+  Arena *arena = driver->ctx->arena;
+  const char *output = line->output ? line->output : "a.out";
+  Compile compile = line->compile;
+  if (!compile.depfile.path && !line->other_inputs)
+    compile.depfile.path = with_suffix(arena, output, ".d");
+  if (!compile.depfile.targets.count) depfile_option(arena, &compile.depfile, "-MQ", output);
+  vec_each(unit, &compile.units) {
+    const char *name = str_format(arena, "%s-%s", output, path_base(unit->source));
+    if (!unit_save_depfile(driver, &compile, unit, name)) return false;
+  }
+  return true;
+}
+
+// A -std for C++ is there for the .cu files alone, and a C or Fortran compiler would object to it.
+static Strings words_for_compiler(Arena *arena, const Invocation *call, const CompilerLine *line) {
+  Strings words = {0};
+  vec_each(word, &line->words) {
+    if (line->has_cxx || call->kind == PROGRAM_CXX || !listed(*word, "-std=c++* -std=gnu++*"))
+      vec_push(arena, &words, *word);
+  }
+  if (line->flags.pic && line->goal == GOAL_LINK) vec_push(arena, &words, "-fPIC");
+  return words;
+}
+
+// Words that came in a response file may be too many for a command line.
+static bool move_to_response_file(Driver *driver, Strings *words) {
+  Arena *arena = driver->ctx->arena;
+  const char *path =
+      temp_write(driver->ctx, "compiler.rsp", span_of_text(words_quote(arena, words)));
+  if (!path) return false;
+  *words = (Strings){0};
+  vec_push(arena, words, str_format(arena, "@%s", path));
+  return true;
+}
+
+// nvcc cannot list the headers in the run that preprocesses.
+static bool list_headers_of_text(Driver *driver, const Compile *compile) {
+  if (compile->phase != PHASE_PREPROCESS || !compile->depfile.wanted) return true;
+  Compile listing = *compile;
+  listing.phase = PHASE_DEPENDENCIES;
+  return compile_units(driver, &listing);
+}
+
+static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *line) {
+  Compile *compile = &line->compile;
+  if (line->goal == GOAL_TEXT) compile->phase = PHASE_PREPROCESS;
+  if (line->goal == GOAL_RULES) compile->phase = PHASE_DEPENDENCIES;
+  if (line->output && is_mex_file(line->output)) line->flags.pic = true;
+  if (!check_line(driver->ctx, call, line) || !take_mpi_flags(driver, call, &line->flags) ||
+      !flags_apply(driver, &line->flags, call->program, compile) ||
+      !compile_units(driver, compile) || !list_headers_of_text(driver, compile))
+    return false;
+  if (line->goal != GOAL_LINK) return save_results(driver, line);
+  return save_link_depfiles(driver, line) && units_place(driver, compile, &line->words);
+}
+
+bool prepare_compiler(Driver *driver, const Invocation *call) {
+  Arena *arena = driver->ctx->arena;
+  Strings expanded, words = call->words;
+  if (!words_expand(driver->ctx, &call->words, &expanded)) return false;
+  CompilerLine line = read_line(arena, &expanded);
+  if (line.compile.units.count && !uses_clangs_own_cuda(&expanded)) {
+    if (!compile_line(driver, call, &line)) return false;
+    if (line.goal != GOAL_LINK && !line.other_inputs) return true;
+    words = words_for_compiler(arena, call, &line);
+    if (expanded.count > call->words.count && !move_to_response_file(driver, &words)) return false;
+  }
+  driver->argv = invocation_argv(arena, call, &words);
+  return line.goal != GOAL_LINK || !line.output || !is_mex_file(line.output) ||
+         guard_direct_mex_link(driver, &expanded, line.output);
+}

@@ -1,0 +1,14 @@
+// What a compile takes from this machine: nvcc, a host compiler for it, and the GPU to build for.
+#pragma once
+#include "driver/driver.h"
+
+// Sets the driver's toolkit and nvcc.
+bool find_nvcc(Driver *driver);
+// A host compiler that nvcc supports, of the same GCC as `program` if there is one. `program` may
+// be NULL. NULL after an error.
+const char *find_host_compiler(Driver *driver, const char *program, bool check_version);
+// The architectures of this machine's GPUs; empty if it has none.
+Arches machine_arches(Driver *driver);
+// The output of a command that must succeed and that depends on nothing but `key`. NULL, with
+// nothing reported, if it failed.
+const char *remembered_output(Driver *driver, Digest key, const Strings *argv);

@@ -1,0 +1,255 @@
+#include "driver/mex.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "driver/flags.h"
+#include "driver/mex_link.h"
+#include "format/words.h"
+
+#include <string.h>
+
+typedef struct MexLine {
+  Driver *driver;
+  const char *tool;
+  bool octave;
+  bool makes_mex; // Not an oct file
+  bool compile_only, dry_run, standalone, debug, optimize;
+  const char *api; // Such as -R2018a, or NULL
+  const char *name, *folder, *first_input;
+  Strings words;    // For the tool, with a place for each unit
+  Strings for_nvcc; // In GCC's terms
+  size_t other_inputs;
+  Compile compile;
+} MexLine;
+
+// TeX has a program named mex too.
+static bool is_matlab(Arena *arena, const char *program) {
+  const char *path = path_find_program(arena, program);
+  const char *real = path ? path_real(arena, path) : NULL;
+  return real && !str_ends(real, "tex");
+}
+
+static bool choose_tool(MexLine *line, const Invocation *call) {
+  Arena *arena = line->driver->ctx->arena;
+  line->makes_mex = call->kind == PROGRAM_MEX;
+  line->octave =
+      !line->makes_mex || (!strchr(call->program, '/') && !is_matlab(arena, call->program));
+  line->tool =
+      path_find_program(arena, line->makes_mex && line->octave ? "mkoctfile" : call->program);
+  if (line->makes_mex && line->octave) vec_push(arena, &line->words, "--mex");
+  return line->tool || report_missing_program(line->driver->ctx, call->program);
+}
+
+static bool is_assignment(const char *word) {
+  size_t name = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+  return name && word[name] == '=';
+}
+
+// In NAME='$NAME -more', the first word stands for the value so far.
+static Strings assigned_words(Arena *arena, const char *assignment) {
+  const char *value = strchr(assignment, '=') + 1;
+  Strings words = words_split(arena, span_of_text(value)), plain = {0};
+  if (words.count == 1 && strchr("\"'", *value))
+    words = words_split(arena, span_of_text(words.items[0]));
+  vec_each(word, &words) {
+    if (**word != '$') vec_push(arena, &plain, *word);
+  }
+  return plain;
+}
+
+// mkoctfile takes its variables from the environment, and expands none.
+static bool assign_for_octave(MexLine *line, const char *assignment, const Strings *words) {
+  Arena *arena = line->driver->ctx->arena;
+  const char *name = str_of_span(arena, span_of(assignment, strcspn(assignment, "=")));
+  if (!listed(name, "CC CXX CFLAGS CXXFLAGS FFLAGS CPPFLAGS LDFLAGS")) {
+    strings_extend(arena, &line->words, words);
+    return true;
+  }
+  Strings value = {0};
+  if (strstr(assignment, str_format(arena, "$%s", name)) &&
+      !octave_variables(line->driver, line->tool, name, &value))
+    return false;
+  strings_extend(arena, &value, words);
+  driver_export(line->driver, name, strings_join(arena, &value, " "));
+  return true;
+}
+
+static bool take_assignment(MexLine *line, const char *assignment) {
+  Arena *arena = line->driver->ctx->arena;
+  Strings words = assigned_words(arena, assignment);
+  if (listed(assignment, "NVCCFLAGS=* NVCC_FLAGS=*")) { // As mexcuda takes them
+    strings_extend(arena, &line->driver->options.nvcc, &words);
+    return true;
+  }
+  if (listed(assignment, "CXXFLAGS=* CXXOPTIMFLAGS=* CPPFLAGS=* DEFINES=* INCLUDE=*"))
+    strings_extend(arena, &line->for_nvcc, &words);
+  if (line->octave) return assign_for_octave(line, assignment, &words);
+  vec_push(arena, &line->words, assignment);
+  return true;
+}
+
+static void take_input(MexLine *line, const char *path) {
+  Arena *arena = line->driver->ctx->arena;
+  if (!line->first_input) line->first_input = path;
+  if (str_ends(path, ".cu")) {
+    vec_push(arena, &line->compile.units, (Unit){path, .place = line->words.count});
+    vec_push(arena, &line->words, path);
+    return;
+  }
+  line->other_inputs++;
+  // mkoctfile refuses a file whose suffix it does not know.
+  bool unknown = is_device_code_file(path) || str_ends(path, ".so") || strstr(path, ".so.");
+  vec_push(arena, &line->words, line->octave && unknown ? str_format(arena, "-Wl,%s", path) : path);
+}
+
+// Notes what a flag means for the .cu files. False if the tool should not get it.
+static bool take_flag(MexLine *line, const char *word) {
+  Arena *arena = line->driver->ctx->arena;
+  line->makes_mex |= listed(word, "--mex -mex");
+  line->compile_only |= listed(word, "-c --compile -compile");
+  line->dry_run |= listed(word, "-n --just-print --dry-run");
+  line->standalone |= listed(word, "--link-stand-alone -link-stand-alone");
+  line->debug |= str_equal(word, "-g");
+  line->optimize |= str_equal(word, "-O");
+  if (listed(word, "-R2017b -R2018a -largeArrayDims -compatibleArrayDims")) line->api = word;
+  if (line->octave && str_starts(word, "-D")) {
+    // mkoctfile hands a macro to a shell, so the other sources get it with its quotes taken off.
+    Strings words = words_split(arena, span_of_text(word));
+    vec_push(arena, &line->for_nvcc, strings_join(arena, &words, " "));
+  } else if (!str_equal(word, "-O")) {
+    vec_push(arena, &line->for_nvcc, word);
+  }
+  return !str_equal(word, "-dynamic") && // mexcuda's, for dynamic parallelism
+         !(line->octave && listed(word, "-O -largeArrayDims -compatibleArrayDims"));
+}
+
+static void take_pair(MexLine *line, const char *name, const char *value) {
+  Arena *arena = line->driver->ctx->arena;
+  if (listed(name, "-o -output --output")) {
+    line->name = value;
+  } else if (str_equal(name, "-outdir")) {
+    line->folder = value;
+  } else if (listed(name, "-I -D -U -L -l")) {
+    const char *joined = str_format(arena, "%s%s", name, value);
+    take_flag(line, joined);
+    vec_push(arena, &line->words, joined);
+  } else {
+    line->standalone |= str_equal(name, "-client");
+    strings_add(arena, &line->words, name, value);
+    strings_add(arena, &line->for_nvcc, name, value);
+  }
+}
+
+static bool read_line(MexLine *line, const Strings *words) {
+  static const char pairs[] = "-o -output --output -outdir -I -D -U -L -l -f -client -setup -p "
+                              "--print -idirafter -isystem -include";
+  for (size_t at = 0; at < words->count; at++) {
+    const char *word = words->items[at];
+    if (listed(word, pairs) && at + 1 < words->count) {
+      take_pair(line, word, words->items[++at]);
+    } else if (is_assignment(word)) {
+      if (!take_assignment(line, word)) return false;
+    } else if (word[0] != '-') {
+      take_input(line, word);
+    } else if (take_flag(line, word)) {
+      vec_push(line->driver->ctx->arena, &line->words, word);
+    }
+  }
+  return true;
+}
+
+// What mex gives its own C++ sources.
+static Strings matlab_flags(const MexLine *line) {
+  Arena *arena = line->driver->ctx->arena;
+  const char *root = path_folder(arena, path_folder(arena, path_real(arena, line->tool)));
+  Strings words = {0};
+  strings_add(arena, &words, "-I", path_join(arena, root, "extern/include"), "-I",
+              path_join(arena, root, "simulink/include"), "-DUSE_MEX_CMD", "-pthread");
+  if (!line->standalone) vec_push(arena, &words, "-DMATLAB_MEX_FILE");
+  if (!line->api)
+    vec_push(arena, &words, "-DMATLAB_DEFAULT_RELEASE=R2017b");
+  else
+    strings_add(arena, &words,
+                str_equal(line->api, "-compatibleArrayDims") ? "-DMX_COMPAT_32" : "-DMX_COMPAT_64",
+                str_equal(line->api, "-R2018a") ? "-DMATLAB_MEXCMD_RELEASE=R2018a"
+                                                : "-DMATLAB_MEXCMD_RELEASE=R2017b");
+  if (line->optimize || !line->debug) strings_add(arena, &words, "-O2", "-DNDEBUG");
+  return words;
+}
+
+static bool octave_flags(const MexLine *line, Strings *words) {
+  Arena *arena = line->driver->ctx->arena;
+  if (!octave_variables(line->driver, line->tool, "CPPFLAGS ALL_CXXFLAGS", words)) return false;
+  if (line->makes_mex) vec_push(arena, words, "-I.");
+  if (str_equal(line->api, "-R2018a")) vec_push(arena, words, "-DMX_HAS_INTERLEAVED_COMPLEX=1");
+  return true;
+}
+
+static bool compile_cuda(MexLine *line) {
+  Arena *arena = line->driver->ctx->arena;
+  Strings words = {0};
+  if (!line->octave)
+    words = matlab_flags(line);
+  else if (!octave_flags(line, &words))
+    return false;
+  strings_extend(arena, &words, &line->for_nvcc);
+  Flags flags = {.pic = true};
+  flags_take_all(arena, &flags, &words);
+  return flags_apply(line->driver, &flags, NULL, &line->compile) &&
+         compile_units(line->driver, &line->compile);
+}
+
+static const char *in_folder(const MexLine *line, const char *name) {
+  return path_join(line->driver->ctx->arena, line->folder ? line->folder : "", name);
+}
+
+static bool save_objects(MexLine *line) {
+  Arena *arena = line->driver->ctx->arena;
+  bool named = line->octave && line->name && line->compile.units.count + line->other_inputs == 1;
+  for (size_t i = line->compile.units.count; i-- > 0;) {
+    const Unit *unit = &line->compile.units.items[i];
+    const char *name = named ? line->name : with_suffix(arena, path_base(unit->source), ".o");
+    if (!line->dry_run && !unit_save(line->driver, &line->compile, unit, in_folder(line, name)))
+      return false;
+    const char **place = line->words.items + unit->place;
+    memmove(place, place + 1, (--line->words.count - unit->place) * sizeof *place);
+  }
+  return true;
+}
+
+// The tools would name it after the first input, which may now be a temporary file.
+static const char *output_name(const MexLine *line) {
+  Arena *arena = line->driver->ctx->arena;
+  const char *suffix = !line->octave ? ".mexa64" : line->makes_mex ? ".mex" : ".oct";
+  if (line->standalone) suffix = "";
+  if (!line->name) return with_suffix(arena, path_base(line->first_input), suffix);
+  return str_ends(line->name, suffix) ? line->name : str_format(arena, "%s%s", line->name, suffix);
+}
+
+static void add_output(MexLine *line, const char *name) {
+  Arena *arena = line->driver->ctx->arena;
+  if (!line->octave && line->folder) strings_add(arena, &line->words, "-outdir", line->folder);
+  if (name && line->octave) strings_add(arena, &line->words, "-o", in_folder(line, name));
+  if (name && !line->octave)
+    strings_add(arena, &line->words, "-output",
+                str_ends(name, ".mexa64") ? with_suffix(arena, name, "") : name);
+}
+
+bool prepare_mex(Driver *driver, const Invocation *call) {
+  Arena *arena = driver->ctx->arena;
+  MexLine line = {.driver = driver};
+  Strings words;
+  if (!choose_tool(&line, call) || !words_expand(driver->ctx, &call->words, &words) ||
+      !read_line(&line, &words) || (line.compile.units.count && !compile_cuda(&line)))
+    return false;
+  // A failure here shows when the output is written.
+  if (line.folder && !line.dry_run) folder_create(arena, line.folder, 0777);
+  bool links = line.first_input && !line.compile_only;
+  if (links ? !units_place(driver, &line.compile, &line.words) : !save_objects(&line)) return false;
+  if (!links && line.first_input && !line.other_inputs) return true;
+  add_output(&line, links ? output_name(&line) : line.name);
+  driver->argv = invocation_argv(arena, &(Invocation){.program = line.tool}, &line.words);
+  if (!links || line.standalone) return true;
+  if (!line.dry_run) set_aside(driver, in_folder(&line, output_name(&line)));
+  return !line.octave || add_octave_symbol_check(driver, line.tool);
+}

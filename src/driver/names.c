@@ -1,0 +1,112 @@
+#include "driver/names.h"
+
+#include "base/path.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const struct {
+  ProgramKind kind;
+  const char *names;
+} programs[] = {
+    {PROGRAM_NVCC, "nvcc"},
+    {PROGRAM_MEX, "mex"},
+    {PROGRAM_MKOCTFILE, "mkoctfile"},
+    {PROGRAM_C, "cc gcc clang icx icc amdclang armclang mpicc mpigcc mpiicx mpiicc h5cc h5pcc"},
+    {PROGRAM_CXX, "c++ g++ CC clang++ icpx icpc dpcpp amdclang++ armclang++ mpic++ mpicxx mpiCC "
+                  "mpigxx mpiicpx mpiicpc h5c++"},
+    {PROGRAM_FORTRAN, "gfortran f77 f95 flang ifx ifort ftn amdflang armflang mpif77 mpif90 mpifc "
+                      "mpifort mpiifx mpiifort h5fc h5pfc caf"},
+};
+
+bool listed(const char *word, const char *list) {
+  for (size_t length; *list; list += length + (list[length] == ' ')) {
+    length = strcspn(list, " ");
+    bool is_start = list[length - 1] == '*';
+    if (strncmp(word, list, length - is_start) == 0 && (is_start || !word[length])) return true;
+  }
+  return false;
+}
+
+// A name is TARGET-TOOL-VERSION or TOOL.VARIANT: x86_64-linux-gnu-g++-12, mpif90.openmpi.
+static ProgramKind kind_of_name(Arena *arena, const char *name) {
+  Strings pieces = str_split(arena, name, "-.");
+  while (pieces.count && (isdigit((unsigned char)**vec_last(&pieces)) ||
+                          listed(*vec_last(&pieces), "openmpi mpich new posix")))
+    pieces.count--;
+  for (size_t i = 0; pieces.count && i < countof(programs); i++)
+    if (listed(*vec_last(&pieces), programs[i].names)) return programs[i].kind;
+  return PROGRAM_OTHER;
+}
+
+ProgramKind program_kind(Arena *arena, const char *program) {
+  ProgramKind kind = kind_of_name(arena, path_base(program));
+  if (kind != PROGRAM_OTHER) return kind;
+  const char *path = path_find_program(arena, program);
+  const char *real = path ? path_real(arena, path) : NULL;
+  return real ? kind_of_name(arena, path_base(real)) : PROGRAM_OTHER;
+}
+
+bool is_launcher(const char *program) {
+  return listed(path_base(program), "ccache sccache distcc icecc");
+}
+
+Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *words) {
+  Strings argv = {0};
+  if (call->launcher) vec_push(arena, &argv, call->launcher);
+  vec_push(arena, &argv, call->program);
+  strings_extend(arena, &argv, words);
+  return argv;
+}
+
+static const char *suffix_of(const char *path) {
+  const char *base = path_base(path), *dot = strrchr(base, '.');
+  return dot && dot != base ? dot : base + strlen(base);
+}
+
+bool is_cxx_source(const char *path) {
+  return listed(suffix_of(path), ".cc .cp .cpp .cxx .c++ .C .CPP .ii");
+}
+
+bool is_device_code_file(const char *path) {
+  return listed(suffix_of(path), ".fatbin .cubin .ptx .ltoir");
+}
+
+const char *with_suffix(Arena *arena, const char *path, const char *suffix) {
+  return str_format(arena, "%.*s%s", (int)(suffix_of(path) - path), path, suffix);
+}
+
+void suggest_package(Context *ctx, Diagnostic *error, const char *program) {
+  static const struct {
+    const char *names, *source;
+  } sources[] = {
+      {"gcc cc", "apt install gcc"},
+      {"g++ c++", "apt install g++"},
+      {"gfortran f95", "apt install gfortran"},
+      {"clang clang++", "apt install clang"},
+      {"icx icpx", "conda install -c conda-forge dpcpp_linux-64"},
+      {"ifx", "install Intel's oneAPI HPC Toolkit"},
+      {"mpicc mpicxx mpic++ mpif90 mpifort", "apt install libopenmpi-dev"},
+      {"mkoctfile", "apt install octave-dev"},
+      {"mex", "put MATLAB's bin folder on PATH, or for Octave: apt install octave-dev"},
+      {"make", "apt install make"},
+      {"cmake", "apt install cmake"},
+      {"ninja", "apt install ninja-build"},
+      {"meson", "apt install meson"},
+      {"cargo rustc", "apt install cargo"},
+      {"go", "apt install golang-go"},
+      {"pip pip3", "apt install python3-pip"},
+      {"ccache", "apt install ccache"},
+  };
+  for (size_t i = 0; i < countof(sources); i++)
+    if (listed(path_base(program), sources[i].names))
+      report_fix(ctx, error, "to get it: %s", sources[i].source);
+}
+
+bool report_missing_program(Context *ctx, const char *program) {
+  suggest_package(ctx,
+                  report(ctx, SEVERITY_ERROR, "missing-tool", "cannot run %s: %s", program,
+                         strchr(program, '/') ? "there is no such program" : "it is not on PATH"),
+                  program);
+  return false;
+}

@@ -1,0 +1,38 @@
+// What a program or a source is, by its name: compilers themselves go by nothing else.
+#pragma once
+#include "base/context.h"
+
+typedef enum ProgramKind {
+  PROGRAM_OTHER,
+  PROGRAM_C, // These three take GCC's options
+  PROGRAM_CXX,
+  PROGRAM_FORTRAN,
+  PROGRAM_NVCC,
+  PROGRAM_MEX,
+  PROGRAM_MKOCTFILE,
+} ProgramKind;
+
+typedef struct Invocation {
+  const char *launcher; // Such as ccache, or NULL
+  const char *program;
+  ProgramKind kind;
+  Strings words; // After the program's name
+} Invocation;
+
+ProgramKind program_kind(Arena *arena, const char *program);
+bool is_launcher(const char *program);
+// The launcher and the program, then `words`.
+Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *words);
+
+bool is_cxx_source(const char *path);
+bool is_device_code_file(const char *path); // .fatbin, .cubin, .ptx or .ltoir
+// With ".d": "out/a.o" gives "out/a.d".
+const char *with_suffix(Arena *arena, const char *path, const char *suffix);
+// True if `word` is one of `list`, whose words are divided by spaces. One that ends in '*' stands
+// for all that start so.
+bool listed(const char *word, const char *list);
+
+// Adds to an error how to get a program, if that is known.
+void suggest_package(Context *ctx, Diagnostic *error, const char *program);
+// Reports that a program is not installed, and returns false.
+bool report_missing_program(Context *ctx, const char *program);

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Sources for the tests of compilers and build systems, which source this in place of lib.sh.
+# shellcheck source=tests/support/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# A kernel in use.cu needs a function and a table in table.cu. run_kernels() is 0 if it ran rightly.
+kernel_sources() {
+  cat >table.cu <<'EOF'
+__constant__ int table[2] = {20, 2};
+__device__ int twice(int x) { return 2 * x; }
+EOF
+  cat >use.cu <<'EOF'
+extern __constant__ int table[2];
+__device__ int twice(int);
+__device__ int answer;
+extern "C" __global__ void use() { answer = twice(table[0]) + table[1]; }
+extern "C" int run_kernels() {
+  int got = 0;
+  use<<<1, 1>>>();
+  return cudaMemcpyFromSymbol(&got, answer, sizeof got) != cudaSuccess || got != 42;
+}
+EOF
+  echo 'int run_kernels(void); int main(void) { return run_kernels(); }' >main.c
+  echo 'extern "C" int run_kernels(); int main() { return run_kernels(); }' >main.cpp
+  cat >main.f90 <<'EOF'
+interface
+  integer function run_kernels() bind(c)
+  end function
+end interface
+if (run_kernels() /= 0) stop 1
+end
+EOF
+}
+
+# The same, prebuilt: table.o, use.o and libkernels.a.
+kernel_archive() {
+  kernel_sources
+  for name in table use; do nvcc_memo $name.o $name.cu -dc -Xcompiler -fPIC -arch=sm_90; done
+  ar rcs libkernels.a table.o use.o
+}
+
+runs_kernels() {
+  works "$@"
+  has_registered 'kernel use [0-9]+' 'variable table [0-9]+'
+}
+
+# compiled NAME...: the -v output in `out` shows nvcc running on just these sources.
+compiled() {
+  same "$(sed -nE 's/.*nvcc .* -MT object ([^ ]+).*/\1/p' out | sort | xargs)" "$*"
+}
+
+use_intel() {
+  [ -x "$CUWELD_TOOLS/intel/bin/icx" ] || skip "no icx"
+  PATH=$PATH:$CUWELD_TOOLS/intel/bin
+}
