@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's own name
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
@@ -48,6 +49,11 @@ bool str_among(const char *text, const char *const *list, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (str_equal(text, list[i])) return true;
   return false;
+}
+
+bool str_means_off(const char *value) {
+  return str_equal(value, "0") || strcasecmp(value, "no") == 0 || strcasecmp(value, "off") == 0 ||
+         strcasecmp(value, "false") == 0;
 }
 
 const char *str_printable(Arena *arena, const char *text) {

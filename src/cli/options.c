@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const Option common[] = {
     {"--arch", "LIST", OPTION_ARCHES, offsetof(Cli, link.arches), "CUWELD_ARCH",
@@ -27,17 +26,12 @@ static const Option common[] = {
      "print each step and its time"},
 };
 
-static bool is_off(const char *value) {
-  return str_equal(value, "0") || strcasecmp(value, "no") == 0 || strcasecmp(value, "off") == 0 ||
-         strcasecmp(value, "false") == 0;
-}
-
 static bool set_option(Cli *cli, const Option *option, void *target, const char *spelling,
                        const char *value) {
   Arena *arena = cli->ctx->arena;
   void *field = (char *)target + option->offset;
   if (option->kind == OPTION_FLAG) {
-    *(bool *)field = !is_off(value);
+    *(bool *)field = !str_means_off(value);
   } else if (option->kind == OPTION_LIST) {
     vec_push(arena, (Strings *)field, value);
   } else if (option->kind == OPTION_ARCHES) {
