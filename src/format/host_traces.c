@@ -23,7 +23,8 @@ bool host_marks_linked(const ElfFile *elf, const Fatbin *image) {
       images->header.sh_addr + ((uintptr_t)image->bytes.data - (uintptr_t)images->data.data);
   for (uint64_t at = 0; at + WRAPPER_SIZE <= wrappers->data.size; at += sizeof(uint64_t)) {
     Reader wrapper = reader_at(wrappers->data, at);
-    if (read_u32(&wrapper) != WRAPPER_MAGIC || read_u32(&wrapper) != WRAPPER_LINKED) continue;
+    uint32_t magic = read_u32(&wrapper), version = read_u32(&wrapper);
+    if (magic != WRAPPER_MAGIC || version != WRAPPER_LINKED) continue;
     uint64_t address = read_u64(&wrapper);
     if (!address) address = relocated_value(elf, wrappers->header.sh_addr + at + WRAPPER_ADDRESS);
     if (address == wanted) return true;

@@ -136,6 +136,11 @@ static void explain_loss(const Checker *checker, const Piece *module, bool unsee
     report_detail(ctx, loss, "the link was for %s, and the module has only %s",
                   linked_arches(checker), module_targets_text(ctx->arena, &module->unit->module));
     report_fix(ctx, loss, "give the link and every compile the same -arch, or link with cuweld");
+  } else if (unseen && !checker->inventory->host_patterns.count) { // --gc-sections removes them
+    report_detail(ctx, loss,
+                  "either the device link was not shown the host code that uses it, or the "
+                  "module was not the first in `ld -r` output");
+    report_fix(ctx, loss, "give `nvcc -dlink` all the objects, one by one, or link with cuweld");
   } else if (unseen) {
     report_detail(ctx, loss, "the device link was not shown the host code that uses it");
     report_fix(ctx, loss, "give the host objects to `nvcc -dlink` too, or link with cuweld");
