@@ -42,6 +42,7 @@ static const char *type_name(Arena *arena, Dwarf_Die die) {
 
 static Parameter read_parameter(Arena *arena, Dwarf_Die *die) {
   const char *name = text_of(die, DW_AT_name);
+  if (name && str_starts(name, "__cuda_")) name = NULL; // nvcc renames those of a host stub
   Parameter parameter = {.name = name ? str_copy(arena, name) : NULL,
                          .type = type_name(arena, *die)};
   Dwarf_Die type;

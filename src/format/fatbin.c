@@ -121,11 +121,11 @@ bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, F
   return true;
 }
 
-static bool decompress(const FatbinEntry *entry, void *out) {
+bool fatbin_decompress(const FatbinEntry *entry, void *out) {
   Span in = entry->payload;
   if (entry->packing == PACKING_ZSTD)
     return ZSTD_decompress(out, entry->size, in.data, in.size) == entry->size;
-  return in.size <= LZ4_MAX_INPUT_SIZE &&
+  return entry->packing == PACKING_LZ4 && in.size <= LZ4_MAX_INPUT_SIZE &&
          LZ4_decompress_safe((const char *)in.data, out, (int)in.size, (int)entry->size) ==
              (int)entry->size;
 }
@@ -145,7 +145,7 @@ bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEnt
                   " bytes, and the limit is 1 GiB",
                   name, entry->offset, entry->size);
     void *out = arena_alloc(arena, entry->size + 1, 1);
-    if (!decompress(entry, out))
+    if (!fatbin_decompress(entry, out))
       return report_damage(ctx, name, entry->offset, "device code does not unpack");
     *code = span_of(out, entry->size);
   }

@@ -43,6 +43,8 @@ bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, F
 // pass it on with fatbin_of_entries.
 bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEntry *entry,
                    Span *code);
+// Unpacks a packed entry's `size` bytes into `out`. It reports nothing, so any thread may call it.
+bool fatbin_decompress(const FatbinEntry *entry, void *out);
 
 // A fatbin of these entries. Those read from a fatbin are copied as they are. Others need only
 // `kind`, `arch`, `debug` and an unpacked `payload`, and for PTX its version and options.

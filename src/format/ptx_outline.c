@@ -11,7 +11,7 @@ typedef struct Scanner {
 } Scanner;
 
 static bool looks_at(const Scanner *scanner, const char pair[2]) {
-  return scanner->end - scanner->at >= 2 && scanner->at[0] == pair[0] && scanner->at[1] == pair[1];
+  return scanner->end - scanner->at >= 2 && memcmp(scanner->at, pair, 2) == 0;
 }
 
 static void skip_line_until(Scanner *scanner, uint8_t stop) {

@@ -22,12 +22,11 @@ static bool read_ptx(const char *name, Span text, Code *code) {
   return true;
 }
 
-static bool read_code(const Unit *unit, bool symbols, Code *code) {
+static bool read_code(const Unit *unit, Span bytes, bool symbols, Code *code) {
   Arena *arena = code->scratch->arena;
   const FatbinEntry *entry = code->entry;
   const char *name = unit->module.name;
-  Span bytes;
-  if (!fatbin_unpack(code->scratch, arena, name, entry, &bytes)) return false;
+  if (!bytes.data && !fatbin_unpack(code->scratch, arena, name, entry, &bytes)) return false;
   if (entry->whole.size)
     name = str_format(arena, "%s: the %s at offset %" PRIu64, name, code_kind_name(entry->kind),
                       entry->offset);
@@ -35,16 +34,27 @@ static bool read_code(const Unit *unit, bool symbols, Code *code) {
                                    : read_ptx(name, bytes, code);
 }
 
-bool code_open(Context *ctx, const Unit *unit, const FatbinEntry *entry, bool symbols, Code *code) {
+// `unpacked` is empty unless the entry has been unpacked already.
+static bool open_entry(Context *ctx, const Unit *unit, const FatbinEntry *entry, Span unpacked,
+                       bool symbols, Code *code) {
   if (context_interrupted(ctx)) return false;
   *code = (Code){context_create(), .entry = entry};
   if (!code->scratch) return fail(ctx, "limit-exceeded", "%s: out of memory", unit->module.name);
   code->scratch->arena->on_exhausted = ctx->arena->on_exhausted;
-  if (read_code(unit, symbols, code)) return true;
+  if (read_code(unit, unpacked, symbols, code)) return true;
   vec_each(fault, &code->scratch->diagnostics)
     report(ctx, (*fault)->severity, (*fault)->code, "%s", (*fault)->message);
   code_close(code);
   return false;
+}
+
+bool code_open(Context *ctx, const Unit *unit, const FatbinEntry *entry, bool symbols, Code *code) {
+  return open_entry(ctx, unit, entry, (Span){0}, symbols, code);
+}
+
+bool code_open_unpacked(Context *ctx, const Unit *unit, const FatbinEntry *entry, Span unpacked,
+                        Code *code) {
+  return open_entry(ctx, unit, entry, unpacked, false, code);
 }
 
 void code_close(Code *code) {

@@ -14,6 +14,9 @@ typedef struct Code {
 
 // Reports a fault to `ctx`. After true, call code_close, which ends the life of all in `code`.
 bool code_open(Context *ctx, const Unit *unit, const FatbinEntry *entry, bool symbols, Code *code);
+// The same, with no symbols, for an entry that read_ahead_next may have unpacked.
+bool code_open_unpacked(Context *ctx, const Unit *unit, const FatbinEntry *entry, Span unpacked,
+                        Code *code);
 void code_close(Code *code);
 
 typedef struct Symbol {

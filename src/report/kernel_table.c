@@ -1,6 +1,7 @@
 #include "report/kernel_table.h"
 
 #include "format/signature.h"
+#include "report/read_ahead.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -58,11 +59,13 @@ static const Name *name_of(Table *table, const char *mangled) {
   return name;
 }
 
-// A compiled kernel's stack is unknown when it has no bound, which is more than any.
+// A compiled kernel's stack is unknown when it has no bound, which is more than any. Before a
+// device link it is 0, but will hold at least the frame.
 static int64_t magnitude(const Kernel *kernel, Resource resource) {
-  bool compiled = kernel->amounts[RESOURCE_REGISTERS] != AMOUNT_UNKNOWN;
-  return compiled && kernel->amounts[resource] == AMOUNT_UNKNOWN ? INT64_MAX
-                                                                 : kernel->amounts[resource];
+  int64_t amount = kernel->amounts[resource], frame = kernel->amounts[RESOURCE_FRAME];
+  if (resource != RESOURCE_STACK || frame == AMOUNT_UNKNOWN) return amount;
+  if (amount == AMOUNT_UNKNOWN) return INT64_MAX;
+  return amount > frame ? amount : frame;
 }
 
 static bool is_large_enough(const KernelFilter *filter, const Kernel *kernel) {
@@ -72,14 +75,15 @@ static bool is_large_enough(const KernelFilter *filter, const Kernel *kernel) {
   return true;
 }
 
-static void add_rows(Table *table, const Unit *unit, const FatbinEntry *entry) {
+static void add_rows(Table *table, const QueuedEntry *queued) {
   Arena *arena = table->ctx->arena;
   Code code;
-  if (!code_open(table->ctx, unit, entry, false, &code)) return;
+  if (!code_open_unpacked(table->ctx, queued->unit, queued->entry, queued->unpacked, &code)) return;
   vec_each(kernel, &code.kernels) {
     const Name *name = name_of(table, kernel->name);
     if (!name->wanted || !is_large_enough(table->filter, kernel)) continue;
-    KernelRow row = {*kernel, name->title, unit, entry, .position = table->rows.count};
+    KernelRow row = {*kernel, name->title, queued->unit, queued->entry,
+                     .position = table->rows.count};
     row.kernel.name = name->name;
     row.kernel.parameters = (Parameters){0};
     if (table->filter->name)
@@ -116,15 +120,19 @@ static int compare_rows(const void *left, const void *right) {
 
 KernelRows kernel_table(Context *ctx, const Inventory *inventory, const KernelFilter *filter) {
   Table table = {ctx, .filter = filter};
+  ReadAhead queue = {.arena = ctx->arena};
   bool linked = has_linked_code(inventory);
   vec_each(unit, &inventory->units) {
     const FatbinEntry *sample = unit_sample(unit);
     if (!sample || (unit->covered && linked)) continue;
     vec_each(entry, &unit->module.fatbin.entries) {
       if (entry->kind == sample->kind && takes_arch(filter, entry->arch))
-        add_rows(&table, unit, entry);
+        vec_push(ctx->arena, &queue.entries, (QueuedEntry){unit, .entry = entry});
     }
   }
+  for (const QueuedEntry *queued; !context_interrupted(ctx) && (queued = read_ahead_next(&queue));)
+    add_rows(&table, queued);
+  read_ahead_close(&queue);
   vec_sort(&table.rows, compare_rows);
   return table.rows;
 }

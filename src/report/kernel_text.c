@@ -26,21 +26,21 @@ static Cell constant_cell(const Kernel *kernel) {
   return cell;
 }
 
-#define ROW_FORMAT "  %-11s %9s %7s %7s %9s %7s %10s %8s"
+#define ROW_FORMAT "  %-11s %9s %7s %7s %7s %9s %7s %10s %8s"
 
 static void write_head(Buffer *out, const char *last) {
-  buffer_format(out, ROW_FORMAT "%s\n", "ARCH", "REGISTERS", "STACK", "SHARED", "CONSTANT", "LOCAL",
-                "PARAMETERS", "CODE", last);
+  buffer_format(out, ROW_FORMAT "%s\n", "ARCH", "REGISTERS", "STACK", "FRAME", "SHARED", "CONSTANT",
+                "LOCAL", "PARAMETERS", "CODE", last);
 }
 
 static void write_amounts(Buffer *out, const KernelRow *row) {
   const Kernel *kernel = &row->kernel;
-  buffer_format(out, ROW_FORMAT, fatbin_entry_name(out->arena, row->entry),
-                amount_cell(kernel, RESOURCE_REGISTERS).text,
-                amount_cell(kernel, RESOURCE_STACK).text, amount_cell(kernel, RESOURCE_SHARED).text,
-                constant_cell(kernel).text, amount_cell(kernel, RESOURCE_LOCAL).text,
-                amount_cell(kernel, RESOURCE_PARAMETERS).text,
-                amount_cell(kernel, RESOURCE_CODE).text);
+  buffer_format(
+      out, ROW_FORMAT, fatbin_entry_name(out->arena, row->entry),
+      amount_cell(kernel, RESOURCE_REGISTERS).text, amount_cell(kernel, RESOURCE_STACK).text,
+      amount_cell(kernel, RESOURCE_FRAME).text, amount_cell(kernel, RESOURCE_SHARED).text,
+      constant_cell(kernel).text, amount_cell(kernel, RESOURCE_LOCAL).text,
+      amount_cell(kernel, RESOURCE_PARAMETERS).text, amount_cell(kernel, RESOURCE_CODE).text);
 }
 
 static void write_title(Buffer *out, const KernelRow *row) {
@@ -64,8 +64,8 @@ static void write_footnotes(Buffer *out, const KernelRows *rows) {
                   "  From sm_90 on, SHARED includes %" PRId64 " bytes that the system reserves.\n",
                   reserved);
   if (unlinked)
-    buffer_add_text(out, "  Code built with -dc is shown before its device link, which adds what "
-                         "callees take.\n");
+    buffer_add_text(out, "  Code built with -dc is shown before its device link, which sets STACK "
+                         "and adds what callees take.\n");
 }
 
 void kernel_table_text(Buffer *out, const Inspection *inspection) {
