@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/inspect.sh"
 
 first
-second
+second -arch=sm_90
 dc needy -include cstdio <<<'extern __device__ int counter; __device__ int step(int); __global__ void needy() { printf("%d", step(counter)); }'
 dc opaque -gencode arch=compute_90,code=lto_90 <<<'__device__ int step(int x) { return x; }'
 sample sample.o -c -arch=sm_90

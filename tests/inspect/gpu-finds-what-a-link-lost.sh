@@ -14,7 +14,7 @@ loses() {
   done
 }
 first
-second
+second -arch=sm_90
 
 nvcc -arch=sm_75 -dlink first.o second.o -o link.o 2>/dev/null
 loses launched 'the link was for sm_75, and the module has only sm_90' main.o first.o second.o link.o

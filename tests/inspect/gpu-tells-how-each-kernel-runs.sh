@@ -4,8 +4,8 @@
 . "$(dirname "$0")/../support/inspect.sh"
 
 first
-second
-nvcc -arch=sm_90 -dlink first.o second.o -o link.o
+second -arch=sm_90
+nvcc -arch=sm_90 -Xcompiler -fPIC -dlink first.o second.o -o link.o
 link_with_host app main.o first.o second.o link.o
 link_with_host stripped main.o first.o second.o link.o -s -no-pie -Wl,--gc-sections
 link_with_host lib.so -shared first.o second.o link.o -s -fuse-ld=lld

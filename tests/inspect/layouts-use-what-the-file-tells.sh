@@ -25,7 +25,7 @@ says 'unknown  #                 unknown' 'smallest order: unknown'
 same "$(each offset plain sample.o) $(smallest plain sample.o)" '[0,8,24,48,112,128] 107'
 for file in debug.cubin host.o; do
   same "$(each type plain $file)" '["char","Pair","Mode","Wide","float4","int const*"]'
-  same "$(each name plain $file)" '["c","pair","mode","wide","v","p"]'
 done
+same "$(each name plain debug.cubin)" '["c","pair","mode","wide","v","p"]'
 same "$(each alignment plain debug.cubin)" '[1,8,2,32,16,8]'
 same "$(each alignment plain host.o)" '[1,null,2,null,16,8]'

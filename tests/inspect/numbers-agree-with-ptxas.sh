@@ -17,5 +17,5 @@ for options in -arch=sm_80 -arch=sm_90 '-arch=sm_90 -c' -arch=sm_120; do
   query '.kernels[] | "\(.mangled) \(.registers) \(.frame) \(.shared - .shared_reserved) \(.local) '"$banks\"" --kernels sample.cubin | sort >ours
   same "$(wc -l <ours)" 9
   diff theirs ours
-  same "$(query '.kernels[0].stack' --kernel stacked sample.cubin)" 200
+  same "$(query '.kernels[0].frame' --kernel stacked --min stack=200 sample.cubin)" 200
 done

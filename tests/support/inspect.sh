@@ -52,9 +52,9 @@ CU
   nvcc_memo "$1" sample.cu "${@:2}"
 }
 
-# first OPTION..., second OPTION...: first.o and second.o, the modules of a program; and main.o.
+# first, second OPTION...: first.o and second.o, the modules of a program; and main.o.
 first() {
-  dc first "$@" <<'CU'
+  dc first <<'CU'
 __global__ void launched(int *p) { *p = 1; }
 __global__ void unused(int *p) { *p = 2; }
 __global__ void by_host(int *p) { *p = 3; }
