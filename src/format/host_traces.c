@@ -60,13 +60,16 @@ void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t 
   static const char start[] = FATBIN_MAGIC "\1\0\20"; // With its NUL: version 1, a 16-byte header
   size_t reported = ctx->diagnostics.count;
   for (size_t at = 0; at < bytes.size;) {
-    const uint8_t *found = memmem(bytes.data + at, bytes.size - at, start, sizeof start);
+    // Not memmem, for which AddressSanitizer checks all that is left at each call.
+    const uint8_t *found = memchr(bytes.data + at, start[0], bytes.size - at);
     if (!found) break;
     at = (size_t)(found - bytes.data);
     Fatbin fatbin;
-    bool whole = fatbin_read(ctx, name, span_of(found, bytes.size - at), offset + at, &fatbin);
+    Span rest = span_of(found, bytes.size - at);
+    bool whole = rest.size >= sizeof start && memcmp(found, start, sizeof start) == 0 &&
+                 fatbin_read(ctx, name, rest, offset + at, &fatbin);
     if (whole) vec_push(ctx->arena, fatbins, fatbin);
-    at += whole ? fatbin.bytes.size : sizeof start;
+    at += whole ? fatbin.bytes.size : 1;
   }
   diagnostics_truncate(ctx, reported); // Other data may start as a fatbin does
 }

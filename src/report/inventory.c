@@ -117,6 +117,18 @@ static void read_device_file(Reading *reading, FileKind kind, Span bytes) {
   }
 }
 
+static void report_unknown(Reading *reading, Span bytes) {
+  if (!bytes.size) {
+    report(reading->ctx, SEVERITY_ERROR, "unsupported-input",
+           "%s is empty, or is not a regular file", reading->name);
+    return;
+  }
+  report(reading->ctx, SEVERITY_ERROR, "unsupported-input",
+         "%s is of an unknown kind: at offset 0 it is no 64-bit ELF file, archive, fatbin, PTX or "
+         "LTO-IR",
+         reading->name);
+}
+
 static void read_piece(Reading *reading, Span bytes) {
   FileKind kind = file_kind(bytes);
   reading->host = NULL;
@@ -128,10 +140,7 @@ static void read_piece(Reading *reading, Span bytes) {
   else if (kind == FILE_BITCODE && !reading->member)
     note_host_lto(reading);
   else if (!reading->member)
-    report(reading->ctx, SEVERITY_ERROR, "unsupported-input",
-           "%s is %s at offset 0: not a 64-bit object, archive, shared library or program, nor a "
-           "fatbin, a cubin, PTX or LTO-IR",
-           reading->name, bytes.size ? "of an unknown kind" : "empty");
+    report_unknown(reading, bytes);
   file_release(bytes);
 }
 
