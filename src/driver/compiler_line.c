@@ -159,8 +159,7 @@ static bool save_results(Driver *driver, const CompilerLine *line) {
   return true;
 }
 
-// The compiler writes the dependency file of a link if it has sources too, so a shared one is ours
-// only if it has none. With no name for it, each source gets its own.
+// OUTPUT.d is the compiler's to write if it has inputs too. Each .cu file then gets OUTPUT-NAME.d.
 static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
   Arena *arena = driver->ctx->arena;
   const char *output = line->output ? line->output : "a.out";

@@ -18,11 +18,17 @@ static const char separate[] =
     "--param -specs -wrapper -aux-info -dumpbase -dumpbase-ext -dumpdir -rpath -soname -module "
     "-module-dir -fp-model -diag-disable -align -assume -check -warn -convert -stand -names";
 
+// Intel's -xHost names a processor, and its Fortran options such as -warn may have no value.
+static const char languages[] =
+    "none cu cuda hip c c-header c++* cpp-output objective-c* assembler* f77* f95* ir";
+
 static Argument read_argument(const Strings *words, size_t at) {
   const char *word = words->items[at];
   Argument argument = {word, NULL, {words->items + at, 1, 0}};
   if (word[0] != '-' || !word[1]) return (Argument){NULL, word, argument.words};
+  if (str_starts(word, "-x") && word[2] && !listed(word + 2, languages)) return argument;
   bool takes_next = listed(word, separate);
+  if (takes_next && at + 1 < words->count && str_ends(words->items[at + 1], ".cu")) return argument;
   for (size_t i = 0; !takes_next && i < countof(joinable); i++) {
     const char *value = str_after(word, joinable[i]);
     if (value && *value) return (Argument){joinable[i], value, argument.words};

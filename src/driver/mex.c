@@ -106,7 +106,7 @@ static void take_input(MexLine *line, const char *path) {
 static bool take_flag(MexLine *line, const char *word) {
   Arena *arena = line->driver->ctx->arena;
   line->makes_mex |= listed(word, "--mex -mex");
-  line->compile_only |= listed(word, "-c --compile -compile");
+  line->compile_only |= listed(word, "-c --compile -compile -M --depend -E -S");
   line->dry_run |= listed(word, "-n --just-print --dry-run");
   line->standalone |= listed(word, "--link-stand-alone -link-stand-alone");
   line->debug |= str_equal(word, "-g");

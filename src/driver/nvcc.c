@@ -266,31 +266,39 @@ static bool is_left_to_nvcc(const NvccJob *job, const Invocation *call) {
   return call->launcher || sources < inputs || (inputs > 1 && nvcc_find(&job->written, "-o"));
 }
 
-// --arch and -Xnvcc add to the line.
-static Strings with_our_options(const Driver *driver, const Strings *words) {
+// What --arch and -Xnvcc add to the line.
+static Strings our_options(const Driver *driver, const Strings *words) {
   Arena *arena = driver->ctx->arena;
   Strings all = {0};
   strings_extend(arena, &all, &driver->options.nvcc);
   strings_extend(arena, &all, words);
   Strings seen = nvcc_with_environment(arena, &all), line = {0};
   NvccArguments arguments = nvcc_arguments(arena, &seen);
-  if (!nvcc_find(&arguments, "-arch -gencode -dlto -lto -ptx -cubin -ltoir -optix-ir -optf"))
-    add_gencode(arena, &line, &driver->options.arches, false);
-  strings_extend(arena, &line, &all);
+  const Arches *arches = &driver->options.arches;
+  bool takes_one = nvcc_find(&arguments, "-dlto -lto -ptx -cubin -ltoir -optix-ir -E");
+  if (arches->count && !nvcc_find(&arguments, "-arch -gencode")) {
+    if (takes_one) vec_push(arena, &line, arch_name(arena, "-arch=sm_", arches->items[0]));
+    else add_gencode(arena, &line, arches, false);
+  }
+  strings_extend(arena, &line, &driver->options.nvcc);
   return line;
 }
 
 bool prepare_nvcc(Driver *driver, const Invocation *call) {
   Arena *arena = driver->ctx->arena;
-  Strings words = with_our_options(driver, &call->words), expanded;
-  if (!choose_nvcc(driver, call->program) || !nvcc_expand(driver->ctx, &words, &expanded))
+  Strings expanded;
+  if (!choose_nvcc(driver, call->program) || !nvcc_expand(driver->ctx, &call->words, &expanded))
     return false;
-  Strings all = nvcc_with_environment(arena, &expanded);
-  NvccJob job = {driver, nvcc_arguments(arena, &expanded),
+  Strings ours = our_options(driver, &expanded), words = {0};
+  strings_extend(arena, &words, &ours);
+  strings_extend(arena, &words, &expanded);
+  Strings all = nvcc_with_environment(arena, &words);
+  NvccJob job = {driver, nvcc_arguments(arena, &words),
                  .arguments = nvcc_arguments(arena, &all)};
   if (is_left_to_nvcc(&job, call)) {
     Invocation real = {call->launcher, .program = driver->nvcc};
-    driver->argv = invocation_argv(arena, &real, &words);
+    strings_extend(arena, &ours, &call->words);
+ driver->argv = invocation_argv(arena, &real, &ours);
     return true;
   }
   if (nvcc_find(&job.written, "-c -dc -dw")) return compile_only(&job);
