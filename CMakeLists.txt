@@ -46,6 +46,7 @@ foreach(name real-ld ld ld.bfd ld.gold ld.lld ld.mold)
 endforeach()
 install(TARGETS cuweld DESTINATION bin)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cuweld DESTINATION libexec)
+include(cmake/Library.cmake)
 include(cmake/Toolchains.cmake)
 
 if(CUWELD_BUILD_TESTS)

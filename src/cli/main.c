@@ -20,6 +20,7 @@ typedef struct Subcommand {
 static const Subcommand subcommands[] = {
     {"run", run_wrapped, "the same as giving COMMAND alone"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
+    {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
 };
 
 static const char *about(Arena *arena) {

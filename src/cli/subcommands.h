@@ -6,6 +6,8 @@ int run_dlink(Cli *cli, const Strings *words);
 
 int run_explain(Cli *cli, const Strings *words);
 
+int run_fft(Cli *cli, const Strings *words);
+
 int run_inspect(Cli *cli, const Strings *words);
 
 // cuweld under a linker's name. `words` starts with that name.

@@ -1,0 +1,86 @@
+# cuweld_add_fft_database(TARGET CSV [ARCHITECTURES ARCH...])
+#
+# Runs `cuweld fft` when TARGET is built, puts its headers on TARGET's include path, and links its
+# code into TARGET, or into whatever links TARGET if that is a static or object library.
+
+# How many files of code there are is known only after the run, so the link takes them from a
+# response file. The build runs this file as a script to write it.
+if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
+  string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${FOLDER}")
+  file(GLOB names RELATIVE "${FOLDER}" "${pattern}/cufft_generated_*")
+  string(REGEX REPLACE "([\"\\\\])" "\\\\\\1" quoted "${FOLDER}")
+  set(text "")
+  foreach(name IN LISTS names)
+    string(APPEND text "\"${quoted}/${name}\"\n")
+  endforeach()
+  file(WRITE "${FOLDER}/code.rsp" "${text}")
+  return()
+endif()
+
+include_guard(GLOBAL)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.18...3.25)
+
+function(cuweld_add_fft_database target csv)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ARCHITECTURES")
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "cuweld_add_fft_database: there is no target named ${target}")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "cuweld_add_fft_database: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  _cuweld_unalias(target)
+  if(TARGET ${target}_fft_database)
+    message(FATAL_ERROR "cuweld_add_fft_database: ${target} has a database already. Two would "
+                        "define symbols twice: put all the rows in one file")
+  endif()
+  get_filename_component(csv "${csv}" ABSOLUTE)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_fft")
+  _cuweld_fft_options(${target} "${arg_ARCHITECTURES}" options)
+  add_custom_command(
+    OUTPUT "${folder}/code.rsp" "${folder}/cuweld_fft.cuh" "${folder}/lto_database.hpp.inc"
+    COMMAND cuweld::cli fft "${folder}" "${csv}" ${options}
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    DEPENDS "${csv}" cuweld::cli
+    COMMENT "Making the FFT database of ${target}"
+    VERBATIM)
+  add_custom_target(${target}_fft_database DEPENDS "${folder}/code.rsp")
+  add_dependencies(${target} ${target}_fft_database)
+  _cuweld_fft_use(${target} "${folder}")
+
+  get_property(enabled GLOBAL PROPERTY CUWELD_ENABLED)
+  if(NOT target IN_LIST enabled)
+    cuweld_enable(${target})
+  endif()
+endfunction()
+
+function(_cuweld_fft_options target arches result)
+  if(NOT arches)
+    get_property(arches TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+  endif()
+  list(FILTER arches INCLUDE REGEX "[0-9]")
+  set(options)
+  if(arches)
+    list(JOIN arches "," arches)
+    list(APPEND options "--arch=${arches}")
+  endif()
+  _cuweld_toolkit(toolkit)
+  if(toolkit AND NOT DEFINED ENV{CUWELD_CUDA_HOME})
+    list(APPEND options "--cuda-home=${toolkit}")
+  endif()
+  set(${result} ${options} PARENT_SCOPE)
+endfunction()
+
+function(_cuweld_fft_use target folder)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  set(prefix INTERFACE_)
+  if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+    set(prefix "")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY ${prefix}LINK_OPTIONS
+               "$<BUILD_INTERFACE:$<HOST_LINK:@${folder}/code.rsp>>")
+  set_property(TARGET ${target} APPEND PROPERTY ${prefix}LINK_DEPENDS
+               "$<BUILD_INTERFACE:${folder}/code.rsp>")
+endfunction()
+
+cmake_policy(POP)

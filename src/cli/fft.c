@@ -1,0 +1,71 @@
+#include "cli/options.h"
+#include "cli/subcommands.h"
+#include "fft/folder.h"
+#include "fft/header.h"
+#include "fft/rows.h"
+
+#include <stdlib.h>
+
+typedef struct FftOptions {
+  Strings architectures;
+} FftOptions;
+
+static const Option options[] = {
+    {"--CUDA_ARCHITECTURES", "LIST", OPTION_LIST, offsetof(FftOptions, architectures), NULL,
+     "the same as --arch, and takes CMake's all and all-major too"},
+};
+
+static const Syntax syntax = {
+    "cuweld fft OUTDIR FILE.csv [--arch LIST]",
+    "Writes cuFFT's device functions for the FFTs in FILE.csv into OUTDIR: their code as\n"
+    "cufft_generated_*, cuweld_fft.cuh to call them by, and lto_database.hpp.inc for cuFFTDx.\n"
+    "With no architectures, it builds for all that cuFFT supports. A file can be as short as:\n\n"
+    "  size,direction,exec_op\n"
+    "  128,fft_direction::forward,Block",
+    options, countof(options), .takes_command = false};
+
+// Returns the first bad word, or NULL. "all" leaves `arches` empty, which means all.
+static const char *read_architectures(Cli *cli, const Strings *lists, Arches *arches) {
+  *arches = lists->count ? (Arches){0} : cli->link.arches;
+  vec_each(list, lists) {
+    if (!**list || str_equal(*list, "all") || str_equal(*list, "all-major")) continue;
+    const char *bad = arches_parse(cli->ctx->arena, *list, arches);
+    if (bad) return bad;
+  }
+  return NULL;
+}
+
+// The good rows of a bad file are still put to cuFFT, so that one run shows every fault.
+static bool make_database(Cli *cli, const char *folder, const char *csv, const Arches *arches) {
+  Context *ctx = cli->ctx;
+  Ffts ffts = {0};
+  Libraries libraries;
+  FftDatabase database;
+  bool clean = ffts_read(ctx, csv, &ffts);
+  if (!ffts.count || !libraries_find(ctx, cli->link.cuda_home, 1U << LIBRARY_CUFFT, &libraries))
+    return false;
+  double start = clock_ms();
+  Cufft *cufft = cufft_load(ctx, &libraries);
+  if (!cufft || !database_of_all(ctx, cufft, &ffts, arches, &database) || !clean) return false;
+  trace_step(ctx, start, "%s gave %zu files of code", libraries.paths[LIBRARY_CUFFT],
+             database.code.count);
+  if (!header_knows_api(database.api))
+    report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s cannot be used: %s", FFT_HEADER_FILE,
+           header_refusal(ctx->arena, database.api));
+  header_name_ffts(ctx->arena, &ffts);
+  return database_write(ctx, folder, &database, header_text(ctx->arena, &ffts, database.api));
+}
+
+int run_fft(Cli *cli, const Strings *words) {
+  FftOptions given = {0};
+  Strings rest;
+  Arches arches;
+  if (!options_parse(cli, &syntax, &given, words, &rest)) return options_status(cli);
+  if (rest.count != 2 || !*rest.items[0])
+    return usage_error(cli, &syntax, "give one folder and one CSV file");
+  const char *bad = read_architectures(cli, &given.architectures, &arches);
+  if (bad)
+    return usage_error(cli, &syntax, "--CUDA_ARCHITECTURES: `%s` is not an architecture such as 90",
+                       bad);
+  return make_database(cli, rest.items[0], rest.items[1], &arches) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,49 @@
+// One FFT: what was asked for, and what cuFFT gave.
+#pragma once
+#include "format/arch.h"
+#include "toolkit/cufft.h"
+
+#include <cuweld.h>
+
+// What a description has: the columns of the CSV, and the fields of cuweld_fft.
+typedef enum FftField {
+  FFT_SIZE,
+  FFT_DIRECTION,
+  FFT_TYPE,
+  FFT_PRECISION,
+  FFT_EXECUTION,
+  FFT_REAL_MODE,
+  FFT_ELEMENTS_PER_THREAD,
+  FFT_FFTS_PER_BLOCK,
+  FFT_FIELD_COUNT
+} FftField;
+
+typedef struct Fft {
+  unsigned values[FFT_FIELD_COUNT]; // As in cuweld_fft
+  const char *origin;               // "ffts.csv:3", or NULL at run time
+  // How each field was written: "column 1 (size), value `127`". NULL for one that was not.
+  const char *cells[FFT_FIELD_COUNT];
+
+  const char *name;       // Of its device function
+  CufftFunction function; // The implementation that cuweld_fft.cuh calls
+  uint64_t id;            // cuFFT's number for it
+} Fft;
+
+typedef VEC(Fft) Ffts;
+
+const char *fft_field_name(FftField field);
+// A value of a field that is not a number, as the CSV spells it. NULL past the field's last.
+const char *fft_value_name(FftField field, unsigned value);
+bool fft_field_is_number(FftField field);
+// Reports an error that starts by naming the field, with its place and value.
+Diagnostic *fft_report(Context *ctx, const Fft *fft, FftField field, const char *code,
+                       const char *format, ...) PRINTF_LIKE(5);
+
+// Fills in a real transform's direction, and reports what makes no sense.
+bool fft_check(Context *ctx, Fft *fft);
+bool fft_same(const Fft *a, const Fft *b);
+bool fft_is_complex(const Fft *fft);
+CufftTraits fft_traits(const Fft *fft, Arch arch);
+unsigned fft_ffts_per_block(const Fft *fft);
+// "cuweld_fft_128_f32_forward". With `in_full`, a suffix follows for each field that is set.
+const char *fft_default_name(Arena *arena, const Fft *fft, bool in_full);

@@ -1,0 +1,105 @@
+// The new files are first written to a hidden folder inside the real one. The old ones are then
+// moved there and the new ones out, by renames that are undone if any of them fails.
+#include "fft/folder.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "fft/header.h"
+#include "format/kind.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define CODE_PREFIX "cufft_generated_"
+
+typedef struct Move {
+  const char *from, *to;
+} Move;
+
+typedef struct Change {
+  Context *ctx;
+  const char *folder, *stage;
+  VEC(Move) moves;
+} Change;
+
+static bool cannot_write(Context *ctx, const char *path) {
+  return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool is_ours(const char *name) {
+  const char *number = str_after(name, CODE_PREFIX);
+  if (!number) return str_equal(name, FFT_HEADER_FILE) || str_equal(name, FFT_DATABASE_FILE);
+  const char *ending = number + strspn(number, "0123456789");
+  return ending > number && (str_equal(ending, ".fatbin") || str_equal(ending, ".ltoir"));
+}
+
+static bool plan_removals(Change *change) {
+  Arena *arena = change->ctx->arena;
+  Strings paths = path_glob(arena, path_join(arena, path_glob_quote(arena, change->folder), "*"));
+  vec_each(path, &paths) {
+    if (!is_ours(path_base(*path))) continue;
+    if (path_is_folder(*path))
+      return fail(change->ctx, "cannot-write", "cannot replace %s: it is a folder", *path);
+    vec_push(arena, &change->moves,
+             (Move){*path, str_format(arena, "%s/old-%zu", change->stage, path_at)});
+  }
+  return true;
+}
+
+static bool plan_file(Change *change, const char *name, Span bytes) {
+  Arena *arena = change->ctx->arena;
+  Move move = {path_join(arena, change->stage, name), path_join(arena, change->folder, name)};
+  vec_push(arena, &change->moves, move);
+  return file_replace(arena, move.from, bytes) || cannot_write(change->ctx, move.to);
+}
+
+static bool plan_files(Change *change, const FftDatabase *database, const char *header) {
+  vec_each(piece, &database->code) {
+    const char *name = str_format(change->ctx->arena, CODE_PREFIX "%zu.%s", piece_at,
+                                  file_kind(*piece) == FILE_FATBIN ? "fatbin" : "ltoir");
+    if (!plan_file(change, name, *piece)) return false;
+  }
+  return plan_file(change, FFT_HEADER_FILE, span_of_text(header)) &&
+         plan_file(change, FFT_DATABASE_FILE, span_of_text(database->text));
+}
+
+static bool make_moves(const Change *change) {
+  const Move *moves = change->moves.items;
+  size_t done = 0;
+  while (done < change->moves.count && rename(moves[done].from, moves[done].to) == 0) done++;
+  if (done == change->moves.count) return true;
+  int cause = errno;
+  while (done--) rename(moves[done].to, moves[done].from);
+  errno = cause;
+  return cannot_write(change->ctx, change->folder);
+}
+
+static void remove_stage(void *stage) { folder_remove(stage); }
+
+static void unlock(void *fd) { close(*(int *)fd); }
+
+// Two runs take turns. Where the file system has no locks, they do not.
+static bool lock_folder(Context *ctx, const char *folder) {
+  int *fd = arena_new(ctx->arena, int);
+  *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (*fd < 0) return false;
+  context_defer(ctx, unlock, fd);
+  flock(*fd, LOCK_EX);
+  return true;
+}
+
+bool database_write(Context *ctx, const char *folder, const FftDatabase *database,
+                    const char *header) {
+  char *stage = str_format(ctx->arena, "%s/.cuweld-XXXXXX", folder);
+  if (!folder_create(ctx->arena, folder, 0777) || !lock_folder(ctx, folder) || !mkdtemp(stage))
+    return cannot_write(ctx, folder);
+  context_defer(ctx, remove_stage, stage);
+  Change change = {.ctx = ctx, .folder = folder, .stage = stage};
+  return plan_removals(&change) && plan_files(&change, database, header) &&
+         !context_interrupted(ctx) && make_moves(&change);
+}

@@ -1,0 +1,100 @@
+#include "fft/header.h"
+
+#include "base/buffer.h"
+
+#include <inttypes.h>
+
+// Those whose functions have been run on a GPU and checked.
+bool header_knows_api(unsigned api) { return api == 200 || api == 300 || api == 500; }
+
+const char *header_refusal(Arena *arena, unsigned api) {
+  return str_format(arena,
+                    "cuweld " CUWELD_VERSION
+                    " can call the functions of cuFFT's Device API versions "
+                    "200, 300 and 500 (CUDA 13.1 to 13.4), and this cuFFT has version %u",
+                    api);
+}
+
+void header_name_ffts(Arena *arena, Ffts *ffts) {
+  Map first = {0};
+  vec_each(fft, ffts) {
+    if (!fft_is_complex(fft)) continue;
+    fft->name = fft_default_name(arena, fft, false);
+    Fft **other = (Fft **)map_slot(arena, &first, fft->name);
+    if (*other) {
+      (*other)->name = fft_default_name(arena, *other, true);
+      fft->name = fft_default_name(arena, fft, true);
+    }
+    *other = fft;
+  }
+}
+
+static const char preamble[] =
+    "// Made by cuweld. Each function does one unnormalised complex FFT in place.\n"
+    "//\n"
+    "// For a block FFT, blockDim.x is NAME_threads_per_fft, threadIdx.y picks the block's FFT, "
+    "and\n"
+    "// every thread must call the function. `data` is the thread's own array of "
+    "NAME_storage_size\n"
+    "// items, whose item i < NAME_elements_per_thread is element threadIdx.x + i * blockDim.x.\n"
+    "// `shared` is blockDim.y * NAME_shared_bytes_per_fft bytes, aligned to 16.\n"
+    "#ifndef CUWELD_FFT_CUH\n"
+    "#define CUWELD_FFT_CUH\n";
+
+static const char declaration[] =
+    "\n#ifdef __CUDACC__\n"
+    "namespace cufftdx { namespace database { namespace detail {\n"
+    "template <unsigned, unsigned long long, class Scalar, unsigned>\n"
+    "__device__ void cufftdx_private_lto_function(Scalar *, void *, int);\n"
+    "} } }\n"
+    "#endif\n";
+
+static void add_constants(Buffer *out, const Fft *fft) {
+  const CufftFunction *function = &fft->function;
+  const struct {
+    const char *name;
+    uint64_t value;
+  } constants[] = {
+      {"size", fft->values[FFT_SIZE]},
+      {"elements_per_thread", function->elements_per_thread},
+      {"storage_size", function->storage_size},
+      {"threads_per_fft", function->threads_per_fft},
+      {"ffts_per_block", fft_ffts_per_block(fft)},
+      {"shared_bytes_per_fft", function->shared_bytes_per_fft},
+      {"shared_bytes", (uint64_t)function->shared_bytes_per_fft * fft_ffts_per_block(fft)},
+  };
+  buffer_add_text(out, "\nenum {\n");
+  for (size_t i = 0; i < countof(constants); i++)
+    buffer_format(out, "  %s_%s = %" PRIu64 ",\n", fft->name, constants[i].name,
+                  constants[i].value);
+  buffer_add_text(out, "};\n");
+}
+
+// The barrier lets one call follow another on the same shared memory.
+static void add_function(Buffer *out, const Fft *fft, unsigned api) {
+  const char *scalar = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
+  bool shares = fft->function.shared_bytes_per_fft;
+  buffer_format(out,
+                "#ifdef __CUDACC__\n"
+                "static __device__ __forceinline__ void %s(%s2 *data, void *shared%s) {\n%s"
+                "  cufftdx::database::detail::cufftdx_private_lto_function<%u, %" PRIu64
+                "ULL, %s, 1>(\n      reinterpret_cast<%s *>(data), shared, %d);\n"
+                "}\n#endif\n",
+                fft->name, scalar, shares ? "" : " = 0", shares ? "  __syncthreads();\n" : "", api,
+                fft->id, scalar, scalar, fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD ? -1 : 1);
+}
+
+const char *header_text(Arena *arena, const Ffts *ffts, unsigned api) {
+  if (!header_knows_api(api))
+    return str_format(arena, "#error \"%s\"\n", header_refusal(arena, api));
+  Buffer out = {.arena = arena};
+  buffer_add_text(&out, preamble);
+  buffer_add_text(&out, declaration);
+  vec_each(fft, ffts) {
+    if (!fft->name) continue;
+    add_constants(&out, fft);
+    add_function(&out, fft, api);
+  }
+  buffer_add_text(&out, "\n#endif\n");
+  return buffer_text(&out);
+}

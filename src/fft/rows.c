@@ -1,0 +1,156 @@
+#include "fft/rows.h"
+
+#include "fft/table.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 9 };
+
+typedef struct Sheet {
+  Context *ctx;
+  const char *path;
+  const Row *header;
+  size_t columns[FFT_FIELD_COUNT]; // Counted from 1, or 0 for a field that has no column
+} Sheet;
+
+// In lower case and without spaces, '_' and '-', so that "Real mode" is real_mode.
+static const char *folded(Arena *arena, const char *text) {
+  char *out = str_copy(arena, text), *at = out;
+  for (; *text; text++)
+    if (!strchr(" _-", *text)) *at++ = (char)tolower((unsigned char)*text);
+  *at = 0;
+  return out;
+}
+
+static FftField field_named(Arena *arena, const char *cell) {
+  const char *name = folded(arena, cell);
+  if (str_equal(name, "execop")) return FFT_EXECUTION;
+  FftField field = 0;
+  while (field < FFT_FIELD_COUNT && !str_equal(name, folded(arena, fft_field_name(field)))) field++;
+  return field;
+}
+
+static bool is_column(Arena *arena, const char *cell) {
+  return field_named(arena, cell) < FFT_FIELD_COUNT;
+}
+
+static void add_known_columns(Context *ctx, Diagnostic *diagnostic) {
+  Strings names = {0};
+  for (FftField field = 0; field < FFT_FIELD_COUNT; field++)
+    vec_push(ctx->arena, &names, fft_field_name(field));
+  report_detail(ctx, diagnostic, "the columns are %s", strings_join(ctx->arena, &names, ", "));
+}
+
+static bool lacks_header(Context *ctx, const char *path) {
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "bad-csv", "%s has no header row with a `size` column", path);
+  add_known_columns(ctx, error);
+  report_fix(
+      ctx, error,
+      "start it with a row such as size,direction,exec_op, divided by commas, semicolons or tabs");
+  return false;
+}
+
+static bool read_header(Sheet *sheet) {
+  Context *ctx = sheet->ctx;
+  vec_each(cell, &sheet->header->cells) {
+    FftField field = field_named(ctx->arena, *cell);
+    if (field < FFT_FIELD_COUNT && sheet->columns[field])
+      return fail(ctx, "bad-csv", "%s:%zu: column %zu (%s) repeats column %zu", sheet->path,
+                  sheet->header->line, cell_at + 1, *cell, sheet->columns[field]);
+    if (field < FFT_FIELD_COUNT)
+      sheet->columns[field] = cell_at + 1;
+    else if (**cell)
+      add_known_columns(ctx, report(ctx, SEVERITY_WARNING, "unknown-column",
+                                    "%s:%zu: column %zu (%s) is not known, and is ignored",
+                                    sheet->path, sheet->header->line, cell_at + 1, *cell));
+  }
+  return sheet->columns[FFT_SIZE] || lacks_header(ctx, sheet->path);
+}
+
+// A spreadsheet may write 128 as 128.0 or 128,00. But 1.000 may mean a thousand.
+static bool parse_number(const char *cell, unsigned *value) {
+  static const char *const endings[] = {"", ".0", ".00", ",0", ",00"};
+  size_t digits = strspn(cell, "0123456789");
+  *value = (unsigned)strtoul(cell, NULL, 10);
+  return digits && digits <= LONGEST_NUMBER && str_among(cell + digits, endings, countof(endings));
+}
+
+static const char *without(const char *text, const char *prefix) {
+  const char *rest = str_after(text, prefix);
+  return rest ? rest : text;
+}
+
+static bool parse_word(Arena *arena, FftField field, const char *cell, unsigned *value) {
+  const char *prefix = str_format(arena, "%s::", folded(arena, fft_field_name(field)));
+  const char *word = without(folded(arena, cell), "cufftdx::");
+  if (strstr(word, "::")) word = without(without(word, "fft"), prefix);
+  for (*value = 0; fft_value_name(field, *value); ++*value)
+    if (*word && str_equal(word, folded(arena, fft_value_name(field, *value)))) return true;
+  return false;
+}
+
+static const char *expected(Arena *arena, FftField field) {
+  if (fft_field_is_number(field)) return "a whole number of up to 9 digits, with no separators";
+  Strings words = {0};
+  for (unsigned value = 0; fft_value_name(field, value); value++)
+    if (*fft_value_name(field, value)) vec_push(arena, &words, fft_value_name(field, value));
+  return strings_join(arena, &words, " or ");
+}
+
+static bool read_cell(const Sheet *sheet, const Row *row, FftField field, Fft *fft) {
+  Arena *arena = sheet->ctx->arena;
+  size_t column = sheet->columns[field];
+  if (!column) return true;
+  const char *cell = column <= row->cells.count ? row->cells.items[column - 1] : "";
+  fft->cells[field] = str_format(arena, "column %zu (%s), value `%s`", column,
+                                 sheet->header->cells.items[column - 1], cell);
+  if (!*cell || (fft_field_is_number(field) ? parse_number(cell, &fft->values[field])
+                                            : parse_word(arena, field, cell, &fft->values[field])))
+    return true;
+  fft_report(sheet->ctx, fft, field, "bad-fft", "expected %s", expected(arena, field));
+  return false;
+}
+
+// A cell under no heading is most often a row that has slipped.
+static bool check_headings(const Sheet *sheet, const Row *row) {
+  const Strings *headings = &sheet->header->cells;
+  vec_each(cell, &row->cells) {
+    if (**cell && cell_at >= headings->count)
+      return fail(sheet->ctx, "bad-csv",
+                  "%s:%zu: column %zu, value `%s`: the header has only %zu columns", sheet->path,
+                  row->line, cell_at + 1, *cell, headings->count);
+    if (**cell && !*headings->items[cell_at])
+      report(sheet->ctx, SEVERITY_WARNING, "unknown-column",
+             "%s:%zu: column %zu has no name, and is ignored", sheet->path, sheet->header->line,
+             cell_at + 1);
+  }
+  return true;
+}
+
+static bool read_row(const Sheet *sheet, const Row *row, Ffts *ffts) {
+  Context *ctx = sheet->ctx;
+  Fft fft = {.origin = str_format(ctx->arena, "%s:%zu", sheet->path, row->line)};
+  bool ok = check_headings(sheet, row);
+  for (FftField field = 0; field < FFT_FIELD_COUNT; field++)
+    ok = read_cell(sheet, row, field, &fft) && ok;
+  if (!ok || !fft_check(ctx, &fft)) return false;
+  vec_each(known, ffts) {
+    if (fft_same(known, &fft)) return true;
+  }
+  vec_push(ctx->arena, ffts, fft);
+  return true;
+}
+
+bool ffts_read(Context *ctx, const char *path, Ffts *ffts) {
+  Table table;
+  if (!table_read(ctx, path, is_column, &table)) return false;
+  if (!table.count) return lacks_header(ctx, path);
+  Sheet sheet = {ctx, path, &table.items[0], {0}};
+  if (!read_header(&sheet)) return false;
+  bool ok = table.count > 1 || fail(ctx, "bad-csv", "%s has no rows below its header", path);
+  for (size_t i = 1; i < table.count; i++) ok = read_row(&sheet, &table.items[i], ffts) && ok;
+  return ok;
+}

@@ -1,0 +1,120 @@
+#include "jit/faults.h"
+
+#include <string.h>
+
+void faults_add_names(Arena *arena, const char *log, const char *lead, Strings *names) {
+  for (const char *at = log; (at = strstr(at, lead)) && (at = strchr(at, '\''));) {
+    size_t length = strcspn(++at, "'\n");
+    strings_add_once(arena, names, str_of_span(arena, span_of(at, length)));
+  }
+}
+
+static bool check_finished(Context *ctx, const Unit *unit) {
+  if (!unit->finished) return true;
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "unsupported-input",
+                    "%s is not relocatable, so it cannot be linked with other code",
+                    unit->module->name),
+             "compile it with `nvcc -dc` or -rdc=true");
+  return false;
+}
+
+static bool check_definitions(Context *ctx, const Module *module, Map *definers) {
+  bool ok = true;
+  vec_each(each, &module->cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (!symbol->defined || symbol->binding != STB_GLOBAL || symbol->space == SPACE_SHARED)
+      continue;
+    const Module **first = (const Module **)map_slot(ctx->arena, definers, symbol->name);
+    if (*first)
+      ok = fail(ctx, "duplicate-symbol", "`%s` is defined in both %s and %s",
+                device_symbol_title(ctx->arena, symbol->name), (*first)->name, module->name);
+    *first = module;
+  }
+  return ok;
+}
+
+static bool is_machine_code(const Unit *unit) { return unit->chosen && !unit_is_lto(unit); }
+
+// nvJitLink drops a finished cubin and succeeds, and crashes if two cubins define one symbol.
+bool faults_check_units(cuweld_link *link, Units *units) {
+  size_t count = 0;
+  bool ok = true;
+  vec_each(unit, units) {
+    count += is_machine_code(unit);
+    ok = check_finished(link->ctx, unit) && ok;
+  }
+  Map definers = {0};
+  vec_each(unit, units) {
+    if (count < 2 || !is_machine_code(unit)) continue;
+    if (!unit_read_symbols(link, unit)) return false;
+    ok = (!unit->module->cubin || check_definitions(link->ctx, unit->module, &definers)) && ok;
+  }
+  return ok;
+}
+
+bool faults_report_undefined(cuweld_link *link, Units *units, const Strings *symbols) {
+  (void)units;
+  vec_each(symbol, symbols)
+    report(link->ctx, SEVERITY_ERROR, "undefined-symbol", "`%s` is undefined",
+           device_symbol_title(link->ctx->arena, *symbol));
+  return false;
+}
+
+static const Unit *newest_unit(const Units *units, const Linkage *failed) {
+  const Unit *newest = NULL;
+  vec_each(unit, units) {
+    if (!unit->chosen || (failed->refused && unit->piece.bytes.data != failed->refused->bytes.data))
+      continue;
+    if (!newest || unit->needs > newest->needs) newest = unit;
+  }
+  return newest;
+}
+
+// For a cubin that is too new, nvJitLink says only "bad input".
+static Diagnostic *report_too_old(cuweld_link *link, const Unit *unit, const Linkage *failed) {
+  Context *ctx = link->ctx;
+  const char *own = toolkit_version_text(ctx->arena, failed->version);
+  const char *needed =
+      unit->needs > failed->version
+          ? str_format(ctx->arena, "%s or later", toolkit_version_text(ctx->arena, unit->needs))
+          : str_format(ctx->arena, "later than %s, as new as its compiler", own);
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "old-library", "%s needs nvJitLink %s, and %s is %s",
+             unit->module->name, needed, link->libraries.paths[LIBRARY_NVJITLINK], own);
+  report_fix(ctx, error, "name a newer toolkit in CUWELD_CUDA_HOME");
+  return error;
+}
+
+bool faults_check_release(cuweld_link *link, const Units *units, const Linkage *done) {
+  const Unit *unit = newest_unit(units, done);
+  return !unit || unit->needs / 10 <= done->version / 10 || !report_too_old(link, unit, done);
+}
+
+static bool report_logged_duplicates(Context *ctx, const char *log) {
+  Strings names = {0};
+  faults_add_names(ctx->arena, log, "Multiple definition of ", &names);
+  faults_add_names(ctx->arena, log, "Linking globals named ", &names);
+  vec_each(name, &names)
+    report_log(ctx,
+               report(ctx, SEVERITY_ERROR, "duplicate-symbol", "`%s` is defined more than once",
+                      device_symbol_title(ctx->arena, *name)),
+               log);
+  return names.count;
+}
+
+bool faults_report_failure(cuweld_link *link, const Units *units, const Linkage *failed) {
+  Context *ctx = link->ctx;
+  const Unit *unit = newest_unit(units, failed);
+  if (report_logged_duplicates(ctx, failed->log)) return false;
+  Diagnostic *error = NULL;
+  if (unit && (failed->outdated || (failed->refused && unit->needs > failed->version)))
+    error = report_too_old(link, unit, failed);
+  else
+    error = report(ctx, SEVERITY_ERROR, "tool-failed", "nvJitLink %s cannot link %s for %s",
+                   toolkit_version_text(ctx->arena, failed->version),
+                   failed->refused ? failed->refused->name : "the device code",
+                   arch_name(ctx->arena, "sm_", link->arch));
+  report_log(ctx, error, failed->log);
+  return false;
+}

@@ -1,0 +1,91 @@
+#include "jit/finish.h"
+
+#include "jit/resolve.h"
+#include "jit/source.h"
+
+#include <string.h>
+
+static void report_output(Context *ctx, const char *tool, const char *log) {
+  if (!*log) return;
+  Severity severity = strstr(log, "warning") ? SEVERITY_WARNING : SEVERITY_NOTE;
+  report_log(ctx, report(ctx, severity, "compiler-output", "%s said:", tool), log);
+}
+
+static bool find_tools(cuweld_link *link, bool compiles, bool links) {
+  return link_settle_arch(link) &&
+         link_find_libraries(link, (compiles ? 1U << LIBRARY_NVRTC : 0) |
+                                       (links ? 1U << LIBRARY_NVJITLINK : 0));
+}
+
+bool link_compile_alone(cuweld_link *link, Source *source) {
+  if (!find_tools(link, true, false) || !source_make_key(link, source) ||
+      !source_compile(link, source))
+    return false;
+  report_output(link->ctx, str_format(link->ctx->arena, "NVRTC, compiling %s,", source->name),
+                source->product.log);
+  return true;
+}
+
+// Every source is tried, so that one run shows all errors.
+static bool each_source(cuweld_link *link, bool (*step)(cuweld_link *, Source *)) {
+  bool ok = true;
+  vec_each(source, &link->sources) ok = step(link, *source) && ok;
+  return ok;
+}
+
+static Digest final_key(const cuweld_link *link) {
+  Digest key = link_key(link, "nvjitlink 1", LIBRARY_NVJITLINK);
+  digest_add_strings(&key, &link->options);
+  digest_add_strings(&key, &link->required);
+  vec_each(source, &link->sources) digest_add_digest(&key, (*source)->key);
+  vec_each(input, &link->inputs) {
+    digest_add_digest(&key, input->module->digest);
+    digest_add_number(&key, input->optional);
+  }
+  return key;
+}
+
+static bool build(cuweld_link *link, Product *product) {
+  Arena *arena = link->ctx->arena;
+  if (!each_source(link, source_compile) || !resolve_and_link(link, product)) return false;
+  Buffer log = {.arena = arena};
+  vec_each(source, &link->sources) {
+    strings_extend(arena, &product->lowered, &(*source)->product.lowered);
+    buffer_add_text(&log, (*source)->product.log);
+  }
+  buffer_add_text(&log, product->log);
+  product->log = buffer_text(&log);
+  return true;
+}
+
+static bool keys_hold(const cuweld_link *link) {
+  vec_each(source, &link->sources) {
+    if (!(*source)->keyed) return false;
+  }
+  return true;
+}
+
+static bool ran_nvrtc(const cuweld_link *link) {
+  vec_each(source, &link->sources) {
+    if ((*source)->compiled) return true;
+  }
+  return false;
+}
+
+bool link_finish(cuweld_link *link) {
+  if (!link->sources.count && !link->inputs.count)
+    return fail(link->ctx, "usage", "nothing was added to the link");
+  if (!find_tools(link, link->sources.count, true) || !each_source(link, source_make_key))
+    return false;
+  Digest key = final_key(link);
+  Product product = {0};
+  if (product_get(&link->cache, key, &product)) {
+    link->cached = !ran_nvrtc(link);
+  } else {
+    if (!build(link, &product)) return false;
+    if (keys_hold(link)) product_put(&link->cache, key, &product);
+  }
+  report_output(link->ctx, "NVRTC or nvJitLink", product.log);
+  link->product = product;
+  return true;
+}

@@ -1,0 +1,74 @@
+// What a cuweld_link holds.
+#pragma once
+#include "base/buffer.h"
+#include "cache/cache.h"
+#include "format/module.h"
+#include "jit/headers.h"
+#include "toolkit/gpu.h"
+#include "toolkit/libraries.h"
+
+#include <cuweld.h>
+#include <fenv.h>
+
+// What compiling or linking makes, and what the cache stores.
+typedef struct Product {
+  Span code;
+  Strings lowered; // One for each name expression
+  const char *log;
+  unsigned version; // Of the library that made it
+} Product;
+
+typedef struct Source {
+  const char *name, *text;
+  Strings options, expressions;
+  Digest key; // Of all that its product depends on, once `keyed`
+  bool keyed;
+  bool compiled; // NVRTC has run on it
+  Headers headers;
+  Product product; // LTO-IR, once it has been compiled
+} Source;
+
+typedef struct Input {
+  Module *module;
+  bool optional;  // An archive's member, which is linked only if it is needed
+  unsigned needs; // The nvJitLink that it is known to need, or 0
+} Input;
+
+struct cuweld_link {
+  Context *ctx;
+  Cache cache;
+  const char *cuda_home;
+  Arch arch; // Its number is 0 until it is given or the device is asked
+  Libraries libraries;
+
+  VEC(Source *) sources;
+  Strings header_names, header_texts;
+  VEC(Input) inputs;
+  Strings options, required;
+  struct LinkFfts *ffts;
+
+  Product product; // The cubin, once the link is finished
+  bool cached;
+  const Cubin *cubin;
+  Map symbols; // From each name that has been looked up to its DeviceSymbol
+  Gpu *gpu;
+
+  cuweld_status status; // Once it is not CUWELD_OK, the link has failed for good
+  size_t kept;          // Later diagnostics belong to the latest call alone
+  Buffer log;
+  jmp_buf exhausted;
+  fenv_t caller_environment;
+};
+
+// Settles `arch`, from the current device if none was given.
+bool link_settle_arch(cuweld_link *link);
+bool link_open_gpu(cuweld_link *link);
+// Makes sure that `libraries` has those of the mask `wanted`.
+bool link_find_libraries(cuweld_link *link, unsigned wanted);
+// Adds a header, or replaces the one of that name. It borrows both strings.
+void link_set_header(cuweld_link *link, const char *name, const char *text);
+// Starts a cache key with what every product of the link depends on.
+Digest link_key(const cuweld_link *link, const char *purpose, Library maker);
+
+bool product_get(Cache *cache, Digest key, Product *product);
+void product_put(Cache *cache, Digest key, const Product *product);

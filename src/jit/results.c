@@ -1,0 +1,92 @@
+// The entry points that hand out what a link has made.
+#include "jit/call.h"
+#include "jit/finish.h"
+#include "jit/names.h"
+
+static bool hand_out(Span bytes, const void **data, size_t *size) {
+  *data = bytes.data;
+  *size = bytes.size;
+  return true;
+}
+
+static bool get_ltoir(cuweld_link *link, const char *name, const void **data, size_t *size) {
+  Source *found = NULL;
+  vec_each(source, &link->sources) {
+    if (!name || str_equal((*source)->name, name)) found = *source;
+  }
+  if (!found)
+    return fail(link->ctx, "unknown-name", "the link has no source%s%s", name ? " named " : "",
+                name ? name : "");
+  return link_compile_alone(link, found) && hand_out(found->product.code, data, size);
+}
+
+cuweld_status cuweld_link_ltoir(cuweld_link *link, const char *source, const void **data,
+                                size_t *size) {
+  CALL(link, CALL_ASK,
+       NEEDS(link, data) && NEEDS(link, size) && get_ltoir(link, source, data, size));
+}
+
+int cuweld_link_was_cached(const cuweld_link *link) { return link && link->cached; }
+
+cuweld_status cuweld_link_cubin(cuweld_link *link, const void **data, size_t *size) {
+  CALL(link, CALL_USE,
+       NEEDS(link, data) && NEEDS(link, size) && hand_out(link->product.code, data, size));
+}
+
+static bool get_lowered(cuweld_link *link, const char *name, const char **lowered) {
+  *lowered = link_lowered_expression(link, name);
+  const DeviceSymbol *symbol = *lowered ? NULL : link_find_symbol(link, name);
+  if (symbol) *lowered = symbol->name;
+  return *lowered != NULL;
+}
+
+cuweld_status cuweld_link_lowered_name(cuweld_link *link, const char *name, const char **lowered) {
+  CALL(link, CALL_USE,
+       NEEDS(link, name) && NEEDS(link, lowered) && get_lowered(link, name, lowered));
+}
+
+// The lowered name, with the cubin loaded. NULL after an error.
+static const char *load_symbol(cuweld_link *link, const char *name, DeviceKind kind) {
+  const DeviceSymbol *symbol = link_find_symbol(link, name);
+  if (!symbol) return NULL;
+  if (symbol->kind != kind) {
+    report(link->ctx, SEVERITY_ERROR, "unknown-name", "`%s` is not a %s", name,
+           kind == DEVICE_KERNEL ? "kernel" : "variable");
+    return NULL;
+  }
+  return link_open_gpu(link) && gpu_load(link->gpu, link->product.code) ? symbol->name : NULL;
+}
+
+static bool get_kernel(cuweld_link *link, const char *name, void **function) {
+  const char *symbol = load_symbol(link, name, DEVICE_KERNEL);
+  return symbol && gpu_function(link->gpu, symbol, function);
+}
+
+cuweld_status cuweld_link_kernel(cuweld_link *link, const char *name, void **function) {
+  CALL(link, CALL_USE,
+       NEEDS(link, name) && NEEDS(link, function) && get_kernel(link, name, function));
+}
+
+static bool get_variable(cuweld_link *link, const char *name, void **address, size_t *size) {
+  const char *symbol = load_symbol(link, name, DEVICE_VARIABLE);
+  return symbol && gpu_variable(link->gpu, symbol, address, size);
+}
+
+cuweld_status cuweld_link_variable(cuweld_link *link, const char *name, void **address,
+                                   size_t *size) {
+  CALL(link, CALL_USE,
+       NEEDS(link, name) && NEEDS(link, address) && get_variable(link, name, address, size));
+}
+
+static bool launch(cuweld_link *link, const char *name, Launch how) {
+  const char *symbol = load_symbol(link, name, DEVICE_KERNEL);
+  return symbol && gpu_launch(link->gpu, symbol, &how);
+}
+
+cuweld_status cuweld_link_launch(cuweld_link *link, const char *name, const unsigned grid[3],
+                                 const unsigned block[3], size_t shared_bytes, void *stream,
+                                 void **arguments) {
+  CALL(link, CALL_USE,
+       NEEDS(link, name) && NEEDS(link, grid) && NEEDS(link, block) &&
+           launch(link, name, (Launch){grid, block, shared_bytes, stream, arguments}));
+}

@@ -1,0 +1,25 @@
+// The NVIDIA driver: the current device, and loading and launching code on it.
+#pragma once
+#include "base/context.h"
+
+typedef struct Gpu Gpu;
+
+// Starts the driver. NULL after reporting why there is no GPU.
+Gpu *gpu_open(Context *ctx);
+// Of the calling thread's device, or the first: 90 for sm_90.
+bool gpu_architecture(Gpu *gpu, unsigned *number);
+// Loads the one image of this Gpu, until the context is freed. `cubin` must last as long.
+bool gpu_load(Gpu *gpu, Span cubin);
+// These two answer for the calling thread's CUDA context. A thread that has none gets the first
+// device's primary context, as it would from the CUDA runtime.
+bool gpu_function(Gpu *gpu, const char *symbol, void **function);
+bool gpu_variable(Gpu *gpu, const char *symbol, void **address, size_t *size);
+
+typedef struct Launch {
+  const unsigned *grid, *block; // Three each
+  size_t shared_bytes;
+  void *stream;
+  void **arguments;
+} Launch;
+
+bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch);

@@ -1,0 +1,160 @@
+#include "toolkit/libraries.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+  const char *title, *file, *version, *package;
+} known[] = {
+    [LIBRARY_NVRTC] = {"NVRTC", "libnvrtc.so", "12.3 or later", "nvrtc"},
+    [LIBRARY_NVJITLINK] = {"nvJitLink", "libnvJitLink.so", "12.3 or later", "nvjitlink"},
+    [LIBRARY_CUFFT] = {"cuFFT", "libcufft.so", "12.1 or later (CUDA 13.1)", "cufft"},
+};
+
+typedef struct Finding {
+  unsigned wanted, seen;
+  Libraries libraries;
+  Strings old; // Each cuFFT that has no Device API
+} Finding;
+
+static Elf64_Shdr section_header(Span file, const Elf64_Ehdr *header, uint64_t index) {
+  Elf64_Shdr section;
+  Reader reader = reader_at(file, header->e_shoff + index * sizeof section);
+  read_into(&reader, &section, sizeof section);
+  return section;
+}
+
+static Span dynamic_names(Span file) {
+  Elf64_Ehdr header;
+  Reader reader = reader_at(file, 0);
+  read_into(&reader, &header, sizeof header);
+  Span names = {0};
+  for (unsigned i = 0; i < header.e_shnum && !names.size; i++) {
+    Elf64_Shdr symbols = section_header(file, &header, i);
+    Elf64_Shdr table = section_header(file, &header, symbols.sh_link);
+    if (symbols.sh_type == SHT_DYNSYM) span_slice(file, table.sh_offset, table.sh_size, &names);
+  }
+  return names;
+}
+
+// The file's name is the same with and without the API, and loading it takes 20 ms.
+static bool has_device_api(Context *ctx, const char *path) {
+  Span file;
+  size_t reported = ctx->diagnostics.count;
+  bool readable = file_map(ctx, path, &file);
+  diagnostics_truncate(ctx, reported);
+  return readable && span_contains(dynamic_names(file), "cufftDeviceGetVersion");
+}
+
+static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
+  Finding *finding = data;
+  finding->libraries = (Libraries){.toolkit = toolkit};
+  unsigned found = 0;
+  for (Library library = 0; library < LIBRARY_COUNT; library++) {
+    if (!(finding->wanted & 1U << library)) continue;
+    const char *path = toolkit_library(ctx->arena, toolkit, known[library].file);
+    if (path && library == LIBRARY_CUFFT && !has_device_api(ctx, path)) {
+      strings_add_once(ctx->arena, &finding->old, path);
+    } else if (path) {
+      finding->libraries.paths[library] = path;
+      found |= 1U << library;
+    }
+  }
+  finding->seen |= found;
+  return found == finding->wanted;
+}
+
+// A program may be shipped with the libraries alone, and no toolkit around them.
+static bool search_library_path(Context *ctx, Finding *finding, Strings *looked) {
+  Toolkit *loose = arena_new(ctx->arena, Toolkit);
+  *loose = (Toolkit){.root = "LD_LIBRARY_PATH", .origin = "LD_LIBRARY_PATH"};
+  loose->library_folders = str_split(ctx->arena, getenv("LD_LIBRARY_PATH"), ":");
+  vec_each(folder, &loose->library_folders) {
+    *folder = path_absolute(ctx->arena, *folder);
+    const char *headers = path_join(ctx->arena, *folder, "../include");
+    if (path_is_file(path_join(ctx->arena, headers, "vector_types.h")))
+      vec_push(ctx->arena, &loose->include_folders, headers);
+    vec_push(ctx->arena, looked, str_format(ctx->arena, "%s (LD_LIBRARY_PATH)", *folder));
+  }
+  return has_wanted(ctx, loose, finding);
+}
+
+static void suggest_package(Context *ctx, Diagnostic *error, Library library) {
+  report_fix(ctx, error, "name a toolkit that has it in CUWELD_CUDA_HOME, or pip install %s",
+             str_format(ctx->arena, "'cuda-toolkit[%s]>=13.1'", known[library].package));
+}
+
+static void report_missing(Context *ctx, const Finding *finding, const Strings *looked) {
+  unsigned missing = finding->wanted & ~finding->seen;
+  for (Library library = 0; library < LIBRARY_COUNT; library++) {
+    if (!((missing ? missing : finding->wanted) & 1U << library)) continue;
+    Diagnostic *error =
+        report(ctx, SEVERITY_ERROR, "missing-tool", "%s %s is needed, and %s %s",
+               known[library].title, known[library].version,
+               missing ? "cuweld found no such" : "the toolkits with the other libraries have no",
+               known[library].file);
+    if (library == LIBRARY_CUFFT)
+      vec_each(path, &finding->old)
+        report_detail(ctx, error, "%s is too old: it has no Device API", *path);
+    vec_each(place, looked) report_detail(ctx, error, "looked at %s", *place);
+    suggest_package(ctx, error, library);
+  }
+}
+
+bool libraries_find(Context *ctx, const char *home, unsigned wanted, Libraries *libraries) {
+  Finding finding = {.wanted = wanted};
+  Strings looked = {0};
+  if (!toolkit_search(ctx, home, has_wanted, &finding, &looked) &&
+      (home || !search_library_path(ctx, &finding, &looked))) {
+    report_missing(ctx, &finding, &looked);
+    return false;
+  }
+  *libraries = finding.libraries;
+  return true;
+}
+
+bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, Libraries *libraries) {
+  Finding finding = {.wanted = wanted};
+  if (!toolkit || !has_wanted(ctx, toolkit, &finding)) return false;
+  *libraries = finding.libraries;
+  return true;
+}
+
+void digest_add_library(Digest *digest, const Libraries *libraries, Library library) {
+  digest_add_text(digest, libraries->paths[library]);
+  digest_add_file_stamp(digest, libraries->paths[library]);
+}
+
+void *library_load(Context *ctx, const Libraries *libraries, Library library) {
+  void *handle = dlopen(libraries->paths[library], RTLD_LAZY | RTLD_LOCAL);
+  if (handle) return handle;
+  suggest_package(ctx,
+                  report(ctx, SEVERITY_ERROR, "missing-tool", "cannot load %s %s: %s",
+                         known[library].title, known[library].version, dlerror()),
+                  library);
+  return NULL;
+}
+
+const char *library_import(void *handle, const Import *imports, size_t count, void *table) {
+  for (size_t i = 0; i < count; i++) {
+    void *function = dlsym(handle, imports[i].name);
+    if (!function) return imports[i].name;
+    memcpy((char *)table + imports[i].offset, (const void *)&function, sizeof function);
+  }
+  return NULL;
+}
+
+bool library_lacks(Context *ctx, const Libraries *libraries, Library library,
+                   const char *function) {
+  suggest_package(ctx,
+                  report(ctx, SEVERITY_ERROR, "old-library",
+                         "%s is too old, having no %s: %s %s is needed", libraries->paths[library],
+                         function, known[library].title, known[library].version),
+                  library);
+  return false;
+}

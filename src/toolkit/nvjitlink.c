@@ -1,0 +1,102 @@
+#include "toolkit/nvjitlink.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+enum { OUTDATED_LIBRARY = 14 };
+
+typedef struct JitLink {
+  int (*version)(unsigned *major, unsigned *minor);
+  int (*create)(void **handle, uint32_t count, const char *const *options);
+  int (*destroy)(void **handle);
+  int (*add)(void *handle, int kind, const void *data, size_t size, const char *name);
+  int (*complete)(void *handle);
+  struct Output {
+    int (*size)(void *handle, size_t *size);
+    int (*get)(void *handle, void *bytes);
+  } errors, notes, cubin, ptx;
+  void *handle;
+} JitLink;
+
+static const Import version_import = {"nvJitLinkVersion", offsetof(JitLink, version)};
+static const Import imports[] = {
+    {"nvJitLinkCreate", offsetof(JitLink, create)},
+    {"nvJitLinkDestroy", offsetof(JitLink, destroy)},
+    {"nvJitLinkAddData", offsetof(JitLink, add)},
+    {"nvJitLinkComplete", offsetof(JitLink, complete)},
+    {"nvJitLinkGetErrorLogSize", offsetof(JitLink, errors.size)},
+    {"nvJitLinkGetErrorLog", offsetof(JitLink, errors.get)},
+    {"nvJitLinkGetInfoLogSize", offsetof(JitLink, notes.size)},
+    {"nvJitLinkGetInfoLog", offsetof(JitLink, notes.get)},
+    {"nvJitLinkGetLinkedCubinSize", offsetof(JitLink, cubin.size)},
+    {"nvJitLinkGetLinkedCubin", offsetof(JitLink, cubin.get)},
+    {"nvJitLinkGetLinkedPtxSize", offsetof(JitLink, ptx.size)},
+    {"nvJitLinkGetLinkedPtx", offsetof(JitLink, ptx.get)},
+};
+
+static bool load(Context *ctx, const Libraries *libraries, JitLink *link, unsigned *version) {
+  void *handle = library_load(ctx, libraries, LIBRARY_NVJITLINK);
+  if (!handle) return false;
+  const char *lacking = library_import(handle, &version_import, 1, link);
+  unsigned major = 0, minor = 0;
+  if (!lacking) link->version(&major, &minor);
+  *version = 10 * major + minor;
+  for (size_t i = 0; i < countof(imports) && !lacking; i++) {
+    // Older releases export only names that end in their version.
+    Import import = imports[i];
+    if (!dlsym(handle, import.name))
+      import.name = str_format(ctx->arena, "__%s_%u_%u", import.name, major, minor);
+    lacking = library_import(handle, &import, 1, link);
+  }
+  return !lacking || library_lacks(ctx, libraries, LIBRARY_NVJITLINK, lacking);
+}
+
+// Even a failed create gives a handle, which holds the log.
+static void destroy_handle(void *data) {
+  JitLink *link = data;
+  if (link->handle) link->destroy(&link->handle);
+}
+
+static Span fetch(Arena *arena, void *handle, const struct Output *output) {
+  size_t size = 0;
+  if (!handle || output->size(handle, &size) != 0) size = 0;
+  void *bytes = arena_alloc(arena, size + 1, 1);
+  return span_of(bytes, size && output->get(handle, bytes) == 0 ? size : 0);
+}
+
+static int run(JitLink *link, Linkage *job) {
+  int result = link->create(&link->handle, (uint32_t)job->options.count, job->options.items);
+  vec_each(piece, &job->pieces) {
+    if (result) break;
+    result = link->add(link->handle, (int)piece->kind, piece->bytes.data,
+                       piece->bytes.size + (piece->kind == PIECE_PTX), piece->name);
+    if (result) job->refused = piece;
+  }
+  return result ? result : link->complete(link->handle);
+}
+
+// nvJitLink returns success for a symbol that is defined twice, and logs an error. Under LTO it
+// makes up an undefined variable, and logs a warning.
+static bool logs_a_fault(const char *errors, const char *notes) {
+  return strstr(errors, "error   :") || strstr(errors, "fatal   :") ||
+         strstr(notes, "Unresolved extern");
+}
+
+bool nvjitlink_run(Context *ctx, const Libraries *libraries, Linkage *linkage) {
+  Arena *arena = ctx->arena;
+  JitLink link = {0};
+  if (!load(ctx, libraries, &link, &linkage->version)) return false;
+  arena_hold(arena, &(ArenaHold){.release = destroy_handle, .data = &link});
+  int result = run(&link, linkage);
+  const char *errors = (const char *)fetch(arena, link.handle, &link.errors).data;
+  const char *notes = (const char *)fetch(arena, link.handle, &link.notes).data;
+  if (!result && !logs_a_fault(errors, notes))
+    linkage->code = fetch(arena, link.handle,
+                          strings_contain(&linkage->options, "-ptx") ? &link.ptx : &link.cubin);
+  arena_release(arena);
+  linkage->log = str_format(arena, "%s%s", notes, errors);
+  linkage->outdated = result == OUTDATED_LIBRARY || strstr(errors, "newer version") ||
+                      strstr(errors, "Unsupported .version");
+  if (result && !*linkage->log) linkage->log = str_format(arena, "nvJitLink's error %d", result);
+  return true;
+}

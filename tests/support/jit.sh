@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Sourced first by the tests of libcuweld and `cuweld fft`, in place of lib.sh.
+# shellcheck source=tests/support/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# NVIDIA's libraries keep memory of their own to the end.
+printf 'leak:%s\n' libnvrtc libnvJitLink libcufft libcuda >"$work/.leaks"
+export LSAN_OPTIONS=suppressions=$work/.leaks:print_suppressions=0
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}protect_shadow_gap=0
+sanitize=()
+if grep -q __asan_init "$build/lib/libcuweld.so"; then sanitize=('-fsanitize=address,undefined'); fi
+
+# jit WORD...: see tests/tools/jit.c. It must succeed, and write nothing to standard error.
+jit() { jit_fails 0 "$@"; }
+# jit_fails STATUS WORD...
+jit_fails() {
+  local wanted=$1 status=0
+  shift
+  "$tools/jit" "$@" >out 2>err || status=$?
+  [ "$status" = "$wanted" ] && [ ! -s err ] || { cat out err >&2; die "jit $* gave $status, not $wanted"; }
+}
+
+# holds CUBIN SYMBOL...: it defines each.
+holds() {
+  readelf -sW "$1" 2>/dev/null | grep -v ' UND ' >out
+  shift
+  says "$@"
+}
+
+# Keeps the toolkit if its cuFFT has the Device API, else takes CUDA 13.1.
+use_fft_toolkit() { [ -e "$(cuda_lib)/../include/cufft_device.h" ] || use_toolkit 13.1; }
+
+# build_with_library COMPILER OUTPUT WORD...: links a program with libcuweld and the CUDA runtime.
+build_with_library() {
+  local compiler=$1 output=$2 cuda
+  shift 2
+  cuda=$(cuda_lib)
+  "$compiler" -Wall -Wextra -Werror "${sanitize[@]}" "$@" -o "$output" -I"$build/include" \
+    -L"$build/lib" -L"$cuda" -isystem "$cuda/../include" -Wl,-rpath,"$build/lib:$cuda" \
+    -lcuweld -l:"$(basename "$cuda"/libcudart.so.[0-9][0-9])" -lm
+}
