@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from measure import BUILD, ROOT, compare, run, show
+from measure import BUILD, ROOT, compare, milliseconds, run, show
 
 SOURCES = {
     "one line": "__global__ void saxpy(float a, float *x, float *y) {"
@@ -43,12 +43,13 @@ def measure(title: str, source: str, home: Path) -> None:
     ours = ["./ours", "kernel.cu"]
     direct = ["./direct", f"-I{home}/include", f"-I{home}/include/cccl", "kernel.cu"]
     off = ["-no-cache"]
+    rounds = max(5, min(41, int(3000 / milliseconds(direct + off))))
     if run(ours + off) != run(direct + off):
         raise SystemExit(f"{title}: the cubins differ in size")
-    show(f"{title}: hit, their cache off", compare(ours + off, direct + off), 20)
+    show(f"{title}: hit, their cache off", compare(ours + off, direct + off, rounds), 20)
     if shutil.which("nvidia-smi"):
         show(f"{title}: hit, their cache on", compare(ours, direct, rounds=5))
-    show(f"{title}: miss", compare(ours + off, direct + off, 21, before=empty_cache), 0.952)
+    show(f"{title}: miss", compare(ours + off, direct + off, rounds, before=empty_cache), 0.952)
 
 
 def main() -> None:

@@ -6,11 +6,12 @@
 #include "jit/inputs.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 typedef struct LinkFfts {
   Ffts ffts;
   Strings databases;
-  Map code; // The digest of each piece that the link has
+  Map functions, code; // Those that the link has, by id and by digest
 } LinkFfts;
 
 static bool is_identifier(const char *name) {
@@ -95,9 +96,12 @@ static bool give_name(cuweld_link *link, Fft *fft) {
   return true;
 }
 
-// FFTs share pieces, each of which may be linked only once.
-static bool add_code(cuweld_link *link, const FftDatabase *database) {
+// FFTs share pieces, each of which may be linked only once. One function serves both directions,
+// and cuFFT 12.4 does not always give the same bytes for it.
+static bool add_code(cuweld_link *link, const Fft *fft, const FftDatabase *database) {
   Arena *arena = link->ctx->arena;
+  const char *function = str_format(arena, "%" PRIu64 " %u", fft->id, fft->values[FFT_PRECISION]);
+  if (fft->id && !map_add(arena, &link->ffts->functions, function)) return true;
   vec_each(piece, &database->code) {
     if (!map_add(arena, &link->ffts->code, digest_hex(arena, digest_of(*piece)))) continue;
     if (!inputs_add_data(link, str_format(arena, "cuFFT's code %zu", link->ffts->code.count),
@@ -143,7 +147,7 @@ static bool add_fft(cuweld_link *link, const cuweld_fft *given, const cuweld_fft
   FftDatabase database;
   if (!link->ffts) link->ffts = arena_new(ctx->arena, LinkFfts);
   if (!read_description(link, given, &fft, &arch) || !look_up(link, &fft, arch, &database) ||
-      (fft_is_complex(&fft) && !give_name(link, &fft)) || !add_code(link, &database))
+      (fft_is_complex(&fft) && !give_name(link, &fft)) || !add_code(link, &fft, &database))
     return false;
   if (fft.name && !header_knows_api(database.api))
     report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s",
