@@ -17,7 +17,7 @@ add_library(cuweld_flags INTERFACE)
 target_compile_options(cuweld_flags INTERFACE -Wall -Wextra $<$<BOOL:${CUWELD_WERROR}>:-Werror>
                        -ffunction-sections -fdata-sections "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 target_compile_definitions(cuweld_flags INTERFACE _GNU_SOURCE CUWELD_VERSION="${PROJECT_VERSION}")
-target_include_directories(cuweld_flags INTERFACE src ${CUWELD_DEPENDENCY_HEADERS})
+target_include_directories(cuweld_flags INTERFACE src . ${CUWELD_DEPENDENCY_HEADERS})
 target_link_options(cuweld_flags INTERFACE LINKER:--gc-sections)
 if(CUWELD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -35,6 +35,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM room_sources ${cli_sources})
 add_library(cuweld_rooms STATIC ${room_sources})
 target_link_libraries(cuweld_rooms PUBLIC cuweld_flags)
+include(cmake/Runtime.cmake)
 
 # The build tree has the layout of an installed one, so cuweld runs from either.
 add_executable(cuweld ${cli_sources})

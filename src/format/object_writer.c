@@ -1,0 +1,188 @@
+#include "format/object_writer.h"
+
+#include <string.h>
+
+static OutSymbol *add_symbol(OutObject *object, OutSymbol symbol) {
+  OutSymbol *added = arena_copy(object->arena, &symbol, sizeof symbol);
+  vec_push(object->arena, &object->symbols, added);
+  if (symbol.binding != STB_LOCAL) map_put(object->arena, &object->globals, symbol.name, added);
+  return added;
+}
+
+OutSection *object_add_section(OutObject *object, const char *name, uint32_t type, uint64_t flags,
+                               uint64_t alignment) {
+  OutSection *section = arena_new(object->arena, OutSection);
+  section->name = name;
+  section->header = (Elf64_Shdr){.sh_type = type, .sh_flags = flags, .sh_addralign = alignment};
+  section->data.arena = object->arena;
+  section->start = add_symbol(object, (OutSymbol){"", section, .type = STT_SECTION});
+  vec_push(object->arena, &object->sections, section);
+  return section;
+}
+
+OutObject object_empty(Arena *arena) {
+  OutObject object = {.arena = arena};
+  // Without this section, linkers make the program's stack executable.
+  object_add_section(&object, ".note.GNU-stack", SHT_PROGBITS, 0, 1);
+  return object;
+}
+
+OutSymbol *object_symbol(OutObject *object, const char *name) {
+  OutSymbol *known = map_get(&object->globals, name);
+  return known ? known : add_symbol(object, (OutSymbol){name, .binding = STB_GLOBAL});
+}
+
+OutSymbol *object_define_hidden(OutObject *object, const char *name, OutSection *section,
+                                uint64_t value, uint8_t type) {
+  OutSymbol *symbol = object_symbol(object, name);
+  *symbol = (OutSymbol){name, section, value, 0, STB_GLOBAL, type, STV_HIDDEN, 0};
+  return symbol;
+}
+
+void object_relocate(OutObject *object, OutSection *section, uint64_t offset, uint32_t type,
+                     const OutSymbol *symbol, int64_t addend) {
+  vec_push(object->arena, &section->relocations, (OutRelocation){offset, type, symbol, addend});
+}
+
+void object_point(OutObject *object, OutSection *section, uint64_t offset, const OutSymbol *symbol,
+                  uint64_t addend) {
+  object_relocate(object, section, offset, R_X86_64_64, symbol, (int64_t)addend);
+}
+
+static OutSection *copy_section(OutObject *object, const ElfSection *from) {
+  const Elf64_Shdr *header = &from->header;
+  if (!(header->sh_flags & SHF_ALLOC)) return NULL;
+  OutSection *section =
+      object_add_section(object, from->name, header->sh_type, header->sh_flags, header->sh_addralign);
+  section->header.sh_entsize = header->sh_entsize;
+  section->header.sh_size = header->sh_size;
+  buffer_add_span(&section->data, from->data);
+  return section;
+}
+
+bool object_from_template(Context *ctx, Span bytes, OutObject *object) {
+  *object = object_empty(ctx->arena);
+  ElfFile elf;
+  ElfSymbols from;
+  if (!elf_read(ctx, "cuweld's runtime", bytes, &elf) || !elf_symbols(ctx, &elf, SHT_SYMTAB, &from))
+    return false;
+  OutSection **sections = arena_array(ctx->arena, OutSection *, elf.sections.count);
+  for (size_t i = 0; i < elf.sections.count; i++)
+    sections[i] = copy_section(object, &elf.sections.items[i]);
+  OutSymbol **symbols = arena_array(ctx->arena, OutSymbol *, from.count);
+  for (size_t i = 1; i < from.count; i++) {
+    const ElfSymbol *symbol = &from.items[i];
+    OutSection *section = symbol->section < elf.sections.count ? sections[symbol->section] : NULL;
+    if (section && symbol->type == STT_SECTION)
+      symbols[i] = section->start;
+    else if (section || !symbol->section)
+      symbols[i] = add_symbol(object, (OutSymbol){symbol->name, section, symbol->value, symbol->size,
+                                                  symbol->binding, symbol->type, symbol->other, 0});
+  }
+  vec_each(table, &elf.sections) {
+    for (size_t i = 0; i < elf_relocation_count(table) && sections[table->header.sh_info]; i++) {
+      Elf64_Rela entry = elf_relocation(table, i);
+      object_relocate(object, sections[table->header.sh_info], entry.r_offset,
+                      ELF64_R_TYPE(entry.r_info), symbols[ELF64_R_SYM(entry.r_info)], entry.r_addend);
+    }
+  }
+  return true;
+}
+
+typedef struct Writer {
+  Buffer file, headers, section_names;
+} Writer;
+
+// The first sections have fixed places, so that others can name them.
+enum { SECTION_NAMES = 1, SYMBOL_NAMES, SYMBOL_TABLE, FIRST_SECTION };
+
+static Elf64_Shdr place(Writer *writer, const char *name, Elf64_Shdr header, const Buffer *data) {
+  header.sh_name = (uint32_t)buffer_add_string(&writer->section_names, name);
+  buffer_align(&writer->file, header.sh_addralign);
+  header.sh_offset = writer->file.size;
+  if (header.sh_type != SHT_NOBITS) {
+    header.sh_size = data->size;
+    buffer_add_span(&writer->file, buffer_span(data));
+  }
+  return header;
+}
+
+static void add_section(Writer *writer, const char *name, Elf64_Shdr header, const Buffer *data) {
+  header = place(writer, name, header, data);
+  buffer_add(&writer->headers, &header, sizeof header);
+}
+
+static void add_symbols(const OutObject *object, bool locals, Buffer *table, Buffer *names) {
+  vec_each(each, &object->symbols) {
+    OutSymbol *symbol = *each;
+    if ((symbol->binding == STB_LOCAL) != locals) continue;
+    Elf64_Sym raw = {*symbol->name ? (uint32_t)buffer_add_string(names, symbol->name) : 0,
+                     ELF64_ST_INFO(symbol->binding, symbol->type), symbol->visibility,
+                     symbol->section ? (uint16_t)symbol->section->index : SHN_UNDEF,
+                     symbol->value, symbol->size};
+    symbol->index = (uint32_t)(buffer_add(table, &raw, sizeof raw) / sizeof raw);
+  }
+}
+
+static void write_symbols(Writer *writer, const OutObject *object) {
+  Buffer table = {.arena = object->arena}, names = {.arena = object->arena};
+  buffer_grow(&table, sizeof(Elf64_Sym));
+  buffer_grow(&names, 1);
+  add_symbols(object, true, &table, &names);
+  uint32_t first_global = (uint32_t)(table.size / sizeof(Elf64_Sym));
+  add_symbols(object, false, &table, &names);
+  add_section(writer, ".strtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1}, &names);
+  add_section(writer, ".symtab",
+              (Elf64_Shdr){.sh_type = SHT_SYMTAB, .sh_link = SYMBOL_NAMES, .sh_info = first_global,
+                           .sh_addralign = 8, .sh_entsize = sizeof(Elf64_Sym)},
+              &table);
+}
+
+static void write_relocations(Writer *writer, Arena *arena, const OutSection *section) {
+  Buffer table = {.arena = arena};
+  vec_each(each, &section->relocations) {
+    Elf64_Rela raw = {each->offset, ELF64_R_INFO(each->symbol->index, each->type), each->addend};
+    buffer_add(&table, &raw, sizeof raw);
+  }
+  if (!table.size) return;
+  add_section(writer, str_format(arena, ".rela%s", section->name),
+              (Elf64_Shdr){.sh_type = SHT_RELA, .sh_flags = SHF_INFO_LINK, .sh_link = SYMBOL_TABLE,
+                           .sh_info = section->index, .sh_addralign = 8,
+                           .sh_entsize = sizeof(Elf64_Rela)},
+              &table);
+}
+
+static void finish(Writer *writer) {
+  Elf64_Shdr names = place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
+                           &writer->section_names);
+  memcpy(writer->headers.data + SECTION_NAMES * sizeof names, &names, sizeof names);
+  buffer_align(&writer->file, 8);
+  Elf64_Ehdr header = {
+      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+      .e_type = ET_REL, .e_machine = EM_X86_64, .e_version = EV_CURRENT,
+      .e_shoff = buffer_add_span(&writer->file, buffer_span(&writer->headers)),
+      .e_ehsize = sizeof header, .e_shentsize = sizeof names,
+      .e_shnum = (uint16_t)(writer->headers.size / sizeof names), .e_shstrndx = SECTION_NAMES};
+  memcpy(writer->file.data, &header, sizeof header);
+}
+
+Span object_bytes(OutObject *object) {
+  Arena *arena = object->arena;
+  Writer writer = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
+  size_t room = 1024 + 128 * object->symbols.count;
+  uint32_t index = FIRST_SECTION;
+  vec_each(section, &object->sections) {
+    (*section)->index = index++;
+    room += 256 + (*section)->data.size + (*section)->relocations.count * sizeof(Elf64_Rela);
+  }
+  writer.file.data = vec_reserve(arena, NULL, 1, 0, &writer.file.capacity, room);
+  buffer_grow(&writer.file, sizeof(Elf64_Ehdr));
+  buffer_grow(&writer.headers, SYMBOL_NAMES * sizeof(Elf64_Shdr));
+  buffer_grow(&writer.section_names, 1);
+  write_symbols(&writer, object);
+  vec_each(section, &object->sections)
+      add_section(&writer, (*section)->name, (*section)->header, &(*section)->data);
+  vec_each(section, &object->sections) write_relocations(&writer, arena, *section);
+  finish(&writer);
+  return buffer_span(&writer.file);
+}

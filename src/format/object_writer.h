@@ -1,0 +1,55 @@
+// Writes x86-64 ELF objects, from nothing or by adding to a compiled one.
+#pragma once
+#include "base/buffer.h"
+#include "format/elf.h"
+
+typedef struct OutSection OutSection;
+
+typedef struct OutSymbol {
+  const char *name;
+  OutSection *section; // NULL while undefined
+  uint64_t value, size;
+  uint8_t binding, type, visibility;
+  uint32_t index; // Set as the object is written
+} OutSymbol;
+
+typedef struct OutRelocation {
+  uint64_t offset;
+  uint32_t type;
+  const OutSymbol *symbol;
+  int64_t addend;
+} OutRelocation;
+
+struct OutSection {
+  const char *name;
+  Elf64_Shdr header;
+  Buffer data; // For SHT_NOBITS, header.sh_size counts instead
+  VEC(OutRelocation) relocations;
+  OutSymbol *start;
+  uint32_t index; // Set as the object is written
+};
+
+typedef struct OutObject {
+  Arena *arena;
+  VEC(OutSection *) sections;
+  VEC(OutSymbol *) symbols;
+  Map globals;
+} OutObject;
+
+OutObject object_empty(Arena *arena);
+// Starts from one of the objects that cmake/Runtime.cmake embeds.
+bool object_from_template(Context *ctx, Span bytes, OutObject *object);
+
+OutSection *object_add_section(OutObject *object, const char *name, uint32_t type, uint64_t flags,
+                               uint64_t alignment);
+// The global symbol of this name, which starts out undefined.
+OutSymbol *object_symbol(OutObject *object, const char *name);
+// Defines a global symbol that stays inside the program or library it is linked into.
+OutSymbol *object_define_hidden(OutObject *object, const char *name, OutSection *section,
+                                uint64_t value, uint8_t type);
+void object_relocate(OutObject *object, OutSection *section, uint64_t offset, uint32_t type,
+                     const OutSymbol *symbol, int64_t addend);
+// Makes the eight bytes at `offset` the address of `symbol` plus `addend`.
+void object_point(OutObject *object, OutSection *section, uint64_t offset, const OutSymbol *symbol,
+                  uint64_t addend);
+Span object_bytes(OutObject *object);

@@ -1,0 +1,154 @@
+#include "format/record.h"
+
+#include "runtime/record.h"
+
+#include <string.h>
+
+static bool is_record(const ElfNote *note) {
+  return note->type == RECORD_NOTE_TYPE &&
+         span_equal(note->owner, span_of(RECORD_OWNER, sizeof RECORD_OWNER));
+}
+
+bool notes_hold_record(Span notes) {
+  Reader reader = reader_at(notes, 0);
+  for (ElfNote note; elf_next_note(&reader, &note);)
+    if (is_record(&note)) return true;
+  return false;
+}
+
+typedef struct Parser {
+  Span bytes;
+  bool failed;
+} Parser;
+
+static const char *string_at(Parser *parser, uint32_t offset, bool optional) {
+  const char *text = offset ? span_string(parser->bytes, offset) : NULL;
+  parser->failed |= !text && (offset || !optional);
+  return text;
+}
+
+static Reader table_at(Parser *parser, RecordTable table, size_t size) {
+  Span rows;
+  parser->failed |= !span_slice(parser->bytes, table.offset, (uint64_t)table.count * size, &rows);
+  return reader_at(rows, 0);
+}
+
+static bool next_row(Reader *table, void *row, size_t size) {
+  read_into(table, row, size);
+  return !table->failed;
+}
+
+static Digest digest_from(RecordDigest stored) {
+  Digest digest;
+  memcpy(&digest, &stored, sizeof digest);
+  return digest;
+}
+
+static void read_tables(Arena *arena, Parser *parser, const RecordHeader *header, Record *record) {
+  Reader table = table_at(parser, header->modules, sizeof(RecordModule));
+  for (RecordModule row; next_row(&table, &row, sizeof row);)
+    vec_push(arena, &record->modules,
+             (RecordedModule){digest_from(row.digest), string_at(parser, row.id, true), row.image});
+  table = table_at(parser, header->libraries, sizeof(RecordLibrary));
+  for (RecordLibrary row; next_row(&table, &row, sizeof row);)
+    vec_push(arena, &record->libraries,
+             (RecordedLibrary){digest_from(row.identity), string_at(parser, row.name, false)});
+  table = table_at(parser, header->claims, sizeof(RecordClaim));
+  for (RecordClaim row; next_row(&table, &row, sizeof row);) {
+    parser->failed |= row.library >= record->libraries.count;
+    vec_push(arena, &record->claims, (RecordedClaim){row.library, row.module, row.image});
+  }
+  table = table_at(parser, header->forwards, sizeof(uint32_t));
+  for (uint32_t name = 0; next_row(&table, &name, sizeof name);)
+    vec_push(arena, &record->forwards, string_at(parser, name, false));
+}
+
+bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
+  Reader reader = reader_at(bytes, 0), peek = reader;
+  uint32_t version = read_u32(&peek);
+  if (version > RECORD_VERSION)
+    return fail(ctx, "unsupported-input",
+                "%s was linked by a newer cuweld: its record has version %u, and this one reads %d",
+                name, version, RECORD_VERSION);
+  RecordHeader header;
+  read_into(&reader, &header, sizeof header);
+  Parser parser = {bytes, reader.failed || !version};
+  *record = (Record){.identity = digest_from(header.identity),
+                     .missing = string_at(&parser, header.missing, true)};
+  read_tables(ctx->arena, &parser, &header, record);
+  return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
+}
+
+bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
+  vec_each(section, &elf->sections) {
+    if (section->header.sh_type != SHT_NOTE) continue;
+    Reader notes = reader_at(section->data, 0);
+    for (ElfNote note; elf_next_note(&notes, &note);) {
+      Record record;
+      if (!is_record(&note)) continue;
+      if (!record_read(ctx, elf->name, note.contents, &record)) return false;
+      vec_push(ctx->arena, records, record);
+    }
+  }
+  return true;
+}
+
+// The tables come right after the header, and the strings after them.
+typedef struct Builder {
+  Buffer rows, strings;
+  size_t strings_start;
+} Builder;
+
+static uint32_t add_string(Builder *builder, const char *text) {
+  return text ? (uint32_t)(builder->strings_start + buffer_add_string(&builder->strings, text)) : 0;
+}
+
+static RecordTable start_table(const Builder *builder, size_t count) {
+  return (RecordTable){(uint32_t)(sizeof(RecordHeader) + builder->rows.size), (uint32_t)count};
+}
+
+static RecordDigest stored_digest(Digest digest) {
+  RecordDigest stored;
+  memcpy(&stored, &digest, sizeof stored);
+  return stored;
+}
+
+static void write_tables(Builder *builder, const Record *record, RecordHeader *header) {
+  Buffer *rows = &builder->rows;
+  header->modules = start_table(builder, record->modules.count);
+  vec_each(module, &record->modules) {
+    RecordModule row = {stored_digest(module->digest), add_string(builder, module->id), module->image};
+    buffer_add(rows, &row, sizeof row);
+  }
+  header->libraries = start_table(builder, record->libraries.count);
+  vec_each(library, &record->libraries) {
+    RecordLibrary row = {stored_digest(library->identity), add_string(builder, library->name)};
+    buffer_add(rows, &row, sizeof row);
+  }
+  header->claims = start_table(builder, record->claims.count);
+  vec_each(claim, &record->claims)
+      buffer_add(rows, &(RecordClaim){claim->library, claim->module, claim->image}, sizeof(RecordClaim));
+  header->forwards = start_table(builder, record->forwards.count);
+  vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
+}
+
+size_t record_write(const Record *record, Buffer *note) {
+  Builder builder = {{.arena = note->arena}, {.arena = note->arena},
+                     sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
+                         record->libraries.count * sizeof(RecordLibrary) +
+                         record->claims.count * sizeof(RecordClaim) +
+                         record->forwards.count * sizeof(uint32_t)};
+  RecordHeader header = {.version = RECORD_VERSION, .missing = add_string(&builder, record->missing),
+                         .identity = stored_digest(record->identity)};
+  write_tables(&builder, record, &header);
+  buffer_align(&builder.strings, 4);
+  buffer_add_u32(note, sizeof RECORD_OWNER);
+  buffer_add_u32(note, (uint32_t)(builder.strings_start + builder.strings.size));
+  buffer_add_u32(note, RECORD_NOTE_TYPE);
+  buffer_add_string(note, RECORD_OWNER);
+  buffer_align(note, 4);
+  size_t start = buffer_add(note, &header, sizeof header);
+  buffer_add_span(note, buffer_span(&builder.rows));
+  buffer_add_span(note, buffer_span(&builder.strings));
+  return start;
+}

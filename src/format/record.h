@@ -1,0 +1,38 @@
+// The record that cuweld leaves in what it links, as plain data. runtime/record.h has its layout.
+#pragma once
+#include "base/buffer.h"
+#include "format/module.h"
+
+typedef struct RecordedModule {
+  Digest digest;
+  const char *id; // Or NULL
+  uint32_t image;
+} RecordedModule;
+
+typedef struct RecordedLibrary {
+  Digest identity;
+  const char *name;
+} RecordedLibrary;
+
+typedef struct RecordedClaim {
+  uint32_t library, module, image;
+} RecordedClaim;
+
+typedef struct Record {
+  Digest identity;
+  const char *missing; // Or NULL
+  VEC(RecordedModule) modules;
+  VEC(RecordedLibrary) libraries;
+  VEC(RecordedClaim) claims;
+  Strings forwards;
+} Record;
+
+typedef VEC(Record) Records;
+
+// Whether a run of notes holds a record, of any version.
+bool notes_hold_record(Span notes);
+// Adds the records of an object, a shared library or a program.
+bool records_read(Context *ctx, const ElfFile *elf, Records *records);
+bool record_read(Context *ctx, const char *name, Span bytes, Record *record);
+// Adds the whole note, with RecordHeader.unit left zero. Returns the offset of the RecordHeader.
+size_t record_write(const Record *record, Buffer *note);

@@ -1,0 +1,202 @@
+#include "host/inputs.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "host/script.h"
+
+#include <errno.h>
+#include <string.h>
+
+// Where an input is named.
+typedef struct Place {
+  Input input;     // What the inputs found there have in common
+  Strings scripts; // The open scripts, outermost first
+  size_t *named;   // How many inputs all scripts have named so far
+} Place;
+
+InputFile *inputs_open(Inputs *inputs, const char *path) {
+  Arena *arena = inputs->ctx->arena;
+  InputFile *file = map_get(&inputs->files, path);
+  Sniff sniff;
+  if (file || !sniff_file(&inputs->scratch, path, &sniff)) return file;
+  file = arena_new(arena, InputFile);
+  *file = (InputFile){.path = path, .sniff = sniff};
+  map_put(arena, &inputs->files, path, file);
+  return file;
+}
+
+bool input_map(Context *ctx, InputFile *file) {
+  if (!file->mapped) file->mapped = file_map(ctx, file->path, &file->bytes);
+  return file->mapped;
+}
+
+static InputFile *open_usable(Inputs *inputs, const char *folder, const char *name) {
+  InputFile *file = inputs_open(inputs, path_join(inputs->ctx->arena, folder, name));
+  return file && !file->sniff.foreign ? file : NULL;
+}
+
+InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static) {
+  Arena *arena = inputs->ctx->arena;
+  bool exact = name[0] == ':';
+  const char *shared = exact || only_static ? NULL : str_format(arena, "lib%s.so", name);
+  const char *other = exact ? name + 1 : str_format(arena, "lib%s.a", name);
+  vec_each(folder, &inputs->folders) {
+    InputFile *file = shared ? open_usable(inputs, *folder, shared) : NULL;
+    if (file || (file = open_usable(inputs, *folder, other))) return file;
+  }
+  return NULL;
+}
+
+static void add_input(Inputs *inputs, Input input) {
+  vec_push(inputs->ctx->arena, &inputs->list, arena_copy(inputs->ctx->arena, &input, sizeof input));
+}
+
+static bool add_script(Inputs *inputs, InputFile *file, Place place);
+
+static bool add_found(Inputs *inputs, InputFile *file, const char *spelling, Place place) {
+  if (file && file->sniff.kind == FILE_OTHER) return add_script(inputs, file, place);
+  place.input.kind = file ? INPUT_FILE : INPUT_MISSING;
+  place.input.file = file;
+  place.input.spelling = spelling;
+  add_input(inputs, place.input);
+  return true;
+}
+
+static bool add_library(Inputs *inputs, const char *name, Place place) {
+  return add_found(inputs, inputs_search(inputs, name, place.input.state.only_static),
+                   str_format(inputs->ctx->arena, "-l%s", name), place);
+}
+
+static bool is_in_sysroot(Arena *arena, const LinkLine *line, const char *script) {
+  const char *root = *line->sysroot ? path_real(arena, line->sysroot) : NULL;
+  const char *real = root ? path_real(arena, script) : NULL;
+  return real && str_starts(real, str_format(arena, "%s/", root));
+}
+
+// A script's relative name is tried beside the script, then here, then where -l looks.
+static bool add_named_by_script(Inputs *inputs, const char *name, Place place) {
+  Arena *arena = inputs->ctx->arena;
+  const LinkLine *line = inputs->line;
+  const char *script = *vec_last(&place.scripts);
+  if (str_starts(name, "-l")) return add_library(inputs, name + 2, place);
+  if (name[0] == '/' && is_in_sysroot(arena, line, script))
+    name = str_format(arena, "%s%s", line->sysroot, name);
+  else
+    name = line_rooted(arena, line, name);
+  InputFile *file = line->flavor == FLAVOR_MOLD ? inputs_open(inputs, name) : NULL;
+  if (!file) file = inputs_open(inputs, path_join(arena, path_folder(arena, script), name));
+  if (!file) file = inputs_open(inputs, name);
+  if (!file && name[0] != '/') file = inputs_search(inputs, str_format(arena, ":%s", name), false);
+  return add_found(inputs, file, file ? file->path : name, place);
+}
+
+static bool run_step(Inputs *inputs, const ScriptStep *step, Place place) {
+  Arena *arena = inputs->ctx->arena;
+  place.input.state.as_needed |= step->as_needed;
+  if (step->kind == SCRIPT_INPUT || step->kind == SCRIPT_INCLUDE)
+    return add_named_by_script(inputs, step->text, place);
+  if (step->kind == SCRIPT_FOLDER) {
+    strings_add_once(arena, &inputs->folders, line_rooted(arena, inputs->line, step->text));
+  } else if (step->kind == SCRIPT_UNDEFINED) {
+    vec_push(arena, &inputs->line->undefined, step->text);
+  } else {
+    place.input.kind = step->kind == SCRIPT_GROUP_START ? INPUT_GROUP_START : INPUT_GROUP_END;
+    add_input(inputs, place.input);
+  }
+  return true;
+}
+
+static bool may_open_script(Context *ctx, const Place *place, const char *path) {
+  vec_each(outer, &place->scripts) {
+    if (str_equal(*outer, path) || (str_equal(path_base(*outer), path_base(path)) && path_same_file(*outer, path)))
+      return fail(ctx, "input-loop", "linker scripts name each other in a loop: %s -> %s",
+                  strings_join(ctx->arena, &place->scripts, " -> "), path);
+  }
+  return place->scripts.count < SCRIPT_DEPTH_LIMIT ||
+         fail(ctx, "limit-exceeded", "%s: linker scripts are nested more than %d deep", path,
+              SCRIPT_DEPTH_LIMIT);
+}
+
+static bool add_script(Inputs *inputs, InputFile *file, Place place) {
+  Context *ctx = inputs->ctx;
+  if (!may_open_script(ctx, &place, file->path)) return false;
+  // Reading a pipe would take its text from the linker.
+  if (!file->mapped && (!path_is_file(file->path) || !input_map(ctx, file))) return true;
+  Script script = script_parse(ctx->arena, file->bytes);
+  if ((*place.named += script.steps.count) > SCRIPT_INPUT_LIMIT)
+    return fail(ctx, "limit-exceeded", "%s: linker scripts name more than %d inputs in all",
+                file->path, SCRIPT_INPUT_LIMIT);
+  if (!place.input.script) place.input.script = file->path;
+  vec_push(ctx->arena, &place.scripts, file->path);
+  size_t first = inputs->list.count;
+  vec_each(step, &script.steps) {
+    if (!run_step(inputs, step, place)) return false;
+  }
+  for (size_t i = first; i < inputs->list.count && !script.only_inputs; i++)
+    inputs->list.items[i]->fixed = true;
+  return true;
+}
+
+static bool add_item(Inputs *inputs, const LineItem *item, size_t *named) {
+  Arena *arena = inputs->ctx->arena;
+  Place place = {.input = {.state = item->state, .item = item}, .named = named};
+  if (item->kind == ITEM_GROUP_START || item->kind == ITEM_GROUP_END) {
+    place.input.kind = item->kind == ITEM_GROUP_START ? INPUT_GROUP_START : INPUT_GROUP_END;
+    add_input(inputs, place.input);
+    return true;
+  }
+  if (item->state.binary) return true;
+  if (item->kind == ITEM_LIBRARY) return add_library(inputs, item->text, place);
+  const char *path = line_rooted(arena, inputs->line, item->text);
+  InputFile *file = inputs_open(inputs, path);
+  if (!file && item->kind == ITEM_SCRIPT) file = inputs_search(inputs, str_format(arena, ":%s", path), false);
+  place.input.fixed = item->kind == ITEM_SCRIPT;
+  return add_found(inputs, file, path, place);
+}
+
+// lld and mold have none of their own, and rely on the compiler's -L.
+static void add_default_folders(Inputs *inputs) {
+  static const char bfd[] = "/usr/local/lib/x86_64-linux-gnu /lib/x86_64-linux-gnu "
+                            "/usr/lib/x86_64-linux-gnu /usr/local/lib64 /lib64 /usr/lib64 "
+                            "/usr/local/lib /lib /usr/lib";
+  static const char gold[] = "/lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu /lib /usr/lib";
+  Arena *arena = inputs->ctx->arena;
+  const LinkLine *line = inputs->line;
+  if (line->no_default_folders || line->flavor > FLAVOR_GOLD) return;
+  Strings folders = str_split(arena, line->flavor == FLAVOR_BFD ? bfd : gold, " ");
+  vec_each(folder, &folders)
+      vec_push(arena, &inputs->folders, str_format(arena, "%s%s", line->sysroot, *folder));
+}
+
+bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
+  *inputs = (Inputs){.ctx = ctx, .line = line, .scratch = {.arena = ctx->arena}};
+  Map seen = {0};
+  vec_each(folder, &line->folders) {
+    if (map_add(ctx->arena, &seen, *folder)) vec_push(ctx->arena, &inputs->folders, *folder);
+  }
+  add_default_folders(inputs);
+  size_t named = 0;
+  vec_each(item, &line->items) {
+    if (!add_item(inputs, item, &named)) return false;
+  }
+  return true;
+}
+
+bool inputs_add(Inputs *inputs, const char *spelling, InputState state) {
+  size_t named = 0;
+  Place place = {.input = {.state = state}, .named = &named};
+  if (str_starts(spelling, "-l")) return add_library(inputs, spelling + 2, place);
+  return add_found(inputs, inputs_open(inputs, spelling), spelling, place);
+}
+
+bool inputs_report_missing(const Inputs *inputs) {
+  bool ok = true;
+  vec_each(each, &inputs->list) {
+    const char *spelling = (*each)->spelling;
+    Span ignored;
+    if ((*each)->kind != INPUT_MISSING) continue;
+    ok = str_starts(spelling, "-l") ? fail(inputs->ctx, "unreadable-input", "cannot find %s", spelling)
+                                    : file_map(inputs->ctx, spelling, &ignored) && ok;
+  }
+  return ok;
+}

@@ -1,0 +1,52 @@
+// The files that a linker line names, found as the linker finds them, with scripts opened.
+#pragma once
+#include "base/buffer.h"
+#include "host/line.h"
+#include "host/sniff.h"
+
+enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18 };
+
+// One for each path, however often the line names it.
+typedef struct InputFile {
+  const char *path;
+  Sniff sniff;
+  Span bytes; // Once input_map has been called
+  bool mapped;
+} InputFile;
+
+typedef enum InputKind { INPUT_FILE, INPUT_MISSING, INPUT_GROUP_START, INPUT_GROUP_END } InputKind;
+
+typedef struct Input {
+  InputKind kind;
+  InputFile *file;
+  const char *spelling; // What names it on a line: a path or -lNAME
+  InputState state;
+  const LineItem *item; // What led to it; NULL for one that cuweld adds
+  const char *script;   // The outermost script that names it, or NULL
+  bool fixed;           // That script does more than name inputs, so it must stay as it is
+
+  // Set to change the line. An edited input gives way to `replacement`, which may be empty.
+  bool edited;
+  Strings replacement;
+} Input;
+
+typedef struct Inputs {
+  Context *ctx;
+  LinkLine *line;
+  VEC(Input *) list;
+  Strings folders; // Where -l looks
+  Map files;
+  Buffer scratch;
+} Inputs;
+
+// A file that cannot be found is an INPUT_MISSING, since only the linker can be sure that it is one.
+bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs);
+// Adds -lNAME or a path after the others. False after an error.
+bool inputs_add(Inputs *inputs, const char *spelling, InputState state);
+// NULL, with errno set, if it cannot be opened.
+InputFile *inputs_open(Inputs *inputs, const char *path);
+// The file that -l`name` means, or NULL.
+InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static);
+bool input_map(Context *ctx, InputFile *file);
+// Reports each INPUT_MISSING. True if there is none.
+bool inputs_report_missing(const Inputs *inputs);

@@ -1,0 +1,132 @@
+#include "host/object.h"
+
+#include <inttypes.h>
+
+static bool read_elf(Context *ctx, HostObject *object) {
+  // Most of what an object's tables take is of no use once it is read.
+  Arena *arena = ctx->arena, scratch = {.on_exhausted = arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  ElfFile elf;
+  ElfSymbols table = {0};
+  bool shared = object->kind == FILE_SHARED;
+  bool ok = elf_read(&quiet, object->name, object->bytes, &elf) &&
+            (shared || elf_symbols(&quiet, &elf, SHT_SYMTAB, &table));
+  if (!ok) {
+    const Diagnostic *error = quiet.diagnostics.items[0];
+    report(ctx, SEVERITY_ERROR, error->code, "%s", error->message);
+  } else if (shared) {
+    ok = host_symbols_of_shared(ctx, &elf, &object->symbols);
+  } else {
+    object->has_lto = elf_has_gcc_lto(&elf);
+    ok = host_symbols_of_object(ctx, &elf, &table, &object->symbols) &&
+         (!elf_section(&elf, ".nvFatBinSegment") ||
+          device_contents_read(ctx, &elf, &table, &object->device));
+  }
+  arena_free(&scratch);
+  return ok;
+}
+
+static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool is_member) {
+  HostObject *object = arena_new(ctx->arena, HostObject);
+  *object = (HostObject){.name = name, .bytes = bytes, .kind = file_kind(bytes), .is_member = is_member};
+  bool ok = true;
+  if (object->kind == FILE_OBJECT || object->kind == FILE_SHARED) {
+    ok = read_elf(ctx, object);
+  } else if (object->kind == FILE_BITCODE) {
+    object->has_lto = true;
+    ok = host_symbols_of_bitcode(ctx, name, bytes, &object->symbols);
+  } else if (file_kind_is_device_code(object->kind) && !is_member) {
+    ok = modules_of_device_file(ctx, name, bytes, &object->device.modules);
+  } else if (object->kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr)) {
+    ok = report_damage(ctx, name, bytes.size, "no whole ELF header");
+  }
+  return ok ? object : NULL;
+}
+
+HostObject *catalog_object(Catalog *catalog, InputFile *file) {
+  Context *ctx = catalog->ctx;
+  HostObject *object = map_get(&catalog->objects, file->path);
+  if (object || !input_map(ctx, file)) return object;
+  const char *plain = str_after(file->path, "./");
+  object = read_object(ctx, plain ? plain : file->path, file->bytes, false);
+  map_put(ctx->arena, &catalog->objects, file->path, object);
+  return object;
+}
+
+// lld and mold link an archive that has no index, so one is made for it.
+static bool make_index(Catalog *catalog, HostArchive *archive) {
+  HostObjects members = {0};
+  if (!catalog_all_members(catalog, archive, &members)) return false;
+  vec_each(member, &members) {
+    vec_each(symbol, &(*member)->symbols) {
+      if (symbol->defined)
+        vec_push(catalog->ctx->arena, &archive->archive.symbols,
+                 (ArchiveSymbol){symbol->name, (*member)->offset});
+    }
+  }
+  return true;
+}
+
+HostArchive *catalog_archive(Catalog *catalog, InputFile *file) {
+  Context *ctx = catalog->ctx;
+  HostArchive *archive = map_get(&catalog->archives, file->path);
+  if (archive) return archive;
+  archive = arena_new(ctx->arena, HostArchive);
+  if (!input_map(ctx, file) || !archive_read(ctx, file->path, file->bytes, &archive->archive) ||
+      (!archive->archive.has_index && !make_index(catalog, archive)))
+    return NULL;
+  map_put(ctx->arena, &catalog->archives, file->path, archive);
+  return archive;
+}
+
+HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset) {
+  Context *ctx = catalog->ctx;
+  const char *key = str_format(ctx->arena, "%" PRIx64, offset);
+  HostObject *object = map_get(&archive->members, key);
+  ArchiveMember member;
+  if (object || !archive_member(ctx, &archive->archive, offset, &member) ||
+      !archive_member_load(ctx, &archive->archive, &member))
+    return object;
+  object = read_object(ctx, archive_member_title(ctx->arena, &archive->archive, &member), member.bytes, true);
+  if (object) object->offset = offset;
+  map_put(ctx->arena, &archive->members, key, object);
+  return object;
+}
+
+static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset, HostObjects *members) {
+  HostObject *object = catalog_member(catalog, archive, offset);
+  if (object && !(members->count && *vec_last(members) == object))
+    vec_push(catalog->ctx->arena, members, object);
+  return object != NULL;
+}
+
+bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
+  ArchiveMember member;
+  for (uint64_t at = archive->archive.first; at < archive->archive.bytes.size; at = member.next)
+    if (!archive_member(catalog->ctx, &archive->archive, at, &member) ||
+        !add_member(catalog, archive, at, members))
+      return false;
+  return true;
+}
+
+bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
+  vec_each(symbol, &archive->archive.symbols) {
+    if (str_starts(symbol->name, WRAPPER_PREFIX) && !add_member(catalog, archive, symbol->member, members))
+      return false;
+  }
+  return true;
+}
+
+const HostSymbol *object_definition(const HostObject *object, const char *name) {
+  vec_each(symbol, &object->symbols) {
+    if (symbol->defined && str_equal(symbol->name, name)) return symbol;
+  }
+  return NULL;
+}
+
+bool object_is_only_device_link(const HostObject *object) {
+  vec_each(symbol, &object->symbols) {
+    if (symbol->defined && !symbol->weak && !str_starts(symbol->name, REGISTER_PREFIX)) return false;
+  }
+  return object->device.linked_ids.count > 0;
+}

@@ -1,0 +1,52 @@
+// What a link needs to know of a host object, an archive member or a shared library.
+#pragma once
+#include "format/archive.h"
+#include "format/host_symbols.h"
+#include "format/module.h"
+#include "host/inputs.h"
+
+typedef struct HostObject HostObject;
+
+struct HostObject {
+  const char *name; // For messages
+  Span bytes;
+  FileKind kind;
+  bool is_member;
+  bool has_lto; // Host code from -flto
+  HostSymbols symbols;
+  DeviceContents device;
+  uint64_t offset; // In its archive
+
+  // Set when a link takes it.
+  bool taken;
+  Input *input;
+  const HostObject *needed_by; // For a member; NULL if the line itself asked for it
+  const char *needed_for;      // The symbol, or NULL under --whole-archive
+  bool device_only;            // Only device code needs it
+};
+
+typedef VEC(HostObject *) HostObjects;
+
+// An archive and those of its members that have been read.
+typedef struct HostArchive {
+  Archive archive;
+  Map members; // By offset
+} HostArchive;
+
+// Each file is read once, however many times a link goes over its inputs.
+typedef struct Catalog {
+  Context *ctx;
+  Map objects, archives; // By path
+} Catalog;
+
+// Each gives NULL after reporting an error.
+HostObject *catalog_object(Catalog *catalog, InputFile *file);
+HostArchive *catalog_archive(Catalog *catalog, InputFile *file);
+HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset);
+bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+// The members from nvcc -dc, which the index names by their wrappers.
+bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+
+const HostSymbol *object_definition(const HostObject *object, const char *name);
+// A device link with nothing else in it, as nvcc -dlink or cuweld dlink writes.
+bool object_is_only_device_link(const HostObject *object);

@@ -1,0 +1,110 @@
+#include "host/script.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct Lexer {
+  Arena *arena;
+  Span rest;
+  char sign; // The token if it is punctuation, else 0
+  const char *word;
+} Lexer;
+
+static void skip(Lexer *lexer, size_t count) {
+  Reader reader = reader_at(lexer->rest, count);
+  lexer->rest = read_bytes(&reader, reader_left(&reader));
+}
+
+static size_t distance_to(Span text, size_t from, const char *end) {
+  const uint8_t *found = memmem(text.data + from, text.size - from, end, strlen(end));
+  return found ? (size_t)(found - text.data) : text.size;
+}
+
+static void skip_blank(Lexer *lexer) {
+  while (lexer->rest.size) {
+    if (isspace(lexer->rest.data[0]))
+      skip(lexer, 1);
+    else if (span_starts(lexer->rest, "/*"))
+      skip(lexer, distance_to(lexer->rest, 2, "*/") + 2);
+    else if (span_starts(lexer->rest, "#"))
+      skip(lexer, distance_to(lexer->rest, 1, "\n"));
+    else
+      return;
+  }
+}
+
+static bool is_sign(uint8_t c) { return c && strchr("(){},;", c); }
+
+// A comma inside a word belongs to it, as in GNU ld, but one at its end does not.
+static size_t word_length(Span text) {
+  size_t length = 1;
+  while (length < text.size && !isspace(text.data[length]) &&
+         (text.data[length] == ',' || !is_sign(text.data[length])))
+    length++;
+  return length - (text.data[length - 1] == ',');
+}
+
+static bool next_token(Lexer *lexer) {
+  skip_blank(lexer);
+  Span text = lexer->rest;
+  // A NUL means that this is no script at all.
+  if (!text.size || !text.data[0]) return false;
+  size_t length = 1;
+  lexer->sign = is_sign(text.data[0]) ? (char)text.data[0] : '\0';
+  lexer->word = "";
+  if (text.data[0] == '"') {
+    length = distance_to(text, 1, "\"") + 1;
+    lexer->word = str_of_span(lexer->arena, span_of(text.data + 1, length - 2));
+  } else if (!lexer->sign) {
+    length = word_length(text);
+    lexer->word = str_of_span(lexer->arena, span_of(text.data, length));
+  }
+  skip(lexer, length);
+  return true;
+}
+
+static void add_step(Lexer *lexer, Script *script, ScriptStepKind kind, bool as_needed) {
+  vec_push(lexer->arena, &script->steps, (ScriptStep){kind, lexer->word, as_needed});
+}
+
+// Reads "( WORD ... )". Only AS_NEEDED nests inside such a list.
+static void read_list(Lexer *lexer, Script *script, ScriptStepKind kind) {
+  for (size_t depth = 0; next_token(lexer);) {
+    if (lexer->sign == '(') depth++;
+    if (!depth || (lexer->sign == ')' && !--depth)) return;
+    if (!lexer->sign && !str_equal(lexer->word, "AS_NEEDED")) add_step(lexer, script, kind, depth > 1);
+  }
+}
+
+static void read_command(Lexer *lexer, Script *script) {
+  const char *name = lexer->word;
+  Script ignored = {0};
+  bool harmless = true;
+  if (str_equal(name, "INPUT")) {
+    read_list(lexer, script, SCRIPT_INPUT);
+  } else if (str_equal(name, "GROUP")) {
+    add_step(lexer, script, SCRIPT_GROUP_START, false);
+    read_list(lexer, script, SCRIPT_INPUT);
+    add_step(lexer, script, SCRIPT_GROUP_END, false);
+  } else if (str_equal(name, "OUTPUT_FORMAT") || str_equal(name, "OUTPUT_ARCH")) {
+    read_list(lexer, &ignored, SCRIPT_INPUT);
+  } else {
+    harmless = lexer->sign == ';';
+    if (str_equal(name, "STARTUP")) read_list(lexer, script, SCRIPT_INPUT);
+    if (str_equal(name, "SEARCH_DIR")) read_list(lexer, script, SCRIPT_FOLDER);
+    if (str_equal(name, "EXTERN") || str_equal(name, "ENTRY")) read_list(lexer, script, SCRIPT_UNDEFINED);
+    if (str_equal(name, "INCLUDE") && next_token(lexer)) add_step(lexer, script, SCRIPT_INCLUDE, false);
+  }
+  script->only_inputs &= harmless;
+}
+
+Script script_parse(Arena *arena, Span text) {
+  Script script = {.only_inputs = true};
+  Lexer lexer = {.arena = arena, .rest = text};
+  for (size_t depth = 0; next_token(&lexer);) {
+    if (lexer.sign == '{' || lexer.sign == '(') depth++;
+    if (!depth) read_command(&lexer, &script);
+    else if (lexer.sign == '}' || lexer.sign == ')') depth--;
+  }
+  return script;
+}

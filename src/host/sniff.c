@@ -1,0 +1,138 @@
+// Every link under cuweld pays for this, so it reads a few small pieces of each object and maps
+// nothing: nvcc gives each object that it makes a section of one name.
+#include "host/sniff.h"
+
+#include "base/buffer.h"
+#include "base/path.h"
+#include "format/archive.h"
+#include "format/record.h"
+
+#include <ar.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEAD_SIZE = 1024, LONGEST_PTX_COMMENT = 1 << 16 };
+
+// A file, or a member inside one.
+typedef struct Source {
+  Buffer *scratch;
+  int fd;
+  uint64_t start, size;
+} Source;
+
+// The bytes hold until the next call.
+static Span piece(const Source *source, uint64_t offset, uint64_t size) {
+  Buffer *scratch = source->scratch;
+  if (offset >= source->size) return (Span){0};
+  if (size > source->size - offset) size = source->size - offset;
+  scratch->data = vec_reserve(scratch->arena, scratch->data, 1, 0, &scratch->capacity, size);
+  ssize_t got = pread(source->fd, scratch->data, size, (off_t)(source->start + offset));
+  return span_of(scratch->data, got > 0 ? (size_t)got : 0);
+}
+
+static void read_piece(const Source *source, uint64_t offset, void *value, size_t size) {
+  Reader reader = reader_at(piece(source, offset, size), 0);
+  read_into(&reader, value, size);
+}
+
+// Under -flto there are no sections yet, and only the symbols tell.
+static bool mentions_registration(const Source *source) {
+  return span_contains(piece(source, 0, source->size), "__cudaRegister");
+}
+
+static bool object_has_cuda(const Source *source, const Elf64_Ehdr *header) {
+  Elf64_Shdr names;
+  uint64_t index = header->e_shstrndx;
+  if (index == SHN_XINDEX) {
+    read_piece(source, header->e_shoff, &names, sizeof names);
+    index = names.sh_link;
+  }
+  read_piece(source, header->e_shoff + index * sizeof names, &names, sizeof names);
+  Span text = piece(source, names.sh_offset, names.sh_size);
+  return span_contains(text, ".nvFatBinSegment") ||
+         (span_contains(text, ".gnu.lto_.symtab") && mentions_registration(source));
+}
+
+static bool shared_has_record(const Source *source, const Elf64_Ehdr *header) {
+  Span table = piece(source, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+  Reader reader = reader_at(span_of(arena_copy(source->scratch->arena, table.data, table.size), table.size), 0);
+  while (reader_left(&reader)) {
+    Elf64_Phdr segment;
+    read_into(&reader, &segment, sizeof segment);
+    if (segment.p_type == PT_NOTE &&
+        notes_hold_record(piece(source, segment.p_offset, segment.p_filesz)))
+      return true;
+  }
+  return false;
+}
+
+static Sniff sniff_plain(const Source *source, Span head) {
+  Sniff sniff = {.kind = file_kind(head)};
+  Elf64_Ehdr header;
+  bool elf = elf_header(head, &header);
+  sniff.foreign = (sniff.kind == FILE_FOREIGN_ELF && head.size >= sizeof header) ||
+                  (elf && header.e_machine != EM_X86_64 && header.e_machine != EM_CUDA);
+  if (sniff.kind == FILE_OBJECT) sniff.has_cuda = object_has_cuda(source, &header);
+  if (sniff.kind == FILE_SHARED) sniff.has_cuda = shared_has_record(source, &header);
+  if (sniff.kind == FILE_BITCODE) sniff.has_cuda = mentions_registration(source);
+  return sniff;
+}
+
+static void sniff_members(const Source *archive, Sniff *sniff) {
+  struct ar_hdr header;
+  for (uint64_t at = SARMAG; !sniff->has_cuda && !sniff->foreign;) {
+    Reader reader = reader_at(piece(archive, at, sizeof header + sizeof(Elf64_Ehdr)), 0);
+    read_into(&reader, &header, sizeof header);
+    if (reader.failed) return;
+    header.ar_fmag[0] = 0;
+    Source member = {archive->scratch, archive->fd, at + sizeof header, strtoull(header.ar_size, NULL, 10)};
+    if (member.size > archive->size - member.start) return;
+    Sniff inner = sniff_plain(&member, read_bytes(&reader, reader_left(&reader)));
+    sniff->has_cuda = inner.has_cuda;
+    sniff->foreign = inner.foreign;
+    at = member.start + member.size + (member.size & 1);
+  }
+}
+
+static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth);
+
+static void sniff_thin_members(const Source *source, const char *path, Sniff *sniff, unsigned depth) {
+  // The real link reports a damaged archive, so what is found here is not kept.
+  Arena arena = {.on_exhausted = source->scratch->arena->on_exhausted};
+  Context quiet = {.arena = &arena};
+  Span text = piece(source, 0, source->size);
+  Archive archive;
+  ArchiveMember member;
+  bool ok = archive_read(&quiet, path, span_of(arena_copy(&arena, text.data, text.size), text.size), &archive);
+  for (uint64_t at = archive.first; ok && at < text.size && !sniff->has_cuda; at = member.next) {
+    Sniff inner;
+    ok = archive_member(&quiet, &archive, at, &member);
+    if (ok && sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
+                             &inner, depth + 1))
+      sniff->has_cuda = inner.has_cuda;
+  }
+  arena_free(&arena);
+}
+
+static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth) {
+  Source source = {scratch, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, 0};
+  struct stat status;
+  if (source.fd < 0) return false;
+  if (fstat(source.fd, &status) == 0 && S_ISREG(status.st_mode)) source.size = (uint64_t)status.st_size;
+  Span head = piece(&source, 0, HEAD_SIZE);
+  bool thin = span_starts(head, "!<thin>");
+  *sniff = sniff_plain(&source, head);
+  if (sniff->kind == FILE_OTHER) sniff->kind = file_kind(piece(&source, 0, LONGEST_PTX_COMMENT));
+  if (sniff->kind == FILE_ARCHIVE && !thin) sniff_members(&source, sniff);
+  if (sniff->kind == FILE_ARCHIVE && thin && !depth) sniff_thin_members(&source, path, sniff, depth);
+  sniff->has_cuda |= file_kind_is_device_code(sniff->kind);
+  close(source.fd);
+  return true;
+}
+
+bool sniff_file(Buffer *scratch, const char *path, Sniff *sniff) {
+  return sniff_at_depth(scratch, path, sniff, 0);
+}
