@@ -12,7 +12,7 @@ enum { WRAPPER_ADDRESS_OFFSET = 8, LONGEST_DIRECTIVE = 64 };
 
 Module *module_of_fatbin(Arena *arena, const char *id, Fatbin fatbin) {
   Module *module = arena_new(arena, Module);
-  *module = (Module){fatbin.name, id, fatbin, digest_of(fatbin.bytes), NULL, {0}};
+  *module = (Module){fatbin.name, id, fatbin, .digest = digest_of(fatbin.bytes)};
   return module;
 }
 
@@ -168,6 +168,14 @@ bool module_is_debug(const Module *module) {
     if (entry->debug) return true;
   }
   return false;
+}
+
+bool module_is_device_runtime(const Module *module) {
+  return module->id && strstr(module->id, "_cuda_device_runtime_");
+}
+
+bool modules_are_twins(const Module *a, const Module *b) {
+  return str_equal(a->id, b->id) && digest_equal(a->digest, b->digest);
 }
 
 static unsigned closeness(Arch arch) {

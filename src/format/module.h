@@ -4,6 +4,12 @@
 #include "format/cubin.h"
 #include "format/fatbin.h"
 
+typedef enum ModuleOrigin {
+  ORIGIN_LOOSE,
+  ORIGIN_MEMBER,  // Of an archive
+  ORIGIN_LIBRARY, // In a shared library
+} ModuleOrigin;
+
 typedef struct Module {
   const char *name; // For messages: "main.o" or "libphysics.a(step.o)"
   const char *id;   // nvcc's name for it, or NULL for device code with no host object
@@ -14,6 +20,11 @@ typedef struct Module {
   const Cubin *cubin;
   // nvcc's patterns for the kernels that the module's own host code refers to.
   Strings host_kernels;
+
+  // Set by whoever brings it to a link.
+  ModuleOrigin origin;
+  const void *file; // The same for all modules of one shared library; else NULL
+  Strings why;      // The chain of reasons that it is in the link, nearest first
 } Module;
 
 typedef VEC(Module *) Modules;
@@ -38,6 +49,9 @@ Module *module_of_fatbin(Arena *arena, const char *id, Fatbin fatbin);
 
 bool module_has(const Module *module, CodeKind kind);
 bool module_is_debug(const Module *module);
+// Whether it is the module of libcudadevrt.a, which serves dynamic parallelism.
+bool module_is_device_runtime(const Module *module);
+bool modules_are_twins(const Module *a, const Module *b); // Copies of one compilation
 // The entry of this kind that best serves an image for `target`, or NULL.
 const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target);
 // Unpacks and reads one cubin entry.

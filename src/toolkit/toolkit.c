@@ -234,3 +234,5 @@ const char *toolkit_header(Arena *arena, const Toolkit *toolkit, const char *fil
 const char *toolkit_version_text(Arena *arena, unsigned version) {
   return str_format(arena, "%u.%u", version / 10, version % 10);
 }
+
+unsigned toolkit_oldest_arch(const Toolkit *toolkit) { return toolkit->version >= 130 ? 75 : 0; }

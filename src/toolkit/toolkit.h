@@ -29,3 +29,5 @@ const char *toolkit_header(Arena *arena, const Toolkit *toolkit, const char *fil
 const char *toolkit_require_tool(Context *ctx, const Toolkit *toolkit, const char *name);
 
 const char *toolkit_version_text(Arena *arena, unsigned version); // "13.1"
+// The number of the oldest architecture that it compiles and links for, or 0 if any may be tried.
+unsigned toolkit_oldest_arch(const Toolkit *toolkit);

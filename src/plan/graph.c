@@ -1,0 +1,216 @@
+#include "plan/graph.h"
+
+static Node *add_node(Graph *graph, Node node) {
+  Node *added = arena_copy(graph->arena, &node, sizeof node);
+  vec_push(graph->arena, &graph->nodes, added);
+  return added;
+}
+
+// Gives the module's nodes by their symbols' index. Rivals end up in the modules' order, since the
+// modules are added last first.
+static Node **add_definitions(Graph *graph, size_t index) {
+  Module *module = graph->modules.items[index];
+  const DeviceSymbols *symbols = &module->cubin->symbols;
+  Node **nodes = arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
+  for (size_t i = symbols->count; i-- > 0;) {
+    const DeviceSymbol *symbol = symbols->items[i];
+    if (!symbol->defined) continue;
+    Node *node = nodes[symbol->index] = add_node(graph, (Node){symbol->name, module, index, .symbol = symbol});
+    if (symbol->binding == STB_LOCAL) continue;
+    void **first = map_slot(graph->arena, &graph->definitions, symbol->name);
+    node->rival = *first;
+    *first = node;
+  }
+  return nodes;
+}
+
+// A library was linked before the output existed, so it looks to other libraries first.
+static unsigned preference(const Node *node, const void *file) {
+  unsigned nearness = node->module->file == file ? 2 : node->module->file != NULL;
+  return 2 * nearness + (node->symbol->binding != STB_WEAK);
+}
+
+Node *graph_resolve(const Graph *graph, const void *file, const char *name) {
+  Node *best = map_get(&graph->definitions, name);
+  for (Node *node = best; node && preference(best, file) < 5; node = node->rival)
+    if (preference(node, file) > preference(best, file)) best = node;
+  return best;
+}
+
+static Node *target_of(Graph *graph, const Module *module, Node **own, const DeviceSymbol *symbol) {
+  if (symbol->defined) return own[symbol->index];
+  Node *node = graph_resolve(graph, module->file, symbol->name);
+  if (node) return node;
+  if (!map_has(&graph->undefined, symbol->name))
+    map_put(graph->arena, &graph->undefined, symbol->name,
+            add_node(graph, (Node){symbol->name, .symbol = symbol}));
+  return map_get(&graph->undefined, symbol->name);
+}
+
+static void add_edge(Graph *graph, Node *user, Node *used) {
+  vec_push(graph->arena, &user->uses, used);
+  vec_push(graph->arena, &used->users, user);
+}
+
+// A weak definition gives way to a strong one, which its users then reach through it.
+static void add_overrides(Graph *graph, Node *first) {
+  Nodes strong = {0};
+  for (Node *node = first; node; node = node->rival)
+    if (node->symbol->binding != STB_WEAK) vec_push(graph->arena, &strong, node);
+  for (Node *node = first; node && strong.count; node = node->rival) {
+    vec_each(winner, &strong) {
+      if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file)
+        add_edge(graph, node, *winner);
+    }
+  }
+}
+
+static void reverse(Nodes *nodes) {
+  for (size_t low = 0, high = nodes->count; low + 1 < high; low++, high--) {
+    Node *node = nodes->items[low];
+    nodes->items[low] = nodes->items[high - 1];
+    nodes->items[high - 1] = node;
+  }
+}
+
+Graph graph_build(Arena *arena, const Modules *modules) {
+  Graph graph = {.arena = arena, .modules = *modules};
+  Node ***own = arena_array(arena, Node **, modules->count);
+  for (size_t i = modules->count; i-- > 0;)
+    if (modules->items[i]->cubin) own[i] = add_definitions(&graph, i);
+  reverse(&graph.nodes);
+  for (size_t i = 0, defined = graph.nodes.count; i < defined; i++) {
+    Node *node = graph.nodes.items[i];
+    vec_each(used, &node->symbol->uses)
+        add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
+    if (node->rival && map_get(&graph.definitions, node->name) == node) add_overrides(&graph, node);
+  }
+  for (size_t i = 0; i < graph.nodes.count; i++) graph.nodes.items[i]->index = i;
+  return graph;
+}
+
+Node *graph_find(const Graph *graph, const char *name) {
+  Node *found = graph_resolve(graph, NULL, name);
+  for (size_t i = 0; !found && i < graph->nodes.count; i++)
+    if (str_equal(graph->nodes.items[i]->name, name)) found = graph->nodes.items[i];
+  return found;
+}
+
+static void reach(const Graph *graph, Nodes *reached, Node *node, Node *via) {
+  if (node->via) return;
+  node->via = via;
+  vec_push(graph->arena, reached, node);
+}
+
+Nodes graph_spread(const Graph *graph, const Nodes *starts, Direction direction) {
+  Nodes reached = {0};
+  vec_each(node, &graph->nodes)(*node)->via = NULL;
+  vec_each(node, starts) reach(graph, &reached, *node, *node);
+  for (size_t i = 0; i < reached.count; i++) {
+    Node *node = reached.items[i];
+    const Nodes *neighbours = direction == TO_USERS ? &node->users : &node->uses;
+    vec_each(next, neighbours) reach(graph, &reached, *next, node);
+  }
+  return reached;
+}
+
+const char *graph_chain_text(Arena *arena, const Node *node, Direction direction) {
+  Nodes chain = {0};
+  for (vec_push(arena, &chain, (Node *)node); node->via != node; node = node->via)
+    vec_push(arena, &chain, node->via);
+  if (direction == TO_USES) reverse(&chain);
+  Strings names = {0};
+  vec_each(step, &chain)
+      vec_push(arena, &names, str_format(arena, "`%s`", device_symbol_title(arena, (*step)->name)));
+  return strings_join(arena, &names, " -> ");
+}
+
+bool symbol_is_state(const DeviceSymbol *symbol) {
+  static const char *const constants[] = {"$", "__const", "__unnamed_", "__cudart_", "constinit", "_ZTV"};
+  for (size_t i = 0; i < countof(constants); i++)
+    if (str_starts(symbol->name, constants[i])) return false;
+  return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED;
+}
+
+Groups groups_create(Arena *arena, size_t count) {
+  Groups groups = {arena_array(arena, size_t, count)};
+  for (size_t i = 0; i < count; i++) groups.parents[i] = i;
+  return groups;
+}
+
+size_t groups_find(Groups groups, size_t index) {
+  while (groups.parents[index] != index) index = groups.parents[index] = groups.parents[groups.parents[index]];
+  return index;
+}
+
+void groups_join(Groups groups, size_t a, size_t b) {
+  a = groups_find(groups, a);
+  b = groups_find(groups, b);
+  groups.parents[a > b ? a : b] = a > b ? b : a;
+}
+
+static void join_users(const Node *node, Groups groups) {
+  vec_each(user, &node->users) {
+    if (node->module) groups_join(groups, (*user)->module_index, node->module_index);
+  }
+}
+
+void join_by_symbols(const Graph *graph, Groups groups) {
+  vec_each(node, &graph->nodes) join_users(*node, groups);
+}
+
+// A kernel's address is taken to launch it, never to call it.
+static bool is_address_taken(const DeviceSymbol *symbol) {
+  return symbol->address_taken && symbol->kind == DEVICE_FUNCTION;
+}
+
+void join_by_state(const Graph *graph, Groups groups) {
+  Nodes state = {0};
+  vec_each(each, &graph->nodes) {
+    const DeviceSymbol *symbol = (*each)->symbol;
+    if ((*each)->module && (symbol_is_state(symbol) || symbol->calls_indirectly || is_address_taken(symbol)))
+      vec_push(graph->arena, &state, *each);
+  }
+  Nodes touching = graph_spread(graph, &state, TO_USERS);
+  vec_each(node, &touching) join_users(*node, groups);
+}
+
+void join_by_weak_variables(const Graph *graph, Groups groups) {
+  vec_each(each, &graph->nodes) {
+    const Node *node = *each;
+    if (node->rival && symbol_is_state(node->symbol) &&
+        (node->symbol->binding == STB_WEAK || node->rival->symbol->binding == STB_WEAK))
+      groups_join(groups, node->module_index, node->rival->module_index);
+  }
+}
+
+void join_by_addresses(const Graph *graph, Groups groups) {
+  VEC(size_t) involved = {0};
+  bool calls = false, takes = false;
+  for (size_t i = 0; i < graph->modules.count; i++) {
+    const Module *module = graph->modules.items[i];
+    bool module_calls = !module->cubin, module_takes = !module->cubin;
+    for (size_t s = 0; module->cubin && s < module->cubin->symbols.count; s++) {
+      module_calls |= module->cubin->symbols.items[s]->calls_indirectly;
+      module_takes |= is_address_taken(module->cubin->symbols.items[s]);
+    }
+    if (module_is_device_runtime(module) || (!module_calls && !module_takes)) continue;
+    vec_push(graph->arena, &involved, i);
+    calls |= module_calls;
+    takes |= module_takes;
+  }
+  vec_each(index, &involved) {
+    if (calls && takes) groups_join(groups, involved.items[0], *index);
+  }
+}
+
+Groups graph_groups(const Graph *graph) {
+  Groups groups = groups_create(graph->arena, graph->modules.count);
+  join_by_symbols(graph, groups);
+  join_by_weak_variables(graph, groups);
+  join_by_addresses(graph, groups);
+  bool unknown = false;
+  vec_each(module, &graph->modules) unknown |= !(*module)->cubin;
+  for (size_t i = 0; unknown && i < graph->modules.count; i++) groups_join(groups, 0, i);
+  return groups;
+}

@@ -1,0 +1,67 @@
+#include "plan/reach.h"
+
+#include "plan/graph.h"
+
+#include <fnmatch.h>
+
+bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol) {
+  vec_each(module, reach->modules) {
+    vec_each(pattern, &(*module)->host_kernels) {
+      if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
+    }
+  }
+  return reach->names(reach->data, symbol->name);
+}
+
+// Whatever needs the name can go, unless it is a variable or a kernel that host code reaches.
+static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *name, Strings *kernels) {
+  Nodes starts = {0};
+  vec_push(graph->arena, &starts, name);
+  Nodes users = graph_spread(graph, &starts, TO_USERS);
+  Strings found = {0};
+  vec_each(user, &users) {
+    const DeviceSymbol *symbol = (*user)->symbol;
+    if (symbol->kind == DEVICE_VARIABLE) return false;
+    if (symbol->kind != DEVICE_KERNEL || !(*user)->module) continue;
+    if ((*user)->module->file || host_reaches(reach, symbol)) return false;
+    vec_push(graph->arena, &found, symbol->name);
+  }
+  vec_each(kernel, &found) strings_add_once(graph->arena, kernels, *kernel);
+  return true;
+}
+
+bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach, const Strings *undefined) {
+  Modules modules = plan_linked_modules(ctx->arena, plan);
+  // Without a module's symbols, neither its calls nor the kernels to keep are known.
+  vec_each(module, &modules) {
+    if (!(*module)->cubin) return false;
+  }
+  Graph graph = graph_build(ctx->arena, &modules);
+  size_t before = plan->dropped.count;
+  vec_each(name, undefined) {
+    Node *node = map_get(&graph.undefined, *name);
+    if (node) collect_droppable(&graph, reach, node, &plan->dropped);
+  }
+  return plan->dropped.count > before;
+}
+
+void note_dropped_kernels(Context *ctx, const Plan *plan) {
+  if (!plan->dropped.count) return;
+  Modules modules = plan_linked_modules(ctx->arena, plan);
+  Graph graph = graph_build(ctx->arena, &modules);
+  Nodes undefined = {0};
+  vec_each(node, &graph.nodes) {
+    const DeviceSymbol *symbol = (*node)->symbol;
+    if (!(*node)->module && symbol->kind != DEVICE_VARIABLE && !device_symbol_is_builtin(symbol->name))
+      vec_push(ctx->arena, &undefined, *node);
+  }
+  graph_spread(&graph, &undefined, TO_USERS);
+  vec_each(name, &plan->dropped) {
+    const Node *kernel = graph_find(&graph, *name);
+    if (!kernel || !kernel->via) continue;
+    Diagnostic *note = report(ctx, SEVERITY_NOTE, "kernel-dropped",
+                              "kernel `%s` in %s is left out: it needs an undefined device function, and nothing refers to it",
+                              device_symbol_title(ctx->arena, *name), kernel->module->name);
+    report_detail(ctx, note, "%s", graph_chain_text(ctx->arena, kernel, TO_USERS));
+  }
+}
