@@ -55,7 +55,8 @@ typedef struct Wrapper {
 
 typedef struct UnitImage {
   const Wrapper *wrapper;
-  const Wrapper *const *sources; // Whose fatbins fill wrapper->modules. NULL if the link left one out
+  const Wrapper *const
+      *sources; // Whose fatbins fill wrapper->modules. NULL if the link left one out
   uint64_t source_count;
   void **handle;
 } UnitImage;

@@ -18,8 +18,8 @@
 void **__cudaRegisterFatBinary(const Wrapper *wrapper);
 void __cudaRegisterFatBinaryEnd(void **handle);
 void __cudaUnregisterFatBinary(void **handle);
-void __cudaRegisterVar(void **handle, void *host, const char *device, const char *name, int external,
-                       size_t size, int constant, int global);
+void __cudaRegisterVar(void **handle, void *host, const char *device, const char *name,
+                       int external, size_t size, int constant, int global);
 // NOLINTEND(bugprone-reserved-identifier)
 
 HIDDEN extern Unit cuweld_unit;
@@ -71,9 +71,11 @@ static int search_file(struct dl_phdr_info *file, size_t size, void *data) {
   (void)size;
   Search *search = data;
   search->file = *file->dlpi_name ? file->dlpi_name : program_invocation_name;
-  for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; part++) {
+  for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+       part++) {
     if (part->p_type != PT_NOTE) continue;
-    const char *notes = (const char *)(file->dlpi_addr + part->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+    const char *notes =
+        (const char *)(file->dlpi_addr + part->p_vaddr); // NOLINT(performance-no-int-to-ptr)
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= part->p_memsz;) {
       const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
       at += sizeof *note + ((note->n_namesz + 3UL) & ~3UL) + ((note->n_descsz + 3UL) & ~3UL);
@@ -121,7 +123,8 @@ static void check_libraries(void) {
 static uint32_t library_index(const Unit *unit, const Unit *library) {
   const RecordLibrary *libraries = TABLE(RecordLibrary, unit->record, libraries);
   uint32_t index = 0;
-  while (index < unit->record->libraries.count && !has_identity(library, &libraries[index].identity))
+  while (index < unit->record->libraries.count &&
+         !has_identity(library, &libraries[index].identity))
     index++;
   return index;
 }
@@ -156,13 +159,15 @@ typedef struct Contest {
 static bool take_better_claim(Search *search, Unit *unit) {
   const Contest *contest = search->wanted;
   const RecordClaim *claim = claim_on(unit, contest->library, contest->module);
-  if (claim && !supersedes(contest->best->owner, unit)) *contest->best = (UnitBinding){unit, claim->image};
+  if (claim && !supersedes(contest->best->owner, unit))
+    *contest->best = (UnitBinding){unit, claim->image};
   return false;
 }
 
 static bool is_rival(Search *search, Unit *unit) {
   const Contest *contest = search->wanted;
-  return claim_on(unit, contest->library, contest->module) && !supersedes(contest->best->owner, unit);
+  return claim_on(unit, contest->library, contest->module) &&
+         !supersedes(contest->best->owner, unit);
 }
 
 // The image for a module: that of the one link which saw all the others that claim it.

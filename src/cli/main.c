@@ -18,7 +18,7 @@ typedef struct Subcommand {
 } Subcommand;
 
 static const Subcommand subcommands[] = {
-    {"run", run_wrapped, "the same as giving COMMAND alone"},
+    {"dlink", run_dlink, "do the device link alone, in place of nvcc -dlink"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
 };
@@ -37,8 +37,13 @@ static Strings without_first(const Strings *words) {
   return (Strings){words->items + 1, words->count - 1, words->count - 1};
 }
 
+static bool is_linker_name(const char *name) {
+  return str_equal(name, "real-ld") || str_equal(name, "ld") || str_starts(name, "ld.");
+}
+
 static int dispatch(Cli *cli, const Strings *argv) {
   if (!options_from_environment(cli)) return EXIT_USAGE;
+  if (is_linker_name(path_base(argv->items[0]))) return run_linker(cli, argv);
   if (str_equal(path_base(argv->items[0]), "cuweld-nvcc")) return run_as_nvcc(cli, argv);
   Syntax syntax = {"cuweld [options] COMMAND...", about(cli->ctx->arena), .takes_command = true};
   Strings arguments = without_first(argv), words;

@@ -83,9 +83,9 @@ bool host_symbols_of_bitcode(Context *ctx, const char *name, Span bytes, HostSym
     table.failed |= !span_slice(strings, offset, size, &text);
     if (!(flags & FLAG_GLOBAL) || flags & FLAG_FORMAT_SPECIFIC) continue;
     vec_push(ctx->arena, symbols,
-             (HostSymbol){str_of_span(ctx->arena, text), !(flags & FLAG_UNDEFINED), flags & FLAG_WEAK,
-                          flags & FLAG_COMMON, (flags & FLAG_VISIBILITY) == VISIBILITY_HIDDEN,
-                          flags & FLAG_EXECUTABLE});
+             (HostSymbol){str_of_span(ctx->arena, text), !(flags & FLAG_UNDEFINED),
+                          flags & FLAG_WEAK, flags & FLAG_COMMON,
+                          (flags & FLAG_VISIBILITY) == VISIBILITY_HIDDEN, flags & FLAG_EXECUTABLE});
   }
   return !table.failed || report_damage(ctx, name, 0, "LLVM bitcode with no whole symbol table");
 }

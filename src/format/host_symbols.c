@@ -43,7 +43,8 @@ static bool read_gcc_table(Context *ctx, const ElfFile *elf, const ElfSection *t
     vec_push(ctx->arena, symbols,
              (HostSymbol){name, .defined = kind != UNDEFINED && kind != WEAK_UNDEFINED,
                           .weak = kind == WEAK_DEFINED || kind == WEAK_UNDEFINED,
-                          .common = kind == COMMON, .hidden = visibility >= FIRST_HIDDEN_VISIBILITY});
+                          .common = kind == COMMON,
+                          .hidden = visibility >= FIRST_HIDDEN_VISIBILITY});
   }
   return !reader.failed ||
          report_damage(ctx, elf->name, table->header.sh_offset, "its -flto symbols are cut off");
@@ -57,7 +58,8 @@ bool host_symbols_of_object(Context *ctx, const ElfFile *elf, const ElfSymbols *
   }
   if (symbols->count) return true;
   vec_each(symbol, table) {
-    if (symbol->binding != STB_LOCAL) vec_push(ctx->arena, symbols, host_symbol(ctx->arena, symbol));
+    if (symbol->binding != STB_LOCAL)
+      vec_push(ctx->arena, symbols, host_symbol(ctx->arena, symbol));
   }
   return true;
 }

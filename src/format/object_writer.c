@@ -52,8 +52,8 @@ void object_point(OutObject *object, OutSection *section, uint64_t offset, const
 static OutSection *copy_section(OutObject *object, const ElfSection *from) {
   const Elf64_Shdr *header = &from->header;
   if (!(header->sh_flags & SHF_ALLOC)) return NULL;
-  OutSection *section =
-      object_add_section(object, from->name, header->sh_type, header->sh_flags, header->sh_addralign);
+  OutSection *section = object_add_section(object, from->name, header->sh_type, header->sh_flags,
+                                           header->sh_addralign);
   section->header.sh_entsize = header->sh_entsize;
   section->header.sh_size = header->sh_size;
   buffer_add_span(&section->data, from->data);
@@ -76,14 +76,16 @@ bool object_from_template(Context *ctx, Span bytes, OutObject *object) {
     if (section && symbol->type == STT_SECTION)
       symbols[i] = section->start;
     else if (section || !symbol->section)
-      symbols[i] = add_symbol(object, (OutSymbol){symbol->name, section, symbol->value, symbol->size,
-                                                  symbol->binding, symbol->type, symbol->other, 0});
+      symbols[i] =
+          add_symbol(object, (OutSymbol){symbol->name, section, symbol->value, symbol->size,
+                                         symbol->binding, symbol->type, symbol->other, 0});
   }
   vec_each(table, &elf.sections) {
     for (size_t i = 0; i < elf_relocation_count(table) && sections[table->header.sh_info]; i++) {
       Elf64_Rela entry = elf_relocation(table, i);
       object_relocate(object, sections[table->header.sh_info], entry.r_offset,
-                      ELF64_R_TYPE(entry.r_info), symbols[ELF64_R_SYM(entry.r_info)], entry.r_addend);
+                      ELF64_R_TYPE(entry.r_info), symbols[ELF64_R_SYM(entry.r_info)],
+                      entry.r_addend);
     }
   }
   return true;
@@ -117,9 +119,11 @@ static void add_symbols(const OutObject *object, bool locals, Buffer *table, Buf
     OutSymbol *symbol = *each;
     if ((symbol->binding == STB_LOCAL) != locals) continue;
     Elf64_Sym raw = {*symbol->name ? (uint32_t)buffer_add_string(names, symbol->name) : 0,
-                     ELF64_ST_INFO(symbol->binding, symbol->type), symbol->visibility,
+                     ELF64_ST_INFO(symbol->binding, symbol->type),
+                     symbol->visibility,
                      symbol->section ? (uint16_t)symbol->section->index : SHN_UNDEF,
-                     symbol->value, symbol->size};
+                     symbol->value,
+                     symbol->size};
     symbol->index = (uint32_t)(buffer_add(table, &raw, sizeof raw) / sizeof raw);
   }
 }
@@ -133,8 +137,11 @@ static void write_symbols(Writer *writer, const OutObject *object) {
   add_symbols(object, false, &table, &names);
   add_section(writer, ".strtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1}, &names);
   add_section(writer, ".symtab",
-              (Elf64_Shdr){.sh_type = SHT_SYMTAB, .sh_link = SYMBOL_NAMES, .sh_info = first_global,
-                           .sh_addralign = 8, .sh_entsize = sizeof(Elf64_Sym)},
+              (Elf64_Shdr){.sh_type = SHT_SYMTAB,
+                           .sh_link = SYMBOL_NAMES,
+                           .sh_info = first_global,
+                           .sh_addralign = 8,
+                           .sh_entsize = sizeof(Elf64_Sym)},
               &table);
 }
 
@@ -146,23 +153,31 @@ static void write_relocations(Writer *writer, Arena *arena, const OutSection *se
   }
   if (!table.size) return;
   add_section(writer, str_format(arena, ".rela%s", section->name),
-              (Elf64_Shdr){.sh_type = SHT_RELA, .sh_flags = SHF_INFO_LINK, .sh_link = SYMBOL_TABLE,
-                           .sh_info = section->index, .sh_addralign = 8,
+              (Elf64_Shdr){.sh_type = SHT_RELA,
+                           .sh_flags = SHF_INFO_LINK,
+                           .sh_link = SYMBOL_TABLE,
+                           .sh_info = section->index,
+                           .sh_addralign = 8,
                            .sh_entsize = sizeof(Elf64_Rela)},
               &table);
 }
 
 static void finish(Writer *writer) {
-  Elf64_Shdr names = place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
-                           &writer->section_names);
+  Elf64_Shdr names =
+      place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
+            &writer->section_names);
   memcpy(writer->headers.data + SECTION_NAMES * sizeof names, &names, sizeof names);
   buffer_align(&writer->file, 8);
   Elf64_Ehdr header = {
       .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-      .e_type = ET_REL, .e_machine = EM_X86_64, .e_version = EV_CURRENT,
+      .e_type = ET_REL,
+      .e_machine = EM_X86_64,
+      .e_version = EV_CURRENT,
       .e_shoff = buffer_add_span(&writer->file, buffer_span(&writer->headers)),
-      .e_ehsize = sizeof header, .e_shentsize = sizeof names,
-      .e_shnum = (uint16_t)(writer->headers.size / sizeof names), .e_shstrndx = SECTION_NAMES};
+      .e_ehsize = sizeof header,
+      .e_shentsize = sizeof names,
+      .e_shnum = (uint16_t)(writer->headers.size / sizeof names),
+      .e_shstrndx = SECTION_NAMES};
   memcpy(writer->file.data, &header, sizeof header);
 }
 
@@ -181,7 +196,7 @@ Span object_bytes(OutObject *object) {
   buffer_grow(&writer.section_names, 1);
   write_symbols(&writer, object);
   vec_each(section, &object->sections)
-      add_section(&writer, (*section)->name, (*section)->header, &(*section)->data);
+    add_section(&writer, (*section)->name, (*section)->header, &(*section)->data);
   vec_each(section, &object->sections) write_relocations(&writer, arena, *section);
   finish(&writer);
   return buffer_span(&writer.file);

@@ -117,7 +117,8 @@ static void write_tables(Builder *builder, const Record *record, RecordHeader *h
   Buffer *rows = &builder->rows;
   header->modules = start_table(builder, record->modules.count);
   vec_each(module, &record->modules) {
-    RecordModule row = {stored_digest(module->digest), add_string(builder, module->id), module->image};
+    RecordModule row = {stored_digest(module->digest), add_string(builder, module->id),
+                        module->image};
     buffer_add(rows, &row, sizeof row);
   }
   header->libraries = start_table(builder, record->libraries.count);
@@ -127,18 +128,21 @@ static void write_tables(Builder *builder, const Record *record, RecordHeader *h
   }
   header->claims = start_table(builder, record->claims.count);
   vec_each(claim, &record->claims)
-      buffer_add(rows, &(RecordClaim){claim->library, claim->module, claim->image}, sizeof(RecordClaim));
+    buffer_add(rows, &(RecordClaim){claim->library, claim->module, claim->image},
+               sizeof(RecordClaim));
   header->forwards = start_table(builder, record->forwards.count);
   vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
 }
 
 size_t record_write(const Record *record, Buffer *note) {
-  Builder builder = {{.arena = note->arena}, {.arena = note->arena},
+  Builder builder = {{.arena = note->arena},
+                     {.arena = note->arena},
                      sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
                          record->libraries.count * sizeof(RecordLibrary) +
                          record->claims.count * sizeof(RecordClaim) +
                          record->forwards.count * sizeof(uint32_t)};
-  RecordHeader header = {.version = RECORD_VERSION, .missing = add_string(&builder, record->missing),
+  RecordHeader header = {.version = RECORD_VERSION,
+                         .missing = add_string(&builder, record->missing),
                          .identity = stored_digest(record->identity)};
   write_tables(&builder, record, &header);
   buffer_align(&builder.strings, 4);

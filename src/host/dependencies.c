@@ -17,7 +17,8 @@ static bool is_system_library(Arena *arena, const char *path) {
          str_starts(real, "/lib/") || str_starts(real, "/lib64/");
 }
 
-static void visit(Walk *walk, InputFile *file, const char *name, const Dependency *parent, Input *input) {
+static void visit(Walk *walk, InputFile *file, const char *name, const Dependency *parent,
+                  Input *input) {
   Context *ctx = walk->inputs->ctx;
   if (!file->sniff.has_cuda && is_system_library(ctx->arena, file->path)) return;
   Dependency *dependency = arena_new(ctx->arena, Dependency);
@@ -40,7 +41,8 @@ static void add_path(Arena *arena, Strings *folders, const char *list, const cha
   vec_each(entry, &entries) {
     const char *rest = str_after(*entry, "$ORIGIN");
     if (!rest) rest = str_after(*entry, "${ORIGIN}");
-    vec_push(arena, folders, rest ? str_format(arena, "%s%s", path_folder(arena, origin_file), rest) : *entry);
+    vec_push(arena, folders,
+             rest ? str_format(arena, "%s%s", path_folder(arena, origin_file), rest) : *entry);
   }
 }
 
@@ -82,7 +84,8 @@ Dependencies dependencies_find(Inputs *inputs) {
     Input *input = *each;
     if (!input->file || input->file->sniff.kind != FILE_SHARED) continue;
     const char *path = input->file->path;
-    visit(&walk, input->file, str_starts(input->spelling, "-l") ? path_base(path) : path, NULL, input);
+    visit(&walk, input->file, str_starts(input->spelling, "-l") ? path_base(path) : path, NULL,
+          input);
   }
   vec_each(dependency, &walk.found) visit_needed(&walk, *dependency);
   return walk.found;

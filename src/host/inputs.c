@@ -108,7 +108,8 @@ static bool run_step(Inputs *inputs, const ScriptStep *step, Place place) {
 
 static bool may_open_script(Context *ctx, const Place *place, const char *path) {
   vec_each(outer, &place->scripts) {
-    if (str_equal(*outer, path) || (str_equal(path_base(*outer), path_base(path)) && path_same_file(*outer, path)))
+    if (str_equal(*outer, path) ||
+        (str_equal(path_base(*outer), path_base(path)) && path_same_file(*outer, path)))
       return fail(ctx, "input-loop", "linker scripts name each other in a loop: %s -> %s",
                   strings_join(ctx->arena, &place->scripts, " -> "), path);
   }
@@ -149,7 +150,8 @@ static bool add_item(Inputs *inputs, const LineItem *item, size_t *named) {
   if (item->kind == ITEM_LIBRARY) return add_library(inputs, item->text, place);
   const char *path = line_rooted(arena, inputs->line, item->text);
   InputFile *file = inputs_open(inputs, path);
-  if (!file && item->kind == ITEM_SCRIPT) file = inputs_search(inputs, str_format(arena, ":%s", path), false);
+  if (!file && item->kind == ITEM_SCRIPT)
+    file = inputs_search(inputs, str_format(arena, ":%s", path), false);
   place.input.fixed = item->kind == ITEM_SCRIPT;
   return add_found(inputs, file, path, place);
 }
@@ -165,7 +167,7 @@ static void add_default_folders(Inputs *inputs) {
   if (line->no_default_folders || line->flavor > FLAVOR_GOLD) return;
   Strings folders = str_split(arena, line->flavor == FLAVOR_BFD ? bfd : gold, " ");
   vec_each(folder, &folders)
-      vec_push(arena, &inputs->folders, str_format(arena, "%s%s", line->sysroot, *folder));
+    vec_push(arena, &inputs->folders, str_format(arena, "%s%s", line->sysroot, *folder));
 }
 
 bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
@@ -195,8 +197,9 @@ bool inputs_report_missing(const Inputs *inputs) {
     const char *spelling = (*each)->spelling;
     Span ignored;
     if ((*each)->kind != INPUT_MISSING) continue;
-    ok = str_starts(spelling, "-l") ? fail(inputs->ctx, "unreadable-input", "cannot find %s", spelling)
-                                    : file_map(inputs->ctx, spelling, &ignored) && ok;
+    ok = str_starts(spelling, "-l")
+             ? fail(inputs->ctx, "unreadable-input", "cannot find %s", spelling)
+             : file_map(inputs->ctx, spelling, &ignored) && ok;
   }
   return ok;
 }

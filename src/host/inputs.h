@@ -14,7 +14,13 @@ typedef struct InputFile {
   bool mapped;
 } InputFile;
 
-typedef enum InputKind { INPUT_FILE, INPUT_MISSING, INPUT_GROUP_START, INPUT_GROUP_END } InputKind;
+typedef enum InputKind {
+  INPUT_FILE,
+  INPUT_MISSING,
+  INPUT_IGNORED,
+  INPUT_GROUP_START,
+  INPUT_GROUP_END
+} InputKind;
 
 typedef struct Input {
   InputKind kind;
@@ -39,7 +45,8 @@ typedef struct Inputs {
   Buffer scratch;
 } Inputs;
 
-// A file that cannot be found is an INPUT_MISSING, since only the linker can be sure that it is one.
+// A file that cannot be found is an INPUT_MISSING, since only the linker can be sure that it is
+// one.
 bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs);
 // Adds -lNAME or a path after the others. False after an error.
 bool inputs_add(Inputs *inputs, const char *spelling, InputState state);

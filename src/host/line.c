@@ -8,9 +8,9 @@
 
 typedef enum Action {
   IGNORE,
-  SET_LINE,    // A bool of LinkLine
+  SET_LINE, // A bool of LinkLine
   CLEAR_LINE,
-  SET_STATE,   // A bool of InputState
+  SET_STATE, // A bool of InputState
   CLEAR_STATE,
   PUSH_STATE,
   POP_STATE,
@@ -19,8 +19,8 @@ typedef enum Action {
   // From here on they take a value.
   SKIP_VALUE,
   SET_LINE_SKIP_VALUE,
-  TEXT,        // A string of LinkLine
-  LIST,        // A Strings of LinkLine
+  TEXT, // A string of LinkLine
+  LIST, // A Strings of LinkLine
   LIBRARY,
   SCRIPT,
   DEFSYM,
@@ -160,7 +160,8 @@ static void add_defsym(Parser *parser, const char *assignment) {
       vec_push(parser->arena, &parser->line->undefined, parts.items[i]);
 }
 
-static void apply_value(Parser *parser, const LinkerOption *option, const char *value, size_t word) {
+static void apply_value(Parser *parser, const LinkerOption *option, const char *value,
+                        size_t word) {
   LinkLine *line = parser->line;
   void *field = (char *)line + option->field;
   if (option->action == TEXT) *(const char **)field = value;
@@ -172,7 +173,8 @@ static void apply_value(Parser *parser, const LinkerOption *option, const char *
   if (option->action == KEYWORD && (str_equal(value, "defs") || str_equal(value, "undefs")))
     line->no_undefined = str_equal(value, "defs");
   if (option->action == UNRESOLVED)
-    line->no_undefined = str_equal(value, "report-all") || str_equal(value, "ignore-in-shared-libs");
+    line->no_undefined =
+        str_equal(value, "report-all") || str_equal(value, "ignore-in-shared-libs");
 }
 
 static void parse_word(Parser *parser) {

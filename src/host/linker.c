@@ -95,7 +95,8 @@ bool linker_find(Context *ctx, const char *name, Linker *linker) {
   if (!found) found = find_in(arena, &folders, name);
   if (!found) found = find_in(arena, &path, name);
   if (!found)
-    return fail(ctx, "missing-tool", "cannot find the host linker %s on COMPILER_PATH or PATH", name);
+    return fail(ctx, "missing-tool", "cannot find the host linker %s on COMPILER_PATH or PATH",
+                name);
   *linker = (Linker){found, flavor_of(arena, found)};
   return true;
 }

@@ -28,7 +28,8 @@ static bool read_elf(Context *ctx, HostObject *object) {
 
 static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool is_member) {
   HostObject *object = arena_new(ctx->arena, HostObject);
-  *object = (HostObject){.name = name, .bytes = bytes, .kind = file_kind(bytes), .is_member = is_member};
+  *object =
+      (HostObject){.name = name, .bytes = bytes, .kind = file_kind(bytes), .is_member = is_member};
   bool ok = true;
   if (object->kind == FILE_OBJECT || object->kind == FILE_SHARED) {
     ok = read_elf(ctx, object);
@@ -87,13 +88,15 @@ HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offs
   if (object || !archive_member(ctx, &archive->archive, offset, &member) ||
       !archive_member_load(ctx, &archive->archive, &member))
     return object;
-  object = read_object(ctx, archive_member_title(ctx->arena, &archive->archive, &member), member.bytes, true);
+  object = read_object(ctx, archive_member_title(ctx->arena, &archive->archive, &member),
+                       member.bytes, true);
   if (object) object->offset = offset;
   map_put(ctx->arena, &archive->members, key, object);
   return object;
 }
 
-static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset, HostObjects *members) {
+static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset,
+                       HostObjects *members) {
   HostObject *object = catalog_member(catalog, archive, offset);
   if (object && !(members->count && *vec_last(members) == object))
     vec_push(catalog->ctx->arena, members, object);
@@ -111,7 +114,8 @@ bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *me
 
 bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
   vec_each(symbol, &archive->archive.symbols) {
-    if (str_starts(symbol->name, WRAPPER_PREFIX) && !add_member(catalog, archive, symbol->member, members))
+    if (str_starts(symbol->name, WRAPPER_PREFIX) &&
+        !add_member(catalog, archive, symbol->member, members))
       return false;
   }
   return true;
@@ -126,7 +130,8 @@ const HostSymbol *object_definition(const HostObject *object, const char *name) 
 
 bool object_is_only_device_link(const HostObject *object) {
   vec_each(symbol, &object->symbols) {
-    if (symbol->defined && !symbol->weak && !str_starts(symbol->name, REGISTER_PREFIX)) return false;
+    if (symbol->defined && !symbol->weak && !str_starts(symbol->name, REGISTER_PREFIX))
+      return false;
   }
   return object->device.linked_ids.count > 0;
 }

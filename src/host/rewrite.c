@@ -8,11 +8,14 @@ const char *path_as_word(Arena *arena, const char *path) {
   return strchr("-@=", path[0]) ? path_join(arena, ".", path) : path;
 }
 
-static bool is_shared(const Input *input) { return input->file && input->file->sniff.kind == FILE_SHARED; }
+static bool is_shared(const Input *input) {
+  return input->file && input->file->sniff.kind == FILE_SHARED;
+}
 
 // A shared library with no soname is known by the way the line names it, so -l must stay -l.
 static const char *word_of(Arena *arena, const Input *input) {
-  if (!input->file || (is_shared(input) && str_starts(input->spelling, "-l"))) return input->spelling;
+  if (!input->file || (is_shared(input) && str_starts(input->spelling, "-l")))
+    return input->spelling;
   return path_as_word(arena, input->file->path);
 }
 
@@ -29,7 +32,8 @@ static bool spell_out(const Inputs *inputs, size_t first, size_t end, Strings *w
     if (input->fixed && input->edited)
       return fail(ctx, "unsupported-input",
                   "cuweld must change how %s is linked, but the script %s names it: name it on the "
-                  "line, or in a script that has only INPUT and GROUP", input->spelling, input->script);
+                  "line, or in a script that has only INPUT and GROUP",
+                  input->spelling, input->script);
     if (input->edited)
       strings_extend(ctx->arena, words, &input->replacement);
     else if (input->kind == INPUT_GROUP_START && !depth++)
@@ -56,7 +60,8 @@ static bool needs_repeating(const Inputs *inputs, const Input *input) {
   return is_shared(input) ? input->state.as_needed : !input->state.whole_archive;
 }
 
-static void add_tail(const Inputs *inputs, const Additions *additions, bool grouped, Strings *words) {
+static void add_tail(const Inputs *inputs, const Additions *additions, bool grouped,
+                     Strings *words) {
   Arena *arena = inputs->ctx->arena;
   strings_extend(arena, words, &additions->tail);
   if (!additions->search_again) return;

@@ -72,7 +72,8 @@ static void read_list(Lexer *lexer, Script *script, ScriptStepKind kind) {
   for (size_t depth = 0; next_token(lexer);) {
     if (lexer->sign == '(') depth++;
     if (!depth || (lexer->sign == ')' && !--depth)) return;
-    if (!lexer->sign && !str_equal(lexer->word, "AS_NEEDED")) add_step(lexer, script, kind, depth > 1);
+    if (!lexer->sign && !str_equal(lexer->word, "AS_NEEDED"))
+      add_step(lexer, script, kind, depth > 1);
   }
 }
 
@@ -92,8 +93,10 @@ static void read_command(Lexer *lexer, Script *script) {
     harmless = lexer->sign == ';';
     if (str_equal(name, "STARTUP")) read_list(lexer, script, SCRIPT_INPUT);
     if (str_equal(name, "SEARCH_DIR")) read_list(lexer, script, SCRIPT_FOLDER);
-    if (str_equal(name, "EXTERN") || str_equal(name, "ENTRY")) read_list(lexer, script, SCRIPT_UNDEFINED);
-    if (str_equal(name, "INCLUDE") && next_token(lexer)) add_step(lexer, script, SCRIPT_INCLUDE, false);
+    if (str_equal(name, "EXTERN") || str_equal(name, "ENTRY"))
+      read_list(lexer, script, SCRIPT_UNDEFINED);
+    if (str_equal(name, "INCLUDE") && next_token(lexer))
+      add_step(lexer, script, SCRIPT_INCLUDE, false);
   }
   script->only_inputs &= harmless;
 }
@@ -103,8 +106,10 @@ Script script_parse(Arena *arena, Span text) {
   Lexer lexer = {.arena = arena, .rest = text};
   for (size_t depth = 0; next_token(&lexer);) {
     if (lexer.sign == '{' || lexer.sign == '(') depth++;
-    if (!depth) read_command(&lexer, &script);
-    else if (lexer.sign == '}' || lexer.sign == ')') depth--;
+    if (!depth)
+      read_command(&lexer, &script);
+    else if (lexer.sign == '}' || lexer.sign == ')')
+      depth--;
   }
   return script;
 }

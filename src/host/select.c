@@ -1,6 +1,6 @@
-// GNU ld and gold search an archive when they reach it, for what is undefined by then. lld remembers
-// each archive, and takes a member as soon as anything needs it. mold first ranks every definition
-// on the line, and then takes what the winners need.
+// GNU ld and gold search an archive when they reach it, for what is undefined by then. lld
+// remembers each archive, and takes a member as soon as anything needs it. mold first ranks every
+// definition on the line, and then takes what the winners need.
 #include "host/select.h"
 
 #include "base/file.h"
@@ -12,7 +12,9 @@ typedef struct Pending {
 
 static Flavor flavor_of(const Selection *selection) { return selection->inputs->line->flavor; }
 
-static bool remembers_archives(const Selection *selection) { return flavor_of(selection) >= FLAVOR_LLD; }
+static bool remembers_archives(const Selection *selection) {
+  return flavor_of(selection) >= FLAVOR_LLD;
+}
 
 Symbol *selected_symbol(const Selection *selection, const char *name) {
   return map_get(&selection->symbols, name);
@@ -40,8 +42,9 @@ static void note_change(Selection *selection, const Symbol *symbol, const HostOb
   Diagnostic *note = report(ctx, SEVERITY_WARNING, "host-definition-changed",
                             "%s, which only device code needs, also defines the host symbol `%s`",
                             object->name, str_demangle(ctx->arena, symbol->name));
-  report_detail(ctx, note, "%s the definition in %s, which %s uses", clash ? "it clashes with" : "it takes the place of",
-                symbol->definer->name, symbol->user->name);
+  report_detail(ctx, note, "%s the definition in %s, which %s uses",
+                clash ? "it clashes with" : "it takes the place of", symbol->definer->name,
+                symbol->user->name);
   report_fix(ctx, note, "move that host definition out of the member's source file");
 }
 
@@ -61,13 +64,15 @@ static const char *wrapped_name(const Selection *selection, const char *name) {
   if (!wrapped->count) return name;
   const char *real = str_after(name, "__real_");
   if (real && strings_contain(wrapped, real)) return real;
-  return strings_contain(wrapped, name) ? str_format(selection->ctx->arena, "__wrap_%s", name) : name;
+  return strings_contain(wrapped, name) ? str_format(selection->ctx->arena, "__wrap_%s", name)
+                                        : name;
 }
 
 static Symbol *refer(Selection *selection, const char *name, const HostObject *user, bool hidden) {
   Symbol *symbol = intern(selection, name);
   bool regular = !user || user->kind != FILE_SHARED;
   if (!symbol->user || (user && regular && symbol->user->kind == FILE_SHARED)) symbol->user = user;
+  symbol->referred = true;
   symbol->hidden |= hidden;
   bool lost = hidden && symbol->resolution == RESOLUTION_SHARED;
   if (symbol->resolution != RESOLUTION_NONE && !lost) return symbol;
@@ -82,15 +87,17 @@ void select_require(Selection *selection, const char *name, const HostObject *us
 }
 
 // Whether the symbol belongs to a device link that is being replaced.
-static bool is_replaced(const Selection *selection, const HostObject *object, const HostSymbol *symbol) {
-  return selection->replace_links &&
-         (str_starts(symbol->name, REGISTER_PREFIX) ||
-          (!symbol->defined && object->device.linked_ids.count && str_starts(symbol->name, WRAPPER_PREFIX)));
+static bool is_replaced(const Selection *selection, const HostObject *object,
+                        const HostSymbol *symbol) {
+  return selection->replace_links && (str_starts(symbol->name, REGISTER_PREFIX) ||
+                                      (!symbol->defined && object->device.linked_ids.count &&
+                                       str_starts(symbol->name, WRAPPER_PREFIX)));
 }
 
 static HostObject *offered_object(Selection *selection, Offer offer) {
-  HostObject *object = offer.archive ? catalog_member(selection->catalog, offer.archive, offer.member)
-                                     : catalog_object(selection->catalog, offer.input->file);
+  HostObject *object = offer.archive
+                           ? catalog_member(selection->catalog, offer.archive, offer.member)
+                           : catalog_object(selection->catalog, offer.input->file);
   selection->failed |= !object;
   return object;
 }
@@ -118,14 +125,16 @@ static bool admit(Selection *selection, HostObject *object, Input *input, const 
   object->device_only = selection->for_device;
   vec_push(selection->ctx->arena, &selection->objects, object);
   vec_each(symbol, &object->symbols) {
-    if (symbol->defined && !is_replaced(selection, object, symbol)) define(selection, object, symbol);
+    if (symbol->defined && !is_replaced(selection, object, symbol))
+      define(selection, object, symbol);
   }
   return true;
 }
 
 // Adds one reference, and gives the member that lld or mold takes for it at once.
 static HostObject *follow(Selection *selection, const HostObject *object, const HostSymbol *use) {
-  if ((use->defined && !use->common) || use->weak || is_replaced(selection, object, use)) return NULL;
+  if ((use->defined && !use->common) || use->weak || is_replaced(selection, object, use))
+    return NULL;
   const char *name = object->kind == FILE_SHARED ? use->name : wrapped_name(selection, use->name);
   Symbol *symbol = refer(selection, name, object, use->hidden);
   if (!symbol->offer.input || !wants(selection, symbol, symbol->offer)) return NULL;
@@ -170,14 +179,16 @@ static bool outranks(Selection *selection, const Symbol *symbol, Offer offer) {
   if (flavor_of(selection) != FLAVOR_MOLD) return !symbol->offer.input;
   if (symbol->resolution > RESOLUTION_SHARED) return false;
   if (symbol->offer.input)
-    return is_weak_in(selection, symbol->offer, symbol->name) && !is_weak_in(selection, offer, symbol->name);
+    return is_weak_in(selection, symbol->offer, symbol->name) &&
+           !is_weak_in(selection, offer, symbol->name);
   return symbol->resolution != RESOLUTION_SHARED;
 }
 
 // True if a member was taken.
 static bool consider(Selection *selection, const char *name, Offer offer) {
   if (selection->replace_links && str_starts(name, REGISTER_PREFIX)) return false;
-  Symbol *symbol = remembers_archives(selection) ? intern(selection, name) : selected_symbol(selection, name);
+  Symbol *symbol =
+      remembers_archives(selection) ? intern(selection, name) : selected_symbol(selection, name);
   if (!symbol) return false;
   if (remembers_archives(selection) && outranks(selection, symbol, offer)) symbol->offer = offer;
   if (flavor_of(selection) == FLAVOR_MOLD) return false;
@@ -190,7 +201,7 @@ static bool search_archive(Selection *selection, Input *input, HostArchive *arch
   for (bool again = true; again && !selection->failed; any |= again) {
     again = false;
     vec_each(entry, &archive->archive.symbols)
-        again |= consider(selection, entry->name, (Offer){input, archive, entry->member});
+      again |= consider(selection, entry->name, (Offer){input, archive, entry->member});
   }
   return any;
 }
@@ -213,7 +224,8 @@ static bool add_archive(Selection *selection, Input *input) {
 // GNU ld forgets an --as-needed library that nothing needs at that point.
 static bool is_needed_now(const Selection *selection, const HostObject *library) {
   vec_each(definition, &library->symbols) {
-    const Symbol *symbol = definition->defined ? selected_symbol(selection, definition->name) : NULL;
+    const Symbol *symbol =
+        definition->defined ? selected_symbol(selection, definition->name) : NULL;
     if (symbol && symbol->resolution == RESOLUTION_UNDEFINED && !symbol->hidden) return true;
   }
   return false;
@@ -260,7 +272,8 @@ static void take_offers(Selection *selection) {
 static void resolve_as_mold(Selection *selection, size_t first_object) {
   for (size_t i = 0; i < selection->symbols.capacity; i++) {
     Symbol *symbol = selection->symbols.slots[i].value;
-    if (symbol && symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED) symbol->offer_stands = true;
+    if (symbol && symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED)
+      symbol->offer_stands = true;
   }
   for (size_t i = first_object, end = selection->objects.count; i < end; i++)
     add_references(selection, selection->objects.items[i]);
@@ -284,7 +297,7 @@ static void add_new_inputs(Selection *selection) {
 }
 
 bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, bool replace_links) {
-  vec_each(object, &selection->objects)(*object)->taken = false;
+  vec_each(object, &selection->objects) (*object)->taken = false;
   *selection = (Selection){inputs->ctx, inputs, catalog, .replace_links = replace_links};
   const LinkLine *line = inputs->line;
   vec_each(name, &line->defined) intern(selection, *name)->resolution = RESOLUTION_STRONG;

@@ -23,6 +23,7 @@ typedef struct Symbol {
   Resolution resolution;
   const HostObject *definer;
   const HostObject *user; // The first object to need it, or else the first shared library
+  bool referred;          // By an object, a shared library or the line
   bool hidden;            // A shared library cannot supply it
   bool offer_stands;      // mold chose `offer`, whatever other members define
   Offer offer;            // Under lld and mold, which remember what earlier archives hold

@@ -58,7 +58,8 @@ static bool object_has_cuda(const Source *source, const Elf64_Ehdr *header) {
 
 static bool shared_has_record(const Source *source, const Elf64_Ehdr *header) {
   Span table = piece(source, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
-  Reader reader = reader_at(span_of(arena_copy(source->scratch->arena, table.data, table.size), table.size), 0);
+  Reader reader =
+      reader_at(span_of(arena_copy(source->scratch->arena, table.data, table.size), table.size), 0);
   while (reader_left(&reader)) {
     Elf64_Phdr segment;
     read_into(&reader, &segment, sizeof segment);
@@ -88,7 +89,8 @@ static void sniff_members(const Source *archive, Sniff *sniff) {
     read_into(&reader, &header, sizeof header);
     if (reader.failed) return;
     header.ar_fmag[0] = 0;
-    Source member = {archive->scratch, archive->fd, at + sizeof header, strtoull(header.ar_size, NULL, 10)};
+    Source member = {archive->scratch, archive->fd, at + sizeof header,
+                     strtoull(header.ar_size, NULL, 10)};
     if (member.size > archive->size - member.start) return;
     Sniff inner = sniff_plain(&member, read_bytes(&reader, reader_left(&reader)));
     sniff->has_cuda = inner.has_cuda;
@@ -99,19 +101,22 @@ static void sniff_members(const Source *archive, Sniff *sniff) {
 
 static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth);
 
-static void sniff_thin_members(const Source *source, const char *path, Sniff *sniff, unsigned depth) {
+static void sniff_thin_members(const Source *source, const char *path, Sniff *sniff,
+                               unsigned depth) {
   // The real link reports a damaged archive, so what is found here is not kept.
   Arena arena = {.on_exhausted = source->scratch->arena->on_exhausted};
   Context quiet = {.arena = &arena};
   Span text = piece(source, 0, source->size);
   Archive archive;
   ArchiveMember member;
-  bool ok = archive_read(&quiet, path, span_of(arena_copy(&arena, text.data, text.size), text.size), &archive);
+  bool ok = archive_read(&quiet, path, span_of(arena_copy(&arena, text.data, text.size), text.size),
+                         &archive);
   for (uint64_t at = archive.first; ok && at < text.size && !sniff->has_cuda; at = member.next) {
     Sniff inner;
     ok = archive_member(&quiet, &archive, at, &member);
-    if (ok && sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
-                             &inner, depth + 1))
+    if (ok &&
+        sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
+                       &inner, depth + 1))
       sniff->has_cuda = inner.has_cuda;
   }
   arena_free(&arena);
@@ -121,13 +126,15 @@ static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsi
   Source source = {scratch, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, 0};
   struct stat status;
   if (source.fd < 0) return false;
-  if (fstat(source.fd, &status) == 0 && S_ISREG(status.st_mode)) source.size = (uint64_t)status.st_size;
+  if (fstat(source.fd, &status) == 0 && S_ISREG(status.st_mode))
+    source.size = (uint64_t)status.st_size;
   Span head = piece(&source, 0, HEAD_SIZE);
   bool thin = span_starts(head, "!<thin>");
   *sniff = sniff_plain(&source, head);
   if (sniff->kind == FILE_OTHER) sniff->kind = file_kind(piece(&source, 0, LONGEST_PTX_COMMENT));
   if (sniff->kind == FILE_ARCHIVE && !thin) sniff_members(&source, sniff);
-  if (sniff->kind == FILE_ARCHIVE && thin && !depth) sniff_thin_members(&source, path, sniff, depth);
+  if (sniff->kind == FILE_ARCHIVE && thin && !depth)
+    sniff_thin_members(&source, path, sniff, depth);
   sniff->has_cuda |= file_kind_is_device_code(sniff->kind);
   close(source.fd);
   return true;

@@ -1,5 +1,6 @@
-// nvlink is given one file for each module, holding the one entry that was chosen. That way it cannot
-// pass over a module for want of an architecture, or read only the first module of an `ld -r` file.
+// nvlink is given one file for each module, holding the one entry that was chosen. That way it
+// cannot pass over a module for want of an architecture, or read only the first module of an `ld
+// -r` file.
 #include "link/nvlink.h"
 
 #include "base/path.h"
@@ -22,7 +23,8 @@ static Span with_host_lists(Arena *arena, Span fatbin, size_t index, const Strin
   vec_push(arena, &all, "*");
   vec_push(arena, &id, str_format(arena, "_module_%zu", index));
   add_names(&object, "__nv_module_id", &id);
-  buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data, fatbin);
+  buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data,
+                  fatbin);
   add_names(&object, ".nvHRKE", index ? &none : kernels);
   add_names(&object, ".nvHRDE", &all);
   add_names(&object, ".nvHRCE", &all);
@@ -34,7 +36,8 @@ static bool add_piece(Context *ctx, const NvlinkRequest *request, size_t index, 
   bool bare = entry->kind == CODE_LTO && !entry->whole.size;
   Span bytes = entry->payload;
   if (!bare && !fatbin_of_entries(ctx, entry, 1, &bytes)) return false;
-  if (!bare && request->only_kernels) bytes = with_host_lists(ctx->arena, bytes, index, request->only_kernels);
+  if (!bare && request->only_kernels)
+    bytes = with_host_lists(ctx->arena, bytes, index, request->only_kernels);
   const char *suffix = request->only_kernels ? "o" : "fatbin";
   const char *name = str_format(ctx->arena, "module-%zu.%s", index, bare ? "ltoir" : suffix);
   vec_push(ctx->arena, &job->inputs, (ToolInput){name, bytes, NULL});
@@ -47,14 +50,17 @@ static bool add_piece(Context *ctx, const NvlinkRequest *request, size_t index, 
 static bool add_lto(Toolbox *toolbox, ToolJob *job) {
   Arena *arena = toolbox->ctx->arena;
   const char *nvvm = toolkit_library(arena, toolbox->toolkit, "libnvvm.so");
-  const char *runtime = toolbox->device_runtime ? toolbox->device_runtime
-                                                : toolkit_library(arena, toolbox->toolkit, "libcudadevrt.a");
+  const char *runtime = toolbox->device_runtime
+                            ? toolbox->device_runtime
+                            : toolkit_library(arena, toolbox->toolkit, "libcudadevrt.a");
   if (!nvvm || !runtime)
-    return fail(toolbox->ctx, "missing-tool", "link-time optimisation needs %s, which the toolkit in %s lacks",
+    return fail(toolbox->ctx, "missing-tool",
+                "link-time optimisation needs %s, which the toolkit in %s lacks",
                 nvvm ? "libcudadevrt.a" : "libnvvm.so", toolbox->toolkit->root);
   vec_push(arena, &job->inputs, (ToolInput){"nvvm/lib64/libnvvm.so", .target = nvvm});
   vec_push(arena, &job->inputs, (ToolInput){"libcudadevrt.a", .target = runtime});
-  strings_add(arena, &job->arguments, "libcudadevrt.a", "-dlto", "-nvvmpath=nvvm", "--register-link-binaries=" TOOL_SIDE_OUTPUT);
+  strings_add(arena, &job->arguments, "libcudadevrt.a", "-dlto", "-nvvmpath=nvvm",
+              "--register-link-binaries=" TOOL_SIDE_OUTPUT);
   return true;
 }
 
@@ -63,14 +69,17 @@ static bool add_lto(Toolbox *toolbox, ToolJob *job) {
 static void add_user_options(Toolbox *toolbox, ToolJob *job) {
   Arena *arena = toolbox->ctx->arena;
   vec_each(list, &toolbox->options->nvlink) {
-    Strings words = str_split(arena, *list, str_starts(*list, "-") && !strchr(*list, '=') ? ", " : "");
+    Strings words =
+        str_split(arena, *list, str_starts(*list, "-") && !strchr(*list, '=') ? ", " : "");
     vec_each(word, &words) {
       const char *equals = strchr(*word, '='), *path = equals ? equals + 1 : *word;
       if (!equals && str_starts(*word, "-L")) path += 2;
       bool names_file = path[0] != '-' && (path_is_file(path) || path_is_folder(path));
       job->uncacheable |= names_file;
       vec_push(arena, &job->arguments,
-               names_file ? str_format(arena, "%.*s%s", (int)(path - *word), *word, path_absolute(arena, path)) : *word);
+               names_file ? str_format(arena, "%.*s%s", (int)(path - *word), *word,
+                                       path_absolute(arena, path))
+                          : *word);
     }
   }
 }
@@ -83,11 +92,14 @@ bool nvlink_job(Toolbox *toolbox, const NvlinkRequest *request, ToolJob *job) {
     debug |= piece->entry.debug;
   }
   *job = (ToolJob){"nvlink", .subject = arch_name(arena, "the device link for sm_", request->arch)};
-  strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64", arch_name(arena, "-arch=sm_", request->arch),
+  strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64",
+              arch_name(arena, "-arch=sm_", request->arch),
               request->only_kernels ? "-use-host-info" : "-ignore-host-info", "-o", TOOL_OUTPUT);
   if (debug) vec_push(arena, &job->arguments, "-g");
   for (size_t i = 0; i < request->pieces.count; i++)
-    if (!(lto && request->pieces.items[i].is_device_runtime) && !add_piece(toolbox->ctx, request, i, job)) return false;
+    if (!(lto && request->pieces.items[i].is_device_runtime) &&
+        !add_piece(toolbox->ctx, request, i, job))
+      return false;
   add_user_options(toolbox, job);
   return !lto || add_lto(toolbox, job);
 }
@@ -119,20 +131,23 @@ static unsigned number_after(const char *line, const char *lead) {
 }
 
 static bool read_known_error(Arena *arena, const char *line, NvlinkFindings *findings) {
-  static const char *const undefined[] = {"Undefined reference to ", "Unresolved extern function ", "Unresolved extern variable "};
+  static const char *const undefined[] = {"Undefined reference to ", "Unresolved extern function ",
+                                          "Unresolved extern variable "};
   for (size_t i = 0; i < countof(undefined); i++) {
     const char *name = quoted_after(arena, line, undefined[i]);
     if (name) strings_add_once(arena, &findings->undefined, name);
     if (name) return true;
   }
-  RegisterFault fault = {quoted_after(arena, line, "entry function "), quoted_after(arena, line, "calls function "),
-                         number_after(line, "max regcount of "), number_after(line, "with regcount of ")};
+  RegisterFault fault = {
+      quoted_after(arena, line, "entry function "), quoted_after(arena, line, "calls function "),
+      number_after(line, "max regcount of "), number_after(line, "with regcount of ")};
   if (fault.kernel && fault.callee) vec_push(arena, &findings->registers, fault);
-  bool duplicate = strstr(line, "Multiple definition of"), overflow = strstr(line, "too much global constant data");
+  bool duplicate = strstr(line, "Multiple definition of"),
+       overflow = strstr(line, "too much global constant data");
   findings->duplicates |= duplicate;
   findings->constant_overflow |= overflow;
-  return (fault.kernel && fault.callee) || duplicate || overflow || strstr(line, "merge_elf failed") ||
-         strstr(line, "elfLink fatbinary error");
+  return (fault.kernel && fault.callee) || duplicate || overflow ||
+         strstr(line, "merge_elf failed") || strstr(line, "elfLink fatbinary error");
 }
 
 static void read_line(Arena *arena, const char *line, bool succeeded, NvlinkFindings *findings) {
@@ -149,12 +164,15 @@ static void read_line(Arena *arena, const char *line, bool succeeded, NvlinkFind
   else if (!succeeded || loses_code)
     strings_add_once(arena, &findings->errors, line);
   else
-    strings_add_once(arena, strstr(line, "warning") ? &findings->warnings : &findings->remarks, line);
+    strings_add_once(arena, strstr(line, "warning") ? &findings->warnings : &findings->remarks,
+                     line);
 }
 
-void nvlink_read_log(Arena *arena, const NvlinkRequest *request, const ToolJob *job, NvlinkFindings *findings) {
+void nvlink_read_log(Arena *arena, const NvlinkRequest *request, const ToolJob *job,
+                     NvlinkFindings *findings) {
   findings->failed |= !job->succeeded;
   findings->used_device_runtime |= span_contains(job->side_output, "_cuda_device_runtime_");
   Strings lines = str_split(arena, job->log, "\n");
-  vec_each(line, &lines) read_line(arena, with_real_names(arena, request, *line), job->succeeded, findings);
+  vec_each(line, &lines)
+    read_line(arena, with_real_names(arena, request, *line), job->succeeded, findings);
 }

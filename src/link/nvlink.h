@@ -30,7 +30,9 @@ typedef struct NvlinkFindings {
   Strings undefined, unknown_stacks;
   VEC(RegisterFault) registers;
   Strings explained; // Error lines of the kinds above
-  Strings errors, warnings, remarks; // Lines that cuweld does not know, with our files' names in them
+  Strings errors, warnings,
+      remarks; // Lines that cuweld does not know, with our files' names in them
 } NvlinkFindings;
 
-void nvlink_read_log(Arena *arena, const NvlinkRequest *request, const ToolJob *job, NvlinkFindings *findings);
+void nvlink_read_log(Arena *arena, const NvlinkRequest *request, const ToolJob *job,
+                     NvlinkFindings *findings);

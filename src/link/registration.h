@@ -8,10 +8,12 @@ typedef struct RegistrationOptions {
   // Its references to the modules take no member out of an archive. A second object, from
   // registration_references, must then follow the archives.
   bool weak_references;
-  Strings forwards; // Runtime functions that the link wraps, so that a later file can take them over
-  Strings exports;  // Runtime functions that we offer to the libraries whose modules we claim
+  Strings
+      forwards;    // Runtime functions that the link wraps, so that a later file can take them over
+  Strings exports; // Runtime functions that we offer to the libraries whose modules we claim
 } RegistrationOptions;
 
-bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options, Span *object);
+bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,
+                        Span *object);
 // An object that needs each of the plan's own modules, and holds nothing.
 Span registration_references(Arena *arena, const Plan *plan);

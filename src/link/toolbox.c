@@ -19,11 +19,13 @@ static void use_toolkit(Toolbox *toolbox, const Toolkit *toolkit) {
   toolbox->toolkit = toolkit;
   if (toolkit)
     trace(toolbox->ctx, "toolkit: CUDA %s in %s, from %s",
-          toolkit_version_text(toolbox->ctx->arena, toolkit->version), toolkit->root, toolkit->origin);
+          toolkit_version_text(toolbox->ctx->arena, toolkit->version), toolkit->root,
+          toolkit->origin);
 }
 
 const Toolkit *toolbox_toolkit(Toolbox *toolbox) {
-  if (!toolbox->toolkit) use_toolkit(toolbox, toolkit_find(toolbox->ctx, toolbox->options->cuda_home, "nvlink"));
+  if (!toolbox->toolkit)
+    use_toolkit(toolbox, toolkit_find(toolbox->ctx, toolbox->options->cuda_home, "nvlink"));
   return toolbox->toolkit;
 }
 
@@ -31,7 +33,8 @@ const Toolkit *toolbox_toolkit(Toolbox *toolbox) {
 static unsigned version_needed(const FatbinEntry *entry) {
   enum { LTO_OF_13_0 = 65, LTO_OF_13_1 = 66 };
   if (entry->kind == CODE_PTX && entry->major >= 8) return 10 * (entry->major + 4) + entry->minor;
-  if (entry->kind == CODE_LTO && entry->minor >= LTO_OF_13_0) return entry->minor >= LTO_OF_13_1 ? 131 : 130;
+  if (entry->kind == CODE_LTO && entry->minor >= LTO_OF_13_0)
+    return entry->minor >= LTO_OF_13_1 ? 131 : 130;
   return 0;
 }
 
@@ -58,9 +61,10 @@ bool toolbox_suit(Toolbox *toolbox, const Modules *modules) {
     return true;
   }
   const char *version = toolkit_version_text(ctx->arena, needed);
-  Diagnostic *error = report(ctx, SEVERITY_ERROR, "toolkit-too-old",
-                             "%s was compiled by CUDA %s, which is newer than the toolkit, CUDA %s in %s",
-                             newest->name, version, toolkit_version_text(ctx->arena, first->version), first->root);
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "toolkit-too-old",
+             "%s was compiled by CUDA %s, which is newer than the toolkit, CUDA %s in %s",
+             newest->name, version, toolkit_version_text(ctx->arena, first->version), first->root);
   report_fix(ctx, error, "name CUDA %s or newer with --cuda-home", version);
   return false;
 }
@@ -139,9 +143,14 @@ static bool collect(Toolbox *toolbox, ToolJob *job, const Command *command, Dige
   // On a full disk the tools leave a short file and still exit 0.
   if (job->succeeded &&
       (!file_read(ctx->arena, path_join(ctx->arena, command->folder, TOOL_OUTPUT), &job->output) ||
-       !cubin_read_header(ctx, str_format(ctx->arena, "%s's output for %s", job->tool, job->subject), job->output, &cubin)))
-    return job->output.data ? false : fail(ctx, "tool-failed", "%s wrote nothing for %s", command->argv.items[0], job->subject);
-  file_read(ctx->arena, path_join(ctx->arena, command->folder, TOOL_SIDE_OUTPUT), &job->side_output);
+       !cubin_read_header(ctx,
+                          str_format(ctx->arena, "%s's output for %s", job->tool, job->subject),
+                          job->output, &cubin)))
+    return job->output.data ? false
+                            : fail(ctx, "tool-failed", "%s wrote nothing for %s",
+                                   command->argv.items[0], job->subject);
+  file_read(ctx->arena, path_join(ctx->arena, command->folder, TOOL_SIDE_OUTPUT),
+            &job->side_output);
   if (toolbox->cache.folder && !job->uncacheable && (job->succeeded || is_step_of_a_search(job)))
     cache_put(&toolbox->cache, key, encode(ctx->arena, job));
   return true;
@@ -168,19 +177,24 @@ bool toolbox_run(Toolbox *toolbox, ToolJob *jobs, size_t count) {
     vec_push(ctx->arena, &missed, job);
   }
   bool ok = commands_run(ctx, commands, missed.count);
-  for (size_t i = 0; ok && i < missed.count; i++) ok = collect(toolbox, missed.items[i], &commands[i], keys[i]);
+  for (size_t i = 0; ok && i < missed.count; i++)
+    ok = collect(toolbox, missed.items[i], &commands[i], keys[i]);
   return ok;
 }
 
 bool toolbox_report(Toolbox *toolbox, const ToolJob *job) {
-  report_log(toolbox->ctx, report(toolbox->ctx, SEVERITY_ERROR, "tool-failed", "%s failed on %s", job->tool, job->subject), job->log);
+  report_log(toolbox->ctx,
+             report(toolbox->ctx, SEVERITY_ERROR, "tool-failed", "%s failed on %s", job->tool,
+                    job->subject),
+             job->log);
   return false;
 }
 
 static const FatbinEntry *newest_ptx(const Module *module) {
   const FatbinEntry *newest = NULL;
   vec_each(entry, &module->fatbin.entries) {
-    if (entry->kind == CODE_PTX && (!newest || entry->arch.number > newest->arch.number)) newest = entry;
+    if (entry->kind == CODE_PTX && (!newest || entry->arch.number > newest->arch.number))
+      newest = entry;
   }
   return newest;
 }
@@ -191,11 +205,14 @@ static bool assembly_job(Toolbox *toolbox, const Module *module, ToolJob *job) {
   Span text;
   if (!fatbin_unpack(ctx, ctx->arena, module->name, entry, &text)) return false;
   Arch arch = entry->arch;
-  if (arch.number < toolkit_oldest_arch(toolbox->toolkit)) arch.number = toolkit_oldest_arch(toolbox->toolkit);
+  if (arch.number < toolkit_oldest_arch(toolbox->toolkit))
+    arch.number = toolkit_oldest_arch(toolbox->toolkit);
   *job = (ToolJob){"ptxas", .subject = str_format(ctx->arena, "the PTX of %s", module->name)};
   job->arguments = words_split(ctx->arena, span_of_text(entry->options));
-  if (!strings_contain(&job->arguments, "--compile-only")) vec_push(ctx->arena, &job->arguments, "--compile-only");
-  strings_add(ctx->arena, &job->arguments, arch_name(ctx->arena, "-arch=sm_", arch), "in.ptx", "-o", TOOL_OUTPUT);
+  if (!strings_contain(&job->arguments, "--compile-only"))
+    vec_push(ctx->arena, &job->arguments, "--compile-only");
+  strings_add(ctx->arena, &job->arguments, arch_name(ctx->arena, "-arch=sm_", arch), "in.ptx", "-o",
+              TOOL_OUTPUT);
   vec_push(ctx->arena, &job->inputs, (ToolInput){"in.ptx", text, NULL});
   return true;
 }
@@ -205,16 +222,19 @@ bool toolbox_read_symbols(Toolbox *toolbox, const Modules *modules, bool assembl
   Modules pending = {0};
   vec_each(module, modules) {
     if (!module_read_symbols(ctx, *module)) return false;
-    if (assemble && !(*module)->cubin && newest_ptx(*module)) vec_push(ctx->arena, &pending, *module);
+    if (assemble && !(*module)->cubin && newest_ptx(*module))
+      vec_push(ctx->arena, &pending, *module);
   }
   if (!pending.count) return true;
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, pending.count);
   bool ok = toolbox_suit(toolbox, &pending);
-  for (size_t i = 0; ok && i < pending.count; i++) ok = assembly_job(toolbox, pending.items[i], &jobs[i]);
+  for (size_t i = 0; ok && i < pending.count; i++)
+    ok = assembly_job(toolbox, pending.items[i], &jobs[i]);
   ok = ok && toolbox_run(toolbox, jobs, pending.count);
   for (size_t i = 0; ok && i < pending.count; i++) {
     Cubin *cubin = arena_new(ctx->arena, Cubin);
-    ok = jobs[i].succeeded ? cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin) : toolbox_report(toolbox, &jobs[i]);
+    ok = jobs[i].succeeded ? cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin)
+                           : toolbox_report(toolbox, &jobs[i]);
     cubin->toolkit = 0; // That is our ptxas's version, and not the module's
     pending.items[i]->cubin = cubin;
   }

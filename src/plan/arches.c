@@ -4,8 +4,8 @@
 typedef struct Family {
   Modules modules;
   const char *targets;
-  Arches built;     // What they were built for
-  bool may_follow;  // They come from libraries, which often carry more than their users want
+  Arches built;    // What they were built for
+  bool may_follow; // They come from libraries, which often carry more than their users want
 } Family;
 
 typedef VEC(Family) Families;
@@ -22,7 +22,8 @@ static Arches built_arches(Arena *arena, const Plan *plan, const Module *module)
   vec_each(entry, &module->fatbin.entries) {
     Arch arch = entry->arch;
     if (!arch.number || (entry->kind == CODE_PTX && !only_ptx)) continue;
-    if (entry->kind != CODE_CUBIN && arch.number < plan->oldest_arch) arch.number = plan->oldest_arch;
+    if (entry->kind != CODE_CUBIN && arch.number < plan->oldest_arch)
+      arch.number = plan->oldest_arch;
     arches_add(arena, &arches, arch);
   }
   return arches;
@@ -38,7 +39,8 @@ static Families families_of(Arena *arena, const Plan *plan, const Modules *modul
       if (family->may_follow == may_follow && str_equal(family->targets, targets)) found = family;
     }
     if (!found) {
-      vec_push(arena, &families, (Family){{0}, targets, built_arches(arena, plan, *each), may_follow});
+      vec_push(arena, &families,
+               (Family){{0}, targets, built_arches(arena, plan, *each), may_follow});
       found = vec_last(&families);
     }
     vec_push(arena, &found->modules, *each);
@@ -46,7 +48,9 @@ static Families families_of(Arena *arena, const Plan *plan, const Modules *modul
   return families;
 }
 
-static bool family_serves(const Family *family, Arch arch) { return module_serves(family->modules.items[0], arch); }
+static bool family_serves(const Family *family, Arch arch) {
+  return module_serves(family->modules.items[0], arch);
+}
 
 static bool all_serve(const Families *families, Arch arch) {
   vec_each(family, families) {
@@ -59,7 +63,8 @@ static bool all_serve(const Families *families, Arch arch) {
 static bool follows(const Families *families, const Family *family) {
   if (module_is_device_runtime(family->modules.items[0])) return true;
   vec_each(other, families) {
-    bool covered = family->may_follow && other->built.count && other->built.count < family->built.count;
+    bool covered =
+        family->may_follow && other->built.count && other->built.count < family->built.count;
     vec_each(arch, &other->built) covered = covered && family_serves(family, *arch);
     if (covered) return true;
   }
@@ -105,7 +110,8 @@ static void add_holdings(Context *ctx, Diagnostic *diagnostic, const Plan *plan,
                          const Families *families, const Arch *arch) {
   vec_each(family, families) {
     if (!arch || !family_serves(family, *arch))
-      report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &family->modules), family->targets);
+      report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &family->modules),
+                    family->targets);
   }
   if (plan->oldest_arch && (!arch || arch->number < plan->oldest_arch))
     report_detail(ctx, diagnostic, "this toolkit links for sm_%u and newer", plan->oldest_arch);
@@ -118,14 +124,16 @@ static bool has_number(const Arches *arches, unsigned number) {
   return false;
 }
 
-static void note_dropped(Context *ctx, const Plan *plan, const Families *families, const Arches *kept) {
+static void note_dropped(Context *ctx, const Plan *plan, const Families *families,
+                         const Arches *kept) {
   vec_each(family, families) {
     if (follows(families, family)) continue;
     vec_each(arch, &family->built) {
       if (has_number(kept, arch->number)) continue;
-      Diagnostic *note = report(ctx, SEVERITY_NOTE, "architecture-dropped",
-                                "%s is left out, since not all the device code is built for it; linking for %s",
-                                arch_name(ctx->arena, "sm_", *arch), arches_text(ctx->arena, kept));
+      Diagnostic *note =
+          report(ctx, SEVERITY_NOTE, "architecture-dropped",
+                 "%s is left out, since not all the device code is built for it; linking for %s",
+                 arch_name(ctx->arena, "sm_", *arch), arches_text(ctx->arena, kept));
       add_holdings(ctx, note, plan, families, arch);
     }
   }
@@ -161,6 +169,7 @@ bool choose_arches(Context *ctx, const Plan *plan, Image *image) {
   Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-common-architecture",
                              "the device code has no architecture in common");
   add_holdings(ctx, error, plan, &families, NULL);
-  report_fix(ctx, error, "compile all of it with the same -arch, or name one with --arch if it is bare LTO-IR");
+  report_fix(ctx, error,
+             "compile all of it with the same -arch, or name one with --arch if it is bare LTO-IR");
   return false;
 }

@@ -6,11 +6,13 @@ enum { CONSTANT_LIMIT = 64 << 10, VARIABLES_SHOWN = 5, KERNELS_SHOWN = 3 };
 
 const char *symbol_text(Arena *arena, const DeviceSymbol *symbol) {
   static const char *const kinds[] = {"kernel", "device function", "device variable"};
-  return str_format(arena, "%s `%s`", kinds[symbol->kind], device_symbol_title(arena, symbol->name));
+  return str_format(arena, "%s `%s`", kinds[symbol->kind],
+                    device_symbol_title(arena, symbol->name));
 }
 
 static bool is_first_of_name(const Graph *graph, const Node *node) {
-  return node->module && (node->symbol->binding == STB_LOCAL || map_get(&graph->definitions, node->name) == node);
+  return node->module &&
+         (node->symbol->binding == STB_LOCAL || map_get(&graph->definitions, node->name) == node);
 }
 
 static bool report_duplicate(Context *ctx, const Node *first) {
@@ -18,11 +20,13 @@ static bool report_duplicate(Context *ctx, const Node *first) {
   for (const Node *node = first; node; node = node->rival)
     if (node->symbol->binding != STB_WEAK) vec_push(ctx->arena, &files, node->module->name);
   if (files.count < 2) return true;
-  Diagnostic *error = report(ctx, SEVERITY_ERROR, "duplicate-symbol", "%s is defined %s",
-                             symbol_text(ctx->arena, first->symbol), files.count == 2 ? "twice" : "more than once");
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "duplicate-symbol", "%s is defined %s",
+             symbol_text(ctx->arena, first->symbol), files.count == 2 ? "twice" : "more than once");
   vec_each(file, &files) report_detail(ctx, error, "in %s", *file);
   if (first->symbol->kind == DEVICE_VARIABLE)
-    report_fix(ctx, error, "if it is in a header, make it `inline`, or `extern` with a definition in one file");
+    report_fix(ctx, error,
+               "if it is in a header, make it `inline`, or `extern` with a definition in one file");
   else
     report_fix(ctx, error, "keep one definition; if it is in a header, make it `%s`",
                first->symbol->kind == DEVICE_KERNEL ? "static" : "inline");
@@ -53,8 +57,10 @@ bool report_constant_overflow(Context *ctx, const Graph *graph) {
   }
   if (total <= CONSTANT_LIMIT) return true;
   vec_sort(&constants, compare_sizes);
-  Diagnostic *error = report(ctx, SEVERITY_ERROR, "constant-overflow",
-                             "the __constant__ variables take %" PRIu64 " bytes, and one image has room for %d", total, CONSTANT_LIMIT);
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "constant-overflow",
+             "the __constant__ variables take %" PRIu64 " bytes, and one image has room for %d",
+             total, CONSTANT_LIMIT);
   for (size_t i = 0; i < constants.count && i < VARIABLES_SHOWN; i++) {
     const Node *node = constants.items[i];
     report_detail(ctx, error, "%" PRIu64 " bytes: `%s` in %s", node->symbol->size,
@@ -74,16 +80,19 @@ void report_register_limit(Context *ctx, const Graph *graph, const char *kernel,
                            const char *callee, unsigned needed) {
   Arena *arena = ctx->arena;
   Node *from = graph_find(graph, kernel), *to = graph_find(graph, callee);
-  Diagnostic *error = report(ctx, SEVERITY_ERROR, "register-limit",
-                             "`%s` needs more registers than kernel `%s` may use",
-                             device_symbol_title(arena, callee), device_symbol_title(arena, kernel));
+  Diagnostic *error = report(
+      ctx, SEVERITY_ERROR, "register-limit", "`%s` needs more registers than kernel `%s` may use",
+      device_symbol_title(arena, callee), device_symbol_title(arena, kernel));
   report_detail(ctx, error, "the kernel%s%s is held to %u by its launch bounds or -maxrregcount",
-                from && from->module ? " in " : "", from && from->module ? from->module->name : "", allowed);
+                from && from->module ? " in " : "", from && from->module ? from->module->name : "",
+                allowed);
   report_detail(ctx, error, "the function%s%s needs %u", to && to->module ? " in " : "",
                 to && to->module ? to->module->name : "", needed);
   if (from) spread_from(graph, from);
   if (from && to && to->via) report_detail(ctx, error, "%s", graph_chain_text(arena, to, TO_USES));
-  report_fix(ctx, error, "compile the function's file with -maxrregcount=%u, or loosen the launch bounds", allowed);
+  report_fix(ctx, error,
+             "compile the function's file with -maxrregcount=%u, or loosen the launch bounds",
+             allowed);
 }
 
 bool report_register_limits(Context *ctx, const Graph *graph) {
@@ -91,12 +100,15 @@ bool report_register_limits(Context *ctx, const Graph *graph) {
   bool ok = true;
   vec_each(each, &graph->nodes) {
     const DeviceSymbol *kernel = (*each)->symbol;
-    if (kernel->kind != DEVICE_KERNEL || !kernel->max_registers || kernel->max_registers >= NO_LIMIT) continue;
+    if (kernel->kind != DEVICE_KERNEL || !kernel->max_registers ||
+        kernel->max_registers >= NO_LIMIT)
+      continue;
     Nodes callees = spread_from(graph, *each);
     vec_each(callee, &callees) {
       const DeviceSymbol *symbol = (*callee)->symbol;
       if (symbol->kind != DEVICE_FUNCTION || symbol->registers <= kernel->max_registers) continue;
-      report_register_limit(ctx, graph, kernel->name, kernel->max_registers, symbol->name, symbol->registers);
+      report_register_limit(ctx, graph, kernel->name, kernel->max_registers, symbol->name,
+                            symbol->registers);
       ok = false;
     }
   }
@@ -110,11 +122,15 @@ bool report_id_clashes(Context *ctx, const Modules *modules) {
     Module *module = *each, *other = module->id ? map_get(&by_id, module->id) : NULL;
     if (module->id && !other) map_put(ctx->arena, &by_id, module->id, module);
     if (!other || modules_are_twins(module, other)) continue;
-    Diagnostic *error = report(ctx, SEVERITY_ERROR, "module-id-clash",
-                               "%s and %s are different device code with one module id", other->name, module->name);
-    report_detail(ctx, error, "nvcc makes the id from the source's path and its first symbol, and both come from %s",
-                  module_id_source(ctx->arena, module->id));
-    report_fix(ctx, error, "give each compilation its own `nvcc --frandom-seed=NAME`, or its own source file");
+    Diagnostic *error =
+        report(ctx, SEVERITY_ERROR, "module-id-clash",
+               "%s and %s are different device code with one module id", other->name, module->name);
+    report_detail(
+        ctx, error,
+        "nvcc makes the id from the source's path and its first symbol, and both come from %s",
+        module_id_source(ctx->arena, module->id));
+    report_fix(ctx, error,
+               "give each compilation its own `nvcc --frandom-seed=NAME`, or its own source file");
     ok = false;
   }
   return ok;
@@ -132,7 +148,8 @@ static size_t *count_calls_into_cycles(const Graph *graph) {
   for (size_t i = 0; i < leaves.count; i++) {
     const Node *leaf = leaves.items[i];
     vec_each(user, &leaf->users) {
-      if (leaf->symbol->kind == DEVICE_FUNCTION && !--left[(*user)->index]) vec_push(graph->arena, &leaves, *user);
+      if (leaf->symbol->kind == DEVICE_FUNCTION && !--left[(*user)->index])
+        vec_push(graph->arena, &leaves, *user);
     }
   }
   return left;
@@ -144,14 +161,17 @@ static const Node *find_recursion(const Graph *graph, const size_t *left, const 
   while (left[node->index] && !seen[node->index]) {
     seen[node->index] = true;
     size_t i = 0;
-    while (node->uses.items[i]->symbol->kind != DEVICE_FUNCTION || !left[node->uses.items[i]->index]) i++;
+    while (node->uses.items[i]->symbol->kind != DEVICE_FUNCTION ||
+           !left[node->uses.items[i]->index])
+      i++;
     node = node->uses.items[i];
   }
   return left[node->index] ? node : NULL;
 }
 
 // Leaves `via` set from the kernel.
-static const Node *find_stack_cause(const Graph *graph, const size_t *left, Node *kernel, const char **what) {
+static const Node *find_stack_cause(const Graph *graph, const size_t *left, Node *kernel,
+                                    const char **what) {
   Nodes reached = spread_from(graph, kernel);
   const Node *cause = find_recursion(graph, left, kernel);
   *what = "is recursive";
@@ -171,18 +191,23 @@ void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *ker
     Node *kernel = graph_find(graph, *name);
     const char *what = NULL;
     const Node *cause = kernel ? find_stack_cause(graph, left, kernel, &what) : NULL;
-    const char *reason = cause ? str_format(arena, "`%s` in %s %s", device_symbol_title(arena, cause->name), cause->module->name, what)
-                               : "it uses recursion, an indirect call or alloca";
+    const char *reason =
+        cause ? str_format(arena, "`%s` in %s %s", device_symbol_title(arena, cause->name),
+                           cause->module->name, what)
+              : "it uses recursion, an indirect call or alloca";
     void **slot = map_slot(arena, &warnings, reason);
     if (!*slot) {
-      *slot = report(ctx, SEVERITY_WARNING, "stack-size-unknown", "a kernel's stack size cannot be determined: %s", reason);
-      report_fix(ctx, *slot, "set enough with cudaDeviceSetLimit(cudaLimitStackSize, ...), and then "
-                             "pass -Xnvlink --suppress-stack-size-warning");
+      *slot = report(ctx, SEVERITY_WARNING, "stack-size-unknown",
+                     "a kernel's stack size cannot be determined: %s", reason);
+      report_fix(ctx, *slot,
+                 "set enough with cudaDeviceSetLimit(cudaLimitStackSize, ...), and then "
+                 "pass -Xnvlink --suppress-stack-size-warning");
     }
     Diagnostic *warning = *slot;
     if (warning->details.count < KERNELS_SHOWN)
-      report_detail(ctx, warning, "kernel %s", cause ? graph_chain_text(arena, cause, TO_USES)
-                                                      : str_format(arena, "`%s`", device_symbol_title(arena, *name)));
+      report_detail(ctx, warning, "kernel %s",
+                    cause ? graph_chain_text(arena, cause, TO_USES)
+                          : str_format(arena, "`%s`", device_symbol_title(arena, *name)));
     else if (warning->details.count == KERNELS_SHOWN)
       report_detail(ctx, warning, "and more kernels");
   }

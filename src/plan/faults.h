@@ -24,7 +24,8 @@ typedef struct Surroundings {
 const char *symbol_identifier(Arena *arena, const char *name);
 
 // Each reports all the faults of its kind among the graph's modules, and is false if there is one.
-bool report_undefined(Context *ctx, const Graph *graph, const Strings *names, const Surroundings *around);
+bool report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+                      const Surroundings *around);
 bool report_duplicates(Context *ctx, const Graph *graph);
 bool report_constant_overflow(Context *ctx, const Graph *graph);
 bool report_register_limits(Context *ctx, const Graph *graph);

@@ -11,11 +11,13 @@ static Node *add_node(Graph *graph, Node node) {
 static Node **add_definitions(Graph *graph, size_t index) {
   Module *module = graph->modules.items[index];
   const DeviceSymbols *symbols = &module->cubin->symbols;
-  Node **nodes = arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
+  Node **nodes =
+      arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
   for (size_t i = symbols->count; i-- > 0;) {
     const DeviceSymbol *symbol = symbols->items[i];
     if (!symbol->defined) continue;
-    Node *node = nodes[symbol->index] = add_node(graph, (Node){symbol->name, module, index, .symbol = symbol});
+    Node *node = nodes[symbol->index] =
+        add_node(graph, (Node){symbol->name, module, index, .symbol = symbol});
     if (symbol->binding == STB_LOCAL) continue;
     void **first = map_slot(graph->arena, &graph->definitions, symbol->name);
     node->rival = *first;
@@ -82,7 +84,7 @@ Graph graph_build(Arena *arena, const Modules *modules) {
   for (size_t i = 0, defined = graph.nodes.count; i < defined; i++) {
     Node *node = graph.nodes.items[i];
     vec_each(used, &node->symbol->uses)
-        add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
+      add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
     if (node->rival && map_get(&graph.definitions, node->name) == node) add_overrides(&graph, node);
   }
   for (size_t i = 0; i < graph.nodes.count; i++) graph.nodes.items[i]->index = i;
@@ -104,7 +106,7 @@ static void reach(const Graph *graph, Nodes *reached, Node *node, Node *via) {
 
 Nodes graph_spread(const Graph *graph, const Nodes *starts, Direction direction) {
   Nodes reached = {0};
-  vec_each(node, &graph->nodes)(*node)->via = NULL;
+  vec_each(node, &graph->nodes) (*node)->via = NULL;
   vec_each(node, starts) reach(graph, &reached, *node, *node);
   for (size_t i = 0; i < reached.count; i++) {
     Node *node = reached.items[i];
@@ -121,12 +123,13 @@ const char *graph_chain_text(Arena *arena, const Node *node, Direction direction
   if (direction == TO_USES) reverse(&chain);
   Strings names = {0};
   vec_each(step, &chain)
-      vec_push(arena, &names, str_format(arena, "`%s`", device_symbol_title(arena, (*step)->name)));
+    vec_push(arena, &names, str_format(arena, "`%s`", device_symbol_title(arena, (*step)->name)));
   return strings_join(arena, &names, " -> ");
 }
 
 bool symbol_is_state(const DeviceSymbol *symbol) {
-  static const char *const constants[] = {"$", "__const", "__unnamed_", "__cudart_", "constinit", "_ZTV"};
+  static const char *const constants[] = {"$",         "__const",   "__unnamed_",
+                                          "__cudart_", "constinit", "_ZTV"};
   for (size_t i = 0; i < countof(constants); i++)
     if (str_starts(symbol->name, constants[i])) return false;
   return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED;
@@ -139,7 +142,8 @@ Groups groups_create(Arena *arena, size_t count) {
 }
 
 size_t groups_find(Groups groups, size_t index) {
-  while (groups.parents[index] != index) index = groups.parents[index] = groups.parents[groups.parents[index]];
+  while (groups.parents[index] != index)
+    index = groups.parents[index] = groups.parents[groups.parents[index]];
   return index;
 }
 
@@ -168,7 +172,8 @@ void join_by_state(const Graph *graph, Groups groups) {
   Nodes state = {0};
   vec_each(each, &graph->nodes) {
     const DeviceSymbol *symbol = (*each)->symbol;
-    if ((*each)->module && (symbol_is_state(symbol) || symbol->calls_indirectly || is_address_taken(symbol)))
+    if ((*each)->module &&
+        (symbol_is_state(symbol) || symbol->calls_indirectly || is_address_taken(symbol)))
       vec_push(graph->arena, &state, *each);
   }
   Nodes touching = graph_spread(graph, &state, TO_USERS);

@@ -8,7 +8,7 @@ typedef VEC(Node *) Nodes;
 // A definition, or a name that no module defines.
 struct Node {
   const char *name;
-  Module *module; // NULL if it is undefined
+  Module *module;             // NULL if it is undefined
   size_t module_index, index; // In the graph
   const DeviceSymbol *symbol;
   Node *rival; // The next definition of the same name
@@ -51,7 +51,7 @@ void groups_join(Groups groups, size_t a, size_t b);
 
 // Each joins the modules that must share an image for one reason.
 void join_by_symbols(const Graph *graph, Groups groups); // One uses what the other defines
-void join_by_state(const Graph *graph, Groups groups);   // ... and that touches a variable or address
+void join_by_state(const Graph *graph, Groups groups); // ... and that touches a variable or address
 void join_by_weak_variables(const Graph *graph, Groups groups);
 // An indirect call only reaches functions of its own image. A module whose symbols are unknown may
 // make one or take an address.

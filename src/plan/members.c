@@ -16,7 +16,8 @@ static void add_module(Needs *needs, const Module *module) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];
     if (symbol->defined && symbol->binding != STB_LOCAL)
       map_add(needs->arena, &needs->defined, symbol->name);
-    else if (!symbol->defined && symbol->space != SPACE_SHARED) // extern __shared__ is sized at launch
+    else if (!symbol->defined &&
+             symbol->space != SPACE_SHARED) // extern __shared__ is sized at launch
       vec_push(needs->arena, &needs->list, (Need){symbol->name, module});
   }
 }
@@ -60,7 +61,8 @@ Modules choose_members(Arena *arena, const Modules *present, const Modules *cand
     if (!module) continue;
     module->why = (Strings){0};
     vec_push(arena, &module->why,
-             str_format(arena, "%s needs the device symbol `%s`", need.user ? need.user->name : "the link",
+             str_format(arena, "%s needs the device symbol `%s`",
+                        need.user ? need.user->name : "the link",
                         device_symbol_title(arena, need.name)));
     if (need.user && need.user->why.count) vec_push(arena, &module->why, need.user->why.items[0]);
     vec_push(arena, &chosen, module);

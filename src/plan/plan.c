@@ -18,8 +18,9 @@ static void choose_strategy(Arena *arena, const Plan *plan, Image *image) {
   vec_each(module, &image->modules) {
     if (!module_has(*module, CODE_LTO) || (!plan->lto && module_has(*module, CODE_CUBIN))) continue;
     image->strategy = STRATEGY_LTO;
-    image->reason = plan->lto ? "link-time optimisation was asked for"
-                              : str_format(arena, "%s has LTO-IR and no machine code", (*module)->name);
+    image->reason = plan->lto
+                        ? "link-time optimisation was asked for"
+                        : str_format(arena, "%s has LTO-IR and no machine code", (*module)->name);
     return;
   }
 }
@@ -51,6 +52,8 @@ Modules plan_linked_modules(Arena *arena, const Plan *plan) {
   return modules;
 }
 
+bool plan_needs_registration(const Plan *plan) { return plan->images.count || plan->missing.count; }
+
 const char *strategy_name(Strategy strategy) {
   static const char *const names[] = {[STRATEGY_PLAIN] = "plain", [STRATEGY_LTO] = "lto"};
   return names[strategy];
@@ -64,5 +67,7 @@ const char *modules_text(Arena *arena, const Modules *modules) {
       vec_push(arena, &names, (*module)->name);
   }
   const char *text = strings_join(arena, &names, ", ");
-  return seen.count > names.count ? str_format(arena, "%s and %zu more", text, seen.count - names.count) : text;
+  return seen.count > names.count
+             ? str_format(arena, "%s and %zu more", text, seen.count - names.count)
+             : text;
 }

@@ -76,6 +76,7 @@ const FatbinEntry *image_entry(const Image *image, const Module *module, Arch ar
 // The index of the image that holds `module`, which one of them must.
 size_t plan_image_of(const Plan *plan, const Module *module);
 Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images
+bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);
 // "a.o, b.o and 3 more"
 const char *modules_text(Arena *arena, const Modules *modules);

@@ -34,7 +34,8 @@ static void warn_of_absent(Context *ctx, const PriorLink *link, const char *id) 
   Diagnostic *warning = report(ctx, SEVERITY_WARNING, "module-absent",
                                "the device link in %s includes %s, whose object is not on the line",
                                link->name, module_id_source(ctx->arena, id));
-  report_fix(ctx, warning, "add that object if it was forgotten, or else run the device link again");
+  report_fix(ctx, warning,
+             "add that object if it was forgotten, or else run the device link again");
 }
 
 static const char *check_names(Judge *judge, const PriorLink *link) {
@@ -60,8 +61,8 @@ static const char *check_joins(const Judge *judge) {
     const PriorLink *link = module->id ? map_get(&judge->links, module->id) : NULL;
     const PriorLink *other = first->id ? map_get(&judge->links, first->id) : NULL;
     if (link != other)
-      return str_format(arena, "%s and %s must share an image, and %s holds only one of them", first->name,
-                        module->name, link ? link->name : other->name);
+      return str_format(arena, "%s and %s must share an image, and %s holds only one of them",
+                        first->name, module->name, link ? link->name : other->name);
   }
   return NULL;
 }
@@ -86,15 +87,16 @@ static Sections *relocations_by_target(Arena *arena, const ElfFile *elf) {
 }
 
 // Linking changes a function or a variable only where it has relocations.
-static bool same_but_for_relocations(Arena *arena, const DeviceSymbol *symbol, Span before, Span after,
-                                     const Sections *tables) {
+static bool same_but_for_relocations(Arena *arena, const DeviceSymbol *symbol, Span before,
+                                     Span after, const Sections *tables) {
   if (before.size != after.size) return false;
   uint8_t *masked = arena_copy(arena, before.data, before.size);
   size_t width = symbol->kind == DEVICE_VARIABLE ? sizeof(uint64_t) : INSTRUCTION_SIZE;
   vec_each(table, tables) {
     for (size_t i = 0; i < elf_relocation_count(*table); i++) {
       uint64_t at = (elf_relocation(*table, i).r_offset - symbol->value) / width * width;
-      if (at < before.size) memcpy(masked + at, after.data + at, before.size - at < width ? before.size - at : width);
+      if (at < before.size)
+        memcpy(masked + at, after.data + at, before.size - at < width ? before.size - at : width);
     }
   }
   return span_equal(span_of(masked, before.size), after);
@@ -117,8 +119,8 @@ static bool is_current(Arena *arena, Linked *linked, const Cubin *cubin, const D
       symbol->space == SPACE_SHARED || !elf_section_at(&cubin->elf, symbol->section))
     return true;
   bool same = old->size == symbol->size &&
-              same_but_for_relocations(arena, symbol, bytes_of(cubin, symbol), bytes_of(&linked->cubin, old),
-                                       &tables[symbol->section]);
+              same_but_for_relocations(arena, symbol, bytes_of(cubin, symbol),
+                                       bytes_of(&linked->cubin, old), &tables[symbol->section]);
   vec_each(used, &symbol->uses) {
     if ((*used)->space != SPACE_SHARED && !device_symbol_is_builtin((*used)->name))
       same = same && map_has(&linked->symbols, (*used)->name);
@@ -133,7 +135,8 @@ static const char *check_module(const Judge *judge, Linked *linked, const Module
   Arena *arena = judge->ctx->arena;
   const char *name = linked->link->name;
   if (!module_serves(module, linked->entry->arch))
-    return str_format(arena, "%s is for %s, for which %s has no code", name, fatbin_entry_name(arena, linked->entry), module->name);
+    return str_format(arena, "%s is for %s, for which %s has no code", name,
+                      fatbin_entry_name(arena, linked->entry), module->name);
   const FatbinEntry *entry = module_entry(module, CODE_CUBIN, linked->entry->arch);
   bool comparable = entry && !is_lto_image(linked->entry);
   const Cubin *cubin = comparable ? module_cubin(judge->ctx, module, entry) : module->cubin;
@@ -142,19 +145,23 @@ static const char *check_module(const Judge *judge, Linked *linked, const Module
   vec_each(each, &cubin->symbols) {
     const DeviceSymbol *symbol = *each;
     if (!symbol->defined) continue;
-    if (symbol->kind != DEVICE_FUNCTION && !map_has(&linked->symbols, symbol->name) && host_reaches(judge->reach, symbol))
-      return str_format(arena, "%s lacks `%s`, which host code uses", name, device_symbol_title(arena, symbol->name));
+    if (symbol->kind != DEVICE_FUNCTION && !map_has(&linked->symbols, symbol->name) &&
+        host_reaches(judge->reach, symbol))
+      return str_format(arena, "%s lacks `%s`, which host code uses", name,
+                        device_symbol_title(arena, symbol->name));
     if (comparable && !is_current(arena, linked, cubin, symbol, tables))
       return str_format(arena, "%s has changed since %s was made", module->name, name);
   }
   return NULL;
 }
 
-static const char *check_entry(const Judge *judge, const PriorLink *link, const FatbinEntry *entry) {
+static const char *check_entry(const Judge *judge, const PriorLink *link,
+                               const FatbinEntry *entry) {
   Context *ctx = judge->ctx;
   Linked linked = {.link = link, .entry = entry};
   Span code;
-  if (!fatbin_unpack(ctx, ctx->arena, link->name, entry, &code) || !cubin_read(ctx, link->name, code, &linked.cubin))
+  if (!fatbin_unpack(ctx, ctx->arena, link->name, entry, &code) ||
+      !cubin_read(ctx, link->name, code, &linked.cubin))
     return "it cannot be read";
   vec_each(symbol, &linked.cubin.symbols) {
     if ((*symbol)->defined) map_put(ctx->arena, &linked.symbols, (*symbol)->name, *symbol);
@@ -173,7 +180,8 @@ static const char *check_record(const Judge *judge, const PriorLink *link, const
   vec_each(recorded, &record->modules) {
     const Module *module = recorded->id ? map_get(&judge->modules, recorded->id) : NULL;
     if (module && !digest_equal(module->digest, recorded->digest))
-      return str_format(judge->ctx->arena, "%s has changed since %s was made", module->name, link->name);
+      return str_format(judge->ctx->arena, "%s has changed since %s was made", module->name,
+                        link->name);
   }
   return NULL;
 }
@@ -187,7 +195,8 @@ static const char *check_kernels_kept(const Judge *judge, const PriorLink *link)
   bool loose_code = link->records.items[0].modules.count > link->ids.count;
   vec_each(name, &undefined) {
     if (!loose_code && !device_symbol_is_builtin(*name))
-      return str_format(arena, "%s left out what needs `%s`", link->name, device_symbol_title(arena, *name));
+      return str_format(arena, "%s left out what needs `%s`", link->name,
+                        device_symbol_title(arena, *name));
   }
   return NULL;
 }
@@ -209,10 +218,13 @@ static const char *check_contents(const Judge *judge, const PriorLink *link) {
     if (!arches_contain(&arches, (Arch){arch->number, 0}))
       return str_format(arena, "%s has no code for %s", link->name, arch_name(arena, "sm_", *arch));
   }
-  return arches.count ? reason : str_format(arena, "%s has no machine code, so it was never checked", link->name);
+  return arches.count
+             ? reason
+             : str_format(arena, "%s has no machine code, so it was never checked", link->name);
 }
 
-const char *judge_prior_links(Context *ctx, const Plan *plan, const PriorLinks *links, const HostReach *reach) {
+const char *judge_prior_links(Context *ctx, const Plan *plan, const PriorLinks *links,
+                              const HostReach *reach) {
   Judge judge = {.ctx = ctx, .plan = plan, .reach = reach};
   vec_each(module, &plan->modules) {
     if ((*module)->id) map_put(ctx->arena, &judge.modules, (*module)->id, *module);

@@ -14,7 +14,8 @@ bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol) {
 }
 
 // Whatever needs the name can go, unless it is a variable or a kernel that host code reaches.
-static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *name, Strings *kernels) {
+static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *name,
+                              Strings *kernels) {
   Nodes starts = {0};
   vec_push(graph->arena, &starts, name);
   Nodes users = graph_spread(graph, &starts, TO_USERS);
@@ -30,7 +31,8 @@ static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *
   return true;
 }
 
-bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach, const Strings *undefined) {
+bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach,
+                             const Strings *undefined) {
   Modules modules = plan_linked_modules(ctx->arena, plan);
   // Without a module's symbols, neither its calls nor the kernels to keep are known.
   vec_each(module, &modules) {
@@ -52,7 +54,8 @@ void note_dropped_kernels(Context *ctx, const Plan *plan) {
   Nodes undefined = {0};
   vec_each(node, &graph.nodes) {
     const DeviceSymbol *symbol = (*node)->symbol;
-    if (!(*node)->module && symbol->kind != DEVICE_VARIABLE && !device_symbol_is_builtin(symbol->name))
+    if (!(*node)->module && symbol->kind != DEVICE_VARIABLE &&
+        !device_symbol_is_builtin(symbol->name))
       vec_push(ctx->arena, &undefined, *node);
   }
   graph_spread(&graph, &undefined, TO_USERS);
@@ -60,7 +63,8 @@ void note_dropped_kernels(Context *ctx, const Plan *plan) {
     const Node *kernel = graph_find(&graph, *name);
     if (!kernel || !kernel->via) continue;
     Diagnostic *note = report(ctx, SEVERITY_NOTE, "kernel-dropped",
-                              "kernel `%s` in %s is left out: it needs an undefined device function, and nothing refers to it",
+                              "kernel `%s` in %s is left out: it needs an undefined device "
+                              "function, and nothing refers to it",
                               device_symbol_title(ctx->arena, *name), kernel->module->name);
     report_detail(ctx, note, "%s", graph_chain_text(ctx->arena, kernel, TO_USERS));
   }

@@ -12,6 +12,7 @@ typedef struct HostReach {
 bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol);
 // If only kernels that nothing refers to need the `undefined` symbols, adds those kernels to
 // plan->dropped. True if it added any.
-bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach, const Strings *undefined);
+bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach,
+                             const Strings *undefined);
 // A note for each kernel of plan->dropped.
 void note_dropped_kernels(Context *ctx, const Plan *plan);

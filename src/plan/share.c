@@ -1,7 +1,7 @@
-// A device call only works inside one image, so a library's module that we call is linked into ours.
-// If what we call touches no variable or function address, that copy is all, and the library goes on
-// as before. Otherwise the module must exist once: we claim it, with every module that shares that
-// state, and at run time they register with our image in place of their library's.
+// A device call only works inside one image, so a library's module that we call is linked into
+// ours. If what we call touches no variable or function address, that copy is all, and the library
+// goes on as before. Otherwise the module must exist once: we claim it, with every module that
+// shares that state, and at run time they register with our image in place of their library's.
 #include "plan/share.h"
 
 #include "plan/arches.h"
@@ -13,15 +13,17 @@ typedef struct Sharing {
   Graph graph;    // Our own modules first, then each library's
   size_t *starts; // For each library, the index of its first module
   Groups groups;
-  bool *claimed;  // By group
-  bool *linked;   // By module
+  bool *claimed; // By group
+  bool *linked;  // By module
 } Sharing;
 
 static size_t module_count(const Sharing *sharing) { return sharing->graph.modules.count; }
 
 static size_t library_count(const Sharing *sharing) { return sharing->plan->libraries.count; }
 
-static Library *library_at(const Sharing *sharing, size_t index) { return sharing->plan->libraries.items[index]; }
+static Library *library_at(const Sharing *sharing, size_t index) {
+  return sharing->plan->libraries.items[index];
+}
 
 // Every file that needs the device runtime has its own, and they share nothing.
 static Module *visible_form(Arena *arena, Module *module) {
@@ -37,7 +39,8 @@ static Sharing start(Context *ctx, Plan *plan) {
   vec_each(module, &plan->modules) vec_push(ctx->arena, &all, *module);
   for (size_t i = 0; i < plan->libraries.count; i++) {
     sharing.starts[i] = all.count;
-    vec_each(module, &plan->libraries.items[i]->modules) vec_push(ctx->arena, &all, visible_form(ctx->arena, *module));
+    vec_each(module, &plan->libraries.items[i]->modules)
+      vec_push(ctx->arena, &all, visible_form(ctx->arena, *module));
   }
   sharing.graph = graph_build(ctx->arena, &all);
   return sharing;
@@ -53,7 +56,8 @@ static void add_module(const Sharing *sharing, Indices *indices, size_t library,
 
 static Indices own_modules(const Sharing *sharing, size_t library) {
   Indices indices = {0};
-  for (size_t i = 0; i < library_at(sharing, library)->modules.count; i++) add_module(sharing, &indices, library, i);
+  for (size_t i = 0; i < library_at(sharing, library)->modules.count; i++)
+    add_module(sharing, &indices, library, i);
   return indices;
 }
 
@@ -63,7 +67,8 @@ static Indices claims_of(const Sharing *sharing, size_t library) {
   Indices indices = {0};
   vec_each(claim, &record->claims) {
     for (size_t i = 0; i < library_count(sharing); i++)
-      if (digest_equal(library_at(sharing, i)->record.identity, record->libraries.items[claim->library].identity))
+      if (digest_equal(library_at(sharing, i)->record.identity,
+                       record->libraries.items[claim->library].identity))
         add_module(sharing, &indices, i, claim->module);
   }
   return indices;
@@ -82,14 +87,17 @@ static void join_libraries(Sharing *sharing) {
   for (size_t i = 0; i < library_count(sharing); i++) {
     const Library *library = library_at(sharing, i);
     Indices members = claims_of(sharing, i), own = own_modules(sharing, i);
-    if (members.count || library->static_runtime || library->record.missing || has_unknown_symbols(library)) {
+    if (members.count || library->static_runtime || library->record.missing ||
+        has_unknown_symbols(library)) {
       vec_each(index, &own) vec_push(sharing->ctx->arena, &members, *index);
     }
     vec_each(index, &members) groups_join(sharing->groups, members.items[0], *index);
   }
 }
 
-static void claim(Sharing *sharing, size_t module) { sharing->claimed[groups_find(sharing->groups, module)] = true; }
+static void claim(Sharing *sharing, size_t module) {
+  sharing->claimed[groups_find(sharing->groups, module)] = true;
+}
 
 static bool is_claimed(const Sharing *sharing, size_t module) {
   return sharing->claimed[groups_find(sharing->groups, module)];
@@ -207,7 +215,8 @@ static void decide(Sharing *sharing, bool by_addresses) {
 }
 
 static const char *twin_key(Arena *arena, const Module *module) {
-  return str_format(arena, "%s %s", digest_hex(arena, module->digest), module->id ? module->id : "");
+  return str_format(arena, "%s %s", digest_hex(arena, module->digest),
+                    module->id ? module->id : "");
 }
 
 // Each twin once. `twins` maps a twin_key to the one that is linked.
@@ -227,7 +236,8 @@ static bool can_be_one_image(const Sharing *sharing) {
   Modules modules = linked_modules(sharing, &twins);
   Graph graph = graph_build(sharing->ctx->arena, &modules);
   vec_each(node, &graph.nodes) {
-    if ((*node)->rival && (*node)->symbol->binding != STB_WEAK && (*node)->rival->symbol->binding != STB_WEAK)
+    if ((*node)->rival && (*node)->symbol->binding != STB_WEAK &&
+        (*node)->rival->symbol->binding != STB_WEAK)
       return false;
   }
   for (size_t i = 0; i < library_count(sharing); i++) {
@@ -248,13 +258,15 @@ static void decide_on_addresses(Sharing *sharing) {
   decide(sharing, false);
   Modules apart = {0};
   for (size_t i = 0; i < module_count(sharing); i++)
-    if (with_addresses[i] && !sharing->linked[i]) vec_push(sharing->ctx->arena, &apart, sharing->graph.modules.items[i]);
+    if (with_addresses[i] && !sharing->linked[i])
+      vec_push(sharing->ctx->arena, &apart, sharing->graph.modules.items[i]);
   if (!apart.count || !can_be_one_image(sharing)) return;
   Diagnostic *warning = report(sharing->ctx, SEVERITY_WARNING, "addresses-apart",
                                "device function pointers and virtual calls will not work across %s",
                                modules_text(sharing->ctx->arena, &apart));
   report_detail(sharing->ctx, warning,
-                "one image cannot hold them: they differ in architecture or CUDA runtime, or define the same device symbol");
+                "one image cannot hold them: they differ in architecture or CUDA runtime, or "
+                "define the same device symbol");
 }
 
 static void record_claims(Sharing *sharing, const Map *twins) {
@@ -269,7 +281,8 @@ static void record_claims(Sharing *sharing, const Map *twins) {
       if (!is_claimed(sharing, *index)) continue;
       library->shares_state = true;
       Module *linked = map_get(twins, twin_key(arena, sharing->graph.modules.items[*index]));
-      vec_push(arena, &sharing->plan->claims, (Claim){library, (uint32_t)(*index - sharing->starts[i]), linked});
+      vec_push(arena, &sharing->plan->claims,
+               (Claim){library, (uint32_t)(*index - sharing->starts[i]), linked});
     }
     library->used |= library->shares_state;
   }
@@ -280,14 +293,16 @@ static void note_copies(const Sharing *sharing) {
   vec_each(each, &sharing->graph.nodes) {
     const Node *node = *each, *rival = node->rival;
     if (!rival || rival->module->file == node->module->file || !symbol_is_state(node->symbol) ||
-        groups_find(sharing->groups, node->module_index) == groups_find(sharing->groups, rival->module_index) ||
+        groups_find(sharing->groups, node->module_index) ==
+            groups_find(sharing->groups, rival->module_index) ||
         (is_claimed(sharing, node->module_index) && is_claimed(sharing, rival->module_index)))
       continue;
     Diagnostic *note = report(ctx, SEVERITY_NOTE, "variable-copies",
                               "%s and %s each have their own copy of the same device variables",
                               node->module->name, rival->module->name);
     report_detail(ctx, note, "such as `%s`", device_symbol_title(ctx->arena, node->name));
-    report_fix(ctx, note, "for one copy, link the module into one shared library that the others use");
+    report_fix(ctx, note,
+               "for one copy, link the module into one shared library that the others use");
   }
 }
 

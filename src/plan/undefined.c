@@ -33,23 +33,30 @@ static void add_users(Context *ctx, Diagnostic *error, const Graph *graph, Node 
     if (!user->module || user->symbol->kind != DEVICE_KERNEL || ++kernels > LINES_SHOWN) continue;
     const Node *caller = user;
     while (caller->via != node) caller = caller->via;
-    report_detail(ctx, error, "needed by %s in %s%s", symbol_text(ctx->arena, user->symbol), user->module->name,
-                  caller == user ? "" : str_format(ctx->arena, ", through `%s` in %s",
-                                                   device_symbol_title(ctx->arena, caller->name), caller->module->name));
+    report_detail(ctx, error, "needed by %s in %s%s", symbol_text(ctx->arena, user->symbol),
+                  user->module->name,
+                  caller == user ? ""
+                                 : str_format(ctx->arena, ", through `%s` in %s",
+                                              device_symbol_title(ctx->arena, caller->name),
+                                              caller->module->name));
   }
-  if (kernels > LINES_SHOWN) report_detail(ctx, error, "and by %zu more kernels", kernels - LINES_SHOWN);
+  if (kernels > LINES_SHOWN)
+    report_detail(ctx, error, "and by %zu more kernels", kernels - LINES_SHOWN);
   for (size_t i = 1; !kernels && i < users.count && i <= LINES_SHOWN; i++)
-    report_detail(ctx, error, "needed by %s in %s", symbol_text(ctx->arena, users.items[i]->symbol), users.items[i]->module->name);
+    report_detail(ctx, error, "needed by %s in %s", symbol_text(ctx->arena, users.items[i]->symbol),
+                  users.items[i]->module->name);
 }
 
 // nvlink named it, and the symbols that were read do not show who needs it.
-static void add_possible_users(Context *ctx, Diagnostic *error, const Graph *graph, const char *name) {
+static void add_possible_users(Context *ctx, Diagnostic *error, const Graph *graph,
+                               const char *name) {
   vec_each(module, &graph->modules) {
     bool needs = false;
     vec_each(entry, &(*module)->fatbin.entries) {
       const Cubin *cubin = entry->kind == CODE_CUBIN ? module_cubin(ctx, *module, entry) : NULL;
       for (size_t i = 0; cubin && i < cubin->symbols.count; i++)
-        needs |= !cubin->symbols.items[i]->defined && str_equal(cubin->symbols.items[i]->name, name);
+        needs |=
+            !cubin->symbols.items[i]->defined && str_equal(cubin->symbols.items[i]->name, name);
     }
     if (needs) report_detail(ctx, error, "needed by %s", (*module)->name);
   }
@@ -58,7 +65,8 @@ static void add_possible_users(Context *ctx, Diagnostic *error, const Graph *gra
     if (!(*module)->cubin) strings_add_once(ctx->arena, &opaque, (*module)->name);
   }
   if (!error->details.count && opaque.count)
-    report_detail(ctx, error, "needed by the LTO-IR or PTX of %s", strings_join(ctx->arena, &opaque, " or "));
+    report_detail(ctx, error, "needed by the LTO-IR or PTX of %s",
+                  strings_join(ctx->arena, &opaque, " or "));
 }
 
 static const char *source_of(Arena *arena, const Module *module) {
@@ -67,37 +75,49 @@ static const char *source_of(Arena *arena, const Module *module) {
 
 static const DeviceSymbol *definition_in(const Cubin *cubin, const char *name) {
   for (size_t i = 0; cubin && i < cubin->symbols.count; i++)
-    if (cubin->symbols.items[i]->defined && str_equal(cubin->symbols.items[i]->name, name)) return cubin->symbols.items[i];
+    if (cubin->symbols.items[i]->defined && str_equal(cubin->symbols.items[i]->name, name))
+      return cubin->symbols.items[i];
   return NULL;
 }
 
 // It is there for some of a module's architectures, so the source hides it from the others.
-static void look_at_other_arches(Context *ctx, Diagnostic *error, const Module *module, const char *name) {
+static void look_at_other_arches(Context *ctx, Diagnostic *error, const Module *module,
+                                 const char *name) {
   Arches with = {0};
   vec_each(entry, &module->fatbin.entries) {
-    const DeviceSymbol *symbol = entry->kind == CODE_CUBIN ? definition_in(module_cubin(ctx, module, entry), name) : NULL;
+    const DeviceSymbol *symbol =
+        entry->kind == CODE_CUBIN ? definition_in(module_cubin(ctx, module, entry), name) : NULL;
     if (symbol && symbol->binding != STB_LOCAL) arches_add(ctx->arena, &with, entry->arch);
   }
   if (!with.count) return;
-  report_detail(ctx, error, "%s defines it, but only for %s", module->name, arches_text(ctx->arena, &with));
-  report_fix(ctx, error, "define it in %s for every architecture: look for a test of __CUDA_ARCH__", source_of(ctx->arena, module));
+  report_detail(ctx, error, "%s defines it, but only for %s", module->name,
+                arches_text(ctx->arena, &with));
+  report_fix(ctx, error, "define it in %s for every architecture: look for a test of __CUDA_ARCH__",
+             source_of(ctx->arena, module));
 }
 
-static void add_other_signature(Context *ctx, Diagnostic *error, const char *file, const char *found, const char *name) {
-  const char *theirs = device_symbol_title(ctx->arena, found), *ours = device_symbol_title(ctx->arena, name);
-  bool linkage = str_starts(found, "_Z") != str_starts(name, "_Z") && (strchr(theirs, '(') || strchr(ours, '('));
+static void add_other_signature(Context *ctx, Diagnostic *error, const char *file,
+                                const char *found, const char *name) {
+  const char *theirs = device_symbol_title(ctx->arena, found),
+             *ours = device_symbol_title(ctx->arena, name);
+  bool linkage = str_starts(found, "_Z") != str_starts(name, "_Z") &&
+                 (strchr(theirs, '(') || strchr(ours, '('));
   report_detail(ctx, error, "%s defines `%s`, which is not the same as `%s`", file, theirs, ours);
   if (!error->fix)
-    report_fix(ctx, error, linkage ? "give the declaration and the definition the same extern \"C\""
-                                   : "make the declaration and the definition agree, best through one header");
+    report_fix(ctx, error,
+               linkage ? "give the declaration and the definition the same extern \"C\""
+                       : "make the declaration and the definition agree, best through one header");
 }
 
-static void look_at_signatures(Context *ctx, Diagnostic *error, const Module *module, const char *name, size_t *shown) {
-  const char *identifier = symbol_identifier(ctx->arena, name), *title = device_symbol_title(ctx->arena, name);
+static void look_at_signatures(Context *ctx, Diagnostic *error, const Module *module,
+                               const char *name, size_t *shown) {
+  const char *identifier = symbol_identifier(ctx->arena, name),
+             *title = device_symbol_title(ctx->arena, name);
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];
     if (!symbol->defined || !strstr(symbol->name, identifier) || str_equal(symbol->name, name) ||
-        !str_equal(symbol_identifier(ctx->arena, symbol->name), identifier) || ++*shown > LINES_SHOWN)
+        !str_equal(symbol_identifier(ctx->arena, symbol->name), identifier) ||
+        ++*shown > LINES_SHOWN)
       continue;
     if (!str_equal(device_symbol_title(ctx->arena, symbol->name), title)) {
       add_other_signature(ctx, error, module->name, symbol->name, name);
@@ -113,15 +133,19 @@ static void look_at_namesake(Context *ctx, Diagnostic *error, const Namesake *na
     report_detail(ctx, error, "%s defines it, but was compiled without -dc", namesake->file);
     report_fix(ctx, error, "compile the source of %s with `nvcc -dc`", namesake->file);
   } else if (namesake->kind == NAMESAKE_UNLINKED) {
-    report_detail(ctx, error, "%s defines it, but this link cannot reach that shared library's device code", namesake->file);
+    report_detail(ctx, error,
+                  "%s defines it, but this link cannot reach that shared library's device code",
+                  namesake->file);
     report_fix(ctx, error, "put cuweld in front of both host links: that library's and this one");
   } else {
     report_detail(ctx, error, "%s defines it, but for the host only", namesake->file);
-    report_fix(ctx, error, "mark the definition `__host__ __device__`, and compile it with `nvcc -dc`");
+    report_fix(ctx, error,
+               "mark the definition `__host__ __device__`, and compile it with `nvcc -dc`");
   }
 }
 
-static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modules, const char *name, const Surroundings *around) {
+static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modules,
+                            const char *name, const Surroundings *around) {
   size_t shown = 0;
   vec_each(module, modules) look_at_other_arches(ctx, error, *module, name);
   vec_each(namesake, &around->namesakes) {
@@ -133,10 +157,12 @@ static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modu
     if (!error->fix && str_equal(symbol_identifier(ctx->arena, namesake->symbol), identifier))
       add_other_signature(ctx, error, namesake->file, namesake->symbol, name);
   }
-  if (!error->fix) report_fix(ctx, error, "add the object or library that defines it, compiled with `nvcc -dc`");
+  if (!error->fix)
+    report_fix(ctx, error, "add the object or library that defines it, compiled with `nvcc -dc`");
 }
 
-bool report_undefined(Context *ctx, const Graph *graph, const Strings *names, const Surroundings *around) {
+bool report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+                      const Surroundings *around) {
   enum { SEARCHED = 20 }; // Each search unpacks every module again
   Modules all = {0};
   vec_each(module, &graph->modules) vec_push(ctx->arena, &all, *module);
@@ -147,7 +173,8 @@ bool report_undefined(Context *ctx, const Graph *graph, const Strings *names, co
     const Node *known = node ? node : graph_resolve(graph, NULL, name);
     Diagnostic *error = report(ctx, SEVERITY_ERROR, "undefined-symbol", "%s is undefined",
                                known ? symbol_text(ctx->arena, known->symbol)
-                                     : str_format(ctx->arena, "device symbol `%s`", device_symbol_title(ctx->arena, name)));
+                                     : str_format(ctx->arena, "device symbol `%s`",
+                                                  device_symbol_title(ctx->arena, name)));
     if (node) add_users(ctx, error, graph, node);
     if (i >= SEARCHED) continue;
     if (!node) add_possible_users(ctx, error, graph, name);
@@ -159,14 +186,15 @@ bool report_undefined(Context *ctx, const Graph *graph, const Strings *names, co
 Strings graph_needed_undefined(const Graph *graph, const Strings *dropped) {
   Nodes roots = {0};
   vec_each(node, &graph->nodes) {
-    if ((*node)->module && (*node)->symbol->kind != DEVICE_FUNCTION && !strings_contain(dropped, (*node)->name))
+    if ((*node)->module && (*node)->symbol->kind != DEVICE_FUNCTION &&
+        !strings_contain(dropped, (*node)->name))
       vec_push(graph->arena, &roots, *node);
   }
   Nodes reached = graph_spread(graph, &roots, TO_USES);
   Strings names = {0};
   vec_each(node, &reached) {
-    if (!(*node)->module && (*node)->symbol->space != SPACE_SHARED && (*node)->symbol->binding != STB_WEAK &&
-        !device_symbol_is_builtin((*node)->name))
+    if (!(*node)->module && (*node)->symbol->space != SPACE_SHARED &&
+        (*node)->symbol->binding != STB_WEAK && !device_symbol_is_builtin((*node)->name))
       vec_push(graph->arena, &names, (*node)->name);
   }
   return names;
