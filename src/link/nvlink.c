@@ -15,9 +15,10 @@ static void add_names(OutObject *object, const char *section, const Strings *nam
   buffer_grow(data, 1);
 }
 
-// nvlink's -kernels-used matches parts of names. The lists that nvcc puts in a host object match
-// whole ones, so to drop a kernel the fatbin goes into such an object.
-static Span with_host_lists(Arena *arena, Span fatbin, size_t index, const Strings *kernels) {
+// Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
+// the other part calls. The lists of names are how a kernel is dropped, since they match whole
+// names where -kernels-used matches parts.
+static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *kernels) {
   OutObject object = object_empty(arena);
   Strings all = {0}, id = {0}, none = {0};
   vec_push(arena, &all, "*");
@@ -25,9 +26,11 @@ static Span with_host_lists(Arena *arena, Span fatbin, size_t index, const Strin
   add_names(&object, "__nv_module_id", &id);
   buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data,
                   fatbin);
-  add_names(&object, ".nvHRKE", index ? &none : kernels);
-  add_names(&object, ".nvHRDE", &all);
-  add_names(&object, ".nvHRCE", &all);
+  if (kernels) {
+    add_names(&object, ".nvHRKE", index ? &none : kernels);
+    add_names(&object, ".nvHRDE", &all);
+    add_names(&object, ".nvHRCE", &all);
+  }
   return object_bytes(&object);
 }
 
@@ -36,10 +39,8 @@ static bool add_piece(Context *ctx, const NvlinkRequest *request, size_t index, 
   bool bare = entry->kind == CODE_LTO && !entry->whole.size;
   Span bytes = entry->payload;
   if (!bare && !fatbin_of_entries(ctx, entry, 1, &bytes)) return false;
-  if (!bare && request->only_kernels)
-    bytes = with_host_lists(ctx->arena, bytes, index, request->only_kernels);
-  const char *suffix = request->only_kernels ? "o" : "fatbin";
-  const char *name = str_format(ctx->arena, "module-%zu.%s", index, bare ? "ltoir" : suffix);
+  if (!bare) bytes = host_object(ctx->arena, bytes, index, request->only_kernels);
+  const char *name = str_format(ctx->arena, "module-%zu.%s", index, bare ? "ltoir" : "o");
   vec_push(ctx->arena, &job->inputs, (ToolInput){name, bytes, NULL});
   vec_push(ctx->arena, &job->arguments, name);
   return true;
