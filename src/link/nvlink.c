@@ -15,6 +15,10 @@ static void add_names(OutObject *object, const char *section, const Strings *nam
   buffer_grow(data, 1);
 }
 
+static const char *module_id(Arena *arena, size_t index) {
+  return str_format(arena, "_module_%zu", index);
+}
+
 // Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
 // the other part calls. The lists of names are how a kernel is dropped, since they match whole
 // names where -kernels-used matches parts.
@@ -22,10 +26,13 @@ static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *
   OutObject object = object_empty(arena);
   Strings all = {0}, id = {0}, none = {0};
   vec_push(arena, &all, "*");
-  vec_push(arena, &id, str_format(arena, "_module_%zu", index));
+  vec_push(arena, &id, module_id(arena, index));
   add_names(&object, "__nv_module_id", &id);
   buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data,
                   fatbin);
+  // nvlink silently passes over an object without this section.
+  buffer_grow(&object_add_section(&object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC, 8)->data,
+              24);
   if (kernels) {
     add_names(&object, ".nvHRKE", index ? &none : kernels);
     add_names(&object, ".nvHRDE", &all);
@@ -60,8 +67,7 @@ static bool add_lto(Toolbox *toolbox, ToolJob *job) {
                 nvvm ? "libcudadevrt.a" : "libnvvm.so", toolbox->toolkit->root);
   vec_push(arena, &job->inputs, (ToolInput){"nvvm/lib64/libnvvm.so", .target = nvvm});
   vec_push(arena, &job->inputs, (ToolInput){"libcudadevrt.a", .target = runtime});
-  strings_add(arena, &job->arguments, "libcudadevrt.a", "-dlto", "-nvvmpath=nvvm",
-              "--register-link-binaries=" TOOL_SIDE_OUTPUT);
+  strings_add(arena, &job->arguments, "libcudadevrt.a", "-dlto", "-nvvmpath=nvvm");
   return true;
 }
 
@@ -95,7 +101,8 @@ bool nvlink_job(Toolbox *toolbox, const NvlinkRequest *request, ToolJob *job) {
   *job = (ToolJob){"nvlink", .subject = arch_name(arena, "the device link for sm_", request->arch)};
   strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64",
               arch_name(arena, "-arch=sm_", request->arch),
-              request->only_kernels ? "-use-host-info" : "-ignore-host-info", "-o", TOOL_OUTPUT);
+              request->only_kernels ? "-use-host-info" : "-ignore-host-info", "-o", TOOL_OUTPUT,
+              "--register-link-binaries=" TOOL_SIDE_OUTPUT);
   if (debug) vec_push(arena, &job->arguments, "-g");
   for (size_t i = 0; i < request->pieces.count; i++)
     if (!(lto && request->pieces.items[i].is_device_runtime) &&
@@ -169,9 +176,26 @@ static void read_line(Arena *arena, const char *line, bool succeeded, NvlinkFind
                      line);
 }
 
+// The side output lists the modules that were linked, whether or not their symbols can be read.
+static void check_modules(Arena *arena, const NvlinkRequest *request, const ToolJob *job,
+                          NvlinkFindings *findings) {
+  Map linked = {0};
+  Strings words = str_split(arena, str_of_span(arena, job->side_output), "()\n");
+  vec_each(word, &words) map_add(arena, &linked, *word);
+  vec_each(input, &job->inputs) {
+    const char *index = str_ends(input->name, ".o") ? str_after(input->name, "module-") : NULL;
+    if (!index || map_has(&linked, module_id(arena, strtoul(index, NULL, 10)))) continue;
+    findings->failed = true;
+    strings_add_once(
+        arena, &findings->errors,
+        str_format(arena, "it left out %s", with_real_names(arena, request, input->name)));
+  }
+}
+
 void nvlink_read_log(Arena *arena, const NvlinkRequest *request, const ToolJob *job,
                      NvlinkFindings *findings) {
   findings->failed |= !job->succeeded;
+  if (job->succeeded) check_modules(arena, request, job, findings);
   findings->used_device_runtime |= span_contains(job->side_output, "_cuda_device_runtime_");
   Strings lines = str_split(arena, job->log, "\n");
   vec_each(line, &lines)
