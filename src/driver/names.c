@@ -37,7 +37,9 @@ static ProgramKind kind_of_name(Arena *arena, const char *name) {
   // A script named build-mex is no mex. For a compiler, a wrong guess matters only to .cu files.
   bool is_plain = pieces.count == 1 || strstr(name, "-linux-");
   for (size_t i = 0; pieces.count && i < countof(programs); i++)
-    if (listed(*vec_last(&pieces), programs[i].names) && (is_plain || programs[i].kind <= PROGRAM_FORTRAN)) return programs[i].kind;
+    if (listed(*vec_last(&pieces), programs[i].names) &&
+        (is_plain || programs[i].kind <= PROGRAM_FORTRAN))
+      return programs[i].kind;
   return PROGRAM_OTHER;
 }
 

@@ -277,8 +277,10 @@ static Strings our_options(const Driver *driver, const Strings *words) {
   const Arches *arches = &driver->options.arches;
   bool takes_one = nvcc_find(&arguments, "-dlto -lto -ptx -cubin -ltoir -optix-ir -E");
   if (arches->count && !nvcc_find(&arguments, "-arch -gencode")) {
-    if (takes_one) vec_push(arena, &line, arch_name(arena, "-arch=sm_", arches->items[0]));
-    else add_gencode(arena, &line, arches, false);
+    if (takes_one)
+      vec_push(arena, &line, arch_name(arena, "-arch=sm_", arches->items[0]));
+    else
+      add_gencode(arena, &line, arches, false);
   }
   strings_extend(arena, &line, &driver->options.nvcc);
   return line;
@@ -293,12 +295,11 @@ bool prepare_nvcc(Driver *driver, const Invocation *call) {
   strings_extend(arena, &words, &ours);
   strings_extend(arena, &words, &expanded);
   Strings all = nvcc_with_environment(arena, &words);
-  NvccJob job = {driver, nvcc_arguments(arena, &words),
-                 .arguments = nvcc_arguments(arena, &all)};
+  NvccJob job = {driver, nvcc_arguments(arena, &words), .arguments = nvcc_arguments(arena, &all)};
   if (is_left_to_nvcc(&job, call)) {
     Invocation real = {call->launcher, .program = driver->nvcc};
     strings_extend(arena, &ours, &call->words);
- driver->argv = invocation_argv(arena, &real, &ours);
+    driver->argv = invocation_argv(arena, &real, &ours);
     return true;
   }
   if (nvcc_find(&job.written, "-c -dc -dw")) return compile_only(&job);

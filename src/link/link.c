@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "link/guard.h"
 
 static bool line_may_have_cuda(Link *link) {
   bool any = find_toolkit_libraries(link);
@@ -85,11 +86,13 @@ bool link_prepare(Context *ctx, const LinkOptions *options, Flavor flavor, const
   bool may_have_cuda = line_may_have_cuda(link);
   trace_step(ctx, start, "%s: found %zu inputs%s", link->line.output, link->inputs.list.count,
              may_have_cuda ? "" : ", with no CUDA code");
-  if (!may_have_cuda) return true;
+  if (!may_have_cuda && !options->guard_fpe) return true;
   if (!select_objects(link)) return false;
+  if (link->has_cuda && !link_cuda(link)) return false;
+  if (options->guard_fpe && !guard_cuda_calls(&link->selection, &link->additions)) return false;
+  link->has_cuda |= link->additions.head.count > 0;
   if (!link->has_cuda) return true;
-  return link_cuda(link) && line_rewrite(&link->inputs, &link->additions, &link->words) &&
-         files_unchanged(ctx);
+  return line_rewrite(&link->inputs, &link->additions, &link->words) && files_unchanged(ctx);
 }
 
 // A shared library links with undefined symbols, so a module that cuweld missed would only show

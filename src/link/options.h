@@ -8,5 +8,6 @@ typedef struct LinkOptions {
   Strings nvlink;        // From -Xnvlink
   bool no_cache;
   bool relink;
+  bool guard_fpe;
   bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
 } LinkOptions;

@@ -1,0 +1,101 @@
+// CUDA starts up at the first call and loads or compiles a kernel at its first use, so any call
+// may raise an exception, and all are guarded.
+#include "link/guard.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "format/object_writer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+extern const uint8_t cuweld_runtime_guard[], cuweld_runtime_guard_end[];
+
+static const char *const function_prefixes[] = {"cuda",      "cu",           "cublas",   "cufft",
+                                                "curand",    "cusolver",     "cusparse", "nvrtc",
+                                                "nvJitLink", "nvPTXCompiler"};
+static const char *const libraries[] = {
+    "libcudart",    "libcuda",          "libcublas",   "libcublasLt", "libcufft",
+    "libcufftw",    "libcurand",        "libcusolver", "libcusparse", "libnvrtc",
+    "libnvJitLink", "libnvptxcompiler", "libcudadevrt"};
+
+static bool is_named_like_cuda(const char *name) {
+  name += strspn(name, "_");
+  for (size_t i = 0; i < countof(function_prefixes); i++) {
+    const char *rest = str_after(name, function_prefixes[i]);
+    if (rest && isupper((unsigned char)*rest)) return true;
+  }
+  return false;
+}
+
+// Such as libcublas.so.13, libnvrtc.alt.so and libcufft_static_nocallback.a.
+static bool is_from_cuda(const HostObject *object) {
+  if (!object->input || !object->input->file) return false;
+  for (size_t i = 0; i < countof(libraries); i++) {
+    const char *rest = str_after(path_base(object->input->file->path), libraries[i]);
+    if (rest && (*rest == '.' || str_starts(rest, "_static"))) return true;
+  }
+  return false;
+}
+
+static bool needs_guard(const Selection *selection, const HostSymbol *reference) {
+  const LinkLine *line = selection->inputs->line;
+  const char *name = reference->name;
+  if (reference->defined || reference->weak || !is_named_like_cuda(name) ||
+      str_starts(name, "__cudaRegisterLinkedBinary") || strings_contain(&line->wrapped, name))
+    return false;
+  const Symbol *symbol = selected_symbol(selection, name);
+  // A library may leave it to be found at run time. In a program, the linker will report it.
+  if (!symbol || !symbol->definer) return line->shared && !line->no_undefined;
+  return is_from_cuda(symbol->definer);
+}
+
+static Strings guarded_functions(const Selection *selection) {
+  Strings names = {0};
+  vec_each(object, &selection->objects) {
+    if ((*object)->kind == FILE_SHARED || is_from_cuda(*object)) continue;
+    vec_each(symbol, &(*object)->symbols) {
+      if (needs_guard(selection, symbol))
+        strings_add_once(selection->ctx->arena, &names, symbol->name);
+    }
+  }
+  strings_sort(&names);
+  return names;
+}
+
+static void add_wrapper(OutObject *object, OutSection *code, const char *name) {
+  enum { FUNCTION_AT = 7, GUARD_AT = 12, FROM_NEXT_INSTRUCTION = -4 };
+  static const uint8_t wrapper[] = {
+      0xf3, 0x0f, 0x1e, 0xfa,          // endbr64
+      0x4c, 0x8b, 0x1d, 0,    0, 0, 0, // mov __real_NAME@GOTPCREL(%rip), %r11
+      0xe9, 0,    0,    0,    0,       // jmp cuweld_guard_call
+  };
+  size_t start = buffer_add(&code->data, wrapper, sizeof wrapper);
+  object_define_hidden(object, str_format(object->arena, "__wrap_%s", name), code, start, STT_FUNC)
+      ->size = sizeof wrapper;
+  object_relocate(object, code, start + FUNCTION_AT, R_X86_64_GOTPCREL,
+                  object_symbol(object, str_format(object->arena, "__real_%s", name)),
+                  FROM_NEXT_INSTRUCTION);
+  object_relocate(object, code, start + GUARD_AT, R_X86_64_PLT32,
+                  object_symbol(object, "cuweld_guard_call"), FROM_NEXT_INSTRUCTION);
+}
+
+bool guard_cuda_calls(const Selection *selection, Additions *additions) {
+  Context *ctx = selection->ctx;
+  Strings names = guarded_functions(selection);
+  if (!names.count) return true;
+  OutObject object;
+  size_t size = (uintptr_t)cuweld_runtime_guard_end - (uintptr_t)cuweld_runtime_guard;
+  if (!object_from_template(ctx, span_of(cuweld_runtime_guard, size), &object)) return false;
+  OutSection *code = object_add_section(&object, ".text.cuweld_guard", SHT_PROGBITS,
+                                        SHF_ALLOC | SHF_EXECINSTR, 16);
+  vec_each(name, &names) {
+    add_wrapper(&object, code, *name);
+    vec_push(ctx->arena, &additions->options, str_format(ctx->arena, "--wrap=%s", *name));
+  }
+  const char *path = temp_write(ctx, "fpe-guard.o", object_bytes(&object));
+  if (!path) return false;
+  vec_push(ctx->arena, &additions->head, path);
+  trace(ctx, "guarding %zu functions against floating-point traps", names.count);
+  return true;
+}
