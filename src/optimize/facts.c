@@ -1,0 +1,180 @@
+#include "optimize/facts.h"
+
+enum { VIRTUAL_TABLE_LIMIT = 256 };
+
+static const Fact unknown = {.kind = FACT_UNKNOWN};
+
+static bool fact_equal(Fact a, Fact b) {
+  return a.kind == b.kind && a.space == b.space && a.is_generic == b.is_generic &&
+         a.symbol == b.symbol && a.value == b.value;
+}
+
+Fact fact_meet(Fact a, Fact b) {
+  if (a.kind == FACT_UNSEEN || fact_equal(a, b)) return b;
+  if (b.kind == FACT_UNSEEN) return a;
+  if (a.kind <= FACT_OFFSET && b.kind <= FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};
+  if (!fact_points(a) || !fact_points(b) || !a.space || a.space != b.space ||
+      a.is_generic != b.is_generic)
+    return unknown;
+  return (Fact){FACT_POINTER, a.space, a.is_generic, a.symbol == b.symbol ? a.symbol : NULL, 0};
+}
+
+static Fact address_of(const Flow *flow, PtxSymbol *symbol) {
+  if (symbol->function) return (Fact){.kind = FACT_ADDRESS, .is_generic = true, .symbol = symbol};
+  // The address of a function's parameter is that of a copy on the stack.
+  if (symbol->kind != PTX_VARIABLE ||
+      (symbol->space == PTX_PARAM && !(symbol->is_formal && flow->work->function->is_kernel)))
+    return unknown;
+  return (Fact){.kind = FACT_ADDRESS, .space = symbol->space, .symbol = symbol};
+}
+
+Fact operand_fact(const Flow *flow, const Fact *facts, size_t at, const PtxOperand *operand) {
+  if (operand->text || operand->sign == '-') return unknown;
+  if (!operand->symbol) return (Fact){.kind = FACT_NUMBER, .value = (uint64_t)operand->value};
+  Fact fact = ptx_is_register(operand)
+                  ? facts[flow->traffic[at][operand - flow->work->body.items[at].operands].read]
+                  : address_of(flow, operand->symbol);
+  if (operand->sign && fact.kind != FACT_NUMBER) return unknown;
+  if (operand->sign) fact.value = !fact.value;
+  if (fact.kind == FACT_NUMBER || fact.kind == FACT_ADDRESS) fact.value += (uint64_t)operand->value;
+  return fact;
+}
+
+Truth guard_truth(const Flow *flow, const Fact *facts, size_t at) {
+  const PtxOperand *guard = ptx_guard(&flow->work->body.items[at]);
+  if (!guard) return TRUTH_TRUE;
+  Fact fact = operand_fact(flow, facts, at, guard);
+  if (fact.kind != FACT_NUMBER) return TRUTH_UNKNOWN;
+  return fact.value ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+// Nothing writes to a class's table of virtual functions.
+static Fact virtual_function(const Flow *flow, Fact address) {
+  const PtxSymbol *table = address.symbol;
+  if (table->space != PTX_GLOBAL || !str_starts(table->name, "_ZTV") ||
+      table->declaration->element_size != 8 ||
+      table->declaration->value.count > VIRTUAL_TABLE_LIMIT)
+    return unknown;
+  vec_each(piece, &table->declaration->value) {
+    if (piece->symbol && piece->symbol->function && piece->element * 8 == address.value)
+      return address_of(flow, piece->symbol);
+  }
+  return unknown;
+}
+
+// As the compiler does, this takes it that a pointer which is passed to a kernel is a global one.
+static Fact loaded_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  const PtxOpcode *opcode = statement->opcode;
+  if (!ptx_type_is_integer(opcode->type)) return unknown;
+  if (ptx_type_bits(opcode->type) < 64) return (Fact){.kind = FACT_OFFSET};
+  if (opcode->space == PTX_PARAM && flow->work->function->is_kernel) {
+    const PtxSymbol *base = access_address(statement)->symbol;
+    if (base && base->is_formal)
+      return (Fact){.kind = FACT_POINTER, .space = PTX_GLOBAL, .is_generic = true};
+  }
+  Fact address = operand_fact(flow, facts, at, access_address(statement));
+  address.value += 8 * index;
+  return address.kind == FACT_ADDRESS ? virtual_function(flow, address) : unknown;
+}
+
+// mov.b64 {low, high}, whole and mov.b64 whole, {low, high}
+static Fact repacked_fact(const PtxStatement *statement, const Fact *inputs, size_t index) {
+  unsigned half = ptx_type_bits(statement->opcode->type) / 2;
+  bool unpacks = statement->operands[0].group == PTX_VECTOR;
+  if (half > 32 || inputs[1].kind != FACT_NUMBER || (!unpacks && inputs[0].kind != FACT_NUMBER))
+    return unknown;
+  uint64_t value = unpacks ? inputs[1].value >> (half * index)
+                           : low_bits(inputs[0].value, half) | inputs[1].value << half;
+  return (Fact){.kind = FACT_NUMBER, .value = value};
+}
+
+static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  PtxOperation operation = statement->opcode->operation;
+  size_t arity = ptx_arity(statement);
+  if (operation == PTX_LD) return loaded_fact(flow, facts, at, index);
+  if (operation < PTX_MOV || arity > 4) return unknown;
+  Fact inputs[3] = {0};
+  bool has_group = statement->operands[0].group != PTX_ALONE;
+  for (size_t i = 1; i < arity; i++) {
+    inputs[i - 1] = operand_fact(flow, facts, at, &statement->operands[i]);
+    // As a predicate, any integer but 0 is true.
+    if (statement->opcode->type == PTX_PRED || (operation == PTX_SELP && i == 3))
+      inputs[i - 1].value = inputs[i - 1].value != 0;
+    has_group |= statement->operands[i].group != PTX_ALONE;
+  }
+  if (!has_group) return fold(statement->opcode, inputs, arity - 1);
+  bool repacks = operation == PTX_MOV && arity == 3 && statement->operands[1].group == PTX_VECTOR;
+  return repacks ? repacked_fact(statement, inputs, index) : unknown;
+}
+
+Fact written_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  Fact before = facts[flow->traffic[at][index].read];
+  Truth truth = guard_truth(flow, facts, at);
+  if (truth == TRUTH_FALSE) return before;
+  Fact fact = computed_fact(flow, facts, at, index);
+  PtxType type = statement->operands[index].symbol->type;
+  if (!ptx_type_is_integer(type) || (fact_points(fact) && ptx_type_bits(type) != 64))
+    fact = unknown;
+  if (fact.kind == FACT_NUMBER) fact.value = low_bits(fact.value, ptx_type_bits(type));
+  return truth == TRUTH_TRUE ? fact : fact_meet(before, fact);
+}
+
+// Facts only ever get weaker, so the search ends.
+static bool weaken(Fact *known, Fact fact) {
+  fact = fact_meet(*known, fact);
+  bool changed = !fact_equal(*known, fact);
+  *known = fact;
+  return changed;
+}
+
+static bool visit_phis(const Block *block, Fact *facts) {
+  bool changed = false;
+  vec_each(phi, &block->phis)
+    vec_each(edge, &block->in) {
+      if ((*edge)->is_live)
+        changed |= weaken(&facts[(*phi)->result], facts[(*phi)->inputs[edge_at]]);
+    }
+  return changed;
+}
+
+static bool visit_edges(const Flow *flow, const Block *block, const Fact *facts) {
+  Truth jumps = block_exit(flow, block) ? guard_truth(flow, facts, block->end - 1) : TRUTH_FALSE;
+  bool changed = false;
+  vec_each(each, &block->out) {
+    Edge *edge = *each;
+    if (edge->is_live || jumps == (edge->is_jump ? TRUTH_FALSE : TRUTH_TRUE)) continue;
+    changed = edge->is_live = edge->to->is_live = true;
+  }
+  return changed;
+}
+
+static bool visit_block(Flow *flow, const Block *block, Fact *facts) {
+  flow_spend(flow, 1 + block->end - block->first + block->phis.count * block->in.count / 4);
+  bool changed = visit_phis(block, facts);
+  for (size_t at = block->first; at < block->end; at++) {
+    const Traffic *traffic = flow->traffic[at];
+    for (size_t i = 0; traffic && i < flow->work->body.items[at].count; i++) {
+      Value value = traffic[i].written;
+      if (value && facts[value].kind != FACT_UNKNOWN)
+        changed |= weaken(&facts[value], written_fact(flow, facts, at, i));
+    }
+  }
+  return visit_edges(flow, block, facts) || changed;
+}
+
+Fact *find_facts(Flow *flow) {
+  Fact *facts = arena_array(&flow->arena, Fact, flow->origins.count);
+  facts[0] = unknown;
+  flow->order.items[0]->is_live = true;
+  for (bool changed = true; changed;) {
+    changed = false;
+    vec_each(block, &flow->order) {
+      if ((*block)->is_live) changed |= visit_block(flow, *block, facts);
+    }
+    if (!flow_spend(flow, flow->order.count)) return NULL;
+  }
+  return facts;
+}

@@ -1,0 +1,155 @@
+// Blocks and dominators, by Cooper, Harvey and Kennedy's method.
+#include "optimize/flow.h"
+
+enum { EFFORT_PER_STATEMENT = 400, EFFORT_AT_LEAST = 100000 };
+
+static bool is_exit(const PtxStatement *statement) {
+  return ptx_is(statement, PTX_BRA) || ptx_is(statement, PTX_BRX) || ptx_is(statement, PTX_RET) ||
+         ptx_is(statement, PTX_EXIT);
+}
+
+PtxStatement *block_exit(const Flow *flow, const Block *block) {
+  if (block->end == block->first) return NULL;
+  PtxStatement *last = &flow->work->body.items[block->end - 1];
+  return is_exit(last) ? last : NULL;
+}
+
+bool flow_spend(Flow *flow, size_t effort) {
+  flow->effort -= effort < flow->effort ? effort : flow->effort;
+  return flow->effort != 0;
+}
+
+static void add_block(Flow *flow, size_t first) {
+  Block *block = arena_new(&flow->arena, Block);
+  block->first = block->end = first;
+  vec_push(&flow->arena, &flow->blocks, block);
+}
+
+// A label's `index` becomes that of its block.
+static void find_blocks(Flow *flow) {
+  add_block(flow, 0);
+  add_block(flow, 0);
+  vec_each(statement, &flow->work->body) {
+    if (statement->kind == PTX_TARGET) {
+      if ((*vec_last(&flow->blocks))->first != statement_at) add_block(flow, statement_at);
+      statement->operands[0].symbol->index = (uint32_t)flow->blocks.count - 1;
+    }
+    (*vec_last(&flow->blocks))->end++;
+    if (is_exit(statement)) add_block(flow, statement_at + 1);
+  }
+}
+
+static void add_edge(Flow *flow, Block *from, size_t to, bool is_jump) {
+  Edge *edge = arena_new(&flow->arena, Edge);
+  *edge = (Edge){.from = from, .to = flow->blocks.items[to], .is_jump = is_jump};
+  edge->index = (uint32_t)edge->to->in.count;
+  vec_push(&flow->arena, &from->out, edge);
+  vec_push(&flow->arena, &edge->to->in, edge);
+}
+
+static void add_edges(Flow *flow, size_t at) {
+  Block *block = flow->blocks.items[at];
+  const PtxStatement *exit = block_exit(flow, block);
+  if (exit && ptx_is(exit, PTX_BRA)) add_edge(flow, block, exit->operands[0].symbol->index, true);
+  if (exit && ptx_is(exit, PTX_BRX)) {
+    const PtxStatement *table = exit;
+    while (table->kind != PTX_TABLE) table--;
+    for (size_t i = 1; i < table->count; i++)
+      add_edge(flow, block, table->operands[i].symbol->index, true);
+  }
+  if ((!exit || ptx_guard(exit)) && at + 1 < flow->blocks.count)
+    add_edge(flow, block, at + 1, false);
+}
+
+// While this runs, a block's `mark` is one more than the number of its edges that were followed.
+static void find_order(Flow *flow) {
+  Blocks path = {0}, finished = {0};
+  vec_push(&flow->arena, &path, flow->blocks.items[0]);
+  path.items[0]->mark = 1;
+  while (path.count) {
+    Block *block = *vec_last(&path);
+    if (block->mark > block->out.count) {
+      vec_push(&flow->arena, &finished, block);
+      path.count--;
+      continue;
+    }
+    Block *next = block->out.items[block->mark++ - 1]->to;
+    if (next->mark) continue;
+    next->mark = 1;
+    vec_push(&flow->arena, &path, next);
+  }
+  for (size_t i = finished.count; i--;) {
+    vec_push(&flow->arena, &flow->order, finished.items[i]);
+    finished.items[i]->rank = (uint32_t)flow->order.count;
+    finished.items[i]->mark = 0;
+  }
+}
+
+static Block *common_dominator(Flow *flow, Block *a, Block *b) {
+  while (a != b && flow_spend(flow, 1)) {
+    if (a->rank > b->rank)
+      a = a->dominator;
+    else
+      b = b->dominator;
+  }
+  return a;
+}
+
+static bool find_dominators(Flow *flow) {
+  flow->order.items[0]->dominator = flow->order.items[0];
+  for (bool changed = true; changed && flow_spend(flow, flow->order.count);) {
+    changed = false;
+    for (size_t i = 1; i < flow->order.count; i++) {
+      Block *block = flow->order.items[i], *found = NULL;
+      vec_each(edge, &block->in) {
+        Block *from = (*edge)->from;
+        if (from->dominator) found = found ? common_dominator(flow, found, from) : from;
+      }
+      changed |= found != block->dominator;
+      block->dominator = found;
+    }
+  }
+  return flow->effort != 0;
+}
+
+// A block comes after its dominator in `order`, so subtrees can be sized backwards.
+static void number_tree(Flow *flow) {
+  Block **order = flow->order.items;
+  size_t count = flow->order.count;
+  for (size_t i = count; i-- > 1;) order[i]->dominator->leave += order[i]->leave + 1;
+  flow->tree = (Blocks){arena_array(&flow->arena, Block *, count), count, count};
+  flow->tree.items[0] = order[0];
+  for (size_t i = 1; i < count; i++) {
+    Block *block = order[i], *parent = block->dominator;
+    block->enter = parent->enter + 1 + parent->mark;
+    parent->mark += block->leave + 1;
+    block->leave += block->enter;
+    flow->tree.items[block->enter] = block;
+  }
+  for (size_t i = 0; i < count; i++) order[i]->mark = 0;
+}
+
+static bool find_frontiers(Flow *flow) {
+  vec_each(block, &flow->order)
+    vec_each(edge, &(*block)->in) {
+      for (Block *at = (*edge)->from; at->rank && at != (*block)->dominator; at = at->dominator) {
+        if (at->frontier.count && *vec_last(&at->frontier) == *block) break;
+        if (!flow_spend(flow, 4)) return false;
+        vec_push(&flow->arena, &at->frontier, *block);
+      }
+    }
+  return true;
+}
+
+bool flow_open(Flow *flow, Work *work) {
+  *flow = (Flow){.work = work, .effort = EFFORT_AT_LEAST + EFFORT_PER_STATEMENT * work->body.count};
+  flow->arena.on_exhausted = work->arena->on_exhausted;
+  find_blocks(flow);
+  for (size_t i = 0; i < flow->blocks.count; i++) add_edges(flow, i);
+  find_order(flow);
+  if (!find_dominators(flow)) return false;
+  number_tree(flow);
+  return find_frontiers(flow) && flow_number_values(flow);
+}
+
+void flow_close(Flow *flow) { arena_free(&flow->arena); }

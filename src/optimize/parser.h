@@ -1,0 +1,31 @@
+// What the parser's files share. Nothing here recurses, but for expressions, whose depth is
+// limited.
+#pragma once
+#include "optimize/lexer.h"
+#include "optimize/ptx.h"
+
+typedef struct Parser {
+  Ptx *ptx;
+  Arena *arena;  // For the unit
+  Arena scratch; // For the parse
+  Lexer lexer;
+  Map names; // To the undeclared symbol that stands for each, until ptx_resolve
+  VEC(PtxOperand) operands;
+  PtxStatements statements;
+} Parser;
+
+PtxSymbol *parse_name(Parser *parser);
+PtxSymbol *parser_symbol(Parser *parser, const char *name);
+const char *parser_text_since(Parser *parser, size_t start);
+// Takes tokens up to one of the marks in `stops`.
+const char *parse_text_until(Parser *parser, const char *stops);
+bool parser_at_declaration(const Parser *parser);
+// Reads a state space, its attributes and the first name.
+PtxDeclaration *parse_declaration(Parser *parser);
+// The name after a comma in the same declaration. NULL after the final semicolon.
+PtxDeclaration *parse_next_declaration(Parser *parser, const PtxDeclaration *previous);
+// From the opening brace to the closing one.
+PtxStatements parse_body(Parser *parser);
+
+// Points each use of a name at the symbol that is declared for it.
+void ptx_resolve(Parser *parser, PtxUnit *unit);

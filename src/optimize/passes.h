@@ -1,0 +1,82 @@
+// The passes over one function. They work on its lowered form, which has no scopes or
+// declarations: a symbol is its own identity, and gets a name when the function is raised.
+#pragma once
+#include "optimize/program.h"
+
+// A function being rewritten. All that is in `body` may be changed in place.
+typedef struct Work {
+  Ptx *ptx;
+  Arena *arena; // Freed when the function is done
+  PtxFunction *function;
+  PtxStatements body;
+  Optimized *result;
+} Work;
+
+// A body being built.
+typedef struct Builder {
+  Work *work;
+  PtxStatements body;
+  const PtxOperand *guard; // For each instruction that `emit` adds, or NULL
+} Builder;
+
+// The parts of a call. The lists hold parameter variables.
+typedef struct Call {
+  PtxOperand *results, *callee, *arguments;
+  size_t result_count, argument_count;
+} Call;
+
+static inline PtxOperand operand_of(PtxSymbol *symbol) { return (PtxOperand){.symbol = symbol}; }
+static inline PtxOperand number_operand(int64_t value) { return (PtxOperand){.value = value}; }
+
+// builder.c
+Builder builder_open(Work *work);
+void builder_add(Builder *builder, PtxStatement statement);
+void builder_add_label(Builder *builder, PtxSymbol *label);
+// Operands are numbered in turn, but that neighbours in a vector share a position.
+void builder_emit(Builder *builder, const PtxOpcode *opcode, const PtxOperand *operands,
+                  size_t count);
+#define emit(builder, opcode, ...)                                                                 \
+  builder_emit((builder), (opcode), (const PtxOperand[]){__VA_ARGS__},                             \
+               sizeof((const PtxOperand[]){__VA_ARGS__}) / sizeof(PtxOperand))
+void emit_jump(Builder *builder, PtxSymbol *label);
+const PtxOpcode *opcode_named(Work *work, const char *format, ...) PRINTF_LIKE(2);
+// The same load, store or atomic in another state space.
+const PtxOpcode *opcode_in_space(Work *work, const PtxOpcode *opcode, PtxSpace space);
+PtxSymbol *new_register(Work *work, PtxType type);
+PtxSymbol *new_label(Work *work);
+PtxSymbol *new_slot(Work *work, uint64_t size, uint64_t alignment);
+// A copy with operands of its own, in which each inner symbol with a `link` is replaced by it.
+PtxStatement statement_copy(Arena *arena, const PtxStatement *statement);
+// Links each inner symbol of `body` that has no link, and is not a formal, to a new one like it.
+void body_link_copies(Arena *arena, const PtxStatements *body);
+void body_unlink(const PtxStatements *body);
+// Lists the inner symbols of one kind, and sets each one's `index` to its place in the list.
+PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind kind);
+// The address of a load, a store or an atomic, or NULL.
+PtxOperand *access_address(const PtxStatement *statement);
+uint64_t access_size(const PtxOpcode *opcode);
+// False unless the statement is a call of the usual form.
+bool call_parts(const PtxStatement *statement, Call *call);
+
+static inline bool symbol_is_slot(const PtxSymbol *symbol) {
+  return symbol && symbol->is_inner && symbol->kind == PTX_VARIABLE && symbol->space == PTX_LOCAL;
+}
+
+// understand.c: NULL if the passes can be trusted with the function, else what stands in the way.
+const char *function_obstacle(const PtxFunction *function);
+
+// lower.c
+void lower_function(Work *work, Program *program);
+void raise_function(Program *program, PtxFunction *function);
+// frame.c: gives each object in the compiler's one stack array a variable of its own.
+void split_frame(Work *work);
+// slots.c: true if it moved a slot to registers.
+bool promote_slots(Work *work);
+// simplify.c: folds constants and addresses, and removes what is dead.
+void simplify(Work *work);
+// labels.c: drops removed statements, jumps to the next one, and labels that nothing names.
+void tidy_labels(Work *work);
+// spaces.c: true if it told an access which state space its generic address is in.
+bool narrow_spaces(Work *work);
+// unroll.c: true if it unrolled a loop. The function grows to at most `limit` statements.
+bool unroll_loops(Work *work, size_t limit);

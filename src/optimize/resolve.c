@@ -1,0 +1,167 @@
+// Scopes. While the parser runs, a name is an undeclared symbol; its `link` is what it means now.
+#include "optimize/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SCOPE_DEPTH_LIMIT = 256, RANGE_LIMIT = 1024 };
+
+// What a name meant before an inner scope declared it.
+typedef struct Shadow {
+  PtxSymbol *name, *meaning;
+  uint32_t depth;
+} Shadow;
+
+// A declaration such as %r<12>. Its registers are made as they are used.
+typedef struct Range {
+  PtxDeclaration *declaration;
+  uint32_t depth;
+  Map registers;
+} Range;
+
+typedef struct Resolver {
+  Parser *parser;
+  Arena arena; // For one function
+  VEC(Shadow) shadows;
+  VEC(Range) ranges;
+  uint32_t depth;
+} Resolver;
+
+static void refuse(Resolver *resolver, const char *what, const char *name) {
+  Lexer *lexer = &resolver->parser->lexer;
+  if (!lexer->problem)
+    lexer->problem = str_format(resolver->parser->arena, "%s in its PTX: %.200s", what, name);
+}
+
+// A name's `index` is the depth of the scope that gave it its meaning.
+static void declare(Resolver *resolver, PtxSymbol *symbol) {
+  PtxSymbol *name = parser_symbol(resolver->parser, symbol->name);
+  if (name->link && name->index == resolver->depth)
+    refuse(resolver, "a name is declared twice", symbol->name);
+  vec_push(&resolver->arena, &resolver->shadows, (Shadow){name, name->link, name->index});
+  name->link = symbol;
+  name->index = resolver->depth;
+  symbol->is_inner = true;
+}
+
+static bool range_holds(const Range *range, const char *name) {
+  const char *digits = str_after(name, range->declaration->symbol->name);
+  if (!digits || *digits < '0' || *digits > '9' || (digits[0] == '0' && digits[1])) return false;
+  char *rest = NULL;
+  return strtoull(digits, &rest, 10) < range->declaration->range && !*rest;
+}
+
+static PtxSymbol *range_register(Resolver *resolver, Range *range, const char *name) {
+  void **slot = map_slot(&resolver->arena, &range->registers, name);
+  if (*slot) return *slot;
+  PtxSymbol *symbol =
+      arena_copy(resolver->parser->arena, range->declaration->symbol, sizeof(PtxSymbol));
+  symbol->name = name;
+  symbol->is_inner = true;
+  return *slot = symbol;
+}
+
+static void resolve(Resolver *resolver, PtxSymbol **use) {
+  PtxSymbol *name = *use;
+  if (!name || name->kind != PTX_UNDECLARED) return;
+  for (size_t i = resolver->ranges.count; i--;) {
+    Range *range = &resolver->ranges.items[i];
+    if (name->link && name->index >= range->depth) break;
+    if (!range_holds(range, name->name)) continue;
+    *use = range_register(resolver, range, name->name);
+    return;
+  }
+  if (name->link) *use = name->link;
+}
+
+static void resolve_value(Resolver *resolver, PtxDeclaration *declaration) {
+  vec_each(piece, &declaration->value) resolve(resolver, &piece->symbol);
+}
+
+static void declare_inner(Resolver *resolver, PtxDeclaration *declaration) {
+  resolve_value(resolver, declaration);
+  if (declaration->extent[0] != '<')
+    declare(resolver, declaration->symbol);
+  else if (resolver->ranges.count == RANGE_LIMIT)
+    refuse(resolver, "there are too many ranges of registers", declaration->symbol->name);
+  else
+    vec_push(&resolver->arena, &resolver->ranges,
+             (Range){.declaration = declaration, .depth = resolver->depth});
+}
+
+// A label can be used before it is defined, anywhere in its own scope.
+static void open_scope(Resolver *resolver, const PtxStatements *body, size_t first) {
+  resolver->depth++;
+  for (size_t at = first, inner = 0; at < body->count; at++) {
+    const PtxStatement *statement = &body->items[at];
+    if (statement->kind == PTX_CLOSE && !inner--) break;
+    inner += statement->kind == PTX_OPEN;
+    if (!inner && statement->kind >= PTX_TARGET && statement->kind <= PTX_TABLE)
+      declare(resolver, statement->operands[0].symbol);
+  }
+}
+
+static void close_scope(Resolver *resolver) {
+  while (resolver->shadows.count && vec_last(&resolver->shadows)->name->index == resolver->depth) {
+    Shadow shadow = resolver->shadows.items[--resolver->shadows.count];
+    shadow.name->link = shadow.meaning;
+    shadow.name->index = shadow.depth;
+  }
+  while (resolver->ranges.count && vec_last(&resolver->ranges)->depth == resolver->depth)
+    resolver->ranges.count--;
+  resolver->depth--;
+}
+
+static void resolve_function(Parser *parser, PtxFunction *function) {
+  Resolver resolver = {.parser = parser, .depth = 1};
+  resolver.arena.on_exhausted = parser->arena->on_exhausted;
+  vec_each(result, &function->results) declare_inner(&resolver, *result);
+  vec_each(parameter, &function->parameters) declare_inner(&resolver, *parameter);
+  open_scope(&resolver, &function->body, 0);
+  vec_each(statement, &function->body) {
+    if (resolver.depth > SCOPE_DEPTH_LIMIT)
+      refuse(&resolver, "scopes are too deep", function->symbol->name);
+    if (parser->lexer.problem) break;
+    if (statement->kind == PTX_OPEN) open_scope(&resolver, &function->body, statement_at + 1);
+    if (statement->kind == PTX_CLOSE) close_scope(&resolver);
+    if (statement->kind == PTX_DECLARATION) declare_inner(&resolver, statement->declaration);
+    if (statement->kind == PTX_LOCATION)
+      resolve(&resolver, &statement->location->function_name.symbol);
+    ptx_each_operand(operand, statement) resolve(&resolver, &operand->symbol);
+  }
+  while (resolver.depth) close_scope(&resolver);
+  arena_free(&resolver.arena);
+}
+
+// A name may be declared several times at the top level. All share the defining one's symbol.
+static void declare_outer(Resolver *resolver, PtxSymbol **own, PtxLinkage linkage, bool defines) {
+  PtxSymbol *name = parser_symbol(resolver->parser, (*own)->name), *known = name->link;
+  (*own)->linkage = linkage;
+  if (!known) {
+    name->link = *own;
+    return;
+  }
+  bool is_defined = known->function ? known->function->has_body : known->linkage != PTX_EXTERN;
+  if (known->kind != (*own)->kind || (defines && is_defined))
+    refuse(resolver, "a name is declared twice", known->name);
+  else if (defines)
+    *known = **own;
+  *own = known;
+}
+
+void ptx_resolve(Parser *parser, PtxUnit *unit) {
+  Resolver outer = {.parser = parser};
+  vec_each(item, &unit->items) {
+    if (item->variable)
+      declare_outer(&outer, &item->variable->symbol, item->linkage, item->linkage != PTX_EXTERN);
+    if (item->function)
+      declare_outer(&outer, &item->function->symbol, item->linkage, item->function->has_body);
+    vec_each(piece, &item->contents) {
+      if (piece->symbol) declare_outer(&outer, &piece->symbol, PTX_PRIVATE, true);
+    }
+  }
+  vec_each(item, &unit->items) {
+    if (item->variable) resolve_value(&outer, item->variable);
+    if (item->function && !parser->lexer.problem) resolve_function(parser, item->function);
+  }
+}

@@ -1,0 +1,194 @@
+// Puts facts to use, then removes what nothing needs. An access whose address is known comes to
+// name its slot, so a slot whose address is still taken afterwards is one that escapes.
+#include "optimize/facts.h"
+
+// The stable register that a value is a copy of.
+typedef struct Copy {
+  PtxSymbol *symbol;
+  Value value;
+} Copy;
+
+typedef struct Simplifier {
+  Flow flow;
+  Fact *facts;
+  PtxStatement *body;
+  Copy *copies;              // By value
+  bool *is_needed, *is_kept; // By value, and by statement
+  VEC(Value) pending;
+} Simplifier;
+
+static void name_object(Simplifier *simplifier, size_t at, PtxOperand *address) {
+  PtxStatement *statement = &simplifier->body[at];
+  const PtxOpcode *opcode = statement->opcode;
+  Fact fact = operand_fact(&simplifier->flow, simplifier->facts, at, address);
+  if (fact.kind != FACT_ADDRESS || opcode->is_unusual || opcode->is_ordered ||
+      opcode->space != (fact.is_generic ? PTX_GENERIC : fact.space))
+    return;
+  if (!symbol_is_slot(fact.symbol) && !(fact.space == PTX_PARAM && opcode->operation == PTX_LD))
+    return;
+  uint64_t size = fact.symbol->declaration->size;
+  if (fact.value > size || access_size(opcode) > size - fact.value) return;
+  address->symbol = fact.symbol;
+  address->value = (int64_t)fact.value;
+  statement->opcode = opcode_in_space(simplifier->flow.work, opcode, fact.space);
+}
+
+// ptxas holds a direct call's arguments to the callee's own declaration.
+static bool fits(const PtxOperand *actuals, size_t count, const PtxDeclarations *formals) {
+  if (count != formals->count) return false;
+  vec_each(formal, formals) {
+    const PtxDeclaration *actual = actuals[formal_at].symbol->declaration;
+    if (actual->size != (*formal)->size || actual->alignment != (*formal)->alignment) return false;
+  }
+  return true;
+}
+
+static void name_callee(Simplifier *simplifier, size_t at, const Call *call) {
+  PtxStatement *statement = &simplifier->body[at];
+  if (!ptx_is_register(call->callee) || ptx_guard(statement)) return;
+  Fact fact = operand_fact(&simplifier->flow, simplifier->facts, at, call->callee);
+  const PtxFunction *callee =
+      fact.kind == FACT_ADDRESS && !fact.value ? fact.symbol->function : NULL;
+  if (!callee || callee->is_kernel || !fits(call->results, call->result_count, &callee->results) ||
+      !fits(call->arguments, call->argument_count, &callee->parameters))
+    return;
+  call->callee->symbol = fact.symbol;
+  statement->count--; // The prototype
+}
+
+static void become_move(Simplifier *simplifier, size_t at, PtxOperand source, Value read) {
+  PtxStatement *statement = &simplifier->body[at];
+  unsigned bits = ptx_type_bits(statement->operands[0].symbol->type);
+  statement->opcode = opcode_named(simplifier->flow.work, bits == 1 ? "mov.pred" : "mov.b%u", bits);
+  statement->count = 2;
+  statement->operands[1] = source;
+  statement->operands[1].position = 1;
+  simplifier->flow.traffic[at][1] = (Traffic){.read = read};
+}
+
+static void fold_result(Simplifier *simplifier, size_t at) {
+  const PtxStatement *statement = &simplifier->body[at];
+  const PtxOperand *operands = statement->operands;
+  const Traffic *traffic = simplifier->flow.traffic[at];
+  if (!traffic[0].written || operands[1].position == 0 || ptx_guard(statement) ||
+      ptx_type_bits(operands[0].symbol->type) == 8)
+    return;
+  Fact fact = simplifier->facts[traffic[0].written];
+  if (fact.kind == FACT_NUMBER) {
+    become_move(simplifier, at, number_operand((int64_t)fact.value), 0);
+  } else if (ptx_is(statement, PTX_SELP) && statement->count == 4) {
+    Fact choice = operand_fact(&simplifier->flow, simplifier->facts, at, &operands[3]);
+    size_t chosen = choice.value ? 1 : 2;
+    if (choice.kind == FACT_NUMBER && ptx_is_register(&operands[chosen]))
+      become_move(simplifier, at, operands[chosen], traffic[chosen].read);
+  }
+}
+
+static bool is_bits(PtxType type) { return type >= PTX_B8 && type <= PTX_B64; }
+
+static void read_originals(Simplifier *simplifier, size_t at) {
+  const PtxStatement *statement = &simplifier->body[at];
+  for (size_t i = 0; i < statement->count; i++) {
+    PtxOperand *operand = &statement->operands[i];
+    Traffic *traffic = &simplifier->flow.traffic[at][i];
+    PtxSymbol *original = simplifier->copies[traffic->read].symbol;
+    if (!original || traffic->written || !ptx_is_register(operand)) continue;
+    // A move of bits takes any type, and a register of bits serves any instruction.
+    bool takes_any = ptx_is(statement, PTX_MOV) && is_bits(statement->opcode->type);
+    if (original->type != operand->symbol->type &&
+        (operand->group != PTX_ALONE || !(takes_any || is_bits(original->type))))
+      continue;
+    operand->symbol = original;
+    traffic->read = simplifier->copies[traffic->read].value;
+  }
+}
+
+static void note_copy(Simplifier *simplifier, size_t at) {
+  const PtxStatement *statement = &simplifier->body[at];
+  if (!ptx_is(statement, PTX_MOV) || statement->count != 2) return;
+  const PtxOperand *source = &statement->operands[1];
+  const Traffic *traffic = simplifier->flow.traffic[at];
+  if (traffic[0].written && ptx_is_register(source) && !source->sign && !source->value &&
+      simplifier->flow.is_stable[source->symbol->index] &&
+      ptx_type_bits(source->symbol->type) == ptx_type_bits(statement->operands[0].symbol->type))
+    simplifier->copies[traffic[0].written] = (Copy){source->symbol, traffic[1].read};
+}
+
+static void rewrite(Simplifier *simplifier, size_t at) {
+  PtxStatement *statement = &simplifier->body[at];
+  if (statement->kind != PTX_INSTRUCTION) return;
+  Truth truth = guard_truth(&simplifier->flow, simplifier->facts, at);
+  if (truth == TRUTH_FALSE) { // It stays until the end, as the link to what its registers held
+    statement->kind = PTX_NOTHING;
+    return;
+  }
+  if (truth == TRUTH_TRUE) statement->count = ptx_arity(statement);
+  Call call;
+  PtxOperand *address = access_address(statement);
+  if (address) name_object(simplifier, at, address);
+  if (call_parts(statement, &call)) name_callee(simplifier, at, &call);
+  if (statement->opcode->operation >= PTX_MOV) fold_result(simplifier, at);
+  read_originals(simplifier, at);
+  note_copy(simplifier, at);
+}
+
+static void need(Simplifier *simplifier, Value value) {
+  if (!value || simplifier->is_needed[value]) return;
+  simplifier->is_needed[value] = true;
+  vec_push(&simplifier->flow.arena, &simplifier->pending, value);
+}
+
+static void keep(Simplifier *simplifier, size_t at) {
+  if (simplifier->is_kept[at]) return;
+  simplifier->is_kept[at] = true;
+  const PtxStatement *statement = &simplifier->body[at];
+  const Traffic *traffic = simplifier->flow.traffic[at];
+  for (size_t i = 0; traffic && i < statement->count; i++)
+    if (ptx_is_register(&statement->operands[i])) need(simplifier, traffic[i].read);
+}
+
+static bool has_effect(const PtxStatement *statement) {
+  if (statement->kind != PTX_INSTRUCTION) return statement->kind != PTX_NOTHING;
+  const PtxOpcode *opcode = statement->opcode;
+  if (opcode->operation == PTX_LD) return opcode->space != PTX_LOCAL || opcode->is_ordered;
+  return opcode->operation < PTX_COMPUTE;
+}
+
+static void keep_origins(Simplifier *simplifier) {
+  while (simplifier->pending.count) {
+    Value value = simplifier->pending.items[--simplifier->pending.count];
+    Origin origin = simplifier->flow.origins.items[value];
+    if (!origin.phi) {
+      keep(simplifier, origin.statement);
+      continue;
+    }
+    vec_each(edge, &origin.phi->block->in) {
+      if ((*edge)->is_live) need(simplifier, origin.phi->inputs[edge_at]);
+    }
+  }
+}
+
+static void simplify_with_facts(Simplifier *simplifier) {
+  Flow *flow = &simplifier->flow;
+  simplifier->copies = arena_array(&flow->arena, Copy, flow->origins.count);
+  simplifier->is_needed = arena_array(&flow->arena, bool, flow->origins.count);
+  simplifier->is_kept = arena_array(&flow->arena, bool, flow->work->body.count);
+  vec_each(block, &flow->order) {
+    for (size_t at = (*block)->first; (*block)->is_live && at < (*block)->end; at++) {
+      rewrite(simplifier, at);
+      if (has_effect(&simplifier->body[at])) keep(simplifier, at);
+    }
+  }
+  keep_origins(simplifier);
+  vec_each(statement, &flow->work->body) {
+    if (!simplifier->is_kept[statement_at]) statement->kind = PTX_NOTHING;
+  }
+}
+
+void simplify(Work *work) {
+  Simplifier simplifier = {.body = work->body.items};
+  if (flow_open(&simplifier.flow, work) && (simplifier.facts = find_facts(&simplifier.flow)))
+    simplify_with_facts(&simplifier);
+  flow_close(&simplifier.flow);
+  tidy_labels(work);
+}

@@ -1,0 +1,248 @@
+// A loop over an array keeps it in memory, even when inlining has made the loop's length known.
+// This runs such a loop on facts to count its trips, and puts that many copies in front of it.
+// Copies are right whatever their number; simplify then finds that the loop itself is not reached.
+#include "optimize/facts.h"
+
+enum {
+  TRIP_LIMIT = 128,
+  UNROLLED_LIMIT = 6000, // Statements
+  ARRAY_LIMIT = 1024,    // Bytes. A larger array would not stay in registers
+  SHORT_TRIPS = 3,       // What is left over when the compiler has unrolled a loop by four
+  SHORT_LIMIT = 200,
+};
+
+typedef struct Loop {
+  Block *header;
+  const Edge *back;
+  Blocks blocks; // In reverse postorder. Each one's `mark` is the header's rank
+  size_t size, trips;
+  bool indexes_slot;
+} Loop;
+
+typedef struct Unroller {
+  Flow flow;
+  const Fact *facts;
+  Fact *trial;
+  Loop **chosen;      // By a block's rank
+  PtxSymbol **labels; // By rank: where the block is in the copy being made
+} Unroller;
+
+static bool holds(const Loop *loop, const Block *block) {
+  return block->mark == loop->header->rank;
+}
+
+static const Edge *only_back_edge(const Block *header) {
+  const Edge *back = NULL;
+  vec_each(edge, &header->in) {
+    if (!(*edge)->from->rank || !dominates(header, (*edge)->from)) continue;
+    if (back) return NULL;
+    back = *edge;
+  }
+  return back;
+}
+
+// A parameter variable belongs to one call, and a table or a prototype to one place.
+static bool can_copy(const Flow *flow, const Block *block) {
+  for (size_t at = block->first; at < block->end; at++) {
+    const PtxStatement *statement = &flow->work->body.items[at];
+    if (ptx_is(statement, PTX_CALL) || statement->kind == PTX_TABLE ||
+        statement->kind == PTX_PROTOTYPE)
+      return false;
+  }
+  return true;
+}
+
+static int compare_ranks(const void *left, const void *right) {
+  uint32_t a = (*(Block *const *)left)->rank, b = (*(Block *const *)right)->rank;
+  return (a > b) - (a < b);
+}
+
+static void add_to_loop(Flow *flow, Loop *loop, Block *block) {
+  if (!block->rank || holds(loop, block)) return;
+  block->mark = loop->header->rank;
+  loop->size += block->end - block->first;
+  vec_push(&flow->arena, &loop->blocks, block);
+}
+
+static bool find_blocks(Unroller *unroller, Loop *loop) {
+  Flow *flow = &unroller->flow;
+  add_to_loop(flow, loop, loop->header);
+  add_to_loop(flow, loop, loop->back->from);
+  vec_each(each, &loop->blocks) {
+    const Block *block = *each;
+    if (loop->size > UNROLLED_LIMIT || unroller->chosen[block->rank] || !can_copy(flow, block) ||
+        !flow_spend(flow, block->in.count + block->end - block->first))
+      return false;
+    if (block != loop->header)
+      vec_each(edge, &block->in) add_to_loop(flow, loop, (*edge)->from);
+  }
+  vec_sort(&loop->blocks, compare_ranks);
+  return true;
+}
+
+static Fact trial_phi(const Unroller *unroller, const Loop *loop, const Phi *phi, bool is_first) {
+  if (phi->block == loop->header && !is_first)
+    return unroller->trial[phi->inputs[loop->back->index]];
+  Fact fact = {0};
+  vec_each(edge, &phi->block->in) {
+    if (*edge == loop->back || !(*edge)->is_live) continue;
+    if ((*edge)->from->rank >= phi->block->rank)
+      return unroller->facts[phi->result]; // An inner loop
+    fact = fact_meet(fact, unroller->trial[phi->inputs[edge_at]]);
+  }
+  return fact;
+}
+
+static void run_phis(Unroller *unroller, const Loop *loop, const Block *block, bool is_first) {
+  Fact *results = arena_array(&unroller->flow.arena, Fact, block->phis.count);
+  vec_each(phi, &block->phis) results[phi_at] = trial_phi(unroller, loop, *phi, is_first);
+  vec_each(phi, &block->phis) unroller->trial[(*phi)->result] = results[phi_at];
+}
+
+static void run_statement(Unroller *unroller, Loop *loop, size_t at) {
+  const Flow *flow = &unroller->flow;
+  const PtxStatement *statement = &flow->work->body.items[at];
+  const PtxOperand *address = access_address(statement);
+  if (address && operand_fact(flow, unroller->facts, at, address).kind != FACT_ADDRESS) {
+    Fact fact = operand_fact(flow, unroller->trial, at, address);
+    loop->indexes_slot |= fact.kind == FACT_ADDRESS && symbol_is_slot(fact.symbol) &&
+                          fact.symbol->declaration->size <= ARRAY_LIMIT;
+  }
+  const Traffic *traffic = flow->traffic[at];
+  for (size_t i = 0; traffic && i < statement->count; i++)
+    if (traffic[i].written)
+      unroller->trial[traffic[i].written] = written_fact(flow, unroller->trial, at, i);
+}
+
+// Whether the block, which every trip passes through, leaves the loop.
+static Truth leaves(const Unroller *unroller, const Loop *loop, const Block *block) {
+  if (block->out.count != 2 || !dominates(block, loop->back->from)) return TRUTH_UNKNOWN;
+  bool jump_stays = holds(loop, block->out.items[0]->to),
+       fall_stays = holds(loop, block->out.items[1]->to);
+  Truth jumps = guard_truth(&unroller->flow, unroller->trial, block->end - 1);
+  if (jump_stays == fall_stays || !jumps) return TRUTH_UNKNOWN;
+  return (jumps == TRUTH_TRUE) == jump_stays ? TRUTH_FALSE : TRUTH_TRUE;
+}
+
+// Whether the loop ends with this trip.
+static Truth run_trip(Unroller *unroller, Loop *loop) {
+  Truth ends = TRUTH_UNKNOWN;
+  vec_each(each, &loop->blocks) {
+    const Block *block = *each;
+    if (!block->is_live) continue;
+    if (!flow_spend(&unroller->flow, 1 + block->end - block->first + 4 * block->phis.count))
+      return TRUTH_UNKNOWN;
+    run_phis(unroller, loop, block, loop->trips == 1);
+    for (size_t at = block->first; at < block->end; at++) run_statement(unroller, loop, at);
+    Truth truth = leaves(unroller, loop, block);
+    if (truth > ends) ends = truth;
+  }
+  return ends;
+}
+
+static void forget_trial(Unroller *unroller, const Block *block) {
+  const Flow *flow = &unroller->flow;
+  vec_each(phi, &block->phis) unroller->trial[(*phi)->result] = unroller->facts[(*phi)->result];
+  for (size_t at = block->first; at < block->end; at++) {
+    const Traffic *traffic = flow->traffic[at];
+    for (size_t i = 0; traffic && i < flow->work->body.items[at].count; i++)
+      unroller->trial[traffic[i].written] = unroller->facts[traffic[i].written];
+  }
+}
+
+static bool is_worth_unrolling(Unroller *unroller, Loop *loop) {
+  Truth ends = TRUTH_FALSE;
+  while (ends == TRUTH_FALSE && ++loop->trips <= TRIP_LIMIT &&
+         loop->trips * loop->size <= UNROLLED_LIMIT)
+    ends = run_trip(unroller, loop);
+  vec_each(block, &loop->blocks) forget_trial(unroller, *block);
+  return ends == TRUTH_TRUE && (loop->indexes_slot || (loop->trips <= SHORT_TRIPS &&
+                                                       loop->trips * loop->size <= SHORT_LIMIT));
+}
+
+// Inner loops come first. One around them has its turn in a later round.
+static bool choose_loops(Unroller *unroller, size_t limit) {
+  Flow *flow = &unroller->flow;
+  size_t size = flow->work->body.count;
+  for (size_t i = flow->order.count; i--;) {
+    Loop loop = {.header = flow->order.items[i], .back = only_back_edge(flow->order.items[i])};
+    if (!loop.back || !loop.back->is_live || !find_blocks(unroller, &loop) ||
+        !is_worth_unrolling(unroller, &loop) || size + loop.trips * loop.size > limit)
+      continue;
+    size += loop.trips * loop.size;
+    Loop *kept = arena_copy(&flow->arena, &loop, sizeof loop);
+    vec_each(block, &loop.blocks) unroller->chosen[(*block)->rank] = kept;
+    flow->work->result->unrolled++;
+  }
+  return size > flow->work->body.count;
+}
+
+static void copy_block(Unroller *unroller, Builder *builder, const Block *block,
+                       bool keeps_pragmas) {
+  Work *work = builder->work;
+  for (size_t at = block->first; at < block->end; at++) {
+    const PtxStatement *statement = &work->body.items[at];
+    if (statement->kind == PTX_TARGET || (statement->kind == PTX_PRAGMA && !keeps_pragmas))
+      continue;
+    builder_add(builder, statement_copy(work->arena, statement));
+    if (ptx_is(statement, PTX_BRA))
+      vec_last(&builder->body)->operands[0].symbol =
+          unroller->labels[block->out.items[0]->to->rank];
+  }
+  const Edge *last = block->out.count ? *vec_last(&block->out) : NULL;
+  if (last && !last->is_jump) emit_jump(builder, unroller->labels[last->to->rank]);
+}
+
+static void copy_loop(Unroller *unroller, Builder *builder, const Loop *loop) {
+  PtxSymbol **header = &unroller->labels[loop->header->rank], *entry = *header;
+  for (size_t trip = 0; trip <= loop->trips; trip++) {
+    builder_add_label(builder, *header);
+    vec_each(block, &loop->blocks) {
+      if (*block != loop->header || trip < loop->trips)
+        unroller->labels[(*block)->rank] = new_label(builder->work);
+    }
+    vec_each(block, &loop->blocks) {
+      if (*block != loop->header) builder_add_label(builder, unroller->labels[(*block)->rank]);
+      copy_block(unroller, builder, *block, trip == loop->trips);
+    }
+  }
+  *header = entry;
+}
+
+// Every block gets a label and ends in a jump, so that it may lie anywhere.
+static void rebuild(Unroller *unroller) {
+  Flow *flow = &unroller->flow;
+  Builder builder = builder_open(flow->work);
+  unroller->labels = arena_array(&flow->arena, PtxSymbol *, flow->order.count + 1);
+  vec_each(each, &flow->order) {
+    const Block *block = *each;
+    const PtxStatement *first =
+        block->first < block->end ? &flow->work->body.items[block->first] : NULL;
+    unroller->labels[block->rank] =
+        first && first->kind == PTX_TARGET ? first->operands[0].symbol : new_label(flow->work);
+  }
+  vec_each(each, &flow->blocks) {
+    const Block *block = *each;
+    const Loop *loop = unroller->chosen[block->rank];
+    if (loop && loop->header == block) copy_loop(unroller, &builder, loop);
+    if (loop || !block->rank) continue;
+    builder_add_label(&builder, unroller->labels[block->rank]);
+    copy_block(unroller, &builder, block, true);
+  }
+  flow->work->body = builder.body;
+}
+
+bool unroll_loops(Work *work, size_t limit) {
+  Unroller unroller = {0};
+  Flow *flow = &unroller.flow;
+  bool found = flow_open(flow, work) && (unroller.facts = find_facts(flow));
+  if (found) {
+    unroller.trial = arena_copy(&flow->arena, unroller.facts, flow->origins.count * sizeof(Fact));
+    unroller.chosen = arena_array(&flow->arena, Loop *, flow->order.count + 1);
+    found = choose_loops(&unroller, limit);
+  }
+  if (found) rebuild(&unroller);
+  flow_close(flow);
+  if (found) tidy_labels(work);
+  return found;
+}
