@@ -1,0 +1,209 @@
+"""Runs the integer PTX that `ptx print` writes, one thread at a time, on the CPU. It shares no code
+with cuweld, and is strict: an access must be aligned, inside one variable, and in its own space."""
+
+import operator
+import re
+from dataclasses import dataclass, field
+from typing import Callable, Optional
+
+WINDOWS = {"global": 0, "shared": 1 << 56, "local": 2 << 56, "const": 3 << 56, "param": 4 << 56}
+STRIDE = 1 << 16  # Between variables
+GARBAGE = 0xA5A5A5A5A5A5A5A5
+VARIABLE = re.compile(r"\.(global|shared|local|const|param)\b.*?\.[busf](\d+) (?:\.ptr .*?\d+ )?([^\s\[]+)(?:\[(\d+)\])?(?: = (.*))?$")
+TYPE = re.compile(r"pred|[bus]\d+")
+
+COMPARISONS = {"eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
+SIMPLE: dict[str, Callable[..., int]] = {
+    "add": operator.add, "sub": operator.sub, "and": operator.and_, "or": operator.or_, "xor": operator.xor,
+    "not": operator.invert, "neg": operator.neg, "abs": abs, "min": min, "max": max,
+    "div": lambda a, b: abs(a) // abs(b) * (-1 if a * b < 0 else 1),
+    "rem": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1),
+}
+
+
+def width(kind: str) -> int:
+    return 1 if kind == "pred" else int(kind[1:])
+
+
+def as_type(value: int, kind: str) -> int:
+    bits = width(kind)
+    value &= (1 << bits) - 1
+    return value - (value >> (bits - 1) << bits) if kind[0] == "s" else value
+
+
+def permute(a: int, b: int, selector: int) -> int:
+    source = (b << 32 | a).to_bytes(8, "little")
+    picks = [selector >> 4 * i & 15 for i in range(4)]
+    return int.from_bytes(bytes(255 * (source[p & 7] >> 7) if p & 8 else source[p] for p in picks), "little")
+
+
+def compute(words: list[str], kinds: list[str], raw: list[int]) -> int:
+    name, kind, bits = words[0], kinds[0], width(kinds[0])
+    values = [as_type(value, kinds[-1]) for value in raw]
+    if name in ("mul", "mad"):
+        product = values[0] * values[1] >> (bits if "hi" in words else 0)
+        return product + sum(raw[2:])
+    if name in ("shl", "shr"):
+        by = min(as_type(raw[1], "u32"), bits)
+        return values[0] << by if name == "shl" else values[0] >> by
+    if name == "shf":
+        by, both = raw[2] & 31 if "wrap" in words else min(raw[2], 32), values[1] << 32 | values[0]
+        return both << by >> 32 if "l" in words else both >> by
+    if name == "bfe":
+        return as_type(values[0] >> raw[1], f"{kind[0]}{min(raw[2], bits - raw[1])}")
+    if name == "bfi":
+        mask = (1 << raw[3]) - 1 << raw[2]
+        return values[1] & ~mask | values[0] << raw[2] & mask
+    if name == "prmt" and len(words) == 2:
+        return permute(*values)
+    if name == "setp" and len(values) == 2:
+        return COMPARISONS[words[1]](*values)
+    if name == "selp":
+        return values[0] if raw[2] else values[1]
+    if name == "cvt" and len(words) == 3:
+        return as_type(values[0], kind)
+    return SIMPLE[name](*values)
+
+
+@dataclass
+class Function:
+    formals: list[str]
+    lines: list[str] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+
+
+class Machine:
+    def __init__(self, text: str) -> None:
+        self.memory: list[tuple[str, bytearray]] = [("null", bytearray())]
+        self.names: dict[str, int] = {}
+        self.functions: dict[int, Function] = {}
+        self.thread = 0
+        body: Optional[Function] = None
+        for line in text.splitlines():
+            if line == "}":
+                body = None
+            elif body is not None:
+                if ":" in line.split()[0]:
+                    body.labels[line.split(":")[0]] = len(body.lines)
+                body.lines.append(line.strip().rstrip(";"))
+            elif head := re.search(r"\.(?:func|entry) (?:\((.*?)\) )?(\S+?)\((.*)\)", line):
+                address = self.names.setdefault(head[2], self.allocate("code", 0))
+                if not line.endswith(";"):
+                    body = self.functions[address] = Function([each for each in [head[1], *head[3].split(", ")] if each])
+            else:
+                self.declare(self.names, line.rstrip(";"))
+
+    def allocate(self, space: str, size: int, fill: int = 0xA5) -> int:
+        self.memory.append((space, bytearray([fill]) * size))
+        return (len(self.memory) - 1) * STRIDE
+
+    def declare(self, names: dict[str, int], line: str) -> None:
+        found = VARIABLE.search(line)
+        if not found:
+            return
+        space, bits, name, count, value = found.groups()
+        size = int(bits) // 8
+        names[name] = self.allocate(space, size * int(count or 1), 0 if space in ("global", "const") else 0xA5)
+        for i, item in enumerate(value.strip("{}").split(", ") if value else []):
+            self.bytes_at(space, names[name] + i * size, size)[:] = (self.names.get(item) or int(item)).to_bytes(size, "little")
+
+    def bytes_at(self, space: Optional[str], address: int, size: int) -> memoryview:
+        if space is None:
+            space = next(name for name, window in WINDOWS.items() if address >> 56 == window >> 56)
+            address -= WINDOWS[space]
+        home, data = self.memory[address // STRIDE]
+        offset = address % STRIDE
+        assert home == space or {home, space} == {"param", "local"}, f"a {space} access to {home} memory"
+        assert offset + size <= len(data) and offset % size == 0, f"{size} bytes at {offset} of {len(data)}"
+        return memoryview(data)[offset:offset + size]
+
+    def run(self, kernel: str, threads: int, words: int) -> list[int]:
+        out = self.allocate("global", 4 * words, 0)
+        parameter = self.allocate("param", 8)
+        self.bytes_at("param", parameter, 8)[:] = out.to_bytes(8, "little")
+        for self.thread in range(threads):
+            Frame(self, self.functions[self.names[kernel]], [parameter]).run()
+        return list(memoryview(self.memory[out // STRIDE][1]).cast("I"))
+
+
+class Frame:
+    def __init__(self, machine: Machine, function: Function, actuals: list[int]) -> None:
+        self.machine, self.function = machine, function
+        self.values = {"%tid.x": machine.thread, **machine.names}
+        for formal, actual in zip(function.formals, actuals, strict=True):
+            self.values[formal.split()[-1].split("[")[0]] = actual
+        self.widths: dict[str, int] = {}
+
+    def read(self, text: str) -> int:
+        if text in self.values:
+            return self.values[text]
+        if text[0] == "!":
+            return not self.read(text[1:])
+        if "+" in text:
+            return sum(map(self.read, text.split("+"))) % 2**64
+        return GARBAGE % 2**self.width_of(text) if text[0] == "%" or text in self.widths else int(text)
+
+    def width_of(self, register: str) -> int:
+        return self.widths.get(register) or self.widths[register.rstrip("0123456789")]
+
+    def write(self, register: str, value: int) -> None:
+        if register != "_":
+            self.values[register] = value % 2**self.width_of(register)
+
+    def move(self, kind: str, targets: list[str], sources: list[str]) -> None:
+        value = sum(self.read(each) % 2**(width(kind) // len(sources)) << i * width(kind) // len(sources)
+                    for i, each in enumerate(sources))
+        for i, each in enumerate(targets):
+            self.write(each, value >> i * width(kind) // len(targets))
+
+    def access(self, words: list[str], kind: str, address: str, registers: list[str]) -> None:
+        size, space = width(kind) // 8, next((word for word in words if word in WINDOWS), None)
+        data = self.machine.bytes_at(space, self.read(address), size * len(registers))
+        for i, register in enumerate(registers):
+            if words[0] == "st":
+                data[i * size:(i + 1) * size] = (self.read(register) % 256**size).to_bytes(size, "little")
+            else:
+                self.write(register, as_type(int.from_bytes(data[i * size:(i + 1) * size], "little"), kind))
+
+    def call(self, text: str) -> None:
+        results, callee, arguments = re.match(r"(?:\((.*?)\), )?([^,]+)(?:, \((.*)\))?", text).groups("")
+        actuals = [self.read(each) for each in [results, *arguments.split(", ")] if each]
+        Frame(self.machine, self.machine.functions[self.read(callee)], actuals).run()
+
+    def execute(self, words: list[str], text: str) -> None:
+        kinds = [word for word in words if TYPE.fullmatch(word)]
+        operands = [each.strip("{}[]").split(", ") for each in re.findall(r"\{.*?\}|[^, ]+", text)]
+        if words[0] == "call":
+            self.call(text)
+        elif words[0] in ("ld", "st"):
+            self.access(words, kinds[0], operands[words[0] == "ld"][0], operands[words[0] == "st"])
+        elif words[0] == "mov":
+            self.move(kinds[0], *operands)
+        elif words[0] == "cvta":
+            self.write(operands[0][0], self.read(operands[1][0]) + WINDOWS[words[-2]] * (-1 if "to" in words else 1))
+        else:
+            self.write(operands[0][0], compute(words, kinds, [self.read(each[0]) for each in operands[1:]]))
+
+    def run(self) -> None:
+        lines, labels, at = self.function.lines, self.function.labels, 0
+        while at < len(lines):
+            head, _, text = lines[at].partition(" ")
+            at += 1
+            if head[0] == "@":
+                if not self.read(head[1:]):
+                    continue
+                head, _, text = text.partition(" ")
+            words = head.split(".")
+            if head == ".reg":
+                self.widths[text.split()[1].split("<")[0]] = width(text.split()[0][1:])
+            elif head[0] in ".{}" or head[-1] == ":":
+                self.machine.declare(self.values, lines[at - 1] if head[0] == "." else "")
+            elif words[0] == "ret":
+                return
+            elif words[0] == "bra":
+                at = labels[text]
+            elif words[0] == "brx":
+                index, table = text.split(", ")
+                at = labels[lines[labels[table]].split(None, 2)[2].split(", ")[self.read(index)]]
+            else:
+                self.execute(words, text)
