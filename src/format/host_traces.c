@@ -51,6 +51,12 @@ Strings host_module_ids(Arena *arena, const ElfFile *elf) {
   return ids;
 }
 
+bool host_has_registration(Arena *arena, const ElfFile *elf) {
+  Strings all = {0};
+  add_strings(arena, elf, "__nv_module_id", &all);
+  return all.count > host_module_ids(arena, elf).count;
+}
+
 void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns) {
   add_strings(arena, elf, ".nvHR", patterns);
 }

@@ -7,6 +7,8 @@
 bool host_marks_linked(const ElfFile *elf, const Fatbin *image);
 // The ids of the -dc modules of a program or shared library, in the order of their fatbins.
 Strings host_module_ids(Arena *arena, const ElfFile *elf);
+// Whether a device link has given the file its modules' registration functions.
+bool host_has_registration(Arena *arena, const ElfFile *elf);
 // Adds nvcc's glob patterns for the kernels and variables that host code refers to.
 void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns);
 // Adds the fatbins that lie anywhere in `bytes`, a part of the file that starts at `offset`.

@@ -23,6 +23,7 @@ typedef struct Checker {
   VEC(Piece) pieces;
   VEC(const Piece *) images; // The linked ones
   Map users;                 // For each kernel that no image holds, who needs it, or NULL
+  bool modules_stand_alone;  // They are for a later link, so none of their code is lost yet
   GpuCheck result;
 } Checker;
 
@@ -215,12 +216,25 @@ static void find_users(Checker *checker) {
 
 static void judge(Checker *checker, const Piece *piece) {
   const Piece *deferred = deferred_image(checker);
-  if (piece->unit->role != ROLE_MODULE || (!piece->unit->covered && !checker->inventory->loadable))
+  if (piece->unit->role != ROLE_MODULE || (!piece->unit->covered && checker->modules_stand_alone))
     judge_alone(checker, piece);
   else if (deferred)
     judge_deferred_module(checker, piece, deferred);
   else
     judge_linked_module(checker, piece);
+}
+
+// cuweld gives no image to a library whose device code needs symbols from the program.
+static bool awaits_program(const Checker *checker) {
+  Context *ctx = checker->ctx;
+  if (checker->images.count || !inventory_count(checker->inventory, ROLE_MODULE) ||
+      !host_has_registration(ctx->arena, checker->pieces.items[0].unit->host))
+    return false;
+  report(
+      ctx, SEVERITY_NOTE, "awaits-device-link",
+      "%s has no image of its own, so its kernels run only in a program whose link takes them in",
+      checker->inventory->path);
+  return true;
 }
 
 static void report_unrunnable(const Checker *checker) {
@@ -248,6 +262,7 @@ GpuCheck gpu_check(Context *ctx, const Inventory *inventory, const KernelFilter 
   vec_each(piece, &checker.pieces) {
     if (piece->unit->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
   }
+  checker.modules_stand_alone = !inventory->loadable || awaits_program(&checker);
   find_users(&checker);
   vec_each(piece, &checker.pieces) judge(&checker, piece);
   report_unrunnable(&checker);
