@@ -211,7 +211,7 @@ static void find_users(Checker *checker) {
     }
   }
   if (checker->users.count && checker->inventory->loadable)
-    host_kernel_users(checker->ctx, checker->pieces.items[0].unit->host, &checker->users);
+    host_kernel_users(checker->ctx, checker->inventory->units.items[0].host, &checker->users);
 }
 
 static void judge(Checker *checker, const Piece *piece) {
@@ -228,7 +228,7 @@ static void judge(Checker *checker, const Piece *piece) {
 static bool awaits_program(const Checker *checker) {
   Context *ctx = checker->ctx;
   if (checker->images.count || !inventory_count(checker->inventory, ROLE_MODULE) ||
-      !host_has_registration(ctx->arena, checker->pieces.items[0].unit->host))
+      !host_has_registration(ctx->arena, checker->inventory->units.items[0].host))
     return false;
   report(
       ctx, SEVERITY_NOTE, "awaits-device-link",
