@@ -42,6 +42,7 @@ static bool recall(cuweld_link *link, Digest key, Fft *fft, FftDatabase *databas
   Reader entry = reader_at(value, 0);
   read_into(&entry, &fft->function, sizeof fft->function);
   fft->id = read_u64(&entry);
+  fft->last_radix = read_u32(&entry);
   *database = (FftDatabase){.api = read_u32(&entry)};
   database->text = read_string(&entry);
   while (reader_left(&entry)) vec_push(link->ctx->arena, &database->code, entry_read_span(&entry));
@@ -52,6 +53,7 @@ static void remember(cuweld_link *link, Digest key, const Fft *fft, const FftDat
   Buffer entry = {.arena = link->ctx->arena};
   buffer_add(&entry, &fft->function, sizeof fft->function);
   buffer_add_u64(&entry, fft->id);
+  buffer_add_u32(&entry, fft->last_radix);
   buffer_add_u32(&entry, database->api);
   buffer_add_string(&entry, database->text);
   vec_each(piece, &database->code) entry_add_span(&entry, *piece);
@@ -60,7 +62,7 @@ static void remember(cuweld_link *link, Digest key, const Fft *fft, const FftDat
 
 static bool look_up(cuweld_link *link, Fft *fft, Arch arch, FftDatabase *database) {
   if (!link_find_libraries(link, 1U << LIBRARY_CUFFT)) return false;
-  Digest key = link_key(link, "cufft 1", LIBRARY_CUFFT);
+  Digest key = link_key(link, "cufft 2", LIBRARY_CUFFT);
   digest_add(&key, span_of(fft->values, sizeof fft->values));
   digest_add_number(&key, arch.number);
   if (recall(link, key, fft, database)) return true;

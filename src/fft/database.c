@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ID_ARGUMENT = 6 };
+enum { LAST_RADIX_ARGUMENT = 1, ID_ARGUMENT = 6 };
 
-// A function's record ends "block_fft_lto_implementation<8, 2, 8, 16, 8, 1024, ID, VERSION...>".
-static uint64_t id_in(const char *text) {
+// One of the numbers in a function's record: "block_fft_lto_implementation<8, 2, 8, 16, ...>".
+static uint64_t argument_in(const char *text, int index) {
   const char *at = strstr(text, "block_fft_lto_implementation<");
-  for (int i = 0; at && i < ID_ARGUMENT; i++) at = strchr(at + 1, ',');
+  for (int i = 0; at && i < index; i++) at = strchr(at + 1, ',');
   return at ? strtoull(at + 1, NULL, 10) : 0;
 }
 
@@ -71,7 +71,8 @@ static bool settle(Query *query, Fft *fft, size_t index) {
   if (!function) return true;
   if (!cufft_database(query->cufft, function->handle, &text)) return false;
   fft->function = *function;
-  fft->id = id_in(text);
+  fft->id = argument_in(text, ID_ARGUMENT);
+  fft->last_radix = (unsigned)argument_in(text, LAST_RADIX_ARGUMENT);
   return true;
 }
 

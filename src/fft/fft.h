@@ -27,6 +27,7 @@ typedef struct Fft {
   const char *name;       // Of its device function
   CufftFunction function; // The implementation that cuweld_fft.cuh calls
   uint64_t id;            // cuFFT's number for it
+  unsigned last_radix;    // Of its last step
 } Fft;
 
 typedef VEC(Fft) Ffts;

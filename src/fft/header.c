@@ -47,6 +47,28 @@ static const char declaration[] =
     "template <unsigned, unsigned long long, class Scalar, unsigned>\n"
     "__device__ void cufftdx_private_lto_function(Scalar *, void *, int);\n"
     "} } }\n"
+    "\n"
+    "// Where the last step's butterflies do not divide among the threads, cuFFT leaves each "
+    "result\n"
+    "// with the thread that made it. This puts them in the order of the input, the real parts "
+    "and\n"
+    "// then the imaginary ones, since `shared` may have room for only one of the two.\n"
+    "template <int size, int threads, int radix, class Scalar>\n"
+    "static __device__ __forceinline__ void cuweld_fft_reorder(Scalar *data, void *shared) {\n"
+    "  const int butterflies = size / radix, each = (butterflies + threads - 1) / threads;\n"
+    "  Scalar *all = static_cast<Scalar *>(shared) + threadIdx.y * size + threadIdx.x;\n"
+    "#pragma unroll\n"
+    "  for (int part = 0; part < 2; part++) {\n"
+    "    __syncthreads();\n"
+    "#pragma unroll\n"
+    "    for (int i = 0; i < each * radix; i++)\n"
+    "      if (threadIdx.x + i % each * threads < butterflies)\n"
+    "        all[i % each * threads + i / each * butterflies] = data[2 * i + part];\n"
+    "    __syncthreads();\n"
+    "#pragma unroll\n"
+    "    for (int i = 0; i < size / threads; i++) data[2 * i + part] = all[i * threads];\n"
+    "  }\n"
+    "}\n"
     "#endif\n";
 
 static void add_constants(Buffer *out, const Fft *fft) {
@@ -70,6 +92,13 @@ static void add_constants(Buffer *out, const Fft *fft) {
   buffer_add_text(out, "};\n");
 }
 
+static void add_reordering(Buffer *out, const Fft *fft) {
+  unsigned size = fft->values[FFT_SIZE], threads = fft->function.threads_per_fft;
+  if (fft->last_radix && size / fft->last_radix % threads)
+    buffer_format(out, "  cuweld_fft_reorder<%u, %u, %u>(&data->x, shared);\n", size, threads,
+                  fft->last_radix);
+}
+
 // The barrier lets one call follow another on the same shared memory.
 static void add_function(Buffer *out, const Fft *fft, unsigned api) {
   const char *scalar = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
@@ -78,10 +107,11 @@ static void add_function(Buffer *out, const Fft *fft, unsigned api) {
                 "#ifdef __CUDACC__\n"
                 "static __device__ __forceinline__ void %s(%s2 *data, void *shared%s) {\n%s"
                 "  cufftdx::database::detail::cufftdx_private_lto_function<%u, %" PRIu64
-                "ULL, %s, 1>(\n      reinterpret_cast<%s *>(data), shared, %d);\n"
-                "}\n#endif\n",
+                "ULL, %s, 1>(\n      &data->x, shared, %d);\n",
                 fft->name, scalar, shares ? "" : " = 0", shares ? "  __syncthreads();\n" : "", api,
-                fft->id, scalar, scalar, fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD ? -1 : 1);
+                fft->id, scalar, fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD ? -1 : 1);
+  add_reordering(out, fft);
+  buffer_add_text(out, "}\n#endif\n");
 }
 
 const char *header_text(Arena *arena, const Ffts *ffts, unsigned api) {

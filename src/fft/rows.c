@@ -70,9 +70,24 @@ static bool read_header(Sheet *sheet) {
   return sheet->columns[FFT_SIZE] || lacks_header(ctx, sheet->path);
 }
 
+// "1.28E+02" is 128, but "1.02E+03" has lost a digit.
+static bool parse_scientific(const char *cell, unsigned *value) {
+  if (!isdigit((unsigned char)cell[0]) || cell[1] != '.') return false;
+  size_t decimals = strspn(cell + 2, "0123456789");
+  const char *exponent = cell + 2 + decimals;
+  char *end = NULL;
+  unsigned long power =
+      tolower((unsigned char)*exponent) == 'e' ? strtoul(exponent + 1, &end, 10) : 0;
+  if (!power || *end || power > decimals || power >= LONGEST_NUMBER) return false;
+  *value = (unsigned)(cell[0] - '0');
+  for (size_t i = 0; i < power; i++) *value = 10 * *value + (unsigned)(cell[2 + i] - '0');
+  return strspn(cell + 2 + power, "0") == decimals - power;
+}
+
 // A spreadsheet may write 128 as 128.0 or 128,00. But 1.000 may mean a thousand.
 static bool parse_number(const char *cell, unsigned *value) {
   static const char *const endings[] = {"", ".0", ".00", ",0", ",00"};
+  if (parse_scientific(cell, value)) return true;
   size_t digits = strspn(cell, "0123456789");
   *value = (unsigned)strtoul(cell, NULL, 10);
   return digits && digits <= LONGEST_NUMBER && str_among(cell + digits, endings, countof(endings));

@@ -40,7 +40,8 @@ static void on_row(int end, void *data) {
   Parse *parse = data;
   Strings *cells = &parse->row.cells;
   while (cells->count && !**vec_last(cells)) cells->count--;
-  if (cells->count && cells->items[0][0] != '#') vec_push(parse->arena, &parse->rows, parse->row);
+  if (cells->count && !str_starts(cells->items[0], "# "))
+    vec_push(parse->arena, &parse->rows, parse->row);
   parse->row = (Row){0};
 }
 

@@ -7,7 +7,7 @@ typedef struct Row {
   Strings cells; // Without the blank space around them
 } Row;
 
-// The header row comes first. Blank rows, and rows that start with '#', are left out.
+// The header row comes first. Blank rows, and rows that start with "# ", are left out.
 typedef VEC(Row) Table;
 
 // The header is the first line with the most cells that `is_column` accepts, under any separator.

@@ -1,5 +1,7 @@
 #include "jit/faults.h"
 
+#include "plan/faults.h"
+
 #include <string.h>
 
 void faults_add_names(Arena *arena, const char *log, const char *lead, Strings *names) {
@@ -19,21 +21,6 @@ static bool check_finished(Context *ctx, const Unit *unit) {
   return false;
 }
 
-static bool check_definitions(Context *ctx, const Module *module, Map *definers) {
-  bool ok = true;
-  vec_each(each, &module->cubin->symbols) {
-    const DeviceSymbol *symbol = *each;
-    if (!symbol->defined || symbol->binding != STB_GLOBAL || symbol->space == SPACE_SHARED)
-      continue;
-    const Module **first = (const Module **)map_slot(ctx->arena, definers, symbol->name);
-    if (*first)
-      ok = fail(ctx, "duplicate-symbol", "`%s` is defined in both %s and %s",
-                device_symbol_title(ctx->arena, symbol->name), (*first)->name, module->name);
-    *first = module;
-  }
-  return ok;
-}
-
 static bool is_machine_code(const Unit *unit) { return unit->chosen && !unit_is_lto(unit); }
 
 // nvJitLink drops a finished cubin and succeeds, and crashes if two cubins define one symbol.
@@ -44,20 +31,31 @@ bool faults_check_units(cuweld_link *link, Units *units) {
     count += is_machine_code(unit);
     ok = check_finished(link->ctx, unit) && ok;
   }
-  Map definers = {0};
+  if (count < 2) return ok;
+  Modules modules = {0};
   vec_each(unit, units) {
-    if (count < 2 || !is_machine_code(unit)) continue;
+    if (!is_machine_code(unit)) continue;
     if (!unit_read_symbols(link, unit)) return false;
-    ok = (!unit->module->cubin || check_definitions(link->ctx, unit->module, &definers)) && ok;
+    vec_push(link->ctx->arena, &modules, unit->module);
   }
-  return ok;
+  Graph graph = graph_build(link->ctx->arena, &modules);
+  return report_duplicates(link->ctx, &graph) && ok;
+}
+
+// This compiles each source again, to a cubin, which only a failed link has time for.
+static Graph graph_of_link(cuweld_link *link, Units *units, Surroundings *around) {
+  Modules modules = {0};
+  vec_each(unit, units) {
+    if (unit->chosen) unit_read_symbols(link, unit);
+    vec_push(link->ctx->arena, unit->chosen ? &modules : &around->modules, unit->module);
+  }
+  return graph_build(link->ctx->arena, &modules);
 }
 
 bool faults_report_undefined(cuweld_link *link, Units *units, const Strings *symbols) {
-  (void)units;
-  vec_each(symbol, symbols)
-    report(link->ctx, SEVERITY_ERROR, "undefined-symbol", "`%s` is undefined",
-           device_symbol_title(link->ctx->arena, *symbol));
+  Surroundings around = {0};
+  Graph graph = graph_of_link(link, units, &around);
+  report_undefined(link->ctx, &graph, symbols, &around);
   return false;
 }
 
@@ -91,22 +89,27 @@ bool faults_check_release(cuweld_link *link, const Units *units, const Linkage *
   return !unit || unit->needs / 10 <= done->version / 10 || !report_too_old(link, unit, done);
 }
 
-static bool report_logged_duplicates(Context *ctx, const char *log) {
-  Strings names = {0};
-  faults_add_names(ctx->arena, log, "Multiple definition of ", &names);
-  faults_add_names(ctx->arena, log, "Linking globals named ", &names);
-  vec_each(name, &names)
+// Whether the log tells of a fault that can be put in source terms, which is then reported.
+static bool explain_log(cuweld_link *link, Units *units, const char *log) {
+  Context *ctx = link->ctx;
+  Strings twice = {0};
+  faults_add_names(ctx->arena, log, "Multiple definition of ", &twice);
+  faults_add_names(ctx->arena, log, "Linking globals named ", &twice);
+  if (!twice.count) return false;
+  Graph graph = graph_of_link(link, units, &(Surroundings){0});
+  if (!report_duplicates(ctx, &graph)) return true;
+  vec_each(name, &twice)
     report_log(ctx,
                report(ctx, SEVERITY_ERROR, "duplicate-symbol", "`%s` is defined more than once",
                       device_symbol_title(ctx->arena, *name)),
                log);
-  return names.count;
+  return true;
 }
 
-bool faults_report_failure(cuweld_link *link, const Units *units, const Linkage *failed) {
+bool faults_report_failure(cuweld_link *link, Units *units, const Linkage *failed) {
   Context *ctx = link->ctx;
   const Unit *unit = newest_unit(units, failed);
-  if (report_logged_duplicates(ctx, failed->log)) return false;
+  if (explain_log(link, units, failed->log)) return false;
   Diagnostic *error = NULL;
   if (unit && (failed->outdated || (failed->refused && unit->needs > failed->version)))
     error = report_too_old(link, unit, failed);

@@ -10,4 +10,4 @@ void faults_add_names(Arena *arena, const char *log, const char *lead, Strings *
 bool faults_check_release(cuweld_link *link, const Units *units, const Linkage *done);
 // These two return false.
 bool faults_report_undefined(cuweld_link *link, Units *units, const Strings *symbols);
-bool faults_report_failure(cuweld_link *link, const Units *units, const Linkage *failed);
+bool faults_report_failure(cuweld_link *link, Units *units, const Linkage *failed);

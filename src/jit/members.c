@@ -1,6 +1,7 @@
 #include "jit/members.h"
 
 #include "jit/names.h"
+#include "plan/members.h"
 
 static bool read_members(cuweld_link *link, Units *units) {
   vec_each(unit, units) {
@@ -9,22 +10,19 @@ static bool read_members(cuweld_link *link, Units *units) {
   return true;
 }
 
-static bool defines(Arena *arena, const Unit *unit, const char *name, bool lowered) {
+static bool defines(Arena *arena, const Unit *unit, const char *name) {
   if (!unit->module->cubin) return false;
-  vec_each(each, &unit->module->cubin->symbols) {
-    const DeviceSymbol *symbol = *each;
-    if (!symbol->defined || (lowered && symbol->binding == STB_LOCAL)) continue;
-    if (lowered ? str_equal(symbol->name, name) : symbol_answers_to(arena, symbol, name))
-      return true;
+  vec_each(symbol, &unit->module->cubin->symbols) {
+    if ((*symbol)->defined && symbol_answers_to(arena, *symbol, name)) return true;
   }
   return false;
 }
 
 // Takes the first member that defines it, unless a unit in the link does. False if none does.
-static bool choose_definer(Arena *arena, Units *units, const char *name, bool lowered) {
+static bool choose_definer(Arena *arena, Units *units, const char *name) {
   Unit *first = NULL;
   vec_each(unit, units) {
-    if (!defines(arena, unit, name, lowered)) continue;
+    if (!defines(arena, unit, name)) continue;
     if (unit->chosen) return true;
     if (!first) first = unit;
   }
@@ -48,7 +46,7 @@ bool members_choose_first(cuweld_link *link, Units *units) {
     vec_each(unit, units) unit->chosen = true;
   if (link->required.count && !read_members(link, units)) return false;
   vec_each(name, &link->required) {
-    if (!choose_definer(link->ctx->arena, units, *name, false)) choose_opaque(units);
+    if (!choose_definer(link->ctx->arena, units, *name)) choose_opaque(units);
   }
   return chosen_count(units) ||
          fail(link->ctx, "unknown-name", "`%s` is required, and no input defines it",
@@ -56,9 +54,14 @@ bool members_choose_first(cuweld_link *link, Units *units) {
 }
 
 bool members_choose(cuweld_link *link, Units *units, const Strings *symbols, bool *grew) {
+  Arena *arena = link->ctx->arena;
   size_t before = chosen_count(units);
   if (!read_members(link, units)) return false;
-  vec_each(name, symbols) choose_definer(link->ctx->arena, units, *name, true);
+  Modules present = {0}, candidates = {0};
+  vec_each(unit, units) vec_push(arena, unit->chosen ? &present : &candidates, unit->module);
+  Modules taken = choose_members(arena, &present, &candidates, symbols);
+  vec_each(unit, units)
+    vec_each(module, &taken) unit->chosen |= *module == unit->module;
   if (chosen_count(units) == before) choose_opaque(units);
   *grew = chosen_count(units) > before;
   return true;

@@ -57,7 +57,7 @@ static bool offer_device_runtime(cuweld_link *link, const Strings *names, Units 
   const char *path =
       wanted ? toolkit_library(link->ctx->arena, link->libraries.toolkit, "libcudadevrt.a") : NULL;
   vec_each(unit, units) {
-    if (strstr(unit->module->name, "libcudadevrt.a(")) return true;
+    if (module_is_device_runtime(unit->module)) return true;
   }
   size_t first = link->inputs.count;
   if (path && !inputs_add_file(link, path)) return false;

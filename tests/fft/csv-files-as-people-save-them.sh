@@ -13,7 +13,7 @@ reads_the_same() {
 }
 reads_the_same '\xef\xbb\xbfsize,direction,exec_op,precision\r\n128,forward,Block,\r\n16,inverse,Thread,double'
 reads_the_same 'size,direction,exec_op,precision\r128,forward,Block\r16,inverse,Thread,double\r'
-reads_the_same 'FFTs, by size; "draft\n\n;;;\n"Size" ; DIRECTION;Exec_Op;Precision\n\n128.0;" Forward ";BLOCK;Float\n;;;\n16;inverse;thread;DOUBLE;;\n'
+reads_the_same 'FFTs, by size; "draft\n\n;;;\n"Size" ; DIRECTION;Exec_Op;Precision\n\n128.0;" Forward ";BLOCK;Float\n;;;\n1.60E+01;inverse;thread;DOUBLE;;\n'
 reads_the_same 'precision\texecution_type\tsize\tdirection\n\texecution_type::block\t128\tforward\n# later\ndouble\texecution_type::thread\t16\tINVERSE\n\t\t128\tforward\n'
 reads_the_same 'size,note,direction,exec_op,precision\n128,"one,\ntwo",forward,Block,\n16,x,inverse,Thread,double\n'
 says 'saved.csv:1: column 2 (note) is not known'
@@ -36,6 +36,7 @@ is_refused 'size,direction\n32768,forward\n' 'for sm_86' 'nearest supported size
 is_refused 'size,direction,type\n128,inverse,r2c\n' 'r2c is always forward'
 is_refused 'size,direction\n128,forward,Block\n' 'bad.csv:2: column 3, value `Block`'
 is_refused 'size,direction,note\n128,forward,"open\n64,forward,\n' 'bad.csv:2: column 3 opens a quote'
+is_refused 'size,direction\n#REF!,forward\n1.02E+03,forward\n' 'value `#REF!`' 'value `1.02E+03`'
 is_refused 'size,direction,Size\n' 'repeats column 1'
 is_refused 'size,direction\n' 'no rows'
 is_refused '128,forward\n' 'no header row'

@@ -1,5 +1,6 @@
 // sweep SIZE...: builds each size in both directions and precisions, all in one link, and checks
-// each against a plain DFT if there is a GPU. A size that ends in 't' is one thread's FFT.
+// each against a plain DFT if there is a GPU. A size that ends in 't' is one thread's FFT, and
+// 128e8 has 8 elements a thread.
 #include "../../examples/dft.h"
 
 #include <cuda_runtime_api.h>
@@ -71,6 +72,8 @@ static size_t add_cases(cuweld_link *link, char **sizes, Case *cases) {
       Case *each = &cases[count++];
       each->fft = (cuweld_fft){sizeof each->fft, (unsigned)strtoul(*sizes, NULL, 10), 1 + kind % 2,
                                .precision = kind / 2, .execution = strchr(*sizes, 't') != NULL};
+      const char *elements = strchr(*sizes, 'e');
+      if (elements) each->fft.elements_per_thread = (unsigned)strtoul(elements + 1, NULL, 10);
       if (cuweld_link_add_fft(link, &each->fft, &each->info) != CUWELD_OK) return 0;
       length += (size_t)snprintf(source + length, sizeof source - length, "KERNEL(%s, %s)\n",
                                  each->info->function, kind / 2 ? "double" : "float");
