@@ -163,7 +163,7 @@ static int redirect_static_runtime(struct dl_phdr_info *object, size_t size, voi
   close(file);
   for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
     const Elf64_Sym *symbol = find_defined(symbols_of(elf), calls[i].name);
-    if (symbol && ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
+    if (symbol && (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL || symbol->st_other == STV_HIDDEN))
       redirect(object->dlpi_addr + symbol->st_value, calls[i].function);
   }
   return munmap(elf, length);
