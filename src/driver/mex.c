@@ -226,10 +226,23 @@ static const char *output_name(const MexLine *line) {
   return str_ends(line->name, suffix) ? line->name : str_format(arena, "%s%s", line->name, suffix);
 }
 
+// mkoctfile pastes a link's output into a shell command as it is, and wants the suffix at its end.
+static const char *escape_for_shell(Arena *arena, const char *path) {
+  Buffer escaped = {.arena = arena};
+  for (const char *at = path; *at; at++) {
+    if (strchr(" \t!\"#$&'()*;<>?[\\]`{|}~", *at)) buffer_add_text(&escaped, "\\");
+    buffer_add(&escaped, at, 1);
+  }
+  return buffer_text(&escaped);
+}
+
 static void add_output(MexLine *line, const char *name) {
   Arena *arena = line->driver->ctx->arena;
   if (!line->octave && line->folder) strings_add(arena, &line->words, "-outdir", line->folder);
-  if (name && line->octave) strings_add(arena, &line->words, "-o", in_folder(line, name));
+  if (name && line->octave)
+    strings_add(arena, &line->words, "-o",
+                line->compile_only ? in_folder(line, name)
+                                   : escape_for_shell(arena, in_folder(line, name)));
   if (name && !line->octave)
     strings_add(arena, &line->words, "-output",
                 str_ends(name, ".mexa64") ? with_suffix(arena, name, "") : name);
