@@ -181,7 +181,7 @@ static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
   Span options = span_of_text(entry->options ? entry->options : "");
   if (entry->kind == CODE_CUBIN && !describe_cubin(ctx, entry, &raw, &options)) return false;
   size_t start = buffer_add(out, &raw, sizeof raw);
-  if (options.size) {
+  if (options.size || entry->kind == CODE_LTO) { // nvlink crashes on LTO-IR with no such record
     raw.options = sizeof raw;
     buffer_add_u32(out, sizeof raw + 8);
     buffer_add_u32(out, (uint32_t)options.size);

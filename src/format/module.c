@@ -129,10 +129,16 @@ static bool describe_cubin(Context *ctx, const char *name, FatbinEntry *entry) {
 
 static Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
   Fatbin fatbin = {.name = name};
-  vec_push(
-      arena, &fatbin.entries,
-      (FatbinEntry){
-          .kind = CODE_LTO, .source = "", .options = "", .payload = bytes, .size = bytes.size});
+  Reader version = reader_at(bytes, 4); // Two bytes after the magic, which a fatbin entry repeats
+  unsigned major = read_u8(&version), minor = read_u8(&version);
+  vec_push(arena, &fatbin.entries,
+           (FatbinEntry){.kind = CODE_LTO,
+                         .major = major,
+                         .minor = minor,
+                         .source = "",
+                         .options = "",
+                         .payload = bytes,
+                         .size = bytes.size});
   Module *module = module_of_fatbin(arena, NULL, fatbin);
   module->digest = digest_of(bytes);
   return module;

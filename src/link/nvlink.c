@@ -42,13 +42,16 @@ static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *
 }
 
 static bool add_piece(Context *ctx, const NvlinkRequest *request, size_t index, ToolJob *job) {
-  const FatbinEntry *entry = &request->pieces.items[index].entry;
-  bool bare = entry->kind == CODE_LTO && !entry->whole.size;
-  Span bytes = entry->payload;
-  if (!bare && !fatbin_of_entries(ctx, entry, 1, &bytes)) return false;
-  if (!bare) bytes = host_object(ctx->arena, bytes, index, request->only_kernels);
-  const char *name = str_format(ctx->arena, "module-%zu.%s", index, bare ? "ltoir" : "o");
-  vec_push(ctx->arena, &job->inputs, (ToolInput){name, bytes, NULL});
+  FatbinEntry entry = request->pieces.items[index].entry;
+  if (!entry.arch.number) { // Bare LTO-IR does not say what it is for
+    entry.arch = request->arch;
+    entry.whole = (Span){0};
+  }
+  Span fatbin;
+  if (!fatbin_of_entries(ctx, &entry, 1, &fatbin)) return false;
+  const char *name = str_format(ctx->arena, "module-%zu.o", index);
+  vec_push(ctx->arena, &job->inputs,
+           (ToolInput){name, host_object(ctx->arena, fatbin, index, request->only_kernels), NULL});
   vec_push(ctx->arena, &job->arguments, name);
   return true;
 }
@@ -183,7 +186,7 @@ static void check_modules(Arena *arena, const NvlinkRequest *request, const Tool
   Strings words = str_split(arena, str_of_span(arena, job->side_output), "()\n");
   vec_each(word, &words) map_add(arena, &linked, *word);
   vec_each(input, &job->inputs) {
-    const char *index = str_ends(input->name, ".o") ? str_after(input->name, "module-") : NULL;
+    const char *index = str_after(input->name, "module-");
     if (!index || map_has(&linked, module_id(arena, strtoul(index, NULL, 10)))) continue;
     findings->failed = true;
     strings_add_once(
