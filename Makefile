@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 export CUWELD_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all build demo test lint bench clean
+.PHONY: all build demo test lint bench bench-gpu clean
 
 all:
 	scripts/setup build
@@ -31,6 +31,11 @@ bench:
 	scripts/setup test
 	$(MAKE) build
 	bench/run $(BENCHMARKS)
+
+bench-gpu:
+	scripts/setup build
+	$(MAKE) build
+	bench/run gpu
 
 clean:
 	rm -rf $(BUILD)

@@ -1,10 +1,12 @@
 // The device link. LTO-IR shows no symbols and a module's architectures may differ in theirs, so
 // nvlink has the last word on what is undefined, and the link is tried again with what it learns.
 #include "link/images.h"
+#include "link/optimized.h"
 #include "link/passes.h"
 
 #include "plan/faults.h"
 #include "plan/members.h"
+#include "plan/split.h"
 
 #include <string.h>
 
@@ -145,7 +147,8 @@ bool take_device_members(Link *link) {
     link_collect_modules(link);
     Modules present = present_modules(link);
     if (!toolbox_read_symbols(&link->toolbox, &present,
-                              link->plan.libraries.count || link->plan.wanted.count))
+                              link->plan.libraries.count || link->plan.wanted.count ||
+                                  split_needs_symbols(&link->plan)))
       return false;
     Strings undefined = undefined_device_symbols(arena, &present, &link->plan.wanted);
     Candidates members = {0}, runtime = {0};
@@ -245,6 +248,7 @@ bool link_device_code(Link *link) {
   if (findings.failed)
     return leave_incomplete(link, &findings) || report_link_failure(link, &findings);
   note_dropped_kernels(link->ctx, &link->plan);
+  note_setbacks(link->ctx, &link->plan);
   report_link_warnings(link, &findings);
   return true;
 }

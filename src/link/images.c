@@ -1,5 +1,7 @@
 #include "link/images.h"
 
+#include "link/optimized.h"
+
 static const Strings *kernels_to_keep(Arena *arena, const Plan *plan, const Image *image) {
   Strings *kept = arena_new(arena, Strings);
   bool drops = false;
@@ -70,7 +72,7 @@ bool image_pack(Context *ctx, const Plan *plan, Image *image, const Span *cubins
   return fatbin_of_entries(ctx, entries, image->arches.count, &image->fatbin);
 }
 
-static bool user_chose_kernels(const Toolbox *toolbox) {
+bool user_chose_kernels(const Toolbox *toolbox) {
   vec_each(option, &toolbox->options->nvlink) {
     if (span_contains(span_of_text(*option), "kernels-used")) return true;
   }
@@ -79,10 +81,12 @@ static bool user_chose_kernels(const Toolbox *toolbox) {
 
 bool build_images(Toolbox *toolbox, Plan *plan, NvlinkFindings *findings) {
   Context *ctx = toolbox->ctx;
+  if (plan->optimize && !build_optimized_images(toolbox, plan, findings)) return false;
   VEC(NvlinkRequest) requests = {0};
   vec_each(image, &plan->images) {
     trace(ctx, "image for %s, %s (%s): %s", arches_text(ctx->arena, &image->arches),
           strategy_name(image->strategy), image->reason, modules_text(ctx->arena, &image->modules));
+    if (image->fatbin.size) continue;
     // The newest architecture takes longest, so it starts first.
     for (size_t i = image->arches.count; i-- > 0;)
       vec_push(ctx->arena, &requests,
@@ -96,6 +100,7 @@ bool build_images(Toolbox *toolbox, Plan *plan, NvlinkFindings *findings) {
     nvlink_read_log(ctx->arena, &requests.items[i], &jobs[i], findings);
   if (findings->failed) return true;
   vec_each(image, &plan->images) {
+    if (image->fatbin.size) continue;
     Span *cubins = arena_array(ctx->arena, Span, image->arches.count);
     for (size_t i = image->arches.count; i-- > 0;) cubins[i] = jobs++->output;
     if (!image_pack(ctx, plan, image, cubins, user_chose_kernels(toolbox))) return false;

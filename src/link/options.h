@@ -8,6 +8,8 @@ typedef struct LinkOptions {
   Strings nvlink;        // From -Xnvlink
   bool no_cache;
   bool relink;
+  bool optimize;
+  const char *strategy; // "auto", "lto", "ptx", "plain" or NULL. Any of them implies `optimize`
   bool guard_fpe;
   bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
 } LinkOptions;

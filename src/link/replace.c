@@ -35,6 +35,7 @@ static bool uses_libraries(Link *link) {
 // What else a link needs that an old one cannot give.
 static const char *reason_beyond_contents(Link *link, const PriorLinks *links) {
   if (link->options->relink) return "--relink was given";
+  if (link->plan.optimize) return "-O was given";
   const HostObject *runtime = runtime_object(link);
   vec_each(prior, links) {
     if (link->line.shared && (!prior->records.count || (runtime && runtime->is_member)))

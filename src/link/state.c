@@ -11,8 +11,12 @@ bool link_open(Context *ctx, const LinkOptions *options, Flavor flavor, const St
                Link *link) {
   *link = (Link){ctx, options, .catalog = {.ctx = ctx}, .toolbox = toolbox_open(ctx, options)};
   if (!line_parse(ctx, flavor, arguments, &link->line)) return false;
-  link->plan = (Plan){link->line.output, link->line.shared, .requested = options->arches,
-                      .lto = options->lto};
+  link->plan = (Plan){link->line.output,
+                      link->line.shared,
+                      .requested = options->arches,
+                      .lto = options->lto,
+                      .optimize = options->optimize || options->strategy,
+                      .forced = options->strategy};
   return true;
 }
 

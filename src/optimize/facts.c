@@ -1,5 +1,7 @@
 #include "optimize/facts.h"
 
+#include <stdlib.h>
+
 enum { VIRTUAL_TABLE_LIMIT = 256 };
 
 static const Fact unknown = {.kind = FACT_UNKNOWN};
@@ -89,18 +91,31 @@ static Fact repacked_fact(const PtxStatement *statement, const Fact *inputs, siz
   return (Fact){.kind = FACT_NUMBER, .value = value};
 }
 
+// A floating-point number's bits are followed from move to move.
+static Fact moved_real(const Flow *flow, const Fact *facts, size_t at) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  const PtxOperand *source = &statement->operands[1];
+  if (ptx_is_register(source)) return operand_fact(flow, facts, at, source);
+  const char *prefix = statement->opcode->type == PTX_F32 ? "0f" : "0d";
+  const char *digits = source->text && !source->sign ? str_after(source->text, prefix) : NULL;
+  return digits ? (Fact){.kind = FACT_NUMBER, .value = strtoull(digits, NULL, 16)} : unknown;
+}
+
 static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
   const PtxStatement *statement = &flow->work->body.items[at];
   PtxOperation operation = statement->opcode->operation;
   size_t arity = ptx_arity(statement);
   if (operation == PTX_LD) return loaded_fact(flow, facts, at, index);
   if (operation < PTX_MOV || arity > 4) return unknown;
+  PtxType type = statement->opcode->type;
+  if (operation == PTX_MOV && arity == 2 && (type == PTX_F32 || type == PTX_F64))
+    return moved_real(flow, facts, at);
   Fact inputs[3] = {0};
   bool has_group = statement->operands[0].group != PTX_ALONE;
   for (size_t i = 1; i < arity; i++) {
     inputs[i - 1] = operand_fact(flow, facts, at, &statement->operands[i]);
     // As a predicate, any integer but 0 is true.
-    if (statement->opcode->type == PTX_PRED || (operation == PTX_SELP && i == 3))
+    if (type == PTX_PRED || (operation == PTX_SELP && i == 3))
       inputs[i - 1].value = inputs[i - 1].value != 0;
     has_group |= statement->operands[i].group != PTX_ALONE;
   }
@@ -116,8 +131,7 @@ Fact written_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) 
   if (truth == TRUTH_FALSE) return before;
   Fact fact = computed_fact(flow, facts, at, index);
   PtxType type = statement->operands[index].symbol->type;
-  if (!ptx_type_is_integer(type) || (fact_points(fact) && ptx_type_bits(type) != 64))
-    fact = unknown;
+  if (type == PTX_B128 || (fact_points(fact) && ptx_type_bits(type) != 64)) fact = unknown;
   if (fact.kind == FACT_NUMBER) fact.value = low_bits(fact.value, ptx_type_bits(type));
   return truth == TRUTH_TRUE ? fact : fact_meet(before, fact);
 }

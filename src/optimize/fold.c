@@ -1,5 +1,4 @@
-// Integer arithmetic as the GPU does it, and arithmetic on addresses. Floating point is never
-// folded.
+// Integer arithmetic as the GPU does it, and arithmetic on addresses.
 #include "optimize/facts.h"
 
 static const Fact unknown = {.kind = FACT_UNKNOWN}, offset = {.kind = FACT_OFFSET};

@@ -49,7 +49,9 @@ bool can_inline(const Inliner *inliner, const PtxFunction *callee) {
   const PtxSymbol *symbol = callee->symbol;
   if (!info->is_done || !info->is_understood || info->is_recursive || callee->is_kernel)
     return false;
-  if (symbol->linkage == PTX_WEAK && map_has(&surroundings->defined, symbol->name)) return false;
+  if (symbol->linkage == PTX_WEAK &&
+      (surroundings->unknown || map_has(&surroundings->defined, symbol->name)))
+    return false;
   // The maths library keeps its rare paths out of line, which costs nothing in whole-program code.
   return surroundings->exist || !str_starts(symbol->name, "__internal_") ||
          !strstr(symbol->name, "slowpath");

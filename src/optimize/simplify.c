@@ -71,7 +71,8 @@ static void fold_result(Simplifier *simplifier, size_t at) {
   const PtxOperand *operands = statement->operands;
   const Traffic *traffic = simplifier->flow.traffic[at];
   if (!traffic[0].written || operands[1].position == 0 || ptx_guard(statement) ||
-      ptx_type_bits(operands[0].symbol->type) == 8)
+      ptx_type_bits(operands[0].symbol->type) == 8 ||
+      !ptx_type_is_integer(operands[0].symbol->type))
     return;
   Fact fact = simplifier->facts[traffic[0].written];
   if (fact.kind == FACT_NUMBER) {
@@ -82,6 +83,38 @@ static void fold_result(Simplifier *simplifier, size_t at) {
     if (choice.kind == FACT_NUMBER && ptx_is_register(&operands[chosen]))
       become_move(simplifier, at, operands[chosen], traffic[chosen].read);
   }
+}
+
+static bool is_one(const Simplifier *simplifier, size_t at, size_t index) {
+  const PtxStatement *statement = &simplifier->body[at];
+  Fact fact = simplifier->facts[simplifier->flow.traffic[at][index].read];
+  return ptx_is_register(&statement->operands[index]) && fact.kind == FACT_NUMBER &&
+         fact.value == (statement->opcode->type == PTX_F32 ? 0x3f800000 : 0x3ff0000000000000);
+}
+
+// A product with 1.0 is exact, yet ptxas computes it.
+static void drop_factor_of_one(Simplifier *simplifier, size_t at) {
+  static const char *const products[] = {"mul.f32",    "mul.f64",    "mul.rn.f32",
+                                         "mul.rn.f64", "fma.rn.f32", "fma.rn.f64"};
+  PtxStatement *statement = &simplifier->body[at];
+  const PtxOpcode *opcode = statement->opcode;
+  bool adds = opcode->operation != PTX_MUL;
+  if (opcode->type < PTX_F32 || !str_among(opcode->text, products, countof(products)) ||
+      statement->count != 3U + adds || ptx_guard(statement) ||
+      !ptx_is_register(statement->operands))
+    return;
+  size_t other = is_one(simplifier, at, 1) ? 2 : is_one(simplifier, at, 2) ? 1 : 0;
+  if (!other) return;
+  Traffic *traffic = simplifier->flow.traffic[at];
+  size_t kept[] = {other, 3};
+  statement->count--;
+  for (size_t i = 1; i < statement->count; i++) {
+    statement->operands[i] = statement->operands[kept[i - 1]];
+    statement->operands[i].position = (uint8_t)i;
+    traffic[i] = traffic[kept[i - 1]];
+  }
+  statement->opcode = opcode_named(simplifier->flow.work, "%s.%s", adds ? "add" : "mov",
+                                   ptx_type_name(opcode->type));
 }
 
 static bool is_bits(PtxType type) { return type >= PTX_B8 && type <= PTX_B64; }
@@ -128,6 +161,7 @@ static void rewrite(Simplifier *simplifier, size_t at) {
   if (address) name_object(simplifier, at, address);
   if (call_parts(statement, &call)) name_callee(simplifier, at, &call);
   if (statement->opcode->operation >= PTX_MOV) fold_result(simplifier, at);
+  drop_factor_of_one(simplifier, at);
   read_originals(simplifier, at);
   note_copy(simplifier, at);
 }

@@ -2,6 +2,7 @@
 
 #include "plan/arches.h"
 #include "plan/share.h"
+#include "plan/split.h"
 
 enum { NAMES_SHOWN = 4 };
 
@@ -31,7 +32,10 @@ bool plan_images(Context *ctx, Plan *plan) {
   if (!image.modules.count) return true;
   choose_strategy(ctx->arena, plan, &image);
   bool ok = choose_arches(ctx, plan, &image);
-  vec_push(ctx->arena, &plan->images, image);
+  if (ok && plan->optimize)
+    plan_split(ctx, plan, &image);
+  else
+    vec_push(ctx->arena, &plan->images, image);
   return ok;
 }
 
@@ -55,7 +59,8 @@ Modules plan_linked_modules(Arena *arena, const Plan *plan) {
 bool plan_needs_registration(const Plan *plan) { return plan->images.count || plan->missing.count; }
 
 const char *strategy_name(Strategy strategy) {
-  static const char *const names[] = {[STRATEGY_PLAIN] = "plain", [STRATEGY_LTO] = "lto"};
+  static const char *const names[] = {
+      [STRATEGY_PLAIN] = "plain", [STRATEGY_LTO] = "lto", [STRATEGY_PTX] = "ptx"};
   return names[strategy];
 }
 

@@ -5,6 +5,7 @@
 typedef enum Strategy {
   STRATEGY_PLAIN, // Link the machine code
   STRATEGY_LTO,   // NVIDIA's link-time optimisation, for each module that has LTO-IR
+  STRATEGY_PTX,   // cuweld's optimiser, for each module that has PTX
 } Strategy;
 
 // One linked program for the GPU, in one or more architectures.
@@ -13,6 +14,7 @@ typedef struct Image {
   Arches arches;
   Strategy strategy;
   const char *reason; // For the strategy
+  Strings setbacks;   // What held -O back
   Span fatbin;        // Once it is built
 } Image;
 
@@ -54,6 +56,8 @@ typedef struct Plan {
   Strings host_undefined; // Host symbols that nothing defines
   Arches requested;       // Or none
   bool lto;               // Use LTO-IR wherever there is some
+  bool optimize;          // -O
+  const char *forced;     // The value of --strategy, or NULL
   unsigned oldest_arch;   // That the toolkit can link for
 
   // What it does with it.

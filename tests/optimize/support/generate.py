@@ -281,6 +281,7 @@ class Generator:
                                  f"static __device__ __noinline__ u32 helper(u32 a) {{ return a * {number()}u + own[a & 1]; }}\n")
         for i in range(3):
             self.define(f"u32 step{i}(u32 a, u32 &b)", f"b = b * {number()}u + a; return b >> {i + 1};")
+        self.define("u32 blend(Mix &mix)", f"mix.half[2] = mix.byte[1]; return mix.word[1] ^ {number()}u;", 1)
         self.files[1] += f"__constant__ u32 constants[8] = {{{', '.join(str(number()) for _ in range(8))}}};\n"
         if self.recursive:
             self.define("u32 descend(u32 depth, u32 &sum)",
@@ -305,7 +306,8 @@ class Generator:
         lines = ["__shared__ u32 tiles[32][3];", "u32 seed = (threadIdx.x + 1) * 2654435761u;",
                  f"u32 *mine = out + threadIdx.x * {RESULTS}, *tile = tiles[threadIdx.x];",
                  "for (u32 i = 0; i < 4; i++) tile[i % 3] = mine[i] = seed >> i;"]
-        for function in self.functions[-4:]:
+        lines += ["Mix start = {seed};", "seed += blend(start);"]
+        for function in self.functions[-5:]:
             self.cost = 0
             self.call(scope, lines, function)
             lines += self.block(scope, "", 1)
