@@ -59,9 +59,18 @@ static bool all_serve(const Families *families, Arch arch) {
   return true;
 }
 
+// Such as cuFFT's, which is for the oldest GPU so that it can serve any.
+static bool is_loose_ltoir(const Family *family) {
+  vec_each(module, &family->modules) {
+    if ((*module)->id || module_has(*module, CODE_CUBIN) || module_has(*module, CODE_PTX))
+      return false;
+  }
+  return true;
+}
+
 // A library follows when it was built for more than some other code, all of which it can serve.
 static bool follows(const Families *families, const Family *family) {
-  if (module_is_device_runtime(family->modules.items[0])) return true;
+  if (module_is_device_runtime(family->modules.items[0]) || is_loose_ltoir(family)) return true;
   vec_each(other, families) {
     bool covered =
         family->may_follow && other->built.count && other->built.count < family->built.count;
