@@ -36,6 +36,7 @@ function(cuweld_add_fft_database target csv)
   get_filename_component(csv "${csv}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_fft")
   _cuweld_fft_options(${target} "${arg_ARCHITECTURES}" options)
+  _cuweld_fft_compile_to_ltoir(${target})
   add_custom_command(
     OUTPUT "${folder}/code.rsp" "${folder}/cuweld_fft.cuh" "${folder}/lto_database.hpp.inc"
     COMMAND cuweld::cli fft "${folder}" "${csv}" ${options}
@@ -68,6 +69,22 @@ function(_cuweld_fft_options target arches result)
     list(APPEND options "--cuda-home=${toolkit}")
   endif()
   set(${result} ${options} PARENT_SCOPE)
+endfunction()
+
+# An FFT is inlined only into LTO-IR, and can be 8 times slower as a call. nvcc's -dlto cannot be
+# mixed with the architectures that CMake gives it.
+function(_cuweld_fft_compile_to_ltoir target)
+  get_property(arches TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+  if(arches MATCHES "^(native|all|all-major)$")
+    string(TOUPPER "${arches}" set)
+    string(REPLACE "-" "_" set "${set}")
+    set(arches ${CMAKE_CUDA_ARCHITECTURES_${set}})
+  endif()
+  string(REGEX MATCHALL "[0-9]+[af]?" arches "${arches}")
+  foreach(arch IN LISTS arches)
+    set(option "--generate-code=arch=compute_${arch},code=lto_${arch}")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${option}>")
+  endforeach()
 endfunction()
 
 function(_cuweld_fft_use target folder)

@@ -41,7 +41,7 @@ static const cuweld_fft_info *build(cuweld_link *link, unsigned size) {
 
 static int run(cuweld_link *link, const cuweld_fft_info *info, size_t size) {
   size_t bytes = 2 * size * sizeof(double);
-  double *signal = malloc(2 * bytes), *wanted = signal + 2 * size;
+  double *signal = calloc(2, bytes), *wanted = signal + 2 * size;
   if (!signal) return 1;
   for (size_t i = 0; i < 2 * size; i++) signal[i] = sample(i);
   dft(signal, wanted, size, +1);

@@ -52,7 +52,8 @@ typedef struct Pool {
 } Pool;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Arena pool_arena;
+static jmp_buf pool_exhausted;
+static Arena pool_arena = {.on_exhausted = &pool_exhausted};
 static VEC(Pool) pools;
 
 static bool check(Cufft *cufft, int result) {
@@ -82,9 +83,7 @@ static Pool *pool_of(void *library) {
 }
 
 static int fill_pool(Cufft *cufft, size_t count) {
-  jmp_buf exhausted;
-  if (setjmp(exhausted)) return ALLOCATION_FAILED;
-  pool_arena.on_exhausted = &exhausted;
+  if (setjmp(pool_exhausted)) return ALLOCATION_FAILED;
   Pool *pool = cufft->pool = pool_of(cufft->library);
   while (pool->descriptions.count < count) {
     int description = 0, result = cufft->describe(&description);

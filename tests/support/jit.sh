@@ -17,7 +17,10 @@ jit_fails() {
   local wanted=$1 status=0
   shift
   "$tools/jit" "$@" >out 2>err || status=$?
-  [ "$status" = "$wanted" ] && [ ! -s err ] || { cat out err >&2; die "jit $* gave $status, not $wanted"; }
+  if [ "$status" != "$wanted" ] || [ -s err ]; then
+    cat out err >&2
+    die "jit $* gave $status, not $wanted"
+  fi
 }
 
 # holds CUBIN SYMBOL...: it defines each.
