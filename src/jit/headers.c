@@ -9,7 +9,6 @@
 
 typedef struct Scan {
   Arena *arena;
-  const Strings *toolkit_folders;
   Strings folders; // From -I
   Map seen;
   Strings paths;
@@ -24,23 +23,30 @@ static bool is_toolkits(const Strings *toolkit_folders, const char *path) {
   return false;
 }
 
-// Returns whether a file is there. `text`, if it is not NULL, gets its contents.
-static bool add_state(Arena *arena, Digest *digest, const char *path, bool by_stamp, Span *text) {
-  struct stat status;
-  Span contents = {0};
+// Adds the path and, if a file is there, its stamp or its contents. Returns whether one is.
+static bool add_stamp(Digest *digest, const char *path, struct stat *status) {
   digest_add_text(digest, path);
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  if ((text || !by_stamp) && !file_read(arena, path, &contents)) return false;
-  int64_t stamp[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-  digest_add(digest, by_stamp ? span_of(stamp, sizeof stamp) : contents);
-  if (text) *text = contents;
+  if (stat(path, status) != 0 || !S_ISREG(status->st_mode)) return false;
+  int64_t stamp[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+  digest_add(digest, span_of(stamp, sizeof stamp));
+  return true;
+}
+
+static bool add_contents(Arena *arena, Digest *digest, const char *path, Span *text) {
+  digest_add_text(digest, path);
+  if (!path_is_file(path) || !file_read(arena, path, text)) return false;
+  digest_add(digest, *text);
   return true;
 }
 
 Digest headers_digest(Context *ctx, const Strings *paths, const Strings *toolkit_folders) {
   Digest digest = {0};
-  vec_each(path, paths)
-    add_state(ctx->arena, &digest, *path, is_toolkits(toolkit_folders, *path), NULL);
+  vec_each(path, paths) {
+    if (is_toolkits(toolkit_folders, *path))
+      add_stamp(&digest, *path, &(struct stat){0});
+    else
+      add_contents(ctx->arena, &digest, *path, &(Span){0});
+  }
   return digest;
 }
 
@@ -168,19 +174,44 @@ static void scan_memory(Scan *scan, const Compilation *job) {
   vec_each(name, &job->header_names) scan_copy(scan, *name, job->header_texts.items[name_at]);
 }
 
+static void scan_own_file(Scan *scan, Digest *digest, const char *path) {
+  Arena *arena = scan->arena;
+  Span text;
+  if (add_contents(arena, digest, path, &text) &&
+      map_add(arena, &scan->seen, str_format(arena, "file %s", identity(arena, path))))
+    scan_text(scan, path, text, false);
+}
+
+static void free_scratch(void *arena) { arena_free(arena); }
+
+// These come to megabytes, so none is kept, and one that the toolkit has under two names is read
+// once.
+static void scan_toolkit_file(Scan *scan, Digest *digest, const char *path) {
+  struct stat status;
+  if (!add_stamp(digest, path, &status) ||
+      !map_add(scan->arena, &scan->seen,
+               str_format(scan->arena, "inode %ju %ju", (uintmax_t)status.st_dev,
+                          (uintmax_t)status.st_ino)))
+    return;
+  Arena scratch = {.on_exhausted = scan->arena->on_exhausted};
+  Span text;
+  bool readable = file_read(&scratch, path, &text);
+  arena_hold(scan->arena, &(ArenaHold){.release = free_scratch, .data = &scratch});
+  if (readable) scan_text(scan, path, text, true);
+  arena_release(scan->arena);
+}
+
 bool headers_scan(Context *ctx, const Compilation *compilation, const Strings *toolkit_folders,
                   Headers *headers) {
-  Scan scan = {.arena = ctx->arena, .toolkit_folders = toolkit_folders};
+  Scan scan = {.arena = ctx->arena};
   scan_memory(&scan, compilation);
   *headers = (Headers){0};
   for (size_t i = 0; i < scan.paths.count && !scan.open_ended; i++) {
     const char *path = scan.paths.items[i];
-    bool trusted = is_toolkits(toolkit_folders, path);
-    Span text;
-    if (add_state(ctx->arena, &headers->digest, path, trusted, &text) &&
-        map_add(ctx->arena, &scan.seen,
-                str_format(ctx->arena, "file %s", identity(ctx->arena, path))))
-      scan_text(&scan, path, text, trusted);
+    if (is_toolkits(toolkit_folders, path))
+      scan_toolkit_file(&scan, &headers->digest, path);
+    else
+      scan_own_file(&scan, &headers->digest, path);
   }
   headers->paths = scan.paths;
   return !scan.open_ended;
