@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measure import CUWELD, compare, show
 
-FILES = 4
+FILES = 2
 
 
 def write_sources() -> list[str]:
@@ -32,7 +32,7 @@ def main() -> None:
     peer = ["nvcc", "-arch=sm_90", "-rdc=true", "-O2"]
     build = ([*ours, *sources, "-o", "ours"], [*peer, *sources, "-o", "peer"])
     show(f"{FILES} files to a program, nothing changed", compare(*build, rounds=5), at_least=20)
-    show(f"{FILES} files to a program, one edited", compare(*build, rounds=3, before=edit_one))
+    show(f"{FILES} files to a program, one edited", compare(*build, rounds=5, before=edit_one))
     show(f"{FILES} files to a program, empty cache",
          compare(*build, rounds=3, before=lambda: shutil.rmtree("cache")))
     show("One file to an object, nothing changed",

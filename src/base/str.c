@@ -56,6 +56,15 @@ bool str_means_off(const char *value) {
          strcasecmp(value, "false") == 0;
 }
 
+bool str_listed(const char *word, const char *list) {
+  for (size_t length; *list; list += length + (list[length] == ' ')) {
+    length = strcspn(list, " ");
+    bool is_start = list[length - 1] == '*';
+    if (strncmp(word, list, length - is_start) == 0 && (is_start || !word[length])) return true;
+  }
+  return false;
+}
+
 const char *str_printable(Arena *arena, const char *text) {
   Buffer shown = {.arena = arena};
   for (const uint8_t *at = (const uint8_t *)text; *at; at++) {

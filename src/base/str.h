@@ -19,6 +19,9 @@ bool str_ends(const char *text, const char *suffix);
 const char *str_after(const char *text, const char *prefix); // What follows `prefix`, or NULL
 bool str_among(const char *text, const char *const *list, size_t count);
 bool str_means_off(const char *value); // "0", "no", "off" or "false", in any case
+// True if `word` is one of `list`, whose words are divided by spaces. One that ends in '*' stands
+// for all that start so.
+bool str_listed(const char *word, const char *list);
 // For a terminal: control characters become \xNN.
 const char *str_printable(Arena *arena, const char *text);
 // The C++ name behind a mangled one; any other name as it is.

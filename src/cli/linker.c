@@ -8,8 +8,9 @@
 #include "cli/signals.h"
 #include "format/words.h"
 #include "host/linker.h"
-#include "link/link.h"
+#include "link/reuse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,7 +39,8 @@ static int run_real_linker(Link *link, Command *command) {
   if (!add_words(link, command) || context_interrupted(link->ctx)) return EXIT_FAILURE;
   // A running program may have the old file mapped, and not every linker makes a new one.
   remove_output(link);
-  bool ran = command_run_attached(link->ctx, command);
+  bool ran = link_or_reuse(link, command);
+  if (ran) fputs(command->output, stderr);
   if (ran && command_succeeded(command) && link_verify(link)) return EXIT_SUCCESS;
   remove_output(link);
   return ran && !command_succeeded(command) ? signals_status_of(command->status) : EXIT_FAILURE;

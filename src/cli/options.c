@@ -26,6 +26,8 @@ static const Option common[] = {
      "pass an option to nvlink"},
     {"-Xnvcc", "OPTION", OPTION_LIST, offsetof(Cli, nvcc), "CUWELD_XNVCC",
      "pass an option to nvcc, for the .cu files on COMMAND's line"},
+    {"--reuse-output", NULL, OPTION_FLAG, offsetof(Cli, link.reuse_output), "CUWELD_REUSE_OUTPUT",
+     NULL},
     {"--no-cache", NULL, OPTION_FLAG, offsetof(Cli, link.no_cache), "CUWELD_NO_CACHE",
      "neither read nor write the cache"},
     {"--diagnostics-format", "text|json", OPTION_CHOICE, offsetof(Cli, diagnostics_format),

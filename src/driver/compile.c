@@ -169,6 +169,7 @@ bool units_place(Driver *driver, const Compile *compile, Strings *line) {
     const char *path = scratch_path(driver->ctx, unit, i, ".o");
     if (!path || !file_write(driver->ctx, path, unit->result)) return false;
     line->items[unit->place] = path;
+    driver_export(driver, "CUWELD_REUSE_OUTPUT", "1");
   }
   return true;
 }

@@ -32,7 +32,7 @@ typedef struct CompilerLine {
 static void take_goal(CompilerLine *line, const char *name) {
   static const char *const names[] = {"-c", "-S", "-fsyntax-only", "-E", "-M -MM"};
   for (size_t i = 0; i < countof(names); i++)
-    if (listed(name, names[i]) && line->goal <= i) line->goal = (Goal)(i + 1);
+    if (str_listed(name, names[i]) && line->goal <= i) line->goal = (Goal)(i + 1);
   if (str_equal(name, "-MM")) line->compile.depfile.user_only = true;
 }
 
@@ -65,7 +65,7 @@ static void take_language(Arena *arena, CompilerLine *line, const char *language
 static void take_option(Arena *arena, CompilerLine *line, const Argument *argument) {
   DepfileOptions *depfile = &line->compile.depfile;
   if (str_equal(argument->name, "-o")) line->output = argument->value;
-  if (listed(argument->name, "-Wp,-MD,* -Wp,-MMD,*")) {
+  if (str_listed(argument->name, "-Wp,-MD,* -Wp,-MMD,*")) {
     Strings parts = str_split(arena, argument->name, ",");
     depfile_option(arena, depfile, parts.items[1], NULL);
     if (parts.count > 2) depfile->path = parts.items[2];
@@ -94,7 +94,7 @@ static CompilerLine read_line(Arena *arena, const Strings *words) {
 
 static bool uses_clangs_own_cuda(const Strings *words) {
   vec_each(word, words) {
-    if (listed(*word, "--cuda-gpu-arch* --offload-arch* --cuda-path* --cuda-device-only"))
+    if (str_listed(*word, "--cuda-gpu-arch* --offload-arch* --cuda-path* --cuda-device-only"))
       return true;
   }
   return false;
@@ -113,7 +113,7 @@ static bool take_mpi_flags(Driver *driver, const Invocation *call, Flags *flags)
     strings_add(arena, &words, "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX");
   Arguments arguments = gcc_arguments(arena, &words);
   vec_each(argument, &arguments) {
-    if (argument->name && listed(argument->name, "-I -D")) flags_take(arena, flags, argument);
+    if (argument->name && str_listed(argument->name, "-I -D")) flags_take(arena, flags, argument);
   }
   return true;
 }
@@ -178,7 +178,7 @@ static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
 static Strings words_for_compiler(Arena *arena, const Invocation *call, const CompilerLine *line) {
   Strings words = {0};
   vec_each(word, &line->words) {
-    if (line->has_cxx || call->kind == PROGRAM_CXX || !listed(*word, "-std=c++* -std=gnu++*"))
+    if (line->has_cxx || call->kind == PROGRAM_CXX || !str_listed(*word, "-std=c++* -std=gnu++*"))
       vec_push(arena, &words, *word);
   }
   if (line->flags.pic && line->goal == GOAL_LINK) vec_push(arena, &words, "-fPIC");

@@ -26,8 +26,8 @@ static Argument read_argument(const Strings *words, size_t at) {
   const char *word = words->items[at];
   Argument argument = {word, NULL, {words->items + at, 1, 0}};
   if (word[0] != '-' || !word[1]) return (Argument){NULL, word, argument.words};
-  if (str_starts(word, "-x") && word[2] && !listed(word + 2, languages)) return argument;
-  bool takes_next = listed(word, separate);
+  if (str_starts(word, "-x") && word[2] && !str_listed(word + 2, languages)) return argument;
+  bool takes_next = str_listed(word, separate);
   if (takes_next && at + 1 < words->count && str_ends(words->items[at + 1], ".cu")) return argument;
   for (size_t i = 0; !takes_next && i < countof(joinable); i++) {
     const char *value = str_after(word, joinable[i]);
@@ -78,15 +78,15 @@ static void take_preprocessor_list(Arena *arena, Flags *flags, const char *list)
 void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
   const char *name = argument->name;
   if (!name) return;
-  if (listed(name, "-D -U")) {
+  if (str_listed(name, "-D -U")) {
     take_macro(arena, flags, name, argument->value);
-  } else if (listed(name, "-I -isystem -iquote -idirafter")) {
+  } else if (str_listed(name, "-I -isystem -iquote -idirafter")) {
     // nvcc's own -I cannot hold a comma or a quote.
     vec_push(arena, &flags->include_folders, argument->value);
     add_for_host(arena, &flags->options, &argument->words);
   } else if (str_equal(name, "-include")) {
     strings_add(arena, &flags->options, name, argument->value);
-  } else if (listed(name, "-pthread -fopenmp -fvisibility* -fno-rtti -fPIE -fpie")) {
+  } else if (str_listed(name, "-pthread -fopenmp -fvisibility* -fno-rtti -fPIE -fpie")) {
     add_for_host(arena, &flags->options, &argument->words);
   } else if (str_equal(name, "-w")) {
     vec_push(arena, &flags->options, name);
@@ -94,11 +94,11 @@ void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
     take_preprocessor_list(arena, flags, name + strlen("-Wp,"));
   } else if (str_starts(name, "-O")) {
     flags->optimize = name;
-  } else if (listed(name, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only")) {
+  } else if (str_listed(name, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only")) {
     flags->debug = !str_equal(name, "-g0");
-  } else if (listed(name, "-std=c++* -std=gnu++* --std=c++* --std=gnu++*")) {
+  } else if (str_listed(name, "-std=c++* -std=gnu++* --std=c++* --std=gnu++*")) {
     flags->standard = strrchr(name, '+') + 1;
-  } else if (listed(name, "-fPIC -fpic -shared")) {
+  } else if (str_listed(name, "-fPIC -fpic -shared")) {
     flags->pic = true;
   }
 }
@@ -114,7 +114,7 @@ static const char *standard_year(Context *ctx, const char *given) {
   } standards[] = {
       {"03", "98 03"}, {"11", "11 0x"}, {"14", "14 1y"}, {"17", "17 1z"}, {"20", "20 2a"}};
   for (size_t i = 0; i < countof(standards); i++)
-    if (listed(given, standards[i].names)) return standards[i].year;
+    if (str_listed(given, standards[i].names)) return standards[i].year;
   report(ctx, SEVERITY_NOTE, "older-standard",
          "nvcc has no C++%s, so .cu files are compiled as C++20", given);
   return "20";

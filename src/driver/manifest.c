@@ -27,7 +27,7 @@ static bool has_side_effects(const char *option) {
                                       "-time",     "-dryrun",     "coverage",      "-gsplit-dwarf",
                                       "-fprofile", "-fplugin",    "=native",       "@"};
   for (size_t i = 0; (option[0] == '-' || option[0] == '@') && i < countof(marks); i++)
-    if (!listed(option, "-D* -U* -I*") && strstr(option, marks[i])) return true;
+    if (!str_listed(option, "-D* -U* -I*") && strstr(option, marks[i])) return true;
   return false;
 }
 
@@ -72,7 +72,7 @@ static void find_named(Arena *arena, const char *folder, const Map *names, unsig
   DIR *listing = depth < FOLDER_DEPTH_LIMIT ? opendir(folder) : NULL;
   if (!listing) return;
   for (const struct dirent *entry; (entry = readdir(listing));) {
-    if (!map_has(names, entry->d_name) || listed(entry->d_name, ". ..")) continue;
+    if (!map_has(names, entry->d_name) || str_listed(entry->d_name, ". ..")) continue;
     const char *path = path_join(arena, folder, entry->d_name);
     if (path_is_folder(path))
       find_named(arena, path, names, depth + 1, found);

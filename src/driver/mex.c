@@ -61,7 +61,7 @@ static Strings assigned_words(Arena *arena, const char *assignment) {
 static bool assign_for_octave(MexLine *line, const char *assignment, const Strings *words) {
   Arena *arena = line->driver->ctx->arena;
   const char *name = str_of_span(arena, span_of(assignment, strcspn(assignment, "=")));
-  if (!listed(name, "CC CXX CFLAGS CXXFLAGS FFLAGS CPPFLAGS LDFLAGS")) {
+  if (!str_listed(name, "CC CXX CFLAGS CXXFLAGS FFLAGS CPPFLAGS LDFLAGS")) {
     strings_extend(arena, &line->words, words);
     return true;
   }
@@ -77,11 +77,11 @@ static bool assign_for_octave(MexLine *line, const char *assignment, const Strin
 static bool take_assignment(MexLine *line, const char *assignment) {
   Arena *arena = line->driver->ctx->arena;
   Strings words = assigned_words(arena, assignment);
-  if (listed(assignment, "NVCCFLAGS=* NVCC_FLAGS=*")) { // As mexcuda takes them
+  if (str_listed(assignment, "NVCCFLAGS=* NVCC_FLAGS=*")) { // As mexcuda takes them
     strings_extend(arena, &line->driver->options.nvcc, &words);
     return true;
   }
-  if (listed(assignment, "CXXFLAGS=* CXXOPTIMFLAGS=* CPPFLAGS=* DEFINES=* INCLUDE=*"))
+  if (str_listed(assignment, "CXXFLAGS=* CXXOPTIMFLAGS=* CPPFLAGS=* DEFINES=* INCLUDE=*"))
     strings_extend(arena, &line->for_nvcc, &words);
   if (line->octave) return assign_for_octave(line, assignment, &words);
   vec_push(arena, &line->words, assignment);
@@ -105,13 +105,13 @@ static void take_input(MexLine *line, const char *path) {
 // Notes what a flag means for the .cu files. False if the tool should not get it.
 static bool take_flag(MexLine *line, const char *word) {
   Arena *arena = line->driver->ctx->arena;
-  line->makes_mex |= listed(word, "--mex -mex");
-  line->compile_only |= listed(word, "-c --compile -compile -M --depend -E -S");
-  line->dry_run |= listed(word, "-n --just-print --dry-run");
-  line->standalone |= listed(word, "--link-stand-alone -link-stand-alone");
+  line->makes_mex |= str_listed(word, "--mex -mex");
+  line->compile_only |= str_listed(word, "-c --compile -compile -M --depend -E -S");
+  line->dry_run |= str_listed(word, "-n --just-print --dry-run");
+  line->standalone |= str_listed(word, "--link-stand-alone -link-stand-alone");
   line->debug |= str_equal(word, "-g");
   line->optimize |= str_equal(word, "-O");
-  if (listed(word, "-R2017b -R2018a -largeArrayDims -compatibleArrayDims")) line->api = word;
+  if (str_listed(word, "-R2017b -R2018a -largeArrayDims -compatibleArrayDims")) line->api = word;
   if (line->octave && str_starts(word, "-D")) {
     // mkoctfile hands a macro to a shell, so the other sources get it with its quotes taken off.
     Strings words = words_split(arena, span_of_text(word));
@@ -120,16 +120,16 @@ static bool take_flag(MexLine *line, const char *word) {
     vec_push(arena, &line->for_nvcc, word);
   }
   return !str_equal(word, "-dynamic") && // mexcuda's, for dynamic parallelism
-         !(line->octave && listed(word, "-O -largeArrayDims -compatibleArrayDims"));
+         !(line->octave && str_listed(word, "-O -largeArrayDims -compatibleArrayDims"));
 }
 
 static void take_pair(MexLine *line, const char *name, const char *value) {
   Arena *arena = line->driver->ctx->arena;
-  if (listed(name, "-o -output --output")) {
+  if (str_listed(name, "-o -output --output")) {
     line->name = value;
   } else if (str_equal(name, "-outdir")) {
     line->folder = value;
-  } else if (listed(name, "-I -D -U -L -l")) {
+  } else if (str_listed(name, "-I -D -U -L -l")) {
     const char *joined = str_format(arena, "%s%s", name, value);
     take_flag(line, joined);
     vec_push(arena, &line->words, joined);
@@ -145,7 +145,7 @@ static bool read_line(MexLine *line, const Strings *words) {
                               "--print -idirafter -isystem -include";
   for (size_t at = 0; at < words->count; at++) {
     const char *word = words->items[at];
-    if (listed(word, pairs) && at + 1 < words->count) {
+    if (str_listed(word, pairs) && at + 1 < words->count) {
       take_pair(line, word, words->items[++at]);
     } else if (is_assignment(word)) {
       if (!take_assignment(line, word)) return false;

@@ -32,7 +32,7 @@ bool octave_variables(Driver *driver, const char *mkoctfile, const char *names, 
 
 static bool allows_undefined(const Strings *words) {
   vec_each(word, words) {
-    if (listed(*word, "-Wl,-z,undefs -Wl,--unresolved-symbols=*")) return true;
+    if (str_listed(*word, "-Wl,-z,undefs -Wl,--unresolved-symbols=*")) return true;
   }
   return false;
 }
@@ -50,7 +50,7 @@ bool add_octave_symbol_check(Driver *driver, const char *mkoctfile) {
   strings_add(arena, &driver->argv, "-Wl,--no-undefined,--push-state,--as-needed",
               str_format(arena, "-L%s", strings_join(arena, &folder, " ")));
   vec_each(word, &libraries) {
-    if (listed(*word, "-l* -L*")) vec_push(arena, &driver->argv, *word);
+    if (str_listed(*word, "-l* -L*")) vec_push(arena, &driver->argv, *word);
   }
   vec_push(arena, &driver->argv, "-Wl,--pop-state");
   return true;

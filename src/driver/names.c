@@ -19,25 +19,16 @@ static const struct {
                       "mpifort mpiifx mpiifort h5fc h5pfc caf"},
 };
 
-bool listed(const char *word, const char *list) {
-  for (size_t length; *list; list += length + (list[length] == ' ')) {
-    length = strcspn(list, " ");
-    bool is_start = list[length - 1] == '*';
-    if (strncmp(word, list, length - is_start) == 0 && (is_start || !word[length])) return true;
-  }
-  return false;
-}
-
 // A name is TARGET-TOOL-VERSION or TOOL.VARIANT: x86_64-linux-gnu-g++-12, mpif90.openmpi.
 static ProgramKind kind_of_name(Arena *arena, const char *name) {
   Strings pieces = str_split(arena, name, "-.");
   while (pieces.count && (isdigit((unsigned char)**vec_last(&pieces)) ||
-                          listed(*vec_last(&pieces), "openmpi mpich new posix")))
+                          str_listed(*vec_last(&pieces), "openmpi mpich new posix")))
     pieces.count--;
   // A script named build-mex is no mex. For a compiler, a wrong guess matters only to .cu files.
   bool is_plain = pieces.count == 1 || strstr(name, "-linux-");
   for (size_t i = 0; pieces.count && i < countof(programs); i++)
-    if (listed(*vec_last(&pieces), programs[i].names) &&
+    if (str_listed(*vec_last(&pieces), programs[i].names) &&
         (is_plain || programs[i].kind <= PROGRAM_FORTRAN))
       return programs[i].kind;
   return PROGRAM_OTHER;
@@ -52,7 +43,7 @@ ProgramKind program_kind(Arena *arena, const char *program) {
 }
 
 bool is_launcher(const char *program) {
-  return listed(path_base(program), "ccache sccache distcc icecc");
+  return str_listed(path_base(program), "ccache sccache distcc icecc");
 }
 
 Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *words) {
@@ -69,11 +60,11 @@ static const char *suffix_of(const char *path) {
 }
 
 bool is_cxx_source(const char *path) {
-  return listed(suffix_of(path), ".cc .cp .cpp .cxx .c++ .C .CPP .ii");
+  return str_listed(suffix_of(path), ".cc .cp .cpp .cxx .c++ .C .CPP .ii");
 }
 
 bool is_device_code_file(const char *path) {
-  return listed(suffix_of(path), ".fatbin .cubin .ptx .ltoir");
+  return str_listed(suffix_of(path), ".fatbin .cubin .ptx .ltoir");
 }
 
 const char *with_suffix(Arena *arena, const char *path, const char *suffix) {
@@ -103,7 +94,7 @@ void suggest_package(Context *ctx, Diagnostic *error, const char *program) {
       {"ccache", "apt install ccache"},
   };
   for (size_t i = 0; i < countof(sources); i++)
-    if (listed(path_base(program), sources[i].names))
+    if (str_listed(path_base(program), sources[i].names))
       report_fix(ctx, error, "to get it: %s", sources[i].source);
 }
 

@@ -28,9 +28,6 @@ bool is_cxx_source(const char *path);
 bool is_device_code_file(const char *path); // .fatbin, .cubin, .ptx or .ltoir
 // With ".d": "out/a.o" gives "out/a.d".
 const char *with_suffix(Arena *arena, const char *path, const char *suffix);
-// True if `word` is one of `list`, whose words are divided by spaces. One that ends in '*' stands
-// for all that start so.
-bool listed(const char *word, const char *list);
 
 // Adds to an error how to get a program, if that is known.
 void suggest_package(Context *ctx, Diagnostic *error, const char *program);

@@ -256,7 +256,7 @@ static bool is_left_to_nvcc(const NvccJob *job, const Invocation *call) {
   vec_each(argument, &job->written) {
     if (argument->name && !*argument->name) return true;
     // CMake learns of the toolkit from the steps that nvcc prints for these.
-    if (!argument->name && listed(path_base(argument->value), "__cmake_determine* CMakeCUDA*"))
+    if (!argument->name && str_listed(path_base(argument->value), "__cmake_determine* CMakeCUDA*"))
       return true;
     inputs += !argument->name;
     sources += is_source(job, argument);

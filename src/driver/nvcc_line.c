@@ -122,8 +122,8 @@ static NvccArgument read_argument(Arena *arena, const Strings *words, size_t at)
   if (word[0] != '-' || !word[1]) return (NvccArgument){NULL, word, written};
   size_t length = strcspn(word, "=");
   const NvccOption *option = find_option(str_of_span(arena, span_of(word, length)));
-  if (!option && strchr("lLIDUOo", word[1]) && !listed(word, not_libraries) &&
-      !listed(word, "-objtemp -optix-ir"))
+  if (!option && strchr("lLIDUOo", word[1]) && !str_listed(word, not_libraries) &&
+      !str_listed(word, "-objtemp -optix-ir"))
     return (NvccArgument){str_of_span(arena, span_of(word, 2)), word + 2, written};
   if (!option) return (NvccArgument){word + (word[1] == '-'), NULL, written};
   if (!option->has_value) return (NvccArgument){option->name, NULL, written};
@@ -173,7 +173,7 @@ Strings nvcc_with_environment(Arena *arena, const Strings *words) {
 }
 
 bool nvcc_is(const NvccArgument *argument, const char *names) {
-  return argument->name && listed(argument->name, names);
+  return argument->name && str_listed(argument->name, names);
 }
 
 const NvccArgument *nvcc_find(const NvccArguments *arguments, const char *names) {
