@@ -47,6 +47,7 @@ static Digest final_key(const cuweld_link *link) {
 
 static bool build(cuweld_link *link, Product *product) {
   Arena *arena = link->ctx->arena;
+  if (link->sources.count == 1 && !link->inputs.count) link->sources.items[0]->alone = true;
   if (!each_source(link, source_compile) || !resolve_and_link(link, product)) return false;
   Buffer log = {.arena = arena};
   vec_each(source, &link->sources) {

@@ -23,6 +23,7 @@ typedef struct Source {
   Strings options, expressions;
   Digest key; // Of all that its product depends on, once `keyed`
   bool keyed;
+  bool alone;    // It is all that is linked, so storing the cubin is enough
   bool compiled; // NVRTC has run on it
   Headers headers;
   Product product; // LTO-IR, once it has been compiled

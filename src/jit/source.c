@@ -113,7 +113,7 @@ bool source_compile(cuweld_link *link, Source *source) {
   source->keyed =
       digest_equal(source->headers.digest,
                    headers_digest(link->ctx, &source->headers.paths, toolkit_folders(link)));
-  if (source->keyed) product_put(&link->cache, source->key, &source->product);
+  if (source->keyed && !source->alone) product_put(&link->cache, source->key, &source->product);
   return true;
 }
 
