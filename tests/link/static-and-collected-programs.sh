@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../support/modules.sh"
+
+need lld mold
+basics
+for linker in "${linkers[@]}"; do
+  links_quietly -fuse-ld="$linker" -Wl,--gc-sections main.o ker.o libdev.a
+  links_quietly -fuse-ld="$linker" -no-pie main.o ker.o libdev.a -lcudart
+  for mode in -static -static-pie; do
+    [ "$linker $mode" != "gold -static-pie" ] || continue
+    succeeds cuweld gcc -fuse-ld="$linker" $mode main.o ker.o libdev.a -o app
+    readelf -d app >out
+    says_not NEEDED
+    cuweld inspect --gpu 90 app >out
+    says 'ker(int*)'
+  done
+done

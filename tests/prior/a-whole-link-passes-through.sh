@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../support/modules.sh"
+
+basics
+libraries=(-L"$(cuda_lib)" -lcudadevrt -lcudart_static)
+nvcc -dlink -arch=sm_90 ker.o dev.o -o theirs.o
+cuweld dlink ker.o dev.o -o ours.o
+counting_toolkit
+for old in theirs.o ours.o; do
+  g++ main.o ker.o dev.o $old "${libraries[@]}" -o plain
+  links_quietly main.o ker.o dev.o $old "${libraries[@]}"
+  cmp app plain
+done
+[ ! -s runs ]
+
+CUWELD_RELINK=1 links_quietly main.o ker.o dev.o theirs.o
+[ -s runs ]
+nm app >out
+says_not __cudaPrelinkedFatbins

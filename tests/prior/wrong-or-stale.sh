@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../support/modules.sh"
+
+basics
+replaced() { CUWELD_VERBOSE=1 links main.o ker.o dev.o old.o; says 'replaced the device link in old.o' "$1"; }
+
+nvcc -dlink ker.o dev.o -o old.o 2>/dev/null # No -arch: an empty image
+replaced 'has no code'
+
+# An edit keeps the module's id.
+for edit in 's/2 \* x/x + 20/' 's/bias = 2/bias = 7/'; do
+  for tool in 'nvcc -dlink -arch=sm_90' 'cuweld dlink'; do
+    sed "$edit" dev.cu >edited
+    dc dev <edited
+    $tool ker.o dev.o -o old.o
+    dev
+    replaced 'dev.o has changed'
+  done
+done
