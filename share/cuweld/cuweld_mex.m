@@ -4,8 +4,9 @@ function status = cuweld_mex(varargin)
 %
 %     cuweld_mex gateway.cpp kernels.cu -output solve
 %
-%   It also takes cuweld's --arch, --cuda-home, --guard-fpe, --optimize,
+%   It also takes cuweld's --arch, --cuda-home, --guard-fpe, --strategy,
 %   --no-cache, --relink, --verbose, -Xnvcc and -Xnvlink, anywhere on the line.
+%   -O is MEX's own, so cuweld's is written --optimize.
 %
 %   A failed build is an error, unless the exit status is asked for:
 %   STATUS = CUWELD_MEX(...).
@@ -37,11 +38,11 @@ function words = flatten(values)
 end
 
 function [own, rest] = split_options(words)
-  with_value = {'--arch', '--cuda-home', '-Xnvcc', '-Xnvlink'};
+  with_value = {'--arch', '--cuda-home', '--strategy', '-Xnvcc', '-Xnvlink'};
   flags = {'--guard-fpe', '--optimize', '--no-cache', '--relink', '--verbose'};
   is_own = ismember(strtok(words, '='), [with_value, flags]);
   is_own(2:end) = is_own(2:end) | ismember(words(1:end - 1), with_value);
-  own = words(is_own);
+  own = regexprep(words(is_own), '^--optimize$', '-O');
   rest = words(~is_own);
 end
 

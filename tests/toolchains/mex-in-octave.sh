@@ -7,7 +7,7 @@ cp "$root"/examples/mex/* .
 export CUWELD_ARCH=90
 cat >session.m <<EOF
 addpath('$build/share/cuweld');
-cuweld_mex --arch 90 row_sums.cpp parent.cu child.cu -outdir 'out here' -output other
+cuweld_mex --arch 90 --optimize row_sums.cpp parent.cu child.cu -outdir 'out here' -output other
 evalc('status = cuweld_mex("absent.cu");');
 assert(status ~= 0);
 cuweld_mex({'row_sums.cpp', 'parent.cu'}, 'child.cu');
