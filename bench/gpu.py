@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Optional, Union
 
@@ -20,15 +21,25 @@ TOLERANCE = 1e-5  # Of a checksum: builds differ in which products and sums they
 Word = Union[str, Path]
 
 
+def ask_card(question: str) -> str:
+    return run(["nvidia-smi", f"--query-gpu={question}", "--format=csv,noheader"]).splitlines()[0]
+
+
+@cache
+def arch_option() -> str:
+    """Not -arch=native, which leaves the PTX out of an object."""
+    return "-arch=sm_" + ask_card("compute_cap").replace(".", "")
+
+
 def nvcc(*words: Word) -> bool:
-    return subprocess.run(["nvcc", "-arch=native", *words], capture_output=True).returncode == 0
+    return subprocess.run(["nvcc", arch_option(), *words], capture_output=True).returncode == 0
 
 
 def compile_all(name: str, *options: str) -> list[Path]:
     sources = sorted((WORKLOADS / name).glob("*.cu"))
     objects = [Path(f"{name}-{source.stem}{''.join(options)}.o") for source in sources]
     for source, output in zip(sources, objects):
-        run(["nvcc", "-arch=native", *options, source, "-o", output])
+        run(["nvcc", arch_option(), *options, source, "-o", output])
     return objects
 
 
@@ -39,7 +50,7 @@ def libraries(name: str) -> list[str]:
 def build_separately(name: str) -> dict[str, Path]:
     objects = compile_all(name, "-dc")
     programs = {"-dc": Path(f"./{name}-dc"), "cuweld -O": Path(f"./{name}-cuweld")}
-    run(["nvcc", "-arch=native", *objects, *libraries(name), "-o", programs["-dc"]])
+    run(["nvcc", arch_option(), *objects, *libraries(name), "-o", programs["-dc"]])
     run([CUWELD, "-O", "g++", *objects, *libraries(name), "-o", programs["cuweld -O"]])
     return programs
 
@@ -91,7 +102,7 @@ def report(name: str, programs: dict[str, Path]) -> bool:
 
 
 def main() -> bool:
-    card = run(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).splitlines()[0]
+    card = ask_card("name")
     names = os.environ.get("CUWELD_WORKLOADS", "").split() or sorted(path.name for path in WORKLOADS.iterdir() if path.is_dir())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = {name: [pool.submit(build, name) for build in (build_separately, build_with_lto, build_as_one_unit)] for name in names}

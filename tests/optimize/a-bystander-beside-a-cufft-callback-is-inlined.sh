@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# shellcheck source=tests/optimize/support/common.sh
+. "$(dirname "$0")/support/common.sh"
+
+use_toolkit_with libcufft_static.a
+nvcc_memo main.o "$root/bench/workloads/callback/main.cu" -dc -arch=sm_90
+optimized main.o -lcufft_static -lculibos
+image ptx '20 calls inlined.*then linked'
+works ./app
