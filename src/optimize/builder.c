@@ -140,6 +140,12 @@ uint64_t access_size(const PtxOpcode *opcode) {
   return opcode->lanes * ptx_type_bits(opcode->type) / 8;
 }
 
+bool reads_only_constants(const PtxStatement *statement) {
+  const PtxOpcode *opcode = statement->opcode;
+  return opcode->operation == PTX_LD &&
+         (opcode->space == PTX_CONST || strstr(opcode->text, ".nc."));
+}
+
 // Steps over a list of parameter variables, and returns their number.
 static size_t take_list(PtxOperand **at, const PtxOperand *end) {
   size_t count = 0;

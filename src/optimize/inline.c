@@ -82,7 +82,7 @@ static void bind(const PtxOperand *actuals, const PtxDeclarations *formals) {
   vec_each(formal, formals) {
     PtxSymbol *actual = (*formal)->symbol->link = actuals[formal_at].symbol;
     actual->space = PTX_LOCAL;
-    actual->was_parameter = true;
+    actual->is_artificial = true;
     if ((*formal)->alignment > actual->declaration->alignment)
       actual->declaration->alignment = (*formal)->alignment;
   }

@@ -98,6 +98,9 @@ static void improve(Optimizer *optimizer, Work *work) {
       break;
   }
   if (narrow_spaces(work)) simplify(work);
+  if (hoist_objects(work) && promote_slots(work)) simplify(work);
+  if (forward_accesses(work, PTX_GLOBAL)) simplify(work);
+  if (forward_accesses(work, PTX_SHARED)) simplify(work);
   tidy_labels(work);
 }
 

@@ -55,6 +55,8 @@ PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind k
 // The address of a load, a store or an atomic, or NULL.
 PtxOperand *access_address(const PtxStatement *statement);
 uint64_t access_size(const PtxOpcode *opcode);
+// For an access: whether it is a load of what no thread writes.
+bool reads_only_constants(const PtxStatement *statement);
 // False unless the statement is a call of the usual form.
 bool call_parts(const PtxStatement *statement, Call *call);
 
@@ -78,5 +80,9 @@ void simplify(Work *work);
 void tidy_labels(Work *work);
 // spaces.c: true if it told an access which state space its generic address is in.
 bool narrow_spaces(Work *work);
+// hoist.c: true if a loop now works on a slot in place of an object in memory.
+bool hoist_objects(Work *work);
+// forward.c: true if it removed a load or a store in that space.
+bool forward_accesses(Work *work, PtxSpace space);
 // unroll.c: true if it unrolled a loop. The function grows to at most `limit` statements.
 bool unroll_loops(Work *work, size_t limit);

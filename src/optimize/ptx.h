@@ -51,7 +51,7 @@ struct PtxSymbol {
   uint8_t linkage;    // PtxLinkage
   bool is_inner;      // Declared by a function
   bool is_formal;     // A function's parameter or result
-  bool was_parameter; // A slot that held an argument or a result, until its call was inlined
+  bool is_artificial; // A slot that a pass made, as for an inlined call's argument
 };
 
 // What an operand is part of. {%r1, %r2} is two operands with one position.

@@ -228,7 +228,7 @@ bool promote_slots(Work *work) {
   vec_each(variable, &variables) {
     if (!symbol_is_slot(*variable) || promoter.slots[variable_at].escapes) continue;
     found = true;
-    work->result->promoted += !(*variable)->was_parameter;
+    work->result->promoted += !(*variable)->is_artificial;
   }
   if (!found) return false;
   vec_each(statement, &work->body) {

@@ -2,6 +2,7 @@
 // This runs such a loop on facts to count its trips, and puts that many copies in front of it.
 // Copies are right whatever their number; simplify then finds that the loop itself is not reached.
 #include "optimize/facts.h"
+#include "optimize/loop.h"
 
 enum {
   TRIP_LIMIT = 128,
@@ -11,35 +12,19 @@ enum {
   SHORT_LIMIT = 200,
 };
 
-typedef struct Loop {
-  Block *header;
-  const Edge *back;
-  Blocks blocks; // In reverse postorder. Each one's `mark` is the header's rank
-  size_t size, trips;
+typedef struct Candidate {
+  Loop shape;
+  size_t trips;
   bool indexes_slot;
-} Loop;
+} Candidate;
 
 typedef struct Unroller {
   Flow flow;
   const Fact *facts;
   Fact *trial;
-  Loop **chosen;      // By a block's rank
+  Candidate **chosen; // By a block's rank
   PtxSymbol **labels; // By rank: where the block is in the copy being made
 } Unroller;
-
-static bool holds(const Loop *loop, const Block *block) {
-  return block->mark == loop->header->rank;
-}
-
-static const Edge *only_back_edge(const Block *header) {
-  const Edge *back = NULL;
-  vec_each(edge, &header->in) {
-    if (!(*edge)->from->rank || !dominates(header, (*edge)->from)) continue;
-    if (back) return NULL;
-    back = *edge;
-  }
-  return back;
-}
 
 // A parameter variable belongs to one call, and a table or a prototype to one place.
 static bool can_copy(const Flow *flow, const Block *block) {
@@ -52,32 +37,11 @@ static bool can_copy(const Flow *flow, const Block *block) {
   return true;
 }
 
-static int compare_ranks(const void *left, const void *right) {
-  uint32_t a = (*(Block *const *)left)->rank, b = (*(Block *const *)right)->rank;
-  return (a > b) - (a < b);
-}
-
-static void add_to_loop(Flow *flow, Loop *loop, Block *block) {
-  if (!block->rank || holds(loop, block)) return;
-  block->mark = loop->header->rank;
-  loop->size += block->end - block->first;
-  vec_push(&flow->arena, &loop->blocks, block);
-}
-
-static bool find_blocks(Unroller *unroller, Loop *loop) {
-  Flow *flow = &unroller->flow;
-  add_to_loop(flow, loop, loop->header);
-  add_to_loop(flow, loop, loop->back->from);
-  vec_each(each, &loop->blocks) {
-    const Block *block = *each;
-    if (loop->size > UNROLLED_LIMIT || unroller->chosen[block->rank] || !can_copy(flow, block) ||
-        !flow_spend(flow, block->in.count + block->end - block->first))
-      return false;
-    if (block != loop->header)
-      vec_each(edge, &block->in) add_to_loop(flow, loop, (*edge)->from);
+static bool is_free(const Unroller *unroller, const Loop *loop) {
+  vec_each(block, &loop->blocks) {
+    if (unroller->chosen[(*block)->rank] || !can_copy(&unroller->flow, *block)) return false;
   }
-  vec_sort(&loop->blocks, compare_ranks);
-  return true;
+  return loop->back->is_live;
 }
 
 static Fact trial_phi(const Unroller *unroller, const Loop *loop, const Phi *phi, bool is_first) {
@@ -99,7 +63,7 @@ static void run_phis(Unroller *unroller, const Loop *loop, const Block *block, b
   vec_each(phi, &block->phis) unroller->trial[(*phi)->result] = results[phi_at];
 }
 
-static void run_statement(Unroller *unroller, Loop *loop, size_t at) {
+static void run_statement(Unroller *unroller, Candidate *loop, size_t at) {
   const Flow *flow = &unroller->flow;
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOperand *address = access_address(statement);
@@ -117,24 +81,24 @@ static void run_statement(Unroller *unroller, Loop *loop, size_t at) {
 // Whether the block, which every trip passes through, leaves the loop.
 static Truth leaves(const Unroller *unroller, const Loop *loop, const Block *block) {
   if (block->out.count != 2 || !dominates(block, loop->back->from)) return TRUTH_UNKNOWN;
-  bool jump_stays = holds(loop, block->out.items[0]->to),
-       fall_stays = holds(loop, block->out.items[1]->to);
+  bool jump_stays = loop_holds(loop, block->out.items[0]->to),
+       fall_stays = loop_holds(loop, block->out.items[1]->to);
   Truth jumps = guard_truth(&unroller->flow, unroller->trial, block->end - 1);
   if (jump_stays == fall_stays || !jumps) return TRUTH_UNKNOWN;
   return (jumps == TRUTH_TRUE) == jump_stays ? TRUTH_FALSE : TRUTH_TRUE;
 }
 
 // Whether the loop ends with this trip.
-static Truth run_trip(Unroller *unroller, Loop *loop) {
+static Truth run_trip(Unroller *unroller, Candidate *loop) {
   Truth ends = TRUTH_UNKNOWN;
-  vec_each(each, &loop->blocks) {
+  vec_each(each, &loop->shape.blocks) {
     const Block *block = *each;
     if (!block->is_live) continue;
     if (!flow_spend(&unroller->flow, 1 + block->end - block->first + 4 * block->phis.count))
       return TRUTH_UNKNOWN;
-    run_phis(unroller, loop, block, loop->trips == 1);
+    run_phis(unroller, &loop->shape, block, loop->trips == 1);
     for (size_t at = block->first; at < block->end; at++) run_statement(unroller, loop, at);
-    Truth truth = leaves(unroller, loop, block);
+    Truth truth = leaves(unroller, &loop->shape, block);
     if (truth > ends) ends = truth;
   }
   return ends;
@@ -150,14 +114,15 @@ static void forget_trial(Unroller *unroller, const Block *block) {
   }
 }
 
-static bool is_worth_unrolling(Unroller *unroller, Loop *loop) {
+static bool is_worth_unrolling(Unroller *unroller, Candidate *loop) {
   Truth ends = TRUTH_FALSE;
   while (ends == TRUTH_FALSE && ++loop->trips <= TRIP_LIMIT &&
-         loop->trips * loop->size <= UNROLLED_LIMIT)
+         loop->trips * loop->shape.size <= UNROLLED_LIMIT)
     ends = run_trip(unroller, loop);
-  vec_each(block, &loop->blocks) forget_trial(unroller, *block);
-  return ends == TRUTH_TRUE && (loop->indexes_slot || (loop->trips <= SHORT_TRIPS &&
-                                                       loop->trips * loop->size <= SHORT_LIMIT));
+  vec_each(block, &loop->shape.blocks) forget_trial(unroller, *block);
+  return ends == TRUTH_TRUE &&
+         (loop->indexes_slot ||
+          (loop->trips <= SHORT_TRIPS && loop->trips * loop->shape.size <= SHORT_LIMIT));
 }
 
 // Inner loops come first. One around them has its turn in a later round.
@@ -165,13 +130,14 @@ static bool choose_loops(Unroller *unroller, size_t limit) {
   Flow *flow = &unroller->flow;
   size_t size = flow->work->body.count;
   for (size_t i = flow->order.count; i--;) {
-    Loop loop = {.header = flow->order.items[i], .back = only_back_edge(flow->order.items[i])};
-    if (!loop.back || !loop.back->is_live || !find_blocks(unroller, &loop) ||
-        !is_worth_unrolling(unroller, &loop) || size + loop.trips * loop.size > limit)
+    Candidate loop = {0};
+    if (!loop_find(flow, flow->order.items[i], UNROLLED_LIMIT, &loop.shape) ||
+        !is_free(unroller, &loop.shape) || !is_worth_unrolling(unroller, &loop) ||
+        size + loop.trips * loop.shape.size > limit)
       continue;
-    size += loop.trips * loop.size;
-    Loop *kept = arena_copy(&flow->arena, &loop, sizeof loop);
-    vec_each(block, &loop.blocks) unroller->chosen[(*block)->rank] = kept;
+    size += loop.trips * loop.shape.size;
+    Candidate *kept = arena_copy(&flow->arena, &loop, sizeof loop);
+    vec_each(block, &loop.shape.blocks) unroller->chosen[(*block)->rank] = kept;
     flow->work->result->unrolled++;
   }
   return size > flow->work->body.count;
@@ -193,16 +159,17 @@ static void copy_block(Unroller *unroller, Builder *builder, const Block *block,
   if (last && !last->is_jump) emit_jump(builder, unroller->labels[last->to->rank]);
 }
 
-static void copy_loop(Unroller *unroller, Builder *builder, const Loop *loop) {
-  PtxSymbol **header = &unroller->labels[loop->header->rank], *entry = *header;
+static void copy_loop(Unroller *unroller, Builder *builder, const Candidate *loop) {
+  PtxSymbol **header = &unroller->labels[loop->shape.header->rank], *entry = *header;
   for (size_t trip = 0; trip <= loop->trips; trip++) {
     builder_add_label(builder, *header);
-    vec_each(block, &loop->blocks) {
-      if (*block != loop->header || trip < loop->trips)
+    vec_each(block, &loop->shape.blocks) {
+      if (*block != loop->shape.header || trip < loop->trips)
         unroller->labels[(*block)->rank] = new_label(builder->work);
     }
-    vec_each(block, &loop->blocks) {
-      if (*block != loop->header) builder_add_label(builder, unroller->labels[(*block)->rank]);
+    vec_each(block, &loop->shape.blocks) {
+      if (*block != loop->shape.header)
+        builder_add_label(builder, unroller->labels[(*block)->rank]);
       copy_block(unroller, builder, *block, trip == loop->trips);
     }
   }
@@ -223,8 +190,8 @@ static void rebuild(Unroller *unroller) {
   }
   vec_each(each, &flow->blocks) {
     const Block *block = *each;
-    const Loop *loop = unroller->chosen[block->rank];
-    if (loop && loop->header == block) copy_loop(unroller, &builder, loop);
+    const Candidate *loop = unroller->chosen[block->rank];
+    if (loop && loop->shape.header == block) copy_loop(unroller, &builder, loop);
     if (loop || !block->rank) continue;
     builder_add_label(&builder, unroller->labels[block->rank]);
     copy_block(unroller, &builder, block, true);
@@ -238,7 +205,7 @@ bool unroll_loops(Work *work, size_t limit) {
   bool found = flow_open(flow, work) && (unroller.facts = find_facts(flow));
   if (found) {
     unroller.trial = arena_copy(&flow->arena, unroller.facts, flow->origins.count * sizeof(Fact));
-    unroller.chosen = arena_array(&flow->arena, Loop *, flow->order.count + 1);
+    unroller.chosen = arena_array(&flow->arena, Candidate *, flow->order.count + 1);
     found = choose_loops(&unroller, limit);
   }
   if (found) rebuild(&unroller);

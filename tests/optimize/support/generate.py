@@ -282,6 +282,8 @@ class Generator:
         for i in range(3):
             self.define(f"u32 step{i}(u32 a, u32 &b)", f"b = b * {number()}u + a; return b >> {i + 1};")
         self.define("u32 blend(Mix &mix)", f"mix.half[2] = mix.byte[1]; return mix.word[1] ^ {number()}u;", 1)
+        scope = Scope([Variable("turn", "u32"), *(Variable(f"words[{i}]", "u32") for i in range(3))], depth=1)
+        self.define("void stir(u32 *words, u32 turn)", "\n".join(self.block(scope, "void", 4)), 2)
         self.files[1] += f"__constant__ u32 constants[8] = {{{', '.join(str(number()) for _ in range(8))}}};\n"
         if self.recursive:
             self.define("u32 descend(u32 depth, u32 &sum)",
@@ -311,6 +313,7 @@ class Generator:
             self.cost = 0
             self.call(scope, lines, function)
             lines += self.block(scope, "", 1)
+        lines += [f"for (u32 i = 0; i < seed % 5 + {self.random.randrange(2)}; i++) stir({self.random.choice(['mine', 'tile'])}, i);"]
         lines.append("u64 sums[4] = {tile[0], tile[1], tile[2], 0};")
         scalars = [each for v in scope.variables for each in self.scalars_of(v.name, v.type, v.length)]
         lines += [f"sums[{i % 4}] = sums[{i % 4}] * 1000003 + (u64){each};" for i, each in enumerate(scalars)]
