@@ -6,6 +6,7 @@ need nvcc octave mkoctfile
 cp "$root"/examples/mex/* .
 export CUWELD_ARCH=90
 cat >session.m <<EOF
+unsetenv('LD_PRELOAD'); % The stand-in is for Octave, and not for the tools that it runs
 addpath('$build/share/cuweld');
 cuweld_mex --arch 90 --optimize row_sums.cpp parent.cu child.cu -outdir 'out here' -output other
 evalc('status = cuweld_mex("absent.cu");');
