@@ -12,5 +12,5 @@ typedef struct LinkOptions {
   const char *strategy; // "auto", "lto", "ptx", "plain" or NULL. Any of them implies `optimize`
   bool guard_fpe;
   bool reuse_output; // The command compiled .cu files: see link/reuse.h
-  bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
+  bool lto;          // nvcc's -dlto: use LTO-IR wherever a module has it
 } LinkOptions;
