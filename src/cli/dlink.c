@@ -1,4 +1,5 @@
 // `cuweld dlink`, which takes the words of an `nvcc -dlink` line.
+#include "cli/explain.h"
 #include "cli/options.h"
 #include "cli/subcommands.h"
 
@@ -139,7 +140,8 @@ int run_dlink(Cli *cli, const Strings *words) {
   Strings line = linker_words(ctx->arena, &given, &operands);
   Link link;
   Span object;
-  bool ok = link_alone(ctx, &cli->link, &line, &link, &object) && check_output(&link) &&
-            !context_interrupted(ctx) && file_write(ctx, given.output, object);
+  bool ok = link_alone(ctx, &cli->link, &line, &link, &object) && check_output(&link);
+  if (is_explaining()) return explain_link(cli, &link, ok, NULL);
+  ok = ok && !context_interrupted(ctx) && file_write(ctx, given.output, object);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

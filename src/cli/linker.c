@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "cli/explain.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "format/words.h"
@@ -51,12 +52,16 @@ int run_linker(Cli *cli, const Strings *words) {
   Strings arguments = {words->items + 1, words->count - 1, words->count - 1};
   Linker linker;
   Link link;
-  if (!linker_find(ctx, path_base(words->items[0]), &linker) ||
-      !link_prepare(ctx, &cli->link, linker.flavor, &arguments, &link))
-    return EXIT_FAILURE;
-  output_diagnostics(cli);
+  if (!linker_find(ctx, path_base(words->items[0]), &linker)) return EXIT_FAILURE;
+  bool prepared = link_prepare(ctx, &cli->link, linker.flavor, &arguments, &link);
   Command command = {0};
   vec_push(ctx->arena, &command.argv, linker.path);
+  if (is_explaining() && !link.line.answers_only && (link.line.items.count || !prepared)) {
+    strings_extend(ctx->arena, &command.argv, &link.line.words);
+    return explain_link(cli, &link, prepared, &command.argv);
+  }
+  if (!prepared) return EXIT_FAILURE;
+  output_diagnostics(cli);
   if (link.has_cuda) return run_real_linker(&link, &command);
   strings_extend(ctx->arena, &command.argv, &arguments);
   if (!context_interrupted(ctx)) command_exec(ctx, &command);

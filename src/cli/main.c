@@ -19,6 +19,7 @@ typedef struct Subcommand {
 
 static const Subcommand subcommands[] = {
     {"dlink", run_dlink, "do the device link alone, in place of nvcc -dlink"},
+    {"explain", run_explain, "print the plan of a link, and link nothing"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
 };

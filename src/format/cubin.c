@@ -233,5 +233,8 @@ const char *device_symbol_title(Arena *arena, const char *name) {
   char *id = NULL;
   size_t length = rest ? strtoul(rest, &id, 10) : 0;
   if (length && length < strlen(id) && length + 2 < strlen(id)) name = id + length + 2;
-  return str_demangle(arena, name);
+  // ptxas names its own copy of a function <name>$<number>.
+  const char *copy = str_starts(name, "_Z") ? strchr(name, '$') : NULL;
+  return str_demangle(arena,
+                      copy ? str_of_span(arena, span_of(name, (size_t)(copy - name))) : name);
 }

@@ -185,8 +185,11 @@ static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
     raw.options = sizeof raw;
     buffer_add_u32(out, sizeof raw + 8);
     buffer_add_u32(out, (uint32_t)options.size);
+    // fatbinary puts the NUL after text but before a .nv.compat section, and the driver gets its
+    // layout.
+    buffer_grow(out, entry->kind == CODE_CUBIN);
     buffer_add_span(out, options);
-    buffer_grow(out, 1);
+    buffer_grow(out, entry->kind != CODE_CUBIN);
     buffer_align(out, 8);
   }
   raw.header_size = (uint32_t)(out->size - start);

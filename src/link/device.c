@@ -252,3 +252,22 @@ bool link_device_code(Link *link) {
   report_link_warnings(link, &findings);
   return true;
 }
+
+const Plan *link_plan_optimized(Link *link) {
+  Context *ctx = link->ctx;
+  if (link->plan.optimize || link->plan.missing.count ||
+      (!link->plan.images.count && !link->plan.passed.count))
+    return NULL;
+  Plan *plan = arena_copy(ctx->arena, &link->plan, sizeof *plan);
+  plan->optimize = true;
+  plan->images = (__typeof__(plan->images)){0};
+  plan->claims = (__typeof__(plan->claims)){0};
+  plan->modules = (Modules){0};
+  vec_each(module, &link->plan.passed) vec_push(ctx->arena, &plan->modules, *module);
+  vec_each(module, &link->plan.modules) vec_push(ctx->arena, &plan->modules, *module);
+  size_t reported = ctx->diagnostics.count;
+  bool ok = toolbox_read_symbols(&link->toolbox, &plan->modules, split_needs_symbols(plan)) &&
+            plan_images(ctx, plan);
+  diagnostics_truncate(ctx, reported);
+  return ok ? plan : NULL;
+}

@@ -32,6 +32,8 @@ bool link_prepare(Context *ctx, const LinkOptions *options, Flavor flavor, const
                   Link *link);
 // Checks what the real linker wrote.
 bool link_verify(Link *link);
+// The images that -O would start from, or NULL if the link is one with -O already. Builds nothing.
+const Plan *link_plan_optimized(Link *link);
 // The device link alone. `arguments` are inputs, -L and -l.
 bool link_alone(Context *ctx, const LinkOptions *options, const Strings *arguments, Link *link,
                 Span *object);

@@ -35,8 +35,9 @@ static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *
               24);
   if (kernels) {
     add_names(&object, ".nvHRKE", index ? &none : kernels);
-    add_names(&object, ".nvHRDE", &all);
-    add_names(&object, ".nvHRCE", &all);
+    add_names(&object, ".nvHRKI", index ? &none : kernels);
+    static const char *const variables[] = {".nvHRDE", ".nvHRDI", ".nvHRCE", ".nvHRCI"};
+    for (size_t i = 0; i < countof(variables); i++) add_names(&object, variables[i], &all);
   }
   return object_bytes(&object);
 }

@@ -91,6 +91,20 @@ static bool settle_suffix(const Plan *plan, const Families *families, Arch *arch
   return false;
 }
 
+// An sm_90a object also carries plain PTX, which is no cause for an sm_90 image beside the other.
+static Arches without_superseded(Arena *arena, const Families *families, const Arches *arches) {
+  Arches kept = {0};
+  vec_each(arch, arches) {
+    bool from_ptx = false;
+    vec_each(family, families)
+      from_ptx |= !module_entry(family->modules.items[0], CODE_CUBIN, *arch);
+    const Arch *next = arch + 1;
+    if (!from_ptx || next == arches->items + arches->count || next->number != arch->number)
+      vec_push(arena, &kept, *arch);
+  }
+  return kept;
+}
+
 static Arches common_arches(Arena *arena, const Plan *plan, const Families *families) {
   Arches arches = {0};
   for (int with_followers = 0; with_followers < 2 && !arches.count; with_followers++) {
@@ -102,7 +116,7 @@ static Arches common_arches(Arena *arena, const Plan *plan, const Families *fami
       }
     }
   }
-  return arches;
+  return without_superseded(arena, families, &arches);
 }
 
 bool modules_have_common_arch(Arena *arena, const Plan *plan, const Modules *modules) {

@@ -125,12 +125,14 @@ bool report_id_clashes(Context *ctx, const Modules *modules) {
     Diagnostic *error =
         report(ctx, SEVERITY_ERROR, "module-id-clash",
                "%s and %s are different device code with one module id", other->name, module->name);
-    report_detail(
-        ctx, error,
-        "nvcc makes the id from the source's path and its first symbol, and both come from %s",
-        module_id_source(ctx->arena, module->id));
+    report_detail(ctx, error,
+                  "both come from %s, and nvcc makes the id from a source's path and its first "
+                  "global symbol, or else a seed",
+                  module_id_source(ctx->arena, module->id));
     report_fix(ctx, error,
-               "give each compilation its own `nvcc --frandom-seed=NAME`, or its own source file");
+               "give each compilation its own `nvcc --frandom-seed=NUMBER`; if they share a global "
+               "symbol, "
+               "compile each through a file of its own that #includes the source");
     ok = false;
   }
   return ok;

@@ -4,7 +4,6 @@
 
 #include "plan/arches.h"
 #include "plan/graph.h"
-#include "plan/members.h"
 
 #include <string.h>
 
@@ -131,6 +130,24 @@ static bool is_current(Arena *arena, Linked *linked, const Cubin *cubin, const D
   return true;
 }
 
+static void add_definitions(Arena *arena, Linked *linked, const Cubin *cubin) {
+  vec_each(symbol, &cubin->symbols) {
+    if ((*symbol)->defined) map_put(arena, &linked->symbols, (*symbol)->name, *symbol);
+  }
+}
+
+static const char *check_reached(const Judge *judge, const Linked *linked, const Cubin *cubin) {
+  Arena *arena = judge->ctx->arena;
+  vec_each(each, &cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (symbol->defined && symbol->kind != DEVICE_FUNCTION &&
+        !map_has(&linked->symbols, symbol->name) && host_reaches(judge->reach, symbol))
+      return str_format(arena, "%s lacks `%s`, which host code uses", linked->link->name,
+                        device_symbol_title(arena, symbol->name));
+  }
+  return NULL;
+}
+
 static const char *check_module(const Judge *judge, Linked *linked, const Module *module) {
   Arena *arena = judge->ctx->arena;
   const char *name = linked->link->name;
@@ -145,14 +162,10 @@ static const char *check_module(const Judge *judge, Linked *linked, const Module
   vec_each(each, &cubin->symbols) {
     const DeviceSymbol *symbol = *each;
     if (!symbol->defined) continue;
-    if (symbol->kind != DEVICE_FUNCTION && !map_has(&linked->symbols, symbol->name) &&
-        host_reaches(judge->reach, symbol))
-      return str_format(arena, "%s lacks `%s`, which host code uses", name,
-                        device_symbol_title(arena, symbol->name));
     if (comparable && !is_current(arena, linked, cubin, symbol, tables))
       return str_format(arena, "%s has changed since %s was made", module->name, name);
   }
-  return NULL;
+  return check_reached(judge, linked, cubin);
 }
 
 static const char *check_entry(const Judge *judge, const PriorLink *link,
@@ -163,9 +176,7 @@ static const char *check_entry(const Judge *judge, const PriorLink *link,
   if (!fatbin_unpack(ctx, ctx->arena, link->name, entry, &code) ||
       !cubin_read(ctx, link->name, code, &linked.cubin))
     return "it cannot be read";
-  vec_each(symbol, &linked.cubin.symbols) {
-    if ((*symbol)->defined) map_put(ctx->arena, &linked.symbols, (*symbol)->name, *symbol);
-  }
+  add_definitions(ctx->arena, &linked, &linked.cubin);
   vec_each(id, &link->ids) {
     const char *reason = check_module(judge, &linked, map_get(&judge->modules, *id));
     if (reason) return reason;
@@ -186,19 +197,21 @@ static const char *check_record(const Judge *judge, const PriorLink *link, const
   return NULL;
 }
 
-// cuweld's own link keeps every kernel, unless one could not be linked.
+// cuweld's own link keeps every kernel, unless one could not be linked. It may have several images.
 static const char *check_kernels_kept(const Judge *judge, const PriorLink *link) {
-  Arena *arena = judge->ctx->arena;
-  Modules modules = {0};
-  vec_each(id, &link->ids) vec_push(arena, &modules, map_get(&judge->modules, *id));
-  Strings none = {0}, undefined = undefined_device_symbols(arena, &modules, &none);
-  bool loose_code = link->records.items[0].modules.count > link->ids.count;
-  vec_each(name, &undefined) {
-    if (!loose_code && !device_symbol_is_builtin(*name))
-      return str_format(arena, "%s left out what needs `%s`", link->name,
-                        device_symbol_title(arena, *name));
+  Context *ctx = judge->ctx;
+  Linked linked = {.link = link};
+  vec_each(image, &link->images) {
+    Module *module = module_of_fatbin(ctx->arena, NULL, *image);
+    if (module_read_symbols(ctx, module) && module->cubin)
+      add_definitions(ctx->arena, &linked, module->cubin);
   }
-  return NULL;
+  const char *reason = NULL;
+  vec_each(id, &link->ids) {
+    const Module *module = map_get(&judge->modules, *id);
+    if (!reason && module->cubin) reason = check_reached(judge, &linked, module->cubin);
+  }
+  return reason;
 }
 
 static const char *check_contents(const Judge *judge, const PriorLink *link) {

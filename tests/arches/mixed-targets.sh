@@ -21,7 +21,7 @@ mixes "$(gen 80 90)" -arch=sm_80 'sm_80 sm_90'
 mixes -arch=sm_90a -arch=sm_90 sm_90a
 [ ! -s out ]
 mixes "$(gen 80)" "$(gen 86)" sm_86
-mixes "$(gen 100f)" "$(gen 103)" sm_103
+mixes "$(gen 100f)" "$(gen 103)" sm_103f
 
 dev "$(gen 80)"
 ker

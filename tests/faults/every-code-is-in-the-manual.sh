@@ -3,5 +3,5 @@
 
 used=$(cat "$root"/src/*/*.c | tr '\n' ' ' |
   grep -oE '\b(fail\([^,()]+|(report|show_lines)\([^,()]+, +[^,()"]+), +"[a-z-]+"' | grep -oE '"[a-z-]+"' | tr -d '"' | sort -u)
-listed=$(grep -oE '^\| `[a-z-]+`' "$root/docs/diagnostics.md" | tr -d '|` ' | sort)
+listed=$(sed "1,/^## Codes/d" "$root/docs/diagnostics.md" | grep -oE '^\| `[a-z-]+`' | tr -d '|` ' | sort)
 diff <(echo "$used") <(echo "$listed")

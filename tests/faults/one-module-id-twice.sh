@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-cat >kernel.cu <<<'static __global__ void kernel(int *p) { *p = N; } __attribute__((weak)) void keep() {} template <int> void launch(); template <> inline void launch<N>() { kernel<<<1, 1>>>(nullptr); }'
-cat >kernel.cu <<'END'
-namespace { __global__ void kernel(int *p) { *p = N; } }
-__device__ int first_symbol;
-END
-compile() { nvcc -arch=sm_90 -dc kernel.cu "$@"; }
-compile -DN=1 -o one.o
-compile -DN=2 -o two.o
-fails cuweld dlink one.o two.o -o link.o
-says 'one.o and two.o are different device code with one module id' --frandom-seed
+echo 'static __global__ void kernel(int *p) { *p = N; } static int launched = (kernel<<<1, 1>>>(0), 1);' >kernel.cu
+compile() { nvcc -w -arch=sm_90 -dc "${@:2}" -DN="$1" -o "$1.o"; }
+compile 1 kernel.cu --frandom-seed=1
+compile 2 kernel.cu --frandom-seed=1
+fails cuweld dlink 1.o 2.o -o link.o
+says '1.o and 2.o are different device code with one module id' --frandom-seed
+
+# Both cures work.
+compile 2 kernel.cu --frandom-seed=2
+cuweld dlink 1.o 2.o -o link.o
+echo '#include "kernel.cu"' >second.cu
+compile 2 second.cu --frandom-seed=1
+cuweld dlink 1.o 2.o -o link.o

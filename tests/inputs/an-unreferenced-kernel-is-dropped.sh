@@ -2,10 +2,11 @@
 . "$(dirname "$0")/../support/modules.sh"
 
 # The kept kernel's name is part of the dropped one's.
-dc two <<'END'
+dc two -w <<'END'
 #include "run.cuh"
 __device__ int nowhere();
 __device__ int for_host;
+static __constant__ int local_for_host;
 extern "C" __global__ void step(int *out) { *out = 42; }
 extern "C" __global__ void step_twice(int *out) { *out = nowhere(); }
 static __global__ void idle(int *out) { *out = 1; }

@@ -16,5 +16,5 @@ links_quietly main.o -Wl,@outer
 links_quietly main.o @outer
 
 echo @outer >inner
-fails cuweld g++ main.o -Wl,@outer
+fails cuweld dlink @outer -o link.o
 says 'loop: outer -> inner -> outer'

@@ -9,7 +9,7 @@ ar rcs libf.a f.o dev.o # The link takes no CUDA member
 for compiler in gcc clang; do
   for linker in "${linkers[@]}"; do
     for mode in -pie -shared; do
-      $compiler -fuse-ld="$linker" $mode main.o libf.a -o plain
+      $compiler -fuse-ld="$linker" $mode main.o libf.a -o wrapped && mv wrapped plain
       cuweld --cuda-home /nowhere $compiler -fuse-ld="$linker" $mode main.o libf.a -o wrapped
       cmp plain wrapped
     done
