@@ -26,6 +26,20 @@ static bool read_elf(Context *ctx, HostObject *object) {
   return ok;
 }
 
+// nvlink passes over a cubin that is linked already.
+static bool check_relocatable(Context *ctx, const HostObject *object) {
+  vec_each(module, &object->device.modules) {
+    if (!module_read_symbols(ctx, *module)) return false;
+    if (!(*module)->cubin || (*module)->cubin->relocatable) continue;
+    report_fix(ctx,
+               report(ctx, SEVERITY_ERROR, "unsupported-input",
+                      "%s is not relocatable device code, so it cannot be linked", object->name),
+               "compile it with `nvcc -rdc=true`");
+    return false;
+  }
+  return true;
+}
+
 static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool is_member) {
   HostObject *object = arena_new(ctx->arena, HostObject);
   *object =
@@ -37,7 +51,8 @@ static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool 
     object->has_lto = true;
     ok = host_symbols_of_bitcode(ctx, name, bytes, &object->symbols);
   } else if (file_kind_is_device_code(object->kind) && !is_member) {
-    ok = modules_of_device_file(ctx, name, bytes, &object->device.modules);
+    ok = modules_of_device_file(ctx, name, bytes, &object->device.modules) &&
+         check_relocatable(ctx, object);
   } else if (object->kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr)) {
     ok = report_damage(ctx, name, bytes.size, "no whole ELF header");
   }

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-need lld mold
 basics
 solo
 ar rcs libsolo.a solo.o

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-need lld mold
 basics
 ar rcs libker.a ker.o
 for linker in "${linkers[@]}"; do links_quietly -fuse-ld="$linker" -L. -lcudart -ldev -lker main.o; done

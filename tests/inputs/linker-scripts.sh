@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-need lld mold
 basics
 ar rcs libker.a ker.o
 echo '/* A script */ INPUT(ker.o) GROUP ( -ldev AS_NEEDED ( -lm ) )' >libscript.so

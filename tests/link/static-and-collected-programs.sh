@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-need lld mold
 basics
 for linker in "${linkers[@]}"; do
   links_quietly -fuse-ld="$linker" -Wl,--gc-sections main.o ker.o libdev.a

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/modules.sh"
 
-need lld mold
 basics
 nvcc -dlink -arch=sm_90 dev.o -o old.o
 ar rcs libold.a dev.o old.o

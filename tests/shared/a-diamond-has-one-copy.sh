@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/libraries.sh"
 
-need lld mold
 main_of run_left run_right run_base
 for linker in "${linkers[@]}"; do
   diamond -fuse-ld="$linker"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/libraries.sh"
 
-need lld mold
 basics
 loader
 echo '{ global: run_*; local: *; };' >exports

@@ -3,7 +3,9 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-linkers=(bfd gold lld mold)
+# Those that are installed. link/every-compiler-and-linker is skipped by name if one is not.
+linkers=()
+for linker in bfd gold lld mold; do ! command -v "ld.$linker" >/dev/null || linkers+=("$linker"); done
 
 cat >run.cuh <<'END'
 // Launches a kernel of one thread, and gives what it stored, or -1.
