@@ -102,17 +102,29 @@ static HostObject *offered_object(Selection *selection, Offer offer) {
   return object;
 }
 
+typedef enum Rank { RANK_STRONG, RANK_WEAK, RANK_COMMON } Rank;
+
+static const HostSymbol *offered_definition(Selection *selection, Offer offer, const char *name) {
+  const HostObject *object = offered_object(selection, offer);
+  return object ? object_definition(object, name) : NULL;
+}
+
+static Rank rank_of(Selection *selection, Offer offer, const char *name) {
+  const HostSymbol *definition = offered_definition(selection, offer, name);
+  if (!definition || definition->common) return RANK_COMMON;
+  return definition->weak ? RANK_WEAK : RANK_STRONG;
+}
+
 // Fortran's BLOCK DATA relies on a common symbol taking the member that gives it a value.
 static bool replaces_common(Selection *selection, const Symbol *symbol, Offer offer) {
   if (symbol->resolution != RESOLUTION_COMMON || flavor_of(selection) == FLAVOR_GOLD) return false;
-  const HostObject *object = offered_object(selection, offer);
-  const HostSymbol *definition = object ? object_definition(object, symbol->name) : NULL;
+  const HostSymbol *definition = offered_definition(selection, offer, symbol->name);
   return definition && !definition->common && !definition->weak && !definition->function;
 }
 
 static bool wants(Selection *selection, const Symbol *symbol, Offer offer) {
-  return symbol->resolution == RESOLUTION_UNDEFINED || symbol->offer_stands ||
-         replaces_common(selection, symbol, offer);
+  if (flavor_of(selection) == FLAVOR_MOLD) return symbol->offer_stands;
+  return symbol->resolution == RESOLUTION_UNDEFINED || replaces_common(selection, symbol, offer);
 }
 
 // Adds the object's definitions. False if it was taken before.
@@ -133,11 +145,16 @@ static bool admit(Selection *selection, HostObject *object, Input *input, const 
 
 // Adds one reference, and gives the member that lld or mold takes for it at once.
 static HostObject *follow(Selection *selection, const HostObject *object, const HostSymbol *use) {
-  if ((use->defined && !use->common) || use->weak || is_replaced(selection, object, use))
-    return NULL;
+  // Only mold looks back for a common symbol, and serves a shared library's weak reference.
+  bool mold = flavor_of(selection) == FLAVOR_MOLD;
+  bool counts =
+      use->defined ? mold && use->common : !use->weak || (mold && object->kind == FILE_SHARED);
+  if (!counts || is_replaced(selection, object, use)) return NULL;
   const char *name = object->kind == FILE_SHARED ? use->name : wrapped_name(selection, use->name);
   Symbol *symbol = refer(selection, name, object, use->hidden);
-  if (!symbol->offer.input || !wants(selection, symbol, symbol->offer)) return NULL;
+  if (!symbol->offer.input || !wants(selection, symbol, symbol->offer) ||
+      (use->common && rank_of(selection, symbol->offer, name) == RANK_COMMON))
+    return NULL;
   HostObject *member = offered_object(selection, symbol->offer);
   return admit(selection, member, symbol->offer.input, symbol) ? member : NULL;
 }
@@ -168,20 +185,12 @@ bool select_object(Selection *selection, HostObject *object, Input *input) {
   return !selection->failed;
 }
 
-static bool is_weak_in(Selection *selection, Offer offer, const char *name) {
-  const HostObject *object = offered_object(selection, offer);
-  const HostSymbol *definition = object ? object_definition(object, name) : NULL;
-  return definition && (definition->weak || definition->common);
-}
-
 // Among archives and shared libraries mold ranks a strong definition over an earlier weak one.
 static bool outranks(Selection *selection, const Symbol *symbol, Offer offer) {
-  if (flavor_of(selection) != FLAVOR_MOLD) return !symbol->offer.input;
-  if (symbol->resolution > RESOLUTION_SHARED) return false;
-  if (symbol->offer.input)
-    return is_weak_in(selection, symbol->offer, symbol->name) &&
-           !is_weak_in(selection, offer, symbol->name);
-  return symbol->resolution != RESOLUTION_SHARED;
+  if (!symbol->offer.input) return true;
+  if (flavor_of(selection) != FLAVOR_MOLD || symbol->offer_stands) return false;
+  Rank best = rank_of(selection, symbol->offer, symbol->name);
+  return best != RANK_STRONG && rank_of(selection, offer, symbol->name) < best;
 }
 
 // True if a member was taken.
@@ -241,9 +250,12 @@ static bool add_input(Selection *selection, Input *input) {
   if (object->kind == FILE_SHARED && input->state.as_needed && flavor_of(selection) == FLAVOR_BFD &&
       !is_needed_now(selection, object))
     return false;
-  if (!input->state.lazy || object->kind == FILE_SHARED || input->state.whole_archive)
+  bool shared = object->kind == FILE_SHARED;
+  if (shared ? flavor_of(selection) != FLAVOR_MOLD
+             : !input->state.lazy || input->state.whole_archive)
     return add_object(selection, object, input);
-  bool any = false;
+  // To mold a shared library is one more offer, which without --as-needed is taken in any case.
+  bool any = shared && !input->state.as_needed && add_object(selection, object, input);
   vec_each(symbol, &object->symbols) {
     if (symbol->defined) any |= consider(selection, symbol->name, (Offer){input, NULL, 0});
   }
@@ -264,7 +276,8 @@ static void repeat_group(Selection *selection, size_t first, size_t end) {
 static void take_offers(Selection *selection) {
   vec_each(each, &selection->needed) {
     Symbol *symbol = *each;
-    if (symbol->offer.input && wants(selection, symbol, symbol->offer))
+    if (symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED &&
+        wants(selection, symbol, symbol->offer))
       take(selection, offered_object(selection, symbol->offer), symbol->offer.input, symbol);
   }
 }
@@ -272,8 +285,10 @@ static void take_offers(Selection *selection) {
 static void resolve_as_mold(Selection *selection, size_t first_object) {
   for (size_t i = 0; i < selection->symbols.capacity; i++) {
     Symbol *symbol = selection->symbols.slots[i].value;
-    if (symbol && symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED)
-      symbol->offer_stands = true;
+    if (!symbol || !symbol->offer.input) continue;
+    symbol->offer_stands |= symbol->resolution <= RESOLUTION_SHARED ||
+                            (symbol->resolution == RESOLUTION_COMMON &&
+                             rank_of(selection, symbol->offer, symbol->name) != RANK_COMMON);
   }
   for (size_t i = first_object, end = selection->objects.count; i < end; i++)
     add_references(selection, selection->objects.items[i]);

@@ -14,7 +14,7 @@ for option in -G -lineinfo; do
   says .debug_line
   same "$(cat out)" "$(sections theirs.o)"
   if has_gpu && [ $option = -G ]; then
-    succeeds cuda-gdb -batch -ex 'set breakpoint pending on' -ex 'break dev.cu:2' -ex run -ex 'print x' ./app
-    says '= 20'
+    succeeds cuda-gdb -batch -ex 'set breakpoint pending on' -ex 'break dev.cu:2' -ex run ./app
+    says 'CUDA thread hit Breakpoint 1, twice (x=' 'return 2 * x'
   fi
 done

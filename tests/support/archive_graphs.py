@@ -54,12 +54,12 @@ def random_line(rng):
 
 
 def main():
-    compared = pulled = 0
+    compared = pulled = wrong = 0
     for seed in range(int(sys.argv[1])):
         line = random_line(random.Random(seed))
         for linker in sys.argv[2:]:
             command = ["gcc", f"-fuse-ld={linker}", *line, "solo.o", "-o", "app", "-Wl,--trace",
-                       "-Wl,--allow-multiple-definition,--unresolved-symbols=ignore-all"]
+                       "-Wl,--allow-multiple-definition,--unresolved-symbols=ignore-all,--allow-shlib-undefined"]
             linked = run("cuweld", *command)
             if linked.returncode:
                 sys.exit(f"seed {seed}: {' '.join(command)}\n{linked.stderr}")
@@ -69,12 +69,14 @@ def main():
             ours = set(re.findall(r"\((a\dm\d)\.o\)", " ".join(m["name"] for m in plan["members"])))
             traced = set(re.findall(r"[()](a\dm\d)\.o", linked.stdout))
             if ours != real or (linker != "mold" and traced and traced != ours):
-                sys.exit(f"seed {seed}: {' '.join(command)}\n"
-                         f"only the linker: {sorted(real - ours)}; only cuweld: {sorted(ours - real)}")
+                wrong += 1
+                print(f"seed {seed}: {' '.join(command)}\n"
+                      f"  only the linker: {sorted(real - ours)}; only cuweld: {sorted(ours - real)}")
             compared += 1
             pulled += len(real)
     assert pulled > 2 * compared, "the graphs take too few members to show anything"
-    print(f"{compared} links agree on {pulled} members")
+    print(f"{compared - wrong} of {compared} links agree; they took {pulled} members")
+    sys.exit(wrong)
 
 
 main()
