@@ -53,7 +53,8 @@ static int dispatch(Cli *cli, const Strings *argv) {
   arguments = without_first(&words);
   for (size_t i = 0; i < countof(subcommands); i++)
     if (str_equal(words.items[0], subcommands[i].name)) return subcommands[i].run(cli, &arguments);
-  return run_wrapped(cli, &words);
+  return is_linker_name(path_base(words.items[0])) ? run_linker(cli, &words)
+                                                   : run_wrapped(cli, &words);
 }
 
 static int run(Cli *cli, int argc, char **argv) {

@@ -32,13 +32,21 @@ const char *linker_folder(Context *ctx) {
   return NULL;
 }
 
-// clang searches -B folders before COMPILER_PATH. This variable edits its line: '#' keeps it quiet,
-// and '^' puts a word first. Its words end at any space.
+// clang searches -B folders before COMPILER_PATH, and none at all for a linker given by its path.
+// This variable edits its line: '#' keeps it quiet, '^' puts a word first, and s/A/B/ changes each
+// word. Its words end at any space. clang treats a linker named lld differently, so that name is
+// kept.
 static void outrank_clang_prefixes(Arena *arena, const char *folder, Strings *env) {
   const char *old = env_value("CCC_OVERRIDE_OPTIONS");
   const char *edit = str_format(arena, "^-B%s/", folder);
   if (strchr(folder, ' ') || (old && strstr(old, edit))) return;
-  vec_push(arena, env, str_format(arena, "CCC_OVERRIDE_OPTIONS=%s %s", old ? old : "#", edit));
+  vec_push(arena, env,
+           str_format(arena,
+                      "CCC_OVERRIDE_OPTIONS=%s %s s/^-fuse-ld=[^a-z].*lld.*/--cuweld-lld/ "
+                      "s/^--ld-path=.*lld.*/--cuweld-lld/ "
+                      "s/^-fuse-ld=[^a-z].*/--ld-path=/ s/^--ld-path=.*/--ld-path=%s/ld/ "
+                      "s/^--cuweld-lld$/--ld-path=%s/ld.lld/",
+                      old ? old : "#", edit, folder, folder));
 }
 
 static bool is_under_cuweld(Arena *arena, const char *folder) {

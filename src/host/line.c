@@ -48,6 +48,7 @@ static const LinkerOption options[] = {
     {" h soname ", TEXT, LINE(soname)},
     {" R rpath ", LIST, LINE(rpaths)},
     {" rpath-link ", LIST, LINE(rpath_links)},
+    {" dependency-file ", TEXT, LINE(dependency_file)},
     {" sysroot ", TEXT, LINE(sysroot)},
     {" wrap ", LIST, LINE(wrapped)},
     {" defsym ", DEFSYM, 0},
@@ -77,7 +78,7 @@ static const LinkerOption options[] = {
     {" ) end-group ", END_GROUP, 0},
     {" a A c f F G I m O P y Y Map Tbss Tdata Ttext Ttext-segment Trodata-segment Tldata-segment"
      " architecture assert audit auxiliary call-graph-ordering-file chroot compress-debug-sections"
-     " depaudit dependency-file dynamic-linker error-handling-script error-limit"
+     " depaudit dynamic-linker error-handling-script error-limit"
      " export-dynamic-symbol export-dynamic-symbol-list filler filter fini gpsize hash-size"
      " hash-style icf ignore-unresolved-symbol image-base init just-symbols keep-unique"
      " max-cache-size mllvm mri-script oformat orphan-handling out-implib plugin plugin-opt"

@@ -33,7 +33,7 @@ typedef struct LinkLine {
   VEC(LineItem) items;
   Strings folders, rpaths, rpath_links;
   Strings undefined, defined, wrapped; // From -u, --defsym and --wrap
-  const char *output, *sysroot, *soname, *entry;
+  const char *output, *sysroot, *soname, *entry, *dependency_file;
   bool shared, relocatable, no_undefined, no_default_folders;
   bool exports_all;    // -E
   bool may_bind_local; // -Bsymbolic, a version script, or the like

@@ -28,31 +28,49 @@ static const char *name_under_gcc(Arena *arena) {
   return name;
 }
 
-static Strings parent_arguments(Arena *arena) {
-  Strings arguments = {0};
+// clang and icx export nothing of how they chose the linker, so it is read from the parent process.
+typedef struct Clang {
+  const char *program; // NULL if the parent is something else
+  Strings arguments;
+} Clang;
+
+static Clang parent_clang(Context *ctx) {
+  Arena *arena = ctx->arena;
+  Clang clang = {.program = path_real(arena, str_format(arena, "/proc/%d/exe", getppid()))};
   Span text = {0};
-  file_read(arena, str_format(arena, "/proc/%d/cmdline", getppid()), &text);
+  if (!clang.program || !strstr(path_base(clang.program), "clang") ||
+      !file_read(arena, str_format(arena, "/proc/%d/cmdline", getppid()), &text))
+    return (Clang){0};
+  Strings words = {0};
   for (Reader reader = reader_at(text, 0); reader_left(&reader);)
-    vec_push(arena, &arguments, read_string(&reader));
-  return arguments;
+    vec_push(arena, &words, read_string(&reader));
+  words_expand(ctx, &words, &clang.arguments);
+  return clang;
 }
 
-// clang and icx look in their -B folders, on COMPILER_PATH, then beside themselves, where icx keeps
-// its own lld. They export none of that, so it is read from the parent process.
-static Strings folders_under_clang(Arena *arena, const Strings *compiler_path) {
+static const char *name_under_clang(const Clang *clang, const char *name) {
+  const char *path = NULL, *choice = NULL;
+  vec_each(word, &clang->arguments) {
+    if (str_starts(*word, "--ld-path=")) path = str_after(*word, "--ld-path=");
+    if (str_starts(*word, "-fuse-ld=")) choice = str_after(*word, "-fuse-ld=");
+  }
+  if (path) return path;
+  return choice && choice[0] == '/' ? choice : name;
+}
+
+// Its -B folders, COMPILER_PATH, then its own folder, where icx keeps an lld.
+static Strings folders_under_clang(Arena *arena, const Clang *clang, const Strings *compiler_path) {
   Strings folders = {0};
-  const char *parent = path_real(arena, str_format(arena, "/proc/%d/exe", getppid()));
-  if (!parent || !strstr(path_base(parent), "clang")) return *compiler_path;
-  Strings arguments = parent_arguments(arena);
-  for (size_t i = 1; i < arguments.count; i++) {
-    const char *folder = str_after(arguments.items[i], "-B");
-    if (folder && !*folder && i + 1 < arguments.count) folder = arguments.items[++i];
+  const Strings *arguments = &clang->arguments;
+  for (size_t i = 1; i < arguments->count; i++) {
+    const char *folder = str_after(arguments->items[i], "-B");
+    if (folder && !*folder && i + 1 < arguments->count) folder = arguments->items[++i];
     if (folder) vec_push(arena, &folders, folder);
   }
   strings_extend(arena, &folders, compiler_path);
-  if (strchr(arguments.count ? arguments.items[0] : "", '/'))
-    vec_push(arena, &folders, path_folder(arena, arguments.items[0]));
-  vec_push(arena, &folders, path_folder(arena, parent));
+  if (arguments->count && strchr(arguments->items[0], '/'))
+    vec_push(arena, &folders, path_folder(arena, arguments->items[0]));
+  if (clang->program) vec_push(arena, &folders, path_folder(arena, clang->program));
   return folders;
 }
 
@@ -85,12 +103,16 @@ bool linker_find(Context *ctx, const char *name, Linker *linker) {
   Strings folders = str_split(arena, env_value("COMPILER_PATH"), ":");
   Strings path = str_split(arena, env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin", ":");
   const char *found = NULL;
-  if (str_equal(name, "real-ld")) {
+  if (str_equal(path_base(name), "real-ld")) {
     found = find_in(arena, &folders, "real-ld");
     if (!found) found = find_in(arena, &folders, "collect-ld");
     name = name_under_gcc(arena);
   } else {
-    folders = folders_under_clang(arena, &folders);
+    Clang clang = parent_clang(ctx);
+    folders = folders_under_clang(arena, &clang, &folders);
+    name = name_under_clang(&clang, name);
+    if (strchr(name, '/')) found = path_is_program(name) && !is_cuweld(arena, name) ? name : NULL;
+    if (!found) name = path_base(name);
   }
   if (!found) found = find_in(arena, &folders, name);
   if (!found) found = find_in(arena, &path, name);

@@ -247,6 +247,12 @@ bool link_device_code(Link *link) {
                 "the device code needs libcudadevrt.a, which cannot be linked");
   if (findings.failed)
     return leave_incomplete(link, &findings) || report_link_failure(link, &findings);
+  vec_each(module, &link->plan.modules) {
+    if ((*module)->fatbin.unknown)
+      report(link->ctx, SEVERITY_NOTE, "unsupported-input",
+             "%s holds a kind of device code that cuweld does not know, which is passed over",
+             (*module)->name);
+  }
   note_dropped_kernels(link->ctx, &link->plan);
   note_setbacks(link->ctx, &link->plan);
   report_link_warnings(link, &findings);

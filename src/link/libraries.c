@@ -4,6 +4,7 @@
 #include "base/path.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static bool find_modules(Context *ctx, const Dependency *dependency, Library *library) {
   DeviceContents contents;
@@ -127,6 +128,27 @@ static void forward_runtime(Link *link, const HostObject *runtime) {
              str_format(link->ctx->arena, "--wrap=%s", *name));
 }
 
+// CUDA 12 exports kernels' host stubs. If another library with the same module took them over, a
+// launch would be set up in our copy of the runtime and made in the other's.
+static void bind_stubs(Link *link) {
+  Arena *arena = link->ctx->arena;
+  Map kernels = {0};
+  vec_each(module, &link->plan.modules) {
+    for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
+      if (symbol->kind == DEVICE_KERNEL) map_add(arena, &kernels, symbol->name);
+    }
+  }
+  vec_each(object, &link->selection.objects) {
+    for (size_t i = 0; (*object)->device.modules.count && i < (*object)->symbols.count; i++) {
+      const HostSymbol *symbol = &(*object)->symbols.items[i];
+      if (symbol->defined && symbol->function && !symbol->hidden &&
+          (map_has(&kernels, symbol->name) || strstr(symbol->name, "__device_stub_")))
+        vec_push(arena, &link->registration.bound, symbol->name);
+    }
+  }
+}
+
 static bool check_forwards(Link *link, const Library *library, const HostObject *runtime) {
   bool usable = library->record.forwards.count > 0;
   vec_each(name, &library->record.forwards) usable = usable && object_definition(runtime, *name);
@@ -156,7 +178,10 @@ bool bind_libraries(Link *link) {
       is_static = false;
     }
   }
-  if (link->line.shared && is_static) forward_runtime(link, runtime);
+  if (link->line.shared && is_static) {
+    forward_runtime(link, runtime);
+    bind_stubs(link);
+  }
   // The claimed libraries may outlive us, and their modules are registered with our image.
   if (link->line.shared && link->plan.claims.count && link->plan.images.count)
     strings_add(link->ctx->arena, &link->additions.options, "-z", "nodelete");

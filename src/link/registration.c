@@ -273,6 +273,11 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
       object_add_section(object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   add_unit(&builder);
   add_entry_points(&builder);
+  vec_each(name, &options->bound) {
+    OutSymbol *symbol = object_symbol(object, *name);
+    symbol->binding = STB_WEAK;
+    symbol->visibility = STV_PROTECTED;
+  }
   // One program may hold several of these objects.
   vec_each(symbol, &object->symbols) {
     if (str_starts((*symbol)->name, "cuweld_")) (*symbol)->binding = STB_LOCAL;

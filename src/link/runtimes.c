@@ -29,6 +29,9 @@ static void add_run_path(Link *link, const InputFile *file) {
   if (file->sniff.kind != FILE_SHARED || str_ends(folder, "/stubs") ||
       str_starts(folder, "/usr/lib/x86_64-") || strings_contain(&link->line.rpaths, folder))
     return;
+  // The linker reads this variable only if the line has no -rpath.
+  if (!link->line.rpaths.count && env_value("LD_RUN_PATH"))
+    strings_add(arena, &link->additions.options, "-rpath", env_value("LD_RUN_PATH"));
   vec_push(arena, &link->line.rpaths, folder);
   strings_add(arena, &link->additions.options, "-rpath", folder);
 }

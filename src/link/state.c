@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include <string.h>
+
 enum { REASONS_SHOWN = 16 };
 
 bool link_open(Context *ctx, const LinkOptions *options, Flavor flavor, const Strings *arguments,
@@ -30,8 +32,9 @@ void link_note_change(Link *link, const char *format, ...) {
 }
 
 const char *link_temporary(Link *link, const char *name, Span bytes) {
-  return temp_write(link->ctx, str_format(link->ctx->arena, "%zu-%s", link->temporaries++, name),
-                    bytes);
+  char *plain = str_format(link->ctx->arena, "%zu-%s", link->temporaries++, name);
+  for (char *at = plain; *(at += strcspn(at, " :\n"));) *at = '_';
+  return temp_write(link->ctx, plain, bytes);
 }
 
 static Strings reasons_for(const Link *link, const HostObject *object) {
