@@ -22,6 +22,7 @@ static const Subcommand subcommands[] = {
     {"explain", run_explain, "print the plan of a link, and link nothing"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
+    {"doctor", run_doctor, "show what cuweld finds on this machine, and try a tiny link"},
 };
 
 static const char *about(Arena *arena) {

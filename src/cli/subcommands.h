@@ -4,6 +4,8 @@
 
 int run_dlink(Cli *cli, const Strings *words);
 
+int run_doctor(Cli *cli, const Strings *words);
+
 int run_explain(Cli *cli, const Strings *words);
 
 int run_fft(Cli *cli, const Strings *words);

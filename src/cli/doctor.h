@@ -1,0 +1,14 @@
+// `cuweld doctor`: what it has found so far, and its trial link.
+#pragma once
+#include "cli/cli.h"
+
+typedef struct Doctor {
+  Cli *cli;
+  const char *compiler; // The one to link with
+  bool has_gpu;
+  const char *program; // What the trial linked
+} Doctor;
+
+// Each gives what it found, for one line of the report, or NULL after reporting what is missing.
+const char *doctor_link(Doctor *doctor);
+const char *doctor_run(Doctor *doctor);
