@@ -1,7 +1,6 @@
 # What other tools load: the CMake package, the stand-in for nvcc, and cuweld_mex.m.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK cuweld ${PROJECT_BINARY_DIR}/bin/cuweld-nvcc SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/bin/cuweld-nvcc DESTINATION bin)
 
 configure_file(share/cuweld/cuweld_mex.m share/cuweld/cuweld_mex.m COPYONLY)
 install(FILES share/cuweld/cuweld_mex.m DESTINATION share/cuweld)

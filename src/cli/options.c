@@ -107,12 +107,13 @@ static const Option *find_option(Arena *arena, const Option *table, size_t count
   return NULL;
 }
 
+// The man page and the completion scripts read these rows: two spaces end an option's names.
 static void print_options(Arena *arena, const char *title, const Option *table, size_t count) {
   if (count) printf("\n%s:\n", title);
   for (const Option *option = table; count--; option++) {
     if (!option->help) continue;
     Strings names = str_split(arena, option->names, " ");
-    printf("  %-31s %s%s\n",
+    printf("  %-30s  %s%s\n",
            str_format(arena, "%s %s", strings_join(arena, &names, ", "),
                       option->value ? option->value : ""),
            option->help, option->variable ? str_format(arena, " [%s]", option->variable) : "");

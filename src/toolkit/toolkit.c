@@ -141,11 +141,11 @@ static bool try_python(Search *search, const char *prefix) {
   return try_packages(search, prefix, "lib*/python3*/*-packages");
 }
 
-// A cuweld that pip installed lies in the same environment as NVIDIA's packages.
+// A cuweld that pip installed lies in the same environment, or --target, as NVIDIA's packages.
 static bool try_beside_cuweld(Search *search) {
   Arena *arena = search->ctx->arena;
   const char *prefix = prefix_of(arena, path_real(arena, "/proc/self/exe"));
-  return prefix && (try_python(search, prefix) || try_packages(search, prefix, ".."));
+  return prefix && (try_python(search, prefix) || try_packages(search, prefix, "."));
 }
 
 static bool try_usual_places(Search *search) {

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# For the tests of each way to install cuweld.
+# shellcheck source=tests/support/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# The files of examples/constant-table, with main.o and libphysics.a made.
+first_example() {
+  cp "$root"/examples/constant-table/{Makefile,*.cu,*.h} .
+  for name in main table masses; do nvcc_memo $name.o $name.cu -arch=sm_90 -dc; done
+  ar rcs libphysics.a table.o masses.o
+}
+
+first_example_works() {
+  works "$@"
+  has_registered 'variable density 1' 'kernel _Z14library_massesfPf 1' 'kernel _Z14program_massesfPf 1'
+}
+
+# Commits the source tree as it is now to a new repository, whose URL is then `repository`.
+publish_source() {
+  need git
+  git init -q --bare repository.git
+  local git=(git -C "$root" --git-dir="$PWD/repository.git" --work-tree="$root"
+    -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
+  "${git[@]}" add CMakeLists.txt LICENSE pyproject.toml cmake docs include packaging runtime share src
+  "${git[@]}" commit -qm 'The source'
+  # shellcheck disable=SC2034
+  repository=file://$PWD/repository.git revision=$("${git[@]}" rev-parse HEAD)
+}
+
+leave_the_build_tree() { PATH=${PATH//"$build/bin:"/}; }
