@@ -116,7 +116,9 @@ static void optimize_afresh(Context *ctx, Arena *scratch, Batch *batch) {
   batch->inlined = result.inlined;
   batch->promoted = result.promoted;
   batch->unrolled = result.unrolled;
-  batch->is_incomplete = result.needed != NULL;
+  // In a whole program, ptxas 13.0 lets the functions above a recursive one overwrite each other's
+  // uniform registers.
+  batch->needs_link = result.needed || result.enters_recursion;
   batch->calls_indirectly = result.calls_indirectly;
   vec_each(function, &result.left_alone)
     vec_push(ctx->arena, &batch->left_alone, str_copy(ctx->arena, *function));
@@ -138,7 +140,7 @@ static Digest batch_key(const Batch *batch) {
 
 static Span encode(Arena *arena, const Batch *batch) {
   Buffer value = {.arena = arena};
-  uint64_t numbers[] = {batch->inlined, batch->promoted, batch->unrolled, batch->is_incomplete,
+  uint64_t numbers[] = {batch->inlined, batch->promoted, batch->unrolled, batch->needs_link,
                         batch->calls_indirectly};
   buffer_add(&value, numbers, sizeof numbers);
   buffer_add_string(&value, strings_join(arena, &batch->left_alone, "\n"));
@@ -151,7 +153,7 @@ static void decode(Arena *arena, Span value, Batch *batch) {
   batch->inlined = read_u64(&reader);
   batch->promoted = read_u64(&reader);
   batch->unrolled = read_u64(&reader);
-  batch->is_incomplete = read_u64(&reader);
+  batch->needs_link = read_u64(&reader);
   batch->calls_indirectly = read_u64(&reader);
   batch->left_alone = str_split(arena, read_string(&reader), "\n");
   batch->text = read_bytes(&reader, reader_left(&reader));

@@ -13,7 +13,7 @@ typedef struct Batch {
   // Set by batch_optimize.
   Span text;
   uint64_t inlined, promoted, unrolled;
-  bool is_incomplete; // It needs a symbol from elsewhere
+  bool needs_link; // It cannot be assembled as a whole program
   bool calls_indirectly;
   Strings setbacks, left_alone;
 } Batch;

@@ -13,7 +13,7 @@ enum { REMARKS_SHOWN = 4 };
 
 static bool can_be_whole(const Toolbox *toolbox, const Plan *plan, const Batch *batch) {
   bool is_forced = str_equal(plan->forced, strategy_name(STRATEGY_PTX));
-  return batch->modules.count == batch->image->modules.count && !batch->is_incomplete &&
+  return batch->modules.count == batch->image->modules.count && !batch->needs_link &&
          (is_forced || !batch->calls_indirectly) && !toolbox->options->nvlink.count;
 }
 

@@ -146,6 +146,18 @@ bool reads_only_constants(const PtxStatement *statement) {
          (opcode->space == PTX_CONST || strstr(opcode->text, ".nc."));
 }
 
+bool is_thread_index(const PtxSymbol *symbol) {
+  static const char *const indices[] = {"%tid", "%ntid", "%ctaid", "%nctaid"};
+  return symbol->kind == PTX_UNDECLARED && str_among(symbol->name, indices, countof(indices));
+}
+
+bool is_costly(const PtxStatement *statement) {
+  if (statement->kind != PTX_INSTRUCTION) return false;
+  const char *text = statement->opcode->text;
+  return ptx_is(statement, PTX_DIV) || ptx_is(statement, PTX_REM) || str_starts(text, "sqrt.") ||
+         str_starts(text, "rcp.") || str_starts(text, "rsqrt.");
+}
+
 // Steps over a list of parameter variables, and returns their number.
 static size_t take_list(PtxOperand **at, const PtxOperand *end) {
   size_t count = 0;

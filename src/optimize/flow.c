@@ -116,6 +116,7 @@ static bool find_dominators(Flow *flow) {
 static void number_tree(Flow *flow) {
   Block **order = flow->order.items;
   size_t count = flow->order.count;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each block of `order` has a dominator
   for (size_t i = count; i-- > 1;) order[i]->dominator->leave += order[i]->leave + 1;
   flow->tree = (Blocks){arena_array(&flow->arena, Block *, count), count, count};
   flow->tree.items[0] = order[0];

@@ -149,7 +149,7 @@ static void count_sites(Caller *caller, const Work *work) {
 // program has only the stack that it asked the driver for.
 static uint64_t frame_room(const FunctionInfo *info) {
   if (info->is_recursive) return 0;
-  return info->calls_indirectly ? OPEN_FRAME_LIMIT : FRAME_LIMIT;
+  return info->calls_indirectly || info->reaches_recursion ? OPEN_FRAME_LIMIT : FRAME_LIMIT;
 }
 
 bool inline_calls(Inliner *inliner, Work *work) {

@@ -6,7 +6,10 @@ typedef struct FunctionInfo {
   bool is_done; // Its own calls have been inlined
   bool is_understood;
   bool is_lowered;
-  bool is_recursive;     // It reaches a cycle of calls
+  bool is_recursive; // It is in a cycle of calls
+  bool reaches_recursion;
+  size_t turn;   // Its place in the order of work, from 1
+  size_t latest; // The latest turn that a chain of its calls led to before that function was done
   bool calls_indirectly; // Itself or through a callee
   size_t references;     // From code and from initial values
   size_t weight;         // Instructions other than moves

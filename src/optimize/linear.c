@@ -37,11 +37,8 @@ static bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits
   return true;
 }
 
-static bool is_fixed(const PtxOperand *operand) {
-  static const char *const indices[] = {"%tid", "%ntid", "%ctaid", "%nctaid"};
-  const PtxSymbol *symbol = operand->symbol;
-  if (symbol->kind == PTX_UNDECLARED) return str_among(symbol->name, indices, countof(indices));
-  return symbol->kind == PTX_VARIABLE && !symbol->is_inner;
+static bool is_fixed(const PtxSymbol *symbol) {
+  return is_thread_index(symbol) || (symbol->kind == PTX_VARIABLE && !symbol->is_inner);
 }
 
 bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *sum) {
@@ -53,7 +50,7 @@ bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *sum) {
     if (!value) return false;
     *sum = sums->by_value[value] ? *sums->by_value[value] : unknown_sum(value);
   } else if (operand->symbol) {
-    if (!is_fixed(operand)) return false;
+    if (!is_fixed(operand->symbol)) return false;
     *sum = named_sum(sums, str_format(&sums->flow->arena, "%s%s", operand->symbol->name,
                                       operand->text ? operand->text : ""));
   }

@@ -58,7 +58,7 @@ static bool prepare_callees(Optimizer *optimizer, const PtxStatements *body) {
   return found;
 }
 
-// A callee that is not done yet is further up the same chain of calls.
+// Callees have their turn first, so a call that leads to a later turn closes a cycle.
 static void note_calls(Optimizer *optimizer, FunctionInfo *info, const PtxStatements *body) {
   info->calls_indirectly = false;
   vec_each(statement, body) {
@@ -66,8 +66,12 @@ static void note_calls(Optimizer *optimizer, FunctionInfo *info, const PtxStatem
     const PtxFunction *callee = direct_callee(statement);
     const FunctionInfo *known = callee ? info_of(&optimizer->inliner, callee) : NULL;
     info->calls_indirectly |= !known || known->calls_indirectly;
-    info->is_recursive |= known && callee->has_body && (!known->is_done || known->is_recursive);
+    if (!known || !callee->has_body) continue;
+    size_t latest = known->is_done ? known->latest : known->turn;
+    if (latest > info->latest) info->latest = latest;
+    info->reaches_recursion |= latest != 0;
   }
+  info->is_recursive = info->latest >= info->turn;
 }
 
 static bool unroll_within_budget(Optimizer *optimizer, Work *work, size_t *room) {
@@ -101,6 +105,9 @@ static void improve(Optimizer *optimizer, Work *work) {
   if (hoist_objects(work) && promote_slots(work)) simplify(work);
   if (forward_accesses(work, PTX_GLOBAL)) simplify(work);
   if (forward_accesses(work, PTX_SHARED)) simplify(work);
+  replace_divisions(work);
+  move_invariants(work);
+  reuse_results(work);
   tidy_labels(work);
 }
 
@@ -136,6 +143,7 @@ static void survey(Optimizer *optimizer, Arena *scratch, const PtxSymbols *order
   *inliner = (Inliner){.program = &optimizer->program, .budget = GROWTH_AT_LEAST};
   inliner->functions = arena_array(scratch, FunctionInfo, optimizer->program.symbols.count);
   vec_each(symbol, order) {
+    inliner->functions[(*symbol)->index].turn = symbol_at + 1;
     if ((*symbol)->function) inliner->budget += GROWTH * (*symbol)->function->body.count;
     PtxSymbols references = symbol_references(scratch, *symbol);
     vec_each(reference, &references) inliner->functions[(*reference)->index].references++;
@@ -158,9 +166,11 @@ bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundi
   vec_each(symbol, &order) {
     PtxFunction *function = (*symbol)->function;
     if (!function) continue;
-    result->calls_indirectly |= info_of(&optimizer.inliner, function)->calls_indirectly;
-    if (info_of(&optimizer.inliner, function)->is_lowered)
-      raise_function(&optimizer.program, function);
+    const FunctionInfo *info = info_of(&optimizer.inliner, function);
+    result->calls_indirectly |= info->calls_indirectly;
+    result->enters_recursion |=
+        !function->is_kernel && info->reaches_recursion && !info->is_recursive;
+    if (info->is_lowered) raise_function(&optimizer.program, function);
   }
   program_emit(&optimizer.program, &order, result);
   arena_free(&scratch);

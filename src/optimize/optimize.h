@@ -19,6 +19,7 @@ typedef struct Optimized {
   Strings left_alone;                 // Functions that were not understood, each with the cause
   const char *needed;                 // A symbol that must come from elsewhere, or NULL
   bool calls_indirectly;
+  bool enters_recursion; // A function that is not recursive calls one that is
 } Optimized;
 
 // NULL if the unit can be merged, else why not.

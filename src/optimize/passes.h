@@ -57,6 +57,10 @@ PtxOperand *access_address(const PtxStatement *statement);
 uint64_t access_size(const PtxOpcode *opcode);
 // For an access: whether it is a load of what no thread writes.
 bool reads_only_constants(const PtxStatement *statement);
+// Such special registers never change, as %clock does.
+bool is_thread_index(const PtxSymbol *symbol);
+// A division or a root, which takes many instructions.
+bool is_costly(const PtxStatement *statement);
 // False unless the statement is a call of the usual form.
 bool call_parts(const PtxStatement *statement, Call *call);
 
@@ -80,6 +84,12 @@ void simplify(Work *work);
 void tidy_labels(Work *work);
 // spaces.c: true if it told an access which state space its generic address is in.
 bool narrow_spaces(Work *work);
+// divide.c: multiplies where a divisor is known.
+void replace_divisions(Work *work);
+// invariants.c: moves costly arithmetic out of loops.
+void move_invariants(Work *work);
+// repeats.c: does costly arithmetic once.
+void reuse_results(Work *work);
 // hoist.c: true if a loop now works on a slot in place of an object in memory.
 bool hoist_objects(Work *work);
 // forward.c: true if it removed a load or a store in that space.

@@ -110,6 +110,16 @@ static PtxOperand in_vector(PtxSymbol *symbol) {
   return (PtxOperand){.symbol = symbol, .group = PTX_VECTOR};
 }
 
+static PtxSymbol *low_half(Promoter *promoter, PtxSymbol *value, unsigned bits) {
+  if (bits == 16) return value;
+  PtxSymbol *half = new_bits(promoter, bits / 2);
+  emit(&promoter->builder, opcode_named(promoter->work, "cvt.u%u.u%u", bits / 2, bits),
+       operand_of(half), operand_of(value));
+  return half;
+}
+
+// Not `mov.b32 {low, high}, value`: after a load that extends a sign, ptxas 13.0 and 13.1 give the
+// low half for both.
 static void store_node(Promoter *promoter, Word *word, unsigned node, PtxSymbol *value) {
   Builder *builder = &promoter->builder;
   unsigned bits = node_bits(node);
@@ -118,15 +128,11 @@ static void store_node(Promoter *promoter, Word *word, unsigned node, PtxSymbol 
          operand_of(value));
     return;
   }
-  PtxSymbol *low = bits == 16 ? value : new_bits(promoter, bits / 2),
-            *high = new_bits(promoter, bits / 2);
-  if (bits == 16)
-    emit(builder, opcode_named(promoter->work, "shr.b16"), operand_of(high), operand_of(value),
-         number_operand(8));
-  else
-    emit(builder, move_opcode(promoter, bits), in_vector(low), in_vector(high), operand_of(value));
-  store_node(promoter, word, 2 * node, low);
-  store_node(promoter, word, 2 * node + 1, high);
+  PtxSymbol *shifted = new_bits(promoter, bits);
+  emit(builder, opcode_named(promoter->work, "shr.u%u", bits), operand_of(shifted),
+       operand_of(value), number_operand(bits / 2));
+  store_node(promoter, word, 2 * node, low_half(promoter, value, bits));
+  store_node(promoter, word, 2 * node + 1, low_half(promoter, shifted, bits));
 }
 
 static PtxSymbol *join_bytes(Promoter *promoter, PtxSymbol *low, PtxSymbol *high) {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119,SC2120
 # shellcheck source=tests/optimize/support/common.sh
 . "$(dirname "$0")/support/common.sh"
 

@@ -34,10 +34,10 @@ code() { readelf -SW "$1" 2>/dev/null | grep -oE '\.(text|nv\.constant|nv\.globa
 count=0
 for file in all/*.ptx; do
   cp "$file" before/in.ptx
-  arch=$(sed -nE 's/^\.target (sm_[0-9]+[af]?).*/\1/p' "$file")
-  (cd before && ptxas -c -arch="$arch" in.ptx 2>/dev/null) || continue # For an architecture too old
+  target=$(sed -nE 's/^\.target (sm_[0-9]+[af]?).*/\1/p' "$file")
+  (cd before && ptxas -c -arch="$target" in.ptx 2>/dev/null) || continue # For an architecture too old
   "$tools/ptx" print "$file" >after/in.ptx
-  (cd after && ptxas -c -arch="$arch" in.ptx)
+  (cd after && ptxas -c -arch="$target" in.ptx)
   cmp -s before/elf.o after/elf.o || cmp <(code before/elf.o) <(code after/elf.o)
   [ "$file" != all/libraries.ptx ] || [ "$(code after/elf.o | wc -l)" -gt 1000 ]
   count=$((count + 1))

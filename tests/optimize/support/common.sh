@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119,SC2120
 # What the tests of -O share.
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../support/lib.sh"
@@ -52,10 +52,10 @@ image() { grep -qE "image for [^(]*, $1 \(.*$2" out || { cat out >&2; die "no $1
 
 # machine_code KERNEL: what `app` holds for it, in the file `out`.
 machine_code() {
-  local bin=$CUDA_HOME/bin
-  [ -x "$bin/cuobjdump" ] || bin=$CUWELD_TOOLS/cuda-13.1/bin
-  [ -x "$bin/cuobjdump" ] || skip "no cuobjdump"
-  PATH=$bin:$PATH succeeds cuobjdump -sass -fun "$1" app
+  local folder=$CUDA_HOME/bin
+  [ -x "$folder/cuobjdump" ] || folder=$CUWELD_TOOLS/cuda-13.1/bin
+  [ -x "$folder/cuobjdump" ] || skip "no cuobjdump"
+  PATH=$folder:$PATH succeeds cuobjdump -sass -fun "$1" app
   says EXIT
 }
 

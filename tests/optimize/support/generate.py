@@ -284,6 +284,8 @@ class Generator:
         self.define("u32 blend(Mix &mix)", f"mix.half[2] = mix.byte[1]; return mix.word[1] ^ {number()}u;", 1)
         scope = Scope([Variable("turn", "u32"), *(Variable(f"words[{i}]", "u32") for i in range(3))], depth=1)
         self.define("void stir(u32 *words, u32 turn)", "\n".join(self.block(scope, "void", 4)), 2)
+        for kind in SCALARS[4:8]:
+            self.define(f"u64 divide({kind} a, {kind} b)", "return (u64)(a / b) * 31 + (u64)((a ^ 1) % b);", 2)
         self.files[1] += f"__constant__ u32 constants[8] = {{{', '.join(str(number()) for _ in range(8))}}};\n"
         if self.recursive:
             self.define("u32 descend(u32 depth, u32 &sum)",
@@ -314,6 +316,9 @@ class Generator:
             self.call(scope, lines, function)
             lines += self.block(scope, "", 1)
         lines += [f"for (u32 i = 0; i < seed % 5 + {self.random.randrange(2)}; i++) stir({self.random.choice(['mine', 'tile'])}, i);"]
+        kind = self.random.choice(SCALARS[4:8])
+        divisor = self.random.choice([1, 2, 7, 64, self.random.getrandbits(self.random.randint(2, int(kind[1:]) - 1)) + 1])
+        self.declare(scope, lines, "u64", value=f"divide(({kind})(seed * 0x9e3779b97f4a7c15ull), ({kind}){divisor}ull)")
         lines.append("u64 sums[4] = {tile[0], tile[1], tile[2], 0};")
         scalars = [each for v in scope.variables for each in self.scalars_of(v.name, v.type, v.length)]
         lines += [f"sums[{i % 4}] = sums[{i % 4}] * 1000003 + (u64){each};" for i, each in enumerate(scalars)]
