@@ -4,13 +4,14 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct ArenaBlock {
   ArenaBlock *previous;
   max_align_t data[];
 };
 
-enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 void arena_hold(Arena *arena, ArenaHold *hold) {
   hold->outer = arena->holds;
@@ -32,6 +33,10 @@ static _Noreturn void exhausted(Arena *arena) {
 static char *add_block(Arena *arena, size_t size) {
   ArenaBlock *block = calloc(1, sizeof *block + size);
   if (!block) exhausted(arena);
+  // Page faults are most of what copying a large image costs.
+  size_t lead = -(uintptr_t)block % HUGE_PAGE;
+  if (size >= lead + HUGE_PAGE)
+    madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
   block->previous = arena->blocks;
   arena->blocks = block;
   arena->reserved += size;

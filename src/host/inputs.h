@@ -31,6 +31,8 @@ typedef struct Input {
   const char *script;   // The outermost script that names it, or NULL
   bool fixed;           // That script does more than name inputs, so it must stay as it is
 
+  bool taken_late; // The link needs something from it that the line alone does not take
+
   // Set to change the line. An edited input gives way to `replacement`, which may be empty.
   bool edited;
   Strings replacement;

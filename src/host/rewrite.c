@@ -52,12 +52,13 @@ static bool is_library(const Input *input) {
   return is_shared(input) || (input->file && input->file->sniff.kind == FILE_ARCHIVE);
 }
 
-// Only GNU ld and gold forget a library once they are past it.
+// Only GNU ld and gold forget a library once they are past it. An archive is cheap to search again,
+// but GNU ld would load an --as-needed library anew on each round of the group.
 static bool needs_repeating(const Inputs *inputs, const Input *input) {
   if (!is_library(input) || (input->edited && !input->replacement.count)) return false;
   if (!input->item) return true;
   if (inputs->line->flavor >= FLAVOR_LLD) return false;
-  return is_shared(input) ? input->state.as_needed : !input->state.whole_archive;
+  return is_shared(input) ? input->taken_late : !input->state.whole_archive;
 }
 
 static void add_tail(const Inputs *inputs, const Additions *additions, bool grouped,

@@ -82,7 +82,8 @@ static Sniff sniff_plain(const Source *source, Span head) {
   return sniff;
 }
 
-static void sniff_members(const Source *archive, Sniff *sniff) {
+// The first object also tells whether the archive is foreign.
+static void sniff_members(const Source *archive, bool only_first, Sniff *sniff) {
   struct ar_hdr header;
   for (uint64_t at = SARMAG; !sniff->has_cuda && !sniff->foreign;) {
     Reader reader = reader_at(piece(archive, at, sizeof header + sizeof(Elf64_Ehdr)), 0);
@@ -95,8 +96,23 @@ static void sniff_members(const Source *archive, Sniff *sniff) {
     Sniff inner = sniff_plain(&member, read_bytes(&reader, reader_left(&reader)));
     sniff->has_cuda = inner.has_cuda;
     sniff->foreign = inner.foreign;
+    if (only_first && inner.kind == FILE_OBJECT) return;
     at = member.start + member.size + (member.size & 1);
   }
+}
+
+// A static link names thousands of the system's members. There the index must do. It shows every
+// -dc member, and all but rare others, for which cuweld would only add libraries that the line
+// lacks.
+static bool is_plain_system_archive(const Source *archive, const char *path) {
+  struct ar_hdr header;
+  if (!str_starts(path, "/usr/lib/") && !str_starts(path, "/lib/")) return false;
+  read_piece(archive, SARMAG, &header, sizeof header);
+  header.ar_fmag[0] = 0;
+  if (memcmp(header.ar_name, "/ ", 2) != 0) return false;
+  Span index = piece(archive, SARMAG + sizeof header, strtoull(header.ar_size, NULL, 10));
+  return !span_contains(index, "fatbinwrap") && !span_contains(index, "cuda") &&
+         !span_contains(index, "__device_stub") && !str_starts(path_base(path), "libcu");
 }
 
 static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth);
@@ -132,7 +148,8 @@ static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsi
   bool thin = span_starts(head, "!<thin>");
   *sniff = sniff_plain(&source, head);
   if (sniff->kind == FILE_OTHER) sniff->kind = file_kind(piece(&source, 0, LONGEST_PTX_COMMENT));
-  if (sniff->kind == FILE_ARCHIVE && !thin) sniff_members(&source, sniff);
+  if (sniff->kind == FILE_ARCHIVE && !thin)
+    sniff_members(&source, is_plain_system_archive(&source, path), sniff);
   if (sniff->kind == FILE_ARCHIVE && thin && !depth)
     sniff_thin_members(&source, path, sniff, depth);
   sniff->has_cuda |= file_kind_is_device_code(sniff->kind);

@@ -56,6 +56,7 @@ static void record_pulls(Link *link) {
   link->additions.search_again |= selection->objects.count > selection->line_objects;
   for (size_t i = 0; i < selection->objects.count; i++) {
     const HostObject *object = selection->objects.items[i];
+    object->input->taken_late |= i >= selection->line_objects;
     if (!object->is_member) continue;
     vec_push(link->ctx->arena, &link->plan.pulls,
              (HostPull){object->name, object->needed_for,

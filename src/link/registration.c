@@ -49,8 +49,15 @@ static Place add_string(Builder *builder, const char *text) {
 }
 
 static Place add_fatbin(OutSection *section, Span fatbin) {
-  buffer_align(&section->data, 8);
-  return (Place){section->start, buffer_add_span(&section->data, fatbin)};
+  Buffer *data = &section->data;
+  if (data->size) {
+    buffer_align(data, 8);
+    return (Place){section->start, buffer_add_span(data, fatbin)};
+  }
+  // Most links have one image, which may be large. With no capacity, the buffer copies it only to
+  // add more.
+  *data = (Buffer){data->arena, (uint8_t *)fatbin.data, fatbin.size, 0};
+  return (Place){section->start, 0};
 }
 
 static Place add_wrapper(Builder *builder, OutSection *section, uint32_t version, Place fatbin) {
