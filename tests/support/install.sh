@@ -2,18 +2,8 @@
 # For the tests of each way to install cuweld.
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-
-# The files of examples/constant-table, with main.o and libphysics.a made.
-first_example() {
-  cp "$root"/examples/constant-table/{Makefile,*.cu,*.h} .
-  for name in main table masses; do nvcc_memo $name.o $name.cu -arch=sm_90 -dc; done
-  ar rcs libphysics.a table.o masses.o
-}
-
-first_example_works() {
-  works "$@"
-  has_registered 'variable density 1' 'kernel _Z14library_massesfPf 1' 'kernel _Z14program_massesfPf 1'
-}
+# shellcheck source=tests/support/first-example.sh
+. "$root/tests/support/first-example.sh"
 
 # Commits the source tree as it is now to a new repository, whose URL is then `repository`.
 publish_source() {
