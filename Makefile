@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 export CUWELD_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all build demo test lint bench bench-gpu clean
+.PHONY: all build demo test test-sanitized lint bench bench-gpu clean
 
 all:
 	scripts/setup build
@@ -22,6 +22,11 @@ test:
 	scripts/setup test
 	$(MAKE) build
 	tests/run $(TESTS)
+
+# Left out are the tests that build a cuweld of their own, which would have no sanitizers.
+test-sanitized:
+	CUWELD_SKIP_TESTS='pip-installs|the-deb|fetch-content' $(MAKE) test BUILD=$(BUILD)-sanitized \
+	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWELD_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug"
 
 lint:
 	scripts/setup test

@@ -85,7 +85,7 @@ typedef struct UnitShadow {
 struct Unit {
   const RecordHeader *record;
   void **(*open_image)(uint64_t image);
-  void *runtime; // Its __cudaRegisterFatBinary, which tells copies of the runtime apart
+  void *runtime; // Its __cudaRegisterVar, which tells copies of the runtime apart
   UnitImage *images;
   uint64_t image_count;
   const Wrapper *const *wrappers; // For each module

@@ -42,8 +42,10 @@ static bool needs_guard(const Selection *selection, const HostSymbol *reference)
   const LinkLine *line = selection->inputs->line;
   const char *name = reference->name;
   if (reference->defined || reference->weak || !is_named_like_cuda(name) ||
-      str_starts(name, "__cudaRegisterLinkedBinary") || strings_contain(&line->wrapped, name))
+      str_starts(name, REGISTER_PREFIX) || strings_contain(&line->wrapped, name))
     return false;
+  // This one only makes a note, and its address tells the copies of the runtime apart.
+  if (str_equal(name, "__cudaRegisterVar")) return false;
   const Symbol *symbol = selected_symbol(selection, name);
   // A library may leave it to be found at run time. In a program, the linker will report it.
   if (!symbol || !symbol->definer) return line->shared && !line->no_undefined;

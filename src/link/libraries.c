@@ -118,6 +118,7 @@ static Strings runtime_functions(const Link *link, const HostObject *runtime, bo
 // A library with a static runtime calls it through slots, so that a program which claims its
 // modules can put its own runtime there. Only one party can wrap a name.
 static void forward_runtime(Link *link, const HostObject *runtime) {
+  if (link->options->guard_fpe) return;
   Strings names = runtime_functions(link, runtime, true);
   vec_each(name, &names) {
     if (strings_contain(&link->line.wrapped, *name)) return;

@@ -253,7 +253,7 @@ static void add_unit(Builder *builder) {
                   builder->data->start, (int64_t)unit);
   point(builder, unit + offsetof(Unit, record), (Place){note->start, header});
   point(builder, unit + offsetof(Unit, open_image), at_symbol(builder, "cuweld_open_image"));
-  point(builder, unit + offsetof(Unit, runtime), at_symbol(builder, "__cudaRegisterFatBinary"));
+  point(builder, unit + offsetof(Unit, runtime), at_symbol(builder, "__cudaRegisterVar"));
   point(builder, unit + offsetof(Unit, wrappers), add_wrapper_list(builder, &own));
   point(builder, unit + offsetof(Unit, bindings),
         in_data(builder, reserve(builder, own.count, sizeof(UnitBinding))));

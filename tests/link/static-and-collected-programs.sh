@@ -12,5 +12,8 @@ for linker in "${linkers[@]}"; do
     says_not NEEDED
     cuweld inspect --gpu 90 app >out
     says 'ker(int*)'
+    status=0
+    CUDA_VISIBLE_DEVICES='' ./app || status=$?
+    same $status 1 # It registered, and main found no GPU
   done
 done
