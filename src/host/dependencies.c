@@ -51,7 +51,7 @@ static Strings search_folders(const Walk *walk, const Dependency *user) {
   Arena *arena = walk->inputs->ctx->arena;
   const LinkLine *line = walk->inputs->line;
   Strings folders = {0};
-  for (const Dependency *at = user; at && !user->dynamic.runpath; at = at->parent)
+  for (const Dependency *at = user->dynamic.runpath ? NULL : user; at; at = at->parent)
     add_path(arena, &folders, at->dynamic.runpath ? NULL : at->dynamic.rpath, at->file->path);
   add_path(arena, &folders, env_value("LD_LIBRARY_PATH"), line->output);
   add_path(arena, &folders, user->dynamic.runpath, user->file->path);

@@ -6,7 +6,7 @@
 typedef struct Lexer {
   Arena *arena;
   Span rest;
-  char sign; // The token if it is punctuation, else 0
+  int sign; // The token if it is punctuation, else 0
   const char *word;
 } Lexer;
 
@@ -50,7 +50,7 @@ static bool next_token(Lexer *lexer) {
   // A NUL means that this is no script at all.
   if (!text.size || !text.data[0]) return false;
   size_t length = 1;
-  lexer->sign = is_sign(text.data[0]) ? (char)text.data[0] : '\0';
+  lexer->sign = is_sign(text.data[0]) ? text.data[0] : 0;
   lexer->word = "";
   if (text.data[0] == '"') {
     length = distance_to(text, 1, "\"") + 1;

@@ -106,7 +106,7 @@ bool nvlink_job(Toolbox *toolbox, const NvlinkRequest *request, ToolJob *job) {
   strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64",
               arch_name(arena, "-arch=sm_", request->arch),
               request->only_kernels ? "-use-host-info" : "-ignore-host-info", "-o", TOOL_OUTPUT,
-              "--register-link-binaries=" TOOL_SIDE_OUTPUT);
+              "--register-link-binaries", TOOL_SIDE_OUTPUT);
   if (debug) vec_push(arena, &job->arguments, "-g");
   for (size_t i = 0; i < request->pieces.count; i++)
     if (!(lto && request->pieces.items[i].is_device_runtime) &&

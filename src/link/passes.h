@@ -26,12 +26,16 @@ bool check_host_lto(Link *link);
 bool check_position_independence(Link *link);
 bool check_hidden_kernels(Link *link);
 
-// device.c
-bool link_device_code(Link *link);
+// members.c
 // Takes the archive members that only device code needs, and collects the modules.
 bool take_device_members(Link *link);
+// True if the plan lacked the device runtime and now has it. Clears `ok` if it cannot be had.
+bool take_device_runtime(Link *link, bool *ok);
 // The relocatable modules of the line's archives that the link has not taken.
 bool untaken_modules(Link *link, Modules *modules);
+
+// device.c
+bool link_device_code(Link *link);
 
 // failure.c
 // Reports why the images could not be built. Returns false.

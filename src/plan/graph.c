@@ -1,5 +1,7 @@
 #include "plan/graph.h"
 
+#include <string.h>
+
 static Node *add_node(Graph *graph, Node node) {
   Node *added = arena_copy(graph->arena, &node, sizeof node);
   vec_push(graph->arena, &graph->nodes, added);
@@ -127,12 +129,14 @@ const char *graph_chain_text(Arena *arena, const Node *node, Direction direction
   return strings_join(arena, &names, " -> ");
 }
 
+// A cubin does not mark a variable as read-only. The compiler's own are known by their names, and
+// so are the tables that cuRAND's header defines weakly in every file that includes it.
 bool symbol_is_state(const DeviceSymbol *symbol) {
-  static const char *const constants[] = {"$",         "__const",   "__unnamed_",
-                                          "__cudart_", "constinit", "_ZTV"};
-  for (size_t i = 0; i < countof(constants); i++)
-    if (str_starts(symbol->name, constants[i])) return false;
-  return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED;
+  static const char constants[] =
+      "__const* __unnamed_* __cudart_* constinit* _ZTV* precalc_xorwow_* mrg32k3aM* __cr_*";
+  return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED &&
+         !strchr(symbol->name, '$') && !strstr(symbol->name, ".const_opt.") &&
+         !str_listed(symbol->name, constants);
 }
 
 Groups groups_create(Arena *arena, size_t count) {

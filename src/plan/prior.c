@@ -121,7 +121,8 @@ static bool is_current(Arena *arena, Linked *linked, const Cubin *cubin, const D
               same_but_for_relocations(arena, symbol, bytes_of(cubin, symbol),
                                        bytes_of(&linked->cubin, old), &tables[symbol->section]);
   vec_each(used, &symbol->uses) {
-    if ((*used)->space != SPACE_SHARED && !device_symbol_is_builtin((*used)->name))
+    if (!(*used)->defined && (*used)->space != SPACE_SHARED &&
+        !device_symbol_is_builtin((*used)->name))
       same = same && map_has(&linked->symbols, (*used)->name);
   }
   if (symbol->binding != STB_WEAK) return same;
@@ -155,7 +156,7 @@ static const char *check_module(const Judge *judge, Linked *linked, const Module
     return str_format(arena, "%s is for %s, for which %s has no code", name,
                       fatbin_entry_name(arena, linked->entry), module->name);
   const FatbinEntry *entry = module_entry(module, CODE_CUBIN, linked->entry->arch);
-  bool comparable = entry && !is_lto_image(linked->entry);
+  bool comparable = entry && !is_lto_image(linked->entry) && !module_is_device_runtime(module);
   const Cubin *cubin = comparable ? module_cubin(judge->ctx, module, entry) : module->cubin;
   if (!cubin) return NULL;
   const Sections *tables = relocations_by_target(arena, &cubin->elf);
@@ -163,7 +164,8 @@ static const char *check_module(const Judge *judge, Linked *linked, const Module
     const DeviceSymbol *symbol = *each;
     if (!symbol->defined) continue;
     if (comparable && !is_current(arena, linked, cubin, symbol, tables))
-      return str_format(arena, "%s has changed since %s was made", module->name, name);
+      return str_format(arena, "%s has changed since %s was made, in `%s`", module->name, name,
+                        device_symbol_title(arena, symbol->name));
   }
   return check_reached(judge, linked, cubin);
 }
@@ -183,7 +185,9 @@ static const char *check_entry(const Judge *judge, const PriorLink *link,
   }
   for (size_t i = 0; i < linked.weak_matches.capacity; i++)
     if (linked.weak_matches.slots[i].key && !linked.weak_matches.slots[i].value)
-      return str_format(ctx->arena, "an inline function has changed since %s was made", link->name);
+      return str_format(ctx->arena, "`%s` has changed since %s was made",
+                        device_symbol_title(ctx->arena, linked.weak_matches.slots[i].key),
+                        link->name);
   return NULL;
 }
 

@@ -7,7 +7,7 @@
 bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol) {
   vec_each(module, reach->modules) {
     vec_each(pattern, &(*module)->host_kernels) {
-      if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
+      if (symbol->kind == DEVICE_KERNEL && fnmatch(*pattern, symbol->name, 0) == 0) return true;
     }
   }
   return reach->names(reach->data, symbol->name);
