@@ -1,0 +1,11 @@
+// A CSV file of FFTs.
+#include "tests/support/fuzz.h"
+
+#include "fft/rows.h"
+
+void fuzz_one(Context *ctx, Span input) {
+  (void)input;
+  Ffts ffts = {0};
+  fuzz_store(ctx);
+  require(ffts_read(ctx, FUZZ_FILE, &ffts) || error_count(ctx));
+}

@@ -1,0 +1,12 @@
+// PTX, through the optimiser's parser and passes, and through inspect's outline.
+#include "tests/support/fuzz.h"
+
+#include "optimize/optimize.h"
+
+void fuzz_one(Context *ctx, Span input) {
+  const char *problem = NULL;
+  const char *text = ptx_optimize_text(ctx->arena, input, &problem);
+  require(text || problem);
+  fuzz_touch_text(text ? text : problem);
+  fuzz_inspect(ctx);
+}

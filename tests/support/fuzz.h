@@ -1,0 +1,23 @@
+// What the targets of tests/fuzz share. A target runs in an empty scratch folder, and can open no
+// file outside it.
+#pragma once
+#include "base/context.h"
+
+#define FUZZ_FILE "input"
+
+// Each target defines this.
+void fuzz_one(Context *ctx, Span input);
+
+// Stores the input as FUZZ_FILE.
+void fuzz_store(Context *ctx);
+// All that `cuweld inspect` and a link read from the input, whatever its kind.
+void fuzz_inspect(Context *ctx);
+void fuzz_catalog(Context *ctx);
+// Reads each byte, so that a span or a string that strays is noticed.
+void fuzz_touch(Span bytes);
+void fuzz_touch_text(const char *text); // Accepts NULL
+
+_Noreturn void fuzz_broken(const char *property);
+#define require(property) ((property) ? (void)0 : fuzz_broken(#property))
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
