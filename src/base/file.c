@@ -79,9 +79,16 @@ void file_release(Span bytes) {
   if (bytes.size) madvise((void *)(bytes.data - lead), bytes.size + lead, MADV_DONTNEED);
 }
 
-static bool read_all(int fd, Buffer *contents) {
+static bool too_large(void) {
+  errno = EFBIG;
+  return false;
+}
+
+static bool read_all(int fd, size_t limit, Buffer *contents) {
   struct stat status;
   if (fstat(fd, &status) != 0) return false;
+  if ((size_t)status.st_size > limit) return too_large();
+  if (!S_ISREG(status.st_mode) && limit > STREAM_SIZE_LIMIT) limit = STREAM_SIZE_LIMIT;
   // Pipes and the files of /proc have no size, so the loop does not rely on it.
   for (size_t room = (size_t)status.st_size + 256;;) {
     contents->data = vec_reserve(contents->arena, contents->data, 1, contents->size,
@@ -91,6 +98,7 @@ static bool read_all(int fd, Buffer *contents) {
     if (got == 0) return true;
     if (got < 0 && errno != EINTR) return false;
     if (got > 0) contents->size += (size_t)got;
+    if (contents->size > limit) return too_large();
     room = 2;
   }
 }
@@ -98,11 +106,15 @@ static bool read_all(int fd, Buffer *contents) {
 static void close_input(void *fd) { close_keeping_errno(*(int *)fd, false); }
 
 bool file_read(Arena *arena, const char *path, Span *bytes) {
+  return file_read_at_most(arena, path, SIZE_MAX, bytes);
+}
+
+bool file_read_at_most(Arena *arena, const char *path, size_t limit, Span *bytes) {
   Buffer contents = {.arena = arena};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return false;
   arena_hold(arena, &(ArenaHold){.release = close_input, .data = &fd});
-  bool ok = read_all(fd, &contents);
+  bool ok = read_all(fd, limit, &contents);
   arena_release(arena);
   if (ok) *bytes = buffer_span(&contents);
   return ok;
@@ -135,7 +147,8 @@ bool file_replace(Arena *arena, const char *path, Span bytes) {
     return write_with_flags(path, 0, bytes); // Such as /dev/null, which must not be replaced
   uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) return false;
-  const char *draft = str_format(arena, "%s/.cuweld-%016" PRIx64, path_folder(arena, path), random);
+  const char *draft =
+      str_format(arena, "%s/" DRAFT_PREFIX "%016" PRIx64, path_folder(arena, path), random);
   if (write_with_flags(draft, O_CREAT | O_EXCL, bytes) && rename(draft, path) == 0) return true;
   int cause = errno;
   unlink(draft);

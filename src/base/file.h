@@ -3,6 +3,10 @@
 #include "base/context.h"
 #include "base/digest.h"
 
+#define DRAFT_PREFIX ".cuweld-" // Starts the name of an output until it is whole
+// A pipe or a device may have no end.
+enum { STREAM_SIZE_LIMIT = 256 << 20 };
+
 // Maps a file until the context is freed. Reports an error that names it.
 bool file_map(Context *ctx, const char *path, Span *bytes);
 // Reports an error for each mapped file that has since been changed or replaced.
@@ -12,6 +16,8 @@ void file_release(Span bytes);
 
 // Copies a file into the arena, followed by a NUL. On failure sets errno and reports nothing.
 bool file_read(Arena *arena, const char *path, Span *bytes);
+// The same, but a longer file fails with EFBIG.
+bool file_read_at_most(Arena *arena, const char *path, size_t limit, Span *bytes);
 // Adds the file's size and modification time: enough to tell one build of a tool from another.
 void digest_add_file_stamp(Digest *digest, const char *path);
 

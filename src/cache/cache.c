@@ -1,20 +1,17 @@
-// An entry is the file XX/REST, from its key in hexadecimal: a header, then the value.
 #include "cache/cache.h"
 
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "cache/entry.h"
+#include "cache/files.h"
+#include "cache/upkeep.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
-
-enum { ENTRY_VERSION = 1 };
-
-typedef struct EntryHeader {
-  char magic[12];
-  uint32_t version;
-  Digest key, checksum;
-} EntryHeader;
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *default_folder(Arena *arena) {
   const char *own = env_value("CUWELD_CACHE_DIR"), *xdg = env_value("XDG_CACHE_HOME");
@@ -25,8 +22,8 @@ static const char *default_folder(Arena *arena) {
 }
 
 Cache cache_open(Context *ctx, bool enabled, const char *folder) {
-  if (!enabled) return (Cache){ctx, NULL};
-  return (Cache){ctx, folder ? folder : default_folder(ctx->arena)};
+  if (!enabled) return (Cache){.ctx = ctx};
+  return (Cache){ctx, .folder = folder ? folder : default_folder(ctx->arena)};
 }
 
 Digest cache_key(const char *purpose) { return digest_of(span_of_text(purpose)); }
@@ -37,12 +34,12 @@ static const char *entry_path(const Cache *cache, Digest key) {
 }
 
 static EntryHeader header_of(Digest key, Span value) {
-  return (EntryHeader){"cuweld cache", ENTRY_VERSION, key, digest_of(value)};
+  return (EntryHeader){ENTRY_MAGIC, ENTRY_VERSION, key, digest_of(value)};
 }
 
-bool cache_get(Cache *cache, Digest key, Span *value) {
+static bool read_entry(Arena *arena, const char *path, Digest key, Span *value) {
   Span entry;
-  if (!cache->folder || !file_read(cache->ctx->arena, entry_path(cache, key), &entry)) return false;
+  if (!path_is_file(path) || !file_read_at_most(arena, path, LARGEST_ENTRY, &entry)) return false;
   Reader reader = reader_at(entry, 0);
   Span stored = read_bytes(&reader, sizeof(EntryHeader));
   *value = read_bytes(&reader, reader_left(&reader));
@@ -50,16 +47,46 @@ bool cache_get(Cache *cache, Digest key, Span *value) {
   return span_equal(stored, span_of(&expected, sizeof expected));
 }
 
-void cache_put(Cache *cache, Digest key, Span value) {
-  if (!cache->folder) return;
+bool cache_get(Cache *cache, Digest key, Span *value) {
+  if (!cache->folder) return false;
+  Arena *arena = cache->ctx->arena;
+  const char *path = entry_path(cache, key);
+  bool hit = read_entry(arena, path, key, value);
+  if (hit) {
+    utimensat(AT_FDCWD, path, NULL, 0); // Eviction goes by this time
+    map_put(arena, &cache->found, path, cache);
+  }
+  ledger_update(arena, cache->folder, &(Ledger){.hits = hit, .misses = !hit});
+  return hit;
+}
+
+static bool write_entry(const Cache *cache, const char *path, Digest key, Span value) {
   Arena *arena = cache->ctx->arena;
   EntryHeader header = header_of(key, value);
   Buffer entry = {.arena = arena};
   buffer_add(&entry, &header, sizeof header);
   buffer_add_span(&entry, value);
+  const char *inner = path_folder(arena, path);
+  if (!folder_create(arena, cache->folder, 0700) || !folder_create(arena, inner, 0777))
+    return false;
+  cache_share(cache->folder, inner);
+  struct stat status; // file_replace would write into a pipe or a device
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && unlink(path) != 0) return false;
+  if (!file_replace(arena, path, buffer_span(&entry))) return false;
+  cache_share(cache->folder, path);
+  return true;
+}
+
+void cache_put(Cache *cache, Digest key, Span value) {
+  if (!cache->folder) return;
+  Context *ctx = cache->ctx;
+  uint64_t limit = cache_limit(ctx, SEVERITY_WARNING), size = sizeof(EntryHeader) + value.size;
   const char *path = entry_path(cache, key);
-  if (!folder_create(arena, cache->folder, 0700) ||
-      !folder_create(arena, path_folder(arena, path), 0777) ||
-      !file_replace(arena, path, buffer_span(&entry)))
-    trace(cache->ctx, "cannot write to the cache in %s: %s", cache->folder, strerror(errno));
+  uint64_t stale = map_get(&cache->found, path) != NULL;
+  map_put(ctx->arena, &cache->found, path, NULL);
+  bool fits = size <= LARGEST_ENTRY && (!limit || size <= limit);
+  if (fits && !write_entry(cache, path, key, value))
+    trace(ctx, "cannot write to the cache in %s: %s", cache->folder, strerror(errno));
+  else
+    cache_account(cache, (Ledger){-stale, stale, .written = fits ? size : 0}, limit);
 }

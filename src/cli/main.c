@@ -23,6 +23,7 @@ static const Subcommand subcommands[] = {
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
     {"doctor", run_doctor, "show what cuweld finds on this machine, and try a tiny link"},
+    {"cache", run_cache, "show the cache's size and hit rate, or clear it"},
 };
 
 static const char *about(Arena *arena) {

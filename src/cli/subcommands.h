@@ -2,6 +2,8 @@
 #pragma once
 #include "cli/cli.h"
 
+int run_cache(Cli *cli, const Strings *words);
+
 int run_dlink(Cli *cli, const Strings *words);
 
 int run_doctor(Cli *cli, const Strings *words);

@@ -24,7 +24,8 @@ static size_t choose_place(uint64_t *state, size_t size) {
 }
 
 static void change(uint64_t *state, uint8_t *data, size_t *size) {
-  static const uint64_t edges[] = {0, 1, 0x7f, 0xffff, INT32_MAX, UINT32_MAX, INT64_MAX, UINT64_MAX};
+  static const uint64_t edges[] = {0,         1,          0x7f,      0xffff,
+                                   INT32_MAX, UINT32_MAX, INT64_MAX, UINT64_MAX};
   size_t at = choose_place(state, *size), from = below(state, *size), kind = below(state, 16);
   size_t width = (size_t)1 << below(state, 4), length = below(state, 32);
   if (kind == 0) {

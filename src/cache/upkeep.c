@@ -1,0 +1,125 @@
+// Nothing here excludes other processes. Removing an entry is safe at any time: a reader has the
+// whole of it or has a miss, and those that sweep at once remove the same files.
+#include "cache/upkeep.h"
+
+#include "base/path.h"
+#include "cache/files.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define DEFAULT_LIMIT ((uint64_t)5 << 30)
+enum { DRAFT_SECONDS = 60 * 60, SWEEP_SECONDS = 24 * 60 * 60 };
+
+// strtod would follow the locale of a program that holds libcuweld.
+static const char *read_number(const char *text, double *number) {
+  *number = 0;
+  while (isdigit((unsigned char)*text)) *number = 10 * *number + (*text++ - '0');
+  if (*text != '.') return text;
+  for (double place = 1; isdigit((unsigned char)*++text);) *number += (*text - '0') * (place /= 10);
+  return text;
+}
+
+static bool parse_size(const char *text, uint64_t *size) {
+  static const char units[] = "KMGT";
+  double number = 0;
+  const char *rest = read_number(text, &number);
+  if (!isdigit((unsigned char)*text)) return false;
+  rest += *rest == ' ';
+  const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+  if (unit) {
+    number *= (double)((uint64_t)1024 << 10 * (unit - units));
+    rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
+  }
+  *size = number < (double)INT64_MAX ? (uint64_t)number : INT64_MAX;
+  return !*rest || strcasecmp(rest, "B") == 0;
+}
+
+uint64_t cache_limit(Context *ctx, Severity severity) {
+  const char *text = env_value("CUWELD_CACHE_SIZE");
+  uint64_t size = DEFAULT_LIMIT;
+  if (!text || parse_size(text, &size)) return size;
+  report(ctx, severity, "usage", "CUWELD_CACHE_SIZE: `%s` is not a size such as 500M or 1.5G",
+         text);
+  return 0;
+}
+
+static bool remove_file(const char *path) { return unlink(path) == 0 || errno == ENOENT; }
+
+static CacheReport total_of(const CacheFiles *files) {
+  CacheReport total = {0};
+  vec_each(file, files) {
+    total.entries += !file->is_draft;
+    total.size += file->is_draft ? 0 : file->size;
+  }
+  return total;
+}
+
+// Returns the size that is left. A tenth is kept free, so that the next sweep is some way off.
+static uint64_t evict(const CacheFiles *files, uint64_t limit, time_t now) {
+  uint64_t size = total_of(files).size, goal = limit && size > limit ? limit - limit / 10 : size;
+  vec_each(file, files) {
+    bool is_last_and_fits = size == file->size && size <= limit;
+    if (file->is_draft) {
+      if (file->used.tv_sec < now - DRAFT_SECONDS) remove_file(file->path);
+    } else if (size > goal && !is_last_and_fits && remove_file(file->path)) {
+      size -= file->size;
+    }
+  }
+  return size;
+}
+
+static bool is_sweep_due(const Ledger *ledger, uint64_t limit, time_t now) {
+  const Sweep *last = &ledger->sweep;
+  return (limit && last->size + (ledger->written - last->written) > limit) ||
+         llabs(now - (time_t)last->time) > SWEEP_SECONDS;
+}
+
+void cache_account(Cache *cache, Ledger change, uint64_t limit) {
+  Arena *arena = cache->ctx->arena;
+  time_t now = time(NULL);
+  CacheFiles files;
+  // With no ledger, only a listing tells the size.
+  bool recorded = ledger_update(arena, cache->folder, &change);
+  if ((recorded && !is_sweep_due(&change, limit, now)) ||
+      !cache_files(arena, cache->folder, &files))
+    return;
+  Ledger swept = {.sweep = {(uint64_t)now, evict(&files, limit, now), change.written}};
+  if (recorded) ledger_update(arena, cache->folder, &swept);
+}
+
+static bool list_or_report(Cache *cache, CacheFiles *files) {
+  return cache_files(cache->ctx->arena, cache->folder, files) ||
+         fail(cache->ctx, "unreadable-input", "cannot read %s: %s", cache->folder, strerror(errno));
+}
+
+bool cache_report(Cache *cache, CacheReport *report) {
+  CacheFiles files;
+  if (!list_or_report(cache, &files)) return false;
+  Ledger ledger = ledger_read(cache->ctx->arena, cache->folder);
+  *report = total_of(&files);
+  report->hits = ledger.hits;
+  report->misses = ledger.misses;
+  return true;
+}
+
+static bool remove_or_report(Context *ctx, const char *path) {
+  return remove_file(path) ||
+         fail(ctx, "cannot-write", "cannot remove %s: %s", path, strerror(errno));
+}
+
+bool cache_clear(Cache *cache) {
+  Context *ctx = cache->ctx;
+  CacheFiles files;
+  if (!list_or_report(cache, &files)) return false;
+  vec_each(file, &files) {
+    if (!remove_or_report(ctx, file->path)) return false;
+    rmdir(path_folder(ctx->arena, file->path)); // If that was its last
+  }
+  const char *ledger = path_join(ctx->arena, cache->folder, LEDGER_NAME);
+  return !path_is_file(ledger) || remove_or_report(ctx, ledger);
+}
