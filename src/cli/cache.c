@@ -49,10 +49,10 @@ static void print_text(Arena *arena, const char *folder, const CacheReport *foun
 
 static void print_json(Arena *arena, const char *folder, const CacheReport *found, uint64_t limit) {
   json_t *document = json_pack(
-      "{si so sI sI so sI sI so}", "schema_version", CACHE_SCHEMA_VERSION, "folder",
-      json_name(folder), "entries", (json_int_t)found->entries, "size", (json_int_t)found->size,
-      "limit", limit ? json_integer((json_int_t)limit) : json_null(), "hits",
-      (json_int_t)found->hits, "misses", (json_int_t)found->misses, "hit_rate",
+      "{ss si so sI sI so sI sI so}", "schema", "cuweld-cache", "version", CACHE_SCHEMA_VERSION,
+      "folder", json_name(folder), "entries", (json_int_t)found->entries, "size",
+      (json_int_t)found->size, "limit", limit ? json_integer((json_int_t)limit) : json_null(),
+      "hits", (json_int_t)found->hits, "misses", (json_int_t)found->misses, "hit_rate",
       found->hits || found->misses ? json_real(hit_rate(found)) : json_null());
   puts(json_text(arena, document, true));
 }
