@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/jobs.h"
 #include "base/path.h"
+#include "base/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,10 +67,17 @@ static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) 
   return cause == 0 || cannot_run(ctx, command, cause);
 }
 
+static void stop_if_interrupted(Context *ctx, const Child *children, size_t count) {
+  if (!context_interrupted(ctx)) return;
+  pid_t *pids = arena_array(ctx->arena, pid_t, count);
+  for (size_t i = 0; i < count; i++) pids[i] = children[i].pid;
+  process_tree_stop(ctx->arena, pids, count, context_interrupted(ctx));
+}
+
 static void reap(Context *ctx, Child *child) {
   child->command->status = W_EXITCODE(127, 0);
   do {
-    if (context_interrupted(ctx)) kill(child->pid, context_interrupted(ctx));
+    stop_if_interrupted(ctx, child, 1);
   } while (waitpid(child->pid, &child->command->status, 0) < 0 && errno == EINTR);
   if (ctx->on_trace)
     trace_step(ctx, child->start, "%s", command_text(ctx->arena, &child->command->argv));
@@ -97,6 +105,7 @@ static bool drain(Child *child) {
 static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t running) {
   for (size_t i = 0; i < running; i++) polls[i] = (struct pollfd){children[i].pipe, POLLIN, 0};
   poll(polls, running, POLL_MS);
+  stop_if_interrupted(ctx, children, running);
   for (size_t i = running; i-- > 0;) {
     Child *child = &children[i];
     if (!context_interrupted(ctx) && (!polls[i].revents || drain(child))) continue;
