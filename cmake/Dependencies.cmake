@@ -29,5 +29,5 @@ cuweld_dependency(csv csv.h libcsv-dev)
 
 # libsupc++ has __cxa_demangle.
 foreach(list CUWELD_STATIC_DEPENDENCIES CUWELD_SHARED_DEPENDENCIES)
-  list(APPEND ${list} supc++ -Wl,--as-needed m pthread ${CMAKE_DL_LIBS})
+  list(APPEND ${list} supc++ -Wl,--as-needed m pthread rt ${CMAKE_DL_LIBS})
 endforeach()

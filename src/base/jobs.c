@@ -1,5 +1,6 @@
-// make names its jobserver in MAKEFLAGS, as "--jobserver-auth=R,W" (an inherited pipe) or
-// "--jobserver-auth=fifo:PATH". Each byte in it is a job, and a process's first job needs none.
+// make names its jobserver in MAKEFLAGS, as "--jobserver-auth=R,W" (an inherited pipe; before 4.2,
+// "-fds") or "--jobserver-auth=fifo:PATH". Each byte in it is a job, and a process's first job
+// needs none.
 #include "base/jobs.h"
 
 #include "base/path.h"
@@ -7,6 +8,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +40,7 @@ Jobs jobs_open(Arena *arena) {
   vec_each(word, &words) {
     if (str_equal(*word, "--")) break;
     if (str_equal(*word, "-j1")) jobs.limit = 1;
-    if (str_starts(*word, "--jobserver-auth=")) auth = str_after(*word, "--jobserver-auth=");
+    if (str_listed(*word, "--jobserver-auth=* --jobserver-fds=*")) auth = strchr(*word, '=') + 1;
   }
   if (auth && (jobs.tokens = open_jobserver(arena, auth)) < 0) jobs.limit = 1;
   return jobs;

@@ -1,6 +1,7 @@
 // `cuweld dlink`, which takes the words of an `nvcc -dlink` line.
 #include "cli/explain.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/subcommands.h"
 
 #include "base/file.h"
@@ -140,7 +141,9 @@ int run_dlink(Cli *cli, const Strings *words) {
   Strings line = linker_words(ctx->arena, &given, &operands);
   Link link;
   Span object;
+  progress_phase("device link");
   bool ok = link_alone(ctx, &cli->link, &line, &link, &object) && check_output(&link);
+  progress_phase(NULL);
   if (is_explaining()) return explain_link(cli, &link, ok, NULL);
   ok = ok && !context_interrupted(ctx) && file_write(ctx, given.output, object);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;

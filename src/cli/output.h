@@ -4,5 +4,6 @@
 
 // Sends the context's traces and progress to standard error, as `cli` asks.
 void output_attach(Cli *cli);
-// Prints the diagnostics that have not been printed yet.
+bool output_is_terminal(void);
+// Ends the phase that progress shows, and prints the diagnostics that have not been printed yet.
 void output_diagnostics(Cli *cli);

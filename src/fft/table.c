@@ -98,8 +98,12 @@ static Start find_header(Arena *arena, const char *text, bool (*is_column)(Arena
 
 static const char *read_text(Context *ctx, const char *path) {
   Span bytes;
-  if (!file_read(ctx->arena, path, &bytes)) {
-    report(ctx, SEVERITY_ERROR, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
+  if (!file_read_at_most(ctx->arena, path, TABLE_SIZE_LIMIT, &bytes)) {
+    if (errno == EFBIG)
+      report(ctx, SEVERITY_ERROR, "limit-exceeded", "%s is larger than %d MiB", path,
+             TABLE_SIZE_LIMIT >> 20);
+    else
+      report(ctx, SEVERITY_ERROR, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
     return NULL;
   }
   const char *text = str_of_span(ctx->arena, bytes), *rest = str_after(text, "\xef\xbb\xbf");
@@ -123,5 +127,7 @@ bool table_read(Context *ctx, const char *path, bool (*is_column)(Arena *, const
     return fail(ctx, "bad-csv", "%s:%zu: column %zu opens a quote that is never closed", path,
                 parse.row.line, parse.row.cells.count + 1);
   *table = parse.rows;
-  return true;
+  return table->count <= TABLE_ROW_LIMIT ||
+         fail(ctx, "limit-exceeded", "%s has %zu rows, and the limit is %d", path, table->count,
+              TABLE_ROW_LIMIT);
 }

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/context.h"
 
+enum { TABLE_SIZE_LIMIT = 8 << 20, TABLE_ROW_LIMIT = 20000 };
+
 typedef struct Row {
   size_t line;
   Strings cells; // Without the blank space around them

@@ -53,6 +53,11 @@ bool elf_read(Context *ctx, const char *name, Span bytes, ElfFile *elf) {
   *elf = (ElfFile){.name = name, .bytes = bytes};
   if (!elf_header(bytes, &elf->header))
     return report_damage(ctx, name, 0, "no whole 64-bit ELF header");
+  Span segments;
+  if (elf->header.e_phnum &&
+      !span_slice(bytes, elf->header.e_phoff,
+                  (uint64_t)elf->header.e_phnum * elf->header.e_phentsize, &segments))
+    return report_damage(ctx, name, elf->header.e_phoff, "no whole table of segments");
   if (elf->header.e_shoff == 0) return true;
   size_t names = 0;
   if (!read_headers(ctx, elf, &names) || names >= elf->sections.count)

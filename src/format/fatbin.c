@@ -91,6 +91,22 @@ static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t ba
   return true;
 }
 
+// Each entry has a limit of its own, which is checked only if it is unpacked.
+static uint64_t unpacked_size(const Fatbin *fatbin) {
+  uint64_t size = 0;
+  vec_each(entry, &fatbin->entries) size += entry->size <= FATBIN_UNPACKED_LIMIT ? entry->size : 0;
+  return size;
+}
+
+static bool is_within_limit(Context *ctx, const char *name, uint64_t unpacked, uint64_t stored) {
+  enum { MOST_GIB = 8, MOST_GROWTH = 100 };
+  return unpacked <= (uint64_t)MOST_GIB << 30 || unpacked / MOST_GROWTH <= stored ||
+         fail(ctx, "limit-exceeded",
+              "%s: the device code unpacks to more than %d GiB in all, and to over %d times its "
+              "size",
+              name, MOST_GIB, MOST_GROWTH);
+}
+
 bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin) {
   *fatbin = (Fatbin){.name = name};
   Reader reader = reader_at(bytes, 0);
@@ -103,10 +119,11 @@ bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fa
     return report_damage(ctx, name, offset, "a fatbin runs past the end");
   for (reader = reader_at(fatbin->bytes, header.header_size); reader_left(&reader);)
     if (!read_entry(ctx, fatbin, &reader, offset)) return false;
-  return true;
+  return is_within_limit(ctx, name, unpacked_size(fatbin), fatbin->bytes.size);
 }
 
 bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins) {
+  uint64_t unpacked = 0;
   for (size_t at = 0; at < bytes.size;) {
     if (bytes.data[at] == 0) { // The host linker pads between them
       at++;
@@ -117,8 +134,9 @@ bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, F
       return false;
     vec_push(ctx->arena, fatbins, fatbin);
     at += fatbin.bytes.size;
+    unpacked += unpacked_size(&fatbin);
   }
-  return true;
+  return is_within_limit(ctx, name, unpacked, bytes.size);
 }
 
 bool fatbin_decompress(const FatbinEntry *entry, void *out) {

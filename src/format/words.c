@@ -5,6 +5,7 @@
 #include "base/path.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 static const char *read_word(Arena *arena, Reader *text) {
@@ -51,8 +52,8 @@ char *words_quote(Arena *arena, const Strings *words) {
 
 typedef struct Expansion {
   Strings *out;
-  Strings open; // The response files being read, outermost first
-  size_t words; // Read so far, @FILE ones too
+  Strings open;        // The response files being read, outermost first
+  size_t words, bytes; // Read so far, @FILE ones too
 } Expansion;
 
 static bool may_open(Context *ctx, const Expansion *expansion, const char *path) {
@@ -73,11 +74,16 @@ static bool expand(Context *ctx, Expansion *expansion, const Strings *words) {
   vec_each(word, words) {
     Span text;
     const char *path = str_after(*word, "@");
-    if (!path || !file_read(ctx->arena, path, &text)) {
+    if (!path ||
+        !file_read_at_most(ctx->arena, path, RESPONSE_SIZE_LIMIT - expansion->bytes, &text)) {
+      if (path && errno == EFBIG)
+        return fail(ctx, "limit-exceeded", "%s: response files hold more than %d MiB in all", path,
+                    RESPONSE_SIZE_LIMIT >> 20);
       vec_push(ctx->arena, expansion->out, *word);
       continue;
     }
     if (!may_open(ctx, expansion, path)) return false;
+    expansion->bytes += text.size;
     Strings inner = words_split(ctx->arena, text);
     if ((expansion->words += inner.count + FILE_COST) > RESPONSE_WORD_LIMIT)
       return fail(ctx, "limit-exceeded", "%s: response files hold more than %d words in all", path,

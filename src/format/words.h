@@ -3,7 +3,11 @@
 #pragma once
 #include "base/context.h"
 
-enum { RESPONSE_FILE_DEPTH_LIMIT = 64, RESPONSE_WORD_LIMIT = 4 << 20 };
+enum {
+  RESPONSE_FILE_DEPTH_LIMIT = 64,
+  RESPONSE_WORD_LIMIT = 4 << 20,
+  RESPONSE_SIZE_LIMIT = 128 << 20
+};
 
 Strings words_split(Arena *arena, Span text);
 // Text that words_split reads back as these words.

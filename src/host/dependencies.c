@@ -72,7 +72,9 @@ static void visit_needed(Walk *walk, const Dependency *user) {
       InputFile *file = inputs_open(walk->inputs, path_join(arena, *folder, *name));
       if (!file || file->sniff.kind != FILE_SHARED || file->sniff.foreign) continue;
       map_add(arena, &walk->names, *name);
-      visit(walk, file, *name, user, user->input);
+      // In a loop of libraries this is the old output, which the link replaces.
+      if (!path_same_file(file->path, walk->inputs->line->output))
+        visit(walk, file, *name, user, user->input);
       break;
     }
   }

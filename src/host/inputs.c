@@ -123,6 +123,9 @@ static bool add_script(Inputs *inputs, InputFile *file, Place place) {
   if (!may_open_script(ctx, &place, file->path)) return false;
   // Reading a pipe would take its text from the linker.
   if (!file->mapped && (!path_is_file(file->path) || !input_map(ctx, file))) return true;
+  if (file->bytes.size > SCRIPT_SIZE_LIMIT && !memchr(file->bytes.data, 0, SCRIPT_SIZE_LIMIT))
+    return fail(ctx, "limit-exceeded", "%s: a linker script holds more than %d MiB", file->path,
+                SCRIPT_SIZE_LIMIT >> 20);
   Script script = script_parse(ctx->arena, file->bytes);
   if ((*place.named += script.steps.count) > SCRIPT_INPUT_LIMIT)
     return fail(ctx, "limit-exceeded", "%s: linker scripts name more than %d inputs in all",

@@ -4,7 +4,7 @@
 #include "host/line.h"
 #include "host/sniff.h"
 
-enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18 };
+enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18, SCRIPT_SIZE_LIMIT = 32 << 20 };
 
 // One for each path, however often the line names it.
 typedef struct InputFile {

@@ -1,7 +1,6 @@
 #include "link/passes.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "link/guard.h"
 
 static bool line_may_have_cuda(Link *link) {
@@ -94,28 +93,4 @@ bool link_prepare(Context *ctx, const LinkOptions *options, Flavor flavor, const
   link->has_cuda |= link->additions.head.count > 0;
   if (!link->has_cuda) return true;
   return line_rewrite(&link->inputs, &link->additions, &link->words) && files_unchanged(ctx);
-}
-
-// A shared library links with undefined symbols, so a module that cuweld missed would only show
-// when the library is loaded.
-bool link_verify(Link *link) {
-  Context *ctx = link->ctx;
-  const char *output = link->line.output;
-  Span bytes;
-  ElfFile elf;
-  ElfSymbols symbols;
-  if (!files_unchanged(ctx)) return false;
-  if (!link->line.shared || !path_is_file(output)) return true;
-  if (!file_map(ctx, output, &bytes) || !elf_read(ctx, output, bytes, &elf) ||
-      !elf_symbols(ctx, &elf, SHT_DYNSYM, &symbols))
-    return false;
-  vec_each(symbol, &symbols) {
-    const char *id = str_after(symbol->name, REGISTER_PREFIX);
-    if (id && !symbol->section)
-      return fail(ctx, "code-lost",
-                  "the host linker took the object of %s into %s, and cuweld did not foresee it: "
-                  "name that object on the line",
-                  module_id_source(ctx->arena, id), output);
-  }
-  return true;
 }

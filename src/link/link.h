@@ -23,15 +23,14 @@ typedef struct Link {
   RegistrationOptions registration;
   size_t temporaries;
 
-  bool has_cuda; // False if the line is to run untouched, with `words` unset
-  Strings words; // For the real linker
+  bool has_cuda;     // False if the line is to run untouched, with `words` unset
+  Strings words;     // For the real linker
+  const char *draft; // Where it writes: beside the output, or the output itself
 } Link;
 
 // Does all but run the real linker.
 bool link_prepare(Context *ctx, const LinkOptions *options, Flavor flavor, const Strings *arguments,
                   Link *link);
-// Checks what the real linker wrote.
-bool link_verify(Link *link);
 // The images that -O would start from, or NULL if the link is one with -O already. Builds nothing.
 const Plan *link_plan_optimized(Link *link);
 // The device link alone. `arguments` are inputs, -L and -l.

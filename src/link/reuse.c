@@ -104,14 +104,14 @@ static bool restore(Link *link, Cache *cache, Digest key, Digest now) {
   Reader entry = reader_at(value, 0);
   read_into(&entry, &then, sizeof then);
   return digest_equal(then, now) &&
-         write_program(link->ctx, link->line.output, read_bytes(&entry, reader_left(&entry)));
+         write_program(link->ctx, link->draft, read_bytes(&entry, reader_left(&entry)));
 }
 
 static void keep(Link *link, Cache *cache, Digest key, Digest inputs) {
   struct stat status;
   Span output;
-  if (stat(link->line.output, &status) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_size > LARGEST_OUTPUT || !file_read(link->ctx->arena, link->line.output, &output))
+  if (stat(link->draft, &status) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_size > LARGEST_OUTPUT || !file_read(link->ctx->arena, link->draft, &output))
     return;
   Buffer entry = {.arena = link->ctx->arena};
   buffer_add(&entry, &inputs, sizeof inputs);

@@ -184,10 +184,18 @@ void join_by_state(const Graph *graph, Groups groups) {
   vec_each(node, &touching) join_users(*node, groups);
 }
 
+bool is_duplicated_state(const Graph *graph, const Node *node) {
+  if (!node->rival || !symbol_is_state(node->symbol)) return false;
+  // Headers such as libcu++'s leave weak variables behind that no code reads.
+  for (const Node *each = map_get(&graph->definitions, node->name); each; each = each->rival)
+    if (each->users.count || each->symbol->binding != STB_WEAK) return true;
+  return false;
+}
+
 void join_by_weak_variables(const Graph *graph, Groups groups) {
   vec_each(each, &graph->nodes) {
     const Node *node = *each;
-    if (node->rival && symbol_is_state(node->symbol) &&
+    if (is_duplicated_state(graph, node) &&
         (node->symbol->binding == STB_WEAK || node->rival->symbol->binding == STB_WEAK))
       groups_join(groups, node->module_index, node->rival->module_index);
   }

@@ -39,6 +39,8 @@ const char *graph_chain_text(Arena *arena, const Node *node, Direction direction
 
 // A variable that the program may change, and not one of the compiler's constants.
 bool symbol_is_state(const DeviceSymbol *symbol);
+// Such a variable that is defined again, by the node's `rival`.
+bool is_duplicated_state(const Graph *graph, const Node *node);
 
 // A partition of a graph's modules, by index.
 typedef struct Groups {

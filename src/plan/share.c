@@ -292,7 +292,7 @@ static void note_copies(const Sharing *sharing) {
   Context *ctx = sharing->ctx;
   vec_each(each, &sharing->graph.nodes) {
     const Node *node = *each, *rival = node->rival;
-    if (!rival || rival->module->file == node->module->file || !symbol_is_state(node->symbol) ||
+    if (!is_duplicated_state(&sharing->graph, node) || rival->module->file == node->module->file ||
         groups_find(sharing->groups, node->module_index) ==
             groups_find(sharing->groups, rival->module_index) ||
         (is_claimed(sharing, node->module_index) && is_claimed(sharing, rival->module_index)))

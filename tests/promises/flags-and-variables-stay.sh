@@ -41,3 +41,6 @@ takes inspect --summary --symbols --kernels --kernel a --gpu 90 --diff --sort na
   --min stack=1 --arch 90 --embedded --json
 takes fft --arch 90 --CUDA_ARCHITECTURES all
 takes doctor --json
+takes cache --clear --json
+CUWELD_CACHE_SIZE=3K succeeds cuweld cache
+says '3.0 KiB'

@@ -30,6 +30,8 @@ link_with_host lost.so -shared first.o second.o
   fields explain cuweld explain --json g++ main.o first.o libsecond.a -o app
   fields explain cuweld explain --json g++ -shared needy.o -o needy.so
   fields doctor cuweld doctor --json no-such-compiler
+  cuweld dlink first.o libsecond.a -o link.o
+  fields cache cuweld cache --json
   fields diagnostic messages cuweld --diagnostics-format=json dlink --cuda-home . first.o -o link.o
 } | sort -u >found
 lacking=$(sort "$root/tests/promises/json-fields.txt" | comm -23 - found)
