@@ -136,6 +136,16 @@ bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObj
   return true;
 }
 
+const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name) {
+  Arena *arena = catalog->ctx->arena;
+  size_t count = archive->entries.count ? 0 : archive->archive.symbols.count;
+  for (size_t i = 0; i < count; i++) {
+    void **slot = map_slot(arena, &archive->entries, archive->archive.symbols.items[i].name);
+    *slot = arena_copy(arena, &(IndexEntry){i, *slot}, sizeof(IndexEntry));
+  }
+  return map_get(&archive->entries, name);
+}
+
 const HostSymbol *object_definition(const HostObject *object, const char *name) {
   vec_each(symbol, &object->symbols) {
     if (symbol->defined && str_equal(symbol->name, name)) return symbol;

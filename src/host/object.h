@@ -27,10 +27,16 @@ struct HostObject {
 
 typedef VEC(HostObject *) HostObjects;
 
+typedef struct IndexEntry {
+  size_t place;                  // Among the archive's symbols
+  const struct IndexEntry *next; // Another of the same name
+} IndexEntry;
+
 // An archive and those of its members that have been read.
 typedef struct HostArchive {
   Archive archive;
   Map members; // By offset
+  Map entries; // By name, once one has been asked for
 } HostArchive;
 
 // Each file is read once, however many times a link goes over its inputs.
@@ -46,6 +52,9 @@ HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offs
 bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
 // The members from nvcc -dc, which the index names by their wrappers.
 bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+
+// NULL if the archive's index lacks the name.
+const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name);
 
 const HostSymbol *object_definition(const HostObject *object, const char *name);
 // A device link with nothing else in it, as nvcc -dlink or cuweld dlink writes.

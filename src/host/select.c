@@ -4,6 +4,7 @@
 #include "host/select.h"
 
 #include "base/file.h"
+#include "base/heap.h"
 
 typedef struct Pending {
   HostObject *object;
@@ -205,12 +206,48 @@ static bool consider(Selection *selection, const char *name, Offer offer) {
          take(selection, offered_object(selection, offer), offer.input, symbol);
 }
 
+// GNU ld goes over an archive's index until a pass takes nothing. This keeps that order, but after
+// the first pass visits only the entries whose symbols have become undefined or common. A step is
+// a place in the passes laid end to end.
+typedef struct Search {
+  HostArchive *archive;
+  Heap steps;
+  size_t needed_seen, objects_seen;
+} Search;
+
+static void plan_visits(Selection *selection, Search *search, const char *name, uint64_t step) {
+  size_t count = search->archive->archive.symbols.count;
+  for (const IndexEntry *entry = catalog_index_entry(selection->catalog, search->archive, name);
+       entry; entry = entry->next) {
+    uint64_t visit = step - step % count + entry->place;
+    heap_push(selection->ctx->arena, &search->steps, visit > step ? visit : visit + count);
+  }
+}
+
+static void plan_new_visits(Selection *selection, Search *search, uint64_t step) {
+  while (search->needed_seen < selection->needed.count)
+    plan_visits(selection, search, selection->needed.items[search->needed_seen++]->name, step);
+  while (search->objects_seen < selection->objects.count) {
+    const HostObject *object = selection->objects.items[search->objects_seen++];
+    vec_each(symbol, &object->symbols) {
+      if (symbol->common) plan_visits(selection, search, symbol->name, step);
+    }
+  }
+}
+
 static bool search_archive(Selection *selection, Input *input, HostArchive *archive) {
+  Search search = {archive, {0}, selection->needed.count, selection->objects.count};
+  const ArchiveSymbol *index = archive->archive.symbols.items;
+  size_t count = archive->archive.symbols.count;
   bool any = false;
-  for (bool again = true; again && !selection->failed; any |= again) {
-    again = false;
-    vec_each(entry, &archive->archive.symbols)
-      again |= consider(selection, entry->name, (Offer){input, archive, entry->member});
+  for (size_t i = 0; i < count; i++)
+    any |= consider(selection, index[i].name, (Offer){input, archive, index[i].member});
+  if (any) plan_new_visits(selection, &search, count - 1);
+  while (search.steps.count && !selection->failed) {
+    uint64_t step = heap_pop(&search.steps);
+    const ArchiveSymbol *entry = &index[step % count];
+    if (consider(selection, entry->name, (Offer){input, archive, entry->member}))
+      plan_new_visits(selection, &search, step);
   }
   return any;
 }

@@ -1,5 +1,6 @@
 #include "base/context.h"
 #include "base/digest.h"
+#include "base/heap.h"
 #include "format/words.h"
 
 #include <cmocka.h>
@@ -34,6 +35,14 @@ static void a_map_keeps_its_keys_as_it_grows(void **state) {
   assert_false(map_add(arena, &map, "key999"));
 }
 
+static void a_heap_gives_the_smallest_first(void **state) {
+  Context *ctx = *state;
+  Heap heap = {0};
+  for (uint64_t i = 0; i < 202; i++) heap_push(ctx->arena, &heap, i * 37 % 101);
+  for (uint64_t i = 0; i < 202; i++) assert_int_equal(heap_pop(&heap), i / 2);
+  assert_int_equal(heap.count, 0);
+}
+
 static void digests_tell_pieces_apart(void **state) {
   (void)state;
   Digest first = {0}, second = {0};
@@ -65,6 +74,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_reader_stops_at_the_end),
       cmocka_unit_test(a_map_keeps_its_keys_as_it_grows),
+      cmocka_unit_test(a_heap_gives_the_smallest_first),
       cmocka_unit_test(digests_tell_pieces_apart),
       cmocka_unit_test(quoted_words_read_back),
       cmocka_unit_test(a_diagnostic_is_kept_once_and_escaped),
