@@ -11,7 +11,7 @@ struct ArenaBlock {
   max_align_t data[];
 };
 
-enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 16 << 20, HUGE_PAGE = 2 << 20 };
 
 void arena_hold(Arena *arena, ArenaHold *hold) {
   hold->outer = arena->holds;
@@ -33,15 +33,23 @@ static _Noreturn void exhausted(Arena *arena) {
 static char *add_block(Arena *arena, size_t size) {
   ArenaBlock *block = calloc(1, sizeof *block + size);
   if (!block) exhausted(arena);
-  // Page faults are most of what copying a large image costs.
-  size_t lead = -(uintptr_t)block % HUGE_PAGE;
-  if (size >= lead + HUGE_PAGE)
-    madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
   block->previous = arena->blocks;
   arena->blocks = block;
   arena->reserved += size;
   return (char *)block->data;
 }
+
+#ifndef CUWELD_SANITIZE
+// Page faults are most of what a large link costs, so large blocks are whole huge pages.
+static char *add_pages(Arena *arena, size_t *size) {
+  if (*size < HUGE_PAGE / 2) return add_block(arena, *size);
+  *size = (*size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+  char *data = add_block(arena, *size + HUGE_PAGE);
+  data += -(uintptr_t)data % HUGE_PAGE;
+  madvise(data, *size, MADV_HUGEPAGE);
+  return data;
+}
+#endif
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
   size_t bytes = 0;
@@ -54,8 +62,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
   if (bytes > arena->left) {
     size_t block =
         arena->reserved < LARGEST_BLOCK ? arena->reserved + SMALLEST_BLOCK : LARGEST_BLOCK;
-    if (bytes > block / 4) return add_block(arena, bytes);
-    arena->next = add_block(arena, block);
+    if (bytes > block / 4) return add_pages(arena, &bytes);
+    arena->next = add_pages(arena, &block);
     arena->left = block;
   }
   void *result = arena->next;
