@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../support/faults.sh"
 
 # Nine different results, so that a small cache is always evicting.
-for n in {0..8}; do dlink --no-cache -Xnvlink -L/$n; cp made/link.o right-$n.o; done
+for n in {0..8}; do dlink --no-cache -Xnvlink "-L/$n"; cp made/link.o "right-$n.o"; done
 crowd() {
   local running=()
   for n in {1..32}; do

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/inspect.sh
 . "$(dirname "$0")/../support/inspect.sh"
 
+need ld.lld
 first
 second -arch=sm_90
 nvcc -arch=sm_90 -Xcompiler -fPIC -dlink first.o second.o -o link.o

@@ -12,6 +12,7 @@ for linker in "${linkers[@]}"; do
     says_not NEEDED
     cuweld inspect --gpu 90 app >out
     says 'ker(int*)'
+    if has_gpu; then continue; fi # cudart crashes as it loads the driver, whoever linked the program
     status=0
     CUDA_VISIBLE_DEVICES='' ./app || status=$?
     same $status 1 # It registered, and main found no GPU

@@ -2,16 +2,16 @@
 . "$(dirname "$0")/../support/faults.sh"
 
 # Each slow step has a child of its own, which ignores the polite signals.
-slow="(trap '' INT TERM HUP; exec sleep 300) & echo \$PPID \$\$ \$! >'$PWD/pids.new'; mv '$PWD/pids.new' '$PWD/pids'; wait"
+slow="(trap '' INT TERM HUP; exec sleep 300) & echo \$PPID \$\$ \$! >'$PWD/started.new'; mv '$PWD/started.new' '$PWD/started'; wait"
 set -m
 
 # interrupt SIGNAL group|cuweld COMMAND...
 interrupt() {
   local status=0 pids
-  rm -f pids
+  rm -f started
   "${@:3}" 2>out &
-  soon test -e pids
-  read -ra pids <pids
+  soon test -e started
+  read -ra pids <started
   same "$(stat -c %a tmp/cuweld-*)" 700
   if [ "$2" = group ]; then kill "-$1" -- "-$!"; else kill "-$1" "${pids[0]}"; fi
   wait $! || status=$?

@@ -42,9 +42,9 @@ refused 'inputs in all' ld wide0.ld
 refused 'inputs in all' ld long.ld
 head -c 33M /dev/zero | tr '\0' ' ' >huge.ld
 refused 'more than 32 MiB' ld huge.ld
-for command in dlink 'cuweld inspect'; do
-  refused 'the limit is 1 GiB' $command one.fatbin
-  refused 'more than 8 GiB in all' $command many.fatbin
-done
+refused 'the limit is 1 GiB' dlink one.fatbin
+refused 'the limit is 1 GiB' cuweld inspect one.fatbin
+refused 'more than 8 GiB in all' dlink many.fatbin
+refused 'more than 8 GiB in all' cuweld inspect many.fatbin
 refused 'rows.csv has 20002 rows, and the limit is 20000' cuweld fft made/ffts rows.csv
 refused 'larger than 8 MiB' cuweld fft made/ffts /dev/zero

@@ -22,4 +22,4 @@ same "$(grep -E '^kernel [^ ]*_writes' registered | awk '{ print $3 }' | sort -u
 
 # Nor does a program that opens both stop for state that would split.
 loader
-works ./loader +./libfirst.so +./libsecond.so run_first run_second
+works ./loader +./libfirst.so run_first +./libsecond.so run_second

@@ -83,8 +83,10 @@ same() { [ "$1" = "$2" ] || die "got '$1', wanted '$2'"; }
 # registers COMMAND...: starts a program with the stand-in for the runtime's registration calls,
 # whose log is then the file `registered`. The program's own output is in `out`.
 registers() {
+  local status=0
   : >registered
-  CUDA_VISIBLE_DEVICES='' STANDIN_LOG=$PWD/registered LD_PRELOAD=$tools/libstandin.so "$@" >out 2>&1 || true
+  CUDA_VISIBLE_DEVICES='' STANDIN_LOG=$PWD/registered LD_PRELOAD=$tools/libstandin.so "$@" >out 2>&1 || status=$?
+  [ $status != 139 ] || echo 'FAULT it died of SIGSEGV' >>registered
 }
 
 # works COMMAND...: each image of the program is fully linked, and holds all that is registered with
