@@ -23,9 +23,10 @@ test:
 	$(MAKE) build
 	tests/run $(TESTS)
 
-# Left out are the tests that build a cuweld of their own, which would have no sanitizers.
+# Left out are the tests that build a cuweld of their own, and those whose time goes to other tools.
+UNSANITIZED = ^(install|docs|toolchains)/|same-machine-code|agree-with-cuobjdump|printed-ptx
 test-sanitized:
-	CUWELD_SKIP_TESTS='pip-installs|the-deb|fetch-content' $(MAKE) test BUILD=$(BUILD)-sanitized \
+	CUWELD_SKIP_TESTS='$(UNSANITIZED)' $(MAKE) test BUILD=$(BUILD)-sanitized \
 	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWELD_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug"
 
 lint:

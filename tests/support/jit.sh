@@ -6,7 +6,8 @@
 # NVIDIA's libraries keep memory of their own to the end.
 printf 'leak:%s\n' libnvrtc libnvJitLink libcufft libcuda >"$work/.leaks"
 export LSAN_OPTIONS=suppressions=$work/.leaks:print_suppressions=0
-export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}protect_shadow_gap=0
+# GCC 12's leak check can misread the thread-local storage of a library from dlopen, and crash.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}protect_shadow_gap=0:intercept_tls_get_addr=0
 sanitize=()
 if grep -q __asan_init "$build/lib/libcuweld.so"; then sanitize=('-fsanitize=address,undefined'); fi
 
