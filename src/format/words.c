@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "base/path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -56,9 +55,10 @@ typedef struct Expansion {
   size_t words, bytes; // Read so far, @FILE ones too
 } Expansion;
 
+// Names are relative to the current folder, so a loop comes back to a name as it was spelled.
 static bool may_open(Context *ctx, const Expansion *expansion, const char *path) {
   vec_each(outer, &expansion->open) {
-    if (path_same_file(*outer, path))
+    if (str_equal(*outer, path))
       return fail(ctx, "input-loop", "response files name each other in a loop: %s -> %s",
                   strings_join(ctx->arena, &expansion->open, " -> "), path);
   }

@@ -18,7 +18,11 @@ InputFile *inputs_open(Inputs *inputs, const char *path) {
   Arena *arena = inputs->ctx->arena;
   InputFile *file = map_get(&inputs->files, path);
   Sniff sniff;
-  if (file || !sniff_file(&inputs->scratch, path, &sniff)) return file;
+  if (file || map_has(&inputs->absent, path)) return file;
+  if (!sniff_file(&inputs->scratch, path, &sniff)) {
+    map_add(arena, &inputs->absent, path);
+    return NULL;
+  }
   file = arena_new(arena, InputFile);
   *file = (InputFile){.path = path, .sniff = sniff};
   map_put(arena, &inputs->files, path, file);

@@ -42,8 +42,8 @@ typedef struct Inputs {
   Context *ctx;
   LinkLine *line;
   VEC(Input *) list;
-  Strings folders; // Where -l looks
-  Map files;
+  Strings folders;   // Where -l looks
+  Map files, absent; // By path
   Buffer scratch;
 } Inputs;
 
