@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "host/script.h"
 
-#include <errno.h>
 #include <string.h>
 
 // Where an input is named.
