@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 export CUWELD_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all build demo test test-sanitized lint bench bench-gpu clean
+.PHONY: all build demo test test-sanitized test-gpu carry lint bench bench-gpu clean
 
 all:
 	scripts/setup build
@@ -24,24 +24,35 @@ test:
 	tests/run $(TESTS)
 
 # Left out are the tests that build a cuweld of their own, and those whose time goes to other tools.
-UNSANITIZED = ^(install|docs|toolchains)/|same-machine-code|agree-with-cuobjdump|printed-ptx
+UNSANITIZED = ^(install|docs|toolchains|aarch64)/|harm/(random|no-cuda)|bazel|ccache|keeps-its-ptx|newest-cufft|same-machine-code|agree-with-cuobjdump|printed-ptx|every-option-of
 test-sanitized:
 	CUWELD_SKIP_TESTS='$(UNSANITIZED)' $(MAKE) test BUILD=$(BUILD)-sanitized \
 	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWELD_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug"
+
+# A tree from `make carry` holds a finished build, and needs none of the packages that made it.
+test-gpu:
+	[ -d tools ] || { scripts/setup build && $(MAKE) build; }
+	tests/run-gpu $(TESTS)
+
+carry:
+	scripts/setup test
+	$(MAKE) build
+	rm -rf $(BUILD)/carried
+	scripts/carry $(BUILD)/carried
 
 lint:
 	scripts/setup test
 	scripts/lint
 
 bench:
-	scripts/setup test
+	scripts/setup bench
 	$(MAKE) build
 	bench/run $(BENCHMARKS)
 
 bench-gpu:
 	scripts/setup build
 	$(MAKE) build
-	bench/run gpu
+	bench/run gpu gpu_load relink
 
 clean:
 	rm -rf $(BUILD)

@@ -20,7 +20,9 @@ endmacro()
 
 cuweld_dependency(dw elfutils/libdw.h libdw-dev)
 cuweld_dependency(elf libelf.h libelf-dev)
-cuweld_dependency(z zlib.h zlib1g-dev) # For libelf
+cuweld_dependency(minizip minizip/unzip.h libminizip-dev)
+cuweld_dependency(md sha2.h libmd-dev) # For the hashes in a wheel
+cuweld_dependency(z zlib.h zlib1g-dev)
 cuweld_dependency(zstd zstd.h libzstd-dev)
 cuweld_dependency(lz4 lz4.h liblz4-dev)
 cuweld_dependency(xxhash xxhash.h libxxhash-dev)

@@ -1,9 +1,11 @@
-# What other tools load: the CMake package, the stand-in for nvcc, and cuweld_mex.m.
+# What other tools load: the CMake package, the stand-in for nvcc, cuweld_mex.m and Bazel's rule.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK cuweld ${PROJECT_BINARY_DIR}/bin/cuweld-nvcc SYMBOLIC)
 
-configure_file(share/cuweld/cuweld_mex.m share/cuweld/cuweld_mex.m COPYONLY)
-install(FILES share/cuweld/cuweld_mex.m DESTINATION share/cuweld)
+foreach(name cuweld_mex.m cuweld.bzl)
+  configure_file(share/cuweld/${name} share/cuweld/${name} COPYONLY)
+  install(FILES share/cuweld/${name} DESTINATION share/cuweld)
+endforeach()
 
 include(CMakePackageConfigHelpers)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/cuweld)

@@ -62,6 +62,13 @@ module cuweld
     integer(c_int) :: block(3), elements_per_thread, storage_size
   end type
 
+  type, bind(c) :: c_launch
+    integer(c_size_t) :: struct_size
+    integer(c_int) :: grid(3), block(3), cluster(3), cooperative
+    integer(c_size_t) :: shared_bytes
+    type(c_ptr) :: stream, arguments
+  end type
+
   interface
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
       import
@@ -174,14 +181,11 @@ module cuweld
       type(c_ptr), intent(out) :: address
       integer(c_size_t), intent(out) :: size
     end function
-    integer(c_int) function c_launch(link, name, grid, block, shared, stream, arguments) &
-        bind(c, name='cuweld_link_launch')
+    integer(c_int) function c_launch_with(link, name, launch) bind(c, name='cuweld_link_launch_with')
       import
-      type(c_ptr), value :: link, stream
+      type(c_ptr), value :: link
       character(kind=c_char), intent(in) :: name(*)
-      integer(c_int), intent(in) :: grid(3), block(3)
-      integer(c_size_t), value :: shared
-      type(c_ptr), intent(in) :: arguments(*)
+      type(c_launch), intent(in) :: launch
     end function
   end interface
 
@@ -404,14 +408,22 @@ contains
     status = c_variable(link%handle, to_c(name), address, size)
   end function
 
-  integer function cuweld_link_launch(link, name, grid, block, shared_bytes, stream, arguments) &
-      result(status)
+  integer function cuweld_link_launch(link, name, grid, block, shared_bytes, stream, arguments, &
+                                      cluster, cooperative) result(status)
     type(cuweld_link), intent(in) :: link
     character(len=*), intent(in) :: name
     integer, intent(in) :: grid(3), block(3)
     integer(c_size_t), intent(in) :: shared_bytes
     type(c_ptr), intent(in) :: stream, arguments(:)
-    status = c_launch(link%handle, to_c(name), int(grid, c_int), int(block, c_int), shared_bytes, &
-                      stream, arguments)
+    integer, intent(in), optional :: cluster(3)
+    logical, intent(in), optional :: cooperative
+    type(c_ptr), target :: addresses(size(arguments) + 1)
+    type(c_launch) :: launch
+    addresses = [arguments, c_null_ptr]
+    launch = c_launch(0, grid, block, 0, 0, shared_bytes, stream, c_loc(addresses))
+    launch%struct_size = c_sizeof(launch)
+    if (present(cluster)) launch%cluster = cluster
+    if (present(cooperative)) launch%cooperative = merge(1, 0, cooperative)
+    status = c_launch_with(link%handle, to_c(name), launch)
   end function
 end module

@@ -89,10 +89,27 @@ CUWELD_API cuweld_status cuweld_link_kernel(cuweld_link *link, const char *name,
 /* A __device__ or __constant__ variable. `size` may be NULL. */
 CUWELD_API cuweld_status cuweld_link_variable(cuweld_link *link, const char *name, void **address,
                                               size_t *size);
-/* As cuLaunchKernel, but it also allows the kernel more than 48 KiB of shared memory. */
+/* As cuLaunchKernel, but it also allows the kernel more than 48 KiB of shared memory. If the driver
+ * refuses, the log names the limit that was passed. */
 CUWELD_API cuweld_status cuweld_link_launch(cuweld_link *link, const char *name,
                                             const unsigned grid[3], const unsigned block[3],
                                             size_t shared_bytes, void *stream, void **arguments);
+
+/* Zero means the default, which for a second or third extent is 1. */
+typedef struct cuweld_launch {
+  size_t struct_size;
+  unsigned grid[3], block[3];
+  unsigned cluster[3];  /* Blocks in a cluster. Default: the kernel's __cluster_dims__, or none */
+  unsigned cooperative; /* Nonzero: all blocks run at once, so the grid can synchronise */
+  size_t shared_bytes;
+  void *stream;
+  void **arguments;
+} cuweld_launch;
+
+/* As cuweld_link_launch, for cooperative and cluster launches too. It allows a cluster of more than
+ * 8 blocks where the GPU does. */
+CUWELD_API cuweld_status cuweld_link_launch_with(cuweld_link *link, const char *name,
+                                                 const cuweld_launch *launch);
 
 /* FFTs as device functions */
 

@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
   char self[PATH_MAX], target[PATH_MAX + sizeof "/../../bin/cuweld"];
   if (!realpath("/proc/self/exe", self)) err(EXIT_NOT_FOUND, "cannot read /proc/self/exe");
   const char *folder = dirname(self), *name = strrchr(folder, '/');
-  const char *way = name && strcmp(name, "/cuweld") == 0 ? "../../bin/cuweld" : "cuweld";
+  const char *way = name && strcmp(name, "/bin") == 0 ? "cuweld" : "../../bin/cuweld";
   snprintf(target, sizeof target, "%s/%s", folder, way);
   execv(target, argv);
   err(EXIT_NOT_FOUND, "cannot run %s", target);

@@ -1,9 +1,11 @@
 // Linked into the user's program by --guard-fpe. cuweld_guard_call calls the function whose address
-// is in %r11 with floating-point traps masked, then puts the environment back, flags and all.
+// is in %r11, or on aarch64 in x9, with floating-point traps masked. It then puts the environment
+// back, flags and all.
 //
 // It serves functions of every signature, which C cannot express. Arguments and results in
 // registers are left alone. It cannot know how many are on the stack, so it copies 256 bytes; the
 // longest list in CUDA's libraries takes less than 200.
+#if defined(__x86_64__)
 __asm__(".pushsection .text\n"
         ".globl cuweld_guard_call\n"
         ".hidden cuweld_guard_call\n"
@@ -42,3 +44,47 @@ __asm__(".pushsection .text\n"
         "  .cfi_endproc\n"
         ".size cuweld_guard_call, . - cuweld_guard_call\n"
         ".popsection");
+#else
+__asm__(".pushsection .text\n"
+        ".globl cuweld_guard_call\n"
+        ".hidden cuweld_guard_call\n"
+        ".type cuweld_guard_call, %function\n"
+        ".set .Larguments, 256\n"
+        ".set .Ltraps, 0x9f00\n"
+        ".balign 16\n"
+        "cuweld_guard_call:\n"
+        "  .cfi_startproc\n"
+        "  hint 34\n" // bti c
+        "  stp x29, x30, [sp, -32]!\n"
+        "  .cfi_def_cfa_offset 32\n"
+        "  .cfi_offset x29, -32\n"
+        "  .cfi_offset x30, -24\n"
+        "  mov x29, sp\n"
+        "  .cfi_def_cfa_register x29\n"
+        "  sub sp, sp, .Larguments\n"
+        "  .set .Lat, 0\n"
+        "  .rept .Larguments / 16\n"
+        "  ldp x10, x11, [x29, 32 + .Lat]\n"
+        "  stp x10, x11, [sp, .Lat]\n"
+        "  .set .Lat, .Lat + 16\n"
+        "  .endr\n"
+        "  mrs x10, fpcr\n"
+        "  mrs x11, fpsr\n"
+        "  stp x10, x11, [x29, 16]\n"
+        "  mov x11, .Ltraps\n"
+        "  bic x10, x10, x11\n"
+        "  msr fpcr, x10\n"
+        "  blr x9\n"
+        "  ldp x10, x11, [x29, 16]\n"
+        "  msr fpsr, x11\n"
+        "  msr fpcr, x10\n"
+        "  mov sp, x29\n"
+        "  ldp x29, x30, [sp], 32\n"
+        "  .cfi_def_cfa sp, 0\n"
+        "  .cfi_restore x29\n"
+        "  .cfi_restore x30\n"
+        "  ret\n"
+        "  .cfi_endproc\n"
+        ".size cuweld_guard_call, . - cuweld_guard_call\n"
+        ".popsection");
+#endif

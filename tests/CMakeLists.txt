@@ -21,6 +21,7 @@ endforeach()
 add_library(standin MODULE support/standin.c)
 target_compile_options(standin PRIVATE -std=c17 -Wall -Wextra $<$<BOOL:${CUWELD_WERROR}>:-Werror>)
 target_compile_definitions(standin PRIVATE _GNU_SOURCE)
+target_link_libraries(standin PRIVATE zstd lz4)
 target_link_options(standin PRIVATE LINKER:-z,initfirst)
 set_target_properties(standin PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY tools)
 

@@ -3,7 +3,7 @@
 import sys
 from array import array
 
-import collatz
+import collatz  # type: ignore[import-not-found]  # It is built by setup.py
 
 
 def steps_to_one(number: int) -> int:

@@ -1,6 +1,11 @@
 // Bytes or text being built: `Buffer out = {.arena = arena};`
 #pragma once
-#include "base/str.h"
+#include "base/span.h"
+#include "base/vec.h"
+
+#include <stdarg.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
 typedef struct Buffer {
   Arena *arena;

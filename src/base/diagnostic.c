@@ -1,57 +1,5 @@
 #include "base/diagnostic.h"
 
-#include "base/buffer.h"
-#include "base/context.h"
-
-#define FORMAT_ARGUMENTS(result, arena, format)                                                    \
-  do {                                                                                             \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    (result) = str_vformat(arena, format, arguments);                                              \
-    va_end(arguments);                                                                             \
-  } while (0)
-
-static bool is_new(Context *ctx, const Diagnostic *diagnostic) {
-  return map_add(ctx->arena, &ctx->reported,
-                 str_format(ctx->arena, "%s %s", diagnostic->code, diagnostic->message));
-}
-
-Diagnostic *report(Context *ctx, Severity severity, const char *code, const char *format, ...) {
-  Diagnostic *diagnostic = arena_new(ctx->arena, Diagnostic);
-  *diagnostic = (Diagnostic){.severity = severity, .code = code};
-  FORMAT_ARGUMENTS(diagnostic->message, ctx->arena, format);
-  if (is_new(ctx, diagnostic)) vec_push(ctx->arena, &ctx->diagnostics, diagnostic);
-  return diagnostic;
-}
-
-void report_detail(Context *ctx, Diagnostic *diagnostic, const char *format, ...) {
-  const char *detail = NULL;
-  FORMAT_ARGUMENTS(detail, ctx->arena, format);
-  vec_push(ctx->arena, &diagnostic->details, detail);
-}
-
-void report_log(Context *ctx, Diagnostic *diagnostic, const char *log) {
-  Strings lines = str_split(ctx->arena, log, "\r\n");
-  strings_extend(ctx->arena, &diagnostic->details, &lines);
-}
-
-void report_fix(Context *ctx, Diagnostic *diagnostic, const char *format, ...) {
-  FORMAT_ARGUMENTS(diagnostic->fix, ctx->arena, format);
-}
-
-size_t error_count(const Context *ctx) {
-  size_t count = 0;
-  vec_each(diagnostic, &ctx->diagnostics) count += (*diagnostic)->severity == SEVERITY_ERROR;
-  return count;
-}
-
-void diagnostics_truncate(Context *ctx, size_t count) {
-  if (count >= ctx->diagnostics.count) return;
-  ctx->diagnostics.count = count;
-  ctx->reported = (Map){0};
-  vec_each(diagnostic, &ctx->diagnostics) is_new(ctx, *diagnostic);
-}
-
 const char *severity_name(Severity severity) {
   static const char *const names[] = {"note", "warning", "error"};
   return names[severity];

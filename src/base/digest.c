@@ -1,10 +1,20 @@
 #include "base/digest.h"
 
 #include <inttypes.h>
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 Digest digest_of(Span bytes) {
   XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.size);
+  return (Digest){hash.low64, hash.high64};
+}
+
+Digest digest_of_joined(const Span *pieces, size_t count) {
+  XXH3_state_t state;
+  XXH3_INITSTATE(&state);
+  XXH3_128bits_reset(&state);
+  for (size_t i = 0; i < count; i++) XXH3_128bits_update(&state, pieces[i].data, pieces[i].size);
+  XXH128_hash_t hash = XXH3_128bits_digest(&state);
   return (Digest){hash.low64, hash.high64};
 }
 

@@ -7,6 +7,7 @@ typedef struct Digest {
 } Digest;
 
 Digest digest_of(Span bytes);
+Digest digest_of_joined(const Span *pieces, size_t count); // As if they lay end to end
 // Each piece is hashed apart, so "ab", "c" and "a", "bc" differ.
 void digest_add(Digest *digest, Span bytes);
 void digest_add_text(Digest *digest, const char *text);

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct MappedFile {
@@ -52,7 +53,7 @@ bool file_map(Context *ctx, const char *path, Span *bytes) {
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0 || !close_keeping_errno(fd, map_descriptor(fd, file)))
     return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
-  vec_push(ctx->arena, &ctx->mapped, file);
+  vec_push(ctx->arena, &context_job(ctx)->mapped, file);
   *bytes = span_of(file->address, (size_t)file->status.st_size);
   return true;
 }
@@ -67,7 +68,7 @@ static bool is_unchanged(const MappedFile *file) {
 
 bool files_unchanged(Context *ctx) {
   bool ok = true;
-  vec_each(file, &ctx->mapped) {
+  vec_each(file, &context_job(ctx)->mapped) {
     if (!is_unchanged(*file))
       ok = fail(ctx, "input-changed", "%s changed while it was in use", (*file)->path);
   }
@@ -77,6 +78,14 @@ bool files_unchanged(Context *ctx) {
 void file_release(Span bytes) {
   size_t lead = (uintptr_t)bytes.data % (size_t)getpagesize();
   if (bytes.size) madvise((void *)(bytes.data - lead), bytes.size + lead, MADV_DONTNEED);
+}
+
+void files_release(Context *ctx) {
+  enum { WORTH_RELEASING = 256 << 10 };
+  vec_each(file, &context_job(ctx)->mapped) {
+    size_t size = (size_t)(*file)->status.st_size;
+    if ((*file)->address && size >= WORTH_RELEASING) file_release(span_of((*file)->address, size));
+  }
 }
 
 static bool too_large(void) {
@@ -120,6 +129,15 @@ bool file_read_at_most(Arena *arena, const char *path, size_t limit, Span *bytes
   return ok;
 }
 
+Digest digest_of_status(const struct stat *status) {
+  int64_t fields[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+                      status->st_mtim.tv_sec,  status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
+                      status->st_ctim.tv_nsec};
+  return digest_of(span_of(fields, sizeof fields));
+}
+
+bool file_is_settled(const struct stat *status) { return status->st_ctim.tv_sec + 3 <= time(NULL); }
+
 void digest_add_file_stamp(Digest *digest, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) status = (struct stat){0};
@@ -136,20 +154,27 @@ static bool write_all(int fd, Span bytes) {
   return true;
 }
 
-static bool write_with_flags(const char *path, int flags, Span bytes) {
+static bool write_with_flags(const char *path, int flags, const Span *pieces, size_t count) {
   int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-  return fd >= 0 && close_keeping_errno(fd, write_all(fd, bytes));
+  size_t done = 0;
+  while (fd >= 0 && done < count && write_all(fd, pieces[done])) done++;
+  return fd >= 0 && close_keeping_errno(fd, done == count);
 }
 
 bool file_replace(Arena *arena, const char *path, Span bytes) {
+  return file_replace_joined(arena, path, &bytes, 1);
+}
+
+bool file_replace_joined(Arena *arena, const char *path, const Span *pieces, size_t count) {
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-    return write_with_flags(path, 0, bytes); // Such as /dev/null, which must not be replaced
+    return write_with_flags(path, 0, pieces, count); // Such as /dev/null, which must stay
   uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) return false;
   const char *draft =
       str_format(arena, "%s/" DRAFT_PREFIX "%016" PRIx64, path_folder(arena, path), random);
-  if (write_with_flags(draft, O_CREAT | O_EXCL, bytes) && rename(draft, path) == 0) return true;
+  if (write_with_flags(draft, O_CREAT | O_EXCL, pieces, count) && rename(draft, path) == 0)
+    return true;
   int cause = errno;
   unlink(draft);
   errno = cause;
@@ -160,8 +185,15 @@ static bool cannot_write(Context *ctx, const char *path) {
   return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
 }
 
+// As GNU's tools do, this writes through a symbolic link to nothing or to an empty file.
 bool file_write(Context *ctx, const char *path, Span bytes) {
-  return file_replace(ctx->arena, path, bytes) || cannot_write(ctx, path);
+  struct stat status;
+  bool goes_through =
+      lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
+      (stat(path, &status) != 0 || !status.st_size || path_same_file(path, "/proc/self/fd/1"));
+  return (goes_through ? write_with_flags(path, O_CREAT | O_TRUNC, &bytes, 1)
+                       : file_replace(ctx->arena, path, bytes)) ||
+         cannot_write(ctx, path);
 }
 
 bool folder_create(Arena *arena, const char *path, unsigned mode) {
@@ -183,7 +215,8 @@ void folder_remove(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | 
 static void remove_temp_dir(void *path) { folder_remove(path); }
 
 const char *temp_path(Context *ctx, const char *name) {
-  if (!ctx->temp_dir) {
+  Context *job = context_job(ctx);
+  if (!job->temp_dir) {
     const char *root = env_value("TMPDIR");
     root = path_absolute(ctx->arena, root && path_is_folder(root) ? root : "/tmp");
     char *folder = str_format(ctx->arena, "%s/cuweld-XXXXXX", root);
@@ -191,14 +224,15 @@ const char *temp_path(Context *ctx, const char *name) {
       cannot_write(ctx, str_format(ctx->arena, "temporary files in %s", root));
       return NULL;
     }
-    ctx->temp_dir = folder;
+    job->temp_dir = folder;
     context_defer(ctx, remove_temp_dir, folder);
   }
-  return path_join(ctx->arena, ctx->temp_dir, name);
+  return path_join(ctx->arena, job->temp_dir, name);
 }
 
 const char *temp_write(Context *ctx, const char *name, Span bytes) {
   const char *path = temp_path(ctx, name);
   if (!path) return NULL;
-  return write_with_flags(path, O_CREAT | O_TRUNC, bytes) || cannot_write(ctx, path) ? path : NULL;
+  return write_with_flags(path, O_CREAT | O_TRUNC, &bytes, 1) || cannot_write(ctx, path) ? path
+                                                                                         : NULL;
 }

@@ -3,6 +3,8 @@
 #include "base/context.h"
 #include "base/digest.h"
 
+#include <sys/stat.h>
+
 #define DRAFT_PREFIX ".cuweld-" // Starts the name of an output until it is whole
 // A pipe or a device may have no end.
 enum { STREAM_SIZE_LIMIT = 256 << 20 };
@@ -13,16 +15,22 @@ bool file_map(Context *ctx, const char *path, Span *bytes);
 bool files_unchanged(Context *ctx);
 // Lets the kernel take back the pages under a span from file_map. It stays readable.
 void file_release(Span bytes);
+void files_release(Context *ctx); // The same, for each large file that the job has mapped
 
 // Copies a file into the arena, followed by a NUL. On failure sets errno and reports nothing.
 bool file_read(Arena *arena, const char *path, Span *bytes);
 // The same, but a longer file fails with EFBIG.
 bool file_read_at_most(Arena *arena, const char *path, size_t limit, Span *bytes);
+// While this stays the same, so do the contents of a file that was settled. Some file systems keep
+// times to two seconds, so a younger file may change and keep its status.
+Digest digest_of_status(const struct stat *status);
+bool file_is_settled(const struct stat *status);
 // Adds the file's size and modification time: enough to tell one build of a tool from another.
 void digest_add_file_stamp(Digest *digest, const char *path);
 
 // Writes a file beside `path` and renames it into place. On failure sets errno and reports nothing.
 bool file_replace(Arena *arena, const char *path, Span bytes);
+bool file_replace_joined(Arena *arena, const char *path, const Span *pieces, size_t count);
 // file_replace, with an error that names the file.
 bool file_write(Context *ctx, const char *path, Span bytes);
 // Makes a folder and its parents. On failure sets errno and reports nothing.

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -50,6 +52,14 @@ bool path_is_folder(const char *path) {
 }
 
 bool path_is_program(const char *path) { return path_is_file(path) && access(path, X_OK) == 0; }
+
+bool path_is_binary(const char *path) {
+  char magic[SELFMAG];
+  int fd = path_is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  bool is_elf = fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+  if (fd >= 0) close(fd);
+  return is_elf;
+}
 
 bool path_same_file(const char *a, const char *b) {
   struct stat first, second;

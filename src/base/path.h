@@ -10,6 +10,7 @@ const char *path_absolute(Arena *arena, const char *path);
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_program(const char *path);
+bool path_is_binary(const char *path); // An ELF file, and so no script
 bool path_same_file(const char *a, const char *b);
 // The program as execvp would find it, or NULL.
 const char *path_find_program(Arena *arena, const char *name);

@@ -42,7 +42,8 @@ static char **environment(Arena *arena, const Strings *changes) {
   for (char **entry = environ; *entry; entry++)
     if (!is_overridden(changes, *entry)) vec_push(arena, &entries, *entry);
   vec_each(change, changes) {
-    if (strchr(*change, '=')) vec_push(arena, &entries, *change);
+    Strings later = {change + 1, changes->count - change_at - 1, 0};
+    if (strchr(*change, '=') && !is_overridden(&later, *change)) vec_push(arena, &entries, *change);
   }
   return null_ended(arena, &entries);
 }
@@ -50,6 +51,27 @@ static char **environment(Arena *arena, const Strings *changes) {
 static bool cannot_run(Context *ctx, const Command *command, int cause) {
   return fail(ctx, "cannot-run", "cannot run %s: %s", command->argv.items[0], strerror(cause));
 }
+
+// posix_spawn can change the folder only from glibc 2.29 on, and the wheel must run with 2.28. As
+// there, the child shares our memory until it has started its program, or stored why it could not.
+// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+static int spawn_in_folder(pid_t *pid, const char *folder, const char *program, int output,
+                           char **argv, char **env) {
+  volatile int cause = 0;
+  pid_t child = vfork();
+  if (child == 0) {
+    bool has_streams =
+        output < 0 || (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0);
+    if (has_streams && chdir(folder) == 0) execvpe(program, argv, env);
+    cause = errno;
+    _exit(127);
+  }
+  if (child < 0) return errno;
+  if (cause) waitpid(child, NULL, 0);
+  *pid = child;
+  return cause;
+}
+// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 
 // With `output` of -1 the child keeps our streams.
 static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) {
@@ -61,8 +83,9 @@ static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) 
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   }
-  if (command->folder) posix_spawn_file_actions_addchdir_np(&actions, command->folder);
-  int cause = posix_spawnp(pid, argv[0], &actions, NULL, argv, env);
+  const char *program = command->program ? command->program : argv[0];
+  int cause = command->folder ? spawn_in_folder(pid, command->folder, program, output, argv, env)
+                              : posix_spawnp(pid, program, &actions, NULL, argv, env);
   posix_spawn_file_actions_destroy(&actions);
   return cause == 0 || cannot_run(ctx, command, cause);
 }
@@ -148,7 +171,8 @@ bool command_run_attached(Context *ctx, Command *command) {
 
 void command_exec(Context *ctx, const Command *command) {
   char **argv = null_ended(ctx->arena, &command->argv);
-  execvpe(argv[0], argv, environment(ctx->arena, &command->env));
+  execvpe(command->program ? command->program : argv[0], argv,
+          environment(ctx->arena, &command->env));
   int cause = errno;
   cannot_run(ctx, command, cause);
   errno = cause;

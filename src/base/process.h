@@ -3,9 +3,10 @@
 #include "base/context.h"
 
 typedef struct Command {
-  Strings argv;       // argv[0] is looked for on PATH unless it holds a slash
-  Strings env;        // "NAME=value" sets a variable and "NAME" unsets one
-  const char *folder; // Where it runs, or NULL
+  Strings argv;        // argv[0] is looked for on PATH unless it holds a slash
+  Strings env;         // "NAME=value" sets a variable and "NAME" unsets one. The last counts
+  const char *folder;  // Where it runs, or NULL
+  const char *program; // What runs in place of argv[0], or NULL
 
   int status;         // As from waitpid
   const char *output; // Standard output and error together, if they were captured

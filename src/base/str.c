@@ -31,6 +31,13 @@ char *str_of_span(Arena *arena, Span span) {
 
 char *str_copy(Arena *arena, const char *text) { return str_of_span(arena, span_of_text(text)); }
 
+char *str_trim(Arena *arena, const char *text) {
+  static const char blank[] = " \t\n\v\f\r";
+  Span rest = span_of_text(text + strspn(text, blank));
+  while (rest.size && strchr(blank, rest.data[rest.size - 1])) rest.size--;
+  return str_of_span(arena, rest);
+}
+
 bool str_equal(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
 bool str_starts(const char *text, const char *prefix) { return str_after(text, prefix) != NULL; }
@@ -109,6 +116,12 @@ char *strings_join(Arena *arena, const Strings *strings, const char *separator) 
     buffer_add_text(&text, strings->items[i]);
   }
   return buffer_text(&text);
+}
+
+bool strings_equal(const Strings *a, const Strings *b) {
+  for (size_t i = 0; i < a->count && i < b->count; i++)
+    if (!str_equal(a->items[i], b->items[i])) return false;
+  return a->count == b->count;
 }
 
 bool strings_contain(const Strings *strings, const char *text) {

@@ -1,11 +1,6 @@
 // NUL-ended strings in an arena, and lists of them.
 #pragma once
-#include "base/span.h"
-#include "base/vec.h"
-
-#include <stdarg.h>
-
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#include "base/buffer.h"
 
 typedef VEC(const char *) Strings;
 
@@ -13,7 +8,8 @@ char *str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *str_vformat(Arena *arena, const char *format, va_list arguments);
 char *str_of_span(Arena *arena, Span span);
 char *str_copy(Arena *arena, const char *text);
-bool str_equal(const char *a, const char *b); // NULL equals only NULL
+char *str_trim(Arena *arena, const char *text); // Without blank space at either end
+bool str_equal(const char *a, const char *b);   // NULL equals only NULL
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 const char *str_after(const char *text, const char *prefix); // What follows `prefix`, or NULL
@@ -30,6 +26,7 @@ const char *str_demangle(Arena *arena, const char *name);
 // Splits at any of `separators`, leaving out empty pieces. NULL gives an empty list.
 Strings str_split(Arena *arena, const char *text, const char *separators);
 char *strings_join(Arena *arena, const Strings *strings, const char *separator);
+bool strings_equal(const Strings *a, const Strings *b);
 bool strings_contain(const Strings *strings, const char *text);
 void strings_add_once(Arena *arena, Strings *strings, const char *text);
 void strings_extend(Arena *arena, Strings *strings, const Strings *more);

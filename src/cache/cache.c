@@ -1,6 +1,5 @@
 #include "cache/cache.h"
 
-#include "base/buffer.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/entry.h"
@@ -33,8 +32,8 @@ static const char *entry_path(const Cache *cache, Digest key) {
   return str_format(cache->ctx->arena, "%s/%.2s/%s", cache->folder, hex, hex + 2);
 }
 
-static EntryHeader header_of(Digest key, Span value) {
-  return (EntryHeader){ENTRY_MAGIC, ENTRY_VERSION, key, digest_of(value)};
+static EntryHeader header_of(Digest key, const Span *pieces, size_t count) {
+  return (EntryHeader){ENTRY_MAGIC, ENTRY_VERSION, key, digest_of_joined(pieces, count)};
 }
 
 static bool read_entry(Arena *arena, const char *path, Digest key, Span *value) {
@@ -43,7 +42,7 @@ static bool read_entry(Arena *arena, const char *path, Digest key, Span *value) 
   Reader reader = reader_at(entry, 0);
   Span stored = read_bytes(&reader, sizeof(EntryHeader));
   *value = read_bytes(&reader, reader_left(&reader));
-  EntryHeader expected = header_of(key, *value);
+  EntryHeader expected = header_of(key, value, 1);
   return span_equal(stored, span_of(&expected, sizeof expected));
 }
 
@@ -60,33 +59,37 @@ bool cache_get(Cache *cache, Digest key, Span *value) {
   return hit;
 }
 
-static bool write_entry(const Cache *cache, const char *path, Digest key, Span value) {
+static bool write_entry(const Cache *cache, const char *path, Digest key, const Span *pieces,
+                        size_t count) {
   Arena *arena = cache->ctx->arena;
-  EntryHeader header = header_of(key, value);
-  Buffer entry = {.arena = arena};
-  buffer_add(&entry, &header, sizeof header);
-  buffer_add_span(&entry, value);
+  EntryHeader header = header_of(key, pieces, count);
+  Span *entry = arena_array(arena, Span, count + 1);
+  entry[0] = span_of(&header, sizeof header);
+  memcpy(entry + 1, pieces, count * sizeof *pieces);
   const char *inner = path_folder(arena, path);
   if (!folder_create(arena, cache->folder, 0700) || !folder_create(arena, inner, 0777))
     return false;
   cache_share(cache->folder, inner);
   struct stat status; // file_replace would write into a pipe or a device
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && unlink(path) != 0) return false;
-  if (!file_replace(arena, path, buffer_span(&entry))) return false;
+  if (!file_replace_joined(arena, path, entry, count + 1)) return false;
   cache_share(cache->folder, path);
   return true;
 }
 
-void cache_put(Cache *cache, Digest key, Span value) {
+void cache_put(Cache *cache, Digest key, Span value) { cache_put_joined(cache, key, &value, 1); }
+
+void cache_put_joined(Cache *cache, Digest key, const Span *pieces, size_t count) {
   if (!cache->folder) return;
   Context *ctx = cache->ctx;
-  uint64_t limit = cache_limit(ctx, SEVERITY_WARNING), size = sizeof(EntryHeader) + value.size;
+  uint64_t limit = cache_limit(ctx, SEVERITY_WARNING), size = sizeof(EntryHeader);
+  for (size_t i = 0; i < count; i++) size += pieces[i].size;
   const char *path = entry_path(cache, key);
   uint64_t stale = map_get(&cache->found, path) != NULL;
   map_put(ctx->arena, &cache->found, path, NULL);
   bool fits = size <= LARGEST_ENTRY && (!limit || size <= limit);
-  if (fits && !write_entry(cache, path, key, value))
+  if (fits && !write_entry(cache, path, key, pieces, count))
     trace(ctx, "cannot write to the cache in %s: %s", cache->folder, strerror(errno));
   else
-    cache_account(cache, (Ledger){-stale, stale, .written = fits ? size : 0}, limit);
+    cache_account(ctx, cache->folder, (Ledger){-stale, stale, .written = fits ? size : 0}, limit);
 }

@@ -1,4 +1,6 @@
-// A content-addressed store. It is an aid only: a fault in it is a miss, never an error.
+// The `cache` room is a store on disk for results that are slow to make. A key is a digest of all
+// that a result depends on, so an entry never needs to be withdrawn. The store is an aid only: a
+// fault in it is a miss, never an error.
 #pragma once
 #include "base/context.h"
 #include "base/digest.h"
@@ -16,13 +18,5 @@ Digest cache_key(const char *purpose);
 bool cache_get(Cache *cache, Digest key, Span *value);
 // Storing over an entry that cache_get gave shows that it was out of date, and makes that a miss.
 void cache_put(Cache *cache, Digest key, Span value);
-
-typedef struct CacheReport {
-  uint64_t entries, size, hits, misses;
-} CacheReport;
-
-// In bytes, from CUWELD_CACHE_SIZE; 0 for no limit. A bad value is reported and gives no limit.
-uint64_t cache_limit(Context *ctx, Severity severity);
-// Each reports a folder that cannot be read, or a file that cannot be removed.
-bool cache_report(Cache *cache, CacheReport *report);
-bool cache_clear(Cache *cache);
+// Stores the value that these pieces make up, with no copy of it in memory.
+void cache_put_joined(Cache *cache, Digest key, const Span *pieces, size_t count);

@@ -79,28 +79,27 @@ static bool is_sweep_due(const Ledger *ledger, uint64_t limit, time_t now) {
          llabs(now - (time_t)last->time) > SWEEP_SECONDS;
 }
 
-void cache_account(Cache *cache, Ledger change, uint64_t limit) {
-  Arena *arena = cache->ctx->arena;
+void cache_account(Context *ctx, const char *folder, Ledger change, uint64_t limit) {
+  Arena *arena = ctx->arena;
   time_t now = time(NULL);
   CacheFiles files;
   // With no ledger, only a listing tells the size.
-  bool recorded = ledger_update(arena, cache->folder, &change);
-  if ((recorded && !is_sweep_due(&change, limit, now)) ||
-      !cache_files(arena, cache->folder, &files))
+  bool recorded = ledger_update(arena, folder, &change);
+  if ((recorded && !is_sweep_due(&change, limit, now)) || !cache_files(arena, folder, &files))
     return;
   Ledger swept = {.sweep = {(uint64_t)now, evict(&files, limit, now), change.written}};
-  if (recorded) ledger_update(arena, cache->folder, &swept);
+  if (recorded) ledger_update(arena, folder, &swept);
 }
 
-static bool list_or_report(Cache *cache, CacheFiles *files) {
-  return cache_files(cache->ctx->arena, cache->folder, files) ||
-         fail(cache->ctx, "unreadable-input", "cannot read %s: %s", cache->folder, strerror(errno));
+static bool list_or_report(Context *ctx, const char *folder, CacheFiles *files) {
+  return cache_files(ctx->arena, folder, files) ||
+         fail(ctx, "unreadable-input", "cannot read %s: %s", folder, strerror(errno));
 }
 
-bool cache_report(Cache *cache, CacheReport *report) {
+bool cache_report(Context *ctx, const char *folder, CacheReport *report) {
   CacheFiles files;
-  if (!list_or_report(cache, &files)) return false;
-  Ledger ledger = ledger_read(cache->ctx->arena, cache->folder);
+  if (!list_or_report(ctx, folder, &files)) return false;
+  Ledger ledger = ledger_read(ctx->arena, folder);
   *report = total_of(&files);
   report->hits = ledger.hits;
   report->misses = ledger.misses;
@@ -112,14 +111,13 @@ static bool remove_or_report(Context *ctx, const char *path) {
          fail(ctx, "cannot-write", "cannot remove %s: %s", path, strerror(errno));
 }
 
-bool cache_clear(Cache *cache) {
-  Context *ctx = cache->ctx;
+bool cache_clear(Context *ctx, const char *folder) {
   CacheFiles files;
-  if (!list_or_report(cache, &files)) return false;
+  if (!list_or_report(ctx, folder, &files)) return false;
   vec_each(file, &files) {
     if (!remove_or_report(ctx, file->path)) return false;
     rmdir(path_folder(ctx->arena, file->path)); // If that was its last
   }
-  const char *ledger = path_join(ctx->arena, cache->folder, LEDGER_NAME);
+  const char *ledger = path_join(ctx->arena, folder, LEDGER_NAME);
   return !path_is_file(ledger) || remove_or_report(ctx, ledger);
 }

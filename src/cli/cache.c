@@ -1,5 +1,6 @@
 #include "cache/cache.h"
 #include "base/path.h"
+#include "cache/upkeep.h"
 #include "cli/options.h"
 #include "cli/subcommands.h"
 #include "report/json.h"
@@ -70,7 +71,8 @@ int run_cache(Cli *cli, const Strings *words) {
   uint64_t limit = cache_limit(ctx, SEVERITY_ERROR);
   if (error_count(ctx)) return EXIT_USAGE;
   CacheReport found;
-  if ((given.clear && !cache_clear(&cache)) || !cache_report(&cache, &found)) return EXIT_FAILURE;
+  if ((given.clear && !cache_clear(ctx, cache.folder)) || !cache_report(ctx, cache.folder, &found))
+    return EXIT_FAILURE;
   (given.json ? print_json : print_text)(ctx->arena, path_absolute(ctx->arena, cache.folder),
                                          &found, limit);
   return EXIT_SUCCESS;

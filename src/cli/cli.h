@@ -1,7 +1,8 @@
-// The command's state, and its subcommands. Each returns the exit status.
+// The `cli` room is the command: its options, its subcommands, and all that it prints. No other
+// room prints or exits. main.c chooses what to do from the name and the first word.
 #pragma once
 #include "base/context.h"
-#include "link/options.h"
+#include "options/link.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -9,9 +10,11 @@ typedef struct Cli {
   Context *ctx;
   LinkOptions link;
   Strings nvcc; // From -Xnvcc
+  bool leaves_nvcc;
   bool verbose;
   const char *diagnostics_format;
-  Strings exported; // "CUWELD_NAME=value" for each option on the line, to hand to nested links
-  size_t printed;   // How many diagnostics have been shown
-  bool done;        // --help or --version was answered
+  size_t printed;      // How many diagnostics have been shown
+  const char *mistake; // The first bad value, which counts only if --help does not follow
+  bool has_arch_option;
+  bool done; // --help or --version was answered
 } Cli;

@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cache/cache.h"
+#include "cli/environment.h"
 #include "cli/options.h"
 #include "cli/subcommands.h"
-#include "cli/wrap.h"
 #include "driver/names.h"
 #include "report/json.h"
 #include "toolkit/gpu.h"
@@ -24,7 +24,8 @@ static const Syntax syntax = {
     "cuweld doctor [options] [COMPILER]",
     "Shows the toolkit, host linker, GPU and cache that cuweld finds, and says what is missing.\n"
     "Links a tiny program with COMPILER, by default g++, and runs it if there is a GPU.\n"
-    "The exit status is 0 if that worked, and 1 if not.",
+    "The exit status is 0 if that worked, and 1 if not. Then it tries -O and an FFT,\n"
+    "and warns if either fails.",
     options, .option_count = countof(options)};
 
 static const char *check_install(Doctor *doctor) {
@@ -117,10 +118,10 @@ static const char *check_cache(Doctor *doctor) {
   return NULL;
 }
 
-static const char *check_library(Doctor *doctor, Library library, const char *use) {
+static const char *check_library(Doctor *doctor, NvLibrary library, const char *use) {
   Context *ctx = doctor->cli->ctx;
   size_t first = ctx->diagnostics.count;
-  Libraries libraries;
+  NvLibraries libraries;
   bool found = libraries_find(ctx, doctor->cli->link.cuda_home, 1U << library, &libraries);
   excuse(ctx, first, use);
   return found ? libraries.paths[library] : NULL;
@@ -135,8 +136,24 @@ static const char *check_nvjitlink(Doctor *doctor) {
 }
 
 static const char *check_cufft(Doctor *doctor) {
-  return check_library(doctor, LIBRARY_CUFFT, "only FFTs as device functions need it");
+  const char *path = check_library(doctor, LIBRARY_CUFFT, "only FFTs as device functions need it");
+  doctor->has_cufft = path;
+  return path;
 }
+
+// Links work without these features, so their failures are warnings.
+static const char *try_feature(Doctor *doctor, const char *(*trial)(Doctor *doctor)) {
+  Diagnostics *diagnostics = &doctor->cli->ctx->diagnostics;
+  size_t first = diagnostics->count;
+  const char *found = trial(doctor);
+  for (size_t i = first; i < diagnostics->count; i++)
+    diagnostics->items[i]->severity = SEVERITY_WARNING;
+  return found;
+}
+
+static const char *check_optimize(Doctor *doctor) { return try_feature(doctor, doctor_optimize); }
+
+static const char *check_fft(Doctor *doctor) { return try_feature(doctor, doctor_fft); }
 
 static const struct {
   const char *key, *title;
@@ -154,15 +171,17 @@ static const struct {
     {"cufft", "cuFFT", check_cufft, "none with the Device API"},
     {"link", "trial link", doctor_link, "no"},
     {"run", "trial run", doctor_run, "no"},
+    {"optimize", "trial -O", check_optimize, "no"},
+    {"fft", "trial FFT", check_fft, "no"},
 };
 
 static void print_json(Context *ctx, const char *const *found) {
-  json_t *findings = json_object(), *diagnostics = json_array();
+  json_t *findings = json_object();
   for (size_t i = 0; i < countof(checks); i++)
     json_object_set_new(findings, checks[i].key, json_name(found[i]));
-  vec_each(each, &ctx->diagnostics) json_array_append_new(diagnostics, json_diagnostic(*each));
   json_t *root = json_pack("{ss si sb so so}", "schema", "cuweld-doctor", "version", SCHEMA_VERSION,
-                           "ok", !error_count(ctx), "found", findings, "diagnostics", diagnostics);
+                           "ok", !error_count(ctx), "found", findings, "diagnostics",
+                           json_diagnostics(&ctx->diagnostics));
   puts(json_text(ctx->arena, root, true));
 }
 

@@ -1,10 +1,13 @@
-// The trial takes the whole way of a user's link: nvcc, the compiler driver, cuweld in the linker's
-// place, nvlink and the real linker.
+// The trials take the whole way of a user's link: nvcc, the compiler driver, cuweld in the linker's
+// place, nvlink and the real linker. They share a cache that starts empty.
 #include "cli/doctor.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "cli/options.h"
+
+#include <jansson.h>
 
 static const char callee[] = "__device__ int twice(int x) { return 2 * x; }\n";
 static const char caller[] =
@@ -20,22 +23,64 @@ static const char caller[] =
     "  return got != 42;\n"
     "}\n";
 
+// An impulse at 1 has the spectrum exp(-2 pi i k / 16).
+static const char fft_table[] = "size,direction,elements_per_thread\n16,forward,4\n";
+static const char fft_caller[] =
+    "#include <stdio.h>\n"
+    "#include \"cuweld_fft.cuh\"\n"
+    "__device__ int right;\n"
+    "__global__ void kernel() {\n"
+    "  __shared__ __align__(16) char shared[cuweld_fft_16_f32_forward_shared_bytes_per_fft];\n"
+    "  float2 data[cuweld_fft_16_f32_forward_storage_size] = {{threadIdx.x == 1 ? 1.f : 0.f}};\n"
+    "  cuweld_fft_16_f32_forward(data, shared);\n"
+    "  for (int i = 0; i < 4; i++) {\n"
+    "    float turn = (threadIdx.x + 4 * i) / -8.f;\n"
+    "    atomicAdd(&right, hypotf(data[i].x - cospif(turn), data[i].y - sinpif(turn)) < 1e-5f);\n"
+    "  }\n"
+    "}\n"
+    "int main() {\n"
+    "  int got = 0;\n"
+    "  kernel<<<1, 4>>>();\n"
+    "  cudaError_t error = cudaGetLastError();\n"
+    "  if (!error) error = cudaMemcpyFromSymbol(&got, right, sizeof got);\n"
+    "  if (got != 16) printf(\"%d of 16 results are right: %s\\n\", got, "
+    "cudaGetErrorString(error));\n"
+    "  return got != 16;\n"
+    "}\n";
+
 static bool succeeds(Context *ctx, Command *command, const char *subject) {
   return commands_run(ctx, command, 1) &&
          (command_succeeded(command) || command_report_failure(ctx, command, subject));
 }
 
+static bool runs(Doctor *doctor, const char *program, const char *subject) {
+  return succeeds(doctor->cli->ctx, &(Command){.argv = {&program, 1, 1}}, subject);
+}
+
+// This cuweld, with the doctor's options.
+static Command cuweld_command(Doctor *doctor) {
+  Context *ctx = doctor->cli->ctx;
+  Command command = {.env = options_to_environment(doctor->cli)};
+  vec_push(ctx->arena, &command.env,
+           str_format(ctx->arena, "CUWELD_CACHE_DIR=%s", temp_path(ctx, "cache")));
+  vec_push(ctx->arena, &command.argv, path_real(ctx->arena, "/proc/self/exe"));
+  return command;
+}
+
+static void add_trial_link(Doctor *doctor, Command *command, const char *program) {
+  Context *ctx = doctor->cli->ctx;
+  strings_add(ctx->arena, &command->argv, "--", doctor->compiler, temp_path(ctx, "caller.cu"),
+              temp_path(ctx, "callee.cu"), "-o", program);
+}
+
 const char *doctor_link(Doctor *doctor) {
   Context *ctx = doctor->cli->ctx;
-  if (error_count(ctx)) return NULL;
-  const char *first = temp_write(ctx, "caller.cu", span_of_text(caller));
-  const char *second = temp_write(ctx, "callee.cu", span_of_text(callee));
+  if (error_count(ctx) || !temp_write(ctx, "caller.cu", span_of_text(caller)) ||
+      !temp_write(ctx, "callee.cu", span_of_text(callee)))
+    return NULL;
   const char *program = temp_path(ctx, "trial");
-  if (!first || !second || !program) return NULL;
-  Command command = {0};
-  strings_extend(ctx->arena, &command.env, &doctor->cli->exported);
-  strings_add(ctx->arena, &command.argv, path_real(ctx->arena, "/proc/self/exe"), "--no-cache",
-              "--", doctor->compiler, first, second, "-o", program);
+  Command command = cuweld_command(doctor);
+  add_trial_link(doctor, &command, program);
   if (!succeeds(ctx, &command, "the trial link")) return NULL;
   if (path_is_program(program)) doctor->program = program;
   if (doctor->program) return "ok: a device call across two files";
@@ -45,9 +90,62 @@ const char *doctor_link(Doctor *doctor) {
 }
 
 const char *doctor_run(Doctor *doctor) {
+  return doctor->program && doctor->has_gpu && runs(doctor, doctor->program, "the trial program")
+             ? "ok: its kernel gave the right answer"
+             : NULL;
+}
+
+// -O steps aside with a note, and the link then succeeds all the same.
+static bool was_optimized(Context *ctx, const char *output) {
+  Strings lines = str_split(ctx->arena, output, "\n");
+  const char *setback = NULL;
+  vec_each(line, &lines) {
+    json_t *note = json_loads(*line, 0, NULL);
+    const char *code = NULL, *message = NULL;
+    if (json_unpack(note, "{ss ss}", "code", &code, "message", &message) == 0 &&
+        str_equal(code, "not-optimized"))
+      setback = str_copy(ctx->arena, message);
+    json_decref(note);
+  }
+  return !setback || fail(ctx, "not-optimized", "%s", setback);
+}
+
+const char *doctor_optimize(Doctor *doctor) {
   Context *ctx = doctor->cli->ctx;
-  if (!doctor->program || !doctor->has_gpu) return NULL;
-  Command command = {.argv = {&doctor->program, 1, 1}};
-  return succeeds(ctx, &command, "the trial program") ? "ok: its kernel gave the right answer"
-                                                      : NULL;
+  if (!doctor->program) return NULL;
+  const char *program = temp_path(ctx, "optimized");
+  Command command = cuweld_command(doctor);
+  strings_add(ctx->arena, &command.argv, "-O", "--diagnostics-format=json");
+  add_trial_link(doctor, &command, program);
+  if (!succeeds(ctx, &command, "the trial link with -O") || !was_optimized(ctx, command.output))
+    return NULL;
+  if (!doctor->has_gpu) return "ok: optimised, and not run";
+  return runs(doctor, program, "the trial program of -O")
+             ? "ok: optimised, and gave the right answer"
+             : NULL;
+}
+
+// cuFFT's code suits every GPU, whichever it was asked for.
+static bool make_fft_database(Doctor *doctor, const char *folder) {
+  Context *ctx = doctor->cli->ctx;
+  const char *table = temp_write(ctx, "fft.csv", span_of_text(fft_table));
+  Command command = cuweld_command(doctor);
+  strings_add(ctx->arena, &command.argv, "fft", "--CUDA_ARCHITECTURES=80", folder, table);
+  return table && succeeds(ctx, &command, "the trial FFT");
+}
+
+const char *doctor_fft(Doctor *doctor) {
+  Context *ctx = doctor->cli->ctx;
+  if (!doctor->program || !doctor->has_cufft) return NULL;
+  const char *source = temp_write(ctx, "fft.cu", span_of_text(fft_caller));
+  const char *folder = temp_path(ctx, "."), *program = temp_path(ctx, "fft");
+  if (!source || !make_fft_database(doctor, folder)) return NULL;
+  Strings code = path_glob(
+      ctx->arena, path_join(ctx->arena, path_glob_quote(ctx->arena, folder), "cufft_generated_*"));
+  Command command = cuweld_command(doctor);
+  strings_add(ctx->arena, &command.argv, "--", doctor->compiler, source, "-o", program);
+  strings_extend(ctx->arena, &command.argv, &code);
+  if (!succeeds(ctx, &command, "the link of the trial FFT")) return NULL;
+  if (!doctor->has_gpu) return "ok: linked, and not run";
+  return runs(doctor, program, "the trial FFT") ? "ok: linked, and gave the right spectrum" : NULL;
 }

@@ -1,26 +1,20 @@
 // `cuweld explain` runs the command as usual. Each link under it does all but run the real linker,
 // and leaves its answer in a folder, since drivers capture a linker's output and delete a failed
 // link's.
-#include "cli/explain.h"
-
 #include "base/file.h"
 #include "base/path.h"
+#include "cli/answer.h"
 #include "cli/options.h"
 #include "cli/signals.h"
 #include "cli/subcommands.h"
 #include "cli/wrap.h"
+#include "driver/names.h"
 #include "format/words.h"
-#include "link/commands.h"
-#include "report/explain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-// Its words: the folder, the form, the symbol for --why, and the command if it is a compiler's.
-#define REQUEST_VARIABLE "CUWELD_EXPLAIN_REQUEST"
-enum { REQUEST_FOLDER, REQUEST_FORM, REQUEST_SYMBOL, REQUEST_COMMAND };
 
 typedef struct ExplainOptions {
   const char *why;
@@ -42,49 +36,6 @@ static const Syntax syntax = {
     "Prints the plan that each link under COMMAND would carry out, and leaves the link's\n"
     "output untouched. COMMAND may also be `dlink ...`.",
     options, countof(options), .takes_command = true};
-
-bool is_explaining(void) { return env_value(REQUEST_VARIABLE); }
-
-static const char *answer(Link *link, const Strings *request, const Strings *linker_line) {
-  Context *ctx = link->ctx;
-  const char *form = request->items[REQUEST_FORM], *symbol = request->items[REQUEST_SYMBOL];
-  if (str_equal(form, "dot")) return explain_dot(ctx->arena, &link->plan);
-  if (str_equal(form, "commands")) {
-    Strings driver = {request->items + REQUEST_COMMAND, request->count - REQUEST_COMMAND, 0};
-    return error_count(ctx)
-               ? NULL
-               : plain_commands(link, driver.count ? &driver : linker_line, driver.count);
-  }
-  if (str_equal(form, "why")) {
-    const char *chain = explain_why(ctx->arena, &link->plan, symbol);
-    if (!chain)
-      report(ctx, SEVERITY_ERROR, "unknown-symbol",
-             "the link of %s has no device symbol `%s`, and takes no archive member for it",
-             link->plan.output, symbol);
-    return chain;
-  }
-  const Plan *optimized = error_count(ctx) ? NULL : link_plan_optimized(link);
-  return str_equal(form, "json") ? explain_json(ctx, &link->plan, optimized)
-                                 : explain_text(ctx->arena, &link->plan, optimized);
-}
-
-int explain_link(Cli *cli, Link *link, bool prepared, const Strings *linker_line) {
-  Context *ctx = cli->ctx;
-  Strings request = words_split(ctx->arena, span_of_text(getenv(REQUEST_VARIABLE)));
-  if (request.count < REQUEST_COMMAND) return EXIT_FAILURE;
-  const char *text = link->plan.output ? answer(link, &request, linker_line) : NULL;
-  const char *path = str_format(ctx->arena, "%s/%.0f-%d.%s", request.items[REQUEST_FOLDER],
-                                clock_ms(), getpid(), prepared && text ? "plan" : "failed");
-  return file_write(ctx, path, span_of_text(text ? text : "")) ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static bool is_compiler(const char *program) {
-  static const char *const marks[] = {"gcc", "g++",  "c++", "clang", "fort",
-                                      "icx", "icpx", "ifx", "mpi"};
-  for (size_t i = 0; i < countof(marks); i++)
-    if (strstr(path_base(program), marks[i])) return true;
-  return str_equal(path_base(program), "cc");
-}
 
 static const char *form_of(const ExplainOptions *given) {
   if (given->why) return "why";
@@ -112,8 +63,8 @@ static int run_command(Cli *cli, const Strings *words) {
   Strings rest = {words->items + 1, words->count - 1, 0};
   if (str_equal(words->items[0], "dlink")) return run_dlink(cli, &rest);
   Command command;
-  if (!wrap_command(cli, words, &command)) return EXIT_FAILURE;
-  if (!command.argv.count) return EXIT_SUCCESS;
+  int status = wrap_command(cli, words, &command);
+  if (status || !command.argv.count) return status;
   int output = dup(STDOUT_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   bool ran = command_run_attached(cli->ctx, &command);
@@ -133,7 +84,8 @@ int run_explain(Cli *cli, const Strings *words) {
   const char *folder = temp_path(ctx, "plans");
   if (!folder || !folder_create(ctx->arena, folder, 0700)) return EXIT_FAILURE;
   strings_add(ctx->arena, &request, folder, form_of(&given), given.why ? given.why : "");
-  if (given.commands && is_compiler(command.items[0]))
+  ProgramKind kind = program_kind(ctx->arena, command.items[0]);
+  if (given.commands && kind >= PROGRAM_C && kind <= PROGRAM_FORTRAN)
     strings_extend(ctx->arena, &request, &command);
   setenv(REQUEST_VARIABLE, words_quote(ctx->arena, &request), true);
   return print_answers(ctx, folder, run_command(cli, &command));

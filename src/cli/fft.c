@@ -39,7 +39,7 @@ static const char *read_architectures(Cli *cli, const Strings *lists, Arches *ar
 static bool make_database(Cli *cli, const char *folder, const char *csv, const Arches *arches) {
   Context *ctx = cli->ctx;
   Ffts ffts = {0};
-  Libraries libraries;
+  NvLibraries libraries;
   FftDatabase database;
   bool clean = ffts_read(ctx, csv, &ffts);
   if (!ffts.count || !libraries_find(ctx, cli->link.cuda_home, 1U << LIBRARY_CUFFT, &libraries))
@@ -49,11 +49,9 @@ static bool make_database(Cli *cli, const char *folder, const char *csv, const A
   if (!cufft || !database_of_all(ctx, cufft, &ffts, arches, &database) || !clean) return false;
   trace_step(ctx, start, "%s gave %zu files of code", libraries.paths[LIBRARY_CUFFT],
              database.code.count);
-  if (!header_knows_api(database.api))
-    report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s cannot be used: %s", FFT_HEADER_FILE,
-           header_refusal(ctx->arena, database.api));
   header_name_ffts(ctx->arena, &ffts);
-  return database_write(ctx, folder, &database, header_text(ctx->arena, &ffts, database.api));
+  header_warn_of_unknown(ctx, &ffts);
+  return database_write(ctx, folder, &database, header_text(ctx->arena, &ffts));
 }
 
 int run_fft(Cli *cli, const Strings *words) {

@@ -1,18 +1,24 @@
+#include "base/path.h"
+#include "cli/gpus.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/subcommands.h"
+#include "link/loading.h"
 #include "report/inspection.h"
 #include "report/json.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 typedef struct InspectOptions {
   InspectRequest request;
   const char *sort;
-  Strings minimums;
-  bool diff, json;
+  Strings minimums, gpus;
+  bool diff, json, all;
 } InspectOptions;
 
 #define FIELD(name) offsetof(InspectOptions, name)
@@ -25,8 +31,12 @@ static const Option options[] = {
     {"--kernels", NULL, OPTION_FLAG, FIELD(request.kernels), NULL, "only the table of kernels"},
     {"--kernel", "NAME", OPTION_TEXT, FIELD(request.filter.name), NULL,
      "a kernel's parameter layout, by its plain or mangled name"},
-    {"--gpu", "LIST", OPTION_ARCHES, FIELD(request.gpus), NULL,
-     "fail unless every kernel runs on these GPUs, such as 90"},
+    {"--gpu", "LIST", OPTION_LIST, FIELD(gpus), NULL,
+     "fail unless it runs on these GPUs, such as 90, H100 or native"},
+    {"--optional", "PATTERN", OPTION_LIST, FIELD(request.optional), NULL,
+     "with --gpu: kernels or files that are meant for some GPUs only"},
+    {"--size", NULL, OPTION_FLAG, FIELD(request.size), NULL,
+     "where the bytes are, and what `cuweld shrink` would save"},
     {"--diff", NULL, OPTION_FLAG, FIELD(diff), NULL, "how the kernels changed between two files"},
     {"--sort", "COLUMN", OPTION_TEXT, FIELD(sort), NULL,
      "name, arch, or largest first: registers, stack, shared, ..."},
@@ -38,13 +48,15 @@ static const Option options[] = {
      "only kernels built for these architectures"},
     {"--embedded", NULL, OPTION_FLAG, FIELD(request.embedded), NULL,
      "also search the files' data for fatbins"},
+    {"--all", NULL, OPTION_FLAG, FIELD(all), NULL,
+     "on a terminal too, shorten nothing and leave nothing out"},
     {"--json", NULL, OPTION_FLAG, FIELD(json), NULL, "print JSON"},
 };
 
 static const Syntax syntax = {
     "cuweld inspect [options] FILE...",
-    "Shows the device code in objects, archives, shared libraries, programs, fatbins, cubins\n"
-    "and PTX. It needs no toolkit and no GPU.",
+    "Shows the device code in objects, archives, shared libraries, programs, fatbins, cubins,\n"
+    "PTX, wheels and folders. It needs no toolkit and no GPU.",
     options, .option_count = countof(options)};
 
 static const char *column_names(Arena *arena) {
@@ -84,16 +96,37 @@ static const char *choose_parts(InspectOptions *given, size_t files) {
   const KernelFilter *filter = &request->filter;
   if (!files) return "no file given";
   if (given->diff && files != 2) return "--diff takes two files";
-  if (given->diff &&
-      (request->gpus.count || request->summary || request->symbols || given->minimums.count))
-    return "--diff does not go with --gpu, --summary, --symbols or --min";
-  bool names = (filter->name || filter->pattern) && !request->gpus.count;
+  if (given->diff && (request->gpus.count || request->summary || request->symbols ||
+                      request->size || given->minimums.count))
+    return "--diff does not go with --gpu, --summary, --symbols, --size or --min";
+  if (request->optional.count && !request->gpus.count) return "--optional needs --gpu";
+  bool answers = request->gpus.count || request->size;
+  bool names = (filter->name || filter->pattern) && !answers;
   if (given->diff || given->sort || given->minimums.count || filter->arches.count || names)
     request->kernels = true;
-  if (!request->summary && !request->symbols && !request->kernels && !request->gpus.count)
+  request->overview = request->screen.height && !request->symbols && !request->kernels && !answers;
+  if (!request->summary && !request->symbols && !request->kernels && !answers) {
     request->symbols = request->kernels = true;
+    request->embedded |= request->overview;
+  }
   request->summary = request->summary || request->symbols;
   return NULL;
+}
+
+// A terminal that was never told its size, as under `script` or in a container, reports zeros.
+static size_t extent(unsigned reported, const char *variable, size_t usual, size_t least) {
+  const char *text = env_value(variable);
+  size_t size = reported || !text ? reported : strtoul(text, NULL, 10);
+  if (!size) return usual;
+  return size > least ? size : least;
+}
+
+static Screen screen_of_output(void) {
+  enum { USUAL_WIDTH = 80, USUAL_HEIGHT = 24, LEAST_WIDTH = 40, LEAST_HEIGHT = 10 };
+  struct winsize size;
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return (Screen){0};
+  return (Screen){extent(size.ws_col, "COLUMNS", USUAL_WIDTH, LEAST_WIDTH),
+                  extent(size.ws_row, "LINES", USUAL_HEIGHT, LEAST_HEIGHT)};
 }
 
 static void print_json(Context *ctx, const char *key, json_t *body) {
@@ -115,41 +148,64 @@ static void print_diff(Context *ctx, const InspectOptions *given, const Strings 
                whole ? kernel_diff_json(ctx->arena, files->items[0], files->items[1], &diff)
                      : json_null());
   } else if (whole) {
-    kernel_diff_text(&text, &diff);
+    kernel_diff_text(&text, given->request.screen, &diff);
     fputs(buffer_text(&text), stdout);
   }
 }
 
-static void print_text(Cli *cli, const Inspection *inspection, bool first) {
+static void print_text(Cli *cli, const Inspection *inspection, const char *lead,
+                       void (*write_text)(Buffer *out, const Inspection *inspection)) {
   Arena arena = {.on_exhausted = cli->ctx->arena->on_exhausted};
   Buffer text = {.arena = &arena};
+  progress_phase(NULL);
   if (inspection->inventory.kind && !context_interrupted(cli->ctx)) {
-    buffer_add_text(&text, first ? "" : "\n");
-    inspection_text(&text, inspection);
-    fputs(buffer_text(&text), stdout);
+    write_text(&text, inspection);
+    printf("%s%s", lead, buffer_text(&text));
     fflush(stdout);
   }
   arena_free(&arena);
-  output_diagnostics(cli);
 }
 
 static size_t kernels_found(const Inspection *inspection) {
-  return inspection->rows.count +
-         (inspection->checks.count ? inspection->checks.items[0].verdicts.count : 0);
+  size_t count = inspection->rows.count;
+  for (Outcome outcome = 0; inspection->checks.count && outcome < OUTCOME_COUNT; outcome++)
+    count += inspection->checks.items[0].counts[outcome];
+  return count;
+}
+
+// `shrink` takes host files and wheels. The dry run is slow, so the rest is printed before it.
+static bool wants_dry_run(const Inspection *inspection) {
+  const Inventory *inventory = &inspection->inventory;
+  return inspection->request->size && !inspection->request->summary && inventory->holdings.count &&
+         (inspection->package || inventory->holdings.items[0].host);
+}
+
+// Adds to `list` if there is one, and else prints.
+static size_t report_file(Cli *cli, const InspectOptions *given, const char *path, json_t *list,
+                          const char *lead) {
+  Context *ctx = cli->ctx;
+  Inspection *inspection = inspect_file(ctx, path, &given->request);
+  if (!inspection->package) foresee_loading(ctx, path);
+  if (!list) print_text(cli, inspection, lead, inspection_text);
+  if (wants_dry_run(inspection)) {
+    progress_phase("trying `shrink`");
+    inspection_foresee_shrinking(ctx, inspection, cli->link.no_cache);
+    if (!list) print_text(cli, inspection, "", saving_text);
+  }
+  progress_phase(NULL);
+  if (list)
+    json_array_append_new(list, inspection_json(ctx->arena, inspection));
+  else
+    output_diagnostics(cli);
+  return kernels_found(inspection);
 }
 
 static void print_files(Cli *cli, const InspectOptions *given, const Strings *files) {
   Context *ctx = cli->ctx;
   json_t *list = given->json ? json_array() : NULL;
   size_t kernels = 0;
-  for (size_t i = 0; i < files->count && !context_interrupted(ctx); i++) {
-    const Inspection *inspection = inspect_file(ctx, files->items[i], &given->request);
-    kernels += kernels_found(inspection);
-    if (list)
-      json_array_append_new(list, inspection_json(ctx->arena, inspection));
-    else
-      print_text(cli, inspection, i == 0);
-  }
+  for (size_t i = 0; i < files->count && !context_interrupted(ctx); i++)
+    kernels += report_file(cli, given, files->items[i], list, i ? "\n" : "");
   const char *name = given->request.filter.name;
   if (name && !kernels && !context_interrupted(ctx))
     report_fix(ctx, report(ctx, SEVERITY_ERROR, "no-such-kernel", "no kernel is named `%s`", name),
@@ -161,6 +217,9 @@ int run_inspect(Cli *cli, const Strings *words) {
   InspectOptions given = {0};
   Strings files;
   if (!options_parse(cli, &syntax, &given, words, &files)) return options_status(cli);
+  int status = gpus_resolve(cli, &given.gpus, &given.request.gpus);
+  if (status) return status;
+  if (!given.all && !given.json) given.request.screen = screen_of_output();
   const char *mistake = parse_columns(cli->ctx->arena, &given);
   if (!mistake) mistake = choose_parts(&given, files.count);
   if (mistake) return usage_error(cli, &syntax, "%s", mistake);

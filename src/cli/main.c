@@ -1,10 +1,13 @@
 #include "base/buffer.h"
 #include "base/path.h"
+#include "cli/hooked.h"
+#include "cli/offload_wrapper.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/subcommands.h"
 #include "cli/wrap.h"
+#include "runtime/hook/hook.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -21,6 +24,7 @@ static const Subcommand subcommands[] = {
     {"dlink", run_dlink, "do the device link alone, in place of nvcc -dlink"},
     {"explain", run_explain, "print the plan of a link, and link nothing"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
+    {"shrink", run_shrink, "make a finished program, library, archive or wheel smaller"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
     {"doctor", run_doctor, "show what cuweld finds on this machine, and try a tiny link"},
     {"cache", run_cache, "show the cache's size and hit rate, or clear it"},
@@ -45,17 +49,27 @@ static bool is_linker_name(const char *name) {
 }
 
 static int dispatch(Cli *cli, const Strings *argv) {
-  if (!options_from_environment(cli)) return EXIT_USAGE;
-  if (is_linker_name(path_base(argv->items[0]))) return run_linker(cli, argv);
-  if (str_equal(path_base(argv->items[0]), "cuweld-nvcc")) return run_as_nvcc(cli, argv);
-  Syntax syntax = {"cuweld [options] COMMAND...", about(cli->ctx->arena), .takes_command = true};
+  options_from_environment(cli);
+  if (str_equal(argv->items[0], HOOK_NAME) && argv->count > 2) {
+    Strings own = {argv->items + 2, argv->count - 2, 0};
+    return options_check(cli) ? run_hooked(cli, argv->items[1], &own) : EXIT_USAGE;
+  }
+  if (is_offload_wrapper(argv->items[0]))
+    return options_check(cli) ? run_offload_wrapper(cli, NULL, argv) : EXIT_USAGE;
+  if (is_linker_name(path_base(argv->items[0])))
+    return options_check(cli) ? run_linker(cli, NULL, argv) : EXIT_USAGE;
+  if (str_listed(path_base(argv->items[0]), "cuweld-nvcc nvcc"))
+    return options_check(cli) ? run_as_nvcc(cli, argv) : EXIT_USAGE;
+  Syntax syntax = {"cuweld [options] COMMAND...", about(cli->ctx->arena), .takes_command = true,
+                   .is_outermost = true};
   Strings arguments = without_first(argv), words;
   if (!options_parse(cli, &syntax, NULL, &arguments, &words)) return options_status(cli);
   if (!words.count) return usage_error(cli, &syntax, "no command given");
   arguments = without_first(&words);
   for (size_t i = 0; i < countof(subcommands); i++)
     if (str_equal(words.items[0], subcommands[i].name)) return subcommands[i].run(cli, &arguments);
-  return is_linker_name(path_base(words.items[0])) ? run_linker(cli, &words)
+  if (!options_check(cli)) return EXIT_USAGE;
+  return is_linker_name(path_base(words.items[0])) ? run_linker(cli, NULL, &words)
                                                    : run_wrapped(cli, &words);
 }
 

@@ -16,14 +16,28 @@ static const Option common[] = {
      "optimise device code across files"},
     {"--strategy", "auto|lto|ptx|plain", OPTION_CHOICE, offsetof(Cli, link.strategy),
      "CUWELD_STRATEGY", "-O, with this way of linking for every image"},
+    {"--launcher", "COMMAND", OPTION_TEXT, offsetof(Cli, link.launcher), "CUWELD_LAUNCHER",
+     "put a command such as sccache in front of each ptxas run of -O"},
+    {"--compress-mode", COMPRESS_MODES, OPTION_CHOICE, offsetof(Cli, link.compress_mode),
+     "CUWELD_COMPRESS_MODE", "how linked images are compressed, as with nvcc"},
+    {"--shrink", NULL, OPTION_FLAG, offsetof(Cli, link.shrink), "CUWELD_SHRINK",
+     "shrink each program and shared library as it is linked"},
+    {"--leave-nvcc", NULL, OPTION_FLAG, offsetof(Cli, leaves_nvcc), "CUWELD_LEAVE_NVCC",
+     "let nvcc do its own device links under COMMAND"},
     {"--relink", NULL, OPTION_FLAG, offsetof(Cli, link.relink), "CUWELD_RELINK",
      "replace a device link that is already on the line"},
+    {"--keep-links", NULL, OPTION_FLAG, offsetof(Cli, link.keep_links), "CUWELD_KEEP_LINKS",
+     "trust a device link on the line that covers its modules"},
+    {"--no-add-libraries", NULL, OPTION_FLAG, offsetof(Cli, link.adds_no_libraries),
+     "CUWELD_NO_ADD_LIBRARIES", "add no library and no run path that the line does not name"},
     {"--dlto", NULL, OPTION_FLAG, offsetof(Cli, link.lto), "CUWELD_DLTO",
      "use LTO-IR wherever a module has it, as nvcc -dlto does"},
     {"--guard-fpe", NULL, OPTION_FLAG, offsetof(Cli, link.guard_fpe), "CUWELD_GUARD_FPE",
      "mask floating-point traps during calls into CUDA's libraries"},
     {"-Xnvlink", "OPTION", OPTION_LIST, offsetof(Cli, link.nvlink), "CUWELD_XNVLINK",
      "pass an option to nvlink"},
+    {"-Xptxas", "OPTION", OPTION_LIST, offsetof(Cli, link.ptxas), "CUWELD_XPTXAS",
+     "pass an option to ptxas, for the code that LTO or -O makes"},
     {"-Xnvcc", "OPTION", OPTION_LIST, offsetof(Cli, nvcc), "CUWELD_XNVCC",
      "pass an option to nvcc, for the .cu files on COMMAND's line"},
     {"--reuse-output", NULL, OPTION_FLAG, offsetof(Cli, link.reuse_output), "CUWELD_REUSE_OUTPUT",
@@ -36,10 +50,11 @@ static const Option common[] = {
      "print each step and its time"},
 };
 
-static bool set_option(Cli *cli, const Option *option, void *target, const char *spelling,
+static void set_option(Cli *cli, const Option *option, void *target, const char *spelling,
                        const char *value) {
   Arena *arena = cli->ctx->arena;
   void *field = (char *)target + option->offset;
+  const char *mistake = NULL;
   if (option->kind == OPTION_FLAG) {
     *(bool *)field = !str_means_off(value);
   } else if (option->kind == OPTION_LIST) {
@@ -47,18 +62,22 @@ static bool set_option(Cli *cli, const Option *option, void *target, const char 
   } else if (option->kind == OPTION_ARCHES) {
     const char *bad = arches_parse(arena, value, field);
     if (bad)
-      return fail(cli->ctx, "usage", "%s: `%s` is not an architecture such as 90, sm_90a or 8.6",
-                  spelling, bad);
+      mistake = str_format(arena, "%s: `%s` is not an architecture such as 90, sm_90a or 8.6",
+                           spelling, bad);
   } else {
     Strings choices = str_split(arena, option->value, "|");
     if (option->kind == OPTION_CHOICE && !strings_contain(&choices, value))
-      return fail(cli->ctx, "usage", "%s: `%s` is not one of %s", spelling, value, option->value);
+      mistake = str_format(arena, "%s: `%s` is not one of %s", spelling, value, option->value);
     *(const char **)field = option->kind == OPTION_PATH ? path_absolute(arena, value) : value;
   }
-  return true;
+  if (!cli->mistake) cli->mistake = mistake;
 }
 
-bool options_from_environment(Cli *cli) {
+bool options_check(Cli *cli) {
+  return !cli->mistake || fail(cli->ctx, "usage", "%s", cli->mistake);
+}
+
+void options_from_environment(Cli *cli) {
   for (const Option *option = common; option < common + countof(common); option++) {
     const char *value = env_value(option->variable);
     Strings values = {0};
@@ -66,46 +85,38 @@ bool options_from_environment(Cli *cli) {
       values = words_split(cli->ctx->arena, span_of_text(value));
     else if (value)
       vec_push(cli->ctx->arena, &values, value);
-    vec_each(each, &values) {
-      if (!set_option(cli, option, cli, option->variable, *each)) return false;
-    }
+    vec_each(each, &values) set_option(cli, option, cli, option->variable, *each);
   }
-  return true;
 }
 
-static const char *variable_value(Cli *cli, const Option *option) {
-  void *field = (char *)cli + option->offset;
-  if (option->kind == OPTION_FLAG) return *(bool *)field ? "1" : "0";
+static const char *variable_value(const Cli *cli, const Option *option) {
+  const void *field = (const char *)cli + option->offset;
+  if (option->kind == OPTION_FLAG) return *(const bool *)field ? "1" : "0";
   if (option->kind == OPTION_LIST) return words_quote(cli->ctx->arena, field);
   if (option->kind == OPTION_ARCHES) return arches_text(cli->ctx->arena, field);
-  return *(const char **)field;
+  return *(const char *const *)field;
 }
 
-static bool set_common(Cli *cli, const Option *option, const char *spelling, const char *value) {
-  Arena *arena = cli->ctx->arena;
-  const char *start = str_format(arena, "%s=", option->variable), **entry = NULL;
-  vec_each(known, &cli->exported) {
-    if (str_starts(*known, start)) entry = known;
+Strings options_to_environment(const Cli *cli) {
+  Cli inherited = {.ctx = cli->ctx};
+  Strings env = {0};
+  options_from_environment(&inherited);
+  for (const Option *option = common; option < common + countof(common); option++) {
+    const char *value = variable_value(cli, option);
+    if (!str_equal(value, variable_value(&inherited, option)))
+      vec_push(cli->ctx->arena, &env,
+               str_format(cli->ctx->arena, "%s=%s", option->variable, value));
   }
-  if (!entry) {
-    // The line's architectures replace the variable's.
-    if (option->kind == OPTION_ARCHES) *(Arches *)((char *)cli + option->offset) = (Arches){0};
-    vec_push(arena, &cli->exported, start);
-    entry = vec_last(&cli->exported);
-  }
-  if (!set_option(cli, option, cli, spelling, value)) return false;
-  *entry = str_format(arena, "%s%s", start, variable_value(cli, option));
-  return true;
+  return env;
 }
 
-static const Option *find_option(Arena *arena, const Option *table, size_t count,
-                                 const char *name) {
-  for (size_t i = 0; i < count; i++) {
-    Strings names = str_split(arena, table[i].names, " ");
-    if (strings_contain(&names, name)) return &table[i];
-  }
+static const Option *find_option(const Option *table, size_t count, const char *name) {
+  for (size_t i = 0; i < count; i++)
+    if (str_listed(name, table[i].names)) return &table[i];
   return NULL;
 }
+
+bool options_is_common(const char *name) { return find_option(common, countof(common), name); }
 
 // The man page and the completion scripts read these rows: two spaces end an option's names.
 static void print_options(Arena *arena, const char *title, const Option *table, size_t count) {
@@ -137,39 +148,46 @@ static bool answers(Cli *cli, const Syntax *syntax, const char *word) {
 
 // Reads the option at words[*at], and leaves *at on its last word.
 static bool parse_option(Cli *cli, const Syntax *syntax, void *target, const Strings *words,
-                         size_t *at, Strings *rest) {
+                         size_t *at) {
   Arena *arena = cli->ctx->arena;
   const char *word = words->items[*at], *value = strchr(word, '=');
   const char *name = value ? str_of_span(arena, span_of(word, (size_t)(value++ - word))) : word;
-  const Option *own = find_option(arena, syntax->options, syntax->option_count, name);
-  const Option *option = own ? own : find_option(arena, common, countof(common), name);
-  if (!option && syntax->is_operand && syntax->is_operand(word)) {
-    vec_push(arena, rest, word);
-    return true;
-  }
+  const Option *own = find_option(syntax->options, syntax->option_count, name);
+  const Option *option = own ? own : find_option(common, countof(common), name);
   if (!option) return !usage_error(cli, syntax, "unknown option %s", word);
   if (!value && option->value && *at + 1 == words->count)
     return !usage_error(cli, syntax, "%s needs a value: %s", name, option->value);
   if (!value) value = option->value ? words->items[++*at] : "1";
-  return own ? set_option(cli, own, target, name, value) : set_common(cli, option, name, value);
+  // The line's architectures replace the variable's.
+  if (!own && option->kind == OPTION_ARCHES && !cli->has_arch_option) {
+    cli->link.arches = (Arches){0};
+    cli->has_arch_option = true;
+  }
+  set_option(cli, option, own ? target : cli, name, value);
+  return true;
 }
 
 bool options_parse(Cli *cli, const Syntax *syntax, void *target, const Strings *words,
                    Strings *rest) {
+  Arena *arena = cli->ctx->arena;
   *rest = (Strings){0};
   bool ended = false;
-  for (size_t at = 0; at < words->count; at++) {
+  for (size_t at = 0, foreign = 0; at < words->count; at++) {
     const char *word = words->items[at];
     if (ended || word[0] != '-' || !word[1]) {
-      vec_push(cli->ctx->arena, rest, word);
+      vec_push(arena, rest, word);
       ended = ended || syntax->takes_command;
     } else if (str_equal(word, "--")) {
       ended = true;
-    } else if (answers(cli, syntax, word) || !parse_option(cli, syntax, target, words, &at, rest)) {
+    } else if (syntax->count_foreign && !str_listed(word, "-h --help --version") &&
+               (foreign = syntax->count_foreign(arena, words, at))) {
+      strings_add_array(arena, rest, words->items + at, foreign);
+      at += foreign - 1;
+    } else if (answers(cli, syntax, word) || !parse_option(cli, syntax, target, words, &at)) {
       return false;
     }
   }
-  return true;
+  return syntax->is_outermost || options_check(cli);
 }
 
 int options_status(const Cli *cli) { return cli->done ? EXIT_SUCCESS : EXIT_USAGE; }

@@ -27,15 +27,22 @@ typedef struct Syntax {
   const Option *options;
   size_t option_count;
   bool takes_command; // Options end at the first other word
-  // Offered each word that starts with '-' and is in no table. True if it is one of `rest`.
-  bool (*is_operand)(const char *word);
+  bool is_outermost;  // A subcommand may follow, with a --help of its own
+  // Offered each option first. Gives how many words from `at` on are another program's, for `rest`.
+  size_t (*count_foreign)(Arena *arena, const Strings *words, size_t at);
 } Syntax;
 
 // Reads the CUWELD_* variables.
-bool options_from_environment(Cli *cli);
+void options_from_environment(Cli *cli);
+// "CUWELD_NAME=value" for each option of `cli` that the environment does not already give so. The
+// links under a command are other processes, and get their options this way.
+Strings options_to_environment(const Cli *cli);
+bool options_is_common(const char *name);
+// False after reporting a bad value, of an option or a variable.
+bool options_check(Cli *cli);
 // Reads common options into `cli` and the subcommand's into `target`; `rest` gets the other words.
 // A value follows as the next word or after '='. False after an error, --help or --version, and
-// the caller then returns options_status.
+// the caller then returns options_status. Unless `is_outermost`, it ends with options_check.
 bool options_parse(Cli *cli, const Syntax *syntax, void *target, const Strings *words,
                    Strings *rest);
 int options_status(const Cli *cli);

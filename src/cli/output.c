@@ -9,10 +9,6 @@
 
 static const Cli *attached; // One process has one standard error
 
-bool output_is_terminal(void) {
-  return isatty(STDERR_FILENO) && !str_equal(env_value("TERM"), "dumb");
-}
-
 static void show_trace(Context *ctx, const char *line) {
   if (!attached->verbose) return;
   progress_clear();

@@ -4,6 +4,5 @@
 
 // Sends the context's traces and progress to standard error, as `cli` asks.
 void output_attach(Cli *cli);
-bool output_is_terminal(void);
 // Ends the phase that progress shows, and prints the diagnostics that have not been printed yet.
 void output_diagnostics(Cli *cli);

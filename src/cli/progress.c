@@ -2,7 +2,7 @@
 // ignores by default, in case one is pending across an exec.
 #include "cli/progress.h"
 
-#include "cli/output.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -75,4 +75,8 @@ void progress_tools(Context *ctx, const char *tool, size_t done, size_t total) {
     set_text(tool, str_format(ctx->arena, "%zu of %zu done, ", done, total));
   else
     set_text(line.phase, "");
+}
+
+bool output_is_terminal(void) {
+  return isatty(STDERR_FILENO) && !str_equal(env_value("TERM"), "dumb");
 }

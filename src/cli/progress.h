@@ -8,3 +8,4 @@ void progress_phase(const char *phase);
 void progress_tools(Context *ctx, const char *tool, size_t done, size_t total);
 // Wipes the line, to make room for other text. It comes back by itself.
 void progress_clear(void);
+bool output_is_terminal(void);

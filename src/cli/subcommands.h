@@ -14,5 +14,7 @@ int run_fft(Cli *cli, const Strings *words);
 
 int run_inspect(Cli *cli, const Strings *words);
 
+int run_shrink(Cli *cli, const Strings *words);
+
 // cuweld under a linker's name. `words` starts with that name.
-int run_linker(Cli *cli, const Strings *words);
+int run_linker(Cli *cli, const char *program, const Strings *words); // See linker_find

@@ -2,13 +2,16 @@
 #pragma once
 #include "base/process.h"
 #include "cli/cli.h"
+#include "driver/driver.h"
 
-// The installed folder of links to cuweld that are named as linkers. NULL after an error.
-const char *linker_folder(Context *ctx);
 // `words` as a command, in the environment that brings its links to cuweld. Its .cu files are
 // compiled by now, into files that last as long as the context. If that was its whole job, as with
-// -c, its argv is empty.
-bool wrap_command(Cli *cli, const Strings *words, Command *command);
+// -c, its argv is empty. Returns 0, or the exit status after an error.
+int wrap_command(Cli *cli, const Strings *words, Command *command);
 int run_wrapped(Cli *cli, const Strings *words);
-// cuweld under the name cuweld-nvcc, for builds that take one word for nvcc.
+// Runs the command that ends this process's job, and gives its status.
+int finish_with(Cli *cli, Command *command);
+// What the driver's compiles wrote for the standard streams.
+void print_compiler_output(Driver *driver);
+// cuweld under the name cuweld-nvcc or nvcc, for builds that take one word for nvcc.
 int run_as_nvcc(Cli *cli, const Strings *argv);

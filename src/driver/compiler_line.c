@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "driver/compile.h"
 #include "driver/flags.h"
 #include "driver/mex_link.h"
 #include "format/words.h"
@@ -23,7 +24,7 @@ typedef struct CompilerLine {
   const char *output;
   Flags flags;
   Compile compile;
-  Strings words; // For the compiler. In a link, each unit has a place among them
+  Strings words; // For the compiler. In a link, each source has a place among them
   size_t other_inputs;
   bool has_cxx;
   const char *language; // From -x, or NULL
@@ -44,7 +45,7 @@ static bool is_cuda_source(const CompilerLine *line, const char *path) {
 
 static void take_input(Arena *arena, CompilerLine *line, const char *path) {
   if (is_cuda_source(line, path)) {
-    vec_push(arena, &line->compile.units, (Unit){path, .place = line->words.count});
+    vec_push(arena, &line->compile.sources, (SourceFile){path, .place = line->words.count});
     if (line->goal != GOAL_LINK) return;
   } else {
     line->other_inputs++;
@@ -118,19 +119,17 @@ static bool take_mpi_flags(Driver *driver, const Invocation *call, Flags *flags)
   return true;
 }
 
-static bool check_line(Context *ctx, const Invocation *call, const CompilerLine *line) {
-  const char *source = line->compile.units.items[0].source;
+static bool check_line(Context *ctx, const CompilerLine *line) {
+  const char *source = line->compile.sources.items[0].path;
   if (line->goal == GOAL_ASSEMBLY)
     return fail(ctx, "unsupported-input", "%s: -S does not apply to CUDA; use `nvcc -ptx`", source);
   if (line->goal != GOAL_LINK && line->goal != GOAL_SYNTAX && line->output &&
-      line->other_inputs + line->compile.units.count > 1)
+      line->other_inputs + line->compile.sources.count > 1)
     return fail(ctx, "usage", "-o names one file, but %s is not the only input to compile", source);
-  vec_each(unit, &line->compile.units) {
-    if (line->output && path_same_file(line->output, unit->source))
+  vec_each(source, &line->compile.sources) {
+    if (line->output && path_same_file(line->output, source->path))
       return fail(ctx, "usage", "%s is both a source and the output", line->output);
   }
-  if (line->goal == GOAL_LINK && !path_find_program(ctx->arena, call->program))
-    return report_missing_program(ctx, call->program);
   return true;
 }
 
@@ -139,9 +138,9 @@ static bool save_rules(Driver *driver, const CompilerLine *line) {
   const Compile *compile = &line->compile;
   const char *path = compile->depfile.path ? compile->depfile.path : line->output;
   Buffer rules = {.arena = arena};
-  vec_each(unit, &compile->units) {
-    const char *object = with_suffix(arena, path_base(unit->source), ".o");
-    buffer_add_span(&rules, depfile_rule(driver, &compile->depfile, object, &unit->files));
+  vec_each(source, &compile->sources) {
+    const char *object = with_suffix(arena, path_base(source->path), ".o");
+    buffer_add_span(&rules, depfile_rule(driver, &compile->depfile, object, &source->files));
   }
   if (path && !str_equal(path, "-")) return file_write(driver->ctx, path, buffer_span(&rules));
   buffer_add_span(&driver->output, buffer_span(&rules));
@@ -151,10 +150,10 @@ static bool save_rules(Driver *driver, const CompilerLine *line) {
 static bool save_results(Driver *driver, const CompilerLine *line) {
   if (line->goal == GOAL_RULES) return save_rules(driver, line);
   if (line->goal == GOAL_SYNTAX) return true;
-  vec_each(unit, &line->compile.units) {
-    const char *object = with_suffix(driver->ctx->arena, path_base(unit->source), ".o");
+  vec_each(source, &line->compile.sources) {
+    const char *object = with_suffix(driver->ctx->arena, path_base(source->path), ".o");
     const char *path = line->output ? line->output : line->goal == GOAL_TEXT ? "-" : object;
-    if (!unit_save(driver, &line->compile, unit, path)) return false;
+    if (!source_save(driver, &line->compile, source, path)) return false;
   }
   return true;
 }
@@ -167,9 +166,9 @@ static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
   if (!compile.depfile.path && !line->other_inputs)
     compile.depfile.path = with_suffix(arena, output, ".d");
   if (!compile.depfile.targets.count) depfile_option(arena, &compile.depfile, "-MQ", output);
-  vec_each(unit, &compile.units) {
-    const char *name = str_format(arena, "%s-%s", output, path_base(unit->source));
-    if (!unit_save_depfile(driver, &compile, unit, name)) return false;
+  vec_each(source, &compile.sources) {
+    const char *name = str_format(arena, "%s-%s", output, path_base(source->path));
+    if (!source_save_depfile(driver, &compile, source, name)) return false;
   }
   return true;
 }
@@ -201,7 +200,7 @@ static bool list_headers_of_text(Driver *driver, const Compile *compile) {
   if (compile->phase != PHASE_PREPROCESS || !compile->depfile.wanted) return true;
   Compile listing = *compile;
   listing.phase = PHASE_DEPENDENCIES;
-  return compile_units(driver, &listing);
+  return compile_sources(driver, &listing);
 }
 
 static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *line) {
@@ -209,20 +208,29 @@ static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *l
   if (line->goal == GOAL_TEXT) compile->phase = PHASE_PREPROCESS;
   if (line->goal == GOAL_RULES) compile->phase = PHASE_DEPENDENCIES;
   if (line->output && is_mex_file(line->output)) line->flags.pic = true;
-  if (!check_line(driver->ctx, call, line) || !take_mpi_flags(driver, call, &line->flags) ||
+  line->flags.compiler_runs = line->goal == GOAL_LINK || line->other_inputs;
+  // An option in the wrong place comes first, since its value may have been taken for an input.
+  if (!path_find_program(driver->ctx->arena, call->program) && line->goal == GOAL_LINK)
+    return report_missing_program(driver->ctx, call->program);
+  if (!take_mpi_flags(driver, call, &line->flags) ||
       !flags_apply(driver, &line->flags, call->program, compile) ||
-      !compile_units(driver, compile) || !list_headers_of_text(driver, compile))
+      !check_line(driver->ctx, line) || !compile_sources(driver, compile) ||
+      !list_headers_of_text(driver, compile))
     return false;
   if (line->goal != GOAL_LINK) return save_results(driver, line);
-  return save_link_depfiles(driver, line) && units_place(driver, compile, &line->words);
+  return save_link_depfiles(driver, line) && sources_place(driver, compile, &line->words);
 }
 
 bool prepare_compiler(Driver *driver, const Invocation *call) {
   Arena *arena = driver->ctx->arena;
   Strings expanded, words = call->words;
-  if (!words_expand(driver->ctx, &call->words, &expanded)) return false;
+  if (!words_expand(driver->ctx, &call->words, NULL, &expanded)) return false;
   CompilerLine line = read_line(arena, &expanded);
-  if (line.compile.units.count && !uses_clangs_own_cuda(&expanded)) {
+  if (line.compile.sources.count && !uses_clangs_own_cuda(&expanded)) {
+    // The line is now cuweld's to rewrite, so options that come through a pipe count too.
+    if (!words_expand(driver->ctx, &call->words, &(bool){false}, &expanded)) return false;
+    CompilerLine whole = read_line(arena, &expanded);
+    if (whole.compile.sources.count) line = whole;
     if (!compile_line(driver, call, &line)) return false;
     if (line.goal != GOAL_LINK && !line.other_inputs) return true;
     words = words_for_compiler(arena, call, &line);

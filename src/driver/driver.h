@@ -1,20 +1,18 @@
-// The command that stands right after `cuweld`: its .cu files are compiled, and what is left of it
-// is handed back to be run. Any other command is handed back as it is.
+// The `driver` room reads the command that stands right after `cuweld`. If that is a compiler, mex
+// or nvcc, its .cu files are compiled here, by nvcc and through the cache, and what is left of it
+// is handed back to be run. Any other command is handed back as it is. command.h is the way in.
 #pragma once
-#include "base/buffer.h"
 #include "cache/cache.h"
-#include "format/arch.h"
+#include "options/nvcc_link.h"
 #include "toolkit/toolkit.h"
 
 typedef struct DriverOptions {
-  const char *cuda_home; // Or NULL, to search
-  Arches arches;         // Empty for the machine's GPU
-  Strings nvcc;          // From -Xnvcc
-  Strings nvlink;        // From -Xnvlink
-  bool no_cache;
-  Strings exported;   // The variables that hand cuweld's options on
-  const char *cuweld; // This program
-  bool nested;        // An outer cuweld will see the host links that follow this command
+  LinkOptions link;
+  Strings nvcc; // From -Xnvcc
+
+  bool (*is_own_option)(const char *word); // Of those that stand before the command
+  bool nested;         // An outer cuweld will see the host links that follow this command
+  Strings keeping_ptx; // Under -O, the variables with which nvcc keeps its PTX, as in a Command
 } DriverOptions;
 
 typedef struct Driver {
@@ -24,14 +22,11 @@ typedef struct Driver {
   const Toolkit *toolkit; // These two are NULL until nvcc is needed
   const char *nvcc;
 
-  Strings argv;    // What is left to run; empty if nothing is
-  Strings env;     // Its variables, `exported` among them
-  Buffer output;   // For standard output, as from -E
-  Buffer messages; // What nvcc said, for standard error
+  Strings argv;     // What is left to run; empty if nothing is
+  Strings env;      // Its variables, as in a Command
+  LinkOptions link; // For the links under it: the user's, with what the command itself asks
+  DeviceStep *step; // A device link to do in place of `argv`, or NULL
+  bool verbose;     // nvcc's -v was given
+  Buffer output;    // For standard output, as from -E
+  Buffer messages;  // What nvcc said, for standard error
 } Driver;
-
-// Fills `driver` in even when it fails, since `messages` then holds the compile errors.
-bool driver_prepare(Context *ctx, const DriverOptions *options, const Strings *words,
-                    Driver *driver);
-// Sets a variable for the command that is left to run.
-void driver_export(Driver *driver, const char *name, const char *value);

@@ -2,52 +2,11 @@
 
 #include "base/path.h"
 #include "base/process.h"
+#include "driver/carry.h"
 #include "driver/machine.h"
 #include "driver/names.h"
-#include "driver/nvcc_line.h"
 
 #include <string.h>
-
-// Options whose value is the next word. The first may also have it joined.
-static const char *const joinable[] = {"-I",       "-D",      "-U",         "-o",      "-x",
-                                       "-L",       "-l",      "-MF",        "-MT",     "-MQ",
-                                       "-isystem", "-iquote", "-idirafter", "-include"};
-static const char separate[] =
-    "-A -B -J -T -e -u -z -MJ -Xlinker -Xassembler -Xpreprocessor -Xclang -Xflang -mllvm -target "
-    "-imacros -iprefix -iwithprefix -iwithprefixbefore -isysroot -imultilib -include-pch --sysroot "
-    "--param -specs -wrapper -aux-info -dumpbase -dumpbase-ext -dumpdir -rpath -soname -module "
-    "-module-dir -fp-model -diag-disable -align -assume -check -warn -convert -stand -names";
-
-// Intel's -xHost names a processor, and its Fortran options such as -warn may have no value.
-static const char languages[] =
-    "none cu cuda hip c c-header c++* cpp-output objective-c* assembler* f77* f95* ir";
-
-static Argument read_argument(const Strings *words, size_t at) {
-  const char *word = words->items[at];
-  Argument argument = {word, NULL, {words->items + at, 1, 0}};
-  if (word[0] != '-' || !word[1]) return (Argument){NULL, word, argument.words};
-  if (str_starts(word, "-x") && word[2] && !str_listed(word + 2, languages)) return argument;
-  bool takes_next = str_listed(word, separate);
-  if (takes_next && at + 1 < words->count && str_ends(words->items[at + 1], ".cu")) return argument;
-  for (size_t i = 0; !takes_next && i < countof(joinable); i++) {
-    const char *value = str_after(word, joinable[i]);
-    if (value && *value) return (Argument){joinable[i], value, argument.words};
-    takes_next = value != NULL;
-  }
-  if (!takes_next) return argument;
-  // With its value missing, the option is left for the compiler to complain of.
-  if (at + 1 == words->count) return (Argument){"", NULL, argument.words};
-  argument.value = words->items[at + 1];
-  argument.words.count = 2;
-  return argument;
-}
-
-Arguments gcc_arguments(Arena *arena, const Strings *words) {
-  Arguments arguments = {0};
-  for (size_t at = 0; at < words->count; at += vec_last(&arguments)->words.count)
-    vec_push(arena, &arguments, read_argument(words, at));
-  return arguments;
-}
 
 // nvcc splits a value at commas, takes one backslash off, and pastes the rest into a shell command.
 // `for_shell` are the characters that must still have a backslash there.
@@ -80,14 +39,12 @@ void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
   if (!name) return;
   if (str_listed(name, "-D -U")) {
     take_macro(arena, flags, name, argument->value);
-  } else if (str_listed(name, "-I -isystem -iquote -idirafter")) {
+  } else if (str_listed(name, "-I -isystem -iquote -idirafter -pthread -fopenmp -fPIE -fpie "
+                              "-imacros -Xpreprocessor")) {
     // nvcc's own -I cannot hold a comma or a quote.
-    vec_push(arena, &flags->include_folders, argument->value);
     add_for_host(arena, &flags->options, &argument->words);
   } else if (str_equal(name, "-include")) {
     strings_add(arena, &flags->options, name, argument->value);
-  } else if (str_listed(name, "-pthread -fopenmp -fvisibility* -fno-rtti -fPIE -fpie")) {
-    add_for_host(arena, &flags->options, &argument->words);
   } else if (str_equal(name, "-w")) {
     vec_push(arena, &flags->options, name);
   } else if (str_starts(name, "-Wp,")) {
@@ -97,9 +54,11 @@ void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
   } else if (str_listed(name, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only")) {
     flags->debug = !str_equal(name, "-g0");
   } else if (str_listed(name, "-std=c++* -std=gnu++* --std=c++* --std=gnu++*")) {
-    flags->standard = strrchr(name, '+') + 1;
+    flags->standard = strchr(name, '=') + 1;
   } else if (str_listed(name, "-fPIC -fpic -shared")) {
     flags->pic = true;
+  } else if (!is_for_compiler_alone(name)) {
+    vec_push(arena, &flags->others, *argument);
   }
 }
 
@@ -126,20 +85,38 @@ static void add_carried(Context *ctx, const Flags *flags, const NvccArguments *g
   strings_extend(arena, options, &flags->options);
   if (flags->optimize && !nvcc_find(given, "-O"))
     strings_add(arena, options, "-Xcompiler", flags->optimize);
-  if (flags->standard && !nvcc_find(given, "-std"))
-    vec_push(arena, options, str_format(arena, "-std=c++%s", standard_year(ctx, flags->standard)));
+  if (flags->standard && !nvcc_find(given, "-std")) {
+    const char *year = standard_year(ctx, strrchr(flags->standard, '+') + 1);
+    vec_push(arena, options, str_format(arena, "-std=c++%s", year));
+    if (str_starts(flags->standard, "gnu"))
+      strings_add(arena, options, "-Xcompiler", str_format(arena, "-std=gnu++%s", year));
+  }
   if (flags->debug) vec_push(arena, options, "-g");
   if (flags->pic) strings_add(arena, options, "-Xcompiler", "-fPIC");
   if (!nvcc_find(given, "-rdc")) vec_push(arena, options, "-rdc=true");
 }
 
-void add_gencode(Arena *arena, Strings *options, const Arches *arches, bool lto) {
+void add_gencode(Arena *arena, Strings *options, const Arches *arches, CodeWanted wanted) {
   vec_each(arch, arches) {
     const char *name = arch_name(arena, "", *arch);
     vec_push(arena, options,
-             str_format(arena, "-gencode=arch=compute_%s,code=[%s_%s,compute_%s]", name,
-                        lto ? "lto" : "sm", name, name));
+             str_format(arena, "-gencode=arch=compute_%s,code=[%s%scompute_%s]", name,
+                        wanted & WANT_CUBIN ? str_format(arena, "sm_%s,", name) : "",
+                        wanted & WANT_LTO ? str_format(arena, "lto_%s,", name) : "", name));
   }
+}
+
+// Code that exists only as LTO-IR, such as an FFT, can be inlined only into LTO-IR. That costs a
+// compile next to nothing, and a link uses it only beside such code.
+static CodeWanted code_wanted(const Driver *driver, const NvccArguments *given) {
+  const NvccArgument *rdc = nvcc_find(given, "-rdc");
+  if (nvcc_find(given, "-dlto -lto")) return WANT_LTO;
+  bool may_use_lto = options_optimize(&driver->link) &&
+                     !str_equal(driver->link.strategy, "plain") &&
+                     !str_equal(driver->link.strategy, "ptx");
+  return may_use_lto && !nvcc_find(given, "-G") && !(rdc && str_equal(rdc->value, "false"))
+             ? WANT_BOTH
+             : WANT_CUBIN;
 }
 
 static Arches default_arches(Driver *driver) {
@@ -168,26 +145,29 @@ static bool add_host_compiler(Driver *driver, const char *program, const NvccArg
 
 bool flags_apply(Driver *driver, const Flags *flags, const char *program, Compile *compile) {
   Arena *arena = driver->ctx->arena;
-  Strings words = nvcc_with_environment(arena, &driver->options.nvcc);
-  NvccArguments given = nvcc_arguments(arena, &words),
-                own = nvcc_arguments(arena, &driver->options.nvcc);
-  if (!find_nvcc(driver) || !add_host_compiler(driver, program, &given, compile)) return false;
+  NvccArguments given;
+  Carried carried;
+  if (!nvcc_line_read(driver->ctx, &driver->options.nvcc, &given) || !find_nvcc(driver) ||
+      !add_host_compiler(driver, program, &given, compile) ||
+      !carry_options(driver,
+                     &(CarryRequest){flags->others, program, compile->host, flags->compiler_runs},
+                     &carried))
+    return false;
+  if (carried.host.count) add_for_host(arena, &compile->options, &carried.host);
+  vec_each(option, &carried.front_end) strings_add(arena, &compile->options, "-Xcudafe", *option);
   add_carried(driver->ctx, flags, &given, &compile->options);
-  Arches arches = driver->options.arches;
+  Arches arches = driver->link.arches;
   if (nvcc_find(&given, "-arch -gencode"))
     arches = (Arches){0};
   else if (!arches.count)
     arches = default_arches(driver);
   if (compile->phase == PHASE_PREPROCESS && arches.count) arches.count = 1; // nvcc takes no more
-  bool lto = nvcc_find(&given, "-dlto -lto");
-  add_gencode(arena, &compile->options, &arches, lto);
-  vec_each(argument, &own) {
+  add_gencode(arena, &compile->options, &arches, code_wanted(driver, &given));
+  vec_each(argument, &given) {
     // nvcc refuses -dlto beside a -gencode, which says the same.
     if (!arches.count || !nvcc_is(argument, "-dlto -lto"))
       strings_extend(arena, &compile->options, &argument->words);
   }
   strings_add(arena, &compile->options, "-x", "cu");
-  compile->include_folders = nvcc_include_folders(arena, &given);
-  strings_extend(arena, &compile->include_folders, &flags->include_folders);
   return true;
 }

@@ -3,13 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "driver/names.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 bool find_nvcc(Driver *driver) {
   if (driver->nvcc) return true;
-  driver->toolkit = toolkit_find(driver->ctx, driver->options.cuda_home, "nvcc");
+  driver->toolkit = toolkit_find(driver->ctx, driver->link.cuda_home, "nvcc");
   if (driver->toolkit) driver->nvcc = toolkit_tool(driver->ctx->arena, driver->toolkit, "nvcc");
   return driver->nvcc != NULL;
 }
@@ -22,11 +23,38 @@ const char *remembered_output(Driver *driver, Digest key, const Strings *argv) {
   digest_add_file_stamp(&key, program);
   digest_add_strings(&key, argv);
   Span known;
-  if (cache_get(&driver->cache, key, &known)) return str_of_span(ctx->arena, known);
+  ProgramKind kind = program_kind(ctx->arena, program);
+  bool is_stable =
+      kind >= PROGRAM_C && kind <= PROGRAM_FORTRAN ? is_real_compiler(ctx->arena, program) : true;
+  if (is_stable && cache_get(&driver->cache, key, &known)) return str_of_span(ctx->arena, known);
   Command command = {.argv = *argv};
   if (!commands_run(ctx, &command, 1) || !command_succeeded(&command)) return NULL;
-  cache_put(&driver->cache, key, span_of_text(command.output));
+  if (is_stable) cache_put(&driver->cache, key, span_of_text(command.output));
   return command.output;
+}
+
+// -v lists the folders that exist one to a line, and names the others in quotes.
+Strings system_include_folders(Driver *driver, const char *compiler) {
+  Arena *arena = driver->ctx->arena;
+  Strings argv = {0}, folders = {0};
+  strings_add(arena, &argv, "env", "-uCPATH", "-uCPLUS_INCLUDE_PATH", compiler, "-E", "-v", "-x",
+              "c++", "/dev/null", "-o", "/dev/null");
+  Digest key = cache_key("include folders 1");
+  digest_add_file_stamp(&key, path_find_program(arena, compiler));
+  Strings versions = path_glob(arena, "/usr/lib/gcc/*/*");
+  digest_add_strings(&key, &versions);
+  Strings lines = str_split(arena, remembered_output(driver, key, &argv), "\n");
+  vec_each(line, &lines) {
+    const char *quoted = str_ends(*line, "\"") && **line != ' ' ? strstr(*line, " \"/") : NULL;
+    if (quoted)
+      vec_push(arena, &folders, str_of_span(arena, span_of(quoted + 2, strlen(quoted + 2) - 1)));
+    if (str_starts(*line, " /") && path_is_folder(*line + 1)) vec_push(arena, &folders, *line + 1);
+  }
+  for (size_t i = 0; lines.count && i < driver->toolkit->include_folders.count; i++) {
+    const char *folder = driver->toolkit->include_folders.items[i];
+    strings_add(arena, &folders, folder, path_join(arena, folder, "cccl"));
+  }
+  return folders;
 }
 
 // The toolkit's own header says which compilers it supports, with an #error for the rest.
@@ -115,4 +143,18 @@ Arches machine_arches(Driver *driver) {
     if (arch_parse(*word, &arch)) arches_add(arena, &arches, arch);
   }
   return arches;
+}
+
+bool nvcc_lists_option(Driver *driver, const char *word) {
+  Arena *arena = driver->ctx->arena;
+  Strings argv = {0};
+  strings_add(arena, &argv, driver->nvcc, "--help");
+  Strings lines =
+      str_split(arena, remembered_output(driver, cache_key("nvcc's help 1"), &argv), "\n");
+  const char *name = str_of_span(arena, span_of(word, strcspn(word, "=")));
+  vec_each(line, &lines) {
+    Strings names = str_starts(*line, "--") ? str_split(arena, *line, " ()") : (Strings){0};
+    if (strings_contain(&names, name)) return true;
+  }
+  return false;
 }

@@ -1,117 +1,62 @@
-// An entry is a run of fields:
+// An entry is a run of fields. A list is a u32 count and its strings.
 //
-//   u32 count, and for each file: its path, the digest of its status, the digest of its contents
-//   u32 count, and each name that __has_include asked about
-//   the digest of the headers that could have been found in their place
-//   nvcc's messages, then the object
+//   u32 count, and for each file that was read: its path, the digests of its status and its
+//   contents the lists of a Search the digest of what that search finds nvcc's messages, then the
+//   object
 #include "driver/manifest.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "driver/names.h"
+#include "cache/includes.h"
+#include "driver/machine.h"
 
 #include <dirent.h>
 #include <string.h>
-#include <sys/stat.h>
 
-// Some file systems keep times to two seconds, so a younger file may change and keep its status.
-enum { SETTLED_SECONDS = 3, FOLDER_DEPTH_LIMIT = 6 };
+// Every place where the compile may have looked for a header: each name in each folder, and more.
+typedef struct Search {
+  Strings folders, names, places;
+} Search;
 
-static const char *const variables[] = {
-    "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",  "NVCC_CCBIN",      "CPATH",        "C_INCLUDE_PATH",
-    "INCLUDES",           "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "CUDAFE_FLAGS", "PTXAS_FLAGS"};
-
-// These read or write files that the manifest does not know of.
-static bool has_side_effects(const char *option) {
-  static const char *const marks[] = {"-keep",     "-save-temps", "-options-file", "-optf",
-                                      "-time",     "-dryrun",     "coverage",      "-gsplit-dwarf",
-                                      "-fprofile", "-fplugin",    "=native",       "@"};
-  for (size_t i = 0; (option[0] == '-' || option[0] == '@') && i < countof(marks); i++)
-    if (!str_listed(option, "-D* -U* -I*") && strstr(option, marks[i])) return true;
-  return false;
-}
-
-static bool is_cacheable(const Driver *driver, const Compile *compile) {
-  vec_each(option, &compile->options) {
-    if (has_side_effects(*option)) return false;
-  }
-  return driver->cache.folder && compile->phase == PHASE_OBJECT;
-}
-
-static void add_program(Arena *arena, Digest *key, const char *name) {
-  const char *path = name ? path_find_program(arena, name) : NULL;
-  digest_add_text(key, path ? path : "");
-  if (path) digest_add_file_stamp(key, path);
-}
-
-Digest manifest_key(const Driver *driver, const Compile *compile, const Unit *unit, Span text) {
-  Arena *arena = driver->ctx->arena;
-  Digest key = cache_key("nvcc object 1");
-  add_program(arena, &key, driver->nvcc);
-  add_program(arena, &key, compile->host);
-  add_program(arena, &key, toolkit_tool(arena, driver->toolkit, "ptxas"));
-  add_program(arena, &key, path_join(arena, driver->toolkit->root, "nvvm/bin/cicc"));
-  for (size_t i = 0; i < countof(variables); i++)
-    digest_add_text(&key, env_value(variables[i]) ? env_value(variables[i]) : "");
-  digest_add_strings(&key, &compile->options);
-  // A module's id comes from its source's whole path.
-  digest_add_text(&key, path_absolute(arena, "."));
-  digest_add_text(&key, unit->source);
+Digest manifest_key(const KnownCompile *known, const SourceFile *source, Span text) {
+  Digest key = known->key;
+  digest_add_text(&key, source->path);
   digest_add(&key, text);
   return key;
 }
 
-static Digest digest_of_status(const struct stat *status) {
-  int64_t fields[] = {(int64_t)status->st_ino, status->st_size,        status->st_mtim.tv_sec,
-                      status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
-  return digest_of(span_of(fields, sizeof fields));
+static const char *identity(Arena *arena, const struct stat *status) {
+  return str_format(arena, "%jx %jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
-static void find_named(Arena *arena, const char *folder, const Map *names, unsigned depth,
-                       Strings *found) {
-  DIR *listing = depth < FOLDER_DEPTH_LIMIT ? opendir(folder) : NULL;
-  if (!listing) return;
-  for (const struct dirent *entry; (entry = readdir(listing));) {
-    if (!map_has(names, entry->d_name) || str_listed(entry->d_name, ". ..")) continue;
-    const char *path = path_join(arena, folder, entry->d_name);
-    if (path_is_folder(path))
-      find_named(arena, path, names, depth + 1, found);
-    else if (map_get(names, entry->d_name))
-      vec_push(arena, found, path);
-  }
-  closedir(listing);
+// `read` maps the identity of each file that was read to its path. A symbolic link may now lead to
+// another file, though each that was read is as it was.
+static void look_at(Arena *arena, const char *place, const Map *read, Digest *found) {
+  struct stat status;
+  if (stat(place, &status) != 0 || S_ISDIR(status.st_mode)) return;
+  const char *file = map_get(read, identity(arena, &status));
+  digest_add_text(found, place);
+  digest_add_text(found, file ? file : "");
 }
 
-// Each part of each path. Those that name a file map to something other than NULL.
-static void add_names(Arena *arena, Map *names, const Strings *paths) {
-  vec_each(path, paths) {
-    Strings parts = str_split(arena, *path, "/");
-    vec_each(part, &parts) map_add(arena, names, *part);
-    map_put(arena, names, path_base(*path), names);
+// Most places are empty, which one listing of their folder shows.
+static Digest run_search(Arena *arena, const Search *search, const Map *read) {
+  Digest found = {0};
+  Strings firsts = {0};
+  vec_each(name, &search->names)
+    vec_push(arena, &firsts, str_of_span(arena, span_of(*name, strcspn(*name, "/"))));
+  vec_each(folder, &search->folders) {
+    Map entries = {0};
+    DIR *listing = opendir(*folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+      map_add(arena, &entries, str_copy(arena, entry->d_name));
+    if (listing) closedir(listing);
+    for (size_t i = 0; (listing || path_is_folder(*folder)) && i < firsts.count; i++)
+      if (!listing || map_has(&entries, firsts.items[i]))
+        look_at(arena, path_join(arena, *folder, search->names.items[i]), read, &found);
   }
-}
-
-// A new header can hide one that was read, and leave every file that was read as it was. So this
-// takes all files on the user's search path that are named like one that the compile asked for.
-static Digest digest_of_rivals(const Driver *driver, const Compile *compile, const Strings *files,
-                               const Strings *probed) {
-  Arena *arena = driver->ctx->arena;
-  Map names = {0};
-  add_names(arena, &names, files);
-  add_names(arena, &names, probed);
-  Strings folders = str_split(arena, env_value("CPATH"), ":"), found = {0};
-  Strings more = str_split(arena, env_value("CPLUS_INCLUDE_PATH"), ":");
-  strings_extend(arena, &folders, &more);
-  strings_extend(arena, &folders, &compile->include_folders);
-  vec_each(file, files) {
-    if (!is_system_header(driver, *file))
-      strings_add_once(arena, &folders, path_folder(arena, *file));
-  }
-  vec_each(folder, &folders) find_named(arena, *folder, &names, 0, &found);
-  strings_sort(&found);
-  Digest digest = {0};
-  digest_add_strings(&digest, &found);
-  return digest;
+  vec_each(place, &search->places) look_at(arena, *place, read, &found);
+  return found;
 }
 
 static Digest read_digest(Reader *entry) {
@@ -120,88 +65,130 @@ static Digest read_digest(Reader *entry) {
   return digest;
 }
 
-static bool read_unchanged_file(Arena *arena, Reader *entry, Strings *files) {
-  const char *path = read_string(entry);
-  Digest then = read_digest(entry), contents = read_digest(entry);
-  vec_push(arena, files, path);
-  struct stat status;
-  Span text;
-  return stat(path, &status) == 0 &&
-         (digest_equal(then, digest_of_status(&status)) ||
-          (file_read(arena, path, &text) && digest_equal(contents, digest_of(text))));
+static Strings read_list(Arena *arena, Reader *entry) {
+  Strings list = {0};
+  for (uint32_t left = read_u32(entry); left && !entry->failed; left--)
+    vec_push(arena, &list, read_string(entry));
+  return list;
 }
 
-bool manifest_load(Driver *driver, const Compile *compile, Digest key, Unit *unit) {
+static void write_list(Buffer *entry, const Strings *list) {
+  buffer_add_u32(entry, (uint32_t)list->count);
+  vec_each(text, list) buffer_add_string(entry, *text);
+}
+
+static bool read_unchanged_file(Arena *arena, Reader *entry, Strings *files, Map *read) {
+  const char *path = read_string(entry);
+  Digest then = read_digest(entry), contents = read_digest(entry);
+  struct stat status;
+  Span text;
+  if (stat(path, &status) != 0) return false;
+  vec_push(arena, files, path);
+  map_put(arena, read, identity(arena, &status), (void *)path);
+  return digest_equal(then, digest_of_status(&status)) ||
+         (file_read(arena, path, &text) && digest_equal(contents, digest_of(text)));
+}
+
+bool manifest_load(Driver *driver, Digest key, SourceFile *source) {
   Arena *arena = driver->ctx->arena;
   Span value;
-  if (!is_cacheable(driver, compile) || !cache_get(&driver->cache, key, &value)) return false;
+  if (!cache_get(&driver->cache, key, &value)) return false;
   Reader entry = reader_at(value, 0);
-  Strings files = {0}, probed = {0};
+  Strings files = {0};
+  Map read = {0};
   for (uint32_t left = read_u32(&entry); left; left--)
-    if (!read_unchanged_file(arena, &entry, &files)) return false;
-  for (uint32_t left = read_u32(&entry); left && !entry.failed; left--)
-    vec_push(arena, &probed, read_string(&entry));
-  if (!digest_equal(read_digest(&entry), digest_of_rivals(driver, compile, &files, &probed)))
-    return false;
-  unit->files = files;
-  unit->messages = read_string(&entry);
-  unit->result = read_bytes(&entry, reader_left(&entry));
+    if (!read_unchanged_file(arena, &entry, &files, &read)) return false;
+  Search search = {.folders = read_list(arena, &entry)};
+  search.names = read_list(arena, &entry);
+  search.places = read_list(arena, &entry);
+  if (!digest_equal(read_digest(&entry), run_search(arena, &search, &read))) return false;
+  source->files = files;
+  source->messages = read_string(&entry);
+  source->result = read_bytes(&entry, reader_left(&entry));
   return !entry.failed;
 }
 
-static void find_probes(Arena *arena, const char *text, Strings *probed) {
-  for (const char *at = text; (at = strstr(at, "__has_include"));) {
-    at += strcspn(at, "<\"\n");
-    if (*at == '<' || *at == '"')
-      strings_add_once(arena, probed,
-                       str_of_span(arena, span_of(at + 1, strcspn(at + 1, ">\"\n"))));
+typedef struct Survey {
+  Arena *arena;
+  Search search;
+  Map seen, read;
+  Strings real_folders; // Of the search's, where they exist
+  size_t trusted;       // How many of those, at the start, are the toolkit's and the compiler's
+  Buffer entry;
+} Survey;
+
+static void add_name(Survey *survey, const char *own_folder, const char *name) {
+  Arena *arena = survey->arena;
+  const char *place =
+      own_folder || name[0] == '/' ? path_join(arena, own_folder ? own_folder : "", name) : NULL;
+  if (place && map_add(arena, &survey->seen, str_format(arena, "place %s", place)))
+    vec_push(arena, &survey->search.places, place);
+  if (name[0] != '/' && map_add(arena, &survey->seen, name))
+    vec_push(arena, &survey->search.names, name);
+}
+
+static void add_folders(Survey *survey, const Strings *folders) {
+  vec_each(folder, folders) {
+    const char *real = path_real(survey->arena, *folder);
+    strings_add_once(survey->arena, &survey->search.folders, *folder);
+    if (real)
+      vec_push(survey->arena, &survey->real_folders, str_format(survey->arena, "%s/", real));
   }
 }
 
-static bool tells_the_time(Span text) {
-  return span_contains(text, "__TIME__") || span_contains(text, "__DATE__") ||
-         span_contains(text, "__TIMESTAMP__");
-}
-
-static bool is_before(struct timespec a, struct timespec b) {
-  return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
-}
-
-static bool add_file(const Driver *driver, Buffer *entry, const char *path, struct timespec start,
-                     Strings *probed) {
+// The toolkit's and the compiler's own headers do name others by macros. So each file counts as
+// asked for by its path from any folder of the search. Gives why the compile cannot be kept, or
+// NULL.
+static const char *add_file(Survey *survey, const char *path, struct timespec start) {
+  Arena *arena = survey->arena;
   Span text;
   struct stat status;
-  if (!file_read(entry->arena, path, &text) || stat(path, &status) != 0 ||
-      !is_before(status.st_ctim, start))
-    return false;
-  if (!is_system_header(driver, path)) {
-    if (tells_the_time(text)) return false;
-    find_probes(entry->arena, (const char *)text.data, probed);
+  const char *real = path_real(arena, path);
+  if (!real || !file_read(arena, path, &text) || stat(path, &status) != 0) return "cannot be read";
+  if (status.st_ctim.tv_sec != start.tv_sec ? status.st_ctim.tv_sec > start.tv_sec
+                                            : status.st_ctim.tv_nsec >= start.tv_nsec)
+    return "has just changed";
+  Digest digests[] = {file_is_settled(&status) ? digest_of_status(&status) : (Digest){0},
+                      digest_of(text)};
+  buffer_add_string(&survey->entry, path);
+  buffer_add(&survey->entry, digests, sizeof digests);
+  map_put(arena, &survey->read, identity(arena, &status), (void *)path);
+  bool is_trusted = false;
+  vec_each(folder, &survey->real_folders) {
+    const char *name = str_after(real, *folder);
+    if (name) add_name(survey, NULL, name);
+    is_trusted |= name && folder_at < survey->trusted;
   }
-  bool settled = status.st_ctim.tv_sec + SETTLED_SECONDS <= start.tv_sec;
-  Digest digests[] = {settled ? digest_of_status(&status) : (Digest){0}, digest_of(text)};
-  buffer_add_string(entry, path);
-  buffer_add(entry, digests, sizeof digests);
-  return true;
+  Includes includes = includes_scan(arena, text);
+  vec_each(include, &includes.list)
+    add_name(survey, include->is_quoted ? path_folder(arena, path) : NULL, include->name);
+  return is_trusted ? NULL : includes.obstacle;
 }
 
-void manifest_store(Driver *driver, const Compile *compile, Digest key, const Unit *unit,
-                    struct timespec start) {
-  if (!is_cacheable(driver, compile) || !unit->files.count) return;
-  Buffer entry = {.arena = driver->ctx->arena};
-  Strings probed = {0};
-  buffer_add_u32(&entry, (uint32_t)unit->files.count);
-  vec_each(file, &unit->files) {
-    if (add_file(driver, &entry, *file, start, &probed)) continue;
-    trace(driver->ctx, "%s is not cached: %s has just changed, or names the time", unit->source,
-          *file);
+void manifest_store(Driver *driver, const Compile *compile, const KnownCompile *known, Digest key,
+                    const SourceFile *source, struct timespec start) {
+  Arena *arena = driver->ctx->arena;
+  Survey survey = {arena, .entry = {.arena = arena}};
+  Strings system = system_include_folders(driver, compile->host);
+  if (!system.count || !source->files.count) return;
+  add_folders(&survey, &system);
+  survey.trusted = survey.real_folders.count;
+  add_folders(&survey, &known->folders);
+  add_name(&survey, ".", "cuda_runtime.h"); // nvcc gives it to -include
+  vec_each(name, &known->first) add_name(&survey, ".", *name);
+  buffer_add_u32(&survey.entry, (uint32_t)source->files.count);
+  vec_each(file, &source->files) {
+    const char *obstacle = add_file(&survey, *file, start);
+    if (!obstacle) continue;
+    trace(driver->ctx, "%s is not cached: %s %s", source->path, *file, obstacle);
     return;
   }
-  buffer_add_u32(&entry, (uint32_t)probed.count);
-  vec_each(name, &probed) buffer_add_string(&entry, *name);
-  Digest rivals = digest_of_rivals(driver, compile, &unit->files, &probed);
-  buffer_add(&entry, &rivals, sizeof rivals);
-  buffer_add_string(&entry, unit->messages);
-  buffer_add_span(&entry, unit->result);
-  cache_put(&driver->cache, key, buffer_span(&entry));
+  write_list(&survey.entry, &survey.search.folders);
+  write_list(&survey.entry, &survey.search.names);
+  write_list(&survey.entry, &survey.search.places);
+  Digest found = run_search(arena, &survey.search, &survey.read);
+  buffer_add(&survey.entry, &found, sizeof found);
+  buffer_add_string(&survey.entry, source->messages);
+  buffer_add_span(&survey.entry, source->result);
+  cache_put(&driver->cache, key, buffer_span(&survey.entry));
 }

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/process.h"
+#include "driver/compile.h"
 #include "driver/flags.h"
 #include "driver/mex_link.h"
 #include "format/words.h"
@@ -16,9 +18,9 @@ typedef struct MexLine {
   bool compile_only, dry_run, standalone, debug, optimize;
   const char *api; // Such as -R2018a, or NULL
   const char *name, *folder, *first_input;
-  Strings words;    // For the tool, with a place for each unit
+  Strings words;    // For the tool, with a place for each source
   Strings for_nvcc; // In GCC's terms
-  size_t other_inputs;
+  Strings others;   // The inputs that are not .cu files
   Compile compile;
 } MexLine;
 
@@ -70,7 +72,8 @@ static bool assign_for_octave(MexLine *line, const char *assignment, const Strin
       !octave_variables(line->driver, line->tool, name, &value))
     return false;
   strings_extend(arena, &value, words);
-  driver_export(line->driver, name, strings_join(arena, &value, " "));
+  vec_push(arena, &line->driver->env,
+           str_format(arena, "%s=%s", name, strings_join(arena, &value, " ")));
   return true;
 }
 
@@ -92,11 +95,11 @@ static void take_input(MexLine *line, const char *path) {
   Arena *arena = line->driver->ctx->arena;
   if (!line->first_input) line->first_input = path;
   if (str_ends(path, ".cu")) {
-    vec_push(arena, &line->compile.units, (Unit){path, .place = line->words.count});
+    vec_push(arena, &line->compile.sources, (SourceFile){path, .place = line->words.count});
     vec_push(arena, &line->words, path);
     return;
   }
-  line->other_inputs++;
+  vec_push(line->driver->ctx->arena, &line->others, path);
   // mkoctfile refuses a file whose suffix it does not know.
   bool unknown = is_device_code_file(path) || str_ends(path, ".so") || strstr(path, ".so.");
   vec_push(arena, &line->words, line->octave && unknown ? str_format(arena, "-Wl,%s", path) : path);
@@ -196,7 +199,7 @@ static bool compile_cuda(MexLine *line) {
   Flags flags = {.pic = true};
   flags_take_all(arena, &flags, &words);
   return flags_apply(line->driver, &flags, NULL, &line->compile) &&
-         compile_units(line->driver, &line->compile);
+         compile_sources(line->driver, &line->compile);
 }
 
 static const char *in_folder(const MexLine *line, const char *name) {
@@ -205,14 +208,14 @@ static const char *in_folder(const MexLine *line, const char *name) {
 
 static bool save_objects(MexLine *line) {
   Arena *arena = line->driver->ctx->arena;
-  bool named = line->octave && line->name && line->compile.units.count + line->other_inputs == 1;
-  for (size_t i = line->compile.units.count; i-- > 0;) {
-    const Unit *unit = &line->compile.units.items[i];
-    const char *name = named ? line->name : with_suffix(arena, path_base(unit->source), ".o");
-    if (!line->dry_run && !unit_save(line->driver, &line->compile, unit, in_folder(line, name)))
+  bool named = line->octave && line->name && line->compile.sources.count + line->others.count == 1;
+  for (size_t i = line->compile.sources.count; i-- > 0;) {
+    const SourceFile *source = &line->compile.sources.items[i];
+    const char *name = named ? line->name : with_suffix(arena, path_base(source->path), ".o");
+    if (!line->dry_run && !source_save(line->driver, &line->compile, source, in_folder(line, name)))
       return false;
-    const char **place = line->words.items + unit->place;
-    memmove(place, place + 1, (--line->words.count - unit->place) * sizeof *place);
+    const char **place = line->words.items + source->place;
+    memmove(place, place + 1, (--line->words.count - source->place) * sizeof *place);
   }
   return true;
 }
@@ -248,18 +251,40 @@ static void add_output(MexLine *line, const char *name) {
                 str_ends(name, ".mexa64") ? with_suffix(arena, name, "") : name);
 }
 
+// mkoctfile has no -outdir, and its -o names one object, so each source gets a run of its own.
+static bool compile_into_folder(MexLine *line) {
+  Driver *driver = line->driver;
+  Arena *arena = driver->ctx->arena;
+  vec_each(source, &line->others) {
+    Command command = {0};
+    vec_push(arena, &command.argv, line->tool);
+    vec_each(word, &line->words) {
+      if (*word == *source || !strings_contain(&line->others, *word))
+        vec_push(arena, &command.argv, *word);
+    }
+    strings_add(arena, &command.argv, "-o",
+                in_folder(line, with_suffix(arena, path_base(*source), ".o")));
+    if (!command_run_attached(driver->ctx, &command)) return false;
+    if (!command_succeeded(&command)) return command_report_failure(driver->ctx, &command, *source);
+  }
+  return true;
+}
+
 bool prepare_mex(Driver *driver, const Invocation *call) {
   Arena *arena = driver->ctx->arena;
   MexLine line = {.driver = driver};
   Strings words;
-  if (!choose_tool(&line, call) || !words_expand(driver->ctx, &call->words, &words) ||
-      !read_line(&line, &words) || (line.compile.units.count && !compile_cuda(&line)))
+  if (!choose_tool(&line, call) || !words_expand(driver->ctx, &call->words, NULL, &words) ||
+      !read_line(&line, &words) || (line.compile.sources.count && !compile_cuda(&line)))
     return false;
   // A failure here shows when the output is written.
   if (line.folder && !line.dry_run) folder_create(arena, line.folder, 0777);
   bool links = line.first_input && !line.compile_only;
-  if (links ? !units_place(driver, &line.compile, &line.words) : !save_objects(&line)) return false;
-  if (!links && line.first_input && !line.other_inputs) return true;
+  if (links ? !sources_place(driver, &line.compile, &line.words) : !save_objects(&line))
+    return false;
+  if (!links && line.first_input && !line.others.count) return true;
+  if (!links && line.octave && line.folder && !line.name && line.others.count)
+    return compile_into_folder(&line);
   add_output(&line, links ? output_name(&line) : line.name);
   driver->argv = invocation_argv(arena, &(Invocation){.program = line.tool}, &line.words);
   if (!links || line.standalone) return true;

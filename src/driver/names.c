@@ -42,6 +42,15 @@ ProgramKind program_kind(Arena *arena, const char *program) {
   return real ? kind_of_name(arena, path_base(real)) : PROGRAM_OTHER;
 }
 
+bool is_real_compiler(Arena *arena, const char *program) {
+  const char *path = path_find_program(arena, program),
+             *real = path ? path_real(arena, path) : NULL;
+  Strings pieces = str_split(arena, real ? path_base(real) : NULL, "-");
+  while (pieces.count && isdigit((unsigned char)**vec_last(&pieces))) pieces.count--;
+  return pieces.count && str_listed(*vec_last(&pieces), "gcc g++ cc c++ gfortran clang clang++") &&
+         path_is_binary(real);
+}
+
 bool is_launcher(const char *program) {
   return str_listed(path_base(program), "ccache sccache distcc icecc");
 }

@@ -20,6 +20,8 @@ typedef struct Invocation {
 } Invocation;
 
 ProgramKind program_kind(Arena *arena, const char *program);
+// GCC or clang itself, and no script or wrapper, whose effect may change while it stays the same.
+bool is_real_compiler(Arena *arena, const char *program);
 bool is_launcher(const char *program);
 // The launcher and the program, then `words`.
 Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *words);

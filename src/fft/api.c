@@ -43,8 +43,8 @@ static bool recall(cuweld_link *link, Digest key, Fft *fft, FftDatabase *databas
   read_into(&entry, &fft->function, sizeof fft->function);
   fft->id = read_u64(&entry);
   fft->last_radix = read_u32(&entry);
-  *database = (FftDatabase){.api = read_u32(&entry)};
-  database->text = read_string(&entry);
+  fft->api = read_u32(&entry);
+  *database = (FftDatabase){.text = read_string(&entry)};
   while (reader_left(&entry)) vec_push(link->ctx->arena, &database->code, entry_read_span(&entry));
   return !entry.failed;
 }
@@ -54,7 +54,7 @@ static void remember(cuweld_link *link, Digest key, const Fft *fft, const FftDat
   buffer_add(&entry, &fft->function, sizeof fft->function);
   buffer_add_u64(&entry, fft->id);
   buffer_add_u32(&entry, fft->last_radix);
-  buffer_add_u32(&entry, database->api);
+  buffer_add_u32(&entry, fft->api);
   buffer_add_string(&entry, database->text);
   vec_each(piece, &database->code) entry_add_span(&entry, *piece);
   cache_put(&link->cache, key, buffer_span(&entry));
@@ -104,12 +104,17 @@ static bool add_code(cuweld_link *link, const Fft *fft, const FftDatabase *datab
   Arena *arena = link->ctx->arena;
   const char *function = str_format(arena, "%" PRIu64 " %u", fft->id, fft->values[FFT_PRECISION]);
   if (fft->id && !map_add(arena, &link->ffts->functions, function)) return true;
+  size_t first = link->inputs.count;
   vec_each(piece, &database->code) {
     if (!map_add(arena, &link->ffts->code, digest_hex(arena, digest_of(*piece)))) continue;
     if (!inputs_add_data(link, str_format(arena, "cuFFT's code %zu", link->ffts->code.count),
                          *piece))
       return false;
   }
+  // No one chose its options, so it takes those of the sources that call it, and can be inlined.
+  static const Codegen unsaid;
+  for (size_t i = first; i < link->inputs.count; i++)
+    link->inputs.items[i].module->codegen = &unsaid;
   return true;
 }
 
@@ -118,7 +123,7 @@ static void update_headers(cuweld_link *link, const Fft *fft, const FftDatabase 
   LinkFfts *state = link->ffts;
   if (fft->name && !fft_named(state, fft->name)) vec_push(arena, &state->ffts, *fft);
   strings_add_once(arena, &state->databases, database->text);
-  link_set_header(link, FFT_HEADER_FILE, header_text(arena, &state->ffts, database->api));
+  link_set_header(link, FFT_HEADER_FILE, header_text(arena, &state->ffts));
   link_set_header(link, FFT_DATABASE_FILE, strings_join(arena, &state->databases, ""));
 }
 
@@ -128,8 +133,8 @@ static const cuweld_fft_info *describe(Arena *arena, Fft *fft, const FftDatabase
   vec_each(piece, &database->code) code[piece_at] = (cuweld_code){piece->data, piece->size};
   cuweld_fft_info *info = arena_new(arena, cuweld_fft_info);
   *info = (cuweld_fft_info){
-      .function = header_knows_api(database->api) ? fft->name : NULL,
-      .header = header_text(arena, &(Ffts){fft, 1, 1}, database->api),
+      .function = fft->api ? fft->name : NULL,
+      .header = header_text(arena, &(Ffts){fft, 1, 1}),
       .database = database->text,
       .code = code,
       .code_count = database->code.count,
@@ -151,9 +156,7 @@ static bool add_fft(cuweld_link *link, const cuweld_fft *given, const cuweld_fft
   if (!read_description(link, given, &fft, &arch) || !look_up(link, &fft, arch, &database) ||
       (fft_is_complex(&fft) && !give_name(link, &fft)) || !add_code(link, &fft, &database))
     return false;
-  if (fft.name && !header_knows_api(database.api))
-    report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s",
-           header_refusal(ctx->arena, database.api));
+  header_warn_of_unknown(ctx, &(Ffts){&fft, 1, 1});
   update_headers(link, &fft, &database);
   if (info) *info = describe(ctx->arena, &fft, &database);
   return true;

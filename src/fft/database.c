@@ -1,18 +1,7 @@
 #include "fft/database.h"
 
+#include "fft/implementation.h"
 #include "fft/support.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-enum { LAST_RADIX_ARGUMENT = 1, ID_ARGUMENT = 6 };
-
-// One of the numbers in a function's record: "block_fft_lto_implementation<8, 2, 8, 16, ...>".
-static uint64_t argument_in(const char *text, int index) {
-  const char *at = strstr(text, "block_fft_lto_implementation<");
-  for (int i = 0; at && i < index; i++) at = strchr(at + 1, ',');
-  return at ? strtoull(at + 1, NULL, 10) : 0;
-}
 
 static bool same_shape(const CufftFunction *a, const CufftFunction *b) {
   return a->elements_per_thread == b->elements_per_thread &&
@@ -56,30 +45,30 @@ typedef struct Query {
   Arches arches;
   bool every_arch; // Each FFT must be supported on all of `arches`, and not only on some
   Arches *lacking; // For each FFT, those that do not support it
+  Arches asked;    // Those of `arches` that cuFFT is being asked about
 } Query;
 
 static bool settle(Query *query, Fft *fft, size_t index) {
   Arena *arena = query->ctx->arena;
-  size_t count = query->arches.count;
+  size_t count = query->asked.count;
   CufftFunctions *lists = arena_array(arena, CufftFunctions, count);
   for (size_t i = 0; i < count; i++) {
     if (!cufft_functions(query->cufft, index * count + i, &lists[i])) return false;
-    if (!lists[i].count) vec_push(arena, &query->lacking[index], query->arches.items[i]);
+    if (!lists[i].count) vec_push(arena, &query->lacking[index], query->asked.items[i]);
   }
   const CufftFunction *function = choose_function(fft, lists, count);
   const char *text = NULL;
   if (!function) return true;
   if (!cufft_database(query->cufft, function->handle, &text)) return false;
   fft->function = *function;
-  fft->id = argument_in(text, ID_ARGUMENT);
-  fft->last_radix = (unsigned)argument_in(text, LAST_RADIX_ARGUMENT);
+  implementation_read(arena, text, fft);
   return true;
 }
 
 static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database) {
   CufftRequests requests = {0};
   vec_each(fft, ffts)
-    vec_each(arch, &query->arches) vec_push(query->ctx->arena, &requests, fft_traits(fft, *arch));
+    vec_each(arch, &query->asked) vec_push(query->ctx->arena, &requests, fft_traits(fft, *arch));
   // One query for all: the code of two would define symbols twice.
   bool ok = cufft_begin(query->cufft, &requests), any = false;
   vec_each(fft, ffts) {
@@ -91,6 +80,26 @@ static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database
                        cufft_code(query->cufft, which, &database->code)));
   cufft_end(query->cufft);
   return ok;
+}
+
+// The architectures that the first query could not take add their records. Their functions must be
+// the first query's, whose code alone is kept. cuFFTDx's run-time table can be defined only once.
+static bool add_records(Query *query, const Ffts *ffts, FftDatabase *database) {
+  Arena *arena = query->ctx->arena;
+  Ffts copies = {0};
+  FftDatabase more = {.text = ""};
+  vec_each(fft, ffts) vec_push(arena, &copies, *fft);
+  if (!ask(query, &copies, false, &more)) return false;
+  if (!implementations_within(arena, more.text, database->text))
+    return fail(query->ctx, "unsupported-fft",
+                "cuFFT cannot put %s in one database with the other architectures",
+                arches_text(arena, &query->asked));
+  database->text = str_format(arena,
+                              "%s\n#pragma push_macro(\"CUFFTDX_ENABLE_RUNTIME_DATABASE\")\n"
+                              "#undef CUFFTDX_ENABLE_RUNTIME_DATABASE\n"
+                              "%s\n#pragma pop_macro(\"CUFFTDX_ENABLE_RUNTIME_DATABASE\")\n",
+                              database->text, more.text);
+  return true;
 }
 
 static bool judge(Query *query, const Fft *fft, const Arches *lacking) {
@@ -110,9 +119,14 @@ static bool judge(Query *query, const Fft *fft, const Arches *lacking) {
 }
 
 static bool build(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database) {
-  *database = (FftDatabase){.api = cufft_api_version(query->cufft)};
+  *database = (FftDatabase){.text = ""};
   query->lacking = arena_array(query->ctx->arena, Arches, ffts->count);
-  if (!ask(query, ffts, best_alone, database)) return false;
+  for (Arches rest = query->arches; rest.count;) {
+    bool is_first = rest.count == query->arches.count;
+    query->asked = take_arches_of_one_query(query->ctx->arena, query->cufft, &rest);
+    if (!(is_first ? ask(query, ffts, best_alone, database) : add_records(query, ffts, database)))
+      return false;
+  }
   bool ok = true;
   vec_each(fft, ffts) {
     ok = !context_interrupted(query->ctx) && judge(query, fft, &query->lacking[fft_at]) && ok;

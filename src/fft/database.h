@@ -5,7 +5,6 @@
 typedef struct FftDatabase {
   const char *text; // lto_database.hpp.inc
   Spans code;       // LTO-IR, bare or in fatbins
-  unsigned api;     // The version of cuFFT's Device API
 } FftDatabase;
 
 // Every implementation of each FFT, for cuFFTDx to choose from. Sets each one's `function` and

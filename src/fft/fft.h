@@ -1,4 +1,7 @@
-// One FFT: what was asked for, and what cuFFT gave.
+// The `fft` room gets FFTs from cuFFT as device functions. For a size, a precision and a GPU, cuFFT
+// hands out LTO-IR and the figures that a caller needs, such as threads and shared memory. This
+// room asks for them, and writes the header through which a kernel calls them. An Fft is one
+// request with its answer.
 #pragma once
 #include "format/arch.h"
 #include "toolkit/cufft.h"
@@ -28,6 +31,7 @@ typedef struct Fft {
   CufftFunction function; // The implementation that cuweld_fft.cuh calls
   uint64_t id;            // cuFFT's number for it
   unsigned last_radix;    // Of its last step
+  unsigned api; // The version of the Device API in its record, or 0 if that is of an unknown form
 } Fft;
 
 typedef VEC(Fft) Ffts;

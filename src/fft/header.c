@@ -4,15 +4,26 @@
 
 #include <inttypes.h>
 
-// Those whose functions have been run on a GPU and checked.
-bool header_knows_api(unsigned api) { return api == 200 || api == 300 || api == 500; }
+// From this version of the Device API on, a function is told its place in the block, where before
+// it read threadIdx. Its symbol spells its version and parameters, so a wrong form cannot link.
+enum { FIRST_API_WITH_PLACE = 600 };
 
-const char *header_refusal(Arena *arena, unsigned api) {
-  return str_format(arena,
-                    "cuweld " CUWELD_VERSION
-                    " can call the functions of cuFFT's Device API versions "
-                    "200, 300 and 500 (CUDA 13.1 to 13.4), and this cuFFT has version %u",
-                    api);
+static const char refusal[] =
+    "this cuFFT describes its functions in a form that cuweld " CUWELD_VERSION " does not know";
+
+static bool can_call_all(const Ffts *ffts) {
+  vec_each(fft, ffts) {
+    if (fft->name && !fft->api) return false;
+  }
+  return true;
+}
+
+void header_warn_of_unknown(Context *ctx, const Ffts *ffts) {
+  if (can_call_all(ffts)) return;
+  report_fix(ctx,
+             report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s cannot be used: %s",
+                    FFT_HEADER_FILE, refusal),
+             "call the FFTs through cuFFTDx, or use a cuFFT from 12.1 to 12.5");
 }
 
 void header_name_ffts(Arena *arena, Ffts *ffts) {
@@ -46,6 +57,9 @@ static const char declaration[] =
     "namespace cufftdx { namespace database { namespace detail {\n"
     "template <unsigned, unsigned long long, class Scalar, unsigned>\n"
     "__device__ void cufftdx_private_lto_function(Scalar *, void *, int);\n"
+    "template <unsigned, unsigned long long, class Scalar, unsigned>\n"
+    "__device__ void cufftdx_private_lto_function(Scalar *, void *, int, unsigned, unsigned, "
+    "unsigned);\n"
     "} } }\n"
     "\n"
     "// Where the last step's butterflies do not divide among the threads, cuFFT leaves each "
@@ -99,31 +113,38 @@ static void add_reordering(Buffer *out, const Fft *fft) {
                   fft->last_radix);
 }
 
+// Which FFT of the block this is, which thread of that FFT, and how many FFTs the block has.
+static const char *place_arguments(const Fft *fft) {
+  if (fft->api < FIRST_API_WITH_PLACE) return "";
+  return fft->values[FFT_EXECUTION] == CUWELD_FFT_THREAD ? ", 0, 0, 1"
+                                                         : ", threadIdx.y, threadIdx.x, blockDim.y";
+}
+
 // The barrier lets one call follow another on the same shared memory.
-static void add_function(Buffer *out, const Fft *fft, unsigned api) {
+static void add_function(Buffer *out, const Fft *fft) {
   const char *scalar = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
   bool shares = fft->function.shared_bytes_per_fft;
   buffer_format(out,
                 "#ifdef __CUDACC__\n"
                 "static __device__ __forceinline__ void %s(%s2 *data, void *shared%s) {\n%s"
                 "  cufftdx::database::detail::cufftdx_private_lto_function<%u, %" PRIu64
-                "ULL, %s, 1>(\n      &data->x, shared, %d);\n",
-                fft->name, scalar, shares ? "" : " = 0", shares ? "  __syncthreads();\n" : "", api,
-                fft->id, scalar, fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD ? -1 : 1);
+                "ULL, %s, 1>(\n      &data->x, shared, %d%s);\n",
+                fft->name, scalar, shares ? "" : " = 0", shares ? "  __syncthreads();\n" : "",
+                fft->api, fft->id, scalar,
+                fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD ? -1 : 1, place_arguments(fft));
   add_reordering(out, fft);
   buffer_add_text(out, "}\n#endif\n");
 }
 
-const char *header_text(Arena *arena, const Ffts *ffts, unsigned api) {
-  if (!header_knows_api(api))
-    return str_format(arena, "#error \"%s\"\n", header_refusal(arena, api));
+const char *header_text(Arena *arena, const Ffts *ffts) {
+  if (!can_call_all(ffts)) return str_format(arena, "#error \"%s\"\n", refusal);
   Buffer out = {.arena = arena};
   buffer_add_text(&out, preamble);
   buffer_add_text(&out, declaration);
   vec_each(fft, ffts) {
     if (!fft->name) continue;
     add_constants(&out, fft);
-    add_function(&out, fft, api);
+    add_function(&out, fft);
   }
   buffer_add_text(&out, "\n#endif\n");
   return buffer_text(&out);

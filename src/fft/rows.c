@@ -70,18 +70,22 @@ static bool read_header(Sheet *sheet) {
   return sheet->columns[FFT_SIZE] || lacks_header(ctx, sheet->path);
 }
 
-// "1.28E+02" is 128, but "1.02E+03" has lost a digit.
+// "1.28E+02" is 128 and "8E+00" is 8, but "1.02E+03" and "1E+02" may have lost digits.
 static bool parse_scientific(const char *cell, unsigned *value) {
-  if (!isdigit((unsigned char)cell[0]) || cell[1] != '.') return false;
-  size_t decimals = strspn(cell + 2, "0123456789");
-  const char *exponent = cell + 2 + decimals;
+  if (!isdigit((unsigned char)cell[0])) return false;
+  bool has_point = cell[1] == '.' || cell[1] == ',';
+  const char *fraction = cell + 1 + has_point;
+  size_t decimals = has_point ? strspn(fraction, "0123456789") : 0;
+  const char *exponent = fraction + decimals;
+  if (tolower((unsigned char)*exponent++) != 'e') return false;
+  exponent += *exponent == '+';
   char *end = NULL;
-  unsigned long power =
-      tolower((unsigned char)*exponent) == 'e' ? strtoul(exponent + 1, &end, 10) : 0;
-  if (!power || *end || power > decimals || power >= LONGEST_NUMBER) return false;
+  unsigned long power = strtoul(exponent, &end, 10);
+  if (!isdigit((unsigned char)*exponent) || *end || power > decimals || power >= LONGEST_NUMBER)
+    return false;
   *value = (unsigned)(cell[0] - '0');
-  for (size_t i = 0; i < power; i++) *value = 10 * *value + (unsigned)(cell[2 + i] - '0');
-  return strspn(cell + 2 + power, "0") == decimals - power;
+  for (size_t i = 0; i < power; i++) *value = 10 * *value + (unsigned)(fraction[i] - '0');
+  return strspn(fraction + power, "0") == decimals - power;
 }
 
 // A spreadsheet may write 128 as 128.0 or 128,00. But 1.000 may mean a thousand.
@@ -108,7 +112,8 @@ static bool parse_word(Arena *arena, FftField field, const char *cell, unsigned 
 }
 
 static const char *expected(Arena *arena, FftField field) {
-  if (fft_field_is_number(field)) return "a whole number of up to 9 digits, with no separators";
+  if (fft_field_is_number(field))
+    return "a whole number of up to 9 digits, written in full with no separators";
   Strings words = {0};
   for (unsigned value = 0; fft_value_name(field, value); value++)
     if (*fft_value_name(field, value)) vec_push(arena, &words, fft_value_name(field, value));

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 
-enum { FIRST_ARCH = 70, LAST_ARCH = 199, SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64, BATCH = 64 };
+enum { FIRST_ARCH = 70, LAST_ARCH = 199, SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64 };
 
 // Sets `supported[i]` for each request.
 static bool ask(Cufft *cufft, const CufftRequests *requests, bool *supported) {
@@ -16,42 +16,63 @@ static bool ask(Cufft *cufft, const CufftRequests *requests, bool *supported) {
   return ok;
 }
 
+// The cheapest request that an architecture with any code supports.
+static CufftTraits probe_of(Arch arch) {
+  return (CufftTraits){.size = 2, .sm = 10LL * arch.number};
+}
+
+static bool ask_of_arch(Cufft *cufft, Arch arch, bool *supported) {
+  CufftTraits probe = probe_of(arch);
+  return ask(cufft, &(CufftRequests){&probe, 1, 1}, supported);
+}
+
 bool supported_arches(Context *ctx, Cufft *cufft, Arches *arches) {
-  CufftRequests requests = {0};
-  bool supported[LAST_ARCH - FIRST_ARCH + 1] = {0};
-  for (unsigned number = FIRST_ARCH; number <= LAST_ARCH; number++)
-    vec_push(ctx->arena, &requests, (CufftTraits){.size = 2, .sm = 10LL * number});
-  if (!ask(cufft, &requests, supported)) return false;
-  for (unsigned number = FIRST_ARCH; number <= LAST_ARCH; number++)
-    if (supported[number - FIRST_ARCH]) vec_push(ctx->arena, arches, (Arch){number, 0});
+  for (Arch arch = {FIRST_ARCH, 0}; arch.number <= LAST_ARCH; arch.number++) {
+    bool supported = false;
+    if (!ask_of_arch(cufft, arch, &supported)) return false;
+    if (supported) vec_push(ctx->arena, arches, arch);
+  }
   return arches->count || fail(ctx, "unsupported-fft", "this cuFFT supports no architecture");
 }
 
 bool check_arches(Context *ctx, Cufft *cufft, const Arches *arches) {
   Arches known = {0};
-  if (!supported_arches(ctx, cufft, &known)) return false;
-  bool ok = true;
   vec_each(arch, arches) {
-    if (arches_contain(&known, (Arch){arch->number, 0})) continue;
+    bool supported = false;
+    if (!ask_of_arch(cufft, *arch, &supported)) return false;
+    if (supported) continue;
+    if (!known.count && !supported_arches(ctx, cufft, &known)) return false;
     Diagnostic *error =
         report(ctx, SEVERITY_ERROR, "unsupported-fft", "cuFFT has no device functions for %s",
                arch_name(ctx->arena, "sm_", *arch));
     report_detail(ctx, error, "it has them for %s", arches_text(ctx->arena, &known));
-    ok = false;
   }
-  return ok;
+  return !known.count;
 }
 
-typedef struct Search {
+Arches take_arches_of_one_query(Arena *arena, Cufft *cufft, Arches *rest) {
+  Arches taken = {0}, left = {0};
+  CufftRequests probes = {0};
+  vec_each(arch, rest) {
+    vec_push(arena, &probes, probe_of(*arch));
+    bool fits = !taken.count || cufft_accepts(cufft, &probes);
+    if (!fits) probes.count--;
+    vec_push(arena, fits ? &taken : &left, *arch);
+  }
+  *rest = left;
+  return taken;
+}
+
+typedef struct FftSearch {
   Context *ctx;
   Cufft *cufft;
   Arch arch;
-} Search;
+} FftSearch;
 
 typedef VEC(unsigned) Numbers;
 
 // Those of `candidates` that make `fft` supported when put in `field`.
-static Numbers supported_values(const Search *search, Fft fft, FftField field,
+static Numbers supported_values(const FftSearch *search, Fft fft, FftField field,
                                 const Numbers *candidates) {
   Arena *arena = search->ctx->arena;
   CufftRequests requests = {0};
@@ -68,7 +89,7 @@ static Numbers supported_values(const Search *search, Fft fft, FftField field,
   return found;
 }
 
-static bool works_with(const Search *search, const Fft *fft, FftField field, unsigned value) {
+static bool works_with(const FftSearch *search, const Fft *fft, FftField field, unsigned value) {
   return supported_values(search, *fft, field, &(Numbers){&value, 1, 1}).count;
 }
 
@@ -81,17 +102,13 @@ static bool is_candidate(const Fft *fft, unsigned size) {
   return size == 1;
 }
 
-// The nearest supported size in the direction of `step`, or 0.
-static unsigned nearest_size(const Search *search, const Fft *fft, int step) {
+// The nearest supported size in the direction of `step`, or 0. Sizes are asked one by one, since
+// cuFFT 12.5 compiles all that a query supports.
+static unsigned nearest_size(const FftSearch *search, const Fft *fft, int step) {
   long long size = fft->values[FFT_SIZE] > SIZE_LIMIT ? SIZE_LIMIT + 1 : fft->values[FFT_SIZE];
-  for (size += step; size > 1 && size <= SIZE_LIMIT;) {
-    unsigned batch[BATCH];
-    Numbers candidates = {batch, 0, BATCH};
-    for (; size > 1 && size <= SIZE_LIMIT && candidates.count < BATCH; size += step)
-      if (is_candidate(fft, (unsigned)size)) batch[candidates.count++] = (unsigned)size;
-    Numbers found = supported_values(search, *fft, FFT_SIZE, &candidates);
-    if (found.count) return found.items[0];
-  }
+  for (size += step; size > 1 && size <= SIZE_LIMIT; size += step)
+    if (is_candidate(fft, (unsigned)size) && works_with(search, fft, FFT_SIZE, (unsigned)size))
+      return (unsigned)size;
   return 0;
 }
 
@@ -104,7 +121,7 @@ static const char *numbers_text(Arena *arena, const Numbers *numbers) {
   return buffer_text(&text);
 }
 
-static void add_nearest_sizes(const Search *search, const Fft *fft, Diagnostic *error) {
+static void add_nearest_sizes(const FftSearch *search, const Fft *fft, Diagnostic *error) {
   Numbers sizes = {0};
   for (int step = -1; step <= 1; step += 2) {
     unsigned size = nearest_size(search, fft, step);
@@ -116,7 +133,7 @@ static void add_nearest_sizes(const Search *search, const Fft *fft, Diagnostic *
                   numbers_text(search->ctx->arena, &sizes));
 }
 
-static void report_elements(const Search *search, const Fft *fft, const char *where) {
+static void report_elements(const FftSearch *search, const Fft *fft, const char *where) {
   Context *ctx = search->ctx;
   Numbers candidates = {0};
   unsigned step = fft->values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED ? 2 : 1;
@@ -129,7 +146,7 @@ static void report_elements(const Search *search, const Fft *fft, const char *wh
   report_detail(ctx, error, "it supports %s elements per thread", numbers_text(ctx->arena, &found));
 }
 
-static void report_field(const Search *search, const Fft *fft, const char *where) {
+static void report_field(const FftSearch *search, const Fft *fft, const char *where) {
   Fft any = *fft;
   any.values[FFT_ELEMENTS_PER_THREAD] = 0;
   const char *precision = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
@@ -149,7 +166,7 @@ static void report_field(const Search *search, const Fft *fft, const char *where
 bool report_unsupported(Context *ctx, Cufft *cufft, const Fft *fft, const Arches *lacking,
                         bool named) {
   // Where the user named none, any architecture would do, and sm_90 has the most shared memory.
-  Search search = {ctx, cufft, named ? lacking->items[0] : (Arch){90, 0}};
+  FftSearch search = {ctx, cufft, named ? lacking->items[0] : (Arch){90, 0}};
   if (named && !check_arches(ctx, cufft, lacking)) return false;
   report_field(&search, fft,
                named ? str_format(ctx->arena, " for %s", arches_text(ctx->arena, lacking)) : "");

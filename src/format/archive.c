@@ -1,7 +1,9 @@
 // After the magic, each member is a 60-byte text header and its bytes, padded to an even size. The
 // member "/" (or "/SYM64/") is the index: a big-endian count, as many member offsets, then as many
 // names. "//" holds the long names, which headers refer to as "/OFFSET". A thin archive keeps only
-// those two, and its other headers name files.
+// those two, and its other headers name files. In a BSD archive, the name "#1/LENGTH" stands for
+// that many bytes at the start of the member. Its index is not read, since lld and mold do not read
+// it.
 #include "format/archive.h"
 
 #include "base/file.h"
@@ -60,6 +62,11 @@ bool archive_member(Context *ctx, const Archive *archive, uint64_t offset, Archi
   if (!archive->thin || is_table(field))
     member->bytes = read_bytes(&reader, decimal(header.ar_size, sizeof header.ar_size));
   if (reader.failed) return report_damage(ctx, archive->path, offset, "a member runs past the end");
+  if (span_starts(field, "#1/")) {
+    Reader length = reader_at(field, strlen("#1/")), whole = reader_at(member->bytes, 0);
+    member->name = str_of_span(ctx->arena, read_bytes(&whole, read_decimal(&length)));
+    member->bytes = read_bytes(&whole, reader_left(&whole));
+  }
   member->next = reader.offset + (reader.offset & 1);
   return true;
 }

@@ -1,4 +1,5 @@
-// Static libraries: the GNU ar format, thin or not. Members are read only when they are asked for.
+// Static libraries: GNU's ar format, thin or not, and BSD's. Members are read only when they are
+// asked for.
 #pragma once
 #include "base/context.h"
 

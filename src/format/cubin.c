@@ -1,5 +1,7 @@
 #include "format/cubin.h"
 
+#include "base/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,12 +10,14 @@ enum {
   OLD_FLAG_SUFFIX_A = 0x800,
   NEW_FLAG_SUFFIX_A = 0x8,
   STT_CUDA_OBJECT = 13,
+  STO_MANAGED = 0x04,
   STO_KERNEL = 0x10,
   STO_SPACE = 0xe0,
   STO_SHARED = 0x40,
   STO_CONSTANT = 0x80,
   SHT_CUDA_INFO = 0x70000000,
   SHT_CUDA_CALLGRAPH = 0x70000001,
+  SHT_CUDA_PROTOTYPES = 0x70000002,
   FORMAT_SIZED = 4,
   COMPAT_SUFFIX_A = 0x09,
   INFO_MAX_REGISTERS = 0x1b,
@@ -42,11 +46,28 @@ static void read_new_header(Cubin *cubin) {
   Reader compat = section_reader(&cubin->elf, ".nv.compat");
   for (CubinAttribute attribute; cubin_next_attribute(&compat, &attribute);)
     if (attribute.code == COMPAT_SUFFIX_A && attribute.value) cubin->arch.suffix = 'a';
-  Reader notes = section_reader(&cubin->elf, ".note.nv.cuinfo");
+  // CUDA 12.8 and 12.9 have this ABI from sm_100 on, with a note that lacks their version.
+  bool is_12 =
+      elf_section(&cubin->elf, ".note.nv.cuver") && !elf_section(&cubin->elf, ".note.nv.cuinfo");
+  Reader notes = section_reader(&cubin->elf, is_12 ? ".note.nv.cuver" : ".note.nv.cuinfo");
   ElfNote note;
+  cubin->virtual_arch = cubin->arch.number;
   if (!elf_next_note(&notes, &note)) return;
-  Reader info = reader_at(note.contents, 4);
-  cubin->toolkit = read_u16(&info);
+  Reader info = reader_at(note.contents, 2);
+  cubin->virtual_arch = read_u16(&info);
+  cubin->toolkit = is_12 ? 128 : read_u16(&info);
+}
+
+// The note is a version, five offsets, and the strings that they count from. The last is the
+// options'.
+const char *cubin_tool_options(const Cubin *cubin) {
+  enum { OPTIONS_AT = 20 };
+  Reader notes = section_reader(&cubin->elf, ".note.nv.tkinfo");
+  ElfNote note;
+  if (!elf_next_note(&notes, &note)) return NULL;
+  Reader info = reader_at(note.contents, OPTIONS_AT);
+  uint32_t offset = read_u32(&info);
+  return span_string(read_bytes(&info, reader_left(&info)), offset);
 }
 
 bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
@@ -59,6 +80,7 @@ bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin)
     read_new_header(cubin);
   } else {
     cubin->arch = (Arch){header->e_flags & 0xff, header->e_flags & OLD_FLAG_SUFFIX_A ? 'a' : '\0'};
+    cubin->virtual_arch = header->e_flags >> 16 & 0xff;
     cubin->toolkit = header->e_version;
   }
   return true;
@@ -105,8 +127,39 @@ static DeviceSymbol *make_symbol(Arena *arena, const ElfFile *elf, const ElfSymb
   if (variable) {
     symbol->kind = DEVICE_VARIABLE;
     symbol->space = space_of(elf, raw);
+    symbol->is_managed = raw->other & STO_MANAGED;
   }
   return symbol;
+}
+
+Span device_symbol_bytes(const Cubin *cubin, const DeviceSymbol *symbol) {
+  const ElfSection *section = elf_section_at(&cubin->elf, symbol->section);
+  Span bytes = {0};
+  if (section) span_slice(section->data, symbol->value, symbol->size, &bytes);
+  return bytes;
+}
+
+// A cubin does not mark a variable as read-only. But a variable of the source is global, weak, or
+// has a prefix from nvcc or a mangled name, so the compiler's own cannot be mistaken for one.
+// cuRAND's header defines its tables weakly in every file, and those are known by their contents.
+static bool is_literal(const Cubin *cubin, const DeviceSymbol *symbol) {
+  static const uint64_t curand[] = {
+      0x645dbed576eb30dc, 0x9f34db3c5d00eba9, 0xe4b0367ca9786c00,
+      0x435e7c59fd9ef3f3, 0x579acd73ef41507c, 0x772253dda47ea20b,
+      0x249dd80225b6e9fa, 0xd1b6ffd8ec86ec64, 0x776737b0a7caa83a,
+  };
+  if (symbol->kind != DEVICE_VARIABLE || !symbol->defined) return false;
+  if (str_listed(symbol->name, "_ZTV* _ZTT* _ZTC*")) return true; // The ABI's virtual tables
+  if (symbol->binding == STB_LOCAL)
+    return str_listed(symbol->name, "$* __const* __unnamed_* __cudart_* constinit*") ||
+           strstr(symbol->name, ".const_opt.");
+  uint64_t hash = symbol->binding == STB_WEAK &&
+                          str_listed(symbol->name, "precalc_xorwow_* mrg32k3aM* __cr_lgamma_table")
+                      ? digest_of(device_symbol_bytes(cubin, symbol)).low
+                      : 0;
+  for (size_t i = 0; hash && i < countof(curand); i++)
+    if (hash == curand[i]) return true;
+  return false;
 }
 
 static int compare_values(const void *left, const void *right) {
@@ -123,6 +176,7 @@ static bool read_symbols(Context *ctx, Cubin *cubin, Tables *tables) {
     DeviceSymbol *symbol = make_symbol(ctx->arena, &cubin->elf, &tables->raw.items[i]);
     if (!symbol) continue;
     symbol->index = (uint32_t)i;
+    symbol->is_literal = is_literal(cubin, symbol);
     tables->by_index[i] = symbol;
     vec_push(ctx->arena, &cubin->symbols, symbol);
     if (elf_section_at(&cubin->elf, symbol->section))
@@ -197,6 +251,18 @@ static void read_info(const Cubin *cubin, const Tables *tables, const ElfSection
   }
 }
 
+// Pairs of a symbol and a string, such as "#iil|...". What follows the bar is the callee's own.
+static void read_prototypes(const Cubin *cubin, const Tables *tables, const ElfSection *section) {
+  const ElfSection *table = elf_section_of_type(&cubin->elf, SHT_SYMTAB);
+  const ElfSection *names = table ? elf_section_at(&cubin->elf, table->header.sh_link) : NULL;
+  for (Reader pairs = reader_at(section->data, 0); names && reader_left(&pairs) >= 8;) {
+    DeviceSymbol *symbol = symbol_at(tables, read_u32(&pairs));
+    const char *text = span_string(names->data, read_u32(&pairs));
+    if (symbol && text)
+      symbol->prototype = (uint32_t)digest_of(span_of(text, strcspn(text, "|"))).low | 1;
+  }
+}
+
 bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
   Tables tables;
   if (!cubin_read_header(ctx, name, bytes, cubin) || !read_symbols(ctx, cubin, &tables))
@@ -205,6 +271,7 @@ bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
     read_uses(ctx->arena, cubin, &tables, section);
     if (section->header.sh_type == SHT_CUDA_CALLGRAPH)
       read_call_graph(ctx->arena, &tables, section);
+    if (section->header.sh_type == SHT_CUDA_PROTOTYPES) read_prototypes(cubin, &tables, section);
     if (section->header.sh_type == SHT_CUDA_INFO) read_info(cubin, &tables, section);
   }
   return true;
@@ -235,6 +302,9 @@ const char *device_symbol_title(Arena *arena, const char *name) {
   if (length && length < strlen(id) && length + 2 < strlen(id)) name = id + length + 2;
   // ptxas names its own copy of a function <name>$<number>.
   const char *copy = str_starts(name, "_Z") ? strchr(name, '$') : NULL;
+  // clang ends a file-local name with a hash of its file.
+  if (!copy && str_starts(name, "_Z")) copy = strstr(name, "__intern__");
+  if (!copy && str_starts(name, "_Z")) copy = strstr(name, "__static__");
   return str_demangle(arena,
                       copy ? str_of_span(arena, span_of(name, (size_t)(copy - name))) : name);
 }

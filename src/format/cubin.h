@@ -16,6 +16,10 @@ struct DeviceSymbol {
   uint8_t binding; // STB_LOCAL, STB_GLOBAL or STB_WEAK
   bool defined;
   bool address_taken, calls_indirectly;
+  bool is_managed;
+  bool is_literal;         // A string or a table that the compiler made, which nothing can change
+  uint32_t prototype;      // A hash of a function's, or 0
+  uint32_t *code;          // Only in a module's `all`: for a weak definition, a hash for each entry
   uint32_t index, section; // In the ELF file
   uint64_t value, size;
   unsigned registers, max_registers; // 0 where the cubin does not say
@@ -24,15 +28,22 @@ struct DeviceSymbol {
 
 typedef struct Cubin {
   ElfFile elf;
-  Arch arch;        // A cubin does not record the suffix f
-  unsigned toolkit; // 131 for CUDA 13.1, or 0 if it does not say
-  bool relocatable; // Built with -dc, and not yet linked
+  Arch arch;             // A cubin does not record the suffix f
+  unsigned virtual_arch; // The 80 of compute_80
+  unsigned toolkit;      // 131 for CUDA 13.1, or 0 if it does not say
+  bool relocatable;      // Built with -dc, and not yet linked
   DeviceSymbols symbols;
 } Cubin;
 
 // Reads all but `symbols`.
 bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin);
 bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin);
+
+Span device_symbol_bytes(const Cubin *cubin,
+                         const DeviceSymbol *symbol); // Empty if it starts as zeros
+
+// The options of the tool that made it, which CUDA 13 records. Else NULL.
+const char *cubin_tool_options(const Cubin *cubin);
 
 // One record of a .nv.info or .nv.compat section.
 typedef struct CubinAttribute {

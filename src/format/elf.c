@@ -1,8 +1,6 @@
 #include "format/elf.h"
 
 #include <inttypes.h>
-#include <libelf.h>
-#include <pthread.h>
 
 // Cubins mark the sections that take no room in the file with types of their own.
 enum { CUDA_GLOBAL = 0x70000007, CUDA_LOCAL = 0x70000009, CUDA_SHARED = 0x7000000a };
@@ -19,28 +17,18 @@ bool elf_header(Span bytes, Elf64_Ehdr *header) {
          header->e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-static void start_libelf(void) { elf_version(EV_CURRENT); }
-
-static void end_libelf(void *handle) { elf_end(handle); }
-
+// Where the count, or the index of the names, is too large for the file's header, section 0 has it.
 static bool read_headers(Context *ctx, ElfFile *elf, size_t *names_index) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, start_libelf);
-  Elf *handle = elf_memory((char *)elf->bytes.data, elf->bytes.size);
-  arena_hold(ctx->arena, &(ArenaHold){.release = end_libelf, .data = handle});
-  size_t count = 0;
-  // libelf takes a table that runs past the end of the file for no table.
-  bool ok = handle && elf_getshdrnum(handle, &count) == 0 &&
-            elf_getshdrstrndx(handle, names_index) == 0 && count > 0;
-  if (ok) elf->sections.items = arena_array(ctx->arena, ElfSection, count);
-  for (size_t i = 0; ok && i < count; i++) {
-    const void *header = elf64_getshdr(elf_getscn(handle, i));
-    Reader reader = reader_at(span_of(header, header ? sizeof(Elf64_Shdr) : 0), 0);
-    read_into(&reader, &elf->sections.items[elf->sections.count++].header, sizeof(Elf64_Shdr));
-    ok = !reader.failed;
-  }
-  arena_release(ctx->arena);
-  return ok;
+  Elf64_Shdr first;
+  Reader table = reader_at(elf->bytes, elf->header.e_shoff), start = table;
+  read_into(&start, &first, sizeof first);
+  uint64_t count = elf->header.e_shnum ? elf->header.e_shnum : first.sh_size;
+  *names_index = elf->header.e_shstrndx == SHN_XINDEX ? first.sh_link : elf->header.e_shstrndx;
+  if (start.failed || !count || count > reader_left(&table) / sizeof first) return false;
+  elf->sections.items = arena_array(ctx->arena, ElfSection, count);
+  while (elf->sections.count < count)
+    read_into(&table, &elf->sections.items[elf->sections.count++].header, sizeof first);
+  return true;
 }
 
 static bool takes_no_room(const ElfFile *elf, uint32_t type) {
@@ -102,7 +90,8 @@ static uint32_t symbol_section(const Elf64_Sym *symbol, const ElfSection *extend
     Reader reader = reader_at(extended->data, 4 * index);
     return read_u32(&reader);
   }
-  if (symbol->st_shndx == SHN_COMMON) return ELF_COMMON;
+  enum { SHN_X86_64_LCOMMON = 0xff02 }; // A large one, under -mcmodel=medium
+  if (symbol->st_shndx == SHN_COMMON || symbol->st_shndx == SHN_X86_64_LCOMMON) return ELF_COMMON;
   return symbol->st_shndx >= SHN_LORESERVE ? ELF_ABSOLUTE : symbol->st_shndx;
 }
 

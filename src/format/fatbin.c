@@ -6,8 +6,10 @@
 
 #include <inttypes.h>
 #include <lz4.h>
+#include <lz4hc.h>
 #include <string.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 typedef struct Header {
   char magic[4];
@@ -15,7 +17,7 @@ typedef struct Header {
   uint64_t size;
 } Header;
 
-typedef struct EntryHeader {
+typedef struct FatbinEntryHeader {
   uint16_t kind, version;
   uint32_t header_size;
   uint64_t padded_size;
@@ -23,17 +25,21 @@ typedef struct EntryHeader {
   uint16_t minor, major;
   uint32_t arch, source, source_size;
   uint64_t flags, reserved, unpacked_size;
-} EntryHeader;
+} FatbinEntryHeader;
 
 enum {
   FLAG_64_BIT = 0x1,
   FLAG_DEBUG = 0x2,
+  FLAG_CUDA = 0x4,
   FLAG_LINUX = 0x10,
   FLAG_LZ4 = 0x2000,
   FLAG_ZSTD = 0x8000,
   FLAG_SUFFIX_A = 0x100000,
   FLAG_SUFFIX_F = 0x200000,
   FLAG_COMPAT = 0x1000000, // The options record holds the cubin's .nv.compat section
+  KNOWN_FLAGS = FLAG_64_BIT | FLAG_DEBUG | FLAG_CUDA | FLAG_LINUX | FLAG_LZ4 | FLAG_ZSTD |
+                FLAG_SUFFIX_A | FLAG_SUFFIX_F | FLAG_COMPAT,
+  ENTRY_VERSION = 0x101,
   FIRST_ARCH_WITH_COMPAT = 100,
 };
 
@@ -42,14 +48,14 @@ static const char *text_at(Arena *arena, Span header, uint64_t offset, uint64_t 
   return size && span_slice(header, offset, size, &text) ? str_of_span(arena, text) : "";
 }
 
-static const char *options_text(Arena *arena, Span header, const EntryHeader *raw) {
+static const char *options_text(Arena *arena, Span header, const FatbinEntryHeader *raw) {
   if (!raw->options || raw->kind == CODE_CUBIN) return "";
   Reader record = reader_at(header, raw->options);
   uint32_t offset = read_u32(&record), size = read_u32(&record);
   return text_at(arena, header, offset, size);
 }
 
-static Packing packing_of(const EntryHeader *raw) {
+static Packing packing_of(const FatbinEntryHeader *raw) {
   if (raw->flags & FLAG_ZSTD) return PACKING_ZSTD;
   if (raw->flags & FLAG_LZ4) return PACKING_LZ4;
   return raw->packed_size ? PACKING_UNKNOWN : PACKING_NONE;
@@ -63,7 +69,7 @@ static char suffix_of(uint64_t flags) {
 static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t base) {
   uint64_t start = reader->offset;
   Reader peek = *reader;
-  EntryHeader raw;
+  FatbinEntryHeader raw;
   read_into(&peek, &raw, sizeof raw);
   Span header = read_bytes(reader, raw.header_size), payload = read_bytes(reader, raw.padded_size);
   if (reader->failed || raw.header_size < sizeof raw || raw.packed_size > payload.size)
@@ -73,6 +79,9 @@ static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t ba
     return true;
   }
   Packing packing = packing_of(&raw);
+  fatbin->has_oddities |= raw.version != ENTRY_VERSION || header.size % 8 || payload.size % 8 ||
+                          (raw.kind != CODE_LTO && (raw.flags & ~(uint64_t)KNOWN_FLAGS ||
+                                                    raw.reserved || packing == PACKING_UNKNOWN));
   vec_push(ctx->arena, &fatbin->entries,
            (FatbinEntry){
                .kind = raw.kind,
@@ -117,6 +126,7 @@ bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fa
   if (header.size > bytes.size ||
       !span_slice(bytes, 0, header.header_size + header.size, &fatbin->bytes))
     return report_damage(ctx, name, offset, "a fatbin runs past the end");
+  fatbin->has_oddities = header.version != 1 || header.header_size != sizeof header;
   for (reader = reader_at(fatbin->bytes, header.header_size); reader_left(&reader);)
     if (!read_entry(ctx, fatbin, &reader, offset)) return false;
   return is_within_limit(ctx, name, unpacked_size(fatbin), fatbin->bytes.size);
@@ -172,8 +182,69 @@ bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEnt
   return true;
 }
 
+static size_t lz4_compress(Span code, int level, char *out) {
+  if (code.size > LZ4_MAX_INPUT_SIZE) return 0;
+  const char *in = (const char *)code.data;
+  int size = (int)code.size;
+  return (size_t)(level > 1 ? LZ4_compress_HC(in, out, size, size, level)
+                            : LZ4_compress_default(in, out, size, size));
+}
+
+bool fatbin_compress(Span code, Compression how, void *out, PackedCode *packed) {
+  *packed = (PackedCode){PACKING_NONE, code, code.size};
+  size_t size = how.packing == PACKING_LZ4 ? lz4_compress(code, how.level, out) : 0;
+  if (how.packing == PACKING_ZSTD) {
+    size = ZSTD_compress(out, code.size, code.data, code.size, how.level);
+    if (ZSTD_isError(size)) return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall;
+  }
+  if (size && size < code.size && size <= UINT32_MAX)
+    *packed = (PackedCode){how.packing, span_of(out, size), code.size};
+  return true;
+}
+
+static void describe_packing(FatbinEntryHeader *raw, PackedCode code) {
+  raw->flags = (raw->flags & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD)) |
+               (code.packing == PACKING_LZ4 ? FLAG_LZ4 : 0) |
+               (code.packing == PACKING_ZSTD ? FLAG_ZSTD : 0);
+  raw->packed_size = code.packing ? (uint32_t)code.bytes.size : 0;
+  raw->unpacked_size = code.packing ? code.size : 0;
+}
+
+// Adds the parts of an entry that was read from a fatbin.
+static void add_parts(Arena *arena, const FatbinEntry *entry, FatbinParts *parts) {
+  static const uint8_t zeros[8];
+  Span code = entry->repacked.bytes;
+  if (!code.data) {
+    vec_push(arena, parts, entry->whole);
+    return;
+  }
+  FatbinEntryHeader raw;
+  memcpy(&raw, entry->whole.data, sizeof raw);
+  describe_packing(&raw, entry->repacked);
+  raw.padded_size = code.size + -code.size % 8;
+  void *header = memcpy(arena_copy(arena, entry->whole.data, raw.header_size), &raw, sizeof raw);
+  vec_push(arena, parts, span_of(header, raw.header_size));
+  vec_push(arena, parts, code);
+  vec_push(arena, parts, span_of(zeros, -code.size % 8));
+}
+
+FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries) {
+  FatbinParts parts = {0};
+  Header *header = arena_copy(arena, &(Header){FATBIN_MAGIC, 1, sizeof(Header), 0}, sizeof(Header));
+  vec_push(arena, &parts, span_of(header, sizeof *header));
+  vec_each(entry, entries) add_parts(arena, entry, &parts);
+  for (size_t i = 1; i < parts.count; i++) header->size += parts.items[i].size;
+  return parts;
+}
+
+static void copy_entry(Buffer *out, const FatbinEntry *entry) {
+  FatbinParts parts = {0};
+  add_parts(out->arena, entry, &parts);
+  vec_each(part, &parts) buffer_add_span(out, *part);
+}
+
 // Fills in what the header repeats from the cubin.
-static bool describe_cubin(Context *ctx, const FatbinEntry *entry, EntryHeader *raw,
+static bool describe_cubin(Context *ctx, const FatbinEntry *entry, FatbinEntryHeader *raw,
                            Span *options) {
   ElfFile elf;
   if (!elf_read(ctx, "a linked image", entry->payload, &elf)) return false;
@@ -188,11 +259,11 @@ static bool describe_cubin(Context *ctx, const FatbinEntry *entry, EntryHeader *
 }
 
 static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
-  EntryHeader raw = {.kind = entry->kind,
-                     .version = 0x101,
-                     .arch = entry->arch.number,
-                     .minor = (uint16_t)entry->minor,
-                     .major = (uint16_t)entry->major};
+  FatbinEntryHeader raw = {.kind = entry->kind,
+                           .version = ENTRY_VERSION,
+                           .arch = entry->arch.number,
+                           .minor = (uint16_t)entry->minor,
+                           .major = (uint16_t)entry->major};
   raw.flags = FLAG_64_BIT | FLAG_LINUX | (entry->debug ? FLAG_DEBUG : 0) |
               (entry->arch.suffix == 'a' ? FLAG_SUFFIX_A : 0) |
               (entry->arch.suffix == 'f' ? FLAG_SUFFIX_F : 0);
@@ -211,8 +282,11 @@ static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
     buffer_align(out, 8);
   }
   raw.header_size = (uint32_t)(out->size - start);
-  buffer_add_span(out, entry->payload);
-  if (entry->kind == CODE_PTX) buffer_grow(out, 1);
+  PackedCode code =
+      entry->repacked.packing ? entry->repacked : (PackedCode){.bytes = entry->payload};
+  describe_packing(&raw, code);
+  buffer_add_span(out, code.bytes);
+  if (entry->kind == CODE_PTX && !code.packing) buffer_grow(out, 1);
   buffer_align(out, 8);
   raw.padded_size = out->size - start - raw.header_size;
   memcpy(out->data + start, &raw, sizeof raw);
@@ -222,12 +296,14 @@ static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
 bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, Span *fatbin) {
   Buffer out = {.arena = ctx->arena};
   size_t room = 0;
-  for (size_t i = 0; i < count; i++) room += entries[i].payload.size + 256;
+  for (size_t i = 0; i < count; i++)
+    room += (entries[i].repacked.bytes.data ? entries[i].repacked.bytes : entries[i].payload).size +
+            256;
   out.data = vec_reserve(ctx->arena, NULL, 1, 0, &out.capacity, room + 32);
   buffer_grow(&out, sizeof(Header));
   for (size_t i = 0; i < count; i++) {
     if (entries[i].whole.size)
-      buffer_add_span(&out, entries[i].whole);
+      copy_entry(&out, &entries[i]);
     else if (!write_entry(ctx, &out, &entries[i]))
       return false;
   }

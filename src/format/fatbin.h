@@ -6,6 +6,19 @@
 typedef enum CodeKind { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8 } CodeKind;
 typedef enum Packing { PACKING_NONE, PACKING_LZ4, PACKING_ZSTD, PACKING_UNKNOWN } Packing;
 
+// How to pack. For zstd the level is 1 to 22. For LZ4, 1 is the fast coder and 2 to 12 search more.
+typedef struct Compression {
+  Packing packing;
+  int level;
+} Compression;
+
+// An entry's code in a new form. A zeroed one stands for no change.
+typedef struct PackedCode {
+  Packing packing;
+  Span bytes;
+  uint64_t size; // When unpacked
+} PackedCode;
+
 typedef struct FatbinEntry {
   CodeKind kind;
   Arch arch;
@@ -18,6 +31,7 @@ typedef struct FatbinEntry {
   uint64_t size;       // When unpacked
   Span whole;          // Header and payload; empty for an entry that came from no fatbin
   uint64_t offset;     // In its file, for messages
+  PackedCode repacked; // For writing only: what to store in place of `payload`
 } FatbinEntry;
 
 typedef VEC(FatbinEntry) FatbinEntries;
@@ -26,7 +40,8 @@ typedef struct Fatbin {
   const char *name; // Its file, for messages
   Span bytes;
   FatbinEntries entries;
-  size_t unknown; // Entries of a kind that cuweld does not know, which `entries` leaves out
+  size_t unknown;    // Entries of a kind that cuweld does not know, which `entries` leaves out
+  bool has_oddities; // A version or a flag that cuweld does not know, so it is not to be rebuilt
 } Fatbin;
 
 typedef VEC(Fatbin) Fatbins;
@@ -46,9 +61,20 @@ bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEnt
 // Unpacks a packed entry's `size` bytes into `out`. It reports nothing, so any thread may call it.
 bool fatbin_decompress(const FatbinEntry *entry, void *out);
 
-// A fatbin of these entries. Those read from a fatbin are copied as they are. Others need only
-// `kind`, `arch`, `debug` and an unpacked `payload`, and for PTX its version and options.
+// Packs a cubin, or PTX with its final NUL, into `out`, which has room for `code.size` bytes. Where
+// packing saves nothing, the result is `code` itself. False if memory is short. It reports nothing,
+// so any thread may call it.
+bool fatbin_compress(Span code, Compression how, void *out, PackedCode *packed);
+
+// A fatbin of these entries. Those read from a fatbin keep their headers. Others need only `kind`,
+// `arch`, `debug` and an unpacked `payload`, and for PTX its version and options. Either sort may
+// have `repacked`.
 bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, Span *fatbin);
+
+typedef VEC(Span) FatbinParts;
+// The same for entries that were all read from a fatbin, as pieces to lay end to end. No code is
+// copied.
+FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries);
 
 const char *code_kind_name(CodeKind kind); // "cubin", "PTX" or "LTO-IR"
 // "sm_90", "compute_90" or "lto_90"

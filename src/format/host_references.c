@@ -1,6 +1,6 @@
 #include "format/host_references.h"
 
-#include <string.h>
+#include "format/processor.h"
 
 // .eh_frame_hdr's version and encodings as every linker writes them: a count, then for each
 // function two 32-bit offsets from the section.
@@ -100,25 +100,16 @@ static void scan_relocations(Scan *scan, const ElfSymbols *dynamic) {
   }
 }
 
-// `operand` is four bytes at `place`, which the two before it may show to be an address.
-static void scan_operand(Scan *scan, const uint8_t *operand, uint64_t place) {
-  int32_t value = 0;
-  memcpy(&value, operand, sizeof value);
-  uint64_t relative = place + sizeof value + (uint64_t)(int64_t)value;
-  uint8_t first = operand[-2], second = operand[-1];
-  if (second == 0xe8 || second == 0xe9 || (first == 0xff && second == 0x15)) // call, jmp, call *
-    add_reference(scan, place, relative, true);
-  else if ((first == 0x8d || first == 0x8b) && (second & 0xc7) == 5) // lea or mov from %rip
-    add_reference(scan, place, relative, false);
-  else if (scan->elf->header.e_type == ET_EXEC && value > 0)
-    add_reference(scan, place, (uint64_t)value, false);
+static void add_use(void *scan, AddressUse use) {
+  add_reference(scan, use.place, use.address, use.calls);
 }
 
 static void scan_section(Scan *scan, const ElfSection *section) {
   uint64_t start = section->header.sh_addr;
   if (section->header.sh_flags & SHF_EXECINSTR) {
-    for (size_t at = 2; at + sizeof(int32_t) <= section->data.size; at++)
-      scan_operand(scan, section->data.data + at, start + at);
+    processor_of(scan->elf->header.e_machine)
+        ->scan(
+            &(CodeScan){section->data, start, scan->elf->header.e_type == ET_EXEC, add_use, scan});
   } else if (scan->elf->header.e_type == ET_EXEC &&
              (str_starts(section->name, ".data") || section == scan->rodata)) {
     for (Reader words = reader_at(section->data, 0); reader_left(&words) >= sizeof(uint64_t);) {

@@ -1,4 +1,4 @@
-// Who refers to which function in a linked x86-64 file, stripped or not. Such a file has no
+// Who refers to which function in a linked file, stripped or not. Such a file has no
 // relocations for its code, so this looks for the instructions that load or call an address.
 #pragma once
 #include "format/elf.h"
@@ -16,7 +16,8 @@ typedef struct HostReferences {
   VEC(Reference) references; // Those of code are in the order of their places
 } HostReferences;
 
-// Also gives the references to each string that is a key of `strings`.
+// The file must be for a known processor. Also gives the references to each string that is a key of
+// `strings`.
 bool host_references_read(Context *ctx, const ElfFile *elf, const Map *strings,
                           HostReferences *found);
 // The start of the function that holds `place`, or 0 if that is not in code.

@@ -64,7 +64,7 @@ void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns) {
 void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t offset,
                            Fatbins *fatbins) {
   static const char start[] = FATBIN_MAGIC "\1\0\20"; // With its NUL: version 1, a 16-byte header
-  size_t reported = ctx->diagnostics.count;
+  Context *probe = context_aside(ctx); // Other data may start as a fatbin does, and is no fault
   for (size_t at = 0; at < bytes.size;) {
     // Not memmem, for which AddressSanitizer checks all that is left at each call.
     const uint8_t *found = memchr(bytes.data + at, start[0], bytes.size - at);
@@ -73,9 +73,8 @@ void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t 
     Fatbin fatbin;
     Span rest = span_of(found, bytes.size - at);
     bool whole = rest.size >= sizeof start && memcmp(found, start, sizeof start) == 0 &&
-                 fatbin_read(ctx, name, rest, offset + at, &fatbin);
+                 fatbin_read(probe, name, rest, offset + at, &fatbin);
     if (whole) vec_push(ctx->arena, fatbins, fatbin);
     at += whole ? fatbin.bytes.size : 1;
   }
-  diagnostics_truncate(ctx, reported); // Other data may start as a fatbin does
 }

@@ -17,5 +17,5 @@ void host_embedded_fatbins(Context *ctx, const char *name, Span bytes, uint64_t 
 
 // `kernels` maps mangled names to NULL. Sets each to the name or the address of some host function
 // or variable that refers to the kernel, other than those that nvcc makes for every kernel. Finds
-// them only in an x86-64 program or shared library.
+// them only in an x86-64 or aarch64 program or shared library.
 bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels);

@@ -3,6 +3,7 @@
 // and in the helpers through which the stub launches.
 #include "format/host_references.h"
 #include "format/host_traces.h"
+#include "format/processor.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,19 +16,19 @@ typedef struct Stub {
   uint64_t registrar; // The function that registers it
 } Stub;
 
-typedef struct Search {
+typedef struct UserSearch {
   Arena *arena;
   const ElfFile *elf;
   HostReferences found;
   VEC(Stub) stubs;
-} Search;
+} UserSearch;
 
-static uint64_t referrer(const Search *search, const Reference *reference) {
+static uint64_t referrer(const UserSearch *search, const Reference *reference) {
   return host_function_at(search->elf, &search->found, reference->place);
 }
 
 // Between two calls, a registration loads the kernel's name and one function's address.
-static void find_registered_stubs(Search *search) {
+static void find_registered_stubs(UserSearch *search) {
   Stub stub = {0};
   size_t functions = 0;
   vec_each(reference, &search->found.references) {
@@ -46,7 +47,7 @@ static void find_registered_stubs(Search *search) {
 }
 
 // With no name to go by, a helper is a function that only the stub leads to, or nothing at all.
-static bool is_helper(const Search *search, const Stub *stub, uint64_t place, int depth) {
+static bool is_helper(const UserSearch *search, const Stub *stub, uint64_t place, int depth) {
   uint64_t function = host_function_at(search->elf, &search->found, place);
   if (!function || function == search->elf->header.e_entry) return false;
   if (function == stub->address || function == stub->registrar) return true;
@@ -61,7 +62,7 @@ static bool is_helper(const Search *search, const Stub *stub, uint64_t place, in
 }
 
 // Other code may pair a string with a function too, but that function would not launch itself.
-static bool launches_itself(const Search *search, const Stub *stub) {
+static bool launches_itself(const UserSearch *search, const Stub *stub) {
   vec_each(reference, &search->found.references) {
     if (reference->function == stub->address && !reference->calls &&
         referrer(search, reference) != stub->registrar &&
@@ -71,7 +72,7 @@ static bool launches_itself(const Search *search, const Stub *stub) {
   return false;
 }
 
-static const char *user_of(const Search *search, const Stub *stub) {
+static const char *user_of(const UserSearch *search, const Stub *stub) {
   if (!launches_itself(search, stub)) return NULL;
   vec_each(reference, &search->found.references) {
     if (reference->function != stub->address ||
@@ -84,8 +85,8 @@ static const char *user_of(const Search *search, const Stub *stub) {
 }
 
 bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels) {
-  if (elf->header.e_machine != EM_X86_64 || elf->header.e_type == ET_REL) return true;
-  Search search = {ctx->arena, .elf = elf};
+  if (!processor_of(elf->header.e_machine) || elf->header.e_type == ET_REL) return true;
+  UserSearch search = {ctx->arena, .elf = elf};
   if (!host_references_read(ctx, elf, kernels, &search.found)) return false;
   find_registered_stubs(&search);
   vec_each(stub, &search.stubs) {

@@ -2,31 +2,9 @@
 
 #include "format/elf.h"
 #include "format/fatbin.h"
+#include "format/ptx_lexer.h"
 
 #include <ar.h>
-#include <ctype.h>
-#include <string.h>
-
-static Span skip(Span text, size_t count) { return span_of(text.data + count, text.size - count); }
-
-static Span skip_past(Span text, const char *end) {
-  const uint8_t *found = memmem(text.data, text.size, end, strlen(end));
-  return skip(text, found ? (size_t)(found - text.data) + strlen(end) : text.size);
-}
-
-Span ptx_skip_blank(Span text) {
-  if (span_starts(text, "\xef\xbb\xbf")) text = skip(text, 3);
-  for (;;) {
-    if (text.size && isspace(text.data[0]))
-      text = skip(text, 1);
-    else if (span_starts(text, "//"))
-      text = skip_past(text, "\n");
-    else if (span_starts(text, "/*"))
-      text = skip_past(skip(text, 2), "*/");
-    else
-      return text;
-  }
-}
 
 static FileKind elf_kind(Span bytes) {
   Elf64_Ehdr header;

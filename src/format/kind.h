@@ -18,6 +18,3 @@ typedef enum FileKind {
 
 FileKind file_kind(Span bytes);
 bool file_kind_is_device_code(FileKind kind);
-
-// PTX text from its first directive on, past a byte-order mark, blank space and comments.
-Span ptx_skip_blank(Span text);

@@ -3,12 +3,16 @@
 // __cudaRegisterLinkedBinary<id>, which only a device link defines.
 #include "format/module.h"
 
+#include "format/final.h"
+#include "format/host_constants.h"
+#include "format/kept_ptx.h"
 #include "format/kind.h"
+#include "format/ptx_lexer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { WRAPPER_ADDRESS_OFFSET = 8, LONGEST_DIRECTIVE = 64 };
+enum { WRAPPER_ADDRESS_OFFSET = 8 };
 
 Module *module_of_fatbin(Arena *arena, const char *id, Fatbin fatbin) {
   Module *module = arena_new(arena, Module);
@@ -29,6 +33,12 @@ static bool find_relocation(const ElfFile *elf, uint32_t target, uint64_t offset
 static bool read_wrapped(Context *ctx, const ElfFile *elf, const ElfSymbols *symbols,
                          const ElfSymbol *wrapper, Fatbin *fatbin) {
   Elf64_Rela address;
+  // Vendors strip the modules from an archive that holds their device link.
+  *fatbin = (Fatbin){.name = elf->name};
+  if (!elf_section(elf, "__nv_relfatbin")) return true;
+  // What `cuweld shrink --final` has left of a module serves only the driver.
+  const ElfSection *home = elf_section_at(elf, wrapper->section);
+  if (home && wrapper_is_final(home->data, wrapper->value)) return true;
   if (!find_relocation(elf, wrapper->section, wrapper->value + WRAPPER_ADDRESS_OFFSET, &address) ||
       ELF64_R_SYM(address.r_info) >= symbols->count)
     return report_damage(ctx, elf->name, elf->header.e_shoff, "a module has no fatbin");
@@ -40,10 +50,10 @@ static bool read_wrapped(Context *ctx, const ElfFile *elf, const ElfSymbols *sym
   return fatbin_read(ctx, elf->name, read_bytes(&rest, reader_left(&rest)), offset, fatbin);
 }
 
-static Strings host_kernel_patterns(Arena *arena, const ElfFile *elf) {
+static Strings reference_patterns(Arena *arena, const ElfFile *elf) {
   Strings patterns = {0};
   vec_each(section, &elf->sections) {
-    if (!str_starts(section->name, ".nvHRK")) continue;
+    if (!str_listed(section->name, ".nvHRKE .nvHRKI .nvHRDE .nvHRDI .nvHRCE .nvHRCI")) continue;
     for (Reader names = reader_at(section->data, 0); reader_left(&names);) {
       const char *pattern = read_string(&names);
       if (*pattern) vec_push(arena, &patterns, pattern);
@@ -65,8 +75,13 @@ static bool read_object_modules(Context *ctx, const ElfFile *elf, const ElfSymbo
     vec_push(ctx->arena, &contents->modules, module_of_fatbin(ctx->arena, id, fatbin));
   }
   if (!contents->modules.count) return true;
-  Strings patterns = host_kernel_patterns(ctx->arena, elf);
-  vec_each(module, &contents->modules) (*module)->host_kernels = patterns;
+  Strings patterns = reference_patterns(ctx->arena, elf);
+  vec_each(module, &contents->modules) {
+    (*module)->host_patterns = patterns;
+    if (!kept_ptx_read(ctx, elf, (*module)->digest, &(*module)->kept)) return false;
+  }
+  if (contents->modules.count == 1)
+    contents->modules.items[0]->host_read_only = host_read_only_names(ctx->arena, elf, symbols);
   return true;
 }
 
@@ -87,34 +102,24 @@ bool device_contents_read(Context *ctx, const ElfFile *elf, const ElfSymbols *sy
                           DeviceContents *contents) {
   *contents = (DeviceContents){0};
   if (!read_section(ctx, elf, ".nv_fatbin", &contents->images)) return false;
-  if (elf->header.e_type == ET_REL) return read_object_modules(ctx, elf, symbols, contents);
+  if (elf->header.e_type == ET_REL)
+    return read_object_modules(ctx, elf, symbols, contents) &&
+           device_contents_read_offload(ctx, elf->name, elf->bytes, contents);
   Fatbins fatbins = {0};
   if (!read_section(ctx, elf, "__nv_relfatbin", &fatbins)) return false;
   add_unnamed(ctx->arena, &fatbins, &contents->modules);
   return true;
 }
 
-// The first word after the directive `name`, which is passed.
-static const char *directive_value(Arena *arena, Span *text, const char *name) {
-  Reader reader = reader_at(ptx_skip_blank(*text), strlen(name));
-  if (!span_starts(reader.span, name)) return "";
-  Span rest = ptx_skip_blank(read_bytes(&reader, reader_left(&reader)));
-  char *word = str_of_span(
-      arena, span_of(rest.data, rest.size < LONGEST_DIRECTIVE ? rest.size : LONGEST_DIRECTIVE));
-  size_t length = strcspn(word, " \t\r\n,/");
-  word[length] = 0;
-  *text = span_of(rest.data + length, rest.size - length);
-  return word;
-}
-
 static bool describe_ptx(Context *ctx, const char *name, FatbinEntry *entry) {
-  Span text = entry->payload = ptx_skip_blank(entry->payload);
-  char *minor = NULL;
-  entry->major = (unsigned)strtoul(directive_value(ctx->arena, &text, ".version"), &minor, 10);
-  entry->minor = *minor == '.' ? (unsigned)strtoul(minor + 1, NULL, 10) : 0;
-  if (!arch_parse(directive_value(ctx->arena, &text, ".target"), &entry->arch))
+  entry->payload = ptx_skip_blank(entry->payload);
+  Lexer lexer = lexer_open(ctx->arena, entry->payload);
+  PtxHeader header = lexer_take_header(&lexer);
+  if (!arch_parse(header.target.items[0], &entry->arch))
     return report_damage(ctx, name, 0, "the PTX names no .target");
-  entry->debug = span_starts(text, ", debug");
+  entry->major = header.major;
+  entry->minor = header.minor;
+  entry->debug = strings_contain(&header.target, "debug");
   entry->options = entry->debug ? "--compile-only -g" : "--compile-only";
   return true;
 }
@@ -127,7 +132,7 @@ static bool describe_cubin(Context *ctx, const char *name, FatbinEntry *entry) {
   return true;
 }
 
-static Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
+Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
   Fatbin fatbin = {.name = name};
   Reader version = reader_at(bytes, 4); // Two bytes after the magic, which a fatbin entry repeats
   unsigned major = read_u8(&version), minor = read_u8(&version);
@@ -169,6 +174,24 @@ bool module_has(const Module *module, CodeKind kind) {
   return false;
 }
 
+// PTX 9.N came with CUDA 13.N, and 8.N with 12.N until 8.7 came with 12.8.
+unsigned entry_toolkit(const FatbinEntry *entry) {
+  enum { LTO_OF_13_0 = 65, LTO_OF_13_1 = 66 };
+  if (entry->kind == CODE_PTX && entry->major >= 7)
+    return 10 * (entry->major + 4) + entry->minor + (entry->major == 8 && entry->minor >= 7);
+  if (entry->kind == CODE_LTO && entry->minor >= LTO_OF_13_0)
+    return entry->minor >= LTO_OF_13_1 ? 131 : 130;
+  return 0;
+}
+
+unsigned module_toolkit(const Module *module) {
+  unsigned version = module->cubin && !module->compiler ? module->cubin->toolkit : module->compiler;
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry_toolkit(entry) > version) version = entry_toolkit(entry);
+  }
+  return version;
+}
+
 bool module_is_debug(const Module *module) {
   vec_each(entry, &module->fatbin.entries) {
     if (entry->debug) return true;
@@ -176,12 +199,22 @@ bool module_is_debug(const Module *module) {
   return false;
 }
 
+bool module_is_from_clang(const Module *module) {
+  return module->is_offloaded || (module->id && str_starts(module->id, "__nv_"));
+}
+
 bool module_is_device_runtime(const Module *module) {
-  return module->id && strstr(module->id, "_cuda_device_runtime_");
+  const char *name = module->id && *module->id ? strchr(module->id + 1, '_') : NULL;
+  return name && str_starts(name, "_22_cuda_device_runtime_cu_");
 }
 
 bool modules_are_twins(const Module *a, const Module *b) {
   return str_equal(a->id, b->id) && digest_equal(a->digest, b->digest);
+}
+
+const char *module_key(Arena *arena, const Module *module) {
+  return str_format(arena, "%s %s", digest_hex(arena, module->digest),
+                    module->id ? module->id : "");
 }
 
 static unsigned closeness(Arch arch) {
@@ -200,6 +233,12 @@ const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target
   return best;
 }
 
+const FatbinEntry *module_ptx_to_optimize(const Module *module, Arch target) {
+  const FatbinEntry *own = module_entry(module, CODE_PTX, target);
+  const FatbinEntry *kept = module_entry(&(Module){.fatbin = module->kept}, CODE_PTX, target);
+  return kept && (!own || closeness(kept->arch) > closeness(own->arch)) ? kept : own;
+}
+
 const Cubin *module_cubin(Context *ctx, const Module *module, const FatbinEntry *entry) {
   Span code;
   Cubin *cubin = arena_new(ctx->arena, Cubin);
@@ -208,15 +247,38 @@ const Cubin *module_cubin(Context *ctx, const Module *module, const FatbinEntry 
   return ok ? cubin : NULL;
 }
 
-bool module_read_symbols(Context *ctx, Module *module) {
+const FatbinEntry *module_newest(const Module *module, CodeKind kind) {
   const FatbinEntry *newest = NULL;
   vec_each(entry, &module->fatbin.entries) {
-    if (entry->kind == CODE_CUBIN && (!newest || entry->arch.number > newest->arch.number))
+    if (entry->kind == kind && (!newest || entry->arch.number > newest->arch.number))
       newest = entry;
   }
+  return newest;
+}
+
+bool module_read_symbols(Context *ctx, Module *module) {
+  const FatbinEntry *newest = module_newest(module, CODE_CUBIN);
   if (module->cubin || !newest) return true;
   module->cubin = module_cubin(ctx, module, newest);
   return module->cubin != NULL;
+}
+
+void modules_extend(Arena *arena, Modules *modules, const Modules *more) {
+  vec_each(module, more) vec_push(arena, modules, *module);
+}
+
+const char *modules_text(Arena *arena, const Modules *modules) {
+  enum { NAMES_SHOWN = 4 };
+  Strings names = {0};
+  Map seen = {0};
+  vec_each(module, modules) {
+    if (map_add(arena, &seen, (*module)->name) && names.count < NAMES_SHOWN)
+      vec_push(arena, &names, (*module)->name);
+  }
+  const char *text = strings_join(arena, &names, ", ");
+  return seen.count > names.count
+             ? str_format(arena, "%s and %zu more", text, seen.count - names.count)
+             : text;
 }
 
 const char *module_targets_text(Arena *arena, const Module *module) {

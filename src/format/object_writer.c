@@ -20,12 +20,14 @@ OutSection *object_add_section(OutObject *object, const char *name, uint32_t typ
   return section;
 }
 
-OutObject object_empty(Arena *arena) {
-  OutObject object = {.arena = arena};
+OutObject object_start(Arena *arena, const Processor *processor) {
+  OutObject object = {arena, .processor = processor};
   // Without this section, linkers make the program's stack executable.
   object_add_section(&object, ".note.GNU-stack", SHT_PROGBITS, 0, 1);
   return object;
 }
+
+OutObject object_empty(Arena *arena) { return object_start(arena, &processor_x86_64); }
 
 OutSymbol *object_symbol(OutObject *object, const char *name) {
   OutSymbol *known = map_get(&object->globals, name);
@@ -46,7 +48,18 @@ void object_relocate(OutObject *object, OutSection *section, uint64_t offset, ui
 
 void object_point(OutObject *object, OutSection *section, uint64_t offset, const OutSymbol *symbol,
                   uint64_t addend) {
-  object_relocate(object, section, offset, R_X86_64_64, symbol, (int64_t)addend);
+  object_relocate(object, section, offset, object->processor->address, symbol, (int64_t)addend);
+}
+
+uint64_t object_add_thunk(OutObject *object, OutSection *code, const Thunk *thunk,
+                          const OutSymbol *operand, uint64_t offset, const OutSymbol *function) {
+  buffer_align(&code->data, 16);
+  uint64_t start = buffer_add_span(&code->data, thunk->code);
+  for (const ThunkRelocation *each = thunk->relocations; each->type; each++)
+    object_relocate(object, code, start + each->offset, each->type,
+                    each->is_jump ? function : operand,
+                    each->addend + (each->is_jump ? 0 : (int64_t)offset));
+  return start;
 }
 
 static OutSection *copy_section(OutObject *object, const ElfSection *from) {
@@ -60,8 +73,16 @@ static OutSection *copy_section(OutObject *object, const ElfSection *from) {
   return section;
 }
 
-bool object_from_template(Context *ctx, Span bytes, OutObject *object) {
-  *object = object_empty(ctx->arena);
+// A global symbol may be there already, from another compiled object.
+static OutSymbol *copy_symbol(OutObject *object, const ElfSymbol *from, OutSection *section) {
+  OutSymbol copy = {from->name,    section,    from->value, from->size,
+                    from->binding, from->type, from->other, 0};
+  OutSymbol *known = from->binding == STB_LOCAL ? NULL : map_get(&object->globals, from->name);
+  if (known && section) *known = copy;
+  return known ? known : add_symbol(object, copy);
+}
+
+bool object_add_compiled(Context *ctx, OutObject *object, Span bytes) {
   ElfFile elf;
   ElfSymbols from;
   if (!elf_read(ctx, "cuweld's runtime", bytes, &elf) || !elf_symbols(ctx, &elf, SHT_SYMTAB, &from))
@@ -76,9 +97,7 @@ bool object_from_template(Context *ctx, Span bytes, OutObject *object) {
     if (section && symbol->type == STT_SECTION)
       symbols[i] = section->start;
     else if (section || !symbol->section)
-      symbols[i] =
-          add_symbol(object, (OutSymbol){symbol->name, section, symbol->value, symbol->size,
-                                         symbol->binding, symbol->type, symbol->other, 0});
+      symbols[i] = copy_symbol(object, symbol, section);
   }
   vec_each(table, &elf.sections) {
     for (size_t i = 0; i < elf_relocation_count(table) && sections[table->header.sh_info]; i++) {
@@ -162,7 +181,7 @@ static void write_relocations(Writer *writer, Arena *arena, const OutSection *se
               &table);
 }
 
-static void finish(Writer *writer) {
+static void finish(Writer *writer, const Processor *processor) {
   Elf64_Shdr names =
       place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
             &writer->section_names);
@@ -171,7 +190,7 @@ static void finish(Writer *writer) {
   Elf64_Ehdr header = {
       .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
       .e_type = ET_REL,
-      .e_machine = EM_X86_64,
+      .e_machine = processor->machine,
       .e_version = EV_CURRENT,
       .e_shoff = buffer_add_span(&writer->file, buffer_span(&writer->headers)),
       .e_ehsize = sizeof header,
@@ -198,6 +217,6 @@ Span object_bytes(OutObject *object) {
   vec_each(section, &object->sections)
     add_section(&writer, (*section)->name, (*section)->header, &(*section)->data);
   vec_each(section, &object->sections) write_relocations(&writer, arena, *section);
-  finish(&writer);
+  finish(&writer, object->processor);
   return buffer_span(&writer.file);
 }

@@ -1,7 +1,8 @@
-// Writes x86-64 ELF objects, from nothing or by adding to a compiled one.
+// Writes ELF objects, from nothing or by adding to compiled ones.
 #pragma once
 #include "base/buffer.h"
 #include "format/elf.h"
+#include "format/processor.h"
 
 typedef struct OutSection OutSection;
 
@@ -31,14 +32,17 @@ struct OutSection {
 
 typedef struct OutObject {
   Arena *arena;
+  const Processor *processor;
   VEC(OutSection *) sections;
   VEC(OutSymbol *) symbols;
   Map globals;
 } OutObject;
 
+OutObject object_start(Arena *arena, const Processor *processor);
+// For nvlink alone, which takes an x86-64 object on any host and for any target.
 OutObject object_empty(Arena *arena);
-// Starts from one of the objects that cmake/Runtime.cmake embeds.
-bool object_from_template(Context *ctx, Span bytes, OutObject *object);
+// Adds the code and data of one of the objects that cmake/Runtime.cmake embeds.
+bool object_add_compiled(Context *ctx, OutObject *object, Span bytes);
 
 OutSection *object_add_section(OutObject *object, const char *name, uint32_t type, uint64_t flags,
                                uint64_t alignment);
@@ -52,4 +56,8 @@ void object_relocate(OutObject *object, OutSection *section, uint64_t offset, ui
 // Makes the eight bytes at `offset` the address of `symbol` plus `addend`.
 void object_point(OutObject *object, OutSection *section, uint64_t offset, const OutSymbol *symbol,
                   uint64_t addend);
+// Adds one of the processor's thunks to `code`, and gives its offset. Its operand is `offset` bytes
+// after `operand`. `function` is NULL for one that names none.
+uint64_t object_add_thunk(OutObject *object, OutSection *code, const Thunk *thunk,
+                          const OutSymbol *operand, uint64_t offset, const OutSymbol *function);
 Span object_bytes(OutObject *object);

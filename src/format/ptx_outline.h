@@ -3,7 +3,7 @@
 #include "format/resources.h"
 
 typedef struct PtxOutline {
-  DeviceSymbols symbols; // With only name, kind, space, binding and defined
+  DeviceSymbols symbols; // With only name, kind, space, binding, defined and calls_indirectly
   Kernels kernels;       // With only their parameters
   uint64_t stopped;      // After a failure: where the declaration that has no end starts
 } PtxOutline;

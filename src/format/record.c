@@ -16,18 +16,18 @@ bool notes_hold_record(Span notes) {
   return false;
 }
 
-typedef struct Parser {
+typedef struct RecordReader {
   Span bytes;
   bool failed;
-} Parser;
+} RecordReader;
 
-static const char *string_at(Parser *parser, uint32_t offset, bool optional) {
+static const char *string_at(RecordReader *parser, uint32_t offset, bool optional) {
   const char *text = offset ? span_string(parser->bytes, offset) : NULL;
   parser->failed |= !text && (offset || !optional);
   return text;
 }
 
-static Reader table_at(Parser *parser, RecordTable table, size_t size) {
+static Reader table_at(RecordReader *parser, RecordTable table, size_t size) {
   Span rows;
   parser->failed |= !span_slice(parser->bytes, table.offset, (uint64_t)table.count * size, &rows);
   return reader_at(rows, 0);
@@ -44,7 +44,8 @@ static Digest digest_from(RecordDigest stored) {
   return digest;
 }
 
-static void read_tables(Arena *arena, Parser *parser, const RecordHeader *header, Record *record) {
+static void read_tables(Arena *arena, RecordReader *parser, const RecordHeader *header,
+                        Record *record) {
   Reader table = table_at(parser, header->modules, sizeof(RecordModule));
   for (RecordModule row; next_row(&table, &row, sizeof row);)
     vec_push(arena, &record->modules,
@@ -72,8 +73,8 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
                 name, version, RECORD_VERSION);
   RecordHeader header;
   read_into(&reader, &header, sizeof header);
-  Parser parser = {bytes, reader.failed || !version};
-  *record = (Record){.identity = digest_from(header.identity),
+  RecordReader parser = {bytes, reader.failed || !version};
+  *record = (Record){version, .identity = digest_from(header.identity),
                      .missing = string_at(&parser, header.missing, true)};
   read_tables(ctx->arena, &parser, &header, record);
   return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
@@ -85,7 +86,9 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
     Reader notes = reader_at(section->data, 0);
     for (ElfNote note; elf_next_note(&notes, &note);) {
       Record record;
-      if (!is_record(&note)) continue;
+      Reader version = reader_at(note.contents, 0);
+      bool is_old_note = read_u32(&version) == 1 && note.contents.size == sizeof(RecordHeader);
+      if (!is_record(&note) || is_old_note) continue;
       if (!record_read(ctx, elf->name, note.contents, &record)) return false;
       vec_push(ctx->arena, records, record);
     }
@@ -94,16 +97,16 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
 }
 
 // The tables come right after the header, and the strings after them.
-typedef struct Builder {
+typedef struct RecordWriter {
   Buffer rows, strings;
   size_t strings_start;
-} Builder;
+} RecordWriter;
 
-static uint32_t add_string(Builder *builder, const char *text) {
+static uint32_t add_string(RecordWriter *builder, const char *text) {
   return text ? (uint32_t)(builder->strings_start + buffer_add_string(&builder->strings, text)) : 0;
 }
 
-static RecordTable start_table(const Builder *builder, size_t count) {
+static RecordTable start_table(const RecordWriter *builder, size_t count) {
   return (RecordTable){(uint32_t)(sizeof(RecordHeader) + builder->rows.size), (uint32_t)count};
 }
 
@@ -113,7 +116,7 @@ static RecordDigest stored_digest(Digest digest) {
   return stored;
 }
 
-static void write_tables(Builder *builder, const Record *record, RecordHeader *header) {
+static void write_tables(RecordWriter *builder, const Record *record, RecordHeader *header) {
   Buffer *rows = &builder->rows;
   header->modules = start_table(builder, record->modules.count);
   vec_each(module, &record->modules) {
@@ -134,14 +137,14 @@ static void write_tables(Builder *builder, const Record *record, RecordHeader *h
   vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
 }
 
-size_t record_write(const Record *record, Buffer *note) {
-  Builder builder = {{.arena = note->arena},
-                     {.arena = note->arena},
-                     sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
-                         record->libraries.count * sizeof(RecordLibrary) +
-                         record->claims.count * sizeof(RecordClaim) +
-                         record->forwards.count * sizeof(uint32_t)};
-  RecordHeader header = {.version = RECORD_VERSION,
+static size_t write_note(const Record *record, uint32_t version, Buffer *note) {
+  RecordWriter builder = {{.arena = note->arena},
+                          {.arena = note->arena},
+                          sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
+                              record->libraries.count * sizeof(RecordLibrary) +
+                              record->claims.count * sizeof(RecordClaim) +
+                              record->forwards.count * sizeof(uint32_t)};
+  RecordHeader header = {.version = version,
                          .missing = add_string(&builder, record->missing),
                          .identity = stored_digest(record->identity)};
   write_tables(&builder, record, &header);
@@ -155,4 +158,12 @@ size_t record_write(const Record *record, Buffer *note) {
   buffer_add_span(note, buffer_span(&builder.rows));
   buffer_add_span(note, buffer_span(&builder.strings));
   return start;
+}
+
+size_t record_write(const Record *record, Buffer *note) {
+  return write_note(record, RECORD_VERSION, note);
+}
+
+size_t record_write_old_note(const Record *record, Buffer *note) {
+  return write_note(&(Record){.identity = record->identity}, 1, note);
 }

@@ -19,6 +19,7 @@ typedef struct RecordedClaim {
 } RecordedClaim;
 
 typedef struct Record {
+  uint32_t version; // As it was read
   Digest identity;
   const char *missing; // Or NULL
   VEC(RecordedModule) modules;
@@ -34,5 +35,8 @@ bool notes_hold_record(Span notes);
 // Adds the records of an object, a shared library or a program.
 bool records_read(Context *ctx, const ElfFile *elf, Records *records);
 bool record_read(Context *ctx, const char *name, Span bytes, Record *record);
-// Adds the whole note, with RecordHeader.unit left zero. Returns the offset of the RecordHeader.
+// Adds the whole note. Returns the offset of the RecordHeader.
 size_t record_write(const Record *record, Buffer *note);
+// The same for the note by which the code of version 1 finds a later file: a header with nothing
+// but the identity, whose `unit` is left zero.
+size_t record_write_old_note(const Record *record, Buffer *note);

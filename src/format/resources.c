@@ -5,7 +5,9 @@
 enum {
   STO_KERNEL = 0x10,
   SHT_CUDA_INFO = 0x70000000,
+  INFO_MOST_THREADS = 0x05,
   INFO_PARAMETER_BANK = 0x0a,
+  INFO_EXACT_THREADS = 0x10,
   INFO_FRAME = 0x11,
   INFO_STACK = 0x12,
   INFO_PARAMETER = 0x17,
@@ -86,7 +88,10 @@ static bool read_info(Context *ctx, const Cubin *cubin, const Index *index,
     if (!cubin_next_attribute(&records, &attribute))
       return report_damage(ctx, cubin->elf.name, offset, "a record of .nv.info runs past the end");
     read_amount(cubin, index, &attribute);
-    if (owner) read_parameter(ctx->arena, owner, &attribute);
+    if (!owner) continue;
+    read_parameter(ctx->arena, owner, &attribute);
+    owner->has_bounds |=
+        attribute.code == INFO_MOST_THREADS || attribute.code == INFO_EXACT_THREADS;
   }
   return true;
 }

@@ -31,6 +31,7 @@ typedef VEC(Parameter) Parameters;
 typedef struct Kernel {
   const char *name;
   int64_t amounts[RESOURCE_COUNT];
+  bool has_bounds; // It states how large its blocks may be
   Parameters parameters;
   // Where the parameters start in bank 0. It is the sum of this and an offset that is aligned.
   uint64_t parameter_base;

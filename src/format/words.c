@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -51,6 +52,7 @@ char *words_quote(Arena *arena, const Strings *words) {
 
 typedef struct Expansion {
   Strings *out;
+  bool *drained;
   Strings open;        // The response files being read, outermost first
   size_t words, bytes; // Read so far, @FILE ones too
 } Expansion;
@@ -74,6 +76,8 @@ static bool expand(Context *ctx, Expansion *expansion, const Strings *words) {
   vec_each(word, words) {
     Span text;
     const char *path = str_after(*word, "@");
+    bool is_stream = path && !path_is_file(path);
+    if (is_stream && !expansion->drained) path = NULL;
     if (!path ||
         !file_read_at_most(ctx->arena, path, RESPONSE_SIZE_LIMIT - expansion->bytes, &text)) {
       if (path && errno == EFBIG)
@@ -83,6 +87,7 @@ static bool expand(Context *ctx, Expansion *expansion, const Strings *words) {
       continue;
     }
     if (!may_open(ctx, expansion, path)) return false;
+    if (is_stream) *expansion->drained = true;
     expansion->bytes += text.size;
     Strings inner = words_split(ctx->arena, text);
     if ((expansion->words += inner.count + FILE_COST) > RESPONSE_WORD_LIMIT)
@@ -95,8 +100,8 @@ static bool expand(Context *ctx, Expansion *expansion, const Strings *words) {
   return true;
 }
 
-bool words_expand(Context *ctx, const Strings *words, Strings *expanded) {
+bool words_expand(Context *ctx, const Strings *words, bool *drained, Strings *expanded) {
   *expanded = (Strings){0};
-  Expansion expansion = {.out = expanded};
+  Expansion expansion = {.out = expanded, .drained = drained};
   return expand(ctx, &expansion, words);
 }

@@ -20,14 +20,14 @@ static bool is_system_library(Arena *arena, const char *path) {
 static void visit(Walk *walk, InputFile *file, const char *name, const Dependency *parent,
                   Input *input) {
   Context *ctx = walk->inputs->ctx;
-  if (!file->sniff.has_cuda && is_system_library(ctx->arena, file->path)) return;
+  if (!file->sniff.has_cuda && !file->sniff.has_modules &&
+      is_system_library(ctx->arena, file->path))
+    return;
   Dependency *dependency = arena_new(ctx->arena, Dependency);
   *dependency = (Dependency){.file = file, .parent = parent, .input = input};
-  size_t reported = ctx->diagnostics.count;
-  if (!input_map(ctx, file) || !elf_read(ctx, file->path, file->bytes, &dependency->elf)) {
-    diagnostics_truncate(ctx, reported);
+  Context *probe = context_aside(ctx);
+  if (!input_map(probe, file) || !elf_read(probe, file->path, file->bytes, &dependency->elf))
     return;
-  }
   dependency->dynamic = elf_dynamic_info(ctx->arena, &dependency->elf);
   dependency->name = dependency->dynamic.soname ? dependency->dynamic.soname : name;
   map_add(ctx->arena, &walk->names, dependency->name);
@@ -70,7 +70,8 @@ static void visit_needed(Walk *walk, const Dependency *user) {
     if (map_has(&walk->names, *name)) continue;
     vec_each(folder, strchr(*name, '/') ? &here : &folders) {
       InputFile *file = inputs_open(walk->inputs, path_join(arena, *folder, *name));
-      if (!file || file->sniff.kind != FILE_SHARED || file->sniff.foreign) continue;
+      if (!file || file->sniff.kind != FILE_SHARED || input_is_foreign(walk->inputs, file))
+        continue;
       map_add(arena, &walk->names, *name);
       // In a loop of libraries this is the old output, which the link replaces.
       if (!path_same_file(file->path, walk->inputs->line->output))
@@ -84,7 +85,9 @@ Dependencies dependencies_find(Inputs *inputs) {
   Walk walk = {.inputs = inputs};
   vec_each(each, &inputs->list) {
     Input *input = *each;
-    if (!input->file || input->file->sniff.kind != FILE_SHARED) continue;
+    if (!input->file ||
+        (input->file->sniff.kind != FILE_SHARED && input->file->sniff.kind != FILE_PROGRAM))
+      continue;
     const char *path = input->file->path;
     visit(&walk, input->file, str_starts(input->spelling, "-l") ? path_base(path) : path, NULL,
           input);

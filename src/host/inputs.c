@@ -7,11 +7,11 @@
 #include <string.h>
 
 // Where an input is named.
-typedef struct Place {
+typedef struct Mention {
   Input input;     // What the inputs found there have in common
   Strings scripts; // The open scripts, outermost first
   size_t *named;   // How many inputs all scripts have named so far
-} Place;
+} Mention;
 
 InputFile *inputs_open(Inputs *inputs, const char *path) {
   Arena *arena = inputs->ctx->arena;
@@ -33,9 +33,23 @@ bool input_map(Context *ctx, InputFile *file) {
   return file->mapped;
 }
 
+const Processor *inputs_processor(const Inputs *inputs) {
+  return inputs->machine ? processor_of(inputs->machine) : processor_native();
+}
+
+bool input_is_foreign(const Inputs *inputs, const InputFile *file) {
+  return inputs->machine && file->sniff.machine && file->sniff.machine != inputs->machine;
+}
+
+static void learn_machine(Inputs *inputs, const InputFile *file) {
+  if (inputs->machine || !file) return;
+  inputs->machine = file->sniff.machine;
+  inputs->first_file = file->path;
+}
+
 static InputFile *open_usable(Inputs *inputs, const char *folder, const char *name) {
   InputFile *file = inputs_open(inputs, path_join(inputs->ctx->arena, folder, name));
-  return file && !file->sniff.foreign ? file : NULL;
+  return file && !input_is_foreign(inputs, file) ? file : NULL;
 }
 
 InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static) {
@@ -54,10 +68,11 @@ static void add_input(Inputs *inputs, Input input) {
   vec_push(inputs->ctx->arena, &inputs->list, arena_copy(inputs->ctx->arena, &input, sizeof input));
 }
 
-static bool add_script(Inputs *inputs, InputFile *file, Place place);
+static bool add_script(Inputs *inputs, InputFile *file, Mention place);
 
-static bool add_found(Inputs *inputs, InputFile *file, const char *spelling, Place place) {
+static bool add_found(Inputs *inputs, InputFile *file, const char *spelling, Mention place) {
   if (file && file->sniff.kind == FILE_OTHER) return add_script(inputs, file, place);
+  learn_machine(inputs, file);
   place.input.kind = file ? INPUT_FILE : INPUT_MISSING;
   place.input.file = file;
   place.input.spelling = spelling;
@@ -65,7 +80,7 @@ static bool add_found(Inputs *inputs, InputFile *file, const char *spelling, Pla
   return true;
 }
 
-static bool add_library(Inputs *inputs, const char *name, Place place) {
+static bool add_library(Inputs *inputs, const char *name, Mention place) {
   return add_found(inputs, inputs_search(inputs, name, place.input.state.only_static),
                    str_format(inputs->ctx->arena, "-l%s", name), place);
 }
@@ -77,7 +92,7 @@ static bool is_in_sysroot(Arena *arena, const LinkLine *line, const char *script
 }
 
 // A script's relative name is tried beside the script, then here, then where -l looks.
-static bool add_named_by_script(Inputs *inputs, const char *name, Place place) {
+static bool add_named_by_script(Inputs *inputs, const char *name, Mention place) {
   Arena *arena = inputs->ctx->arena;
   const LinkLine *line = inputs->line;
   const char *script = *vec_last(&place.scripts);
@@ -93,7 +108,7 @@ static bool add_named_by_script(Inputs *inputs, const char *name, Place place) {
   return add_found(inputs, file, file ? file->path : name, place);
 }
 
-static bool run_step(Inputs *inputs, const ScriptStep *step, Place place) {
+static bool run_step(Inputs *inputs, const ScriptStep *step, Mention place) {
   Arena *arena = inputs->ctx->arena;
   place.input.state.as_needed |= step->as_needed;
   if (step->kind == SCRIPT_INPUT || step->kind == SCRIPT_INCLUDE)
@@ -109,7 +124,7 @@ static bool run_step(Inputs *inputs, const ScriptStep *step, Place place) {
   return true;
 }
 
-static bool may_open_script(Context *ctx, const Place *place, const char *path) {
+static bool may_open_script(Context *ctx, const Mention *place, const char *path) {
   vec_each(outer, &place->scripts) {
     if (str_equal(*outer, path) ||
         (str_equal(path_base(*outer), path_base(path)) && path_same_file(*outer, path)))
@@ -121,7 +136,7 @@ static bool may_open_script(Context *ctx, const Place *place, const char *path) 
               SCRIPT_DEPTH_LIMIT);
 }
 
-static bool add_script(Inputs *inputs, InputFile *file, Place place) {
+static bool add_script(Inputs *inputs, InputFile *file, Mention place) {
   Context *ctx = inputs->ctx;
   if (!may_open_script(ctx, &place, file->path)) return false;
   // Reading a pipe would take its text from the linker.
@@ -146,7 +161,7 @@ static bool add_script(Inputs *inputs, InputFile *file, Place place) {
 
 static bool add_item(Inputs *inputs, const LineItem *item, size_t *named) {
   Arena *arena = inputs->ctx->arena;
-  Place place = {.input = {.state = item->state, .item = item}, .named = named};
+  Mention place = {.input = {.state = item->state, .item = item}, .named = named};
   if (item->kind == ITEM_GROUP_START || item->kind == ITEM_GROUP_END) {
     place.input.kind = item->kind == ITEM_GROUP_START ? INPUT_GROUP_START : INPUT_GROUP_END;
     add_input(inputs, place.input);
@@ -164,14 +179,20 @@ static bool add_item(Inputs *inputs, const LineItem *item, size_t *named) {
 
 // lld and mold have none of their own, and rely on the compiler's -L.
 static void add_default_folders(Inputs *inputs) {
-  static const char bfd[] = "/usr/local/lib/x86_64-linux-gnu /lib/x86_64-linux-gnu "
-                            "/usr/lib/x86_64-linux-gnu /usr/local/lib64 /lib64 /usr/lib64 "
-                            "/usr/local/lib /lib /usr/lib";
-  static const char gold[] = "/lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu /lib /usr/lib";
   Arena *arena = inputs->ctx->arena;
   const LinkLine *line = inputs->line;
   if (line->no_default_folders || line->flavor > FLAVOR_GOLD) return;
-  Strings folders = str_split(arena, line->flavor == FLAVOR_BFD ? bfd : gold, " ");
+  const char *triplet = str_format(
+      arena, "%s-linux-gnu",
+      machine_name(arena, inputs->machine ? inputs->machine : processor_native()->machine));
+  const char *list =
+      line->flavor == FLAVOR_BFD
+          ? str_format(arena,
+                       "/usr/local/lib/%1$s /lib/%1$s /usr/lib/%1$s /usr/local/lib64 /lib64 "
+                       "/usr/lib64 /usr/local/lib /lib /usr/lib /usr/%1$s/lib",
+                       triplet)
+          : str_format(arena, "/lib/%1$s /usr/lib/%1$s /lib /usr/lib", triplet);
+  Strings folders = str_split(arena, list, " ");
   vec_each(folder, &folders)
     vec_push(arena, &inputs->folders, str_format(arena, "%s%s", line->sysroot, *folder));
 }
@@ -181,6 +202,11 @@ bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
   Map seen = {0};
   vec_each(folder, &line->folders) {
     if (map_add(ctx->arena, &seen, *folder)) vec_push(ctx->arena, &inputs->folders, *folder);
+  }
+  // A file that is named by its path is in the link for certain, and a library may be passed over.
+  vec_each(item, &line->items) {
+    if (item->kind == ITEM_FILE && !item->state.binary && !inputs->machine)
+      learn_machine(inputs, inputs_open(inputs, line_rooted(ctx->arena, line, item->text)));
   }
   add_default_folders(inputs);
   size_t named = 0;
@@ -192,7 +218,7 @@ bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
 
 bool inputs_add(Inputs *inputs, const char *spelling, InputState state) {
   size_t named = 0;
-  Place place = {.input = {.state = state}, .named = &named};
+  Mention place = {.input = {.state = state}, .named = &named};
   if (str_starts(spelling, "-l")) return add_library(inputs, spelling + 2, place);
   return add_found(inputs, inputs_open(inputs, spelling), spelling, place);
 }
@@ -203,9 +229,13 @@ bool inputs_report_missing(const Inputs *inputs) {
     const char *spelling = (*each)->spelling;
     Span ignored;
     if ((*each)->kind != INPUT_MISSING) continue;
-    ok = str_starts(spelling, "-l")
-             ? fail(inputs->ctx, "unreadable-input", "cannot find %s", spelling)
-             : file_map(inputs->ctx, spelling, &ignored) && ok;
+    if (str_starts(spelling, "-l")) {
+      ok = fail(inputs->ctx, "unreadable-input", "cannot find %s", spelling);
+    } else if (!file_map(inputs->ctx, spelling, &ignored)) {
+      report_fix(inputs->ctx, *vec_last(&inputs->ctx->diagnostics),
+                 "check its path, and that the step which makes it has succeeded");
+      ok = false;
+    }
   }
   return ok;
 }

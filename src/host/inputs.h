@@ -42,8 +42,10 @@ typedef struct Inputs {
   Context *ctx;
   LinkLine *line;
   VEC(Input *) list;
-  Strings folders;   // Where -l looks
-  Map files, absent; // By path
+  Machine machine;        // What the link is for, or 0 if no input tells
+  const char *first_file; // The input that told
+  Strings folders;        // Where -l looks
+  Map files, absent;      // By path
   Buffer scratch;
 } Inputs;
 
@@ -56,6 +58,10 @@ bool inputs_add(Inputs *inputs, const char *spelling, InputState state);
 InputFile *inputs_open(Inputs *inputs, const char *path);
 // The file that -l`name` means, or NULL.
 InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static);
+// NULL if the link is for one that cuweld does not know.
+const Processor *inputs_processor(const Inputs *inputs);
+// Whether the file is for another processor, so that a search for a library passes over it.
+bool input_is_foreign(const Inputs *inputs, const InputFile *file);
 bool input_map(Context *ctx, InputFile *file);
 // Reports each INPUT_MISSING. True if there is none.
 bool inputs_report_missing(const Inputs *inputs);

@@ -1,5 +1,7 @@
 // Long options take one dash or two, and a value after '=' or as the next word. One-letter options
-// take it joined or as the next word. An option that is not in the table is taken to have no value.
+// take it joined or as the next word. The table has the options that decide what is linked, and
+// the common ones that all four linkers read alike. For any other, the linker's --help tells
+// whether it takes a value, and what it is short for.
 #include "host/line.h"
 
 #include "format/words.h"
@@ -8,6 +10,7 @@
 
 typedef enum Action {
   IGNORE,
+  MAGIC,    // -N and -n, which make GNU ld and lld link statically
   SET_LINE, // A bool of LinkLine
   CLEAR_LINE,
   SET_STATE, // A bool of InputState
@@ -27,6 +30,9 @@ typedef enum Action {
   FORMAT,
   KEYWORD,
   UNRESOLVED,
+  ARCHIVES, // GNU ld's -a
+  EXPORT,
+  PLUGIN_OPTION,
 } Action;
 
 typedef struct LinkerOption {
@@ -40,10 +46,18 @@ typedef struct LinkerOption {
 
 static const LinkerOption options[] = {
     {" l library ", LIBRARY, 0},
-    {" L library-path ", LIST, LINE(folders)},
+    {" L library-path Y ", LIST, LINE(folders)},
     {" o output ", TEXT, LINE(output)},
     {" T script dT default-script ", SCRIPT, 0},
     {" u undefined require-defined ", LIST, LINE(undefined)},
+    {" undefined-glob ", LIST, LINE(undefined_patterns)},
+    {" export-dynamic-symbol ", EXPORT, 0},
+    {" remap-inputs remap-inputs-file ", TEXT, LINE(remapping)},
+    {" fortran-common ", CLEAR_LINE, LINE(commons_take_nothing)},
+    {" no-fortran-common ", SET_LINE, LINE(commons_take_nothing)},
+    {" a ", ARCHIVES, 0},
+    {" N n omagic nmagic ", MAGIC, 0},
+    {" plugin-opt ", PLUGIN_OPTION, 0},
     {" e entry ", TEXT, LINE(entry)},
     {" h soname ", TEXT, LINE(soname)},
     {" R rpath ", LIST, LINE(rpaths)},
@@ -76,30 +90,25 @@ static const LinkerOption options[] = {
     {" pop-state ", POP_STATE, 0},
     {" ( start-group ", START_GROUP, 0},
     {" ) end-group ", END_GROUP, 0},
-    {" a A c f F G I m O P y Y Map Tbss Tdata Ttext Ttext-segment Trodata-segment Tldata-segment"
-     " architecture assert audit auxiliary call-graph-ordering-file chroot compress-debug-sections"
-     " depaudit dynamic-linker error-handling-script error-limit"
-     " export-dynamic-symbol export-dynamic-symbol-list filler filter fini gpsize hash-size"
-     " hash-style icf ignore-unresolved-symbol image-base init just-symbols keep-unique"
-     " max-cache-size mllvm mri-script oformat orphan-handling out-implib plugin plugin-opt"
-     " print-symbol-counts reproduce retain-symbols-file rosegment-gap rsp-quoting"
-     " section-ordering-file section-start sort-section spare-dynamic-tags stub-group-size"
-     " symbol-ordering-file task-link thread-count trace-symbol undefined-glob"
-     " version-exports-section warn-backrefs-exclude ",
+    {" Map out-implib reproduce ", SET_LINE_SKIP_VALUE, LINE(names_output)},
+    {" A c f F G I m O P y Tbss Tdata Ttext Ttext-segment compress-debug-sections dynamic-linker"
+     " fini hash-style icf init just-symbols mllvm plugin ",
      SKIP_VALUE, 0},
-    // With one dash these would read as a one-letter option and its value.
-    {" allow-multiple-definition allow-shlib-undefined build-id eh-frame-hdr emit-relocs"
-     " enable-new-dtags error-unresolved-symbols lto-O0 lto-O1 lto-O2 lto-O3 unique ",
+    {" s S g x X allow-multiple-definition allow-shlib-undefined no-allow-shlib-undefined build-id"
+     " Bsymbolic-functions eh-frame-hdr emit-relocs enable-new-dtags disable-new-dtags gc-sections"
+     " no-gc-sections no-dynamic-linker relax no-relax sort-common strip-all strip-debug"
+     " fatal-warnings warn-common EL fix-cortex-a53-843419 ",
      IGNORE, 0},
 };
 
-typedef struct Parser {
+typedef struct LineParser {
   Arena *arena;
   LinkLine *line;
+  const LinkerHelp *help;
   InputState state;
   VEC(InputState) saved;
   size_t at, groups;
-} Parser;
+} LineParser;
 
 static const LinkerOption *find_option(const char *name, size_t length) {
   char spaced[48] = " ";
@@ -111,35 +120,55 @@ static const LinkerOption *find_option(const char *name, size_t length) {
   return NULL;
 }
 
+// GNU ld takes any start of a long name, but never in a word that starts with -l or -m.
+static const char *long_name(const LineParser *parser, const char *word, const char *name) {
+  const LinkerHelp *help = parser->help;
+  if (!help) return NULL;
+  if (parser->line->flavor == FLAVOR_BFD && !strchr("lm", word[1]))
+    return help_complete(help, name);
+  return map_has(&help->flags, name) || map_has(&help->valued, name) ? name : NULL;
+}
+
 // `value` stays NULL unless the word holds it.
-static const LinkerOption *match_option(const char *word, const char **value) {
+static const LinkerOption *match_option(LineParser *parser, const char *word, const char **value) {
+  static const LinkerOption flag = {"", SET_LINE, LINE(names_output)},
+                            valued = {"", SET_LINE_SKIP_VALUE, LINE(names_output)};
   bool two_dashes = word[1] == '-';
   const char *name = word + 1 + two_dashes;
   size_t length = strcspn(name, "=");
   // A long option that starts with 'o' needs two dashes, and -L=/lib keeps its '='.
   bool may_be_long = length > 1 && (two_dashes || name[0] != 'o');
   const LinkerOption *option = may_be_long ? find_option(name, length) : NULL;
+  const char *full =
+      may_be_long && !option && parser->help
+          ? long_name(parser, word, str_of_span(parser->arena, span_of(name, length)))
+          : NULL;
+  if (full && !(option = find_option(full, strlen(full))))
+    option = help_takes_value(parser->help, full) ? &valued : &flag;
   if (option) {
     *value = name[length] ? name + length + 1 : NULL;
     return option;
   }
   option = two_dashes ? NULL : find_option(name, 1);
-  if (!option || (name[1] && option->action < SKIP_VALUE)) return NULL;
+  parser->line->needs_help |= !option || (name[1] && !strchr("lLmoOz", name[0]));
+  if (!option || (name[1] && option->action < SKIP_VALUE)) return &flag;
   *value = name[1] ? name + 1 : NULL;
   return option;
 }
 
-static void add_item(Parser *parser, ItemKind kind, const char *text, size_t word) {
+static void add_item(LineParser *parser, ItemKind kind, const char *text, size_t word) {
   vec_push(parser->arena, &parser->line->items,
            (LineItem){kind, text, parser->state, word, parser->at + 1 - word, parser->groups > 0});
 }
 
-static void apply_switch(Parser *parser, const LinkerOption *option) {
+static void apply_switch(LineParser *parser, const LinkerOption *option) {
   Action action = option->action;
   if (action == SET_LINE || action == CLEAR_LINE || action == SET_LINE_SKIP_VALUE) {
     *(bool *)((char *)parser->line + option->field) = action != CLEAR_LINE;
   } else if (action == SET_STATE || action == CLEAR_STATE) {
     *(bool *)((char *)&parser->state + option->field) = action == SET_STATE;
+  } else if (action == MAGIC) {
+    parser->state.only_static |= parser->line->flavor != FLAVOR_GOLD;
   } else if (action == PUSH_STATE) {
     vec_push(parser->arena, &parser->saved, parser->state);
   } else if (action == POP_STATE && parser->saved.count) {
@@ -153,7 +182,7 @@ static void apply_switch(Parser *parser, const LinkerOption *option) {
   }
 }
 
-static void add_defsym(Parser *parser, const char *assignment) {
+static void add_defsym(LineParser *parser, const char *assignment) {
   Strings parts = str_split(parser->arena, assignment, "=+-*/() ");
   if (parts.count) vec_push(parser->arena, &parser->line->defined, parts.items[0]);
   for (size_t i = 1; i < parts.count; i++)
@@ -161,7 +190,7 @@ static void add_defsym(Parser *parser, const char *assignment) {
       vec_push(parser->arena, &parser->line->undefined, parts.items[i]);
 }
 
-static void apply_value(Parser *parser, const LinkerOption *option, const char *value,
+static void apply_value(LineParser *parser, const LinkerOption *option, const char *value,
                         size_t word) {
   LinkLine *line = parser->line;
   void *field = (char *)line + option->field;
@@ -171,6 +200,12 @@ static void apply_value(Parser *parser, const LinkerOption *option, const char *
   if (option->action == SCRIPT) add_item(parser, ITEM_SCRIPT, value, word);
   if (option->action == DEFSYM) add_defsym(parser, value);
   if (option->action == FORMAT) parser->state.binary = str_equal(value, "binary");
+  if (option->action == ARCHIVES) parser->state.only_static = str_equal(value, "archive");
+  if (option->action == EXPORT && line->flavor == FLAVOR_GOLD)
+    vec_push(parser->arena, &line->undefined, value);
+  line->names_output |= option->action == SCRIPT || option->field == LINE(dependency_file) ||
+                        (option->action == PLUGIN_OPTION &&
+                         !str_listed(value, "/* -fresolution=* -pass-through=* mcpu=* O* thinlto"));
   if (option->action == KEYWORD && (str_equal(value, "defs") || str_equal(value, "undefs")))
     line->no_undefined = str_equal(value, "defs");
   if (option->action == UNRESOLVED)
@@ -178,7 +213,7 @@ static void apply_value(Parser *parser, const LinkerOption *option, const char *
         str_equal(value, "report-all") || str_equal(value, "ignore-in-shared-libs");
 }
 
-static void parse_word(Parser *parser) {
+static void parse_word(LineParser *parser) {
   const Strings *words = &parser->line->words;
   size_t first = parser->at;
   const char *word = words->items[first], *value = NULL;
@@ -186,8 +221,7 @@ static void parse_word(Parser *parser) {
     add_item(parser, ITEM_FILE, word, first);
     return;
   }
-  const LinkerOption *option = match_option(word, &value);
-  if (!option) return;
+  const LinkerOption *option = match_option(parser, word, &value);
   apply_switch(parser, option);
   if (option->action < SKIP_VALUE) return;
   if (!value && first + 1 < words->count) value = words->items[++parser->at];
@@ -199,10 +233,11 @@ const char *line_rooted(Arena *arena, const LinkLine *line, const char *path) {
   return rest ? str_format(arena, "%s%s", line->sysroot, rest) : path;
 }
 
-bool line_parse(Context *ctx, Flavor flavor, const Strings *arguments, LinkLine *line) {
+bool line_parse(Context *ctx, Flavor flavor, const LinkerHelp *help, const Strings *arguments,
+                LinkLine *line) {
   *line = (LinkLine){.flavor = flavor, .output = "a.out", .sysroot = ""};
-  if (!words_expand(ctx, arguments, &line->words)) return false;
-  Parser parser = {.arena = ctx->arena, .line = line};
+  if (!words_expand(ctx, arguments, &line->drained_pipe, &line->words)) return false;
+  LineParser parser = {.arena = ctx->arena, .line = line, .help = help};
   for (; parser.at < line->words.count; parser.at++) parse_word(&parser);
   if (str_equal(line->sysroot, "/")) line->sysroot = "";
   vec_each(folder, &line->folders) *folder = line_rooted(ctx->arena, line, *folder);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "format/words.h"
+#include "runtime/hook/hook.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -28,97 +29,123 @@ static const char *name_under_gcc(Arena *arena) {
   return name;
 }
 
-// clang and icx export nothing of how they chose the linker, so it is read from the parent process.
-typedef struct Clang {
-  const char *program; // NULL if the parent is something else
-  Strings arguments;
-} Clang;
-
-static Clang parent_clang(Context *ctx) {
-  Arena *arena = ctx->arena;
-  Clang clang = {.program = path_real(arena, str_format(arena, "/proc/%d/exe", getppid()))};
-  Span text = {0};
-  if (!clang.program || !strstr(path_base(clang.program), "clang") ||
-      !file_read(arena, str_format(arena, "/proc/%d/cmdline", getppid()), &text))
-    return (Clang){0};
-  Strings words = {0};
-  for (Reader reader = reader_at(text, 0); reader_left(&reader);)
-    vec_push(arena, &words, read_string(&reader));
-  words_expand(ctx, &words, &clang.arguments);
-  return clang;
-}
-
-static const char *name_under_clang(const Clang *clang, const char *name) {
-  const char *path = NULL, *choice = NULL;
-  vec_each(word, &clang->arguments) {
-    if (str_starts(*word, "--ld-path=")) path = str_after(*word, "--ld-path=");
-    if (str_starts(*word, "-fuse-ld=")) choice = str_after(*word, "-fuse-ld=");
-  }
-  if (path) return path;
-  return choice && choice[0] == '/' ? choice : name;
-}
-
-// Its -B folders, COMPILER_PATH, then its own folder, where icx keeps an lld.
-static Strings folders_under_clang(Arena *arena, const Clang *clang, const Strings *compiler_path) {
-  Strings folders = {0};
-  const Strings *arguments = &clang->arguments;
-  for (size_t i = 1; i < arguments->count; i++) {
-    const char *folder = str_after(arguments->items[i], "-B");
-    if (folder && !*folder && i + 1 < arguments->count) folder = arguments->items[++i];
-    if (folder) vec_push(arena, &folders, folder);
-  }
-  strings_extend(arena, &folders, compiler_path);
-  if (arguments->count && strchr(arguments->items[0], '/'))
-    vec_push(arena, &folders, path_folder(arena, arguments->items[0]));
-  if (clang->program) vec_push(arena, &folders, path_folder(arena, clang->program));
-  return folders;
-}
-
 // Another installation's links are passed over too: each would find the other, for ever.
 static bool is_cuweld(Arena *arena, const char *path) {
-  const char *real = path_real(arena, path);
-  return !real || str_equal(path_base(real), "cuweld") || strstr(real, "/libexec/cuweld/") ||
-         path_same_file(real, "/proc/self/exe");
+  const char *real = path_real(arena, path), *folder = real ? path_folder(arena, real) : NULL;
+  return !real || str_equal(path_base(real), "cuweld") || str_ends(folder, "/libexec/cuweld") ||
+         str_ends(folder, "/libexec/cuweld-hook") || path_same_file(real, "/proc/self/exe");
 }
 
-static const char *find_in(Arena *arena, const Strings *folders, const char *name) {
-  vec_each(folder, folders) {
+static bool is_our_folder(Arena *arena, const char *folder) {
+  const char *link = path_join(arena, folder, "real-ld");
+  return path_is_file(link) && is_cuweld(arena, link);
+}
+
+// Without the hook, clang finds cuweld on COMPILER_PATH or by -B. It exports nothing of how it
+// would have chosen otherwise, so it is asked, with its own line.
+static const char *ask_parent_clang(Context *ctx, const char *name) {
+  Arena *arena = ctx->arena;
+  Command ask = {.program = path_real(arena, str_format(arena, "/proc/%d/exe", getppid()))};
+  Strings pieces = str_split(arena, ask.program ? path_base(ask.program) : NULL, "-");
+  Span text;
+  if (!pieces.count || !str_listed(pieces.items[0], "clang clang++ flang") ||
+      strings_contain(&pieces, "wrapper") ||
+      !file_read(arena, str_format(arena, "/proc/%d/cmdline", getppid()), &text))
+    return NULL;
+  for (Reader reader = reader_at(text, 0); reader_left(&reader);) {
+    const char *word = read_string(&reader);
+    if (ask.argv.count && str_equal(*vec_last(&ask.argv), "-B") && is_our_folder(arena, word))
+      ask.argv.count--;
+    else if (word[0] == '@' ? path_is_file(word + 1)
+                            : !str_starts(word, "-B") || !is_our_folder(arena, word + 2))
+      vec_push(arena, &ask.argv, word);
+  }
+  vec_push(arena, &ask.argv, str_format(arena, "-print-prog-name=%s", name));
+  Strings folders = str_split(arena, env_value("COMPILER_PATH"), ":"), others = {0};
+  vec_each(folder, &folders) {
+    if (!is_our_folder(arena, *folder)) vec_push(arena, &others, *folder);
+  }
+  vec_push(arena, &ask.env,
+           str_format(arena, "COMPILER_PATH=%s", strings_join(arena, &others, ":")));
+  Strings lines = str_split(arena, commands_run(ctx, &ask, 1) ? ask.output : NULL, "\n");
+  return lines.count && strchr(*vec_last(&lines), '/') ? *vec_last(&lines) : NULL;
+}
+
+static const char *find_in(Arena *arena, const char *list, const char *name) {
+  Strings folders = str_split(arena, list, ":");
+  vec_each(folder, &folders) {
     const char *path = path_join(arena, *folder, name);
     if (path_is_program(path) && !is_cuweld(arena, path)) return path;
   }
   return NULL;
 }
 
-// `ld` is often a link to one of the others.
-static Flavor flavor_of(Arena *arena, const char *path) {
-  const char *real = path_real(arena, path);
-  const char *names = str_format(arena, "%s %s", path_base(path), real ? path_base(real) : "");
-  if (strstr(names, "mold")) return FLAVOR_MOLD;
-  if (strstr(names, "lld")) return FLAVOR_LLD;
-  return strstr(names, "gold") ? FLAVOR_GOLD : FLAVOR_BFD;
+static const char *const flavor_names[] = {"bfd", "gold", "lld", "mold"};
+
+// A name is in pieces, as x86_64-linux-gnu-ld.gold and ld.lld-19 are.
+static bool flavor_of_name(Arena *arena, const char *path, Flavor *flavor) {
+  Strings pieces = str_split(arena, path ? path_base(path) : NULL, "-.");
+  for (Flavor each = FLAVOR_BFD; each <= FLAVOR_MOLD; each++) {
+    if (!strings_contain(&pieces, flavor_names[each])) continue;
+    *flavor = each;
+    return true;
+  }
+  return false;
 }
 
-bool linker_find(Context *ctx, const char *name, Linker *linker) {
+// `ld` is often a link to one of the others.
+static bool flavor_of_names(Arena *arena, Linker *linker) {
+  return flavor_of_name(arena, path_real(arena, linker->path), &linker->flavor) ||
+         flavor_of_name(arena, linker->name, &linker->flavor);
+}
+
+static const char *find_by_name(Context *ctx, const char **name) {
   Arena *arena = ctx->arena;
-  Strings folders = str_split(arena, env_value("COMPILER_PATH"), ":");
-  Strings path = str_split(arena, env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin", ":");
-  const char *found = NULL;
-  if (str_equal(path_base(name), "real-ld")) {
-    found = find_in(arena, &folders, "real-ld");
-    if (!found) found = find_in(arena, &folders, "collect-ld");
-    name = name_under_gcc(arena);
+  const char *folders = env_value("COMPILER_PATH"), *found = NULL;
+  if (str_equal(path_base(*name), "real-ld")) {
+    found = find_in(arena, folders, "real-ld");
+    if (!found) found = find_in(arena, folders, "collect-ld");
+    *name = name_under_gcc(arena);
   } else {
-    Clang clang = parent_clang(ctx);
-    folders = folders_under_clang(arena, &clang, &folders);
-    name = name_under_clang(&clang, name);
-    if (strchr(name, '/')) found = path_is_program(name) && !is_cuweld(arena, name) ? name : NULL;
-    if (!found) name = path_base(name);
+    found = strchr(*name, '/') && !is_cuweld(arena, *name)
+                ? *name
+                : ask_parent_clang(ctx, path_base(*name));
+    if (found && (!path_is_program(found) || is_cuweld(arena, found))) found = NULL;
+    *name = path_base(*name);
   }
-  if (!found) found = find_in(arena, &folders, name);
-  if (!found) found = find_in(arena, &path, name);
-  if (!found)
+  if (!found) found = find_in(arena, folders, *name);
+  return found ? found
+               : find_in(arena, env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin", *name);
+}
+
+bool linker_find(Context *ctx, const char *name, const char *program, Linker *linker) {
+  *linker = (Linker){program, name, FLAVOR_BFD};
+  bool was_typed = !strchr(name, '/') && !str_equal(name, "real-ld");
+  if (!program || is_cuweld(ctx->arena, program)) {
+    linker->path = find_by_name(ctx, &name);
+    if (!was_typed) linker->name = linker->path;
+  }
+  if (!linker->path)
     return fail(ctx, "missing-tool", "cannot find the host linker %s on COMPILER_PATH or PATH",
                 name);
-  *linker = (Linker){found, flavor_of(arena, found)};
+  flavor_of_names(ctx->arena, linker);
   return true;
+}
+
+Command linker_command(Arena *arena, const Linker *linker) {
+  Command command = {.program = linker->path};
+  vec_push(arena, &command.argv, linker->name);
+  vec_push(arena, &command.env, HOOK_VARIABLE);
+  return command;
+}
+
+// A script may do anything when it is run, so it is run only to link.
+void linker_identify(Context *ctx, Linker *linker) {
+  if (flavor_of_names(ctx->arena, linker) || !path_is_binary(linker->path)) return;
+  Command ask = linker_command(ctx->arena, linker);
+  vec_push(ctx->arena, &ask.argv, "--version");
+  Strings words = str_split(ctx->arena, commands_run(ctx, &ask, 1) ? ask.output : NULL, " \n");
+  if (strings_contain(&words, "gold")) linker->flavor = FLAVOR_GOLD;
+  if (strings_contain(&words, "LLD")) linker->flavor = FLAVOR_LLD;
+  if (strings_contain(&words, "mold")) linker->flavor = FLAVOR_MOLD;
 }

@@ -1,5 +1,7 @@
 #include "host/object.h"
 
+#include "format/offload.h"
+
 #include <inttypes.h>
 
 static bool read_elf(Context *ctx, HostObject *object) {
@@ -19,7 +21,7 @@ static bool read_elf(Context *ctx, HostObject *object) {
   } else {
     object->has_lto = elf_has_gcc_lto(&elf);
     ok = host_symbols_of_object(ctx, &elf, &table, &object->symbols) &&
-         (!elf_section(&elf, ".nvFatBinSegment") ||
+         ((!elf_section(&elf, ".nvFatBinSegment") && !elf_section(&elf, OFFLOAD_SECTION)) ||
           device_contents_read(ctx, &elf, &table, &object->device));
   }
   arena_free(&scratch);
@@ -40,7 +42,17 @@ static bool check_relocatable(Context *ctx, const HostObject *object) {
   return true;
 }
 
-static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool is_member) {
+// The link adds a constructor for such modules, whose call must count as the object's own.
+static void settle_offload(const Catalog *catalog, HostObject *object) {
+  DeviceContents *device = &object->device;
+  while (catalog->leaves_offload && device_contents_offloaded(device)) device->modules.count--;
+  if (catalog->leaves_offload) device->offload_fault = NULL;
+  if (device_contents_offloaded(device))
+    vec_push(catalog->ctx->arena, &object->symbols, (HostSymbol){.name = "__cudaRegisterFunction"});
+}
+
+static HostObject *read_object(Catalog *catalog, const char *name, Span bytes, bool is_member) {
+  Context *ctx = catalog->ctx;
   HostObject *object = arena_new(ctx->arena, HostObject);
   *object =
       (HostObject){.name = name, .bytes = bytes, .kind = file_kind(bytes), .is_member = is_member};
@@ -49,13 +61,15 @@ static HostObject *read_object(Context *ctx, const char *name, Span bytes, bool 
     ok = read_elf(ctx, object);
   } else if (object->kind == FILE_BITCODE) {
     object->has_lto = true;
-    ok = host_symbols_of_bitcode(ctx, name, bytes, &object->symbols);
+    ok = host_symbols_of_bitcode(ctx, name, bytes, &object->symbols) &&
+         device_contents_read_offload(ctx, name, bytes, &object->device);
   } else if (file_kind_is_device_code(object->kind) && !is_member) {
     ok = modules_of_device_file(ctx, name, bytes, &object->device.modules) &&
          check_relocatable(ctx, object);
   } else if (object->kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr)) {
     ok = report_damage(ctx, name, bytes.size, "no whole ELF header");
   }
+  settle_offload(catalog, object);
   return ok ? object : NULL;
 }
 
@@ -64,7 +78,7 @@ HostObject *catalog_object(Catalog *catalog, InputFile *file) {
   HostObject *object = map_get(&catalog->objects, file->path);
   if (object || !input_map(ctx, file)) return object;
   const char *plain = str_after(file->path, "./");
-  object = read_object(ctx, plain ? plain : file->path, file->bytes, false);
+  object = read_object(catalog, plain ? plain : file->path, file->bytes, false);
   map_put(ctx->arena, &catalog->objects, file->path, object);
   return object;
 }
@@ -103,7 +117,7 @@ HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offs
   if (object || !archive_member(ctx, &archive->archive, offset, &member) ||
       !archive_member_load(ctx, &archive->archive, &member))
     return object;
-  object = read_object(ctx, archive_member_title(ctx->arena, &archive->archive, &member),
+  object = read_object(catalog, archive_member_title(ctx->arena, &archive->archive, &member),
                        member.bytes, true);
   if (object) object->offset = offset;
   map_put(ctx->arena, &archive->members, key, object);
@@ -127,12 +141,40 @@ bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *me
   return true;
 }
 
+// The index does not show them, and one with only device functions has no host symbol at all.
+static bool find_offloaded(Catalog *catalog, HostArchive *archive) {
+  ArchiveMember member;
+  archive->is_walked = true;
+  for (uint64_t at = archive->archive.first; at < archive->archive.bytes.size; at = member.next)
+    if (!archive_member(catalog->ctx, &archive->archive, at, &member) ||
+        !archive_member_load(catalog->ctx, &archive->archive, &member) ||
+        (offload_is_in(member.bytes) && !add_member(catalog, archive, at, &archive->offloaded)))
+      return false;
+  return true;
+}
+
+static int compare_offsets(const void *left, const void *right) {
+  uint64_t a = (*(HostObject *const *)left)->offset, b = (*(HostObject *const *)right)->offset;
+  return (a > b) - (a < b);
+}
+
 bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
+  if (!archive->is_walked && !find_offloaded(catalog, archive)) return false;
+  size_t first = members->count;
   vec_each(symbol, &archive->archive.symbols) {
     if (str_starts(symbol->name, WRAPPER_PREFIX) &&
         !add_member(catalog, archive, symbol->member, members))
       return false;
   }
+  // Of two members that define a symbol, the first in the archive counts.
+  vec_each(member, &archive->offloaded) {
+    const Modules *modules = &(*member)->device.modules;
+    if (!modules->count || modules->items[0]->is_offloaded)
+      vec_push(catalog->ctx->arena, members, *member);
+  }
+  if (archive->offloaded.count)
+    vec_sort_items((void *)(members->items + first), members->count - first, sizeof(HostObject *),
+                   compare_offsets);
   return true;
 }
 

@@ -15,7 +15,8 @@ struct HostObject {
   bool has_lto; // Host code from -flto
   HostSymbols symbols;
   DeviceContents device;
-  uint64_t offset; // In its archive
+  unsigned compiler; // The CUDA that compiled it, as 131, once a link has asked. Else 0
+  uint64_t offset;   // In its archive
 
   // Set when a link takes it.
   bool taken;
@@ -35,7 +36,9 @@ typedef struct IndexEntry {
 // An archive and those of its members that have been read.
 typedef struct HostArchive {
   Archive archive;
-  Map members; // By offset
+  Map members;           // By offset
+  HostObjects offloaded; // The members from clang's new offload driver, once `is_walked`
+  bool is_walked;
   Map entries; // By name, once one has been asked for
 } HostArchive;
 
@@ -43,6 +46,7 @@ typedef struct HostArchive {
 typedef struct Catalog {
   Context *ctx;
   Map objects, archives; // By path
+  bool leaves_offload;   // clang has linked the code of its new offload driver already
 } Catalog;
 
 // Each gives NULL after reporting an error.
@@ -50,7 +54,7 @@ HostObject *catalog_object(Catalog *catalog, InputFile *file);
 HostArchive *catalog_archive(Catalog *catalog, InputFile *file);
 HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset);
 bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
-// The members from nvcc -dc, which the index names by their wrappers.
+// The members from nvcc -dc, which the index names by their wrappers, and those from clang.
 bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
 
 // NULL if the archive's index lacks the name.

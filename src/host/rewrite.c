@@ -90,8 +90,10 @@ static const LineItem *item_after_tail(const Inputs *inputs) {
   for (size_t i = inputs->line->items.count; i-- > 0;) {
     const LineItem *item = &inputs->line->items.items[i];
     const char *name = item->kind == ITEM_FILE ? path_base(item->text) : "";
-    if (!str_equal(name, "crtn.o") && !strstr(name, "crtend") && !str_starts(name, "crtfastmath") &&
-        !str_starts(name, "crtoffloadend") && !str_starts(name, "crtprec"))
+    if (!str_listed(
+            name,
+            "crtn.o crtend.o crtendS.o crtfastmath.o crtoffloadend.o crtprec32.o crtprec64.o "
+            "crtprec80.o clang_rt.crtend.o clang_rt.crtend-x86_64.o clang_rt.crtend-aarch64.o"))
       break;
     after = item;
   }

@@ -3,14 +3,14 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef struct Lexer {
+typedef struct ScriptLexer {
   Arena *arena;
   Span rest;
   int sign; // The token if it is punctuation, else 0
   const char *word;
-} Lexer;
+} ScriptLexer;
 
-static void skip(Lexer *lexer, size_t count) {
+static void skip(ScriptLexer *lexer, size_t count) {
   Reader reader = reader_at(lexer->rest, count);
   lexer->rest = read_bytes(&reader, reader_left(&reader));
 }
@@ -20,7 +20,7 @@ static size_t distance_to(Span text, size_t from, const char *end) {
   return found ? (size_t)(found - text.data) : text.size;
 }
 
-static void skip_blank(Lexer *lexer) {
+static void skip_blank(ScriptLexer *lexer) {
   while (lexer->rest.size) {
     if (isspace(lexer->rest.data[0]))
       skip(lexer, 1);
@@ -44,7 +44,7 @@ static size_t word_length(Span text) {
   return length - (text.data[length - 1] == ',');
 }
 
-static bool next_token(Lexer *lexer) {
+static bool next_token(ScriptLexer *lexer) {
   skip_blank(lexer);
   Span text = lexer->rest;
   // A NUL means that this is no script at all.
@@ -63,12 +63,12 @@ static bool next_token(Lexer *lexer) {
   return true;
 }
 
-static void add_step(Lexer *lexer, Script *script, ScriptStepKind kind, bool as_needed) {
+static void add_step(ScriptLexer *lexer, Script *script, ScriptStepKind kind, bool as_needed) {
   vec_push(lexer->arena, &script->steps, (ScriptStep){kind, lexer->word, as_needed});
 }
 
 // Reads "( WORD ... )". Only AS_NEEDED nests inside such a list.
-static void read_list(Lexer *lexer, Script *script, ScriptStepKind kind) {
+static void read_list(ScriptLexer *lexer, Script *script, ScriptStepKind kind) {
   for (size_t depth = 0; next_token(lexer);) {
     if (lexer->sign == '(') depth++;
     if (!depth || (lexer->sign == ')' && !--depth)) return;
@@ -77,7 +77,7 @@ static void read_list(Lexer *lexer, Script *script, ScriptStepKind kind) {
   }
 }
 
-static void read_command(Lexer *lexer, Script *script) {
+static void read_command(ScriptLexer *lexer, Script *script) {
   const char *name = lexer->word;
   Script ignored = {0};
   bool harmless = true;
@@ -103,7 +103,7 @@ static void read_command(Lexer *lexer, Script *script) {
 
 Script script_parse(Arena *arena, Span text) {
   Script script = {.only_inputs = true};
-  Lexer lexer = {.arena = arena, .rest = text};
+  ScriptLexer lexer = {.arena = arena, .rest = text};
   for (size_t depth = 0; next_token(&lexer);) {
     if (lexer.sign == '{' || lexer.sign == '(') depth++;
     if (!depth)

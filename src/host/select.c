@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/heap.h"
 
+#include <fnmatch.h>
+
 typedef struct Pending {
   HostObject *object;
   size_t next; // Its next symbol
@@ -87,12 +89,24 @@ void select_require(Selection *selection, const char *name, const HostObject *us
   refer(selection, name, user, false);
 }
 
+bool select_replaces(const Selection *selection, const HostObject *object) {
+  const Strings *ids = &object->device.linked_ids;
+  return selection->kept_links && ids->count &&
+         map_get(selection->kept_links, ids->items[0]) != object;
+}
+
+// Whether our registration object defines the name.
+static bool is_ours(const Selection *selection, const char *name) {
+  const char *id = selection->kept_links ? str_after(name, REGISTER_PREFIX) : NULL;
+  return id && !map_has(selection->kept_links, id);
+}
+
 // Whether the symbol belongs to a device link that is being replaced.
 static bool is_replaced(const Selection *selection, const HostObject *object,
                         const HostSymbol *symbol) {
-  return selection->replace_links && (str_starts(symbol->name, REGISTER_PREFIX) ||
-                                      (!symbol->defined && object->device.linked_ids.count &&
-                                       str_starts(symbol->name, WRAPPER_PREFIX)));
+  return is_ours(selection, symbol->name) ||
+         (select_replaces(selection, object) &&
+          str_starts(symbol->name, symbol->defined ? REGISTER_PREFIX : WRAPPER_PREFIX));
 }
 
 static HostObject *offered_object(Selection *selection, Offer offer) {
@@ -118,7 +132,9 @@ static Rank rank_of(Selection *selection, Offer offer, const char *name) {
 
 // Fortran's BLOCK DATA relies on a common symbol taking the member that gives it a value.
 static bool replaces_common(Selection *selection, const Symbol *symbol, Offer offer) {
-  if (symbol->resolution != RESOLUTION_COMMON || flavor_of(selection) == FLAVOR_GOLD) return false;
+  if (symbol->resolution != RESOLUTION_COMMON || flavor_of(selection) == FLAVOR_GOLD ||
+      selection->inputs->line->commons_take_nothing)
+    return false;
   const HostSymbol *definition = offered_definition(selection, offer, symbol->name);
   return definition && !definition->common && !definition->weak && !definition->function;
 }
@@ -196,7 +212,10 @@ static bool outranks(Selection *selection, const Symbol *symbol, Offer offer) {
 
 // True if a member was taken.
 static bool consider(Selection *selection, const char *name, Offer offer) {
-  if (selection->replace_links && str_starts(name, REGISTER_PREFIX)) return false;
+  if (is_ours(selection, name)) return false;
+  vec_each(pattern, &selection->inputs->line->undefined_patterns) {
+    if (fnmatch(*pattern, name, 0) == 0) select_require(selection, name, NULL);
+  }
   Symbol *symbol =
       remembers_archives(selection) ? intern(selection, name) : selected_symbol(selection, name);
   if (!symbol) return false;
@@ -209,13 +228,14 @@ static bool consider(Selection *selection, const char *name, Offer offer) {
 // GNU ld goes over an archive's index until a pass takes nothing. This keeps that order, but after
 // the first pass visits only the entries whose symbols have become undefined or common. A step is
 // a place in the passes laid end to end.
-typedef struct Search {
+typedef struct ArchiveSearch {
   HostArchive *archive;
   Heap steps;
   size_t needed_seen, objects_seen;
-} Search;
+} ArchiveSearch;
 
-static void plan_visits(Selection *selection, Search *search, const char *name, uint64_t step) {
+static void plan_visits(Selection *selection, ArchiveSearch *search, const char *name,
+                        uint64_t step) {
   size_t count = search->archive->archive.symbols.count;
   for (const IndexEntry *entry = catalog_index_entry(selection->catalog, search->archive, name);
        entry; entry = entry->next) {
@@ -224,7 +244,7 @@ static void plan_visits(Selection *selection, Search *search, const char *name, 
   }
 }
 
-static void plan_new_visits(Selection *selection, Search *search, uint64_t step) {
+static void plan_new_visits(Selection *selection, ArchiveSearch *search, uint64_t step) {
   while (search->needed_seen < selection->needed.count)
     plan_visits(selection, search, selection->needed.items[search->needed_seen++]->name, step);
   while (search->objects_seen < selection->objects.count) {
@@ -236,7 +256,7 @@ static void plan_new_visits(Selection *selection, Search *search, uint64_t step)
 }
 
 static bool search_archive(Selection *selection, Input *input, HostArchive *archive) {
-  Search search = {archive, {0}, selection->needed.count, selection->objects.count};
+  ArchiveSearch search = {archive, {0}, selection->needed.count, selection->objects.count};
   const ArchiveSymbol *index = archive->archive.symbols.items;
   size_t count = archive->archive.symbols.count;
   bool any = false;
@@ -348,10 +368,12 @@ static void add_new_inputs(Selection *selection) {
   if (remembers_archives(selection)) take_offers(selection);
 }
 
-bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, bool replace_links) {
+bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, const Map *kept_links) {
   vec_each(object, &selection->objects) (*object)->taken = false;
-  *selection = (Selection){inputs->ctx, inputs, catalog, .replace_links = replace_links};
+  *selection = (Selection){inputs->ctx, inputs, catalog, .kept_links = kept_links};
   const LinkLine *line = inputs->line;
+  vec_each(input, &inputs->list)
+    catalog->leaves_offload |= (*input)->file && (*input)->file->sniff.is_offload_link;
   vec_each(name, &line->defined) intern(selection, *name)->resolution = RESOLUTION_STRONG;
   vec_each(name, &line->undefined) select_require(selection, *name, NULL);
   if (line->entry) select_require(selection, line->entry, NULL);

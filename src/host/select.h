@@ -33,7 +33,9 @@ typedef struct Selection {
   Context *ctx;
   Inputs *inputs;
   Catalog *catalog;
-  bool replace_links; // Device links on the line are treated as gone, and ours as there
+  // NULL to take the line as it is. Else the device links on it count as gone, and ours as there,
+  // but for these: each maps the ids of its modules to its HostObject.
+  const Map *kept_links;
   Map symbols;
   VEC(Symbol *) needed; // Each symbol that was ever undefined
   HostObjects objects;  // All that are taken, shared libraries too, in order
@@ -44,7 +46,9 @@ typedef struct Selection {
 } Selection;
 
 // Goes over the line once, as the linker would without cuweld.
-bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, bool replace_links);
+bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, const Map *kept_links);
+// Whether the object holds a device link that counts as gone.
+bool select_replaces(const Selection *selection, const HostObject *object);
 // Goes over all its libraries as one more group, with any inputs added since.
 bool select_again(Selection *selection);
 // Adds a reference, which select_again then serves.

@@ -1,10 +1,11 @@
 // Every link under cuweld pays for this, so it reads a few small pieces of each object and maps
-// nothing: nvcc gives each object that it makes a section of one name.
+// nothing: nvcc gives each object that it makes a section of one name, and so does clang.
 #include "host/sniff.h"
 
 #include "base/buffer.h"
 #include "base/path.h"
 #include "format/archive.h"
+#include "format/offload.h"
 #include "format/record.h"
 
 #include <ar.h>
@@ -17,14 +18,14 @@
 enum { HEAD_SIZE = 1024, LONGEST_PTX_COMMENT = 1 << 16 };
 
 // A file, or a member inside one.
-typedef struct Source {
+typedef struct Extent {
   Buffer *scratch;
   int fd;
   uint64_t start, size;
-} Source;
+} Extent;
 
 // The bytes hold until the next call.
-static Span piece(const Source *source, uint64_t offset, uint64_t size) {
+static Span piece(const Extent *source, uint64_t offset, uint64_t size) {
   Buffer *scratch = source->scratch;
   if (offset >= source->size) return (Span){0};
   if (size > source->size - offset) size = source->size - offset;
@@ -33,17 +34,27 @@ static Span piece(const Source *source, uint64_t offset, uint64_t size) {
   return span_of(scratch->data, got > 0 ? (size_t)got : 0);
 }
 
-static void read_piece(const Source *source, uint64_t offset, void *value, size_t size) {
+static void read_piece(const Extent *source, uint64_t offset, void *value, size_t size) {
   Reader reader = reader_at(piece(source, offset, size), 0);
   read_into(&reader, value, size);
 }
 
 // Under -flto there are no sections yet, and only the symbols tell.
-static bool mentions_registration(const Source *source) {
-  return span_contains(piece(source, 0, source->size), "__cudaRegister");
+static bool mentions_registration(const Extent *source) {
+  Span text = piece(source, 0, source->size);
+  return span_contains(text, "__cudaRegister") || span_contains(text, OFFLOAD_VARIABLE);
 }
 
-static bool object_has_cuda(const Source *source, const Elf64_Ehdr *header) {
+// It registers every row of the link. `clang -r` gives its own rows a longer name.
+static bool reads_all_offload_rows(const Extent *source) {
+  static const char older[] = "__start_cuda_offloading_entries",
+                    newer[] = "__start_llvm_offload_entries";
+  Span text = piece(source, 0, source->size);
+  return text.size && (memmem(text.data, text.size, older, sizeof older) ||
+                       memmem(text.data, text.size, newer, sizeof newer));
+}
+
+static Span section_names(const Extent *source, const Elf64_Ehdr *header) {
   Elf64_Shdr names;
   uint64_t index = header->e_shstrndx;
   if (index == SHN_XINDEX) {
@@ -51,12 +62,20 @@ static bool object_has_cuda(const Source *source, const Elf64_Ehdr *header) {
     index = names.sh_link;
   }
   read_piece(source, header->e_shoff + index * sizeof names, &names, sizeof names);
-  Span text = piece(source, names.sh_offset, names.sh_size);
-  return span_contains(text, ".nvFatBinSegment") ||
-         (span_contains(text, ".gnu.lto_.symtab") && mentions_registration(source));
+  return piece(source, names.sh_offset, names.sh_size);
 }
 
-static bool shared_has_record(const Source *source, const Elf64_Ehdr *header) {
+static void sniff_object(const Extent *source, const Elf64_Ehdr *header, Sniff *sniff) {
+  Span text = section_names(source, header);
+  bool has_lto = span_contains(text, ".gnu.lto_.symtab"),
+       has_offload = span_contains(text, "offload");
+  sniff->has_cuda = span_contains(text, ".nvFatBinSegment") ||
+                    (has_offload && span_contains(text, OFFLOAD_SECTION)) ||
+                    (has_lto && mentions_registration(source));
+  sniff->is_offload_link = has_offload && reads_all_offload_rows(source);
+}
+
+static bool shared_has_record(const Extent *source, const Elf64_Ehdr *header) {
   Span table = piece(source, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
   Reader reader =
       reader_at(span_of(arena_copy(source->scratch->arena, table.data, table.size), table.size), 0);
@@ -70,41 +89,48 @@ static bool shared_has_record(const Source *source, const Elf64_Ehdr *header) {
   return false;
 }
 
-static Sniff sniff_plain(const Source *source, Span head) {
-  Sniff sniff = {.kind = file_kind(head)};
+static Sniff sniff_plain(const Extent *source, Span head) {
+  Sniff sniff = {file_kind(head), .machine = machine_of(head)};
   Elf64_Ehdr header;
-  bool elf = elf_header(head, &header);
-  sniff.foreign = (sniff.kind == FILE_FOREIGN_ELF && head.size >= sizeof header) ||
-                  (elf && header.e_machine != EM_X86_64 && header.e_machine != EM_CUDA);
-  if (sniff.kind == FILE_OBJECT) sniff.has_cuda = object_has_cuda(source, &header);
-  if (sniff.kind == FILE_SHARED) sniff.has_cuda = shared_has_record(source, &header);
+  elf_header(head, &header);
+  if (sniff.kind == FILE_OBJECT) sniff_object(source, &header, &sniff);
+  if (sniff.kind == FILE_SHARED || sniff.kind == FILE_PROGRAM)
+    sniff.has_cuda = shared_has_record(source, &header);
+  if (sniff.kind == FILE_SHARED)
+    sniff.has_modules = span_contains(section_names(source, &header), "__nv_relfatbin");
   if (sniff.kind == FILE_BITCODE) sniff.has_cuda = mentions_registration(source);
   return sniff;
 }
 
-// The first object also tells whether the archive is foreign.
-static void sniff_members(const Source *archive, bool only_first, Sniff *sniff) {
+static void sniff_members(const Extent *archive, bool only_first, Sniff *sniff) {
   struct ar_hdr header;
-  for (uint64_t at = SARMAG; !sniff->has_cuda && !sniff->foreign;) {
+  for (uint64_t at = SARMAG; !sniff->has_cuda;) {
     Reader reader = reader_at(piece(archive, at, sizeof header + sizeof(Elf64_Ehdr)), 0);
     read_into(&reader, &header, sizeof header);
     if (reader.failed) return;
     header.ar_fmag[0] = 0;
-    Source member = {archive->scratch, archive->fd, at + sizeof header,
+    Extent member = {archive->scratch, archive->fd, at + sizeof header,
                      strtoull(header.ar_size, NULL, 10)};
     if (member.size > archive->size - member.start) return;
-    Sniff inner = sniff_plain(&member, read_bytes(&reader, reader_left(&reader)));
-    sniff->has_cuda = inner.has_cuda;
-    sniff->foreign = inner.foreign;
-    if (only_first && inner.kind == FILE_OBJECT) return;
+    Span head = read_bytes(&reader, reader_left(&reader));
     at = member.start + member.size + (member.size & 1);
+    uint64_t name = memcmp(header.ar_name, "#1/", 3) ? 0 : strtoull(header.ar_name + 3, NULL, 10);
+    if (name && name <= member.size) {
+      member.start += name;
+      member.size -= name;
+      head = piece(&member, 0, sizeof(Elf64_Ehdr));
+    }
+    Sniff inner = sniff_plain(&member, head);
+    sniff->has_cuda = inner.has_cuda;
+    if (!sniff->machine) sniff->machine = inner.machine;
+    if (inner.kind == FILE_FOREIGN_ELF || (only_first && inner.kind == FILE_OBJECT)) return;
   }
 }
 
 // A static link names thousands of the system's members. There the index must do. It shows every
 // -dc member, and all but rare others, for which cuweld would only add libraries that the line
 // lacks.
-static bool is_plain_system_archive(const Source *archive, const char *path) {
+static bool is_plain_system_archive(const Extent *archive, const char *path) {
   struct ar_hdr header;
   if (!str_starts(path, "/usr/lib/") && !str_starts(path, "/lib/")) return false;
   read_piece(archive, SARMAG, &header, sizeof header);
@@ -112,12 +138,13 @@ static bool is_plain_system_archive(const Source *archive, const char *path) {
   if (memcmp(header.ar_name, "/ ", 2) != 0) return false;
   Span index = piece(archive, SARMAG + sizeof header, strtoull(header.ar_size, NULL, 10));
   return !span_contains(index, "fatbinwrap") && !span_contains(index, "cuda") &&
-         !span_contains(index, "__device_stub") && !str_starts(path_base(path), "libcu");
+         !span_contains(index, "__device_stub") && !span_contains(index, "offloading.entry") &&
+         !str_starts(path_base(path), "libcu");
 }
 
 static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth);
 
-static void sniff_thin_members(const Source *source, const char *path, Sniff *sniff,
+static void sniff_thin_members(const Extent *source, const char *path, Sniff *sniff,
                                unsigned depth) {
   // The real link reports a damaged archive, so what is found here is not kept.
   Arena arena = {.on_exhausted = source->scratch->arena->on_exhausted};
@@ -130,20 +157,23 @@ static void sniff_thin_members(const Source *source, const char *path, Sniff *sn
   for (uint64_t at = archive.first; ok && at < text.size && !sniff->has_cuda; at = member.next) {
     Sniff inner;
     ok = archive_member(&quiet, &archive, at, &member);
-    if (ok &&
-        sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
-                       &inner, depth + 1))
-      sniff->has_cuda = inner.has_cuda;
+    if (!ok ||
+        !sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
+                        &inner, depth + 1))
+      continue;
+    sniff->has_cuda = inner.has_cuda;
+    if (!sniff->machine) sniff->machine = inner.machine;
   }
   arena_free(&arena);
 }
 
 static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth) {
-  Source source = {scratch, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, 0};
   struct stat status;
+  *sniff = (Sniff){0};
+  if (stat(path, &status) != 0) return false;
+  if (!S_ISREG(status.st_mode)) return true; // Even opening a pipe would disturb its writer
+  Extent source = {scratch, open(path, O_RDONLY | O_CLOEXEC), 0, (uint64_t)status.st_size};
   if (source.fd < 0) return false;
-  if (fstat(source.fd, &status) == 0 && S_ISREG(status.st_mode))
-    source.size = (uint64_t)status.st_size;
   Span head = piece(&source, 0, HEAD_SIZE);
   bool thin = span_starts(head, "!<thin>");
   *sniff = sniff_plain(&source, head);

@@ -2,11 +2,14 @@
 #pragma once
 #include "base/context.h"
 #include "format/kind.h"
+#include "format/processor.h"
 
 typedef struct Sniff {
   FileKind kind;
-  bool foreign;  // For another processor, so a search for a library passes over it
-  bool has_cuda; // Device code, or in a shared library cuweld's record
+  Machine machine;      // For an archive, that of its first object
+  bool has_cuda;        // Device code, or in a shared library cuweld's record
+  bool has_modules;     // A shared library with -dc modules, whoever linked it
+  bool is_offload_link; // The object in which clang-linker-wrapper hands over what it linked
 } Sniff;
 
 // `scratch` is reused between calls. False, with errno set, if the file cannot be opened.

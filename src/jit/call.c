@@ -29,8 +29,18 @@ void call_enter(cuweld_link *link) {
   fesetenv(FE_DFL_ENV);
 }
 
+// The log shows a failed look-up or launch only until the next call.
+static void forget_failed_call(cuweld_link *link) {
+  Context *ctx = link->ctx;
+  if (link->kept == ctx->diagnostics.count) return;
+  Diagnostics kept = {ctx->diagnostics.items, link->kept, 0};
+  ctx->diagnostics = (Diagnostics){0};
+  ctx->reported = (Map){0};
+  report_all(ctx, &kept);
+}
+
 bool call_is_timely(cuweld_link *link, CallKind kind, const char *function) {
-  diagnostics_truncate(link->ctx, link->kept);
+  forget_failed_call(link);
   bool finished = link->product.code.size;
   if (kind == CALL_ASK || finished == (kind == CALL_USE)) return true;
   return fail(link->ctx, "usage", "%s was called %s cuweld_link_finish", function,

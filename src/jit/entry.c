@@ -22,3 +22,28 @@ Strings entry_read_strings(Arena *arena, Reader *entry) {
     vec_push(arena, &strings, read_string(entry));
   return strings;
 }
+
+void entry_add_diagnostics(Buffer *entry, const Diagnostics *diagnostics) {
+  vec_each(each, diagnostics) {
+    buffer_add_u32(entry, (*each)->severity);
+    buffer_add_string(entry, (*each)->code);
+    buffer_add_string(entry, (*each)->message);
+    buffer_add_string(entry, (*each)->fix ? (*each)->fix : "");
+    entry_add_strings(entry, &(*each)->details);
+  }
+}
+
+Diagnostics entry_read_diagnostics(Arena *arena, Reader *entry) {
+  Diagnostics diagnostics = {0};
+  while (reader_left(entry)) {
+    Diagnostic *each = arena_new(arena, Diagnostic);
+    each->severity = read_u32(entry) == SEVERITY_NOTE ? SEVERITY_NOTE : SEVERITY_WARNING;
+    each->code = read_string(entry);
+    each->message = read_string(entry);
+    const char *fix = read_string(entry);
+    each->fix = *fix ? fix : NULL;
+    each->details = entry_read_strings(arena, entry);
+    vec_push(arena, &diagnostics, each);
+  }
+  return diagnostics;
+}

@@ -1,13 +1,12 @@
 #include "jit/finish.h"
 
+#include "device/log.h"
 #include "jit/resolve.h"
 #include "jit/source.h"
 
-#include <string.h>
-
 static void report_output(Context *ctx, const char *tool, const char *log) {
   if (!*log) return;
-  Severity severity = strstr(log, "warning") ? SEVERITY_WARNING : SEVERITY_NOTE;
+  Severity severity = log_warns(log) ? SEVERITY_WARNING : SEVERITY_NOTE;
   report_log(ctx, report(ctx, severity, "compiler-output", "%s said:", tool), log);
 }
 
@@ -34,13 +33,14 @@ static bool each_source(cuweld_link *link, bool (*step)(cuweld_link *, Source *)
 }
 
 static Digest final_key(const cuweld_link *link) {
-  Digest key = link_key(link, "nvjitlink 1", LIBRARY_NVJITLINK);
+  Digest key = link_key(link, "nvjitlink 2", LIBRARY_NVJITLINK);
   digest_add_strings(&key, &link->options);
   digest_add_strings(&key, &link->required);
   vec_each(source, &link->sources) digest_add_digest(&key, (*source)->key);
   vec_each(input, &link->inputs) {
     digest_add_digest(&key, input->module->digest);
-    digest_add_number(&key, input->optional);
+    digest_add_number(&key, 2 * (input->module->codegen != NULL) + input->optional);
+    digest_add_text(&key, input->module->name); // Its messages are kept with it
   }
   return key;
 }
@@ -54,7 +54,6 @@ static bool build(cuweld_link *link, Product *product) {
     strings_extend(arena, &product->lowered, &(*source)->product.lowered);
     buffer_add_text(&log, (*source)->product.log);
   }
-  buffer_add_text(&log, product->log);
   product->log = buffer_text(&log);
   return true;
 }
@@ -86,7 +85,8 @@ bool link_finish(cuweld_link *link) {
     if (!build(link, &product)) return false;
     if (keys_hold(link)) product_put(&link->cache, key, &product);
   }
-  report_output(link->ctx, "NVRTC or nvJitLink", product.log);
+  report_output(link->ctx, "NVRTC", product.log);
+  report_all(link->ctx, &product.messages);
   link->product = product;
   return true;
 }

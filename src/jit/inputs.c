@@ -8,16 +8,19 @@ static Span own_copy(Arena *arena, Span bytes) {
   return span_of(str_of_span(arena, bytes), bytes.size);
 }
 
-static void add_modules(cuweld_link *link, const Modules *modules, bool optional) {
+static void add_modules(cuweld_link *link, const Modules *modules, const HostSymbols *host,
+                        bool optional) {
   vec_each(module, modules)
-    vec_push(link->ctx->arena, &link->inputs, (Input){*module, optional, 0});
+    vec_push(link->ctx->arena, &link->inputs, (CompiledInput){*module, host, optional});
 }
 
-static bool read_object(Context *ctx, const char *name, Span bytes, DeviceContents *contents) {
+static bool read_object(Context *ctx, const char *name, Span bytes, DeviceContents *contents,
+                        HostSymbols *host) {
   ElfFile elf;
   ElfSymbols symbols;
   return elf_read(ctx, name, bytes, &elf) && elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols) &&
-         device_contents_read(ctx, &elf, &symbols, contents);
+         device_contents_read(ctx, &elf, &symbols, contents) &&
+         host_symbols_of_object(ctx, &elf, &symbols, host);
 }
 
 static bool lacks_relocatable_code(Context *ctx, const char *name) {
@@ -30,8 +33,10 @@ static bool lacks_relocatable_code(Context *ctx, const char *name) {
 
 static bool add_object(cuweld_link *link, const char *name, Span bytes, bool optional) {
   DeviceContents contents;
-  if (!read_object(link->ctx, name, own_copy(link->ctx->arena, bytes), &contents)) return false;
-  add_modules(link, &contents.modules, optional);
+  HostSymbols *host = arena_new(link->ctx->arena, HostSymbols);
+  if (!read_object(link->ctx, name, own_copy(link->ctx->arena, bytes), &contents, host))
+    return false;
+  add_modules(link, &contents.modules, host, optional);
   return contents.modules.count || optional || lacks_relocatable_code(link->ctx, name);
 }
 
@@ -39,7 +44,7 @@ static bool add_device_file(cuweld_link *link, const char *name, Span bytes, boo
   Modules modules = {0};
   if (!modules_of_device_file(link->ctx, name, own_copy(link->ctx->arena, bytes), &modules))
     return false;
-  add_modules(link, &modules, optional);
+  add_modules(link, &modules, NULL, optional);
   return true;
 }
 

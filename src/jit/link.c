@@ -19,16 +19,16 @@ bool link_settle_arch(cuweld_link *link) {
 // are kept, and their toolkit is asked first for the others.
 bool link_find_libraries(cuweld_link *link, unsigned wanted) {
   Context *ctx = link->ctx;
-  for (Library library = 0; library < LIBRARY_COUNT; library++)
+  for (NvLibrary library = 0; library < LIBRARY_COUNT; library++)
     if (link->libraries.paths[library]) wanted &= ~(1U << library);
   if (!wanted) return true;
-  Libraries found;
+  NvLibraries found;
   if (!libraries_in(ctx, link->libraries.toolkit, wanted, &found) &&
       !libraries_find(ctx, link->cuda_home, wanted, &found))
     return false;
   if (!link->libraries.toolkit || found.paths[LIBRARY_NVRTC])
     link->libraries.toolkit = found.toolkit;
-  for (Library library = 0; library < LIBRARY_COUNT; library++)
+  for (NvLibrary library = 0; library < LIBRARY_COUNT; library++)
     if (found.paths[library]) link->libraries.paths[library] = found.paths[library];
   return true;
 }
@@ -47,7 +47,7 @@ void link_set_header(cuweld_link *link, const char *name, const char *text) {
   vec_push(link->ctx->arena, &link->header_texts, text);
 }
 
-Digest link_key(const cuweld_link *link, const char *purpose, Library maker) {
+Digest link_key(const cuweld_link *link, const char *purpose, NvLibrary maker) {
   Digest key = cache_key(purpose);
   digest_add_text(&key, CUWELD_VERSION);
   digest_add_text(&key, arch_name(link->ctx->arena, "", link->arch));
@@ -63,6 +63,7 @@ bool product_get(Cache *cache, Digest key, Product *product) {
   stored.lowered = entry_read_strings(cache->ctx->arena, &entry);
   stored.log = read_string(&entry);
   stored.version = read_u32(&entry);
+  stored.messages = entry_read_diagnostics(cache->ctx->arena, &entry);
   if (!entry.failed) *product = stored;
   return !entry.failed;
 }
@@ -74,5 +75,6 @@ void product_put(Cache *cache, Digest key, const Product *product) {
   entry_add_strings(&entry, &product->lowered);
   buffer_add_string(&entry, product->log);
   buffer_add_u32(&entry, product->version);
+  entry_add_diagnostics(&entry, &product->messages);
   cache_put(cache, key, buffer_span(&entry));
 }

@@ -1,9 +1,11 @@
-// What a cuweld_link holds.
+// The `jit` room is libcuweld, the C interface of include/cuweld.h. It compiles sources to LTO-IR
+// with NVRTC, hands them and any compiled inputs to the `device` room, keeps the cubin in the
+// cache, and loads it. This file is what one cuweld_link holds.
 #pragma once
-#include "base/buffer.h"
 #include "cache/cache.h"
-#include "format/module.h"
+#include "format/host_symbols.h"
 #include "jit/headers.h"
+#include "options/codegen.h"
 #include "toolkit/gpu.h"
 #include "toolkit/libraries.h"
 
@@ -13,9 +15,10 @@
 // What compiling or linking makes, and what the cache stores.
 typedef struct Product {
   Span code;
-  Strings lowered; // One for each name expression
-  const char *log;
-  unsigned version; // Of the library that made it
+  Strings lowered;      // One for each name expression
+  const char *log;      // NVRTC's
+  Diagnostics messages; // The device link's
+  unsigned version;     // Of the library that made it
 } Product;
 
 typedef struct Source {
@@ -26,25 +29,26 @@ typedef struct Source {
   bool alone;    // It is all that is linked, so storing the cubin is enough
   bool compiled; // NVRTC has run on it
   Headers headers;
+  Codegen codegen; // Once it is being linked
   Product product; // LTO-IR, once it has been compiled
 } Source;
 
-typedef struct Input {
+typedef struct CompiledInput {
   Module *module;
-  bool optional;  // An archive's member, which is linked only if it is needed
-  unsigned needs; // The nvJitLink that it is known to need, or 0
-} Input;
+  const HostSymbols *host; // Of its object, or NULL
+  bool optional;           // An archive's member that has not been needed yet
+} CompiledInput;
 
 struct cuweld_link {
   Context *ctx;
   Cache cache;
   const char *cuda_home;
   Arch arch; // Its number is 0 until it is given or the device is asked
-  Libraries libraries;
+  NvLibraries libraries;
 
   VEC(Source *) sources;
   Strings header_names, header_texts;
-  VEC(Input) inputs;
+  VEC(CompiledInput) inputs;
   Strings options, required;
   struct LinkFfts *ffts;
 
@@ -69,7 +73,7 @@ bool link_find_libraries(cuweld_link *link, unsigned wanted);
 // Adds a header, or replaces the one of that name. It borrows both strings.
 void link_set_header(cuweld_link *link, const char *name, const char *text);
 // Starts a cache key with what every product of the link depends on.
-Digest link_key(const cuweld_link *link, const char *purpose, Library maker);
+Digest link_key(const cuweld_link *link, const char *purpose, NvLibrary maker);
 
 bool product_get(Cache *cache, Digest key, Product *product);
 void product_put(Cache *cache, Digest key, const Product *product);

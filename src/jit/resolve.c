@@ -1,85 +1,61 @@
-// LTO-IR shows no symbols, so only a failed link tells what the sources need from archives. The
-// link is tried again for as long as that brings in new members.
 #include "jit/resolve.h"
 
-#include "jit/faults.h"
+#include "device/core.h"
+#include "device/jitlink.h"
 #include "jit/inputs.h"
-#include "jit/members.h"
 #include "jit/names.h"
+#include "jit/source.h"
 
 #include <string.h>
 
-static void add_inputs(cuweld_link *link, size_t first, Units *units) {
-  for (const Input *input = link->inputs.items; first < link->inputs.count; first++)
-    vec_push(
-        link->ctx->arena, units,
-        (Unit){input[first].module, NULL, !input[first].optional, .needs = input[first].needs});
-}
-
-static bool prepare_units(cuweld_link *link, Units *units) {
-  bool ok = true;
-  vec_each(unit, units) ok = (!unit->chosen || unit_prepare(link, unit)) && ok;
-  return ok;
-}
-
-// With LTO-IR alone, nvJitLink stops at the first undefined symbol. Beside any other code, it names
-// them all.
-static const char empty_ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
-
-static bool run_link(cuweld_link *link, const Units *units, bool name_all, Linkage *job) {
-  Arena *arena = link->ctx->arena;
-  *job = (Linkage){0};
-  vec_push(arena, &job->options, arch_name(arena, "-arch=sm_", link->arch));
-  vec_each(unit, units) {
-    if (!unit->chosen) continue;
-    vec_push(arena, &job->pieces, unit->piece);
-    if (unit_is_lto(unit)) strings_add_once(arena, &job->options, "-lto");
+static Span compile_source(void *data, const Module *module) {
+  cuweld_link *link = data;
+  vec_each(source, &link->sources) {
+    if (module->codegen == &(*source)->codegen) return source_cubin(link, *source);
   }
-  if (name_all) vec_push(arena, &job->pieces, (Piece){PIECE_PTX, "empty", span_of_text(empty_ptx)});
-  strings_extend(arena, &job->options, &link->options);
-  return nvjitlink_run(link->ctx, &link->libraries, job);
+  return (Span){0};
 }
 
-static Strings undefined_names(cuweld_link *link, const Units *units, const Linkage *failed) {
+static Module *module_of_source(cuweld_link *link, Source *source) {
   Arena *arena = link->ctx->arena;
-  Strings names = {0};
-  Linkage again;
-  faults_add_names(arena, failed->log, "Unresolved extern ", &names);
-  if (names.count && run_link(link, units, true, &again)) failed = &again;
-  faults_add_names(arena, failed->log, "Undefined reference to ", &names);
-  return names;
+  Module *module = module_of_ltoir(arena, source->name, source->product.code);
+  source->codegen = codegen_of_nvrtc(arena, &source->options);
+  module->codegen = &source->codegen;
+  module->compiler = source->product.version;
+  return module;
 }
 
 // Launches from the device and grid-wide groups call into the toolkit's own archive.
-static bool offer_device_runtime(cuweld_link *link, const Strings *names, Units *units) {
-  bool wanted = false;
-  vec_each(name, names) wanted |= str_starts(*name, "__cuda") || str_starts(*name, "cuda");
-  const char *path =
-      wanted ? toolkit_library(link->ctx->arena, link->libraries.toolkit, "libcudadevrt.a") : NULL;
-  vec_each(unit, units) {
-    if (module_is_device_runtime(unit->module)) return true;
+static bool add_device_runtime(cuweld_link *link) {
+  vec_each(input, &link->inputs) {
+    if (module_is_device_runtime(input->module)) return true;
   }
-  size_t first = link->inputs.count;
-  if (path && !inputs_add_file(link, path)) return false;
-  add_inputs(link, first, units);
+  const char *path = toolkit_library(link->ctx->arena, link->libraries.toolkit, "libcudadevrt.a");
+  return !path || inputs_add_file(link, path);
+}
+
+static bool offer(void *data, bool runtime, Spares *spares) {
+  cuweld_link *link = data;
+  if (runtime && !add_device_runtime(link)) return false;
+  vec_each(input, &link->inputs) {
+    if (input->optional && module_is_device_runtime(input->module) == runtime)
+      vec_push(link->ctx->arena, spares, (Spare){input->module, input->host, input_at});
+  }
   return true;
 }
 
-static bool link_until_complete(cuweld_link *link, Units *units, Linkage *job) {
-  for (bool grew = true;;) {
-    if (!prepare_units(link, units) || !faults_check_units(link, units) ||
-        !run_link(link, units, false, job))
-      return false;
-    if (job->code.size) return faults_check_release(link, units, job);
-    Strings names = job->refused ? (Strings){0} : undefined_names(link, units, job);
-    if (!names.count) return faults_report_failure(link, units, job);
-    if (!offer_device_runtime(link, &names, units) || !members_choose(link, units, &names, &grew))
-      return false;
-    if (!grew) return faults_report_undefined(link, units, &names);
+static bool take(void *data, const Spares *chosen, PlanRequest *now) {
+  cuweld_link *link = data;
+  vec_each(spare, chosen) {
+    if (link->inputs.items[spare->handle].optional)
+      vec_push(link->ctx->arena, &now->modules, spare->module);
+    link->inputs.items[spare->handle].optional = false;
   }
+  return true;
 }
 
 static bool has_symbol(Arena *arena, const Cubin *cubin, const char *name) {
+  if (!cubin) return false;
   vec_each(symbol, &cubin->symbols) {
     if ((*symbol)->defined && symbol_answers_to(arena, *symbol, name)) return true;
   }
@@ -114,17 +90,66 @@ static bool check_result(cuweld_link *link, Span code) {
   return !error_count(ctx);
 }
 
+// A required name is spelled as in the source, so the device link cannot look for it.
+static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *start) {
+  Arena *arena = link->ctx->arena;
+  Spares spares = {0};
+  Modules modules = {0};
+  offer(link, false, &spares);
+  if (!link->required.count) return start->modules.count || take(link, &spares, start);
+  vec_each(input, &link->inputs) vec_push(arena, &modules, input->module);
+  if (!backend->show_symbols(link->ctx, backend, &modules, true)) return false;
+  vec_each(name, &link->required) {
+    bool is_present = false;
+    vec_each(module, &start->modules) is_present |= has_symbol(arena, (*module)->cubin, *name);
+    Spares chosen = {0};
+    vec_each(spare, &spares) {
+      if (!chosen.count && has_symbol(arena, spare->module->cubin, *name))
+        vec_push(arena, &chosen, *spare);
+    }
+    if (!chosen.count) chosen = opaque_spares(arena, &spares);
+    if (!is_present) take(link, &chosen, start);
+  }
+  return start->modules.count ||
+         fail(link->ctx, "unknown-name", "`%s` is required, and no input defines it",
+              link->required.items[0]);
+}
+
+// A finished cubin may be a link's only input, to be loaded as it is.
+static Span finished_cubin(const cuweld_link *link, const Modules *modules) {
+  const Module *only = modules->items[0];
+  bool is_finished = modules->count == 1 && only->cubin && !only->cubin->relocatable &&
+                     module_entry(only, CODE_CUBIN, link->arch);
+  return is_finished ? only->cubin->elf.bytes : (Span){0};
+}
+
 bool resolve_and_link(cuweld_link *link, Product *product) {
-  Units units = {0};
-  vec_each(source, &link->sources)
-    vec_push(link->ctx->arena, &units, unit_of_source(link->ctx->arena, *source));
-  add_inputs(link, 0, &units);
-  if (!members_choose_first(link, &units) || !prepare_units(link, &units)) return false;
-  Linkage job = {.log = ""};
-  if (units.count == 1 && units.items[0].finished)
-    job.code = units.items[0].piece.bytes;
-  else if (!link_until_complete(link, &units, &job))
+  Context *ctx = link->ctx;
+  Jitlink jitlink = {jitlink_backend(), &link->libraries, link->arch,
+                     link->options,     compile_source,   link};
+  Backend *backend = &jitlink.backend;
+  LinkOptions options = {.arches = {&link->arch, 1, 1}, .lto = true, .product = PRODUCT_CUBIN};
+  DeviceRequest request = {
+      {&options, .for_one_gpu = true}, .supplier = {link, offer, take, NULL}, .backend = backend};
+  Modules *modules = &request.start.modules;
+  bool has_members = false;
+  vec_each(source, &link->sources) vec_push(ctx->arena, modules, module_of_source(link, *source));
+  vec_each(input, &link->inputs) {
+    if (!input->optional) vec_push(ctx->arena, modules, input->module);
+    has_members |= input->optional;
+  }
+  // Compiling a source once more, for its symbols, takes less time than a link that fails for them.
+  if (!take_required(link, backend, &request.start) ||
+      !backend->show_symbols(ctx, backend, modules, has_members))
     return false;
-  *product = (Product){.code = job.code, .log = job.log, .version = job.version};
-  return check_result(link, job.code);
+  if (!modules->count)
+    return fail(ctx, "usage", "nothing but the device runtime was added to the link");
+  product->code = finished_cubin(link, modules);
+  if (product->code.size) return check_result(link, product->code);
+  Context *aside = context_aside(ctx);
+  DeviceResult result = device_link(aside, &request);
+  product->messages = aside->diagnostics;
+  if (result.ok) product->code = result.plan.images.items[0].code[0];
+  if (!result.ok) report_all(ctx, &product->messages);
+  return result.ok && check_result(link, product->code);
 }

@@ -1,6 +1,7 @@
-// The link itself: which archive members it takes, nvJitLink's run, and the checks of its result.
+// A link's sources and inputs as a request to the device link, and the checks of its result.
 #pragma once
 #include "jit/link.h"
 
-// The sources must have been compiled. Sets the product's `code` and `log`.
+// The sources must have been compiled. Sets the product's `code`, and the `messages` that go with
+// it.
 bool resolve_and_link(cuweld_link *link, Product *product);

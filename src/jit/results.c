@@ -2,6 +2,7 @@
 #include "jit/call.h"
 #include "jit/finish.h"
 #include "jit/names.h"
+#include "toolkit/launch.h"
 
 static bool hand_out(Span bytes, const void **data, size_t *size) {
   *data = bytes.data;
@@ -78,9 +79,9 @@ cuweld_status cuweld_link_variable(cuweld_link *link, const char *name, void **a
        NEEDS(link, name) && NEEDS(link, address) && get_variable(link, name, address, size));
 }
 
-static bool launch(cuweld_link *link, const char *name, Launch how) {
+static bool launch_by_name(cuweld_link *link, const char *name, const Launch *launch) {
   const char *symbol = load_symbol(link, name, DEVICE_KERNEL);
-  return symbol && gpu_launch(link->gpu, symbol, &how);
+  return symbol && gpu_launch(link->gpu, symbol, launch);
 }
 
 cuweld_status cuweld_link_launch(cuweld_link *link, const char *name, const unsigned grid[3],
@@ -88,5 +89,28 @@ cuweld_status cuweld_link_launch(cuweld_link *link, const char *name, const unsi
                                  void **arguments) {
   CALL(link, CALL_USE,
        NEEDS(link, name) && NEEDS(link, grid) && NEEDS(link, block) &&
-           launch(link, name, (Launch){grid, block, shared_bytes, stream, arguments}));
+           launch_by_name(link, name,
+                          &(Launch){grid, block, shared_bytes, stream, arguments, NULL, false}));
+}
+
+// As in a dim3, a second or third extent that is left out is 1.
+static const unsigned *completed(unsigned extents[3]) {
+  for (size_t i = 1; i < 3; i++) extents[i] += !extents[i];
+  return extents;
+}
+
+static bool launch_as_described(cuweld_link *link, const char *name, const cuweld_launch *given) {
+  cuweld_launch in;
+  if (!call_read_struct(link, "cuweld_launch", given, &in, sizeof in)) return false;
+  bool has_clusters = in.cluster[0] || in.cluster[1] || in.cluster[2];
+  return launch_by_name(link, name,
+                        &(Launch){completed(in.grid), completed(in.block), in.shared_bytes,
+                                  in.stream, in.arguments,
+                                  has_clusters ? completed(in.cluster) : NULL, in.cooperative});
+}
+
+cuweld_status cuweld_link_launch_with(cuweld_link *link, const char *name,
+                                      const cuweld_launch *launch) {
+  CALL(link, CALL_USE,
+       NEEDS(link, name) && NEEDS(link, launch) && launch_as_described(link, name, launch));
 }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "jit/entry.h"
 #include "jit/headers.h"
+#include "jit/standard.h"
 
 static const Strings *toolkit_folders(const cuweld_link *link) {
   return &link->libraries.toolkit->include_folders;
@@ -29,6 +30,11 @@ static Compilation compilation_of(cuweld_link *link, const Source *source, bool 
               arch_name(arena, to_cubin ? "-arch=sm_" : "-arch=compute_", link->arch));
   if (!to_cubin) vec_push(arena, &job.options, "-dlto");
   strings_extend(arena, &job.options, &source->options);
+  // A source that is linked as a cubin must still get what the link says to ptxas.
+  vec_each(option, &link->options) {
+    if (to_cubin && str_listed(*option, "-maxrregcount=* -Xptxas=* -lineinfo"))
+      vec_push(arena, &job.options, *option);
+  }
   add_toolkit_headers(link, &job.options);
   return job;
 }
@@ -76,8 +82,8 @@ static bool list_headers(cuweld_link *link, const Compilation *job, Digest key, 
 static bool run_nvrtc(cuweld_link *link, Source *source) {
   Context *ctx = link->ctx;
   Compilation job = compilation_of(link, source, false);
-  if (!nvrtc_compile(ctx, &link->libraries, &job)) return false;
-  source->product = (Product){job.code, job.lowered, job.log, job.version};
+  if (!standard_compile(ctx, &link->libraries, &job)) return false;
+  source->product = (Product){job.code, job.lowered, job.log, .version = job.version};
   source->compiled = true;
   if (job.code.size) return true;
   Diagnostic *error =
@@ -85,6 +91,7 @@ static bool run_nvrtc(cuweld_link *link, Source *source) {
              toolkit_version_text(ctx->arena, job.version), source->name,
              arch_name(ctx->arena, "sm_", link->arch));
   report_log(ctx, error, job.log);
+  standard_suggest(ctx, error, job.log);
   return false;
 }
 
@@ -119,5 +126,5 @@ bool source_compile(cuweld_link *link, Source *source) {
 
 Span source_cubin(cuweld_link *link, const Source *source) {
   Compilation job = compilation_of(link, source, true);
-  return nvrtc_compile(link->ctx, &link->libraries, &job) ? job.code : (Span){0};
+  return standard_compile(link->ctx, &link->libraries, &job) ? job.code : (Span){0};
 }

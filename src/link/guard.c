@@ -4,12 +4,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "format/object_writer.h"
+#include "link/templates.h"
 
 #include <ctype.h>
 #include <string.h>
-
-extern const uint8_t cuweld_runtime_guard[], cuweld_runtime_guard_end[];
 
 static const char *const function_prefixes[] = {"cuda",      "cu",           "cublas",   "cufft",
                                                 "curand",    "cusolver",     "cusparse", "nvrtc",
@@ -66,29 +64,20 @@ static Strings guarded_functions(const Selection *selection) {
 }
 
 static void add_wrapper(OutObject *object, OutSection *code, const char *name) {
-  enum { FUNCTION_AT = 7, GUARD_AT = 12, FROM_NEXT_INSTRUCTION = -4 };
-  static const uint8_t wrapper[] = {
-      0xf3, 0x0f, 0x1e, 0xfa,          // endbr64
-      0x4c, 0x8b, 0x1d, 0,    0, 0, 0, // mov __real_NAME@GOTPCREL(%rip), %r11
-      0xe9, 0,    0,    0,    0,       // jmp cuweld_guard_call
-  };
-  size_t start = buffer_add(&code->data, wrapper, sizeof wrapper);
+  const Thunk *thunk = &object->processor->guarded;
+  uint64_t start = object_add_thunk(
+      object, code, thunk, object_symbol(object, str_format(object->arena, "__real_%s", name)), 0,
+      object_symbol(object, "cuweld_guard_call"));
   object_define_hidden(object, str_format(object->arena, "__wrap_%s", name), code, start, STT_FUNC)
-      ->size = sizeof wrapper;
-  object_relocate(object, code, start + FUNCTION_AT, R_X86_64_GOTPCREL,
-                  object_symbol(object, str_format(object->arena, "__real_%s", name)),
-                  FROM_NEXT_INSTRUCTION);
-  object_relocate(object, code, start + GUARD_AT, R_X86_64_PLT32,
-                  object_symbol(object, "cuweld_guard_call"), FROM_NEXT_INSTRUCTION);
+      ->size = thunk->code.size;
 }
 
 bool guard_cuda_calls(const Selection *selection, Additions *additions) {
   Context *ctx = selection->ctx;
   Strings names = guarded_functions(selection);
   if (!names.count) return true;
-  OutObject object;
-  size_t size = (uintptr_t)cuweld_runtime_guard_end - (uintptr_t)cuweld_runtime_guard;
-  if (!object_from_template(ctx, span_of(cuweld_runtime_guard, size), &object)) return false;
+  OutObject object = object_start(ctx->arena, inputs_processor(selection->inputs));
+  if (!add_template(ctx, &object, "guard")) return false;
   OutSection *code = object_add_section(&object, ".text.cuweld_guard", SHT_PROGBITS,
                                         SHF_ALLOC | SHF_EXECINSTR, 16);
   vec_each(name, &names) {

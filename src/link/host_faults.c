@@ -1,5 +1,4 @@
-// Faults in the host side of CUDA objects, which the host linker would report in its own terms.
-#include "link/passes.h"
+#include "link/host_faults.h"
 
 #include "plan/faults.h"
 
@@ -10,89 +9,143 @@ static bool defines_wrapper(const HostObject *object) {
   return false;
 }
 
+static bool is_clangs(const HostObject *object) {
+  vec_each(symbol, &object->symbols) {
+    if (symbol->defined && str_starts(symbol->name, WRAPPER_PREFIX "__nv_")) return true;
+  }
+  return device_contents_offloaded(&object->device);
+}
+
 // Under -flto the fatbin is only assembler text inside the compiler's intermediate code.
-bool check_host_lto(Link *link) {
-  Context *ctx = link->ctx;
+bool check_host_lto(const HostLink *host) {
+  Context *ctx = host->ctx;
   bool ok = true;
-  vec_each(each, &link->selection.objects) {
+  vec_each(each, &host->selection.objects) {
     const HostObject *object = *each;
     if (!object->has_lto || object->device.modules.count || !defines_wrapper(object)) continue;
     report_fix(ctx,
                report(ctx, SEVERITY_ERROR, "host-lto",
                       "%s was compiled with -dc and the host's -flto, which hides its device code",
                       object->name),
-               "add -Xcompiler -fno-lto to its nvcc line; other files may keep -flto");
+               "add %s line; other files may keep -flto",
+               is_clangs(object) ? "-fno-lto or --offload-new-driver to its clang"
+                                 : "-Xcompiler -fno-lto to its nvcc");
     ok = false;
   }
   return ok;
 }
 
 // A relative reference works only if the symbol is certain to stay inside the library.
-static bool is_bound_locally(const Link *link, const ElfSymbol *symbol) {
-  const Symbol *resolved = selected_symbol(&link->selection, symbol->name);
+static bool is_bound_locally(const HostLink *host, const ElfSymbol *symbol) {
+  const Symbol *resolved = selected_symbol(&host->selection, symbol->name);
   if (symbol->binding == STB_LOCAL || ELF64_ST_VISIBILITY(symbol->other) != STV_DEFAULT ||
       str_starts(symbol->name, WRAPPER_PREFIX) || !resolved || resolved->hidden)
     return true;
   if (resolved->resolution <= RESOLUTION_SHARED) return false;
   const HostSymbol *definition =
       resolved->definer ? object_definition(resolved->definer, symbol->name) : NULL;
-  return link->line.may_bind_local || !definition || definition->hidden;
+  return host->line.may_bind_local || !definition || definition->hidden;
 }
 
-static bool is_position_dependent(const Link *link, const ElfFile *elf, const ElfSymbols *symbols) {
+static Range range_of(const HostLink *host, Elf64_Rela relocation) {
+  return inputs_processor(&host->inputs)->range(ELF64_R_TYPE(relocation.r_info));
+}
+
+static bool is_position_dependent(const HostLink *host, const ElfFile *elf,
+                                  const ElfSymbols *symbols) {
   vec_each(section, &elf->sections) {
     const ElfSection *target = elf_section_at(elf, section->header.sh_info);
     for (size_t i = 0;
          target && target->header.sh_flags & SHF_ALLOC && i < elf_relocation_count(section); i++) {
       Elf64_Rela relocation = elf_relocation(section, i);
-      uint64_t type = ELF64_R_TYPE(relocation.r_info), index = ELF64_R_SYM(relocation.r_info);
-      if (type == R_X86_64_32 || type == R_X86_64_32S || type == R_X86_64_TPOFF32) return true;
-      if (type == R_X86_64_PC32 && target->header.sh_flags & SHF_EXECINSTR &&
-          index < symbols->count && !is_bound_locally(link, &symbols->items[index]))
+      uint64_t index = ELF64_R_SYM(relocation.r_info);
+      Range range = range_of(host, relocation);
+      if (range == RANGE_NOWHERE) return true;
+      if (range == RANGE_SAME_FILE && target->header.sh_flags & SHF_EXECINSTR &&
+          index < symbols->count && !is_bound_locally(host, &symbols->items[index]))
         return true;
     }
   }
   return false;
 }
 
-bool check_position_independence(Link *link) {
-  Context *ctx = link->ctx;
+// Without -fPIC, code refers to its wrapper directly, which it can only if that is hidden.
+static bool needs_hidden_wrapper(const HostLink *host, const HostObject *object) {
+  Context *ctx = host->ctx;
+  ElfFile elf;
+  ElfSymbols symbols;
+  if (!elf_read(ctx, object->name, object->bytes, &elf) ||
+      !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
+    return true;
+  vec_each(section, &elf.sections) {
+    for (size_t i = 0; i < elf_relocation_count(section); i++) {
+      Elf64_Rela relocation = elf_relocation(section, i);
+      uint64_t index = ELF64_R_SYM(relocation.r_info);
+      if (range_of(host, relocation) == RANGE_SAME_FILE && index < symbols.count &&
+          str_starts(symbols.items[index].name, WRAPPER_PREFIX))
+        return true;
+    }
+  }
+  return false;
+}
+
+// Each file has its own device runtime, which no other may stand in for.
+Map exported_modules(const HostLink *host) {
+  Map ids = {0};
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    if (!object->device.modules.count ||
+        (object->kind != FILE_SHARED &&
+         (object->kind != FILE_OBJECT || !(host->line.shared || host->alone) ||
+          needs_hidden_wrapper(host, object))))
+      continue;
+    vec_each(module, &object->device.modules) {
+      if (object->kind == FILE_SHARED ||
+          (!module_is_device_runtime(*module) && !(*module)->is_offloaded))
+        map_add(host->ctx->arena, &ids, (*module)->id);
+    }
+  }
+  return ids;
+}
+
+bool check_position_independence(const HostLink *host) {
+  Context *ctx = host->ctx;
   bool ok = true;
-  vec_each(each, &link->selection.objects) {
+  vec_each(each, &host->selection.objects) {
     const HostObject *object = *each;
     ElfFile elf;
     ElfSymbols symbols;
-    if (!link->line.shared || object->kind != FILE_OBJECT || object->device.linked_ids.count ||
+    if (!host->line.shared || object->kind != FILE_OBJECT || object->device.linked_ids.count ||
         (!object->device.modules.count && !object->device.images.count))
       continue;
     if (!elf_read(ctx, object->name, object->bytes, &elf) ||
         !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
       return false;
-    if (!is_position_dependent(link, &elf, &symbols)) continue;
+    if (!is_position_dependent(host, &elf, &symbols)) continue;
     report_fix(ctx,
                report(ctx, SEVERITY_ERROR, "not-pic",
                       "%s cannot go into a shared library, since it was compiled without -fPIC",
                       object->name),
-               "add -Xcompiler -fPIC to its nvcc line");
+               is_clangs(object) ? "add -fPIC to its clang line"
+                                 : "add -Xcompiler -fPIC to its nvcc line");
     ok = false;
   }
   return ok;
 }
 
 // Since CUDA 13, nvcc hides a kernel's host stub.
-bool check_hidden_kernels(Link *link) {
-  Context *ctx = link->ctx;
+bool check_hidden_kernels(const HostLink *host, const Libraries *libraries) {
+  Context *ctx = host->ctx;
   bool ok = true;
-  vec_each(library, &link->plan.libraries) {
-    if (!toolbox_read_symbols(&link->toolbox, &(*library)->modules, true)) return false;
+  vec_each(library, libraries) {
     vec_each(module, &(*library)->modules) {
       for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
         const DeviceSymbol *kernel = (*module)->cubin->symbols.items[i];
         const Symbol *stub = kernel->defined && kernel->kind == DEVICE_KERNEL
-                                 ? selected_symbol(&link->selection, kernel->name)
+                                 ? selected_symbol(&host->selection, kernel->name)
                                  : NULL;
         if (!stub || stub->resolution != RESOLUTION_UNDEFINED || !stub->user ||
-            (link->line.shared && !stub->hidden))
+            (host->line.shared && !stub->hidden))
           continue;
         report_fix(ctx,
                    report(ctx, SEVERITY_ERROR, "hidden-kernel",
@@ -104,4 +157,29 @@ bool check_hidden_kernels(Link *link) {
     }
   }
   return ok;
+}
+
+static Strings cuda_objects_under_lto(const HostLink *host) {
+  Strings names = {0};
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    for (size_t i = 0;
+         object->has_lto && !object->device.modules.count && i < object->symbols.count; i++)
+      if (str_equal(object->symbols.items[i].name, "__cudaRegisterFatBinary"))
+        vec_push(host->ctx->arena, &names, object->name);
+  }
+  return names;
+}
+
+bool may_clash_under_lto(const HostLink *host) { return cuda_objects_under_lto(host).count > 0; }
+
+void explain_lto_clash(const HostLink *host, const char *log) {
+  Context *ctx = host->ctx;
+  Strings names = cuda_objects_under_lto(host);
+  if (!names.count || !span_contains(span_of_text(log), "fatbinData")) return;
+  Diagnostic *error = report(ctx, SEVERITY_ERROR, "host-lto",
+                             "the host's -flto cannot join these CUDA objects, since each calls "
+                             "its device code `fatbinData`");
+  report_detail(ctx, error, "%s", strings_join(ctx->arena, &names, ", "));
+  report_fix(ctx, error, "add -Xcompiler -fno-lto to their nvcc lines; other files may keep -flto");
 }

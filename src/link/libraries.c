@@ -1,7 +1,9 @@
-// Shared libraries that cuweld linked carry a record, and their modules are still in them.
-#include "link/passes.h"
+#include "link/libraries.h"
 
 #include "base/path.h"
+#include "link/final.h"
+#include "link/runtimes.h"
+#include "plan/undefined.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -41,16 +43,33 @@ static bool holds_static_runtime(Context *ctx, const ElfFile *elf) {
   return true;
 }
 
-// A library is stale if what it was linked against is there by name, but no longer the same.
-static bool check_current(const Link *link, const Library *library) {
-  Context *ctx = link->ctx;
+// As one does that holds only the device link of another library's modules.
+static bool links_foreign_modules(Context *ctx, const ElfFile *elf, const Record *record) {
+  ElfSymbols symbols = {0};
+  Map undefined = {0};
+  elf_symbols(ctx, elf, SHT_DYNSYM, &symbols);
+  vec_each(symbol, &symbols) {
+    const char *id = symbol->section ? NULL : str_after(symbol->name, WRAPPER_PREFIX);
+    if (id) map_add(ctx->arena, &undefined, id);
+  }
+  vec_each(module, &record->modules) {
+    if (module->id && map_has(&undefined, module->id)) return true;
+  }
+  return false;
+}
+
+// A library is stale if what it was linked against is there by name, but no longer the same. That
+// is mended at load, but for a record of version 1.
+static bool check_current(Context *ctx, const Libraries *libraries, const Library *library) {
   vec_each(needed, &library->record.libraries) {
-    bool current = false, present = false;
-    vec_each(other, &link->plan.libraries) {
+    bool current = false, present = false, is_old = library->record.version == 1;
+    vec_each(other, libraries) {
       current |= digest_equal((*other)->record.identity, needed->identity);
-      present |= str_equal(path_base((*other)->name), path_base(needed->name));
+      bool is_named = str_equal(path_base((*other)->name), path_base(needed->name));
+      present |= is_named;
+      is_old |= is_named && (*other)->record.version == 1;
     }
-    if (current || !present) continue;
+    if (current || !present || !is_old) continue;
     report_fix(ctx,
                report(ctx, SEVERITY_ERROR, "stale-library",
                       "%s was rebuilt after %s was linked with its device code", needed->name,
@@ -61,36 +80,35 @@ static bool check_current(const Link *link, const Library *library) {
   return true;
 }
 
-bool read_libraries(Link *link) {
-  Context *ctx = link->ctx;
-  vec_each(each, &link->dependencies) {
+bool read_libraries(const HostLink *host, Backend *backend, Libraries *libraries) {
+  Context *ctx = host->ctx;
+  vec_each(each, &host->dependencies) {
     const Dependency *dependency = *each;
     Records records = {0};
     if (dependency->file->sniff.has_cuda && !records_read(ctx, &dependency->elf, &records))
       return false;
     vec_each(record, &records) {
+      if (links_foreign_modules(ctx, &dependency->elf, record) ||
+          library_is_final(ctx, &dependency->elf, record))
+        continue;
       Library *library = arena_new(ctx->arena, Library);
       *library = (Library){dependency->name, dependency->file->path, *record,
                            .static_runtime = holds_static_runtime(ctx, &dependency->elf)};
-      if (!find_modules(ctx, dependency, library)) return false;
-      vec_push(ctx->arena, &link->plan.libraries, library);
+      if (!find_modules(ctx, dependency, library) ||
+          !backend->show_symbols(ctx, backend, &library->modules, true))
+        return false;
+      vec_push(ctx->arena, libraries, library);
     }
   }
   bool ok = true;
-  vec_each(library, &link->plan.libraries) ok &= check_current(link, *library);
+  vec_each(library, libraries) ok &= check_current(ctx, libraries, *library);
   return ok;
 }
 
-// --as-needed would drop a library that only device code needs.
-static void keep_needed(Link *link, const Library *library) {
-  vec_each(dependency, &link->dependencies) {
-    Input *input = (*dependency)->input;
-    if (!str_equal((*dependency)->file->path, library->path) || !input->state.as_needed ||
-        input->edited)
-      continue;
-    input->edited = true;
-    strings_add(link->ctx->arena, &input->replacement, "--push-state", "--no-as-needed",
-                input->spelling, "--pop-state");
+void keep_library_needed(HostLink *host, const Library *library) {
+  vec_each(dependency, &host->dependencies) {
+    if (str_equal((*dependency)->file->path, library->path))
+      host_keep_needed(host, (*dependency)->input);
   }
 }
 
@@ -100,16 +118,17 @@ static bool is_runtime_function(const HostSymbol *symbol) {
 }
 
 // Those that the link calls, or all of them.
-static Strings runtime_functions(const Link *link, const HostObject *runtime, bool only_called) {
+static Strings runtime_functions(const HostLink *host, const HostObject *runtime,
+                                 bool only_called) {
   static const char *const ours[] = {"__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
                                      "__cudaUnregisterFatBinary", "__cudaRegisterVar"};
   Strings names = {0};
   vec_each(function, &runtime->symbols) {
     if (!is_runtime_function(function)) continue;
-    const Symbol *symbol = selected_symbol(&link->selection, function->name);
+    const Symbol *symbol = selected_symbol(&host->selection, function->name);
     if (!only_called || (symbol && symbol->referred) ||
         str_among(function->name, ours, countof(ours)))
-      vec_push(link->ctx->arena, &names, function->name);
+      vec_push(host->ctx->arena, &names, function->name);
   }
   strings_sort(&names);
   return names;
@@ -117,45 +136,52 @@ static Strings runtime_functions(const Link *link, const HostObject *runtime, bo
 
 // A library with a static runtime calls it through slots, so that a program which claims its
 // modules can put its own runtime there. Only one party can wrap a name.
-static void forward_runtime(Link *link, const HostObject *runtime) {
-  if (link->options->guard_fpe) return;
-  Strings names = runtime_functions(link, runtime, true);
+static Strings forward_runtime(HostLink *host, const HostObject *runtime) {
+  if (host->toolbox->options->guard_fpe) return (Strings){0};
+  Strings names = runtime_functions(host, runtime, true);
   vec_each(name, &names) {
-    if (strings_contain(&link->line.wrapped, *name)) return;
+    if (strings_contain(&host->line.wrapped, *name)) return (Strings){0};
   }
-  link->registration.forwards = names;
   vec_each(name, &names)
-    vec_push(link->ctx->arena, &link->additions.options,
-             str_format(link->ctx->arena, "--wrap=%s", *name));
+    vec_push(host->ctx->arena, &host->additions.options,
+             str_format(host->ctx->arena, "--wrap=%s", *name));
+  return names;
+}
+
+static bool is_device_stub(Arena *arena, const char *name) {
+  return strstr(name, "__device_stub_") &&
+         str_starts(symbol_identifier(arena, name), "__device_stub_");
 }
 
 // CUDA 12 exports kernels' host stubs. If another library with the same module took them over, a
 // launch would be set up in our copy of the runtime and made in the other's.
-static void bind_stubs(Link *link) {
-  Arena *arena = link->ctx->arena;
+static Strings kernel_stubs(const HostLink *host, const Plan *plan) {
+  Arena *arena = host->ctx->arena;
   Map kernels = {0};
-  vec_each(module, &link->plan.modules) {
+  Strings stubs = {0};
+  vec_each(module, &plan->modules) {
     for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
       const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
       if (symbol->kind == DEVICE_KERNEL) map_add(arena, &kernels, symbol->name);
     }
   }
-  vec_each(object, &link->selection.objects) {
+  vec_each(object, &host->selection.objects) {
     for (size_t i = 0; (*object)->device.modules.count && i < (*object)->symbols.count; i++) {
       const HostSymbol *symbol = &(*object)->symbols.items[i];
       if (symbol->defined && symbol->function && !symbol->hidden &&
-          (map_has(&kernels, symbol->name) || strstr(symbol->name, "__device_stub_")))
-        vec_push(arena, &link->registration.bound, symbol->name);
+          (map_has(&kernels, symbol->name) || is_device_stub(arena, symbol->name)))
+        vec_push(arena, &stubs, symbol->name);
     }
   }
+  return stubs;
 }
 
-static bool check_forwards(Link *link, const Library *library, const HostObject *runtime) {
+static bool check_forwards(HostLink *host, const Library *library, const HostObject *runtime) {
   bool usable = library->record.forwards.count > 0;
   vec_each(name, &library->record.forwards) usable = usable && object_definition(runtime, *name);
   if (usable) return true;
-  report_fix(link->ctx,
-             report(link->ctx, SEVERITY_ERROR, "runtime-split",
+  report_fix(host->ctx,
+             report(host->ctx, SEVERITY_ERROR, "runtime-split",
                     "this link shares device variables or function addresses with %s, which has "
                     "its own copy of the CUDA runtime",
                     library->path),
@@ -163,28 +189,31 @@ static bool check_forwards(Link *link, const Library *library, const HostObject 
   return false;
 }
 
-bool bind_libraries(Link *link) {
-  const HostObject *runtime = runtime_object(link);
-  if (!plan_needs_registration(&link->plan) || !runtime) return true;
-  bool is_static = str_starts(path_base(runtime->input->file->path), "libcudart_static");
-  vec_each(each, &link->plan.libraries) {
-    const Library *library = *each;
-    if (library->used) keep_needed(link, library);
-    if (!library->shares_state || !link->plan.images.count) continue;
+bool bind_libraries(HostLink *host, const Plan *plan, RegistrationOptions *registration) {
+  const HostObject *runtime = runtime_object(host);
+  if (!plan_needs_registration(plan) || !runtime) return true;
+  bool is_static = runtime->is_member;
+  vec_each(use, &plan->sharing.uses) {
+    const Library *library = use->library;
+    keep_library_needed(host, library);
+    if (!use->shares_state || !plan->images.count) continue;
     if (library->static_runtime) {
-      if (!check_forwards(link, library, runtime)) return false;
-      link->registration.exports = runtime_functions(link, runtime, false);
+      if (!check_forwards(host, library, runtime)) return false;
+      registration->exports = runtime_functions(host, runtime, false);
     } else if (is_static) {
-      if (!use_shared_runtime(link, library)) return false;
+      if (!use_shared_runtime(host, library)) return false;
       is_static = false;
     }
   }
-  if (link->line.shared && is_static) {
-    forward_runtime(link, runtime);
-    bind_stubs(link);
+  if (host->line.shared && is_static) {
+    registration->forwards = forward_runtime(host, runtime);
+    registration->bound = kernel_stubs(host, plan);
+    // A file that is loaded later may have to follow this runtime.
+    if (registration->forwards.count)
+      registration->exports = runtime_functions(host, runtime, false);
   }
   // The claimed libraries may outlive us, and their modules are registered with our image.
-  if (link->line.shared && link->plan.claims.count && link->plan.images.count)
-    strings_add(link->ctx->arena, &link->additions.options, "-z", "nodelete");
+  if (host->line.shared && plan->sharing.claims.count && plan->images.count)
+    strings_add(host->ctx->arena, &host->additions.options, "-z", "nodelete");
   return true;
 }

@@ -1,50 +1,32 @@
-// A link from its line to its plan, its images and the line for the real linker.
+// The `link` room is the host's side of a link. A -dc object calls a registration function that
+// only a device link defines, so the host linker fails without one, and the device link is wrong
+// unless it has exactly the modules that the host linker takes. This room finds those, has the
+// `device` room link them, and gives the real linker a line with the result on it. link.c lists the
+// passes.
 #pragma once
-#include "host/dependencies.h"
-#include "host/rewrite.h"
-#include "host/select.h"
-#include "link/registration.h"
-#include "link/toolbox.h"
-#include "plan/reach.h"
+#include "device/tools.h"
+#include "host/linker.h"
+#include "link/old_links.h"
+#include "plan/account.h"
 
+// It must stay where it is, since its parts point at each other.
 typedef struct Link {
-  Context *ctx;
-  const LinkOptions *options;
-  bool alone; // `cuweld dlink`: no host link follows, and its objects cannot be seen
-  LinkLine line;
-  Inputs inputs;
-  Catalog catalog;
-  Selection selection;
-  Dependencies dependencies;
-  Toolbox toolbox;
+  LinkOptions options;
+  Tools tools;
+  HostLink host;
+  Libraries libraries;
+  Linker linker;
+  OldLinks old;
   Plan plan;
-  Map passed; // The ids of the modules that device links on the line go on covering
-  Additions additions;
-  RegistrationOptions registration;
-  size_t temporaries;
 
-  bool has_cuda;     // False if the line is to run untouched, with `words` unset
-  Strings words;     // For the real linker
-  const char *draft; // Where it writes: beside the output, or the output itself
+  bool has_cuda; // False if the line is to run untouched, with `words` unset
+  Strings words; // For the real linker
 } Link;
 
+// Reads the line.
+bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
+               const Strings *arguments, Link *link);
 // Does all but run the real linker.
-bool link_prepare(Context *ctx, const LinkOptions *options, Flavor flavor, const Strings *arguments,
-                  Link *link);
-// The images that -O would start from, or NULL if the link is one with -O already. Builds nothing.
-const Plan *link_plan_optimized(Link *link);
-// The device link alone. `arguments` are inputs, -L and -l.
-bool link_alone(Context *ctx, const LinkOptions *options, const Strings *arguments, Link *link,
-                Span *object);
-
-// For the passes of a link.
-
-bool link_open(Context *ctx, const LinkOptions *options, Flavor flavor, const Strings *arguments,
-               Link *link);
-// Adds a line to the plan's changes, and to -v.
-void link_note_change(Link *link, const char *format, ...) PRINTF_LIKE(2);
-// Writes a temporary file whose name ends in `name`. NULL after an error.
-const char *link_temporary(Link *link, const char *name, Span bytes);
-// Sets the plan's modules from the objects that are taken now.
-void link_collect_modules(Link *link);
-HostReach link_host_reach(const Link *link);
+bool link_prepare(Link *link);
+// With `optimized`, it also holds the plan that -O would start from, if there is one.
+Account link_account(Link *link, bool optimized);

@@ -2,78 +2,87 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "shrink/shrink.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool is_plain_file(const char *path, struct stat *status) {
+  return lstat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
 static void remove_file(const char *path) {
-  if (path_is_file(path)) unlink(path);
+  if (is_plain_file(path, &(struct stat){0})) unlink(path);
 }
 
-static bool is_an_input(const Link *link) {
-  vec_each(input, &link->inputs.list) {
-    if ((*input)->file && path_same_file((*input)->file->path, link->line.output)) return true;
+static bool is_an_input(const HostLink *host) {
+  vec_each(input, &host->inputs.list) {
+    if ((*input)->file && path_same_file((*input)->file->path, host->line.output)) return true;
   }
   return false;
 }
 
-// A linker writes its output's name into maps and dependency files, and into the version table of
-// a file with no soname.
-static bool may_record_name(const Link *link) {
-  static const char recorders[] = "Map* M print-map dependency-file* default-symver save-temps* "
-                                  "plugin-opt=save-temps "
-                                  "time-trace* reproduce* separate-debug-file* thinlto-index-only*";
-  vec_each(word, &link->words) {
-    const char *name = *word + strspn(*word, "-");
-    if (name != *word &&
-        (str_listed(name, recorders) || (!link->line.soname && str_starts(name, "version-script"))))
-      return true;
-  }
-  vec_each(item, &link->line.items) {
-    if (item->kind == ITEM_SCRIPT) return true;
-  }
-  return false;
-}
-
-// The name is fixed, so the next link removes what a killed one left.
-static const char *draft_path(const Link *link) {
-  Arena *arena = link->ctx->arena;
-  const char *output = link->line.output, *folder = path_folder(arena, output);
-  const char *name = str_format(arena, DRAFT_PREFIX "%s", path_base(output));
+// Linkers write through a symbolic link or into an empty file, and mold into one with other names.
+static bool can_use_draft(const HostLink *host) {
+  const LinkLine *line = &host->line;
   struct stat status;
-  if (stat(output, &status) == 0 || access(folder, W_OK) != 0 || strlen(name) > NAME_MAX ||
-      may_record_name(link))
-    return output;
-  return path_join(arena, folder, name);
+  bool is_plain = lstat(line->output, &status) != 0 ||
+                  (S_ISREG(status.st_mode) && status.st_size && status.st_nlink == 1);
+  // gold records the name of a shared library that has no soname, and the others may.
+  return is_plain && !line->names_output &&
+         !(line->shared && !line->soname &&
+           (line->flavor == FLAVOR_GOLD || line->may_bind_local)) &&
+         !str_equal(line->output, "-") &&
+         access(path_folder(host->ctx->arena, line->output), W_OK) == 0 &&
+         strlen(DRAFT_PREFIX) + strlen(path_base(line->output)) <= NAME_MAX;
 }
 
-bool output_begin(Link *link) {
-  const char *output = link->line.output;
-  if (path_is_file(output) && is_an_input(link))
-    return fail(link->ctx, "usage", "the output %s is also an input", output);
-  // A running program may have the old file mapped, and not every linker makes a new one.
-  remove_file(output);
-  link->draft = draft_path(link);
-  if (link->draft == output) return true;
-  remove_file(link->draft);
-  strings_add(link->ctx->arena, &link->words, "-o", link->draft);
-  return true;
+const char *output_begin(const HostLink *host, Strings *words) {
+  Arena *arena = host->ctx->arena;
+  const char *output = host->line.output;
+  if (path_is_file(output) && is_an_input(host)) {
+    report(host->ctx, SEVERITY_ERROR, "usage", "the output %s is also an input", output);
+    return NULL;
+  }
+  if (!can_use_draft(host)) return output;
+  // The name is fixed, so the next link removes what a killed one left.
+  const char *draft = path_join(arena, path_folder(arena, output),
+                                str_format(arena, DRAFT_PREFIX "%s", path_base(output)));
+  remove_file(draft);
+  strings_add(arena, words, "-o", draft);
+  return draft;
+}
+
+bool output_names_draft(const HostLink *host, const char *draft) {
+  Context *ctx = context_aside(host->ctx);
+  Context own = {.arena = ctx->arena}; // Its mapping is no input, which must not change
+  Span bytes;
+  ElfFile elf;
+  bool names = false;
+  if (draft != host->line.output && file_map(&own, draft, &bytes) &&
+      elf_read(ctx, draft, bytes, &elf))
+    vec_each(section, &elf.sections)
+      names |= str_listed(section->name, ".dynstr .comment") &&
+               span_contains(section->data, path_base(draft));
+  context_clean(&own);
+  return names;
 }
 
 // A shared library links with undefined symbols, so a module that cuweld missed would only show
 // when the library is loaded.
-static bool registers_every_module(Link *link) {
-  Context *ctx = link->ctx;
-  const char *output = link->line.output;
+static bool registers_every_module(const HostLink *host, const char *draft) {
+  Context *ctx = host->ctx;
+  const char *output = host->line.output;
   Span bytes;
   ElfFile elf;
   ElfSymbols symbols;
-  if (!link->line.shared || !path_is_file(link->draft)) return true;
-  if (!file_map(ctx, link->draft, &bytes) || !elf_read(ctx, output, bytes, &elf) ||
+  if (!host->line.shared || !path_is_file(draft)) return true;
+  if (!file_map(ctx, draft, &bytes) || !elf_read(ctx, output, bytes, &elf) ||
       !elf_symbols(ctx, &elf, SHT_DYNSYM, &symbols))
     return false;
   vec_each(symbol, &symbols) {
@@ -89,9 +98,9 @@ static bool registers_every_module(Link *link) {
 
 // A build would link again each time for want of our temporary files, so the linker stands in for
 // them.
-static bool mend_dependency_file(Link *link, const char *linker) {
-  Context *ctx = link->ctx;
-  const char *path = link->line.dependency_file;
+static bool mend_dependency_file(const HostLink *host, const char *linker) {
+  Context *ctx = host->ctx;
+  const char *path = host->line.dependency_file;
   Span text;
   if (!path || !ctx->temp_dir || !file_read(ctx->arena, path, &text)) return true;
   Buffer mended = {.arena = ctx->arena};
@@ -105,13 +114,49 @@ static bool mend_dependency_file(Link *link, const char *linker) {
   return file_write(ctx, path, buffer_span(&mended));
 }
 
-bool output_finish(Link *link, const char *linker) {
-  const char *output = link->line.output;
-  if (!files_unchanged(link->ctx) || !registers_every_module(link) ||
-      !mend_dependency_file(link, linker))
-    return false;
-  return link->draft == output || rename(link->draft, output) == 0 ||
-         fail(link->ctx, "cannot-write", "cannot write %s: %s", output, strerror(errno));
+// The linker's own output is right, so a fault here does not fail the link. The work has a context
+// of its own, since it replaces a file that it has mapped.
+static void shrink_output(const HostLink *host, const char *draft) {
+  Context *ctx = host->ctx;
+  const LinkOptions *options = host->toolbox->options;
+  const char *path = options->shrink ? path_real(ctx->arena, draft) : NULL;
+  if (!path || !path_is_file(path)) return;
+  Context own = {ctx->arena, .on_trace = ctx->on_trace, .on_wait = ctx->on_wait,
+                 .interrupt = ctx->interrupt};
+  Shrunk shrunk;
+  double start = clock_ms();
+  if (shrink_file(&own, host->line.output, path, path,
+                  &(ShrinkOptions){.no_cache = options->no_cache}, &shrunk)) {
+    report_all(ctx, &own.diagnostics);
+    trace_step(ctx, start, "shrank %s from %" PRIu64 " to %" PRIu64 " bytes", host->line.output,
+               shrunk.file_before, shrunk.file_after);
+  } else if (!context_interrupted(ctx)) {
+    Diagnostic *warning = report(ctx, SEVERITY_WARNING, "not-shrunk",
+                                 "%s stays as the linker wrote it", host->line.output);
+    vec_each(each, &own.diagnostics) report_detail(ctx, warning, "%s", (*each)->message);
+  }
+  context_clean(&own);
 }
 
-void output_discard(const Link *link) { remove_file(link->draft); }
+bool output_finish(const HostLink *host, const char *draft, const char *linker) {
+  const char *output = host->line.output;
+  bool ok = files_unchanged(host->ctx) && registers_every_module(host, draft) &&
+            mend_dependency_file(host, linker);
+  if (ok) shrink_output(host, draft);
+  ok = ok && !context_interrupted(host->ctx) &&
+       (draft == output || rename(draft, output) == 0 ||
+        fail(host->ctx, "cannot-write", "cannot write %s: %s", output, strerror(errno)));
+  if (!ok) remove_file(draft);
+  return ok;
+}
+
+// GNU ld and gold remove it when a symbol is undefined. lld and mold leave it.
+void output_abandon(const HostLink *host, const char *draft) {
+  const char *output = host->line.output;
+  if (draft && (draft != output || context_interrupted(host->ctx))) remove_file(draft);
+  struct stat status;
+  if (draft != output && host->line.flavor <= FLAVOR_GOLD && stat(output, &status) == 0 &&
+      S_ISREG(status.st_mode) && status.st_size && !path_same_file(output, "/proc/self/fd/1") &&
+      !path_same_file(output, "/proc/self/fd/2") && !is_an_input(host))
+    unlink(output);
+}

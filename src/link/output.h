@@ -1,9 +1,16 @@
-// The host link's output, which appears whole or not at all.
+// The host link's output. Linkers differ in what they do with an old file, a link or a device at
+// that name, and each is left to do it. Only where it makes no difference to them do they write a
+// draft beside the output, so that the output appears whole or not at all.
 #pragma once
-#include "link/link.h"
+#include "link/host.h"
 
-// Removes the old output, and sets the link's `draft`, where the real linker is to write.
-bool output_begin(Link *link);
+// Gives the draft: where the real linker is to write, which may be the output itself. Adds that to
+// `words`. NULL after an error.
+const char *output_begin(const HostLink *host, Strings *words);
+// Whether the linker has put the draft's name into it, so that it must write the output itself.
+bool output_names_draft(const HostLink *host, const char *draft);
 // Checks what the real linker wrote, and gives it the output's name.
-bool output_finish(Link *link, const char *linker);
-void output_discard(const Link *link);
+bool output_finish(const HostLink *host, const char *draft, const char *linker);
+// After a link that failed before the real linker could finish: removes the old output if that
+// linker would have. `draft` may be NULL.
+void output_abandon(const HostLink *host, const char *draft);

@@ -1,51 +1,57 @@
-// The object is runtime/register.c, compiled when cuweld was built, with this link's data added:
+// The object is the code of runtime/, compiled when cuweld was built, with this link's data added:
 // the images, the record and the Unit of runtime/record.h.
 #include "link/registration.h"
 
-#include "runtime/record.h"
+#include "link/templates.h"
+#include "options/recorded.h"
+#include "runtime/offload.h"
 
 #include <string.h>
 
-extern const uint8_t cuweld_runtime_register[], cuweld_runtime_register_end[];
-
-typedef struct Builder {
+typedef struct Registration {
   Arena *arena;
   const Plan *plan;
   const RegistrationOptions *options;
   OutObject object;
   OutSection *data, *strings, *zeros, *images, *wrappers, *copies;
-  Map copied; // A Place for each fatbin in `copies`, by its digest
-} Builder;
+  OutSection *ids; // Of the modules that are copied or linked here
+  Map copied;      // A Place for each fatbin in `copies`
+} Registration;
 
 typedef struct Place {
   const OutSymbol *symbol;
   uint64_t offset;
 } Place;
 
-static uint64_t reserve(Builder *builder, size_t count, size_t size) {
+static uint64_t reserve(Registration *builder, size_t count, size_t size) {
   Buffer *data = &builder->data->data;
   buffer_grow(data, count * size);
   return data->size - count * size;
 }
 
-static void set_number(Builder *builder, uint64_t at, uint64_t number) {
+static void set_number(Registration *builder, uint64_t at, uint64_t number) {
   memcpy(builder->data->data.data + at, &number, sizeof number);
 }
 
-static void point(Builder *builder, uint64_t at, Place place) {
+static void point(Registration *builder, uint64_t at, Place place) {
   object_point(&builder->object, builder->data, at, place.symbol, place.offset);
 }
 
-static Place in_data(const Builder *builder, uint64_t offset) {
+static Place in_data(const Registration *builder, uint64_t offset) {
   return (Place){builder->data->start, offset};
 }
 
-static Place at_symbol(Builder *builder, const char *name) {
+static Place at_symbol(Registration *builder, const char *name) {
   return (Place){object_symbol(&builder->object, name), 0};
 }
 
-static Place add_string(Builder *builder, const char *text) {
+static Place add_string(Registration *builder, const char *text) {
   return (Place){builder->strings->start, buffer_add_string(&builder->strings->data, text)};
+}
+
+static Place add_constant(Registration *builder, Span bytes) {
+  buffer_align(&builder->strings->data, 8);
+  return (Place){builder->strings->start, buffer_add_span(&builder->strings->data, bytes)};
 }
 
 static Place add_fatbin(OutSection *section, Span fatbin) {
@@ -60,7 +66,8 @@ static Place add_fatbin(OutSection *section, Span fatbin) {
   return (Place){section->start, 0};
 }
 
-static Place add_wrapper(Builder *builder, OutSection *section, uint32_t version, Place fatbin) {
+static Place add_wrapper(Registration *builder, OutSection *section, uint32_t version,
+                         Place fatbin) {
   uint64_t at =
       buffer_add(&section->data, &(Wrapper){WRAPPER_MAGIC, version, NULL, NULL}, sizeof(Wrapper));
   object_point(&builder->object, section, at + offsetof(Wrapper, fatbin), fatbin.symbol,
@@ -72,18 +79,20 @@ static const char *wrapper_name(Arena *arena, const Module *module) {
   return str_format(arena, WRAPPER_PREFIX "%s", module->id);
 }
 
-// A hidden reference hides the definition too, so that two libraries that hold one module do not
-// capture each other's. A module with no host object here is copied in.
-static Place module_wrapper(Builder *builder, const Module *module) {
-  if (module->id && module->origin != ORIGIN_LIBRARY) {
+// A hidden reference hides the definition too. A module with no wrapper in this link is copied in.
+static Place module_wrapper(Registration *builder, const Module *module) {
+  if (module->id && module->origin != ORIGIN_LIBRARY && !module->is_offloaded) {
     OutSymbol *symbol = object_symbol(&builder->object, wrapper_name(builder->arena, module));
-    symbol->visibility = STV_HIDDEN;
+    symbol->visibility =
+        map_has(&builder->options->exported, module->id) ? STV_DEFAULT : STV_HIDDEN;
     symbol->binding = builder->options->weak_references ? STB_WEAK : STB_GLOBAL;
     return (Place){symbol, 0};
   }
   void **slot =
-      map_slot(builder->arena, &builder->copied, digest_hex(builder->arena, module->digest));
+      map_slot(builder->arena, &builder->copied,
+               module->is_offloaded ? module->id : digest_hex(builder->arena, module->digest));
   if (!*slot) {
+    if (module->is_offloaded) buffer_add_string(&builder->ids->data, module->id);
     Place place = add_wrapper(builder, builder->data, WRAPPER_OF_MODULE,
                               add_fatbin(builder->copies, module->fatbin.bytes));
     *slot = arena_copy(builder->arena, &place, sizeof place);
@@ -100,14 +109,14 @@ static Modules with_fatbins(Arena *arena, const Modules *modules) {
   return kept;
 }
 
-static Place add_wrapper_list(Builder *builder, const Modules *modules) {
+static Place add_wrapper_list(Registration *builder, const Modules *modules) {
   uint64_t list = reserve(builder, modules->count, sizeof(void *));
   for (size_t i = 0; i < modules->count; i++)
     point(builder, list + i * sizeof(void *), module_wrapper(builder, modules->items[i]));
   return in_data(builder, list);
 }
 
-static void add_images(Builder *builder, uint64_t unit) {
+static void add_images(Registration *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
   uint64_t at = reserve(builder, plan->images.count, sizeof(UnitImage));
   point(builder, unit + offsetof(Unit, images), in_data(builder, at));
@@ -126,23 +135,23 @@ static void add_images(Builder *builder, uint64_t unit) {
 }
 
 // "def <id>" tells nvlink that a module is linked already.
-static void add_entry_points(Builder *builder) {
+static void add_entry_points(Registration *builder) {
   OutObject *object = &builder->object;
   const OutSymbol *function = object_symbol(object, "cuweld_register");
-  OutSection *ids = object_add_section(object, "__nv_module_id", SHT_PROGBITS, SHF_ALLOC, 1);
   vec_each(module, &builder->plan->modules) {
     const char *id = (*module)->id;
     if (!id) continue;
-    object_define_hidden(object, str_format(builder->arena, REGISTER_PREFIX "%s", id),
-                         function->section, function->value, STT_FUNC);
-    buffer_add_string(&ids->data, str_format(builder->arena, "def %s", id));
+    OutSymbol *entry =
+        object_define_hidden(object, str_format(builder->arena, REGISTER_PREFIX "%s", id),
+                             function->section, function->value, STT_FUNC);
+    // Two libraries that hold one module must not capture each other's calls.
+    if (map_has(&builder->options->exported, id)) entry->visibility = STV_PROTECTED;
+    buffer_add_string(&builder->ids->data, str_format(builder->arena, "def %s", id));
   }
 }
 
 // --wrap sends each call of a runtime function to a jump through its slot.
-static void add_forwards(Builder *builder, uint64_t unit) {
-  static const uint8_t jump[16] = {0xf3, 0x0f, 0x1e, 0xfa, 0xff, 0x25}; // endbr64; jmp *slot(%rip)
-  enum { DISPLACEMENT = 6 };
+static void add_forwards(Registration *builder, uint64_t unit) {
   const Strings *names = &builder->options->forwards;
   if (!names->count) return;
   OutObject *object = &builder->object;
@@ -151,17 +160,16 @@ static void add_forwards(Builder *builder, uint64_t unit) {
   uint64_t slot = reserve(builder, names->count, sizeof(void *));
   point(builder, unit + offsetof(Unit, slots), in_data(builder, slot));
   vec_each(name, names) {
-    uint64_t at = buffer_add(&code->data, jump, sizeof jump);
+    uint64_t at = object_add_thunk(object, code, &object->processor->jump_through,
+                                   builder->data->start, slot, NULL);
     object_define_hidden(object, str_format(builder->arena, "__wrap_%s", *name), code, at,
                          STT_FUNC);
-    object_relocate(object, code, at + DISPLACEMENT, R_X86_64_PC32, builder->data->start,
-                    (int64_t)slot - 4);
     point(builder, slot, at_symbol(builder, str_format(builder->arena, "__real_%s", *name)));
     slot += sizeof(void *);
   }
 }
 
-static void add_exports(Builder *builder, uint64_t unit) {
+static void add_exports(Registration *builder, uint64_t unit) {
   const Strings *names = &builder->options->exports;
   uint64_t at = reserve(builder, names->count, sizeof(UnitExport));
   point(builder, unit + offsetof(Unit, exports), in_data(builder, at));
@@ -178,20 +186,20 @@ static void add_exports(Builder *builder, uint64_t unit) {
 
 static uint32_t claim_index(const Plan *plan, const Module *module) {
   uint32_t index = 0;
-  while (plan->claims.items[index].library->modules.items[plan->claims.items[index].index] !=
-         module)
+  while (plan->sharing.claims.items[index]
+             .library->modules.items[plan->sharing.claims.items[index].index] != module)
     index++;
   return index;
 }
 
 // With no image there is no claim yet, and the name only has to link.
-static void add_shadows(Builder *builder, uint64_t unit) {
+static void add_shadows(Registration *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
-  size_t count = plan->images.count ? plan->shadows.count : 0;
+  size_t count = plan->images.count ? plan->sharing.shadows.count : 0;
   uint64_t at = reserve(builder, count, sizeof(UnitShadow));
   point(builder, unit + offsetof(Unit, shadows), in_data(builder, at));
   set_number(builder, unit + offsetof(Unit, shadow_count), count);
-  vec_each(shadow, &plan->shadows) {
+  vec_each(shadow, &plan->sharing.shadows) {
     const DeviceSymbol *variable = shadow->variable;
     uint64_t *size = &builder->zeros->header.sh_size;
     const OutSymbol *host =
@@ -209,10 +217,10 @@ static void add_shadows(Builder *builder, uint64_t unit) {
 }
 
 static void record_libraries(Arena *arena, const Plan *plan, Record *record) {
-  vec_each(each, &plan->libraries) {
-    const Library *library = *each;
-    if (!library->used || !plan->images.count) continue;
-    vec_each(claim, &plan->claims) {
+  vec_each(use, &plan->sharing.uses) {
+    const Library *library = use->library;
+    if (!plan->images.count) continue;
+    vec_each(claim, &plan->sharing.claims) {
       if (claim->library == library)
         vec_push(arena, &record->claims,
                  (RecordedClaim){(uint32_t)record->libraries.count, claim->index,
@@ -223,7 +231,7 @@ static void record_libraries(Arena *arena, const Plan *plan, Record *record) {
   }
 }
 
-static Record make_record(const Builder *builder, const Modules *own) {
+static Record make_record(const Registration *builder, const Modules *own) {
   const Plan *plan = builder->plan;
   Record record = {.forwards = builder->options->forwards};
   if (plan->missing.count) record.missing = strings_join(builder->arena, &plan->missing, ", ");
@@ -241,18 +249,61 @@ static Record make_record(const Builder *builder, const Modules *own) {
   return record;
 }
 
-static void add_unit(Builder *builder) {
+static bool uses_old_library(const Plan *plan) {
+  vec_each(use, &plan->sharing.uses) {
+    if (use->library->record.version == 1) return true;
+  }
+  return false;
+}
+
+// The code that runs reads a copy, since nothing may point into a note.
+static void add_record(Registration *builder, uint64_t unit, const Record *record) {
   OutObject *object = &builder->object;
-  Modules own = with_fatbins(builder->arena, &builder->plan->modules);
+  OutSection *note = object_add_section(object, RECORD_SECTION, SHT_NOTE, SHF_ALLOC, 4);
+  size_t header = record_write(record, &note->data);
+  point(builder, unit + offsetof(Unit, record),
+        add_constant(builder, span_of(note->data.data + header, note->data.size - header)));
+  bool is_seen_by_old = !builder->options->is_program || uses_old_library(builder->plan);
+  object_define_hidden(object, "cuweld_old_note", is_seen_by_old ? note : builder->strings,
+                       is_seen_by_old ? note->data.size : 0, STT_OBJECT);
+  if (!is_seen_by_old) return;
+  header = record_write_old_note(record, &note->data);
+  object_relocate(object, note, header + offsetof(RecordHeader, unit), object->processor->distance,
+                  builder->data->start, (int64_t)unit);
+  point(builder, unit + offsetof(Unit, early), at_symbol(builder, "cuweld_early"));
+}
+
+static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, const Modules *own) {
+  if (!builder->options->summary) return true;
+  SummaryRequest request = *builder->options->summary;
+  Span bytes;
+  request.modules = *own;
+  if (!summary_write(ctx, &request, &bytes)) return false;
+  point(builder, unit + offsetof(Unit, summary), add_constant(builder, bytes));
+  return true;
+}
+
+static bool add_unit(Context *ctx, Registration *builder) {
+  const Plan *plan = builder->plan;
+  const RegistrationOptions *options = builder->options;
+  Modules own = with_fatbins(builder->arena, &plan->modules);
   Record record = make_record(builder, &own);
   uint64_t unit = reserve(builder, 1, sizeof(Unit));
-  object_define_hidden(object, "cuweld_unit", builder->data, unit, STT_OBJECT);
-  OutSection *note = object_add_section(object, RECORD_SECTION, SHT_NOTE, SHF_ALLOC, 4);
-  size_t header = record_write(&record, &note->data);
-  object_relocate(object, note, header + offsetof(RecordHeader, unit), R_X86_64_PC64,
-                  builder->data->start, (int64_t)unit);
-  point(builder, unit + offsetof(Unit, record), (Place){note->start, header});
+  uint32_t flags = UNIT_EXPORTS * (!options->is_program && options->exported.count) |
+                   UNIT_USES_OLD * uses_old_library(plan);
+  memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
+  object_define_hidden(&builder->object, "cuweld_unit", builder->data, unit, STT_OBJECT);
+  add_record(builder, unit, &record);
   point(builder, unit + offsetof(Unit, open_image), at_symbol(builder, "cuweld_open_image"));
+  point(builder, unit + offsetof(Unit, close_image), at_symbol(builder, "cuweld_close_image"));
+  point(builder, unit + offsetof(Unit, register_again),
+        at_symbol(builder, "cuweld_register_again"));
+  point(builder, unit + offsetof(Unit, register_shadow),
+        at_symbol(builder, "cuweld_register_shadow"));
+  point(builder, unit + offsetof(Unit, callbacks),
+        in_data(builder, reserve(builder, own.count, sizeof(ModuleCallback))));
+  point(builder, unit + offsetof(Unit, shadow_bindings),
+        in_data(builder, reserve(builder, plan->sharing.shadows.count, sizeof(UnitBinding))));
   point(builder, unit + offsetof(Unit, runtime), at_symbol(builder, "__cudaRegisterVar"));
   point(builder, unit + offsetof(Unit, wrappers), add_wrapper_list(builder, &own));
   point(builder, unit + offsetof(Unit, bindings),
@@ -261,25 +312,83 @@ static void add_unit(Builder *builder) {
   add_forwards(builder, unit);
   add_exports(builder, unit);
   add_shadows(builder, unit);
+  return add_summary(ctx, builder, unit, &own);
+}
+
+// Weak, since the host link may leave out a member whose device code is needed. Hidden, so that a
+// shared library registers its own rows.
+static Place add_rows(Registration *builder, const Module *module) {
+  uint64_t list = reserve(builder, module->rows.count, sizeof(void *));
+  vec_each(name, &module->rows) {
+    OutSymbol *row = object_symbol(&builder->object, *name);
+    row->binding = STB_WEAK;
+    row->visibility = STV_HIDDEN;
+    point(builder, list + name_at * sizeof(void *), (Place){row, 0});
+  }
+  return in_data(builder, list);
+}
+
+static void add_offloaded_module(Registration *builder, OutSection *table, OutSection *code,
+                                 const Module *module) {
+  OutObject *object = &builder->object;
+  uint64_t at = buffer_add(&table->data, &(OffloadModule){.row_count = module->rows.count},
+                           sizeof(OffloadModule));
+  Place wrapper = module_wrapper(builder, module), rows = add_rows(builder, module);
+  uint64_t callback = object_add_thunk(object, code, &object->processor->with_second, table->start,
+                                       at, object_symbol(object, "cuweld_register_rows"));
+  object_point(object, table, at + offsetof(OffloadModule, wrapper), wrapper.symbol,
+               wrapper.offset);
+  object_point(object, table, at + offsetof(OffloadModule, callback), code->start, callback);
+  object_point(object, table, at + offsetof(OffloadModule, rows), rows.symbol, rows.offset);
+}
+
+// The modules from clang's new offload driver have no constructor, and get that of
+// runtime/offload.c.
+static bool add_offloaded(Context *ctx, Registration *builder) {
+  OutObject *object = &builder->object;
+  Modules modules = {0};
+  vec_each(module, &builder->plan->modules) {
+    if ((*module)->is_offloaded) vec_push(ctx->arena, &modules, *module);
+  }
+  if (!modules.count) return true;
+  if (!add_template(ctx, object, "offload")) return false;
+  OutSection *table =
+      object_add_section(object, OFFLOAD_TABLE_SECTION, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
+  OutSection *code = object_add_section(object, ".text.cuweld_offload", SHT_PROGBITS,
+                                        SHF_ALLOC | SHF_EXECINSTR, 16);
+  object_define_hidden(object, "cuweld_offload", table, 0, STT_OBJECT);
+  buffer_add_u64(&table->data, modules.count);
+  vec_each(module, &modules) add_offloaded_module(builder, table, code, *module);
+  return true;
+}
+
+// The least that serves.
+static const char *template_for(const RegistrationOptions *options) {
+  if (options->summary) return "join";
+  return options->is_program ? "alone" : "share";
 }
 
 bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,
                         Span *bytes) {
-  Builder builder = {ctx->arena, plan, .options = options};
+  Registration builder = {ctx->arena, plan, options,
+                          .object = object_start(ctx->arena, options->processor)};
   OutObject *object = &builder.object;
-  Span runtime = span_of(cuweld_runtime_register,
-                         (size_t)(cuweld_runtime_register_end - cuweld_runtime_register));
-  if (!object_from_template(ctx, runtime, object)) return false;
+  if (!add_template(ctx, object, template_for(options))) return false;
   builder.data = object_add_section(object, ".data.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   builder.zeros = object_add_section(object, ".bss.cuweld", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 64);
-  builder.strings = object_add_section(object, ".rodata.cuweld", SHT_PROGBITS, SHF_ALLOC, 1);
-  // NVIDIA's tools look for these three by name.
+  builder.strings = object_add_section(object, ".rodata.cuweld", SHT_PROGBITS, SHF_ALLOC, 8);
+  // NVIDIA's tools look for these four by name.
   builder.images = object_add_section(object, ".nv_fatbin", SHT_PROGBITS, SHF_ALLOC, 8);
   builder.copies = object_add_section(object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8);
   builder.wrappers =
       object_add_section(object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
-  add_unit(&builder);
+  builder.ids = object_add_section(object, "__nv_module_id", SHT_PROGBITS, SHF_ALLOC, 1);
+  if (!add_unit(ctx, &builder) || !add_offloaded(ctx, &builder)) return false;
   add_entry_points(&builder);
+  if (options->stated)
+    buffer_add_string(
+        &object_add_section(object, OPTIONS_SECTION, SHT_PROGBITS, SHF_EXCLUDE, 1)->data,
+        options->stated);
   vec_each(name, &options->bound) {
     OutSymbol *symbol = object_symbol(object, *name);
     symbol->binding = STB_WEAK;
@@ -287,21 +396,22 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
   }
   // One program may hold several of these objects.
   vec_each(symbol, &object->symbols) {
-    if (str_starts((*symbol)->name, "cuweld_")) (*symbol)->binding = STB_LOCAL;
+    if (str_starts((*symbol)->name, "cuweld_") && (*symbol)->section)
+      (*symbol)->binding = STB_LOCAL;
   }
   *bytes = object_bytes(object);
   return true;
 }
 
-Span registration_references(Arena *arena, const Plan *plan) {
-  OutObject object = object_empty(arena);
+Span registration_needs(Arena *arena, const Plan *plan, const RegistrationOptions *options) {
+  OutObject object = object_start(arena, options->processor);
   // A linker reports an undefined symbol only if something refers to it.
   OutSection *list =
       object_add_section(&object, ".data.rel.ro.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   vec_each(module, &plan->modules) {
-    if (!(*module)->id) continue;
+    if (!(*module)->id || (*module)->is_offloaded) continue;
     OutSymbol *wrapper = object_symbol(&object, wrapper_name(arena, *module));
-    wrapper->visibility = STV_HIDDEN;
+    wrapper->visibility = map_has(&options->exported, (*module)->id) ? STV_DEFAULT : STV_HIDDEN;
     object_point(&object, list, list->data.size, wrapper, 0);
     buffer_add_u64(&list->data, 0);
   }

@@ -1,12 +1,17 @@
 // Writes the object that takes the place of nvcc's device-link object.
 #pragma once
 #include "format/object_writer.h"
-#include "plan/plan.h"
+#include "link/summary.h"
 
 typedef struct RegistrationOptions {
+  const Processor *processor;
   const char *soname; // Or NULL
+  Map exported;       // The ids of the modules whose wrappers and entry points are not hidden
+  bool is_program;    // So no other file was linked against it
+  const SummaryRequest *summary; // Or NULL, for a file that cannot join a link at load
+  const char *stated;            // For OPTIONS_SECTION, or NULL
   // Its references to the modules take no member out of an archive. A second object, from
-  // registration_references, must then follow the archives.
+  // registration_needs, must then follow the archives.
   bool weak_references;
   Strings
       forwards;    // Runtime functions that the link wraps, so that a later file can take them over
@@ -17,4 +22,4 @@ typedef struct RegistrationOptions {
 bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,
                         Span *object);
 // An object that needs each of the plan's own modules, and holds nothing.
-Span registration_references(Arena *arena, const Plan *plan);
+Span registration_needs(Arena *arena, const Plan *plan, const RegistrationOptions *options);

@@ -5,12 +5,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/cache.h"
+#include "link/host_faults.h"
 
-#include <sys/stat.h>
-#include <time.h>
-
-// Some file systems keep times to two seconds, so a younger file may change and keep its status.
-enum { SETTLED_SECONDS = 3, LARGEST_OUTPUT = 64 << 20 };
+enum { LARGEST_OUTPUT = 64 << 20 };
 
 // None of these reads or writes a file of its own.
 static const char plain_options[] =
@@ -28,10 +25,8 @@ static bool add_file(Arena *arena, Digest *digest, const char *path) {
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
   // A compiler's objects have new names each time.
   if (!str_ends(path, ".o")) digest_add_text(digest, path);
-  if (status.st_ctim.tv_sec + SETTLED_SECONDS <= time(NULL)) {
-    int64_t fields[] = {(int64_t)status.st_dev, (int64_t)status.st_ino, status.st_size,
-                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    digest_add(digest, span_of(fields, sizeof fields));
+  if (file_is_settled(&status)) {
+    digest_add_digest(digest, digest_of_status(&status));
   } else if (status.st_size <= LARGEST_OUTPUT && file_read(arena, path, &bytes)) {
     digest_add(digest, bytes);
   } else {
@@ -62,18 +57,18 @@ static bool add_words(Arena *arena, Digest *digest, const Strings *words) {
 
 // What -l and linker scripts lead to, and what shared libraries need.
 static bool add_inputs(Link *link, Digest *digest) {
-  Arena *arena = link->ctx->arena;
-  vec_each(each, &link->inputs.list) {
+  Arena *arena = link->host.ctx->arena;
+  vec_each(each, &link->host.inputs.list) {
     const Input *input = *each;
     if (input->kind == INPUT_MISSING || input->fixed) return false;
     digest_add_number(digest, input->kind * 2 + input->state.as_needed);
     if (!input->file) continue;
     if (input->file->sniff.kind == FILE_ARCHIVE &&
-        (!input_map(link->ctx, input->file) || span_starts(input->file->bytes, "!<thin>")))
+        (!input_map(link->host.ctx, input->file) || span_starts(input->file->bytes, "!<thin>")))
       return false;
     if (!add_file(arena, digest, input->file->path)) return false;
   }
-  vec_each(dependency, &link->dependencies) {
+  vec_each(dependency, &link->host.dependencies) {
     if (!add_file(arena, digest, (*dependency)->file->path)) return false;
   }
   return true;
@@ -81,13 +76,13 @@ static bool add_inputs(Link *link, Digest *digest) {
 
 static bool describe_link(Link *link, const char *linker, Digest *digest) {
   static const char *const variables[] = {"LD_RUN_PATH", "LD_LIBRARY_PATH", "LDEMULATION"};
-  vec_each(object, &link->selection.objects) {
+  vec_each(object, &link->host.selection.objects) {
     if ((*object)->has_lto || (*object)->kind == FILE_BITCODE) return false;
   }
   for (size_t i = 0; i < countof(variables); i++)
     digest_add_text(digest, env_value(variables[i]) ? env_value(variables[i]) : "");
-  return add_file(link->ctx->arena, digest, linker) &&
-         add_words(link->ctx->arena, digest, &link->words) && add_inputs(link, digest);
+  return path_is_binary(linker) && add_file(link->host.ctx->arena, digest, linker) &&
+         add_words(link->host.ctx->arena, digest, &link->words) && add_inputs(link, digest);
 }
 
 static bool write_program(Context *ctx, const char *path, Span bytes) {
@@ -97,43 +92,45 @@ static bool write_program(Context *ctx, const char *path, Span bytes) {
          (!path_is_file(path) || !chmod(path, 0777 & ~mask));
 }
 
-static bool restore(Link *link, Cache *cache, Digest key, Digest now) {
+static bool restore(const Link *link, const char *draft, Cache *cache, Digest key, Digest now) {
   Span value;
   Digest then;
   if (!cache_get(cache, key, &value)) return false;
   Reader entry = reader_at(value, 0);
   read_into(&entry, &then, sizeof then);
   return digest_equal(then, now) &&
-         write_program(link->ctx, link->draft, read_bytes(&entry, reader_left(&entry)));
+         write_program(link->host.ctx, draft, read_bytes(&entry, reader_left(&entry)));
 }
 
-static void keep(Link *link, Cache *cache, Digest key, Digest inputs) {
+static void keep(const Link *link, const char *draft, Cache *cache, Digest key, Digest inputs) {
   struct stat status;
   Span output;
-  if (stat(link->draft, &status) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_size > LARGEST_OUTPUT || !file_read(link->ctx->arena, link->draft, &output))
+  if (stat(draft, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_OUTPUT ||
+      !file_read(link->host.ctx->arena, draft, &output))
     return;
-  Buffer entry = {.arena = link->ctx->arena};
+  Buffer entry = {.arena = link->host.ctx->arena};
   buffer_add(&entry, &inputs, sizeof inputs);
   buffer_add_span(&entry, output);
   cache_put(cache, key, buffer_span(&entry));
 }
 
-bool link_or_reuse(Link *link, Command *linker) {
-  Context *ctx = link->ctx;
-  Cache cache = cache_open(ctx, link->options->reuse_output && !link->options->no_cache, NULL);
+bool link_or_reuse(Link *link, const char *draft, Command *linker) {
+  Context *ctx = link->host.ctx;
+  Cache cache = cache_open(ctx, link->options.reuse_output && !link->options.no_cache, NULL);
   Digest key = cache_key("host link 1"), before = {0}, after = {0};
-  if (!cache.folder || !describe_link(link, linker->argv.items[0], &before))
-    return command_run_attached(ctx, linker);
-  digest_add_text(&key, path_absolute(ctx->arena, link->line.output));
-  if (restore(link, &cache, key, before)) {
-    trace(ctx, "%s: from the cache", link->line.output);
+  if (!cache.folder || draft == link->host.line.output ||
+      !describe_link(link, linker->program, &before))
+    return may_clash_under_lto(&link->host) ? commands_run(ctx, linker, 1)
+                                            : command_run_attached(ctx, linker);
+  digest_add_text(&key, path_absolute(ctx->arena, link->host.line.output));
+  if (restore(link, draft, &cache, key, before)) {
+    trace(ctx, "%s: from the cache", link->host.line.output);
     linker->output = "";
     return true;
   }
   if (!commands_run(ctx, linker, 1)) return false;
   if (command_succeeded(linker) && !*linker->output &&
-      describe_link(link, linker->argv.items[0], &after) && digest_equal(before, after))
-    keep(link, &cache, key, before);
+      describe_link(link, linker->program, &after) && digest_equal(before, after))
+    keep(link, draft, &cache, key, before);
   return true;
 }

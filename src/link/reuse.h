@@ -6,4 +6,4 @@
 
 // Runs the real linker, or writes what it wrote last time. Its messages are then in the command's
 // output. False as for command_run_attached.
-bool link_or_reuse(Link *link, Command *linker);
+bool link_or_reuse(Link *link, const char *draft, Command *linker);

@@ -122,10 +122,10 @@ static bool replace_division(Builder *builder, const Flow *flow, const Fact *fac
                                              : divide_real)(builder, statement, divisor.value);
 }
 
-void replace_divisions(Work *work) {
+bool replace_divisions(Work *work) {
   bool found = false;
   vec_each(statement, &work->body) found |= is_division(statement);
-  if (!found) return;
+  if (!found) return false;
   Flow flow;
   const Fact *facts = flow_open(&flow, work) ? find_facts(&flow) : NULL;
   Builder builder = builder_open(work);
@@ -135,4 +135,5 @@ void replace_divisions(Work *work) {
   }
   flow_close(&flow);
   work->body = builder.body;
+  return true;
 }

@@ -1,6 +1,7 @@
 #include "optimize/facts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { VIRTUAL_TABLE_LIMIT = 256 };
 
@@ -64,17 +65,41 @@ static Fact virtual_function(const Flow *flow, Fact address) {
   return unknown;
 }
 
+Fact table_fact(const Flow *flow, const Fact *facts, size_t at, size_t lane) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  const PtxOpcode *opcode = statement->opcode;
+  Fact address = operand_fact(flow, facts, at, access_address(statement));
+  if (address.kind != FACT_ADDRESS || !symbol_is_table(address.symbol) || opcode->is_ordered ||
+      opcode->space != (address.is_generic ? PTX_GENERIC : address.space))
+    return unknown;
+  const PtxDeclaration *table = address.symbol->declaration;
+  uint64_t size = ptx_type_bits(opcode->type) / 8, bits = 0;
+  if (!size || size > sizeof bits || address.value > table->size ||
+      (lane + 1) * size > table->size - address.value)
+    return unknown;
+  memcpy(&bits, table->contents + address.value + lane * size, size);
+  return (Fact){.kind = FACT_NUMBER, .value = extend(bits, opcode->type)};
+}
+
+static Fact argument_fact(const PtxOperand *address, size_t lane) {
+  const PtxDeclaration *formal = address->symbol->declaration;
+  uint64_t word = (uint64_t)address->value / 8 + lane;
+  return formal->passed && address->value % 8 == 0 && word < formal->size / 8 ? formal->passed[word]
+                                                                              : unknown;
+}
+
 // As the compiler does, this takes it that a pointer which is passed to a kernel is a global one.
 static Fact loaded_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOpcode *opcode = statement->opcode;
-  if (!ptx_type_is_integer(opcode->type)) return unknown;
+  Fact element = table_fact(flow, facts, at, index);
+  if (element.kind == FACT_NUMBER || !ptx_type_is_integer(opcode->type)) return element;
   if (ptx_type_bits(opcode->type) < 64) return (Fact){.kind = FACT_OFFSET};
-  if (opcode->space == PTX_PARAM && flow->work->function->is_kernel) {
-    const PtxSymbol *base = access_address(statement)->symbol;
-    if (base && base->is_formal)
-      return (Fact){.kind = FACT_POINTER, .space = PTX_GLOBAL, .is_generic = true};
-  }
+  const PtxSymbol *base = access_address(statement)->symbol;
+  if (opcode->space == PTX_PARAM && base && base->is_formal)
+    return flow->work->function->is_kernel
+               ? (Fact){.kind = FACT_POINTER, .space = PTX_GLOBAL, .is_generic = true}
+               : argument_fact(access_address(statement), index);
   Fact address = operand_fact(flow, facts, at, access_address(statement));
   address.value += 8 * index;
   return address.kind == FACT_ADDRESS ? virtual_function(flow, address) : unknown;
@@ -91,14 +116,27 @@ static Fact repacked_fact(const PtxStatement *statement, const Fact *inputs, siz
   return (Fact){.kind = FACT_NUMBER, .value = value};
 }
 
-// A floating-point number's bits are followed from move to move.
-static Fact moved_real(const Flow *flow, const Fact *facts, size_t at) {
-  const PtxStatement *statement = &flow->work->body.items[at];
-  const PtxOperand *source = &statement->operands[1];
+// A floating-point number is followed as its bits.
+static Fact real_input(const Flow *flow, const Fact *facts, size_t at, const PtxOperand *source) {
+  const PtxOpcode *opcode = flow->work->body.items[at].opcode;
+  if (source->group || source->sign) return unknown;
   if (ptx_is_register(source)) return operand_fact(flow, facts, at, source);
-  const char *prefix = statement->opcode->type == PTX_F32 ? "0f" : "0d";
-  const char *digits = source->text && !source->sign ? str_after(source->text, prefix) : NULL;
+  const char *prefix = opcode->type == PTX_F32 ? "0f" : "0d";
+  const char *digits = source->text && !source->symbol && !opcode->source_type
+                           ? str_after(source->text, prefix)
+                           : NULL;
   return digits ? (Fact){.kind = FACT_NUMBER, .value = strtoull(digits, NULL, 16)} : unknown;
+}
+
+static Fact real_fact(const Flow *flow, const Fact *facts, size_t at) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  size_t count = ptx_arity(statement) - 1;
+  Fact inputs[3];
+  for (size_t i = 0; i < count; i++)
+    inputs[i] = real_input(flow, facts, at, &statement->operands[i + 1]);
+  if (statement->operands[0].group) return unknown;
+  return ptx_is(statement, PTX_MOV) && count == 1 ? inputs[0]
+                                                  : fold_real(statement->opcode, inputs, count);
 }
 
 static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
@@ -106,10 +144,10 @@ static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t
   PtxOperation operation = statement->opcode->operation;
   size_t arity = ptx_arity(statement);
   if (operation == PTX_LD) return loaded_fact(flow, facts, at, index);
-  if (operation < PTX_MOV || arity > 4) return unknown;
   PtxType type = statement->opcode->type;
-  if (operation == PTX_MOV && arity == 2 && (type == PTX_F32 || type == PTX_F64))
-    return moved_real(flow, facts, at);
+  if (operation < PTX_COMPUTE || arity > 4) return unknown;
+  if (type == PTX_F32 || type == PTX_F64) return real_fact(flow, facts, at);
+  if (operation == PTX_COMPUTE) return unknown;
   Fact inputs[3] = {0};
   bool has_group = statement->operands[0].group != PTX_ALONE;
   for (size_t i = 1; i < arity; i++) {
@@ -124,6 +162,12 @@ static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t
   return repacks ? repacked_fact(statement, inputs, index) : unknown;
 }
 
+// The compiler takes a shared variable's address in 32 bits. No arithmetic on that is followed.
+static bool holds_address(PtxType type, Fact fact) {
+  unsigned bits = ptx_type_bits(type);
+  return bits == 64 || (bits == 32 && is_shared_start(fact));
+}
+
 Fact written_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
   const PtxStatement *statement = &flow->work->body.items[at];
   Fact before = facts[flow->traffic[at][index].read];
@@ -131,13 +175,13 @@ Fact written_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) 
   if (truth == TRUTH_FALSE) return before;
   Fact fact = computed_fact(flow, facts, at, index);
   PtxType type = statement->operands[index].symbol->type;
-  if (type == PTX_B128 || (fact_points(fact) && ptx_type_bits(type) != 64)) fact = unknown;
+  if (type == PTX_B128 || (fact_points(fact) && !holds_address(type, fact))) fact = unknown;
   if (fact.kind == FACT_NUMBER) fact.value = low_bits(fact.value, ptx_type_bits(type));
   return truth == TRUTH_TRUE ? fact : fact_meet(before, fact);
 }
 
 // Facts only ever get weaker, so the search ends.
-static bool weaken(Fact *known, Fact fact) {
+bool fact_weaken(Fact *known, Fact fact) {
   fact = fact_meet(*known, fact);
   bool changed = !fact_equal(*known, fact);
   *known = fact;
@@ -149,7 +193,7 @@ static bool visit_phis(const Block *block, Fact *facts) {
   vec_each(phi, &block->phis)
     vec_each(edge, &block->in) {
       if ((*edge)->is_live)
-        changed |= weaken(&facts[(*phi)->result], facts[(*phi)->inputs[edge_at]]);
+        changed |= fact_weaken(&facts[(*phi)->result], facts[(*phi)->inputs[edge_at]]);
     }
   return changed;
 }
@@ -173,7 +217,7 @@ static bool visit_block(Flow *flow, const Block *block, Fact *facts) {
     for (size_t i = 0; traffic && i < flow->work->body.items[at].count; i++) {
       Value value = traffic[i].written;
       if (value && facts[value].kind != FACT_UNKNOWN)
-        changed |= weaken(&facts[value], written_fact(flow, facts, at, i));
+        changed |= fact_weaken(&facts[value], written_fact(flow, facts, at, i));
     }
   }
   return visit_edges(flow, block, facts) || changed;

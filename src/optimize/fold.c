@@ -9,7 +9,7 @@ uint64_t low_bits(uint64_t value, unsigned bits) {
   return bits < 64 ? value & (((uint64_t)1 << bits) - 1) : value;
 }
 
-static uint64_t extend(uint64_t value, PtxType type) {
+uint64_t extend(uint64_t value, PtxType type) {
   unsigned bits = ptx_type_bits(type);
   uint64_t sign = ptx_type_is_signed(type) ? (uint64_t)1 << (bits - 1) : 0;
   return (low_bits(value, bits) ^ sign) - sign;
@@ -52,6 +52,8 @@ static Fact fold_numbers(const PtxOpcode *opcode, const Fact *inputs) {
     return divide(opcode->operation, a, b);
   case PTX_NEG:
     return number(-a);
+  case PTX_ABS:
+    return number((int64_t)a < 0 ? -a : a);
   case PTX_MIN:
     return number(outcome(a, b, is_signed) == PTX_LESS ? a : b);
   case PTX_MAX:
@@ -148,6 +150,7 @@ static Fact fold_wide(const PtxOpcode *opcode, const Fact *inputs) {
   Fact a = inputs[0], b = inputs[1];
   switch (opcode->operation) {
   case PTX_CVT:
+    if (opcode->source_type == PTX_U32 && is_shared_start(a)) return a;
     return ptx_type_bits(opcode->source_type) < 64 ? offset : unknown;
   case PTX_ADD:
     return add(a, b);
@@ -176,7 +179,10 @@ static Fact fold_wide(const PtxOpcode *opcode, const Fact *inputs) {
 
 static size_t input_count(PtxOperation operation) {
   if (operation == PTX_MAD || operation == PTX_SELP) return 3;
-  return operation <= PTX_CVTA || operation == PTX_NEG || operation == PTX_NOT ? 1 : 2;
+  return operation <= PTX_CVTA || operation == PTX_NEG || operation == PTX_ABS ||
+                 operation == PTX_NOT
+             ? 1
+             : 2;
 }
 
 // One side of a predicate's `and` or `or` can settle it.
@@ -185,8 +191,23 @@ static bool settles(const PtxOpcode *opcode, Fact fact) {
          opcode->operation == (fact.value & 1 ? PTX_OR : PTX_AND);
 }
 
+// The compiler divides by a constant with it, as in finding a table's row.
+static Fact high_product(const PtxOpcode *opcode, const Fact *inputs) {
+  __extension__ typedef unsigned __int128 Wide;
+  Wide factors[2];
+  for (size_t i = 0; i < 2; i++) {
+    if (inputs[i].kind != FACT_NUMBER) return unknown;
+    uint64_t value = extend(inputs[i].value, opcode->type);
+    factors[i] = ptx_type_is_signed(opcode->type) ? (Wide)(int64_t)value : value;
+  }
+  return number((uint64_t)(factors[0] * factors[1] >> ptx_type_bits(opcode->type)));
+}
+
 Fact fold(const PtxOpcode *opcode, const Fact *inputs, size_t count) {
   PtxOperation operation = opcode->operation;
+  if (operation == PTX_MUL && opcode->is_unusual && count == 2 &&
+      str_listed(opcode->text, "mul.hi.u32 mul.hi.s32 mul.hi.u64 mul.hi.s64 mul.hi.u16 mul.hi.s16"))
+    return high_product(opcode, inputs);
   if (opcode->is_unusual || !ptx_type_is_integer(opcode->type) || count != input_count(operation) ||
       (operation == PTX_CVT ? !ptx_type_is_integer(opcode->source_type) : opcode->source_type != 0))
     return unknown;

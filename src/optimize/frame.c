@@ -137,7 +137,7 @@ static void rewrite(Work *work, const Frame *frame, PtxStatement *statement) {
   }
 }
 
-void split_frame(Work *work) {
+bool split_frame(Work *work) {
   Frame frame = {0};
   vec_each(statement, &work->body) {
     if (!frame.depot && sets_local(statement)) {
@@ -147,8 +147,9 @@ void split_frame(Work *work) {
     if (!frame.generic && sets_generic(&frame, statement))
       frame.generic = statement->operands[0].symbol;
   }
-  if (!frame.depot || !find_objects(work, &frame)) return;
+  if (!frame.depot || !find_objects(work, &frame)) return false;
   make_slots(work, &frame);
-  if (!accesses_fit(work, &frame)) return;
+  if (!accesses_fit(work, &frame)) return false;
   vec_each(statement, &work->body) rewrite(work, &frame, statement);
+  return true;
 }

@@ -21,12 +21,12 @@ typedef struct Access {
   bool stays;
 } Access;
 
-typedef struct Object {
+typedef struct LoopObject {
   PtxSpace space;
   Root root;
   VEC(Access) accesses;
   PtxSymbol *slot;
-} Object;
+} LoopObject;
 
 typedef struct Hoister {
   Flow flow;
@@ -94,7 +94,7 @@ static bool precedes_exits(const Block *block, const Edges *border) {
 }
 
 // False if the statement may touch the object's space in any other way.
-static bool add_access(Hoister *hoister, size_t at, bool is_sure, Object *object) {
+static bool add_access(Hoister *hoister, size_t at, bool is_sure, LoopObject *object) {
   PtxStatement *statement = &hoister->flow.work->body.items[at];
   if (ptx_is(statement, PTX_EFFECT) || ptx_is(statement, PTX_CALL)) return false;
   const PtxOperand *address = access_address(statement);
@@ -113,7 +113,8 @@ static bool add_access(Hoister *hoister, size_t at, bool is_sure, Object *object
          root.offset % size == 0;
 }
 
-static bool find_accesses(Hoister *hoister, const Loop *loop, const Edges *border, Object *object) {
+static bool find_accesses(Hoister *hoister, const Loop *loop, const Edges *border,
+                          LoopObject *object) {
   vec_each(block, &loop->blocks) {
     bool is_sure = precedes_exits(*block, border);
     for (size_t at = (*block)->first; at < (*block)->end; at++)
@@ -133,7 +134,7 @@ static unsigned needs_of(const Access *access) {
 
 // An access stays in memory unless sure ones cover it, and it pins those that overlap it. True if
 // this found another that stays.
-static bool pin_accesses(Object *object) {
+static bool pin_accesses(LoopObject *object) {
   uint8_t bytes[WINDOW] = {0};
   vec_each(access, &object->accesses) {
     unsigned marks = access->stays ? PINNED : access->is_sure ? needs_of(access) : 0;
@@ -148,8 +149,8 @@ static bool pin_accesses(Object *object) {
   return found;
 }
 
-static void copy_part(Builder *builder, const Object *object, PtxSymbol *base, const Access *access,
-                      bool goes_back) {
+static void copy_part(Builder *builder, const LoopObject *object, PtxSymbol *base,
+                      const Access *access, bool goes_back) {
   enum { MOST_LANES = 8 };
   Work *work = builder->work;
   const PtxOpcode *model = access->statement->opcode;
@@ -172,7 +173,8 @@ static void copy_part(Builder *builder, const Object *object, PtxSymbol *base, c
                lanes + 1);
 }
 
-static void copy_object(Hoister *hoister, const Object *object, const Edge *edge, bool goes_back) {
+static void copy_object(Hoister *hoister, const LoopObject *object, const Edge *edge,
+                        bool goes_back) {
   Builder *builder = &hoister->copies[2 * edge->from->rank + edge->is_jump];
   Work *work = builder->work = hoister->flow.work;
   PtxSymbol *base = object->root.symbol;
@@ -194,7 +196,7 @@ static void copy_object(Hoister *hoister, const Object *object, const Edge *edge
 
 static bool hoist_object(Hoister *hoister, const Loop *loop, const Edges *border, PtxSpace space) {
   Work *work = hoister->flow.work;
-  Object object = {.space = space};
+  LoopObject object = {.space = space};
   if (!find_accesses(hoister, loop, border, &object)) return false;
   while (pin_accesses(&object)) continue;
   bool stores = false;

@@ -1,67 +1,46 @@
 #include "optimize/inline.h"
 
-#include <string.h>
-
 // Weights are in instructions. The instruction caches hold some thousands.
 enum {
   SMALL = 60,          // About what a call costs, so always worth inlining
   COPIES_LIMIT = 8000, // All the copies of one callee in one caller
   SHARED_LIMIT = 4000, // A callee that others also need
   CALLER_LIMIT = 40000,
-  FRAME_LIMIT = 2048, // Bytes of stack that inlining may add to a caller
-  OPEN_FRAME_LIMIT = 128,
+  FRAME_LIMIT = 2048,         // Bytes of stack that inlining may add to a caller
+  INDIRECT_FRAME_LIMIT = 128, // The same, for one that calls through pointers
+  // Each level of a recursion saves the registers that it uses, but for about this many.
+  RECURSIVE_PRESSURE_LIMIT = 32,
 };
 
 typedef struct Caller {
   Inliner *inliner;
+  const FunctionInfo *info;
   Builder builder;
   size_t weight;
   uint64_t frame_room;
   size_t *passes; // By a variable's index: how many times a call names it
 } Caller;
 
-size_t body_weight(const PtxStatements *body) {
-  size_t weight = 0;
-  vec_each(statement, body)
-    weight += statement->kind == PTX_INSTRUCTION && !ptx_is(statement, PTX_MOV);
-  return weight;
-}
-
-uint64_t body_frame(Arena *arena, const PtxStatements *body) {
-  uint64_t size = 0;
-  PtxSymbols variables = body_symbols(arena, body, PTX_VARIABLE);
-  vec_each(variable, &variables)
-    size += symbol_is_slot(*variable) ? (*variable)->declaration->size : 0;
-  return size;
-}
-
-PtxFunction *direct_callee(const PtxStatement *statement) {
-  if (!ptx_is(statement, PTX_CALL)) return NULL;
-  ptx_each_operand(operand, statement) {
-    if (operand->group == PTX_ALONE) return operand->symbol ? operand->symbol->function : NULL;
-  }
-  return NULL;
-}
-
 bool can_inline(const Inliner *inliner, const PtxFunction *callee) {
-  const FunctionInfo *info = info_of(inliner, callee);
-  const Surroundings *surroundings = inliner->program->surroundings;
+  const FunctionInfo *info = info_of(&inliner->graph, callee);
+  const Surroundings *surroundings = inliner->graph.program->surroundings;
   const PtxSymbol *symbol = callee->symbol;
   if (!info->is_done || !info->is_understood || info->is_recursive || callee->is_kernel)
     return false;
   if (symbol->linkage == PTX_WEAK &&
       (surroundings->unknown || map_has(&surroundings->defined, symbol->name)))
     return false;
-  // The maths library keeps its rare paths out of line, which costs nothing in whole-program code.
-  return surroundings->exist || !str_starts(symbol->name, "__internal_") ||
-         !strstr(symbol->name, "slowpath");
+  // What the maths library keeps out of line is rare or long, and in whole-program code its call
+  // costs nothing.
+  return surroundings->exist || !str_starts(symbol->name, "__internal_");
 }
 
 static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
-  const FunctionInfo *info = info_of(caller->inliner, callee);
+  const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   if (callee->body.count > caller->inliner->budget || caller->weight + info->weight > CALLER_LIMIT)
     return false;
   if (info->frame > caller->frame_room) return false;
+  if (caller->info->is_recursive && info->pressure > RECURSIVE_PRESSURE_LIMIT) return false;
   if (info->weight <= SMALL || info->references == 1) return true;
   return info->weight <= SHARED_LIMIT && info->weight * info->sites <= COPIES_LIMIT;
 }
@@ -123,7 +102,7 @@ static bool inline_call(Caller *caller, const PtxStatement *statement) {
   copy_callee(&caller->builder, callee);
   unbind(&callee->results);
   unbind(&callee->parameters);
-  const FunctionInfo *info = info_of(caller->inliner, callee);
+  const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   caller->weight += info->weight;
   caller->frame_room -= info->frame;
   caller->inliner->budget -= callee->body.count;
@@ -134,28 +113,29 @@ static void count_sites(Caller *caller, const Work *work) {
   PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
   caller->passes = arena_array(work->arena, size_t, variables.count);
   vec_each(statement, &work->body) {
-    if (direct_callee(statement)) info_of(caller->inliner, direct_callee(statement))->sites = 0;
+    if (direct_callee(statement))
+      info_of(&caller->inliner->graph, direct_callee(statement))->sites = 0;
   }
   vec_each(statement, &work->body) {
     if (!ptx_is(statement, PTX_CALL)) continue;
-    if (direct_callee(statement)) info_of(caller->inliner, direct_callee(statement))->sites++;
+    if (direct_callee(statement))
+      info_of(&caller->inliner->graph, direct_callee(statement))->sites++;
     ptx_each_operand(operand, statement) {
       if (operand->group == PTX_LIST && operand->symbol) caller->passes[operand->symbol->index]++;
     }
   }
 }
 
-// Inlined frames add up, where called ones take turns. Where the depth of calls is not known, the
-// program has only the stack that it asked the driver for.
+// Inlined frames add up, where called ones take turns.
 static uint64_t frame_room(const FunctionInfo *info) {
-  if (info->is_recursive) return 0;
-  return info->calls_indirectly || info->reaches_recursion ? OPEN_FRAME_LIMIT : FRAME_LIMIT;
+  if (info->has_fixed_stack || info->reaches_recursion) return 0;
+  return info->calls_indirectly ? INDIRECT_FRAME_LIMIT : FRAME_LIMIT;
 }
 
 bool inline_calls(Inliner *inliner, Work *work) {
-  Caller caller = {.inliner = inliner,
-                   .weight = body_weight(&work->body),
-                   .frame_room = frame_room(info_of(inliner, work->function))};
+  const FunctionInfo *info = info_of(&inliner->graph, work->function);
+  Caller caller = {inliner, info, .weight = body_weight(&work->body),
+                   .frame_room = frame_room(info)};
   count_sites(&caller, work);
   size_t before = work->result->inlined;
   caller.builder = builder_open(work);
@@ -170,10 +150,6 @@ bool inline_calls(Inliner *inliner, Work *work) {
     if (location) builder_add(&caller.builder, *location);
   }
   work->body = caller.builder.body;
-  vec_each(statement, &work->body) {
-    const PtxOperand *address = access_address(statement);
-    if (address && symbol_is_slot(address->symbol) && statement->opcode->space == PTX_PARAM)
-      statement->opcode = opcode_in_space(work, statement->opcode, PTX_LOCAL);
-  }
+  if (work->result->inlined > before) settle_parameters(work);
   return work->result->inlined > before;
 }

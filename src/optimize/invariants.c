@@ -102,11 +102,12 @@ static void move_all(Mover *mover) {
   rebuild(mover);
 }
 
-void move_invariants(Work *work) {
+bool move_invariants(Work *work) {
   bool found = false;
   vec_each(statement, &work->body) found |= is_costly(statement);
-  if (!found) return;
+  if (!found) return false;
   Mover mover = {0};
   if (flow_open(&mover.flow, work)) move_all(&mover);
   flow_close(&mover.flow);
+  return true;
 }

@@ -11,6 +11,10 @@ static void add_value(Arena *arena, PtxSymbols *references, const PtxDeclaration
   vec_each(piece, &declaration->value) add_reference(arena, references, piece->symbol);
 }
 
+static bool is_borrowed(const Program *program, const PtxSymbol *symbol) {
+  return symbol->linkage != PTX_PRIVATE && map_has(&program->surroundings->borrowed, symbol->name);
+}
+
 PtxSymbols symbol_references(Arena *arena, const PtxSymbol *symbol) {
   PtxSymbols references = {0};
   if (!symbol->function) {
@@ -33,6 +37,7 @@ static bool is_wanted_outside(const Program *program, const PtxSymbol *symbol) {
 // The host may ask for any kernel, and any variable in global or constant memory, by its name.
 static bool is_root(const Program *program, const PtxSymbol *symbol) {
   if (symbol->function ? !symbol->function->has_body : symbol->linkage == PTX_EXTERN) return false;
+  if (is_borrowed(program, symbol)) return false;
   if (is_wanted_outside(program, symbol)) return true;
   if (symbol->function) return symbol->function->is_kernel;
   return symbol->space != PTX_SHARED && !str_starts(symbol->name, "_ZTV");
@@ -119,8 +124,29 @@ static bool is_missing(const PtxSymbol *symbol) {
          (symbol->space != PTX_SHARED || symbol->declaration->size);
 }
 
+// What was borrowed becomes a declaration, and so leads to nothing more.
+static void return_borrowed(const Program *program) {
+  vec_each(each, &program->symbols) {
+    PtxSymbol *symbol = *each;
+    if (!is_borrowed(program, symbol)) continue;
+    symbol->linkage = PTX_EXTERN;
+    if (symbol->function) {
+      symbol->function->has_body = false;
+      symbol->function->body = (PtxStatements){0};
+    } else {
+      symbol->declaration->value = (PtxPieces){0};
+    }
+  }
+}
+
 void program_emit(const Program *program, const PtxSymbols *order, Optimized *result) {
   Arena *arena = program->ptx->arena;
+  PtxSymbols own;
+  if (program->surroundings->borrowed.count) {
+    return_borrowed(program);
+    own = program_order(program, arena);
+    order = &own;
+  }
   bool *is_kept = arena_array(arena, bool, program->symbols.count);
   PtxItems items = {0};
   vec_each(symbol, order) {

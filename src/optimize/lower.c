@@ -25,7 +25,6 @@ void lower_function(Work *work, Program *program) {
       builder_add(&builder, *statement);
   }
   work->body = builder.body;
-  split_frame(work);
 }
 
 typedef struct Raising {

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-// The newest PTX whose instructions opcode.c was checked against.
-enum { NEWEST_MAJOR = 9, NEWEST_MINOR = 1 };
-
 static bool is_newer(const PtxUnit *unit, unsigned major, unsigned minor) {
   return unit->major > major || (unit->major == major && unit->minor > minor);
 }
@@ -17,9 +14,6 @@ static bool is_blank(const PtxPieces *pieces) {
 
 const char *ptx_unit_obstacle(Arena *arena, const PtxUnit *unit) {
   Arch arch;
-  if (is_newer(unit, NEWEST_MAJOR, NEWEST_MINOR))
-    return str_format(arena, "its PTX is of version %u.%u, newer than %d.%d", unit->major,
-                      unit->minor, NEWEST_MAJOR, NEWEST_MINOR);
   if (!arch_parse(unit->target, &arch) || unit->address_size != 64)
     return str_format(arena, "its PTX is for the target `%s`", unit->target);
   vec_each(item, &unit->items) {

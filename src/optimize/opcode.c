@@ -1,4 +1,4 @@
-#include "optimize/ptx.h"
+#include "optimize/opcode.h"
 
 static const struct {
   const char *name;
@@ -18,13 +18,13 @@ static const char *const operations[] = {
     [PTX_DIV] = "div",   [PTX_REM] = "rem", [PTX_NEG] = "neg",   [PTX_MIN] = "min",
     [PTX_MAX] = "max",   [PTX_AND] = "and", [PTX_OR] = "or",     [PTX_XOR] = "xor",
     [PTX_NOT] = "not",   [PTX_SHL] = "shl", [PTX_SHR] = "shr",   [PTX_SETP] = "setp",
-    [PTX_SELP] = "selp"};
+    [PTX_SELP] = "selp", [PTX_ABS] = "abs"};
 
 static const char *const computations[] = {
-    "abs",   "bfe",   "bfi",  "bfind", "bmsk", "brev",  "clz",      "cnot", "copysign",
-    "cos",   "dp2a",  "dp4a", "ex2",   "fma",  "fns",   "isspacep", "lg2",  "lop3",
-    "mad24", "mul24", "popc", "prmt",  "rcp",  "rsqrt", "sad",      "set",  "shf",
-    "sin",   "slct",  "sqrt", "szext", "tanh", "testp"};
+    "bfe",  "bfi",   "bfind", "bmsk", "brev", "clz",   "cnot",     "copysign",
+    "cos",  "dp2a",  "dp4a",  "ex2",  "fma",  "fns",   "isspacep", "lg2",
+    "lop3", "mad24", "mul24", "popc", "prmt", "rcp",   "rsqrt",    "sad",
+    "set",  "shf",   "sin",   "slct", "sqrt", "szext", "tanh",     "testp"};
 
 // alloca, stacksave and stackrestore are left out: they tie a function to a frame of its own.
 static const char *const effects[] = {"activemask",
@@ -162,14 +162,7 @@ PtxOpcode ptx_decode(Arena *arena, const char *text) {
   bool special = strings_contain(&words, "cc") || strings_contain(&words, "async") ||
                  strings_contain(&words, "bulk");
   if (special && opcode.operation >= PTX_ST) opcode.operation = PTX_EFFECT;
-  return opcode;
-}
-
-const PtxOpcode *ptx_opcode(Ptx *ptx, const char *text) {
-  PtxOpcode *opcode = map_get(&ptx->opcodes, text);
-  if (opcode) return opcode;
-  opcode = arena_new(ptx->arena, PtxOpcode);
-  *opcode = ptx_decode(ptx->arena, text);
-  map_put(ptx->arena, &ptx->opcodes, opcode->text, opcode);
+  for (size_t i = 1; i < words.count; i++)
+    if (!ptx_modifier_is_known(opcode.operation, words.items[i])) opcode.operation = PTX_UNKNOWN;
   return opcode;
 }

@@ -61,6 +61,7 @@ typedef enum PtxOperation {
   PTX_DIV,
   PTX_REM,
   PTX_NEG,
+  PTX_ABS,
   PTX_MIN,
   PTX_MAX,
   PTX_AND,
@@ -88,7 +89,9 @@ typedef struct PtxOpcode {
   bool is_unusual;   // It has a modifier that these fields do not describe
 } PtxOpcode;
 
+// The operation is PTX_UNKNOWN if the name or any modifier is.
 PtxOpcode ptx_decode(Arena *arena, const char *text);
+bool ptx_modifier_is_known(PtxOperation operation, const char *name); // modifiers.c
 
 // Names are without their dots. One that is unknown gives PTX_UNTYPED or PTX_GENERIC.
 PtxType ptx_type_named(const char *name);

@@ -1,114 +1,36 @@
-// The order of the passes.
+// The steps over a whole program. improve.c has the passes over one function.
+#include "optimize/optimize.h"
+
 #include "format/cubin.h"
-#include "optimize/inline.h"
+#include "optimize/arguments.h"
+#include "optimize/improve.h"
+#include "optimize/tables.h"
 
-#include <string.h>
-
-enum {
-  ROUND_LIMIT = 16,
-  // Inlining and unrolling may copy this many statements for each one that was read, and this many
-  // more.
-  GROWTH = 8,
-  GROWTH_AT_LEAST = 400000,
-  UNROLLING_LIMIT = 30000, // Statements that unrolling may add to one function
-};
+// Inlining and unrolling may copy this many statements for each one that was read, and this many
+// more. So time and memory stay in step with the program.
+enum { GROWTH = 8, GROWTH_AT_LEAST = 400000 };
 
 typedef struct Optimizer {
   Program program;
   Inliner inliner;
   Optimized *result;
+  Arena scratch;
+  PtxSymbols order; // What the program keeps, callees first
 } Optimizer;
 
-// Moves the body out of the work's arena.
-static void finish_work(Optimizer *optimizer, Work *work) {
-  Arena *arena = work->ptx->arena;
-  size_t count = work->body.count;
-  PtxStatements body = {arena_array(arena, PtxStatement, count), count, count};
-  body_link_copies(arena, &work->body);
-  vec_each(statement, &work->body) body.items[statement_at] = statement_copy(arena, statement);
-  work->function->body = body;
-  FunctionInfo *info = info_of(&optimizer->inliner, work->function);
-  info->is_lowered = true;
-  info->weight = body_weight(&body);
-  info->frame = body_frame(work->arena, &body);
-  arena_free(work->arena);
+static FunctionInfo *info(const Optimizer *optimizer, const PtxFunction *function) {
+  return info_of(&optimizer->inliner.graph, function);
 }
 
-static Work start_work(Optimizer *optimizer, Arena *arena, PtxFunction *function) {
-  Ptx *ptx = optimizer->program.ptx;
-  *arena = (Arena){.on_exhausted = ptx->arena->on_exhausted};
-  Work work = {.ptx = ptx, .arena = arena, .function = function, .result = optimizer->result};
-  lower_function(&work, &optimizer->program);
-  return work;
-}
-
-// Lowers the callees that could be inlined. False if there are none.
-static bool prepare_callees(Optimizer *optimizer, const PtxStatements *body) {
-  bool found = false;
-  vec_each(statement, body) {
-    PtxFunction *callee = direct_callee(statement);
-    if (!callee || !can_inline(&optimizer->inliner, callee)) continue;
-    found = true;
-    if (info_of(&optimizer->inliner, callee)->is_lowered) continue;
-    Arena arena;
-    Work work = start_work(optimizer, &arena, callee);
-    tidy_labels(&work);
-    finish_work(optimizer, &work);
-  }
-  return found;
-}
-
-// Callees have their turn first, so a call that leads to a later turn closes a cycle.
-static void note_calls(Optimizer *optimizer, FunctionInfo *info, const PtxStatements *body) {
-  info->calls_indirectly = false;
-  vec_each(statement, body) {
-    if (!ptx_is(statement, PTX_CALL)) continue;
-    const PtxFunction *callee = direct_callee(statement);
-    const FunctionInfo *known = callee ? info_of(&optimizer->inliner, callee) : NULL;
-    info->calls_indirectly |= !known || known->calls_indirectly;
-    if (!known || !callee->has_body) continue;
-    size_t latest = known->is_done ? known->latest : known->turn;
-    if (latest > info->latest) info->latest = latest;
-    info->reaches_recursion |= latest != 0;
-  }
-  info->is_recursive = info->latest >= info->turn;
-}
-
-static bool unroll_within_budget(Optimizer *optimizer, Work *work, size_t *room) {
-  size_t *budget = &optimizer->inliner.budget, before = work->body.count;
-  if (!unroll_loops(work, before + (*room < *budget ? *room : *budget))) return false;
-  size_t added = work->body.count > before ? work->body.count - before : 0;
-  *room -= added < *room ? added : *room;
-  *budget -= added < *budget ? added : *budget;
-  return true;
-}
-
-// Each step can open the way for another: a promoted slot may have held the address of a second
-// slot, a loop's length, or a function to call.
-static void improve(Optimizer *optimizer, Work *work) {
-  FunctionInfo *info = info_of(&optimizer->inliner, work->function);
-  size_t room = UNROLLING_LIMIT;
-  inline_calls(&optimizer->inliner, work);
-  promote_slots(work);
-  for (unsigned round = 0; round < ROUND_LIMIT; round++) {
-    simplify(work);
-    if (promote_slots(work)) continue;
-    bool called_indirectly = info->calls_indirectly;
-    note_calls(optimizer, info, &work->body);
-    if (called_indirectly && prepare_callees(optimizer, &work->body) &&
-        inline_calls(&optimizer->inliner, work))
-      promote_slots(work);
-    else if (!unroll_within_budget(optimizer, work, &room))
-      break;
-  }
-  if (narrow_spaces(work)) simplify(work);
-  if (hoist_objects(work) && promote_slots(work)) simplify(work);
-  if (forward_accesses(work, PTX_GLOBAL)) simplify(work);
-  if (forward_accesses(work, PTX_SHARED)) simplify(work);
-  replace_divisions(work);
-  move_invariants(work);
-  reuse_results(work);
-  tidy_labels(work);
+static void improve(Optimizer *optimizer, PtxFunction *function) {
+  const FunctionInfo *known = info(optimizer, function);
+  if (!known->is_understood || (known->has_fixed_stack && !function->is_kernel &&
+                                optimizer->program.surroundings->spares_recursion))
+    return;
+  Job job;
+  job_open(&job, &optimizer->inliner, function, optimizer->result);
+  job_improve(&job);
+  job_close(&job);
 }
 
 static bool has_calls(const PtxStatements *body) {
@@ -118,73 +40,127 @@ static bool has_calls(const PtxStatements *body) {
   return false;
 }
 
-// A function with nothing to inline is left as the compiler made it.
-static void optimize_function(Optimizer *optimizer, PtxFunction *function) {
+static void understand(Optimizer *optimizer, const PtxFunction *function) {
   Arena *arena = optimizer->program.ptx->arena;
-  FunctionInfo *info = info_of(&optimizer->inliner, function);
   const char *obstacle = function_obstacle(function);
-  if (obstacle && (!function->is_kernel || has_calls(&function->body)))
+  if (obstacle &&
+      (!function->is_kernel || has_calls(&function->body) || optimizer->program.ptx->only_passes))
     vec_push(arena, &optimizer->result->left_alone,
              str_format(arena, "`%s`, for its `%.60s`",
                         device_symbol_title(arena, function->symbol->name), obstacle));
-  info->is_understood = !obstacle;
-  note_calls(optimizer, info, &function->body);
-  if (info->is_understood && prepare_callees(optimizer, &function->body)) {
-    Arena scratch;
-    Work work = start_work(optimizer, &scratch, function);
-    improve(optimizer, &work);
-    finish_work(optimizer, &work);
-  }
-  info->is_done = true;
+  info(optimizer, function)->is_understood = !obstacle;
 }
 
-static void survey(Optimizer *optimizer, Arena *scratch, const PtxSymbols *order) {
-  Inliner *inliner = &optimizer->inliner;
-  *inliner = (Inliner){.program = &optimizer->program, .budget = GROWTH_AT_LEAST};
-  inliner->functions = arena_array(scratch, FunctionInfo, optimizer->program.symbols.count);
-  vec_each(symbol, order) {
-    inliner->functions[(*symbol)->index].turn = symbol_at + 1;
-    if ((*symbol)->function) inliner->budget += GROWTH * (*symbol)->function->body.count;
-    PtxSymbols references = symbol_references(scratch, *symbol);
-    vec_each(reference, &references) inliner->functions[(*reference)->index].references++;
+static void survey(Optimizer *optimizer) {
+  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
+  optimizer->inliner = (Inliner){
+      call_graph_of(&optimizer->program, &optimizer->scratch, &optimizer->order), GROWTH_AT_LEAST};
+  vec_each(symbol, &optimizer->order) {
+    const PtxFunction *function = (*symbol)->function;
+    if (!function || !function->has_body) continue;
+    optimizer->inliner.budget += GROWTH * function->body.count;
+    understand(optimizer, function);
+  }
+  find_tables(&optimizer->program, &optimizer->scratch, &optimizer->order);
+}
+
+// A function with nothing to inline is left as the compiler made it, unless a pass is being tested.
+static void inline_callees_first(Optimizer *optimizer) {
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !function->has_body) continue;
+    note_calls(&optimizer->inliner.graph, function, &function->body);
+    if (optimizer->program.ptx->only_passes ||
+        has_inlinable_call(&optimizer->inliner, &function->body))
+      improve(optimizer, function);
+    info(optimizer, function)->is_done = true;
+  }
+  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
+}
+
+// A table whose address was passed to a function shows only now that it is never written.
+static void fold_passed_tables(Optimizer *optimizer) {
+  size_t count = optimizer->program.symbols.count; // Lowering adds to them
+  const bool *is_new = find_tables(&optimizer->program, &optimizer->scratch, &optimizer->order);
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !info(optimizer, function)->is_lowered) continue;
+    bool found = false;
+    PtxSymbols references = symbol_references(&optimizer->scratch, *symbol);
+    vec_each(each, &references) found |= (*each)->index < count && is_new[(*each)->index];
+    if (found) improve(optimizer, function);
+  }
+  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
+}
+
+static size_t count_generic_accesses(const PtxStatements *body) {
+  size_t count = 0;
+  vec_each(statement, body) count += access_address(statement) && !statement->opcode->space;
+  return count;
+}
+
+static void narrow_arguments(Optimizer *optimizer) {
+  if (!pass_is_wanted(optimizer->program.ptx, "arguments")) return;
+  PassedFacts arguments =
+      arguments_open(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
+  for (PtxFunction *caller; (caller = arguments_next(&arguments));) {
+    Job job;
+    job_open(&job, &optimizer->inliner, caller, optimizer->result);
+    arguments_note(&arguments, &job.work);
+    job_close(&job);
+  }
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !has_known_arguments(function)) continue;
+    size_t before = count_generic_accesses(&function->body);
+    improve(optimizer, function);
+    optimizer->result->narrowed += count_generic_accesses(&function->body) < before;
+  }
+  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
+}
+
+// In relocatable code, ptxas 12.9 to 13.5 take the arguments of a function that calls itself to be
+// the same in all threads of a warp. The threads then return apart, and the first overwrite the
+// uniform registers of the rest, of which an optimised caller uses many. A function whose address
+// is taken is not misjudged.
+static void guard_recursion(Optimizer *optimizer) {
+  if (!optimizer->program.surroundings->exist) return;
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (function && !function->is_kernel)
+      function->names_itself = info(optimizer, function)->is_recursive;
+  }
+}
+
+static void raise_functions(Optimizer *optimizer) {
+  Optimized *result = optimizer->result;
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function) continue;
+    const FunctionInfo *known = info(optimizer, function);
+    result->calls_indirectly |= known->calls_indirectly;
+    result->has_recursion |= known->is_recursive;
+    if (known->is_lowered) raise_function(&optimizer->program, function);
   }
 }
 
 bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundings,
                   Optimized *result) {
   *result = (Optimized){0};
-  Optimizer optimizer = {.program = {.ptx = ptx, .surroundings = surroundings}, .result = result};
+  Optimizer optimizer = {.program = {.ptx = ptx, .surroundings = surroundings},
+                         .result = result,
+                         .scratch = {.on_exhausted = ptx->arena->on_exhausted}};
+  ptx->problem = NULL;
   if (!program_merge(&optimizer.program, units)) return false;
-  Arena scratch = {.on_exhausted = ptx->arena->on_exhausted};
-  PtxSymbols order = program_order(&optimizer.program, &scratch);
-  survey(&optimizer, &scratch, &order);
-  vec_each(symbol, &order) {
-    PtxFunction *function = (*symbol)->function;
-    if (function && function->has_body) optimize_function(&optimizer, function);
-  }
-  order = program_order(&optimizer.program, &scratch);
-  vec_each(symbol, &order) {
-    PtxFunction *function = (*symbol)->function;
-    if (!function) continue;
-    const FunctionInfo *info = info_of(&optimizer.inliner, function);
-    result->calls_indirectly |= info->calls_indirectly;
-    result->enters_recursion |=
-        !function->is_kernel && info->reaches_recursion && !info->is_recursive;
-    if (info->is_lowered) raise_function(&optimizer.program, function);
-  }
-  program_emit(&optimizer.program, &order, result);
-  arena_free(&scratch);
-  return true;
-}
-
-bool ptx_has_bounds(const PtxFunction *kernel) {
-  const char *directives = kernel->directives;
-  return strstr(directives, ".maxntid") || strstr(directives, ".reqntid") ||
-         strstr(directives, ".maxnreg");
-}
-
-void ptx_limit_registers(Ptx *ptx, PtxFunction *kernel, unsigned registers) {
-  kernel->directives = str_format(ptx->arena, "%s\n.maxnreg %u", kernel->directives, registers);
+  survey(&optimizer);
+  inline_callees_first(&optimizer);
+  fold_passed_tables(&optimizer);
+  narrow_arguments(&optimizer);
+  guard_recursion(&optimizer);
+  raise_functions(&optimizer);
+  program_emit(&optimizer.program, &optimizer.order, result);
+  arena_free(&optimizer.scratch);
+  return !ptx->problem;
 }
 
 const char *ptx_optimize_text(Arena *arena, Span text, const char **problem) {

@@ -1,24 +1,6 @@
 // A unit's header and its items: variables, functions, files and debug sections.
 #include "optimize/parser.h"
 
-#include <stdlib.h>
-
-static void parse_header(Parser *parser, PtxUnit *unit) {
-  Lexer *lexer = &parser->lexer;
-  lexer_expect(lexer, ".version");
-  char *rest = NULL;
-  unit->major = (unsigned)strtoul(lexer_text(lexer), &rest, 10);
-  if (*rest == '.') unit->minor = (unsigned)strtoul(rest + 1, &rest, 10);
-  if (lexer->kind != TOKEN_REAL || *rest) lexer_fail(lexer, "a version was expected");
-  lexer_next(lexer);
-  lexer_expect(lexer, ".target");
-  size_t start = lexer->start;
-  do parse_name(parser);
-  while (lexer_accept(lexer, ","));
-  unit->target = parser_text_since(parser, start);
-  unit->address_size = lexer_accept(lexer, ".address_size") ? lexer_take_integer(lexer) : 32;
-}
-
 static PtxLinkage parse_linkage(Lexer *lexer) {
   if (lexer_accept(lexer, ".extern")) return PTX_EXTERN;
   if (lexer_accept(lexer, ".weak")) return PTX_WEAK;
@@ -143,10 +125,21 @@ PtxUnit *ptx_parse(Ptx *ptx, Span text) {
   parser.lexer = lexer_open(ptx->arena, text);
   if (text.size > INT32_MAX) lexer_fail(&parser.lexer, "there is over 2 GiB of it");
   PtxUnit *unit = arena_new(ptx->arena, PtxUnit);
-  parse_header(&parser, unit);
+  PtxHeader header = lexer_take_header(&parser.lexer);
+  *unit = (PtxUnit){header.major, header.minor, strings_join(ptx->arena, &header.target, ", "),
+                    .address_size = header.address_size};
   while (parser.lexer.kind != TOKEN_END) parse_item(&parser, unit);
   if (!parser.lexer.problem) ptx_resolve(&parser, unit);
   arena_free(&parser.scratch);
   ptx->problem = parser.lexer.problem;
   return ptx->problem ? NULL : unit;
+}
+
+const PtxOpcode *ptx_opcode(Ptx *ptx, const char *text) {
+  PtxOpcode *opcode = map_get(&ptx->opcodes, text);
+  if (opcode) return opcode;
+  opcode = arena_new(ptx->arena, PtxOpcode);
+  *opcode = ptx_decode(ptx->arena, text);
+  map_put(ptx->arena, &ptx->opcodes, opcode->text, opcode);
+  return opcode;
 }

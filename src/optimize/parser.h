@@ -1,7 +1,7 @@
 // What the parser's files share. Nothing here recurses, but for expressions, whose depth is
 // limited.
 #pragma once
-#include "optimize/lexer.h"
+#include "format/ptx_lexer.h"
 #include "optimize/ptx.h"
 
 typedef struct Parser {

@@ -1,5 +1,6 @@
 // The passes over one function. They work on its lowered form, which has no scopes or
-// declarations: a symbol is its own identity, and gets a name when the function is raised.
+// declarations: a symbol is its own identity, and gets a name when the function is raised. A pass
+// gives false if it has surely changed nothing.
 #pragma once
 #include "optimize/program.h"
 
@@ -68,28 +69,42 @@ static inline bool symbol_is_slot(const PtxSymbol *symbol) {
   return symbol && symbol->is_inner && symbol->kind == PTX_VARIABLE && symbol->space == PTX_LOCAL;
 }
 
+static inline bool symbol_is_table(const PtxSymbol *symbol) {
+  return symbol && symbol->kind == PTX_VARIABLE && symbol->declaration->contents;
+}
+
 // understand.c: NULL if the passes can be trusted with the function, else what stands in the way.
 const char *function_obstacle(const PtxFunction *function);
+// The same for one instruction of `body`, after mark_labels.
+bool is_sound_instruction(const PtxFunction *function, const PtxStatements *body,
+                          const PtxStatement *statement);
+void mark_labels(const PtxStatements *body);
 
 // lower.c
 void lower_function(Work *work, Program *program);
 void raise_function(Program *program, PtxFunction *function);
+// parameters.c: mends the accesses to parameters that inlining has made slots of.
+void settle_parameters(Work *work);
 // frame.c: gives each object in the compiler's one stack array a variable of its own.
-void split_frame(Work *work);
+bool split_frame(Work *work);
 // slots.c: true if it moved a slot to registers.
 bool promote_slots(Work *work);
 // simplify.c: folds constants and addresses, and removes what is dead.
-void simplify(Work *work);
+bool simplify(Work *work);
 // labels.c: drops removed statements, jumps to the next one, and labels that nothing names.
 void tidy_labels(Work *work);
 // spaces.c: true if it told an access which state space its generic address is in.
 bool narrow_spaces(Work *work);
 // divide.c: multiplies where a divisor is known.
-void replace_divisions(Work *work);
+bool replace_divisions(Work *work);
 // invariants.c: moves costly arithmetic out of loops.
-void move_invariants(Work *work);
+bool move_invariants(Work *work);
 // repeats.c: does costly arithmetic once.
-void reuse_results(Work *work);
+bool reuse_results(Work *work);
+// rounding.c: keeps ptxas from fusing across an instruction that says .rn.
+bool keep_rounding(Work *work);
+// votes.c: keeps ptxas from misreading the predicate of a warp's vote.
+bool guard_votes(Work *work);
 // hoist.c: true if a loop now works on a slot in place of an object in memory.
 bool hoist_objects(Work *work);
 // forward.c: true if it removed a load or a store in that space.

@@ -119,6 +119,9 @@ static void print_function(Buffer *out, const PtxFunction *function) {
   buffer_add_text(out, function->symbol->name);
   print_formals(out, &function->parameters);
   buffer_format(out, "%s%s", function->directives, function->has_body ? "\n{\n" : ";\n");
+  if (function->has_body && function->names_itself)
+    buffer_format(out, "\t{\n\t.reg .b64 %%$self;\n\tmov.u64 %%$self, %s;\n\t}\n",
+                  function->symbol->name);
   vec_each(statement, &function->body) print_statement(out, statement);
   if (function->has_body) buffer_add_text(out, "}\n");
 }

@@ -1,6 +1,31 @@
 // Several units as one.
 #pragma once
-#include "optimize/optimize.h"
+#include "optimize/ptx.h"
+
+typedef VEC(PtxUnit *) PtxUnits;
+
+// The modules that will be linked with the result, but are not merged into it.
+typedef struct Surroundings {
+  bool exist;
+  bool unknown;  // Some do not show their symbols
+  Map mentioned; // Every name that they define or need
+  Map defined;   // Those that they define, and not weakly
+  Map borrowed;  // Those whose definitions are only lent to the units: they come out as .extern
+  Map constants; // Names of the units' variables that were declared const
+  // Asks for less: a function that may run in or below a recursion is left as it is.
+  bool spares_recursion;
+} Surroundings;
+
+typedef struct Optimized {
+  PtxUnit unit;
+  size_t inlined, promoted, unrolled; // Calls, stack slots and loops
+  size_t folded;                      // Loads from constant tables
+  size_t narrowed;    // Functions that stay calls, and were told where their arguments point
+  Strings left_alone; // Functions that were not understood, each with the cause
+  const char *needed; // A symbol that must come from elsewhere, or NULL
+  bool calls_indirectly;
+  bool has_recursion;
+} Optimized;
 
 typedef struct Program {
   Ptx *ptx;
@@ -11,6 +36,8 @@ typedef struct Program {
   size_t renamed;
 } Program;
 
+// NULL if the unit can be merged, else why not.
+const char *ptx_unit_obstacle(Arena *arena, const PtxUnit *unit);
 bool program_merge(Program *program, const PtxUnits *units);
 // Adds a private function or variable, renaming it if its name is taken.
 void program_add_private(Program *program, PtxSymbol *symbol);

@@ -29,6 +29,8 @@ typedef struct PtxDeclaration {
   uint64_t range; // The 12 of %r<12>, which declares %r0 to %r11
   bool is_vector;
   PtxPieces value;
+  const uint8_t *contents; // `size` bytes, once it is known that they never change. Else NULL
+  struct Fact *passed;     // For a formal: what all callers pass in each 8 bytes. Or NULL
 } PtxDeclaration;
 
 typedef enum PtxSymbolKind {
@@ -115,6 +117,7 @@ typedef VEC(PtxDeclaration *) PtxDeclarations;
 struct PtxFunction {
   PtxSymbol *symbol;
   bool is_kernel, has_body;
+  bool names_itself; // It is printed with an idle move of its own address
   PtxDeclarations results, parameters;
   const char *directives; // After the parameters: launch bounds, .noreturn
   PtxStatements body;
@@ -152,6 +155,9 @@ typedef struct Ptx {
   Arena *arena;
   Map opcodes;
   const char *problem; // Why the last call failed
+  // For tests:
+  const char *only_passes; // The names of those to run, divided by spaces. NULL for all
+  bool verifies;           // Each pass's result is checked, and a fault is a failure
 } Ptx;
 
 // Takes any bytes, in time and memory in step with their number. NULL, with `problem` set, unless

@@ -71,10 +71,10 @@ static void number_statement(Numberer *numberer, const Block *block, size_t at) 
   statement->count = 2;
 }
 
-void reuse_results(Work *work) {
+bool reuse_results(Work *work) {
   size_t count = 0;
   vec_each(statement, &work->body) count += is_costly(statement);
-  if (count < 2) return;
+  if (count < 2) return false;
   Numberer numberer = {0};
   Flow *flow = &numberer.flow;
   if (flow_open(flow, work)) {
@@ -85,4 +85,5 @@ void reuse_results(Work *work) {
     }
   }
   flow_close(flow);
+  return true;
 }

@@ -7,10 +7,10 @@
 enum { SCOPE_DEPTH_LIMIT = 256, RANGE_LIMIT = 1024 };
 
 // What a name meant before an inner scope declared it.
-typedef struct Shadow {
+typedef struct Hidden {
   PtxSymbol *name, *meaning;
   uint32_t depth;
-} Shadow;
+} Hidden;
 
 // A declaration such as %r<12>. Its registers are made as they are used.
 typedef struct Range {
@@ -22,7 +22,7 @@ typedef struct Range {
 typedef struct Resolver {
   Parser *parser;
   Arena arena; // For one function
-  VEC(Shadow) shadows;
+  VEC(Hidden) shadows;
   VEC(Range) ranges;
   uint32_t depth;
 } Resolver;
@@ -38,7 +38,7 @@ static void declare(Resolver *resolver, PtxSymbol *symbol) {
   PtxSymbol *name = parser_symbol(resolver->parser, symbol->name);
   if (name->link && name->index == resolver->depth)
     refuse(resolver, "a name is declared twice", symbol->name);
-  vec_push(&resolver->arena, &resolver->shadows, (Shadow){name, name->link, name->index});
+  vec_push(&resolver->arena, &resolver->shadows, (Hidden){name, name->link, name->index});
   name->link = symbol;
   name->index = resolver->depth;
   symbol->is_inner = true;
@@ -103,7 +103,7 @@ static void open_scope(Resolver *resolver, const PtxStatements *body, size_t fir
 
 static void close_scope(Resolver *resolver) {
   while (resolver->shadows.count && vec_last(&resolver->shadows)->name->index == resolver->depth) {
-    Shadow shadow = resolver->shadows.items[--resolver->shadows.count];
+    Hidden shadow = resolver->shadows.items[--resolver->shadows.count];
     shadow.name->link = shadow.meaning;
     shadow.name->index = shadow.depth;
   }

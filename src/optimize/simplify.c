@@ -72,7 +72,8 @@ static void fold_result(Simplifier *simplifier, size_t at) {
   const Traffic *traffic = simplifier->flow.traffic[at];
   if (!traffic[0].written || operands[1].position == 0 || ptx_guard(statement) ||
       ptx_type_bits(operands[0].symbol->type) == 8 ||
-      !ptx_type_is_integer(operands[0].symbol->type))
+      (!ptx_type_is_integer(operands[0].symbol->type) &&
+       (ptx_is(statement, PTX_MOV) || ptx_is(statement, PTX_SELP))))
     return;
   Fact fact = simplifier->facts[traffic[0].written];
   if (fact.kind == FACT_NUMBER) {
@@ -92,10 +93,10 @@ static bool is_one(const Simplifier *simplifier, size_t at, size_t index) {
          fact.value == (statement->opcode->type == PTX_F32 ? 0x3f800000 : 0x3ff0000000000000);
 }
 
-// A product with 1.0 is exact, yet ptxas computes it.
+// A product with 1.0 is exact, yet ptxas computes it. What says .rn must still keep ptxas from
+// fusing its neighbours, so mul.rn stays, and the sum that is left of an fma says .rn too.
 static void drop_factor_of_one(Simplifier *simplifier, size_t at) {
-  static const char *const products[] = {"mul.f32",    "mul.f64",    "mul.rn.f32",
-                                         "mul.rn.f64", "fma.rn.f32", "fma.rn.f64"};
+  static const char *const products[] = {"mul.f32", "mul.f64", "fma.rn.f32", "fma.rn.f64"};
   PtxStatement *statement = &simplifier->body[at];
   const PtxOpcode *opcode = statement->opcode;
   bool adds = opcode->operation != PTX_MUL;
@@ -113,7 +114,7 @@ static void drop_factor_of_one(Simplifier *simplifier, size_t at) {
     statement->operands[i].position = (uint8_t)i;
     traffic[i] = traffic[kept[i - 1]];
   }
-  statement->opcode = opcode_named(simplifier->flow.work, "%s.%s", adds ? "add" : "mov",
+  statement->opcode = opcode_named(simplifier->flow.work, "%s.%s", adds ? "add.rn" : "mov",
                                    ptx_type_name(opcode->type));
 }
 
@@ -160,7 +161,7 @@ static void rewrite(Simplifier *simplifier, size_t at) {
   PtxOperand *address = access_address(statement);
   if (address) name_object(simplifier, at, address);
   if (call_parts(statement, &call)) name_callee(simplifier, at, &call);
-  if (statement->opcode->operation >= PTX_MOV) fold_result(simplifier, at);
+  if (statement->opcode->operation >= PTX_COMPUTE) fold_result(simplifier, at);
   drop_factor_of_one(simplifier, at);
   read_originals(simplifier, at);
   note_copy(simplifier, at);
@@ -219,10 +220,11 @@ static void simplify_with_facts(Simplifier *simplifier) {
   }
 }
 
-void simplify(Work *work) {
+bool simplify(Work *work) {
   Simplifier simplifier = {.body = work->body.items};
   if (flow_open(&simplifier.flow, work) && (simplifier.facts = find_facts(&simplifier.flow)))
     simplify_with_facts(&simplifier);
   flow_close(&simplifier.flow);
   tidy_labels(work);
+  return true;
 }

@@ -3,6 +3,7 @@
 //
 // A generic address is a global one as it stands. For the other spaces, each register that holds
 // such an address gets a twin, which follows the same arithmetic within the space.
+#include "optimize/arguments.h"
 #include "optimize/facts.h"
 
 typedef struct Narrower {
@@ -42,10 +43,13 @@ static void narrow_access(Narrower *narrower, PtxStatement *statement, PtxSpace 
   Work *work = narrower->flow.work;
   PtxOperand *address = access_address(statement);
   PtxSymbol *generic = address->symbol;
-  address->symbol = space == PTX_GLOBAL ? new_register(work, PTX_B64) : twin_of(narrower, generic);
-  if (space == PTX_GLOBAL)
-    emit(&narrower->builder, opcode_named(work, "cvta.to.global.u64"), operand_of(address->symbol),
-         operand_of(generic));
+  // A twin of an argument would have to be saved at each level of a recursion.
+  bool converts_here =
+      space == PTX_GLOBAL || (space == PTX_LOCAL && has_known_arguments(work->function));
+  address->symbol = converts_here ? new_register(work, PTX_B64) : twin_of(narrower, generic);
+  if (converts_here)
+    emit(&narrower->builder, opcode_named(work, "cvta.to.%s.u64", ptx_space_name(space)),
+         operand_of(address->symbol), operand_of(generic));
   statement->opcode = opcode_in_space(work, statement->opcode, space);
 }
 
@@ -69,6 +73,20 @@ static void add_twin(Narrower *narrower, size_t at) {
   builder_add(&narrower->builder, twin);
 }
 
+// A pointer that the callers pass is converted once, where it is loaded.
+static void add_loaded_twins(Narrower *narrower, size_t at) {
+  Flow *flow = &narrower->flow;
+  const PtxStatement *statement = &flow->work->body.items[at];
+  for (size_t i = 0; ptx_is(statement, PTX_LD) && i < statement->count; i++) {
+    Fact fact = narrower->facts[flow->traffic[at][i].written];
+    PtxSymbol *generic = statement->operands[i].symbol;
+    if (has_twin(fact))
+      emit(&narrower->builder,
+           opcode_named(flow->work, "cvta.to.%s.u64", ptx_space_name(fact.space)),
+           operand_of(twin_of(narrower, generic)), operand_of(generic));
+  }
+}
+
 static bool finds_work(const Narrower *narrower) {
   vec_each(block, &narrower->flow.order) {
     for (size_t at = (*block)->first; (*block)->is_live && at < (*block)->end; at++)
@@ -88,6 +106,7 @@ static void narrow_all(Narrower *narrower) {
       if (space) narrow_access(narrower, statement, space);
       if ((*block)->is_live) add_twin(narrower, at);
       builder_add(&narrower->builder, *statement);
+      if ((*block)->is_live) add_loaded_twins(narrower, at);
     }
   }
   flow->work->body = narrower->builder.body;

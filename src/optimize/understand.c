@@ -14,9 +14,9 @@ static bool is_target(const PtxOperand *operand) {
 }
 
 // Its table must come just before it, so that the two stay in one block.
-static bool is_sound_switch(const PtxFunction *function, const PtxStatement *statement) {
+static bool is_sound_switch(const PtxStatements *body, const PtxStatement *statement) {
   const PtxStatement *table = statement;
-  while (table > function->body.items && (--table)->kind == PTX_LOCATION) continue;
+  while (table > body->items && (--table)->kind == PTX_LOCATION) continue;
   return ptx_arity(statement) == 2 && table->kind == PTX_TABLE &&
          table->operands[0].symbol == statement->operands[1].symbol;
 }
@@ -60,7 +60,8 @@ static bool has_parameter_pointer(const PtxStatement *statement) {
   return !address || !address->symbol || address->symbol->space != PTX_PARAM;
 }
 
-static bool is_sound_instruction(const PtxFunction *function, const PtxStatement *statement) {
+bool is_sound_instruction(const PtxFunction *function, const PtxStatements *body,
+                          const PtxStatement *statement) {
   PtxOperation operation = statement->opcode->operation;
   Call call;
   if (operation == PTX_UNKNOWN || (!function->is_kernel && has_parameter_pointer(statement)))
@@ -69,7 +70,7 @@ static bool is_sound_instruction(const PtxFunction *function, const PtxStatement
     if (!is_sound_operand(statement, operand)) return false;
   }
   if (operation == PTX_BRA) return ptx_arity(statement) == 1 && is_target(statement->operands);
-  if (operation == PTX_BRX) return is_sound_switch(function, statement);
+  if (operation == PTX_BRX) return is_sound_switch(body, statement);
   if (operation == PTX_CALL) return call_parts(statement, &call);
   if (operation >= PTX_ST && operation <= PTX_ATOM && !access_address(statement)) return false;
   return operation < PTX_ST || ptx_arity(statement) >= 2;
@@ -84,7 +85,8 @@ static bool is_sound_declaration(const PtxDeclaration *declaration) {
 }
 
 static const char *statement_obstacle(const PtxFunction *function, const PtxStatement *statement) {
-  if (statement->kind == PTX_INSTRUCTION && !is_sound_instruction(function, statement))
+  if (statement->kind == PTX_INSTRUCTION &&
+      !is_sound_instruction(function, &function->body, statement))
     return statement->opcode->text;
   if (statement->kind == PTX_TABLE && !is_sound_table(statement)) return statement->text;
   if (statement->kind == PTX_DECLARATION && !is_sound_declaration(statement->declaration))
@@ -103,14 +105,18 @@ static const char *formals_obstacle(const PtxDeclarations *formals) {
   return NULL;
 }
 
+void mark_labels(const PtxStatements *body) {
+  vec_each(statement, body) {
+    if (statement->kind >= PTX_TARGET && statement->kind <= PTX_TABLE)
+      statement->operands[0].symbol->index = statement->kind;
+  }
+}
+
 const char *function_obstacle(const PtxFunction *function) {
   if (strstr(function->directives, ".pragma")) return ".pragma";
   const char *obstacle = formals_obstacle(&function->results);
   if (!obstacle) obstacle = formals_obstacle(&function->parameters);
-  vec_each(statement, &function->body) {
-    if (statement->kind >= PTX_TARGET && statement->kind <= PTX_TABLE)
-      statement->operands[0].symbol->index = statement->kind;
-  }
+  mark_labels(&function->body);
   vec_each(statement, &function->body) {
     if (!obstacle) obstacle = statement_obstacle(function, statement);
   }

@@ -1,4 +1,5 @@
 // A loop over an array keeps it in memory, even when inlining has made the loop's length known.
+// One over a constant table keeps its loads.
 // This runs such a loop on facts to count its trips, and puts that many copies in front of it.
 // Copies are right whatever their number; simplify then finds that the loop itself is not reached.
 #include "optimize/facts.h"
@@ -15,7 +16,7 @@ enum {
 typedef struct Candidate {
   Loop shape;
   size_t trips;
-  bool indexes_slot;
+  bool indexes_array;
 } Candidate;
 
 typedef struct Unroller {
@@ -69,8 +70,9 @@ static void run_statement(Unroller *unroller, Candidate *loop, size_t at) {
   const PtxOperand *address = access_address(statement);
   if (address && operand_fact(flow, unroller->facts, at, address).kind != FACT_ADDRESS) {
     Fact fact = operand_fact(flow, unroller->trial, at, address);
-    loop->indexes_slot |= fact.kind == FACT_ADDRESS && symbol_is_slot(fact.symbol) &&
-                          fact.symbol->declaration->size <= ARRAY_LIMIT;
+    loop->indexes_array |= fact.kind == FACT_ADDRESS &&
+                           (symbol_is_slot(fact.symbol) || symbol_is_table(fact.symbol)) &&
+                           fact.symbol->declaration->size <= ARRAY_LIMIT;
   }
   const Traffic *traffic = flow->traffic[at];
   for (size_t i = 0; traffic && i < statement->count; i++)
@@ -121,7 +123,7 @@ static bool is_worth_unrolling(Unroller *unroller, Candidate *loop) {
     ends = run_trip(unroller, loop);
   vec_each(block, &loop->shape.blocks) forget_trial(unroller, *block);
   return ends == TRUTH_TRUE &&
-         (loop->indexes_slot ||
+         (loop->indexes_array ||
           (loop->trips <= SHORT_TRIPS && loop->trips * loop->shape.size <= SHORT_LIMIT));
 }
 

@@ -3,7 +3,9 @@
 #include "plan/plan.h"
 
 // Every architecture that the inputs were built for and that all the image's modules can serve.
-bool choose_arches(Context *ctx, const Plan *plan, Image *image);
+// Reports an error if there is none, or if one that was asked for is not among them.
+Arches choose_arches(Context *ctx, const PlanRequest *request, const Modules *modules);
 bool module_serves(const Module *module, Arch arch);
-// Whether one image could hold all of these.
-bool modules_have_common_arch(Arena *arena, const Plan *plan, const Modules *modules);
+// Those of `wanted` that one image of these modules can have.
+Arches arches_served(Arena *arena, const PlanRequest *request, const Modules *modules,
+                     const Arches *wanted);

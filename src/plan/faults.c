@@ -185,7 +185,8 @@ static const Node *find_stack_cause(const Graph *graph, const size_t *left, Node
   return NULL;
 }
 
-void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels) {
+void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels,
+                            const char *option) {
   Arena *arena = ctx->arena;
   Map warnings = {0};
   const size_t *left = count_calls_into_cycles(graph);
@@ -201,9 +202,8 @@ void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *ker
     if (!*slot) {
       *slot = report(ctx, SEVERITY_WARNING, "stack-size-unknown",
                      "a kernel's stack size cannot be determined: %s", reason);
-      report_fix(ctx, *slot,
-                 "set enough with cudaDeviceSetLimit(cudaLimitStackSize, ...), and then "
-                 "pass -Xnvlink --suppress-stack-size-warning");
+      report_fix(ctx, *slot, "set enough with cudaDeviceSetLimit(cudaLimitStackSize, ...)%s%s",
+                 option ? ", and then pass " : "", option ? option : "");
     }
     Diagnostic *warning = *slot;
     if (warning->details.count < KERNELS_SHOWN)
@@ -213,4 +213,60 @@ void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *ker
     else if (warning->details.count == KERNELS_SHOWN)
       report_detail(ctx, warning, "and more kernels");
   }
+}
+
+void warn_of_addresses_apart(Context *ctx, const Modules *apart) {
+  Diagnostic *warning = report(ctx, SEVERITY_WARNING, "addresses-apart",
+                               "device function pointers and virtual calls will not work across %s",
+                               modules_text(ctx->arena, apart));
+  report_detail(
+      ctx, warning,
+      "one image cannot hold them: they differ in architecture or CUDA runtime, define the "
+      "same device symbol, or have too much constant data together");
+}
+
+void report_mismatch(Context *ctx, const Graph *graph, const char *name) {
+  const Node *node = graph_find(graph, name);
+  bool is_variable = node && node->symbol->kind == DEVICE_VARIABLE;
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "declarations-differ", "`%s` has %s in different files",
+             device_symbol_title(ctx->arena, name),
+             !node         ? "different types"
+             : is_variable ? "different sizes"
+                           : "different parameters or results");
+  vec_each(module, &graph->modules) {
+    for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
+      if (!str_equal(symbol->name, name) || error->details.count > VARIABLES_SHOWN) continue;
+      report_detail(
+          ctx, error, "%s %s it%s", (*module)->name, symbol->defined ? "defines" : "declares",
+          is_variable ? str_format(ctx->arena, " with %" PRIu64 " bytes", symbol->size) : "");
+    }
+  }
+  report_fix(ctx, error,
+             "declare it once, in a header that the file which defines it includes too, and "
+             "compile them all again");
+}
+
+void report_shared_overflow(Context *ctx, const Graph *graph, const char *kernel, unsigned size,
+                            unsigned room) {
+  Node *node = graph_find(graph, kernel);
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "shared-overflow",
+             "kernel `%s` has %u bytes of static shared memory, and there is room for %u",
+             device_symbol_title(ctx->arena, kernel), size, room);
+  Nodes reached = node ? spread_from(graph, node) : (Nodes){0}, arrays = {0};
+  vec_each(each, &reached) {
+    if ((*each)->module && (*each)->symbol->space == SPACE_SHARED)
+      vec_push(ctx->arena, &arrays, *each);
+  }
+  vec_sort(&arrays, compare_sizes);
+  for (size_t i = 0; i < arrays.count && i < VARIABLES_SHOWN; i++) {
+    const Node *array = arrays.items[i];
+    report_detail(ctx, error, "%" PRIu64 " bytes in `%s` of %s", array->symbol->size,
+                  device_symbol_title(ctx->arena, array->via->name), array->module->name);
+  }
+  report_fix(ctx, error,
+             "make the largest array `extern __shared__`, give its size at the launch, and allow "
+             "that with cudaFuncAttributeMaxDynamicSharedMemorySize");
 }

@@ -8,11 +8,15 @@ static Node *add_node(Graph *graph, Node node) {
   return added;
 }
 
+static const DeviceSymbols *symbols_of(const Module *module) {
+  return &(module->all ? module->all : module->cubin)->symbols;
+}
+
 // Gives the module's nodes by their symbols' index. Rivals end up in the modules' order, since the
 // modules are added last first.
 static Node **add_definitions(Graph *graph, size_t index) {
   Module *module = graph->modules.items[index];
-  const DeviceSymbols *symbols = &module->cubin->symbols;
+  const DeviceSymbols *symbols = symbols_of(module);
   Node **nodes =
       arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
   for (size_t i = symbols->count; i-- > 0;) {
@@ -89,7 +93,13 @@ Graph graph_build(Arena *arena, const Modules *modules) {
       add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
     if (node->rival && map_get(&graph.definitions, node->name) == node) add_overrides(&graph, node);
   }
-  for (size_t i = 0; i < graph.nodes.count; i++) graph.nodes.items[i]->index = i;
+  vec_each(each, &graph.nodes) {
+    Node *node = *each;
+    node->index = each_at;
+    if (node->module && node->symbol->binding != STB_LOCAL &&
+        (node->users.count || node->symbol->binding != STB_WEAK))
+      ((Node *)map_get(&graph.definitions, node->name))->is_read = true;
+  }
   return graph;
 }
 
@@ -129,14 +139,8 @@ const char *graph_chain_text(Arena *arena, const Node *node, Direction direction
   return strings_join(arena, &names, " -> ");
 }
 
-// A cubin does not mark a variable as read-only. The compiler's own are known by their names, and
-// so are the tables that cuRAND's header defines weakly in every file that includes it.
 bool symbol_is_state(const DeviceSymbol *symbol) {
-  static const char constants[] =
-      "__const* __unnamed_* __cudart_* constinit* _ZTV* precalc_xorwow_* mrg32k3aM* __cr_*";
-  return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED &&
-         !strchr(symbol->name, '$') && !strstr(symbol->name, ".const_opt.") &&
-         !str_listed(symbol->name, constants);
+  return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED && !symbol->is_literal;
 }
 
 Groups groups_create(Arena *arena, size_t count) {
@@ -172,12 +176,18 @@ static bool is_address_taken(const DeviceSymbol *symbol) {
   return symbol->address_taken && symbol->kind == DEVICE_FUNCTION;
 }
 
+bool symbol_uses_addresses(const DeviceSymbol *symbol) {
+  return symbol->calls_indirectly || is_address_taken(symbol);
+}
+
+bool symbol_touches_state(const DeviceSymbol *symbol) {
+  return symbol_is_state(symbol) || symbol_uses_addresses(symbol);
+}
+
 void join_by_state(const Graph *graph, Groups groups) {
   Nodes state = {0};
   vec_each(each, &graph->nodes) {
-    const DeviceSymbol *symbol = (*each)->symbol;
-    if ((*each)->module &&
-        (symbol_is_state(symbol) || symbol->calls_indirectly || is_address_taken(symbol)))
+    if ((*each)->module && symbol_touches_state((*each)->symbol))
       vec_push(graph->arena, &state, *each);
   }
   Nodes touching = graph_spread(graph, &state, TO_USERS);
@@ -187,9 +197,7 @@ void join_by_state(const Graph *graph, Groups groups) {
 bool is_duplicated_state(const Graph *graph, const Node *node) {
   if (!node->rival || !symbol_is_state(node->symbol)) return false;
   // Headers such as libcu++'s leave weak variables behind that no code reads.
-  for (const Node *each = map_get(&graph->definitions, node->name); each; each = each->rival)
-    if (each->users.count || each->symbol->binding != STB_WEAK) return true;
-  return false;
+  return ((const Node *)map_get(&graph->definitions, node->name))->is_read;
 }
 
 void join_by_weak_variables(const Graph *graph, Groups groups) {
@@ -207,9 +215,9 @@ void join_by_addresses(const Graph *graph, Groups groups) {
   for (size_t i = 0; i < graph->modules.count; i++) {
     const Module *module = graph->modules.items[i];
     bool module_calls = !module->cubin, module_takes = !module->cubin;
-    for (size_t s = 0; module->cubin && s < module->cubin->symbols.count; s++) {
-      module_calls |= module->cubin->symbols.items[s]->calls_indirectly;
-      module_takes |= is_address_taken(module->cubin->symbols.items[s]);
+    for (size_t s = 0; module->cubin && s < symbols_of(module)->count; s++) {
+      module_calls |= symbols_of(module)->items[s]->calls_indirectly;
+      module_takes |= is_address_taken(symbols_of(module)->items[s]);
     }
     if (module_is_device_runtime(module) || (!module_calls && !module_takes)) continue;
     vec_push(graph->arena, &involved, i);
@@ -221,13 +229,25 @@ void join_by_addresses(const Graph *graph, Groups groups) {
   }
 }
 
-Groups graph_groups(const Graph *graph) {
+Groups graph_groups(const Graph *graph, bool by_chance) {
   Groups groups = groups_create(graph->arena, graph->modules.count);
   join_by_symbols(graph, groups);
-  join_by_weak_variables(graph, groups);
-  join_by_addresses(graph, groups);
+  if (by_chance) join_by_weak_variables(graph, groups);
+  if (by_chance) join_by_addresses(graph, groups);
   bool unknown = false;
   vec_each(module, &graph->modules) unknown |= !(*module)->cubin;
   for (size_t i = 0; unknown && i < graph->modules.count; i++) groups_join(groups, 0, i);
   return groups;
+}
+
+Parts groups_parts(const Graph *graph, Groups groups) {
+  Modules *all = arena_array(graph->arena, Modules, graph->modules.count);
+  Parts parts = {0};
+  vec_each(module, &graph->modules) {
+    Modules *part = &all[groups_find(groups, module_at)];
+    vec_push(graph->arena, part, *module);
+  }
+  for (size_t i = 0; i < graph->modules.count; i++)
+    if (all[i].count) vec_push(graph->arena, &parts, all[i]);
+  return parts;
 }

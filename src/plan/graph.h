@@ -11,7 +11,8 @@ struct Node {
   Module *module;             // NULL if it is undefined
   size_t module_index, index; // In the graph
   const DeviceSymbol *symbol;
-  Node *rival; // The next definition of the same name
+  bool is_read; // On the first definition: some definition of the name is strong, or has a user
+  Node *rival;  // The next definition of the same name
   Nodes uses, users;
   Node *via; // Set by graph_spread: the neighbour that it was reached from, or itself for a start
 };
@@ -39,7 +40,9 @@ const char *graph_chain_text(Arena *arena, const Node *node, Direction direction
 
 // A variable that the program may change, and not one of the compiler's constants.
 bool symbol_is_state(const DeviceSymbol *symbol);
-// Such a variable that is defined again, by the node's `rival`.
+bool symbol_uses_addresses(const DeviceSymbol *symbol); // Its own is taken, or it calls through one
+bool symbol_touches_state(const DeviceSymbol *symbol);  // Either of the above
+// A state variable that is defined again, by the node's `rival`.
 bool is_duplicated_state(const Graph *graph, const Node *node);
 
 // A partition of a graph's modules, by index.
@@ -58,5 +61,9 @@ void join_by_weak_variables(const Graph *graph, Groups groups);
 // An indirect call only reaches functions of its own image. A module whose symbols are unknown may
 // make one or take an address.
 void join_by_addresses(const Graph *graph, Groups groups);
-// By all of these, and a module whose symbols are unknown with every other.
-Groups graph_groups(const Graph *graph);
+// By symbols, and a module whose symbols are unknown with every other. With `by_chance`, also by
+// weak variables and addresses, which may or may not pass between the modules.
+Groups graph_groups(const Graph *graph, bool by_chance);
+
+typedef VEC(Modules) Parts;
+Parts groups_parts(const Graph *graph, Groups groups); // Each group's modules, in their order

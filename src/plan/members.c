@@ -38,35 +38,61 @@ Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Str
   return names;
 }
 
-static Map definers_among(Arena *arena, const Modules *candidates) {
+static void add_definer(Arena *arena, Map *definers, const char *name, const Spare *spare) {
+  void **slot = map_slot(arena, definers, name);
+  if (!*slot) *slot = (void *)spare;
+}
+
+static Map definers_among(Arena *arena, const Spares *spares) {
   Map definers = {0};
-  vec_each(module, candidates) {
-    for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
-      const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
-      if (symbol->defined && symbol->binding != STB_LOCAL && !map_has(&definers, symbol->name))
-        map_put(arena, &definers, symbol->name, *module);
-    }
+  vec_each(spare, spares) {
+    const Cubin *cubin = spare->module->cubin;
+    for (size_t i = 0; cubin && i < cubin->symbols.count; i++)
+      if (cubin->symbols.items[i]->defined && cubin->symbols.items[i]->binding != STB_LOCAL)
+        add_definer(arena, &definers, cubin->symbols.items[i]->name, spare);
+  }
+  // A stand-in counts only where no module shows the symbol itself.
+  vec_each(spare, spares) {
+    for (size_t i = 0; !spare->module->cubin && spare->host && i < spare->host->count; i++)
+      if (spare->host->items[i].defined && !device_symbol_is_builtin(spare->host->items[i].name))
+        add_definer(arena, &definers, spare->host->items[i].name, spare);
   }
   return definers;
 }
 
-Modules choose_members(Arena *arena, const Modules *present, const Modules *candidates,
-                       const Strings *wanted) {
+Spares choose_spares(Arena *arena, const Modules *present, const Spares *spares,
+                     const Strings *wanted) {
   Needs needs = needs_of(arena, present, wanted);
-  Map definers = definers_among(arena, candidates);
-  Modules chosen = {0};
+  Map definers = definers_among(arena, spares);
+  bool *is_chosen = arena_array(arena, bool, spares->count);
   for (size_t i = 0; i < needs.list.count; i++) {
     Need need = needs.list.items[i];
-    Module *module = map_has(&needs.defined, need.name) ? NULL : map_get(&definers, need.name);
-    if (!module) continue;
-    module->why = (Strings){0};
-    vec_push(arena, &module->why,
+    const Spare *spare = map_has(&needs.defined, need.name) ? NULL : map_get(&definers, need.name);
+    if (!spare || is_chosen[spare - spares->items]) continue;
+    is_chosen[spare - spares->items] = true;
+    Strings *why = &spare->module->why;
+    *why = (Strings){0};
+    vec_push(arena, why,
              str_format(arena, "%s needs the device symbol `%s`",
                         need.user ? need.user->name : "the link",
                         device_symbol_title(arena, need.name)));
-    if (need.user && need.user->why.count) vec_push(arena, &module->why, need.user->why.items[0]);
-    vec_push(arena, &chosen, module);
-    add_module(&needs, module);
+    if (need.user && need.user->why.count) vec_push(arena, why, need.user->why.items[0]);
+    add_module(&needs, spare->module);
+  }
+  Spares chosen = {0};
+  vec_each(spare, spares) {
+    if (is_chosen[spare_at]) vec_push(arena, &chosen, *spare);
   }
   return chosen;
+}
+
+Spares opaque_spares(Arena *arena, const Spares *spares) {
+  Spares opaque = {0};
+  vec_each(spare, spares) {
+    if (spare->module->cubin) continue;
+    vec_push(arena, &spare->module->why,
+             "it shows no symbols, so it may define one that is needed");
+    vec_push(arena, &opaque, *spare);
+  }
+  return opaque;
 }

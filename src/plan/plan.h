@@ -1,22 +1,11 @@
-// What a device link will do, as plain data. A link carries it out, and `explain` prints it.
+// The `plan` room decides what a device link will do, and reads and writes no file. A device call
+// works only inside one image, which is one linked program for the GPU. So the planner must say
+// which modules go into which image, for which architectures, and by which strategy. It takes a
+// PlanRequest and returns a Plan: the `device` room carries that out, and `explain` prints it.
 #pragma once
 #include "format/record.h"
-
-typedef enum Strategy {
-  STRATEGY_PLAIN, // Link the machine code
-  STRATEGY_LTO,   // NVIDIA's link-time optimisation, for each module that has LTO-IR
-  STRATEGY_PTX,   // cuweld's optimiser, for each module that has PTX
-} Strategy;
-
-// One linked program for the GPU, in one or more architectures.
-typedef struct Image {
-  Modules modules;
-  Arches arches;
-  Strategy strategy;
-  const char *reason; // For the strategy
-  Strings setbacks;   // What held -O back
-  Span fatbin;        // Once it is built
-} Image;
+#include "options/codegen.h"
+#include "options/link.h"
 
 // The device code of a shared library that cuweld linked.
 typedef struct Library {
@@ -24,63 +13,101 @@ typedef struct Library {
   Record record;
   Modules modules;     // As in the record
   bool static_runtime; // It holds a copy of the CUDA runtime
-  bool used;           // Set by the plan: the images depend on it
-  bool shares_state;   // Set by the plan: it must call the same runtime as the output
 } Library;
+
+typedef VEC(const Library *) Libraries;
+
+// What an old link hands down to the image that replaces it.
+typedef struct Heritage {
+  Map ids; // Of its modules
+  LinkOptions options;
+  bool is_wish; // No link was made yet, so its architectures are not out of date
+} Heritage;
+
+typedef VEC(Heritage) Heritages;
+
+typedef struct PlanRequest {
+  const LinkOptions *options;
+  const char *output; // For messages
+  bool shared_output;
+  bool for_one_gpu; // As at run time: its one architecture is taken exactly, suffix and all
+  Modules modules;  // Our own: those that the output registers
+  Libraries libraries;
+  Heritages heritages;
+  Strings host_undefined; // Host symbols that nothing defines
+  unsigned oldest_arch;   // That the toolkit can link for
+
+  // What earlier tries of this link have shown.
+  Strings wanted;  // Device symbols that it needs, though no module's symbols say so
+  Strings dropped; // Kernels and variables that nothing refers to, and with which it fails
+} PlanRequest;
+
+typedef enum Strategy {
+  STRATEGY_PLAIN, // Link the machine code
+  STRATEGY_LTO,   // NVIDIA's link-time optimisation, for each module that has LTO-IR
+  STRATEGY_PTX,   // cuweld's optimiser, for each module that has PTX
+} Strategy;
+
+typedef struct Image {
+  Modules modules;
+  Arches arches;
+  const LinkOptions *options; // The request's, with what old links hand down
+  Strategy strategy;
+  const char *reason; // For the strategy
+  Strings setbacks;   // What held -O back
+  Codegen lto;        // The options of its one run of LTO
+  const bool *apart;  // By module: its options keep it out of that run
+
+  // Only in the copy that a back end returns.
+  const Span *code; // For each architecture: a cubin, or the PTX that was asked for
+  Span fatbin;
+} Image;
+
+typedef VEC(Image) Images;
+
+// A library that the images depend on.
+typedef struct LibraryUse {
+  const Library *library;
+  bool shares_state; // It must call the same CUDA runtime as the output
+} LibraryUse;
 
 // A library's module that will register with one of our images, so that its variables exist once.
 typedef struct Claim {
-  Library *library;
+  const Library *library;
   uint32_t index; // Among the library's modules
   Module *linked; // What stands for it in the image: itself, or a twin
 } Claim;
 
-// A library's device variable that our host code names.
+// A library's device variable that our host code names, and whose own host name the library hides.
 typedef struct Shadow {
   const DeviceSymbol *variable;
   const Module *module;
 } Shadow;
 
-// An archive member or library that the host linker takes, and why.
-typedef struct HostPull {
-  const char *name, *symbol, *user; // `symbol` and `user` may be NULL
-} HostPull;
-
-typedef struct Plan {
-  // What the link has.
-  const char *output;
-  bool shared_output;
-  Modules modules; // Our own: those that our output registers
-  VEC(Library *) libraries;
-  Strings wanted;         // Device symbols that only nvlink's errors showed a need for
-  Strings host_undefined; // Host symbols that nothing defines
-  Arches requested;       // Or none
-  bool lto;               // Use LTO-IR wherever there is some
-  bool optimize;          // -O
-  const char *forced;     // The value of --strategy, or NULL
-  unsigned oldest_arch;   // That the toolkit can link for
-
-  // What it does with it.
-  VEC(Image) images;
+// How the output shares device code with libraries.
+typedef struct Sharing {
+  VEC(LibraryUse) uses;
   VEC(Claim) claims;
   VEC(Shadow) shadows;
-  Strings dropped; // Kernels that nothing refers to and that cannot be linked
-  Strings missing; // Device symbols left to a later link. There is then no image
+  bool addresses_apart; // One image could not hold all that take or call function addresses
+} Sharing;
 
-  // For `explain`.
-  Strings changes; // What is added to, replaced on or taken off the line
-  VEC(HostPull) pulls;
-  Modules passed; // Covered by a device link that is already on the line
+typedef struct Plan {
+  Modules modules; // Our own
+  Images images;
+  Sharing sharing;
+  Strings dropped;
+  Strings missing;      // Device symbols left to a later link. There is then no image
+  bool is_possible;     // Else `messages` holds an error
+  Diagnostics messages; // To be reported if this is the plan that is carried out
 } Plan;
 
-// Fills in the images, claims and shadows afresh.
-bool plan_images(Context *ctx, Plan *plan);
-// The entry of `module` that an image links for `arch`, or NULL.
-const FatbinEntry *image_entry(const Image *image, const Module *module, Arch arch);
+// Whether the image's module of this index is part of its run of LTO.
+bool image_uses_lto(const Image *image, size_t index, Arch arch);
+// The entry that an image links for its module of this index, or NULL.
+const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch);
 // The index of the image that holds `module`, which one of them must.
 size_t plan_image_of(const Plan *plan, const Module *module);
 Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images
 bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);
-// "a.o, b.o and 3 more"
-const char *modules_text(Arena *arena, const Modules *modules);

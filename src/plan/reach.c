@@ -4,10 +4,22 @@
 
 #include <fnmatch.h>
 
-bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol) {
-  vec_each(module, reach->modules) {
-    vec_each(pattern, &(*module)->host_kernels) {
-      if (symbol->kind == DEVICE_KERNEL && fnmatch(*pattern, symbol->name, 0) == 0) return true;
+// clang does not list what its host code refers to, and its stubs have other names than kernels.
+static bool is_clangs(const Module *module, const DeviceSymbol *symbol) {
+  for (size_t i = 0;
+       module_is_from_clang(module) && module->cubin && i < module->cubin->symbols.count; i++)
+    if (module->cubin->symbols.items[i]->defined &&
+        str_equal(module->cubin->symbols.items[i]->name, symbol->name))
+      return true;
+  return false;
+}
+
+bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol) {
+  if (!reach->names) return true;
+  vec_each(module, modules) {
+    if (is_clangs(*module, symbol)) return true;
+    vec_each(pattern, &(*module)->host_patterns) {
+      if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
     }
   }
   return reach->names(reach->data, symbol->name);
@@ -24,27 +36,49 @@ static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *
     const DeviceSymbol *symbol = (*user)->symbol;
     if (symbol->kind == DEVICE_VARIABLE) return false;
     if (symbol->kind != DEVICE_KERNEL || !(*user)->module) continue;
-    if ((*user)->module->file || host_reaches(reach, symbol)) return false;
+    if ((*user)->module->file || host_reaches(reach, &graph->modules, symbol)) return false;
     vec_push(graph->arena, &found, symbol->name);
   }
   vec_each(kernel, &found) strings_add_once(graph->arena, kernels, *kernel);
   return true;
 }
 
-bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach,
-                             const Strings *undefined) {
-  Modules modules = plan_linked_modules(ctx->arena, plan);
+Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
+                           const Strings *undefined) {
+  Modules modules = plan_linked_modules(arena, plan);
   // Without a module's symbols, neither its calls nor the kernels to keep are known.
   vec_each(module, &modules) {
-    if (!(*module)->cubin) return false;
+    if (!(*module)->cubin) return plan->dropped;
   }
-  Graph graph = graph_build(ctx->arena, &modules);
-  size_t before = plan->dropped.count;
+  Graph graph = graph_build(arena, &modules);
+  Strings kernels = {0};
+  strings_extend(arena, &kernels, &plan->dropped);
   vec_each(name, undefined) {
     Node *node = map_get(&graph.undefined, *name);
-    if (node) collect_droppable(&graph, reach, node, &plan->dropped);
+    if (node) collect_droppable(&graph, reach, node, &kernels);
   }
-  return plan->dropped.count > before;
+  return kernels;
+}
+
+Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach) {
+  Modules modules = plan_linked_modules(arena, plan);
+  Graph graph = graph_build(arena, &modules);
+  Nodes reached = {0};
+  vec_each(module, &modules) {
+    if (!(*module)->cubin) return plan->dropped;
+  }
+  vec_each(node, &graph.nodes) {
+    if ((*node)->module && (*node)->symbol->kind != DEVICE_FUNCTION &&
+        ((*node)->module->file || host_reaches(reach, &modules, (*node)->symbol)))
+      vec_push(arena, &reached, *node);
+  }
+  graph_spread(&graph, &reached, TO_USES);
+  Strings names = {0};
+  vec_each(node, &graph.nodes) {
+    if ((*node)->module && (*node)->symbol->kind != DEVICE_FUNCTION && !(*node)->via)
+      vec_push(arena, &names, (*node)->name);
+  }
+  return names;
 }
 
 void note_dropped_kernels(Context *ctx, const Plan *plan) {

@@ -4,15 +4,16 @@
 
 // What host code can name, beyond what each module's own host code does.
 typedef struct HostReach {
-  const Modules *modules;
-  bool (*names)(const void *data, const char *symbol);
+  bool (*names)(const void *data, const char *symbol); // NULL if it may name anything
   const void *data;
 } HostReach;
 
-bool host_reaches(const HostReach *reach, const DeviceSymbol *symbol);
-// If only kernels that nothing refers to need the `undefined` symbols, adds those kernels to
-// plan->dropped. True if it added any.
-bool drop_unlinkable_kernels(Context *ctx, Plan *plan, const HostReach *reach,
-                             const Strings *undefined);
+bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol);
+// The plan's dropped kernels, and then those that need one of the `undefined` symbols, if only
+// kernels that nothing refers to need it.
+Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
+                           const Strings *undefined);
+// The kernels and variables that neither host code nor a kernel that it reaches refers to.
+Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach);
 // A note for each kernel of plan->dropped.
 void note_dropped_kernels(Context *ctx, const Plan *plan);

@@ -5,71 +5,75 @@
 #include "plan/share.h"
 
 #include "plan/arches.h"
-#include "plan/graph.h"
+#include "plan/cub.h"
+#include "plan/faults.h"
 
-typedef struct Sharing {
+// The work of dividing the modules into those that are claimed, copied and left alone.
+typedef struct Division {
   Context *ctx;
-  Plan *plan;
+  const PlanRequest *request;
   Graph graph;    // Our own modules first, then each library's
   size_t *starts; // For each library, the index of its first module
   Groups groups;
   bool *claimed; // By group
   bool *linked;  // By module
-} Sharing;
+  Sharing result;
+} Division;
 
-static size_t module_count(const Sharing *sharing) { return sharing->graph.modules.count; }
+static size_t module_count(const Division *division) { return division->graph.modules.count; }
 
-static size_t library_count(const Sharing *sharing) { return sharing->plan->libraries.count; }
+static size_t library_count(const Division *division) { return division->request->libraries.count; }
 
-static Library *library_at(const Sharing *sharing, size_t index) {
-  return sharing->plan->libraries.items[index];
+static const Library *library_at(const Division *division, size_t index) {
+  return division->request->libraries.items[index];
 }
 
 // Every file that needs the device runtime has its own, and they share nothing.
 static Module *visible_form(Arena *arena, Module *module) {
   if (!module_is_device_runtime(module)) return module;
   Module *blank = arena_copy(arena, module, sizeof *module);
-  blank->cubin = arena_new(arena, Cubin);
+  blank->cubin = blank->all = arena_new(arena, Cubin);
   return blank;
 }
 
-static Sharing start(Context *ctx, Plan *plan) {
-  Sharing sharing = {ctx, plan, .starts = arena_array(ctx->arena, size_t, plan->libraries.count)};
+static Division start(Context *ctx, const PlanRequest *request) {
+  Division division = {ctx, request,
+                       .starts = arena_array(ctx->arena, size_t, request->libraries.count)};
   Modules all = {0};
-  vec_each(module, &plan->modules) vec_push(ctx->arena, &all, *module);
-  for (size_t i = 0; i < plan->libraries.count; i++) {
-    sharing.starts[i] = all.count;
-    vec_each(module, &plan->libraries.items[i]->modules)
+  vec_each(module, &request->modules) vec_push(ctx->arena, &all, *module);
+  for (size_t i = 0; i < request->libraries.count; i++) {
+    division.starts[i] = all.count;
+    vec_each(module, &request->libraries.items[i]->modules)
       vec_push(ctx->arena, &all, visible_form(ctx->arena, *module));
   }
-  sharing.graph = graph_build(ctx->arena, &all);
-  return sharing;
+  division.graph = graph_build(ctx->arena, &all);
+  return division;
 }
 
 typedef VEC(size_t) Indices;
 
-static void add_module(const Sharing *sharing, Indices *indices, size_t library, size_t module) {
-  const Modules *modules = &library_at(sharing, library)->modules;
+static void add_module(const Division *division, Indices *indices, size_t library, size_t module) {
+  const Modules *modules = &library_at(division, library)->modules;
   if (module < modules->count && !module_is_device_runtime(modules->items[module]))
-    vec_push(sharing->ctx->arena, indices, sharing->starts[library] + module);
+    vec_push(division->ctx->arena, indices, division->starts[library] + module);
 }
 
-static Indices own_modules(const Sharing *sharing, size_t library) {
+static Indices own_modules(const Division *division, size_t library) {
   Indices indices = {0};
-  for (size_t i = 0; i < library_at(sharing, library)->modules.count; i++)
-    add_module(sharing, &indices, library, i);
+  for (size_t i = 0; i < library_at(division, library)->modules.count; i++)
+    add_module(division, &indices, library, i);
   return indices;
 }
 
 // The modules of other libraries that a library's own link claimed.
-static Indices claims_of(const Sharing *sharing, size_t library) {
-  const Record *record = &library_at(sharing, library)->record;
+static Indices claims_of(const Division *division, size_t library) {
+  const Record *record = &library_at(division, library)->record;
   Indices indices = {0};
   vec_each(claim, &record->claims) {
-    for (size_t i = 0; i < library_count(sharing); i++)
-      if (digest_equal(library_at(sharing, i)->record.identity,
+    for (size_t i = 0; i < library_count(division); i++)
+      if (digest_equal(library_at(division, i)->record.identity,
                        record->libraries.items[claim->library].identity))
-        add_module(sharing, &indices, i, claim->module);
+        add_module(division, &indices, i, claim->module);
   }
   return indices;
 }
@@ -83,24 +87,24 @@ static bool has_unknown_symbols(const Library *library) {
 
 // Whoever takes over part of what a library claimed must take all of it, and the library too. A
 // library with its own runtime can follow only one owner.
-static void join_libraries(Sharing *sharing) {
-  for (size_t i = 0; i < library_count(sharing); i++) {
-    const Library *library = library_at(sharing, i);
-    Indices members = claims_of(sharing, i), own = own_modules(sharing, i);
+static void join_libraries(Division *division) {
+  for (size_t i = 0; i < library_count(division); i++) {
+    const Library *library = library_at(division, i);
+    Indices members = claims_of(division, i), own = own_modules(division, i);
     if (members.count || library->static_runtime || library->record.missing ||
         has_unknown_symbols(library)) {
-      vec_each(index, &own) vec_push(sharing->ctx->arena, &members, *index);
+      vec_each(index, &own) vec_push(division->ctx->arena, &members, *index);
     }
-    vec_each(index, &members) groups_join(sharing->groups, members.items[0], *index);
+    vec_each(index, &members) groups_join(division->groups, members.items[0], *index);
   }
 }
 
-static void claim(Sharing *sharing, size_t module) {
-  sharing->claimed[groups_find(sharing->groups, module)] = true;
+static void claim(Division *division, size_t module) {
+  division->claimed[groups_find(division->groups, module)] = true;
 }
 
-static bool is_claimed(const Sharing *sharing, size_t module) {
-  return sharing->claimed[groups_find(sharing->groups, module)];
+static bool is_claimed(const Division *division, size_t module) {
+  return division->claimed[groups_find(division->groups, module)];
 }
 
 static bool saw(const Library *library, const Library *other) {
@@ -112,190 +116,187 @@ static bool saw(const Library *library, const Library *other) {
 
 // `parties` has a library's index once for each module of the group that it holds or claims. The
 // group is settled if one of them has it whole, and its link saw all the others.
-static bool is_settled(const Sharing *sharing, const Indices *parties, size_t size) {
+static bool is_settled(const Division *division, const Indices *parties, size_t size) {
   for (size_t first = 0, end = 0; first < parties->count; first = end) {
-    const Library *holder = library_at(sharing, parties->items[first]);
+    const Library *holder = library_at(division, parties->items[first]);
     while (end < parties->count && parties->items[end] == parties->items[first]) end++;
     bool settles = !holder->record.missing && end - first >= size;
-    vec_each(other, parties) settles = settles && saw(holder, library_at(sharing, *other));
+    vec_each(other, parties) settles = settles && saw(holder, library_at(division, *other));
     if (settles) return true;
   }
   return parties->count == 0;
 }
 
-static void claim_unsettled(Sharing *sharing) {
-  Arena *arena = sharing->ctx->arena;
-  Indices *parties = arena_array(arena, Indices, module_count(sharing));
-  size_t *sizes = arena_array(arena, size_t, module_count(sharing));
-  for (size_t i = 0; i < module_count(sharing); i++) sizes[groups_find(sharing->groups, i)]++;
-  for (size_t i = 0; i < library_count(sharing); i++) {
-    Indices held = claims_of(sharing, i), own = own_modules(sharing, i);
+static void claim_unsettled(Division *division) {
+  Arena *arena = division->ctx->arena;
+  Indices *parties = arena_array(arena, Indices, module_count(division));
+  size_t *sizes = arena_array(arena, size_t, module_count(division));
+  for (size_t i = 0; i < module_count(division); i++) sizes[groups_find(division->groups, i)]++;
+  for (size_t i = 0; i < library_count(division); i++) {
+    Indices held = claims_of(division, i), own = own_modules(division, i);
     vec_each(index, &own) vec_push(arena, &held, *index);
     vec_each(index, &held) {
-      Indices *group = &parties[groups_find(sharing->groups, *index)];
+      Indices *group = &parties[groups_find(division->groups, *index)];
       vec_push(arena, group, i);
     }
   }
-  for (size_t group = 0; group < module_count(sharing); group++)
-    sharing->claimed[group] = !is_settled(sharing, &parties[group], sizes[group]);
+  for (size_t group = 0; group < module_count(division); group++)
+    division->claimed[group] = !is_settled(division, &parties[group], sizes[group]);
 }
 
-static bool is_unresolved(const Sharing *sharing, const char *name) {
-  return !graph_resolve(&sharing->graph, NULL, name);
+static bool is_unresolved(const Division *division, const char *name) {
+  return !graph_resolve(&division->graph, NULL, name);
 }
 
 // A shared library may leave an incomplete one for a still later link.
-static void leave_incomplete(Sharing *sharing) {
-  for (size_t i = 0; i < library_count(sharing) && sharing->plan->shared_output; i++) {
-    Strings names = str_split(sharing->ctx->arena, library_at(sharing, i)->record.missing, ", ");
-    Indices own = own_modules(sharing, i);
+static void leave_incomplete(Division *division) {
+  for (size_t i = 0; i < library_count(division) && division->request->shared_output; i++) {
+    Strings names = str_split(division->ctx->arena, library_at(division, i)->record.missing, ", ");
+    Indices own = own_modules(division, i);
     vec_each(name, &names) {
-      if (own.count && is_unresolved(sharing, *name))
-        sharing->claimed[groups_find(sharing->groups, own.items[0])] = false;
+      if (own.count && is_unresolved(division, *name))
+        division->claimed[groups_find(division->groups, own.items[0])] = false;
     }
   }
 }
 
 // What only nvlink's errors asked for may be used in any way.
-static void claim_wanted(Sharing *sharing) {
-  vec_each(name, &sharing->plan->wanted) {
-    const Node *node = graph_resolve(&sharing->graph, NULL, *name);
-    if (node) claim(sharing, node->module_index);
-    for (size_t i = 0; !node && i < module_count(sharing); i++)
-      if (!sharing->graph.modules.items[i]->cubin) claim(sharing, i);
+static void claim_wanted(Division *division) {
+  vec_each(name, &division->request->wanted) {
+    const Node *node = graph_resolve(&division->graph, NULL, *name);
+    if (node) claim(division, node->module_index);
+    for (size_t i = 0; !node && i < module_count(division); i++)
+      if (!division->graph.modules.items[i]->cubin) claim(division, i);
   }
 }
 
-static void claim_shadowed(Sharing *sharing) {
-  Plan *plan = sharing->plan;
-  plan->shadows.count = 0;
-  vec_each(name, &plan->host_undefined) {
-    const Node *node = graph_resolve(&sharing->graph, NULL, *name);
+static void claim_shadowed(Division *division) {
+  division->result = (Sharing){0};
+  vec_each(name, &division->request->host_undefined) {
+    const Node *node = graph_resolve(&division->graph, NULL, *name);
     if (!node || !node->module->file || node->symbol->kind != DEVICE_VARIABLE) continue;
-    claim(sharing, node->module_index);
-    vec_push(sharing->ctx->arena, &plan->shadows, (Shadow){node->symbol, node->module});
+    claim(division, node->module_index);
+    vec_push(division->ctx->arena, &division->result.shadows, (Shadow){node->symbol, node->module});
   }
 }
 
 // nvlink wants all that a linked module refers to.
-static void link_what_is_used(Sharing *sharing) {
-  Arena *arena = sharing->ctx->arena;
-  Indices *uses = arena_array(arena, Indices, module_count(sharing)), queue = {0};
-  vec_each(node, &sharing->graph.nodes) {
+static void link_what_is_used(Division *division) {
+  Arena *arena = division->ctx->arena;
+  Indices *uses = arena_array(arena, Indices, module_count(division)), queue = {0};
+  vec_each(node, &division->graph.nodes) {
     vec_each(used, &(*node)->uses) {
       if ((*used)->module && (*used)->module != (*node)->module)
         vec_push(arena, &uses[(*node)->module_index], (*used)->module_index);
     }
   }
-  for (size_t i = 0; i < module_count(sharing); i++)
-    if (is_claimed(sharing, i)) vec_push(arena, &queue, i);
+  for (size_t i = 0; i < module_count(division); i++)
+    if (is_claimed(division, i)) vec_push(arena, &queue, i);
   for (size_t i = 0; i < queue.count; i++) {
     size_t index = queue.items[i];
-    if (sharing->linked[index]) continue;
-    sharing->linked[index] = true;
+    if (division->linked[index]) continue;
+    division->linked[index] = true;
     vec_each(used, &uses[index]) vec_push(arena, &queue, *used);
   }
 }
 
-static void decide(Sharing *sharing, bool by_addresses) {
-  Arena *arena = sharing->ctx->arena;
-  sharing->groups = groups_create(arena, module_count(sharing));
-  sharing->claimed = arena_array(arena, bool, module_count(sharing));
-  sharing->linked = arena_array(arena, bool, module_count(sharing));
-  join_by_state(&sharing->graph, sharing->groups);
-  join_by_weak_variables(&sharing->graph, sharing->groups);
-  if (by_addresses) join_by_addresses(&sharing->graph, sharing->groups);
-  join_libraries(sharing);
-  claim_unsettled(sharing);
-  leave_incomplete(sharing);
-  for (size_t i = 0; i < sharing->plan->modules.count; i++) claim(sharing, i);
-  claim_wanted(sharing);
-  claim_shadowed(sharing);
-  link_what_is_used(sharing);
+static void decide(Division *division, bool by_addresses) {
+  Arena *arena = division->ctx->arena;
+  division->groups = groups_create(arena, module_count(division));
+  division->claimed = arena_array(arena, bool, module_count(division));
+  division->linked = arena_array(arena, bool, module_count(division));
+  join_by_state(&division->graph, division->groups);
+  join_by_weak_variables(&division->graph, division->groups);
+  if (by_addresses) join_by_addresses(&division->graph, division->groups);
+  join_libraries(division);
+  claim_unsettled(division);
+  leave_incomplete(division);
+  for (size_t i = 0; i < division->request->modules.count; i++) claim(division, i);
+  claim_wanted(division);
+  claim_shadowed(division);
+  link_what_is_used(division);
 }
 
-static const char *twin_key(Arena *arena, const Module *module) {
-  return str_format(arena, "%s %s", digest_hex(arena, module->digest),
-                    module->id ? module->id : "");
-}
-
-// Each twin once. `twins` maps a twin_key to the one that is linked.
-static Modules linked_modules(const Sharing *sharing, Map *twins) {
-  Arena *arena = sharing->ctx->arena;
+// Each twin once. `twins` maps a module_key to the one that is linked.
+static Modules linked_modules(const Division *division, Map *twins) {
+  Arena *arena = division->ctx->arena;
   Modules modules = {0};
-  for (size_t i = 0; i < module_count(sharing); i++) {
-    Module *module = sharing->graph.modules.items[i];
-    void **slot = sharing->linked[i] ? map_slot(arena, twins, twin_key(arena, module)) : NULL;
+  for (size_t i = 0; i < module_count(division); i++) {
+    Module *module = division->graph.modules.items[i];
+    void **slot = division->linked[i] ? map_slot(arena, twins, module_key(arena, module)) : NULL;
     if (slot && !*slot) vec_push(arena, &modules, *slot = module);
   }
   return modules;
 }
 
-static bool can_be_one_image(const Sharing *sharing) {
+static bool can_be_one_image(const Division *division) {
   Map twins = {0};
-  Modules modules = linked_modules(sharing, &twins);
-  Graph graph = graph_build(sharing->ctx->arena, &modules);
+  Modules modules = linked_modules(division, &twins);
+  Graph graph = graph_build(division->ctx->arena, &modules);
   vec_each(node, &graph.nodes) {
     if ((*node)->rival && (*node)->symbol->binding != STB_WEAK &&
         (*node)->rival->symbol->binding != STB_WEAK)
       return false;
   }
-  for (size_t i = 0; i < library_count(sharing); i++) {
-    const Library *library = library_at(sharing, i);
+  for (size_t i = 0; i < library_count(division); i++) {
+    const Library *library = library_at(division, i);
     if (library->static_runtime && !library->record.forwards.count && library->modules.count &&
-        is_claimed(sharing, sharing->starts[i]))
+        is_claimed(division, division->starts[i]))
       return false;
   }
-  return !modules.count || modules_have_common_arch(sharing->ctx->arena, sharing->plan, &modules);
+  if (!modules.count) return true;
+  // Our own code must keep one of the architectures that it would have had.
+  const PlanRequest *request = division->request;
+  Context *ctx = context_aside(division->ctx);
+  Image image = {modules, .arches = choose_arches(ctx, request, &modules)};
+  Arches own =
+      request->modules.count ? choose_arches(ctx, request, &request->modules) : image.arches;
+  return !error_count(ctx) && arches_served(ctx->arena, request, &modules, &own).count &&
+         !misleads_cub(ctx, &image) && report_constant_overflow(ctx, &graph);
 }
 
 // No symbol shows whether function addresses really pass between two files. So they are joined if
 // that can be done, and are otherwise left apart with a warning.
-static void decide_on_addresses(Sharing *sharing) {
-  decide(sharing, true);
-  if (can_be_one_image(sharing)) return;
-  const bool *with_addresses = sharing->linked;
-  decide(sharing, false);
+static void decide_on_addresses(Division *division) {
+  decide(division, true);
+  if (can_be_one_image(division)) return;
+  const bool *with_addresses = division->linked;
+  decide(division, false);
+  division->result.addresses_apart = true;
   Modules apart = {0};
-  for (size_t i = 0; i < module_count(sharing); i++)
-    if (with_addresses[i] && !sharing->linked[i])
-      vec_push(sharing->ctx->arena, &apart, sharing->graph.modules.items[i]);
-  if (!apart.count || !can_be_one_image(sharing)) return;
-  Diagnostic *warning = report(sharing->ctx, SEVERITY_WARNING, "addresses-apart",
-                               "device function pointers and virtual calls will not work across %s",
-                               modules_text(sharing->ctx->arena, &apart));
-  report_detail(sharing->ctx, warning,
-                "one image cannot hold them: they differ in architecture or CUDA runtime, or "
-                "define the same device symbol");
+  for (size_t i = 0; i < module_count(division); i++)
+    if (with_addresses[i] && !division->linked[i])
+      vec_push(division->ctx->arena, &apart, division->graph.modules.items[i]);
+  if (apart.count && can_be_one_image(division)) warn_of_addresses_apart(division->ctx, &apart);
 }
 
-static void record_claims(Sharing *sharing, const Map *twins) {
-  Arena *arena = sharing->ctx->arena;
-  for (size_t i = 0; i < library_count(sharing); i++) {
-    Library *library = library_at(sharing, i);
-    Indices own = own_modules(sharing, i), held = claims_of(sharing, i);
-    library->used = library->shares_state = false;
-    vec_each(index, &held) library->shares_state |= is_claimed(sharing, *index);
+static void record_claims(Division *division, const Map *twins) {
+  Arena *arena = division->ctx->arena;
+  for (size_t i = 0; i < library_count(division); i++) {
+    LibraryUse use = {.library = library_at(division, i)};
+    Indices own = own_modules(division, i), held = claims_of(division, i);
+    bool is_linked = false;
+    vec_each(index, &held) use.shares_state |= is_claimed(division, *index);
     vec_each(index, &own) {
-      library->used |= sharing->linked[*index];
-      if (!is_claimed(sharing, *index)) continue;
-      library->shares_state = true;
-      Module *linked = map_get(twins, twin_key(arena, sharing->graph.modules.items[*index]));
-      vec_push(arena, &sharing->plan->claims,
-               (Claim){library, (uint32_t)(*index - sharing->starts[i]), linked});
+      is_linked |= division->linked[*index];
+      if (!is_claimed(division, *index)) continue;
+      use.shares_state = true;
+      Module *linked = map_get(twins, module_key(arena, division->graph.modules.items[*index]));
+      vec_push(arena, &division->result.claims,
+               (Claim){use.library, (uint32_t)(*index - division->starts[i]), linked});
     }
-    library->used |= library->shares_state;
+    if (is_linked || use.shares_state) vec_push(arena, &division->result.uses, use);
   }
 }
 
-static void note_copies(const Sharing *sharing) {
-  Context *ctx = sharing->ctx;
-  vec_each(each, &sharing->graph.nodes) {
+static void note_copies(const Division *division) {
+  Context *ctx = division->ctx;
+  vec_each(each, &division->graph.nodes) {
     const Node *node = *each, *rival = node->rival;
-    if (!is_duplicated_state(&sharing->graph, node) || rival->module->file == node->module->file ||
-        groups_find(sharing->groups, node->module_index) ==
-            groups_find(sharing->groups, rival->module_index) ||
-        (is_claimed(sharing, node->module_index) && is_claimed(sharing, rival->module_index)))
+    if (!is_duplicated_state(&division->graph, node) || rival->module->file == node->module->file ||
+        groups_find(division->groups, node->module_index) ==
+            groups_find(division->groups, rival->module_index) ||
+        (is_claimed(division, node->module_index) && is_claimed(division, rival->module_index)))
       continue;
     Diagnostic *note = report(ctx, SEVERITY_NOTE, "variable-copies",
                               "%s and %s each have their own copy of the same device variables",
@@ -306,14 +307,14 @@ static void note_copies(const Sharing *sharing) {
   }
 }
 
-Modules plan_sharing(Context *ctx, Plan *plan) {
-  plan->claims.count = 0;
-  if (!plan->libraries.count) return plan->modules;
-  Sharing sharing = start(ctx, plan);
-  decide_on_addresses(&sharing);
+Modules plan_sharing(Context *ctx, const PlanRequest *request, Sharing *sharing) {
+  if (!request->libraries.count) return request->modules;
+  Division division = start(ctx, request);
+  decide_on_addresses(&division);
   Map twins = {0};
-  Modules modules = linked_modules(&sharing, &twins);
-  record_claims(&sharing, &twins);
-  note_copies(&sharing);
+  Modules modules = linked_modules(&division, &twins);
+  record_claims(&division, &twins);
+  note_copies(&division);
+  *sharing = division.result;
   return modules;
 }

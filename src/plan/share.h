@@ -2,6 +2,5 @@
 #pragma once
 #include "plan/plan.h"
 
-// All that our images must hold: our own modules, then those of libraries. Sets the plan's claims
-// and shadows, and marks the libraries that it uses.
-Modules plan_sharing(Context *ctx, Plan *plan);
+// All that our images must hold: our own modules, then those of libraries.
+Modules plan_sharing(Context *ctx, const PlanRequest *request, Sharing *sharing);

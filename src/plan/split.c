@@ -1,11 +1,16 @@
 #include "plan/split.h"
 
+#include "plan/cub.h"
 #include "plan/graph.h"
+#include "plan/strategy.h"
 
-bool split_needs_symbols(const Plan *plan) {
-  if (!plan->optimize) return false;
+enum { CONSTANT_BANK = 64 << 10 };
+
+bool split_needs_symbols(const PlanRequest *request) {
+  if (!options_optimize(request->options) || request->options->product != PRODUCT_OBJECT)
+    return false;
   size_t count = 0, with_lto = 0, with_cubin = 0;
-  vec_each(module, &plan->modules) {
+  vec_each(module, &request->modules) {
     if (module_is_device_runtime(*module)) continue;
     count++;
     with_lto += module_has(*module, CODE_LTO);
@@ -24,6 +29,30 @@ static void join_rivals(const Graph *graph, Groups groups) {
   }
 }
 
+static bool names_private_state(const DeviceSymbol *function) {
+  vec_each(used, &function->uses) {
+    if ((*used)->binding == STB_LOCAL && symbol_is_state(*used)) return true;
+  }
+  return false;
+}
+
+// One link gives all callers the same weak function, which shows if the rivals differ.
+static void join_differing_functions(const Graph *graph, Groups groups) {
+  vec_each(each, &graph->nodes) {
+    const Node *first = *each;
+    if (!first->rival || map_get(&graph->definitions, first->name) != first ||
+        first->symbol->kind == DEVICE_VARIABLE || is_library_function(first->name))
+      continue;
+    Span code = device_symbol_bytes(first->module->cubin, first->symbol);
+    bool differs = false, is_used = is_users_kernel(first->symbol) || first->is_read;
+    for (const Node *node = first; is_used && node; node = node->rival)
+      differs |= names_private_state(node->symbol) ||
+                 !span_equal(code, device_symbol_bytes(node->module->cubin, node->symbol));
+    for (const Node *node = first; differs && node; node = node->rival)
+      groups_join(groups, first->module_index, node->module_index);
+  }
+}
+
 // An address may be compared with another module's, or a kernel be launched by it on the device.
 static void join_address_takers(const Graph *graph, Groups groups) {
   const Node *first = NULL;
@@ -36,38 +65,65 @@ static void join_address_takers(const Graph *graph, Groups groups) {
   }
 }
 
-// The graph shows one architecture. Once nvlink has missed a symbol, it is known to be incomplete.
-static Groups find_groups(Arena *arena, const Plan *plan, const Modules *modules) {
+// The graph shows one architecture, and another may have more calls. If nvlink has named a symbol
+// that the graph lacks, nothing is split. Only an object can hold more than one image.
+static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules *modules,
+                        bool has_older) {
   Graph graph = graph_build(arena, modules);
-  Groups groups = graph_groups(&graph);
+  Groups groups = graph_groups(&graph, true);
   join_rivals(&graph, groups);
   join_address_takers(&graph, groups);
-  for (size_t i = 0; plan->wanted.count && i < modules->count; i++) groups_join(groups, 0, i);
-  return groups;
+  if (!has_older) join_differing_functions(&graph, groups); // Older code must get away from CUB
+  bool stays_whole = request->wanted.count || request->options->product != PRODUCT_OBJECT;
+  for (size_t i = 0; stays_whole && i < modules->count; i++) groups_join(groups, 0, i);
+  return groups_parts(&graph, groups);
 }
 
-// Each image costs time to link and to load, so those that stay plain for one reason are rejoined.
-static void add_image(Arena *arena, Plan *plan, const Image *image) {
-  for (size_t i = 0; image->strategy == STRATEGY_PLAIN && i < plan->images.count; i++) {
-    Image *known = &plan->images.items[i];
-    if (known->strategy != STRATEGY_PLAIN || !str_equal(known->reason, image->reason)) continue;
-    vec_each(module, &image->modules) vec_push(arena, &known->modules, *module);
-    return;
+// An upper bound, since nvlink keeps room for each weak variable's rivals too.
+static uint64_t constant_bytes(const Modules *modules) {
+  uint64_t total = 0;
+  vec_each(module, modules) {
+    const ElfSection *bank =
+        (*module)->cubin ? elf_section(&(*module)->cubin->elf, ".nv.constant3") : NULL;
+    if (bank) total += bank->header.sh_size + bank->header.sh_addralign;
   }
-  vec_push(arena, &plan->images, *image);
+  return total;
 }
 
-void plan_split(Context *ctx, Plan *plan, const Image *whole) {
-  Groups groups = find_groups(ctx->arena, plan, &whole->modules);
-  Image *images = arena_array(ctx->arena, Image, whole->modules.count);
-  vec_each(module, &whole->modules) {
-    Image *image = &images[groups_find(groups, module_at)];
-    vec_push(ctx->arena, &image->modules, *module);
+Images split_image(Context *ctx, const PlanRequest *request, const Image *whole) {
+  Arena *arena = ctx->arena;
+  Images images = {0};
+  bool optimizes = whole->arches.count && options_optimize(whole->options);
+  Image plain = with_plain_strategy(arena, *whole);
+  bool has_older = misleads_cub(ctx, &plain);
+  if (!optimizes && !has_older) {
+    vec_push(arena, &images, plain);
+    return images;
   }
-  for (Image *image = images; image < images + whole->modules.count; image++) {
-    if (!image->modules.count) continue;
-    image->arches = whole->arches;
-    choose_optimized_strategy(ctx, plan, image);
-    add_image(ctx->arena, plan, image);
+  // Each image costs time to link and to load, so those that are alike are rejoined, as far as
+  // their constant data fits.
+  Strings kinds = {0};
+  Parts parts = find_parts(arena, request, &whole->modules, has_older);
+  uint64_t *banks = arena_array(arena, uint64_t, parts.count); // Each image's constant data
+  vec_each(part, &parts) {
+    Image image = {*part, whole->arches, .options = whole->options};
+    image = optimizes ? with_optimized_strategy(ctx, image) : with_plain_strategy(arena, image);
+    const char *kind = image.strategy != STRATEGY_PLAIN
+                           ? NULL
+                           : str_format(arena, "%s %s", image.reason,
+                                        has_older ? image_virtual_arches(ctx, &image) : "");
+    size_t at = kind ? 0 : kinds.count;
+    uint64_t constants = constant_bytes(part);
+    while (at < kinds.count &&
+           (!str_equal(kinds.items[at], kind) || banks[at] + constants > CONSTANT_BANK))
+      at++;
+    banks[at] += constants;
+    if (at < kinds.count) {
+      modules_extend(arena, &images.items[at].modules, part);
+    } else {
+      vec_push(arena, &kinds, kind);
+      vec_push(arena, &images, image);
+    }
   }
+  return images;
 }

@@ -1,13 +1,20 @@
-// Which way -O links an image. The PTX path may still find that it has nothing to gain.
-#include "plan/split.h"
+#include "plan/strategy.h"
+
+#include "base/path.h"
+#include "format/ptx_outline.h"
+#include "plan/cub.h"
+#include "plan/lto.h"
+
+bool is_nvidias_own(const Module *module) {
+  return module_is_device_runtime(module) ||
+         str_listed(path_base(module->name), "libcufft_static.a(* libcufft_static_nocallback.a(*");
+}
 
 const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch) {
   if (module_is_debug(module)) return "was compiled with -G";
   // Their kernels are tuned to the calling convention of the code that is linked with them.
-  if (module_is_device_runtime(module) ||
-      span_contains(span_of_text(module->name), "libcufft_static"))
-    return "is NVIDIA's own";
-  const FatbinEntry *ptx = module_entry(module, CODE_PTX, arch);
+  if (is_nvidias_own(module)) return "is NVIDIA's own";
+  const FatbinEntry *ptx = module_ptx_to_optimize(module, arch);
   const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch);
   // PTX for an older architecture was compiled with another __CUDA_ARCH__, so may be other code.
   if (!ptx || (cubin && (ptx->arch.number < cubin->arch.number ||
@@ -16,37 +23,75 @@ const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch) {
   return NULL;
 }
 
+bool takes_ptx_path(Arena *arena, const Image *image, size_t index, Arch arch) {
+  return !(image->strategy == STRATEGY_LTO && image_uses_lto(image, index, arch)) &&
+         !ptx_path_obstacle(arena, image->modules.items[index], arch);
+}
+
+// Both instructions exist only for an architecture with a suffix, so no other's PTX is unpacked.
+bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch) {
+  const FatbinEntry *entry = module_ptx_to_optimize(module, arch);
+  if (!entry || !entry->arch.suffix) return false;
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  Span text;
+  bool is_hurt = fatbin_unpack(&quiet, &scratch, module->name, entry, &text) &&
+                 (span_contains(text, "setmaxnreg.") || span_contains(text, "wgmma.mma_async"));
+  arena_free(&scratch);
+  return is_hurt;
+}
+
+bool is_library_function(const char *name) {
+  return str_listed(name, "__internal_* __cuda_*") || device_symbol_is_builtin(name);
+}
+
+bool is_users_kernel(const DeviceSymbol *symbol) {
+  return symbol->kind == DEVICE_KERNEL && symbol->defined &&
+         !str_ends(symbol->name, "11EmptyKernelIvEEvv");
+}
+
+bool is_forced_to_ptx(const Image *image) {
+  return str_equal(image->options->strategy, strategy_name(STRATEGY_PTX));
+}
+
 // What the modules of an image are like, the device runtime apart.
 typedef struct Survey {
   bool any_lto, all_lto;
   bool needs_lto; // A module has nothing else
   bool any_ptx;   // The PTX path can take a module
+  bool all_both;  // It can take each, and each has machine code to hold the result to
   bool makes_calls;
-  const char *obstacle; // To the PTX path, in the first module that has one
+  bool calls_users_code; // And not only the maths library
+  bool is_hurt;          // By -dc, whether or not it makes calls
+  const char *obstacle;  // To the PTX path, in the first module that has one
 } Survey;
 
-static bool makes_calls(const Module *module) {
+static bool makes_calls(const Module *module, bool (*is_passed_over)(const char *name)) {
   if (!module->cubin) return true;
   vec_each(symbol, &module->cubin->symbols) {
     if ((*symbol)->calls_indirectly) return true;
     vec_each(used, &(*symbol)->uses) {
-      if ((*used)->kind == DEVICE_FUNCTION && !device_symbol_is_builtin((*used)->name)) return true;
+      if ((*used)->kind == DEVICE_FUNCTION && !is_passed_over((*used)->name)) return true;
     }
   }
   return false;
 }
 
-static Survey survey_of(Arena *arena, const Image *image) {
-  Survey survey = {.all_lto = true};
+static Survey survey_of(Context *ctx, const Image *image) {
+  Arena *arena = ctx->arena;
+  Survey survey = {.all_lto = true, .all_both = true};
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
     bool has_lto = module_has(*module, CODE_LTO) && !module_is_debug(*module);
     survey.any_lto |= has_lto;
     survey.all_lto &= has_lto;
-    survey.makes_calls |= makes_calls(*module);
+    survey.makes_calls |= makes_calls(*module, device_symbol_is_builtin);
+    survey.calls_users_code |= makes_calls(*module, is_library_function);
     vec_each(arch, &image->arches) {
       const char *obstacle = ptx_path_obstacle(arena, *module, *arch);
       survey.any_ptx |= !obstacle;
+      survey.all_both &= !obstacle && module_entry(*module, CODE_CUBIN, *arch);
+      survey.is_hurt |= !obstacle && is_hurt_by_relocation(ctx, *module, *arch);
       survey.needs_lto |= has_lto && obstacle && !module_entry(*module, CODE_CUBIN, *arch);
       if (obstacle && !survey.obstacle)
         survey.obstacle = str_format(arena, "%s %s", (*module)->name, obstacle);
@@ -55,62 +100,77 @@ static Survey survey_of(Arena *arena, const Image *image) {
   return survey;
 }
 
-static bool ptx_calls_indirectly(Context *ctx, const Module *module, Arch arch) {
-  const FatbinEntry *entry = module_entry(module, CODE_PTX, arch);
+static DeviceSymbols symbols_of(Context *ctx, const Module *module, Arch arch) {
+  const FatbinEntry *entry = module->cubin ? NULL : module_entry(module, CODE_PTX, arch);
+  PtxOutline outline = {0};
   Span text;
-  return entry && fatbin_unpack(ctx, ctx->arena, module->name, entry, &text) &&
-         span_contains(text, ".callprototype");
+  if (entry && fatbin_unpack(ctx, ctx->arena, module->name, entry, &text))
+    ptx_outline_read(ctx->arena, text, &outline);
+  return module->cubin ? module->cubin->symbols : outline.symbols;
 }
 
 static bool calls_indirectly(Context *ctx, const Image *image) {
   vec_each(module, &image->modules) {
-    const Cubin *cubin = (*module)->cubin;
     if (module_is_device_runtime(*module)) continue;
-    if (!cubin && ptx_calls_indirectly(ctx, *module, *vec_last(&image->arches))) return true;
-    for (size_t i = 0; cubin && i < cubin->symbols.count; i++)
-      if (cubin->symbols.items[i]->calls_indirectly) return true;
+    DeviceSymbols symbols = symbols_of(ctx, *module, *vec_last(&image->arches));
+    vec_each(symbol, &symbols) {
+      if ((*symbol)->calls_indirectly) return true;
+    }
   }
   return false;
 }
 
-static void choose(Image *image, Strategy strategy, const char *reason) {
-  image->strategy = strategy;
-  image->reason = reason;
+static Image with(Image image, Strategy strategy, const char *reason) {
+  image.strategy = strategy;
+  image.reason = reason;
+  return image;
 }
 
-static void choose_freely(Context *ctx, const Survey *survey, Image *image) {
-  if (survey->needs_lto)
-    choose(image, STRATEGY_LTO,
-           survey->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
-  else if (!survey->makes_calls)
-    choose(image, STRATEGY_PLAIN,
-           "no call is left in its machine code, so there is nothing to gain");
-  else if (survey->any_lto && survey->all_lto && !calls_indirectly(ctx, image))
-    choose(image, STRATEGY_LTO, "its modules carry LTO-IR");
-  else if (survey->any_ptx)
-    choose(image, STRATEGY_PTX, "its modules carry PTX");
-  else if (survey->any_lto && calls_indirectly(ctx, image))
-    choose(image, STRATEGY_PLAIN, INDIRECT_CALLS_REASON);
-  else if (survey->any_lto)
-    choose(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
-  else
-    choose(image, STRATEGY_PLAIN, survey->obstacle);
-}
-
-void choose_optimized_strategy(Context *ctx, const Plan *plan, Image *image) {
-  Survey survey = survey_of(ctx->arena, image);
-  Strategy strategy = STRATEGY_PLAIN;
-  while (strategy <= STRATEGY_PTX && !str_equal(plan->forced, strategy_name(strategy))) strategy++;
-  if (strategy > STRATEGY_PTX) {
-    choose_freely(ctx, &survey, image);
-    return;
+Image with_plain_strategy(Arena *arena, Image image) {
+  vec_each(module, &image.modules) {
+    if (image.options->lto && module_has(*module, CODE_LTO))
+      return with(image, STRATEGY_LTO, "link-time optimisation was asked for");
+    if (module_has(*module, CODE_LTO) && !module_has(*module, CODE_CUBIN))
+      return with(image, STRATEGY_LTO,
+                  str_format(arena, "%s has LTO-IR and no machine code", (*module)->name));
   }
+  return with(image, STRATEGY_PLAIN, "its modules are linked as they were compiled");
+}
+
+static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
+  if (survey->needs_lto)
+    return with(image, STRATEGY_LTO,
+                survey->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
+  if (!survey->makes_calls && !survey->is_hurt)
+    return with(image, STRATEGY_PLAIN,
+                "no call is left in its machine code, so there is nothing to gain");
+  const char *no_lto =
+      survey->any_lto ? lto_obstacle(ctx->arena, &image.modules) : survey->obstacle;
+  if (survey->any_lto && !no_lto && calls_indirectly(ctx, &image)) no_lto = INDIRECT_CALLS_REASON;
+  Image under_lto = with(image, STRATEGY_LTO, NULL);
+  if (survey->any_lto && !no_lto && misleads_cub(ctx, &under_lto))
+    no_lto = "LTO would change the virtual architecture by which CUB chooses kernels";
+  if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto)
+    return with(image, STRATEGY_LTO, "its modules carry LTO-IR");
+  if (!survey->calls_users_code && !survey->is_hurt)
+    return with(image, STRATEGY_PLAIN,
+                "it calls only the maths library, so there is nothing to gain");
+  if (survey->any_ptx) return with(image, STRATEGY_PTX, "its modules carry PTX");
+  return no_lto ? with(image, STRATEGY_PLAIN, no_lto)
+                : with(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
+}
+
+Image with_optimized_strategy(Context *ctx, Image image) {
+  const char *forced = image.options->strategy;
+  Survey survey = survey_of(ctx, &image);
+  Strategy strategy = STRATEGY_PLAIN;
+  while (strategy <= STRATEGY_PTX && !str_equal(forced, strategy_name(strategy))) strategy++;
+  if (strategy > STRATEGY_PTX) return choose_freely(ctx, &survey, image);
   const char *obstacle = NULL;
   if (strategy == STRATEGY_LTO && !survey.any_lto) obstacle = "no module has LTO-IR";
   if (strategy == STRATEGY_PTX && !survey.any_ptx) obstacle = survey.obstacle;
-  choose(image, obstacle ? STRATEGY_PLAIN : strategy,
-         obstacle ? obstacle : "--strategy asked for it");
-  if (obstacle)
-    vec_push(ctx->arena, &image->setbacks,
-             str_format(ctx->arena, "--strategy %s cannot be used: %s", plan->forced, obstacle));
+  if (!obstacle) return with(image, strategy, "--strategy asked for it");
+  vec_push(ctx->arena, &image.setbacks,
+           str_format(ctx->arena, "--strategy %s cannot be used: %s", forced, obstacle));
+  return with(image, STRATEGY_PLAIN, obstacle);
 }

@@ -1,4 +1,5 @@
-// An undefined device symbol: who needs it, and what on the line comes close.
+#include "plan/undefined.h"
+
 #include "plan/faults.h"
 
 #include <ctype.h>
@@ -144,8 +145,20 @@ static void look_at_namesake(Context *ctx, Diagnostic *error, const Namesake *na
   }
 }
 
+// Every FFT from cuFFT is this template, which neither the user nor `nvcc -dc` can define.
+static bool suggest_fft_code(Context *ctx, Diagnostic *error, const char *name) {
+  if (!strstr(name, "cufftdx_private_lto_function")) return false;
+  report_detail(ctx, error,
+                "it is an FFT, whose code is in the database that came with its header");
+  report_fix(
+      ctx, error,
+      "link the files cufft_generated_* that `cuweld fft` wrote with the header, and compile "
+      "again if they were made anew; at run time, call cuweld_link_add_fft");
+  return true;
+}
+
 static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modules,
-                            const char *name, const Surroundings *around) {
+                            const char *name, const NearMisses *around) {
   size_t shown = 0;
   vec_each(module, modules) look_at_other_arches(ctx, error, *module, name);
   vec_each(namesake, &around->namesakes) {
@@ -161,8 +174,8 @@ static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modu
     report_fix(ctx, error, "add the object or library that defines it, compiled with `nvcc -dc`");
 }
 
-bool report_undefined(Context *ctx, const Graph *graph, const Strings *names,
-                      const Surroundings *around) {
+void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+                      const NearMisses *around) {
   enum { SEARCHED = 20 }; // Each search unpacks every module again
   Modules all = {0};
   vec_each(module, &graph->modules) vec_push(ctx->arena, &all, *module);
@@ -178,9 +191,8 @@ bool report_undefined(Context *ctx, const Graph *graph, const Strings *names,
     if (node) add_users(ctx, error, graph, node);
     if (i >= SEARCHED) continue;
     if (!node) add_possible_users(ctx, error, graph, name);
-    add_near_misses(ctx, error, &all, name, around);
+    if (!suggest_fft_code(ctx, error, name)) add_near_misses(ctx, error, &all, name, around);
   }
-  return names->count == 0;
 }
 
 Strings graph_needed_undefined(const Graph *graph, const Strings *dropped) {

@@ -7,28 +7,31 @@
 typedef struct Code {
   Context *scratch;
   const FatbinEntry *entry;
-  Cubin cubin; // Only its header, and only for a cubin
+  bool is_mapped; // The entry lies in its file. The fatbin of an offloaded module does not
+  Cubin cubin;    // Only its header, and only for a cubin
   Kernels kernels;
   DeviceSymbols symbols; // For PTX, or if they were asked for
 } Code;
 
 // Reports a fault to `ctx`. After true, call code_close, which ends the life of all in `code`.
-bool code_open(Context *ctx, const Unit *unit, const FatbinEntry *entry, bool symbols, Code *code);
+bool code_open(Context *ctx, const Holding *holding, const FatbinEntry *entry, bool symbols,
+               Code *code);
 // The same, with no symbols, for an entry that read_ahead_next may have unpacked.
-bool code_open_unpacked(Context *ctx, const Unit *unit, const FatbinEntry *entry, Span unpacked,
-                        Code *code);
+bool code_open_unpacked(Context *ctx, const Holding *holding, const FatbinEntry *entry,
+                        Span unpacked, Code *code);
 void code_close(Code *code);
 
-typedef struct Symbol {
+typedef struct ListedSymbol {
   const char *name, *title;
   DeviceKind kind;
   uint8_t binding;
   bool defined;
-} Symbol;
+} ListedSymbol;
 
-typedef VEC(Symbol) Symbols;
+typedef VEC(ListedSymbol) ListedSymbols;
 
 // What the entry defines and needs, without the compiler's helpers and what the driver supplies.
 // Sorted by kind and title.
-bool code_symbols(Context *ctx, const Unit *unit, const FatbinEntry *entry, Symbols *symbols);
+bool code_symbols(Context *ctx, const Holding *holding, const FatbinEntry *entry,
+                  ListedSymbols *symbols);
 const char *device_kind_name(DeviceKind kind);

@@ -1,7 +1,9 @@
 #include "report/explain.h"
 
 #include "plan/faults.h"
+#include "plan/undefined.h"
 #include "report/json.h"
+#include "report/paths.h"
 
 enum { SCHEMA_VERSION = 1 };
 
@@ -17,7 +19,7 @@ static void add_title(Buffer *out, const char *title, const char *rest) {
 }
 
 static bool is_claimed(const Plan *plan, const Module *module) {
-  vec_each(claim, &plan->claims) {
+  vec_each(claim, &plan->sharing.claims) {
     if (claim->linked == module) return true;
   }
   return false;
@@ -47,8 +49,8 @@ static void add_images(Buffer *out, const char *title, const Plan *plan) {
   add_title(out, title, plan->images.count ? "" : " none");
   vec_each(image, &plan->images) {
     add_line(out, "  %zu. %s, %s: %s", (size_t)(image - plan->images.items) + 1,
-             arches_text(out->arena, &image->arches), strategy_name(image->strategy),
-             image->reason);
+             image->arches.count ? arches_text(out->arena, &image->arches) : "no architecture",
+             strategy_name(image->strategy), image->reason);
     vec_each(module, &image->modules) add_line(out, "     %s", (*module)->name);
   }
 }
@@ -70,19 +72,30 @@ static Strings names_of(Arena *arena, const Modules *modules) {
   return names;
 }
 
-const char *explain_text(Arena *arena, const Plan *plan, const Plan *optimized) {
+static Strings whole_lines(Arena *arena, const Account *account) {
+  Strings lines = {0};
+  vec_each(object, &account->whole)
+    vec_push(arena, &lines,
+             str_format(arena, "%s: %s", (*object)->name, module_targets_text(arena, *object)));
+  return lines;
+}
+
+const char *explain_text(Arena *arena, const Account *account) {
+  const Plan *plan = &account->plan, *optimized = account->optimized;
   Buffer out = {.arena = arena};
   Modules modules = all_modules(arena, plan);
-  add_line(&out, "The link of %s", plan->output);
+  add_line(&out, "The link of %s", account->output);
   add_title(&out, "Modules", modules.count ? "" : " none that need a device link");
   vec_each(module, &modules) add_module(&out, plan, *module);
   add_images(&out, "Images", plan);
-  add_list(&out, "Covered by a device link on the line", names_of(arena, &plan->passed));
+  add_list(&out, "Built without -dc, so in no image and closed to device calls",
+           whole_lines(arena, account));
+  add_list(&out, "Covered by a device link on the line", names_of(arena, &account->passed));
   add_list(&out, "Kernels left out", titles(arena, &plan->dropped));
   add_list(&out, "Left to a later link", titles(arena, &plan->missing));
-  add_list(&out, "Changes to the line", plan->changes);
+  add_list(&out, "Changes to the line", account->changes);
   if (optimized) add_images(&out, "With -O", optimized);
-  return buffer_text(&out);
+  return paths_shorten(arena, buffer_text(&out), &account->files);
 }
 
 static json_t *json_images(Arena *arena, const Plan *plan) {
@@ -112,23 +125,34 @@ static json_t *json_modules(Arena *arena, const Plan *plan) {
   return array;
 }
 
-const char *explain_json(Context *ctx, const Plan *plan, const Plan *optimized) {
+static json_t *json_whole(Arena *arena, const Account *account) {
+  json_t *array = json_array();
+  vec_each(object, &account->whole) {
+    Strings targets = str_split(arena, module_targets_text(arena, *object), ", ");
+    json_array_append_new(array, json_pack("{so so}", "name", json_name((*object)->name), "targets",
+                                           json_names(&targets)));
+  }
+  return array;
+}
+
+const char *explain_json(Context *ctx, const Account *account) {
+  const Plan *plan = &account->plan, *optimized = account->optimized;
   Arena *arena = ctx->arena;
-  json_t *members = json_array(), *diagnostics = json_array();
-  vec_each(pull, &plan->pulls)
+  json_t *members = json_array();
+  vec_each(pull, &account->pulls)
     json_array_append_new(members,
                           json_pack("{so so so}", "name", json_name(pull->name), "symbol",
                                     json_name(pull->symbol), "needed_by", json_name(pull->user)));
-  vec_each(diagnostic, &ctx->diagnostics)
-    json_array_append_new(diagnostics, json_diagnostic(*diagnostic));
-  Strings passed = names_of(arena, &plan->passed);
+  Strings passed = names_of(arena, &account->passed);
   json_t *root = json_pack(
       "{ss si so so so so so so so so so so}", "schema", "cuweld-explain", "version",
-      SCHEMA_VERSION, "output", json_name(plan->output), "modules", json_modules(arena, plan),
+      SCHEMA_VERSION, "output", json_name(account->output), "modules", json_modules(arena, plan),
       "images", json_images(arena, plan), "optimized_images",
       optimized ? json_images(arena, optimized) : json_null(), "covered", json_names(&passed),
       "dropped_kernels", json_names(&plan->dropped), "missing_symbols", json_names(&plan->missing),
-      "changes", json_names(&plan->changes), "members", members, "diagnostics", diagnostics);
+      "changes", json_names(&account->changes), "members", members, "diagnostics",
+      json_diagnostics(&ctx->diagnostics));
+  json_object_set_new(root, "without_dc", json_whole(arena, account));
   return str_format(arena, "%s\n", json_text(arena, root, true));
 }
 
@@ -139,7 +163,8 @@ static const char *quoted(Arena *arena, const char *text) {
   return str_format(arena, "\"%s\"", buffer_text(&out));
 }
 
-static void add_edges(Buffer *out, const Plan *plan) {
+static void add_edges(Buffer *out, const Account *account) {
+  const Plan *plan = &account->plan;
   Arena *arena = out->arena;
   Modules modules = all_modules(arena, plan);
   Graph graph = graph_build(arena, &modules);
@@ -155,16 +180,17 @@ static void add_edges(Buffer *out, const Plan *plan) {
     }
   }
   Strings names = names_of(arena, &modules);
-  vec_each(pull, &plan->pulls) {
+  vec_each(pull, &account->pulls) {
     if (pull->user && strings_contain(&names, pull->name))
       add_line(out, "  %s -> %s [style=dashed, label=%s];", quoted(arena, pull->user),
                quoted(arena, pull->name), quoted(arena, str_demangle(arena, pull->symbol)));
   }
 }
 
-const char *explain_dot(Arena *arena, const Plan *plan) {
+const char *explain_dot(Arena *arena, const Account *account) {
+  const Plan *plan = &account->plan;
   Buffer out = {.arena = arena};
-  add_line(&out, "digraph %s {", quoted(arena, plan->output));
+  add_line(&out, "digraph %s {", quoted(arena, account->output));
   add_line(&out, "  node [shape=box];");
   vec_each(image, &plan->images) {
     add_line(&out, "  subgraph cluster_%zu {", (size_t)(image - plan->images.items) + 1);
@@ -173,7 +199,7 @@ const char *explain_dot(Arena *arena, const Plan *plan) {
     vec_each(module, &image->modules) add_line(&out, "    %s;", quoted(arena, (*module)->name));
     add_line(&out, "  }");
   }
-  add_edges(&out, plan);
+  add_edges(&out, account);
   add_line(&out, "}");
   return buffer_text(&out);
 }
@@ -204,29 +230,29 @@ static void add_device_chain(Buffer *out, const Graph *graph, Node *node) {
   vec_each(reason, &origin->module->why) add_line(out, "  %s", *reason);
 }
 
-static void add_host_chain(Buffer *out, const Plan *plan, const HostPull *pull) {
-  for (size_t steps = 0; pull && pull->symbol && steps < plan->pulls.count; steps++) {
+static void add_host_chain(Buffer *out, const Account *account, const HostPull *pull) {
+  for (size_t steps = 0; pull && pull->symbol && steps < account->pulls.count; steps++) {
     add_line(out, "%s%s defines `%s`, which %s needs", steps ? "  " : "", pull->name,
              str_demangle(out->arena, pull->symbol), pull->user ? pull->user : "the line");
     const char *user = pull->user;
     pull = NULL;
-    vec_each(other, &plan->pulls) {
+    vec_each(other, &account->pulls) {
       if (!pull && str_equal(other->name, user)) pull = other;
     }
   }
 }
 
-const char *explain_why(Arena *arena, const Plan *plan, const char *symbol) {
+const char *explain_why(Arena *arena, const Account *account, const char *symbol) {
   Buffer out = {.arena = arena};
-  Modules modules = {0}, linked = all_modules(arena, plan);
-  vec_each(module, &linked) vec_push(arena, &modules, *module);
-  vec_each(module, &plan->passed) vec_push(arena, &modules, *module);
+  Modules modules = {0}, linked = all_modules(arena, &account->plan);
+  modules_extend(arena, &modules, &linked);
+  modules_extend(arena, &modules, &account->passed);
   Graph graph = graph_build(arena, &modules);
   vec_each(node, &graph.nodes) {
     if (is_called(arena, (*node)->name, symbol)) add_device_chain(&out, &graph, *node);
   }
-  vec_each(pull, &plan->pulls) {
-    if (pull->symbol && is_called(arena, pull->symbol, symbol)) add_host_chain(&out, plan, pull);
+  vec_each(pull, &account->pulls) {
+    if (pull->symbol && is_called(arena, pull->symbol, symbol)) add_host_chain(&out, account, pull);
   }
-  return out.size ? buffer_text(&out) : NULL;
+  return out.size ? paths_shorten(arena, buffer_text(&out), &account->files) : NULL;
 }

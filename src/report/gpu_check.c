@@ -3,101 +3,161 @@
 // or lost.
 #include "report/gpu_check.h"
 
+#include "format/final.h"
 #include "format/host_traces.h"
+#include "report/other_gpus.h"
+#include "report/shorten.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
-// A unit, with the symbols of the entry that matters for the GPU.
-typedef struct Piece {
-  const Unit *unit;
+// A message names a few of a kind, and shortens their names. The report itself has them all.
+enum { MOST_DETAILS = 3, MOST_LOSSES = 2, WIDEST_NAME = 100 };
+
+// A holding, with the symbols of the entry that matters for the GPU.
+typedef struct Part {
+  const Holding *holding;
   const FatbinEntry *serving, *shown; // What the GPU would get; and that or else a sample
-  Symbols symbols;
+  ListedSymbols symbols;
   Map defined;
   bool damaged;
-} Piece;
+  bool is_placed; // For a module: its symbols show an image that holds it
+  Outcome relink; // For an image: what the driver can make of its modules
+} Part;
 
 typedef struct Checker {
   Context *ctx;
   const Inventory *inventory;
-  const KernelFilter *filter;
-  VEC(Piece) pieces;
-  VEC(const Piece *) images; // The linked ones
-  Map users;                 // For each kernel that no image holds, who needs it, or NULL
-  bool modules_stand_alone;  // They are for a later link, so none of their code is lost yet
+  GpuQuestion *question;
+  VEC(Part) pieces;
+  VEC(Part *) images;       // The linked ones
+  Map users;                // For each kernel that no image holds, who needs it, or NULL
+  bool modules_stand_alone; // They are for a later link, so none of their code is lost yet
+  bool is_shrunk;
   GpuCheck result;
 } Checker;
 
 const char *outcome_name(Outcome outcome) {
-  static const char *const names[] = {"native", "ptx", "lto", "dropped", "none", "lost"};
+  static const char *const names[] = {"native",  "relinked", "ptx",  "lto",
+                                      "dropped", "other",    "none", "lost"};
   return names[outcome];
 }
 
-static const FatbinEntry *entry_for(const Unit *unit, Arch target) {
-  const FatbinEntry *entry = module_entry(&unit->module, CODE_CUBIN, target);
-  if (!entry) entry = module_entry(&unit->module, CODE_PTX, target);
-  return entry ? entry : module_entry(&unit->module, CODE_LTO, target);
+bool outcome_fails(Outcome outcome) { return outcome >= OUTCOME_NONE; }
+
+const char *answer_name(Answer answer) {
+  static const char *const names[] = {"empty", "runs", "unknown", "fails"};
+  return names[answer];
 }
 
-static bool loads(const Piece *piece) { return piece->serving && piece->serving->kind != CODE_LTO; }
+static const FatbinEntry *entry_for(const Holding *holding, Arch target) {
+  const FatbinEntry *entry = module_entry(&holding->module, CODE_CUBIN, target);
+  if (!entry) entry = module_entry(&holding->module, CODE_PTX, target);
+  return entry ? entry : module_entry(&holding->module, CODE_LTO, target);
+}
 
-static Piece read_piece(Checker *checker, const Unit *unit) {
-  Piece piece = {unit, .serving = entry_for(unit, (Arch){checker->result.gpu, 'a'})};
-  piece.shown = loads(&piece) ? piece.serving : unit_sample(unit);
-  piece.damaged = piece.shown && !code_symbols(checker->ctx, unit, piece.shown, &piece.symbols);
+static bool loads(const Part *piece) { return piece->serving && piece->serving->kind != CODE_LTO; }
+
+// NULL if the entry is damaged.
+static const ListedSymbols *symbols_of(Checker *checker, const Part *piece) {
+  Arena *arena = checker->ctx->arena;
+  const char *key = str_format(arena, "%p", (const void *)piece->shown);
+  if (map_has(&checker->question->symbols, key)) return map_get(&checker->question->symbols, key);
+  ListedSymbols *symbols = arena_new(arena, ListedSymbols);
+  if (!code_symbols(checker->ctx, piece->holding, piece->shown, symbols)) symbols = NULL;
+  map_put(arena, &checker->question->symbols, key, symbols);
+  return symbols;
+}
+
+static void add_unseen(Checker *checker, const Holding *holding, const char *reason) {
+  Arena *arena = checker->ctx->arena;
+  vec_push(arena, &checker->result.unseen,
+           str_format(arena, "%s %s", holding_title(arena, holding), reason));
+}
+
+static Part read_piece(Checker *checker, const Holding *holding) {
+  Part piece = {holding, .serving = entry_for(holding, (Arch){checker->result.gpu, 'a'})};
+  piece.shown = loads(&piece) ? piece.serving : holding_sample(holding);
+  const ListedSymbols *symbols = piece.shown ? symbols_of(checker, &piece) : NULL;
+  if (symbols) piece.symbols = *symbols;
+  piece.damaged = piece.shown && !symbols;
+  if (piece.damaged) add_unseen(checker, holding, "holds code that could not be read");
+  if (holding->module.fatbin.unknown && !piece.serving)
+    add_unseen(checker, holding, "holds a kind of device code that cuweld does not know");
   vec_each(symbol, &piece.symbols) {
-    if (symbol->defined) map_add(checker->ctx->arena, &piece.defined, symbol->name);
+    if (symbol->defined && holding->role == ROLE_LINKED)
+      map_add(checker->ctx->arena, &piece.defined, symbol->name);
   }
   return piece;
 }
 
-static void add_verdict(Checker *checker, const Piece *piece, const Symbol *kernel,
+static void add_verdict(Checker *checker, const Part *piece, const ListedSymbol *kernel,
                         Outcome outcome) {
-  if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined ||
-                 !kernel_filter_takes_name(checker->filter, kernel->name, kernel->title)))
-    return;
+  if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined)) return;
   vec_push(checker->ctx->arena, &checker->result.verdicts,
            (Verdict){kernel ? kernel->name : NULL, kernel ? kernel->title : NULL, outcome,
-                     piece->unit, outcome < OUTCOME_DROPPED ? piece->serving : NULL});
-  checker->result.counts[outcome]++;
+                     piece->holding, outcome < OUTCOME_DROPPED ? piece->serving : NULL});
 }
 
-// The file does not say which module went into which image, so with several, symbols must.
-static bool is_part_of(const Checker *checker, const Piece *module, const Piece *image) {
-  if (checker->images.count == 1) return true;
+static bool shares_symbol(const Part *module, const Part *image) {
   vec_each(symbol, &module->symbols) {
-    if (symbol->defined && symbol->binding == STB_GLOBAL && map_has(&image->defined, symbol->name))
+    if (symbol->defined && (symbol->binding == STB_GLOBAL || symbol->kind == DEVICE_KERNEL) &&
+        map_has(&image->defined, symbol->name))
       return true;
   }
   return false;
 }
 
-// On a GPU that an image has no code for, the driver links its modules anew. It needs them all.
-static bool driver_can_link(const Checker *checker, const Piece *image) {
-  size_t parts = 0;
+// On a GPU that an image has no code for, the driver links its modules anew. It needs them all. The
+// file does not say which module went into which image, so with several, symbols must; a module
+// that they do not place may be in any.
+static Outcome relink_of(const Checker *checker, const Part *image) {
+  Outcome outcome = OUTCOME_NONE;
   vec_each(module, &checker->pieces) {
-    if (!module->unit->covered) continue;
-    bool is_part = is_part_of(checker, module, image);
-    if (is_part && !loads(module)) return false;
-    parts += is_part || loads(module);
+    if (!module->holding->covered || (module->is_placed && !shares_symbol(module, image))) continue;
+    if (!loads(module)) return OUTCOME_NONE;
+    if (outcome != OUTCOME_PTX)
+      outcome = module->serving->kind == CODE_PTX ? OUTCOME_PTX : OUTCOME_RELINKED;
   }
-  return parts > 0;
+  return outcome;
 }
 
-static Outcome outcome_of(const Checker *checker, const Piece *piece) {
+static void foresee_relinks(Checker *checker) {
+  vec_each(module, &checker->pieces) {
+    vec_each(image, &checker->images)
+      module->is_placed |= module->holding->covered && shares_symbol(module, *image);
+  }
+  vec_each(image, &checker->images) (*image)->relink = relink_of(checker, *image);
+}
+
+static Outcome outcome_of(const Part *piece) {
   if (loads(piece)) return piece->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
   if (piece->serving) return OUTCOME_LTO;
-  bool relinks = piece->unit->role == ROLE_LINKED && driver_can_link(checker, piece);
-  return relinks ? OUTCOME_PTX : OUTCOME_NONE;
+  return piece->holding->role == ROLE_LINKED ? piece->relink : OUTCOME_NONE;
 }
 
-static void judge_alone(Checker *checker, const Piece *piece) {
-  Outcome outcome = outcome_of(checker, piece);
+// Whether other code may need something of it. Headers leave variables of their own in every file.
+static bool offers_symbol(const Part *piece) {
+  vec_each(symbol, &piece->symbols) {
+    bool offered = piece->holding->role == ROLE_MODULE || symbol->kind == DEVICE_VARIABLE;
+    if (symbol->defined && offered && symbol->binding == STB_GLOBAL &&
+        !strstr(symbol->name, "_INTERNAL_"))
+      return true;
+  }
+  return false;
+}
+
+static void judge_alone(Checker *checker, const Part *piece) {
+  Outcome outcome = outcome_of(piece);
+  size_t before = checker->result.verdicts.count;
   vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
-  if (!piece->shown && module_has(&piece->unit->module, CODE_LTO))
+  bool is_opaque = !piece->shown && module_has(&piece->holding->module, CODE_LTO);
+  if (checker->result.verdicts.count == before &&
+      (is_opaque || (outcome == OUTCOME_NONE && offers_symbol(piece))))
     add_verdict(checker, piece, NULL, outcome);
 }
 
-static bool is_missing(const Checker *checker, const Symbol *symbol) {
+static bool is_missing(const Checker *checker, const ListedSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
   vec_each(image, &checker->images) {
     if ((*image)->damaged || map_has(&(*image)->defined, symbol->name)) return false;
@@ -105,16 +165,18 @@ static bool is_missing(const Checker *checker, const Symbol *symbol) {
   return true;
 }
 
-static bool host_names(const Checker *checker, const Symbol *symbol) {
+static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
   vec_each(pattern, &checker->inventory->host_patterns) {
     if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
   }
   return false;
 }
 
-static bool could_be_linked(const Checker *checker, const Piece *module) {
+// `cuweld shrink` takes from a module the very code that was linked.
+static bool could_be_linked(const Checker *checker, const Part *module) {
+  if (checker->is_shrunk) return true;
   vec_each(image, &checker->images) {
-    if ((*image)->shown && entry_for(module->unit, (*image)->shown->arch)) return true;
+    if ((*image)->shown && entry_for(module->holding, (*image)->shown->arch)) return true;
   }
   return false;
 }
@@ -127,7 +189,7 @@ static const char *linked_arches(const Checker *checker) {
   return arches_text(checker->ctx->arena, &arches);
 }
 
-static void explain_loss(const Checker *checker, const Piece *module, bool unseen,
+static void explain_loss(const Checker *checker, const Part *module, bool unseen,
                          Diagnostic *loss) {
   Context *ctx = checker->ctx;
   if (!checker->images.count) {
@@ -135,7 +197,8 @@ static void explain_loss(const Checker *checker, const Piece *module, bool unsee
     report_fix(ctx, loss, "link with cuweld, or with nvcc");
   } else if (!could_be_linked(checker, module)) {
     report_detail(ctx, loss, "the link was for %s, and the module has only %s",
-                  linked_arches(checker), module_targets_text(ctx->arena, &module->unit->module));
+                  linked_arches(checker),
+                  module_targets_text(ctx->arena, &module->holding->module));
     report_fix(ctx, loss, "give the link and every compile the same -arch, or link with cuweld");
   } else if (unseen && !checker->inventory->host_patterns.count) { // --gc-sections removes them
     report_detail(ctx, loss,
@@ -152,30 +215,42 @@ static void explain_loss(const Checker *checker, const Piece *module, bool unsee
   }
 }
 
-static void report_loss(Checker *checker, const Piece *module, const Symbols *lost) {
+static void report_loss(Checker *checker, const Part *module, const ListedSymbols *lost) {
   Context *ctx = checker->ctx;
-  vec_push(ctx->arena, &checker->result.lost, (LostModule){module->unit, *lost});
-  const char *subject = lost->count ? lost->items[0].title : NULL;
+  vec_push(ctx->arena, &checker->result.lost, (LostModule){module->holding, *lost});
+  if (checker->question->is_brief && checker->result.lost.count > MOST_LOSSES) {
+    report(ctx, SEVERITY_ERROR, "lost-device-code",
+           "%s: further modules lost code, which --all shows", checker->inventory->path);
+    return;
+  }
+  const char *subject =
+      lost->count ? shorten_name(ctx->arena, lost->items[0].title, WIDEST_NAME) : NULL;
   Diagnostic *loss =
       report(ctx, SEVERITY_ERROR, "lost-device-code", "%s: the device link lost %s",
-             unit_title(ctx->arena, module->unit),
+             holding_title(ctx->arena, module->holding),
              subject ? str_format(ctx->arena, "`%s`%s", subject, lost->count > 1 ? " and more" : "")
                      : "its code");
   bool unseen = lost->count > 0;
   vec_each(symbol, lost) {
     const char *user = map_get(&checker->users, symbol->name);
     unseen = unseen && user && !host_names(checker, symbol);
-    if (user || lost->count > 1)
-      report_detail(ctx, loss, "%s `%s`%s", device_kind_name(symbol->kind), symbol->title,
+    if ((user || lost->count > 1) && symbol - lost->items < MOST_DETAILS)
+      report_detail(ctx, loss, "%s `%s`%s", device_kind_name(symbol->kind),
+                    shorten_name(ctx->arena, symbol->title, WIDEST_NAME),
                     user ? str_format(ctx->arena, ", used by `%s`", str_demangle(ctx->arena, user))
                          : "");
   }
+  if (lost->count > MOST_DETAILS)
+    report_detail(ctx, loss, "and %zu more", lost->count - MOST_DETAILS);
   explain_loss(checker, module, unseen, loss);
 }
 
-static void judge_linked_module(Checker *checker, const Piece *module) {
+// The device runtime's host code names all of its kernels, and launches them only for device code
+// that calls it, which the link then keeps.
+static void judge_linked_module(Checker *checker, const Part *module) {
+  if (module_is_device_runtime(&module->holding->module)) return;
   bool linkable = could_be_linked(checker, module);
-  Symbols lost = {0};
+  ListedSymbols lost = {0};
   vec_each(symbol, &module->symbols) {
     if (!is_missing(checker, symbol)) continue;
     bool needed = (!linkable && symbol->kind == DEVICE_KERNEL) || host_names(checker, symbol) ||
@@ -183,20 +258,20 @@ static void judge_linked_module(Checker *checker, const Piece *module) {
     if (needed) vec_push(checker->ctx->arena, &lost, *symbol);
     add_verdict(checker, module, symbol, needed ? OUTCOME_LOST : OUTCOME_DROPPED);
   }
-  if (lost.count || (!module->shown && !linkable && module_has(&module->unit->module, CODE_LTO)))
+  if (lost.count || (!module->shown && !linkable && module_has(&module->holding->module, CODE_LTO)))
     report_loss(checker, module, &lost);
 }
 
 // A link for PTX alone leaves an empty image, and all the work to the driver.
-static const Piece *deferred_image(const Checker *checker) {
+static const Part *deferred_image(const Checker *checker) {
   vec_each(image, &checker->images) {
     if (!(*image)->shown) return *image;
   }
   return NULL;
 }
 
-static void judge_deferred_module(Checker *checker, const Piece *module, const Piece *image) {
-  Outcome outcome = loads(module) && driver_can_link(checker, image) ? OUTCOME_PTX : OUTCOME_NONE;
+static void judge_deferred_module(Checker *checker, const Part *module, const Part *image) {
+  Outcome outcome = image->relink;
   vec_each(symbol, &module->symbols) {
     if (is_missing(checker, symbol)) add_verdict(checker, module, symbol, outcome);
   }
@@ -206,17 +281,18 @@ static void judge_deferred_module(Checker *checker, const Piece *module, const P
 static void find_users(Checker *checker) {
   vec_each(module, &checker->pieces) {
     vec_each(symbol, &module->symbols) {
-      if (module->unit->covered && symbol->kind == DEVICE_KERNEL && is_missing(checker, symbol))
+      if (module->holding->covered && symbol->kind == DEVICE_KERNEL && is_missing(checker, symbol))
         map_put(checker->ctx->arena, &checker->users, symbol->name, NULL);
     }
   }
   if (checker->users.count && checker->inventory->loadable)
-    host_kernel_users(checker->ctx, checker->inventory->units.items[0].host, &checker->users);
+    host_kernel_users(checker->ctx, checker->inventory->holdings.items[0].host, &checker->users);
 }
 
-static void judge(Checker *checker, const Piece *piece) {
-  const Piece *deferred = deferred_image(checker);
-  if (piece->unit->role != ROLE_MODULE || (!piece->unit->covered && checker->modules_stand_alone))
+static void judge(Checker *checker, const Part *piece) {
+  const Part *deferred = deferred_image(checker);
+  if (piece->holding->role != ROLE_MODULE ||
+      (!piece->holding->covered && checker->modules_stand_alone))
     judge_alone(checker, piece);
   else if (deferred)
     judge_deferred_module(checker, piece, deferred);
@@ -228,7 +304,7 @@ static void judge(Checker *checker, const Piece *piece) {
 static bool awaits_program(const Checker *checker) {
   Context *ctx = checker->ctx;
   if (checker->images.count || !inventory_count(checker->inventory, ROLE_MODULE) ||
-      !host_has_registration(ctx->arena, checker->inventory->units.items[0].host))
+      !host_has_registration(ctx->arena, checker->inventory->holdings.items[0].host))
     return false;
   report(
       ctx, SEVERITY_NOTE, "awaits-device-link",
@@ -237,34 +313,119 @@ static bool awaits_program(const Checker *checker) {
   return true;
 }
 
-static void report_unrunnable(const Checker *checker) {
-  Context *ctx = checker->ctx;
-  const GpuCheck *result = &checker->result;
-  size_t count = result->counts[OUTCOME_NONE];
-  if (!count) return;
-  Diagnostic *fault =
-      report(ctx, SEVERITY_ERROR, "no-code-for-gpu", "%s: %zu %s will not run on sm_%u",
-             checker->inventory->path, count, count == 1 ? "kernel" : "kernels", result->gpu);
-  vec_each(piece, &checker->pieces) {
-    if (!loads(piece) && piece->unit->role == ROLE_MODULE)
-      report_detail(ctx, fault, "%s has only %s", unit_title(ctx->arena, piece->unit),
-                    module_targets_text(ctx->arena, &piece->unit->module));
-  }
-  report_fix(ctx, fault, "compile with `-gencode arch=compute_%u,code=sm_%u`", result->gpu,
-             result->gpu);
+static int compare_failures(const void *left, const void *right) {
+  const Verdict *a = left, *b = right;
+  if (!a->title != !b->title) return a->title ? -1 : 1;
+  int order = a->title ? strcmp(a->title, b->title) : 0;
+  return order ? order : strcmp(a->holding->module.name, b->holding->module.name);
 }
 
-GpuCheck gpu_check(Context *ctx, const Inventory *inventory, const KernelFilter *filter,
-                   unsigned gpu) {
-  Checker checker = {ctx, inventory, filter, .result = {.gpu = gpu}};
-  vec_each(unit, &inventory->units)
-    vec_push(ctx->arena, &checker.pieces, read_piece(&checker, unit));
+static void keep_chosen(Checker *checker) {
+  Arena *arena = checker->ctx->arena;
+  GpuCheck *result = &checker->result;
+  __typeof__(result->verdicts) failures = {0}, others = {0};
+  vec_each(verdict, &result->verdicts) {
+    if (verdict->name &&
+        !kernel_filter_takes_name(checker->question->filter, verdict->name, verdict->title))
+      continue;
+    result->counts[verdict->outcome]++;
+    vec_push(arena, outcome_fails(verdict->outcome) ? &failures : &others, *verdict);
+  }
+  vec_sort(&failures, compare_failures);
+  vec_each(verdict, &others) vec_push(arena, &failures, *verdict);
+  result->verdicts = failures;
+}
+
+static const char *cause_text(const Checker *checker, const Holding *holding) {
+  Arena *arena = checker->ctx->arena;
+  const char *title = holding_title(arena, holding);
+  const char *within = str_after(title, checker->inventory->path);
+  if (within) title = str_format(arena, "%s%s", checker->question->name, within);
+  if (!holding->source && checker->inventory->holdings.count > 1 && !holding->member)
+    title = str_format(arena, "a part of %s", title);
+  if (!holding->module.fatbin.entries.count) return str_format(arena, "%s has no code", title);
+  return str_format(arena, "%s has only %s", title, module_targets_text(arena, &holding->module));
+}
+
+// An image fails through those of its modules that have no code.
+static void find_causes(Checker *checker) {
+  Arena *arena = checker->ctx->arena;
+  bool *fails = arena_array(arena, bool, checker->pieces.count), image_fails = false;
+  vec_each(verdict, &checker->result.verdicts) {
+    if (verdict->outcome != OUTCOME_NONE) continue;
+    fails[verdict->holding - checker->inventory->holdings.items] = true;
+    image_fails |= verdict->holding->role == ROLE_LINKED || verdict->holding->covered;
+  }
+  Map told = {0};
+  for (size_t i = 0; i < checker->pieces.count; i++) {
+    const Part *piece = &checker->pieces.items[i];
+    const Holding *holding = piece->holding;
+    if (loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
+    // An image's modules say more than it does.
+    if (holding->role == ROLE_LINKED && inventory_count(checker->inventory, ROLE_MODULE)) continue;
+    const char *cause = cause_text(checker, holding);
+    if (map_add(arena, &told, cause)) vec_push(arena, &checker->result.causes, cause);
+  }
+}
+
+static Answer answer_of(const Checker *checker) {
+  const GpuCheck *check = &checker->result;
+  if (check->counts[OUTCOME_NONE] || check->lost.count) return ANSWER_FAILS;
+  if (check->unseen.count) return ANSWER_UNKNOWN;
+  return check->verdicts.count ? ANSWER_RUNS : ANSWER_EMPTY;
+}
+
+GpuCheck gpu_check(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
+  Checker checker = {ctx, inventory, question, .result = {.gpu = gpu}};
+  strings_extend(ctx->arena, &checker.result.unseen, &inventory->unseen);
+  vec_each(holding, &inventory->holdings)
+    vec_push(ctx->arena, &checker.pieces, read_piece(&checker, holding));
   vec_each(piece, &checker.pieces) {
-    if (piece->unit->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
+    if (piece->holding->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
   }
   checker.modules_stand_alone = !inventory->loadable || awaits_program(&checker);
+  const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
+  checker.is_shrunk = inventory->loadable && host && elf_has_final_module(host);
   find_users(&checker);
+  foresee_relinks(&checker);
   vec_each(piece, &checker.pieces) judge(&checker, piece);
-  report_unrunnable(&checker);
+  other_gpus_excuse(ctx->arena, inventory, question, &checker.result);
+  keep_chosen(&checker);
+  find_causes(&checker);
+  checker.result.answer = answer_of(&checker);
   return checker.result;
+}
+
+void gpu_check_merge(Arena *arena, GpuCheck *all, const GpuCheck *part) {
+  if (part->answer > all->answer) all->answer = part->answer;
+  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+    all->counts[outcome] += part->counts[outcome];
+  all->is_nvidias |= part->is_nvidias;
+  if (part->causes.count) vec_push(arena, &all->causes, part->causes.items[0]);
+  strings_extend(arena, &all->unseen, &part->unseen);
+}
+
+static void add_details(Context *ctx, Diagnostic *fault, const Strings *details) {
+  for (size_t i = 0; i < details->count && i < MOST_DETAILS; i++)
+    report_detail(ctx, fault, "%s", details->items[i]);
+  if (details->count > MOST_DETAILS)
+    report_detail(ctx, fault, "and %zu more", details->count - MOST_DETAILS);
+}
+
+void gpu_check_report(Context *ctx, const char *path, const GpuCheck *check) {
+  if (check->unseen.count)
+    add_details(ctx,
+                report(ctx, SEVERITY_ERROR, "unseen-device-code",
+                       "%s may hold device code that could not be checked", path),
+                &check->unseen);
+  if (!check->counts[OUTCOME_NONE]) return;
+  Diagnostic *fault =
+      report(ctx, SEVERITY_ERROR, "no-code-for-gpu", "%s: %s will not run on sm_%u", path,
+             count_text(ctx->arena, check->counts[OUTCOME_NONE], "kernel"), check->gpu);
+  add_details(ctx, fault, &check->causes);
+  if (check->is_nvidias)
+    report_fix(ctx, fault, "use a release of NVIDIA's library that supports sm_%u", check->gpu);
+  else
+    report_fix(ctx, fault, "compile with `-gencode arch=compute_%u,code=sm_%u`", check->gpu,
+               check->gpu);
 }

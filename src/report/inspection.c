@@ -3,12 +3,12 @@
 #include "report/layout.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
-  UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->units.count);
-  for (size_t i = 0; i < inventory->units.count; i++) {
-    const Unit *unit = &inventory->units.items[i];
-    const FatbinEntry *sample = unit_sample(unit);
-    all[i].known = sample ? code_symbols(ctx, unit, sample, &all[i].symbols)
-                          : !module_has(&unit->module, CODE_LTO);
+  UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);
+  for (size_t i = 0; i < inventory->holdings.count; i++) {
+    const Holding *holding = &inventory->holdings.items[i];
+    const FatbinEntry *sample = holding_sample(holding);
+    all[i].known = sample ? code_symbols(ctx, holding, sample, &all[i].symbols)
+                          : !module_has(&holding->module, CODE_LTO);
   }
   return all;
 }
@@ -22,15 +22,83 @@ static void read_kernels(Context *ctx, Inspection *inspection) {
   if (request->sort_by_arch) kernel_table_sort_by_arch(rows);
 }
 
-Inspection *inspect_file(Context *ctx, const char *path, const InspectRequest *request) {
+static Inspection *inspect_inventory(Context *ctx, const char *name, Inventory inventory,
+                                     const InspectRequest *request) {
   Inspection *inspection = arena_new(ctx->arena, Inspection);
-  *inspection = (Inspection){request, .inventory = inventory_read(ctx, path, request->embedded)};
-  const Inventory *inventory = &inspection->inventory;
-  if (!inventory->kind) return inspection;
-  if (request->symbols) inspection->symbols = read_symbols(ctx, inventory);
-  if (request->kernels) read_kernels(ctx, inspection);
+  *inspection = (Inspection){request, .inventory = inventory, .name = name};
+  if (request->kernels || (request->size && !request->summary)) read_kernels(ctx, inspection);
+  if (request->symbols && !inspection_outgrows_screen(inspection))
+    inspection->symbols = read_symbols(ctx, &inspection->inventory);
+  GpuQuestion question = {&request->filter, request->optional, name ? name : inventory.path,
+                          .is_brief = request->screen.height > 0};
   vec_each(gpu, &request->gpus)
     vec_push(ctx->arena, &inspection->checks,
-             gpu_check(ctx, inventory, &request->filter, gpu->number));
+             gpu_check(ctx, &inspection->inventory, &question, gpu->number));
   return inspection;
+}
+
+static Inspection *inspect_package(Context *ctx, const char *path, const Package *package,
+                                   const InspectRequest *request) {
+  Arena *arena = ctx->arena;
+  Inspection *all = arena_new(arena, Inspection);
+  *all = (Inspection){request, {path, package->kind, .size = package->size}, .package = package};
+  vec_each(gpu, &request->gpus) {
+    GpuCheck check = {gpu->number, .answer = package->unseen.count ? ANSWER_UNKNOWN : ANSWER_EMPTY};
+    strings_extend(arena, &check.unseen, &package->unseen);
+    vec_push(arena, &all->checks, check);
+  }
+  vec_each(packed, &package->files) {
+    if (ctx->on_wait) ctx->on_wait(ctx, "reading files", all->files.count, package->files.count);
+    Inspection *file = inspect_inventory(ctx, packed->name, packed->inventory, request);
+    vec_push(arena, &all->files, file);
+    vec_each(holding, &file->inventory.holdings)
+      vec_push(arena, &all->inventory.holdings, *holding);
+    vec_each(row, &file->rows) vec_push(arena, &all->rows, *row);
+    for (size_t i = 0; i < all->checks.count; i++)
+      gpu_check_merge(arena, &all->checks.items[i], &file->checks.items[i]);
+  }
+  if (!request->gpus.count)
+    vec_each(unseen, &package->unseen)
+      report(ctx, SEVERITY_WARNING, "unseen-device-code", "%s: %s", path, *unseen);
+  return all;
+}
+
+Inspection *inspect_file(Context *ctx, const char *path, const InspectRequest *request) {
+  const Package *package = package_read(ctx, path);
+  bool embedded = request->embedded || request->gpus.count || request->size;
+  Inspection *inspection =
+      package ? inspect_package(ctx, path, package, request)
+              : inspect_inventory(ctx, NULL, inventory_read(ctx, path, embedded), request);
+  if (inspection->inventory.kind && !context_interrupted(ctx))
+    vec_each(check, &inspection->checks) gpu_check_report(ctx, path, check);
+  return inspection;
+}
+
+bool inspection_outgrows_screen(const Inspection *inspection) {
+  size_t height = inspection->request->screen.height;
+  return inspection->request->overview && inspection->rows.count > height;
+}
+
+static void add_dry_run(Context *ctx, const char *path, const ShrinkOptions *options,
+                        Saving *saving) {
+  Context *aside = context_aside(ctx);
+  Shrunk shrunk = {0};
+  if (shrink_file(aside, path, path, NULL, options, &shrunk)) {
+    saving->before += shrunk.file_before;
+    saving->after += shrunk.file_after;
+  }
+  vec_each(fault, &aside->diagnostics) {
+    if ((*fault)->severity == SEVERITY_ERROR && !saving->refusal)
+      saving->refusal = (*fault)->message;
+  }
+}
+
+void inspection_foresee_shrinking(Context *ctx, Inspection *inspection, bool no_cache) {
+  ShrinkOptions options = {inspection->request->gpus, .no_cache = no_cache};
+  Saving *saving = inspection->saving = arena_new(ctx->arena, Saving);
+  if (!str_equal(inspection->inventory.kind, "folder")) {
+    add_dry_run(ctx, inspection->inventory.path, &options, saving);
+    return;
+  }
+  vec_each(path, &inspection->package->shrinkable) add_dry_run(ctx, *path, &options, saving);
 }

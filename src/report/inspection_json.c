@@ -2,6 +2,7 @@
 #include "report/inspection.h"
 #include "report/json.h"
 #include "report/layout.h"
+#include "report/sizes.h"
 
 static void put(json_t *object, const char *key, json_t *value) {
   json_object_set_new(object, key, value);
@@ -13,9 +14,9 @@ static json_t *entry_name(Arena *arena, const FatbinEntry *entry) {
   return json_name(entry ? fatbin_entry_name(arena, entry) : NULL);
 }
 
-static json_t *totals_json(Arena *arena, const Unit *units, size_t count) {
+static json_t *totals_json(Arena *arena, const Holding *holdings, size_t count) {
   json_t *list = json_array();
-  CodeTotals totals = code_totals(arena, units, count);
+  CodeTotals totals = code_totals(arena, holdings, count);
   vec_each(total, &totals)
     json_array_append_new(
         list, json_pack("{so ss so so so}", "arch", entry_name(arena, total->first), "kind",
@@ -24,7 +25,7 @@ static json_t *totals_json(Arena *arena, const Unit *units, size_t count) {
   return list;
 }
 
-static json_t *symbols_json(const Symbols *symbols, bool defined) {
+static json_t *symbols_json(const ListedSymbols *symbols, bool defined) {
   json_t *list = json_array();
   vec_each(symbol, symbols) {
     if (symbol->defined == defined)
@@ -35,15 +36,15 @@ static json_t *symbols_json(const Symbols *symbols, bool defined) {
   return list;
 }
 
-static json_t *origin_json(const Unit *unit) {
-  return json_pack("{ss so so}", "role", role_name(unit->role), "member", json_name(unit->member),
-                   "source", json_name(unit->source));
+static json_t *origin_json(const Holding *holding) {
+  return json_pack("{ss so so}", "role", role_name(holding->role), "member",
+                   json_name(holding->member), "source", json_name(holding->source));
 }
 
-static json_t *unit_json(Arena *arena, const Unit *unit, const UnitSymbols *found) {
-  json_t *object = origin_json(unit);
-  put(object, "debug", json_boolean(module_is_debug(&unit->module)));
-  put(object, "code", totals_json(arena, unit, 1));
+static json_t *unit_json(Arena *arena, const Holding *holding, const UnitSymbols *found) {
+  json_t *object = origin_json(holding);
+  put(object, "debug", json_boolean(module_is_debug(&holding->module)));
+  put(object, "code", totals_json(arena, holding, 1));
   if (!found) return object;
   put(object, "defines", found->known ? symbols_json(&found->symbols, true) : json_null());
   put(object, "needs", found->known ? symbols_json(&found->symbols, false) : json_null());
@@ -52,12 +53,13 @@ static json_t *unit_json(Arena *arena, const Unit *unit, const UnitSymbols *foun
 
 static void put_summary(Arena *arena, json_t *object, const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
-  json_t *units = json_array();
-  for (size_t i = 0; i < inventory->units.count; i++)
-    json_array_append_new(units, unit_json(arena, &inventory->units.items[i],
-                                           inspection->symbols ? &inspection->symbols[i] : NULL));
-  put(object, "code", totals_json(arena, inventory->units.items, inventory->units.count));
-  put(object, "units", units);
+  json_t *holdings = json_array();
+  for (size_t i = 0; i < inventory->holdings.count; i++)
+    json_array_append_new(holdings,
+                          unit_json(arena, &inventory->holdings.items[i],
+                                    inspection->symbols ? &inspection->symbols[i] : NULL));
+  put(object, "code", totals_json(arena, inventory->holdings.items, inventory->holdings.count));
+  put(object, "units", holdings);
 }
 
 static json_t *parameter_json(const Kernel *kernel, size_t position) {
@@ -87,17 +89,17 @@ static json_t *layout_json(Arena *arena, const Kernel *kernel) {
                    number(layout_padding(kernel)), "smallest", order_json(arena, kernel));
 }
 
-static json_t *kernel_json(Arena *arena, const char *title, const char *name, const Unit *unit,
-                           const FatbinEntry *entry) {
+static json_t *kernel_json(Arena *arena, const char *title, const char *name,
+                           const Holding *holding, const FatbinEntry *entry) {
   json_t *object = json_pack("{so so so}", "name", json_name(title), "mangled", json_name(name),
                              "arch", entry_name(arena, entry));
-  json_object_update_new(object, origin_json(unit));
+  json_object_update_new(object, origin_json(holding));
   return object;
 }
 
 static json_t *row_json(Arena *arena, const KernelRow *row, bool with_layout) {
   if (!row) return json_null();
-  json_t *object = kernel_json(arena, row->title, row->kernel.name, row->unit, row->entry);
+  json_t *object = kernel_json(arena, row->title, row->kernel.name, row->holding, row->entry);
   for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
     int64_t amount = row->kernel.amounts[resource];
     put(object, resource_name(resource),
@@ -114,22 +116,77 @@ static json_t *rows_json(Arena *arena, const Inspection *inspection) {
   return list;
 }
 
-static json_t *check_json(Arena *arena, const GpuCheck *check) {
-  json_t *kernels = json_array(), *lost = json_array();
+static void add_verdicts(Arena *arena, json_t *kernels, json_t *lost, const GpuCheck *check) {
   vec_each(verdict, &check->verdicts) {
     json_t *object =
-        kernel_json(arena, verdict->title, verdict->name, verdict->unit, verdict->entry);
-    put(object, "runs", json_string(outcome_name(verdict->outcome)));
+        kernel_json(arena, verdict->title, verdict->name, verdict->holding, verdict->entry);
+    // Version 1 promised "ptx" for all that the driver has to make at load.
+    Outcome outcome = verdict->outcome;
+    put(object, "runs",
+        json_string(outcome_name(outcome == OUTCOME_RELINKED ? OUTCOME_PTX : outcome)));
+    put(object, "how", json_string(outcome_name(outcome)));
     json_array_append_new(kernels, object);
   }
   vec_each(module, &check->lost) {
-    json_t *object = origin_json(module->unit);
+    json_t *object = origin_json(module->holding);
     put(object, "symbols", symbols_json(&module->symbols, true));
     json_array_append_new(lost, object);
   }
-  return json_pack("{so sb so so}", "gpu", number(check->gpu), "ok",
-                   !check->counts[OUTCOME_NONE] && !check->lost.count, "kernels", kernels, "lost",
-                   lost);
+}
+
+static json_t *check_json(Arena *arena, const GpuCheck *check, bool with_verdicts) {
+  json_t *counts = json_object();
+  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+    put(counts, outcome_name(outcome), number(check->counts[outcome]));
+  json_t *object = json_pack("{so sb ss so so}", "gpu", number(check->gpu), "ok",
+                             check->answer <= ANSWER_RUNS, "verdict", answer_name(check->answer),
+                             "counts", counts, "unseen", json_names(&check->unseen));
+  if (!with_verdicts) return object;
+  json_t *kernels = json_array(), *lost = json_array();
+  add_verdicts(arena, kernels, lost, check);
+  put(object, "kernels", kernels);
+  put(object, "lost", lost);
+  return object;
+}
+
+static json_t *shares_json(const uint64_t bytes[SHARE_COUNT], uint64_t total) {
+  json_t *object = json_pack("{so}", "total", number(total));
+  for (Share share = 0; share < SHARE_COUNT; share++)
+    put(object, share_name(share), number(bytes[share]));
+  return object;
+}
+
+static json_t *largest_json(Arena *arena, const KernelRows *rows) {
+  json_t *list = json_array();
+  KernelSizes kernels = kernel_sizes(arena, rows, true);
+  vec_each(kernel, &kernels)
+    json_array_append_new(list,
+                          json_pack("{so so so so}", "name", json_name(kernel->largest->title),
+                                    "mangled", json_name(kernel->largest->kernel.name), "code",
+                                    number(kernel->code), "builds", number(kernel->builds)));
+  return list;
+}
+
+static json_t *saving_json(const Saving *saving) {
+  if (!saving) return json_null();
+  return json_pack("{so so so}", "before", saving->refusal ? json_null() : number(saving->before),
+                   "after", saving->refusal ? json_null() : number(saving->after), "refusal",
+                   json_name(saving->refusal));
+}
+
+static json_t *sizes_json(Arena *arena, const Inspection *inspection) {
+  Sizes sizes = sizes_of(arena, &inspection->inventory);
+  json_t *arches = json_array();
+  vec_each(size, &sizes.arches)
+    json_array_append_new(
+        arches, json_pack("{so so}", "arch",
+                          json_name(size->arch.number ? arch_name(arena, "sm_", size->arch) : NULL),
+                          "stored", shares_json(size->stored, size->total)));
+  return json_pack("{so so so so so so}", "total", number(inspection->inventory.size), "stored",
+                   shares_json(sizes.all.stored, sizes.all.total), "unpacked",
+                   shares_json(sizes.unpacked, sizes.all_unpacked), "architectures", arches,
+                   "kernels", largest_json(arena, &inspection->rows), "shrink",
+                   saving_json(inspection->saving));
 }
 
 static json_t *relocatable_json(const Inventory *inventory) {
@@ -137,18 +194,35 @@ static json_t *relocatable_json(const Inventory *inventory) {
   return inventory_count(inventory, ROLE_PTX) ? json_null() : json_false();
 }
 
-json_t *inspection_json(Arena *arena, const Inspection *inspection) {
+static json_t *file_json(Arena *arena, const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
   json_t *object =
       json_pack("{so so}", "path", json_name(inventory->path), "kind", json_name(inventory->kind));
+  if (inspection->name) put(object, "name", json_name(inspection->name));
   if (!inventory->kind) return object;
-  put(object, "relocatable", relocatable_json(inventory));
-  put(object, "device_linked", json_boolean(inventory_is_linked(inventory)));
-  if (inspection->request->summary) put_summary(arena, object, inspection);
-  if (inspection->request->kernels) put(object, "kernels", rows_json(arena, inspection));
+  if (!inspection->package) {
+    put(object, "relocatable", relocatable_json(inventory));
+    put(object, "device_linked", json_boolean(inventory_is_linked(inventory)));
+    if (inspection->request->summary) put_summary(arena, object, inspection);
+    if (inspection->request->kernels) put(object, "kernels", rows_json(arena, inspection));
+  }
+  if (inspection->request->size) put(object, "size", sizes_json(arena, inspection));
   if (inspection->checks.count) put(object, "gpus", json_array());
   vec_each(check, &inspection->checks)
-    json_array_append_new(json_object_get(object, "gpus"), check_json(arena, check));
+    json_array_append_new(json_object_get(object, "gpus"),
+                          check_json(arena, check, !inspection->package));
+  return object;
+}
+
+json_t *inspection_json(Arena *arena, const Inspection *inspection) {
+  const Inventory *inventory = &inspection->inventory;
+  json_t *object = file_json(arena, inspection);
+  if (!inspection->package) return object;
+  json_t *files = json_array();
+  vec_each(file, &inspection->files) json_array_append_new(files, file_json(arena, *file));
+  if (inspection->request->summary)
+    put(object, "code", totals_json(arena, inventory->holdings.items, inventory->holdings.count));
+  put(object, "files", files);
   return object;
 }
 
@@ -164,9 +238,6 @@ json_t *kernel_diff_json(Arena *arena, const char *before, const char *after,
 }
 
 json_t *inspect_document_json(const Context *ctx, const char *key, json_t *body) {
-  json_t *diagnostics = json_array();
-  vec_each(diagnostic, &ctx->diagnostics)
-    json_array_append_new(diagnostics, json_diagnostic(*diagnostic));
   return json_pack("{ss si so so}", "schema", "cuweld-inspect", "version", INSPECT_SCHEMA_VERSION,
-                   key, body, "diagnostics", diagnostics);
+                   key, body, "diagnostics", json_diagnostics(&ctx->diagnostics));
 }

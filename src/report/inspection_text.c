@@ -28,7 +28,7 @@ static const char *link_state(Arena *arena, const Inventory *inventory) {
 }
 
 static void write_totals(Buffer *out, const Inventory *inventory) {
-  CodeTotals totals = code_totals(out->arena, inventory->units.items, inventory->units.count);
+  CodeTotals totals = code_totals(out->arena, inventory->holdings.items, inventory->holdings.count);
   const char *head = "  %-12s %-7s %7s %12s %12s\n";
   if (totals.count) buffer_format(out, head, "ARCH", "KIND", "COUNT", "STORED", "UNPACKED");
   vec_each(total, &totals)
@@ -37,75 +37,92 @@ static void write_totals(Buffer *out, const Inventory *inventory) {
                   total->count, total->stored, total->unpacked);
 }
 
-static void write_symbols(Buffer *out, const UnitSymbols *found, bool defined) {
+static void write_symbols(Buffer *out, Screen screen, const UnitSymbols *found, bool defined) {
   const char *verb = defined ? "defines" : "needs";
   if (!found->known) buffer_format(out, "    %-7s unknown\n", verb);
   vec_each(symbol, &found->symbols) {
     if (symbol->defined == defined)
-      buffer_format(out, "    %-7s %-8s %s\n", verb, device_kind_name(symbol->kind),
-                    str_printable(out->arena, symbol->title));
+      screen_name_line(
+          out, screen,
+          str_format(out->arena, "    %-7s %-8s ", verb, device_kind_name(symbol->kind)),
+          symbol->title, "");
   }
 }
 
-static void write_unit(Buffer *out, const Unit *unit, const UnitSymbols *found) {
+static void write_unit(Buffer *out, Screen screen, const Holding *holding,
+                       const UnitSymbols *found) {
   static const char *const roles[] = {"-dc module", "device-linked image", "image without -dc",
                                       "embedded fatbin", "PTX"};
-  const char *name = unit->member ? unit->member : unit->source;
-  if (!name && unit->role != ROLE_LINKED && (!found || (found->known && !found->symbols.count)))
+  const char *name = holding->member ? holding->member : holding->source;
+  if (!name && holding->role != ROLE_LINKED && (!found || (found->known && !found->symbols.count)))
     return;
-  buffer_format(out, "%s  %s%s%s: %s%s\n", found ? "\n" : "", roles[unit->role], name ? " " : "",
+  buffer_format(out, "%s  %s%s%s: %s%s\n", found ? "\n" : "", roles[holding->role], name ? " " : "",
                 name ? str_printable(out->arena, name) : "",
-                module_targets_text(out->arena, &unit->module),
-                module_is_debug(&unit->module) ? " (-G)" : "");
+                module_targets_text(out->arena, &holding->module),
+                module_is_debug(&holding->module) ? " (-G)" : "");
   if (!found) return;
-  write_symbols(out, found, true);
-  write_symbols(out, found, false);
+  write_symbols(out, screen, found, true);
+  write_symbols(out, screen, found, false);
 }
 
 static void write_summary(Buffer *out, const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
   write_totals(out, inventory);
-  for (size_t i = 0; i < inventory->units.count; i++)
-    write_unit(out, &inventory->units.items[i],
+  for (size_t i = 0; i < inventory->holdings.count; i++)
+    write_unit(out, inspection->request->screen, &inventory->holdings.items[i],
                inspection->symbols ? &inspection->symbols[i] : NULL);
 }
 
-static const char *verdict_code(Arena *arena, const Verdict *verdict) {
-  if (verdict->entry) return fatbin_entry_name(arena, verdict->entry);
-  return verdict->outcome == OUTCOME_PTX ? "its modules" : "-";
+static const char *package_state(Arena *arena, const Inspection *inspection) {
+  size_t holders = 0;
+  vec_each(file, &inspection->files) holders += (*file)->inventory.holdings.count > 0;
+  return str_format(arena, "%s, %s with device code",
+                    count_text(arena, inspection->package->file_count, "file"),
+                    holders ? str_format(arena, "%zu", holders) : "none");
 }
 
-static void write_check(Buffer *out, const GpuCheck *check) {
-  static const char *const answers[] = {"native code",       "from PTX at load",
-                                        "after an LTO link", "dropped as unused",
-                                        "NOT AT ALL",        "LOST IN THE LINK"};
-  Arena *arena = out->arena;
-  const char *format = "  %-18s %-12s %s\n";
-  buffer_add_text(out, "\n");
-  buffer_format(out, format, str_format(arena, "ON sm_%u", check->gpu), "FROM", "KERNEL");
-  vec_each(verdict, &check->verdicts) {
-    const char *title = verdict->title ? verdict->title
-                                       : str_format(arena, "unknown: the LTO-IR of %s",
-                                                    unit_title(arena, verdict->unit));
-    buffer_format(out, format, answers[verdict->outcome], verdict_code(arena, verdict),
-                  str_printable(arena, title));
+void inspection_title_text(Buffer *out, const Inspection *inspection) {
+  const Inventory *inventory = &inspection->inventory;
+  const char *state = inspection->package ? package_state(out->arena, inspection)
+                                          : link_state(out->arena, inventory);
+  screen_paragraph(out, inspection->request->screen, "",
+                   str_format(out->arena, "%s: %s; %s", inventory->path, inventory->kind, state));
+}
+
+static void write_parts(Buffer *out, const Inspection *inspection) {
+  const InspectRequest *request = inspection->request;
+  if (request->summary) write_summary(out, inspection);
+  if (request->kernels && inspection->inventory.holdings.count)
+    (request->filter.name ? kernel_layouts_text : kernel_table_text)(out, inspection);
+}
+
+static void write_files(Buffer *out, const Inspection *inspection) {
+  const InspectRequest *request = inspection->request;
+  vec_each(file, &inspection->files) {
+    if (!(*file)->inventory.kind ||
+        !(request->summary || (request->kernels && (*file)->rows.count)))
+      continue;
+    buffer_add_text(out, "\n");
+    inspection_title_text(out, *file);
+    write_parts(out, *file);
   }
-  Strings counts = {0};
-  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-    if (check->counts[outcome])
-      vec_push(arena, &counts,
-               str_format(arena, "%zu %s", check->counts[outcome], answers[outcome]));
-  buffer_format(out, "  total: %s\n",
-                counts.count ? strings_join(arena, &counts, ", ") : "no kernels");
+}
+
+static void write_whole(Buffer *out, const Inspection *inspection) {
+  inspection_title_text(out, inspection);
+  if (inspection->checks.count) gpu_verdict_text(out, inspection);
+  if (inspection->request->size) sizes_text(out, inspection);
+  (inspection->package ? write_files : write_parts)(out, inspection);
+  gpu_checks_text(out, inspection);
 }
 
 void inspection_text(Buffer *out, const Inspection *inspection) {
-  const Inventory *inventory = &inspection->inventory;
-  const InspectRequest *request = inspection->request;
-  buffer_format(out, "%s: %s; %s\n", str_printable(out->arena, inventory->path), inventory->kind,
-                link_state(out->arena, inventory));
-  if (request->summary) write_summary(out, inspection);
-  if (request->kernels && inventory->units.count)
-    (request->filter.name ? kernel_layouts_text : kernel_table_text)(out, inspection);
-  vec_each(check, &inspection->checks) write_check(out, check);
+  Screen screen = inspection->request->screen;
+  if (!inspection_outgrows_screen(inspection)) {
+    write_whole(out, inspection);
+    if (!inspection->request->overview || screen_rows(screen, buffer_span(out)) < screen.height)
+      return;
+  }
+  *out = (Buffer){.arena = out->arena};
+  overview_text(out, inspection);
 }

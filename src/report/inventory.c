@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "format/archive.h"
+#include "format/host_symbols.h"
 #include "format/host_traces.h"
+#include "report/embedded.h"
 
 typedef struct Reading {
   Context *ctx;
@@ -23,9 +25,10 @@ static const char *source_of(Arena *arena, const Module *module) {
 
 static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin) {
   Context *ctx = reading->ctx;
-  Unit unit = {role, {reading->name, id, .fatbin = fatbin}, reading->member, .host = reading->host};
-  if (role != ROLE_LINKED) unit.source = source_of(ctx->arena, &unit.module);
-  vec_push(ctx->arena, &reading->inventory->units, unit);
+  Holding holding = {
+      role, {reading->name, id, .fatbin = fatbin}, reading->member, .host = reading->host};
+  if (role != ROLE_LINKED) holding.source = source_of(ctx->arena, &holding.module);
+  vec_push(ctx->arena, &reading->inventory->holdings, holding);
   if (fatbin.unknown)
     report(ctx, SEVERITY_NOTE, "unknown-code-kind",
            "%s holds a kind of device code that cuweld does not know, which is left out",
@@ -34,7 +37,7 @@ static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin)
 
 static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
   Fatbins fatbins = {0};
-  host_embedded_fatbins(reading->ctx, reading->name, bytes, offset, &fatbins);
+  embedded_find(reading->ctx, reading->name, bytes, offset, &fatbins);
   vec_each(fatbin, &fatbins) add_unit(reading, ROLE_EMBEDDED, NULL, *fatbin);
 }
 
@@ -61,10 +64,27 @@ static void add_contents(Reading *reading, const ElfFile *elf, const DeviceConte
     const Module *module = contents->modules.items[i];
     bool in_order = !object && ids.count == contents->modules.count;
     add_unit(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id, module->fatbin);
+    vec_last(&reading->inventory->holdings)->module.is_offloaded = module->is_offloaded;
   }
 }
 
-static void note_host_lto(Reading *reading) {
+static void add_unseen(Reading *reading, const char *reason) {
+  Arena *arena = reading->ctx->arena;
+  vec_push(arena, &reading->inventory->unseen, str_format(arena, "%s %s", reading->name, reason));
+}
+
+static void note_offload(Reading *reading, const DeviceContents *contents) {
+  if (!contents->offload_fault) return;
+  add_unseen(reading, "holds code from clang that cuweld cannot read");
+  report(reading->ctx, SEVERITY_NOTE, "offload-unlinkable",
+         "the CUDA code that clang put in %s is left out: %s", reading->name,
+         contents->offload_fault);
+}
+
+// The names of an object's symbols are not hidden, and those of CUDA's calls give it away.
+static void note_host_lto(Reading *reading, Span bytes) {
+  if (!span_contains(bytes, "__cudaRegister")) return;
+  add_unseen(reading, "was built with the host compiler's -flto: inspect the linked file");
   report(reading->ctx, SEVERITY_NOTE, "hidden-by-host-lto",
          "%s was built with the host compiler's -flto, which hides any device code in it",
          reading->name);
@@ -80,12 +100,26 @@ static void read_host(Reading *reading, Span bytes) {
       !elf_symbols(ctx, elf, SHT_SYMTAB, &symbols))
     return;
   reading->host = elf;
+  size_t before = reading->inventory->holdings.count;
   device_contents_read(ctx, elf, &symbols, &contents); // What comes before a fault is kept
   add_contents(reading, elf, &contents);
+  note_offload(reading, &contents);
   host_patterns(ctx->arena, elf, &reading->inventory->host_patterns);
   search_data(reading, elf);
-  if (!reading->member && elf_section(elf, ".gnu.lto_.opts") && !reading->inventory->units.count)
-    note_host_lto(reading);
+  if (elf_has_gcc_lto(elf) && reading->inventory->holdings.count == before)
+    note_host_lto(reading, bytes);
+}
+
+// Under the host's -flto, only the code of clang's new offload driver can be seen.
+static void read_bitcode(Reading *reading, Span bytes) {
+  DeviceContents contents = {0};
+  device_contents_read_offload(reading->ctx, reading->name, bytes, &contents);
+  vec_each(module, &contents.modules) {
+    add_unit(reading, ROLE_MODULE, (*module)->id, (*module)->fatbin);
+    vec_last(&reading->inventory->holdings)->module.is_offloaded = true;
+  }
+  note_offload(reading, &contents);
+  if (!contents.modules.count) note_host_lto(reading, bytes);
 }
 
 // With no host object to tell, PTX shows -dc in its options and a cubin in its ELF type.
@@ -107,11 +141,7 @@ static void read_device_file(Reading *reading, FileKind kind, Span bytes) {
   modules_of_device_file(reading->ctx, reading->name, bytes, &modules);
   vec_each(module, &modules) {
     Fatbin fatbin = (*module)->fatbin;
-    if (kind != FILE_FATBIN) // The file itself, and not the copy that was wrapped in a fatbin
-      vec_each(entry, &fatbin.entries)
-        *entry = (FatbinEntry){entry->kind,  entry->arch,       entry->major, entry->minor,
-                               entry->debug, PACKING_NONE,      "",           "",
-                               bytes,        .size = bytes.size};
+    if (kind != FILE_FATBIN) embedded_unwrap(&fatbin, bytes);
     Role role = is_relocatable(reading->ctx, &fatbin) ? ROLE_MODULE : ROLE_WHOLE;
     add_unit(reading, kind == FILE_PTX ? ROLE_PTX : role, NULL, fatbin);
   }
@@ -137,8 +167,10 @@ static void read_piece(Reading *reading, Span bytes) {
   else if (kind == FILE_OBJECT || kind == FILE_SHARED || kind == FILE_PROGRAM ||
            (kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr)))
     read_host(reading, bytes);
-  else if (kind == FILE_BITCODE && !reading->member)
-    note_host_lto(reading);
+  else if (kind == FILE_BITCODE)
+    read_bitcode(reading, bytes);
+  else if (reading->embedded && (kind == FILE_FOREIGN_ELF || span_starts(bytes, "MZ")))
+    add_embedded(reading, bytes, 0); // A file for another system, such as a DLL
   else if (!reading->member)
     report_unknown(reading, bytes);
   file_release(bytes);
@@ -157,6 +189,7 @@ static void read_archive(Reading *reading, Span bytes) {
     if (str_among(member.name, (const char *[]){"/", "//", "/SYM64/"}, 3) ||
         !archive_member_load(ctx, &archive, &member))
       continue;
+    if (archive.thin) reading->inventory->size += member.bytes.size;
     reading->member = member.name;
     reading->name = archive_member_title(ctx->arena, &archive, &member);
     read_piece(reading, member.bytes);
@@ -178,38 +211,46 @@ static const char *kind_name(FileKind kind, const ElfFile *host) {
                                       [FILE_BITCODE] = "object",  [FILE_FATBIN] = "fatbin",
                                       [FILE_CUBIN] = "cubin",     [FILE_PTX] = "PTX",
                                       [FILE_LTOIR] = "LTO-IR"};
+  if (kind == FILE_OTHER || kind == FILE_FOREIGN_ELF) return "foreign binary";
   return names[kind == FILE_SHARED && is_pie(host) ? FILE_PROGRAM : kind];
 }
 
 Inventory inventory_read(Context *ctx, const char *path, bool embedded) {
-  Inventory inventory = {.path = path};
-  Reading reading = {ctx, &inventory, embedded, .name = path};
   Span bytes;
-  size_t errors = error_count(ctx);
-  if (!file_map(ctx, path, &bytes)) return inventory;
+  return file_map(ctx, path, &bytes) ? inventory_of(ctx, path, bytes, embedded)
+                                     : (Inventory){.path = path};
+}
+
+Inventory inventory_of(Context *ctx, const char *name, Span bytes, bool embedded) {
+  Inventory inventory = {.path = name, .size = bytes.size};
+  // A fault that was reported for another copy of the file counts again.
+  Reading reading = {context_aside(ctx), &inventory, embedded, .name = name};
   FileKind kind = file_kind(bytes);
   (kind == FILE_ARCHIVE ? read_archive : read_piece)(&reading, bytes);
-  if (inventory.units.count || error_count(ctx) == errors)
+  report_all(ctx, &reading.ctx->diagnostics);
+  reading.name = name;
+  if (error_count(reading.ctx)) add_unseen(&reading, "could not be read whole");
+  if (inventory.holdings.count || !error_count(reading.ctx))
     inventory.kind = kind_name(kind, reading.host);
   inventory.loadable = kind == FILE_SHARED || kind == FILE_PROGRAM;
   bool has_link = inventory_count(&inventory, ROLE_LINKED) > 0;
-  vec_each(unit, &inventory.units) {
-    const char *id = unit->module.id;
-    unit->covered = unit->role == ROLE_MODULE &&
-                    (inventory.loadable ? has_link : id && map_has(&reading.linked_ids, id));
+  vec_each(holding, &inventory.holdings) {
+    const char *id = holding->module.id;
+    holding->covered = holding->role == ROLE_MODULE &&
+                       (inventory.loadable ? has_link : id && map_has(&reading.linked_ids, id));
   }
   return inventory;
 }
 
 size_t inventory_count(const Inventory *inventory, Role role) {
   size_t count = 0;
-  vec_each(unit, &inventory->units) count += unit->role == role;
+  vec_each(holding, &inventory->holdings) count += holding->role == role;
   return count;
 }
 
 bool inventory_is_linked(const Inventory *inventory) {
-  vec_each(unit, &inventory->units) {
-    if (unit->role == ROLE_MODULE && !unit->covered) return false;
+  vec_each(holding, &inventory->holdings) {
+    if (holding->role == ROLE_MODULE && !holding->covered) return false;
   }
   return inventory_count(inventory, ROLE_LINKED) > 0;
 }
@@ -233,10 +274,10 @@ static CodeTotal *total_for(Arena *arena, CodeTotals *totals, const FatbinEntry 
   return vec_last(totals);
 }
 
-CodeTotals code_totals(Arena *arena, const Unit *units, size_t count) {
+CodeTotals code_totals(Arena *arena, const Holding *holdings, size_t count) {
   CodeTotals totals = {0};
   for (size_t i = 0; i < count; i++) {
-    vec_each(entry, &units[i].module.fatbin.entries) {
+    vec_each(entry, &holdings[i].module.fatbin.entries) {
       CodeTotal *total = total_for(arena, &totals, entry);
       total->count++;
       total->stored += entry->payload.size;
@@ -252,15 +293,15 @@ const char *role_name(Role role) {
   return names[role];
 }
 
-const char *unit_title(Arena *arena, const Unit *unit) {
-  return unit->source ? str_format(arena, "%s (%s)", unit->module.name, unit->source)
-                      : unit->module.name;
+const char *holding_title(Arena *arena, const Holding *holding) {
+  return holding->source ? str_format(arena, "%s (%s)", holding->module.name, holding->source)
+                         : holding->module.name;
 }
 
-const FatbinEntry *unit_sample(const Unit *unit) {
-  CodeKind kind = module_has(&unit->module, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
+const FatbinEntry *holding_sample(const Holding *holding) {
+  CodeKind kind = module_has(&holding->module, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
   const FatbinEntry *newest = NULL;
-  vec_each(entry, &unit->module.fatbin.entries) {
+  vec_each(entry, &holding->module.fatbin.entries) {
     if (entry->kind == kind && (!newest || rank_of(entry) > rank_of(newest))) newest = entry;
   }
   return newest;

@@ -12,21 +12,23 @@ typedef enum Role {
 } Role;
 
 // One fatbin.
-typedef struct Unit {
+typedef struct Holding {
   Role role;
   Module module;       // Its name is that of the file or member
   const char *member;  // In an archive, else NULL
   const char *source;  // Or NULL
   bool covered;        // A module that a device link in the same file was given
   const ElfFile *host; // Or NULL
-} Unit;
+} Holding;
 
 typedef struct Inventory {
   const char *path;
   const char *kind; // "object", "archive", ...; NULL for a file that could not be read
   bool loadable;    // A program or a shared library
-  VEC(Unit) units;
+  VEC(Holding) holdings;
   Strings host_patterns;
+  Strings unseen; // What may hold device code and could not be read, and why
+  uint64_t size;  // With the members of a thin archive
 } Inventory;
 
 // The entries of one kind for one architecture.
@@ -39,13 +41,16 @@ typedef VEC(CodeTotal) CodeTotals;
 
 // Reports each fault and keeps what it could read. `embedded` also searches the file's data.
 Inventory inventory_read(Context *ctx, const char *path, bool embedded);
+// The same for a file that is mapped already.
+Inventory inventory_of(Context *ctx, const char *name, Span bytes, bool embedded);
 size_t inventory_count(const Inventory *inventory, Role role);
 // Whether it holds a device link, and no module that the link was not given.
 bool inventory_is_linked(const Inventory *inventory);
-CodeTotals code_totals(Arena *arena, const Unit *units, size_t count);
+CodeTotals code_totals(Arena *arena, const Holding *holdings, size_t count);
 
 const char *role_name(Role role);
 // "libphysics.a(step.o)" or "app (step.cu)"
-const char *unit_title(Arena *arena, const Unit *unit);
-// The entry that best shows what the unit holds: its newest cubin, or else PTX. NULL for neither.
-const FatbinEntry *unit_sample(const Unit *unit);
+const char *holding_title(Arena *arena, const Holding *holding);
+// The entry that best shows what the holding holds: its newest cubin, or else PTX. NULL for
+// neither.
+const FatbinEntry *holding_sample(const Holding *holding);

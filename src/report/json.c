@@ -26,6 +26,12 @@ json_t *json_diagnostic(const Diagnostic *diagnostic) {
                    json_names(&diagnostic->details), "fix", json_name(diagnostic->fix));
 }
 
+json_t *json_diagnostics(const Diagnostics *diagnostics) {
+  json_t *array = json_array();
+  vec_each(diagnostic, diagnostics) json_array_append_new(array, json_diagnostic(*diagnostic));
+  return array;
+}
+
 static int append(const char *bytes, size_t size, void *buffer) {
   buffer_add(buffer, bytes, size);
   return 0;

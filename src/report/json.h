@@ -9,5 +9,6 @@
 json_t *json_name(const char *text);
 json_t *json_names(const Strings *strings);
 json_t *json_diagnostic(const Diagnostic *diagnostic);
+json_t *json_diagnostics(const Diagnostics *diagnostics);
 // Takes over `value`.
 const char *json_text(Arena *arena, json_t *value, bool indent);

@@ -16,7 +16,7 @@ static bool has_one_arch(const KernelRows *rows) {
 }
 
 static const char *key_of(Arena *arena, const Pairing *pairing, const KernelRow *row, bool strict) {
-  const char *origin = row->unit->member ? row->unit->member : row->unit->source;
+  const char *origin = row->holding->member ? row->holding->member : row->holding->source;
   return str_format(arena, "%s\n%s\n%s", row->title, strict && origin ? origin : "",
                     pairing->across_arches ? "" : arch_name(arena, "", row->entry->arch));
 }

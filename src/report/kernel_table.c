@@ -17,12 +17,12 @@ typedef struct Name {
   bool wanted;
 } Name;
 
-typedef struct Table {
+typedef struct Grid {
   Context *ctx;
   const KernelFilter *filter;
   Map names;
   KernelRows rows;
-} Table;
+} Grid;
 
 const char *resource_name(Resource resource) { return resource_names[resource]; }
 
@@ -47,7 +47,7 @@ bool kernel_filter_takes_name(const KernelFilter *filter, const char *name, cons
   return wanted;
 }
 
-static const Name *name_of(Table *table, const char *mangled) {
+static const Name *name_of(Grid *table, const char *mangled) {
   Arena *arena = table->ctx->arena;
   Name *name = map_get(&table->names, mangled);
   if (name) return name;
@@ -75,14 +75,15 @@ static bool is_large_enough(const KernelFilter *filter, const Kernel *kernel) {
   return true;
 }
 
-static void add_rows(Table *table, const QueuedEntry *queued) {
+static void add_rows(Grid *table, const QueuedEntry *queued) {
   Arena *arena = table->ctx->arena;
   Code code;
-  if (!code_open_unpacked(table->ctx, queued->unit, queued->entry, queued->unpacked, &code)) return;
+  if (!code_open_unpacked(table->ctx, queued->holding, queued->entry, queued->unpacked, &code))
+    return;
   vec_each(kernel, &code.kernels) {
     const Name *name = name_of(table, kernel->name);
     if (!name->wanted || !is_large_enough(table->filter, kernel)) continue;
-    KernelRow row = {*kernel, name->title, queued->unit, queued->entry,
+    KernelRow row = {*kernel, name->title, queued->holding, queued->entry,
                      .position = table->rows.count};
     row.kernel.name = name->name;
     row.kernel.parameters = (Parameters){0};
@@ -99,8 +100,8 @@ static bool takes_arch(const KernelFilter *filter, Arch arch) {
 }
 
 static bool has_linked_code(const Inventory *inventory) {
-  vec_each(unit, &inventory->units) {
-    if (unit->role == ROLE_LINKED && unit_sample(unit)) return true;
+  vec_each(holding, &inventory->holdings) {
+    if (holding->role == ROLE_LINKED && holding_sample(holding)) return true;
   }
   return false;
 }
@@ -119,15 +120,15 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 KernelRows kernel_table(Context *ctx, const Inventory *inventory, const KernelFilter *filter) {
-  Table table = {ctx, .filter = filter};
+  Grid table = {ctx, .filter = filter};
   ReadAhead queue = {.arena = ctx->arena};
   bool linked = has_linked_code(inventory);
-  vec_each(unit, &inventory->units) {
-    const FatbinEntry *sample = unit_sample(unit);
-    if (!sample || (unit->covered && linked)) continue;
-    vec_each(entry, &unit->module.fatbin.entries) {
+  vec_each(holding, &inventory->holdings) {
+    const FatbinEntry *sample = holding_sample(holding);
+    if (!sample || (holding->covered && linked)) continue;
+    vec_each(entry, &holding->module.fatbin.entries) {
       if (entry->kind == sample->kind && takes_arch(filter, entry->arch))
-        vec_push(ctx->arena, &queue.entries, (QueuedEntry){unit, .entry = entry});
+        vec_push(ctx->arena, &queue.entries, (QueuedEntry){holding, .entry = entry});
     }
   }
   for (const QueuedEntry *queued; !context_interrupted(ctx) && (queued = read_ahead_next(&queue));)

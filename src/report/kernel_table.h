@@ -5,7 +5,7 @@
 typedef struct KernelRow {
   Kernel kernel; // With parameters only if the filter names a kernel
   const char *title;
-  const Unit *unit;
+  const Holding *holding;
   const FatbinEntry *entry;
   int64_t sort_key;
   size_t position; // In the file

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WIDEST_BAR = 16 };
+enum { WIDEST_BAR = 16, NARROWEST_WITH_NAMES = 132 };
 
 typedef struct Cell {
   char text[48];
@@ -27,59 +27,78 @@ static Cell constant_cell(const Kernel *kernel) {
 }
 
 #define ROW_FORMAT "  %-11s %9s %7s %7s %7s %9s %7s %10s %8s"
+#define NARROW_ROW_FORMAT "  %-11s %7s %7s %7s %7s %9s %7s %7s %7s"
 
-static void write_head(Buffer *out, const char *last) {
-  buffer_format(out, ROW_FORMAT "%s\n", "ARCH", "REGISTERS", "STACK", "FRAME", "SHARED", "CONSTANT",
-                "LOCAL", "PARAMETERS", "CODE", last);
+// On a narrow screen the figures take a whole line, and a kernel's name stands above its rows.
+static bool is_narrow(Screen screen) { return screen.width && screen.width < NARROWEST_WITH_NAMES; }
+
+static void write_head(Buffer *out, Screen screen, const char *last) {
+  if (is_narrow(screen))
+    buffer_format(out, NARROW_ROW_FORMAT "\n", "ARCH", "REGS", "STACK", "FRAME", "SHARED",
+                  "CONSTANT", "LOCAL", "PARAMS", "CODE");
+  else
+    buffer_format(out, ROW_FORMAT "%s\n", "ARCH", "REGISTERS", "STACK", "FRAME", "SHARED",
+                  "CONSTANT", "LOCAL", "PARAMETERS", "CODE", last);
 }
 
-static void write_amounts(Buffer *out, const KernelRow *row) {
+static const char *amounts_text(Arena *arena, Screen screen, const KernelRow *row,
+                                const char *end) {
   const Kernel *kernel = &row->kernel;
-  buffer_format(
-      out, ROW_FORMAT, fatbin_entry_name(out->arena, row->entry),
-      amount_cell(kernel, RESOURCE_REGISTERS).text, amount_cell(kernel, RESOURCE_STACK).text,
-      amount_cell(kernel, RESOURCE_FRAME).text, amount_cell(kernel, RESOURCE_SHARED).text,
-      constant_cell(kernel).text, amount_cell(kernel, RESOURCE_LOCAL).text,
-      amount_cell(kernel, RESOURCE_PARAMETERS).text, amount_cell(kernel, RESOURCE_CODE).text);
+  return str_format(
+      arena, is_narrow(screen) ? NARROW_ROW_FORMAT "%s" : ROW_FORMAT "%s",
+      fatbin_entry_name(arena, row->entry), amount_cell(kernel, RESOURCE_REGISTERS).text,
+      amount_cell(kernel, RESOURCE_STACK).text, amount_cell(kernel, RESOURCE_FRAME).text,
+      amount_cell(kernel, RESOURCE_SHARED).text, constant_cell(kernel).text,
+      amount_cell(kernel, RESOURCE_LOCAL).text, amount_cell(kernel, RESOURCE_PARAMETERS).text,
+      amount_cell(kernel, RESOURCE_CODE).text, end);
 }
 
-static void write_title(Buffer *out, const KernelRow *row) {
-  Arena scratch = {.on_exhausted = out->arena->on_exhausted};
-  buffer_add_text(out, str_printable(&scratch, row->title));
-  if (row->unit->member) buffer_format(out, " in %s", str_printable(&scratch, row->unit->member));
-  buffer_add_text(out, "\n");
-  arena_free(&scratch);
+static void write_title(Buffer *out, Screen screen, const char *lead, const KernelRow *row) {
+  const char *member = row->holding->member;
+  screen_name_line(out, screen, lead, row->title,
+                   member ? str_format(out->arena, " in %s", member) : "");
 }
 
-static void write_footnotes(Buffer *out, const KernelRows *rows) {
+static void write_row(Buffer *out, Screen screen, const KernelRow *row, const KernelRow *above) {
+  if (!is_narrow(screen)) {
+    write_title(out, screen, amounts_text(out->arena, screen, row, "  "), row);
+    return;
+  }
+  if (!above || !str_equal(above->title, row->title) ||
+      above->holding->member != row->holding->member)
+    write_title(out, screen, " ", row);
+  buffer_add_text(out, amounts_text(out->arena, screen, row, "\n"));
+}
+
+static void write_footnotes(Buffer *out, Screen screen, const KernelRows *rows) {
   int64_t reserved = 0;
   bool unlinked = false;
   vec_each(row, rows) {
     if (row->kernel.amounts[RESOURCE_SHARED_RESERVED] > 0)
       reserved = row->kernel.amounts[RESOURCE_SHARED_RESERVED];
-    unlinked = unlinked || (row->unit->role == ROLE_MODULE && row->entry->kind == CODE_CUBIN);
+    unlinked = unlinked || (row->holding->role == ROLE_MODULE && row->entry->kind == CODE_CUBIN);
   }
   if (reserved)
     buffer_format(out,
                   "  From sm_90 on, SHARED includes %" PRId64 " bytes that the system reserves.\n",
                   reserved);
   if (unlinked)
-    buffer_add_text(out, "  Code built with -dc is shown before its device link, which sets STACK "
-                         "and adds what callees take.\n");
+    screen_paragraph(out, screen, "  ",
+                     "Code built with -dc is shown before its device link, which sets STACK "
+                     "and adds what callees take.");
 }
 
 void kernel_table_text(Buffer *out, const Inspection *inspection) {
+  Screen screen = inspection->request->screen;
   buffer_add_text(out, "\n");
-  if (inspection->rows.count) write_head(out, "  KERNEL");
-  vec_each(row, &inspection->rows) {
-    write_amounts(out, row);
-    buffer_add_text(out, "  ");
-    write_title(out, row);
-  }
-  write_footnotes(out, &inspection->rows);
+  if (inspection->rows.count) write_head(out, screen, "  KERNEL");
+  vec_each(row, &inspection->rows)
+    write_row(out, screen, row, row > inspection->rows.items ? row - 1 : NULL);
+  write_footnotes(out, screen, &inspection->rows);
   if (!inspection->rows.count)
     buffer_format(out, "  No kernels to list.%s\n",
-                  inspection->inventory.loadable && !inspection->request->embedded
+                  inspection->inventory.loadable && !inspection->request->embedded &&
+                          !inspection->name
                       ? " --embedded also searches the file's data."
                       : "");
 }
@@ -142,25 +161,24 @@ static char *layout_text(Arena *arena, const Kernel *kernel) {
 
 static bool shares_layout(Arena *arena, const KernelRow *row, const KernelRow *first,
                           const char *layout) {
-  return row->unit->member == first->unit->member &&
+  return row->holding->member == first->holding->member &&
          str_equal(row->kernel.name, first->kernel.name) &&
          str_equal(layout_text(arena, &row->kernel), layout);
 }
 
 void kernel_layouts_text(Buffer *out, const Inspection *inspection) {
   const KernelRows *rows = &inspection->rows;
+  Screen screen = inspection->request->screen;
   for (size_t at = 0; at < rows->count;) {
     const KernelRow *first = &rows->items[at];
     const char *layout = layout_text(out->arena, &first->kernel);
-    buffer_add_text(out, "\nkernel ");
-    write_title(out, first);
+    write_title(out, (Screen){0}, "\nkernel ",
+                first); // Whoever asks for one kernel gets its whole name
     if (!str_equal(first->title, first->kernel.name))
       buffer_format(out, "  %s\n", str_printable(out->arena, first->kernel.name));
-    write_head(out, "");
-    for (; at < rows->count && shares_layout(out->arena, &rows->items[at], first, layout); at++) {
-      write_amounts(out, &rows->items[at]);
-      buffer_add_text(out, "\n");
-    }
+    write_head(out, screen, "");
+    for (; at < rows->count && shares_layout(out->arena, &rows->items[at], first, layout); at++)
+      buffer_add_text(out, amounts_text(out->arena, screen, &rows->items[at], "\n"));
     buffer_format(out, "\n%s", layout);
   }
 }
@@ -183,22 +201,22 @@ static void write_amount_change(Buffer *out, const KernelChange *change, Resourc
   buffer_add_text(out, "\n");
 }
 
-static void write_change(Buffer *out, const KernelChange *change) {
+static void write_change(Buffer *out, Screen screen, const KernelChange *change) {
   const KernelRow *row = change->after ? change->after : change->before;
   const char *arch = fatbin_entry_name(out->arena, row->entry);
   const char *earlier =
       change->before ? fatbin_entry_name(out->arena, change->before->entry) : arch;
   if (!str_equal(arch, earlier)) arch = str_format(out->arena, "%s -> %s", earlier, arch);
-  buffer_format(out, "%-7s %s  ", kernel_change_name(change), arch);
-  write_title(out, row);
+  write_title(out, screen, str_format(out->arena, "%-7s %s  ", kernel_change_name(change), arch),
+              row);
   for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
     write_amount_change(out, change, resource);
 }
 
-void kernel_diff_text(Buffer *out, const KernelDiff *diff) {
+void kernel_diff_text(Buffer *out, Screen screen, const KernelDiff *diff) {
   size_t added = 0, removed = 0;
   vec_each(change, &diff->changes) {
-    write_change(out, change);
+    write_change(out, screen, change);
     added += !change->before;
     removed += !change->after;
   }

@@ -31,14 +31,14 @@ static void take_type_alignments(KernelRow *row) {
   }
 }
 
-// Whether the unit's code is, or was linked into, that of the row.
-static bool is_source_of(const Unit *unit, const KernelRow *row) {
-  return unit == row->unit || (unit->covered && row->unit->role == ROLE_LINKED);
+// Whether the holding's code is, or was linked into, that of the row.
+static bool is_source_of(const Holding *holding, const KernelRow *row) {
+  return holding == row->holding || (holding->covered && row->holding->role == ROLE_LINKED);
 }
 
-static void take_ptx(const Unit *unit, const Kernels *kernels, KernelRows *rows) {
+static void take_ptx(const Holding *holding, const Kernels *kernels, KernelRows *rows) {
   vec_each(row, rows) {
-    if (!is_source_of(unit, row)) continue;
+    if (!is_source_of(holding, row)) continue;
     vec_each(kernel, kernels) {
       if (str_equal(kernel->name, row->kernel.name))
         merge(&row->kernel.parameters, &kernel->parameters);
@@ -46,64 +46,64 @@ static void take_ptx(const Unit *unit, const Kernels *kernels, KernelRows *rows)
   }
 }
 
-static void take_dwarf(Context *ctx, const ElfFile *elf, const Unit *unit, KernelRows *rows) {
+static void take_dwarf(Context *ctx, const ElfFile *elf, const Holding *holding, KernelRows *rows) {
   Map functions = {0};
   vec_each(row, rows) {
-    if (row->unit->host == elf || row->unit == unit)
+    if (row->holding->host == elf || row->holding == holding)
       map_put(ctx->arena, &functions, row->kernel.name, arena_new(ctx->arena, Parameters));
   }
   debug_info_parameters(ctx, elf, &functions);
   vec_each(row, rows) {
-    if (row->unit->host == elf || row->unit == unit)
+    if (row->holding->host == elf || row->holding == holding)
       merge(&row->kernel.parameters, map_get(&functions, row->kernel.name));
   }
 }
 
 // A cubin built with -G or -lineinfo keeps the text of its PTX.
-static void take_debug_sections(Context *ctx, const Unit *unit, const Code *code,
+static void take_debug_sections(Context *ctx, const Holding *holding, const Code *code,
                                 KernelRows *rows) {
   vec_each(section, &code->cubin.elf.sections) {
     PtxOutline outline;
     if (str_starts(section->name, ".nv_debug_ptx_txt") &&
         ptx_outline_read(code->scratch->arena, section->data, &outline))
-      take_ptx(unit, &outline.kernels, rows);
+      take_ptx(holding, &outline.kernels, rows);
   }
-  take_dwarf(ctx, &code->cubin.elf, unit, rows);
+  take_dwarf(ctx, &code->cubin.elf, holding, rows);
 }
 
-static void take_unit(Context *ctx, const Unit *unit, KernelRows *rows) {
+static void take_unit(Context *ctx, const Holding *holding, KernelRows *rows) {
   bool is_source = false, has_row = false;
   vec_each(row, rows) {
-    is_source = is_source || is_source_of(unit, row);
-    has_row = has_row || row->unit == unit;
+    is_source = is_source || is_source_of(holding, row);
+    has_row = has_row || row->holding == holding;
   }
-  vec_each(entry, &unit->module.fatbin.entries) {
+  vec_each(entry, &holding->module.fatbin.entries) {
     Code code;
-    bool wanted = entry->kind == CODE_PTX ? is_source : has_row && entry == unit_sample(unit);
-    if (!wanted || !code_open(ctx, unit, entry, false, &code)) continue;
+    bool wanted = entry->kind == CODE_PTX ? is_source : has_row && entry == holding_sample(holding);
+    if (!wanted || !code_open(ctx, holding, entry, false, &code)) continue;
     if (entry->kind == CODE_PTX)
-      take_ptx(unit, &code.kernels, rows);
+      take_ptx(holding, &code.kernels, rows);
     else
-      take_debug_sections(ctx, unit, &code, rows);
+      take_debug_sections(ctx, holding, &code, rows);
     code_close(&code);
   }
 }
 
 static bool has_rows(const ElfFile *host, const KernelRows *rows) {
   vec_each(row, rows) {
-    if (row->unit->host == host) return true;
+    if (row->holding->host == host) return true;
   }
   return false;
 }
 
 void layout_describe(Context *ctx, const Inventory *inventory, KernelRows *rows) {
   vec_each(row, rows) take_signature(ctx->arena, row);
-  vec_each(unit, &inventory->units) take_unit(ctx, unit, rows);
+  vec_each(holding, &inventory->holdings) take_unit(ctx, holding, rows);
   const ElfFile *previous = NULL;
-  vec_each(unit, &inventory->units) {
-    if (unit->host && unit->host != previous && has_rows(unit->host, rows))
-      take_dwarf(ctx, unit->host, NULL, rows);
-    previous = unit->host;
+  vec_each(holding, &inventory->holdings) {
+    if (holding->host && holding->host != previous && has_rows(holding->host, rows))
+      take_dwarf(ctx, holding->host, NULL, rows);
+    previous = holding->host;
   }
   vec_each(row, rows) take_type_alignments(row);
 }

@@ -5,16 +5,16 @@
 
 enum { LARGEST_FILLED_ALIGNMENT = 1024 };
 
-typedef struct Slot {
+typedef struct Field {
   size_t position;
   uint64_t size, alignment;
   bool leads;
-} Slot;
+} Field;
 
-typedef VEC(Slot) Slots;
+typedef VEC(Field) Slots;
 
 static int compare_slots(const void *left, const void *right) {
-  const Slot *a = left, *b = right;
+  const Field *a = left, *b = right;
   if (a->leads != b->leads) return a->leads ? -1 : 1;
   if (a->alignment != b->alignment) return a->alignment > b->alignment ? -1 : 1;
   return (a->position > b->position) - (a->position < b->position);
@@ -24,7 +24,7 @@ static int compare_slots(const void *left, const void *right) {
 static void choose_leaders(Arena *arena, Slots *slots, uint64_t base) {
   uint64_t modulus = slots->items[0].alignment, gap = parameter_offset(base, 0, modulus);
   if (!gap || modulus > LARGEST_FILLED_ALIGNMENT) return;
-  Slot **reached = arena_array(arena, Slot *, modulus);
+  Field **reached = arena_array(arena, Field *, modulus);
   vec_each(slot, slots) {
     if (base % slot->alignment) continue;
     for (uint64_t sum = 0; sum < modulus; sum++) {
@@ -49,7 +49,7 @@ ParameterOrder layout_smallest_order(Arena *arena, const Kernel *kernel) {
   uint64_t base = kernel->parameter_base, present = parameters_size(&kernel->parameters);
   vec_each(parameter, &kernel->parameters) {
     if (!parameter->alignment) return (ParameterOrder){0};
-    vec_push(arena, &slots, (Slot){parameter_at, parameter->size, parameter->alignment, false});
+    vec_push(arena, &slots, (Field){parameter_at, parameter->size, parameter->alignment, false});
   }
   // Alignments that do not give the real layout would not give a true saving either.
   if (size_in_order(&slots, base) != present) return (ParameterOrder){0};

@@ -8,14 +8,14 @@
 
 enum { BATCH_SIZE = 24 << 20, SIZE_WORTH_A_THREAD = 1 << 20, MOST_HELPERS = 3 };
 
-typedef struct Batch {
+typedef struct Round {
   QueuedEntry *entries;
   size_t count;
   atomic_size_t taken;
-} Batch;
+} Round;
 
 static void *unpack_entries(void *data) {
-  Batch *batch = data;
+  Round *batch = data;
   for (size_t at; (at = atomic_fetch_add(&batch->taken, 1)) < batch->count;) {
     QueuedEntry *queued = &batch->entries[at];
     if (queued->unpacked.data && !fatbin_decompress(queued->entry, (void *)queued->unpacked.data))
@@ -24,7 +24,7 @@ static void *unpack_entries(void *data) {
   return NULL;
 }
 
-static void unpack_batch(Arena *arena, Batch *batch, size_t size) {
+static void unpack_batch(Arena *arena, Round *batch, size_t size) {
   Jobs jobs = jobs_open(arena);
   size_t wanted = 0, started = 0;
   while (wanted < MOST_HELPERS && wanted < size / SIZE_WORTH_A_THREAD &&
@@ -55,7 +55,7 @@ static void fill_batch(ReadAhead *queue) {
     queued->unpacked = span_of(queue->buffer + used, queued->entry->size);
     used += room;
   }
-  Batch batch = {&queue->entries.items[queue->next], queue->ready - queue->next, 0};
+  Round batch = {&queue->entries.items[queue->next], queue->ready - queue->next, 0};
   unpack_batch(queue->arena, &batch, used);
 }
 

@@ -4,7 +4,7 @@
 #include "report/inventory.h"
 
 typedef struct QueuedEntry {
-  const Unit *unit;
+  const Holding *holding;
   const FatbinEntry *entry;
   Span unpacked; // Empty if it is not a packed cubin, is larger than a batch, or is damaged
 } QueuedEntry;

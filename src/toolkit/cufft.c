@@ -6,7 +6,6 @@
 enum { ALLOCATION_FAILED = 2 };
 
 struct Cufft {
-  int (*get_version)(int *version);
   int (*describe)(int *description);
   int (*set_trait)(int description, int trait, long long value);
   int (*create)(int *query, size_t count, int *descriptions);
@@ -22,14 +21,14 @@ struct Cufft {
   int (*code)(int query, size_t count, char **code, int *containers, int function);
   Context *ctx;
   void *library;
-  int version, query;
+  const NvLibraries *libraries;
+  int query;
   bool has_query;
   ArenaHold hold;
   struct Pool *pool;
 };
 
 static const Import imports[] = {
-    {"cufftDeviceGetVersion", offsetof(Cufft, get_version)},
     {"cufftDescriptionCreate", offsetof(Cufft, describe)},
     {"cufftDescriptionSetTraitInt64", offsetof(Cufft, set_trait)},
     {"cufftDeviceCreate", offsetof(Cufft, create)},
@@ -61,18 +60,15 @@ static bool check(Cufft *cufft, int result) {
          fail(cufft->ctx, "tool-failed", "cuFFT's Device API failed with error %d", result);
 }
 
-Cufft *cufft_load(Context *ctx, const Libraries *libraries) {
+Cufft *cufft_load(Context *ctx, const NvLibraries *libraries) {
   Cufft *cufft = arena_new(ctx->arena, Cufft);
   cufft->ctx = ctx;
+  cufft->libraries = libraries;
   cufft->library = library_load(ctx, libraries, LIBRARY_CUFFT);
   if (!cufft->library) return NULL;
   const char *lacking = library_import(cufft->library, imports, countof(imports), cufft);
-  bool ok = lacking ? library_lacks(ctx, libraries, LIBRARY_CUFFT, lacking)
-                    : check(cufft, cufft->get_version(&cufft->version));
-  return ok ? cufft : NULL;
+  return !lacking || library_lacks(ctx, libraries, LIBRARY_CUFFT, lacking) ? cufft : NULL;
 }
-
-unsigned cufft_api_version(const Cufft *cufft) { return (unsigned)cufft->version; }
 
 static Pool *pool_of(void *library) {
   vec_each(pool, &pools) {
@@ -109,7 +105,7 @@ static int set_traits(Cufft *cufft, int description, const CufftTraits *traits) 
   return result;
 }
 
-bool cufft_begin(Cufft *cufft, const CufftRequests *requests) {
+static int start_query(Cufft *cufft, const CufftRequests *requests) {
   pthread_mutex_lock(&lock);
   cufft->hold = (ArenaHold){.release = end_query, .data = cufft};
   arena_hold(cufft->ctx->arena, &cufft->hold);
@@ -119,10 +115,31 @@ bool cufft_begin(Cufft *cufft, const CufftRequests *requests) {
   if (!result)
     result = cufft->create(&cufft->query, requests->count, cufft->pool->descriptions.items);
   cufft->has_query = !result;
-  return check(cufft, result);
+  return result;
+}
+
+// From 12.5 on, cuFFT compiles with NVRTC, though its package does not depend on NVRTC's.
+bool cufft_begin(Cufft *cufft, const CufftRequests *requests) {
+  Context *ctx = cufft->ctx;
+  int result = start_query(cufft, requests);
+  if (!result ||
+      libraries_in(ctx, cufft->libraries->toolkit, 1U << LIBRARY_NVRTC, &(NvLibraries){0}))
+    return check(cufft, result);
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "missing-tool",
+                    "cuFFT's Device API failed with error %d, and there is no NVRTC beside %s",
+                    result, cufft->libraries->paths[LIBRARY_CUFFT]),
+             "install the NVRTC of its release: pip install 'cuda-toolkit[cufft,nvrtc]'");
+  return false;
 }
 
 void cufft_end(Cufft *cufft) { arena_release(cufft->ctx->arena); }
+
+bool cufft_accepts(Cufft *cufft, const CufftRequests *requests) {
+  int result = start_query(cufft, requests);
+  cufft_end(cufft);
+  return !result;
+}
 
 static int read_function(Cufft *cufft, int handle, CufftFunction *function) {
   unsigned *const traits[] = {&function->elements_per_thread, &function->storage_size,

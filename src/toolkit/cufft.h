@@ -22,12 +22,13 @@ typedef struct Cufft Cufft;
 enum { CUFFT_EVERY_FUNCTION = -1 };
 
 // NULL after reporting why it cannot be loaded.
-Cufft *cufft_load(Context *ctx, const Libraries *libraries);
-unsigned cufft_api_version(const Cufft *cufft); // 200 for 0.2.0
+Cufft *cufft_load(Context *ctx, const NvLibraries *libraries);
 
 // Starts one query, which cufft_end must end even if this fails. A process runs one at a time.
 bool cufft_begin(Cufft *cufft, const CufftRequests *requests);
 void cufft_end(Cufft *cufft);
+// Whether a query of these requests can be started. Reports nothing.
+bool cufft_accepts(Cufft *cufft, const CufftRequests *requests);
 // The implementations of one request, best first. None if it is not supported.
 bool cufft_functions(Cufft *cufft, size_t request, CufftFunctions *functions);
 // The database text and the code of one function's handle, or of CUFFT_EVERY_FUNCTION.

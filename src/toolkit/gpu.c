@@ -1,37 +1,11 @@
 #include "toolkit/gpu.h"
 
+#include "toolkit/driver.h"
 #include "toolkit/libraries.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 
-enum {
-  DEVICE_MAJOR = 75,
-  DEVICE_MINOR = 76,
-  FUNCTION_MAX_DYNAMIC_SHARED = 8,
-};
-
-struct Gpu {
-  int (*init)(unsigned flags);
-  int (*error_text)(int result, const char **text);
-  int (*first_device)(int *device, int ordinal);
-  int (*attribute)(int *value, int attribute, int device);
-  int (*current_device)(int *device);
-  int (*current_context)(void **context);
-  int (*set_context)(void *context);
-  int (*retain_primary)(void **context, int device);
-  int (*load)(void **library, const void *code, void *, void *, unsigned, void *, void *, unsigned);
-  int (*unload)(void *library);
-  int (*kernel)(void **kernel, void *library, const char *name);
-  int (*function)(void **function, void *kernel);
-  int (*variable)(void **address, size_t *size, void *library, const char *name);
-  int (*get_function_attribute)(int *value, int attribute, void *function);
-  int (*set_function_attribute)(void *function, int attribute, int value);
-  int (*launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                unsigned shared_bytes, void *stream, void **arguments, void **extra);
-  Context *ctx;
-  void *library;
-};
+enum { DEVICE_MAJOR = 75, DEVICE_MINOR = 76 };
 
 static const Import imports[] = {
     {"cuInit", offsetof(Gpu, init)},
@@ -47,9 +21,6 @@ static const Import imports[] = {
     {"cuLibraryGetKernel", offsetof(Gpu, kernel)},
     {"cuKernelGetFunction", offsetof(Gpu, function)},
     {"cuLibraryGetGlobal", offsetof(Gpu, variable)},
-    {"cuFuncGetAttribute", offsetof(Gpu, get_function_attribute)},
-    {"cuFuncSetAttribute", offsetof(Gpu, set_function_attribute)},
-    {"cuLaunchKernel", offsetof(Gpu, launch)},
 };
 
 static const char *error_text(const Gpu *gpu, int result) {
@@ -58,7 +29,7 @@ static const char *error_text(const Gpu *gpu, int result) {
   return text ? text : str_format(gpu->ctx->arena, "error %d", result);
 }
 
-static bool check(Gpu *gpu, int result, const char *verb, const char *subject) {
+bool driver_check(Gpu *gpu, int result, const char *verb, const char *subject) {
   return !result || fail(gpu->ctx, "gpu-failed", "the driver cannot %s %s: %s", verb,
                          str_demangle(gpu->ctx->arena, subject), error_text(gpu, result));
 }
@@ -70,7 +41,7 @@ static void unload(void *data) {
 
 static const char *start_driver(Gpu *gpu) {
   Arena *arena = gpu->ctx->arena;
-  void *handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void *handle = gpu->handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
   if (!handle) return str_format(arena, "the NVIDIA driver is not installed (%s)", dlerror());
   const char *lacking = library_import(handle, imports, countof(imports), gpu);
   if (lacking)
@@ -95,13 +66,13 @@ bool gpu_architecture(Gpu *gpu, unsigned *number) {
   if (!result) result = gpu->attribute(&major, DEVICE_MAJOR, device);
   if (!result) result = gpu->attribute(&minor, DEVICE_MINOR, device);
   *number = (unsigned)(10 * major + minor);
-  return check(gpu, result, "describe", "the current device");
+  return driver_check(gpu, result, "describe", "the current device");
 }
 
 bool gpu_load(Gpu *gpu, Span cubin) {
   return gpu->library ||
-         check(gpu, gpu->load(&gpu->library, cubin.data, NULL, NULL, 0, NULL, NULL, 0), "load",
-               "the linked code");
+         driver_check(gpu, gpu->load(&gpu->library, cubin.data, NULL, NULL, 0, NULL, NULL, 0),
+                      "load", "the linked code");
 }
 
 // The primary context is never released: the caller's memory and other threads may live in it.
@@ -112,39 +83,17 @@ static bool ensure_context(Gpu *gpu) {
   if (!result) result = gpu->first_device(&device, 0);
   if (!result) result = gpu->retain_primary(&context, device);
   if (!result) result = gpu->set_context(context);
-  return check(gpu, result, "start", "a context");
+  return driver_check(gpu, result, "start", "a context");
 }
 
 bool gpu_function(Gpu *gpu, const char *symbol, void **function) {
   void *kernel = NULL;
   return ensure_context(gpu) &&
-         check(gpu, gpu->kernel(&kernel, gpu->library, symbol), "load", symbol) &&
-         check(gpu, gpu->function(function, kernel), "load", symbol);
+         driver_check(gpu, gpu->kernel(&kernel, gpu->library, symbol), "load", symbol) &&
+         driver_check(gpu, gpu->function(function, kernel), "load", symbol);
 }
 
 bool gpu_variable(Gpu *gpu, const char *symbol, void **address, size_t *size) {
   return ensure_context(gpu) &&
-         check(gpu, gpu->variable(address, size, gpu->library, symbol), "find", symbol);
-}
-
-// A kernel gets more than 48 KiB of shared memory only by asking for it.
-static int allow_shared(Gpu *gpu, void *function, size_t bytes) {
-  int allowed = 0;
-  int result =
-      bytes ? gpu->get_function_attribute(&allowed, FUNCTION_MAX_DYNAMIC_SHARED, function) : 0;
-  if (result || bytes <= (size_t)allowed) return result;
-  return gpu->set_function_attribute(function, FUNCTION_MAX_DYNAMIC_SHARED,
-                                     bytes < INT_MAX ? (int)bytes : INT_MAX);
-}
-
-bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch) {
-  void *function = NULL;
-  const unsigned *grid = launch->grid, *block = launch->block;
-  return gpu_function(gpu, symbol, &function) &&
-         check(gpu, allow_shared(gpu, function, launch->shared_bytes),
-               "give that much shared memory to", symbol) &&
-         check(gpu,
-               gpu->launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                           (unsigned)launch->shared_bytes, launch->stream, launch->arguments, NULL),
-               "launch", symbol);
+         driver_check(gpu, gpu->variable(address, size, gpu->library, symbol), "find", symbol);
 }

@@ -14,12 +14,3 @@ bool gpu_load(Gpu *gpu, Span cubin);
 // device's primary context, as it would from the CUDA runtime.
 bool gpu_function(Gpu *gpu, const char *symbol, void **function);
 bool gpu_variable(Gpu *gpu, const char *symbol, void **address, size_t *size);
-
-typedef struct Launch {
-  const unsigned *grid, *block; // Three each
-  size_t shared_bytes;
-  void *stream;
-  void **arguments;
-} Launch;
-
-bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch);

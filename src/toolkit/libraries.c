@@ -13,12 +13,12 @@ static const struct {
 } known[] = {
     [LIBRARY_NVRTC] = {"NVRTC", "libnvrtc.so", "12.3 or later", "nvrtc"},
     [LIBRARY_NVJITLINK] = {"nvJitLink", "libnvJitLink.so", "12.3 or later", "nvjitlink"},
-    [LIBRARY_CUFFT] = {"cuFFT", "libcufft.so", "12.1 or later (CUDA 13.1)", "cufft"},
+    [LIBRARY_CUFFT] = {"cuFFT", "libcufft.so", "12.1 or later (CUDA 13.1)", "cufft,nvrtc"},
 };
 
 typedef struct Finding {
   unsigned wanted, seen;
-  Libraries libraries;
+  NvLibraries libraries;
   Strings old; // Each cuFFT that has no Device API
 } Finding;
 
@@ -45,17 +45,15 @@ static Span dynamic_names(Span file) {
 // The file's name is the same with and without the API, and loading it takes 20 ms.
 static bool has_device_api(Context *ctx, const char *path) {
   Span file;
-  size_t reported = ctx->diagnostics.count;
-  bool readable = file_map(ctx, path, &file);
-  diagnostics_truncate(ctx, reported);
-  return readable && span_contains(dynamic_names(file), "cufftDeviceGetVersion");
+  return file_map(context_aside(ctx), path, &file) &&
+         span_contains(dynamic_names(file), "cufftDeviceGetVersion");
 }
 
 static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
   Finding *finding = data;
-  finding->libraries = (Libraries){.toolkit = toolkit};
+  finding->libraries = (NvLibraries){.toolkit = toolkit};
   unsigned found = 0;
-  for (Library library = 0; library < LIBRARY_COUNT; library++) {
+  for (NvLibrary library = 0; library < LIBRARY_COUNT; library++) {
     if (!(finding->wanted & 1U << library)) continue;
     const char *path = toolkit_library(ctx->arena, toolkit, known[library].file);
     if (path && library == LIBRARY_CUFFT && !has_device_api(ctx, path)) {
@@ -84,14 +82,14 @@ static bool search_library_path(Context *ctx, Finding *finding, Strings *looked)
   return has_wanted(ctx, loose, finding);
 }
 
-static void suggest_package(Context *ctx, Diagnostic *error, Library library) {
+static void suggest_package(Context *ctx, Diagnostic *error, NvLibrary library) {
   report_fix(ctx, error, "name a toolkit that has it in CUWELD_CUDA_HOME, or pip install %s",
              str_format(ctx->arena, "'cuda-toolkit[%s]>=13.1'", known[library].package));
 }
 
 static void report_missing(Context *ctx, const Finding *finding, const Strings *looked) {
   unsigned missing = finding->wanted & ~finding->seen;
-  for (Library library = 0; library < LIBRARY_COUNT; library++) {
+  for (NvLibrary library = 0; library < LIBRARY_COUNT; library++) {
     if (!((missing ? missing : finding->wanted) & 1U << library)) continue;
     Diagnostic *error =
         report(ctx, SEVERITY_ERROR, "missing-tool", "%s %s is needed, and %s %s",
@@ -106,7 +104,7 @@ static void report_missing(Context *ctx, const Finding *finding, const Strings *
   }
 }
 
-bool libraries_find(Context *ctx, const char *home, unsigned wanted, Libraries *libraries) {
+bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries) {
   Finding finding = {.wanted = wanted};
   Strings looked = {0};
   if (!toolkit_search(ctx, home, has_wanted, &finding, &looked) &&
@@ -118,19 +116,19 @@ bool libraries_find(Context *ctx, const char *home, unsigned wanted, Libraries *
   return true;
 }
 
-bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, Libraries *libraries) {
+bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries) {
   Finding finding = {.wanted = wanted};
   if (!toolkit || !has_wanted(ctx, toolkit, &finding)) return false;
   *libraries = finding.libraries;
   return true;
 }
 
-void digest_add_library(Digest *digest, const Libraries *libraries, Library library) {
+void digest_add_library(Digest *digest, const NvLibraries *libraries, NvLibrary library) {
   digest_add_text(digest, libraries->paths[library]);
   digest_add_file_stamp(digest, libraries->paths[library]);
 }
 
-void *library_load(Context *ctx, const Libraries *libraries, Library library) {
+void *library_load(Context *ctx, const NvLibraries *libraries, NvLibrary library) {
   void *handle = dlopen(libraries->paths[library], RTLD_LAZY | RTLD_LOCAL);
   if (handle) return handle;
   suggest_package(ctx,
@@ -149,7 +147,7 @@ const char *library_import(void *handle, const Import *imports, size_t count, vo
   return NULL;
 }
 
-bool library_lacks(Context *ctx, const Libraries *libraries, Library library,
+bool library_lacks(Context *ctx, const NvLibraries *libraries, NvLibrary library,
                    const char *function) {
   suggest_package(ctx,
                   report(ctx, SEVERITY_ERROR, "old-library",

@@ -3,21 +3,21 @@
 #include "base/digest.h"
 #include "toolkit/toolkit.h"
 
-typedef enum Library { LIBRARY_NVRTC, LIBRARY_NVJITLINK, LIBRARY_CUFFT, LIBRARY_COUNT } Library;
+typedef enum NvLibrary { LIBRARY_NVRTC, LIBRARY_NVJITLINK, LIBRARY_CUFFT, LIBRARY_COUNT } NvLibrary;
 
-typedef struct Libraries {
+typedef struct NvLibraries {
   const Toolkit *toolkit;
   const char *paths[LIBRARY_COUNT]; // NULL for one that the toolkit lacks
-} Libraries;
+} NvLibraries;
 
-// Finds the first toolkit that has every library of `wanted`, a mask of 1 << Library. cuFFT counts
-// only if it has the Device API. A `home` is the only place to look; without one, the folders of
-// LD_LIBRARY_PATH follow the usual places.
-bool libraries_find(Context *ctx, const char *home, unsigned wanted, Libraries *libraries);
+// Finds the first toolkit that has every library of `wanted`, a mask of 1 << NvLibrary. cuFFT
+// counts only if it has the Device API. A `home` is the only place to look; without one, the
+// folders of LD_LIBRARY_PATH follow the usual places.
+bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries);
 // Whether `toolkit`, which may be NULL, has them. Reports nothing.
-bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, Libraries *libraries);
+bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries);
 // Adds what tells this build of the library from any other.
-void digest_add_library(Digest *digest, const Libraries *libraries, Library library);
+void digest_add_library(Digest *digest, const NvLibraries *libraries, NvLibrary library);
 
 // A function's name, and the offset of its pointer in a table.
 typedef struct Import {
@@ -26,8 +26,9 @@ typedef struct Import {
 } Import;
 
 // A library stays loaded until the process ends: NVIDIA's are slow to start and unsafe to unload.
-void *library_load(Context *ctx, const Libraries *libraries, Library library);
+void *library_load(Context *ctx, const NvLibraries *libraries, NvLibrary library);
 // Fills in `table`, and returns the first name that the library lacks, or NULL.
 const char *library_import(void *handle, const Import *imports, size_t count, void *table);
 // Reports that the library lacks `function`, with the version that is needed. Returns false.
-bool library_lacks(Context *ctx, const Libraries *libraries, Library library, const char *function);
+bool library_lacks(Context *ctx, const NvLibraries *libraries, NvLibrary library,
+                   const char *function);

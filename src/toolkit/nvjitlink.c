@@ -1,7 +1,6 @@
 #include "toolkit/nvjitlink.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 enum { OUTDATED_LIBRARY = 14 };
 
@@ -14,7 +13,7 @@ typedef struct JitLink {
   struct Output {
     int (*size)(void *handle, size_t *size);
     int (*get)(void *handle, void *bytes);
-  } errors, notes, cubin, ptx;
+  } errors, notes, cubin;
   void *handle;
 } JitLink;
 
@@ -30,11 +29,9 @@ static const Import imports[] = {
     {"nvJitLinkGetInfoLog", offsetof(JitLink, notes.get)},
     {"nvJitLinkGetLinkedCubinSize", offsetof(JitLink, cubin.size)},
     {"nvJitLinkGetLinkedCubin", offsetof(JitLink, cubin.get)},
-    {"nvJitLinkGetLinkedPtxSize", offsetof(JitLink, ptx.size)},
-    {"nvJitLinkGetLinkedPtx", offsetof(JitLink, ptx.get)},
 };
 
-static bool load(Context *ctx, const Libraries *libraries, JitLink *link, unsigned *version) {
+static bool load(Context *ctx, const NvLibraries *libraries, JitLink *link, unsigned *version) {
   void *handle = library_load(ctx, libraries, LIBRARY_NVJITLINK);
   if (!handle) return false;
   const char *lacking = library_import(handle, &version_import, 1, link);
@@ -75,14 +72,7 @@ static int run(JitLink *link, Linkage *job) {
   return result ? result : link->complete(link->handle);
 }
 
-// nvJitLink returns success for a symbol that is defined twice, and logs an error. Under LTO it
-// makes up an undefined variable, and logs a warning.
-static bool logs_a_fault(const char *errors, const char *notes) {
-  return strstr(errors, "error   :") || strstr(errors, "fatal   :") ||
-         strstr(notes, "Unresolved extern");
-}
-
-bool nvjitlink_run(Context *ctx, const Libraries *libraries, Linkage *linkage) {
+bool nvjitlink_run(Context *ctx, const NvLibraries *libraries, Linkage *linkage) {
   Arena *arena = ctx->arena;
   JitLink link = {0};
   if (!load(ctx, libraries, &link, &linkage->version)) return false;
@@ -90,13 +80,10 @@ bool nvjitlink_run(Context *ctx, const Libraries *libraries, Linkage *linkage) {
   int result = run(&link, linkage);
   const char *errors = (const char *)fetch(arena, link.handle, &link.errors).data;
   const char *notes = (const char *)fetch(arena, link.handle, &link.notes).data;
-  if (!result && !logs_a_fault(errors, notes))
-    linkage->code = fetch(arena, link.handle,
-                          strings_contain(&linkage->options, "-ptx") ? &link.ptx : &link.cubin);
+  if (!result) linkage->code = fetch(arena, link.handle, &link.cubin);
   arena_release(arena);
   linkage->log = str_format(arena, "%s%s", notes, errors);
-  linkage->outdated = result == OUTDATED_LIBRARY || strstr(errors, "newer version") ||
-                      strstr(errors, "Unsupported .version");
+  linkage->outdated = result == OUTDATED_LIBRARY;
   if (result && !*linkage->log) linkage->log = str_format(arena, "nvJitLink's error %d", result);
   return true;
 }

@@ -44,7 +44,7 @@ static void load_builtins(Arena *arena, const char *nvrtc, unsigned version) {
          RTLD_LAZY | RTLD_LOCAL);
 }
 
-static bool load(Context *ctx, const Libraries *libraries, Nvrtc *nvrtc, unsigned *version) {
+static bool load(Context *ctx, const NvLibraries *libraries, Nvrtc *nvrtc, unsigned *version) {
   void *handle = library_load(ctx, libraries, LIBRARY_NVRTC);
   if (!handle) return false;
   const char *lacking = library_import(handle, imports, countof(imports), nvrtc);
@@ -87,7 +87,7 @@ static int run(Arena *arena, Nvrtc *nvrtc, Compilation *job) {
   return result;
 }
 
-bool nvrtc_compile(Context *ctx, const Libraries *libraries, Compilation *compilation) {
+bool nvrtc_compile(Context *ctx, const NvLibraries *libraries, Compilation *compilation) {
   Nvrtc nvrtc = {0};
   if (!load(ctx, libraries, &nvrtc, &compilation->version)) return false;
   compilation->log = "";

@@ -16,4 +16,4 @@ typedef struct Compilation {
 } Compilation;
 
 // False if NVRTC could not be used, which is reported. A refused source is the caller's to judge.
-bool nvrtc_compile(Context *ctx, const Libraries *libraries, Compilation *compilation);
+bool nvrtc_compile(Context *ctx, const NvLibraries *libraries, Compilation *compilation);

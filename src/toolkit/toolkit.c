@@ -3,8 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 
+#include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #if defined(__aarch64__)
 #define TARGET "targets/sbsa-linux"
@@ -14,14 +20,14 @@
 #define MULTIARCH "x86_64-linux-gnu"
 #endif
 
-typedef struct Search {
+typedef struct ToolkitSearch {
   Context *ctx;
   bool (*accept)(Context *, const Toolkit *, void *);
   void *data;
   Strings *looked;
   Strings roots;
   const Toolkit *found;
-} Search;
+} ToolkitSearch;
 
 static void add_folders(Arena *arena, Strings *folders, const char *root, const char *names) {
   Strings list = str_split(arena, names, " ");
@@ -84,7 +90,7 @@ static Toolkit *describe(Context *ctx, const char *root, const char *origin) {
   return toolkit;
 }
 
-static bool try_root(Search *search, const char *place, const char *origin) {
+static bool try_root(ToolkitSearch *search, const char *place, const char *origin) {
   Arena *arena = search->ctx->arena;
   vec_push(arena, search->looked,
            place ? str_format(arena, "%s (%s)", place, origin)
@@ -98,7 +104,7 @@ static bool try_root(Search *search, const char *place, const char *origin) {
   return search->found != NULL;
 }
 
-static bool try_variable(Search *search, const char *name) {
+static bool try_variable(ToolkitSearch *search, const char *name) {
   return try_root(search, env_value(name), name);
 }
 
@@ -106,7 +112,7 @@ static const char *prefix_of(Arena *arena, const char *program) {
   return program ? path_folder(arena, path_folder(arena, program)) : NULL;
 }
 
-static bool try_path(Search *search) {
+static bool try_path(ToolkitSearch *search) {
   Arena *arena = search->ctx->arena;
   Strings folders = str_split(arena, getenv("PATH"), ":");
   bool any = false;
@@ -120,7 +126,7 @@ static bool try_path(Search *search) {
 }
 
 // The newest match first.
-static bool try_pattern(Search *search, const char *prefix, const char *pattern,
+static bool try_pattern(ToolkitSearch *search, const char *prefix, const char *pattern,
                         const char *origin) {
   Arena *arena = search->ctx->arena;
   if (!prefix) return false;
@@ -130,25 +136,37 @@ static bool try_pattern(Search *search, const char *prefix, const char *pattern,
   return false;
 }
 
-static bool try_packages(Search *search, const char *prefix, const char *packages) {
+static bool try_packages(ToolkitSearch *search, const char *prefix, const char *packages) {
   Arena *arena = search->ctx->arena;
   return try_pattern(search, prefix, path_join(arena, packages, "nvidia/cu1[0-9]"), "pip") ||
          try_pattern(search, prefix, path_join(arena, packages, "nvidia/cuda_nvcc"), "pip") ||
          try_pattern(search, prefix, path_join(arena, packages, "nvidia/cuda_runtime"), "pip");
 }
 
-static bool try_python(Search *search, const char *prefix) {
+static bool try_python(ToolkitSearch *search, const char *prefix) {
   return try_packages(search, prefix, "lib*/python3*/*-packages");
 }
 
-// A cuweld that pip installed lies in the same environment, or --target, as NVIDIA's packages.
-static bool try_beside_cuweld(Search *search) {
+// A file that pip or conda installed lies in the same environment, or --target, as NVIDIA's
+// packages.
+static bool try_beside(ToolkitSearch *search, const char *file) {
   Arena *arena = search->ctx->arena;
-  const char *prefix = prefix_of(arena, path_real(arena, "/proc/self/exe"));
-  return prefix && (try_python(search, prefix) || try_packages(search, prefix, "."));
+  const char *prefix = prefix_of(arena, path_real(arena, file));
+  return prefix && (try_python(search, prefix) || try_packages(search, prefix, ".") ||
+                    (path_is_folder(path_join(arena, prefix, "conda-meta")) &&
+                     try_root(search, prefix, "conda")));
 }
 
-static bool try_usual_places(Search *search) {
+// This code is in libcuweld.so, or else in the program, whose name in the loader's list is empty.
+static bool try_beside_cuweld(ToolkitSearch *search) {
+  static const char inside = 0;
+  struct link_map *own = NULL;
+  dladdr1(&inside, &(Dl_info){0}, (void **)&own, RTLD_DL_LINKMAP);
+  return (own && *own->l_name && try_beside(search, own->l_name)) ||
+         try_beside(search, "/proc/self/exe");
+}
+
+static bool try_usual_places(ToolkitSearch *search) {
   Arena *arena = search->ctx->arena;
   const char *home = env_value("HOME");
   return try_beside_cuweld(search) || try_python(search, env_value("VIRTUAL_ENV")) ||
@@ -165,7 +183,7 @@ static bool try_usual_places(Search *search) {
 const Toolkit *toolkit_search(Context *ctx, const char *home,
                               bool (*accept)(Context *, const Toolkit *, void *), void *data,
                               Strings *looked) {
-  Search search = {.ctx = ctx, .accept = accept, .data = data, .looked = looked};
+  ToolkitSearch search = {.ctx = ctx, .accept = accept, .data = data, .looked = looked};
   if (home)
     try_root(&search, home, "--cuda-home");
   else if (!try_variable(&search, "CUDA_HOME") && !try_variable(&search, "CUDA_PATH") &&
@@ -189,6 +207,13 @@ const Toolkit *toolkit_try(Context *ctx, const char *home, const char *tool, uns
   return toolkit_search(ctx, home, is_wanted, &(Wanted){tool, version}, &looked);
 }
 
+const Toolkit *toolkit_beside_cuweld(Context *ctx, const char *tool) {
+  ToolkitSearch search = {
+      .ctx = ctx, .accept = is_wanted, .data = &(Wanted){tool, 0}, .looked = &(Strings){0}};
+  try_beside_cuweld(&search);
+  return search.found;
+}
+
 const Toolkit *toolkit_find(Context *ctx, const char *home, const char *tool) {
   Strings looked = {0};
   const Toolkit *toolkit = toolkit_search(ctx, home, is_wanted, &(Wanted){tool, 0}, &looked);
@@ -202,8 +227,55 @@ const Toolkit *toolkit_find(Context *ctx, const char *home, const char *tool) {
   return NULL;
 }
 
+bool is_runtime_file(const char *path) {
+  return str_listed(path_base(path), "libcudart.so libcudart.so.* libcudart_static.a");
+}
+
+const Toolkit *toolkit_of_libraries(Context *ctx, const char *folder) {
+  Arena *arena = ctx->arena;
+  Toolkit bare = {.library_folders = {&folder, 1, 1}};
+  if (!toolkit_library(arena, &bare, "libcudart_static.a") &&
+      !toolkit_library(arena, &bare, "libcudart.so"))
+    return NULL;
+  const char *real = path_real(arena, folder), *root = real ? path_folder(arena, real) : "/";
+  if (real && str_equal(path_base(real), MULTIARCH)) root = path_folder(arena, root);
+  Toolkit *toolkit = describe(ctx, true_root(arena, root), "the line");
+  vec_each(own, &toolkit->library_folders) {
+    if (path_same_file(*own, folder)) return toolkit;
+  }
+  return NULL;
+}
+
+bool toolkit_is_from_pip(const Toolkit *toolkit) {
+  return fnmatch("*/nvidia/cu1[0-9]", toolkit->root, 0) == 0;
+}
+
+bool toolkit_has_major(const Toolkit *toolkit, unsigned major) {
+  return !major || !toolkit->version || toolkit->version / 10 == major;
+}
+
+unsigned runtime_file_major(Context *ctx, const char *path) {
+  const char *real = path_real(ctx->arena, path);
+  const char *version = real ? str_after(path_base(real), "libcudart.so.") : NULL;
+  if (version) return (unsigned)strtoul(version, NULL, 10);
+  const Toolkit *toolkit = real ? toolkit_of_libraries(ctx, path_folder(ctx->arena, real)) : NULL;
+  return toolkit ? toolkit->version / 10 : 0;
+}
+
+// pip's aarch64 packages serve a cross link with their libraries, but their programs cannot run
+// here.
+static bool is_for_cross_target(const char *path) {
+  Elf64_Ehdr header;
+  int file = str_starts(MULTIARCH, "aarch64") ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  bool is_whole = read(file, &header, sizeof header) == sizeof header;
+  close(file);
+  return is_whole && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AARCH64;
+}
+
 const char *toolkit_tool(Arena *arena, const Toolkit *toolkit, const char *name) {
-  return find_in(arena, &toolkit->tool_folders, name);
+  const char *path = find_in(arena, &toolkit->tool_folders, name);
+  return path && is_for_cross_target(path) ? NULL : path;
 }
 
 const char *toolkit_require_tool(Context *ctx, const Toolkit *toolkit, const char *name) {

@@ -1,4 +1,7 @@
-// Finding a CUDA toolkit, in NVIDIA's, Debian's, conda's or pip's layout. Nothing is run.
+// The `toolkit` room finds NVIDIA's software and calls its libraries. A toolkit is one CUDA release
+// in one folder, laid out as NVIDIA, Debian, conda or pip has it, and any part of it may be absent.
+// Finding one runs nothing. Libraries are opened with dlopen, so cuweld builds without them and one
+// binary serves every release.
 #pragma once
 #include "base/context.h"
 
@@ -16,8 +19,18 @@ const Toolkit *toolkit_search(Context *ctx, const char *home,
                               Strings *looked);
 // The first toolkit that has `tool` and is at least of `version`, or NULL. Reports nothing.
 const Toolkit *toolkit_try(Context *ctx, const char *home, const char *tool, unsigned version);
+// The same, in the pip or conda environment that holds cuweld and nowhere else.
+const Toolkit *toolkit_beside_cuweld(Context *ctx, const char *tool);
 // The first toolkit that has `tool`. NULL after reporting where cuweld looked.
 const Toolkit *toolkit_find(Context *ctx, const char *home, const char *tool);
+
+// The toolkit whose runtime is in this folder, or NULL.
+const Toolkit *toolkit_of_libraries(Context *ctx, const char *folder);
+bool toolkit_is_from_pip(const Toolkit *toolkit); // By its layout, whatever led to it
+// True too if either is unknown, which is 0.
+bool toolkit_has_major(const Toolkit *toolkit, unsigned major);
+bool is_runtime_file(const char *path);                      // libcudart, shared or static
+unsigned runtime_file_major(Context *ctx, const char *path); // 0 if nothing tells
 
 // Each of these gives a path or NULL, and reports nothing.
 const char *toolkit_tool(Arena *arena, const Toolkit *toolkit, const char *name);

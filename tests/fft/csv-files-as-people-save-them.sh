@@ -17,6 +17,9 @@ reads_the_same 'FFTs, by size; "draft\n\n;;;\n"Size" ; DIRECTION;Exec_Op;Precisi
 reads_the_same 'precision\texecution_type\tsize\tdirection\n\texecution_type::block\t128\tforward\n# later\ndouble\texecution_type::thread\t16\tINVERSE\n\t\t128\tforward\n'
 reads_the_same 'size,note,direction,exec_op,precision\n128,"one,\ntwo",forward,Block,\n16,x,inverse,Thread,double\n'
 says 'saved.csv:1: column 2 (note) is not known'
+printf 'size;direction\n8E+00;forward\n4.00E+00;forward\n1,6e1;forward\n' >small.csv
+cuweld fft small small.csv --arch 90
+for size in 8 4 16; do grep -q "cuweld_fft_${size}_f32_forward(" small/cuweld_fft.cuh; done
 
 # is_refused CSV TEXT...
 is_refused() {
@@ -37,6 +40,7 @@ is_refused 'size,direction,type\n128,inverse,r2c\n' 'r2c is always forward'
 is_refused 'size,direction\n128,forward,Block\n' 'bad.csv:2: column 3, value `Block`'
 is_refused 'size,direction,note\n128,forward,"open\n64,forward,\n' 'bad.csv:2: column 3 opens a quote'
 is_refused 'size,direction\n#REF!,forward\n1.02E+03,forward\n' 'value `#REF!`' 'value `1.02E+03`'
+is_refused 'size,direction\n1E+02,forward\n8.5E+00,forward\n8E,forward\n' 'value `1E+02`' 'value `8.5E+00`' 'value `8E`'
 is_refused 'size,direction,Size\n' 'repeats column 1'
 is_refused 'size,direction\n' 'no rows'
 is_refused '128,forward\n' 'no header row'

@@ -1,6 +1,7 @@
-// PTX, through the optimiser's parser and passes, and through inspect's outline.
+// PTX, through the optimiser's parser, passes and listing, and through inspect's outline.
 #include "tests/support/fuzz.h"
 
+#include "optimize/listing.h"
 #include "optimize/optimize.h"
 
 void fuzz_one(Context *ctx, Span input) {
@@ -8,5 +9,6 @@ void fuzz_one(Context *ctx, Span input) {
   const char *text = ptx_optimize_text(ctx->arena, input, &problem);
   require(text || problem);
   fuzz_touch_text(text ? text : problem);
+  fuzz_touch_text(ptx_list(ctx->arena, input, &(PtxListing){0}));
   fuzz_inspect(ctx);
 }

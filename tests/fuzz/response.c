@@ -10,5 +10,5 @@ void fuzz_one(Context *ctx, Span input) {
   for (size_t i = 0; i < words.count; i++) require(str_equal(again.items[i], words.items[i]));
   fuzz_store(ctx);
   vec_push(ctx->arena, &line, "@" FUZZ_FILE);
-  require(words_expand(ctx, &line, &expanded) || error_count(ctx));
+  require(words_expand(ctx, &line, NULL, &expanded) || error_count(ctx));
 }

@@ -20,4 +20,4 @@ links_quietly main.o launch.o lone.o solo.o
 # nvcc's own device link loses it, so that link is replaced.
 nvcc -dlink -arch=sm_90 lone.o solo.o -o old.o
 CUWELD_VERBOSE=1 links main.o launch.o lone.o solo.o old.o
-says 'old.o lacks `lone`'
+says 'replaced the device link in old.o'

@@ -22,6 +22,9 @@ nvcc -gencode arch=compute_90,code=compute_90 -dlink first.o second.o -o link.o
 link_with_host deferred main.o first.o second.o link.o
 succeeds cuweld inspect --gpu 90 deferred
 same "$(outcomes 90 --kernel launched deferred)" launched=ptx
+same "$(query ".gpus[0].kernels[0].how" --gpu 90 --kernel launched deferred)" relinked
+says 'linked at load'
+says_not PTX
 
 second -gencode arch=compute_80,code=sm_80
 same "$(outcomes 86 second.o) $(outcomes 75 second.o) $(outcomes 90 second.o)" 'other=native other=none other=none'

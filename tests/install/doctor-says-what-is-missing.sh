@@ -3,7 +3,7 @@
 
 mkdir tmp
 TMPDIR=$PWD/tmp succeeds cuweld doctor
-says "in $(realpath "$CUDA_HOME"), from CUDA_HOME" 'host linker  /' "cache        $CUWELD_CACHE_DIR" 'trial link   ok'
+says "in $(realpath "$CUDA_HOME"), from CUDA_HOME" 'host linker  /' "cache        $CUWELD_CACHE_DIR" 'trial link   ok' 'trial -O     ok'
 if has_gpu; then says 'GPU          sm_' 'trial run    ok'; else says 'GPU          none' 'note: found no GPU'; fi
 same "$(ls -A tmp)" ''
 

@@ -23,7 +23,7 @@ links_from() {
   for compiler in g++ 'g++ -fuse-ld=gold' clang++; do
     rm -f app
     succeeds "${clean[@]}" cuweld -v make CXX="$compiler"
-    says "in $(realpath "$CUWELD_TOOLS/pip/nvidia/cu13"), from pip"
+    says "in $(realpath "$CUWELD_TOOLS/pip/nvidia/cu13"), from nvcc on PATH"
     first_example_works ./app
   done
   succeeds "${clean[@]}" cuweld-nvcc --version

@@ -15,7 +15,7 @@ dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }' >depends
 grep -qx binutils depends
 xargs dpkg --listfiles <depends >provided
 needed=$(readelf -d system/usr/bin/cuweld system/usr/lib/libcuweld.so | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')
-[[ $needed == *libelf* ]]
+[[ $needed == *libzstd* ]]
 for library in $needed; do grep -q "/$library$" provided || die "nothing provides $library"; done
 
 for file in bin/cuweld-nvcc libexec/cuweld/{real-ld,ld.lld} include/cuweld.h lib/pkgconfig/cuweld.pc \

@@ -8,7 +8,7 @@ for version in 12.9 13.1; do
   dev "${targets[@]}"
   ker "${targets[@]}"
   nvcc -dlink "${targets[@]}" ker.o dev.o -o theirs.o
-  cuweld dlink ker.o dev.o -o ours.o
+  cuweld dlink --no-compress ker.o dev.o -o ours.o
   [ "$(code ours.o | wc -l)" -gt 100 ]
   same "$(code ours.o)" "$(code theirs.o)"
   main_of run_ker

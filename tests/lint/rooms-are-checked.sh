@@ -12,3 +12,9 @@ echo '#include "format/elf.h"' | tee src/annex/new.c >runtime/register.c
 fails "$root/scripts/check-rooms" .
 says src/base/up.h:{1,2,3}': base may not' src/plan/loud.c:{2,3,4}': only src/cli' src/annex/new.c runtime/register.c
 says_not good.c main.c
+
+printf '#include "plan/b.h"\ntypedef struct Unit {\n} Unit;\n' >src/plan/a.h
+echo '#include "plan/a.h"' >src/plan/b.c
+echo 'typedef VEC(int) Unit;' >src/cli/c.h
+fails "$root/scripts/check-rooms" .
+says src/plan/{a,b}': its imports go round' 'Unit: two headers'

@@ -3,4 +3,4 @@
 . "$(dirname "$0")/support/common.sh"
 
 need_gpu
-programs gpu 0 500 "$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n 1 | tr -d .)"
+programs gpu 0 1000 "$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n 1 | tr -d .)"

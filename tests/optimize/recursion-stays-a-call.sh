@@ -12,8 +12,9 @@ END
   succeeds cuweld dlink -O -v program.ptx -o linked.o
 }
 
+# ptxas gets some whole programs with recursion wrong.
 program ''
-image ptx '1 call inlined.*whole program'
+image ptx '1 call inlined.*then linked'
 
 # Inlined frames add up, and the stack that a recursive program has asked for is all there is.
 program '.local .align 4 .b8 frame[512]; .reg .b64 a; mov.u64 a, frame; st.u64 [a], a;'

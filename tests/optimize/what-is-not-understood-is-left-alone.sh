@@ -38,7 +38,7 @@ says_not ', 1;' ', 2;'
 
 callee_with '{ .reg .b64 stack; alloca.u64 stack, 16; }'
 link
-image ptx '0 calls inlined'
+image plain 'no call could be inlined'
 says 'left as it is' alloca.u64
 
 callee_with 'shl.b32 value, value, 8 / 2;'
@@ -49,11 +49,6 @@ says 'note:'
 callee_with 'novel.b32 value, value;'
 "$tools/ptx" optimize kernel.ptx callee.ptx >out 2>&1
 says 'inlined 0' 'novel.b32 value, value;'
-
-callee_with ''
-sed -i 's/version 8.0/version 99.0/' callee.ptx
-fails "$tools/ptx" optimize kernel.ptx callee.ptx
-says 'version 99.0, newer than'
 
 # A fault of the user's is reported as it is without -O.
 fails cuweld dlink -O kernel.ptx -o linked.o

@@ -18,6 +18,7 @@ done <<'END'
 --dlto CUWELD_DLTO=1
 --guard-fpe CUWELD_GUARD_FPE=1
 -Xnvlink=-w CUWELD_XNVLINK=-w
+-Xptxas=-v CUWELD_XPTXAS=-v
 -Xnvcc=-G CUWELD_XNVCC=-G
 --no-cache CUWELD_NO_CACHE=1
 --diagnostics-format=text CUWELD_DIAGNOSTICS_FORMAT=text

@@ -15,7 +15,7 @@ cuweld g++ -B linker main.o ker.o libdev.a -o made/piped 2>piped &
 waits+=($!)
 # A response file that is slow to come holds up cuweld's own work.
 mkfifo slow
-on_terminal own "$build/libexec/cuweld/ld -shared -o made/slow.so @slow" &
+on_terminal own "CUWELD_NO_ADD_LIBRARIES=1 $build/libexec/cuweld/ld -shared -o made/slow.so @slow" &
 waits+=($!)
 (sleep 3; echo dev.o) >slow &
 counting_toolkit 'sleep 3'

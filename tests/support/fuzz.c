@@ -17,6 +17,7 @@
 static Span current;
 static bool confined;
 static int home, scratch;
+static const char *folder; // The scratch folder
 static Context *session;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
@@ -24,7 +25,8 @@ int __real_open(const char *path, int flags, ...);
 bool __real_file_map(Context *ctx, const char *path, Span *bytes);
 
 int __wrap_open(const char *path, int flags, unsigned mode) {
-  if (!confined || (path[0] != '/' && !strstr(path, ".."))) return __real_open(path, flags, mode);
+  if (!confined || ((path[0] != '/' || str_starts(path, folder)) && !strstr(path, "..")))
+    return __real_open(path, flags, mode);
   errno = ENOENT;
   return -1;
 }
@@ -103,12 +105,20 @@ void fuzz_catalog(Context *ctx) {
   vec_each(object, &objects) read_object(ctx, *object);
 }
 
+void fuzz_shrink(Context *ctx) {
+  ShrinkOptions options = {.is_final = current.size & 8, .no_cache = true};
+  Shrunk shrunk;
+  if (current.size & 16) arches_parse(ctx->arena, "90", &options.gpus);
+  fuzz_store(ctx);
+  require(shrink_file(ctx, FUZZ_FILE, FUZZ_FILE, NULL, &options, &shrunk) || error_count(ctx));
+}
+
 static void close_session(void) { context_free(session); }
 
 static void open_session(void) {
   session = context_create();
-  const char *folder = temp_path(session, ".");
-  require(folder && atexit(close_session) == 0);
+  folder = temp_path(session, "");
+  require(folder && setenv("TMPDIR", folder, 1) == 0 && atexit(close_session) == 0);
   home = open(".", O_PATH | O_CLOEXEC);
   scratch = open(folder, O_PATH | O_CLOEXEC);
 }

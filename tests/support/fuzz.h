@@ -13,6 +13,8 @@ void fuzz_store(Context *ctx);
 // All that `cuweld inspect` and a link read from the input, whatever its kind.
 void fuzz_inspect(Context *ctx);
 void fuzz_catalog(Context *ctx);
+// `cuweld shrink`, with options that depend on the input's size.
+void fuzz_shrink(Context *ctx);
 // Reads each byte, so that a span or a string that strays is noticed.
 void fuzz_touch(Span bytes);
 void fuzz_touch_text(const char *text); // Accepts NULL

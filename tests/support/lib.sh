@@ -21,13 +21,17 @@ skip() { echo "$*"; exit 77; }
 # need PROGRAM...: skips the test unless all are installed.
 need() { for program; do command -v "$program" >/dev/null || skip "no $program"; done; }
 
-has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
+# A test asks only in order to use it, so tests/run reports that it did.
+has_gpu() { [ -e "$work/.gpu" ] || { [ -z "${CUWELD_EMULATOR:-}" ] && nvidia-smi -L >/dev/null 2>&1 && touch "$work/.gpu" "${CUWELD_GPU_MARK:-$work/.gpu}"; }; }
 need_gpu() { has_gpu || { echo "no GPU"; exit 78; }; }
 
-# use_toolkit VERSION: makes one of the further toolkits the only one in the environment.
+# use_toolkit VERSION: makes one of the further toolkits the only one in the environment. `newest`
+# is PyPI's.
 use_toolkit() {
-  [ -x "$CUWELD_TOOLS/cuda-$1/bin/nvcc" ] || skip "no CUDA $1"
-  export CUDA_HOME=$CUWELD_TOOLS/cuda-$1 PATH=$build/bin:$CUWELD_TOOLS/cuda-$1/bin:$PATH
+  local folder=$CUWELD_TOOLS/cuda-$1
+  [ "$1" != newest ] || folder=$CUWELD_TOOLS/pip-newest/nvidia/cu13
+  [ -x "$folder/bin/nvcc" ] || skip "no CUDA $1"
+  export CUDA_HOME=$folder PATH=$build/bin:$folder/bin:$PATH
   unset LIBRARY_PATH
 }
 
@@ -83,9 +87,11 @@ same() { [ "$1" = "$2" ] || die "got '$1', wanted '$2'"; }
 # registers COMMAND...: starts a program with the stand-in for the runtime's registration calls,
 # whose log is then the file `registered`. The program's own output is in `out`.
 registers() {
-  local status=0
+  local status=0 start=(env)
+  [ -z "${CUWELD_EMULATOR:-}" ] || start=("$CUWELD_EMULATOR" -E)
   : >registered
-  CUDA_VISIBLE_DEVICES='' STANDIN_LOG=$PWD/registered LD_PRELOAD=$tools/libstandin.so "$@" >out 2>&1 || status=$?
+  rm -f joined-*.fatbin
+  CUDA_VISIBLE_DEVICES='' STANDIN_LOG=$PWD/registered "${start[@]}" LD_PRELOAD="$tools/libstandin.so" "$@" >out 2>&1 || status=$?
   [ $status != 139 ] || echo 'FAULT it died of SIGSEGV' >>registered
 }
 
@@ -96,6 +102,7 @@ works() {
   grep -q '^image' registered || { cat out >&2; die "no image was registered by $*"; }
   ! grep '^FAULT' registered >&2 || die "faults in $*"
   says_not 'cuweld: error'
+  for list in joined-*.fatbin; do [ ! -e "$list" ] || cuweld dlink -fatbin "$list" -o linked.fatbin 2>/dev/null; done
   if has_gpu; then succeeds "$@"; fi
 }
 

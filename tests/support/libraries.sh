@@ -49,7 +49,9 @@ diamond() {
 one_image() {
   local images
   for name; do has_registered "(kernel|variable) [^ ]*${name}[^ ]* [0-9]+"; done
-  images=$(for name; do grep -E "^(kernel|variable) [^ ]*$name" registered; done | awk '{ print $3 }' | sort -u)
+  # An image that is unloaded before the last registration was replaced.
+  images=$(for name; do grep -E "^(kernel|variable) [^ ]*$name" registered; done | awk '{ print $3 }' | sort -u |
+    grep -vxFf <(tac registered | awk '/^(kernel|variable)/ { on = 1 } on && /^unload/ { print $2 }'))
   [ "$(wc -l <<<"$images")" = 1 ] || { cat registered >&2; die "$* are in several images"; }
 }
 

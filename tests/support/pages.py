@@ -11,9 +11,9 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterator
 
 TESTS = Path(__file__).resolve().parents[1]
 PROGRAMS = re.compile(r"(\w+=\S+ )*(cuweld|nvcc|g\+\+|gcc|gfortran|icpx|make|cmake|pip|apt) ")

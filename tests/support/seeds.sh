@@ -2,6 +2,8 @@
 # Seeds for the targets of tests/fuzz. `seeds` fills seeds/TARGET/ for each.
 # shellcheck source=tests/support/libraries.sh
 . "$(dirname "${BASH_SOURCE[0]}")/libraries.sh"
+# shellcheck source=tests/support/clang.sh
+. "$root/tests/support/clang.sh"
 
 seed() { mkdir -p "seeds/$1"; cp "${@:2}" "seeds/$1"; }
 section_of() { objcopy -O binary --set-section-flags "$2=alloc" -j "$2" "$1" "$3"; }
@@ -22,6 +24,11 @@ text_seeds() {
   echo 'SECTIONS { .text : { *(.text) } /* } */ } VERSION { a { local: *; }; } # b' >script-sections
   seed script script-* "$(gcc -print-file-name=libc.so)" "$(gcc -print-file-name=libgcc_s.so)"
   printf '\xef\xbb\xbfFFTs\r\n\r\nSize; Type\r\n# a note\r\n16; C2R\r\n' >semicolons.csv
+  echo '-dlink -gencode arch=compute_90,code=\"sm_90,lto_90\" -Xptxas -O2,-v -Xfatbin -compress-all -L. -la -optf input' >options-nvcc
+  printf '1 drops lto strategy=ptx compress=size "ptxas=-O1" waits arch=80,90a\0' >options-recorded
+  echo 'sm_80, NVIDIA H100 80GB HBM3; rtx4090, native' >options-gpus
+  printf 'a.o : a\\ b.cu \\\n c.h\n#include <d>\n#if __has_include("e") // f\n' >options-source
+  seed options options-*
   seed csv ./*.csv "$root"/examples/fft-fused/ffts.csv
 }
 
@@ -60,7 +67,13 @@ host_seeds() {
   echo 'int common; __attribute__((weak)) int f(void); int g(void) { return f() + common; }' >small.c
   gcc -c -flto -fcommon small.c -o gcc-lto.o
   clang -c -flto small.c -o bitcode.o
-  seed host ker.o link.o gcc-lto.o bitcode.o libleft.so
+  cuweld -O nvcc -dc -gencode arch=compute_90,code=sm_90 dev.cu -o kept-ptx.o
+  (
+    use_clang 19
+    echo '__device__ int value; __global__ void kernel() { value++; }' >offload.cu
+    clang_dc new offload.cu offload.o
+  )
+  seed host ker.o link.o gcc-lto.o bitcode.o libleft.so kept-ptx.o offload.o
   cp main.o a-member-with-a-long-name.o
   ar rcs long.a a-member-with-a-long-name.o gcc-lto.o
   ar rcS bare.a main.o bitcode.o
@@ -68,15 +81,31 @@ host_seeds() {
   seed archive libdev.a long.a bare.a thin.a
 }
 
+shrink_seeds() {
+  need python3
+  nvcc_memo whole.o dev.cu -c -Xcompiler -fPIC -gencode 'arch=compute_80,code=[sm_80,sm_90]' --no-compress
+  g++ -shared -s whole.o -o whole.so -Wl,-z,pack-relative-relocs
+  seed shrink ker.o whole.o whole.so libleft.so libdev.a
+  python3 - <<'END'
+import zipfile
+for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(f"seed{method}.whl", "w", method) as wheel:
+        wheel.write("whole.o", "a/whole.o")
+        wheel.writestr("a-1.dist-info/RECORD", 'a/whole.o,,\r\n"a-1.dist-info/RECORD",,\n')
+END
+  seed wheel seed*.whl
+}
+
 seeds() {
   local file
   basics
   diamond -s -L"$(cuda_lib)" -lcudart
-  cuweld dlink ker.o dev.o -o link.o
+  cuweld dlink --no-compress ker.o dev.o -o link.o
   for file in link.o libbase.so libleft.so; do section_of $file .note.cuweld $file.record; done
   seed record ./*.record
   seed cache "$CUWELD_CACHE_DIR"/??/[0-9a-f]*
   text_seeds
   device_seeds
   host_seeds
+  shrink_seeds
 }

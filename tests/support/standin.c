@@ -1,12 +1,15 @@
 // Stands in for the CUDA runtime's registration calls, so that a link can be checked with no GPU.
 // It is preloaded, and writes a line to the file $STANDIN_LOG for each thing that it sees:
 //
-//   image N sm_90 ...    kernel NAME N    variable NAME N    unload N    FAULT ...
+//   image N sm_90 ...    image N joined MODULES    kernel NAME N    variable NAME N    unload N
+//   FAULT ...
 //
+// The modules of an image that the driver is to link go into the file joined-N.fatbin.
 // A fault is an image that is not fully linked, or that lacks a name registered with it.
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
+#include <lz4.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,6 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 typedef struct Wrapper {
   uint32_t magic, version;
@@ -24,6 +28,7 @@ typedef struct Wrapper {
 typedef struct Image {
   const Wrapper *wrapper;
   int number;
+  const uint8_t *fatbin; // With its cubins unpacked
 } Image;
 
 typedef struct Entry {
@@ -31,21 +36,45 @@ typedef struct Entry {
   uint32_t header_size;
   uint64_t size;
   uint32_t packed_size, options, language, arch, source, source_size;
-  uint64_t flags;
+  uint64_t flags, unused, unpacked_size;
 } Entry;
 
-enum { LINKED = 2, CUBIN = 2, HEADER = 16 };
+enum { LINKED = 2, CUBIN = 2, HEADER = 16, ZSTD = 0x8000 };
 
 static int log_file = STDERR_FILENO;
 
 static const Entry *next_cubin(const Image *image, const Entry *entry) {
-  const uint8_t *fatbin = image->wrapper->fatbin;
+  const uint8_t *fatbin = image->fatbin;
   const uint8_t *end = fatbin + HEADER + *(const uint64_t *)(fatbin + 8);
   do {
     entry = (const Entry *)(entry ? (const uint8_t *)entry + entry->header_size + entry->size
                                   : fatbin + HEADER);
   } while ((const uint8_t *)entry < end && entry->kind != CUBIN);
   return (const uint8_t *)entry < end ? entry : NULL;
+}
+
+static const uint8_t *unpacked(const Image *image) {
+  size_t size = HEADER;
+  for (const Entry *entry = NULL; (entry = next_cubin(image, entry));)
+    size += entry->header_size + entry->size + entry->unpacked_size + 8;
+  uint8_t *fatbin = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  uint8_t *end = fatbin + HEADER;
+  for (const Entry *entry = NULL; (entry = next_cubin(image, entry));) {
+    Entry *copy = memcpy(end, entry, entry->header_size + entry->size);
+    const char *from = (const char *)entry + entry->header_size;
+    char *to = (char *)copy + entry->header_size;
+    if (entry->packed_size) {
+      size_t got = entry->flags & ZSTD
+                       ? ZSTD_decompress(to, entry->unpacked_size, from, entry->packed_size)
+                       : (size_t)LZ4_decompress_safe(from, to, (int)entry->packed_size,
+                                                     (int)entry->unpacked_size);
+      if (got != entry->unpacked_size) abort();
+      copy->size = (got + 7) / 8 * 8;
+    }
+    end += copy->header_size + copy->size;
+  }
+  *(uint64_t *)(fatbin + 8) = (uint64_t)(end - fatbin - HEADER);
+  return fatbin;
 }
 
 typedef struct Symbols {
@@ -96,9 +125,18 @@ static void note_name(const Image *image, const char *kind, const char *name) {
   if (image->wrapper->version != LINKED) return;
   dprintf(log_file, "%s %s %d\n", kind, name, image->number);
   for (const Entry *entry = NULL; (entry = next_cubin(image, entry));)
-    if (!entry->packed_size &&
-        !find_defined(symbols_of((const uint8_t *)entry + entry->header_size), name))
+    if (!find_defined(symbols_of((const uint8_t *)entry + entry->header_size), name))
       dprintf(log_file, "FAULT sm_%u lacks %s\n", entry->arch, name);
+}
+
+static void note_joined(const Image *image) {
+  char name[32];
+  snprintf(name, sizeof name, "joined-%d.fatbin", image->number);
+  int file = open(name, O_WRONLY | O_CREAT | O_TRUNC, 0666), count = 0;
+  for (const uint8_t *const *module = image->wrapper->modules; *module; module++, count++)
+    if (write(file, *module, HEADER + *(const uint64_t *)(*module + 8)) < 0) abort();
+  close(file);
+  dprintf(log_file, "image %d joined %d\n", image->number, count);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
@@ -106,15 +144,19 @@ void *__cudaRegisterFatBinary(const Wrapper *wrapper) {
   static int count;
   Image *image = malloc(sizeof *image);
   if (!image) abort();
-  *image = (Image){wrapper, wrapper->version == LINKED ? ++count : 0};
+  *image = (Image){wrapper, wrapper->version == LINKED ? ++count : 0, wrapper->fatbin};
   if (wrapper->version != LINKED) return image;
+  if (!*(const uint64_t *)(wrapper->fatbin + 8) && *wrapper->modules) {
+    note_joined(image);
+    return image;
+  }
+  image->fatbin = unpacked(image);
   dprintf(log_file, "image %d", image->number);
   for (const Entry *entry = NULL; (entry = next_cubin(image, entry));)
     dprintf(log_file, " sm_%u%s%s", entry->arch, entry->flags & 0x100000 ? "a" : "",
             entry->flags & 0x200000 ? "f" : "");
   dprintf(log_file, next_cubin(image, NULL) ? "\n" : "\nFAULT an image is empty\n");
-  for (const Entry *entry = NULL; (entry = next_cubin(image, entry));)
-    if (!entry->packed_size) check_linked(entry);
+  for (const Entry *entry = NULL; (entry = next_cubin(image, entry));) check_linked(entry);
   for (const uint8_t *const *module = wrapper->modules; *module; module++)
     if (memcmp(*module, "\x50\xed\x55\xba", 4) != 0) dprintf(log_file, "FAULT a bad module\n");
   return image;
@@ -139,7 +181,11 @@ void __cudaRegisterVar(const Image *image, void *host, char *device, const char 
 // NOLINTEND(bugprone-reserved-identifier)
 
 static void redirect(uintptr_t from, void (*to)(void)) {
+#if defined(__aarch64__)
+  uint32_t jump[] = {0x58000050, 0xd61f0200, 0, 0}; // ldr x16, to; br x16
+#else
   uint8_t jump[] = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0}; // movabs to, %rax; jmp *%rax
+#endif
   memcpy(jump + 2, &to, sizeof to);
   int memory = open("/proc/self/mem", O_WRONLY);
   if (pwrite(memory, jump, sizeof jump, (off_t)from) != sizeof jump) abort();

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# FindCUDA device-links each target alone. With the stand-in for nvcc, the project builds unchanged.
+# FindCUDA device-links each target alone. Under cuweld, or with its stand-in for nvcc, the
+# project builds unchanged.
 # shellcheck source=tests/support/kernels.sh
 . "$(dirname "$0")/../support/kernels.sh"
 need nvcc cmake make
@@ -14,6 +15,10 @@ cuda_add_library(table table.cu)
 cuda_add_executable(app main.cpp use.cu)
 target_link_libraries(app table)
 EOF
+succeeds cmake -B plain
+succeeds cuweld make -C plain
+runs_kernels plain/app
+
 succeeds cuweld cmake -B b -DCUDA_NVCC_EXECUTABLE="$(command -v cuweld-nvcc)"
 fails cmake --build b
 says twice

@@ -12,3 +12,13 @@ succeeds cuweld --arch 90 python3 -m pip install --no-index --no-build-isolation
 PYTHONPATH=site works python3 source/check.py
 has_registered 'kernel _Z4walkPjj .*'
 if has_gpu; then says 'step counts are right'; else says 'CUDA failed'; fi
+
+# auditwheel gives the module a copy of the runtime, under a new name and run path, with patchelf.
+packagers=$CUWELD_TOOLS/packagers
+[ -d "$packagers/auditwheel" ] || { has_gpu && exit; skip 'no auditwheel'; }
+succeeds cuweld --arch 90 python3 -m pip wheel --no-index --no-build-isolation --no-cache-dir -w plain ./source
+PATH=$packagers/bin:$PATH PYTHONPATH=$packagers succeeds python3 -m auditwheel repair -w repaired plain/*.whl
+python3 -m zipfile -e repaired/*.whl unpacked
+ls unpacked/*.libs/libcudart-*
+PYTHONPATH=unpacked works python3 source/check.py
+has_registered 'kernel _Z4walkPjj .*'

@@ -1,5 +1,8 @@
 // ptx print FILE: prints what was parsed.
 // ptx optimize FILE...: merges and optimises the files, and says what it did on standard error.
+// ptx pass 'NAME...' FILE...: the same, with only those passes of improve.c, on every function.
+// Both verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the variables
+// that were declared const, and PTX_OUTSIDE those symbols that another module uses or defines.
 #include "base/file.h"
 #include "optimize/optimize.h"
 
@@ -19,6 +22,13 @@ static PtxUnit *read_unit(Context *ctx, Ptx *ptx, const char *path) {
   return unit;
 }
 
+static Map names_in(Arena *arena, const char *variable) {
+  Map names = {0};
+  Strings words = str_split(arena, getenv(variable), " ");
+  vec_each(word, &words) map_add(arena, &names, *word);
+  return names;
+}
+
 static PtxUnit optimize(Context *ctx, Ptx *ptx, char **paths) {
   PtxUnits units = {0};
   for (; *paths; paths++) {
@@ -26,20 +36,25 @@ static PtxUnit optimize(Context *ctx, Ptx *ptx, char **paths) {
     const char *obstacle = ptx_unit_obstacle(ctx->arena, *vec_last(&units));
     if (obstacle) die(*paths, obstacle);
   }
+  Surroundings surroundings = {.constants = names_in(ctx->arena, "PTX_CONSTANTS"),
+                               .mentioned = names_in(ctx->arena, "PTX_OUTSIDE")};
+  surroundings.defined = surroundings.mentioned;
   Optimized result;
-  if (!ptx_optimize(ptx, &units, &(Surroundings){0}, &result)) die("merge", ptx->problem);
-  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu\n", result.inlined, result.promoted,
-          result.unrolled);
+  if (!ptx_optimize(ptx, &units, &surroundings, &result)) die("optimising", ptx->problem);
+  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu folded %zu narrowed %zu\n", result.inlined,
+          result.promoted, result.unrolled, result.folded, result.narrowed);
   vec_each(function, &result.left_alone) fprintf(stderr, "left alone: %s\n", *function);
   return result.unit;
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3) die("usage", "ptx print|optimize FILE...");
+  if (argc < 3) die("usage", "ptx print|optimize|pass NAMES FILE...");
   Context *ctx = context_create();
-  Ptx ptx = {.arena = ctx->arena};
+  Ptx ptx = {.arena = ctx->arena, .verifies = !getenv("PTX_UNVERIFIED")};
+  char **paths = argv + 2;
+  if (str_equal(argv[1], "pass")) ptx.only_passes = *paths++;
   PtxUnit unit =
-      str_equal(argv[1], "print") ? *read_unit(ctx, &ptx, argv[2]) : optimize(ctx, &ptx, argv + 2);
+      str_equal(argv[1], "print") ? *read_unit(ctx, &ptx, *paths) : optimize(ctx, &ptx, paths);
   Buffer out = {.arena = ctx->arena};
   ptx_print(&out, &unit);
   fwrite(out.data, 1, out.size, stdout);

@@ -1,26 +1,21 @@
-"""Writes a random program of several files from a seed. It has no undefined behaviour, and is
-valid both as CUDA and, with HOST_PRELUDE, as C++ for the host."""
+"""Writes what each thread of a random program does alone; together.py adds the rest. The program has
+several files and no undefined behaviour, and is valid both as CUDA and, with host.h, as C++."""
 
 import random
 from dataclasses import dataclass, field
-from typing import Optional
 
 RESULTS = 12  # 32-bit words that each thread writes
 FILES = 3
 SCALARS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "bool", "u32", "u32"]
 
-HOST_PRELUDE = """#define __device__
-#define __global__
-#define __constant__
-#define __shared__ static
-#define __noinline__
-struct Index { unsigned x; };
-extern Index threadIdx;
-"""
-
-HEADER = """typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16; typedef short i16;
+HEADER = """#ifndef DYNAMIC_SHARED
+#define DYNAMIC_SHARED(name, alignment) extern __shared__ __align__(alignment) unsigned name[]
+#define WAIT_A_LITTLE()
+#endif
+typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16; typedef short i16;
 typedef unsigned u32; typedef int i32; typedef unsigned long long u64; typedef long long i64;
-union Mix { u64 whole; u32 word[2]; i32 signed_word[2]; u16 half[4]; i16 signed_half[4]; u8 byte[8]; i8 signed_byte[8]; };
+union Mix { u64 whole; u32 word[2]; i32 signed_word[2]; u16 half[4]; i16 signed_half[4];
+  u8 byte[8]; i8 signed_byte[8]; };
 struct View { u32 *data; u32 size; };
 typedef u32 (*Step)(u32, u32 &);
 extern __constant__ u32 constants[8];
@@ -30,8 +25,15 @@ struct Base { __device__ virtual u32 apply(u32 a) = 0; };
 struct Derived : Base { u32 state; __device__ Derived(u32 a); __device__ u32 apply(u32 a) override; };
 """
 
-MIX = [("whole", "u64", 0), ("word", "u32", 2), ("signed_word", "i32", 2), ("half", "u16", 4),
-       ("signed_half", "i16", 4), ("byte", "u8", 8), ("signed_byte", "i8", 8)]
+MIX = [
+    ("whole", "u64", 0),
+    ("word", "u32", 2),
+    ("signed_word", "i32", 2),
+    ("half", "u16", 4),
+    ("signed_half", "i16", 4),
+    ("byte", "u8", 8),
+    ("signed_byte", "i8", 8),
+]
 
 Member = tuple[str, str, int]  # Name, type, and length or 0
 
@@ -65,15 +67,19 @@ class Scope:
 
 
 class Generator:
+    MOST_THREADS = 128  # In a block
+
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.structs: dict[str, list[Member]] = {"Mix": MIX}
+        self.packed: set[str] = set()
         self.functions: list[Function] = []
         self.header = HEADER
         self.files = [""] * FILES
         self.names = 0
         self.cost = 0
         self.recursive = self.chance(0.35)
+        self.recurses_mutually = seed % 2 == 0
         self.indirect = self.chance(0.35)
 
     def chance(self, odds: float) -> bool:
@@ -88,12 +94,18 @@ class Generator:
 
     def add_struct(self, name: str) -> None:
         members = []
+        if self.chance(0.35):
+            self.packed.add(name)
         for i in range(self.random.randint(2, 4)):
             kind = self.random.choice(list(self.structs)[:2] if self.chance(0.2) else SCALARS)
-            members.append((f"m{i}", kind, self.random.randint(2, 4) if kind in SCALARS and self.chance(0.25) else 0))
+            length = self.random.randint(2, 4) if kind in SCALARS and self.chance(0.25) else 0
+            # NVIDIA's compiler fills an array in a packed struct with misaligned stores.
+            members.append(
+                (f"m{i}", self.random.choice(SCALARS), 0) if name in self.packed else (f"m{i}", kind, length)
+            )
         self.structs[name] = members
         fields = " ".join(f"{kind} {member}{f'[{length}]' if length else ''};" for member, kind, length in members)
-        self.header += f"struct {name} {{ {fields} }};\n"
+        self.header += f"struct {'__attribute__((packed)) ' * (name in self.packed)}{name} {{ {fields} }};\n"
 
     def place(self, scope: Scope, writable: bool) -> tuple[str, str]:
         """A scalar somewhere inside a variable, and its type."""
@@ -104,28 +116,39 @@ class Generator:
         text, kind, length = variable.name, variable.type, variable.length
         while True:
             if length:
-                text += f"[{self.index(scope)} % {length}]" if self.chance(0.15) else f"[{self.random.randrange(length)}]"
+                text += (
+                    f"[{self.index(scope)} % {length}]" if self.chance(0.15) else f"[{self.random.randrange(length)}]"
+                )
             if kind in SCALARS:
                 return text, kind
             member, kind, length = self.random.choice(self.structs[kind])
             text += f".{member}"
 
     def index(self, scope: Scope) -> str:
-        return "(u32)" + self.random.choice([v.name for v in scope.variables if v.type in SCALARS and not v.length][-3:])
+        return "(u32)" + self.random.choice(
+            [v.name for v in scope.variables if v.type in SCALARS and not v.length][-3:]
+        )
 
     def expression(self, scope: Scope, depth: int = 2) -> str:
         if depth == 0 or self.chance(0.2):
             if self.chance(0.25):
-                return f"{self.random.choice([0, 1, 3, 127, 128, 255, 32768, 2**31, 2**32 - 1, self.random.getrandbits(64)])}ull"
+                values = [0, 1, 3, 127, 128, 255, 32768, 2**31, 2**32 - 1, self.random.getrandbits(64)]
+                return f"{self.random.choice(values)}ull"
             return self.place(scope, False)[0]
         a, b = self.expression(scope, depth - 1), self.expression(scope, depth - 1)
         wide, narrow = self.random.choice(["u32", "u32", "u64"]), self.random.choice(SCALARS[:8])
-        return self.random.choice([
-            *(f"(({wide}){a} {operator} ({wide}){b})" for operator in "++-*^^&|"),
-            f"(({wide}){a} << ((u32){b} & 15))", f"(({narrow}){a} >> ((u32){b} & 7))", f"({narrow}){a}",
-            f"(({wide}){a} {self.random.choice('/%')} (({wide}){b} % 97 + 1))",
-            f"(({narrow}){a} < ({narrow}){b})", f"(({narrow}){a} > ({narrow}){b} ? ({narrow}){a} : ({narrow})5)",
-            f"(constants[(u32){a} % 8] + own[(u32){b} % 2])"])
+        return self.random.choice(
+            [
+                *(f"(({wide}){a} {operator} ({wide}){b})" for operator in "++-*^^&|"),
+                f"(({wide}){a} << ((u32){b} & 15))",
+                f"(({narrow}){a} >> ((u32){b} & 7))",
+                f"({narrow}){a}",
+                f"(({wide}){a} {self.random.choice('/%')} (({wide}){b} % 97 + 1))",
+                f"(({narrow}){a} < ({narrow}){b})",
+                f"(({narrow}){a} > ({narrow}){b} ? ({narrow}){a} : ({narrow})5)",
+                f"(constants[(u32){a} % 8] + own[(u32){b} % 2])",
+            ]
+        )
 
     def value(self, scope: Scope, kind: str, length: int = 0) -> str:
         if length:
@@ -135,7 +158,7 @@ class Generator:
         members = MIX[:1] if kind == "Mix" else self.structs[kind]
         return kind + "{" + ", ".join(self.value(scope, each, size) for _, each, size in members) + "}"
 
-    def declare(self, scope: Scope, lines: list[str], kind: str, length: int = 0, value: Optional[str] = None) -> str:
+    def declare(self, scope: Scope, lines: list[str], kind: str, length: int = 0, value: str | None = None) -> str:
         name = self.name()
         lines.append(f"{kind} {name}{f'[{length}]' if length else ''} = {value or self.value(scope, kind, length)};")
         scope.variables.append(Variable(name, kind, length))
@@ -144,8 +167,13 @@ class Generator:
     def object_of(self, scope: Scope, lines: list[str], kind: str) -> str:
         """Often one that exists, so that two arguments may be the same object."""
         known = [v.name for v in scope.variables if v.type == kind and v.writable and not v.length]
-        known += [f"{v.name}.{member}" for v in scope.variables if v.writable and v.type not in ("Mix", *SCALARS)
-                  for member, each, length in self.structs[v.type] if each == kind and not length]
+        known += [
+            f"{v.name}.{member}"
+            for v in scope.variables
+            if v.writable and v.type not in ("Mix", *SCALARS, *self.packed)
+            for member, each, length in self.structs[v.type]
+            if each == kind and not length
+        ]
         if kind == "u32":
             known += [f"{pointer}[0]" for pointer, _ in scope.arrays]
         return self.random.choice(known) if known and self.chance(0.75) else self.declare(scope, lines, kind)
@@ -170,7 +198,7 @@ class Generator:
         if passing == "array":
             return ", ".join(self.array(scope, lines))
         if passing == "view":
-            return "View{%s, %s}" % self.array(scope, lines)
+            return "View{{{}, {}}}".format(*self.array(scope, lines))
         return self.step(scope) if passing == "step" else self.object_of(scope, lines, kind)
 
     def call(self, scope: Scope, lines: list[str], function: Function) -> None:
@@ -196,8 +224,13 @@ class Generator:
             bound, first = self.declare(scope, lines, "u32", value=f"{self.index(scope)} % 5"), []
             scope.variables.pop()
         leave = [f"if ((u32){self.expression(inner, 1)} % 7 == 0) {self.random.choice(['break', 'continue'])};"]
-        lines += [f"for (u32 {counter} = 0; {counter} < {bound}; {counter}++) {{", *first,
-                  *(leave if self.chance(0.2) else []), *self.block(inner, result, self.random.randint(0, 1)), "}"]
+        lines += [
+            f"for (u32 {counter} = 0; {counter} < {bound}; {counter}++) {{",
+            *first,
+            *(leave if self.chance(0.2) else []),
+            *self.block(inner, result, self.random.randint(0, 1)),
+            "}",
+        ]
 
     def branch(self, scope: Scope, lines: list[str], result: str) -> None:
         if self.chance(0.2):
@@ -216,9 +249,12 @@ class Generator:
     def special(self, scope: Scope, lines: list[str]) -> None:
         word, other, name = self.object_of(scope, lines, "u32"), self.value(scope, "u32"), self.name()
         kind = self.random.choice(SCALARS[:8])
-        choices = [f"{self.step(scope)}({other}, {word})", f"helper({other})",
-                   f"twist<{kind}>({other}, {self.object_of(scope, lines, kind)})",
-                   f"((const u8 *)&{word})[{self.random.randrange(4)}]"]
+        choices = [
+            f"{self.step(scope)}({other}, {word})",
+            f"helper({other})",
+            f"twist<{kind}>({other}, {self.object_of(scope, lines, kind)})",
+            f"((const u8 *)&{word})[{self.random.randrange(4)}]",
+        ]
         choices += [f"descend({other} % 4, {word})"] * (2 * self.recursive)
         if self.indirect and self.chance(0.3):
             lines.append(f"Derived {name}({other});")
@@ -253,15 +289,19 @@ class Generator:
             scope.arrays.append((name, f"{name}_size") if passing == "array" else (f"{name}.data", f"{name}.size"))
             return f"u32 *{name}, u32 {name}_size" if passing == "array" else f"const View &{name}"
         scope.variables.append(Variable(f"(*{name})" if passing == "pointer" else name, kind, 0, passing != "const"))
-        return {"value": f"{kind} ", "reference": f"{kind} &", "const": f"const {kind} &", "pointer": f"{kind} *"}[passing] + name
+        return {"value": f"{kind} ", "reference": f"{kind} &", "const": f"const {kind} &", "pointer": f"{kind} *"}[
+            passing
+        ] + name
 
-    def define(self, signature: str, body: str, file: Optional[int] = None) -> None:
+    def define(self, signature: str, body: str, file: int | None = None) -> None:
         self.header += f"__device__ {signature};\n"
         self.files[self.random.randrange(FILES) if file is None else file] += f"__device__ {signature} {{\n{body}\n}}\n"
 
     def add_function(self, name: str) -> None:
         ways = ["value", "value", "reference", "reference", "const", "pointer", "pointer", "array", "view", "step"]
-        parameters = [("value", "u32")] + [(self.random.choice(ways), self.any_type()) for _ in range(self.random.randint(1, 3))]
+        parameters = [("value", "u32")] + [
+            (self.random.choice(ways), self.any_type()) for _ in range(self.random.randint(1, 3))
+        ]
         function = Function(name, "void" if self.chance(0.2) else self.any_type(), parameters)
         scope, self.cost = Scope(), 1
         signature = f"{function.result} {name}({', '.join(self.parameter(scope, *each) for each in parameters)})"
@@ -277,8 +317,10 @@ class Generator:
             return self.random.getrandbits(31)
 
         for file in range(FILES):
-            self.files[file] += (f"static __device__ u32 own[2] = {{{number()}, {number()}}};\n"
-                                 f"static __device__ __noinline__ u32 helper(u32 a) {{ return a * {number()}u + own[a & 1]; }}\n")
+            self.files[file] += (
+                f"static __device__ u32 own[2] = {{{number()}, {number()}}};\n"
+                f"static __device__ __noinline__ u32 helper(u32 a) {{ return a * {number()}u + own[a & 1]; }}\n"
+            )
         for i in range(3):
             self.define(f"u32 step{i}(u32 a, u32 &b)", f"b = b * {number()}u + a; return b >> {i + 1};")
         self.define("u32 blend(Mix &mix)", f"mix.half[2] = mix.byte[1]; return mix.word[1] ^ {number()}u;", 1)
@@ -288,14 +330,27 @@ class Generator:
             self.define(f"u64 divide({kind} a, {kind} b)", "return (u64)(a / b) * 31 + (u64)((a ^ 1) % b);", 2)
         self.files[1] += f"__constant__ u32 constants[8] = {{{', '.join(str(number()) for _ in range(8))}}};\n"
         if self.recursive:
-            self.define("u32 descend(u32 depth, u32 &sum)",
-                        "if (!depth) return sum; u32 mine = sum + depth; sum ^= ascend(depth - 1, &mine); return mine;")
-            self.define("u32 ascend(u32 depth, u32 *sum)", "u32 a = step0(depth, *sum); return a + descend(depth, *sum);")
+            below = (
+                "ascend(depth - 1, &mine)"
+                if self.recurses_mutually
+                else "descend(depth - 1, mine = step0(depth, mine))"
+            )
+            self.define(
+                "u32 descend(u32 depth, u32 &sum)",
+                f"if (!depth) return sum; u32 mine = sum + depth, got = {below}; sum ^= got; return mine;",
+            )
+            self.define(
+                "u32 ascend(u32 depth, u32 *sum)", "u32 a = step0(depth, *sum); return a + descend(depth, *sum);"
+            )
         if self.indirect:
-            self.files[2] += ("__device__ Step steps[3] = {step2, step0, step1};\n"
-                              "__device__ Derived::Derived(u32 a) : state(a) {}\n"
-                              f"__device__ u32 Derived::apply(u32 a) {{ return state += a * {number()}u; }}\n")
-            self.define("u32 dispatch(Base &base, u32 a)", "u32 first = base.apply(a); return first ^ base.apply(a + 1);")
+            self.files[2] += (
+                "__device__ Step steps[3] = {step2, step0, step1};\n"
+                "__device__ Derived::Derived(u32 a) : state(a) {}\n"
+                f"__device__ u32 Derived::apply(u32 a) {{ return state += a * {number()}u; }}\n"
+            )
+            self.define(
+                "u32 dispatch(Base &base, u32 a)", "u32 first = base.apply(a); return first ^ base.apply(a + 1);"
+            )
 
     def scalars_of(self, text: str, kind: str, length: int = 0) -> list[str]:
         if length:
@@ -305,34 +360,34 @@ class Generator:
         members = MIX[:1] if kind == "Mix" else self.structs[kind]
         return [each for member, inner, size in members for each in self.scalars_of(f"{text}.{member}", inner, size)]
 
+    def finish_kernel(self, scope: Scope, lines: list[str]) -> None:
+        """For a subclass, which may add statements here."""
+
     def add_kernel(self) -> None:
         scope = Scope([Variable("seed", "u32")], [("mine", "4u"), ("tile", "3u")])
-        lines = ["__shared__ u32 tiles[32][3];", "u32 seed = (threadIdx.x + 1) * 2654435761u;",
-                 f"u32 *mine = out + threadIdx.x * {RESULTS}, *tile = tiles[threadIdx.x];",
-                 "for (u32 i = 0; i < 4; i++) tile[i % 3] = mine[i] = seed >> i;"]
+        lines = [
+            f"__shared__ u32 tiles[{self.MOST_THREADS}][3];",
+            "u32 id = blockIdx.x * blockDim.x + threadIdx.x, seed = (id + 1) * 2654435761u;",
+            f"u32 *mine = out + id * {RESULTS}, *tile = tiles[threadIdx.x];",
+            "for (u32 i = 0; i < 4; i++) tile[i % 3] = mine[i] = seed >> i;",
+        ]
         lines += ["Mix start = {seed};", "seed += blend(start);"]
         for function in self.functions[-5:]:
             self.cost = 0
             self.call(scope, lines, function)
             lines += self.block(scope, "", 1)
-        lines += [f"for (u32 i = 0; i < seed % 5 + {self.random.randrange(2)}; i++) stir({self.random.choice(['mine', 'tile'])}, i);"]
+        lines += [
+            f"for (u32 i = 0; i < seed % 5 + {self.random.randrange(2)}; i++) "
+            f"stir({self.random.choice(['mine', 'tile'])}, i);"
+        ]
         kind = self.random.choice(SCALARS[4:8])
-        divisor = self.random.choice([1, 2, 7, 64, self.random.getrandbits(self.random.randint(2, int(kind[1:]) - 1)) + 1])
+        divisor = self.random.choice(
+            [1, 2, 7, 64, self.random.getrandbits(self.random.randint(2, int(kind[1:]) - 1)) + 1]
+        )
         self.declare(scope, lines, "u64", value=f"divide(({kind})(seed * 0x9e3779b97f4a7c15ull), ({kind}){divisor}ull)")
+        self.finish_kernel(scope, lines)
         lines.append("u64 sums[4] = {tile[0], tile[1], tile[2], 0};")
         scalars = [each for v in scope.variables for each in self.scalars_of(v.name, v.type, v.length)]
         lines += [f"sums[{i % 4}] = sums[{i % 4}] * 1000003 + (u64){each};" for i, each in enumerate(scalars)]
         lines.append("for (u32 i = 0; i < 8; i++) mine[4 + i] = (u32)(sums[i / 2] >> i % 2 * 32);")
         self.files[0] += 'extern "C" __global__ void run(u32 *out) {\n' + "\n".join(lines) + "\n}\n"
-
-
-def generate(seed: int) -> list[str]:
-    """The sources of one program. Its kernel `run(u32 *out)` is for one block of up to 32 threads."""
-    generator = Generator(seed)
-    for i in range(3):
-        generator.add_struct(f"S{i}")
-    generator.add_library()
-    for i in range(generator.random.randint(5, 7)):
-        generator.add_function(f"f{i}")
-    generator.add_kernel()
-    return [generator.header + file for file in generator.files]

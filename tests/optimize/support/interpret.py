@@ -1,21 +1,43 @@
-"""Runs the integer PTX that `ptx print` writes, one thread at a time, on the CPU. It shares no code
-with cuweld, and is strict: an access must be aligned, inside one variable, and in its own space."""
+"""Runs the PTX that `ptx print` writes on the CPU, as one block of at most one warp. It shares no code
+with cuweld, and is strict: an access must be aligned, inside one variable, and in its own space.
+
+Each thread is a generator, which yields wherever it waits for the others."""
 
 import operator
 import re
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import Callable, Optional
+
+import reals
 
 WINDOWS = {"global": 0, "shared": 1 << 56, "local": 2 << 56, "const": 3 << 56, "param": 4 << 56}
 STRIDE = 1 << 16  # Between variables
 GARBAGE = 0xA5A5A5A5A5A5A5A5
-VARIABLE = re.compile(r"\.(global|shared|local|const|param)\b.*?\.[busf](\d+) (?:\.ptr .*?\d+ )?([^\s\[]+)(?:\[(\d+)\])?(?: = (.*))?$")
-TYPE = re.compile(r"pred|[bus]\d+")
+VARIABLE = re.compile(
+    r"\.(global|shared|local|const|param)\b.*?\.[busf](\d+) (?:\.ptr .*?\d+ )?([^\s\[]+)(?:\[(\d*)\])?(?: = (.*))?$"
+)
+TYPE = re.compile(r"pred|[busf]\d+")
 
-COMPARISONS = {"eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
+COMPARISONS = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+}
 SIMPLE: dict[str, Callable[..., int]] = {
-    "add": operator.add, "sub": operator.sub, "and": operator.and_, "or": operator.or_, "xor": operator.xor,
-    "not": operator.invert, "neg": operator.neg, "abs": abs, "min": min, "max": max,
+    "add": operator.add,
+    "sub": operator.sub,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "not": operator.invert,
+    "neg": operator.neg,
+    "abs": abs,
+    "exch": lambda _, b: b,
+    "min": min,
+    "max": max,
     "div": lambda a, b: abs(a) // abs(b) * (-1 if a * b < 0 else 1),
     "rem": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1),
 }
@@ -39,6 +61,10 @@ def permute(a: int, b: int, selector: int) -> int:
 
 def compute(words: list[str], kinds: list[str], raw: list[int]) -> int:
     name, kind, bits = words[0], kinds[0], width(kinds[0])
+    if name != "selp" and any(each[0] == "f" for each in kinds):
+        return reals.compute(
+            name, kinds, [value if kinds[-1][0] == "f" else as_type(value, kinds[-1]) for value in raw]
+        )
     values = [as_type(value, kinds[-1]) for value in raw]
     if name in ("mul", "mad"):
         product = values[0] * values[1] >> (bits if "hi" in words else 0)
@@ -77,8 +103,11 @@ class Machine:
         self.memory: list[tuple[str, bytearray]] = [("null", bytearray())]
         self.names: dict[str, int] = {}
         self.functions: dict[int, Function] = {}
-        self.thread = 0
-        body: Optional[Function] = None
+        self.threads = self.arrivals = 0
+        self.offers: dict[int, int] = {}
+        self.dynamic_shared = self.allocate("shared", 1024)
+        self.statics: dict[str, int] = {}
+        body: Function | None = None
         for line in text.splitlines():
             if line == "}":
                 body = None
@@ -89,7 +118,9 @@ class Machine:
             elif head := re.search(r"\.(?:func|entry) (?:\((.*?)\) )?(\S+?)\((.*)\)", line):
                 address = self.names.setdefault(head[2], self.allocate("code", 0))
                 if not line.endswith(";"):
-                    body = self.functions[address] = Function([each for each in [head[1], *head[3].split(", ")] if each])
+                    body = self.functions[address] = Function(
+                        [each for each in [head[1], *head[3].split(", ")] if each]
+                    )
             else:
                 self.declare(self.names, line.rstrip(";"))
 
@@ -103,33 +134,59 @@ class Machine:
             return
         space, bits, name, count, value = found.groups()
         size = int(bits) // 8
+        if count == "" or (space == "shared" and name in self.statics):
+            names[name] = self.statics.get(name, self.dynamic_shared)
+            return
         names[name] = self.allocate(space, size * int(count or 1), 0 if space in ("global", "const") else 0xA5)
+        if space == "shared":
+            self.statics[name] = names[name]
         for i, item in enumerate(value.strip("{}").split(", ") if value else []):
-            self.bytes_at(space, names[name] + i * size, size)[:] = (self.names.get(item) or int(item)).to_bytes(size, "little")
+            self.bytes_at(space, names[name] + i * size, size)[:] = (self.names.get(item) or int(item)).to_bytes(
+                size, "little"
+            )
 
-    def bytes_at(self, space: Optional[str], address: int, size: int) -> memoryview:
+    def bytes_at(self, space: str | None, address: int, size: int) -> memoryview:
         if space is None:
             space = next(name for name, window in WINDOWS.items() if address >> 56 == window >> 56)
             address -= WINDOWS[space]
         home, data = self.memory[address // STRIDE]
         offset = address % STRIDE
         assert home == space or {home, space} == {"param", "local"}, f"a {space} access to {home} memory"
-        assert offset + size <= len(data) and offset % size == 0, f"{size} bytes at {offset} of {len(data)}"
-        return memoryview(data)[offset:offset + size]
+        assert offset + size <= len(data), f"{size} bytes at {offset} of {len(data)}"
+        assert offset % size == 0 or space == "param", f"{size} bytes at {offset} of {space} memory"
+        return memoryview(data)[offset : offset + size]
+
+    def meet(self) -> Iterator[None]:
+        self.arrivals += 1
+        everyone = -(-self.arrivals // self.threads) * self.threads
+        for _ in range(10000):
+            if self.arrivals >= everyone:
+                return
+            yield
+        raise AssertionError("some threads never reach a barrier")
+
+    def exchange(self, thread: int, value: int) -> Generator[None, None, list[int]]:
+        self.offers[thread] = value
+        yield from self.meet()
+        values = [self.offers[i] for i in range(self.threads)]
+        yield from self.meet()
+        return values
 
     def run(self, kernel: str, threads: int, words: int) -> list[int]:
         out = self.allocate("global", 4 * words, 0)
         parameter = self.allocate("param", 8)
         self.bytes_at("param", parameter, 8)[:] = out.to_bytes(8, "little")
-        for self.thread in range(threads):
-            Frame(self, self.functions[self.names[kernel]], [parameter]).run()
+        self.threads = threads
+        running = [Frame(self, i, self.functions[self.names[kernel]], [parameter]).run() for i in range(threads)]
+        while running:
+            running = [thread for thread in running if next(thread, True) is None]
         return list(memoryview(self.memory[out // STRIDE][1]).cast("I"))
 
 
 class Frame:
-    def __init__(self, machine: Machine, function: Function, actuals: list[int]) -> None:
-        self.machine, self.function = machine, function
-        self.values = {"%tid.x": machine.thread, **machine.names}
+    def __init__(self, machine: Machine, thread: int, function: Function, actuals: list[int]) -> None:
+        self.machine, self.thread, self.function = machine, thread, function
+        self.values = {"%tid.x": thread, "%ntid.x": machine.threads, "%ctaid.x": 0, "%nctaid.x": 1, **machine.names}
         for formal, actual in zip(function.formals, actuals, strict=True):
             self.values[formal.split()[-1].split("[")[0]] = actual
         self.widths: dict[str, int] = {}
@@ -139,20 +196,24 @@ class Frame:
             return self.values[text]
         if text[0] == "!":
             return not self.read(text[1:])
+        if text[:2] in ("0f", "0d"):
+            return int(text[2:], 16)
         if "+" in text:
             return sum(map(self.read, text.split("+"))) % 2**64
-        return GARBAGE % 2**self.width_of(text) if text[0] == "%" or text in self.widths else int(text)
+        return GARBAGE % 2 ** self.width_of(text) if text[0] == "%" or text in self.widths else int(text)
 
     def width_of(self, register: str) -> int:
         return self.widths.get(register) or self.widths[register.rstrip("0123456789")]
 
     def write(self, register: str, value: int) -> None:
         if register != "_":
-            self.values[register] = value % 2**self.width_of(register)
+            self.values[register] = value % 2 ** self.width_of(register)
 
     def move(self, kind: str, targets: list[str], sources: list[str]) -> None:
-        value = sum(self.read(each) % 2**(width(kind) // len(sources)) << i * width(kind) // len(sources)
-                    for i, each in enumerate(sources))
+        value = sum(
+            self.read(each) % 2 ** (width(kind) // len(sources)) << i * width(kind) // len(sources)
+            for i, each in enumerate(sources)
+        )
         for i, each in enumerate(targets):
             self.write(each, value >> i * width(kind) // len(targets))
 
@@ -161,30 +222,57 @@ class Frame:
         data = self.machine.bytes_at(space, self.read(address), size * len(registers))
         for i, register in enumerate(registers):
             if words[0] == "st":
-                data[i * size:(i + 1) * size] = (self.read(register) % 256**size).to_bytes(size, "little")
+                data[i * size : (i + 1) * size] = (self.read(register) % 256**size).to_bytes(size, "little")
             else:
-                self.write(register, as_type(int.from_bytes(data[i * size:(i + 1) * size], "little"), kind))
+                self.write(register, as_type(int.from_bytes(data[i * size : (i + 1) * size], "little"), kind))
 
-    def call(self, text: str) -> None:
+    def call(self, text: str) -> Iterator[None]:
         results, callee, arguments = re.match(r"(?:\((.*?)\), )?([^,]+)(?:, \((.*)\))?", text).groups("")
         actuals = [self.read(each) for each in [results, *arguments.split(", ")] if each]
-        Frame(self.machine, self.machine.functions[self.read(callee)], actuals).run()
+        return Frame(self.machine, self.thread, self.machine.functions[self.read(callee)], actuals).run()
 
-    def execute(self, words: list[str], text: str) -> None:
+    def atomic(self, words: list[str], kind: str, operands: list[list[str]]) -> None:
+        space = next((word for word in words if word in WINDOWS), None)
+        data = self.machine.bytes_at(space, self.read(operands[-2][0]), width(kind) // 8)
+        old, change = int.from_bytes(data, "little"), next(SIMPLE[word] for word in words if word in SIMPLE)
+        new = change(as_type(old, kind), as_type(self.read(operands[-1][0]), kind))
+        data[:] = (new % 2 ** width(kind)).to_bytes(len(data), "little")
+        if words[0] == "atom":
+            self.write(operands[0][0], old)
+
+    def collective(self, words: list[str], operands: list[str]) -> Iterator[None]:
+        if words[0] == "bar" and "red" not in words:
+            yield from self.machine.meet()
+            return
+        values = yield from self.machine.exchange(self.thread, self.read(operands[2 if words[0] == "bar" else 1]))
+        if words[0] == "shfl":
+            lane = self.read(operands[2]) ^ {"bfly": self.thread, "idx": 0}[words[2]]
+            self.write(operands[0].split("|")[0], values[lane])
+        else:
+            weight = {"popc": 1, "ballot": 2}[words[2]]
+            self.write(operands[0], sum(value * weight**i for i, value in enumerate(values)))
+
+    def execute(self, words: list[str], text: str) -> Iterator[None]:
         kinds = [word for word in words if TYPE.fullmatch(word)]
         operands = [each.strip("{}[]").split(", ") for each in re.findall(r"\{.*?\}|[^, ]+", text)]
+        if "volatile" in words or words[0] == "membar":
+            yield
         if words[0] == "call":
-            self.call(text)
+            yield from self.call(text)
+        elif words[0] in ("bar", "shfl", "vote"):
+            yield from self.collective(words, [each[0] for each in operands])
+        elif words[0] in ("atom", "red"):
+            self.atomic(words, kinds[0], operands)
         elif words[0] in ("ld", "st"):
             self.access(words, kinds[0], operands[words[0] == "ld"][0], operands[words[0] == "st"])
         elif words[0] == "mov":
             self.move(kinds[0], *operands)
         elif words[0] == "cvta":
             self.write(operands[0][0], self.read(operands[1][0]) + WINDOWS[words[-2]] * (-1 if "to" in words else 1))
-        else:
+        elif words[0] != "membar":
             self.write(operands[0][0], compute(words, kinds, [self.read(each[0]) for each in operands[1:]]))
 
-    def run(self) -> None:
+    def run(self) -> Iterator[None]:
         lines, labels, at = self.function.lines, self.function.labels, 0
         while at < len(lines):
             head, _, text = lines[at].partition(" ")
@@ -206,4 +294,4 @@ class Frame:
                 index, table = text.split(", ")
                 at = labels[lines[labels[table]].split(None, 2)[2].split(", ")[self.read(index)]]
             else:
-                self.execute(words, text)
+                yield from self.execute(words, text)

@@ -3,27 +3,30 @@
 
 cpu   optimises each one's PTX, interprets it, and compares with the same sources built by g++
 link  links each with and without -O, and counts those that were optimised
-gpu   also runs both images on the GPU, and compares them with each other
+gpu   also runs both images on the GPU, and compares them. Where they differ and the plain link's result is
+      not g++'s, NVIDIA's tools are at fault: further seeds then take those places
 """
 
 import ctypes
 import os
 import re
+import signal
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from pathlib import Path
 
-from generate import HOST_PRELUDE, RESULTS, generate
 from interpret import Machine
+from together import board_words, generate, result_words
 
-HOST_THREADS, GPU_THREADS = 3, 32
-HOST_MAIN = f"""Index threadIdx;
+CPU_LAUNCH, GPU_LAUNCH = (1, 4), (6, 128)  # Blocks, and threads in each
+HOST_MAIN = """
 extern "C" int printf(const char *, ...);
 int main() {{
-  static u32 out[{HOST_THREADS * RESULTS}];
-  for (; threadIdx.x < {HOST_THREADS}; threadIdx.x++) run(out);
+  static u32 out[{}];
+  host::launch({}, {}, [] {{ run(out); }});
   for (u32 word : out) printf("%u ", word);
 }}
 """
@@ -64,11 +67,21 @@ def write_program(seed: int, arch: str) -> list[Path]:
     return paths
 
 
-def host_results(seed: int) -> list[int]:
+def host_results(seed: int, launch: tuple[int, int]) -> list[int]:
     paths = [Path(f"{seed}/file{i}.cpp") for i, _ in enumerate(generate(seed))]
     for path, source in zip(paths, generate(seed)):
-        path.write_text(HOST_PRELUDE + source + (HOST_MAIN if path == paths[0] else ""))
-    run("g++", "-std=c++17", "-w", *paths, "-o", f"{seed}/host")
+        path.write_text(source + (HOST_MAIN.format(result_words(*launch), *launch) if path == paths[0] else ""))
+    run(
+        "g++",
+        "-std=c++17",
+        "-w",
+        "-ffp-contract=off",
+        "-include",
+        Path(__file__).with_name("host.h"),
+        *paths,
+        "-o",
+        f"{seed}/host",
+    )
     return [int(word) for word in run(f"{seed}/host").stdout.split()]
 
 
@@ -77,7 +90,8 @@ def on_cpu(arch: str, seed: int) -> bool:
     Path(f"{seed}/optimised.ptx").write_text(optimised.stdout)
     assert "left alone" not in optimised.stderr, f"seed {seed}: {optimised.stderr}"
     try:
-        return Machine(optimised.stdout).run("run", HOST_THREADS, HOST_THREADS * RESULTS) == host_results(seed)
+        results = Machine(optimised.stdout).run("run", CPU_LAUNCH[1], result_words(*CPU_LAUNCH))
+        return results == host_results(seed, CPU_LAUNCH)
     except Exception as error:
         raise RuntimeError(f"seed {seed}") from error
 
@@ -96,9 +110,9 @@ class Gpu:
     """One context serves all the programs."""
 
     def __init__(self) -> None:
-        self.driver = ctypes.CDLL("libcuda.so.1")
+        self.driver, self.subject = ctypes.CDLL("libcuda.so.1"), "the context"
         context, self.out = ctypes.c_void_p(), ctypes.c_uint64()
-        self.words = (ctypes.c_uint32 * (GPU_THREADS * RESULTS))()
+        self.words = (ctypes.c_uint32 * result_words(*GPU_LAUNCH))()
         self.size = ctypes.c_size_t(ctypes.sizeof(self.words))
         self.call("Init", 0)
         self.call("DevicePrimaryCtxRetain", ctypes.byref(context), 0)
@@ -108,29 +122,80 @@ class Gpu:
 
     def call(self, name: str, *arguments) -> None:
         status = getattr(self.driver, f"cu{name}")(*arguments)
-        assert status == 0, f"cu{name} gave {status}"
+        assert status == 0, f"cu{name} gave {status} for {self.subject}"
 
     def results(self, linked: str) -> list[int]:
-        contents = Path(linked).read_bytes()
+        contents, self.subject = Path(linked).read_bytes(), linked
         module, kernel = ctypes.c_void_p(), ctypes.c_void_p()
-        self.call("ModuleLoadData", ctypes.byref(module), contents[contents.index(b"\x50\xed\x55\xba"):])
+        self.call("ModuleLoadData", ctypes.byref(module), contents[contents.index(b"\x50\xed\x55\xba") :])
         self.call("ModuleGetFunction", ctypes.byref(kernel), module, b"run")
         self.call("MemsetD8_v2", self.out, 0, self.size)
         arguments = (ctypes.c_void_p * 1)(ctypes.addressof(self.out))
-        self.call("LaunchKernel", kernel, 1, 1, 1, GPU_THREADS, 1, 1, 0, None, arguments, None)
+        blocks, threads = GPU_LAUNCH
+        self.call("LaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 4 * board_words(threads), None, arguments, None)
         self.call("MemcpyDtoH_v2", self.words, self.out, self.size)
         self.call("ModuleUnload", module)
         return list(self.words)
 
-    def agrees(self, seed: int) -> bool:
-        try:
-            plain = self.results(f"{seed}/plain.o")
-            return any(plain) and plain == self.results(f"{seed}/optimised.o")
-        except AssertionError as error:
-            raise RuntimeError(f"seed {seed}") from error
+
+@cache
+def gpu() -> Gpu:
+    return Gpu()
 
 
-def tally(seeds: range, outcomes: list[bool], what: str, share: float) -> bool:
+def launch(linked: str) -> list[int]:
+    """A kernel that never ends would hang the test, so an alarm ends its process."""
+    gpu()
+    signal.alarm(5)
+    results = gpu().results(linked)
+    signal.alarm(0)
+    return results
+
+
+def on_gpu(paths: list[str]) -> list[list[int] | str]:
+    """Results, or what went wrong. A kernel that faults spoils its process, so the next gets a new one."""
+    outcomes: list[list[int] | str] = []
+    while len(outcomes) < len(paths):
+        with ProcessPoolExecutor(1) as pool:
+            try:
+                for path in paths[len(outcomes) :]:
+                    outcomes.append(pool.submit(launch, path).result())
+            except (AssertionError, BrokenProcessPool) as error:
+                outcomes.append(str(error))
+    return outcomes
+
+
+def verdict(seed: int, plain: list[int] | str, optimised: list[int] | str) -> bool | None:
+    """None if the plain link is no reference."""
+    if plain == optimised and not isinstance(plain, str):
+        return any(plain)
+    if plain != host_results(seed, GPU_LAUNCH):
+        return None
+    places = [at for at, pair in enumerate(zip(plain, optimised)) if pair[0] != pair[1]]
+    print(
+        f"seed {seed}:",
+        optimised if isinstance(optimised, str) else f"{len(places)} words differ, from {places[0]} on",
+        flush=True,
+    )
+    return False
+
+
+def compare_on_gpu(arch: str, seeds: range) -> bool:
+    judged: dict[int, bool] = {}
+    wanted, first = len(seeds), seeds.start
+    while seeds:
+        results = on_gpu([f"{seed}/{name}.o" for seed in seeds for name in ("plain", "optimised")])
+        with ProcessPoolExecutor() as pool:
+            verdicts = pool.map(verdict, seeds, results[::2], results[1::2])
+            judged |= {seed: each for seed, each in zip(seeds, verdicts) if each is not None}
+            seeds = range(seeds.stop, seeds.stop + wanted - len(judged))
+            assert seeds.stop - first <= 1.2 * wanted + 2, "the plain link is wrong too often"
+            list(pool.map(partial(link, arch), seeds))
+    print(f"{seeds.stop - first - wanted} more were passed over, since the plain link is wrong")
+    return tally(list(judged), list(judged.values()), "give the same results with and without -O", 1)
+
+
+def tally(seeds: range | list[int], outcomes: list[bool], what: str, share: float) -> bool:
     others = [seed for seed, outcome in zip(seeds, outcomes) if not outcome]
     print(f"{sum(outcomes)} of {len(seeds)} {what}" + (f"; not seeds {others}" if others else ""), flush=True)
     return sum(outcomes) >= share * len(seeds)
@@ -145,7 +210,7 @@ def main(mode: str, first: str, count: str, arch: str = "90") -> bool:
     enough = tally(seeds, outcomes, "took the PTX path with calls inlined and slots moved to registers", 0.9)
     if mode == "link":
         return enough
-    return tally(seeds, list(map(Gpu().agrees, seeds)), "give the same results with and without -O", 1) and enough
+    return compare_on_gpu(arch, seeds) and enough
 
 
 if __name__ == "__main__":

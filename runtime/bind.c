@@ -1,0 +1,166 @@
+// The fast path. A module registers with the image of the one file that claims it and whose link
+// saw every other claimer, or with its own file's if none claims it.
+#include "bind.h"
+
+#include <string.h>
+
+static const char *name_of(const Process *process, const Unit *unit) {
+  const Loaded *loaded = cuweld_loaded(process, unit);
+  return loaded ? loaded->file->name : "another file";
+}
+
+// A link that saw another one holds all that the other's image had to share.
+static bool supersedes(const Unit *unit, const Unit *other) {
+  return unit == other || cuweld_library_index(unit, other) < unit->record->libraries.count;
+}
+
+// Claims are sorted by library, then by module.
+static const RecordClaim *claim_on(const Unit *unit, const Unit *library, uint32_t module) {
+  const RecordClaim *claims = TABLE(RecordClaim, unit->record, claims);
+  uint64_t wanted = (uint64_t)cuweld_library_index(unit, library) << 32 | module;
+  for (uint32_t low = 0, high = unit->record->claims.count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    uint64_t key = (uint64_t)claims[middle].library << 32 | claims[middle].module;
+    if (key == wanted) return &claims[middle];
+    if (key < wanted)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return NULL;
+}
+
+// Sets `rival` to a claimer that the chosen one did not see, if there is one.
+static UnitBinding choose_image(const Process *process, Unit *library, uint32_t module,
+                                const Unit **rival) {
+  if (library->started) return library->bindings[module];
+  UnitBinding best = {library, TABLE(RecordModule, library->record, modules)[module].image};
+  each_related(each, process) {
+    const RecordClaim *claim = claim_on(each->unit, library, module);
+    if (claim && !supersedes(best.owner, each->unit))
+      best = (UnitBinding){each->unit, claim->image};
+  }
+  each_related(each, process) {
+    if (claim_on(each->unit, library, module) && !supersedes(best.owner, each->unit))
+      *rival = each->unit;
+  }
+  return best;
+}
+
+static const char *rebuilt_library(const Process *process, const Unit *unit) {
+  for (uint32_t i = 0; i < unit->record->libraries.count; i++) {
+    const Loaded *library = cuweld_library(process, unit, i);
+    if (!library || cuweld_library_index(unit, library->unit) == unit->record->libraries.count)
+      return AT(char, unit->record, TABLE(RecordLibrary, unit->record, libraries)[i].name);
+  }
+  return NULL;
+}
+
+static Misfit misfit_of(const Process *process, const Loaded *loaded) {
+  Unit *unit = loaded->unit;
+  const Unit *rival = NULL;
+  const char *name = loaded->file->name;
+  for (uint32_t i = 0; i < unit->record->modules.count; i++) {
+    UnitBinding binding = choose_image(process, unit, i, &rival);
+    if (rival)
+      return (Misfit){name_of(process, binding.owner), "was linked apart from",
+                      name_of(process, rival)};
+    if (binding.image == RECORD_NO_IMAGE)
+      return (Misfit){name, "is incomplete, and needs",
+                      AT(char, unit->record, unit->record->missing)};
+  }
+  for (uint32_t i = 0; i < unit->record->claims.count; i++) {
+    const RecordClaim *claim = &TABLE(RecordClaim, unit->record, claims)[i];
+    const Loaded *library = cuweld_library(process, unit, claim->library);
+    if (library->unit->started && !supersedes(library->unit->bindings[claim->module].owner, unit))
+      return (Misfit){name, "was loaded after", library->file->name};
+  }
+  return (Misfit){0};
+}
+
+Misfit cuweld_misfit(const Process *process) {
+  each_related(each, process) {
+    const char *library = each->unit->started ? NULL : rebuilt_library(process, each->unit);
+    if (library) return (Misfit){library, "was rebuilt after the link of", each->file->name};
+  }
+  each_related(each, process) {
+    Misfit misfit = each->unit->started ? (Misfit){0} : misfit_of(process, each);
+    if (misfit.file) return misfit;
+  }
+  return (Misfit){0};
+}
+
+static void *exported(const Unit *owner, const char *name) {
+  for (uint64_t i = 0; i < owner->export_count; i++)
+    if (strcmp(owner->exports[i].name, name) == 0) return owner->exports[i].function;
+  return NULL;
+}
+
+// An image is loaded once for each copy of the runtime that it is registered with. So all who share
+// it must call the same copy, and a static one is passed over by changing the slots.
+bool cuweld_switch_runtime(Unit *unit, const Unit *exporter) {
+  const RecordHeader *record = unit->record;
+  for (uint32_t i = 0; i < record->forwards.count; i++)
+    if (!(unit->slots[i] =
+              exported(exporter, AT(char, record, TABLE(uint32_t, record, forwards)[i]))))
+      return false;
+  unit->runtime = exporter->runtime;
+  return (unit->has_switched = record->forwards.count > 0);
+}
+
+void cuweld_stop_for_runtimes(const char *one, const char *other) {
+  STOP("%s and %s share device code, but each has its own copy of the CUDA runtime\n"
+       "  fix: link both with -lcudart, from one toolkit\n",
+       one, other);
+}
+
+static UnitBinding bind_module(const Process *process, const Loaded *library, uint32_t module) {
+  Unit *self = &cuweld_unit;
+  const Unit *rival = NULL;
+  const char *own = process->self->file->name;
+  UnitBinding binding = choose_image(process, library->unit, module, &rival);
+  const char *owner = name_of(process, binding.owner);
+  if (rival)
+    STOP("%s and %s each have their own copy of the device variables or function addresses of %s\n"
+         "  no link saw both of them as they are now, so their state would split\n"
+         "  fix: link the program, or one library that needs both, with cuweld\n",
+         owner, name_of(process, rival), library->file->name);
+  if (binding.image == RECORD_NO_IMAGE)
+    cuweld_stop_as_incomplete(library->unit, library->file->name);
+  if (!supersedes(binding.owner, self))
+    STOP("%s needs to share device variables or function addresses with %s\n"
+         "  which is already running with the copy in %s, so their state would split\n"
+         "  fix: load %s first, or link all their users into one program or library with cuweld\n",
+         own, library->file->name, owner, own);
+  if (self->runtime != binding.owner->runtime &&
+      (self->has_switched || !cuweld_switch_runtime(self, binding.owner)))
+    cuweld_stop_for_runtimes(own, owner);
+  return binding;
+}
+
+static UnitBinding bind_claim(const Process *process, uint32_t index) {
+  const RecordClaim *claim = &TABLE(RecordClaim, cuweld_unit.record, claims)[index];
+  return bind_module(process, cuweld_library(process, &cuweld_unit, claim->library), claim->module);
+}
+
+void cuweld_bind_as_linked(const Process *process) {
+  Unit *self = &cuweld_unit;
+  const RecordHeader *record = self->record;
+  each_related(each, process) {
+    const char *library = each->unit->started ? NULL : rebuilt_library(process, each->unit);
+    if (library)
+      STOP("%s was rebuilt or replaced after %s was linked with its device code\n  fix: link %s "
+           "again\n",
+           library, each->file->name, each->file->name);
+  }
+  for (uint32_t i = 0; i < record->modules.count; i++)
+    self->bindings[i] = bind_module(process, process->self, i);
+  for (uint32_t i = 0; i < record->claims.count; i++) bind_claim(process, i);
+  for (uint32_t i = 0; i < record->modules.count; i++)
+    if (self->runtime != self->bindings[i].owner->runtime)
+      cuweld_stop_for_runtimes(process->self->file->name,
+                               name_of(process, self->bindings[i].owner));
+  for (uint64_t i = 0; i < self->shadow_count; i++)
+    self->shadow_bindings[i] = bind_claim(process, self->shadows[i].claim);
+  self->started = true;
+}

@@ -1,0 +1,84 @@
+// Under nvcc, a shared library may leave its device link to another file, which then defines its
+// modules' entry points. A library that cuweld linked has entry points of its own, and exports them
+// so that a linker exports the other file's too. Where such a link is loaded, the modules go to it.
+#include "bind.h"
+
+#include <stdlib.h>
+
+#define ENTRY_PREFIX "__cudaRegisterLinkedBinary"
+
+static const char *id_of(const Unit *unit, uint32_t module) {
+  uint32_t id = TABLE(RecordModule, unit->record, modules)[module].id;
+  return id ? AT(char, unit->record, id) : "";
+}
+
+static bool owns(const Loaded *loaded, uint32_t module) {
+  const Wrapper *wrapper = cuweld_own_wrapper(loaded, module);
+  return wrapper && cuweld_holds(loaded->file, wrapper->fatbin);
+}
+
+// A file with its own copy of the module has linked that copy, and not ours.
+static EntryPoint outer_entry(const Process *process, const Loaded *loaded, uint32_t module) {
+  const char *id = id_of(loaded->unit, module);
+  if (loaded->is_old || !(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
+      !cuweld_holds(loaded->file, loaded->unit->wrappers[module]->fatbin))
+    return NULL;
+  for (const LoadedFile *file = process->files; file < process->files + process->file_count;
+       file++) {
+    EntryPoint entry =
+        file == loaded->file ? NULL : (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, id);
+    const Wrapper *wrapper = entry ? cuweld_symbol(file, "__fatbinwrap", id) : NULL;
+    if (entry && (!wrapper || cuweld_holds(loaded->file, wrapper->fatbin))) return entry;
+  }
+  return NULL;
+}
+
+static bool is_covered(const Process *process, const Loaded *loaded) {
+  for (uint32_t i = 0; i < loaded->unit->record->modules.count; i++)
+    if (outer_entry(process, loaded, i)) return true;
+  return false;
+}
+
+// A file that claims modules, and that no outer link covers, needs them in its own image.
+bool cuweld_should_defer(const Process *process) {
+  if (!is_covered(process, process->self)) return false;
+  each_related(each, process) {
+    if (each != process->self && each->unit->record->claims.count && !is_covered(process, each))
+      return false;
+  }
+  const Summary *summary = cuweld_unit.summary;
+  for (uint32_t i = 0; summary && i < summary->modules.count; i++) {
+    const SummaryModule *modules = TABLE(SummaryModule, summary, modules),
+                        *first = &modules[modules[i].group];
+    if (!((modules[i].flags | first->flags) & MODULE_DEVICE_RUNTIME) &&
+        !outer_entry(process, process->self, i) !=
+            !outer_entry(process, process->self, modules[i].group))
+      STOP("another file's device link covers only one of %s and %s in %s, so their state would "
+           "split\n"
+           "  fix: run that device link again, over all the library's objects\n",
+           AT(char, summary, first->source), AT(char, summary, modules[i].source),
+           process->self->file->name);
+  }
+  return true;
+}
+
+// Our exported entry point also catches the calls of a file that has its own copy of the module.
+EntryPoint cuweld_rightful_entry(uint32_t module, ModuleCallback callback) {
+  static LoadedFile own;
+  if (!(cuweld_unit.flags & UNIT_EXPORTS) ||
+      (!cuweld_unit.defers && cuweld_holds(&own, (void *)callback)))
+    return NULL;
+  Process process = cuweld_survey();
+  own = *process.self->file;
+  EntryPoint entry = NULL;
+  for (const LoadedFile *file = process.files; file < process.files + process.file_count; file++) {
+    if (!cuweld_holds(file, (void *)callback)) continue;
+    if (file != process.self->file && owns(process.self, module))
+      entry = (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, id_of(&cuweld_unit, module));
+    else if (cuweld_unit.defers)
+      entry = outer_entry(&process, process.self, module);
+  }
+  free(process.files);
+  free(process.units);
+  return entry;
+}

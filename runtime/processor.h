@@ -1,0 +1,47 @@
+// All that the registration code needs to know of the processor.
+#pragma once
+#include <stdint.h>
+
+// NVIDIA's code raises floating-point exceptions, and the program may trap them. <fenv.h> would
+// make every link need libm.
+typedef struct FloatState FloatState;
+
+#if defined(__x86_64__)
+#define JUMP_TO(function) "endbr64\njmp " function "\n"
+
+struct FloatState {
+  uint32_t x87[7], sse;
+};
+
+static inline FloatState hold_exceptions(void) {
+  FloatState state;
+  __asm__ volatile("fnstenv %0; stmxcsr %1" : "=m"(state.x87), "=m"(state.sse)); // Masks the x87's
+  uint32_t masked = state.sse | 0x1f80;
+  __asm__ volatile("ldmxcsr %0" : : "m"(masked) : "memory");
+  return state;
+}
+
+static inline void restore_exceptions(const FloatState *state) {
+  __asm__ volatile("fnclex; fldenv %0; ldmxcsr %1" : : "m"(state->x87), "m"(state->sse) : "memory");
+}
+#else
+#define JUMP_TO(function) "hint 34\nb " function "\n" // bti c
+
+struct FloatState {
+  uint64_t control, status;
+};
+
+static inline FloatState hold_exceptions(void) {
+  FloatState state;
+  __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(state.control), "=r"(state.status));
+  __asm__ volatile("msr fpcr, %0" : : "r"(state.control & ~(uint64_t)0x9f00) : "memory");
+  return state;
+}
+
+static inline void restore_exceptions(const FloatState *state) {
+  __asm__ volatile("msr fpsr, %0; msr fpcr, %1"
+                   :
+                   : "r"(state->status), "r"(state->control)
+                   : "memory");
+}
+#endif

@@ -1,0 +1,72 @@
+#include "cache/includes.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *skip_blank(const char *at) {
+  for (;;) {
+    at += strspn(at, " \t\f\v");
+    const char *end = str_starts(at, "/*") ? strstr(at + 2, "*/") : NULL;
+    if (!end) return at;
+    at = end + 2;
+  }
+}
+
+// Whether the word at `at` can be a directive's, or the end of __has_include(...) or of a macro
+// that stands for that, such as _CCCL_HAS_INCLUDE(...).
+static bool is_live(const char *text, const char *at, bool called) {
+  if (at - text >= 4 && strncasecmp(at - 4, "has_", 4) == 0) return called;
+  while (at > text && strchr(" \t\f\v", at[-1])) at--;
+  if (at > text && at[-1] == '#') return true;
+  return at - text >= 2 && (str_starts(at - 2, "%:") || str_starts(at - 2, "*/"));
+}
+
+static void scan_word(Arena *arena, Includes *includes, const char *text, const char *word) {
+  for (const char *found = text; (found = strstr(found, word)); found++) {
+    const char *at = found + strlen(word);
+    if (strncasecmp(at, "_next", strlen("_next")) == 0) at += strlen("_next");
+    if (isalnum((unsigned char)*at) || *at == '_') continue;
+    at = skip_blank(at);
+    bool called = *at == '(';
+    if (called) at = skip_blank(at + 1);
+    if (!is_live(text, found, called)) continue;
+    if (*at != '"' && *at != '<') {
+      includes->obstacle = "names a header by a macro";
+      continue;
+    }
+    size_t length = strcspn(at + 1, *at == '"' ? "\"\n" : ">\n");
+    vec_push(arena, &includes->list,
+             (Include){str_of_span(arena, span_of(at + 1, length)), *at == '"'});
+    if (str_equal(word, "embed")) includes->obstacle = "embeds a file";
+  }
+}
+
+// Joins the lines that end in a backslash, in place, and blanks any NUL.
+static const char *spliced(char *text, size_t size) {
+  for (char *nul = text; (nul = memchr(nul, 0, size - (size_t)(nul - text)));) *nul = ' ';
+  char *out = text;
+  for (const char *at = text, *slash = NULL;; at = slash) {
+    slash = strchrnul(at, '\\');
+    if (out != at) memmove(out, at, (size_t)(slash - at));
+    out += slash - at;
+    if (!*slash) break;
+    size_t end = str_starts(slash, "\\\n") ? 2 : str_starts(slash, "\\\r\n") ? 3 : 0;
+    if (!end) *out++ = '\\';
+    slash += end ? end : 1;
+  }
+  *out = 0;
+  return text;
+}
+
+Includes includes_scan(Arena *arena, Span own) {
+  static const char *const words[] = {"include", "INCLUDE", "import", "embed"};
+  const char *text = spliced((char *)own.data, own.size);
+  Includes includes = {0};
+  for (size_t i = 0; i < countof(words); i++) scan_word(arena, &includes, text, words[i]);
+  if (strstr(text, "__DATE__") || strstr(text, "__TIME__") || strstr(text, "__TIMESTAMP__"))
+    includes.obstacle = "names the time";
+  if (strstr(text, "incbin") || strstr(text, "INCBIN") ||
+      (strstr(text, ".include") && strstr(text, "asm")))
+    includes.obstacle = "has the assembler read a file";
+  return includes;
+}

@@ -1,0 +1,68 @@
+#include "cli/answer.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "format/words.h"
+#include "link/commands.h"
+#include "report/explain.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+bool is_explaining(void) { return env_value(REQUEST_VARIABLE); }
+
+// No plan knows these, since they need no device link.
+static void add_whole_objects(Arena *arena, const HostLink *host, Account *account) {
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    if (object->kind != FILE_OBJECT || !object->device.images.count ||
+        object->device.linked_ids.count)
+      continue;
+    Module *whole = arena_new(arena, Module);
+    whole->name = object->name;
+    Map seen = {0};
+    vec_each(image, &object->device.images) {
+      vec_each(entry, &image->entries) {
+        if (map_add(arena, &seen, fatbin_entry_name(arena, entry)))
+          vec_push(arena, &whole->fatbin.entries, *entry);
+      }
+    }
+    vec_push(arena, &account->whole, whole);
+  }
+}
+
+static const char *answer(Link *link, const Strings *request, const Strings *linker_line) {
+  Context *ctx = link->host.ctx;
+  const char *form = request->items[REQUEST_FORM], *symbol = request->items[REQUEST_SYMBOL];
+  Account account = link_account(link, !error_count(ctx) && str_listed(form, "json text"));
+  add_whole_objects(ctx->arena, &link->host, &account);
+  vec_each(input, &link->host.inputs.list) {
+    if ((*input)->file) vec_push(ctx->arena, &account.files, (*input)->file->path);
+  }
+  if (str_equal(form, "dot")) return explain_dot(ctx->arena, &account);
+  if (str_equal(form, "commands")) {
+    Strings driver = {request->items + REQUEST_COMMAND, request->count - REQUEST_COMMAND, 0};
+    return error_count(ctx)
+               ? NULL
+               : plain_commands(link, driver.count ? &driver : linker_line, driver.count);
+  }
+  if (str_equal(form, "why")) {
+    const char *chain = explain_why(ctx->arena, &account, symbol);
+    if (!chain)
+      report(ctx, SEVERITY_ERROR, "unknown-symbol",
+             "the link of %s has no device symbol `%s`, and takes no archive member for it",
+             account.output, symbol);
+    return chain;
+  }
+  return str_equal(form, "json") ? explain_json(ctx, &account) : explain_text(ctx->arena, &account);
+}
+
+int explain_link(Cli *cli, Link *link, bool prepared, const Strings *linker_line) {
+  Context *ctx = cli->ctx;
+  Strings request = words_split(ctx->arena, span_of_text(getenv(REQUEST_VARIABLE)));
+  if (request.count < REQUEST_COMMAND) return EXIT_FAILURE;
+  const char *text = link->host.inputs.ctx ? answer(link, &request, linker_line) : NULL;
+  const char *path = str_format(ctx->arena, "%s/%.0f-%d.%s", request.items[REQUEST_FOLDER],
+                                clock_ms(), getpid(), prepared && text ? "plan" : "failed");
+  return file_write(ctx, path, span_of_text(text ? text : "")) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,37 @@
+#include "cli/gpus.h"
+
+#include "format/gpu_names.h"
+#include "toolkit/devices.h"
+
+#include <stdlib.h>
+
+static bool add_native(Context *ctx, Arches *gpus) {
+  Gpu *gpu = gpu_open(ctx);
+  GpuNumbers numbers = {0};
+  if (!gpu || !devices_architectures(gpu, &numbers)) return false;
+  vec_each(number, &numbers) arches_add(ctx->arena, gpus, (Arch){*number, 0});
+  return true;
+}
+
+int gpus_resolve(Cli *cli, const Strings *lists, Arches *gpus) {
+  Context *ctx = cli->ctx;
+  bool native = false;
+  vec_each(list, lists) {
+    const char *bad = gpu_names_parse(ctx->arena, *list, gpus, &native);
+    if (!bad) continue;
+    Diagnostic *mistake = report(
+        ctx, SEVERITY_ERROR, "usage",
+        "--gpu: `%s` is not an architecture such as 90, sm_90a or 8.6, nor a GPU that cuweld knows",
+        bad);
+    report_detail(ctx, mistake,
+                  "give a model's whole name, in quotes if it has spaces: H100, 'RTX 4090', "
+                  "'RTX 6000 Ada'; or `native`");
+    report_fix(ctx, mistake,
+               "give the number that `nvidia-smi --query-gpu=compute_cap --format=csv` prints");
+    return EXIT_USAGE;
+  }
+  if (!native || add_native(ctx, gpus)) return EXIT_SUCCESS;
+  report_fix(ctx, *vec_last(&ctx->diagnostics),
+             "name the GPU in place of `native`, as in --gpu 90 or --gpu H100");
+  return EXIT_FAILURE;
+}

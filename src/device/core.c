@@ -1,0 +1,111 @@
+#include "device/core.h"
+
+#include "device/gather.h"
+#include "device/verdict.h"
+#include "plan/faults.h"
+#include "plan/planner.h"
+
+typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
+
+// One try of the link.
+typedef struct Attempt {
+  Plan plan;
+  Built built;
+} Attempt;
+
+static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *now,
+                     Attempt *attempt) {
+  Backend *backend = request->backend;
+  if (now->modules.count && !backend->prepare(ctx, backend, &now->modules, &now->oldest_arch))
+    return false;
+  *attempt = (Attempt){.plan = plan_make(ctx, now)};
+  attempt->plan.is_possible &= report_id_clashes(ctx, &now->modules);
+  Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
+  return !attempt->plan.is_possible || !linked.count ||
+         (backend->prepare(ctx, backend, &linked, &now->oldest_arch) &&
+          backend->build(ctx, backend, &attempt->plan, &attempt->built));
+}
+
+static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
+  const Supplier *supplier = &request->supplier;
+  Spares spares = {0};
+  if (!supplier->offer(supplier->data, runtime, &spares)) return STEP_ERROR;
+  if (!runtime) spares = opaque_spares(ctx->arena, &spares);
+  if (!spares.count) return STEP_DONE;
+  size_t before = now->modules.count;
+  if (!supplier->take(supplier->data, &spares, now)) return STEP_ERROR;
+  return now->modules.count > before && gather_modules(ctx, request, &(Modules){0}, now)
+             ? STEP_AGAIN
+             : STEP_ERROR;
+}
+
+// The output must register the device runtime that an LTO link took by itself.
+static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanRequest *now) {
+  vec_each(module, &now->modules) {
+    if (module_is_device_runtime(*module)) return STEP_DONE;
+  }
+  if (take_all(ctx, request, true, now) == STEP_AGAIN) return STEP_AGAIN;
+  report(ctx, SEVERITY_ERROR, "missing-tool",
+         "the device code needs libcudadevrt.a, which cannot be linked");
+  return STEP_ERROR;
+}
+
+static bool passes_a_limit(const Findings *findings) {
+  return findings->constant_overflow || findings->registers.count || findings->shared.count;
+}
+
+// Changes `now` for another try, if this one shows a way. Each way can be taken only so often,
+// since it adds to a list.
+static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
+                       PlanRequest *now) {
+  const Findings *findings = &attempt->built.findings;
+  if (!findings->failed)
+    return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
+  if (!findings->undefined.count) {
+    // nvcc's link leaves out all that nothing refers to, so it may have fitted where ours does not.
+    if (!request->replaces_nvcc || !passes_a_limit(findings)) return STEP_DONE;
+    now->dropped = unreached_symbols(ctx->arena, &attempt->plan, &request->reach);
+    return now->dropped.count > attempt->plan.dropped.count ? STEP_AGAIN : STEP_DONE;
+  }
+  // First, a member or a library may define what is missing.
+  size_t wanted = now->wanted.count, modules = now->modules.count;
+  vec_each(name, &findings->undefined) strings_add_once(ctx->arena, &now->wanted, *name);
+  Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
+  if (!gather_modules(ctx, request, &linked, now)) return STEP_ERROR;
+  bool changes_plan =
+      now->wanted.count > wanted && (now->libraries.count || attempt->plan.images.count > 1);
+  if (changes_plan || now->modules.count > modules) return STEP_AGAIN;
+  // Then, only kernels that nothing can launch may need it.
+  now->dropped =
+      unlinkable_kernels(ctx->arena, &attempt->plan, &request->reach, &findings->undefined);
+  if (now->dropped.count > attempt->plan.dropped.count) return STEP_AGAIN;
+  // Last, a member that shows no symbols may define it.
+  return take_all(ctx, request, false, now);
+}
+
+static bool lacks_only_symbols(const Findings *findings) {
+  return findings->undefined.count && !findings->errors.count && !findings->duplicates.count &&
+         !findings->mismatched.count && !passes_a_limit(findings);
+}
+
+DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
+  PlanRequest now = request->start;
+  Attempt attempt = {0};
+  Step step = gather_modules(ctx, request, &(Modules){0}, &now) ? STEP_AGAIN : STEP_ERROR;
+  while (step == STEP_AGAIN)
+    step = try_link(ctx, request, &now, &attempt) ? learn_from(ctx, request, &attempt, &now)
+                                                  : STEP_ERROR;
+  Plan plan = attempt.plan;
+  const Findings *findings = &attempt.built.findings;
+  if (step == STEP_DONE && request->may_be_incomplete && lacks_only_symbols(findings))
+    return (DeviceResult){true, plan_leave_incomplete(ctx, &plan, &findings->undefined)};
+  report_all(ctx, &plan.messages);
+  if (step == STEP_ERROR) return (DeviceResult){false, plan};
+  if (!plan.is_possible || findings->failed) {
+    report_failed_link(ctx, request, &plan, findings);
+    return (DeviceResult){false, plan};
+  }
+  plan.images = attempt.built.images;
+  report_finished_link(ctx, request->backend, &plan, findings);
+  return (DeviceResult){true, plan};
+}

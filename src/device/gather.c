@@ -1,0 +1,75 @@
+#include "device/gather.h"
+
+#include "plan/split.h"
+
+// All that can define a device symbol, and all that must have theirs defined. Each file that needs
+// the device runtime has its own.
+static Modules present_modules(Arena *arena, const PlanRequest *now) {
+  Modules present = {0};
+  modules_extend(arena, &present, &now->modules);
+  vec_each(library, &now->libraries) {
+    vec_each(module, &(*library)->modules) {
+      if (!module_is_device_runtime(*module)) vec_push(arena, &present, *module);
+    }
+  }
+  return present;
+}
+
+static bool lacks_more_than_builtins(Arena *arena, const Modules *modules, const Strings *wanted) {
+  Strings undefined = undefined_device_symbols(arena, modules, wanted);
+  vec_each(name, &undefined) {
+    if (!device_symbol_is_builtin(*name)) return true;
+  }
+  return false;
+}
+
+static bool take_needed(Context *ctx, const DeviceRequest *request, const Modules *present,
+                        bool runtime, PlanRequest *now) {
+  const Supplier *supplier = &request->supplier;
+  Spares spares = {0};
+  Modules modules = {0};
+  if (!supplier->offer(supplier->data, runtime, &spares)) return false;
+  vec_each(spare, &spares) vec_push(ctx->arena, &modules, spare->module);
+  if (!request->backend->show_symbols(ctx, request->backend, &modules,
+                                      lacks_more_than_builtins(ctx->arena, present, &now->wanted)))
+    return false;
+  Spares chosen = choose_spares(ctx->arena, present, &spares, &now->wanted);
+  return !chosen.count || supplier->take(supplier->data, &chosen, now);
+}
+
+// Reading the device runtime takes longer than a small link, so it comes last, and only for a
+// symbol that nothing else defines.
+static bool may_need_runtime(Arena *arena, const Modules *present, const Modules *linked,
+                             const PlanRequest *now) {
+  Modules users = {0};
+  modules_extend(arena, &users, &now->modules);
+  modules_extend(arena, &users, linked);
+  Strings needed = undefined_device_symbols(arena, &users, &now->wanted);
+  Strings undefined = undefined_device_symbols(arena, present, &now->wanted);
+  Map lacking = {0};
+  vec_each(name, &undefined) map_add(arena, &lacking, *name);
+  vec_each(name, &needed) {
+    if (map_has(&lacking, *name) && !device_symbol_is_builtin(*name)) return true;
+  }
+  return false;
+}
+
+bool gather_modules(Context *ctx, const DeviceRequest *request, const Modules *linked,
+                    PlanRequest *now) {
+  for (size_t before = SIZE_MAX; before != now->modules.count;) {
+    before = now->modules.count;
+    Modules present = present_modules(ctx->arena, now);
+    bool compile = now->libraries.count || now->wanted.count || split_needs_symbols(now);
+    if (!request->backend->show_symbols(ctx, request->backend, &present, compile)) return false;
+    // Wherever modules may go into different images, it must be known exactly which share state.
+    bool may_part = now->libraries.count || now->heritages.count || options_optimize(now->options);
+    for (size_t i = 0; may_part && i < present.count; i++)
+      if (!module_read_all_symbols(ctx, present.items[i])) return false;
+    if (!undefined_device_symbols(ctx->arena, &present, &now->wanted).count) break;
+    if (!take_needed(ctx, request, &present, false, now)) return false;
+    if (before == now->modules.count && may_need_runtime(ctx->arena, &present, linked, now) &&
+        !take_needed(ctx, request, &present, true, now))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,203 @@
+#include "device/jitlink.h"
+
+#include "plan/faults.h"
+#include "toolkit/nvjitlink.h"
+
+#include <string.h>
+
+static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch) {
+  (void)ctx, (void)self, (void)modules;
+  *oldest_arch = 0;
+  return true;
+}
+
+static bool is_lto(const JitPiece *piece) {
+  return piece->kind == PIECE_LTOIR || piece->kind == PIECE_FATBIN;
+}
+
+// nvJitLink would choose again from a whole fatbin, so it is given one entry.
+static bool piece_of(Context *ctx, const Module *module, const FatbinEntry *entry,
+                     JitPiece *piece) {
+  static const PieceKind kinds[] = {
+      [CODE_PTX] = PIECE_PTX, [CODE_CUBIN] = PIECE_CUBIN, [CODE_LTO] = PIECE_LTOIR};
+  *piece = (JitPiece){kinds[entry->kind], module->name, entry->payload};
+  if (entry->kind == CODE_LTO && entry->whole.size) piece->kind = PIECE_FATBIN;
+  if (entry->kind == CODE_LTO)
+    return !entry->whole.size || fatbin_of_entries(ctx, entry, 1, &piece->bytes);
+  if (!fatbin_unpack(ctx, ctx->arena, module->name, entry, &piece->bytes)) return false;
+  if (entry->kind == CODE_PTX)
+    piece->bytes.data = (const uint8_t *)str_of_span(ctx->arena, piece->bytes);
+  return true;
+}
+
+// The modules' own options, but where the caller has given the same one, and then the caller's.
+static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, const Codegen *codegen) {
+  Linkage job = {0};
+  Strings words = codegen_lto_words(arena, codegen, "");
+  if (codegen->line_info) vec_push(arena, &words, "-lineinfo");
+  vec_push(arena, &job.options, arch_name(arena, "-arch=sm_", jitlink->arch));
+  vec_each(word, &words) {
+    bool is_given = false;
+    vec_each(given, &jitlink->options)
+      is_given |= str_starts(*word, "-Xptxas")
+                      ? str_equal(*given, *word)
+                      : strncmp(*given, *word, strcspn(*word, "=") + 1) == 0;
+    if (!is_given) vec_push(arena, &job.options, *word);
+  }
+  strings_extend(arena, &job.options, &jitlink->options);
+  return job;
+}
+
+// Empty where nvJitLink cannot, as before CUDA 13.
+static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
+                     const FatbinEntry *entry) {
+  Codegen codegen = codegen_of_module(ctx->arena, module);
+  Linkage job = start_linkage(ctx->arena, jitlink, &codegen);
+  JitPiece piece;
+  if (!piece_of(ctx, module, entry, &piece)) return (Span){0};
+  vec_push(ctx->arena, &job.options, "-r");
+  vec_push(ctx->arena, &job.pieces, piece);
+  return nvjitlink_run(ctx, jitlink->libraries, &job) ? job.code : (Span){0};
+}
+
+static bool show_module(Context *ctx, const Jitlink *jitlink, Module *module, bool compile) {
+  const FatbinEntry *entry = module_entry(module, CODE_CUBIN, jitlink->arch);
+  const FatbinEntry *ptx = module_entry(module, CODE_PTX, jitlink->arch);
+  if (entry) return (module->cubin = module_cubin(ctx, module, entry)) != NULL;
+  if (!ptx && module_has(module, CODE_CUBIN)) return module_read_symbols(ctx, module);
+  if (!compile) return true;
+  Span code =
+      ptx ? assemble(ctx, jitlink, module, ptx) : jitlink->compile_source(jitlink->data, module);
+  if (!code.size) return !error_count(ctx);
+  Cubin *cubin = arena_new(ctx->arena, Cubin);
+  module->cubin = cubin;
+  return cubin_read(ctx, module->name, code, cubin);
+}
+
+static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bool compile) {
+  vec_each(module, modules) {
+    if (!(*module)->cubin && !show_module(ctx, (Jitlink *)self, *module, compile)) return false;
+  }
+  return true;
+}
+
+static bool has_own_options(const Codegen *codegen) {
+  return codegen->ptxas.count || codegen->registers ||
+         codegen->numerics[NUMERIC_FMAD] == SETTING_OFF;
+}
+
+// A module that is kept apart, or is PTX, is given as the cubin that its own options made.
+static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_t index,
+                       Linkage *job) {
+  Module *module = image->modules.items[index];
+  const FatbinEntry *entry = image_entry(image, index, jitlink->arch);
+  if (!entry) return true; // The device runtime, which has no code for this GPU
+  Codegen codegen = codegen_of_module(ctx->arena, module);
+  bool needs_own = entry->kind == CODE_LTO ? image->apart[index]
+                                           : entry->kind == CODE_PTX && has_own_options(&codegen);
+  if (needs_own && !show_symbols(ctx, &jitlink->backend, &(Modules){&module, 1, 1}, true))
+    return false;
+  const Cubin *cubin = module->cubin;
+  bool has_own = cubin && (entry->kind != CODE_LTO || needs_own) &&
+                 arch_cubin_runs_on(cubin->arch, jitlink->arch.number);
+  JitPiece piece = {PIECE_CUBIN, module->name, has_own ? cubin->elf.bytes : (Span){0}};
+  if (!has_own && !piece_of(ctx, module, entry, &piece)) return false;
+  vec_push(ctx->arena, &job->pieces, piece);
+  if (is_lto(&piece)) strings_add_once(ctx->arena, &job->options, "-lto");
+  if (needs_own && !has_own)
+    report_fix(
+        ctx,
+        report(
+            ctx, SEVERITY_WARNING, "options-differ",
+            "%s loses the options that it was compiled with: nvJitLink has one set for all its %s",
+            module->name, code_kind_name(entry->kind)),
+        "add it as a cubin, or compile everything with the same options");
+  if (!has_own || cubin->relocatable) return true;
+  // nvJitLink would drop it and succeed.
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "unsupported-input",
+                    "%s is not relocatable, so it cannot be linked with other code", module->name),
+             "compile it with `nvcc -dc` or -rdc=true");
+  return false;
+}
+
+// nvJitLink crashes if two cubins define one symbol. If a cubin and LTO-IR do, it lets each use its
+// own.
+static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const Linkage *job,
+                            Findings *findings) {
+  size_t others = 0;
+  vec_each(piece, &job->pieces) others += !is_lto(piece);
+  vec_each(module, &image->modules)
+    others -= others && module_is_device_runtime(*module) &&
+              image_entry(image, module_at, ((Jitlink *)self)->arch);
+  if (!others || job->pieces.count < 2) return true;
+  if (!show_symbols(ctx, self, &image->modules, true)) return false;
+  Graph graph = graph_build(ctx->arena, &image->modules);
+  findings->failed = !report_duplicates(ctx, &graph);
+  return true;
+}
+
+// nvJitLink may accept code of a later major release, and of a later cubin it says only "bad
+// input".
+static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *image,
+                          const Linkage *job, const Findings *findings) {
+  const Module *newest = NULL;
+  vec_each(module, &image->modules) {
+    if (job->refused && job->refused->name != (*module)->name) continue;
+    if (!newest || module_toolkit(*module) > module_toolkit(newest)) newest = *module;
+  }
+  unsigned needs = newest ? module_toolkit(newest) : 0;
+  bool is_older = findings->failed
+                      ? job->outdated || findings->too_new || (job->refused && needs > job->version)
+                      : needs / 10 > job->version / 10;
+  if (!newest || !is_older) return true;
+  const char *own = toolkit_version_text(ctx->arena, job->version);
+  const char *needed =
+      needs > job->version && (module_has(newest, CODE_CUBIN) || module_has(newest, CODE_PTX))
+          ? str_format(ctx->arena, "%s or later", toolkit_version_text(ctx->arena, needs))
+          : str_format(ctx->arena, "later than %s, as new as its compiler", own);
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "old-library", "%s needs nvJitLink %s, and %s is %s",
+             newest->name, needed, jitlink->libraries->paths[LIBRARY_NVJITLINK], own);
+  report_log(ctx, error, job->log);
+  report_fix(ctx, error, "name a newer toolkit in CUWELD_CUDA_HOME");
+  return false;
+}
+
+// With LTO-IR alone, nvJitLink stops at the first undefined symbol. Beside any other code, it names
+// them all.
+static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job,
+                               Findings *findings) {
+  static const char empty[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
+  vec_each(piece, &job.pieces) {
+    if (!is_lto(piece)) return true;
+  }
+  vec_push(ctx->arena, &job.pieces, (JitPiece){PIECE_PTX, "empty", span_of_text(empty)});
+  if (!nvjitlink_run(ctx, jitlink->libraries, &job)) return false;
+  log_read(ctx->arena, job.log, false, findings);
+  return true;
+}
+
+static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
+  Jitlink *jitlink = (Jitlink *)self;
+  Image image = plan->images.items[0];
+  Linkage job = start_linkage(ctx->arena, jitlink, &image.lto);
+  Findings *findings = &built->findings;
+  bool ok = true;
+  vec_each(module, &image.modules) ok = add_module(ctx, jitlink, &image, module_at, &job) && ok;
+  if (!ok || !find_duplicates(ctx, self, &image, &job, findings)) return false;
+  if (findings->failed) return true;
+  if (!nvjitlink_run(ctx, jitlink->libraries, &job)) return false;
+  log_read(ctx->arena, job.log, job.code.size, findings);
+  if (job.refused)
+    vec_push(ctx->arena, &findings->errors,
+             str_format(ctx->arena, "it refused %s", job.refused->name));
+  image.code = arena_copy(ctx->arena, &job.code, sizeof job.code);
+  vec_push(ctx->arena, &built->images, image);
+  return check_version(ctx, jitlink, &image, &job, findings) &&
+         (!findings->undefined.count || name_all_undefined(ctx, jitlink, job, findings));
+}
+
+Backend jitlink_backend(void) {
+  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, show_symbols, build};
+}

@@ -1,0 +1,121 @@
+#include "device/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What stands in quotes after `lead`, or NULL.
+static const char *quoted_after(Arena *arena, const char *line, const char *lead) {
+  const char *start = strstr(line, lead);
+  if (!start || *(start += strlen(lead)) != '\'') return NULL;
+  return str_of_span(arena, span_of(start + 1, strcspn(start + 1, "'")));
+}
+
+static unsigned number_after(const char *line, const char *lead) {
+  const char *start = strstr(line, lead);
+  return start ? (unsigned)strtoul(start + strlen(lead), NULL, 0) : 0;
+}
+
+// The messages that name one symbol, and the list that each adds it to.
+static const struct {
+  const char *lead;
+  size_t list;
+} namings[] = {
+    {"Undefined reference to ", offsetof(Findings, undefined)},
+    {"Unresolved extern function ", offsetof(Findings, undefined)},
+    {"Unresolved extern variable ", offsetof(Findings, undefined)},
+    {"Multiple definition of ", offsetof(Findings, duplicates)},
+    {"Linking globals named ", offsetof(Findings, duplicates)},
+    {"Prototype doesn't match for ", offsetof(Findings, mismatched)},
+    {"Size doesn't match for ", offsetof(Findings, mismatched)},
+};
+
+static bool read_known_error(Arena *arena, const char *line, Findings *findings) {
+  for (size_t i = 0; i < countof(namings); i++) {
+    const char *name = quoted_after(arena, line, namings[i].lead);
+    if (name) strings_add_once(arena, (Strings *)((char *)findings + namings[i].list), name);
+    if (name) return true;
+  }
+  static const char lead[] = "Size does not match for ";
+  const char *under_lto = strstr(line, lead);
+  if (under_lto) under_lto += strlen(lead);
+  if (under_lto)
+    strings_add_once(arena, &findings->mismatched,
+                     str_of_span(arena, span_of(under_lto, strcspn(under_lto, " "))));
+  SharedFault shared = {quoted_after(arena, line, "Entry function "),
+                        number_after(line, "too much shared data ("),
+                        number_after(line, " bytes, ")};
+  if (shared.kernel && shared.size) vec_push(arena, &findings->shared, shared);
+  if (under_lto || (shared.kernel && shared.size)) return true;
+  RegisterFault fault = {
+      quoted_after(arena, line, "entry function "), quoted_after(arena, line, "calls function "),
+      number_after(line, "max regcount of "), number_after(line, "with regcount of ")};
+  if (fault.kernel && fault.callee) vec_push(arena, &findings->registers, fault);
+  bool overflow = strstr(line, "too much global constant data");
+  findings->constant_overflow |= overflow;
+  return (fault.kernel && fault.callee) || overflow || strstr(line, "merge_elf failed") ||
+         strstr(line, "elfLink fatbinary error") || strstr(line, "aborted due to errors") ||
+         str_starts(line, "ERROR ");
+}
+
+// nvlink only warns when a module's code is missing from the image. nvJitLink returns success for a
+// symbol that is defined twice, and under LTO makes up a variable that is not defined at all.
+static bool tells_of_failure(const char *text) {
+  static const char *const marks[] = {"not found in", "Skipping incompatible",
+                                      "error   :", "fatal   :", "Unresolved extern"};
+  for (size_t i = 0; i < countof(marks); i++)
+    if (strstr(text, marks[i])) return true;
+  return false;
+}
+
+bool log_warns(const char *log) { return strstr(log, "warning"); }
+
+void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings) {
+  bool failed = !succeeded || tells_of_failure(log);
+  findings->failed |= failed;
+  findings->too_new |= strstr(log, "newer version") || strstr(log, "Unsupported .version");
+  Strings lines = str_split(arena, log, "\n");
+  vec_each(each, &lines) {
+    const char *line = *each, *kernel = quoted_after(arena, line, "Stack size for entry function ");
+    if (kernel) strings_add_once(arena, &findings->unknown_stacks, kernel);
+    // cuweld chose both of these, and has said so in its own words where it matters.
+    if (strstr(line, "so doing partial LTO") || strstr(line, "do not have '-maxrregcount'"))
+      continue;
+    if (str_starts(line, "INFO: ")) continue; // nvJitLink 13.5 tells of its progress unasked
+    bool is_aside =
+        !tells_of_failure(line) && (strstr(line, "info    :") || strstr(line, "warning :"));
+    if (failed)
+      strings_add_once(arena,
+                       kernel || is_aside || read_known_error(arena, line, findings)
+                           ? &findings->explained
+                           : &findings->errors,
+                       line);
+    else if (!kernel)
+      strings_add_once(arena, log_warns(line) ? &findings->warnings : &findings->remarks, line);
+  }
+}
+
+void findings_add(Arena *arena, Findings *findings, const Findings *more) {
+  static const size_t lists[] = {
+      offsetof(Findings, undefined),      offsetof(Findings, duplicates),
+      offsetof(Findings, unknown_stacks), offsetof(Findings, explained),
+      offsetof(Findings, errors),         offsetof(Findings, warnings),
+      offsetof(Findings, remarks),        offsetof(Findings, mismatched)};
+  for (size_t i = 0; i < countof(lists); i++)
+    vec_each(text, (const Strings *)((const char *)more + lists[i]))
+      strings_add_once(arena, (Strings *)((char *)findings + lists[i]), *text);
+  vec_each(fault, &more->registers) vec_push(arena, &findings->registers, *fault);
+  vec_each(fault, &more->shared) vec_push(arena, &findings->shared, *fault);
+  findings->failed |= more->failed;
+  findings->constant_overflow |= more->constant_overflow;
+  findings->too_new |= more->too_new;
+  findings->used_device_runtime |= more->used_device_runtime;
+}
+
+const char *findings_cause(const Findings *findings) {
+  const Strings *lists[] = {&findings->errors, &findings->explained};
+  for (size_t i = 0; i < countof(lists); i++)
+    vec_each(line, lists[i]) {
+      if (tells_of_failure(*line)) return *line;
+    }
+  return findings->errors.count ? findings->errors.items[0] : "the tool failed without a word";
+}

@@ -1,0 +1,235 @@
+// nvlink is given one file for each module, holding the one entry that was chosen. That way it
+// cannot pass over a module for want of an architecture, or read only the first module of a partial
+// link.
+#include "device/nvlink.h"
+
+#include "base/path.h"
+#include "format/object_writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Image *image) {
+  Strings *kept = arena_new(arena, Strings);
+  bool drops = false;
+  Map dropped = {0};
+  vec_each(name, &plan->dropped) map_add(arena, &dropped, *name);
+  vec_each(module, &image->modules) {
+    for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
+      if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) continue;
+      if (map_has(&dropped, symbol->name))
+        drops = true;
+      else
+        vec_push(arena, kept, symbol->name);
+    }
+  }
+  return drops ? kept : NULL;
+}
+
+NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch) {
+  NvlinkRun run = {arch, image->lto, .options = image->options,
+                   .only_kept = plan->dropped.count ? symbols_to_keep(arena, plan, image) : NULL};
+  vec_each(module, &image->modules) {
+    const FatbinEntry *entry = image_entry(image, module_at, arch);
+    vec_push(arena, &run.pieces,
+             (LinkPiece){*module, entry ? *entry : (FatbinEntry){0}, image->apart[module_at]});
+  }
+  return run;
+}
+
+static void add_names(OutObject *object, const char *section, const Strings *names) {
+  Buffer *data = &object_add_section(object, section, SHT_PROGBITS, SHF_ALLOC, 1)->data;
+  vec_each(name, names) buffer_add_string(data, *name);
+  buffer_grow(data, 1);
+}
+
+static const char *module_id(Arena *arena, size_t index) {
+  return str_format(arena, "_module_%zu", index);
+}
+
+// Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
+// the other part calls. The lists of names are how a kernel is dropped, since they match whole
+// names where -kernels-used matches parts.
+static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *kept) {
+  OutObject object = object_empty(arena);
+  Strings id = {0}, none = {0};
+  vec_push(arena, &id, module_id(arena, index));
+  add_names(&object, "__nv_module_id", &id);
+  buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data,
+                  fatbin);
+  // nvlink silently passes over an object without this section.
+  buffer_grow(&object_add_section(&object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC, 8)->data,
+              24);
+  static const char *const lists[] = {".nvHRKE", ".nvHRKI", ".nvHRDE",
+                                      ".nvHRDI", ".nvHRCE", ".nvHRCI"};
+  for (size_t i = 0; kept && i < countof(lists); i++)
+    add_names(&object, lists[i], index ? &none : kept);
+  return object_bytes(&object);
+}
+
+static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob *job) {
+  FatbinEntry entry = run->pieces.items[index].entry;
+  if (!entry.arch.number) { // Bare LTO-IR does not say what it is for
+    entry.arch = run->arch;
+    entry.whole = (Span){0};
+  }
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  Span fatbin, object = {0};
+  if (fatbin_of_entries(&quiet, &entry, 1, &fatbin)) {
+    object = host_object(&scratch, fatbin, index, run->only_kept);
+    object.data = arena_copy(ctx->arena, object.data, object.size);
+  }
+  report_copies(ctx, &quiet.diagnostics);
+  arena_free(&scratch);
+  if (!object.size) return false;
+  const char *name = str_format(ctx->arena, "module-%zu.o", index);
+  vec_push(ctx->arena, &job->inputs, (ToolInput){name, object, NULL});
+  vec_push(ctx->arena, &job->arguments, name);
+  return true;
+}
+
+static bool add_file(Context *ctx, const Toolbox *toolbox, const char *name, const char *path,
+                     ToolJob *job) {
+  if (!path) path = toolkit_library(ctx->arena, toolbox->toolkit, path_base(name));
+  vec_push(ctx->arena, &job->inputs, (ToolInput){name, .target = path});
+  return path ||
+         fail(ctx, "missing-tool", "link-time optimisation needs %s, which the toolkit in %s lacks",
+              path_base(name), toolbox->toolkit->root);
+}
+
+// nvlink wants libnvvm in lib64 of the folder it is given, where some installs do not keep it.
+static bool add_lto(Context *ctx, const Toolbox *toolbox, const Codegen *codegen, ToolJob *job) {
+  Strings words = codegen_lto_words(ctx->arena, codegen, "-Xnvvm=");
+  strings_add(ctx->arena, &job->arguments, "-dlto", "-nvvmpath=nvvm");
+  strings_extend(ctx->arena, &job->arguments, &words);
+  return add_file(ctx, toolbox, "nvvm/lib64/libnvvm.so", NULL, job);
+}
+
+// As with nvcc, a comma divides options. nvlink runs in a folder of its own, so paths are made
+// absolute, and the cache cannot know what is in them.
+static void add_user_options(Arena *arena, const LinkOptions *options, ToolJob *job) {
+  vec_each(list, &options->nvlink) {
+    Strings words =
+        str_split(arena, *list, str_starts(*list, "-") && !strchr(*list, '=') ? ", " : "");
+    vec_each(word, &words) {
+      const char *equals = strchr(*word, '='), *path = equals ? equals + 1 : *word;
+      if (!equals && str_starts(*word, "-L")) path += 2;
+      bool names_file = path[0] != '-' && (path_is_file(path) || path_is_folder(path));
+      job->uncacheable |= names_file;
+      vec_push(arena, &job->arguments,
+               names_file ? str_format(arena, "%.*s%s", (int)(path - *word), *word,
+                                       path_absolute(arena, path))
+                          : *word);
+    }
+  }
+}
+
+static ToolJob start_job(Arena *arena, const NvlinkRun *run) {
+  ToolJob job = {"nvlink", .subject = arch_name(arena, "the device link for sm_", run->arch),
+                 .makes_text = run->makes_ptx};
+  strings_add(arena, &job.arguments, "-m64", "-cpu-arch=X86_64",
+              arch_name(arena, "-arch=sm_", run->arch),
+              run->only_kept ? "-use-host-info" : "-ignore-host-info", "-o", TOOL_OUTPUT);
+  return job;
+}
+
+// A link that is partly LTO fails without libcudadevrt.a, even if it needs nothing from it.
+static bool link_job(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run, ToolJob *job) {
+  bool lto = false, debug = false;
+  vec_each(piece, &run->pieces) {
+    lto |= piece->entry.kind == CODE_LTO;
+    debug |= piece->entry.debug;
+  }
+  *job = start_job(ctx->arena, run);
+  strings_add(ctx->arena, &job->arguments, "--register-link-binaries", TOOL_SIDE_OUTPUT);
+  if (debug && !strings_contain(&run->options->nvlink, "-g"))
+    vec_push(ctx->arena, &job->arguments, "-g");
+  if (run->makes_ptx) vec_push(ctx->arena, &job->arguments, "-emit-ptx");
+  vec_each(piece, &run->pieces) {
+    if (piece->entry.kind && !(lto && module_is_device_runtime(piece->module)) &&
+        !add_piece(ctx, run, piece_at, job))
+      return false;
+  }
+  add_user_options(ctx->arena, run->options, job);
+  if (lto) vec_push(ctx->arena, &job->arguments, "libcudadevrt.a");
+  return !lto || (add_lto(ctx, toolbox, &run->lto, job) &&
+                  add_file(ctx, toolbox, "libcudadevrt.a", toolbox->device_runtime, job));
+}
+
+// LTO-IR that is kept apart first becomes a relocatable cubin, in a run with its own options.
+static bool compile_apart(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+  ToolJobs jobs = {0};
+  VEC(LinkPiece *) pieces = {0};
+  for (size_t i = 0; i < count; i++)
+    vec_each(piece, &runs[i]->pieces) {
+      if (!piece->is_apart || piece->entry.kind != CODE_LTO) continue;
+      NvlinkRun alone = {runs[i]->arch, .pieces = {piece, 1, 1}};
+      Codegen line = codegen_of_ptxas(ctx->arena, &runs[i]->options->ptxas);
+      Codegen own = codegen_under(ctx->arena, codegen_of_module(ctx->arena, piece->module), &line);
+      ToolJob job = start_job(ctx->arena, &alone);
+      job.subject = str_format(ctx->arena, "the LTO-IR of %s", piece->module->name);
+      vec_push(ctx->arena, &job.arguments, "-r");
+      if (!add_piece(ctx, &alone, 0, &job) || !add_lto(ctx, toolbox, &own, &job)) return false;
+      vec_push(ctx->arena, &jobs, job);
+      vec_push(ctx->arena, &pieces, piece);
+      piece->entry = (FatbinEntry){CODE_CUBIN, .arch = runs[i]->arch};
+    }
+  if (!toolbox_run(ctx, toolbox, jobs.items, jobs.count)) return false;
+  vec_each(job, &jobs) {
+    if (!job->succeeded) return report_refused_job(ctx, job);
+    pieces.items[job_at]->entry.payload = job->output;
+  }
+  return true;
+}
+
+static const char *with_real_names(Arena *arena, const NvlinkRun *run, const char *line) {
+  Buffer text = {.arena = arena};
+  for (const char *at = NULL; (at = strstr(line, "module-"));) {
+    char *end = NULL;
+    size_t index = strtoul(at + strlen("module-"), &end, 10);
+    bool ours = *end == '.' && index < run->pieces.count;
+    buffer_add(&text, line, (size_t)((ours ? at : end) - line));
+    if (ours) buffer_add_text(&text, run->pieces.items[index].module->name);
+    line = ours ? end + 1 + strspn(end + 1, "abcdefghijklmnopqrstuvwxyz") : end;
+  }
+  buffer_add_text(&text, line);
+  return buffer_text(&text);
+}
+
+// The side output lists the modules that were linked, whether or not their symbols can be read. A
+// run that makes PTX writes none.
+static void check_modules(Arena *arena, NvlinkRun *run, const ToolJob *job) {
+  Map linked = {0};
+  Strings words = str_split(arena, str_of_span(arena, job->side_output), "()\n");
+  vec_each(word, &words) {
+    map_add(arena, &linked, *word);
+    run->findings.used_device_runtime |= module_is_device_runtime(&(Module){.id = *word});
+  }
+  vec_each(input, &job->inputs) {
+    const char *index = str_after(input->name, "module-");
+    if (!job->succeeded || run->makes_ptx || !index ||
+        map_has(&linked, module_id(arena, strtoul(index, NULL, 10))))
+      continue;
+    run->findings.failed = true;
+    vec_push(arena, &run->findings.errors,
+             str_format(arena, "it left out %s", with_real_names(arena, run, input->name)));
+  }
+}
+
+bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+  ToolJob *jobs = arena_array(ctx->arena, ToolJob, count);
+  if (!compile_apart(ctx, toolbox, runs, count)) return false;
+  for (size_t i = 0; i < count; i++)
+    if (!link_job(ctx, toolbox, runs[i], &jobs[i])) return false;
+  if (!toolbox_run(ctx, toolbox, jobs, count)) return false;
+  for (size_t i = 0; i < count; i++) {
+    runs[i]->output = jobs[i].output;
+    runs[i]->findings = (Findings){0};
+    check_modules(ctx->arena, runs[i], &jobs[i]);
+    log_read(ctx->arena, with_real_names(ctx->arena, runs[i], jobs[i].log), jobs[i].succeeded,
+             &runs[i]->findings);
+  }
+  return true;
+}

@@ -1,0 +1,29 @@
+// Runs of nvlink.
+#pragma once
+#include "device/log.h"
+#include "device/toolbox.h"
+#include "plan/plan.h"
+
+// One module's code for the architecture being linked.
+typedef struct LinkPiece {
+  const Module *module;
+  FatbinEntry entry;
+  bool is_apart; // LTO-IR whose options are not the run's
+} LinkPiece;
+
+typedef struct NvlinkRun {
+  Arch arch;
+  Codegen lto;
+  VEC(LinkPiece) pieces;
+  const LinkOptions *options;
+  const Strings *only_kept; // The kernels and variables to keep, or NULL for all
+  bool makes_ptx;
+
+  Span output;
+  Findings findings;
+} NvlinkRun;
+
+// The run that links an image's modules as they are.
+NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch);
+// Side by side. False if nvlink could not be run; a link that it refused has `findings.failed`.
+bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count);

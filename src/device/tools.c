@@ -1,0 +1,95 @@
+#include "device/tools.h"
+
+#include "device/launcher.h"
+#include "device/merged_ptx.h"
+#include "device/nvlink.h"
+#include "device/optimized.h"
+#include "device/pack.h"
+
+static Toolbox *toolbox_of(Backend *backend) { return &((Tools *)backend)->toolbox; }
+
+static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch) {
+  if (!toolbox_suit(ctx, toolbox_of(self), modules)) return false;
+  *oldest_arch = toolkit_oldest_arch(toolbox_of(self)->toolkit);
+  return true;
+}
+
+static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *module, ToolJob *job) {
+  const FatbinEntry *entry = module_newest(module, CODE_PTX);
+  Span text;
+  if (!fatbin_unpack(ctx, ctx->arena, module->name, entry, &text)) return false;
+  Arch arch = entry->arch;
+  if (arch.number < toolkit_oldest_arch(toolkit)) arch.number = toolkit_oldest_arch(toolkit);
+  Codegen codegen = codegen_of_module(ctx->arena, module);
+  *job = ptxas_job(ctx->arena, str_format(ctx->arena, "the PTX of %s", module->name), text, arch,
+                   &codegen, true);
+  return true;
+}
+
+static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bool compile) {
+  Toolbox *toolbox = toolbox_of(self);
+  Modules pending = {0};
+  vec_each(module, modules) {
+    if (!module_read_symbols(ctx, *module)) return false;
+    if (compile && !(*module)->cubin && module_has(*module, CODE_PTX))
+      vec_push(ctx->arena, &pending, *module);
+  }
+  if (!pending.count) return true;
+  ToolJob *jobs = arena_array(ctx->arena, ToolJob, pending.count);
+  bool ok = toolbox_suit(ctx, toolbox, &pending);
+  for (size_t i = 0; ok && i < pending.count; i++)
+    ok = assembly_job(ctx, toolbox->toolkit, pending.items[i], &jobs[i]);
+  ok = ok && toolbox_run(ctx, toolbox, jobs, pending.count);
+  for (size_t i = 0; ok && i < pending.count; i++) {
+    Cubin *cubin = arena_new(ctx->arena, Cubin);
+    ok = jobs[i].succeeded ? cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin)
+                           : report_refused_job(ctx, &jobs[i]);
+    cubin->toolkit = 0; // That is our ptxas's version, and not the module's
+    pending.items[i]->cubin = cubin;
+  }
+  return ok;
+}
+
+// Builds the images that have no code yet.
+static bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
+  Arena *arena = ctx->arena;
+  VEC(NvlinkRun *) runs = {0};
+  vec_each(image, &built->images) {
+    trace(ctx, "image for %s, %s (%s): %s", arches_text(arena, &image->arches),
+          strategy_name(image->strategy), image->reason, modules_text(arena, &image->modules));
+    // The newest architecture takes longest, so it starts first.
+    for (size_t i = image->arches.count; !image->code && i-- > 0;) {
+      NvlinkRun run = nvlink_plain_run(arena, plan, image, image->arches.items[i]);
+      vec_push(arena, &runs, arena_copy(arena, &run, sizeof run));
+    }
+  }
+  if (!nvlink_run(ctx, toolbox, runs.items, runs.count)) return false;
+  vec_each(run, &runs) findings_add(arena, &built->findings, &(*run)->findings);
+  size_t next = 0;
+  vec_each(image, &built->images) {
+    if (image->code || built->findings.failed) continue;
+    Span *code = arena_array(arena, Span, image->arches.count);
+    for (size_t i = image->arches.count; i-- > 0 && next < runs.count;)
+      code[i] = runs.items[next++]->output;
+    image->code = code;
+    if (!image_pack(ctx, plan, image)) return false;
+  }
+  return true;
+}
+
+static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
+  Toolbox *toolbox = toolbox_of(self);
+  // Under -O a failure to run ptxas only leads to the plain link, which would hide a mistyped name.
+  if (options_optimize(toolbox->options) &&
+      !launcher_add_words(ctx, toolbox->options, &(Strings){0}))
+    return false;
+  if (toolbox->options->product == PRODUCT_PTX) return build_merged_ptx(ctx, toolbox, plan, built);
+  *built = build_optimized(ctx, toolbox, plan);
+  return !context_interrupted(ctx) && link_plainly(ctx, toolbox, plan, built);
+}
+
+Tools tools_open(Context *ctx, const LinkOptions *options) {
+  return (Tools){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
+                  show_symbols, build},
+                 toolbox_open(ctx, options)};
+}

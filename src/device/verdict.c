@@ -1,0 +1,96 @@
+// NVIDIA's linkers stop at the first kind of fault, so once one has failed the modules are searched
+// for all.
+#include "device/verdict.h"
+
+#include "device/left_calls.h"
+#include "plan/faults.h"
+
+static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
+                               const Graph *graph, const Findings *findings) {
+  Strings names = {0};
+  strings_extend(arena, &names, &findings->undefined);
+  vec_each(module, &graph->modules) {
+    if (!(*module)->cubin) return names;
+  }
+  if (request->may_be_incomplete) return names;
+  Strings needed = graph_needed_undefined(graph, &plan->dropped);
+  Strings dropped = unlinkable_kernels(arena, plan, &request->reach, &needed);
+  needed = graph_needed_undefined(graph, &dropped);
+  vec_each(name, &needed) strings_add_once(arena, &names, *name);
+  return names;
+}
+
+static void report_all_undefined(Context *ctx, const DeviceRequest *request, const Graph *graph,
+                                 const Strings *names) {
+  const Supplier *supplier = &request->supplier;
+  NearMisses misses = {0};
+  Spares spares = {0};
+  if (!names->count ||
+      (supplier->look_around && !supplier->look_around(supplier->data, names, &misses)))
+    return;
+  supplier->offer(supplier->data, false, &spares);
+  vec_each(spare, &spares) vec_push(ctx->arena, &misses.modules, spare->module);
+  vec_each(library, &request->start.libraries)
+    modules_extend(ctx->arena, &misses.modules, &(*library)->modules);
+  report_undefined(ctx, graph, names, &misses);
+}
+
+// Where the modules' symbols do not show the two definitions, the tool's own lines must do.
+static void report_all_duplicates(Context *ctx, const Graph *graph, const Findings *findings) {
+  if (!report_duplicates(ctx, graph)) return;
+  vec_each(name, &findings->duplicates)
+    report(ctx, SEVERITY_ERROR, "duplicate-symbol", "`%s` is defined more than once",
+           device_symbol_title(ctx->arena, *name))
+        ->details = findings->explained;
+}
+
+void report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
+                        const Findings *findings) {
+  Backend *backend = request->backend;
+  Modules modules = plan_linked_modules(ctx->arena, plan);
+  if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return;
+  Graph graph = graph_build(ctx->arena, &modules);
+  if (report_id_clashes(ctx, &modules)) report_all_duplicates(ctx, &graph, findings);
+  bool unexplained = report_constant_overflow(ctx, &graph) && findings->constant_overflow;
+  vec_each(fault, &findings->registers)
+    report_register_limit(ctx, &graph, fault->kernel, fault->allowed, fault->callee, fault->needed);
+  report_register_limits(ctx, &graph);
+  vec_each(name, &findings->mismatched) report_mismatch(ctx, &graph, *name);
+  vec_each(fault, &findings->shared)
+    report_shared_overflow(ctx, &graph, fault->kernel, fault->size, fault->room);
+  Strings undefined = undefined_names(ctx->arena, request, plan, &graph, findings);
+  report_all_undefined(ctx, request, &graph, &undefined);
+  if (!unexplained && !findings->errors.count && error_count(ctx)) return;
+  Diagnostic *error = report(ctx, SEVERITY_ERROR, "tool-failed", "%s failed on %s", backend->tool,
+                             modules_text(ctx->arena, &modules));
+  strings_extend(ctx->arena, &error->details, &findings->explained);
+  strings_extend(ctx->arena, &error->details, &findings->errors);
+}
+
+void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
+                          const Findings *findings) {
+  vec_each(module, &plan->modules) {
+    if ((*module)->fatbin.unknown)
+      report(ctx, SEVERITY_NOTE, "unsupported-input",
+             "%s holds a kind of device code that cuweld does not know, which is passed over",
+             (*module)->name);
+  }
+  note_dropped_kernels(ctx, plan);
+  vec_each(image, &plan->images) {
+    vec_each(setback, &image->setbacks)
+      report(ctx, SEVERITY_NOTE, "not-optimized", "-O on %s: %s",
+             modules_text(ctx->arena, &image->modules), *setback);
+  }
+  note_left_calls(ctx, plan);
+  if (findings->unknown_stacks.count) {
+    Modules modules = plan_linked_modules(ctx->arena, plan);
+    Graph graph = graph_build(ctx->arena, &modules);
+    warn_of_unknown_stacks(ctx, &graph, &findings->unknown_stacks, backend->stack_option);
+  }
+  if (findings->warnings.count)
+    report(ctx, SEVERITY_WARNING, backend->message_code, "%s warns:", backend->tool)->details =
+        findings->warnings;
+  if (findings->remarks.count)
+    report(ctx, SEVERITY_NOTE, backend->message_code, "%s says:", backend->tool)->details =
+        findings->remarks;
+}

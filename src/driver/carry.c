@@ -1,0 +1,126 @@
+#include "driver/carry.h"
+
+#include "base/process.h"
+#include "driver/machine.h"
+
+#include <string.h>
+
+bool is_for_compiler_alone(const char *name) {
+  return !*name ||
+         str_listed(
+             name,
+             "-o -x -c -S -E -fsyntax-only -M -MM -MD -MMD -MF -MT -MQ -MP -L -l -Wl,* -Xlinker "
+             "-static* -shared-* -rdynamic -s -pie -no-pie -fuse-ld=* -flto* -ffat-lto-objects "
+             "-Wall -Wextra -Werror -J -cpp -pipe -v");
+}
+
+// Left out are those that write or read files of their own, and those that turn on parts of C++
+// which nvcc's front end then lacks.
+static bool may_be_carried(const char *name) {
+  return str_listed(name, "-m* -f* -i* -A* -undef -nostdinc* --sysroot* -stdlib=* --target=* "
+                          "-target --param* -Wa,* -Xassembler -pg") &&
+         !str_listed(name, "-fprofile* -ftest-coverage -fauto-profile* -fdump* -fopt-info* "
+                           "-fstack-usage -fcallgraph-info* -fplugin* -ftime-* "
+                           "-fsave-* -fdiagnostics* -fcolor-* -include-pch -fpreprocessed "
+                           "-fdirectives-only -foffload* -fopenacc* -fopenmp-targets* "
+                           "-fmodule* -fconcepts* -fcoroutines* -fchar8_t -fgnu-tm -module*");
+}
+
+// What the compiler defines under these words, sorted. None if it refuses them.
+static Strings macros_under(Driver *driver, const char *compiler, const char *warnings,
+                            const Strings *words) {
+  Arena *arena = driver->ctx->arena;
+  Strings argv = {0};
+  strings_add(arena, &argv, compiler, warnings);
+  strings_extend(arena, &argv, words);
+  strings_add(arena, &argv, "-E", "-dM", "-x", "c++", "/dev/null");
+  Strings lines = str_split(arena, remembered_output(driver, cache_key("macros 1"), &argv), "\n");
+  strings_sort(&lines);
+  return lines;
+}
+
+// GCC only warns of an option that is for another language, and even -Werror may let that pass.
+static bool host_takes(Driver *driver, const char *host, const Strings *words) {
+  Strings lines = macros_under(driver, host, "-Werror", words);
+  vec_each(line, &lines) {
+    if (!str_starts(*line, "#define ")) return false;
+  }
+  return lines.count;
+}
+
+static bool report_misplaced(Driver *driver, const CarryRequest *request,
+                             const Argument *argument) {
+  Context *ctx = driver->ctx;
+  const char *word = argument->words.items[0];
+  const char *name = str_of_span(ctx->arena, span_of(word, strcspn(word, "=")));
+  bool is_ours = driver->options.is_own_option(name), is_nvccs = nvcc_option(name);
+  if (!is_ours && !is_nvccs && request->compiler_runs) return true;
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "usage", "%s has no option %s", request->compiler, word);
+  if (is_nvccs)
+    report_fix(ctx, error, "it is nvcc's: write -Xnvcc in front of it%s",
+               is_ours ? "" : ", and of any value that follows");
+  else if (is_ours)
+    report_fix(ctx, error, "it is cuweld's: put %s before %s", name, request->compiler);
+  return false;
+}
+
+static void warn_of_difference(Context *ctx, const char *words, const char *what) {
+  report_fix(ctx, report(ctx, SEVERITY_WARNING, "option-not-carried", "%s %s", words, what),
+             "share no type or macro that depends on it, or leave it out");
+}
+
+// A compiler that cannot preprocess C++ cannot be asked, and shares no header with the .cu files.
+static bool judge_left_out(Driver *driver, const CarryRequest *request, const Argument *argument) {
+  Strings usual = request->compiler ? macros_under(driver, request->compiler, "-w", &(Strings){0})
+                                    : (Strings){0};
+  if (!usual.count) return true;
+  Strings macros = macros_under(driver, request->compiler, "-w", &argument->words);
+  if (!macros.count) return report_misplaced(driver, request, argument);
+  if (!strings_equal(&macros, &usual) && !str_listed(argument->name, "-std=* --std=* -W*"))
+    warn_of_difference(
+        driver->ctx, command_text(driver->ctx->arena, &argument->words),
+        "changes the compiler's macros, but cannot be given to nvcc for the .cu files");
+  return true;
+}
+
+// nvcc does not tell its front end what these do to the host's types.
+static Strings front_end_options(Context *ctx, const Strings *host) {
+  const char *enums = NULL, *chars = NULL;
+  vec_each(each, host) {
+    const char *word = *each;
+    if (str_listed(word, "-fshort-enums -fno-short-enums"))
+      enums = str_starts(word, "-fno-") ? NULL : "--short_enums";
+    if (str_listed(word, "-funsigned-char -fno-signed-char")) chars = "--unsigned_chars";
+    if (str_listed(word, "-fsigned-char -fno-unsigned-char")) chars = "--signed_chars";
+    if (str_listed(
+            word,
+            "-fpack-struct* -fshort-wchar -mms-bitfields -funsigned-bitfields -mlong-double-64"))
+      warn_of_difference(ctx, word,
+                         "changes types in the host code of the .cu files, but nvcc cannot do the "
+                         "same in device code");
+  }
+  Strings options = {0};
+  if (enums) vec_push(ctx->arena, &options, enums);
+  if (chars) vec_push(ctx->arena, &options, chars);
+  return options;
+}
+
+bool carry_options(Driver *driver, const CarryRequest *request, Carried *carried) {
+  Arena *arena = driver->ctx->arena;
+  Strings candidates = {0};
+  vec_each(argument, &request->arguments) {
+    if (may_be_carried(argument->name)) strings_extend(arena, &candidates, &argument->words);
+  }
+  bool takes_all = !candidates.count || host_takes(driver, request->host, &candidates), ok = true;
+  *carried = (Carried){0};
+  vec_each(argument, &request->arguments) {
+    if (may_be_carried(argument->name) &&
+        (takes_all || host_takes(driver, request->host, &argument->words)))
+      strings_extend(arena, &carried->host, &argument->words);
+    else
+      ok &= judge_left_out(driver, request, argument);
+  }
+  carried->front_end = front_end_options(driver->ctx, &carried->host);
+  return ok;
+}

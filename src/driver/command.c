@@ -1,0 +1,68 @@
+#include "driver/command.h"
+
+#include "base/path.h"
+#include "driver/compiler_line.h"
+#include "driver/mex.h"
+#include "driver/names.h"
+#include "driver/nvcc.h"
+
+#include <string.h>
+
+// People write -Xnvcc "-Xptxas -v" for two words, but a space in -DTEXT="a b" is the value's own.
+static void add_nvcc_option(Arena *arena, Strings *options, const char *text) {
+  size_t name = strcspn(text, " =");
+  bool has_joined_value = text[0] == '-' && name > 2 && strchr("DIUL", text[1]);
+  if (text[0] == '-' && text[name] == ' ' && !has_joined_value) {
+    Strings pieces = str_split(arena, text, " ");
+    strings_extend(arena, options, &pieces);
+  } else {
+    vec_push(arena, options, text);
+  }
+}
+
+// -Xnvcc may also stand among the compiler's options, where a Makefile's CXXFLAGS puts it.
+static bool take_nvcc_options(Driver *driver, const Strings *words, Strings *rest) {
+  Arena *arena = driver->ctx->arena;
+  Strings given = driver->options.nvcc;
+  driver->options.nvcc = (Strings){0};
+  vec_each(option, &given) add_nvcc_option(arena, &driver->options.nvcc, *option);
+  for (size_t at = 0; at < words->count; at++) {
+    const char *word = words->items[at], *value = str_after(word, "-Xnvcc=");
+    if (str_equal(word, "-Xnvcc")) {
+      if (++at == words->count) return fail(driver->ctx, "usage", "-Xnvcc needs a value: OPTION");
+      value = words->items[at];
+    }
+    if (value)
+      add_nvcc_option(arena, &driver->options.nvcc, value);
+    else
+      vec_push(arena, rest, word);
+  }
+  return true;
+}
+
+Driver driver_open(Context *ctx, const DriverOptions *options) {
+  return (Driver){ctx,
+                  *options,
+                  cache_open(ctx, !options->link.no_cache, NULL),
+                  .link = options->link,
+                  .output = {.arena = ctx->arena},
+                  .messages = {.arena = ctx->arena}};
+}
+
+bool driver_prepare(Context *ctx, const DriverOptions *options, const Strings *words,
+                    Driver *driver) {
+  Arena *arena = ctx->arena;
+  *driver = driver_open(ctx, options);
+  size_t first = words->count > 1 && is_launcher(words->items[0]) ? 1 : 0;
+  Invocation call = {.launcher = first ? words->items[0] : NULL, .program = words->items[first]};
+  call.kind = program_kind(arena, call.program);
+  if (call.kind == PROGRAM_OTHER) {
+    strings_extend(arena, &driver->argv, words);
+    return true;
+  }
+  Strings arguments = {words->items + first + 1, words->count - first - 1, 0};
+  if (!take_nvcc_options(driver, &arguments, &call.words)) return false;
+  if (call.kind == PROGRAM_NVCC) return prepare_nvcc(driver, &call);
+  if (call.kind == PROGRAM_MEX || call.kind == PROGRAM_MKOCTFILE) return prepare_mex(driver, &call);
+  return prepare_compiler(driver, &call);
+}

@@ -1,0 +1,50 @@
+#include "format/host_constants.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+Strings host_read_only_names(Arena *arena, const ElfFile *elf, const ElfSymbols *symbols) {
+  Strings names = {0};
+  size_t files = 0;
+  vec_each(symbol, symbols) {
+    const ElfSection *section = elf_section_at(elf, symbol->section);
+    files += symbol->type == STT_FILE;
+    if (symbol->type == STT_OBJECT && section && str_starts(section->name, ".rodata"))
+      vec_push(arena, &names, symbol->name);
+  }
+  return files == 1 ? names : (Strings){0};
+}
+
+// On the device, a file-local variable in a namespace is inside a further one, _INTERNAL_<id>.
+static const char *source_name(Arena *arena, const DeviceSymbol *variable) {
+  const char *title = device_symbol_title(arena, variable->name);
+  const char *inner = str_starts(title, "_INTERNAL_") ? strstr(title, "::") : NULL;
+  return inner ? inner + 2 : title;
+}
+
+static bool is_referred_to(const Strings *patterns, const char *name) {
+  vec_each(pattern, patterns) {
+    if (fnmatch(*pattern, name, FNM_NOESCAPE) == 0) return true;
+  }
+  return false;
+}
+
+// Any other name may be that of another module's variable too.
+static bool has_unique_name(const DeviceSymbol *symbol) {
+  return symbol->binding != STB_LOCAL || str_starts(symbol->name, "__nv_static_");
+}
+
+void add_const_variables(Arena *arena, const Cubin *cubin, const Strings *read_only,
+                         const Strings *patterns, Map *names) {
+  Map titles = {0};
+  vec_each(each, &cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (symbol->kind != DEVICE_VARIABLE || !symbol->defined || symbol->is_managed ||
+        !has_unique_name(symbol) || !device_symbol_bytes(cubin, symbol).size)
+      continue;
+    if (!titles.count)
+      vec_each(name, read_only) map_add(arena, &titles, str_demangle(arena, *name));
+    if (map_has(&titles, source_name(arena, symbol)) && !is_referred_to(patterns, symbol->name))
+      map_add(arena, names, symbol->name);
+  }
+}

@@ -1,0 +1,53 @@
+#include "link/callbacks.h"
+
+#include "base/path.h"
+
+static bool is_cuffts(const HostObject *object) {
+  return str_listed(path_base(object->input->file->path),
+                    "libcufft.so libcufft.so.* libcufft_static.a libcufft_static_nocallback.a");
+}
+
+// A callback's address is taken, to be handed to cuFFT.
+static bool may_hold_callback(Context *ctx, Module *module) {
+  if (module_is_device_runtime(module)) return false;
+  if (!module_read_symbols(ctx, module) || !module->cubin) return true;
+  vec_each(symbol, &module->cubin->symbols) {
+    if ((*symbol)->kind == DEVICE_FUNCTION && (*symbol)->address_taken) return true;
+  }
+  return false;
+}
+
+void warn_of_dead_callbacks(const HostLink *host, const Libraries *libraries) {
+  Context *ctx = host->ctx;
+  const Symbol *setter = selected_symbol(&host->selection, "cufftXtSetCallback");
+  if (!setter || !setter->user || setter->user->kind == FILE_SHARED || is_cuffts(setter->user) ||
+      !setter->definer || !is_cuffts(setter->definer))
+    return;
+  const char *cufft = path_base(setter->definer->input->file->path), *whole = NULL;
+  if (!str_equal(cufft, "libcufft_static.a")) {
+    report_fix(
+        ctx,
+        report(ctx, SEVERITY_WARNING, "dead-callback",
+               "%s uses cufftXtSetCallback, but %s never calls such a callback", setter->user->name,
+               cufft),
+        "compile the callback with -dc and link -lcufft_static, or use cufftXtSetJITCallback");
+    return;
+  }
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    if (is_cuffts(object)) continue;
+    vec_each(module, &object->device.modules) {
+      if (may_hold_callback(ctx, *module)) return;
+    }
+    if (object->device.images.count && !object->device.linked_ids.count &&
+        (!whole || object == setter->user))
+      whole = object->name;
+  }
+  if (whole && !libraries->count)
+    report_fix(ctx,
+               report(ctx, SEVERITY_WARNING, "dead-callback",
+                      "%s uses cufftXtSetCallback, but cuFFT cannot call a function of %s, which "
+                      "was compiled without -dc",
+                      setter->user->name, whole),
+               "compile the callback's file with `nvcc -dc`");
+}

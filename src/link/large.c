@@ -1,0 +1,133 @@
+#include "link/large.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+// The room is for what the linker adds itself. Less device code than that is never the cause.
+#define REACH ((uint64_t)1 << 31)
+enum { ROOM = 32 << 20, LARGEST_PAGE = 2 << 20, SHF_FAR = 0x10000000 };
+
+// Upper bounds, in bytes: the linker may drop or merge some of it.
+typedef struct Sizes {
+  uint64_t near;    // All that must be within reach, as the line stands
+  uint64_t device;  // .nv_fatbin and __nv_relfatbin
+  uint64_t modules; // __nv_relfatbin
+} Sizes;
+
+static uint64_t added_bytes(const HostLink *host) {
+  uint64_t size = 0;
+  struct stat status;
+  vec_each(path, &host->additions.head)
+    size += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
+  return size;
+}
+
+static void add_sections(Context *ctx, const HostObject *object, Sizes *sizes) {
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  ElfFile elf = {0};
+  if (!elf_read(&(Context){.arena = &scratch}, object->name, object->bytes, &elf))
+    elf.sections.count = 0;
+  vec_each(section, &elf.sections) {
+    const Elf64_Shdr *header = &section->header;
+    uint64_t size = header->sh_size + header->sh_addralign;
+    if ((header->sh_flags & (SHF_ALLOC | SHF_FAR)) != SHF_ALLOC) continue;
+    sizes->near += size;
+    sizes->device += str_listed(section->name, ".nv_fatbin __nv_relfatbin") ? size : 0;
+    sizes->modules += str_equal(section->name, "__nv_relfatbin") ? size : 0;
+  }
+  arena_free(&scratch);
+}
+
+static Sizes add_up(const HostLink *host) {
+  files_release(host->ctx);
+  uint64_t added = added_bytes(host), stored = added;
+  Sizes sizes = {added, added, added};
+  vec_each(object, &host->selection.objects)
+    stored += (*object)->kind == FILE_OBJECT ? (*object)->bytes.size : 0;
+  vec_each(object, &host->selection.objects) {
+    if (stored >= ROOM && (*object)->kind == FILE_OBJECT) add_sections(host->ctx, *object, &sizes);
+  }
+  return sizes;
+}
+
+static bool has_word(const LinkLine *line, const char *patterns) {
+  vec_each(word, &line->words) {
+    if (str_listed(*word, patterns)) return true;
+  }
+  return false;
+}
+
+#define USE_BFD "link with -fuse-ld=bfd"
+
+static Diagnostic *obstacle(const HostLink *host, uint64_t size) {
+  const LinkLine *line = &host->line;
+  const char *cause = NULL, *fix = USE_BFD;
+  bool has_layout = has_word(line, "--section-order* --section-start* -section-start*");
+  vec_each(item, &line->items)
+    has_layout |= item->kind == ITEM_SCRIPT && line->flavor != FLAVOR_MOLD;
+  if (has_layout) {
+    cause = "the line has its own linker script or layout";
+    fix = "put the sections .nv_fatbin and __nv_relfatbin last in it, after .bss";
+  } else if (line->flavor == FLAVOR_GOLD && !line->shared && !has_word(line, "-pie --pie")) {
+    cause = "gold cannot move it in a program that is not position-independent";
+  } else if (line->flavor > FLAVOR_GOLD && !line->shared &&
+             !has_word(line, "-dynamic-linker* --dynamic-linker*")) {
+    cause = "in a static program, this linker would put the C library's `_end` beyond it";
+  }
+  if (!cause) return NULL;
+  Diagnostic *warning =
+      report(host->ctx, SEVERITY_WARNING, "large-device-code",
+             "%s has %" PRIu64 " MB of device code, which may put its data out of the 2 GB reach "
+             "of its host code, and %s",
+             line->output, size / 1000000, cause);
+  report_fix(host->ctx, warning, "%s; or compile for fewer architectures", fix);
+  return warning;
+}
+
+// Without a page's gap, GNU ld would add the sections to the writable segment.
+static bool add_script(HostLink *host, const char *start, const char *place) {
+  const char *text = str_format(host->ctx->arena,
+                                "SECTIONS {\n"
+                                "  . = ALIGN(%s, CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE);\n"
+                                "  .nv_fatbin : { *(.nv_fatbin) }\n"
+                                "  __nv_relfatbin : { *(__nv_relfatbin) }\n"
+                                "} INSERT %s;\n",
+                                start, place);
+  const char *path = host_temporary(host, "large.ld", span_of_text(text));
+  if (path) strings_add(host->ctx->arena, &host->additions.options, "-T", path);
+  return path != NULL;
+}
+
+// gold puts all else after the sections that have an address, and the headers a page before them.
+static void put_first(HostLink *host, uint64_t modules) {
+  Arena *arena = host->ctx->arena;
+  strings_add(arena, &host->additions.options, "--rosegment",
+              str_format(arena, "--section-start=__nv_relfatbin=%#x", LARGEST_PAGE),
+              str_format(arena, "--section-start=.nv_fatbin=%#" PRIx64,
+                         (modules / LARGEST_PAGE + 3) * LARGEST_PAGE));
+}
+
+static void order_last(HostLink *host) {
+  vec_push(host->ctx->arena, &host->additions.options,
+           "--section-order=EHDR PHDR RODATA TEXT DATA BSS .nv_fatbin __nv_relfatbin");
+  report_fix(host->ctx,
+             report(host->ctx, SEVERITY_NOTE, "large-device-code",
+                    "%s has so much device code that mold must move it, and then makes no RELRO "
+                    "segment",
+                    host->line.output),
+             "to keep that, " USE_BFD " or -fuse-ld=lld");
+}
+
+bool place_large_code(HostLink *host) {
+  Sizes sizes = add_up(host);
+  if (sizes.device < ROOM || sizes.near + ROOM < REACH || obstacle(host, sizes.device)) return true;
+  host_note_change(host, "moved %" PRIu64 " MB of device code out from between code and data",
+                   sizes.device / 1000000);
+  Flavor flavor = host->line.flavor;
+  if (flavor == FLAVOR_GOLD) put_first(host, sizes.modules);
+  if (flavor == FLAVOR_MOLD) order_last(host);
+  if (flavor == FLAVOR_BFD) return add_script(host, "_end", "BEFORE .comment");
+  return flavor != FLAVOR_LLD || add_script(host, ".", "AFTER .bss");
+}

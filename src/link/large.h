@@ -1,0 +1,8 @@
+// Host code reaches its data by 32-bit distances, and linkers put device code between the two. So a
+// file with about 2 GB of it links only if the device code is moved out of the way. Only full
+// pointers lead to it, so it may lie anywhere.
+#pragma once
+#include "link/host.h"
+
+// Adds the options that do so, if the sizes call for it. Warns where it cannot be arranged.
+bool place_large_code(HostLink *host);

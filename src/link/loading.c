@@ -1,0 +1,99 @@
+#include "link/loading.h"
+
+#include "base/path.h"
+#include "format/record.h"
+#include "host/dependencies.h"
+
+typedef struct Linked {
+  const char *name;
+  Record record;
+} Linked;
+
+typedef VEC(Linked) LinkedFiles;
+
+static LinkedFiles read_linked(Context *ctx, const char *path) {
+  LinkLine line = {.output = "", .sysroot = ""};
+  Inputs inputs;
+  LinkedFiles files = {0};
+  InputFile *file = inputs_find(ctx, &line, &inputs) ? inputs_open(&inputs, path) : NULL;
+  if (!file || (file->sniff.kind != FILE_SHARED && file->sniff.kind != FILE_PROGRAM) ||
+      !inputs_add(&inputs, path, (InputState){0}))
+    return files;
+  Dependencies dependencies = dependencies_find(&inputs);
+  vec_each(dependency, &dependencies) {
+    Records records = {0};
+    records_read(ctx, &(*dependency)->elf, &records);
+    vec_each(record, &records) vec_push(ctx->arena, &files, (Linked){(*dependency)->name, *record});
+  }
+  return files;
+}
+
+static const Linked *find(const LinkedFiles *files, const RecordedLibrary *library, bool *is_same) {
+  const Linked *found = NULL;
+  vec_each(file, files) {
+    if ((*is_same = digest_equal(file->record.identity, library->identity))) return file;
+    if (str_equal(path_base(file->name), path_base(library->name))) found = file;
+  }
+  return found;
+}
+
+static bool saw(const Record *record, const Record *other) {
+  vec_each(library, &record->libraries) {
+    if (digest_equal(library->identity, other->identity)) return true;
+  }
+  return false;
+}
+
+static bool claims(const Record *record, Digest library, uint32_t module) {
+  vec_each(claim, &record->claims) {
+    if (claim->module == module &&
+        digest_equal(record->libraries.items[claim->library].identity, library))
+      return true;
+  }
+  return false;
+}
+
+// A library whose state both claim, where no link saw them both. Or NULL.
+static const char *contested(const LinkedFiles *files, const Record *one, const Record *two) {
+  if (saw(one, two) || saw(two, one)) return NULL;
+  vec_each(file, files) {
+    if (saw(&file->record, one) && saw(&file->record, two)) return NULL;
+  }
+  vec_each(claim, &one->claims) {
+    const RecordedLibrary *library = &one->libraries.items[claim->library];
+    if (claims(two, library->identity, claim->module)) return library->name;
+  }
+  return NULL;
+}
+
+static void tell(Context *ctx, const Linked *one, const Linked *two, const char *reason) {
+  bool can = one->record.version > 1 && two->record.version > 1;
+  Diagnostic *note =
+      report(ctx, can ? SEVERITY_NOTE : SEVERITY_WARNING, "links-at-load",
+             can ? "%s, so the device code that this touches is linked at load, and runs at the "
+                   "speed of -dc"
+                 : "%s, and an older cuweld linked one of them, so the program will stop at load",
+             reason);
+  report_fix(ctx, note, "for one image that is linked already, link the program again with cuweld");
+}
+
+void foresee_loading(Context *ctx, const char *path) {
+  LinkedFiles files = read_linked(context_aside(ctx), path);
+  vec_each(file, &files) {
+    vec_each(library, &file->record.libraries) {
+      bool is_same = false;
+      const Linked *found = find(&files, library, &is_same);
+      if (found && !is_same)
+        tell(
+            ctx, file, found,
+            str_format(ctx->arena, "%s was rebuilt after the link of %s", found->name, file->name));
+    }
+    for (const Linked *other = files.items; other < file; other++) {
+      const char *library = contested(&files, &file->record, &other->record);
+      if (library)
+        tell(ctx, file, other,
+             str_format(ctx->arena, "%s and %s were linked apart, and share the state of %s",
+                        other->name, file->name, library));
+    }
+  }
+}

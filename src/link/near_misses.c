@@ -1,0 +1,83 @@
+#include "link/near_misses.h"
+
+#include <string.h>
+
+enum { NAMES_SEARCHED = 20, ARCHIVE_SEARCH_LIMIT = 64 << 20 };
+
+static NamesakeKind kind_of(Context *ctx, const HostObject *object) {
+  ElfFile elf;
+  bool shared_cuda = object->kind == FILE_SHARED &&
+                     elf_read(ctx, object->name, object->bytes, &elf) &&
+                     elf_section(&elf, "__nv_relfatbin");
+  if (shared_cuda) return NAMESAKE_UNLINKED;
+  return object->device.images.count && !object->device.modules.count ? NAMESAKE_WHOLE
+                                                                      : NAMESAKE_HOST;
+}
+
+static bool resembles(const char *symbol, const Strings *identifiers) {
+  vec_each(identifier, identifiers) {
+    if (strstr(symbol, *identifier)) return true;
+  }
+  return false;
+}
+
+// Without -dc a variable's host name is file-local, and only the cubin has its real one.
+static void search_images(Context *ctx, const HostObject *object, const Strings *identifiers,
+                          NearMisses *around) {
+  vec_each(image, &object->device.images) {
+    Module *module = module_of_fatbin(ctx->arena, NULL, *image);
+    if (object->device.linked_ids.count || !module_read_symbols(ctx, module) || !module->cubin)
+      continue;
+    vec_each(symbol, &module->cubin->symbols) {
+      if ((*symbol)->defined && resembles((*symbol)->name, identifiers))
+        vec_push(ctx->arena, &around->namesakes,
+                 (Namesake){(*symbol)->name, object->name, NAMESAKE_WHOLE});
+    }
+  }
+}
+
+static void search_object(Context *ctx, const HostObject *object, const Strings *identifiers,
+                          NearMisses *around) {
+  if (!object) return;
+  search_images(ctx, object, identifiers, around);
+  vec_each(symbol, &object->symbols) {
+    if (symbol->defined && resembles(symbol->name, identifiers))
+      vec_push(ctx->arena, &around->namesakes,
+               (Namesake){symbol->name, object->name, kind_of(ctx, object)});
+  }
+}
+
+static void search_archive(HostLink *host, InputFile *file, const Strings *identifiers,
+                           NearMisses *around) {
+  HostArchive *archive = catalog_archive(&host->catalog, file);
+  HostObjects members = {0};
+  if (!archive) return;
+  if (file->sniff.has_cuda && file->bytes.size < ARCHIVE_SEARCH_LIMIT) {
+    catalog_all_members(&host->catalog, archive, &members);
+  } else {
+    vec_each(symbol, &archive->archive.symbols) {
+      HostObject *member = resembles(symbol->name, identifiers)
+                               ? catalog_member(&host->catalog, archive, symbol->member)
+                               : NULL;
+      if (member && !(members.count && *vec_last(&members) == member))
+        vec_push(host->ctx->arena, &members, member);
+    }
+  }
+  vec_each(member, &members) search_object(host->ctx, *member, identifiers, around);
+}
+
+void find_namesakes(HostLink *host, const Strings *names, NearMisses *around) {
+  Arena *arena = host->ctx->arena;
+  Strings identifiers = {0};
+  for (size_t i = 0; i < names->count && i < NAMES_SEARCHED; i++)
+    vec_push(arena, &identifiers, symbol_identifier(arena, names->items[i]));
+  Map seen = {0};
+  vec_each(input, &host->inputs.list) {
+    InputFile *file = (*input)->file;
+    if (!file || !map_add(arena, &seen, file->path)) continue;
+    if (file->sniff.kind == FILE_ARCHIVE)
+      search_archive(host, file, &identifiers, around);
+    else
+      search_object(host->ctx, catalog_object(&host->catalog, file), &identifiers, around);
+  }
+}

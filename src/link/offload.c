@@ -1,0 +1,38 @@
+#include "link/offload.h"
+
+static void report_offload(Context *ctx, Severity severity, const HostObject *object) {
+  Diagnostic *diagnostic = report(ctx, severity, "offload-unlinkable",
+                                  "cuweld cannot link the CUDA code that clang put in %s: %s",
+                                  object->name, object->device.offload_fault);
+  report_fix(ctx, diagnostic,
+             "link with `clang++ --offload-link`, or compile it with --no-offload-new-driver and "
+             "without -foffload-lto");
+}
+
+// Without rows there are only device functions, and the device link tells if one is missed.
+bool check_offload(const HostLink *host) {
+  bool ok = true;
+  vec_each(object, &host->selection.objects) {
+    const DeviceContents *device = &(*object)->device;
+    if (!device->offload_fault) continue;
+    report_offload(host->ctx, device->has_offload_rows ? SEVERITY_ERROR : SEVERITY_WARNING,
+                   *object);
+    ok &= !device->has_offload_rows;
+  }
+  return ok;
+}
+
+bool note_unsearched_members(HostLink *host) {
+  vec_each(input, &host->inputs.list) {
+    InputFile *file = (*input)->file;
+    HostObjects members = {0};
+    if (!file || file->sniff.kind != FILE_ARCHIVE || !file->sniff.has_cuda) continue;
+    HostArchive *archive = catalog_archive(&host->catalog, file);
+    if (!archive || !catalog_relocatable_members(&host->catalog, archive, &members)) return false;
+    vec_each(member, &members) {
+      if ((*member)->device.offload_fault && !(*member)->taken)
+        report_offload(host->ctx, SEVERITY_NOTE, *member);
+    }
+  }
+  return true;
+}

@@ -1,0 +1,63 @@
+#include "link/processors.h"
+
+#include "link/offload.h"
+#include "link/templates.h"
+
+static void report_unserved(const HostLink *host, Severity severity, const char *need) {
+  Context *ctx = host->ctx;
+  const Processor *processor = inputs_processor(&host->inputs);
+  Diagnostic *diagnostic =
+      report(ctx, severity, "unsupported-processor", "%s, which %s cannot do for %s", need,
+             processor ? "this build of cuweld" : "cuweld",
+             machine_name(ctx->arena, host->inputs.machine));
+  if (processor)
+    report_fix(ctx, diagnostic, "install %s-linux-gnu-gcc, and then build cuweld again",
+               processor->name);
+  else
+    report_fix(ctx, diagnostic,
+               "do this link with CUDA's own tools; cuweld has x86_64 and aarch64");
+}
+
+static bool lacks_device_link(const HostLink *host, const Module *module) {
+  const char *name =
+      module->id ? str_format(host->ctx->arena, REGISTER_PREFIX "%s", module->id) : "";
+  const Symbol *entry = selected_symbol(&host->selection, name);
+  return !entry || entry->resolution <= RESOLUTION_UNDEFINED;
+}
+
+// The build's own device link is taken on trust, as the plain linker takes it.
+bool pass_other_processor(HostLink *host) {
+  Arena *arena = host->ctx->arena;
+  if (!select_line(&host->selection, &host->inputs, &host->catalog, NULL) || !check_offload(host))
+    return false;
+  Modules modules = host_modules(host, NULL, false);
+  vec_each(module, &modules) {
+    if (!lacks_device_link(host, *module)) continue;
+    // nvcc lets a shared library leave its device link to the program.
+    bool may_wait = host->line.shared && (*module)->id && !(*module)->is_offloaded;
+    report_unserved(host, may_wait ? SEVERITY_WARNING : SEVERITY_ERROR,
+                    str_format(arena, "%s needs a device link", (*module)->name));
+    return may_wait;
+  }
+  if (host->toolbox->options->guard_fpe)
+    report_unserved(host, SEVERITY_WARNING, "--guard-fpe asks to guard CUDA's calls");
+  return true;
+}
+
+bool check_processors(const HostLink *host) {
+  Context *ctx = host->ctx;
+  if (!has_templates(inputs_processor(&host->inputs))) {
+    report_unserved(host, SEVERITY_ERROR,
+                    str_format(ctx->arena, "%s needs a device link", host->line.output));
+    return false;
+  }
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    Machine machine = machine_of(object->bytes);
+    if (object->device.modules.count && machine && machine != host->inputs.machine)
+      return fail(ctx, "unsupported-processor", "%s is for %s, and the link is for %s, as %s is",
+                  object->name, machine_name(ctx->arena, machine),
+                  machine_name(ctx->arena, host->inputs.machine), host->inputs.first_file);
+  }
+  return true;
+}

@@ -1,0 +1,86 @@
+#include "link/stub_names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CLANG_PREFIX "__device_stub__"
+
+enum { PREFIX_LENGTH = sizeof CLANG_PREFIX - 1 };
+
+static const char *without_prefix(Arena *arena, const char *text) {
+  const char *at = strstr(text, CLANG_PREFIX);
+  return at ? str_format(arena, "%.*s%s", (int)(at - text), text, at + PREFIX_LENGTH) : "";
+}
+
+// The kernel's own name for one of clang's stubs, or NULL. In a mangled name the identifier's
+// length stands before it, and may follow a namespace that ends in a digit.
+static const char *kernel_name(Arena *arena, const char *stub) {
+  const char *prefix = strstr(stub, CLANG_PREFIX);
+  if (!prefix || prefix == stub) return prefix ? stub + PREFIX_LENGTH : NULL;
+  const char *wanted = without_prefix(arena, str_demangle(arena, stub));
+  for (const char *digits = prefix - 1; digits > stub && isdigit((unsigned char)*digits);
+       digits--) {
+    const char *name = str_format(arena, "%.*s%ld%s", (int)(digits - stub), stub,
+                                  strtol(digits, NULL, 10) - PREFIX_LENGTH, prefix + PREFIX_LENGTH);
+    if (str_equal(str_demangle(arena, name), wanted)) return name;
+  }
+  return NULL;
+}
+
+typedef struct Search {
+  HostLink *host;
+  Map lacking; // The stubs that the link lacks, by their kernels' names
+  bool any;
+} Search;
+
+static void add_alias(HostLink *host, const char *name, const char *target) {
+  Arena *arena = host->ctx->arena;
+  Symbol *symbol = selected_symbol(&host->selection, name);
+  symbol->resolution = RESOLUTION_STRONG;
+  select_require(&host->selection, target, symbol->user);
+  vec_push(arena, &host->line.defined, name);
+  vec_push(arena, &host->line.undefined, target);
+  strings_add(arena, &host->additions.options, "-u", target,
+              str_format(arena, "--defsym=%s=%s", name, target));
+  host_note_change(host, "made `%s` stand for `%s`", str_demangle(arena, target),
+                   str_demangle(arena, name));
+}
+
+static void consider(Search *search, const char *definition) {
+  Arena *arena = search->host->ctx->arena;
+  const char *kernel = kernel_name(arena, definition);
+  const char *name = map_get(&search->lacking, kernel ? kernel : definition);
+  if (!name || str_equal(name, definition)) return;
+  map_put(arena, &search->lacking, kernel ? kernel : definition, NULL);
+  add_alias(search->host, name, definition);
+  search->any = true;
+}
+
+// A linker cannot make an alias of a shared library's symbol.
+static void search_file(Search *search, InputFile *file) {
+  Catalog *catalog = &search->host->catalog;
+  bool is_archive = file->sniff.kind == FILE_ARCHIVE;
+  if (!file->sniff.has_cuda || file->sniff.kind == FILE_SHARED) return;
+  const HostArchive *archive = is_archive ? catalog_archive(catalog, file) : NULL;
+  const HostObject *object = is_archive ? NULL : catalog_object(catalog, file);
+  for (size_t i = 0; archive && i < archive->archive.symbols.count; i++)
+    consider(search, archive->archive.symbols.items[i].name);
+  for (size_t i = 0; object && i < object->symbols.count; i++)
+    if (object->symbols.items[i].defined) consider(search, object->symbols.items[i].name);
+}
+
+bool alias_kernel_stubs(HostLink *host) {
+  Arena *arena = host->ctx->arena;
+  Search search = {.host = host};
+  Strings undefined = host_undefined(host);
+  vec_each(name, &undefined) {
+    const char *kernel = kernel_name(arena, *name);
+    // cuweld's registration object and the linker itself define the names that start so.
+    if (kernel || !str_listed(*name, "__* _GLOBAL_* _DYNAMIC"))
+      map_put(arena, &search.lacking, kernel ? kernel : *name, (void *)*name);
+  }
+  for (size_t i = 0; search.lacking.count && i < host->inputs.list.count; i++)
+    if (host->inputs.list.items[i]->file) search_file(&search, host->inputs.list.items[i]->file);
+  return search.any && select_again(&host->selection);
+}

@@ -1,0 +1,151 @@
+#include "link/versions.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+// Only where the entries' headers do not tell is a cubin unpacked. 0 if nothing does.
+static unsigned version_of(Context *ctx, const HostObject *object) {
+  const DeviceContents *device = &object->device;
+  if ((object->kind != FILE_OBJECT && object->kind != FILE_BITCODE) || device->linked_ids.count ||
+      (!device->modules.count && !device->images.count))
+    return 0;
+  Module module = {object->name, .fatbin = device->modules.count ? device->modules.items[0]->fatbin
+                                                                 : device->images.items[0]};
+  const FatbinEntry *smallest = NULL;
+  vec_each(entry, &module.fatbin.entries) {
+    if (entry->kind == CODE_CUBIN && (!smallest || entry->size < smallest->size)) smallest = entry;
+  }
+  if (module_toolkit(&module) || !smallest) return module_toolkit(&module);
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  Span code;
+  Cubin cubin = {0};
+  if (fatbin_unpack(&quiet, &scratch, object->name, smallest, &code))
+    cubin_read_header(&quiet, object->name, code, &cubin);
+  arena_free(&scratch);
+  return cubin.toolkit;
+}
+
+// One member speaks for its archive, which may have thousands. The device runtime is whichever the
+// line has, and so speaks for no code of the user's.
+static void read_versions(HostLink *host) {
+  Context *ctx = host->ctx;
+  Map seen = {0};
+  vec_each(each, &host->selection.objects) {
+    HostObject *object = *each;
+    if (object->device.modules.count && module_is_device_runtime(object->device.modules.items[0]))
+      continue;
+    if (!object->compiler && !map_has(&seen, object->input->file->path))
+      object->compiler = version_of(ctx, object);
+    if (object->compiler) map_add(ctx->arena, &seen, object->input->file->path);
+    if (object->compiler > host->toolbox->compiler) host->toolbox->compiler = object->compiler;
+  }
+}
+
+// A toolkit keeps the libraries of each processor in a folder of its own under `targets`, and those
+// of the machine that it runs on in the usual places too.
+static const char *library_in(HostLink *host, const Toolkit *toolkit, const char *file) {
+  Arena *arena = host->ctx->arena;
+  const Processor *processor = inputs_processor(&host->inputs);
+  if (!toolkit || !processor) return NULL;
+  Toolkit view = {0};
+  Strings targets = str_split(arena, processor->targets, " ");
+  vec_each(target, &targets)
+    vec_push(arena, &view.library_folders,
+             str_format(arena, "%s/targets/%s/lib", toolkit->root, *target));
+  strings_extend(arena, &view.library_folders, &toolkit->library_folders);
+  const char *path = toolkit_library(arena, &view, file);
+  const InputFile *found = path ? inputs_open(&host->inputs, path) : NULL;
+  return found && input_is_foreign(&host->inputs, found) ? NULL : path;
+}
+
+static bool serves_target(HostLink *host, const Toolkit *toolkit) {
+  return inputs_processor(&host->inputs) == processor_native() ||
+         library_in(host, toolkit, "libcudart_static.a") ||
+         library_in(host, toolkit, "libcudart.so");
+}
+
+// The compiler puts the folders of LIBRARY_PATH on every line, and the system's among them, so
+// those say less of this link than the user's own -L.
+static bool try_folder(HostLink *host, const char *folder, bool is_named) {
+  Toolbox *toolbox = host->toolbox;
+  const Toolkit *toolkit = toolkit_of_libraries(host->ctx, folder);
+  if (!toolkit || !toolkit_has_major(toolkit, toolbox->compiler / 10) ||
+      !serves_target(host, toolkit))
+    return false;
+  Strings usual = str_split(host->ctx->arena, env_value("LIBRARY_PATH"), ":");
+  bool is_usual = !is_named || str_equal(toolkit->root, "/usr");
+  vec_each(each, &usual) is_usual |= path_same_file(*each, folder);
+  if (!is_usual) toolbox->preferred = toolkit;
+  if (!toolbox->fallback) toolbox->fallback = toolkit;
+  return !is_usual;
+}
+
+void choose_toolkit(HostLink *host) {
+  files_release(host->ctx); // It follows each pass over all the objects
+  read_versions(host);
+  host->toolbox->preferred = host->toolbox->fallback = NULL;
+  if (host->toolbox->options->cuda_home) return;
+  vec_each(input, &host->inputs.list) {
+    const InputFile *file = (*input)->item ? (*input)->file : NULL;
+    if (!file || !is_runtime_file(file->path)) continue;
+    const char *folder = path_folder(host->ctx->arena, file->path);
+    bool is_named = !str_starts((*input)->spelling, "-l");
+    vec_each(each, &host->line.folders) is_named = is_named || path_same_file(*each, folder);
+    if (try_folder(host, folder, is_named)) return;
+  }
+  vec_each(folder, &host->line.folders) {
+    if (try_folder(host, *folder, true)) break;
+  }
+}
+
+typedef struct Wanted {
+  HostLink *host;
+  const char *file;
+  unsigned major;
+} Wanted;
+
+static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
+  const Wanted *wanted = data;
+  (void)ctx;
+  return library_in(wanted->host, toolkit, wanted->file) &&
+         toolkit_has_major(toolkit, wanted->major);
+}
+
+// A toolkit may have libraries and no tools, as a link that needs no device link may use.
+const char *toolkit_file(HostLink *host, const char *file) {
+  Context *ctx = host->ctx;
+  Toolbox *toolbox = host->toolbox;
+  Wanted wanted = {host, file, toolbox->compiler / 10};
+  Strings looked = {0};
+  const Toolkit *tools = toolbox_choose(ctx, toolbox, &(Modules){0}), *toolkit = toolbox->preferred;
+  if (tools && !serves_target(host, tools)) tools = NULL;
+  if (!has_file(ctx, toolkit, &wanted))
+    toolkit = tools && toolkit_has_major(tools, wanted.major)
+                  ? tools
+                  : toolkit_search(ctx, toolbox->options->cuda_home, has_file, &wanted, &looked);
+  if (!toolkit && has_file(ctx, toolbox->fallback, &wanted)) toolkit = toolbox->fallback;
+  if (!toolkit)
+    toolkit = tools ? tools
+                    : toolkit_search(ctx, toolbox->options->cuda_home, has_file,
+                                     &(Wanted){host, file, 0}, &looked);
+  return library_in(host, toolkit, file);
+}
+
+bool warn_of_other_runtime(HostLink *host, const char *runtime, const char *outcome) {
+  Context *ctx = host->ctx;
+  unsigned major = runtime_file_major(ctx, runtime);
+  vec_each(each, &host->selection.objects) {
+    const HostObject *object = *each;
+    if (!major || !object->compiler || object->compiler / 10 == major) continue;
+    Diagnostic *warning = report(ctx, SEVERITY_WARNING, "toolkit-crossed",
+                                 "%s was compiled by CUDA %u, and %s is the runtime of CUDA %u",
+                                 object->name, object->compiler / 10, runtime, major);
+    report_detail(ctx, warning, "%s", outcome);
+    report_fix(
+        ctx, warning,
+        "compile and link everything with one CUDA; -L or --cuda-home names the one to link with");
+    return host->toolbox->has_warned = true;
+  }
+  return false;
+}

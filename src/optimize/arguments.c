@@ -1,0 +1,260 @@
+#include "optimize/arguments.h"
+
+#include "optimize/facts.h"
+
+enum { WORD = 8, FORMAL_LIMIT = 1024 };
+
+static const Fact unknown = {.kind = FACT_UNKNOWN};
+
+static size_t word_count(const PtxDeclaration *declaration) {
+  return declaration->size <= FORMAL_LIMIT ? declaration->size / WORD : 0;
+}
+
+static void add_pending(PassedFacts *arguments, PtxSymbol *symbol) {
+  if (arguments->is_pending[symbol->index]) return;
+  arguments->is_pending[symbol->index] = true;
+  vec_push(arguments->arena, &arguments->pending, symbol);
+}
+
+static bool calls_closed(const PassedFacts *arguments, const PtxFunction *function) {
+  vec_each(statement, &function->body) {
+    const PtxFunction *callee = direct_callee(statement);
+    if (callee && arguments->is_closed[callee->symbol->index]) return true;
+  }
+  return false;
+}
+
+// A function may change its own copy of an argument.
+static bool only_loads(const PtxFunction *function, const PtxDeclaration *formal) {
+  vec_each(statement, &function->body)
+    ptx_each_operand(operand, statement) {
+      if (operand->symbol == formal->symbol && !ptx_is(statement, PTX_LD)) return false;
+    }
+  return true;
+}
+
+static bool open_formals(Arena *arena, const PtxFunction *function) {
+  bool found = false;
+  vec_each(formal, &function->parameters) {
+    if (!word_count(*formal) || !only_loads(function, *formal)) continue;
+    (*formal)->passed = arena_array(arena, Fact, word_count(*formal));
+    found = true;
+  }
+  return found;
+}
+
+// By a symbol's index: the uses of it other than calls from functions that are understood.
+static size_t *count_other_uses(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
+  size_t *uses = arena_array(arena, size_t, graph->program->symbols.count);
+  vec_each(symbol, order) {
+    PtxSymbols references = symbol_references(arena, *symbol);
+    vec_each(reference, &references) uses[(*reference)->index]++;
+    const PtxFunction *function = (*symbol)->function;
+    if (!function || !info_of(graph, function)->is_understood) continue;
+    vec_each(statement, &function->body) {
+      if (direct_callee(statement)) uses[direct_callee(statement)->symbol->index]--;
+    }
+  }
+  return uses;
+}
+
+static bool can_close(const CallGraph *graph, const PtxFunction *function) {
+  const FunctionInfo *info = info_of(graph, function);
+  const Program *program = graph->program;
+  return info->is_understood && !function->is_kernel &&
+         !is_named_outside(program, function->symbol) &&
+         !(info->has_fixed_stack && program->surroundings->spares_recursion);
+}
+
+PassedFacts arguments_open(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
+  size_t count = graph->program->symbols.count, *other_uses = count_other_uses(graph, arena, order);
+  PassedFacts arguments = {graph, arena, .is_closed = arena_array(arena, bool, count),
+                           .is_pending = arena_array(arena, bool, count)};
+  vec_each(symbol, order) {
+    const PtxFunction *function = (*symbol)->function;
+    arguments.is_closed[(*symbol)->index] = function && !other_uses[(*symbol)->index] &&
+                                            can_close(graph, function) &&
+                                            open_formals(arena, function);
+  }
+  // A closed function has its turn when a caller has passed it something.
+  vec_each(symbol, order) {
+    const PtxFunction *function = (*symbol)->function;
+    if (function && !arguments.is_closed[(*symbol)->index] && calls_closed(&arguments, function))
+      add_pending(&arguments, *symbol);
+  }
+  return arguments;
+}
+
+PtxFunction *arguments_next(PassedFacts *arguments) {
+  while (arguments->pending.count) {
+    const PtxSymbol *symbol = arguments->pending.items[--arguments->pending.count];
+    arguments->is_pending[symbol->index] = false;
+    if (calls_closed(arguments, symbol->function)) return symbol->function;
+  }
+  return NULL;
+}
+
+// What stays true of a value in another function. Only a kernel can address its own parameters.
+static Fact passed_fact(Fact fact) {
+  if (fact.kind == FACT_NUMBER || fact.kind == FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};
+  if (!fact_points(fact) || !fact.is_generic || !fact.space || fact.space == PTX_PARAM)
+    return unknown;
+  if (fact.symbol && !fact.symbol->is_inner) return fact;
+  return (Fact){.kind = FACT_POINTER, .space = fact.space, .is_generic = true};
+}
+
+static void note_store(const Flow *flow, const Fact *facts, size_t at, Fact *words, size_t count) {
+  const PtxStatement *statement = &flow->work->body.items[at];
+  const PtxOpcode *opcode = statement->opcode;
+  uint64_t size = ptx_type_bits(opcode->type) / 8, offset = (uint64_t)statement->operands->value;
+  bool is_whole = facts && flow->traffic[at] && size == WORD && offset % WORD == 0 &&
+                  ptx_type_is_integer(opcode->type) && ptx_arity(statement) == opcode->lanes + 1;
+  for (uint64_t byte = 0; byte < access_size(opcode) && (offset + byte) / WORD < count; byte++) {
+    Fact fact =
+        is_whole ? operand_fact(flow, facts, at, &statement->operands[1 + byte / WORD]) : unknown;
+    Fact *word = &words[(offset + byte) / WORD];
+    *word = fact_meet(*word, passed_fact(fact));
+  }
+}
+
+// By a parameter variable's index, then by word: all that is ever stored there.
+static Fact **find_stored(Work *work) {
+  PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
+  Fact **stored = arena_array(work->arena, Fact *, variables.count);
+  vec_each(variable, &variables) {
+    if ((*variable)->space == PTX_PARAM)
+      stored[variable_at] = arena_array(work->arena, Fact, word_count((*variable)->declaration));
+  }
+  Flow flow;
+  const Fact *facts = flow_open(&flow, work) ? find_facts(&flow) : NULL;
+  vec_each(statement, &work->body) {
+    const PtxSymbol *target = ptx_is(statement, PTX_ST) ? statement->operands->symbol : NULL;
+    if (target && target->is_inner && target->space == PTX_PARAM)
+      note_store(&flow, facts, statement_at, stored[target->index],
+                 word_count(target->declaration));
+    Call call;
+    for (size_t i = 0; call_parts(statement, &call) && i < call.result_count; i++) {
+      const PtxSymbol *result = call.results[i].symbol;
+      for (size_t j = 0; j < word_count(result->declaration); j++)
+        stored[result->index][j] = unknown;
+    }
+  }
+  flow_close(&flow);
+  return stored;
+}
+
+static bool pass_words(const PtxDeclaration *formal, const PtxSymbol *actual, Fact *const *stored) {
+  bool fits = actual && actual->declaration->size == formal->size, changed = false;
+  for (size_t i = 0; formal->passed && i < word_count(formal); i++) {
+    Fact fact = fits ? stored[actual->index][i] : unknown;
+    changed |= fact_weaken(&formal->passed[i], fact.kind == FACT_UNSEEN ? unknown : fact);
+  }
+  return changed;
+}
+
+void arguments_note(PassedFacts *arguments, Work *work) {
+  Fact **stored = find_stored(work);
+  vec_each(statement, &work->body) {
+    const PtxFunction *callee = direct_callee(statement);
+    Call call;
+    if (!callee || !arguments->is_closed[callee->symbol->index] || !call_parts(statement, &call))
+      continue;
+    bool fits = call.argument_count == callee->parameters.count;
+    vec_each(formal, &callee->parameters) {
+      if (pass_words(*formal, fits ? call.arguments[formal_at].symbol : NULL, stored))
+        add_pending(arguments, callee->symbol);
+    }
+  }
+}
+
+bool has_known_arguments(const PtxFunction *function) {
+  vec_each(formal, &function->parameters) {
+    for (size_t i = 0; (*formal)->passed && i < word_count(*formal); i++)
+      if (fact_points((*formal)->passed[i])) return true;
+  }
+  return false;
+}
+
+// The variable that a load of one argument is sure to point into, at a known place, or NULL.
+static const Fact *known_address(const PtxStatement *statement) {
+  const PtxOperand *address = ptx_is(statement, PTX_LD) ? access_address(statement) : NULL;
+  const PtxSymbol *formal = address ? address->symbol : NULL;
+  if (!formal || !formal->is_formal || !formal->declaration->passed || statement->count != 2 ||
+      !ptx_is_register(statement->operands) || access_size(statement->opcode) != WORD ||
+      !ptx_type_is_integer(statement->opcode->type) || address->value % WORD ||
+      (uint64_t)address->value / WORD >= word_count(formal->declaration))
+    return NULL;
+  const Fact *fact = &formal->declaration->passed[address->value / WORD];
+  return fact->kind == FACT_ADDRESS ? fact : NULL;
+}
+
+// By a variable's index: how many statements other than stores to it name it.
+static size_t *count_readers(Work *work) {
+  size_t count = body_symbols(work->arena, &work->body, PTX_VARIABLE).count;
+  size_t *readers = arena_array(work->arena, size_t, count);
+  vec_each(statement, &work->body)
+    ptx_each_operand(operand, statement) {
+      const PtxSymbol *symbol = operand->symbol;
+      if (symbol && symbol->is_inner && symbol->space == PTX_PARAM && !ptx_is(statement, PTX_ST))
+        readers[symbol->index]++;
+    }
+  return readers;
+}
+
+// Only loads name a formal that has facts.
+static bool reads_word(const PtxStatements *body, const PtxSymbol *formal, int64_t start) {
+  vec_each(statement, body) {
+    const PtxOperand *address = ptx_is(statement, PTX_LD) ? access_address(statement) : NULL;
+    if (address && address->symbol == formal && address->value < start + WORD &&
+        address->value + (int64_t)access_size(statement->opcode) > start)
+      return true;
+  }
+  return false;
+}
+
+// The function need not pass itself what it no longer reads, which would lengthen each frame.
+static void drop_unread_words(Work *work, size_t position) {
+  const PtxDeclaration *formal = work->function->parameters.items[position];
+  size_t *readers = count_readers(work);
+  bool *is_passed =
+      arena_array(work->arena, bool, body_symbols(work->arena, &work->body, PTX_VARIABLE).count);
+  vec_each(statement, &work->body) {
+    Call call;
+    if (direct_callee(statement) != work->function || !call_parts(statement, &call) ||
+        position >= call.argument_count)
+      continue;
+    readers[call.arguments[position].symbol->index]--;
+    is_passed[call.arguments[position].symbol->index] = true;
+  }
+  vec_each(statement, &work->body) {
+    const PtxSymbol *target = ptx_is(statement, PTX_ST) ? statement->operands->symbol : NULL;
+    if (target && target->is_inner && target->space == PTX_PARAM && !target->is_formal &&
+        is_passed[target->index] && !readers[target->index] &&
+        access_size(statement->opcode) == WORD &&
+        !reads_word(&work->body, formal->symbol, statement->operands->value))
+      *statement = (PtxStatement){0};
+  }
+}
+
+bool name_arguments(Work *work) {
+  if (!has_known_arguments(work->function)) return false;
+  Builder builder = builder_open(work);
+  vec_each(statement, &work->body) {
+    const Fact *fact = known_address(statement);
+    if (!fact) {
+      builder_add(&builder, *statement);
+      continue;
+    }
+    PtxOperand start = operand_of(new_register(work, PTX_B64)),
+               place = operand_of(new_register(work, PTX_B64));
+    emit(&builder, ptx_opcode(work->ptx, "mov.u64"), start, operand_of(fact->symbol));
+    emit(&builder, opcode_named(work, "cvta.%s.u64", ptx_space_name(fact->space)), place, start);
+    emit(&builder, ptx_opcode(work->ptx, "add.s64"), statement->operands[0], place,
+         number_operand((int64_t)fact->value));
+  }
+  work->body = builder.body;
+  vec_each(formal, &work->function->parameters) {
+    if ((*formal)->passed) drop_unread_words(work, formal_at);
+  }
+  return true;
+}

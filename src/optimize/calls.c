@@ -1,0 +1,151 @@
+#include "optimize/calls.h"
+
+PtxFunction *direct_callee(const PtxStatement *statement) {
+  if (!ptx_is(statement, PTX_CALL)) return NULL;
+  ptx_each_operand(operand, statement) {
+    if (operand->group == PTX_ALONE) return operand->symbol ? operand->symbol->function : NULL;
+  }
+  return NULL;
+}
+
+bool is_named_outside(const Program *program, const PtxSymbol *symbol) {
+  const Surroundings *surroundings = program->surroundings;
+  return symbol->linkage != PTX_PRIVATE &&
+         (surroundings->unknown || map_has(&surroundings->mentioned, symbol->name));
+}
+
+// Callees have their turn first, so a call that leads to a later turn closes a cycle.
+void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body) {
+  FunctionInfo *info = info_of(graph, function);
+  info->calls_indirectly = false;
+  vec_each(statement, body) {
+    if (!ptx_is(statement, PTX_CALL)) continue;
+    const PtxFunction *callee = direct_callee(statement);
+    const FunctionInfo *known = callee ? info_of(graph, callee) : NULL;
+    info->calls_indirectly |= !known || known->calls_indirectly;
+    if (!known || !callee->has_body) continue;
+    size_t latest = known->turn < info->turn ? known->latest : known->turn;
+    if (latest > info->latest) info->latest = latest;
+    info->reaches_recursion |= latest != 0;
+  }
+  info->is_recursive = info->latest >= info->turn;
+}
+
+static void count_references(const CallGraph *graph, Arena *arena, const PtxSymbol *symbol) {
+  PtxSymbols references = symbol_references(arena, symbol);
+  vec_each(reference, &references) graph->functions[(*reference)->index].references++;
+  for (size_t i = 0; symbol->function && i < symbol->function->body.count; i++) {
+    const PtxFunction *callee = direct_callee(&symbol->function->body.items[i]);
+    if (callee) info_of(graph, callee)->calls++;
+  }
+}
+
+static bool has_its_address_taken(const CallGraph *graph, const PtxSymbol *symbol) {
+  const FunctionInfo *info = &graph->functions[symbol->index];
+  return symbol->function && !symbol->function->is_kernel && info->references > info->calls;
+}
+
+// Whether a call through a pointer can be part of a recursion, or lie above or below one.
+static bool pointers_meet_recursion(const CallGraph *graph, const PtxSymbols *order) {
+  vec_each(symbol, order) {
+    const FunctionInfo *info = &graph->functions[(*symbol)->index];
+    if (has_its_address_taken(graph, *symbol) ? info->calls_indirectly || info->reaches_recursion
+                                              : info->calls_indirectly && info->reaches_recursion)
+      return true;
+  }
+  return false;
+}
+
+static void fix_stack(const CallGraph *graph, Arena *arena, PtxSymbols *pending,
+                      const PtxFunction *function) {
+  if (!function || info_of(graph, function)->has_fixed_stack) return;
+  info_of(graph, function)->has_fixed_stack = true;
+  vec_push(arena, pending, function->symbol);
+}
+
+// A caller that is not in the program may be recursive too.
+static void find_fixed_stacks(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
+  bool through_pointers = pointers_meet_recursion(graph, order);
+  PtxSymbols pending = {0};
+  vec_each(symbol, order) {
+    const PtxFunction *function = (*symbol)->function;
+    const FunctionInfo *info = &graph->functions[(*symbol)->index];
+    if (info->reaches_recursion ||
+        (through_pointers && (info->calls_indirectly || has_its_address_taken(graph, *symbol))) ||
+        (function && !function->is_kernel && is_named_outside(graph->program, *symbol)))
+      fix_stack(graph, arena, &pending, function);
+  }
+  while (pending.count) {
+    const PtxFunction *function = pending.items[--pending.count]->function;
+    vec_each(statement, &function->body)
+      fix_stack(graph, arena, &pending, direct_callee(statement));
+  }
+}
+
+CallGraph call_graph_of(Program *program, Arena *arena, const PtxSymbols *order) {
+  CallGraph graph = {program, arena_array(arena, FunctionInfo, program->symbols.count)};
+  vec_each(symbol, order) {
+    graph.functions[(*symbol)->index].turn = symbol_at + 1;
+    count_references(&graph, arena, *symbol);
+  }
+  vec_each(symbol, order) {
+    const PtxFunction *function = (*symbol)->function;
+    if (function) note_calls(&graph, function, &function->body);
+  }
+  find_fixed_stacks(&graph, arena, order);
+  return graph;
+}
+
+size_t body_weight(const PtxStatements *body) {
+  size_t weight = 0;
+  vec_each(statement, body)
+    weight += statement->kind == PTX_INSTRUCTION && !ptx_is(statement, PTX_MOV);
+  return weight;
+}
+
+// A parameter whose address is taken is copied to the stack.
+static uint64_t body_frame(Arena *arena, const PtxStatements *body) {
+  PtxSymbols variables = body_symbols(arena, body, PTX_VARIABLE);
+  bool *is_counted = arena_array(arena, bool, variables.count);
+  uint64_t size = 0;
+  vec_each(statement, body)
+    ptx_each_operand(operand, statement) {
+      const PtxSymbol *symbol = operand->symbol;
+      bool is_copied = symbol && symbol->is_formal && operand->group != PTX_ADDRESS;
+      if (!(is_copied || symbol_is_slot(symbol)) || is_counted[symbol->index]) continue;
+      is_counted[symbol->index] = true;
+      size += symbol->declaration->size;
+    }
+  return size;
+}
+
+static size_t register_words(const PtxOperand *operand) {
+  return ptx_is_register(operand) ? (ptx_type_bits(operand->symbol->type) + 16) / 32 : 0;
+}
+
+// A register is taken to live from its first mention to its last.
+static size_t body_pressure(Arena *arena, const PtxStatements *body) {
+  size_t count = body_symbols(arena, body, PTX_REGISTER).count, live = 0, most = 0;
+  const PtxOperand **lasts = arena_array(arena, const PtxOperand *, count);
+  bool *is_seen = arena_array(arena, bool, count);
+  vec_each(statement, body)
+    ptx_each_operand(operand, statement) {
+      if (register_words(operand)) lasts[operand->symbol->index] = operand;
+    }
+  vec_each(statement, body) {
+    ptx_each_operand(operand, statement) {
+      if (!register_words(operand)) continue;
+      if (!is_seen[operand->symbol->index]) live += register_words(operand);
+      is_seen[operand->symbol->index] = true;
+      if (lasts[operand->symbol->index] == operand) live -= register_words(operand);
+    }
+    if (live > most) most = live;
+  }
+  return most;
+}
+
+void measure_function(FunctionInfo *info, Arena *arena, const PtxFunction *function) {
+  info->weight = body_weight(&function->body);
+  info->frame = body_frame(arena, &function->body);
+  info->pressure = body_pressure(arena, &function->body);
+}

@@ -1,0 +1,245 @@
+#include "shrink/binary.h"
+
+#include "base/file.h"
+#include "format/archive.h"
+#include "format/kind.h"
+#include "format/processor.h"
+#include "shrink/layout.h"
+#include "shrink/pack.h"
+#include "shrink/verify.h"
+
+#include <ar.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+// A host file: the input itself, or a member of it.
+typedef struct Host {
+  Survey survey;
+  uint64_t header; // Of a member
+  Rewrite rewrite;
+} Host;
+
+typedef struct Binary {
+  Context *ctx;
+  ShrinkJob *job;
+  const char *name;
+  Span bytes;
+  bool is_archive;
+  Archive archive;
+  VEC(Host *) hosts;
+  Surveys surveys;
+} Binary;
+
+static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t header) {
+  Context *ctx = binary->ctx;
+  FileKind kind = file_kind(bytes);
+  if (kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr) && !header)
+    return report_damage(ctx, name, bytes.size, "no whole ELF header");
+  if (kind == FILE_FOREIGN_ELF && span_contains(bytes, FATBIN_MAGIC))
+    report(ctx, SEVERITY_NOTE, "left-as-it-is",
+           "%s is left as it is: it is for %s, a processor that cuweld does not know", name,
+           machine_name(ctx->arena, machine_of(bytes)));
+  if (kind != FILE_OBJECT && (header || (kind != FILE_SHARED && kind != FILE_PROGRAM))) return true;
+  Host *host = arena_new(ctx->arena, Host);
+  host->header = header;
+  if (!survey_read(ctx, name, bytes, &host->survey)) return false;
+  vec_push(ctx->arena, &binary->hosts, host);
+  vec_push(ctx->arena, &binary->surveys, &host->survey);
+  return true;
+}
+
+static bool leave_archive(Binary *binary, const char *why) {
+  binary->hosts.count = binary->surveys.count = 0;
+  report(binary->ctx, SEVERITY_NOTE, "left-as-it-is", "%s is left as it is: %s", binary->name, why);
+  return true;
+}
+
+static bool read_hosts(Binary *binary) {
+  Context *ctx = binary->ctx;
+  Archive *archive = &binary->archive;
+  if (!binary->is_archive) return add_host(binary, binary->name, binary->bytes, 0);
+  if (!archive_read(ctx, binary->name, binary->bytes, archive)) return false;
+  if (archive->thin)
+    return leave_archive(binary, "it is a thin archive, so its members are the files to shrink");
+  ArchiveMember member;
+  for (uint64_t at = archive->first; at < archive->bytes.size; at = member.next) {
+    if (!archive_member(ctx, archive, at, &member)) return false;
+    if (str_starts(member.name, "__.SYMDEF")) return leave_archive(binary, "it has BSD's index");
+    if (!add_host(binary, archive_member_title(ctx->arena, archive, &member), member.bytes, at))
+      return false;
+  }
+  return true;
+}
+
+static bool runs_on(const FatbinEntries *entries, unsigned gpu) {
+  vec_each(entry, entries) {
+    if (entry_runs_on(entry, gpu)) return true;
+  }
+  return false;
+}
+
+// A module that has lost its code relies on the images, which are checked in their turn.
+static bool check_gpus(Binary *binary, const Survey *survey) {
+  Context *ctx = binary->ctx;
+  ShrinkJob *job = binary->job;
+  each_piece(store, piece, survey) vec_each(gpu, &job->options->gpus) {
+    job->drops_code |= piece->kept.count < piece->fatbin.entries.count;
+    if (!runs_on(&piece->fatbin.entries, gpu->number)) continue;
+    job->is_served[gpu_at] |= !piece->is_pinned;
+    if (!piece->loses_code && !runs_on(&piece->kept, gpu->number))
+      return verify_failed(ctx, survey->elf.name,
+                           arch_name(ctx->arena, "a kernel would no longer run on sm_", *gpu));
+  }
+  return true;
+}
+
+static void report_left(const Binary *binary, Reason reason, uint64_t size) {
+  static const char *const causes[] = {
+      [REASON_NAMED] =
+          "it is not reached through CUDA's wrappers alone, so the file's own code may read it",
+      [REASON_UNKNOWN] =
+          "its fatbin has a kind of entry, a flag or a version that cuweld does not know",
+      [REASON_RECORDED] =
+          "these are modules that cuweld linked, and later links and loads need them whole",
+      [REASON_ELSEWHERE] = "it lies among the file's data, where the file's own code reads it",
+  };
+  Context *ctx = binary->ctx;
+  Diagnostic *note =
+      report(ctx, SEVERITY_NOTE, "left-as-it-is",
+             "%s: %" PRIu64 " bytes of device code are left as they are", binary->name, size);
+  report_detail(ctx, note, "%s", causes[reason]);
+  if (reason == REASON_RECORDED && !binary->job->options->is_final)
+    report_fix(ctx, note, "if no other file will use its device code, run `cuweld shrink --final`");
+}
+
+static void count_sizes(const Binary *binary) {
+  Shrunk *shrunk = binary->job->shrunk;
+  uint64_t left[REASON_COUNT] = {0};
+  vec_each(each, &binary->surveys) {
+    const Survey *survey = *each;
+    left[REASON_ELSEWHERE] += survey->elsewhere;
+    each_piece(store, piece, survey) {
+      shrunk->code_before += piece->fatbin.bytes.size;
+      shrunk->code_after += piece->size;
+      left[piece->reason] += piece->fatbin.bytes.size;
+    }
+  }
+  shrunk->code_before += left[REASON_ELSEWHERE];
+  shrunk->code_after += left[REASON_ELSEWHERE];
+  for (Reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
+    if (left[reason]) report_left(binary, reason, left[reason]);
+}
+
+static void resize_member(Rewrite *whole, const Host *host, uint64_t cut) {
+  struct ar_hdr header;
+  Span old = host->rewrite.source;
+  const uint8_t *place = whole->source.data + host->header;
+  char digits[32];
+  // In a BSD archive, the member's name counts towards its size.
+  snprintf(digits, sizeof digits, "%-10" PRIu64,
+           (uint64_t)(end_of(old) - place) - sizeof header - cut);
+  rewrite_set(whole, place + offsetof(struct ar_hdr, ar_size), digits, sizeof header.ar_size);
+}
+
+// Each index comes before the first member, and holds the members' offsets, big endian.
+static bool mend_indexes(const Binary *binary, Rewrite *whole) {
+  const Archive *archive = &binary->archive;
+  ArchiveMember table;
+  for (uint64_t at = SARMAG; at < archive->first; at = table.next) {
+    if (!archive_member(binary->ctx, archive, at, &table)) return false;
+    size_t width = str_equal(table.name, "/") ? 4 : str_equal(table.name, "/SYM64/") ? 8 : 0;
+    Buffer offsets = {.arena = whole->arena};
+    uint64_t member = 0, offset = 0;
+    if (!width || table.bytes.size / width <= archive->symbols.count) continue;
+    vec_each(symbol, &archive->symbols) {
+      if (symbol->member != member)
+        offset = rewrite_offset(whole, archive->bytes.data + (member = symbol->member));
+      for (size_t byte = width; byte--;) *buffer_grow(&offsets, 1) = (uint8_t)(offset >> 8 * byte);
+    }
+    vec_push(whole->arena, &whole->patches,
+             (Patch){table.bytes.data + width, buffer_span(&offsets)});
+  }
+  return true;
+}
+
+// An object's rewrite moves nothing, so those of the members simply add up.
+static bool rewrite_archive(const Binary *binary, Rewrite *whole) {
+  Arena *arena = binary->ctx->arena;
+  *whole = (Rewrite){arena, .source = binary->bytes};
+  vec_each(host, &binary->hosts) {
+    const Rewrite *own = &(*host)->rewrite;
+    vec_each(blank, &own->blanks) vec_push(arena, &whole->blanks, *blank);
+    vec_each(cut, &own->cuts) vec_push(arena, &whole->cuts, *cut);
+    vec_each(patch, &own->patches) vec_push(arena, &whole->patches, *patch);
+    if (own->cuts.count) resize_member(whole, *host, own->source.size - rewrite_size(own));
+  }
+  return mend_indexes(binary, whole);
+}
+
+// Pairs the new archive's members and index with the old one's.
+static bool find_members(const Binary *binary, Span bytes, RewrittenFiles *files) {
+  Context *ctx = binary->ctx;
+  const Archive *old = &binary->archive;
+  Archive new;
+  ArchiveMember before, after;
+  Map partners = {0};
+  size_t next = 0;
+  if (!archive_read(ctx, binary->name, bytes, &new)) return false;
+  for (uint64_t at = old->first, now = new.first; at < old->bytes.size;
+       at = before.next, now = after.next) {
+    if (!archive_member(ctx, old, at, &before) || !archive_member(ctx, &new, now, &after))
+      return false;
+    if (!str_equal(before.name, after.name))
+      return verify_failed(ctx, binary->name, "a member is missing");
+    map_add(ctx->arena, &partners, str_format(ctx->arena, "%" PRIu64 " %" PRIu64, at, now));
+    if (next < files->count && files->items[next].survey->elf.bytes.data == before.bytes.data)
+      files->items[next++].bytes = after.bytes;
+  }
+  vec_each(symbol, &old->symbols) {
+    char pair[48] = "";
+    if (symbol_at < new.symbols.count)
+      snprintf(pair, sizeof pair, "%" PRIu64 " %" PRIu64, symbol->member,
+               new.symbols.items[symbol_at].member);
+    if (!map_has(&partners, pair))
+      return verify_failed(ctx, binary->name, "the index names another member");
+  }
+  return true;
+}
+
+static bool write_and_verify(Binary *binary, const Draft *draft) {
+  Context *ctx = binary->ctx;
+  Rewrite whole = binary->hosts.items[0]->rewrite;
+  Span bytes;
+  if ((binary->is_archive && !rewrite_archive(binary, &whole)) ||
+      !rewrite_write(ctx, &whole, draft) || !file_map(ctx, draft->path, &bytes))
+    return false;
+  RewrittenFiles files = {0};
+  vec_each(host, &binary->hosts) {
+    if (!(*host)->rewrite.blanks.count) continue;
+    vec_push(ctx->arena, &files, (Rewritten){&(*host)->survey, &(*host)->rewrite, bytes});
+    each_piece(store, piece, &(*host)->survey) vec_each(entry, &piece->kept)
+        file_release(entry->repacked.bytes);
+  }
+  return (!binary->is_archive || find_members(binary, bytes, &files)) &&
+         verify_files(ctx, binary->job, &files);
+}
+
+bool shrink_binary(Context *ctx, ShrinkJob *job, const char *name, Span bytes, const Draft *draft,
+                   bool *changed) {
+  Binary binary = {ctx, job, name, bytes, .is_archive = file_kind(bytes) == FILE_ARCHIVE};
+  *changed = false;
+  if (!read_hosts(&binary)) return false;
+  choose_entries(ctx, &binary.surveys, job->options);
+  vec_each(survey, &binary.surveys) {
+    if (!check_gpus(&binary, *survey)) return false;
+  }
+  file_release(bytes);
+  if (!pack_entries(ctx, job, &binary.surveys)) return false;
+  vec_each(host, &binary.hosts) {
+    (*host)->rewrite = lay_out(ctx, &(*host)->survey);
+    *changed |= (*host)->rewrite.blanks.count > 0;
+    file_release((*host)->survey.elf.bytes);
+  }
+  count_sizes(&binary);
+  return !*changed || write_and_verify(&binary, draft);
+}

@@ -1,0 +1,138 @@
+// For a GPU, the driver takes an image's closest cubin, or else its closest PTX. Where a linked
+// image has no cubin for the GPU, the driver links the modules anew from theirs. Otherwise it never
+// reads a module, and only a later link would.
+#include "shrink/choose.h"
+
+#include "base/file.h"
+
+enum { LAST_MINOR = 9 };
+
+typedef struct Chooser {
+  Context *ctx;
+  const ShrinkOptions *options;
+  VEC(const Fatbin *) images; // The linked ones
+  bool has_unseen_image;
+  Map linked_ids, recorded_digests;
+} Chooser;
+
+bool entry_runs_on(const FatbinEntry *entry, unsigned gpu) {
+  return (entry->kind == CODE_CUBIN ? arch_cubin_runs_on : arch_source_runs_on)(entry->arch, gpu);
+}
+
+// The architecture's number, or -1 if no entry of this kind runs on the GPU.
+static int closest(const Fatbin *fatbin, CodeKind kind, unsigned gpu) {
+  int best = -1;
+  vec_each(entry, &fatbin->entries) {
+    if (entry->kind == kind && entry_runs_on(entry, gpu) && (int)entry->arch.number > best)
+      best = (int)entry->arch.number;
+  }
+  return best;
+}
+
+// A file does not say which image a module went into, so all of them must have a cubin.
+static bool images_serve(const Chooser *chooser, unsigned gpu) {
+  vec_each(image, &chooser->images) {
+    if (closest(*image, CODE_CUBIN, gpu) < 0) return false;
+  }
+  return true;
+}
+
+// A cubin runs on later chips of its generation too, including those that are yet to come.
+static bool images_replace(const Chooser *chooser, const FatbinEntry *entry) {
+  if (entry->kind != CODE_CUBIN) return false;
+  for (unsigned minor = 0; minor <= LAST_MINOR; minor++) {
+    unsigned gpu = entry->arch.number / 10 * 10 + minor;
+    if (entry_runs_on(entry, gpu) && !images_serve(chooser, gpu)) return false;
+  }
+  return true;
+}
+
+// Of sm_90 and sm_90a, both are kept, and the driver goes on choosing. A link that names no suffix
+// can take only code with none.
+static bool is_closest(const Fatbin *fatbin, const FatbinEntry *entry, unsigned gpu,
+                       bool is_module) {
+  if (!entry_runs_on(entry, gpu)) return false;
+  vec_each(other, &fatbin->entries) {
+    bool is_better = other->kind == entry->kind
+                         ? other->arch.number > entry->arch.number
+                         : other->kind == CODE_CUBIN && entry->kind == CODE_PTX;
+    if (is_better && entry_runs_on(other, gpu) &&
+        (!is_module || arch_suffix_allows(entry->arch, other->arch)))
+      return false;
+  }
+  return true;
+}
+
+static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
+                      bool is_module, bool is_spent) {
+  const Arches *gpus = &chooser->options->gpus;
+  if (!gpus->count) return !is_spent || !images_replace(chooser, entry);
+  vec_each(gpu, gpus) {
+    if (!(is_spent && images_serve(chooser, gpu->number)) &&
+        is_closest(fatbin, entry, gpu->number, is_module))
+      return true;
+  }
+  return false;
+}
+
+// Whether a device link in this input covers every module of the file.
+static bool is_covered(const Chooser *chooser, const Survey *survey) {
+  if (!chooser->images.count || chooser->has_unseen_image || survey->leaves_link) return false;
+  vec_each(record, &survey->records) {
+    if (record->missing) return false;
+  }
+  vec_each(id, &survey->module_ids) {
+    if (!map_has(&chooser->linked_ids, *id)) return false;
+  }
+  return !survey->is_object || survey->module_ids.count;
+}
+
+// Later links find a recorded module by its digest, and a link at load trusts what the record says
+// of it. Only a program that uses no library's device code takes part in neither.
+static void note_records(Chooser *chooser, const Survey *survey) {
+  Arena *arena = chooser->ctx->arena;
+  vec_each(record, &survey->records) {
+    if (survey->is_program && !record->libraries.count) continue;
+    vec_each(module, &record->modules)
+      map_add(arena, &chooser->recorded_digests, digest_hex(arena, module->digest));
+  }
+}
+
+static bool is_recorded(const Chooser *chooser, const Piece *piece) {
+  if (!chooser->recorded_digests.count) return false;
+  Digest digest = digest_of(piece->fatbin.bytes);
+  file_release(piece->fatbin.bytes);
+  return map_has(&chooser->recorded_digests, digest_hex(chooser->ctx->arena, digest));
+}
+
+static void choose_in(const Chooser *chooser, Survey *survey) {
+  bool is_final = chooser->options->is_final, covered = is_covered(chooser, survey);
+  each_piece(store, piece, survey) {
+    // A *spent* module has gone into its image, and need serve no later link.
+    bool is_spent = store->has_modules && covered && (is_final || !survey->is_object);
+    if (store->has_modules && !piece->reason && !(is_final && covered) &&
+        is_recorded(chooser, piece))
+      piece->reason = REASON_RECORDED;
+    bool was_recorded = is_spent && survey->records.count;
+    vec_each(entry, &piece->fatbin.entries) {
+      if (piece->reason || is_needed(chooser, &piece->fatbin, entry, store->has_modules, is_spent))
+        vec_push(chooser->ctx->arena, &piece->kept, *entry);
+    }
+    piece->loses_code = is_spent && !piece->reason &&
+                        (was_recorded || piece->kept.count < piece->fatbin.entries.count);
+  }
+}
+
+void choose_entries(Context *ctx, const Surveys *surveys, const ShrinkOptions *options) {
+  Chooser chooser = {ctx, .options = options};
+  vec_each(each, surveys) {
+    const Survey *survey = *each;
+    chooser.has_unseen_image |= survey->has_unseen_image;
+    each_piece(store, piece, survey) {
+      if (piece->is_linked) vec_push(ctx->arena, &chooser.images, &piece->fatbin);
+    }
+    vec_each(id, &survey->linked_ids) map_add(ctx->arena, &chooser.linked_ids, *id);
+    note_records(&chooser, survey);
+  }
+  vec_each(survey, surveys) choose_in(&chooser, *survey);
+}

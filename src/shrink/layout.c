@@ -1,0 +1,277 @@
+#include "shrink/layout.h"
+
+#include "runtime/record.h"
+#include "shrink/segments.h"
+
+#include <string.h>
+
+enum { LEAST_ALIGNMENT = 8, MOST_OBJECT_ALIGNMENT = 64 };
+
+typedef struct Layout {
+  Arena *arena;
+  Survey *survey;
+  Rewrite rewrite;
+  Stretches holes;
+  uint64_t moved_by;   // What the addresses in `rewrite.moved` gain
+  uint32_t *new_index; // For each section
+} Layout;
+
+bool piece_changes(const Piece *piece) {
+  vec_each(entry, &piece->kept) {
+    if (entry->repacked.bytes.data) return true;
+  }
+  return piece->kept.count < piece->fatbin.entries.count;
+}
+
+static FatbinParts parts_of(Arena *arena, const Piece *piece) {
+  FatbinParts parts = {0};
+  if (piece_changes(piece)) return fatbin_parts(arena, &piece->kept);
+  vec_push(arena, &parts, piece->fatbin.bytes);
+  return parts;
+}
+
+// A piece stays as aligned as it was, up to what its section asks. So it never needs more room.
+static uint64_t alignment_of(const Store *store, uint64_t address) {
+  uint64_t asked = store->section->header.sh_addralign;
+  uint64_t bits = address | (asked > LEAST_ALIGNMENT ? asked : LEAST_ALIGNMENT);
+  return bits & -bits;
+}
+
+static uint64_t address_of(const Store *store, const uint8_t *place) {
+  return store->section->header.sh_addr + (uint64_t)(place - store->section->data.data);
+}
+
+// The pieces keep their order. A section must stay in one piece for NVIDIA's tools, so those before
+// a pinned one close up to it, and the section then starts later. An object's cannot.
+static void place_pieces(const Survey *survey, Store *store) {
+  Piece *first = store->pieces.items, *end = first + store->pieces.count, *anchor = first;
+  while (anchor < end && !anchor->is_pinned) anchor++;
+  if (anchor == end || survey->is_object) anchor = first;
+  const uint8_t *start = anchor == first ? store->section->data.data : anchor->fatbin.bytes.data,
+                *next = start;
+  for (Piece *piece = anchor; piece < end; piece++) {
+    const uint8_t *old = piece->fatbin.bytes.data;
+    piece->place = piece->is_pinned ? old
+                                    : next + -address_of(store, next) %
+                                                 alignment_of(store, address_of(store, old));
+    next = piece->place + piece->size;
+  }
+  for (Piece *piece = anchor; piece-- > first;) {
+    start -= piece->size;
+    start -=
+        address_of(store, start) % alignment_of(store, address_of(store, piece->fatbin.bytes.data));
+    piece->place = start;
+  }
+  store->window = span_of(start, (size_t)(next - start));
+}
+
+static void add_hole(Layout *layout, const uint8_t *start, const uint8_t *end) {
+  if (start < end) vec_push(layout->arena, &layout->holes, span_of(start, (size_t)(end - start)));
+}
+
+static void fill_store(Layout *layout, Store *store) {
+  Arena *arena = layout->arena;
+  FatbinParts *parts = arena_array(arena, FatbinParts, store->pieces.count);
+  bool changes = false;
+  vec_each(piece, &store->pieces) {
+    parts[piece_at] = parts_of(arena, piece);
+    vec_each(part, &parts[piece_at]) piece->size += part->size;
+    piece->place = piece->fatbin.bytes.data;
+    changes |= piece_changes(piece);
+  }
+  if (!changes) return;
+  place_pieces(layout->survey, store);
+  vec_push(arena, &layout->rewrite.blanks, store->section->data);
+  vec_each(piece, &store->pieces) {
+    const uint8_t *place = piece->place;
+    vec_each(part, &parts[piece_at]) {
+      vec_push(arena, &layout->rewrite.patches, (Patch){place, *part});
+      place += part->size;
+    }
+  }
+  add_hole(layout, store->section->data.data, store->window.data);
+  add_hole(layout, end_of(store->window), end_of(store->section->data));
+}
+
+static void add_to_word(Layout *layout, const uint8_t *place, uint64_t change) {
+  uint64_t word = 0;
+  memcpy(&word, place, sizeof word);
+  word += change;
+  rewrite_set(&layout->rewrite, place, &word, sizeof word);
+}
+
+// Some linkers write an address in its place as well as in its relocation.
+static void mend_pointer(Layout *layout, const Mention *pointer, uint64_t change) {
+  uint64_t address = pointer->section->header.sh_addr + pointer->offset;
+  if (!change) return;
+  if (pointer->addend) add_to_word(layout, pointer->addend, change);
+  if (!layout->survey->is_object && !memcmp(pointer->word, &address, sizeof address))
+    add_to_word(layout, pointer->word, change);
+}
+
+static void mend_wrappers(Layout *layout, const Piece *piece) {
+  vec_each(pointer, &piece->wrappers) {
+    mend_pointer(layout, pointer, (uint64_t)(piece->place - piece->fatbin.bytes.data));
+    if (piece->loses_code && piece_changes(piece))
+      rewrite_set(&layout->rewrite,
+                  pointer->word - offsetof(Wrapper, fatbin) + offsetof(Wrapper, modules),
+                  WRAPPER_FINAL_MARK, sizeof WRAPPER_FINAL_MARK);
+  }
+}
+
+static bool has_moved(const Layout *layout, const ElfSection *section) {
+  return section && section->data.size && lies_in(section->data.data, layout->rewrite.moved);
+}
+
+// A record of version 1 holds the distance to its Unit.
+static void mend_old_records(Layout *layout, const ElfSection *section) {
+  Reader notes = reader_at(section->data, 0);
+  for (ElfNote note; elf_next_note(&notes, &note);) {
+    if (note_is_old_record(&note))
+      add_to_word(layout, note.contents.data + offsetof(RecordHeader, unit), -layout->moved_by);
+  }
+}
+
+static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
+  for (Reader rows = reader_at(dynamic->data, 0); reader_left(&rows) >= sizeof(Elf64_Dyn);) {
+    uint64_t tag = read_u64(&rows), address = read_u64(&rows);
+    if (tag != DT_HASH && tag != DT_GNU_HASH && tag != DT_SYMTAB && tag != DT_STRTAB &&
+        tag != DT_VERSYM && tag != DT_VERDEF && tag != DT_VERNEED)
+      continue;
+    vec_each(section, &layout->survey->elf.sections) {
+      if (has_moved(layout, section) && section->header.sh_addr == address)
+        add_to_word(layout, dynamic->data.data + rows.offset - sizeof address, layout->moved_by);
+    }
+  }
+}
+
+static void mend_moved(Layout *layout) {
+  vec_each(mention, &layout->survey->note_mentions) {
+    if (has_moved(layout, mention->section) && mention_is_pointer_to_note(mention))
+      mend_pointer(layout, mention, layout->moved_by);
+  }
+  vec_each(section, &layout->survey->elf.sections) {
+    if (section->header.sh_type == SHT_DYNAMIC) mend_dynamic(layout, section);
+    if (section->header.sh_type == SHT_NOTE && has_moved(layout, section))
+      mend_old_records(layout, section);
+  }
+}
+
+// patchelf relies on a table that lists the sections in the order of their places.
+static void renumber(Layout *layout) {
+  const ElfFile *elf = &layout->survey->elf;
+  layout->new_index = arena_array(layout->arena, uint32_t, elf->sections.count);
+  size_t before = 0; // The moved sections come after this one
+  vec_each(section, &elf->sections) {
+    if (layout->rewrite.moved.size && section->header.sh_flags & SHF_ALLOC && section->data.size &&
+        section->data.data < layout->rewrite.moved_to)
+      before = section_at;
+  }
+  uint32_t next = 0;
+  vec_each(section, &elf->sections) {
+    if (!has_moved(layout, section)) layout->new_index[section_at] = next++;
+    if (section_at != before) continue;
+    vec_each(moved, &elf->sections) {
+      if (has_moved(layout, moved)) layout->new_index[moved_at] = next++;
+    }
+  }
+}
+
+static uint32_t renumbered(const Layout *layout, uint32_t index) {
+  return index < layout->survey->elf.sections.count ? layout->new_index[index] : index;
+}
+
+static void mend_symbol_in(const Layout *layout, const Store *store, Elf64_Sym *symbol) {
+  Span old = store->section->data;
+  uint64_t base = layout->survey->is_object ? 0 : store->section->header.sh_addr;
+  if (symbol->st_value - base > old.size) return;
+  const uint8_t *place = old.data + (symbol->st_value - base);
+  const Piece *piece =
+      ELF64_ST_TYPE(symbol->st_info) == STT_SECTION ? NULL : store_piece_at(store, place);
+  size_t depth = piece ? (size_t)(place - piece->fatbin.bytes.data) : 0;
+  place = piece ? piece->place + (depth < piece->size ? depth : piece->size) : store->window.data;
+  symbol->st_value = base + (uint64_t)(place - old.data);
+  if (piece && !depth && symbol->st_size > piece->size) symbol->st_size = piece->size;
+}
+
+static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
+  const ElfFile *elf = &layout->survey->elf;
+  const ElfSection *table = elf_section_of_type(elf, type);
+  ElfSymbols symbols = {0};
+  elf_symbols(ctx, elf, type, &symbols); // The survey has read them already
+  Elf64_Sym *rows =
+      symbols.count ? arena_copy(layout->arena, table->data.data, table->data.size) : NULL;
+  vec_each(symbol, &symbols) {
+    const ElfSection *section = elf_section_at(elf, symbol->section);
+    const Store *store = survey_store(layout->survey, section);
+    Elf64_Sym *row = &rows[symbol_at];
+    if (store) mend_symbol_in(layout, store, row);
+    if (has_moved(layout, section)) row->st_value += layout->moved_by;
+    if (row->st_shndx < SHN_LORESERVE) row->st_shndx = (uint16_t)renumbered(layout, row->st_shndx);
+  }
+  if (rows)
+    vec_push(layout->arena, &layout->rewrite.patches,
+             (Patch){table->data.data, span_of(rows, table->data.size)});
+}
+
+static uint64_t new_offset(const Layout *layout, uint64_t offset) {
+  Span file = layout->rewrite.source;
+  return rewrite_offset(&layout->rewrite, file.data + (offset < file.size ? offset : file.size));
+}
+
+static Elf64_Shdr new_header(const Layout *layout, const ElfSection *section) {
+  Elf64_Shdr header = section->header;
+  const Store *store = survey_store(layout->survey, section);
+  if (store) {
+    header.sh_addr += (uint64_t)(store->window.data - section->data.data);
+    header.sh_offset += (uint64_t)(store->window.data - section->data.data);
+    header.sh_size = store->window.size;
+  }
+  if (has_moved(layout, section)) header.sh_addr += layout->moved_by;
+  header.sh_offset = new_offset(layout, header.sh_offset);
+  header.sh_link = renumbered(layout, header.sh_link);
+  if (header.sh_flags & SHF_INFO_LINK || header.sh_type == SHT_RELA || header.sh_type == SHT_REL)
+    header.sh_info = renumbered(layout, header.sh_info);
+  return header;
+}
+
+static void write_tables(Layout *layout, Elf64_Ehdr header) {
+  const ElfFile *elf = &layout->survey->elf;
+  Elf64_Shdr *rows = arena_array(layout->arena, Elf64_Shdr, elf->sections.count);
+  vec_each(section, &elf->sections)
+    rows[layout->new_index[section_at]] = new_header(layout, section);
+  vec_push(
+      layout->arena, &layout->rewrite.patches,
+      (Patch){elf->bytes.data + header.e_shoff, span_of(rows, elf->sections.count * sizeof *rows)});
+  header.e_shoff = new_offset(layout, header.e_shoff);
+  header.e_phoff = new_offset(layout, header.e_phoff);
+  if (header.e_shstrndx < SHN_LORESERVE)
+    header.e_shstrndx = (uint16_t)renumbered(layout, header.e_shstrndx);
+  rewrite_set(&layout->rewrite, elf->bytes.data, &header, sizeof header);
+}
+
+// An object has no addresses, so only the alignment of what follows limits a cut.
+static void cut_object(Layout *layout) {
+  vec_each(hole, &layout->holes) {
+    size_t size = hole->size / MOST_OBJECT_ALIGNMENT * MOST_OBJECT_ALIGNMENT;
+    if (size) vec_push(layout->arena, &layout->rewrite.cuts, span_of(hole->data, size));
+  }
+}
+
+Rewrite lay_out(Context *ctx, Survey *survey) {
+  Layout layout = {ctx->arena, survey, .rewrite = {ctx->arena, .source = survey->elf.bytes}};
+  Elf64_Ehdr header = survey->elf.header;
+  vec_each(store, &survey->stores) fill_store(&layout, store);
+  if (!layout.rewrite.blanks.count) return layout.rewrite;
+  if (survey->is_object)
+    cut_object(&layout);
+  else
+    header.e_phnum = segments_cut(ctx, survey, &layout.holes, &layout.rewrite, &layout.moved_by);
+  renumber(&layout);
+  each_piece(store, piece, survey) mend_wrappers(&layout, piece);
+  mend_moved(&layout);
+  mend_symbols(ctx, &layout, SHT_SYMTAB);
+  mend_symbols(ctx, &layout, SHT_DYNSYM);
+  write_tables(&layout, header);
+  return layout.rewrite;
+}

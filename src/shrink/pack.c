@@ -1,0 +1,267 @@
+#include "shrink/pack.h"
+
+#include "base/file.h"
+#include "base/parallel.h"
+#include "cache/cache.h"
+#include "shrink/rewrite.h"
+#include "shrink/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+  TIGHT_LEVEL = 19,
+  QUICK_LEVEL = 9,
+  LZ4_LEVEL = 12,
+  // Level 19's own tables take 80 MiB a thread. These take 12, and cost under 3% in size.
+  CHAIN_LOG = 21,
+  HASH_LOG = 19,
+  TABLES_SIZE = 12 << 20,
+  WINDOW_SIZE = 8 << 20,
+  WORTH_CACHING = 32 << 10,
+  FIRST_ARCH_WITH_ZSTD = 100,
+  FIRST_PTX_OF_13 = 9,
+  FIRST_CUBIN_ABI_OF_13 = 8,
+};
+
+typedef enum TaskFault { FAULT_NONE, FAULT_DAMAGE, FAULT_MEMORY, FAULT_WRITE } TaskFault;
+
+typedef struct Task {
+  FatbinEntry *entry;
+  const char *name;
+  Packing packing;
+  uint64_t place, size; // Of the result, in the spool. The size is 0 if nothing was gained
+  TaskFault fault;
+  int cause;
+} Task;
+
+typedef struct Packer {
+  const Context *ctx;
+  ShrinkJob *job;
+  VEC(Task) tasks;
+  Draft spool;
+} Packer;
+
+// Before CUDA 13, only code for sm_100 and later had this version of the cubin format.
+static bool is_of_cuda_13(const FatbinEntry *entry) {
+  if (entry->kind == CODE_PTX) return entry->major >= FIRST_PTX_OF_13;
+  return entry->kind == CODE_CUBIN && entry->minor >= FIRST_CUBIN_ABI_OF_13 &&
+         entry->arch.number < FIRST_ARCH_WITH_ZSTD;
+}
+
+static bool holds_cuda_13(const Survey *survey) {
+  each_piece(store, piece, survey) vec_each(entry, &piece->fatbin.entries) {
+    if (is_of_cuda_13(entry)) return true;
+  }
+  return false;
+}
+
+// Drivers read zstd from CUDA 12.4 on, and code of any CUDA 12 may run on an older one.
+static bool needs_new_driver(const Piece *piece) {
+  bool is_all_new = true;
+  vec_each(entry, &piece->fatbin.entries) {
+    if (entry->packing == PACKING_ZSTD) return true;
+  }
+  vec_each(entry, &piece->kept) is_all_new &= entry->arch.number >= FIRST_ARCH_WITH_ZSTD;
+  return is_all_new;
+}
+
+static void add_tasks(Arena *arena, Packer *packer, const Survey *survey) {
+  bool takes_zstd = packer->job->options->allows_zstd || holds_cuda_13(survey);
+  each_piece(store, piece, survey) {
+    Packing packing = takes_zstd || needs_new_driver(piece) ? PACKING_ZSTD : PACKING_LZ4;
+    vec_each(entry, &piece->kept) {
+      if (!piece->reason && entry->kind != CODE_LTO && entry->size &&
+          entry->size <= FATBIN_UNPACKED_LIMIT)
+        vec_push(arena, &packer->tasks, (Task){entry, survey->elf.name, .packing = packing});
+    }
+  }
+}
+
+static void note_fault(Task *task, const CodeStream *stream) {
+  if (stream->failed) task->fault = stream->is_short_of_memory ? FAULT_MEMORY : FAULT_DAMAGE;
+}
+
+static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, Task *task) {
+  ZSTD_inBuffer in = {chunk.data, chunk.size, 0};
+  size_t left = 0;
+  do {
+    left = ZSTD_compressStream2(zstd, out, &in, chunk.size ? ZSTD_e_continue : ZSTD_e_end);
+    if (ZSTD_isError(left)) task->fault = FAULT_MEMORY;
+  } while (!task->fault && out->pos < out->size && (chunk.size ? in.pos < in.size : left > 0));
+  return !task->fault && out->pos < out->size;
+}
+
+// Gives the packed size, or 0 unless that is less than `room`.
+static size_t pack_zstd(const Packer *packer, Task *task, int level, void *bytes, size_t room) {
+  ZSTD_CCtx *zstd = ZSTD_createCCtx();
+  if (!zstd) return task->fault = FAULT_MEMORY, 0;
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_chainLog, CHAIN_LOG);
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, HASH_LOG);
+  ZSTD_CCtx_setPledgedSrcSize(zstd, task->entry->size);
+  CodeStream stream = stream_open(task->entry);
+  ZSTD_outBuffer out = {bytes, room, 0};
+  bool fits = true;
+  for (bool is_done = false; fits && !is_done;) {
+    Span chunk = stream_next(&stream);
+    is_done = !chunk.size;
+    fits = !stream.failed && !context_interrupted(packer->ctx) && feed(zstd, &out, chunk, task);
+  }
+  note_fault(task, &stream);
+  stream_close(&stream);
+  ZSTD_freeCCtx(zstd);
+  return fits ? out.pos : 0;
+}
+
+static size_t pack_lz4(Task *task, void *bytes) {
+  const FatbinEntry *entry = task->entry;
+  CodeStream stream = stream_open(entry);
+  PackedCode packed = {0};
+  note_fault(task, &stream);
+  if (!task->fault)
+    fatbin_compress(entry->packing ? span_of(stream.room, entry->size) : entry->payload,
+                    (Compression){PACKING_LZ4, LZ4_LEVEL}, bytes, &packed);
+  stream_close(&stream);
+  return packed.packing ? packed.bytes.size : 0;
+}
+
+// An entry that beats a quick level by far was packed by a slow one. Doing that again would take
+// 25 times as long as finding it out, and gain nothing.
+static bool is_tight(const Packer *packer, Task *task, void *bytes) {
+  const FatbinEntry *entry = task->entry;
+  size_t bar = entry->payload.size + entry->payload.size / 12;
+  return entry->packing == PACKING_ZSTD && bar < entry->size &&
+         !pack_zstd(packer, task, QUICK_LEVEL, bytes, bar);
+}
+
+// Empty unless the entry, which is padded to 8 bytes, gets smaller.
+static Span pack(const Packer *packer, Task *task, Arena *arena) {
+  const FatbinEntry *entry = task->entry;
+  void *bytes = malloc(entry->size);
+  if (!bytes) return task->fault = FAULT_MEMORY, (Span){0};
+  arena_hold(arena,
+             arena_copy(arena, &(ArenaHold){.release = free, .data = bytes}, sizeof(ArenaHold)));
+  size_t size = 0;
+  if (task->packing == PACKING_LZ4)
+    size = pack_lz4(task, bytes);
+  else if (!is_tight(packer, task, bytes))
+    size = pack_zstd(packer, task, TIGHT_LEVEL, bytes, entry->size);
+  return span_of(bytes, (size + 7) / 8 < (entry->payload.size + 7) / 8 ? size : 0);
+}
+
+static Digest key_of(const Task *task) {
+  Digest key = cache_key("shrunk entry 1");
+  digest_add_number(&key, task->packing);
+  digest_add_number(&key, task->entry->packing);
+  digest_add_number(&key, task->entry->size);
+  digest_add_number(&key, ZSTD_versionNumber());
+  for (size_t at = 0; at < task->entry->payload.size; at += WINDOW_SIZE) {
+    size_t left = task->entry->payload.size - at;
+    Span part = span_of(task->entry->payload.data + at, left < WINDOW_SIZE ? left : WINDOW_SIZE);
+    digest_add(&key, part);
+    file_release(part);
+  }
+  return key;
+}
+
+static void pack_through_cache(const Packer *packer, Task *task, Context *own) {
+  Cache cache =
+      cache_open(own, !packer->job->options->no_cache && task->entry->size >= WORTH_CACHING, NULL);
+  Digest key = cache.folder ? key_of(task) : (Digest){0};
+  Span packed;
+  if (!cache_get(&cache, key, &packed) || packed.size > task->entry->payload.size) {
+    packed = pack(packer, task, own->arena);
+    if (task->fault || context_interrupted(packer->ctx)) return;
+    cache_put(&cache, key, packed);
+  }
+  task->size = packed.size;
+  if (!write_at(packer->spool.fd, packed, task->place)) task->fault = FAULT_WRITE;
+  task->cause = errno;
+}
+
+static uint64_t task_memory(const Task *task) {
+  const FatbinEntry *entry = task->entry;
+  uint64_t result = entry->packing ? entry->payload.size : entry->size / 4;
+  if (task->packing == PACKING_LZ4) return entry->size + stream_memory(entry) + result;
+  uint64_t tables = 16 * entry->size < TABLES_SIZE ? 16 * entry->size : TABLES_SIZE;
+  return stream_memory(entry) + tables + (entry->size < WINDOW_SIZE ? entry->size : WINDOW_SIZE) +
+         result;
+}
+
+static void pack_or_give_up(const Packer *packer, Task *task, Arena *arena) {
+  jmp_buf exhausted;
+  arena->on_exhausted = &exhausted;
+  if (setjmp(exhausted))
+    task->fault = FAULT_MEMORY;
+  else
+    pack_through_cache(packer, task, &(Context){.arena = arena});
+  arena->on_exhausted = NULL;
+}
+
+static void run_task(void *data, size_t index) {
+  Packer *packer = data;
+  Task *task = &packer->tasks.items[index];
+  Arena arena = {0};
+  budget_take(&packer->job->budget, task_memory(task));
+  pack_or_give_up(packer, task, &arena);
+  while (arena.holds) arena_release(&arena);
+  arena_free(&arena);
+  budget_return(&packer->job->budget, task_memory(task));
+}
+
+static bool check_task(Context *ctx, const Packer *packer, const Task *task) {
+  errno = task->cause;
+  if (task->fault == FAULT_WRITE) return draft_failed(ctx, &packer->spool);
+  if (task->fault == FAULT_DAMAGE)
+    return report_damage(ctx, task->name, task->entry->offset, "device code does not unpack");
+  return !task->fault || fail(ctx, "limit-exceeded",
+                              "%s: there is no memory to pack the device code at offset %" PRIu64,
+                              task->name, task->entry->offset);
+}
+
+static int compare_sizes(const void *left, const void *right) {
+  uint64_t a = ((const Task *)left)->entry->size, b = ((const Task *)right)->entry->size;
+  return (a < b) - (a > b);
+}
+
+static bool run_tasks(Context *ctx, Packer *packer) {
+  vec_sort(&packer->tasks, compare_sizes); // So that no large one is left to run alone at the end
+  uint64_t place = 0;
+  vec_each(task, &packer->tasks) {
+    task->place = place;
+    place += task->entry->payload.size;
+  }
+  if (!parallel_each(ctx, "packing", packer->tasks.count, run_task, packer) ||
+      context_interrupted(ctx))
+    return false;
+  vec_each(task, &packer->tasks) {
+    if (!check_task(ctx, packer, task)) return false;
+  }
+  return true;
+}
+
+bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys) {
+  Packer packer = {ctx, .job = job};
+  vec_each(survey, surveys) add_tasks(ctx->arena, &packer, *survey);
+  if (!packer.tasks.count) return true;
+  const char *path = temp_path(ctx, "packed");
+  if (!path) return false;
+  packer.spool = (Draft){path, path, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  if (packer.spool.fd < 0) return draft_failed(ctx, &packer.spool);
+  Span spool;
+  bool ok = run_tasks(ctx, &packer);
+  if (close(packer.spool.fd) != 0 && ok) return draft_failed(ctx, &packer.spool);
+  if (!ok || !file_map(ctx, path, &spool)) return false;
+  vec_each(task, &packer.tasks) {
+    if (task->size)
+      task->entry->repacked = (PackedCode){
+          task->packing, span_of(spool.data + task->place, task->size), task->entry->size};
+  }
+  return true;
+}

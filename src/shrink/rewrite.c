@@ -1,0 +1,82 @@
+#include "shrink/rewrite.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CHUNK_SIZE = 4 << 20 };
+
+void rewrite_set(Rewrite *rewrite, const uint8_t *place, const void *data, size_t size) {
+  Span copy = span_of(arena_copy(rewrite->arena, data, size), size);
+  vec_push(rewrite->arena, &rewrite->patches, (Patch){place, copy});
+}
+
+uint64_t rewrite_offset(const Rewrite *rewrite, const uint8_t *place) {
+  if (lies_in(place, rewrite->moved)) place = rewrite->moved_to + (place - rewrite->moved.data);
+  uint64_t offset = (uint64_t)(place - rewrite->source.data);
+  vec_each(cut, &rewrite->cuts) {
+    if (place > cut->data) offset -= lies_in(place, *cut) ? (size_t)(place - cut->data) : cut->size;
+  }
+  return offset;
+}
+
+uint64_t rewrite_size(const Rewrite *rewrite) {
+  return rewrite_offset(rewrite, end_of(rewrite->source));
+}
+
+bool write_at(int fd, Span bytes, uint64_t offset) {
+  for (size_t done = 0; done < bytes.size;) {
+    ssize_t wrote = pwrite(fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+    if (wrote < 0 && errno != EINTR) return false;
+    if (wrote > 0) done += (size_t)wrote;
+  }
+  return true;
+}
+
+bool draft_failed(Context *ctx, const Draft *draft) {
+  return fail(ctx, "cannot-write", "cannot write %s: %s", draft->name, strerror(errno));
+}
+
+// Gives the pages back as it goes, if they are the old file's.
+static bool put(Context *ctx, const Rewrite *rewrite, const Draft *draft, Span bytes,
+                uint64_t offset) {
+  for (size_t done = 0; done < bytes.size; done += CHUNK_SIZE) {
+    size_t left = bytes.size - done;
+    Span chunk = span_of(bytes.data + done, left < CHUNK_SIZE ? left : CHUNK_SIZE);
+    if (context_interrupted(ctx)) return false;
+    if (!write_at(draft->fd, chunk, offset + done)) return draft_failed(ctx, draft);
+    if (lies_in(chunk.data, rewrite->source)) file_release(chunk);
+  }
+  return true;
+}
+
+static int compare_places(const void *left, const void *right) {
+  const Span *a = left, *b = right;
+  return (a->data > b->data) - (a->data < b->data);
+}
+
+static bool copy(Context *ctx, const Rewrite *rewrite, const Draft *draft, const uint8_t *from,
+                 const uint8_t *to) {
+  return from >= to || put(ctx, rewrite, draft, span_of(from, (size_t)(to - from)),
+                           rewrite_offset(rewrite, from));
+}
+
+bool rewrite_write(Context *ctx, Rewrite *rewrite, const Draft *draft) {
+  const uint8_t *from = rewrite->source.data;
+  vec_sort(&rewrite->blanks, compare_places);
+  vec_each(blank, &rewrite->blanks) {
+    if (!copy(ctx, rewrite, draft, from, blank->data)) return false;
+    from = end_of(*blank);
+  }
+  if (!copy(ctx, rewrite, draft, from, end_of(rewrite->source)) ||
+      (rewrite->moved.size &&
+       !copy(ctx, rewrite, draft, rewrite->moved.data, end_of(rewrite->moved))))
+    return false;
+  vec_each(patch, &rewrite->patches) {
+    if (!put(ctx, rewrite, draft, patch->bytes, rewrite_offset(rewrite, patch->place)))
+      return false;
+  }
+  return ftruncate(draft->fd, (off_t)rewrite_size(rewrite)) == 0 || draft_failed(ctx, draft);
+}

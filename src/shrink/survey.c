@@ -1,0 +1,234 @@
+#include "shrink/survey.h"
+
+#include "base/file.h"
+#include "format/host_traces.h"
+#include "format/processor.h"
+#include "runtime/record.h"
+#include "shrink/rewrite.h"
+
+enum { FATBIN_HEADER_SIZE = 16 };
+
+typedef struct Surveyor {
+  Context *ctx;
+  Survey *survey;
+  bool *has_strangers; // For each store: something names a place between its fatbins
+} Surveyor;
+
+Piece *store_piece_at(const Store *store, const uint8_t *place) {
+  size_t low = 0, high = store->pieces.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (store->pieces.items[middle].fatbin.bytes.data <= place)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low ? &store->pieces.items[low - 1] : NULL;
+}
+
+Store *survey_store(const Survey *survey, const ElfSection *section) {
+  vec_each(store, &survey->stores) {
+    if (store->section == section) return store;
+  }
+  return NULL;
+}
+
+static uint32_t wrapper_version(Span section, uint64_t offset) {
+  Reader reader = reader_at(section, offset);
+  Wrapper wrapper;
+  read_into(&reader, &wrapper, sizeof wrapper);
+  return wrapper.magic == WRAPPER_MAGIC && wrapper.version <= WRAPPER_OF_IMAGE ? wrapper.version
+                                                                               : 0;
+}
+
+// The version of the wrapper that this pointer is part of, or 0.
+static uint32_t wrapper_around(const Mention *mention) {
+  uint64_t at = mention->word ? (uint64_t)(mention->word - mention->home->data.data) : 0;
+  return at < offsetof(Wrapper, fatbin)
+             ? 0
+             : wrapper_version(mention->home->data, at - offsetof(Wrapper, fatbin));
+}
+
+static void hear(void *data, const Mention *mention) {
+  const Surveyor *surveyor = data;
+  Arena *arena = surveyor->ctx->arena;
+  Survey *survey = surveyor->survey;
+  const Store *store = survey_store(survey, mention->section);
+  if (!store) {
+    vec_push(arena, &survey->note_mentions, *mention);
+    return;
+  }
+  const uint8_t *place = store->section->data.data + mention->offset;
+  Piece *piece = store_piece_at(store, place);
+  if (!piece || !lies_in(place, piece->fatbin.bytes)) {
+    surveyor->has_strangers[store - survey->stores.items] |= !mention->is_guess;
+    return;
+  }
+  ptrdiff_t depth = place - piece->fatbin.bytes.data;
+  if (!depth && wrapper_around(mention)) {
+    vec_push(arena, &piece->wrappers, *mention);
+    piece->is_linked |= wrapper_around(mention) == WRAPPER_OF_IMAGE;
+  } else {
+    piece->is_pinned |= !mention->is_guess || !depth || depth == FATBIN_HEADER_SIZE;
+  }
+}
+
+static void note_section_left(Context *ctx, const Survey *survey, const ElfSection *section,
+                              const char *why) {
+  report_detail(ctx,
+                report(ctx, SEVERITY_NOTE, "left-as-it-is", "%s: the section %s is left as it is",
+                       survey->elf.name, section->name),
+                "%s", why);
+}
+
+static void add_store(Context *ctx, Survey *survey, const ElfSection *section) {
+  Context *probe = context_aside(ctx);
+  Fatbins fatbins = {0};
+  if (!fatbins_read(probe, survey->elf.name, section->data, section->header.sh_offset, &fatbins)) {
+    note_section_left(ctx, survey, section, probe->diagnostics.items[0]->message);
+    return;
+  }
+  Store store = {section, str_equal(section->name, "__nv_relfatbin"), .window = section->data};
+  vec_each(fatbin, &fatbins) vec_push(ctx->arena, &store.pieces, (Piece){.fatbin = *fatbin});
+  if (fatbins.count) vec_push(ctx->arena, &survey->stores, store);
+}
+
+static void count_elsewhere(Context *ctx, Survey *survey, const ElfSection *section) {
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  Fatbins fatbins = {0};
+  host_embedded_fatbins(&quiet, survey->elf.name, section->data, 0, &fatbins);
+  vec_each(fatbin, &fatbins) survey->elsewhere += fatbin->bytes.size;
+  arena_free(&scratch);
+}
+
+static void find_stores(Context *ctx, Survey *survey) {
+  vec_each(section, &survey->elf.sections) {
+    if (section->header.sh_type != SHT_PROGBITS || section->header.sh_flags & SHF_EXECINSTR ||
+        !(section->header.sh_flags & SHF_ALLOC))
+      continue;
+    (str_listed(section->name, ".nv_fatbin __nv_relfatbin") ? add_store : count_elsewhere)(
+        ctx, survey, section);
+    file_release(section->data);
+  }
+}
+
+static void pin_all(Store *store) {
+  vec_each(piece, &store->pieces) piece->is_pinned = true;
+}
+
+// A symbol inside a fatbin, or for a section's end, shows that something knows its layout.
+static void read_symbol(Context *ctx, Survey *survey, const ElfSymbol *symbol) {
+  const char *id = str_after(symbol->name, WRAPPER_PREFIX),
+             *linked = str_after(symbol->name, REGISTER_PREFIX);
+  if (survey->is_object && symbol->section && id) vec_push(ctx->arena, &survey->module_ids, id);
+  if (survey->is_object && symbol->section && linked)
+    vec_push(ctx->arena, &survey->linked_ids, linked);
+  survey->leaves_link |= !survey->is_object && linked && !symbol->section;
+  Store *store = survey_store(survey, elf_section_at(&survey->elf, symbol->section));
+  if (!store) return;
+  if (str_listed(symbol->name, "__start_* __stop_*")) store->has_bounds = true;
+  uint64_t offset = symbol->value - (survey->is_object ? 0 : store->section->header.sh_addr);
+  const uint8_t *place =
+      offset < store->section->data.size ? store->section->data.data + offset : NULL;
+  Piece *piece = place ? store_piece_at(store, place) : NULL;
+  if (piece && place != piece->fatbin.bytes.data && lies_in(place, piece->fatbin.bytes))
+    piece->is_pinned = true;
+}
+
+static bool read_symbols(Context *ctx, Survey *survey, uint32_t table) {
+  ElfSymbols symbols;
+  if (!elf_symbols(ctx, &survey->elf, table, &symbols)) return false;
+  vec_each(symbol, &symbols) read_symbol(ctx, survey, symbol);
+  return true;
+}
+
+static bool find_mentions(Context *ctx, Survey *survey) {
+  Surveyor surveyor = {ctx, survey, arena_array(ctx->arena, bool, survey->stores.count)};
+  Listener listener = {.hear = hear, .data = &surveyor};
+  vec_each(section, &survey->elf.sections) {
+    bool is_note = section->header.sh_type == SHT_NOTE && section->header.sh_flags & SHF_ALLOC;
+    if (survey_store(survey, section) || (is_note && !survey->is_object))
+      vec_push(ctx->arena, &listener.sections, section);
+  }
+  if (!mentions_find(ctx, &survey->elf, &listener)) return false;
+  vec_each(store, &survey->stores) {
+    // Code that names a section's start may walk to its end. mold gives every section such bounds.
+    const Piece *first = store->pieces.items;
+    bool is_walked = first->is_pinned || first->fatbin.bytes.data != store->section->data.data;
+    if (surveyor.has_strangers[store_at] || (store->has_bounds && is_walked)) pin_all(store);
+  }
+  return true;
+}
+
+static bool has_unseen_image(const Survey *survey) {
+  size_t all = 0, seen = 0;
+  vec_each(section, &survey->elf.sections) {
+    for (size_t at = 0; str_equal(section->name, ".nvFatBinSegment") && at < section->data.size;
+         at += 8)
+      all += wrapper_version(section->data, at) == WRAPPER_OF_IMAGE;
+  }
+  each_piece(store, piece, survey) vec_each(wrapper, &piece->wrappers) seen +=
+      wrapper_around(wrapper) == WRAPPER_OF_IMAGE;
+  return all > seen;
+}
+
+// Not every linker marks a position-independent program.
+static bool is_program(const ElfFile *elf) {
+  const ElfSection *dynamic = elf_section_of_type(elf, SHT_DYNAMIC);
+  bool has_soname = false;
+  for (Reader rows = reader_at(dynamic ? dynamic->data : (Span){0}, 0);
+       reader_left(&rows) >= sizeof(Elf64_Dyn);) {
+    uint64_t tag = read_u64(&rows), value = read_u64(&rows);
+    if (tag == DT_FLAGS_1 && value & DF_1_PIE) return true;
+    has_soname |= tag == DT_SONAME;
+  }
+  return elf->header.e_type == ET_EXEC || (elf_section(elf, ".interp") && !has_soname);
+}
+
+// Why nothing in the file may change, or NULL.
+static const char *obstacle(Arena *arena, const ElfFile *elf) {
+  const Elf64_Ehdr *header = &elf->header;
+  if (!processor_of(header->e_machine))
+    return str_format(arena, "it is for %s, a processor that cuweld does not know",
+                      machine_name(arena, header->e_machine));
+  if (header->e_type != ET_REL && header->e_type != ET_DYN && header->e_type != ET_EXEC)
+    return "it is no object, program or shared library";
+  if (!elf->sections.count) return "it has no section table";
+  if (header->e_shentsize != sizeof(Elf64_Shdr) ||
+      (header->e_phnum && header->e_phentsize != sizeof(Elf64_Phdr)))
+    return "its tables have rows of an unknown size";
+  vec_each(section, &elf->sections) {
+    if (header->e_type != ET_REL && elf_relocation_count(section) &&
+        !(section->header.sh_flags & SHF_ALLOC))
+      return "it was linked with --emit-relocs, for a tool that would move its code";
+  }
+  return NULL;
+}
+
+bool survey_read(Context *ctx, const char *name, Span bytes, Survey *survey) {
+  *survey = (Survey){0};
+  if (!elf_read(ctx, name, bytes, &survey->elf)) return false;
+  const char *why = obstacle(ctx->arena, &survey->elf);
+  if (why) {
+    if (span_contains(bytes, FATBIN_MAGIC))
+      report(ctx, SEVERITY_NOTE, "left-as-it-is", "%s is left as it is: %s", name, why);
+    return true;
+  }
+  survey->is_object = survey->elf.header.e_type == ET_REL;
+  survey->is_program = is_program(&survey->elf);
+  find_stores(ctx, survey);
+  if (survey->stores.count &&
+      !(records_read(ctx, &survey->elf, &survey->records) &&
+        read_symbols(ctx, survey, SHT_SYMTAB) && read_symbols(ctx, survey, SHT_DYNSYM) &&
+        find_mentions(ctx, survey)))
+    return false;
+  each_piece(store, piece, survey) {
+    piece->is_pinned |= !piece->wrappers.count;
+    if (piece->fatbin.unknown || piece->fatbin.has_oddities) piece->reason = REASON_UNKNOWN;
+    if (piece->is_pinned) piece->reason = REASON_NAMED;
+  }
+  survey->has_unseen_image = has_unseen_image(survey);
+  file_release(bytes);
+  return true;
+}

@@ -1,0 +1,184 @@
+#include "shrink/verify.h"
+
+#include "base/file.h"
+#include "base/parallel.h"
+#include "shrink/segments.h"
+#include "shrink/stream.h"
+
+#include <string.h>
+
+enum { CHUNK_SIZE = 4 << 20 };
+
+typedef struct Pair {
+  const FatbinEntry *old, *new;
+  const char *name;
+  bool is_same;
+} Pair;
+
+typedef struct Verifier {
+  Context *ctx;
+  ShrinkJob *job;
+  VEC(Pair) pairs;
+} Verifier;
+
+bool verify_failed(Context *ctx, const char *name, const char *what) {
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "shrink-failed",
+                    "%s is not shrunk, since the result failed its check: %s", name, what),
+             "use the file as it is. Unless it is damaged, this is a fault in cuweld");
+  return false;
+}
+
+static bool is_same(Span old, Span new) {
+  bool same = old.size == new.size;
+  for (size_t at = 0; same && at < old.size; at += CHUNK_SIZE) {
+    size_t size = old.size - at < CHUNK_SIZE ? old.size - at : CHUNK_SIZE;
+    same = !memcmp(old.data + at, new.data + at, size);
+    file_release(span_of(old.data + at, size));
+    file_release(span_of(new.data + at, size));
+  }
+  return same;
+}
+
+static void compare_pair(void *data, size_t index) {
+  Verifier *verifier = data;
+  Pair *pair = &verifier->pairs.items[index];
+  if (!pair->old->repacked.bytes.data) {
+    pair->is_same = is_same(pair->old->whole, pair->new->whole);
+    return;
+  }
+  uint64_t memory = stream_memory(pair->old) + stream_memory(pair->new);
+  budget_take(&verifier->job->budget, memory);
+  CodeStream old = stream_open(pair->old), new = stream_open(pair->new);
+  Span chunk;
+  do {
+    chunk = stream_next(&old);
+    pair->is_same = span_equal(chunk, stream_next(&new)) && !old.failed && !new.failed;
+  } while (pair->is_same && chunk.size);
+  stream_close(&old);
+  stream_close(&new);
+  budget_return(&verifier->job->budget, memory);
+}
+
+static bool has_same_label(const FatbinEntry *old, const FatbinEntry *new) {
+  return old->kind == new->kind &&arch_equal(old->arch, new->arch) && old->major == new->major &&
+         old->minor == new->minor && old->debug == new->debug &&
+         old->size == new->size &&str_equal(old->source, new->source) &&
+         str_equal(old->options, new->options);
+}
+
+// Where a wrapper lies, by what does not change: its address, or in an object its section's index.
+static bool is_same_wrapper(const Survey *old, const Mention *before, const Survey *new,
+                            const Mention *after) {
+  return before->word - before->home->data.data == after->word - after->home->data.data &&
+         before->home->header.sh_addr == after->home->header.sh_addr &&
+         (!old->is_object ||
+          before->home - old->elf.sections.items == after->home - new->elf.sections.items);
+}
+
+static uint64_t address_of(const Store *store, const Piece *piece) {
+  return store->section->header.sh_addr +
+         (uint64_t)(piece->fatbin.bytes.data - store->section->data.data);
+}
+
+// Each of these gives what is wrong, or NULL.
+static const char *check_store(Verifier *verifier, const Survey *old, const Store *store,
+                               const Survey *new, const Store *now) {
+  if (store->pieces.count != now->pieces.count) return "a fatbin is missing";
+  vec_each(piece, &store->pieces) {
+    const Piece *found = &now->pieces.items[piece_at];
+    if (piece->is_pinned && address_of(store, piece) != address_of(now, found))
+      return "a fatbin that had to stay has moved";
+    if (piece->wrappers.count != found->wrappers.count) return "a wrapper has lost its fatbin";
+    vec_each(wrapper, &piece->wrappers) {
+      if (!is_same_wrapper(old, wrapper, new, &found->wrappers.items[wrapper_at]))
+        return "a wrapper names another fatbin";
+    }
+    if (piece->reason && !is_same(piece->fatbin.bytes, found->fatbin.bytes))
+      return "a fatbin that had to stay has changed";
+    if (piece->kept.count != found->fatbin.entries.count) return "an entry is missing";
+    vec_each(entry, &piece->kept) {
+      const FatbinEntry *other = &found->fatbin.entries.items[entry_at];
+      if (!has_same_label(entry, other)) return "an entry's header has changed";
+      if (!piece->reason)
+        vec_push(verifier->ctx->arena, &verifier->pairs,
+                 (Pair){entry, other, .name = old->elf.name});
+    }
+  }
+  return NULL;
+}
+
+static bool is_patched(const Rewrite *rewrite, Span bytes) {
+  vec_each(patch, &rewrite->patches) {
+    if (lies_in(patch->place, bytes)) return true;
+  }
+  return false;
+}
+
+// Whether a segment gives the section its address, and so the loader sees what the survey saw.
+static bool is_loaded(const Segments *segments, const Elf64_Shdr *section) {
+  vec_each(segment, segments) {
+    uint64_t depth = section->sh_addr - segment->p_vaddr;
+    if (segment->p_type == PT_LOAD && depth < segment->p_filesz &&
+        section->sh_size <= segment->p_filesz - depth &&
+        section->sh_offset == segment->p_offset + depth &&
+        (segment->p_align < 2 || (segment->p_vaddr - segment->p_offset) % segment->p_align == 0))
+      return true;
+  }
+  return false;
+}
+
+static const char *check_sections(Arena *arena, const Rewritten *file, const Survey *new) {
+  const Survey *old = file->survey;
+  Segments before = segments_read(arena, &old->elf), after = segments_read(arena, &new->elf);
+  if (old->elf.sections.count != new->elf.sections.count) return "a section is missing";
+  vec_each(section, &old->elf.sections) {
+    if (!section->data.size) continue;
+    const Store *store = survey_store(old, section);
+    Span bytes = store ? store->window : section->data;
+    uint64_t offset = rewrite_offset(file->rewrite, bytes.data);
+    const ElfSection *found = &new->elf.sections.items[section_at];
+    for (size_t i = 0;
+         i < new->elf.sections.count && (found->header.sh_offset != offset || !found->data.size);
+         i++)
+      found = &new->elf.sections.items[i];
+    if (found->header.sh_offset != offset || found->data.size != bytes.size ||
+        !str_equal(found->name, section->name))
+      return "a section is missing";
+    if (!store && !lies_in(bytes.data, file->rewrite->moved) &&
+        found->header.sh_addr != section->header.sh_addr)
+      return "a section has moved";
+    if (is_loaded(&before, &section->header) && !is_loaded(&after, &found->header))
+      return "a section is not loaded";
+    if (!store && !is_same(bytes, found->data) && !is_patched(file->rewrite, bytes))
+      return "a section has changed";
+  }
+  return NULL;
+}
+
+static const char *check_file(Verifier *verifier, const Rewritten *file) {
+  Context *quiet = context_aside(verifier->ctx);
+  Survey *new = arena_new(quiet->arena, Survey);
+  const Survey *old = file->survey;
+  if (!survey_read(quiet, old->elf.name, file->bytes, new))
+    return (*vec_last(&quiet->diagnostics))->message;
+  if (old->stores.count != new->stores.count) return "a section of device code is missing";
+  const char *fault = check_sections(quiet->arena, file, new);
+  for (size_t i = 0; !fault && i < old->stores.count; i++)
+    fault = check_store(verifier, old, &old->stores.items[i], new, &new->stores.items[i]);
+  file_release(old->elf.bytes);
+  return fault;
+}
+
+bool verify_files(Context *ctx, ShrinkJob *job, const RewrittenFiles *files) {
+  Verifier verifier = {ctx, .job = job};
+  vec_each(file, files) {
+    const char *fault = check_file(&verifier, file);
+    if (fault) return verify_failed(ctx, file->survey->elf.name, fault);
+  }
+  if (!parallel_each(ctx, "checking", verifier.pairs.count, compare_pair, &verifier)) return false;
+  vec_each(pair, &verifier.pairs) {
+    if (!pair->is_same) return verify_failed(ctx, pair->name, "device code unpacks to other bytes");
+  }
+  return true;
+}

@@ -1,0 +1,7 @@
+// A program, a shared library, an object or an archive, through `cuweld shrink`.
+#include "tests/support/fuzz.h"
+
+void fuzz_one(Context *ctx, Span input) {
+  (void)input;
+  fuzz_shrink(ctx);
+}
