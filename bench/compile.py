@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from measure import CUWELD, compare, show
+from measure import CUWELD, Command, compare, show
 
 FILES = 2
 
@@ -28,9 +28,9 @@ def edit_one() -> None:
 
 def main() -> None:
     sources = write_sources()
-    ours = [CUWELD, "--arch", "90", "g++", "-O2"]
+    ours: Command = [CUWELD, "--arch", "90", "g++", "-O2"]
     peer = ["nvcc", "-arch=sm_90", "-rdc=true", "-O2"]
-    build = ([*ours, *sources, "-o", "ours"], [*peer, *sources, "-o", "peer"])
+    build: tuple[Command, Command] = ([*ours, *sources, "-o", "ours"], [*peer, *sources, "-o", "peer"])
     show(f"{FILES} files to a program, nothing changed", compare(*build, rounds=5), at_least=20)
     show(f"{FILES} files to a program, one edited", compare(*build, rounds=5, before=edit_one))
     show(f"{FILES} files to a program, empty cache",

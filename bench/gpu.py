@@ -9,7 +9,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Optional, Union
 
 from measure import CUWELD, ROOT, run, verdict
 
@@ -18,7 +17,7 @@ ROUNDS = int(os.environ.get("CUWELD_ROUNDS", "3"))
 BUILDS = ["-dc", "-dlto", "one unit", "cuweld -O"]
 TOLERANCE = 1e-5  # Of a checksum: builds differ in which products and sums they fuse
 
-Word = Union[str, Path]
+Word = str | Path
 
 
 def ask_card(question: str) -> str:
@@ -26,9 +25,13 @@ def ask_card(question: str) -> str:
 
 
 @cache
+def arch() -> str:
+    return ask_card("compute_cap").replace(".", "")
+
+
 def arch_option() -> str:
     """Not -arch=native, which leaves the PTX out of an object."""
-    return "-arch=sm_" + ask_card("compute_cap").replace(".", "")
+    return f"-arch=sm_{arch()}"
 
 
 def nvcc(*words: Word) -> bool:
@@ -47,11 +50,26 @@ def libraries(name: str) -> list[str]:
     return ["-lcufft_static", "-lculibos"] if name == "callback" else []
 
 
+def cuweld_inputs(name: str, objects: list[Path]) -> list[Word]:
+    """A source that ends in _lto.cu stands for a library that ships only LTO-IR. cuweld then gets
+    the other sources as they are, to compile itself."""
+    sources = sorted((WORKLOADS / name).glob("*.cu"))
+    if not any(source.stem.endswith("_lto") for source in sources):
+        return list(objects)
+    inputs: list[Word] = []
+    for source in sources:
+        inputs.append(f"{name}-{source.stem}-only.o" if source.stem.endswith("_lto") else source)
+        if inputs[-1] != source:
+            run(["nvcc", "-dc", f"-gencode=arch=compute_{arch()},code=lto_{arch()}", source, "-o", inputs[-1]])
+    return inputs
+
+
 def build_separately(name: str) -> dict[str, Path]:
     objects = compile_all(name, "-dc")
     programs = {"-dc": Path(f"./{name}-dc"), "cuweld -O": Path(f"./{name}-cuweld")}
     run(["nvcc", arch_option(), *objects, *libraries(name), "-o", programs["-dc"]])
-    run([CUWELD, "-O", "g++", *objects, *libraries(name), "-o", programs["cuweld -O"]])
+    inputs = cuweld_inputs(name, objects)
+    run([CUWELD, "-O", "--arch", arch(), "g++", *inputs, *libraries(name), "-o", programs["cuweld -O"]])
     return programs
 
 
@@ -67,7 +85,7 @@ def build_as_one_unit(name: str) -> dict[str, Path]:
     return {"one unit": program} if nvcc("-DALONE", unit, "-o", program) else {}
 
 
-def time_program(program: Path) -> Optional[tuple[float, float]]:
+def time_program(program: Path) -> tuple[float, float] | None:
     """Its checksum and its median kernel time, or None if it fails."""
     result = subprocess.run([program.resolve()], capture_output=True, text=True)
     return None if result.returncode else (float(result.stdout.split()[1]), float(result.stdout.split()[3]))
@@ -91,24 +109,42 @@ def report(name: str, programs: dict[str, Path]) -> bool:
                 print(f"{name}: the {build} build FAILS")
                 return False
     expected = results["-dc"][0][0]
-    agree = all(abs(checksum - expected) <= TOLERANCE * abs(expected) for each in results.values() for checksum, _ in each)
+    agree = all(
+        abs(checksum - expected) <= TOLERANCE * abs(expected) for each in results.values() for checksum, _ in each
+    )
     times = {build: [time for _, time in each] for build, each in results.items()}
     medians = {build: statistics.median(each) for build, each in times.items() if each}
     ours = medians.pop("cuweld -O")
     met = ours <= 1.05 * min(medians.values()) and ours <= 1.02 * medians["-dc"]
-    print(f"{name:<11}" + "".join(f"{cell(times[build]):>16}" for build in BUILDS) + f"{ours / min(medians.values()):9.2f}x  "
-          + verdict(met, "1.05x") + ("" if agree else "  RESULTS DIFFER"), flush=True)
+    print(
+        f"{name:<11}"
+        + "".join(f"{cell(times[build]):>16}" for build in BUILDS)
+        + f"{ours / min(medians.values()):9.2f}x  "
+        + verdict(met, "1.05x")
+        + ("" if agree else "  RESULTS DIFFER"),
+        flush=True,
+    )
     return agree
 
 
 def main() -> bool:
     card = ask_card("name")
-    names = os.environ.get("CUWELD_WORKLOADS", "").split() or sorted(path.name for path in WORKLOADS.iterdir() if path.is_dir())
+    names = os.environ.get("CUWELD_WORKLOADS", "").split() or sorted(
+        path.name for path in WORKLOADS.iterdir() if path.is_dir()
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = {name: [pool.submit(build, name) for build in (build_separately, build_with_lto, build_as_one_unit)] for name in names}
+        jobs = {
+            name: [pool.submit(build, name) for build in (build_separately, build_with_lto, build_as_one_unit)]
+            for name in names
+        }
     print(f"{card}; kernel times in ms, the median of {ROUNDS} runs and half their range")
     print(f"{'':<11}" + "".join(f"{build:>16}" for build in BUILDS) + "  / fastest")
-    return all([report(name, {build: program for job in jobs[name] for build, program in job.result().items()}) for name in names])
+    return all(
+        [
+            report(name, {build: program for job in jobs[name] for build, program in job.result().items()})
+            for name in names
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ A script named inspect.py would hide Python's own module from every benchmark in
 import os
 from pathlib import Path
 
-from measure import CUWELD, compare, show, show_memory, use_toolkit
+from measure import CUWELD, Command, compare, show, show_memory, use_toolkit
 
 
 def main() -> None:
@@ -18,7 +18,8 @@ def main() -> None:
         return
     library = libraries[0].resolve()
     cuobjdump = use_toolkit("13.1") / "bin" / "cuobjdump"
-    ours, peer = [CUWELD, "inspect", "--kernels", library], [cuobjdump, "-res-usage", library]
+    ours: Command = [CUWELD, "inspect", "--kernels", library]
+    peer: Command = [cuobjdump, "-res-usage", library]
     show(f"kernels of {library.name}", compare(ours, peer, rounds=7), at_least=2)
     show_memory("their peak memory", ours, peer, at_least=4)
     show("its architectures", compare([CUWELD, "inspect", "--summary", library],

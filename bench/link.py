@@ -77,7 +77,7 @@ def dpdk_link() -> None:
     line = ["g++", "fft.o", "callbacks.o", *dpdk_line(), "-lcudart", "-l:libcufft_static.a", "-o", "both"]
     log = run([CUWELD, "-v", "--no-cache", *line])
     linker_ms = float(re.findall(r"/ld .*\(([\d.]+) ms\)", log)[0])
-    own = [CUWELD, "--no-cache", "explain", "--dot", *line]
+    own: Command = [CUWELD, "--no-cache", "explain", "--dot", *line]
     own_ms = statistics.median(compare(own, ["true"], 7).ours_ms)
     own_mb = int(run(["time", "-f", "\n%M", *own]).split()[-1]) / 1024
     print(f"{'The cuFFT callback beside DPDK, own work':<46} cuweld {own_ms:8.1f} ms  host linker {linker_ms:.0f} ms"

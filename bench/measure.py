@@ -5,11 +5,11 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Optional, Sequence, Union
 
-Command = Sequence[Union[str, Path]]
+Command = Sequence[str | Path]
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CUWELD_BUILD", ROOT / "build")).resolve()
@@ -60,7 +60,7 @@ def peak_megabytes(command: Command) -> float:
 
 
 def compare(ours: Command, peer: Command, rounds: int = 15,
-            before: Optional[Callable[[], object]] = None) -> Comparison:
+            before: Callable[[], object] | None = None) -> Comparison:
     """Runs each once to warm up, then in turn. `before` is called, untimed, before each round."""
     run(ours)
     run(peer)
@@ -77,7 +77,7 @@ def verdict(met: bool, target: str) -> str:
     return f"target {target}: {'met' if met else 'MISSED'}"
 
 
-def show(title: str, result: Comparison, at_least: Optional[float] = None) -> None:
+def show(title: str, result: Comparison, at_least: float | None = None) -> None:
     """Prints the medians, the speed-up with its quartiles, and whether it reaches the target."""
     low, _, high = statistics.quantiles(result.speedups, n=4)
     goal = verdict(result.speedup >= at_least, f"{at_least:g}x") if at_least else ""
@@ -86,7 +86,7 @@ def show(title: str, result: Comparison, at_least: Optional[float] = None) -> No
           f"  {result.speedup:6.2f}x ({low:.2f} to {high:.2f})  {goal}", flush=True)
 
 
-def show_memory(title: str, ours: Command, peer: Command, at_least: Optional[float] = None) -> None:
+def show_memory(title: str, ours: Command, peer: Command, at_least: float | None = None) -> None:
     ours_mb, peer_mb = peak_megabytes(ours), peak_megabytes(peer)
     goal = verdict(peer_mb / ours_mb >= at_least, f"{at_least:g}x") if at_least else ""
     print(f"{title:<46} cuweld {ours_mb:8.1f} MB  peer {peer_mb:8.1f} MB"

@@ -5,10 +5,11 @@ grow with the PTX."""
 import re
 from pathlib import Path
 
-from measure import BUILD, CUWELD, ROOT, compare, run, show, use_toolkit
+from measure import BUILD, CUWELD, ROOT, Command, compare, run, show, use_toolkit
 
 WORKLOADS = ROOT / "bench" / "workloads"
-LINKED = ["springs", "transport", "stencil", "matrices", "nested", "thrust"]
+# The two that are left out need a library, or a compile by cuweld.
+LINKED = sorted({path.name for path in WORKLOADS.iterdir() if path.is_dir()} - {"callback", "spectrum"})
 REPEATED = ["springs", "transport", "stencil", "functors", "matrices", "quadrature"]
 
 
@@ -21,8 +22,16 @@ def compile_all(name: str, suffix: str, *options: str) -> list[Path]:
 
 
 def time_links(name: str) -> None:
-    ours = [CUWELD, "dlink", "-O", *compile_all(name, ".o", "-c"), "-o", "ours.o"]
-    peer = ["nvcc", "-arch=sm_90", "-dlink", "-dlto", *compile_all(name, "-lto.o", "-c", "-dlto"), "-o", "peer.o"]
+    ours: Command = [CUWELD, "dlink", "-O", *compile_all(name, ".o", "-c"), "-o", "ours.o"]
+    peer: Command = [
+        "nvcc",
+        "-arch=sm_90",
+        "-dlink",
+        "-dlto",
+        *compile_all(name, "-lto.o", "-c", "-dlto"),
+        "-o",
+        "peer.o",
+    ]
     show(f"{name}: -O, against -dlto", compare([*ours, "--no-cache"], peer, rounds=7), at_least=1)
     show(f"{name}: -O from the cache", compare(ours, peer, rounds=7))
 
@@ -39,15 +48,34 @@ def write_copies(texts: list[str], megabytes: int) -> list[Path]:
 
 
 def time_growth() -> None:
-    texts = [re.sub(r"\b(_Z\w+)", rf"\1_{i}", path.read_text())
-             for i, name in enumerate(REPEATED) for path in compile_all(name, ".ptx", "-ptx")]
+    texts = [
+        re.sub(r"\b(_Z\w+)", rf"\1_{i}", path.read_text())
+        for i, name in enumerate(REPEATED)
+        for path in compile_all(name, ".ptx", "-ptx")
+    ]
     for megabytes in (1, 10, 100):
         paths = write_copies(texts, megabytes)
         size = sum(path.stat().st_size for path in paths) / 1e6
-        log = run(["time", "-f", "%U %S %M", "sh", "-c", '"$@" >/dev/null', "sh", BUILD / "tests" / "tools" / "ptx", "optimize", *paths])
+        log = run(
+            [
+                "time",
+                "-f",
+                "%U %S %M",
+                "sh",
+                "-c",
+                '"$@" >/dev/null',
+                "sh",
+                BUILD / "tests" / "tools" / "ptx",
+                "optimize",
+                *paths,
+            ]
+        )
         user, system, kilobytes = map(float, log.split()[-3:])
-        print(f"{size:6.1f} MB of PTX: {user + system:6.2f} s of CPU ({(user + system) / size * 1e3:4.0f} ms per MB), "
-              f"{kilobytes / 1e3:6.0f} MB ({kilobytes / 1e3 / size:4.1f} per MB); {log.splitlines()[0]}", flush=True)
+        print(
+            f"{size:6.1f} MB of PTX: {user + system:6.2f} s of CPU ({(user + system) / size * 1e3:4.0f} ms per MB), "
+            f"{kilobytes / 1e3:6.0f} MB ({kilobytes / 1e3 / size:4.1f} per MB); {log.splitlines()[0]}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
