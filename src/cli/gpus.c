@@ -1,14 +1,14 @@
 #include "cli/gpus.h"
 
 #include "format/gpu_names.h"
-#include "toolkit/devices.h"
+#include "toolkit/gpu.h"
 
 #include <stdlib.h>
 
 static bool add_native(Context *ctx, Arches *gpus) {
   Gpu *gpu = gpu_open(ctx);
   GpuNumbers numbers = {0};
-  if (!gpu || !devices_architectures(gpu, &numbers)) return false;
+  if (!gpu || !gpu_all_architectures(gpu, &numbers)) return false;
   vec_each(number, &numbers) arches_add(ctx->arena, gpus, (Arch){*number, 0});
   return true;
 }

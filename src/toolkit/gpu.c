@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-enum { DEVICE_MAJOR = 75, DEVICE_MINOR = 76 };
+enum { DEVICE_MAJOR = 75, DEVICE_MINOR = 76, MOST_DEVICES = 256 };
 
 static const Import imports[] = {
     {"cuInit", offsetof(Gpu, init)},
@@ -60,13 +60,31 @@ Gpu *gpu_open(Context *ctx) {
   return cause ? NULL : gpu;
 }
 
-bool gpu_architecture(Gpu *gpu, unsigned *number) {
-  int device = 0, major = 0, minor = 0;
-  int result = gpu->current_device(&device) ? gpu->first_device(&device, 0) : 0;
-  if (!result) result = gpu->attribute(&major, DEVICE_MAJOR, device);
+// Gives the driver's result.
+static int read_architecture(Gpu *gpu, int device, unsigned *number) {
+  int major = 0, minor = 0, result = gpu->attribute(&major, DEVICE_MAJOR, device);
   if (!result) result = gpu->attribute(&minor, DEVICE_MINOR, device);
   *number = (unsigned)(10 * major + minor);
+  return result;
+}
+
+bool gpu_architecture(Gpu *gpu, unsigned *number) {
+  int device = 0, result = gpu->current_device(&device) ? gpu->first_device(&device, 0) : 0;
+  *number = 0;
+  if (!result) result = read_architecture(gpu, device, number);
   return driver_check(gpu, result, "describe", "the current device");
+}
+
+bool gpu_all_architectures(Gpu *gpu, GpuNumbers *numbers) {
+  for (int ordinal = 0; ordinal < MOST_DEVICES; ordinal++) {
+    unsigned number = 0;
+    int device = 0, result = gpu->first_device(&device, ordinal);
+    if (result && ordinal) break; // Past the last
+    if (!result) result = read_architecture(gpu, device, &number);
+    if (!driver_check(gpu, result, "describe", "a device")) return false;
+    vec_push(gpu->ctx->arena, numbers, number);
+  }
+  return true;
 }
 
 bool gpu_load(Gpu *gpu, Span cubin) {
