@@ -145,3 +145,7 @@ static int compare_strings(const void *a, const void *b) {
 }
 
 void strings_sort(Strings *strings) { vec_sort(strings, compare_strings); }
+
+const char *count_text(Arena *arena, size_t count, const char *noun) {
+  return str_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}

@@ -18,6 +18,7 @@ bool str_means_off(const char *value); // "0", "no", "off" or "false", in any ca
 // True if `word` is one of `list`, whose words are divided by spaces. One that ends in '*' stands
 // for all that start so.
 bool str_listed(const char *word, const char *list);
+const char *count_text(Arena *arena, size_t count, const char *noun); // "1 kernel", "2 kernels"
 // For a terminal: control characters become \xNN.
 const char *str_printable(Arena *arena, const char *text);
 // The C++ name behind a mangled one; any other name as it is.

@@ -50,10 +50,6 @@ static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanR
   return STEP_ERROR;
 }
 
-static bool passes_a_limit(const Findings *findings) {
-  return findings->constant_overflow || findings->registers.count || findings->shared.count;
-}
-
 // Changes `now` for another try, if this one shows a way. Each way can be taken only so often,
 // since it adds to a list.
 static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
@@ -63,7 +59,7 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
     return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
   if (!findings->undefined.count) {
     // nvcc's link leaves out all that nothing refers to, so it may have fitted where ours does not.
-    if (!request->replaces_nvcc || !passes_a_limit(findings)) return STEP_DONE;
+    if (!request->replaces_nvcc || !findings_pass_a_limit(findings)) return STEP_DONE;
     now->dropped = unreached_symbols(ctx->arena, &attempt->plan, &request->reach);
     return now->dropped.count > attempt->plan.dropped.count ? STEP_AGAIN : STEP_DONE;
   }
@@ -85,7 +81,7 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
 
 static bool lacks_only_symbols(const Findings *findings) {
   return findings->undefined.count && !findings->errors.count && !findings->duplicates.count &&
-         !findings->mismatched.count && !passes_a_limit(findings);
+         !findings->mismatched.count && !findings_pass_a_limit(findings);
 }
 
 DeviceResult device_link(Context *ctx, const DeviceRequest *request) {

@@ -146,9 +146,8 @@ static void tell(Context *ctx, const Inquiry *inquiry) {
   bool is_by_nature = true;
   Strings fixes = {0};
   vec_each(cause, &inquiry->causes) is_by_nature &= cause->is_by_nature;
-  size_t count = inquiry->callees.count;
-  const char *text = str_format(ctx->arena, "-O leaves calls across files, to %zu function%s",
-                                count, count == 1 ? "" : "s");
+  const char *text = str_format(ctx->arena, "-O leaves calls across files, to %s",
+                                count_text(ctx->arena, inquiry->callees.count, "function"));
   Diagnostic *note = is_by_nature ? report(ctx, SEVERITY_NOTE, "calls-left", "%s", text)
                                   : report(ctx, SEVERITY_NOTE, "not-optimized", "%s", text);
   vec_each(cause, &inquiry->causes) {

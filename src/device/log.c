@@ -119,3 +119,7 @@ const char *findings_cause(const Findings *findings) {
     }
   return findings->errors.count ? findings->errors.items[0] : "the tool failed without a word";
 }
+
+bool findings_pass_a_limit(const Findings *findings) {
+  return findings->constant_overflow || findings->registers.count || findings->shared.count;
+}

@@ -36,3 +36,5 @@ void findings_add(Arena *arena, Findings *findings, const Findings *more);
 // One line that says why a run failed.
 const char *findings_cause(const Findings *findings);
 bool log_warns(const char *log);
+// Whether a run failed for want of registers, shared memory or constant memory.
+bool findings_pass_a_limit(const Findings *findings);

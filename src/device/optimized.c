@@ -8,8 +8,6 @@
 #include "device/pack.h"
 #include "plan/strategy.h"
 
-#include <inttypes.h>
-
 enum { REMARKS_SHOWN = 4 };
 
 // An image with one outcome for each of its architectures.
@@ -32,9 +30,8 @@ static Job job_of(Context *ctx, const Plan *plan, Image *image) {
 
 // Inlining may bring a kernel back within a limit, but mends no other fault.
 static bool is_beyond_help(const Findings *plain) {
-  bool passes_a_limit = plain->registers.count || plain->shared.count || plain->constant_overflow;
-  return plain->failed && (!passes_a_limit || plain->undefined.count || plain->duplicates.count ||
-                           plain->mismatched.count);
+  return plain->failed && (!findings_pass_a_limit(plain) || plain->undefined.count ||
+                           plain->duplicates.count || plain->mismatched.count);
 }
 
 static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetResults *outcomes) {
@@ -54,10 +51,6 @@ static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetResults *o
   return attempt_targets(ctx, toolbox, &hopeful);
 }
 
-static const char *counted(Arena *arena, uint64_t count, const char *noun) {
-  return str_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
-}
-
 static const char *gains_text(Arena *arena, const TargetResult *outcome) {
   Gains sum = {0};
   vec_each(part, &outcome->parts) {
@@ -65,12 +58,13 @@ static const char *gains_text(Arena *arena, const TargetResult *outcome) {
     sum.promoted += (*part)->result.gains.promoted;
     sum.unrolled += (*part)->result.gains.unrolled;
   }
-  return str_format(arena, "%s inlined, %s moved to registers, %s unrolled, %s",
-                    counted(arena, sum.inlined, "call"), counted(arena, sum.promoted, "stack slot"),
-                    counted(arena, sum.unrolled, "loop"),
-                    outcome->is_whole ? "assembled as a whole program"
-                                      : str_format(arena, "assembled in %s, then linked",
-                                                   counted(arena, outcome->parts.count, "part")));
+  return str_format(
+      arena, "%s inlined, %s moved to registers, %s unrolled, %s",
+      count_text(arena, sum.inlined, "call"), count_text(arena, sum.promoted, "stack slot"),
+      count_text(arena, sum.unrolled, "loop"),
+      outcome->is_whole ? "assembled as a whole program"
+                        : str_format(arena, "assembled in %s, then linked",
+                                     count_text(arena, outcome->parts.count, "part")));
 }
 
 static bool calls_indirectly(const Cubin *cubin) {

@@ -145,7 +145,3 @@ const char *size_text(Arena *arena, uint64_t bytes) {
   for (; amount >= 999.95 && unit + 1 < countof(units); unit++) amount /= 1000;
   return str_format(arena, "%.1f %s", amount, units[unit]);
 }
-
-const char *count_text(Arena *arena, size_t count, const char *noun) {
-  return str_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}

@@ -21,5 +21,4 @@ void screen_paragraph(Buffer *out, Screen screen, const char *lead, const char *
 // How many rows the text takes, with its long lines wrapped.
 size_t screen_rows(Screen screen, Span text);
 
-const char *size_text(Arena *arena, uint64_t bytes);                  // "49.1 MB"
-const char *count_text(Arena *arena, size_t count, const char *noun); // "1 kernel", "2 kernels"
+const char *size_text(Arena *arena, uint64_t bytes); // "49.1 MB"
