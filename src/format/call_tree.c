@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-enum {
-  STO_KERNEL = 0x10,
-  SHT_CUDA_INFO = 0x70000000,
-  SHT_CUDA_CALLGRAPH = 0x70000001,
-  INFO_FRAME = 0x11,
-};
-
 // The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list.
 enum { LIST_CALLS = -1, LIST_ADDRESS_TAKEN = -2, LIST_INDIRECT_CALLERS = -3 };
 

@@ -3,6 +3,14 @@
 #include "format/arch.h"
 #include "format/elf.h"
 
+// The format's numbers that several readers need.
+enum {
+  STO_KERNEL = 0x10,
+  SHT_CUDA_INFO = 0x70000000,
+  SHT_CUDA_CALLGRAPH = 0x70000001,
+  INFO_FRAME = 0x11,
+};
+
 typedef enum DeviceKind { DEVICE_KERNEL, DEVICE_FUNCTION, DEVICE_VARIABLE } DeviceKind;
 typedef enum DeviceSpace { SPACE_NONE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED } DeviceSpace;
 

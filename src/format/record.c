@@ -167,3 +167,10 @@ size_t record_write(const Record *record, Buffer *note) {
 size_t record_write_old_note(const Record *record, Buffer *note) {
   return write_note(&(Record){.identity = record->identity}, 1, note);
 }
+
+bool record_saw(const Record *record, const Record *other) {
+  vec_each(library, &record->libraries) {
+    if (digest_equal(library->identity, other->identity)) return true;
+  }
+  return false;
+}

@@ -40,3 +40,5 @@ size_t record_write(const Record *record, Buffer *note);
 // The same for the note by which the code of version 1 finds a later file: a header with nothing
 // but the identity, whose `unit` is left zero.
 size_t record_write_old_note(const Record *record, Buffer *note);
+// Whether the link that wrote `record` used the device code of `other`, as that is now.
+bool record_saw(const Record *record, const Record *other);

@@ -3,12 +3,9 @@
 #include "format/resources.h"
 
 enum {
-  STO_KERNEL = 0x10,
-  SHT_CUDA_INFO = 0x70000000,
   INFO_MOST_THREADS = 0x05,
   INFO_PARAMETER_BANK = 0x0a,
   INFO_EXACT_THREADS = 0x10,
-  INFO_FRAME = 0x11,
   INFO_STACK = 0x12,
   INFO_PARAMETER = 0x17,
   INFO_REGISTERS = 0x2f,

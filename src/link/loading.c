@@ -37,13 +37,6 @@ static const Linked *find(const LinkedFiles *files, const RecordedLibrary *libra
   return found;
 }
 
-static bool saw(const Record *record, const Record *other) {
-  vec_each(library, &record->libraries) {
-    if (digest_equal(library->identity, other->identity)) return true;
-  }
-  return false;
-}
-
 static bool claims(const Record *record, Digest library, uint32_t module) {
   vec_each(claim, &record->claims) {
     if (claim->module == module &&
@@ -55,9 +48,9 @@ static bool claims(const Record *record, Digest library, uint32_t module) {
 
 // A library whose state both claim, where no link saw them both. Or NULL.
 static const char *contested(const LinkedFiles *files, const Record *one, const Record *two) {
-  if (saw(one, two) || saw(two, one)) return NULL;
+  if (record_saw(one, two) || record_saw(two, one)) return NULL;
   vec_each(file, files) {
-    if (saw(&file->record, one) && saw(&file->record, two)) return NULL;
+    if (record_saw(&file->record, one) && record_saw(&file->record, two)) return NULL;
   }
   vec_each(claim, &one->claims) {
     const RecordedLibrary *library = &one->libraries.items[claim->library];

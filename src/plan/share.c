@@ -108,10 +108,7 @@ static bool is_claimed(const Division *division, size_t module) {
 }
 
 static bool saw(const Library *library, const Library *other) {
-  vec_each(seen, &library->record.libraries) {
-    if (digest_equal(seen->identity, other->record.identity)) return true;
-  }
-  return library == other;
+  return library == other || record_saw(&library->record, &other->record);
 }
 
 // `parties` has a library's index once for each module of the group that it holds or claims. The
