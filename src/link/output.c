@@ -114,28 +114,25 @@ static bool mend_dependency_file(const HostLink *host, const char *linker) {
   return file_write(ctx, path, buffer_span(&mended));
 }
 
-// The linker's own output is right, so a fault here does not fail the link. The work has a context
-// of its own, since it replaces a file that it has mapped.
+// The linker's own output is right, so a fault here does not fail the link.
 static void shrink_output(const HostLink *host, const char *draft) {
   Context *ctx = host->ctx;
   const LinkOptions *options = host->toolbox->options;
   const char *path = options->shrink ? path_real(ctx->arena, draft) : NULL;
   if (!path || !path_is_file(path)) return;
-  Context own = {ctx->arena, .on_trace = ctx->on_trace, .on_wait = ctx->on_wait,
-                 .interrupt = ctx->interrupt};
+  Context *aside = context_aside(ctx);
   Shrunk shrunk;
   double start = clock_ms();
-  if (shrink_file(&own, host->line.output, path, path,
+  if (shrink_file(aside, host->line.output, path, path,
                   &(ShrinkOptions){.no_cache = options->no_cache}, &shrunk)) {
-    report_all(ctx, &own.diagnostics);
+    report_all(ctx, &aside->diagnostics);
     trace_step(ctx, start, "shrank %s from %" PRIu64 " to %" PRIu64 " bytes", host->line.output,
                shrunk.file_before, shrunk.file_after);
   } else if (!context_interrupted(ctx)) {
     Diagnostic *warning = report(ctx, SEVERITY_WARNING, "not-shrunk",
                                  "%s stays as the linker wrote it", host->line.output);
-    vec_each(each, &own.diagnostics) report_detail(ctx, warning, "%s", (*each)->message);
+    vec_each(each, &aside->diagnostics) report_detail(ctx, warning, "%s", (*each)->message);
   }
-  context_clean(&own);
 }
 
 bool output_finish(const HostLink *host, const char *draft, const char *linker) {

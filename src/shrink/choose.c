@@ -19,20 +19,17 @@ bool entry_runs_on(const FatbinEntry *entry, unsigned gpu) {
   return (entry->kind == CODE_CUBIN ? arch_cubin_runs_on : arch_source_runs_on)(entry->arch, gpu);
 }
 
-// The architecture's number, or -1 if no entry of this kind runs on the GPU.
-static int closest(const Fatbin *fatbin, CodeKind kind, unsigned gpu) {
-  int best = -1;
+static bool has_cubin_for(const Fatbin *fatbin, unsigned gpu) {
   vec_each(entry, &fatbin->entries) {
-    if (entry->kind == kind && entry_runs_on(entry, gpu) && (int)entry->arch.number > best)
-      best = (int)entry->arch.number;
+    if (entry->kind == CODE_CUBIN && entry_runs_on(entry, gpu)) return true;
   }
-  return best;
+  return false;
 }
 
 // A file does not say which image a module went into, so all of them must have a cubin.
 static bool images_serve(const Chooser *chooser, unsigned gpu) {
   vec_each(image, &chooser->images) {
-    if (closest(*image, CODE_CUBIN, gpu) < 0) return false;
+    if (!has_cubin_for(*image, gpu)) return false;
   }
   return true;
 }
