@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static Sum unknown_sum(uint64_t unknown) { return (Sum){.count = 1, .terms = {{unknown, 1}}}; }
-
 // Their numbers come after those of the values.
 static Sum named_sum(Sums *sums, const char *name) {
   Arena *arena = &sums->flow->arena;
@@ -20,8 +18,7 @@ bool same_unknowns(const Sum *a, const Sum *b) {
   return a->count == b->count && memcmp(a->terms, b->terms, a->count * sizeof(Term)) == 0;
 }
 
-// Adds `factor` times `more`. False if that takes too many terms.
-static bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits) {
+bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits) {
   Sum result = {.constant = low_bits(sum->constant + factor * more->constant, bits)};
   for (size_t i = 0, j = 0; i < sum->count || j < more->count;) {
     uint64_t left = i < sum->count ? sum->terms[i].unknown : UINT64_MAX;

@@ -22,6 +22,12 @@ typedef struct Sums {
   Map named;      // The unknowns that stand for symbols and for other operations
 } Sums;
 
+static inline Sum unknown_sum(uint64_t unknown) {
+  return (Sum){.count = 1, .terms = {{unknown, 1}}};
+}
+
+// Adds `factor` times `more`. False if that takes too many terms.
+bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits);
 Sums find_sums(Flow *flow, unsigned bits);
 // False for a register that nothing has written, or one that changes by itself.
 bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *sum);

@@ -19,6 +19,7 @@ typedef struct Surroundings {
 typedef struct Optimized {
   PtxUnit unit;
   size_t inlined, promoted, unrolled; // Calls, stack slots and loops
+  size_t rerolled;                    // Loops that the compiler had unrolled
   size_t folded;                      // Loads from constant tables
   size_t narrowed;    // Functions that stay calls, and were told where their arguments point
   Strings left_alone; // Functions that were not understood, each with the cause

@@ -3,12 +3,15 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../support/lib.sh"
 
-# programs MODE FIRST COUNT [ARCH]: see programs.py.
-programs() {
+# with_nvrtc SCRIPT ARGUMENT...: runs a script of this folder that makes PTX with NVRTC.
+with_nvrtc() {
   need python3 g++
   use_toolkit_with libnvrtc.so
-  CUDA_LIB=$(cuda_lib) TOOLS=$tools PYTHONDONTWRITEBYTECODE=1 "$root/tests/optimize/support/programs.py" "$@"
+  CUDA_LIB=$(cuda_lib) TOOLS=$tools PYTHONDONTWRITEBYTECODE=1 "$root/tests/optimize/support/$1" "${@:2}"
 }
+
+# programs MODE FIRST COUNT [ARCH]: see programs.py.
+programs() { with_nvrtc programs.py "$@"; }
 
 # calling_file [OPTION...] and called_file [OPTION...]: a program whose kernel passes a struct to another file.
 calling_file() {

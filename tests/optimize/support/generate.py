@@ -246,6 +246,29 @@ class Generator:
             lines.append("return;" if result == "void" else f"return {self.value(scope, result)};")
         lines += ["} else {", *self.block(scope.inner(), result, self.random.randint(0, 1)), "}"]
 
+    def counted_loop(self, scope: Scope, lines: list[str]) -> None:
+        """nvcc unrolls it, since its body is a call or two. `churn` is large enough to have it rolled up again."""
+        kind, i, word = self.random.choice(["i32", "i32", "u32", "u64"]), self.name(), self.name()
+        count, cells = self.name(), self.name()
+        lines += [
+            f"{kind} {count} = {self.index(scope)} % 12, {i} = 0;",
+            f"u32 {word} = {self.value(scope, 'u32')}, {cells}[24];",
+            f"for (u32 at = 0; at < 24; at++) {cells}[at] = at;" if self.chance(0.5) else f"fill({cells}, 24);",
+        ]
+        steps = [
+            f"{word} = churn({word}, {cells}[0]);",
+            f"{word} += churn({i}, {cells}[{i}]);",
+            f"{word} ^= churn({cells}[{i} + 1], {cells}[2 * {i}]);",
+            f"{word} += churn({cells}[{i} * ({count} & 1)], {cells}[23]);",
+            f"if ({word} & 1) {word} += churn({i}, {cells}[1]); else {word} >>= 1;",
+        ]
+        test = f"{i} {self.random.choice(['<', '<', '<', '<=', '!='])} {count}"
+        loop = f"for ({i} = {int('<' in test and self.chance(0.1))}; {test}; {i}++) "
+        loop += "{ " + " ".join(self.random.sample(steps, self.random.randint(1, 2))) + " }"
+        lines.append(f"for (u32 turn = 0; turn <= {count} % 2; turn++) {loop}" if self.chance(0.25) else loop)
+        after = f" + (u32){i}" * self.chance(0.3)
+        self.declare(scope, lines, "u32", value=f"{word} + {cells}[{word} % 24]{after}")
+
     def special(self, scope: Scope, lines: list[str]) -> None:
         word, other, name = self.object_of(scope, lines, "u32"), self.value(scope, "u32"), self.name()
         kind = self.random.choice(SCALARS[:8])
@@ -324,6 +347,9 @@ class Generator:
         for i in range(3):
             self.define(f"u32 step{i}(u32 a, u32 &b)", f"b = b * {number()}u + a; return b >> {i + 1};")
         self.define("u32 blend(Mix &mix)", f"mix.half[2] = mix.byte[1]; return mix.word[1] ^ {number()}u;", 1)
+        rounds = "".join(f"a = (a ^ a >> {i % 13 + 3}) * {number() | 1}u; " for i in range(34))
+        self.define("u32 churn(u32 a, u32 &b)", f"a += b; {rounds}b ^= a; return a >> 7;", 1)
+        self.define("void fill(u32 *words, u32 size)", "for (u32 i = 0; i < size; i++) words[i] = i * i;", 2)
         scope = Scope([Variable("turn", "u32"), *(Variable(f"words[{i}]", "u32") for i in range(3))], depth=1)
         self.define("void stir(u32 *words, u32 turn)", "\n".join(self.block(scope, "void", 4)), 2)
         for kind in SCALARS[4:8]:
@@ -385,6 +411,8 @@ class Generator:
             [1, 2, 7, 64, self.random.getrandbits(self.random.randint(2, int(kind[1:]) - 1)) + 1]
         )
         self.declare(scope, lines, "u64", value=f"divide(({kind})(seed * 0x9e3779b97f4a7c15ull), ({kind}){divisor}ull)")
+        for _ in range(2):
+            self.counted_loop(scope, lines)
         self.finish_kernel(scope, lines)
         lines.append("u64 sums[4] = {tile[0], tile[1], tile[2], 0};")
         scalars = [each for v in scope.variables for each in self.scalars_of(v.name, v.type, v.length)]
