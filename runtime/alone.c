@@ -4,10 +4,7 @@
 #include <errno.h>
 
 void cuweld_start(void) {
-  Unit *self = &cuweld_unit;
-  for (uint32_t i = 0; !self->started && i < self->record->modules.count; i++)
-    self->bindings[i] = (UnitBinding){self, TABLE(RecordModule, self->record, modules)[i].image};
-  self->started = true;
+  if (!cuweld_unit.started) bind_to_own_images(&cuweld_unit);
 }
 
 const char *cuweld_own_name(void) { return program_invocation_name; }

@@ -9,11 +9,6 @@ static const char *name_of(const Process *process, const Unit *unit) {
   return loaded ? loaded->file->name : "another file";
 }
 
-// A link that saw another one holds all that the other's image had to share.
-static bool supersedes(const Unit *unit, const Unit *other) {
-  return unit == other || cuweld_library_index(unit, other) < unit->record->libraries.count;
-}
-
 // Claims are sorted by library, then by module.
 static const RecordClaim *claim_on(const Unit *unit, const Unit *library, uint32_t module) {
   const RecordClaim *claims = TABLE(RecordClaim, unit->record, claims);

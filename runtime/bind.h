@@ -10,6 +10,17 @@ typedef struct Misfit {
   const char *file, *verb, *other;
 } Misfit;
 
+// A link that saw another one holds all that the other's image had to share.
+static inline bool supersedes(const Unit *unit, const Unit *other) {
+  return unit == other || cuweld_library_index(unit, other) < unit->record->libraries.count;
+}
+
+static inline void bind_to_own_images(Unit *unit) {
+  for (uint32_t i = 0; i < unit->record->modules.count; i++)
+    unit->bindings[i] = (UnitBinding){unit, TABLE(RecordModule, unit->record, modules)[i].image};
+  unit->started = true;
+}
+
 Misfit cuweld_misfit(const Process *process);
 // Binds this file's modules to linked images, and stops the process where they do not fit.
 void cuweld_bind_as_linked(const Process *process);

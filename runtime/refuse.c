@@ -46,10 +46,6 @@ void cuweld_check_replacing(const Join *join, const LoadedPart *held) {
            library, library);
 }
 
-static bool saw(const Unit *unit, const Unit *other) {
-  return unit == other || cuweld_library_index(unit, other) < unit->record->libraries.count;
-}
-
 static const SummaryTarget *targets_of(const LoadedPart *part) {
   return SUMMARY(SummaryTarget, part, part->module->targets.offset);
 }
@@ -80,7 +76,8 @@ static void compare(const Join *join, const LoadedPart *part, const SummarySymbo
     REFUSE(join, "`%s` is defined twice: in " NAMED " and in " NAMED,
            "rename one, or make it static", title, NAME(other->part), NAME(part));
   const Unit *one = part->loaded->unit, *two = other->part->loaded->unit;
-  if (both & SYMBOL_WEAK && !saw(one, two) && !saw(two, one) && has_other_code(part, symbol, other))
+  if (both & SYMBOL_WEAK && !supersedes(one, two) && !supersedes(two, one) &&
+      has_other_code(part, symbol, other))
     REFUSE(join, "the inline or template symbol `%s` has different code in " NAMED " and in " NAMED,
            "compile both from the same headers, with the same nvcc and options", title,
            NAME(other->part), NAME(part));

@@ -39,9 +39,8 @@ static void choose_bindings(const Process *process) {
       mend_sources(each);
   }
   if (cuweld_should_defer(process)) {
-    for (uint32_t i = 0; i < self->record->modules.count; i++)
-      self->bindings[i] = (UnitBinding){self, TABLE(RecordModule, self->record, modules)[i].image};
-    self->started = self->defers = true;
+    bind_to_own_images(self);
+    self->defers = true;
     return;
   }
   Misfit misfit = can_join(process) ? cuweld_misfit(process) : (Misfit){0};
