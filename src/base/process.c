@@ -124,7 +124,8 @@ static bool drain(Child *child) {
   return got > 0 || (got < 0 && errno == EINTR);
 }
 
-// Waits a moment for output, and returns how many children still run.
+// Waits a moment for output, and returns how many children still run. Those that have ended are
+// moved behind them.
 static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t running) {
   for (size_t i = 0; i < running; i++) polls[i] = (struct pollfd){children[i].pipe, POLLIN, 0};
   poll(polls, running, POLL_MS);
@@ -135,26 +136,37 @@ static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t r
     close(child->pipe);
     reap(ctx, child);
     child->command->output = buffer_text(&child->output);
+    Child ended = *child;
     *child = children[--running];
+    children[running] = ended;
   }
   return running;
 }
 
 bool commands_run(Context *ctx, Command *commands, size_t count) {
+  return commands_run_with(ctx, commands, count, (CommandSteps){0});
+}
+
+bool commands_run_with(Context *ctx, Command *commands, size_t count, CommandSteps steps) {
   Jobs jobs = count > 1 ? jobs_open(ctx->arena) : (Jobs){.limit = 1, .tokens = -1};
   Child *children = arena_array(ctx->arena, Child, jobs.limit);
   struct pollfd *polls = arena_array(ctx->arena, struct pollfd, jobs.limit);
   bool ok = !context_interrupted(ctx);
   for (size_t next = 0, running = 0; running || (ok && next < count);) {
     while (ok && next < count && jobs_acquire(&jobs, running)) {
-      ok = start(ctx, &commands[next++], &children[running]);
+      ok = (!steps.before || steps.before(steps.data, next)) &&
+           start(ctx, &commands[next], &children[running]);
+      next++;
       running += ok;
     }
+    size_t started = running;
     if (running) running = tend(ctx, children, polls, running);
     if (next == count) jobs_release(&jobs, running);
     if (running && ctx->on_wait)
       ctx->on_wait(ctx, path_base(children[0].command->argv.items[0]), next - running, count);
     ok = ok && !context_interrupted(ctx);
+    for (size_t i = running; ok && steps.after && i < started; i++)
+      ok = steps.after(steps.data, (size_t)(children[i].command - commands));
   }
   if (ctx->on_wait) ctx->on_wait(ctx, NULL, count, count);
   jobs_close(&jobs);

@@ -16,6 +16,14 @@ typedef struct Command {
 // False if one could not be started (which is reported) or the job was interrupted. A command
 // that ran and failed is the caller's to judge.
 bool commands_run(Context *ctx, Command *commands, size_t count);
+// Work that goes with each command, and is done while others run. False, after reporting why,
+// starts no more of them.
+typedef struct CommandSteps {
+  bool (*before)(void *data, size_t index); // May be what fills the command in
+  bool (*after)(void *data, size_t index);  // Not after a failed step or an interrupt
+  void *data;
+} CommandSteps;
+bool commands_run_with(Context *ctx, Command *commands, size_t count, CommandSteps steps);
 // Runs one command on our own standard streams.
 bool command_run_attached(Context *ctx, Command *command);
 // Becomes the command. Returns only after reporting why it could not.

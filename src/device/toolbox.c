@@ -172,32 +172,55 @@ static bool collect(Context *ctx, Toolbox *toolbox, ToolJob *job, const Command 
   return true;
 }
 
+// A job that the cache does not hold.
+typedef struct Miss {
+  ToolJob *job;
+  const char *program;
+  Digest key;
+} Miss;
+
+typedef struct Batch {
+  Context *ctx;
+  Toolbox *toolbox;
+  VEC(Miss) misses;
+  Command *commands; // One for each miss
+} Batch;
+
+static bool open_job(void *data, size_t index) {
+  Batch *batch = data;
+  const Miss *miss = &batch->misses.items[index];
+  return prepare(batch->ctx, batch->toolbox, miss->job, miss->program, &batch->commands[index]);
+}
+
+static bool close_job(void *data, size_t index) {
+  Batch *batch = data;
+  const Miss *miss = &batch->misses.items[index];
+  bool ok = collect(batch->ctx, batch->toolbox, miss->job, &batch->commands[index], miss->key);
+  folder_remove(batch->commands[index].folder);
+  return ok;
+}
+
 bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
   if (!count) return true;
   if (!toolbox_suit(ctx, toolbox, &(Modules){0})) return false;
   files_release(ctx); // The jobs hold all that they need, and their results take as much room again
-  Command *commands = arena_array(ctx->arena, Command, count);
-  Digest *keys = arena_array(ctx->arena, Digest, count);
-  VEC(ToolJob *) missed = {0};
+  Batch batch = {ctx, toolbox, .commands = arena_array(ctx->arena, Command, count)};
   for (ToolJob *job = jobs; job < jobs + count; job++) {
     const char *program = toolkit_require_tool(ctx, toolbox->toolkit, job->tool);
     if (!program) return false;
     double start = clock_ms();
     vec_each(word, &job->arguments)
       job->uncacheable |= strstr(*word, "-optf") || strstr(*word, "-options-file");
-    Digest key = keys[missed.count] = job_key(toolbox, job, program);
+    Digest key = job_key(toolbox, job, program);
     Span value;
     if (!job->uncacheable && cache_get(&toolbox->cache, key, &value) && decode(value, job)) {
       trace_step(ctx, start, "%s: from the cache", job->subject);
       continue;
     }
-    if (!prepare(ctx, toolbox, job, program, &commands[missed.count])) return false;
-    vec_push(ctx->arena, &missed, job);
+    vec_push(ctx->arena, &batch.misses, (Miss){job, program, key});
   }
-  bool ok = commands_run(ctx, commands, missed.count);
-  for (size_t i = 0; ok && i < missed.count; i++)
-    ok = collect(ctx, toolbox, missed.items[i], &commands[i], keys[i]);
-  return ok;
+  return commands_run_with(ctx, batch.commands, batch.misses.count,
+                           (CommandSteps){open_job, close_job, &batch});
 }
 
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,
