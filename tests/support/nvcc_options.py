@@ -41,9 +41,9 @@ VALUES = {
     "target-directory": "x86_64-linux", "time": "times.csv", "undefine-macro": "A", "x": "cu",
 }  # fmt: skip
 
-# For each phase: nvcc's words, and cuweld's.
+# For each phase: nvcc's words, and cuweld's. The headers of C++11 take half as long to compile as those of C++17.
 PHASES = {
-    "compile": (["-dc", "../k.cu"], ["nvcc", "-dc", "../k.cu"]),
+    "compile": (["-dc", "-std=c++11", "../k.cu"], ["nvcc", "-dc", "-std=c++11", "../k.cu"]),
     "dlink": (["-dlink", "../k.o"], ["dlink", "../k.o"]),
     "dlto": (["-dlink", "-dlto", "../lto.o"], ["nvcc", "-dlink", "-dlto", "../lto.o"]),
     "link": (["../k.o"], ["nvcc", "../k.o"]),
@@ -128,8 +128,9 @@ def main():
             if bool(parts) != ((phase, name) in meant):
                 faults.append(f"{phase} {name}: {parts or 'is listed, but the same'}: {plain[:2]} {weld[:2]}")
     assert len(listed) > 130, "the help was misread"
-    if "dlto" in PHASES and "dlto" in sys.argv[1].split() and not other:
-        assert sum(phase == "dlto" for phase, _ in codes) > 2, "no option changed LTO's code"
+    if not other:
+        for each in {"compile", "dlto"} & set(PHASES) & set(sys.argv[1].split()):
+            assert sum(phase == each for phase, _ in codes) > 2, f"no option changed the code of {each}"
     sys.exit("\n".join(faults) or None)
 
 
