@@ -30,9 +30,6 @@ typedef struct Proof {
 } Proof;
 
 static Sum number(int64_t value) { return (Sum){.constant = (uint64_t)value}; }
-static Sum scaled(Sum sum, int64_t factor, unsigned bits) {
-  return sum_plus(number(0), sum, factor, bits);
-}
 static unsigned phi_bits(const Phi *phi) { return ptx_type_bits(phi->symbol->type); }
 static bool is_read(const Proof *proof, const Phi *phi) {
   return proof->readers[phi->result].exist;
@@ -115,7 +112,7 @@ static bool ends_at(Proof *proof, const Ring *ring, Sum reached, Sum goal) {
       ptx_type_bits(exit.type) != proof->bits)
     return false;
   Sum gap = sum_plus(exit.left, exit.right, -1, proof->bits);
-  Sum ahead = sum_plus(goal, reached, -1, proof->bits), behind = scaled(ahead, -1, proof->bits);
+  Sum ahead = sum_plus(goal, reached, -1, proof->bits), behind = sum_scaled(ahead, -1, proof->bits);
   return sums_equal(&gap, &ahead) || sums_equal(&gap, &behind);
 }
 
@@ -139,7 +136,7 @@ static bool find_count(Proof *proof, Rolling *rolling) {
   proof->factor = mask->operands[2].value + 1;
   proof->count = symbolic_value(&proof->run, flow->traffic[rolling->mask][1].read);
   proof->trips = sum_quotient(proof->count, (uint64_t)proof->factor, proof->bits);
-  proof->done = scaled(proof->trips, proof->factor, 64);
+  proof->done = sum_scaled(proof->trips, proof->factor, 64);
   Sum expected = sum_plus(proof->count, proof->done, -1, proof->bits);
   return sums_equal(&leave.left, &expected);
 }
@@ -252,7 +249,7 @@ static bool outcomes_agree(const Proof *proof, Outcome a, Outcome b) {
 
 static bool main_trip_agrees(Proof *proof, Sum trip) {
   const Unrolled *loop = proof->loop;
-  Sum before = scaled(trip, proof->factor, 64),
+  Sum before = sum_scaled(trip, proof->factor, 64),
       after = sum_plus(before, number(proof->factor), 1, 64);
   State state = state_after(proof, &proof->main, trip);
   proof->run.history = 0;
@@ -307,7 +304,7 @@ bool remainder_can_do_all(Flow *flow, const Readers *readers, const Unrolled *lo
   Sum trip = named_unknown("trip", 0, false), last_trip = sum_plus(proof.trips, number(1), -1, 64);
   for (size_t i = 0; proof.bits == 32 && i < 2; i++)
     proof.run.intervals[i] =
-        (Interval){scaled(i ? trip : last_trip, proof.factor, 64), (uint64_t)proof.factor};
+        (Interval){sum_scaled(i ? trip : last_trip, proof.factor, 64), (uint64_t)proof.factor};
   State main_starts = state_along(&proof, run_on(&proof, loop->skip->from->out.items[1]));
   State rolled_starts = run_middle(&proof, loop->skip);
   proof.main = find_course(&proof, &loop->main, main_starts);

@@ -58,8 +58,10 @@ Sum sum_plus(Sum a, Sum b, int64_t factor, unsigned bits) {
   return opaque(bits == 32 ? "+ 32" : "+ 64", a, b, (uint64_t)factor);
 }
 
+Sum sum_scaled(Sum a, int64_t factor, unsigned bits) { return sum_plus((Sum){0}, a, factor, bits); }
+
 Sum sum_times(Sum a, Sum b, unsigned bits) {
-  Sum product = sum_plus((Sum){0}, a, (int64_t)b.constant, bits);
+  Sum product = sum_scaled(a, (int64_t)b.constant, bits);
   for (const Term *right = b.terms; right < b.terms + b.count; right++) {
     product =
         sum_plus(product, unknown_sum(right->unknown), (int64_t)(a.constant * right->factor), bits);
@@ -97,7 +99,7 @@ static bool masked(const Symbolic *run, Sum a, uint64_t mask, unsigned bits, Sum
     mask |= 1U << 31;
   uint64_t below = low_bits(-mask, bits), above = mask + 1;
   if (is_power_of_two(below))
-    *sum = sum_plus((Sum){0}, sum_quotient(a, below, bits), (int64_t)below, bits);
+    *sum = sum_scaled(sum_quotient(a, below, bits), (int64_t)below, bits);
   else if (is_power_of_two(above))
     *sum = sum_plus(a, sum_quotient(a, above, bits), (int64_t)-above, bits);
   return is_power_of_two(below) || is_power_of_two(above);
@@ -109,7 +111,7 @@ static bool arithmetic(const Symbolic *run, const PtxOpcode *opcode, Sum *in, Su
   switch (opcode->operation) {
   case PTX_CVT:
     *sum = ptx_type_bits(opcode->source_type) < bits ? widened(run, in[0], opcode->source_type)
-                                                     : sum_plus((Sum){0}, in[0], 1, bits);
+                                                     : sum_scaled(in[0], 1, bits);
     return true;
   case PTX_MOV:
   case PTX_ADD:
@@ -119,7 +121,7 @@ static bool arithmetic(const Symbolic *run, const PtxOpcode *opcode, Sum *in, Su
     *sum = sum_plus(in[0], in[1], -1, bits);
     return true;
   case PTX_NEG:
-    *sum = sum_plus((Sum){0}, in[0], -1, bits);
+    *sum = sum_scaled(in[0], -1, bits);
     return true;
   case PTX_MUL:
   case PTX_MAD:
@@ -127,7 +129,7 @@ static bool arithmetic(const Symbolic *run, const PtxOpcode *opcode, Sum *in, Su
     return true;
   case PTX_SHL:
     if (in[1].count || in[1].constant >= bits) return false;
-    *sum = sum_plus((Sum){0}, in[0], (int64_t)((uint64_t)1 << in[1].constant), bits);
+    *sum = sum_scaled(in[0], (int64_t)((uint64_t)1 << in[1].constant), bits);
     return true;
   case PTX_AND:
     return !in[1].count && masked(run, in[0], in[1].constant, bits, sum);

@@ -34,6 +34,7 @@ Sum named_unknown(const char *name, uint64_t number, bool varies);
 bool sum_varies(const Sum *sum);
 bool sums_equal(const Sum *a, const Sum *b);
 Sum sum_plus(Sum a, Sum b, int64_t factor, unsigned bits); // a + b * factor
+Sum sum_scaled(Sum a, int64_t factor, unsigned bits);
 Sum sum_times(Sum a, Sum b, unsigned bits);
 Sum sum_quotient(Sum a, uint64_t power_of_two, unsigned bits); // Unsigned
 
