@@ -78,21 +78,6 @@ static void inline_callees_first(Optimizer *optimizer) {
   optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
 }
 
-// A table whose address was passed to a function shows only now that it is never written.
-static void fold_passed_tables(Optimizer *optimizer) {
-  size_t count = optimizer->program.symbols.count; // Lowering adds to them
-  const bool *is_new = find_tables(&optimizer->program, &optimizer->scratch, &optimizer->order);
-  vec_each(symbol, &optimizer->order) {
-    PtxFunction *function = (*symbol)->function;
-    if (!function || !info(optimizer, function)->is_lowered) continue;
-    bool found = false;
-    PtxSymbols references = symbol_references(&optimizer->scratch, *symbol);
-    vec_each(each, &references) found |= (*each)->index < count && is_new[(*each)->index];
-    if (found) improve(optimizer, function);
-  }
-  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
-}
-
 static size_t count_generic_accesses(const PtxStatements *body) {
   size_t count = 0;
   vec_each(statement, body) count += access_address(statement) && !statement->opcode->space;
@@ -154,7 +139,6 @@ bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundi
   if (!program_merge(&optimizer.program, units)) return false;
   survey(&optimizer);
   inline_callees_first(&optimizer);
-  fold_passed_tables(&optimizer);
   narrow_arguments(&optimizer);
   guard_recursion(&optimizer);
   raise_functions(&optimizer);

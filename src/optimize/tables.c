@@ -113,8 +113,8 @@ void note_written_variables(Arena *arena, const PtxSymbol *user, Map *written) {
   arena_free(&scratch);
 }
 
-bool *find_tables(const Program *program, Arena *arena, const PtxSymbols *order) {
-  bool *is_new = arena_array(arena, bool, program->symbols.count), found = false;
+void find_tables(const Program *program, Arena *arena, const PtxSymbols *order) {
+  bool found = false;
   Map written = {0};
   vec_each(symbol, order) found |= is_ours(program, *symbol);
   for (size_t i = 0; found && i < order->count; i++)
@@ -126,9 +126,7 @@ bool *find_tables(const Program *program, Arena *arena, const PtxSymbols *order)
                     : !is_ours(program, symbol) || map_has(&written, symbol->name))
       continue;
     symbol->declaration->contents = read_contents(arena, symbol->declaration);
-    is_new[symbol->index] = symbol->declaration->contents != NULL;
   }
-  return is_new;
 }
 
 static bool is_known_load(const Flow *flow, const Fact *facts, size_t at) {

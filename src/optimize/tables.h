@@ -4,9 +4,8 @@
 #pragma once
 #include "optimize/calls.h"
 
-// Gives `contents` to each table of `order` that has none yet. Returns, by a symbol's index,
-// whether it got them just now.
-bool *find_tables(const Program *program, Arena *arena, const PtxSymbols *order);
+// Gives `contents` to each table of `order` that has none yet.
+void find_tables(const Program *program, Arena *arena, const PtxSymbols *order);
 // Whether the host has no way to name a variable.
 bool table_is_hidden(const char *name);
 // Adds to `written` the name of each hidden variable that a function, or a variable's initial

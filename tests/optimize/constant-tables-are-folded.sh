@@ -8,7 +8,6 @@ static __constant__ const short steps[2][3] = {{0, 1, -1}, {2, -2, 3}};
 __device__ double weight(int i) { return lattice::weights[i]; }
 __device__ int step(int i) { return steps[i / 3][i % 3]; }
 __device__ int opposite(int i) { static const char others[3] = {0, 2, 1}; return others[i]; }
-__device__ int total(const int *table, int size) { return size ? table[0] + table[size - 1] : 0; }
 
 // None of these three is what its initial value says.
 static __device__ int changed[2] = {1, 2};
@@ -23,11 +22,11 @@ void change() {
 END
 dc main <<'END'
 __device__ double weight(int);
-__device__ int step(int), opposite(int), total(const int *, int), &counter(int), changing(int);
+__device__ int step(int), opposite(int), &counter(int), changing(int);
 void change();
 extern "C" __global__ void folded(int *out) {
   static const int own[3] = {7, 8, 9};
-  out[0] = step(4) * 1000 + step(opposite(1)) * 100 + total(own, 3) + (int)(1 / weight(2));
+  out[0] = step(4) * 1000 + step(opposite(1)) * 100 + own[0] + own[step(1) + 1] + (int)(1 / weight(2));
 }
 extern "C" __global__ void count() { counter(1) = 50; }
 extern "C" __global__ void loaded(int *out) { out[1] = changing(1); }
