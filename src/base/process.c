@@ -55,14 +55,14 @@ static bool cannot_run(Context *ctx, const Command *command, int cause) {
 // posix_spawn can change the folder only from glibc 2.29 on, and the wheel must run with 2.28. As
 // there, the child shares our memory until it has started its program, or stored why it could not.
 // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-static int spawn_in_folder(pid_t *pid, const char *folder, const char *program, int output,
+static int spawn_in_folder(pid_t *pid, const Command *command, const char *program, int output,
                            char **argv, char **env) {
   volatile int cause = 0;
   pid_t child = vfork();
   if (child == 0) {
-    bool has_streams =
-        output < 0 || (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0);
-    if (has_streams && chdir(folder) == 0) execvpe(program, argv, env);
+    bool has_streams = output < 0 || ((command->keeps_stdout || dup2(output, STDOUT_FILENO) >= 0) &&
+                                      dup2(output, STDERR_FILENO) >= 0);
+    if (has_streams && chdir(command->folder) == 0) execvpe(program, argv, env);
     cause = errno;
     _exit(127);
   }
@@ -80,11 +80,11 @@ static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (output >= 0) {
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    if (!command->keeps_stdout) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   }
   const char *program = command->program ? command->program : argv[0];
-  int cause = command->folder ? spawn_in_folder(pid, command->folder, program, output, argv, env)
+  int cause = command->folder ? spawn_in_folder(pid, command, program, output, argv, env)
                               : posix_spawnp(pid, program, &actions, NULL, argv, env);
   posix_spawn_file_actions_destroy(&actions);
   return cause == 0 || cannot_run(ctx, command, cause);

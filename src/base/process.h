@@ -7,6 +7,7 @@ typedef struct Command {
   Strings env;         // "NAME=value" sets a variable and "NAME" unsets one. The last counts
   const char *folder;  // Where it runs, or NULL
   const char *program; // What runs in place of argv[0], or NULL
+  bool keeps_stdout;   // Only its standard error is captured
 
   int status;         // As from waitpid
   const char *output; // Standard output and error together, if they were captured
