@@ -80,6 +80,7 @@ static const char *cuweld_for(const char *program, char **argv, char **env) {
   const char *name = base_of(program);
   if (equal(value_of(env, HOOK_SEEN_VARIABLE "="), program)) return NULL;
   if (equal(name, "nvcc") || equal(name, "ccache")) return value_of(env, HOOK_NVCC_VARIABLE "=");
+  if (equal(name, "nvlink")) return value_of(env, HOOK_NVLINK_VARIABLE "=");
   if (equal(name, "ptxas") || equal(name, "fatbinary"))
     return value_of(env, HOOK_TOOLS_VARIABLE "=");
   bool is_wanted = links(program, argv) || is_named(program, "clang-linker-wrapper");

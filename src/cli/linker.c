@@ -9,7 +9,6 @@
 #include "format/words.h"
 #include "link/host_faults.h"
 #include "link/output.h"
-#include "link/reuse.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>
@@ -38,7 +37,8 @@ static int run_real_linker(Link *link) {
   const char *draft = context_interrupted(host->ctx) ? NULL : output_begin(host, &words);
   if (!draft || !add_words(link, &words, &command)) return EXIT_FAILURE;
   progress_phase("host link");
-  bool ran = link_or_reuse(link, draft, &command);
+  bool ran = may_clash_under_lto(host) ? commands_run(host->ctx, &command, 1)
+                                       : command_run_attached(host->ctx, &command);
   progress_phase(NULL);
   if (ran) fputs(command.output, stderr);
   if (!ran || !command_succeeded(&command)) {

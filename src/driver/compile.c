@@ -180,7 +180,6 @@ bool sources_place(Driver *driver, const Compile *compile, Strings *line) {
     const char *path = scratch_path(driver->ctx, source, i, ".o");
     if (!path || !file_write(driver->ctx, path, source->result)) return false;
     line->items[source->place] = path;
-    driver->link.reuse_output = true;
   }
   return true;
 }

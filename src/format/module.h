@@ -41,7 +41,10 @@ typedef struct Module {
   // Set by whoever brings it to a link.
   ModuleOrigin origin;
   const void *file; // The same for all modules of one shared library; else NULL
-  Strings why;      // The chain of reasons that it is in the link, nearest first
+  // Function addresses and weak variables join only modules with the same number here. It is 0 for
+  // those that the build left to cuweld, and each device link that the build made has another.
+  size_t circle;
+  Strings why; // The chain of reasons that it is in the link, nearest first
 } Module;
 
 typedef VEC(Module *) Modules;

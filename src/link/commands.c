@@ -49,8 +49,6 @@ static const char *obstacle(const Link *link) {
     if (select_replaces(&link->host.selection, object) &&
         (!object_is_only_device_link(object) || object->is_member || object->input->script))
       return str_format(arena, "the device link in %s cannot be taken off the line", object->name);
-    if (object->device.modules.count && link->options.reuse_output)
-      return "cuweld compiles its .cu files: compile them with `nvcc -dc` first";
   }
   return NULL;
 }
@@ -184,6 +182,10 @@ static void add_host_link(Recipe *recipe, const Strings *command, const Strings 
 const char *plain_commands(Link *link, const Strings *command, bool is_driver) {
   Arena *arena = link->host.ctx->arena;
   const char *reason = obstacle(link);
+  vec_each(word, command) {
+    if (str_ends(*word, ".cu"))
+      reason = "cuweld compiles its .cu files: compile them with `nvcc -dc` first";
+  }
   if (reason) {
     report(link->host.ctx, SEVERITY_ERROR, "no-plain-commands",
            "no plain commands do the link of %s: %s", link->host.line.output, reason);

@@ -27,6 +27,7 @@ typedef struct LinkOptions {
   Strings ptxas;         // From -Xptxas: for the code that LTO or -O makes in the link
   bool no_cache;
   bool relink, keep_links;
+  bool join; // Function addresses and weak variables join the build's device links too
   bool adds_no_libraries;
   bool optimize;
   const char *strategy; // "auto", "lto", "ptx", "plain" or NULL. Any of them implies `optimize`
@@ -35,11 +36,18 @@ typedef struct LinkOptions {
   OldPacking old_packing;
   bool shrink;
   bool guard_fpe;
-  bool reuse_output; // The command compiled .cu files: see link/reuse.h
-  bool lto;          // nvcc's -dlto: use LTO-IR wherever a module has it
+  bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
   DeviceProduct product;
 } LinkOptions;
 
 static inline bool options_optimize(const LinkOptions *options) {
   return options->optimize || options->strategy;
+}
+
+// Whether the user has asked for something that the build's own device link would not give, so
+// that cuweld makes that link even where it works.
+static inline bool options_take_links(const LinkOptions *options) {
+  return options->relink || options->join || options_optimize(options) || options->lto ||
+         options->arches.count || options->nvlink.count || options->ptxas.count ||
+         options->compress_mode;
 }
