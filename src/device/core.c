@@ -94,14 +94,14 @@ DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
   Plan plan = attempt.plan;
   const Findings *findings = &attempt.built.findings;
   if (step == STEP_DONE && request->may_be_incomplete && lacks_only_symbols(findings))
-    return (DeviceResult){true, plan_leave_incomplete(ctx, &plan, &findings->undefined)};
+    return (DeviceResult){true, .plan = plan_leave_incomplete(ctx, &plan, &findings->undefined)};
   report_all(ctx, &plan.messages);
-  if (step == STEP_ERROR) return (DeviceResult){false, plan};
+  if (step == STEP_ERROR) return (DeviceResult){false, .plan = plan};
   if (!plan.is_possible || findings->failed) {
-    report_failed_link(ctx, request, &plan, findings);
-    return (DeviceResult){false, plan};
+    bool only_duplicates = report_failed_link(ctx, request, &plan, findings);
+    return (DeviceResult){false, plan, plan.is_possible && only_duplicates};
   }
   plan.images = attempt.built.images;
   report_finished_link(ctx, request->backend, &plan, findings);
-  return (DeviceResult){true, plan};
+  return (DeviceResult){true, .plan = plan};
 }

@@ -7,8 +7,9 @@
 #include "device/request.h"
 
 typedef struct DeviceResult {
-  bool ok;   // Else errors have been reported
-  Plan plan; // The last that was tried. If `ok`, its images have their code
+  bool ok;                  // Else errors have been reported
+  Plan plan;                // The last that was tried. If `ok`, its images have their code
+  bool has_only_duplicates; // The link failed, and only on symbols that are defined twice
 } DeviceResult;
 
 DeviceResult device_link(Context *ctx, const DeviceRequest *request);

@@ -44,13 +44,14 @@ static void report_all_duplicates(Context *ctx, const Graph *graph, const Findin
         ->details = findings->explained;
 }
 
-void report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
+bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
                         const Findings *findings) {
   Backend *backend = request->backend;
   Modules modules = plan_linked_modules(ctx->arena, plan);
-  if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return;
+  if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return false;
   Graph graph = graph_build(ctx->arena, &modules);
   if (report_id_clashes(ctx, &modules)) report_all_duplicates(ctx, &graph, findings);
+  size_t errors = error_count(ctx);
   bool unexplained = report_constant_overflow(ctx, &graph) && findings->constant_overflow;
   vec_each(fault, &findings->registers)
     report_register_limit(ctx, &graph, fault->kernel, fault->allowed, fault->callee, fault->needed);
@@ -60,11 +61,13 @@ void report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
     report_shared_overflow(ctx, &graph, fault->kernel, fault->size, fault->room);
   Strings undefined = undefined_names(ctx->arena, request, plan, &graph, findings);
   report_all_undefined(ctx, request, &graph, &undefined);
-  if (!unexplained && !findings->errors.count && error_count(ctx)) return;
+  if (!unexplained && !findings->errors.count && error_count(ctx))
+    return findings->duplicates.count && error_count(ctx) == errors;
   Diagnostic *error = report(ctx, SEVERITY_ERROR, "tool-failed", "%s failed on %s", backend->tool,
                              modules_text(ctx->arena, &modules));
   strings_extend(ctx->arena, &error->details, &findings->explained);
   strings_extend(ctx->arena, &error->details, &findings->errors);
+  return false;
 }
 
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,

@@ -2,7 +2,8 @@
 #pragma once
 #include "device/request.h"
 
-void report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
+// Returns whether symbols that are defined twice are its only fault.
+bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
                         const Findings *findings);
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
                           const Findings *findings);

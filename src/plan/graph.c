@@ -200,32 +200,49 @@ bool is_duplicated_state(const Graph *graph, const Node *node) {
   return ((const Node *)map_get(&graph->definitions, node->name))->is_read;
 }
 
+static size_t circle_of(const Graph *graph, const Module *module) {
+  return graph->is_one_image ? 0 : module->circle;
+}
+
 void join_by_weak_variables(const Graph *graph, Groups groups) {
   vec_each(each, &graph->nodes) {
-    const Node *node = *each;
-    if (is_duplicated_state(graph, node) &&
-        (node->symbol->binding == STB_WEAK || node->rival->symbol->binding == STB_WEAK))
-      groups_join(groups, node->module_index, node->rival->module_index);
+    const Node *node = *each, *rival = node->rival;
+    if (!is_duplicated_state(graph, node)) continue;
+    while (rival && circle_of(graph, rival->module) != circle_of(graph, node->module))
+      rival = rival->rival;
+    if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))
+      groups_join(groups, node->module_index, rival->module_index);
   }
 }
 
+// The modules of one circle that take function addresses or call through them.
+typedef struct AddressUsers {
+  size_t circle;
+  VEC(size_t) modules;
+  bool calls, takes;
+} AddressUsers;
+
 void join_by_addresses(const Graph *graph, Groups groups) {
-  VEC(size_t) involved = {0};
-  bool calls = false, takes = false;
-  for (size_t i = 0; i < graph->modules.count; i++) {
-    const Module *module = graph->modules.items[i];
-    bool module_calls = !module->cubin, module_takes = !module->cubin;
+  VEC(AddressUsers) circles = {0};
+  vec_each(each, &graph->modules) {
+    const Module *module = *each;
+    bool calls = !module->cubin, takes = !module->cubin;
     for (size_t s = 0; module->cubin && s < symbols_of(module)->count; s++) {
-      module_calls |= symbols_of(module)->items[s]->calls_indirectly;
-      module_takes |= is_address_taken(symbols_of(module)->items[s]);
+      calls |= symbols_of(module)->items[s]->calls_indirectly;
+      takes |= is_address_taken(symbols_of(module)->items[s]);
     }
-    if (module_is_device_runtime(module) || (!module_calls && !module_takes)) continue;
-    vec_push(graph->arena, &involved, i);
-    calls |= module_calls;
-    takes |= module_takes;
+    if (module_is_device_runtime(module) || (!calls && !takes)) continue;
+    size_t at = 0, circle = circle_of(graph, module);
+    while (at < circles.count && circles.items[at].circle != circle) at++;
+    if (at == circles.count) vec_push(graph->arena, &circles, (AddressUsers){.circle = circle});
+    AddressUsers *users = &circles.items[at];
+    vec_push(graph->arena, &users->modules, each_at);
+    users->calls |= calls;
+    users->takes |= takes;
   }
-  vec_each(index, &involved) {
-    if (calls && takes) groups_join(groups, involved.items[0], *index);
+  vec_each(users, &circles) {
+    for (size_t i = 0; users->calls && users->takes && i < users->modules.count; i++)
+      groups_join(groups, users->modules.items[0], users->modules.items[i]);
   }
 }
 

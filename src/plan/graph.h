@@ -23,6 +23,7 @@ typedef struct Graph {
   Nodes nodes;
   Map definitions; // The first Node of each name that is not file-local
   Map undefined;
+  bool is_one_image; // Its modules are known to be linked together, so their circles do not count
 } Graph;
 
 // A module whose symbols are unknown has no nodes.
@@ -57,6 +58,7 @@ void groups_join(Groups groups, size_t a, size_t b);
 // Each joins the modules that must share an image for one reason.
 void join_by_symbols(const Graph *graph, Groups groups); // One uses what the other defines
 void join_by_state(const Graph *graph, Groups groups); // ... and that touches a variable or address
+// These two join only modules of one circle.
 void join_by_weak_variables(const Graph *graph, Groups groups);
 // An indirect call only reaches functions of its own image. A module whose symbols are unknown may
 // make one or take an address.

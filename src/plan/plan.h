@@ -48,15 +48,27 @@ typedef enum Strategy {
   STRATEGY_PTX,   // cuweld's optimiser, for each module that has PTX
 } Strategy;
 
+// Why an image has the plain strategy, where another image could have it for the same reason.
+typedef enum Ground {
+  GROUND_ITS_OWN, // It has another strategy, or the reason lies in one of its modules
+  GROUND_ASKED,
+  GROUND_NO_CALLS,
+  GROUND_ONLY_MATHS,
+  GROUND_NO_LTO_IR,
+  GROUND_INDIRECT_CALLS,
+  GROUND_CUB,
+} Ground;
+
 typedef struct Image {
   Modules modules;
   Arches arches;
   const LinkOptions *options; // The request's, with what old links hand down
   Strategy strategy;
   const char *reason; // For the strategy
-  Strings setbacks;   // What held -O back
-  Codegen lto;        // The options of its one run of LTO
-  const bool *apart;  // By module: its options keep it out of that run
+  Ground ground;
+  Strings setbacks;  // What held -O back
+  Codegen lto;       // The options of its one run of LTO
+  const bool *apart; // By module: its options keep it out of that run
 
   // Only in the copy that a back end returns.
   const Span *code; // For each architecture: a cubin, or the PTX that was asked for

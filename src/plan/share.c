@@ -291,6 +291,7 @@ static void note_copies(const Division *division) {
   vec_each(each, &division->graph.nodes) {
     const Node *node = *each, *rival = node->rival;
     if (!is_duplicated_state(&division->graph, node) || rival->module->file == node->module->file ||
+        node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK ||
         groups_find(division->groups, node->module_index) ==
             groups_find(division->groups, rival->module_index) ||
         (is_claimed(division, node->module_index) && is_claimed(division, rival->module_index)))

@@ -70,6 +70,7 @@ static void join_address_takers(const Graph *graph, Groups groups) {
 static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules *modules,
                         bool has_older) {
   Graph graph = graph_build(arena, modules);
+  graph.is_one_image = true; // A split must not part what the whole image would have shared
   Groups groups = graph_groups(&graph, true);
   join_rivals(&graph, groups);
   join_address_takers(&graph, groups);
@@ -90,6 +91,10 @@ static uint64_t constant_bytes(const Modules *modules) {
   return total;
 }
 
+static bool are_alike(const Image *a, const Image *b) {
+  return a->ground != GROUND_ITS_OWN && a->ground == b->ground;
+}
+
 Images split_image(Context *ctx, const PlanRequest *request, const Image *whole) {
   Arena *arena = ctx->arena;
   Images images = {0};
@@ -102,26 +107,24 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
   }
   // Each image costs time to link and to load, so those that are alike are rejoined, as far as
   // their constant data fits.
-  Strings kinds = {0};
   Parts parts = find_parts(arena, request, &whole->modules, has_older);
   uint64_t *banks = arena_array(arena, uint64_t, parts.count); // Each image's constant data
+  Strings virtuals = {0};                                      // ... and virtual architectures
   vec_each(part, &parts) {
     Image image = {*part, whole->arches, .options = whole->options};
     image = optimizes ? with_optimized_strategy(ctx, image) : with_plain_strategy(arena, image);
-    const char *kind = image.strategy != STRATEGY_PLAIN
-                           ? NULL
-                           : str_format(arena, "%s %s", image.reason,
-                                        has_older ? image_virtual_arches(ctx, &image) : "");
-    size_t at = kind ? 0 : kinds.count;
+    const char *virtual = has_older ? image_virtual_arches(ctx, &image) : "";
     uint64_t constants = constant_bytes(part);
-    while (at < kinds.count &&
-           (!str_equal(kinds.items[at], kind) || banks[at] + constants > CONSTANT_BANK))
+    size_t at = 0;
+    while (at < images.count &&
+           (!are_alike(&images.items[at], &image) || !str_equal(virtuals.items[at], virtual) ||
+            banks[at] + constants > CONSTANT_BANK))
       at++;
     banks[at] += constants;
-    if (at < kinds.count) {
+    if (at < images.count) {
       modules_extend(arena, &images.items[at].modules, part);
     } else {
-      vec_push(arena, &kinds, kind);
+      vec_push(arena, &virtuals, virtual);
       vec_push(arena, &images, image);
     }
   }

@@ -123,6 +123,13 @@ static bool calls_indirectly(Context *ctx, const Image *image) {
 static Image with(Image image, Strategy strategy, const char *reason) {
   image.strategy = strategy;
   image.reason = reason;
+  image.ground = GROUND_ITS_OWN;
+  return image;
+}
+
+static Image left_plain(Image image, Ground ground, const char *reason) {
+  image = with(image, STRATEGY_PLAIN, reason);
+  image.ground = ground;
   return image;
 }
 
@@ -134,7 +141,7 @@ Image with_plain_strategy(Arena *arena, Image image) {
       return with(image, STRATEGY_LTO,
                   str_format(arena, "%s has LTO-IR and no machine code", (*module)->name));
   }
-  return with(image, STRATEGY_PLAIN, "its modules are linked as they were compiled");
+  return left_plain(image, GROUND_ASKED, "its modules are linked as they were compiled");
 }
 
 static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
@@ -142,21 +149,27 @@ static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
     return with(image, STRATEGY_LTO,
                 survey->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
   if (!survey->makes_calls && !survey->is_hurt)
-    return with(image, STRATEGY_PLAIN,
-                "no call is left in its machine code, so there is nothing to gain");
+    return left_plain(image, GROUND_NO_CALLS,
+                      "no call is left in its machine code, so there is nothing to gain");
   const char *no_lto =
       survey->any_lto ? lto_obstacle(ctx->arena, &image.modules) : survey->obstacle;
-  if (survey->any_lto && !no_lto && calls_indirectly(ctx, &image)) no_lto = INDIRECT_CALLS_REASON;
+  Ground ground = GROUND_ITS_OWN;
+  if (survey->any_lto && !no_lto && calls_indirectly(ctx, &image)) {
+    no_lto = INDIRECT_CALLS_REASON;
+    ground = GROUND_INDIRECT_CALLS;
+  }
   Image under_lto = with(image, STRATEGY_LTO, NULL);
-  if (survey->any_lto && !no_lto && misleads_cub(ctx, &under_lto))
+  if (survey->any_lto && !no_lto && misleads_cub(ctx, &under_lto)) {
     no_lto = "LTO would change the virtual architecture by which CUB chooses kernels";
+    ground = GROUND_CUB;
+  }
   if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto)
     return with(image, STRATEGY_LTO, "its modules carry LTO-IR");
   if (!survey->calls_users_code && !survey->is_hurt)
-    return with(image, STRATEGY_PLAIN,
-                "it calls only the maths library, so there is nothing to gain");
+    return left_plain(image, GROUND_ONLY_MATHS,
+                      "it calls only the maths library, so there is nothing to gain");
   if (survey->any_ptx) return with(image, STRATEGY_PTX, "its modules carry PTX");
-  return no_lto ? with(image, STRATEGY_PLAIN, no_lto)
+  return no_lto ? left_plain(image, ground, no_lto)
                 : with(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
 }
 
@@ -169,8 +182,9 @@ Image with_optimized_strategy(Context *ctx, Image image) {
   const char *obstacle = NULL;
   if (strategy == STRATEGY_LTO && !survey.any_lto) obstacle = "no module has LTO-IR";
   if (strategy == STRATEGY_PTX && !survey.any_ptx) obstacle = survey.obstacle;
+  if (strategy == STRATEGY_PLAIN) return left_plain(image, GROUND_ASKED, "--strategy asked for it");
   if (!obstacle) return with(image, strategy, "--strategy asked for it");
   vec_push(ctx->arena, &image.setbacks,
            str_format(ctx->arena, "--strategy %s cannot be used: %s", forced, obstacle));
-  return with(image, STRATEGY_PLAIN, obstacle);
+  return left_plain(image, strategy == STRATEGY_LTO ? GROUND_NO_LTO_IR : GROUND_ITS_OWN, obstacle);
 }
