@@ -27,6 +27,10 @@ function(find_runtime_compiler processor)
   endif()
 endfunction()
 
+# The code is fit for the control-flow marks of src/format/processor.h.
+set(runtime_protection_x86_64 -fcf-protection=full)
+set(runtime_protection_aarch64 -mbranch-protection=standard)
+
 # runtime_object(PROCESSOR NAME SOURCE...)
 function(runtime_object processor name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/runtime/ OUTPUT_VARIABLE sources)
@@ -35,7 +39,7 @@ function(runtime_object processor name)
   add_custom_command(OUTPUT ${object} DEPENDS ${sources} ${runtime_headers} VERBATIM
     COMMAND ${runtime_compiler} -std=c17 -Os -g0 -fPIC -fno-plt -fno-stack-protector -D_GNU_SOURCE
             -U_FORTIFY_SOURCE -Wall -Wextra "$<IF:$<BOOL:${CUWELD_WERROR}>,-Werror,-Wno-error>"
-            -r -nostdlib ${sources} -o ${object})
+            ${runtime_protection_${processor}} -r -nostdlib ${sources} -o ${object})
   set(runtime_objects ${runtime_objects} ${object} PARENT_SCOPE)
   set(runtime_bytes "${runtime_bytes}EMBED(${label}, \"${object}\")\n" PARENT_SCOPE)
   set(runtime_rows "${runtime_rows}  {\"${processor}\", \"${name}\", ${label}, ${label}_end},\n" PARENT_SCOPE)

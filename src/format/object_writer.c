@@ -21,13 +21,17 @@ OutSection *object_add_section(OutObject *object, const char *name, uint32_t typ
 }
 
 OutObject object_start(Arena *arena, const Processor *processor) {
-  OutObject object = {arena, .processor = processor};
+  OutObject object = {arena, .processor = processor, .marks = processor->marks};
   // Without this section, linkers make the program's stack executable.
   object_add_section(&object, ".note.GNU-stack", SHT_PROGBITS, 0, 1);
   return object;
 }
 
-OutObject object_empty(Arena *arena) { return object_start(arena, &processor_x86_64); }
+OutObject object_empty(Arena *arena) {
+  OutObject object = object_start(arena, &processor_x86_64);
+  object.marks = (Span){0};
+  return object;
+}
 
 OutSymbol *object_symbol(OutObject *object, const char *name) {
   OutSymbol *known = map_get(&object->globals, name);
@@ -64,7 +68,7 @@ uint64_t object_add_thunk(OutObject *object, OutSection *code, const Thunk *thun
 
 static OutSection *copy_section(OutObject *object, const ElfSection *from) {
   const Elf64_Shdr *header = &from->header;
-  if (!(header->sh_flags & SHF_ALLOC)) return NULL;
+  if (!(header->sh_flags & SHF_ALLOC) || str_equal(from->name, MARKS_SECTION)) return NULL;
   OutSection *section = object_add_section(object, from->name, header->sh_type, header->sh_flags,
                                            header->sh_addralign);
   section->header.sh_entsize = header->sh_entsize;
@@ -181,6 +185,13 @@ static void write_relocations(Writer *writer, Arena *arena, const OutSection *se
               &table);
 }
 
+static void write_marks(Writer *writer, Span marks) {
+  if (!marks.size) return;
+  add_section(writer, MARKS_SECTION,
+              (Elf64_Shdr){.sh_type = SHT_NOTE, .sh_flags = SHF_ALLOC, .sh_addralign = 8},
+              &(Buffer){.data = (uint8_t *)marks.data, .size = marks.size});
+}
+
 static void finish(Writer *writer, const Processor *processor) {
   Elf64_Shdr names =
       place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
@@ -203,7 +214,7 @@ static void finish(Writer *writer, const Processor *processor) {
 Span object_bytes(OutObject *object) {
   Arena *arena = object->arena;
   Writer writer = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
-  size_t room = 1024 + 128 * object->symbols.count;
+  size_t room = 1280 + object->marks.size + 128 * object->symbols.count;
   uint32_t index = FIRST_SECTION;
   vec_each(section, &object->sections) {
     (*section)->index = index++;
@@ -217,6 +228,7 @@ Span object_bytes(OutObject *object) {
   vec_each(section, &object->sections)
     add_section(&writer, (*section)->name, (*section)->header, &(*section)->data);
   vec_each(section, &object->sections) write_relocations(&writer, arena, *section);
+  write_marks(&writer, object->marks);
   finish(&writer, object->processor);
   return buffer_span(&writer.file);
 }

@@ -4,6 +4,8 @@
 #include "format/elf.h"
 #include "format/processor.h"
 
+#define MARKS_SECTION ".note.gnu.property"
+
 typedef struct OutSection OutSection;
 
 typedef struct OutSymbol {
@@ -33,6 +35,7 @@ struct OutSection {
 typedef struct OutObject {
   Arena *arena;
   const Processor *processor;
+  Span marks; // The contents of MARKS_SECTION, or empty for none. At first, the processor's
   VEC(OutSection *) sections;
   VEC(OutSymbol *) symbols;
   Map globals;

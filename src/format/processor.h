@@ -38,10 +38,18 @@ typedef struct CodeScan {
   void *data;
 } CodeScan;
 
+// The words of a GNU property note that holds one set of features.
+#define FEATURE_NOTE(property, features)                                                           \
+  { 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */, 'G' | 'N' << 8 | 'U' << 16, property, 4, features, 0 }
+
 typedef struct Processor {
   const char *name;    // As GNU triplets and `uname -m` have it
   uint16_t machine;    // ELF's
   const char *targets; // The folders under a CUDA toolkit's `targets`, divided by spaces
+
+  // The contents of .note.gnu.property for code that is fit for control-flow protection. A linker
+  // marks its output only if every object is marked.
+  Span marks;
 
   // Relocation types.
   uint32_t address, address32; // The symbol's address, in 64 and 32 bits

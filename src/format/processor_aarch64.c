@@ -25,6 +25,9 @@ static const uint32_t guarded[] = {
     BRANCH,
 };
 
+// GNU_PROPERTY_AARCH64_FEATURE_1_AND, with BTI and PAC. An older <elf.h> lacks the names.
+static const uint32_t marks[] = FEATURE_NOTE(0xc0000000, 3);
+
 static Range range(uint32_t type) {
   if ((type >= R_AARCH64_MOVW_UABS_G0 && type <= R_AARCH64_MOVW_SABS_G2) ||
       (type >= R_AARCH64_TLSLE_MOVW_TPREL_G2 && type <= R_AARCH64_TLSLE_LDST64_TPREL_LO12_NC))
@@ -66,6 +69,7 @@ const Processor processor_aarch64 = {
     .name = "aarch64",
     .machine = EM_AARCH64,
     .targets = "sbsa-linux aarch64-linux",
+    .marks = {(const uint8_t *)marks, sizeof marks},
     .address = R_AARCH64_ABS64,
     .address32 = R_AARCH64_ABS32,
     .distance = R_AARCH64_PREL64,

@@ -19,6 +19,9 @@ static const uint8_t guarded[] = {
     0xe9,    0,    0,    0,    0,          // jmp function
 };
 
+// GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK. An older <elf.h> lacks the names.
+static const uint32_t marks[] = FEATURE_NOTE(0xc0000002, 3);
+
 static Range range(uint32_t type) {
   if (type == R_X86_64_32 || type == R_X86_64_32S || type == R_X86_64_TPOFF32) return RANGE_NOWHERE;
   return type == R_X86_64_PC32 ? RANGE_SAME_FILE : RANGE_ANYWHERE;
@@ -44,6 +47,7 @@ const Processor processor_x86_64 = {
     .name = "x86_64",
     .machine = EM_X86_64,
     .targets = "x86_64-linux",
+    .marks = {(const uint8_t *)marks, sizeof marks},
     .address = R_X86_64_64,
     .address32 = R_X86_64_32,
     .distance = R_X86_64_PC64,
