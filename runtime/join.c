@@ -128,9 +128,36 @@ static bool is_current(const Join *join, const Loaded *user) {
   return !unit->record->missing;
 }
 
+// A claimed module that has changed cannot be told from its library's others, so all of them count.
+static void mark_libraries(Join *join, const Loaded *user) {
+  each_part(part, join) {
+    part->is_used = uses(join, user, part->loaded);
+    part->claiming_image = RECORD_NO_IMAGE;
+  }
+  const Summary *summary = user->unit->summary;
+  for (const SummarySource *source = TABLE(SummarySource, summary, sources);
+       source < TABLE(SummarySource, summary, sources) + summary->sources.count; source++) {
+    if (!source->is_claimed) continue;
+    const LoadedPart *same = source_part(join, user, source);
+    const Loaded *library = cuweld_library(join->process, user->unit, source->library);
+    each_part(part, join) {
+      if (same ? part == same : part->loaded == library && part->claiming_image == RECORD_NO_IMAGE)
+        part->claiming_image = source->image;
+    }
+  }
+}
+
+// Whether function addresses or a weak variable are enough to join a user's module to another.
+static bool may_join(const LoadedPart *own, const LoadedPart *other) {
+  uint32_t user = own->loaded->unit->record->flags, library = other->loaded->unit->record->flags;
+  return other->is_used && (user & RECORD_JOINS || !((user | library) & RECORD_STANDS_APART) ||
+                            other->claiming_image == recorded(own)->image);
+}
+
 // What a link of this file would now find that its modules share with its libraries'.
 static void unite_afresh(Join *join, const Loaded *user) {
   bool joins_addresses = !(user->unit->summary->flags & SUMMARY_ADDRESSES_APART);
+  mark_libraries(join, user);
   each_part(part, join) {
     if (part->loaded != user) continue;
     each_symbol(symbol, part) {
@@ -141,16 +168,13 @@ static void unite_afresh(Join *join, const Loaded *user) {
           !(symbol->flags & SYMBOL_STATE))
         continue;
       each_definition(other, join, symbol->hash) {
-        if ((symbol->flags | other->symbol->flags) & SYMBOL_WEAK &&
-            uses(join, user, other->part->loaded))
+        if ((symbol->flags | other->symbol->flags) & SYMBOL_WEAK && may_join(part, other->part))
           unite(part, other->part);
       }
     }
     if (!joins_addresses || !(part->module->flags & MODULE_ADDRESSES)) continue;
-    joins_addresses = false; // The file's others are in its group already
     each_part(other, join) {
-      if (other->module->flags & MODULE_ADDRESSES && uses(join, user, other->loaded))
-        unite(part, other);
+      if (other->module->flags & MODULE_ADDRESSES && may_join(part, other)) unite(part, other);
     }
   }
 }

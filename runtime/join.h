@@ -16,6 +16,9 @@ typedef struct LoadedPart {
   UnitBinding binding;       // What it is to have
   bool is_listed;            // In the image that is being checked
   bool has_new_shadow;
+  // These two hold for the user whose groups are being found afresh.
+  bool is_used;            // It is in one of the user's libraries
+  uint32_t claiming_image; // The user's image that claimed it, or RECORD_NO_IMAGE
 } LoadedPart;
 
 typedef struct Definition {

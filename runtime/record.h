@@ -1,5 +1,6 @@
 // What a registration object carries, for later links and for the other libraries of a process.
-// This is a stored format, which docs/formats.md describes: any change to it needs a new version.
+// This is a stored format, which docs/formats.md describes: a change that a released
+// cuweld would misread needs a new version.
 #pragma once
 #include <stdint.h>
 
@@ -18,11 +19,22 @@ typedef struct RecordTable {
   uint32_t offset, count;
 } RecordTable;
 
+// These say whether function addresses and weak variables alone join a file to a library.
+enum {
+  RECORD_STANDS_APART = 1, // The build made its device link, so they join it to no other file
+  RECORD_JOINS = 2, // It was linked under --join, so they join it to any library that it uses
+};
+
 typedef struct RecordHeader {
   uint32_t version;
   uint32_t missing;      // A string: the device symbols that a later link must supply
   RecordDigest identity; // Changes whenever the device code does
-  uint32_t unit[2];      // In version 1, the 64-bit distance from this field to the Unit
+  union {
+    struct {
+      uint32_t flags, unused;
+    };
+    uint32_t unit[2]; // In version 1, the 64-bit distance from this field to the Unit
+  };
   RecordTable modules;   // RecordModule: this file's own
   RecordTable libraries; // RecordLibrary: those that the images were linked against
   RecordTable claims;    // RecordClaim

@@ -74,7 +74,9 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
   RecordHeader header;
   read_into(&reader, &header, sizeof header);
   RecordReader parser = {bytes, reader.failed || !version};
+  uint32_t flags = version > 1 ? header.flags : 0;
   *record = (Record){version, .identity = digest_from(header.identity),
+                     .stands_apart = flags & RECORD_STANDS_APART, .joins = flags & RECORD_JOINS,
                      .missing = string_at(&parser, header.missing, true)};
   read_tables(ctx->arena, &parser, &header, record);
   return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
@@ -146,7 +148,9 @@ static size_t write_note(const Record *record, uint32_t version, Buffer *note) {
                               record->forwards.count * sizeof(uint32_t)};
   RecordHeader header = {.version = version,
                          .missing = add_string(&builder, record->missing),
-                         .identity = stored_digest(record->identity)};
+                         .identity = stored_digest(record->identity),
+                         .flags = RECORD_STANDS_APART * record->stands_apart |
+                                  RECORD_JOINS * record->joins};
   write_tables(&builder, record, &header);
   buffer_align(&builder.strings, 4);
   buffer_add_u32(note, sizeof RECORD_OWNER);

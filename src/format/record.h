@@ -21,6 +21,10 @@ typedef struct RecordedClaim {
 typedef struct Record {
   uint32_t version; // As it was read
   Digest identity;
+  // The build made this file's device link, and --join was not given. So function addresses and
+  // weak variables alone never join it to another file.
+  bool stands_apart;
+  bool joins;          // It was linked under --join, so they join it to any library that it uses
   const char *missing; // Or NULL
   VEC(RecordedModule) modules;
   VEC(RecordedLibrary) libraries;

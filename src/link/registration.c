@@ -233,7 +233,9 @@ static void record_libraries(Arena *arena, const Plan *plan, Record *record) {
 
 static Record make_record(const Registration *builder, const Modules *own) {
   const Plan *plan = builder->plan;
-  Record record = {.forwards = builder->options->forwards};
+  Record record = {.stands_apart = builder->options->stands_apart,
+                   .joins = builder->options->joins,
+                   .forwards = builder->options->forwards};
   if (plan->missing.count) record.missing = strings_join(builder->arena, &plan->missing, ", ");
   digest_add_text(&record.identity, builder->options->soname ? builder->options->soname : "");
   vec_each(module, &plan->modules) digest_add_digest(&record.identity, (*module)->digest);
@@ -373,6 +375,7 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
   Registration builder = {ctx->arena, plan, options,
                           .object = object_start(ctx->arena, options->processor)};
   OutObject *object = &builder.object;
+  if (options->marks.size) object->marks = options->marks;
   if (!add_template(ctx, object, template_for(options))) return false;
   builder.data = object_add_section(object, ".data.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   builder.zeros = object_add_section(object, ".bss.cuweld", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 64);

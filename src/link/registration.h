@@ -5,9 +5,11 @@
 
 typedef struct RegistrationOptions {
   const Processor *processor;
-  const char *soname; // Or NULL
-  Map exported;       // The ids of the modules whose wrappers and entry points are not hidden
-  bool is_program;    // So no other file was linked against it
+  const char *soname;       // Or NULL
+  Map exported;             // The ids of the modules whose wrappers and entry points are not hidden
+  bool is_program;          // So no other file was linked against it
+  bool stands_apart, joins; // As in a Record
+  Span marks;               // An old device link's MARKS_SECTION, or empty for the processor's
   const SummaryRequest *summary; // Or NULL, for a file that cannot join a link at load
   const char *stated;            // For OPTIONS_SECTION, or NULL
   // Its references to the modules take no member out of an archive. A second object, from
