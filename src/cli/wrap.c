@@ -1,7 +1,6 @@
 #include "cli/wrap.h"
 
 #include "cli/bazel.h"
-#include "cli/dlink.h"
 #include "cli/environment.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -17,7 +16,7 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-void print_compiler_output(Driver *driver) {
+static void print_compiler_output(Driver *driver) {
   fputs(buffer_text(&driver->messages), stderr);
   if (driver->output.size) fwrite(driver->output.data, 1, driver->output.size, stdout);
   fflush(stdout);
@@ -38,11 +37,9 @@ int wrap_command(Cli *cli, const Strings *words, Command *command) {
   bool ok = driver_prepare(cli->ctx, &options, words, &driver);
   print_compiler_output(&driver);
   cli->link = driver.link;
-  cli->verbose |= driver.verbose;
   *command = (Command){driver.argv, .env = command_environment(cli)};
   strings_extend(arena, &command->env, &driver.env);
-  if (!ok) return EXIT_FAILURE;
-  return driver.step ? run_device_step(cli, driver.step) : EXIT_SUCCESS;
+  return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run_as_child(Cli *cli, Command *command) {

@@ -2,7 +2,6 @@
 #pragma once
 #include "base/process.h"
 #include "cli/cli.h"
-#include "driver/driver.h"
 
 // `words` as a command, in the environment that brings its links to cuweld. Its .cu files are
 // compiled by now, into files that last as long as the context. If that was its whole job, as with
@@ -11,7 +10,5 @@ int wrap_command(Cli *cli, const Strings *words, Command *command);
 int run_wrapped(Cli *cli, const Strings *words);
 // Runs the command that ends this process's job, and gives its status.
 int finish_with(Cli *cli, Command *command);
-// What the driver's compiles wrote for the standard streams.
-void print_compiler_output(Driver *driver);
 // cuweld under the name cuweld-nvcc or nvcc, for builds that take one word for nvcc.
 int run_as_nvcc(Cli *cli, const Strings *argv);

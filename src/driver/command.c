@@ -4,7 +4,7 @@
 #include "driver/compiler_line.h"
 #include "driver/mex.h"
 #include "driver/names.h"
-#include "driver/nvcc.h"
+#include "driver/stand_in.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ static bool take_nvcc_options(Driver *driver, const Strings *words, Strings *res
   return true;
 }
 
-Driver driver_open(Context *ctx, const DriverOptions *options) {
+static Driver driver_open(Context *ctx, const DriverOptions *options) {
   return (Driver){ctx,
                   *options,
                   cache_open(ctx, !options->link.no_cache, NULL),
@@ -62,7 +62,7 @@ bool driver_prepare(Context *ctx, const DriverOptions *options, const Strings *w
   }
   Strings arguments = {words->items + first + 1, words->count - first - 1, 0};
   if (!take_nvcc_options(driver, &arguments, &call.words)) return false;
-  if (call.kind == PROGRAM_NVCC) return prepare_nvcc(driver, &call);
+  if (call.kind == PROGRAM_NVCC) return prepare_stand_in(driver, &call);
   if (call.kind == PROGRAM_MEX || call.kind == PROGRAM_MKOCTFILE) return prepare_mex(driver, &call);
   return prepare_compiler(driver, &call);
 }

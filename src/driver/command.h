@@ -5,5 +5,3 @@
 // Fills `driver` in even when it fails, since `messages` then holds the compile errors.
 bool driver_prepare(Context *ctx, const DriverOptions *options, const Strings *words,
                     Driver *driver);
-// A driver that has read no command yet.
-Driver driver_open(Context *ctx, const DriverOptions *options);

@@ -25,8 +25,6 @@ typedef struct Driver {
   Strings argv;     // What is left to run; empty if nothing is
   Strings env;      // Its variables, as in a Command
   LinkOptions link; // For the links under it: the user's, with what the command itself asks
-  DeviceStep *step; // A device link to do in place of `argv`, or NULL
-  bool verbose;     // nvcc's -v was given
   Buffer output;    // For standard output, as from -E
   Buffer messages;  // What nvcc said, for standard error
 } Driver;

@@ -20,7 +20,22 @@ static const char *escape(Arena *arena, const char *text, const char *for_shell)
   return buffer_text(&escaped);
 }
 
-static void add_for_host(Arena *arena, Strings *options, const Strings *words) {
+// nvcc pastes this option's value into a shell command as it is, but for dividing it at commas
+// outside double quotes, and protecting dollar signs and single quotes.
+void add_for_linker(Arena *arena, Strings *options, const char *word) {
+  Buffer text = {.arena = arena};
+  for (const char *at = word; *at; at++) {
+    if (strchr("\"\\`", *at))
+      buffer_format(&text, "\"\\%c\"", *at);
+    else if (strchr(" \t\n,;&|<>()*?[]#~{}", *at))
+      buffer_format(&text, "\"%c\"", *at);
+    else
+      buffer_add(&text, at, 1);
+  }
+  strings_add(arena, options, "-Xlinker", buffer_text(&text));
+}
+
+void add_for_host(Arena *arena, Strings *options, const Strings *words) {
   strings_add(arena, options, "-Xcompiler", escape(arena, command_text(arena, words), ""));
 }
 

@@ -19,6 +19,10 @@ void flags_take_all(Arena *arena, Flags *flags, const Strings *words);
 // Sets the options and host compiler for .cu files on the line of `program`, which may be NULL.
 bool flags_apply(Driver *driver, const Flags *flags, const char *program, Compile *compile);
 
+// nvcc's options that bring these words unharmed to the host compiler, and to the host linker.
+void add_for_host(Arena *arena, Strings *options, const Strings *words);
+void add_for_linker(Arena *arena, Strings *options, const char *word);
+
 typedef enum CodeWanted { WANT_CUBIN = 1, WANT_LTO, WANT_BOTH } CodeWanted;
 
 // nvcc's options for that code, and for PTX, of each architecture.

@@ -63,7 +63,7 @@ Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *wor
   return argv;
 }
 
-static const char *suffix_of(const char *path) {
+const char *suffix_of(const char *path) {
   const char *base = path_base(path), *dot = strrchr(base, '.');
   return dot && dot != base ? dot : base + strlen(base);
 }
@@ -78,6 +78,13 @@ bool is_device_code_file(const char *path) {
 
 const char *with_suffix(Arena *arena, const char *path, const char *suffix) {
   return str_format(arena, "%.*s%s", (int)(suffix_of(path) - path), path, suffix);
+}
+
+const char *plain_name(Arena *arena, const char *path, const char *suffix) {
+  char *name = str_copy(arena, with_suffix(arena, path_base(path), suffix));
+  for (char *at = name; *at; at++)
+    if (!isalnum((unsigned char)*at) && !strchr("._-+", *at)) *at = '_';
+  return name;
 }
 
 void suggest_package(Context *ctx, Diagnostic *error, const char *program) {

@@ -26,10 +26,13 @@ bool is_launcher(const char *program);
 // The launcher and the program, then `words`.
 Strings invocation_argv(Arena *arena, const Invocation *call, const Strings *words);
 
+const char *suffix_of(const char *path); // With its dot, or ""
 bool is_cxx_source(const char *path);
 bool is_device_code_file(const char *path); // .fatbin, .cubin, .ptx or .ltoir
 // With ".d": "out/a.o" gives "out/a.d".
 const char *with_suffix(Arena *arena, const char *path, const char *suffix);
+// The same without the folder, and with `_` for each character that a shell might act on.
+const char *plain_name(Arena *arena, const char *path, const char *suffix);
 
 // Adds to an error how to get a program, if that is known.
 void suggest_package(Context *ctx, Diagnostic *error, const char *program);

@@ -1,14 +1,17 @@
-// `cuweld nvcc`: nvcc compiles, through the cache, and cuweld does its -dlink and link steps.
+// What cuweld can tell of the words on a line of nvcc's, and `cuweld dlink`, which takes such
+// words.
 #pragma once
-#include "driver/driver.h"
-#include "driver/names.h"
+#include "options/nvcc_link.h"
 
-bool prepare_nvcc(Driver *driver, const Invocation *call);
-// False for a line that is left to nvcc whole.
-bool nvcc_line_is_ours(Driver *driver, const NvccArguments *arguments);
+// Whether it is an input that nvcc compiles to an object, or else refuses.
 bool nvcc_is_source(const NvccArguments *arguments, const NvccArgument *argument);
-// Sets the driver's step for a -dlink line, whose options the driver has already.
-bool prepare_device_step(Driver *driver, const NvccArguments *arguments);
+// nvcc refuses some options of GCC's unless it is told to forward them. But Makefiles that were
+// written for g++ have them, and their meaning is plain.
+bool nvcc_is_for_gcc(const NvccArgument *argument);
+// Whether cuweld knows what it does to a device link. `nvcc` may be run to list its options, and
+// may be NULL.
+bool nvcc_is_understood(Context *ctx, const LinkOptions *options, const char *nvcc,
+                        const NvccArguments *arguments, const NvccArgument *argument);
 // The words of `cuweld dlink` that are not cuweld's own.
 bool read_dlink_line(Context *ctx, const LinkOptions *options, const Strings *words,
                      DeviceStep *step);

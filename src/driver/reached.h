@@ -1,19 +1,29 @@
-// An nvcc that the hook has reached, somewhere under `cuweld COMMAND`. The build did not ask for
-// cuweld there, so only its device link is taken from it, and any doubt leaves it the whole line.
+// The line of an nvcc that the hook has reached, somewhere under `cuweld COMMAND`. The build did
+// not ask for cuweld there, so any doubt leaves nvcc the whole line.
 #pragma once
 #include "driver/driver.h"
 
 typedef struct ReachedNvcc {
-  bool compiles_modules; // It makes objects with relocatable device code
-  bool links_host;       // It ends in a host link, which is to get the product of the driver's step
-  bool names_language;   // It has -x, so it would take any further input for a source
+  const char *program; // Its real path
+  NvccArguments arguments;
+  bool compiles_modules;  // It makes objects with relocatable device code
+  const Toolkit *toolkit; // NULL if it runs no nvlink, and the rest is then unset
+  bool links_host;        // It ends in a host link, of a program or a shared library
+  bool has_sources;
+  size_t arch_count; // How many real architectures it names
 } ReachedNvcc;
 
-// Sets the driver's step, if the line has a device link that is cuweld's to do. `program` is the
-// nvcc's real path, and `words` follow its name.
-bool prepare_reached_nvcc(Driver *driver, const char *program, const Strings *words, bool may_link,
-                          ReachedNvcc *reached);
-// What makes nvcc leave its device link out, and link `object` in place of that, if it is not NULL.
-Strings words_for_host_link(Arena *arena, const ReachedNvcc *reached, const char *object);
+// `words` follow nvcc's name. It runs nothing and reports nothing, since nvcc says best what is
+// wrong with its own line.
+ReachedNvcc reached_read(Context *ctx, const char *program, const Strings *words);
+// For each input in turn, a file name for its object, or "" if it is no source.
+Strings reached_object_names(Arena *arena, const ReachedNvcc *reached);
+// Puts each of `objects` that is not "" in the place of its source.
+void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *objects);
+// Whether cuweld understands the line well enough to make its device link.
+bool reached_is_understood(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
+// The device link of a line that is understood, and that has no source left. It has the line's
+// options and the user's.
+DeviceStep reached_step(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
 // Whether a line of nvcc's makes objects with relocatable device code, which -O could improve.
 bool compiles_modules(const NvccArguments *arguments);

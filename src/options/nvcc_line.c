@@ -152,6 +152,41 @@ bool nvcc_line_read(Context *ctx, const Strings *words, NvccArguments *arguments
   return true;
 }
 
+bool nvcc_has_piped_options(Arena *arena, const Strings *words) {
+  NvccArguments arguments = nvcc_arguments(arena, words);
+  vec_each(argument, &arguments) {
+    Strings files = nvcc_is(argument, "-optf") ? nvcc_list(arena, argument->value) : (Strings){0};
+    vec_each(file, &files) {
+      if (!path_is_file(*file)) return true;
+    }
+  }
+  return false;
+}
+
+bool nvcc_files_expand(Context *ctx, const Strings *words, Strings *expanded) {
+  LineReading reading = {.ctx = ctx};
+  bool ok = add_words(&reading, words, 0);
+  *expanded = reading.words;
+  return ok;
+}
+
+bool nvcc_line_fit(Context *ctx, Strings *words) {
+  enum { LONGEST_LINE = 96 << 10 };
+  Buffer text = {.arena = ctx->arena};
+  vec_each(word, words) {
+    for (const char *at = *word; *at; at++) {
+      if (strchr(" \t\r\n\"\\", *at)) buffer_add_text(&text, "\\");
+      buffer_add(&text, at, 1);
+    }
+    buffer_add_text(&text, "\n");
+  }
+  if (text.size < LONGEST_LINE) return true;
+  const char *path = temp_write(ctx, "nvcc-options.txt", buffer_span(&text));
+  *words = (Strings){0};
+  strings_add(ctx->arena, words, "-optf", path);
+  return path != NULL;
+}
+
 bool nvcc_is(const NvccArgument *argument, const char *names) {
   return argument->name && str_listed(argument->name, names);
 }

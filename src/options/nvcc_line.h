@@ -21,6 +21,12 @@ NvccArguments nvcc_arguments(Arena *arena, const Strings *words);
 // All that nvcc would act on: `words` between those of NVCC_VARIABLES, with each options file's in
 // its place. An nvcc that is given these must not see the variables too.
 bool nvcc_line_read(Context *ctx, const Strings *words, NvccArguments *arguments);
+// Whether reading the line would drain a pipe, which nvcc could then not read again.
+bool nvcc_has_piped_options(Arena *arena, const Strings *words);
+// `words` with each options file's in its place. nvlink has the same files as nvcc.
+bool nvcc_files_expand(Context *ctx, const Strings *words, Strings *expanded);
+// Moves the words into a temporary options file, if they may be too many for a command line.
+bool nvcc_line_fit(Context *ctx, Strings *words);
 
 // `names` are short names divided by spaces.
 bool nvcc_is(const NvccArgument *argument, const char *names);

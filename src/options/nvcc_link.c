@@ -123,3 +123,7 @@ void nvcc_step_output(Arena *arena, const NvccArguments *arguments, DeviceStep *
 bool nvcc_forwards_unknown(const NvccArguments *arguments) {
   return nvcc_find(arguments, "-forward-unknown-*");
 }
+
+bool nvcc_forwards_to_compiler(const NvccArguments *arguments) {
+  return nvcc_find(arguments, "-forward-unknown-to-host-compiler -forward-unknown-opts");
+}

@@ -26,3 +26,4 @@ const char *nvcc_output(Arena *arena, const NvccArguments *arguments, const char
 void nvcc_step_output(Arena *arena, const NvccArguments *arguments, DeviceStep *step);
 // Whether nvcc would give the host's tools an option that it does not know.
 bool nvcc_forwards_unknown(const NvccArguments *arguments);
+bool nvcc_forwards_to_compiler(const NvccArguments *arguments);

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# By its name, by its path or through a script, nvcc does no device link under cuweld.
+# By its name, by its path or through a script, nvcc does no device link under --relink.
 . "$(dirname "$0")/../support/modules.sh"
 
 basics
+export CUWELD_RELINK=1
 nvcc=$(command -v nvcc)
 printf '#!/bin/sh\nexec "%s" "$@"\n' "$nvcc" >wrapper
 chmod +x wrapper
@@ -20,7 +21,7 @@ works ./app
 # The whole link serves a plain host link, and cuweld's keeps it.
 g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o plain
 works ./plain
-succeeds cuweld --no-cache -v g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o app
+CUWELD_RELINK=0 succeeds cuweld --no-cache -v g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o app
 says 'kept the device link in link.o'
 says_not nvlink
 

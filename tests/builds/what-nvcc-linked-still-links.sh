@@ -30,7 +30,7 @@ g++ main.o ker.o dev.o solo.o solo-link.o link.o "${libraries[@]}" -o app
 works ./app
 
 # It links for the architectures that it can.
-succeeds cuweld env nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 \
+succeeds cuweld --relink env nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 \
   main.o ker.o dev.o solo.o -o app
 says 'asks for sm_80, which is left out'
 works ./app

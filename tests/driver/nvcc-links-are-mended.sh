@@ -23,9 +23,7 @@ succeeds readelf -d linked
 says /somewhere
 
 make -s compiled.o NVCC='cuweld nvcc'
-grep -q '^compiled.o: use.cu' compiled.d
-CUWELD_VERBOSE=1 succeeds make -sB compiled.o NVCC='cuweld nvcc'
-says 'use.cu: object from the cache'
+grep -q '^compiled.o *: use.cu' compiled.d
 echo 'main.cpp compiled.o table.o' >options
 cuweld-nvcc --options-file options --cudart shared -o shared-runtime
 LD_LIBRARY_PATH=$LIB runs_kernels ./shared-runtime
@@ -34,5 +32,5 @@ says libcudart.so
 
 same "$(cuweld nvcc --version)" "$(nvcc --version)"
 # With no host link to come under cuweld, a device link that lacks a symbol fails at once.
-fails cuweld nvcc -dlink use.o -o alone.o
+fails cuweld nvcc -arch=sm_90 -dlink use.o -o alone.o
 says twice

@@ -1,0 +1,189 @@
+// nvcc does its own work, while cuweld watches its runs of nvlink (cli/nvlink.h). If one fails, or
+// an option asks for cuweld's link, nvcc ends there. cuweld then makes the device link from the
+// objects that nvcc has compiled, and a second run of nvcc does the host link with it.
+#include "cli/nvcc.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/answer.h"
+#include "cli/dlink.h"
+#include "cli/environment.h"
+#include "cli/nvlink.h"
+#include "cli/options.h"
+#include "cli/signals.h"
+#include "cli/wrap.h"
+#include "driver/keep_ptx.h"
+#include "driver/reached.h"
+#include "driver/stand_in.h"
+#include "link/nvlink_failure.h"
+#include "link/placeholder.h"
+#include "runtime/hook/hook.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct NvccJob {
+  Cli *cli;
+  Command command; // nvcc as it was called
+  ReachedNvcc line;
+  const char *stand_in; // The value of STAND_IN_VARIABLE, or NULL
+  bool has_run;         // nvcc has said what it has to say of the line
+  const char *failure;  // What nvlink said when it failed, or NULL
+  int status;           // nvcc's, after that failure
+} NvccJob;
+
+// nvcc on the line as it is now, after the words `first`.
+static bool command_again(NvccJob *job, Strings first, Command *command) {
+  Context *ctx = job->cli->ctx;
+  if (job->has_run) vec_push(ctx->arena, &first, "-Wno-deprecated-gpu-targets");
+  vec_each(argument, &job->line.arguments) strings_extend(ctx->arena, &first, &argument->words);
+  if (!nvcc_line_fit(ctx, &first)) return false;
+  *command = (Command){{job->command.argv.items, 1, 0},
+                       command_environment(job->cli),
+                       .program = job->command.program};
+  strings_extend(ctx->arena, &command->argv, &first);
+  strings_extend(ctx->arena, &command->env, &job->command.env);
+  strings_add(ctx->arena, &command->env, NVCC_VARIABLES); // Their words are on the line
+  return true;
+}
+
+static int leave_to_nvcc(NvccJob *job) {
+  Command command = job->command;
+  if (job->failure) {
+    fputs(job->failure, stderr);
+    return job->status;
+  }
+  if (job->has_run && !command_again(job, (Strings){0}, &command)) return EXIT_FAILURE;
+  return finish_with(job->cli, &command);
+}
+
+static void note_mended(const NvccJob *job, const DeviceStep *step) {
+  Context *ctx = job->cli->ctx;
+  if (!job->failure) return;
+  report(ctx, SEVERITY_NOTE, "link-mended",
+         "cuweld made the device link of %s, since nvcc's own %s", step->output,
+         nvlink_failure_text(ctx->arena, job->failure));
+}
+
+// nvcc builds the host's line as always, with cuweld's object where its own device link would be.
+// Only that link shows whether a placeholder can be resolved, so the note waits for it, unless the
+// program is to run first.
+static int link_host(NvccJob *job, const DeviceStep *step, Span product) {
+  Context *ctx = job->cli->ctx;
+  const char *object = product.size ? temp_write(ctx, "nvcc_device_link.o", product) : NULL;
+  bool runs = nvcc_find(&job->line.arguments, "-run");
+  Strings first = {0};
+  Command command;
+  vec_push(ctx->arena, &first, "--no-device-link");
+  if (object) vec_push(ctx->arena, &first, object);
+  if ((product.size && !object) || !command_again(job, first, &command)) return EXIT_FAILURE;
+  if (runs) note_mended(job, step);
+  int status = finish_with(job->cli, &command);
+  if (!runs && status == EXIT_SUCCESS) note_mended(job, step);
+  return status;
+}
+
+typedef struct StepResult {
+  bool ok;
+  bool is_beyond; // It has an input of a kind that cuweld does not take, and that nvcc may
+  bool is_placeholder;
+  Span product;
+  Diagnostics diagnostics;
+} StepResult;
+
+static StepResult try_step(Context *ctx, const DeviceStep *step) {
+  Context *aside = context_aside(ctx);
+  StepResult result = {0};
+  result.ok = make_device_step(aside, step, &result.product);
+  result.diagnostics = aside->diagnostics;
+  vec_each(each, &aside->diagnostics)
+    result.is_beyond |=
+        (*each)->severity == SEVERITY_ERROR && str_starts((*each)->code, "unsupported-");
+  result.is_placeholder = result.ok && result.product.size &&
+                          memmem(result.product.data, result.product.size, PLACEHOLDER_SYMBOL,
+                                 strlen(PLACEHOLDER_SYMBOL));
+  return result;
+}
+
+static int make_link(NvccJob *job) {
+  Cli *cli = job->cli;
+  Context *ctx = cli->ctx;
+  // Notes on the line's options are for a user who has asked for cuweld's link.
+  DeviceStep step = reached_step(job->failure ? context_aside(ctx) : ctx, &job->line, &cli->link);
+  bool is_last = !job->line.links_host && str_equal(job->stand_in, STAND_IN_ALONE);
+  if (is_explaining() && !job->line.links_host) {
+    step.may_wait &= !is_last;
+    if (job->stand_in) return run_device_step(cli, &step);
+  }
+  step.lacks_modules = is_explaining() && job->line.links_host; // The host link then explains all
+  StepResult result = try_step(ctx, &step);
+  if (result.is_placeholder && is_last) {
+    step.may_wait = false;
+    result = try_step(ctx, &step);
+  }
+  if (result.is_beyond) {
+    trace(ctx, "the link is left to nvcc, since cuweld does not take one of its inputs");
+    return leave_to_nvcc(job);
+  }
+  report_all(ctx, &result.diagnostics);
+  if (!result.ok) return EXIT_FAILURE;
+  if (job->line.links_host) return link_host(job, &step, result.product);
+  if (!file_write(ctx, step.output, result.product)) return EXIT_FAILURE;
+  if (!result.is_placeholder) note_mended(job, &step); // A placeholder has a note of its own
+  return EXIT_SUCCESS;
+}
+
+static int run_watched(NvccJob *job, bool takes_link) {
+  Cli *cli = job->cli;
+  Context *ctx = cli->ctx;
+  Command command = job->command;
+  // With -v, each run's words must stand beside its line.
+  Watch watch = {.skips_nvlink = takes_link,
+                 .ends_in_host_link = job->line.links_host,
+                 .runs = nvcc_find(&job->line.arguments, "-v") ? 0 : job->line.arch_count,
+                 .objects = reached_object_names(ctx->arena, &job->line)};
+  command.env.capacity = 0; // The list is copied before it grows
+  if (!watch_begin(context_aside(ctx), &watch, &command.env)) return leave_to_nvcc(job);
+  if (!command_run_attached(ctx, &command)) return EXIT_FAILURE;
+  WatchResult seen = watch_end(ctx->arena, &watch);
+  job->has_run = true;
+  job->status = signals_status_of(command.status);
+  if (!seen.has_stopped || context_interrupted(ctx) ||
+      !(takes_link || reached_is_understood(ctx, &job->line, &cli->link))) {
+    fputs(seen.words, stderr);
+    return job->status;
+  }
+  if (!takes_link) {
+    job->failure = seen.words;
+    Strings lines = str_split(ctx->arena, seen.words, "\n");
+    vec_each(line, &lines) trace(ctx, "nvcc's own link failed: %s", *line);
+  }
+  reached_take_objects(ctx->arena, &job->line, &watch.objects);
+  return make_link(job);
+}
+
+// Under `cuweld explain` a host link shows the whole plan, and `cuweld nvcc -dlink` its own.
+static bool is_asked_to_link(const NvccJob *job) {
+  return options_take_links(&job->cli->link) ||
+         (is_explaining() && (job->line.links_host || job->stand_in));
+}
+
+int run_nvcc(Cli *cli, Command *command) {
+  Context *ctx = cli->ctx;
+  Strings words = {command->argv.items + 1, command->argv.count - 1, 0};
+  NvccJob job = {cli, *command, reached_read(ctx, command->program, &words),
+                 .stand_in = env_value(STAND_IN_VARIABLE)};
+  Strings *env = &job.command.env;
+  strings_add(ctx->arena, env, STAND_IN_VARIABLE, HOOK_NVLINK_VARIABLE);
+  if (job.line.compiles_modules && options_keep_ptx(&cli->link))
+    vec_push(ctx->arena, env,
+             str_format(ctx->arena, HOOK_TOOLS_VARIABLE "=%s", env_value(HOOK_NVCC_VARIABLE)));
+  if (!job.line.toolkit || cli->leaves_nvcc) return leave_to_nvcc(&job);
+  // The host link under nvcc is told whose toolkit it is.
+  if (!cli->link.cuda_home) cli->link.cuda_home = job.line.toolkit->root;
+  Strings changes = options_to_environment(cli);
+  strings_extend(ctx->arena, env, &changes);
+  bool takes_link = is_asked_to_link(&job) && reached_is_understood(ctx, &job.line, &cli->link);
+  return takes_link && !job.line.has_sources ? make_link(&job) : run_watched(&job, takes_link);
+}

@@ -1,0 +1,154 @@
+#include "cli/nvlink.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/wrap.h"
+#include "format/words.h"
+#include "options/nvlink_line.h"
+#include "runtime/hook/hook.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FOLDER_VARIABLE "CUWELD_NVLINK_FOLDER"
+
+// The folder's files.
+#define REQUEST "request" // A Watch, as the words below
+#define WORDS "words"     // What each run has said, with a NUL after each
+#define SHOWN "shown"     // WORDS gets this name when it is shown, and later runs then hold nothing
+#define STOPPED "stopped" // Empty
+enum { WATCH_PID, WATCH_SKIPS, WATCH_RUNS, WATCH_OBJECTS };
+
+bool watch_begin(Context *ctx, Watch *watch, Strings *env) {
+  Arena *arena = ctx->arena;
+  Strings request = {0};
+  if (!temp_path(ctx, "")) return false;
+  watch->folder = context_job(ctx)->temp_dir;
+  strings_add(arena, &request, str_format(arena, "%d", getpid()), watch->skips_nvlink ? "1" : "0",
+              str_format(arena, "%zu", watch->runs));
+  vec_each(object, &watch->objects) {
+    if (**object) *object = str_format(arena, "%s/source%zu/%s", watch->folder, object_at, *object);
+    vec_push(arena, &request, **object ? *object : "-");
+  }
+  strings_add(arena, env, str_format(arena, FOLDER_VARIABLE "=%s", watch->folder),
+              str_format(arena, HOOK_NVLINK_VARIABLE "=%s", env_value(HOOK_NVCC_VARIABLE)));
+  return temp_write(ctx, REQUEST, span_of_text(words_quote(arena, &request))) != NULL;
+}
+
+static const char *read_words(Arena *arena, const char *path, size_t *runs) {
+  Span bytes = {0};
+  Buffer text = {.arena = arena};
+  file_read(arena, path, &bytes);
+  *runs = 0;
+  for (size_t i = 0; i < bytes.size; i++) {
+    *runs += !bytes.data[i];
+    buffer_add(&text, bytes.data + i, bytes.data[i] != 0);
+  }
+  return buffer_text(&text);
+}
+
+WatchResult watch_end(Arena *arena, const Watch *watch) {
+  return (WatchResult){path_is_file(path_join(arena, watch->folder, STOPPED)),
+                       read_words(arena, path_join(arena, watch->folder, WORDS), &(size_t){0})};
+}
+
+static long parent_of(Arena *arena, long pid) {
+  Span text;
+  if (!file_read(arena, str_format(arena, "/proc/%ld/stat", pid), &text)) return 0;
+  const char *name_end = strrchr((const char *)text.data, ')'); // Then the state, and the parent
+  return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
+}
+
+// Only an nvlink that nvcc has started, perhaps through a shell, is watched. Others inherit the
+// variables too, such as those of the host link or of a program under -run.
+static bool read_request(Arena *arena, Watch *watch) {
+  Span text;
+  *watch = (Watch){.folder = env_value(FOLDER_VARIABLE)};
+  if (!watch->folder || !file_read(arena, path_join(arena, watch->folder, REQUEST), &text))
+    return false;
+  Strings request = words_split(arena, text);
+  if (request.count < WATCH_OBJECTS) return false;
+  watch->skips_nvlink = str_equal(request.items[WATCH_SKIPS], "1");
+  watch->runs = strtoul(request.items[WATCH_RUNS], NULL, 10);
+  watch->objects = (Strings){request.items + WATCH_OBJECTS, request.count - WATCH_OBJECTS, 0};
+  long watcher = strtol(request.items[WATCH_PID], NULL, 10), above = parent_of(arena, getppid());
+  return above == watcher || parent_of(arena, above) == watcher;
+}
+
+// nvcc removes its objects when it ends. It gives nvlink one file for each input, in their order.
+static bool stop_nvcc(Context *ctx, const Watch *watch, const NvlinkLine *line) {
+  Arena *arena = ctx->arena;
+  if (line->nvccs_files.count != watch->objects.count) return false;
+  vec_each(path, &watch->objects) {
+    Span bytes;
+    if (str_equal(*path, "-")) continue;
+    if (!folder_create(arena, path_folder(arena, *path), 0700) ||
+        !file_map(ctx, line->nvccs_files.items[path_at], &bytes) ||
+        !file_replace(arena, *path, bytes))
+      return false;
+  }
+  return file_replace(arena, path_join(arena, watch->folder, STOPPED), (Span){0});
+}
+
+// Under --threads several runs append at once, and one write keeps each one's words together.
+static void hold_words(Arena *arena, const Watch *watch, const char *words) {
+  const char *path = path_join(arena, watch->folder, WORDS);
+  int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  if (file < 0 || write(file, words, strlen(words) + 1) < 0) fputs(words, stderr);
+  if (file >= 0) close(file);
+}
+
+static void pass_words_on(Arena *arena, const Watch *watch, const char *words) {
+  const char *held = path_join(arena, watch->folder, WORDS),
+             *shown = path_join(arena, watch->folder, SHOWN);
+  if (watch->runs < 2 || path_is_file(shown)) {
+    fputs(words, stderr);
+    return;
+  }
+  size_t runs = 0;
+  hold_words(arena, watch, words);
+  read_words(arena, held, &runs);
+  if (runs >= watch->runs && !path_is_file(path_join(arena, watch->folder, STOPPED)) &&
+      rename(held, shown) == 0)
+    fputs(read_words(arena, shown, &runs), stderr);
+}
+
+// A warning that the user has made an error is no fault to mend.
+static bool fails_only_by_request(Context *ctx, const Command *failed, const NvlinkLine *line) {
+  const char *output = line->warnings_fail ? temp_path(ctx, "lenient.cubin") : NULL;
+  if (!output) return false;
+  Command lenient = {{failed->argv.items, 1, 0}, failed->env, .program = failed->program};
+  strings_extend(ctx->arena, &lenient.argv, &line->lenient);
+  if (line->output) strings_add(ctx->arena, &lenient.argv, "-o", output);
+  return !commands_run(ctx, &lenient, 1) || command_succeeded(&lenient);
+}
+
+int run_nvlink(Cli *cli, Command *command) {
+  Context *ctx = cli->ctx;
+  ctx->on_wait = NULL; // The run is nvcc's, which shows no progress
+  Context *aside = context_aside(ctx);
+  Strings words = {command->argv.items + 1, command->argv.count - 1, 0};
+  Watch watch;
+  NvlinkLine line;
+  if (!read_request(ctx->arena, &watch) || !nvlink_line_read(aside, &words, &line))
+    return finish_with(cli, command);
+  if (watch.skips_nvlink)
+    return stop_nvcc(aside, &watch, &line) ? EXIT_FAILURE : finish_with(cli, command);
+  command->keeps_stdout = true;
+  if (!commands_run(ctx, command, 1)) return EXIT_FAILURE;
+  if (command_succeeded(command)) {
+    pass_words_on(ctx->arena, &watch, command->output);
+    return EXIT_SUCCESS;
+  }
+  int signal = WIFSIGNALED(command->status) ? WTERMSIG(command->status) : 0;
+  hold_words(ctx->arena, &watch,
+             signal ? str_format(ctx->arena, "%snvlink was killed (%s)\n", command->output,
+                                 strsignal(signal))
+                    : command->output);
+  if (!fails_only_by_request(aside, command, &line)) stop_nvcc(aside, &watch, &line);
+  return signal ? EXIT_FAILURE : WEXITSTATUS(command->status);
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# One note says why. The failed attempt's words are not shown, and no source is compiled twice.
+. "$(dirname "$0")/../support/modules.sh"
+
+basics
+dc again <<<'__device__ int twice(int x) { return x + x; }'
+ar rcs libtwo.a dev.o again.o
+has_one_note() { same "$(grep -c note: out)" 1; says "$@"; says_not nvlink; }
+
+succeeds cuweld env nvcc -arch=sm_90 -dlink ker.o -L. -l:libdev.a -keep -o link.o
+has_one_note 'device link of link.o' 'no definition of `twice(int)`'
+g++ main.o ker.o link.o dev.o -L"$(cuda_lib)" -lcudart_static -o app
+works ./app
+
+# The first architecture links, with a warning, and the second fails.
+succeeds cuweld env nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -dlink ker.o
+has_one_note 'is a placeholder'
+
+# Sources of each kind, among the other inputs. The line is so long that nvlink's comes in a file.
+echo 'int run_ker(void); int c(void) { return run_ker(); }' >c.c
+echo 'extern "C" int c(); int main(int n, char **) { return n == 1 && c() != 42; }' >main.cpp
+echo '#warning compiled' | tee -a c.c >>main.cpp
+echo | host empty
+for _ in {1..400}; do printf './%.0s' {1..125} && echo empty.o; done >many
+succeeds cuweld env nvcc -arch=sm_90 -rdc=true c.c -optf many ker.cu libtwo.a main.cpp \
+  --threads 2 -run -run-args quit -o app
+has_one_note 'two definitions of `twice(int)`'
+same "$(grep -c 'warning: #warning compiled' out)" 2
+works ./app
+
+# What cannot be mended has cuweld's diagnosis alone.
+fails cuweld env nvcc -arch=sm_90 main.o ker.o -o app
+says 'twice(int)` is undefined'
+says_not nvlink note:
