@@ -1,5 +1,5 @@
 # libexec/cuweld-hook is what `cuweld COMMAND` puts in the environment: real-ld for GCC, and the hook.
-# LD_PRELOAD names ${PLATFORM}.so there, which each dynamic linker completes for its own processor.
+# LD_PRELOAD names hook-$PLATFORM there, which each dynamic linker completes for its own processor.
 set(hook_folder ${PROJECT_BINARY_DIR}/libexec/cuweld-hook)
 file(MAKE_DIRECTORY ${hook_folder})
 file(CREATE_LINK ../../bin/cuweld ${hook_folder}/real-ld SYMBOLIC)
@@ -8,9 +8,9 @@ set(hook_files)
 # hook_platforms(FILE PLATFORM...) copies FILE under each name.
 function(hook_platforms file)
   foreach(platform ${ARGN})
-    add_custom_command(OUTPUT ${hook_folder}/${platform}.so DEPENDS ${file} VERBATIM
-                       COMMAND ${CMAKE_COMMAND} -E copy ${file} ${hook_folder}/${platform}.so)
-    list(APPEND hook_files ${hook_folder}/${platform}.so)
+    add_custom_command(OUTPUT ${hook_folder}/hook-${platform} DEPENDS ${file} VERBATIM
+                       COMMAND ${CMAKE_COMMAND} -E copy ${file} ${hook_folder}/hook-${platform})
+    list(APPEND hook_files ${hook_folder}/hook-${platform})
   endforeach()
   set(hook_files ${hook_files} PARENT_SCOPE)
 endfunction()
@@ -29,6 +29,12 @@ add_custom_command(OUTPUT ${hook} DEPENDS runtime/hook/hook.c runtime/hook/hook.
   COMMAND ${CMAKE_C_COMPILER} -std=c17 -O2 -s -fPIC -shared -nostdlib -ffreestanding -fno-stack-protector
           -fvisibility=hidden -Wl,-z,initfirst,-z,defs -Wall -Wextra "$<IF:$<BOOL:${CUWELD_WERROR}>,-Werror,-Wno-error>"
           ${PROJECT_SOURCE_DIR}/runtime/hook/hook.c -o ${hook})
+# Where a Makefile adds to LD_PRELOAD, make takes $P for a variable of its own. A shell that reads the
+# value as a command does the same with $PLATFORM. These two are what remains of the name.
+hook_platforms(${hook} LATFORM)
+add_custom_command(OUTPUT ${hook_folder}/hook- DEPENDS ${hook} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -E copy ${hook} ${hook_folder}/hook-)
+list(APPEND hook_files ${hook_folder}/hook-)
 set(x86_platforms x86_64 haswell xeon_phi)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   hook_platforms(${hook} aarch64)
@@ -45,3 +51,7 @@ list(APPEND hook_files ${hook_folder}/kept-ptx.key)
 add_custom_target(cuweld_hook DEPENDS ${hook_files})
 add_dependencies(cuweld cuweld_hook)
 install(FILES ${hook_files} DESTINATION libexec/cuweld-hook)
+# A wheel cannot hold an empty folder.
+file(CONFIGURE OUTPUT ${hook_folder}/ahead-of-libasan.so.d/README
+     CONTENT "The hook's path leads through this folder, so that AddressSanitizer accepts it.\n")
+install(DIRECTORY ${hook_folder}/ahead-of-libasan.so.d DESTINATION libexec/cuweld-hook)

@@ -5,6 +5,7 @@
 // It is loaded into programs of any kind, so it uses no libc and keeps no state.
 #include "hook.h"
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
@@ -40,32 +41,62 @@ static const char *base_of(const char *path) {
   return path;
 }
 
-// A target may stand before the name and a version after it: aarch64-linux-gnu-ld, ld.lld-19.
-static bool is_named(const char *path, const char *name) {
-  const char *base = base_of(path);
+static bool equal(const char *a, const char *b) {
+  const char *rest = a ? after(a, b) : NULL;
+  return rest && !*rest;
+}
+
+// Where `part` first lies in the text from `at` to `end`, or NULL.
+static const char *find(const char *at, const char *end, const char *part) {
+  for (; at != end && *at; at++)
+    if (after(at, part)) return at;
+  return NULL;
+}
+
+// A target may stand before the name and a version after it: aarch64-linux-gnu-ld, ld.lld-19. Gives
+// the place of the name, or NULL.
+static const char *find_name(const char *base, const char *name) {
   for (const char *at = base; *at; at++) {
     const char *rest = at == base || at[-1] == '-' ? after(at, name) : NULL;
-    if (rest && (!*rest || (rest[0] == '-' && rest[1] >= '0' && rest[1] <= '9'))) return true;
+    if (rest && (!*rest || (rest[0] == '-' && rest[1] >= '0' && rest[1] <= '9'))) return at;
+  }
+  return NULL;
+}
+
+// Every compiler driver gives its linker the option -m.
+static bool names_emulation(char **argv) {
+  for (char **word = argv + 1; *word; word++) {
+    const char *value = equal(*word, "-m") ? word[1] : after(*word, "-m");
+    if (equal(value, "elf_x86_64") || equal(value, "aarch64linux")) return true;
   }
   return false;
 }
 
-static bool is_linker(const char *path) {
+// Any program's name may end in -ld or -mold. Such a one is a linker only if a target stands before
+// that, or if it has a linker's line.
+static bool is_linker(const char *path, char **argv) {
   static const char names[][8] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "lld", "mold"};
-  for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
-    if (is_named(path, names[i])) return true;
+  const char *base = base_of(path);
+  for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+    const char *name = find_name(base, names[i]);
+    if (name && (name == base || after(name, "ld.") || find(base, name, "-linux-") ||
+                 equal(base, "rust-lld") || names_emulation(argv)))
+      return true;
+  }
   return false;
 }
 
 // `mold -run make` links nothing itself, and nor does the dynamic linker when it starts a program.
 static bool links(const char *program, char **argv) {
   if (after(base_of(program), "ld-") || (argv[1] && after(argv[1], "-run"))) return false;
-  return is_linker(program) || is_linker(argv[0]);
+  return is_linker(program, argv) || is_linker(argv[0], argv);
 }
 
-static bool equal(const char *a, const char *b) {
-  const char *rest = a ? after(a, b) : NULL;
-  return rest && !*rest;
+// With these options GCC's collect2 prints the path of the linker that it runs.
+static bool shows_linker(const char *name, char **argv) {
+  for (char **word = argv + 1; equal(name, "collect2") && *word; word++)
+    if (equal(*word, "-v") || equal(*word, "--version") || equal(*word, "-debug")) return true;
+  return false;
 }
 
 // `start` is a variable's name and an equals sign.
@@ -83,30 +114,84 @@ static const char *cuweld_for(const char *program, char **argv, char **env) {
   if (equal(name, "nvlink")) return value_of(env, HOOK_NVLINK_VARIABLE "=");
   if (equal(name, "ptxas") || equal(name, "fatbinary"))
     return value_of(env, HOOK_TOOLS_VARIABLE "=");
-  bool is_wanted = links(program, argv) || is_named(program, "clang-linker-wrapper");
+  bool is_wanted =
+      links(program, argv) || find_name(name, "clang-linker-wrapper") || shows_linker(name, argv);
   return is_wanted ? value_of(env, HOOK_VARIABLE "=") : NULL;
+}
+
+// The file that was asked for: a script and not its interpreter, and a link and not its target.
+static const char *started_name(char **env) {
+  while (*env) env++;
+  while (!*env) env++; // The dynamic linker may have taken variables out
+  for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)env; entry->a_type; entry++)
+    if (entry->a_type == AT_EXECFN)
+      return base_of((const char *)entry->a_un.a_val); // NOLINT(performance-no-int-to-ptr)
+  return "";
+}
+
+// unshare hides no file unless it is given a new root, or mounts of its own.
+static bool unshares_files(char **argv) {
+  for (char **word = argv + 1; *word; word++) {
+    bool is_short = (*word)[0] == '-' && (*word)[1] != '-';
+    if (is_short ? find(*word, NULL, "m") || find(*word, NULL, "R")
+                 : after(*word, "--mo") || after(*word, "--ro"))
+      return true;
+  }
+  return false;
+}
+
+// ldd would list the hook as a library that a program needs, and packagers would ship it. What the
+// others start may be unable to read the hook's file, and the dynamic linker would complain of
+// that.
+static bool is_no_place_for_hook(const char *name, char **argv) {
+  static const char names[][16] = {"ldd",      "bwrap",     "chroot",      "fakechroot",
+                                   "firejail", "minijail0", "nsenter",     "nsjail",
+                                   "proot",    "runuser",   "setpriv",     "su",
+                                   "schroot",  "apptainer", "singularity", "systemd-nspawn"};
+  for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
+    if (equal(name, names[i])) return true;
+  return equal(name, "unshare") && unshares_files(argv);
+}
+
+// Takes the characters from `start` to `end` out of their string.
+static void erase(const char *start, const char *end) {
+  char *to = (char *)start;
+  while (*end) *to++ = *end++;
+  while (*to) *to++ = 0;
+}
+
+// Edits the environment in place. COMPILER_PATH then names libexec/cuweld, which leads GCC and
+// clang to cuweld wherever it can be seen, and is passed over in silence elsewhere.
+static void leave(char **env) {
+  const char *list = value_of(env, "LD_PRELOAD=");
+  for (const char *at = list; at && *at;) {
+    const char *end = at;
+    while (*end && *end != ':' && *end != ' ') end++;
+    if (!find(at, end, "/" HOOK_FOLDER "/"))
+      at = *end ? end + 1 : end;
+    else if (*end || at == list)
+      erase(at, *end ? end + 1 : end);
+    else
+      erase(at - 1, end);
+  }
+  list = value_of(env, "COMPILER_PATH=");
+  const char *folder = list ? find(list, NULL, "/libexec/" HOOK_FOLDER) : NULL;
+  if (folder) erase(after(folder, "/libexec/cuweld"), after(folder, "/libexec/" HOOK_FOLDER));
 }
 
 // glibc gives a constructor the arguments of main.
 __attribute__((constructor)) static void start(int argc, char **argv, char **env) {
+  if (argc < 1 || !env) return;
+  if (is_no_place_for_hook(started_name(argv + argc + 1), argv)) leave(env);
   char program[LONGEST_PATH];
-  long size =
-      argc > 0 ? call(SYS_readlinkat, CURRENT_FOLDER, "/proc/self/exe", program, sizeof program - 1)
-               : 0;
+  long size = call(SYS_readlinkat, CURRENT_FOLDER, "/proc/self/exe", program, sizeof program - 1);
   if (size <= 0) return;
   program[size] = 0;
   const char *cuweld = cuweld_for(program, argv, env);
-  if (!cuweld) return;
+  if (!cuweld || equal(cuweld, program)) return;
   const char *words[argc + 3];
   words[0] = HOOK_NAME;
   words[1] = program;
   for (int i = 0; i <= argc; i++) words[i + 2] = argv[i];
   call(SYS_execve, (long)cuweld, words, env, 0);
-}
-
-// AddressSanitizer refuses to start if any library is loaded ahead of it. A program's own function
-// of this name, and ASAN_OPTIONS, both take precedence.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): its name for the function
-__attribute__((visibility("default"))) const char *__asan_default_options(void) {
-  return HOOK_ASAN_OPTION;
 }

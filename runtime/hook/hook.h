@@ -11,4 +11,9 @@
 #define HOOK_SEEN_VARIABLE "CUWELD_HOOK_SEEN"
 // cuweld's argv[0] when the hook starts it. The program's path follows, then its own argv.
 #define HOOK_NAME "cuweld-hook"
-#define HOOK_ASAN_OPTION "verify_asan_link_order=0"
+
+// The folder in libexec that holds the hook, and the hook's path in it. AddressSanitizer refuses to
+// start behind another library, unless that one's path holds "libasan.so". The dynamic linker
+// completes the name for its own processor.
+#define HOOK_FOLDER "cuweld-hook"
+#define HOOK_FILE "ahead-of-libasan.so.d/../hook-$PLATFORM"

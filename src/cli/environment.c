@@ -3,12 +3,14 @@
 // is to be no hook, COMPILER_PATH offers the other linkers' names too, which clang then takes.
 #include "cli/environment.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "cli/options.h"
 #include "runtime/hook/hook.h"
 #include "toolkit/toolkit.h"
 
 #include <string.h>
+#include <unistd.h>
 
 const char *own_path(Arena *arena, const char *name) {
   const char *self = path_real(arena, "/proc/self/exe");
@@ -57,24 +59,33 @@ static void add_to_list(Arena *arena, Strings *env, const char *name, const char
                : str_format(arena, "%s=%s", name, entry));
 }
 
-// LD_PRELOAD's entries end at a space, and the dynamic linker expands what follows a dollar sign.
-static bool can_hook(Cli *cli, const char *folder) {
-  if (!strpbrk(folder, " $") && path_is_folder(folder)) return true;
-  trace(cli->ctx, "no hook: %s is missing, or LD_PRELOAD cannot name it", folder);
-  return false;
-}
+// LD_PRELOAD's entries end at a space or a colon, and the dynamic linker expands what follows a
+// dollar sign.
+static bool can_preload(const char *folder) { return !strpbrk(folder, " :$"); }
 
-Strings hook_environment(Cli *cli) {
+static Strings hook_environment_at(Cli *cli, const char *folder) {
   Arena *arena = cli->ctx->arena;
-  const char *folder = own_path(arena, "libexec/cuweld-hook");
   const char *self = path_real(arena, "/proc/self/exe");
   Strings env = {0};
-  if (!can_hook(cli, folder)) return env;
-  add_to_list(arena, &env, "LD_PRELOAD", path_join(arena, folder, "${PLATFORM}.so"), false);
-  add_to_list(arena, &env, "ASAN_OPTIONS", HOOK_ASAN_OPTION, true);
+  if (!can_preload(folder) || !path_is_folder(folder)) {
+    trace(cli->ctx, "no hook: %s is missing, or LD_PRELOAD cannot name it", folder);
+    return env;
+  }
+  add_to_list(arena, &env, "LD_PRELOAD", path_join(arena, folder, HOOK_FILE), false);
   strings_add(arena, &env, str_format(arena, HOOK_VARIABLE "=%s", self),
               str_format(arena, HOOK_NVCC_VARIABLE "=%s", self));
   return env;
+}
+
+Strings hook_environment(Cli *cli) {
+  return hook_environment_at(cli, own_path(cli->ctx->arena, "libexec/" HOOK_FOLDER));
+}
+
+Strings hook_environment_anywhere(Cli *cli) {
+  const char *folder = own_path(cli->ctx->arena, "libexec/" HOOK_FOLDER);
+  const char *link = can_preload(folder) ? NULL : temp_path(cli->ctx, HOOK_FOLDER);
+  bool is_linked = link && (path_is_folder(link) || symlink(folder, link) == 0);
+  return hook_environment_at(cli, is_linked ? link : folder);
 }
 
 // NVIDIA's pip packages put nothing on PATH, where Makefiles and CMake look for nvcc. If they were

@@ -12,5 +12,8 @@ bool is_under_cuweld(Arena *arena);
 Strings command_environment(Cli *cli);
 // Those of them that load the hook. None if it cannot be loaded.
 Strings hook_environment(Cli *cli);
+// The same, also where LD_PRELOAD cannot hold cuweld's path. It then names a link in the job's
+// temporary folder, so the command must end before the job does.
+Strings hook_environment_anywhere(Cli *cli);
 // The change that gives COMPILER_PATH the value which it had before the outer cuweld.
 const char *compiler_path_without_cuweld(Arena *arena);

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 #include "base/path.h"
+#include "cli/collect2.h"
 #include "cli/hooked.h"
 #include "cli/offload_wrapper.h"
 #include "cli/options.h"
@@ -52,10 +53,14 @@ static int dispatch(Cli *cli, const Strings *argv) {
   options_from_environment(cli);
   if (str_equal(argv->items[0], HOOK_NAME) && argv->count > 2) {
     Strings own = {argv->items + 2, argv->count - 2, 0};
+    if (str_equal(path_base(argv->items[1]), "collect2"))
+      return run_collect2(cli, argv->items[1], &own);
+    show_real_linker(cli, &own);
     return options_check(cli) ? run_hooked(cli, argv->items[1], &own) : EXIT_USAGE;
   }
   if (is_offload_wrapper(argv->items[0]))
     return options_check(cli) ? run_offload_wrapper(cli, NULL, argv) : EXIT_USAGE;
+  show_real_linker(cli, argv);
   if (is_linker_name(path_base(argv->items[0])))
     return options_check(cli) ? run_linker(cli, NULL, argv) : EXIT_USAGE;
   if (str_listed(path_base(argv->items[0]), "cuweld-nvcc nvcc"))

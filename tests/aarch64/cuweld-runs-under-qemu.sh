@@ -35,7 +35,7 @@ done
 
 # The hook knows a linker by its name, and starts cuweld with that linker's path and line.
 aarch64-linux-gnu-gcc -x c - -o ld.bfd <<<'int main(void) { return 1; }'
-succeeds qemu-aarch64 -E "LD_PRELOAD=$PWD/arm/libexec/cuweld-hook/\${PLATFORM}.so" -E CUWELD_HOOK=/bin/echo ld.bfd -o app
+succeeds qemu-aarch64 -E "LD_PRELOAD=$PWD/arm/libexec/cuweld-hook/hook-\$PLATFORM" -E CUWELD_HOOK=/bin/echo ld.bfd -o app
 says "$PWD/ld.bfd ld.bfd -o app"
 
 # This build has no code for x86-64, and says so.

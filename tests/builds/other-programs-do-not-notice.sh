@@ -17,3 +17,13 @@ if [ -e /lib/ld-linux.so.2 ]; then
   programs+=('./small && echo ran')
 fi
 for program in "${programs[@]}"; do same "$(cuweld -O sh -c "$program" 2>&1)" ran; done
+
+# AddressSanitizer accepts the hook whatever options the program and its environment give.
+gcc -fsanitize=address main.c -x c - -o own <<<'const char *__asan_default_options(void) { return "detect_leaks=0"; }'
+same "$(cuweld env ASAN_OPTIONS=abort_on_error=0 ./own 2>&1)" ran
+same "$(cuweld printenv ASAN_OPTIONS)" "$(printenv ASAN_OPTIONS)"
+
+# Packagers ship what ldd lists. A library that the user preloads stays in the list.
+listed() { "$@" ldd ./plain | cut -d '(' -f 1; }
+same "$(listed cuweld)" "$(listed)"
+same "$(LD_PRELOAD=libm.so.6 listed cuweld)" "$(LD_PRELOAD=libm.so.6 listed)"

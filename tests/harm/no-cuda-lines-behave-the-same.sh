@@ -34,7 +34,7 @@ for compiler in gcc clang; do
     done
   done
   lines+=("$compiler -c f.c @<(echo -DV=2)" "$compiler m.o f.o -Wl,@<(echo -s)" "$compiler -Bbin m.o f.o"
-    "$compiler -print-prog-name=ld" "$compiler -Wl,--version" "$compiler -x c - f.o <m.c" "$compiler -static m.o f.o"
+    "$compiler -print-prog-name=ld" "$compiler -Wl,--version" "$compiler -Wl,-v m.o f.o" "$compiler -x c - f.o <m.c" "$compiler -static m.o f.o"
     "$compiler m.o f.o -o 'a b/c d'" "$compiler m.o f.o -o /dev/null" "$compiler m.o f.o -o absent/app"
     "$compiler -m32 -nostdlib s32.o" "$compiler -g -c f.c -frecord-gcc-switches" "$compiler -E -dM -x c /dev/null")
 done
@@ -47,11 +47,10 @@ lines+=('clang -c f.c -frecord-command-line' 'clang -c f.c -g -grecord-command-l
   'gfortran p.f90' 'ld s.o' 'ld -V' 'ld' 'ld.lld --threads 2 s.o' 'ld.lld -m elf_x86_64 @<(echo s.o)' 'ld @<(echo s.o)' 'ld s.o -o stdout'
   'mold s.o' 'ld.gold -m elf_i386 s32.o' 'ar t libf.a')
 
-# Under --version, GCC prints the path of the linker that it runs, which is then cuweld.
 outcome() {
   rm -rf run && cp -a start run
   (cd run; status=0; "$@" >../printed 2>../said || status=$?; echo "status $status"
-    sha1sum <../printed; sed -E 's,^/[^ ]* -plugin ,LINKER -plugin ,; s,/tmp/[^ :"]*,TMP,g' ../said
+    sha1sum <../printed; sed -E 's,/tmp/[^ :"]*,TMP,g' ../said
     find . -type f -exec sha1sum {} + | sort -k2; find . -printf '%p %y %m %n %l\n' | sort)
 }
 [ ${#lines[@]} -ge 100 ]
