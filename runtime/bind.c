@@ -42,13 +42,21 @@ static UnitBinding choose_image(const Process *process, Unit *library, uint32_t 
   return best;
 }
 
-static const char *rebuilt_library(const Process *process, const Unit *unit) {
-  for (uint32_t i = 0; i < unit->record->libraries.count; i++) {
+static const char *library_name(const Unit *unit, uint32_t index) {
+  return AT(char, unit->record, TABLE(RecordLibrary, unit->record, libraries)[index].name);
+}
+
+// The index of a library that is not as the unit's link saw it, or their count.
+static uint32_t rebuilt_library(const Process *process, const Unit *unit) {
+  const RecordLibrary *libraries = TABLE(RecordLibrary, unit->record, libraries);
+  uint32_t count = unit->record->libraries.count;
+  for (uint32_t i = 0; i < count && !unit->started; i++) {
     const Loaded *library = cuweld_library(process, unit, i);
-    if (!library || cuweld_library_index(unit, library->unit) == unit->record->libraries.count)
-      return AT(char, unit->record, TABLE(RecordLibrary, unit->record, libraries)[i].name);
+    if (library ? cuweld_library_index(unit, library->unit) == count
+                : !cuweld_has_old_library(process, &libraries[i]))
+      return i;
   }
-  return NULL;
+  return count;
 }
 
 static Misfit misfit_of(const Process *process, const Loaded *loaded) {
@@ -75,8 +83,10 @@ static Misfit misfit_of(const Process *process, const Loaded *loaded) {
 
 Misfit cuweld_misfit(const Process *process) {
   each_related(each, process) {
-    const char *library = each->unit->started ? NULL : rebuilt_library(process, each->unit);
-    if (library) return (Misfit){library, "was rebuilt after the link of", each->file->name};
+    uint32_t index = rebuilt_library(process, each->unit);
+    if (index < each->unit->record->libraries.count)
+      return (Misfit){library_name(each->unit, index), "was rebuilt after the link of",
+                      each->file->name};
   }
   each_related(each, process) {
     Misfit misfit = each->unit->started ? (Misfit){0} : misfit_of(process, each);
@@ -133,20 +143,29 @@ static UnitBinding bind_module(const Process *process, const Loaded *library, ui
   return binding;
 }
 
+static _Noreturn void stop_for_library(const Loaded *user, uint32_t index) {
+  STOP("%s was rebuilt or replaced after %s was linked with its device code, by an older cuweld or "
+       "without cuweld\n  fix: link both again with this cuweld\n",
+       library_name(user->unit, index), user->file->name);
+}
+
 static UnitBinding bind_claim(const Process *process, uint32_t index) {
   const RecordClaim *claim = &TABLE(RecordClaim, cuweld_unit.record, claims)[index];
-  return bind_module(process, cuweld_library(process, &cuweld_unit, claim->library), claim->module);
+  const Loaded *library = cuweld_library(process, &cuweld_unit, claim->library);
+  if (!library) stop_for_library(process->self, claim->library);
+  return bind_module(process, library, claim->module);
 }
 
 void cuweld_bind_as_linked(const Process *process) {
   Unit *self = &cuweld_unit;
   const RecordHeader *record = self->record;
   each_related(each, process) {
-    const char *library = each->unit->started ? NULL : rebuilt_library(process, each->unit);
-    if (library)
-      STOP("%s was rebuilt or replaced after %s was linked with its device code\n  fix: link %s "
-           "again\n",
-           library, each->file->name, each->file->name);
+    uint32_t index = rebuilt_library(process, each->unit);
+    if (index == each->unit->record->libraries.count) continue;
+    if (!cuweld_library(process, each->unit, index)) stop_for_library(each, index);
+    STOP("%s was rebuilt or replaced after %s was linked with its device code\n"
+         "  fix: link %s again\n",
+         library_name(each->unit, index), each->file->name, each->file->name);
   }
   for (uint32_t i = 0; i < record->modules.count; i++)
     self->bindings[i] = bind_module(process, process->self, i);

@@ -17,14 +17,16 @@ static bool owns(const Loaded *loaded, uint32_t module) {
   return wrapper && cuweld_holds(loaded->file, wrapper->fatbin);
 }
 
-// A file with its own copy of the module has linked that copy, and not ours.
+// A file with its own copy of the module has linked that copy, and not ours. A library with the
+// build's own device link yields only to a file ahead of it, as the dynamic linker would have it.
 static EntryPoint outer_entry(const Process *process, const Loaded *loaded, uint32_t module) {
   const char *id = id_of(loaded->unit, module);
-  if (loaded->is_old || !(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
+  if (!(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
       !cuweld_holds(loaded->file, loaded->unit->wrappers[module]->fatbin))
     return NULL;
   for (const LoadedFile *file = process->files; file < process->files + process->file_count;
        file++) {
+    if (file == loaded->file && loaded->unit->flags & UNIT_KEEPS_IMAGES) break;
     EntryPoint entry =
         file == loaded->file ? NULL : (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, id);
     const Wrapper *wrapper = entry ? cuweld_symbol(file, "__fatbinwrap", id) : NULL;

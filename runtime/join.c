@@ -118,11 +118,6 @@ static bool is_current(const Join *join, const Loaded *user) {
   const Unit *unit = user->unit;
   for (uint32_t i = 0; i < unit->record->libraries.count; i++) {
     const Loaded *library = cuweld_library(join->process, unit, i);
-    if (!library)
-      STOP("%s was rebuilt or replaced after %s was linked with its device code, and cuweld did "
-           "not link it\n  fix: link both again with cuweld\n",
-           AT(char, unit->record, TABLE(RecordLibrary, unit->record, libraries)[i].name),
-           user->file->name);
     if (cuweld_library_index(unit, library->unit) == unit->record->libraries.count) return false;
   }
   return !unit->record->missing;

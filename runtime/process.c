@@ -3,11 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-// A header of version 1 with empty tables, in a note of its own, by which the code of that version
-// finds our unit. The link defines it if there is one.
-__attribute__((visibility("hidden"))) extern const char cuweld_old_note[];
 
 void *cuweld_allocate(size_t count, size_t size) {
   void *memory = calloc(count + 1, size);
@@ -68,13 +63,12 @@ void *cuweld_symbol(const LoadedFile *file, const char *prefix, const char *id) 
   return NULL;
 }
 
-static void add_unit(Process *process, const LoadedFile *file, Unit *unit, bool is_old) {
-  if (!process) return;
+static void add_unit(Process *process, const LoadedFile *file, Unit *unit) {
   Loaded *units = cuweld_allocate(process->count + 1, sizeof *units);
   if (process->count) memcpy(units, process->units, process->count * sizeof *units);
   free(process->units);
   process->units = units;
-  units[process->count++] = (Loaded){unit, file, is_old, unit == &cuweld_unit};
+  units[process->count++] = (Loaded){unit, file, unit == &cuweld_unit};
 }
 
 static void follow_signposts(Process *process, const LoadedFile *file) {
@@ -84,68 +78,25 @@ static void follow_signposts(Process *process, const LoadedFile *file) {
     const ElfW(Phdr) *part = segment_of(file, constructors[i]);
     if (part && segment_of(file, (const char *)(post + 1) - 1) == part &&
         !memcmp(post, SIGNPOST_MAGIC, sizeof SIGNPOST_MAGIC))
-      add_unit(process, file, (Unit *)AT(Unit, &post->unit, post->unit), false);
+      add_unit(process, file, (Unit *)AT(Unit, &post->unit, post->unit));
   }
 }
 
-// Where patchelf has moved our old note, its distance is made right again.
-static void mend_old_note(const LoadedFile *file, const RecordHeader *header) {
-  int64_t distance = (intptr_t)&cuweld_unit - (intptr_t)header->unit;
-  const ElfW(Phdr) *part = segment_of(file, header);
-  if (!part || !cuweld_holds(file, &cuweld_unit) ||
-      !memcmp(header->unit, &distance, sizeof distance) ||
-      memcmp(&header->identity, &cuweld_unit.record->identity, sizeof header->identity) != 0)
-    return;
-  char *page = (char *)header - (uintptr_t)header % (uintptr_t)getpagesize();
-  size_t size = (size_t)((const char *)(header + 1) - page);
-  int rights =
-      PROT_READ | (part->p_flags & PF_W ? PROT_WRITE : 0) | (part->p_flags & PF_X ? PROT_EXEC : 0);
-  if (mprotect(page, size, rights | PROT_WRITE) != 0)
-    STOP("%s was changed by a tool such as patchelf, and its note cannot be mended in memory\n",
-         file->name);
-  memcpy((void *)header->unit, &distance, sizeof distance);
-  mprotect(page, size, rights);
-}
-
-// With no process this runs during relocation, which may not have reached the file.
-static bool points_back(const Process *process, const LoadedFile *file, const Unit *unit,
-                        const RecordHeader *header) {
-  uintptr_t stored = (uintptr_t)unit->record;
-  return unit->record == header || (!process && (!stored || at(file, stored) == header));
-}
-
-static void read_old_record(Process *process, const LoadedFile *file, const RecordHeader *header) {
-  int64_t distance = 0;
-  memcpy(&distance, header->unit, sizeof distance);
-  Unit *unit = (Unit *)AT(Unit, header->unit, distance);
-  if (!cuweld_holds(file, unit) || !cuweld_holds(file, &unit->started) ||
-      !points_back(process, file, unit, header))
-    STOP("%s was linked by an older cuweld, and then changed by a tool such as patchelf\n"
-         "  fix: link it again with this cuweld\n",
-         file->name);
-  add_unit(process, file, unit, true);
-}
-
-// A record of a later version is passed over: its file knows ours, and checks the pair.
-static void read_notes(Process *process, const LoadedFile *file) {
-  bool has_record = false;
+// Whether the file has a record of this version, and with this identity unless that is NULL.
+static bool has_record(const LoadedFile *file, uint32_t version, const RecordDigest *identity) {
   for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++) {
     for (size_t next = 0; part->p_type == PT_NOTE && next + sizeof(ElfW(Nhdr)) <= part->p_memsz;) {
       const ElfW(Nhdr) *note = at(file, part->p_vaddr + next);
       const RecordHeader *header = AT(RecordHeader, note + 1, 8);
       next += sizeof *note + ((note->n_namesz + 3UL) & ~3UL) + ((note->n_descsz + 3UL) & ~3UL);
-      if (next > part->p_memsz || note->n_type != RECORD_NOTE_TYPE ||
-          note->n_namesz != sizeof RECORD_OWNER ||
-          memcmp(note + 1, RECORD_OWNER, sizeof RECORD_OWNER) != 0)
-        continue;
-      has_record |= header->version == RECORD_VERSION;
-      if (header->version == 1 && note->n_descsz == sizeof *header)
-        mend_old_note(file, header);
-      else if (header->version == 1)
-        read_old_record(process, file, header);
+      if (next <= part->p_memsz && note->n_type == RECORD_NOTE_TYPE &&
+          note->n_namesz == sizeof RECORD_OWNER &&
+          !memcmp(note + 1, RECORD_OWNER, sizeof RECORD_OWNER) && header->version == version &&
+          (!identity || !memcmp(&header->identity, identity, sizeof *identity)))
+        return true;
     }
   }
-  if (has_record && process) follow_signposts(process, file);
+  return false;
 }
 
 static LoadedFile file_of(const struct dl_phdr_info *info) {
@@ -154,26 +105,6 @@ static LoadedFile file_of(const struct dl_phdr_info *info) {
                                                  : "the program",
                       info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
 }
-
-static int check_file(struct dl_phdr_info *info, size_t size, void *data) {
-  (void)size, (void)data;
-  LoadedFile file = file_of(info);
-  read_notes(NULL, &file);
-  return 0;
-}
-
-// The code of version 1 trusts every note, and may run ahead of any constructor of ours. So this is
-// an ifunc's resolver, which runs as the file is relocated. It calls nothing unless it must, since
-// sanitizers have not started by then.
-__attribute__((used)) static void (*check_old_notes(void))(void) {
-  const volatile char *owner = cuweld_old_note + sizeof(ElfW(Nhdr));
-  bool has_moved = false;
-  for (size_t i = 0; i < sizeof RECORD_OWNER; i++) has_moved |= owner[i] != RECORD_OWNER[i];
-  if (has_moved || cuweld_unit.flags & UNIT_USES_OLD) dl_iterate_phdr(check_file, NULL);
-  return NULL;
-}
-
-__attribute__((visibility("hidden"), ifunc("check_old_notes"))) void cuweld_early(void);
 
 static int add_file(struct dl_phdr_info *info, size_t size, void *data) {
   (void)size;
@@ -196,7 +127,7 @@ Loaded *cuweld_library(const Process *process, const Unit *unit, uint32_t index)
   Loaded *found = NULL;
   int best = 0;
   for (Loaded *each = process->units; each < process->units + process->count; each++) {
-    const Summary *summary = each->is_old ? NULL : each->unit->summary;
+    const Summary *summary = each->unit->summary;
     int rank =
         4 * !memcmp(&each->unit->record->identity, &library->identity, sizeof library->identity) +
         2 * !strcmp(base_of(each->file->name), name) +
@@ -204,6 +135,12 @@ Loaded *cuweld_library(const Process *process, const Unit *unit, uint32_t index)
     if (rank > best && each->unit != unit) found = each, best = rank;
   }
   return found;
+}
+
+bool cuweld_has_old_library(const Process *process, const RecordLibrary *library) {
+  for (size_t i = 0; i < process->file_count; i++)
+    if (has_record(&process->files[i], 1, &library->identity)) return true;
+  return false;
 }
 
 uint32_t cuweld_library_index(const Unit *unit, const Unit *library) {
@@ -238,9 +175,10 @@ Process cuweld_survey(void) {
   const LoadedFile *own = process.files;
   for (const LoadedFile *file = process.files; file < process.files + process.file_count; file++) {
     if (cuweld_holds(file, &cuweld_unit)) own = file;
-    read_notes(&process, file);
+    // A file with a later version of the record is passed over. It knows ours, and checks the pair.
+    if (has_record(file, RECORD_VERSION, NULL)) follow_signposts(&process, file);
   }
-  if (!cuweld_loaded(&process, &cuweld_unit)) add_unit(&process, own, &cuweld_unit, false);
+  if (!cuweld_loaded(&process, &cuweld_unit)) add_unit(&process, own, &cuweld_unit);
   process.self = (Loaded *)cuweld_loaded(&process, &cuweld_unit);
   relate(&process);
   return process;

@@ -29,7 +29,6 @@ typedef struct LoadedFile {
 typedef struct Loaded {
   Unit *unit;
   const LoadedFile *file;
-  bool is_old;     // Its record has version 1
   bool is_related; // A chain of libraries leads between it and this file's unit
 } Loaded;
 
@@ -55,6 +54,9 @@ bool cuweld_holds(const LoadedFile *file, const void *address);
 void *cuweld_symbol(const LoadedFile *file, const char *prefix, const char *id);
 // A unit's library as it was linked, or else as it has been rebuilt. NULL if neither is loaded.
 Loaded *cuweld_library(const Process *process, const Unit *unit, uint32_t index);
+// Whether the library is loaded unchanged, but with a record of version 1. It then has no unit
+// here.
+bool cuweld_has_old_library(const Process *process, const RecordLibrary *library);
 // Where `library` stands among those that `unit` was linked against as they are now, or their
 // count.
 uint32_t cuweld_library_index(const Unit *unit, const Unit *library);

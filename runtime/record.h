@@ -172,13 +172,20 @@ typedef struct UnitShadow {
 } UnitShadow;
 
 enum {
-  UNIT_EXPORTS = 1,  // Other files see its modules' wrappers and entry points, as under nvcc
-  UNIT_USES_OLD = 2, // It was linked against a library with a record of version 1
+  UNIT_EXPORTS = 1, // Other files see its modules' wrappers and entry points, as under nvcc
+  // Its images are those of the build's own device links, and it starts as nvcc's code would. The
+  // value 2 is taken, with a meaning that no longer matters.
+  UNIT_KEEPS_IMAGES = 4,
 };
 
 typedef void (*ModuleCallback)(void **handle);
 
-// The record's writable half. Version 1 ends after `started`.
+typedef struct ModuleCall {
+  ModuleCallback callback;
+  uint64_t module;
+} ModuleCall;
+
+// The record's writable half.
 struct Unit {
   const RecordHeader *record;
   void **(*open_image)(uint64_t image);
@@ -192,15 +199,14 @@ struct Unit {
   uint64_t export_count;
   const UnitShadow *shadows;
   uint64_t shadow_count;
-  uint64_t started; // Its bindings are chosen
-
+  uint64_t started;       // Its bindings are chosen
   const Summary *summary; // NULL if it cannot join a link at load
   void (*close_image)(uint64_t image);
   void (*register_again)(uint64_t module);
   void (*register_shadow)(uint64_t shadow);
   ModuleCallback *callbacks;    // For each module, once it has registered
   UnitBinding *shadow_bindings; // For each shadow, once started
-  void (*early)(void);          // Its relocation runs cuweld_early
+  void *unused;
   uint32_t flags;
   uint32_t has_run;      // Its constructor has begun
   uint32_t is_pinned;    // It must never be unloaded

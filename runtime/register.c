@@ -7,15 +7,20 @@
 
 #include <stdlib.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the CUDA runtime's own names
+// NOLINTBEGIN(bugprone-reserved-identifier): the CUDA and C runtimes' own names
 void **__cudaRegisterFatBinary(const Wrapper *wrapper);
 void __cudaRegisterFatBinaryEnd(void **handle);
 void __cudaUnregisterFatBinary(void **handle);
 void __cudaRegisterVar(void **handle, void *host, const char *device, const char *name,
                        int external, size_t size, int constant, int global);
+int __cxa_atexit(void (*function)(void *), void *argument, void *file);
+extern __attribute__((weak, visibility("hidden"))) void *__dso_handle;
 // NOLINTEND(bugprone-reserved-identifier)
 
 #pragma GCC visibility push(hidden)
+
+// The calls that the modules of kept images have made, in order. The link gives room for them all.
+extern ModuleCall cuweld_calls[];
 
 void cuweld_close_image(uint64_t index) {
   UnitImage *image = &cuweld_unit.images[index];
@@ -29,15 +34,19 @@ static void close_images(void) {
   restore_exceptions(&state);
 }
 
+static void register_image(UnitImage *image) {
+  const void **fatbin = image->wrapper->modules;
+  for (uint64_t i = 0; i < image->source_count; i++)
+    if (image->sources[i]) *fatbin++ = image->sources[i]->fatbin;
+  image->handle = __cudaRegisterFatBinary(image->wrapper);
+}
+
 // A claimed library calls this before our own constructors have run.
 void **cuweld_open_image(uint64_t index) {
   static bool any_open;
   UnitImage *image = &cuweld_unit.images[index];
   if (image->handle) return image->handle;
-  const void **fatbin = image->wrapper->modules;
-  for (uint64_t i = 0; i < image->source_count; i++)
-    if (image->sources[i]) *fatbin++ = image->sources[i]->fatbin;
-  image->handle = __cudaRegisterFatBinary(image->wrapper);
+  register_image(image);
   if (!any_open) atexit(close_images);
   any_open = true;
   return image->handle;
@@ -67,8 +76,67 @@ static uint32_t module_index(const Wrapper *wrapper) {
   STOP("%s holds a module that its device link did not see\n", cuweld_own_name());
 }
 
-// nvcc's stub waits for the last module. Registering each at once lets a static constructor launch
-// the kernels of those before it.
+// Also serves once the module's image has been replaced.
+void cuweld_register_again(uint64_t module) {
+  UnitBinding binding = cuweld_unit.bindings[module];
+  void **handle = binding.owner->open_image(binding.image);
+  cuweld_unit.callbacks[module](handle);
+  __cudaRegisterFatBinaryEnd(handle);
+}
+
+static void close_kept_image(void *index) {
+  FloatState state = hold_exceptions();
+  cuweld_close_image((uintptr_t)index);
+  restore_exceptions(&state);
+}
+
+static void register_now(uint32_t module, ModuleCallback callback) {
+  cuweld_unit.callbacks[module] = callback;
+  cuweld_register_again(module);
+}
+
+static uint32_t call_count;
+
+static bool has_called(uint32_t module) {
+  for (uint32_t i = 0; i < call_count; i++)
+    if (cuweld_calls[i].module == module) return true;
+  return false;
+}
+
+// nvcc's stub registers an image when its last module has called, and only then asks to unregister
+// it at exit. That decides which destructors run before it, and which after. A module that another
+// file has claimed goes to that file's image at the same moment.
+static void register_as_nvcc_does(uint32_t module, ModuleCallback callback) {
+  const RecordModule *modules = TABLE(RecordModule, cuweld_unit.record, modules);
+  uint32_t index = modules[module].image, missing = 0;
+  cuweld_calls[call_count++] = (ModuleCall){callback, module};
+  for (uint32_t i = 0; i < cuweld_unit.record->modules.count; i++)
+    missing += modules[i].image == index && modules[i].id;
+  for (uint32_t i = 0; i < call_count; i++)
+    missing -= modules[cuweld_calls[i].module].image == index;
+  if (missing) return;
+  UnitImage *image = &cuweld_unit.images[index];
+  bool is_used = false;
+  for (const ModuleCall *call = cuweld_calls; call < cuweld_calls + call_count; call++) {
+    UnitBinding binding = cuweld_unit.bindings[call->module];
+    if (modules[call->module].image != index) continue;
+    if (binding.owner != &cuweld_unit || binding.image != index) {
+      register_now(call->module, call->callback);
+      continue;
+    }
+    if (!image->handle) {
+      register_image(image);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): a link at load may move the images
+      __cxa_atexit(close_kept_image, (void *)(uintptr_t)index, &__dso_handle);
+    }
+    (cuweld_unit.callbacks[call->module] = call->callback)(image->handle);
+    is_used = true;
+  }
+  if (is_used) __cudaRegisterFatBinaryEnd(image->handle);
+}
+
+// Where cuweld made the image, each module is registered at once. That lets a static constructor
+// launch the kernels of the modules before it.
 void cuweld_register(ModuleCallback callback, const Wrapper *wrapper, void *id,
                      void (*unused)(void *)) {
   cuweld_start();
@@ -78,22 +146,14 @@ void cuweld_register(ModuleCallback callback, const Wrapper *wrapper, void *id,
     other(callback, wrapper, id, unused);
     return;
   }
-  UnitBinding binding = cuweld_unit.bindings[module];
-  if (binding.image == RECORD_NO_IMAGE) cuweld_stop_as_incomplete(&cuweld_unit, cuweld_own_name());
+  if (cuweld_unit.bindings[module].image == RECORD_NO_IMAGE)
+    cuweld_stop_as_incomplete(&cuweld_unit, cuweld_own_name());
   FloatState state = hold_exceptions();
-  void **handle = binding.owner->open_image(binding.image);
-  cuweld_unit.callbacks[module] = callback;
-  callback(handle);
-  __cudaRegisterFatBinaryEnd(handle);
+  if (cuweld_unit.flags & UNIT_KEEPS_IMAGES && !cuweld_unit.defers && !has_called(module))
+    register_as_nvcc_does(module, callback);
+  else
+    register_now(module, callback);
   restore_exceptions(&state);
-}
-
-// Registers a module again, with this file's runtime, once its image has been replaced.
-void cuweld_register_again(uint64_t module) {
-  UnitBinding binding = cuweld_unit.bindings[module];
-  void **handle = binding.owner->open_image(binding.image);
-  cuweld_unit.callbacks[module](handle);
-  __cudaRegisterFatBinaryEnd(handle);
 }
 
 #pragma GCC visibility pop

@@ -19,9 +19,15 @@ static void mend_sources(const Loaded *loaded) {
   }
 }
 
+// A link at load needs the summary of every file that takes part.
 static bool can_join(const Process *process) {
   each_related(each, process) {
-    if (each->is_old || !each->unit->summary) return false;
+    const Unit *unit = each->unit;
+    if (!unit->summary) return false;
+    for (uint32_t i = 0; i < unit->record->libraries.count; i++)
+      if (!cuweld_library(process, unit, i)) return false;
+    for (uint32_t i = 0; unit->started && i < unit->record->modules.count; i++)
+      if (!cuweld_loaded(process, unit->bindings[i].owner)) return false;
   }
   return true;
 }
@@ -35,8 +41,7 @@ __attribute__((weak)) void cuweld_join(const Process *process, Misfit misfit) {
 static void choose_bindings(const Process *process) {
   Unit *self = &cuweld_unit;
   each_related(each, process) {
-    if (!each->is_old && !each->unit->started && each->unit->flags & UNIT_EXPORTS)
-      mend_sources(each);
+    if (!each->unit->started && each->unit->flags & UNIT_EXPORTS) mend_sources(each);
   }
   if (cuweld_should_defer(process)) {
     bind_to_own_images(self);

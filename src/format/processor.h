@@ -53,7 +53,6 @@ typedef struct Processor {
 
   // Relocation types.
   uint32_t address, address32; // The symbol's address, in 64 and 32 bits
-  uint32_t distance;           // From the place to the symbol, in 64 bits
   uint32_t relative;           // In a linked file: the addend plus where the file is loaded
   Range (*range)(uint32_t type);
 

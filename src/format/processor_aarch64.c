@@ -72,7 +72,6 @@ const Processor processor_aarch64 = {
     .marks = {(const uint8_t *)marks, sizeof marks},
     .address = R_AARCH64_ABS64,
     .address32 = R_AARCH64_ABS32,
-    .distance = R_AARCH64_PREL64,
     .relative = R_AARCH64_RELATIVE,
     .range = range,
     .jump_through = {{(const uint8_t *)jump_through, sizeof jump_through},

@@ -50,7 +50,6 @@ const Processor processor_x86_64 = {
     .marks = {(const uint8_t *)marks, sizeof marks},
     .address = R_X86_64_64,
     .address32 = R_X86_64_32,
-    .distance = R_X86_64_PC64,
     .relative = R_X86_64_RELATIVE,
     .range = range,
     .jump_through = {{jump_through, sizeof jump_through}, {{6, R_X86_64_PC32, FROM_NEXT, false}}},

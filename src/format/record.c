@@ -75,8 +75,11 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
   read_into(&reader, &header, sizeof header);
   RecordReader parser = {bytes, reader.failed || !version};
   uint32_t flags = version > 1 ? header.flags : 0;
-  *record = (Record){version, .identity = digest_from(header.identity),
-                     .stands_apart = flags & RECORD_STANDS_APART, .joins = flags & RECORD_JOINS,
+  *record = (Record){version,
+                     .identity = digest_from(header.identity),
+                     .serves_version_1 = version == 1,
+                     .stands_apart = flags & RECORD_STANDS_APART,
+                     .joins = flags & RECORD_JOINS,
                      .missing = string_at(&parser, header.missing, true)};
   read_tables(ctx->arena, &parser, &header, record);
   return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
@@ -89,8 +92,12 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
     for (ElfNote note; elf_next_note(&notes, &note);) {
       Record record;
       Reader version = reader_at(note.contents, 0);
-      bool is_old_note = read_u32(&version) == 1 && note.contents.size == sizeof(RecordHeader);
-      if (!is_record(&note) || is_old_note) continue;
+      if (!is_record(&note)) continue;
+      // A header of version 1 with no tables is no record of its own. It follows one of version 2.
+      if (read_u32(&version) == 1 && note.contents.size == sizeof(RecordHeader)) {
+        if (records->count) vec_last(records)->serves_version_1 = true;
+        continue;
+      }
       if (!record_read(ctx, elf->name, note.contents, &record)) return false;
       vec_push(ctx->arena, records, record);
     }
@@ -139,14 +146,14 @@ static void write_tables(RecordWriter *builder, const Record *record, RecordHead
   vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
 }
 
-static size_t write_note(const Record *record, uint32_t version, Buffer *note) {
+size_t record_write(const Record *record, Buffer *note) {
   RecordWriter builder = {{.arena = note->arena},
                           {.arena = note->arena},
                           sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
                               record->libraries.count * sizeof(RecordLibrary) +
                               record->claims.count * sizeof(RecordClaim) +
                               record->forwards.count * sizeof(uint32_t)};
-  RecordHeader header = {.version = version,
+  RecordHeader header = {.version = RECORD_VERSION,
                          .missing = add_string(&builder, record->missing),
                          .identity = stored_digest(record->identity),
                          .flags = RECORD_STANDS_APART * record->stands_apart |
@@ -162,14 +169,6 @@ static size_t write_note(const Record *record, uint32_t version, Buffer *note) {
   buffer_add_span(note, buffer_span(&builder.rows));
   buffer_add_span(note, buffer_span(&builder.strings));
   return start;
-}
-
-size_t record_write(const Record *record, Buffer *note) {
-  return write_note(record, RECORD_VERSION, note);
-}
-
-size_t record_write_old_note(const Record *record, Buffer *note) {
-  return write_note(&(Record){.identity = record->identity}, 1, note);
 }
 
 bool record_saw(const Record *record, const Record *other) {

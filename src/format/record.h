@@ -19,7 +19,8 @@ typedef struct RecordedClaim {
 } RecordedClaim;
 
 typedef struct Record {
-  uint32_t version; // As it was read
+  uint32_t version;      // As it was read
+  bool serves_version_1; // Its file can share state with one whose record has version 1
   Digest identity;
   // The build made this file's device link, and --join was not given. So function addresses and
   // weak variables alone never join it to another file.
@@ -41,8 +42,5 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records);
 bool record_read(Context *ctx, const char *name, Span bytes, Record *record);
 // Adds the whole note. Returns the offset of the RecordHeader.
 size_t record_write(const Record *record, Buffer *note);
-// The same for the note by which the code of version 1 finds a later file: a header with nothing
-// but the identity, whose `unit` is left zero.
-size_t record_write_old_note(const Record *record, Buffer *note);
 // Whether the link that wrote `record` used the device code of `other`, as that is now.
 bool record_saw(const Record *record, const Record *other);

@@ -59,6 +59,16 @@ static const char *contested(const LinkedFiles *files, const Record *one, const 
   return NULL;
 }
 
+// The code of version 1 looks for each of its libraries. A later file needs only those that it
+// claims.
+static bool can_run_together(const Record *user, const Record *library, size_t index) {
+  if (user->version == 1) return library->serves_version_1;
+  vec_each(claim, &user->claims) {
+    if (claim->library == index && library->version == 1) return user->serves_version_1;
+  }
+  return true;
+}
+
 static void tell(Context *ctx, const Linked *one, const Linked *two, const char *reason) {
   bool can = one->record.version > 1 && two->record.version > 1;
   Diagnostic *note =
@@ -67,7 +77,9 @@ static void tell(Context *ctx, const Linked *one, const Linked *two, const char 
                    "speed of -dc"
                  : "%s, and an older cuweld linked one of them, so the program will stop at load",
              reason);
-  report_fix(ctx, note, "for one image that is linked already, link the program again with cuweld");
+  report_fix(ctx, note,
+             can ? "for one image that is linked already, link the program again with cuweld"
+                 : "link both again with this cuweld");
 }
 
 void foresee_loading(Context *ctx, const char *path) {
@@ -76,6 +88,9 @@ void foresee_loading(Context *ctx, const char *path) {
     vec_each(library, &file->record.libraries) {
       bool is_same = false;
       const Linked *found = find(&files, library, &is_same);
+      if (found && is_same && !can_run_together(&file->record, &found->record, library_at))
+        tell(ctx, file, found,
+             str_format(ctx->arena, "%s uses the device code of %s", file->name, found->name));
       if (found && !is_same)
         tell(
             ctx, file, found,

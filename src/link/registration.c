@@ -251,13 +251,6 @@ static Record make_record(const Registration *builder, const Modules *own) {
   return record;
 }
 
-static bool uses_old_library(const Plan *plan) {
-  vec_each(use, &plan->sharing.uses) {
-    if (use->library->record.version == 1) return true;
-  }
-  return false;
-}
-
 // The code that runs reads a copy, since nothing may point into a note.
 static void add_record(Registration *builder, uint64_t unit, const Record *record) {
   OutObject *object = &builder->object;
@@ -265,14 +258,6 @@ static void add_record(Registration *builder, uint64_t unit, const Record *recor
   size_t header = record_write(record, &note->data);
   point(builder, unit + offsetof(Unit, record),
         add_constant(builder, span_of(note->data.data + header, note->data.size - header)));
-  bool is_seen_by_old = !builder->options->is_program || uses_old_library(builder->plan);
-  object_define_hidden(object, "cuweld_old_note", is_seen_by_old ? note : builder->strings,
-                       is_seen_by_old ? note->data.size : 0, STT_OBJECT);
-  if (!is_seen_by_old) return;
-  header = record_write_old_note(record, &note->data);
-  object_relocate(object, note, header + offsetof(RecordHeader, unit), object->processor->distance,
-                  builder->data->start, (int64_t)unit);
-  point(builder, unit + offsetof(Unit, early), at_symbol(builder, "cuweld_early"));
 }
 
 static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, const Modules *own) {
@@ -280,6 +265,7 @@ static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, cons
   SummaryRequest request = *builder->options->summary;
   Span bytes;
   request.modules = *own;
+  request.stands_apart = builder->options->stands_apart;
   if (!summary_write(ctx, &request, &bytes)) return false;
   point(builder, unit + offsetof(Unit, summary), add_constant(builder, bytes));
   return true;
@@ -292,9 +278,12 @@ static bool add_unit(Context *ctx, Registration *builder) {
   Record record = make_record(builder, &own);
   uint64_t unit = reserve(builder, 1, sizeof(Unit));
   uint32_t flags = UNIT_EXPORTS * (!options->is_program && options->exported.count) |
-                   UNIT_USES_OLD * uses_old_library(plan);
+                   UNIT_KEEPS_IMAGES * options->keeps_images;
   memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
   object_define_hidden(&builder->object, "cuweld_unit", builder->data, unit, STT_OBJECT);
+  object_define_hidden(&builder->object, "cuweld_calls", builder->data,
+                       reserve(builder, options->keeps_images ? own.count : 0, sizeof(ModuleCall)),
+                       STT_OBJECT);
   add_record(builder, unit, &record);
   point(builder, unit + offsetof(Unit, open_image), at_symbol(builder, "cuweld_open_image"));
   point(builder, unit + offsetof(Unit, close_image), at_symbol(builder, "cuweld_close_image"));

@@ -9,7 +9,10 @@ typedef struct RegistrationOptions {
   Map exported;             // The ids of the modules whose wrappers and entry points are not hidden
   bool is_program;          // So no other file was linked against it
   bool stands_apart, joins; // As in a Record
-  Span marks;               // An old device link's MARKS_SECTION, or empty for the processor's
+  // The images are those of the build's own device links. The file then registers and unregisters
+  // them at the same moments as nvcc's code.
+  bool keeps_images;
+  Span marks;                    // An old device link's MARKS_SECTION, or empty for the processor's
   const SummaryRequest *summary; // Or NULL, for a file that cannot join a link at load
   const char *stated;            // For OPTIONS_SECTION, or NULL
   // Its references to the modules take no member out of an archive. A second object, from

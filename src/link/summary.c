@@ -116,6 +116,20 @@ static Groups state_groups(const Writer *writer, const SummaryRequest *request) 
   return groups;
 }
 
+// For each module, the first of its group. In a file that stands apart, no group spans two images.
+static size_t *group_leaders(const Writer *writer, const SummaryRequest *request) {
+  Groups groups = state_groups(writer, request);
+  size_t count = request->modules.count, *leaders = arena_array(writer->arena, size_t, count);
+  size_t *images = arena_array(writer->arena, size_t, count);
+  for (size_t i = 0; i < count; i++) {
+    size_t group = groups_find(groups, i), first = group;
+    if (request->stands_apart) images[i] = plan_image_of(request->plan, request->modules.items[i]);
+    while (images[first] != images[i] || groups_find(groups, first) != group) first++;
+    leaders[i] = first;
+  }
+  return leaders;
+}
+
 static RecordTable add_sources(Writer *writer, const Plan *plan) {
   VEC(SummarySource) rows = {0};
   Map holders = {0}; // By module_key, the index of each image that holds it, plus one
@@ -149,11 +163,12 @@ bool summary_write(Context *ctx, const SummaryRequest *request, Span *bytes) {
   }
   Writer writer = {arena, {.arena = arena}, .graph = graph_build(arena, &request->modules)};
   buffer_grow(&writer.bytes, sizeof(Summary));
-  Groups groups = state_groups(&writer, request);
+  writer.graph.is_one_image = request->stands_apart;
+  const size_t *leaders = group_leaders(&writer, request);
   find_stateful(&writer);
   SummaryModule *rows = arena_array(arena, SummaryModule, request->modules.count);
   vec_each(module, &request->modules)
-    rows[module_at] = module_row(&writer, *module, groups_find(groups, module_at));
+    rows[module_at] = module_row(&writer, *module, leaders[module_at]);
   Summary summary = {.name = add_string(&writer, request->name),
                      .flags = SUMMARY_ADDRESSES_APART * request->plan->sharing.addresses_apart |
                               SUMMARY_OTHER_IMAGES * request->has_other_images};
