@@ -80,6 +80,13 @@ void file_release(Span bytes) {
   if (bytes.size) madvise((void *)(bytes.data - lead), bytes.size + lead, MADV_DONTNEED);
 }
 
+void file_release_if_mapped(Context *ctx, Span bytes) {
+  vec_each(file, &context_job(ctx)->mapped) {
+    uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)(*file)->address;
+    if ((*file)->address && offset < (uintptr_t)(*file)->status.st_size) file_release(bytes);
+  }
+}
+
 void files_release(Context *ctx) {
   enum { WORTH_RELEASING = 256 << 10 };
   vec_each(file, &context_job(ctx)->mapped) {

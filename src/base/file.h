@@ -15,6 +15,8 @@ bool file_map(Context *ctx, const char *path, Span *bytes);
 bool files_unchanged(Context *ctx);
 // Lets the kernel take back the pages under a span from file_map. It stays readable.
 void file_release(Span bytes);
+// The same, for bytes that may lie in other memory, which is left alone.
+void file_release_if_mapped(Context *ctx, Span bytes);
 void files_release(Context *ctx); // The same, for each large file that the job has mapped
 
 // Copies a file into the arena, followed by a NUL. On failure sets errno and reports nothing.

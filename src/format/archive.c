@@ -49,6 +49,17 @@ static const char *member_name(Arena *arena, const Archive *archive, Span field,
   return name ? name : str_of_span(arena, field);
 }
 
+// The page cache may hold a file in pieces of 2 MB, and to read one byte makes a whole piece
+// resident. A walk that reads only headers would then hold most of a large archive, so each member
+// that reaches into a new piece lets go of the members before it.
+static void release_earlier_members(Context *ctx, const Archive *archive,
+                                    const ArchiveMember *member) {
+  enum { PIECE = 2 << 20 };
+  if (member->offset / PIECE != member->next / PIECE && member->offset > archive->first)
+    file_release_if_mapped(
+        ctx, span_of(archive->bytes.data + archive->first, member->offset - archive->first));
+}
+
 bool archive_member(Context *ctx, const Archive *archive, uint64_t offset, ArchiveMember *member) {
   *member = (ArchiveMember){.offset = offset};
   Reader reader = reader_at(archive->bytes, offset);
@@ -68,6 +79,7 @@ bool archive_member(Context *ctx, const Archive *archive, uint64_t offset, Archi
     member->bytes = read_bytes(&whole, reader_left(&whole));
   }
   member->next = reader.offset + (reader.offset & 1);
+  release_earlier_members(ctx, archive, member);
   return true;
 }
 
