@@ -29,7 +29,8 @@ typedef struct NvccJob {
   ReachedNvcc line;
   const char *stand_in; // The value of STAND_IN_VARIABLE, or NULL
   bool has_run;         // nvcc has said what it has to say of the line
-  const char *failure;  // What nvlink said when it failed, or NULL
+  const char *fault;    // Why its own link will not do, or NULL if an option asks for cuweld's
+  const char *failure;  // What nvlink said, if it failed
   int status;           // nvcc's, after that failure
 } NvccJob;
 
@@ -60,10 +61,20 @@ static int leave_to_nvcc(NvccJob *job) {
 
 static void note_mended(const NvccJob *job, const DeviceStep *step) {
   Context *ctx = job->cli->ctx;
-  if (!job->failure) return;
+  if (!job->fault) return;
   report(ctx, SEVERITY_NOTE, "link-mended",
-         "cuweld made the device link of %s, since nvcc's own %s", step->output,
-         nvlink_failure_text(ctx->arena, job->failure));
+         "cuweld made the device link of %s, since nvcc's own %s", step->output, job->fault);
+}
+
+// A host link says for itself what it does with nvcc's device link.
+static void note_left(const NvccJob *job, const char *obstacle) {
+  Context *ctx = job->cli->ctx;
+  if (job->fault || job->line.links_host || !options_take_links(&job->cli->link))
+    trace(ctx, "the device link is left to nvcc, since cuweld does not take %s", obstacle);
+  else
+    report(ctx, SEVERITY_NOTE, "link-left",
+           "nvcc makes this device link, without cuweld's options, since cuweld does not take %s",
+           obstacle);
 }
 
 // nvcc builds the host's line as always, with cuweld's object where its own device link would be.
@@ -110,7 +121,7 @@ static int make_link(NvccJob *job) {
   Cli *cli = job->cli;
   Context *ctx = cli->ctx;
   // Notes on the line's options are for a user who has asked for cuweld's link.
-  DeviceStep step = reached_step(job->failure ? context_aside(ctx) : ctx, &job->line, &cli->link);
+  DeviceStep step = reached_step(job->fault ? context_aside(ctx) : ctx, &job->line, &cli->link);
   bool is_last = !job->line.links_host && str_equal(job->stand_in, STAND_IN_ALONE);
   if (is_explaining() && !job->line.links_host) {
     step.may_wait &= !is_last;
@@ -123,7 +134,7 @@ static int make_link(NvccJob *job) {
     result = try_step(ctx, &step);
   }
   if (result.is_beyond) {
-    trace(ctx, "the link is left to nvcc, since cuweld does not take one of its inputs");
+    note_left(job, "one of its inputs");
     return leave_to_nvcc(job);
   }
   report_all(ctx, &result.diagnostics);
@@ -132,6 +143,15 @@ static int make_link(NvccJob *job) {
   if (!file_write(ctx, step.output, result.product)) return EXIT_FAILURE;
   if (!result.is_placeholder) note_mended(job, &step); // A placeholder has a note of its own
   return EXIT_SUCCESS;
+}
+
+static void take_fault(NvccJob *job, const WatchResult *seen) {
+  Context *ctx = job->cli->ctx;
+  Strings lines = str_split(ctx->arena, seen->words, "\n");
+  vec_each(line, &lines) trace(ctx, "nvcc's own link says: %s", *line);
+  job->failure = seen->is_empty ? NULL : seen->words;
+  job->fault = seen->is_empty ? "has code for none of the GPUs that its modules were built for"
+                              : nvlink_failure_text(ctx->arena, seen->words);
 }
 
 static int run_watched(NvccJob *job, bool takes_link) {
@@ -149,17 +169,16 @@ static int run_watched(NvccJob *job, bool takes_link) {
   WatchResult seen = watch_end(ctx->arena, &watch);
   job->has_run = true;
   job->status = signals_status_of(command.status);
-  if (!seen.has_stopped || context_interrupted(ctx) ||
-      !(takes_link || reached_is_understood(ctx, &job->line, &cli->link))) {
+  if (!seen.has_stopped || context_interrupted(ctx)) {
     fputs(seen.words, stderr);
     return job->status;
   }
-  if (!takes_link) {
-    job->failure = seen.words;
-    Strings lines = str_split(ctx->arena, seen.words, "\n");
-    vec_each(line, &lines) trace(ctx, "nvcc's own link failed: %s", *line);
-  }
+  bool may_mend = takes_link || !reached_obstacle(ctx, &job->line, &cli->link);
   reached_take_objects(ctx->arena, &job->line, &watch.objects);
+  if (!takes_link) take_fault(job, &seen);
+  // A cubin or a fatbin is for the architectures that its line names, and no others.
+  if (!may_mend || (seen.is_empty && nvcc_find(&job->line.arguments, "-cubin -fatbin")))
+    return leave_to_nvcc(job);
   return make_link(job);
 }
 
@@ -184,6 +203,10 @@ int run_nvcc(Cli *cli, Command *command) {
   if (!cli->link.cuda_home) cli->link.cuda_home = job.line.toolkit->root;
   Strings changes = options_to_environment(cli);
   strings_extend(ctx->arena, env, &changes);
-  bool takes_link = is_asked_to_link(&job) && reached_is_understood(ctx, &job.line, &cli->link);
-  return takes_link && !job.line.has_sources ? make_link(&job) : run_watched(&job, takes_link);
+  if (!is_asked_to_link(&job)) return run_watched(&job, false);
+  const char *obstacle = reached_obstacle(ctx, &job.line, &cli->link);
+  if (!obstacle) return job.line.has_sources ? run_watched(&job, true) : make_link(&job);
+  int status = run_watched(&job, false);
+  if (status == EXIT_SUCCESS) note_left(&job, obstacle);
+  return status;
 }

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "cli/wrap.h"
 #include "format/words.h"
-#include "options/nvlink_line.h"
+#include "link/nvlink_failure.h"
 #include "runtime/hook/hook.h"
 
 #include <fcntl.h>
@@ -20,8 +20,19 @@
 #define REQUEST "request" // A Watch, as the words below
 #define WORDS "words"     // What each run has said, with a NUL after each
 #define SHOWN "shown"     // WORDS gets this name when it is shown, and later runs then hold nothing
-#define STOPPED "stopped" // Empty
+// These say all by being there.
+#define STOPPED "stopped"
+#define LINKED "linked" // One of several runs has linked something
+#define EMPTY "empty"   // No run has
 enum { WATCH_PID, WATCH_SKIPS, WATCH_RUNS, WATCH_OBJECTS };
+
+static bool set_mark(Arena *arena, const Watch *watch, const char *name) {
+  return file_replace(arena, path_join(arena, watch->folder, name), (Span){0});
+}
+
+static bool has_mark(Arena *arena, const Watch *watch, const char *name) {
+  return path_is_file(path_join(arena, watch->folder, name));
+}
 
 bool watch_begin(Context *ctx, Watch *watch, Strings *env) {
   Arena *arena = ctx->arena;
@@ -52,7 +63,7 @@ static const char *read_words(Arena *arena, const char *path, size_t *runs) {
 }
 
 WatchResult watch_end(Arena *arena, const Watch *watch) {
-  return (WatchResult){path_is_file(path_join(arena, watch->folder, STOPPED)),
+  return (WatchResult){has_mark(arena, watch, STOPPED), has_mark(arena, watch, EMPTY),
                        read_words(arena, path_join(arena, watch->folder, WORDS), &(size_t){0})};
 }
 
@@ -91,7 +102,7 @@ static bool stop_nvcc(Context *ctx, const Watch *watch, const NvlinkLine *line) 
         !file_replace(arena, *path, bytes))
       return false;
   }
-  return file_replace(arena, path_join(arena, watch->folder, STOPPED), (Span){0});
+  return set_mark(arena, watch, STOPPED);
 }
 
 // Under --threads several runs append at once, and one write keeps each one's words together.
@@ -102,19 +113,27 @@ static void hold_words(Arena *arena, const Watch *watch, const char *words) {
   if (file >= 0) close(file);
 }
 
-static void pass_words_on(Arena *arena, const Watch *watch, const char *words) {
+// The last run shows the words of all. If none of them linked anything, it stops nvcc instead.
+static int end_good_run(Context *ctx, const Watch *watch, const NvlinkLine *line,
+                        const char *words) {
+  Arena *arena = ctx->arena;
   const char *held = path_join(arena, watch->folder, WORDS),
              *shown = path_join(arena, watch->folder, SHOWN);
-  if (watch->runs < 2 || path_is_file(shown)) {
+  size_t expected = line->has_siblings ? watch->runs : 1, runs = 0;
+  bool is_empty = nvlink_linked_nothing(ctx, line);
+  if ((line->has_siblings ? expected < 2 : !is_empty) || has_mark(arena, watch, SHOWN)) {
     fputs(words, stderr);
-    return;
+    return EXIT_SUCCESS;
   }
-  size_t runs = 0;
+  if (!is_empty) set_mark(arena, watch, LINKED);
   hold_words(arena, watch, words);
   read_words(arena, held, &runs);
-  if (runs >= watch->runs && !path_is_file(path_join(arena, watch->folder, STOPPED)) &&
-      rename(held, shown) == 0)
-    fputs(read_words(arena, shown, &runs), stderr);
+  if (runs < expected || has_mark(arena, watch, STOPPED)) return EXIT_SUCCESS;
+  if (is_empty && !has_mark(arena, watch, LINKED) && set_mark(arena, watch, EMPTY) &&
+      stop_nvcc(ctx, watch, line))
+    return EXIT_FAILURE;
+  if (rename(held, shown) == 0) fputs(read_words(arena, shown, &runs), stderr);
+  return EXIT_SUCCESS;
 }
 
 // A warning that the user has made an error is no fault to mend.
@@ -140,10 +159,7 @@ int run_nvlink(Cli *cli, Command *command) {
     return stop_nvcc(aside, &watch, &line) ? EXIT_FAILURE : finish_with(cli, command);
   command->keeps_stdout = true;
   if (!commands_run(ctx, command, 1)) return EXIT_FAILURE;
-  if (command_succeeded(command)) {
-    pass_words_on(ctx->arena, &watch, command->output);
-    return EXIT_SUCCESS;
-  }
+  if (command_succeeded(command)) return end_good_run(aside, &watch, &line, command->output);
   int signal = WIFSIGNALED(command->status) ? WTERMSIG(command->status) : 0;
   hold_words(ctx->arena, &watch,
              signal ? str_format(ctx->arena, "%snvlink was killed (%s)\n", command->output,

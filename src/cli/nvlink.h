@@ -16,7 +16,8 @@ typedef struct Watch {
 } Watch;
 
 typedef struct WatchResult {
-  bool has_stopped;  // nvcc ended at nvlink, and the objects are saved
+  bool has_stopped; // nvcc ended at nvlink, and the objects are saved
+  bool is_empty; // It was stopped because no run had code for its architecture, though none failed
   const char *words; // What nvlink said and has not been shown
 } WatchResult;
 

@@ -85,26 +85,28 @@ void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *obj
   reached->arguments = arguments;
 }
 
-bool reached_is_understood(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users) {
+const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users) {
   const NvccArguments *arguments = &reached->arguments;
   Context *aside = context_aside(ctx);
+  bool is_step = nvcc_find(arguments, "-dlink");
+  // nvcc writes PTX only under -dlto, and refuses options for a dependency file that it lacks.
+  bool takes_ptx = options_optimize(users) && !nvcc_find(arguments, "-dlto -lto");
   size_t inputs = 0;
   vec_each(argument, arguments) {
     // -run only adds a step after the link, which nvcc still does.
-    if (!(reached->links_host && nvcc_is(argument, "-run")) &&
-        !nvcc_is_understood(aside, users, reached->program, arguments, argument))
-      return false;
-    // CMake learns of the toolkit from the steps that nvcc prints for these.
-    if (!argument->name && str_listed(path_base(argument->value), "__cmake_determine* CMakeCUDA*"))
-      return false;
+    if (!is_step && nvcc_is(argument, "-run")) continue;
+    // CMake learns of the toolkit from the steps that nvcc prints for its own sources.
+    if (!nvcc_is_understood(aside, users, reached->program, arguments, argument) ||
+        (!argument->name &&
+         str_listed(path_base(argument->value), "__cmake_determine* CMakeCUDA*")) ||
+        (nvcc_is(argument, "-ptx") && !takes_ptx) || (nvcc_is(argument, "-ewp") && !is_step) ||
+        (nvcc_is(argument, "-MF -MT -MP") && !nvcc_find(arguments, "-MD -MMD")))
+      return argument->words.items[0];
     inputs += !argument->name;
   }
-  if (!inputs || nvcc_find(arguments, "-ptx") ||
-      (nvcc_find(arguments, "-MF -MT -MP") && !nvcc_find(arguments, "-MD -MMD")))
-    return false;
-  return (nvcc_find(arguments, "-dlink") ||
-          (reached->links_host && !nvcc_find(arguments, "-ewp"))) &&
-         nvcc_link_options(aside, arguments, &(LinkOptions){0});
+  if (!inputs) return "a line with no input";
+  if (!is_step && !reached->links_host) return "a partial link";
+  return nvcc_link_options(aside, arguments, &(LinkOptions){0}) ? NULL : "a value on its line";
 }
 
 DeviceStep reached_step(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users) {

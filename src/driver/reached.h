@@ -20,9 +20,10 @@ ReachedNvcc reached_read(Context *ctx, const char *program, const Strings *words
 Strings reached_object_names(Arena *arena, const ReachedNvcc *reached);
 // Puts each of `objects` that is not "" in the place of its source.
 void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *objects);
-// Whether cuweld understands the line well enough to make its device link.
-bool reached_is_understood(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
-// The device link of a line that is understood, and that has no source left. It has the line's
+// What keeps cuweld from making the line's device link, such as an option that it does not know. Or
+// NULL.
+const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
+// The device link of a line with no obstacle, and with no source left. It has the line's
 // options and the user's.
 DeviceStep reached_step(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
 // Whether a line of nvcc's makes objects with relocatable device code, which -O could improve.

@@ -23,6 +23,8 @@ bool nvlink_line_read(Context *ctx, const Strings *words, NvlinkLine *line) {
     NvccArgument argument = nvcc_argument(arena, &all, at);
     count = str_listed(word, with_value) && at + 1 < all.count ? 2 : argument.words.count;
     if (str_starts(word, "-cpu-arch=")) line->nvccs_files.count = 0;
+    if (str_starts(word, "--arch=")) arch_parse(str_after(word, "--arch="), &line->arch);
+    line->has_siblings |= str_equal(word, "-report-arch");
     if (!argument.name) vec_push(arena, &line->nvccs_files, word);
     nvcc_add_input(arena, &argument, &line->inputs);
     if (nvcc_is(&argument, "-o"))

@@ -2,11 +2,14 @@
 // after -cpu-arch. A long one comes in an options file.
 #pragma once
 #include "base/context.h"
+#include "format/arch.h"
 
 typedef struct NvlinkLine {
   Strings inputs;      // All its files, -LFOLDER and -lNAME
   Strings nvccs_files; // One for each input of nvcc's line: that file, or its object
   const char *output;  // NULL for a virtual architecture
+  Arch arch;
+  bool has_siblings; // nvcc runs nvlink for other architectures too
   bool warnings_fail;
   Strings lenient; // The words without the output, and without what makes warnings fail
 } NvlinkLine;

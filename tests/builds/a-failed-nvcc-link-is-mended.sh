@@ -16,6 +16,15 @@ works ./app
 succeeds cuweld env nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -dlink ker.o
 has_one_note 'is a placeholder'
 
+# nvlink only warns where no module has code for any architecture of the line.
+for line in '' '-t2 -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80'; do
+  # shellcheck disable=SC2086
+  succeeds cuweld nvcc $line -dlink ker.o dev.o -o link.o
+  has_one_note 'code for none of the GPUs'
+  g++ main.o ker.o link.o dev.o -L"$(cuda_lib)" -lcudart_static -o app
+  works ./app
+done
+
 # Sources of each kind, among the other inputs. The line is so long that nvlink's comes in a file.
 echo 'int run_ker(void); int c(void) { return run_ker(); }' >c.c
 echo 'extern "C" int c(); int main(int n, char **) { return n == 1 && c() != 42; }' >main.cpp

@@ -44,3 +44,7 @@ succeeds cuweld env nvcc -arch=sm_90 -rdc=true -x cu ker.txt dev.txt -Xlinker ma
 nm app >out
 says_not __cudaPrelinkedFatbins
 works ./app
+
+# A line that cuweld does not understand stays nvcc's, and a note says so.
+succeeds cuweld env nvcc -arch=sm_90 -dlink -lib ker.o dev.o -o link.a
+says 'nvcc makes this device link' 'does not take -lib'

@@ -32,5 +32,5 @@ says libcudart.so
 
 same "$(cuweld nvcc --version)" "$(nvcc --version)"
 # With no host link to come under cuweld, a device link that lacks a symbol fails at once.
-fails cuweld nvcc -arch=sm_90 -dlink use.o -o alone.o
+fails cuweld nvcc -dlink use.o -o alone.o
 says twice
