@@ -14,13 +14,13 @@ bool is_for_compiler_alone(const char *name) {
              "-Wall -Wextra -Werror -J -cpp -pipe -v");
 }
 
-// Left out are those that write or read files of their own, and those that turn on parts of C++
-// which nvcc's front end then lacks.
+// Left out are most of those that write or read files of their own, and those that turn on parts of
+// C++ which nvcc's front end then lacks.
 static bool may_be_carried(const char *name) {
   return str_listed(name, "-m* -f* -i* -A* -undef -nostdinc* --sysroot* -stdlib=* --target=* "
-                          "-target --param* -Wa,* -Xassembler -pg") &&
+                          "-target --param* -Wa,* -Xassembler -pg -gsplit-dwarf") &&
          !str_listed(name, "-fprofile* -ftest-coverage -fauto-profile* -fdump* -fopt-info* "
-                           "-fstack-usage -fcallgraph-info* -fplugin* -ftime-* "
+                           "-fcallgraph-info* -fplugin* -ftime-* "
                            "-fsave-* -fdiagnostics* -fcolor-* -include-pch -fpreprocessed "
                            "-fdirectives-only -foffload* -fopenacc* -fopenmp-targets* "
                            "-fmodule* -fconcepts* -fcoroutines* -fchar8_t -fgnu-tm -module*");
@@ -46,6 +46,24 @@ static bool host_takes(Driver *driver, const char *host, const Strings *words) {
     if (!str_starts(*line, "#define ")) return false;
   }
   return lines.count;
+}
+
+static const char *version_of(Driver *driver, const char *compiler) {
+  Strings macros = macros_under(driver, compiler, "-w", &(Strings){0});
+  vec_each(macro, &macros) {
+    if (str_starts(*macro, "#define __VERSION__ ")) return *macro;
+  }
+  return NULL;
+}
+
+// Code that counts coverage calls a library of its compiler's own, and the line's compiler links
+// it.
+static bool is_candidate(Driver *driver, const CarryRequest *request, const char *name) {
+  if (!str_listed(name, "--coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-abs-path "
+                        "-fprofile-update=*"))
+    return may_be_carried(name);
+  const char *version = request->compiler ? version_of(driver, request->compiler) : NULL;
+  return version && str_equal(version, version_of(driver, request->host));
 }
 
 static bool report_misplaced(Driver *driver, const CarryRequest *request,
@@ -110,12 +128,13 @@ bool carry_options(Driver *driver, const CarryRequest *request, Carried *carried
   Arena *arena = driver->ctx->arena;
   Strings candidates = {0};
   vec_each(argument, &request->arguments) {
-    if (may_be_carried(argument->name)) strings_extend(arena, &candidates, &argument->words);
+    if (is_candidate(driver, request, argument->name))
+      strings_extend(arena, &candidates, &argument->words);
   }
   bool takes_all = !candidates.count || host_takes(driver, request->host, &candidates), ok = true;
   *carried = (Carried){0};
   vec_each(argument, &request->arguments) {
-    if (may_be_carried(argument->name) &&
+    if (is_candidate(driver, request, argument->name) &&
         (takes_all || host_takes(driver, request->host, &argument->words)))
       strings_extend(arena, &carried->host, &argument->words);
     else

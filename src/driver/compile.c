@@ -3,25 +3,30 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "driver/manifest.h"
 #include "driver/names.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
-// A source that the cache did not have.
-typedef struct Miss {
+// nvcc pastes the names of files into shell commands between double quotes, where these still act.
+#define SHELL_ACTS_ON "$`\"\\"
+
+// One source's run of nvcc.
+typedef struct NvccRun {
   SourceFile *source;
-  Digest key;
-  const char *input, *output, *depfile;
-} Miss;
+  const char *input, *output;
+  const char *depfile; // NULL if no headers are to be listed
+} NvccRun;
 
-static bool read_source(Context *ctx, SourceFile *source, Span *text) {
-  bool piped = str_equal(source->path, "-");
-  if (!file_read(ctx->arena, piped ? "/dev/stdin" : source->path, text))
+static bool find_source(Context *ctx, SourceFile *source) {
+  Span text;
+  if (!str_equal(source->path, "-"))
+    return access(source->path, R_OK) == 0 ||
+           fail(ctx, "unreadable-input", "cannot read %s: %s", source->path, strerror(errno));
+  if (!file_read(ctx->arena, "/dev/stdin", &text))
     return fail(ctx, "unreadable-input", "cannot read %s: %s", source->path, strerror(errno));
-  if (piped) source->path = temp_write(ctx, "stdin.cu", *text);
+  source->path = temp_write(ctx, "stdin.cu", text);
   return source->path != NULL;
 }
 
@@ -31,17 +36,13 @@ static const char *scratch_path(Context *ctx, const SourceFile *source, size_t i
   const char *folder = temp_path(ctx, str_format(ctx->arena, "source%zu", index));
   if (!folder) return NULL;
   folder_create(ctx->arena, folder, 0700); // A failure shows when the file is written
-  char *name = str_copy(ctx->arena, with_suffix(ctx->arena, path_base(source->path), suffix));
-  for (char *at = name; *at; at++)
-    if (!isalnum((unsigned char)*at) && !strchr("._-+", *at)) *at = '_';
-  return path_join(ctx->arena, folder, name);
+  return path_join(ctx->arena, folder, plain_name(ctx->arena, source->path, suffix));
 }
 
-// nvcc pastes a source's name into shell commands between double quotes. A name that the shell
-// would act on is therefore reached through an #include.
+// A source whose name the shell would act on is reached through an #include.
 static const char *safe_input(Context *ctx, const SourceFile *source, size_t index) {
   const char *path = path_absolute(ctx->arena, source->path);
-  if (!strpbrk(path, "$`\"\\")) return source->path;
+  if (!strpbrk(path, SHELL_ACTS_ON)) return source->path;
   const char *proxy =
       scratch_path(ctx, source, index, strrchr(path, '.') ? strrchr(path, '.') : "");
   const char *text =
@@ -49,96 +50,106 @@ static const char *safe_input(Context *ctx, const SourceFile *source, size_t ind
   return proxy && file_write(ctx, proxy, span_of_text(text)) ? proxy : NULL;
 }
 
-static bool plan_miss(Driver *driver, const Compile *compile, size_t index, Miss *miss,
-                      Command *command) {
+// The host compiler names such files after the object, and writes that name into it.
+static bool has_side_files(const Compile *compile) {
+  static const char *const parts[] = {"coverage",    "-fprofile-",    "-gsplit-dwarf",
+                                      "-save-temps", "-fstack-usage", "-fcallgraph-info"};
+  vec_each(option, &compile->options) {
+    for (size_t i = 0; option_at && i < countof(parts); i++)
+      if (strstr(*option, parts[i]) && (str_listed(option[-1], "-Xcompiler --compiler-options") ||
+                                        str_listed(*option, "-Xcompiler=* --compiler-options=*")))
+        return true;
+  }
+  return false;
+}
+
+static bool nvcc_can_write(const char *path) {
+  return path && *path != '-' && !strpbrk(path, SHELL_ACTS_ON) && !str_starts(path, "/dev/") &&
+         (path_is_file(path) || access(path, F_OK) != 0);
+}
+
+static void remove_file(void *path) { unlink(path); }
+
+// An object that only a link will read is temporary. If it has side files, it stands for a while
+// where they belong.
+static const char *choose_output(Context *ctx, const Compile *compile, size_t index) {
+  const SourceFile *source = &compile->sources.items[index];
+  if (compile->phase == PHASE_OBJECT && nvcc_can_write(source->output)) return source->output;
+  if (source->output || !has_side_files(compile) || !nvcc_can_write(source->side_stem))
+    return scratch_path(ctx, source, index, ".out");
+  char *path = str_format(ctx->arena, "%s.cuweld-%d-%zu", source->side_stem, getpid(), index);
+  context_defer(ctx, remove_file, path);
+  return path;
+}
+
+static bool plan_run(Driver *driver, const Compile *compile, size_t index, NvccRun *run,
+                     Command *command) {
   Context *ctx = driver->ctx;
-  miss->input = safe_input(ctx, miss->source, index);
-  miss->output = scratch_path(ctx, miss->source, index, ".out");
-  miss->depfile = scratch_path(ctx, miss->source, index, ".d");
-  if (!miss->input || !miss->output || !miss->depfile) return false;
+  *run = (NvccRun){.source = &compile->sources.items[index]};
+  if (!find_source(ctx, run->source) || !(run->input = safe_input(ctx, run->source, index)) ||
+      !(run->output = choose_output(ctx, compile, index)))
+    return false;
+  if (path_same_file(run->output, run->source->path))
+    return fail(ctx, "usage", "%s is both a source and the output", run->output);
   Strings *argv = &command->argv;
   strings_extend(ctx->arena, &command->env, &driver->options.keeping_ptx);
   strings_add(ctx->arena, &command->env, NVCC_VARIABLES); // Their words are among the options
+  // Neither cache looks into -Xcompiler, so a hit would bring back no side file.
+  bool is_cached = compile->cache && compile->phase == PHASE_OBJECT && !has_side_files(compile);
+  if (is_cached) vec_push(ctx->arena, argv, compile->cache);
+  // `nvcc -E` shows only one of the passes over a source, and -MD lists the headers of them all.
+  if (is_cached) vec_push(ctx->arena, &command->env, "CCACHE_DEPEND=1");
   vec_push(ctx->arena, argv, driver->nvcc);
   strings_extend(ctx->arena, argv, &compile->options);
-  if (compile->phase == PHASE_DEPENDENCIES)
-    strings_add(ctx->arena, argv, "-M", "-o", miss->depfile);
-  else if (compile->phase == PHASE_PREPROCESS)
-    strings_add(ctx->arena, argv, "-E", "-o", miss->output);
-  else
-    strings_add(ctx->arena, argv, "-c", "-o", miss->output, "-MD", "-MF", miss->depfile);
-  strings_add(ctx->arena, argv, "-MT", "object", miss->input);
+  if (compile->phase == PHASE_DEPENDENCIES) {
+    run->depfile = run->output;
+    strings_add(ctx->arena, argv, "-M", "-MT", "object");
+  } else if (compile->phase == PHASE_OBJECT && (compile->depfile.wanted || is_cached)) {
+    if (!(run->depfile = scratch_path(ctx, run->source, index, ".d"))) return false;
+    strings_add(ctx->arena, argv, "-c", "-MD", "-MF", run->depfile, "-MT", "object");
+  } else {
+    vec_push(ctx->arena, argv, compile->phase == PHASE_OBJECT ? "-c" : "-E");
+  }
+  strings_add(ctx->arena, argv, "-o", run->output, run->input);
   return true;
 }
 
-static bool read_product(Context *ctx, const Miss *miss, const char *path, Span *bytes) {
+static bool read_product(Context *ctx, const NvccRun *run, const char *path, Span *bytes) {
   return file_read(ctx->arena, path, bytes) ||
-         fail(ctx, "tool-failed", "nvcc wrote no output for %s", miss->source->path);
+         fail(ctx, "tool-failed", "nvcc wrote no output for %s", run->source->path);
 }
 
-static bool collect(Driver *driver, const Compile *compile, const Miss *miss,
-                    const Command *command) {
+static bool collect(Driver *driver, const NvccRun *run, const Command *command) {
   Context *ctx = driver->ctx;
-  SourceFile *source = miss->source;
-  source->messages = command->output;
+  SourceFile *source = run->source;
+  // Its messages go out as they are, since editors read them.
+  buffer_add_text(&driver->messages, command->output);
   if (!command_succeeded(command)) {
-    // Its messages go out as they are, since editors read them.
     Command silent = *command;
     silent.output = "";
     return command_report_failure(ctx, &silent, source->path);
   }
-  if (compile->phase == PHASE_PREPROCESS)
-    return read_product(ctx, miss, miss->output, &source->result);
-  Span rule;
-  if (!read_product(ctx, miss, miss->depfile, &rule)) return false;
-  source->files = depfile_read(ctx->arena, str_of_span(ctx->arena, rule));
-  if (miss->input != source->path && source->files.count) source->files.items[0] = source->path;
-  return compile->phase == PHASE_DEPENDENCIES ||
-         read_product(ctx, miss, miss->output, &source->result);
-}
-
-static bool run_misses(Driver *driver, const Compile *compile, const KnownCompile *known,
-                       const Miss *misses, Command *commands, size_t count) {
-  struct timespec start;
-  clock_gettime(CLOCK_REALTIME, &start);
-  if (!commands_run(driver->ctx, commands, count)) return false;
-  bool ok = true;
-  for (size_t i = 0; i < count; i++) {
-    if (!collect(driver, compile, &misses[i], &commands[i]))
-      ok = false;
-    else if (!known->obstacle)
-      manifest_store(driver, compile, known, misses[i].key, misses[i].source, start);
+  if (run->depfile) {
+    Span rule;
+    if (!read_product(ctx, run, run->depfile, &rule)) return false;
+    source->files = depfile_read(ctx->arena, str_of_span(ctx->arena, rule));
+    if (run->input != source->path && source->files.count) source->files.items[0] = source->path;
   }
-  return ok;
+  source->is_written = run->output == source->output;
+  return source->is_written || run->output == run->depfile ||
+         read_product(ctx, run, run->output, &source->result);
 }
 
 bool compile_sources(Driver *driver, Compile *compile) {
   Context *ctx = driver->ctx;
-  Miss *misses = arena_array(ctx->arena, Miss, compile->sources.count);
-  Command *commands = arena_array(ctx->arena, Command, compile->sources.count);
-  size_t count = 0;
-  bool is_wanted = driver->cache.folder && compile->phase == PHASE_OBJECT && compile->sources.count;
-  KnownCompile known =
-      is_wanted ? compile_known(driver, compile) : (KnownCompile){.obstacle = "no cache"};
-  for (size_t i = 0; i < compile->sources.count; i++) {
-    SourceFile *source = &compile->sources.items[i];
-    double start = clock_ms();
-    Span text;
-    if (!read_source(ctx, source, &text)) return false;
-    misses[count] = (Miss){source, .key = manifest_key(&known, source, text)};
-    if (is_wanted && known.obstacle)
-      trace(ctx, "%s is not cached: %s", source->path, known.obstacle);
-    if (!known.obstacle && manifest_load(driver, misses[count].key, source))
-      trace_step(ctx, start, "%s: object from the cache", source->path);
-    else if (plan_miss(driver, compile, i, &misses[count], &commands[count]))
-      count++;
-    else
-      return false;
-  }
-  bool ok = !count || run_misses(driver, compile, &known, misses, commands, count);
-  vec_each(source, &compile->sources) {
-    if (source->messages) buffer_add_text(&driver->messages, source->messages);
-  }
+  size_t count = compile->sources.count;
+  NvccRun *runs = arena_array(ctx->arena, NvccRun, count);
+  Command *commands = arena_array(ctx->arena, Command, count);
+  for (size_t i = 0; i < count; i++)
+    if (!plan_run(driver, compile, i, &runs[i], &commands[i])) return false;
+  if (!commands_run(ctx, commands, count)) return false;
+  bool ok = true;
+  for (size_t i = 0; i < count; i++) ok &= collect(driver, &runs[i], &commands[i]);
   return ok;
 }
 
@@ -165,13 +176,13 @@ bool source_save_depfile(Driver *driver, const Compile *compile, const SourceFil
   return write_result(driver, source, path, buffer_span(&rules));
 }
 
-bool source_save(Driver *driver, const Compile *compile, const SourceFile *source,
-                 const char *path) {
+bool source_save(Driver *driver, const Compile *compile, const SourceFile *source) {
   Arena *arena = driver->ctx->arena;
+  const char *path = source->output;
   const char *target =
       str_equal(path, "-") ? with_suffix(arena, path_base(source->path), ".o") : path;
   return source_save_depfile(driver, compile, source, target) &&
-         write_result(driver, source, path, source->result);
+         (source->is_written || write_result(driver, source, path, source->result));
 }
 
 bool sources_place(Driver *driver, const Compile *compile, Strings *line) {

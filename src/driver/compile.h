@@ -1,12 +1,11 @@
-// Running nvcc on sources, side by side and through the cache.
+// Running nvcc on sources, side by side.
 #pragma once
 #include "driver/source.h"
 
 // Fills in each source. Every source is tried, so that one run shows all the errors.
 bool compile_sources(Driver *driver, Compile *compile);
-// Writes a source's result to `path`, and its dependency file if one is wanted.
-bool source_save(Driver *driver, const Compile *compile, const SourceFile *source,
-                 const char *path);
+// Writes a source's output, unless nvcc has, and its dependency file if one is wanted.
+bool source_save(Driver *driver, const Compile *compile, const SourceFile *source);
 bool source_save_depfile(Driver *driver, const Compile *compile, const SourceFile *source,
                          const char *target);
 // Puts each source's object in a temporary file, and that file's name at its place in `line`.

@@ -151,9 +151,7 @@ static bool save_results(Driver *driver, const CompilerLine *line) {
   if (line->goal == GOAL_RULES) return save_rules(driver, line);
   if (line->goal == GOAL_SYNTAX) return true;
   vec_each(source, &line->compile.sources) {
-    const char *object = with_suffix(driver->ctx->arena, path_base(source->path), ".o");
-    const char *path = line->output ? line->output : line->goal == GOAL_TEXT ? "-" : object;
-    if (!source_save(driver, &line->compile, source, path)) return false;
+    if (!source_save(driver, &line->compile, source)) return false;
   }
   return true;
 }
@@ -203,10 +201,34 @@ static bool list_headers_of_text(Driver *driver, const Compile *compile) {
   return compile_sources(driver, &listing);
 }
 
+// As in GCC 11 and later, a link's side files are named OUTPUT-SOURCE, unless its only input has
+// the output's name.
+static const char *side_stem(Arena *arena, const CompilerLine *line, const char *source) {
+  const char *name = with_suffix(arena, path_base(source), "");
+  const char *output = line->output ? line->output : "a.out";
+  if (str_equal(path_base(output), "a.out") || str_ends(output, ".exe"))
+    output = with_suffix(arena, output, "");
+  if (line->other_inputs + line->compile.sources.count == 1 && str_equal(name, path_base(output)))
+    return output;
+  return str_format(arena, "%s-%s", output, name);
+}
+
+static void name_outputs(Arena *arena, CompilerLine *line) {
+  vec_each(source, &line->compile.sources) {
+    const char *object = with_suffix(arena, path_base(source->path), ".o");
+    if (line->goal == GOAL_LINK) source->side_stem = side_stem(arena, line, source->path);
+    if (line->goal == GOAL_OBJECTS) source->output = line->output ? line->output : object;
+    if (line->goal == GOAL_TEXT) source->output = line->output ? line->output : "-";
+  }
+}
+
 static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *line) {
   Compile *compile = &line->compile;
   if (line->goal == GOAL_TEXT) compile->phase = PHASE_PREPROCESS;
   if (line->goal == GOAL_RULES) compile->phase = PHASE_DEPENDENCIES;
+  if (call->launcher && str_listed(path_base(call->launcher), "ccache sccache"))
+    compile->cache = call->launcher;
+  name_outputs(driver->ctx->arena, line);
   if (line->output && is_mex_file(line->output)) line->flags.pic = true;
   line->flags.compiler_runs = line->goal == GOAL_LINK || line->other_inputs;
   // An option in the wrong place comes first, since its value may have been taken for an input.

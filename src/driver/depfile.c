@@ -30,10 +30,11 @@ bool depfile_option(Arena *arena, DepfileOptions *options, const char *name, con
   return true;
 }
 
-// nvcc puts each file on a line of its own, and escapes nothing but spaces.
+// nvcc puts each file on a line of its own, and escapes nothing but spaces. It writes a space
+// before the colon, which ccache does not give back.
 Strings depfile_read(Arena *arena, const char *text) {
-  const char *colon = strstr(text, " : ");
-  Strings lines = str_split(arena, colon ? colon + 2 : NULL, "\n"), files = {0};
+  const char *colon = strstr(text, ": ");
+  Strings lines = str_split(arena, colon ? colon + 1 : NULL, "\n"), files = {0};
   vec_each(line, &lines) {
     Buffer path = {.arena = arena};
     for (const char *at = *line + strspn(*line, " "); *at && !str_equal(at, " \\"); at++)

@@ -1,6 +1,7 @@
-// The `driver` room reads the command that stands right after `cuweld`. If that is a compiler, mex
-// or nvcc, its .cu files are compiled here, by nvcc and through the cache, and what is left of it
-// is handed back to be run. Any other command is handed back as it is. command.h is the way in.
+// The `driver` room reads the command that stands right after `cuweld`. If that is a compiler or
+// mex, its .cu files are compiled here, by nvcc, and what is left of it is handed back to be run.
+// An nvcc is handed back with words that it takes, and any other command as it is. command.h is the
+// way in. The room also reads the lines of the tools that the hook stops.
 #pragma once
 #include "cache/cache.h"
 #include "options/nvcc_link.h"
@@ -18,7 +19,7 @@ typedef struct DriverOptions {
 typedef struct Driver {
   Context *ctx;
   DriverOptions options;
-  Cache cache;
+  Cache cache;            // For what compilers and the GPU's driver answer
   const Toolkit *toolkit; // These two are NULL until nvcc is needed
   const char *nvcc;
 

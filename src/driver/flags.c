@@ -35,8 +35,10 @@ void add_for_linker(Arena *arena, Strings *options, const char *word) {
   strings_add(arena, options, "-Xlinker", buffer_text(&text));
 }
 
+// It is one word, since ccache would take a separate -I for nvcc's own and move it.
 void add_for_host(Arena *arena, Strings *options, const Strings *words) {
-  strings_add(arena, options, "-Xcompiler", escape(arena, command_text(arena, words), ""));
+  vec_push(arena, options,
+           str_format(arena, "-Xcompiler=%s", escape(arena, command_text(arena, words), "")));
 }
 
 static void take_macro(Arena *arena, Flags *flags, const char *name, const char *value) {
@@ -99,15 +101,15 @@ static void add_carried(Context *ctx, const Flags *flags, const NvccArguments *g
   Arena *arena = ctx->arena;
   strings_extend(arena, options, &flags->options);
   if (flags->optimize && !nvcc_find(given, "-O"))
-    strings_add(arena, options, "-Xcompiler", flags->optimize);
+    vec_push(arena, options, str_format(arena, "-Xcompiler=%s", flags->optimize));
   if (flags->standard && !nvcc_find(given, "-std")) {
     const char *year = standard_year(ctx, strrchr(flags->standard, '+') + 1);
     vec_push(arena, options, str_format(arena, "-std=c++%s", year));
     if (str_starts(flags->standard, "gnu"))
-      strings_add(arena, options, "-Xcompiler", str_format(arena, "-std=gnu++%s", year));
+      vec_push(arena, options, str_format(arena, "-Xcompiler=-std=gnu++%s", year));
   }
   if (flags->debug) vec_push(arena, options, "-g");
-  if (flags->pic) strings_add(arena, options, "-Xcompiler", "-fPIC");
+  if (flags->pic) vec_push(arena, options, "-Xcompiler=-fPIC");
   if (!nvcc_find(given, "-rdc")) vec_push(arena, options, "-rdc=true");
 }
 

@@ -33,30 +33,6 @@ const char *remembered_output(Driver *driver, Digest key, const Strings *argv) {
   return command.output;
 }
 
-// -v lists the folders that exist one to a line, and names the others in quotes.
-Strings system_include_folders(Driver *driver, const char *compiler) {
-  Arena *arena = driver->ctx->arena;
-  Strings argv = {0}, folders = {0};
-  strings_add(arena, &argv, "env", "-uCPATH", "-uCPLUS_INCLUDE_PATH", compiler, "-E", "-v", "-x",
-              "c++", "/dev/null", "-o", "/dev/null");
-  Digest key = cache_key("include folders 1");
-  digest_add_file_stamp(&key, path_find_program(arena, compiler));
-  Strings versions = path_glob(arena, "/usr/lib/gcc/*/*");
-  digest_add_strings(&key, &versions);
-  Strings lines = str_split(arena, remembered_output(driver, key, &argv), "\n");
-  vec_each(line, &lines) {
-    const char *quoted = str_ends(*line, "\"") && **line != ' ' ? strstr(*line, " \"/") : NULL;
-    if (quoted)
-      vec_push(arena, &folders, str_of_span(arena, span_of(quoted + 2, strlen(quoted + 2) - 1)));
-    if (str_starts(*line, " /") && path_is_folder(*line + 1)) vec_push(arena, &folders, *line + 1);
-  }
-  for (size_t i = 0; lines.count && i < driver->toolkit->include_folders.count; i++) {
-    const char *folder = driver->toolkit->include_folders.items[i];
-    strings_add(arena, &folders, folder, path_join(arena, folder, "cccl"));
-  }
-  return folders;
-}
-
 // The toolkit's own header says which compilers it supports, with an #error for the rest.
 static bool is_supported(Driver *driver, const char *compiler) {
   Arena *arena = driver->ctx->arena;
@@ -117,7 +93,7 @@ const char *find_host_compiler(Driver *driver, const char *program, bool check_v
   return NULL;
 }
 
-// Asking starts the GPU's driver, which takes longer than a whole cached rebuild. So the answer is
+// Asking starts the GPU's driver, which is slow. So the answer is
 // kept for as long as the machine is up and shows the same devices.
 static Digest devices_key(Arena *arena) {
   Digest key = cache_key("gpus 1");

@@ -7,8 +7,6 @@ bool find_nvcc(Driver *driver);
 // A host compiler that nvcc supports, of the same GCC as `program` if there is one. `program` may
 // be NULL. NULL after an error.
 const char *find_host_compiler(Driver *driver, const char *program, bool check_version);
-// Where the compiler and nvcc look for headers by themselves. Empty if that cannot be told.
-Strings system_include_folders(Driver *driver, const char *compiler);
 // Whether this nvcc lists the option in its help, as a newer one may for one that the table lacks.
 bool nvcc_lists_option(Driver *driver, const char *word);
 // The architectures of this machine's GPUs; empty if it has none.

@@ -188,6 +188,18 @@ static bool octave_flags(const MexLine *line, Strings *words) {
   return true;
 }
 
+static const char *in_folder(const MexLine *line, const char *name) {
+  return path_join(line->driver->ctx->arena, line->folder ? line->folder : "", name);
+}
+
+static void name_objects(MexLine *line) {
+  Arena *arena = line->driver->ctx->arena;
+  bool named = line->octave && line->name && line->compile.sources.count + line->others.count == 1;
+  vec_each(source, &line->compile.sources)
+    source->output =
+        in_folder(line, named ? line->name : with_suffix(arena, path_base(source->path), ".o"));
+}
+
 static bool compile_cuda(MexLine *line) {
   Arena *arena = line->driver->ctx->arena;
   Strings words = {0};
@@ -196,24 +208,17 @@ static bool compile_cuda(MexLine *line) {
   else if (!octave_flags(line, &words))
     return false;
   strings_extend(arena, &words, &line->for_nvcc);
+  if (line->compile_only && !line->dry_run) name_objects(line);
   Flags flags = {.pic = true};
   flags_take_all(arena, &flags, &words);
   return flags_apply(line->driver, &flags, NULL, &line->compile) &&
          compile_sources(line->driver, &line->compile);
 }
 
-static const char *in_folder(const MexLine *line, const char *name) {
-  return path_join(line->driver->ctx->arena, line->folder ? line->folder : "", name);
-}
-
 static bool save_objects(MexLine *line) {
-  Arena *arena = line->driver->ctx->arena;
-  bool named = line->octave && line->name && line->compile.sources.count + line->others.count == 1;
   for (size_t i = line->compile.sources.count; i-- > 0;) {
     const SourceFile *source = &line->compile.sources.items[i];
-    const char *name = named ? line->name : with_suffix(arena, path_base(source->path), ".o");
-    if (!line->dry_run && !source_save(line->driver, &line->compile, source, in_folder(line, name)))
-      return false;
+    if (source->output && !source_save(line->driver, &line->compile, source)) return false;
     const char **place = line->words.items + source->place;
     memmove(place, place + 1, (--line->words.count - source->place) * sizeof *place);
   }
@@ -275,10 +280,11 @@ bool prepare_mex(Driver *driver, const Invocation *call) {
   MexLine line = {.driver = driver};
   Strings words;
   if (!choose_tool(&line, call) || !words_expand(driver->ctx, &call->words, NULL, &words) ||
-      !read_line(&line, &words) || (line.compile.sources.count && !compile_cuda(&line)))
+      !read_line(&line, &words))
     return false;
   // A failure here shows when the output is written.
   if (line.folder && !line.dry_run) folder_create(arena, line.folder, 0777);
+  if (line.compile.sources.count && !compile_cuda(&line)) return false;
   bool links = line.first_input && !line.compile_only;
   if (links ? !sources_place(driver, &line.compile, &line.words) : !save_objects(&line))
     return false;

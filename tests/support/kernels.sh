@@ -44,11 +44,6 @@ runs_kernels() {
   has_registered 'kernel use [0-9]+' 'variable table [0-9]+'
 }
 
-# compiled NAME...: the -v output in `out` shows nvcc running on just these sources.
-compiled() {
-  same "$(sed -nE 's/.*nvcc .* -MT object ([^ ]+).*/\1/p' out | sort | xargs)" "$*"
-}
-
 use_intel() {
   [ -x "$CUWELD_TOOLS/intel/bin/icx" ] || skip "no icx"
   PATH=$PATH:$CUWELD_TOOLS/intel/bin
