@@ -38,6 +38,8 @@ int wrap_command(Cli *cli, const Strings *words, Command *command) {
   print_compiler_output(&driver);
   cli->link = driver.link;
   *command = (Command){driver.argv, .env = command_environment(cli)};
+  Strings hook = driver.needs_hook ? hook_environment_anywhere(cli) : (Strings){0};
+  strings_extend(arena, &command->env, &hook);
   strings_extend(arena, &command->env, &driver.env);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

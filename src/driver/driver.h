@@ -25,6 +25,7 @@ typedef struct Driver {
 
   Strings argv;     // What is left to run; empty if nothing is
   Strings env;      // Its variables, as in a Command
+  bool needs_hook;  // It is nvcc, which nothing but the hook brings back to cuweld
   LinkOptions link; // For the links under it: the user's, with what the command itself asks
   Buffer output;    // For standard output, as from -E
   Buffer messages;  // What nvcc said, for standard error

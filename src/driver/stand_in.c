@@ -136,6 +136,7 @@ bool prepare_stand_in(Driver *driver, const Invocation *call) {
   add_arches(driver, &arguments, &words);
   add_line(ctx->arena, &arguments, &words);
   if (!nvcc_line_fit(ctx, &words)) return false;
+  driver->needs_hook = true;
   driver->argv =
       invocation_argv(ctx->arena, &(Invocation){call->launcher, .program = driver->nvcc}, &words);
   strings_add(ctx->arena, &driver->env, NVCC_VARIABLES, // Their words are on the line

@@ -41,12 +41,11 @@ VALUES = {
     "target-directory": "x86_64-linux", "time": "times.csv", "undefine-macro": "A", "x": "cu",
 }  # fmt: skip
 
-# For each phase: nvcc's words, and cuweld's. The headers of C++11 take half as long to compile as those of C++17.
+# For each phase: nvcc's words, and cuweld's. Only under --relink is the link of `cuweld nvcc` not nvcc's own.
 PHASES = {
-    "compile": (["-dc", "-std=c++11", "../k.cu"], ["nvcc", "-dc", "-std=c++11", "../k.cu"]),
     "dlink": (["-dlink", "../k.o"], ["dlink", "../k.o"]),
-    "dlto": (["-dlink", "-dlto", "../lto.o"], ["nvcc", "-dlink", "-dlto", "../lto.o"]),
-    "link": (["../k.o"], ["nvcc", "../k.o"]),
+    "dlto": (["-dlink", "-dlto", "../lto.o"], ["--relink", "nvcc", "-dlink", "-dlto", "../lto.o"]),
+    "link": (["../k.o"], ["--relink", "nvcc", "../k.o"]),
 }
 
 # The phases, the options, and why cuweld differs there.
@@ -128,9 +127,8 @@ def main():
             if bool(parts) != ((phase, name) in meant):
                 faults.append(f"{phase} {name}: {parts or 'is listed, but the same'}: {plain[:2]} {weld[:2]}")
     assert len(listed) > 130, "the help was misread"
-    if not other:
-        for each in {"compile", "dlto"} & set(PHASES) & set(sys.argv[1].split()):
-            assert sum(phase == each for phase, _ in codes) > 2, f"no option changed the code of {each}"
+    if not other and "dlto" in PHASES and "dlto" in sys.argv[1].split():
+        assert sum(phase == "dlto" for phase, _ in codes) > 2, "no option changed the code of an LTO link"
     sys.exit("\n".join(faults) or None)
 
 
