@@ -23,4 +23,7 @@ struct Backend {
   bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);
   // A link that the tool refuses is no error here: `built->findings.failed` is then set.
   bool (*build)(Context *ctx, Backend *self, const Plan *plan, Built *built);
+  // Compiles each piece of code alone, and sets its symbols, or NULL if the tool refuses it. This
+  // function may be NULL.
+  bool (*compile_alone)(Context *ctx, Backend *self, const Unreads *unread, const Cubin **symbols);
 };

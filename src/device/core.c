@@ -4,6 +4,7 @@
 #include "device/verdict.h"
 #include "plan/faults.h"
 #include "plan/planner.h"
+#include "plan/sight.h"
 
 typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
 
@@ -50,6 +51,13 @@ static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanR
   return STEP_ERROR;
 }
 
+static bool read_unread(Context *ctx, Backend *backend, const Unreads *unread, PlanRequest *now) {
+  const Cubin **symbols = arena_array(ctx->arena, const Cubin *, unread->count);
+  if (!backend->compile_alone(ctx, backend, unread, symbols)) return false;
+  vec_each(code, unread) keep_entry_symbols(ctx->arena, now, code->entry, symbols[code_at]);
+  return true;
+}
+
 // Changes `now` for another try, if this one shows a way. Each way can be taken only so often,
 // since it adds to a list.
 static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
@@ -63,7 +71,10 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
     now->dropped = unreached_symbols(ctx->arena, &attempt->plan, &request->reach);
     return now->dropped.count > attempt->plan.dropped.count ? STEP_AGAIN : STEP_DONE;
   }
-  // First, a member or a library may define what is missing.
+  // First, the plan may have been made without knowing some symbols.
+  if (attempt->plan.unread.count && request->backend->compile_alone)
+    return read_unread(ctx, request->backend, &attempt->plan.unread, now) ? STEP_AGAIN : STEP_ERROR;
+  // Next, a member or a library may define what is missing.
   size_t wanted = now->wanted.count, modules = now->modules.count;
   vec_each(name, &findings->undefined) strings_add_once(ctx->arena, &now->wanted, *name);
   Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
@@ -86,6 +97,8 @@ static bool lacks_only_symbols(const Findings *findings) {
 
 DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
   PlanRequest now = request->start;
+  now.reach = request->reach;
+  now.symbols = arena_new(ctx->arena, Map);
   Attempt attempt = {0};
   Step step = gather_modules(ctx, request, &(Modules){0}, &now) ? STEP_AGAIN : STEP_ERROR;
   while (step == STEP_AGAIN)

@@ -199,5 +199,5 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
 }
 
 Backend jitlink_backend(void) {
-  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, show_symbols, build};
+  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, show_symbols, build, NULL};
 }

@@ -175,10 +175,12 @@ void note_left_calls(Context *ctx, const Plan *plan) {
   Inquiry inquiry = {.ctx = ctx};
   vec_each(image, &plan->images) {
     if (!owes_an_account(image)) continue;
-    Graph graph = graph_build(ctx->arena, &image->modules);
-    Map by_name = functions_by_name(ctx->arena, &graph);
-    vec_each(arch, &image->arches)
-      search(&inquiry, &(Scene){image, *arch, &graph, &by_name}, image->code[arch_at]);
+    vec_each(arch, &image->arches) {
+      Image narrow = image_for_arch(ctx->arena, image, *arch);
+      Graph graph = graph_build(ctx->arena, &narrow.modules);
+      Map by_name = functions_by_name(ctx->arena, &graph);
+      search(&inquiry, &(Scene){&narrow, *arch, &graph, &by_name}, image->code[arch_at]);
+    }
   }
   if (inquiry.causes.count) tell(ctx, &inquiry);
 }

@@ -4,36 +4,47 @@
 #include "device/nvlink.h"
 
 #include "base/path.h"
+#include "device/blanks.h"
 #include "format/object_writer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Image *image) {
-  Strings *kept = arena_new(arena, Strings);
-  bool drops = false;
-  Map dropped = {0};
-  vec_each(name, &plan->dropped) map_add(arena, &dropped, *name);
+static Strings kernels_and_variables(Arena *arena, const Image *image) {
+  Strings names = {0};
   vec_each(module, &image->modules) {
     for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
       const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
-      if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) continue;
-      if (map_has(&dropped, symbol->name))
-        drops = true;
-      else
-        vec_push(arena, kept, symbol->name);
+      if (symbol->defined && symbol->kind != DEVICE_FUNCTION) vec_push(arena, &names, symbol->name);
     }
   }
-  return drops ? kept : NULL;
+  return names;
 }
 
-NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch) {
-  NvlinkRun run = {arch, image->lto, .options = image->options,
-                   .only_kept = plan->dropped.count ? symbols_to_keep(arena, plan, image) : NULL};
-  vec_each(module, &image->modules) {
-    const FatbinEntry *entry = image_entry(image, module_at, arch);
+// NULL if all are kept.
+static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Image *image,
+                                      const Gap *gap) {
+  if (!gap && !plan->dropped.count) return NULL;
+  Strings all = gap ? gap->kept : kernels_and_variables(arena, image);
+  Strings *kept = arena_new(arena, Strings);
+  Map dropped = {0};
+  vec_each(name, &plan->dropped) map_add(arena, &dropped, *name);
+  vec_each(name, &all) {
+    if (!map_has(&dropped, *name)) vec_push(arena, kept, *name);
+  }
+  return gap || kept->count < all.count ? kept : NULL;
+}
+
+NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *whole, Arch arch) {
+  Image image = image_for_arch(arena, whole, arch);
+  const Gap *gap = image_gap(&image, arch);
+  NvlinkRun run = {arch, image.lto, .options = image.options,
+                   .only_kept = symbols_to_keep(arena, plan, &image, gap)};
+  if (gap) run.blanks = gap->blanks;
+  vec_each(module, &image.modules) {
+    const FatbinEntry *entry = image_entry(&image, module_at, arch);
     vec_push(arena, &run.pieces,
-             (LinkPiece){*module, entry ? *entry : (FatbinEntry){0}, image->apart[module_at]});
+             (LinkPiece){*module, entry ? *entry : (FatbinEntry){0}, image.apart[module_at]});
   }
   return run;
 }
@@ -51,7 +62,8 @@ static const char *module_id(Arena *arena, size_t index) {
 // Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
 // the other part calls. The lists of names are how a kernel is dropped, since they match whole
 // names where -kernels-used matches parts.
-static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *kept) {
+static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *kept,
+                        bool is_first) {
   OutObject object = object_empty(arena);
   Strings id = {0}, none = {0};
   vec_push(arena, &id, module_id(arena, index));
@@ -64,7 +76,7 @@ static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *
   static const char *const lists[] = {".nvHRKE", ".nvHRKI", ".nvHRDE",
                                       ".nvHRDI", ".nvHRCE", ".nvHRCI"};
   for (size_t i = 0; kept && i < countof(lists); i++)
-    add_names(&object, lists[i], index ? &none : kept);
+    add_names(&object, lists[i], is_first ? kept : &none);
   return object_bytes(&object);
 }
 
@@ -78,7 +90,7 @@ static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob 
   Context quiet = {.arena = &scratch};
   Span fatbin, object = {0};
   if (fatbin_of_entries(&quiet, &entry, 1, &fatbin)) {
-    object = host_object(&scratch, fatbin, index, run->only_kept);
+    object = host_object(&scratch, fatbin, index, run->only_kept, !job->inputs.count);
     object.data = arena_copy(ctx->arena, object.data, object.size);
   }
   report_copies(ctx, &quiet.diagnostics);
@@ -158,28 +170,95 @@ static bool link_job(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run,
                   add_file(ctx, toolbox, "libcudadevrt.a", toolbox->device_runtime, job));
 }
 
-// LTO-IR that is kept apart first becomes a relocatable cubin, in a run with its own options.
+static Codegen codegen_of_lone(Arena *arena, const LonePiece *lone) {
+  Codegen own = codegen_of_module(arena, lone->piece->module);
+  if (lone->piece->entry.kind != CODE_LTO) return own;
+  Codegen line = codegen_of_ptxas(arena, &lone->options->ptxas);
+  return codegen_under(arena, own, &line);
+}
+
+static bool lone_job(Context *ctx, const Toolbox *toolbox, const LonePiece *lone, bool makes_ptx,
+                     ToolJob *job) {
+  Arena *arena = ctx->arena;
+  const char *name = lone->piece->module->name;
+  Codegen own = codegen_of_lone(arena, lone);
+  if (lone->piece->entry.kind == CODE_PTX) {
+    Span text;
+    if (!fatbin_unpack(ctx, arena, name, &lone->piece->entry, &text)) return false;
+    *job = ptxas_job(arena, str_format(arena, "the PTX of %s", name), text, lone->arch, &own, true);
+    return true;
+  }
+  NvlinkRun alone = {lone->arch, .pieces = {lone->piece, 1, 1}, .makes_ptx = makes_ptx};
+  *job = start_job(arena, &alone);
+  job->subject = str_format(arena, "the LTO-IR of %s", name);
+  vec_push(arena, &job->arguments, "-r");
+  if (makes_ptx) vec_push(arena, &job->arguments, "-emit-ptx");
+  return add_piece(ctx, &alone, 0, job) && add_lto(ctx, toolbox, &own, job);
+}
+
+// nvlink's cubin of LTO-IR has no relocations for another module's constants, and so would read
+// them at wrong addresses. ptxas makes a right one from the PTX.
+static bool reads_outside_constants(Context *ctx, const LonePiece *lone, const ToolJob *job) {
+  Cubin cubin;
+  if (!job->succeeded || lone->piece->entry.kind != CODE_LTO ||
+      !cubin_read(context_aside(ctx), job->subject, job->output, &cubin))
+    return false;
+  vec_each(symbol, &cubin.symbols) {
+    if (!(*symbol)->defined && (*symbol)->space == SPACE_CONSTANT) return true;
+  }
+  return false;
+}
+
+static bool compile_through_ptx(Context *ctx, Toolbox *toolbox, const LonePiece *lone,
+                                ToolJob *job) {
+  if (!lone_job(ctx, toolbox, lone, true, job) || !toolbox_run(ctx, toolbox, job, 1)) return false;
+  if (!job->succeeded) return true;
+  Codegen own = codegen_of_lone(ctx->arena, lone);
+  *job = ptxas_job(ctx->arena, job->subject, job->output, lone->arch, &own, true);
+  return toolbox_run(ctx, toolbox, job, 1);
+}
+
+const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePieces *lones) {
+  ToolJob *jobs = arena_array(ctx->arena, ToolJob, lones->count + 1);
+  vec_each(lone, lones) {
+    if (!lone_job(ctx, toolbox, lone, false, &jobs[lone_at])) return NULL;
+  }
+  if (!toolbox_run(ctx, toolbox, jobs, lones->count)) return NULL;
+  vec_each(lone, lones) {
+    if (reads_outside_constants(ctx, lone, &jobs[lone_at]) &&
+        !compile_through_ptx(ctx, toolbox, lone, &jobs[lone_at]))
+      return NULL;
+  }
+  return jobs;
+}
+
+// The run's blanks become its last piece.
+static LinkPiece *add_blanks(Arena *arena, const Toolbox *toolbox, NvlinkRun *run) {
+  static const Module blanks = {.name = "cuweld's blank definitions"};
+  Span text = blanks_text(arena, &run->blanks, run->arch, toolbox->toolkit->version);
+  FatbinEntry entry = {CODE_PTX, run->arch, .payload = text, .size = text.size};
+  run->blanks = (Blanks){0};
+  vec_push(arena, &run->pieces, (LinkPiece){&blanks, .entry = entry});
+  return vec_last(&run->pieces);
+}
+
+// Blanks first become a relocatable cubin. So does LTO-IR that is kept apart, in a run with its own
+// options.
 static bool compile_apart(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
-  ToolJobs jobs = {0};
-  VEC(LinkPiece *) pieces = {0};
-  for (size_t i = 0; i < count; i++)
-    vec_each(piece, &runs[i]->pieces) {
-      if (!piece->is_apart || piece->entry.kind != CODE_LTO) continue;
-      NvlinkRun alone = {runs[i]->arch, .pieces = {piece, 1, 1}};
-      Codegen line = codegen_of_ptxas(ctx->arena, &runs[i]->options->ptxas);
-      Codegen own = codegen_under(ctx->arena, codegen_of_module(ctx->arena, piece->module), &line);
-      ToolJob job = start_job(ctx->arena, &alone);
-      job.subject = str_format(ctx->arena, "the LTO-IR of %s", piece->module->name);
-      vec_push(ctx->arena, &job.arguments, "-r");
-      if (!add_piece(ctx, &alone, 0, &job) || !add_lto(ctx, toolbox, &own, &job)) return false;
-      vec_push(ctx->arena, &jobs, job);
-      vec_push(ctx->arena, &pieces, piece);
-      piece->entry = (FatbinEntry){CODE_CUBIN, .arch = runs[i]->arch};
+  LonePieces lones = {0};
+  for (size_t i = 0; i < count; i++) {
+    NvlinkRun *run = runs[i];
+    const LinkPiece *blanks = run->blanks.count ? add_blanks(ctx->arena, toolbox, run) : NULL;
+    vec_each(piece, &run->pieces) {
+      if (piece == blanks || (piece->is_apart && piece->entry.kind == CODE_LTO))
+        vec_push(ctx->arena, &lones, (LonePiece){piece, run->arch, run->options});
     }
-  if (!toolbox_run(ctx, toolbox, jobs.items, jobs.count)) return false;
-  vec_each(job, &jobs) {
-    if (!job->succeeded) return report_refused_job(ctx, job);
-    pieces.items[job_at]->entry.payload = job->output;
+  }
+  const ToolJob *jobs = compile_lone_pieces(ctx, toolbox, &lones);
+  if (!jobs) return false;
+  vec_each(lone, &lones) {
+    if (!jobs[lone_at].succeeded) return report_refused_job(ctx, &jobs[lone_at]);
+    lone->piece->entry = (FatbinEntry){CODE_CUBIN, lone->arch, .payload = jobs[lone_at].output};
   }
   return true;
 }

@@ -17,13 +17,26 @@ typedef struct NvlinkRun {
   VEC(LinkPiece) pieces;
   const LinkOptions *options;
   const Strings *only_kept; // The kernels and variables to keep, or NULL for all
+  Blanks blanks;
   bool makes_ptx;
 
   Span output;
   Findings findings;
 } NvlinkRun;
 
-// The run that links an image's modules as they are.
+// PTX or LTO-IR that is compiled by itself.
+typedef struct LonePiece {
+  LinkPiece *piece;
+  Arch arch;
+  const LinkOptions *options;
+} LonePiece;
+
+typedef VEC(LonePiece) LonePieces;
+
+// The run that links an image's modules as they are, less those with no code for `arch`.
 NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch);
+// Makes a relocatable cubin of each, with its module's options, and gives the jobs that did so. One
+// that the tool refused has not `succeeded`. NULL if a tool could not be run.
+const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePieces *lones);
 // Side by side. False if nvlink could not be run; a link that it refused has `findings.failed`.
 bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count);

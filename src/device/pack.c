@@ -14,11 +14,15 @@ static bool holds_all_kernels(Context *ctx, const Plan *plan, const Image *image
   vec_each(symbol, &symbols) {
     if (symbol->section && symbol->type == STT_FUNC) map_add(ctx->arena, &held, symbol->name);
   }
+  const Gap *gap = image_gap(image, arch);
+  for (size_t i = 0; gap && i < gap->lost.count; i++)
+    map_add(ctx->arena, &held, gap->lost.items[i]);
   vec_each(module, &image->modules) {
     const Cubin *cubin = (*module)->cubin;
+    const FatbinEntry *entry = image_entry(image, module_at, arch);
     // Another architecture's code may have other kernels.
-    if (!cubin || module_is_device_runtime(*module) ||
-        cubin->arch.number != image_entry(image, module_at, arch)->arch.number)
+    if (!cubin || !entry || module_is_device_runtime(*module) ||
+        cubin->arch.number != entry->arch.number)
       continue;
     vec_each(each, &cubin->symbols) {
       const DeviceSymbol *symbol = *each;

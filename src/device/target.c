@@ -10,8 +10,10 @@ static const Cubin *cubin_of(Context *ctx, const Module *module, const FatbinEnt
   return module_cubin(ctx, module, entry);
 }
 
-Target target_open(Context *ctx, const Plan *plan, Image *image, Arch arch) {
+Target target_open(Context *ctx, const Plan *plan, const Image *whole, Arch arch) {
   Arena *arena = ctx->arena;
+  Image *image = arena_new(arena, Image);
+  *image = image_for_arch(arena, whole, arch);
   Target target = {image, arch, .plain = nvlink_plain_run(arena, plan, image, arch)};
   Codegen line = codegen_of_ptxas(arena, &image->options->ptxas);
   vec_each(each, &image->modules) {

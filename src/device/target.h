@@ -26,7 +26,7 @@ typedef struct Restraints {
 } Restraints;
 
 typedef struct Target {
-  Image *image;
+  Image *image; // With only the modules that have code for `arch`
   Arch arch;
   VEC(TargetModule) modules; // The image's, in its order
   NvlinkRun plain;           // The link without -O, which the result is held to
@@ -35,7 +35,7 @@ typedef struct Target {
   Restraints restraints;
 } Target;
 
-Target target_open(Context *ctx, const Plan *plan, Image *image, Arch arch);
+Target target_open(Context *ctx, const Plan *plan, const Image *whole, Arch arch);
 // Gives up a whole program for linked parts. Their frames differ, so each recursion is tried anew.
 void target_must_link(Target *target);
 bool target_is_hurt(const Target *target);

@@ -50,6 +50,28 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
   return ok;
 }
 
+static bool compile_alone(Context *ctx, Backend *self, const Unreads *unread,
+                          const Cubin **symbols) {
+  Toolbox *toolbox = toolbox_of(self);
+  Modules modules = {0};
+  LonePieces lones = {0};
+  vec_each(code, unread) {
+    LinkPiece *piece = arena_new(ctx->arena, LinkPiece);
+    *piece = (LinkPiece){code->module, .entry = *code->entry};
+    vec_push(ctx->arena, &modules, (Module *)code->module);
+    vec_push(ctx->arena, &lones, (LonePiece){piece, code->arch, toolbox->options});
+  }
+  const ToolJob *jobs =
+      toolbox_suit(ctx, toolbox, &modules) ? compile_lone_pieces(ctx, toolbox, &lones) : NULL;
+  if (!jobs) return false;
+  for (size_t i = 0; i < unread->count; i++) {
+    Cubin *cubin = jobs[i].succeeded ? arena_new(ctx->arena, Cubin) : NULL;
+    if (cubin && !cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin)) return false;
+    symbols[i] = cubin;
+  }
+  return true;
+}
+
 // Builds the images that have no code yet.
 static bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
   Arena *arena = ctx->arena;
@@ -90,6 +112,6 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
 
 Tools tools_open(Context *ctx, const LinkOptions *options) {
   return (Tools){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
-                  show_symbols, build},
+                  show_symbols, build, compile_alone},
                  toolbox_open(ctx, options)};
 }

@@ -35,9 +35,13 @@ static void report_all_undefined(Context *ctx, const DeviceRequest *request, con
   report_undefined(ctx, graph, names, &misses);
 }
 
+typedef VEC(Graph) Graphs;
+
 // Where the modules' symbols do not show the two definitions, the tool's own lines must do.
-static void report_all_duplicates(Context *ctx, const Graph *graph, const Findings *findings) {
-  if (!report_duplicates(ctx, graph)) return;
+static void report_all_duplicates(Context *ctx, const Graphs *graphs, const Findings *findings) {
+  bool shows_none = true;
+  vec_each(graph, graphs) shows_none &= report_duplicates(ctx, graph);
+  if (!shows_none) return;
   vec_each(name, &findings->duplicates)
     report(ctx, SEVERITY_ERROR, "duplicate-symbol", "`%s` is defined more than once",
            device_symbol_title(ctx->arena, *name))
@@ -50,9 +54,14 @@ bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
   Modules modules = plan_linked_modules(ctx->arena, plan);
   if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return false;
   Graph graph = graph_build(ctx->arena, &modules);
-  if (report_id_clashes(ctx, &modules)) report_all_duplicates(ctx, &graph, findings);
+  // Two images may each define a name, and each has its own room for constants.
+  Graphs graphs = {0};
+  vec_each(image, &plan->images)
+    vec_push(ctx->arena, &graphs, graph_build(ctx->arena, &image->modules));
+  if (report_id_clashes(ctx, &modules)) report_all_duplicates(ctx, &graphs, findings);
   size_t errors = error_count(ctx);
-  bool unexplained = report_constant_overflow(ctx, &graph) && findings->constant_overflow;
+  bool unexplained = findings->constant_overflow;
+  vec_each(own, &graphs) unexplained &= report_constant_overflow(ctx, own);
   vec_each(fault, &findings->registers)
     report_register_limit(ctx, &graph, fault->kernel, fault->allowed, fault->callee, fault->needed);
   report_register_limits(ctx, &graph);
@@ -68,6 +77,23 @@ bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
   strings_extend(ctx->arena, &error->details, &findings->explained);
   strings_extend(ctx->arena, &error->details, &findings->errors);
   return false;
+}
+
+// A complete library's own link has warned of its kernels, or was told not to.
+static Strings newly_linked(Arena *arena, const Plan *plan, const Strings *kernels) {
+  Map linked_before = {0};
+  vec_each(use, &plan->sharing.uses)
+    vec_each(module, &use->library->modules) {
+      const Cubin *cubin = use->library->record.missing ? NULL : (*module)->cubin;
+      for (size_t i = 0; cubin && i < cubin->symbols.count; i++)
+        if (cubin->symbols.items[i]->defined)
+          map_add(arena, &linked_before, cubin->symbols.items[i]->name);
+    }
+  Strings fresh = {0};
+  vec_each(name, kernels) {
+    if (!map_has(&linked_before, *name)) vec_push(arena, &fresh, *name);
+  }
+  return fresh;
 }
 
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
@@ -88,7 +114,8 @@ void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan
   if (findings->unknown_stacks.count) {
     Modules modules = plan_linked_modules(ctx->arena, plan);
     Graph graph = graph_build(ctx->arena, &modules);
-    warn_of_unknown_stacks(ctx, &graph, &findings->unknown_stacks, backend->stack_option);
+    Strings kernels = newly_linked(ctx->arena, plan, &findings->unknown_stacks);
+    warn_of_unknown_stacks(ctx, &graph, &kernels, backend->stack_option);
   }
   if (findings->warnings.count)
     report(ctx, SEVERITY_WARNING, backend->message_code, "%s warns:", backend->tool)->details =

@@ -1,5 +1,9 @@
 #include "plan/arches.h"
 
+#include "plan/gaps.h"
+#include "plan/sight.h"
+#include "plan/strategy.h"
+
 // Modules that carry the same targets, which most of a link's do.
 typedef struct Family {
   Modules modules;
@@ -9,13 +13,6 @@ typedef struct Family {
 } Family;
 
 typedef VEC(Family) Families;
-
-// A partly LTO link takes the device runtime whether or not it needs it. Where that has no code it
-// is left out, and a call into it is then undefined.
-bool module_serves(const Module *module, Arch arch) {
-  return module_is_device_runtime(module) || module_entry(module, CODE_CUBIN, arch) ||
-         module_entry(module, CODE_LTO, arch) || module_entry(module, CODE_PTX, arch);
-}
 
 // PTX beside other code is there for newer GPUs, and asks for no architecture of its own.
 static Arches built_arches(Arena *arena, const PlanRequest *request, const Module *module) {
@@ -62,17 +59,15 @@ static bool all_serve(const Families *families, Arch arch) {
 }
 
 // Such as cuFFT's, which is for the oldest GPU so that it can serve any.
-static bool is_loose_ltoir(const Family *family) {
-  vec_each(module, &family->modules) {
-    if ((*module)->id || module_has(*module, CODE_CUBIN) || module_has(*module, CODE_PTX))
-      return false;
-  }
-  return true;
+static bool is_loose_ltoir(const Module *module) {
+  return !module->id && !module_has(module, CODE_CUBIN) && !module_has(module, CODE_PTX);
 }
 
 // A library follows when it was built for more than some other code, all of which it can serve.
 static bool follows(const Families *families, const Family *family) {
-  if (module_is_device_runtime(family->modules.items[0]) || is_loose_ltoir(family)) return true;
+  bool all_ltoir = true;
+  vec_each(module, &family->modules) all_ltoir &= is_loose_ltoir(*module);
+  if (module_is_device_runtime(family->modules.items[0]) || all_ltoir) return true;
   vec_each(other, families) {
     bool covered =
         family->may_follow && other->built.count && other->built.count < family->built.count;
@@ -91,20 +86,6 @@ static bool settle_suffix(const PlanRequest *request, const Families *families, 
     return true;
   }
   return false;
-}
-
-// An sm_90a object also carries plain PTX, which is no cause for an sm_90 image beside the other.
-static Arches without_superseded(Arena *arena, const Families *families, const Arches *arches) {
-  Arches kept = {0};
-  vec_each(arch, arches) {
-    bool from_ptx = false;
-    vec_each(family, families)
-      from_ptx |= !module_entry(family->modules.items[0], CODE_CUBIN, *arch);
-    const Arch *next = arch + 1;
-    if (!from_ptx || next == arches->items + arches->count || next->number != arch->number)
-      vec_push(arena, &kept, *arch);
-  }
-  return kept;
 }
 
 static bool has_number(const Arches *arches, unsigned number) {
@@ -150,13 +131,128 @@ static Arches common_arches(Arena *arena, const PlanRequest *request, const Fami
   Arches arches = served_among(arena, request, families, leading.count ? &leading : &all);
   if (arches.count > 1 && loses_any(&loose, &arches))
     arches = served_among(arena, request, families, &loose);
-  return without_superseded(arena, families, &arches);
+  return arches;
 }
 
-Arches arches_served(Arena *arena, const PlanRequest *request, const Modules *modules,
-                     const Arches *wanted) {
-  Families families = families_of(arena, request, modules);
-  return served_among(arena, request, &families, wanted);
+// The work of choosing one image's architectures.
+typedef struct Choice {
+  Context *ctx;
+  const PlanRequest *request;
+  const Sharing *sharing;
+  Image image;
+  Families families;
+} Choice;
+
+// A cubin or a PTX file holds one program, which must be whole.
+static bool allows_gaps(const PlanRequest *request) {
+  return request->options->product == PRODUCT_OBJECT || request->options->product == PRODUCT_FATBIN;
+}
+
+static size_t count_serving(const Families *families, Arch arch) {
+  size_t count = 0;
+  vec_each(family, families)
+    count += !module_is_device_runtime(family->modules.items[0]) && family_serves(family, arch);
+  return count;
+}
+
+// The driver loads one program for a GPU, so that one must hold all the code that the GPU can run.
+// Code for sm_100f makes sm_100 into sm_100f, which serves the same GPUs. Code for sm_100a adds a
+// program for that chip, and the other stays for the rest of the family.
+static void add_wanted(const Choice *choice, Arch arch, Arches *arches) {
+  Arena *arena = choice->ctx->arena;
+  const Families *families = &choice->families;
+  if (!allows_gaps(choice->request)) {
+    if (settle_suffix(choice->request, families, &arch)) arches_add(arena, arches, arch);
+    return;
+  }
+  if (arch.number < choice->request->oldest_arch) return;
+  Arch family = {arch.number, 'f'}, chip = {arch.number, 'a'};
+  if (count_serving(families, family) > count_serving(families, arch)) arch = family;
+  if (count_serving(families, arch)) arches_add(arena, arches, arch);
+  if (count_serving(families, chip) > count_serving(families, arch))
+    arches_add(arena, arches, chip);
+}
+
+static void add_all_wanted(const Choice *choice, const Arches *wanted, Arches *arches) {
+  vec_each(arch, wanted) add_wanted(choice, *arch, arches);
+}
+
+// sm_90 has no other GPU in its family, so beside sm_90a it is never loaded. It stays only where it
+// was asked for and is whole, or where all the code was compiled to machine code for both.
+static bool is_superseded(const Choice *choice, const Arches *arches, Arch arch, bool was_asked) {
+  enum { FIRST_FAMILY = 100 };
+  if (arch.suffix) return false;
+  if (arches_contain(arches, (Arch){arch.number, 'f'})) return true;
+  if (!arches_contain(arches, (Arch){arch.number, 'a'}) ||
+      (arch.number >= FIRST_FAMILY && allows_gaps(choice->request)))
+    return false;
+  vec_each(family, &choice->families) {
+    if (was_asked ? !family_serves(family, arch)
+                  : !module_entry(family->modules.items[0], CODE_CUBIN, arch))
+      return true;
+  }
+  return false;
+}
+
+static Image settle(const Choice *choice, const Arches *arches, bool was_asked) {
+  Image image = choice->image;
+  vec_each(arch, arches) {
+    if (!is_superseded(choice, arches, *arch, was_asked))
+      vec_push(choice->ctx->arena, &image.arches, *arch);
+  }
+  image.arches = arches_with_kernels(choice->ctx, choice->request, choice->sharing, &image);
+  return image;
+}
+
+// Whether a module's kernels ask for the architectures that it was built for. An archive's do so
+// only where no object has device code, since archives often carry more than their users want.
+static bool leads(const Choice *choice, const Module *module, bool has_objects) {
+  if ((module->origin == ORIGIN_MEMBER && has_objects) || is_nvidias_own(module) ||
+      sharing_copies(choice->sharing, module) || is_loose_ltoir(module))
+    return false;
+  return may_have_kernels(module_symbols(choice->ctx->arena, choice->request, module));
+}
+
+static void add_own_arches(const Choice *choice, const Modules *modules, Arches *arches) {
+  Arena *arena = choice->ctx->arena;
+  bool has_objects = false;
+  Arches wanted = {0};
+  vec_each(module, &choice->image.modules)
+    has_objects |= (*module)->origin == ORIGIN_LOOSE && (*module)->id;
+  vec_each(module, modules) {
+    if (!allows_gaps(choice->request) || !leads(choice, *module, has_objects)) continue;
+    Arches built = built_arches(arena, choice->request, *module);
+    vec_each(arch, &built) arches_add(arena, &wanted, *arch);
+  }
+  add_all_wanted(choice, &wanted, arches);
+}
+
+// The program that the driver loads on this GPU, or NULL.
+static const Arch *loaded_on(const Arches *arches, unsigned gpu) {
+  const Arch *loaded = NULL;
+  vec_each(arch, arches) {
+    if (arch_cubin_runs_on(*arch, gpu)) loaded = arch;
+  }
+  return loaded;
+}
+
+// A program for sm_80 is loaded on sm_86 too, where it would hide a module that starts at sm_86.
+static void add_hidden_arches(const Choice *choice, Arches *arches) {
+  Arches held = {0};
+  vec_each(family, &choice->families)
+    vec_each(entry, &family->modules.items[0]->fatbin.entries)
+      arches_add(choice->ctx->arena, &held, entry->arch);
+  vec_each(arch, &held) {
+    const Arch *loaded = loaded_on(arches, arch->number);
+    if (loaded &&
+        count_serving(&choice->families, *arch) > count_serving(&choice->families, *loaded))
+      add_wanted(choice, *arch, arches);
+  }
+}
+
+static void add_common_arches(const Choice *choice, Arches *arches) {
+  Arches common = common_arches(choice->ctx->arena, choice->request, &choice->families);
+  add_all_wanted(choice, &common, arches);
 }
 
 // Lists the families, or those that cannot serve `arch`.
@@ -207,40 +303,128 @@ static void report_unserved(Context *ctx, const Modules *modules, Arch arch) {
   }
 }
 
-static Arches take_requested(Context *ctx, const PlanRequest *request, const Families *families) {
-  Arches arches = {0};
-  vec_each(requested, &request->options->arches) {
-    Arch arch = *requested;
-    if (settle_suffix(request, families, &arch)) {
-      arches_add(ctx->arena, &arches, arch);
-      continue;
+void report_unmet_arches(Context *ctx, const PlanRequest *request, const Images *images) {
+  vec_each(arch, &request->options->arches) {
+    Modules modules = {0};
+    bool is_met = !images->count;
+    vec_each(image, images) {
+      is_met |= has_number(&image->arches, arch->number);
+      modules_extend(ctx->arena, &modules, &image->modules);
     }
-    const char *name = arch_name(ctx->arena, "sm_", arch);
+    if (is_met) continue;
+    Families families = families_of(ctx->arena, request, &modules);
+    const char *name = arch_name(ctx->arena, "sm_", *arch);
     Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-common-architecture",
                                "%s was asked for, but not all the device code can run on it", name);
-    add_holdings(ctx, error, request, families, &arch);
+    add_holdings(ctx, error, request, &families, arch);
     report_fix(ctx, error, "compile those files with -arch=%s, or ask for no architecture", name);
   }
-  return arches;
 }
 
-Arches choose_arches(Context *ctx, const PlanRequest *request, const Modules *modules) {
-  if (request->for_one_gpu) {
-    report_unserved(ctx, modules, request->options->arches.items[0]);
-    return request->options->arches;
-  }
-  Families families = families_of(ctx->arena, request, modules);
-  if (request->options->arches.count) return take_requested(ctx, request, &families);
-  Arches arches = common_arches(ctx->arena, request, &families);
-  if (arches.count) {
-    note_dropped(ctx, request, &families, &arches);
-    return arches;
-  }
+static const char *stranded_in(const Choice *choice, const Image *image) {
+  return find_stranded(choice->ctx, choice->request, choice->sharing, image);
+}
+
+// False after reporting that the image, or one of its kernels, has no architecture.
+static bool check_chosen(const Choice *choice, const Image *image, const char *fix) {
+  Context *ctx = choice->ctx;
+  const char *stranded = stranded_in(choice, image);
+  if (image->arches.count && !stranded) return true;
   Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-common-architecture",
-                             "the device code has no architecture in common");
-  add_holdings(ctx, error, request, &families, NULL);
-  report_fix(
-      ctx, error,
-      "compile all of it with the same -arch, or name one that all of it can serve with --arch");
-  return arches;
+                             "the device code has no architecture in common%s",
+                             stranded ? str_format(ctx->arena, " for %s", stranded) : "");
+  if (image->arches.count)
+    report_detail(ctx, error, "the link is for %s", arches_text(ctx->arena, &image->arches));
+  add_holdings(ctx, error, choice->request, &choice->families, NULL);
+  report_fix(ctx, error, "%s", fix);
+  return false;
+}
+
+static Image take_requested(const Choice *choice) {
+  Arches arches = {0};
+  add_all_wanted(choice, &choice->request->options->arches, &arches);
+  Image image = settle(choice, &arches, true);
+  check_chosen(choice, &image,
+               "compile those files for an architecture that was asked for, or ask for theirs too");
+  return image;
+}
+
+#define FIX_BY_ARCH                                                                                \
+  "compile all of it with the same -arch, or name one that all of it can serve with --arch"
+
+// `arches` are those that the image has in any case.
+static Image take_own(const Choice *choice, Arches arches) {
+  add_common_arches(choice, &arches);
+  add_own_arches(choice, &choice->image.modules, &arches);
+  add_hidden_arches(choice, &arches);
+  Image image = settle(choice, &arches, false);
+  if (check_chosen(choice, &image, FIX_BY_ARCH))
+    note_dropped(choice->ctx, choice->request, &choice->families, &image.arches);
+  return image;
+}
+
+static bool is_built_for(const Module *module, Arch arch) {
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->arch.number == arch.number) return true;
+  }
+  return !module_has(module, CODE_CUBIN) && !module_has(module, CODE_LTO);
+}
+
+// Whether the old architectures still stand, and the modules have not been compiled for others.
+static bool is_current(const Choice *choice, const Arches *served, bool is_wish) {
+  vec_each(arch, served)
+    vec_each(module, &choice->image.modules) {
+      if (!module_is_device_runtime(*module) && module_serves(*module, *arch) &&
+          (is_wish || is_built_for(*module, *arch)))
+        return true;
+    }
+  return false;
+}
+
+static void warn_of_unserved(const Choice *choice, Arch arch) {
+  Context *ctx = choice->ctx;
+  Modules lacking = {0};
+  vec_each(module, &choice->image.modules) {
+    if (!module_serves(*module, arch)) vec_push(ctx->arena, &lacking, *module);
+  }
+  Diagnostic *warning =
+      report(ctx, SEVERITY_WARNING, "architecture-dropped",
+             "nvcc's line asks for %s, which is left out", arch_name(ctx->arena, "sm_", arch));
+  if (lacking.count)
+    report_detail(ctx, warning, "there is no code for it in %s",
+                  modules_text(ctx->arena, &lacking));
+}
+
+// The build's architectures hold. If a kernel would have none of them, those that all the modules
+// can serve are added.
+static Image take_inherited(const Choice *choice, const OldArches *old) {
+  Arches arches = {0};
+  add_all_wanted(choice, &old->arches, &arches);
+  if (!is_current(choice, &arches, old->is_wish)) return take_own(choice, arches);
+  add_own_arches(choice, &old->newcomers, &arches);
+  Image image = settle(choice, &arches, true);
+  if (image.arches.count && !stranded_in(choice, &image)) return image;
+  add_common_arches(choice, &arches);
+  image = settle(choice, &arches, false);
+  check_chosen(choice, &image,
+               "give the build's device link a -gencode for each file's architecture, or name "
+               "them with --arch");
+  return image;
+}
+
+Image with_arches(Context *ctx, const PlanRequest *request, const Sharing *sharing, Image image,
+                  const OldArches *old) {
+  if (request->for_one_gpu) {
+    report_unserved(ctx, &image.modules, request->options->arches.items[0]);
+    image.arches = request->options->arches;
+    return image;
+  }
+  Choice choice = {ctx, request, sharing, with_plain_strategy(ctx->arena, image),
+                   families_of(ctx->arena, request, &image.modules)};
+  if (request->options->arches.count) return take_requested(&choice);
+  image = old->arches.count ? take_inherited(&choice, old) : take_own(&choice, (Arches){0});
+  vec_each(arch, &old->arches) {
+    if (old->is_wish && !has_number(&image.arches, arch->number)) warn_of_unserved(&choice, *arch);
+  }
+  return image;
 }

@@ -59,10 +59,9 @@ static Mismatch compare(Context *ctx, const Image *image, Arch arch, const Shari
     if (given < found.linked) found = (Mismatch){.oldest = *module, .linked = given};
   }
   vec_each(module, &image->modules) {
-    bool is_copy = copies && (*module)->origin == ORIGIN_LIBRARY;
-    for (size_t i = 0; is_copy && i < copies->claims.count; i++)
-      is_copy = copies->claims.items[i].linked != *module;
-    if (compiled[module_at] == found.linked || is_copy || !module_launches_cub(*module)) continue;
+    if (compiled[module_at] == found.linked || !image_entry(image, module_at, arch) ||
+        sharing_copies(copies, *module) || !module_launches_cub(*module))
+      continue;
     found.user = *module;
     found.compiled = compiled[module_at];
   }

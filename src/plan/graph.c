@@ -8,15 +8,11 @@ static Node *add_node(Graph *graph, Node node) {
   return added;
 }
 
-static const DeviceSymbols *symbols_of(const Module *module) {
-  return &(module->all ? module->all : module->cubin)->symbols;
-}
-
 // Gives the module's nodes by their symbols' index. Rivals end up in the modules' order, since the
 // modules are added last first.
 static Node **add_definitions(Graph *graph, size_t index) {
   Module *module = graph->modules.items[index];
-  const DeviceSymbols *symbols = symbols_of(module);
+  const DeviceSymbols *symbols = &graph->symbols[index]->symbols;
   Node **nodes =
       arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
   for (size_t i = symbols->count; i-- > 0;) {
@@ -32,22 +28,29 @@ static Node **add_definitions(Graph *graph, size_t index) {
   return nodes;
 }
 
-// A library was linked before the output existed, so it looks to other libraries first.
-static unsigned preference(const Node *node, const void *file) {
-  unsigned nearness = node->module->file == file ? 2 : node->module->file != NULL;
+// A reference looks in its own device link first, and then in its own file. A library was linked
+// before the output existed, so it looks to other libraries next.
+static unsigned preference(const Node *node, const void *file, size_t circle) {
+  const Module *module = node->module;
+  unsigned nearness = module->file == file ? 2 + (module->circle == circle) : module->file != NULL;
   return 2 * nearness + (node->symbol->binding != STB_WEAK);
 }
 
-Node *graph_resolve(const Graph *graph, const void *file, const char *name) {
+static Node *resolve(const Graph *graph, const void *file, size_t circle, const char *name) {
+  enum { BEST = 7 };
   Node *best = map_get(&graph->definitions, name);
-  for (Node *node = best; node && preference(best, file) < 5; node = node->rival)
-    if (preference(node, file) > preference(best, file)) best = node;
+  for (Node *node = best; node && preference(best, file, circle) < BEST; node = node->rival)
+    if (preference(node, file, circle) > preference(best, file, circle)) best = node;
   return best;
+}
+
+Node *graph_resolve(const Graph *graph, const void *file, const char *name) {
+  return resolve(graph, file, SIZE_MAX, name);
 }
 
 static Node *target_of(Graph *graph, const Module *module, Node **own, const DeviceSymbol *symbol) {
   if (symbol->defined) return own[symbol->index];
-  Node *node = graph_resolve(graph, module->file, symbol->name);
+  Node *node = resolve(graph, module->file, module->circle, symbol->name);
   if (node) return node;
   if (!map_has(&graph->undefined, symbol->name))
     map_put(graph->arena, &graph->undefined, symbol->name,
@@ -67,7 +70,8 @@ static void add_overrides(Graph *graph, Node *first) {
     if (node->symbol->binding != STB_WEAK) vec_push(graph->arena, &strong, node);
   for (Node *node = first; node && strong.count; node = node->rival) {
     vec_each(winner, &strong) {
-      if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file)
+      if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file &&
+          (*winner)->module->circle == node->module->circle)
         add_edge(graph, node, *winner);
     }
   }
@@ -82,10 +86,16 @@ static void reverse(Nodes *nodes) {
 }
 
 Graph graph_build(Arena *arena, const Modules *modules) {
-  Graph graph = {.arena = arena, .modules = *modules};
+  const Cubin **symbols = arena_array(arena, const Cubin *, modules->count);
+  vec_each(module, modules) symbols[module_at] = (*module)->all ? (*module)->all : (*module)->cubin;
+  return graph_of_symbols(arena, modules, symbols);
+}
+
+Graph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols) {
+  Graph graph = {.arena = arena, .modules = *modules, .symbols = symbols};
   Node ***own = arena_array(arena, Node **, modules->count);
   for (size_t i = modules->count; i-- > 0;)
-    if (modules->items[i]->cubin) own[i] = add_definitions(&graph, i);
+    if (symbols[i]) own[i] = add_definitions(&graph, i);
   reverse(&graph.nodes);
   for (size_t i = 0, defined = graph.nodes.count; i < defined; i++) {
     Node *node = graph.nodes.items[i];
@@ -207,8 +217,9 @@ static size_t circle_of(const Graph *graph, const Module *module) {
 void join_by_weak_variables(const Graph *graph, Groups groups) {
   vec_each(each, &graph->nodes) {
     const Node *node = *each, *rival = node->rival;
-    if (!is_duplicated_state(graph, node)) continue;
-    while (rival && circle_of(graph, rival->module) != circle_of(graph, node->module))
+    if (!is_duplicated_state(graph, node) || module_is_device_runtime(node->module)) continue;
+    while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
+                     module_is_device_runtime(rival->module)))
       rival = rival->rival;
     if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))
       groups_join(groups, node->module_index, rival->module_index);
@@ -226,10 +237,11 @@ void join_by_addresses(const Graph *graph, Groups groups) {
   VEC(AddressUsers) circles = {0};
   vec_each(each, &graph->modules) {
     const Module *module = *each;
-    bool calls = !module->cubin, takes = !module->cubin;
-    for (size_t s = 0; module->cubin && s < symbols_of(module)->count; s++) {
-      calls |= symbols_of(module)->items[s]->calls_indirectly;
-      takes |= is_address_taken(symbols_of(module)->items[s]);
+    const Cubin *cubin = graph->symbols[each_at];
+    bool calls = !cubin, takes = !cubin;
+    for (size_t s = 0; cubin && s < cubin->symbols.count; s++) {
+      calls |= cubin->symbols.items[s]->calls_indirectly;
+      takes |= is_address_taken(cubin->symbols.items[s]);
     }
     if (module_is_device_runtime(module) || (!calls && !takes)) continue;
     size_t at = 0, circle = circle_of(graph, module);
@@ -246,14 +258,25 @@ void join_by_addresses(const Graph *graph, Groups groups) {
   }
 }
 
+void join_unknown(const Graph *graph, Groups groups) {
+  bool *is_done = arena_array(graph->arena, bool, graph->modules.count);
+  vec_each(module, &graph->modules) {
+    if (graph->symbols[module_at] || is_done[module_at]) continue;
+    vec_each(other, &graph->modules) {
+      if (circle_of(graph, *other) != circle_of(graph, *module) || module_is_device_runtime(*other))
+        continue;
+      groups_join(groups, module_at, other_at);
+      is_done[other_at] = true;
+    }
+  }
+}
+
 Groups graph_groups(const Graph *graph, bool by_chance) {
   Groups groups = groups_create(graph->arena, graph->modules.count);
   join_by_symbols(graph, groups);
   if (by_chance) join_by_weak_variables(graph, groups);
   if (by_chance) join_by_addresses(graph, groups);
-  bool unknown = false;
-  vec_each(module, &graph->modules) unknown |= !(*module)->cubin;
-  for (size_t i = 0; unknown && i < graph->modules.count; i++) groups_join(groups, 0, i);
+  join_unknown(graph, groups);
   return groups;
 }
 

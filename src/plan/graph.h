@@ -20,6 +20,7 @@ struct Node {
 typedef struct Graph {
   Arena *arena;
   Modules modules;
+  const Cubin *const *symbols; // By module, or NULL where they are unknown
   Nodes nodes;
   Map definitions; // The first Node of each name that is not file-local
   Map undefined;
@@ -28,6 +29,8 @@ typedef struct Graph {
 
 // A module whose symbols are unknown has no nodes.
 Graph graph_build(Arena *arena, const Modules *modules);
+// The same, with these symbols for each module in place of its own.
+Graph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
 // The definition that a reference from this shared library (or NULL, for the output) would get.
 Node *graph_resolve(const Graph *graph, const void *file, const char *name);
 // Any node of this name: a definition, file-local ones too, or else the undefined name.
@@ -63,8 +66,10 @@ void join_by_weak_variables(const Graph *graph, Groups groups);
 // An indirect call only reaches functions of its own image. A module whose symbols are unknown may
 // make one or take an address.
 void join_by_addresses(const Graph *graph, Groups groups);
-// By symbols, and a module whose symbols are unknown with every other. With `by_chance`, also by
-// weak variables and addresses, which may or may not pass between the modules.
+// A module whose symbols are unknown joins the others of its circle, but for the device runtime.
+void join_unknown(const Graph *graph, Groups groups);
+// By symbols, and a module whose symbols are unknown with every other of its circle. With
+// `by_chance`, also by weak variables and addresses, which may or may not pass between the modules.
 Groups graph_groups(const Graph *graph, bool by_chance);
 
 typedef VEC(Modules) Parts;

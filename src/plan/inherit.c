@@ -4,49 +4,18 @@
 #include "plan/arches.h"
 #include "plan/cub.h"
 #include "plan/faults.h"
+#include "plan/sight.h"
 
+// The device runtime belongs to whichever link needs it.
 static bool covers(const Heritage *heritage, const Module *module) {
-  return module->id && map_has(&heritage->ids, module->id);
+  return module->id && !module_is_device_runtime(module) && map_has(&heritage->ids, module->id);
 }
 
-static bool is_built_for(const Module *module, Arch arch) {
-  vec_each(entry, &module->fatbin.entries) {
-    if (entry->arch.number == arch.number) return true;
+static bool is_covered(const PlanRequest *request, const Module *module) {
+  vec_each(heritage, &request->heritages) {
+    if (covers(heritage, module)) return true;
   }
-  return !module_has(module, CODE_CUBIN) && !module_has(module, CODE_LTO);
-}
-
-static void warn_of_unserved(Context *ctx, const Modules *modules, Arch arch) {
-  Modules lacking = {0};
-  vec_each(module, modules) {
-    if (!module_serves(*module, arch)) vec_push(ctx->arena, &lacking, *module);
-  }
-  Diagnostic *warning =
-      report(ctx, SEVERITY_WARNING, "architecture-dropped",
-             "nvcc's line asks for %s, which is left out", arch_name(ctx->arena, "sm_", arch));
-  if (lacking.count)
-    report_detail(ctx, warning, "there is no code for it in %s",
-                  modules_text(ctx->arena, &lacking));
-}
-
-// The old links' architectures that the modules serve. If the modules have since been compiled for
-// others, those count too.
-static Arches inherited_arches(Context *ctx, const PlanRequest *request, const Modules *modules,
-                               const Arches *old, bool is_wish) {
-  Arches arches = {0};
-  bool is_current = false;
-  vec_each(arch, old) {
-    Arches served = arches_served(ctx->arena, request, modules, &(Arches){arch, 1, 1});
-    if (served.count) arches_add(ctx->arena, &arches, served.items[0]);
-    if (!served.count && is_wish) warn_of_unserved(ctx, modules, *arch);
-    vec_each(module, modules)
-      is_current |= served.count && !module_is_device_runtime(*module) &&
-                    (is_wish || is_built_for(*module, *arch));
-  }
-  if (is_current) return arches;
-  Arches own = choose_arches(ctx, request, modules);
-  vec_each(arch, &own) arches_add(ctx->arena, &arches, *arch);
-  return arches;
+  return false;
 }
 
 // A list of what to keep was written for the old link's modules alone.
@@ -59,80 +28,190 @@ static LinkOptions without_lists(Arena *arena, LinkOptions options) {
   return options;
 }
 
-static Image image_of(Context *ctx, const PlanRequest *request, Modules modules) {
+static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                      Modules modules) {
   Arena *arena = ctx->arena;
   LinkOptions options = *request->options;
-  Arches old = {0};
-  bool is_wish = true;
+  OldArches old = {.is_wish = true};
   vec_each(heritage, &request->heritages) {
-    size_t covered = 0;
-    vec_each(module, &modules) covered += covers(heritage, *module);
-    if (!covered) continue;
-    LinkOptions older =
-        covered == modules.count ? heritage->options : without_lists(arena, heritage->options);
-    is_wish &= heritage->is_wish;
+    bool covers_any = false, covers_all = true;
+    vec_each(module, &modules) {
+      covers_any |= covers(heritage, *module);
+      covers_all &= covers(heritage, *module) || module_is_device_runtime(*module);
+    }
+    if (!covers_any) continue;
+    LinkOptions older = covers_all ? heritage->options : without_lists(arena, heritage->options);
+    old.is_wish &= heritage->is_wish;
     options = options_inherit(arena, options, &older);
-    vec_each(arch, &older.arches) arches_add(arena, &old, *arch);
+    vec_each(arch, &older.arches) arches_add(arena, &old.arches, *arch);
   }
-  return (Image){modules, .options = arena_copy(arena, &options, sizeof options),
-                 .arches = old.count && !options.arches.count
-                               ? inherited_arches(ctx, request, &modules, &old, is_wish)
-                               : choose_arches(ctx, request, &modules)};
+  vec_each(module, &modules) {
+    if (!is_covered(request, *module)) vec_push(arena, &old.newcomers, *module);
+  }
+  Image image = {modules, .options = arena_copy(arena, &options, sizeof options)};
+  return with_arches(ctx, request, sharing, image, &old);
 }
 
-// Each old link's modules stay together, and so do those that none covered.
-static void join_by_heritage(const PlanRequest *request, const Modules *modules, Groups groups,
-                             Arena *arena) {
-  size_t count = request->heritages.count, *firsts = arena_array(arena, size_t, count + 1);
-  vec_each(module, modules) {
-    bool is_covered = false;
-    for (size_t i = 0; i <= count; i++) {
-      if (i < count ? !covers(&request->heritages.items[i], *module) : is_covered) continue;
-      is_covered = true;
-      if (!firsts[i]) firsts[i] = module_at + 1;
-      groups_join(groups, firsts[i] - 1, module_at);
+// `firsts` holds, by a key, the index of the first module that had it.
+static void join_by_key(Arena *arena, Groups groups, Map *firsts, const char *key, size_t index) {
+  void **first = map_slot(arena, firsts, key);
+  if (!*first) *first = arena_copy(arena, &index, sizeof index);
+  groups_join(groups, *(const size_t *)*first, index);
+}
+
+// What stays together in any case: each old link's modules, and each library's. So do our own that
+// no old link covered, and the libraries' that none did.
+static Groups links_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
+  Groups links = groups_create(arena, modules->count);
+  Map firsts = {0};
+  vec_each(each, modules) {
+    const Module *module = *each;
+    bool is_librarys = module->origin == ORIGIN_LIBRARY;
+    if (module_is_device_runtime(module)) continue;
+    vec_each(heritage, &request->heritages) {
+      if (covers(heritage, module))
+        join_by_key(arena, links, &firsts, str_format(arena, "link %zu", heritage_at), each_at);
+    }
+    if (is_librarys)
+      join_by_key(arena, links, &firsts, str_format(arena, "file %p", module->file), each_at);
+    if (!is_covered(request, module))
+      join_by_key(arena, links, &firsts, is_librarys ? "libraries" : "own", each_at);
+  }
+  return links;
+}
+
+static bool defines(const Graph *graph, Groups links, size_t link, const char *name) {
+  for (const Node *node = map_get(&graph->definitions, name); node; node = node->rival)
+    if (groups_find(links, node->module_index) == link) return true;
+  return false;
+}
+
+// A symbol joins two links only if one leaves it undefined.
+static void join_by_needs(const Graph *graph, Groups links, Groups groups) {
+  vec_each(node, &graph->nodes)
+    vec_each(used, &(*node)->uses) {
+      const Module *definer = (*used)->module;
+      if (!definer || module_is_device_runtime(definer) ||
+          module_is_device_runtime((*node)->module))
+        continue;
+      size_t link = groups_find(links, (*node)->module_index);
+      if (link != groups_find(links, (*used)->module_index) &&
+          !defines(graph, links, link, (*used)->name))
+        groups_join(groups, (*node)->module_index, (*used)->module_index);
+    }
+}
+
+// nvlink has asked for a symbol, and the graph does not show who needs it or who has it. While
+// some code is still unread, the next try may show that.
+static bool has_unexplained_need(const PlanRequest *request, const Graph *graph) {
+  bool any_unknown = false;
+  Unreads unread = {0};
+  vec_each(module, &graph->modules) {
+    any_unknown |= !graph->symbols[module_at];
+    want_module_symbols(graph->arena, request, *module, &unread);
+  }
+  if (unread.count) return false;
+  vec_each(name, &request->wanted) {
+    const Node *node = map_get(&graph->definitions, *name);
+    bool is_explained = !node;
+    for (; node; node = node->rival)
+      vec_each(user, &node->users) is_explained |= (*user)->module != node->module;
+    if (any_unknown || !is_explained) return true;
+  }
+  return false;
+}
+
+static bool needs_runtime(const Graph *graph, Groups groups, size_t group) {
+  vec_each(module, &graph->modules) {
+    if (!graph->symbols[module_at] && groups_find(groups, module_at) == group) return true;
+  }
+  vec_each(node, &graph->nodes) {
+    if (!(*node)->module || !module_is_device_runtime((*node)->module)) continue;
+    vec_each(user, &(*node)->users) {
+      if (groups_find(groups, (*user)->module_index) == group) return true;
     }
   }
+  return false;
 }
 
-static Images images_of(Context *ctx, const PlanRequest *request, const Graph *graph,
-                        bool by_addresses) {
-  Groups groups = graph_groups(graph, by_addresses);
-  join_by_heritage(request, &graph->modules, groups, ctx->arena);
-  for (size_t i = 0; request->wanted.count && i < graph->modules.count; i++)
-    groups_join(groups, 0, i);
+// Each part that may need the device runtime gets it, and the first does if none shows a need.
+static Parts parts_with_runtime(const Graph *graph, Groups groups) {
+  Arena *arena = graph->arena;
+  Parts parts = {0};
+  bool is_placed = false;
+  Modules runtimes = {0};
+  vec_each(first, &graph->modules) {
+    if (module_is_device_runtime(*first)) vec_push(arena, &runtimes, *first);
+    if (groups_find(groups, first_at) != first_at || module_is_device_runtime(*first)) continue;
+    bool takes_runtime = needs_runtime(graph, groups, first_at);
+    Modules part = {0};
+    vec_each(module, &graph->modules) {
+      if (module_is_device_runtime(*module) ? takes_runtime
+                                            : groups_find(groups, module_at) == first_at)
+        vec_push(arena, &part, *module);
+    }
+    is_placed |= takes_runtime;
+    vec_push(arena, &parts, part);
+  }
+  if (!parts.count) vec_push(arena, &parts, (Modules){0});
+  if (!is_placed) modules_extend(arena, parts.items, &runtimes);
+  return parts;
+}
+
+static Images images_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                        const Graph *graph, bool by_chance) {
+  Groups groups = links_of(ctx->arena, request, &graph->modules);
+  join_by_needs(graph, links_of(ctx->arena, request, &graph->modules), groups);
+  if (by_chance) {
+    join_by_weak_variables(graph, groups);
+    join_by_addresses(graph, groups);
+    join_unknown(graph, groups);
+  }
   Images images = {0};
-  Parts parts = groups_parts(graph, groups);
-  vec_each(part, &parts) vec_push(ctx->arena, &images, image_of(ctx, request, *part));
+  Parts parts = parts_with_runtime(graph, groups);
+  vec_each(part, &parts) vec_push(ctx->arena, &images, image_of(ctx, request, sharing, *part));
   return images;
 }
 
-static bool can_hold(Context *ctx, const Images *images) {
+// `trial` holds what was said in making the images.
+static bool can_hold(Context *trial, const Images *images) {
   vec_each(image, images) {
-    Graph graph = graph_build(ctx->arena, &image->modules);
-    if (!image->arches.count || misleads_cub(ctx, image) || !report_constant_overflow(ctx, &graph))
+    Graph graph = graph_build(trial->arena, &image->modules);
+    if (error_count(trial) || misleads_cub(trial, image) ||
+        !report_constant_overflow(trial, &graph) || !report_duplicates(trial, &graph))
       return false;
   }
   return true;
 }
 
-Images images_by_heritage(Context *ctx, const PlanRequest *request, const Modules *modules) {
+static Graph graph_as_known(Arena *arena, const PlanRequest *request, const Modules *modules) {
+  const Cubin **symbols = arena_array(arena, const Cubin *, modules->count);
+  vec_each(module, modules) symbols[module_at] = module_symbols(arena, request, *module);
+  return graph_of_symbols(arena, modules, symbols);
+}
+
+static Images one_image(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                        const Modules *modules) {
   Images images = {0};
-  bool is_one = !request->heritages.count;
-  if (request->heritages.count == 1) {
-    is_one = true;
-    vec_each(module, modules) is_one &= covers(request->heritages.items, *module);
-  }
-  if (is_one) {
-    vec_push(ctx->arena, &images, image_of(ctx, request, *modules));
-    return images;
-  }
-  // No symbol shows whether function addresses really pass between old links. So they are joined if
-  // that can be done, and are otherwise left as they were.
-  Graph graph = graph_build(ctx->arena, modules);
-  Images joined = images_of(context_aside(ctx), request, &graph, true);
-  images = images_of(context_aside(ctx), request, &graph, false);
-  bool stays_apart = images.count > joined.count && !can_hold(context_aside(ctx), &joined);
-  if (stays_apart) warn_of_addresses_apart(ctx, &vec_last(&images)->modules);
-  return images_of(ctx, request, &graph, !stays_apart);
+  vec_push(ctx->arena, &images, image_of(ctx, request, sharing, *modules));
+  return images;
+}
+
+Images images_by_heritage(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                          const Modules *modules) {
+  bool is_one = request->heritages.count == 1;
+  vec_each(module, modules)
+    is_one &= is_covered(request, *module) || module_is_device_runtime(*module);
+  if (is_one || !request->heritages.count || request->options->product != PRODUCT_OBJECT)
+    return one_image(ctx, request, sharing, modules);
+  Graph graph = graph_as_known(ctx->arena, request, modules);
+  if (has_unexplained_need(request, &graph)) return one_image(ctx, request, sharing, modules);
+  // No symbol shows whether function addresses really pass between the links of one circle. So they
+  // are joined if that can be done, and are otherwise left as they were.
+  Context *trial = context_aside(ctx);
+  Images joined = images_of(trial, request, sharing, &graph, true);
+  Images apart = images_of(context_aside(ctx), request, sharing, &graph, false);
+  bool stays_apart = apart.count > joined.count && !can_hold(trial, &joined);
+  if (stays_apart) warn_of_addresses_apart(ctx, &vec_last(&apart)->modules);
+  return images_of(ctx, request, sharing, &graph, !stays_apart);
 }

@@ -4,4 +4,5 @@
 #include "plan/plan.h"
 
 // Divides the modules among images, each with its `options` and `arches`.
-Images images_by_heritage(Context *ctx, const PlanRequest *request, const Modules *modules);
+Images images_by_heritage(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                          const Modules *modules);

@@ -1,5 +1,12 @@
 #include "plan/plan.h"
 
+// A partly LTO link takes the device runtime whether or not it needs it. Where that has no code it
+// is left out, and a call into it is then undefined.
+bool module_serves(const Module *module, Arch arch) {
+  return module_is_device_runtime(module) || module_entry(module, CODE_CUBIN, arch) ||
+         module_entry(module, CODE_LTO, arch) || module_entry(module, CODE_PTX, arch);
+}
+
 bool image_uses_lto(const Image *image, size_t index, Arch arch) {
   const Module *module = image->modules.items[index];
   return module_entry(module, CODE_LTO, arch) && !(image->apart && image->apart[index]) &&
@@ -17,6 +24,35 @@ const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch) {
   return ptx ? ptx : lto;
 }
 
+Image image_for_arch(Arena *arena, const Image *image, Arch arch) {
+  Image narrow = *image;
+  bool *apart = arena_array(arena, bool, image->modules.count);
+  narrow.modules = (Modules){0};
+  narrow.arches = (Arches){arena_copy(arena, &arch, sizeof arch), 1, 1};
+  narrow.apart = apart;
+  vec_each(module, &image->modules) {
+    if (!image_entry(image, module_at, arch) && !module_is_device_runtime(*module)) continue;
+    apart[narrow.modules.count] = image->apart && image->apart[module_at];
+    vec_push(arena, &narrow.modules, *module);
+  }
+  return narrow;
+}
+
+const Gap *image_gap(const Image *image, Arch arch) {
+  vec_each(gap, &image->gaps) {
+    if (arch_equal(gap->arch, arch)) return gap;
+  }
+  return NULL;
+}
+
+bool sharing_copies(const Sharing *sharing, const Module *module) {
+  if (!sharing || module->origin != ORIGIN_LIBRARY) return false;
+  vec_each(claim, &sharing->claims) {
+    if (claim->linked == module) return false;
+  }
+  return true;
+}
+
 size_t plan_image_of(const Plan *plan, const Module *module) {
   for (size_t i = 0; i + 1 < plan->images.count; i++) {
     vec_each(held, &plan->images.items[i].modules) {
@@ -28,7 +64,12 @@ size_t plan_image_of(const Plan *plan, const Module *module) {
 
 Modules plan_linked_modules(Arena *arena, const Plan *plan) {
   Modules modules = {0};
-  vec_each(image, &plan->images) modules_extend(arena, &modules, &image->modules);
+  const Module *runtime = NULL;
+  vec_each(image, &plan->images)
+    vec_each(module, &image->modules) {
+      if (*module != runtime) vec_push(arena, &modules, *module);
+      if (module_is_device_runtime(*module)) runtime = *module;
+    }
   return modules;
 }
 

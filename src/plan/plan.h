@@ -3,6 +3,7 @@
 // which modules go into which image, for which architectures, and by which strategy. It takes a
 // PlanRequest and returns a Plan: the `device` room carries that out, and `explain` prints it.
 #pragma once
+#include "format/prototype.h"
 #include "format/record.h"
 #include "options/codegen.h"
 #include "options/link.h"
@@ -26,6 +27,12 @@ typedef struct Heritage {
 
 typedef VEC(Heritage) Heritages;
 
+// What host code can name, beyond what each module's own host code does.
+typedef struct HostReach {
+  bool (*names)(const void *data, const char *symbol); // NULL if it may name anything
+  const void *data;
+} HostReach;
+
 typedef struct PlanRequest {
   const LinkOptions *options;
   const char *output; // For messages
@@ -36,10 +43,12 @@ typedef struct PlanRequest {
   Heritages heritages;
   Strings host_undefined; // Host symbols that nothing defines
   unsigned oldest_arch;   // That the toolkit can link for
+  HostReach reach;
 
   // What earlier tries of this link have shown.
   Strings wanted;  // Device symbols that it needs, though no module's symbols say so
   Strings dropped; // Kernels and variables that nothing refers to, and with which it fails
+  Map *symbols;    // Of the entries that have been read or compiled, for sight.h. It may be NULL
 } PlanRequest;
 
 typedef enum Strategy {
@@ -59,9 +68,28 @@ typedef enum Ground {
   GROUND_CUB,
 } Ground;
 
+// A definition that a link must have, though only kernels that it drops would use it.
+typedef struct Blank {
+  DeviceSymbol symbol;
+  Prototype prototype; // A function's
+} Blank;
+
+typedef VEC(Blank) Blanks;
+
+// What an image lacks for one architecture, beyond the modules that have no code for it.
+typedef struct Gap {
+  Arch arch;
+  Strings lost; // The kernels that need one of those modules
+  Strings kept; // All other kernels and variables
+  Blanks blanks;
+} Gap;
+
+typedef VEC(Gap) Gaps;
+
 typedef struct Image {
   Modules modules;
-  Arches arches;
+  Arches arches; // A module need not serve all of them
+  Gaps gaps;
   const LinkOptions *options; // The request's, with what old links hand down
   Strategy strategy;
   const char *reason; // For the strategy
@@ -104,22 +132,41 @@ typedef struct Sharing {
   bool addresses_apart; // One image could not hold all that take or call function addresses
 } Sharing;
 
+// PTX or LTO-IR that shows its symbols only once it is compiled, and an architecture that it
+// serves.
+typedef struct Unread {
+  const Module *module;
+  const FatbinEntry *entry;
+  Arch arch;
+} Unread;
+
+typedef VEC(Unread) Unreads;
+
 typedef struct Plan {
   Modules modules; // Our own
   Images images;
   Sharing sharing;
   Strings dropped;
-  Strings missing;      // Device symbols left to a later link. There is then no image
-  bool is_possible;     // Else `messages` holds an error
+  Strings missing;  // Device symbols left to a later link. There is then no image
+  Unreads unread;   // If symbols are undefined, knowing those of this code may give a better plan
+  bool is_possible; // Else `messages` holds an error
   Diagnostics messages; // To be reported if this is the plan that is carried out
 } Plan;
 
+bool module_serves(const Module *module, Arch arch);
 // Whether the image's module of this index is part of its run of LTO.
 bool image_uses_lto(const Image *image, size_t index, Arch arch);
 // The entry that an image links for its module of this index, or NULL.
 const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch);
-// The index of the image that holds `module`, which one of them must.
+// The image with that architecture alone, and with only the modules that have code for it.
+Image image_for_arch(Arena *arena, const Image *image, Arch arch);
+const Gap *image_gap(const Image *image, Arch arch); // Or NULL
+// Whether a module is a library's that goes on registering with that library. `sharing` may be
+// NULL.
+bool sharing_copies(const Sharing *sharing, const Module *module);
+// The index of the image that holds `module`, which one of them must. Several may hold the device
+// runtime, which registers with the first.
 size_t plan_image_of(const Plan *plan, const Module *module);
-Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images
+Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images, each once
 bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);

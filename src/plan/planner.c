@@ -1,21 +1,47 @@
 #include "plan/planner.h"
 
+#include "plan/arches.h"
 #include "plan/cub.h"
+#include "plan/gaps.h"
 #include "plan/inherit.h"
 #include "plan/lto.h"
 #include "plan/share.h"
+#include "plan/sight.h"
 #include "plan/split.h"
 
-Plan plan_make(Context *job, const PlanRequest *request) {
+// The code whose unknown symbols may have misled the plan: in the gaps of an image, in what joins
+// images, or in which library is joined.
+static Unreads find_unread(Arena *arena, const PlanRequest *request, const Plan *plan) {
+  Unreads unread = {0};
+  vec_each(image, &plan->images) {
+    want_symbols_of_gaps(arena, request, image, &unread);
+    for (size_t i = 0; plan->images.count > 1 && i < image->modules.count; i++)
+      want_module_symbols(arena, request, image->modules.items[i], &unread);
+  }
+  vec_each(library, &request->libraries)
+    vec_each(module, &(*library)->modules) {
+      if (!module_is_device_runtime(*module)) want_module_symbols(arena, request, *module, &unread);
+    }
+  return unread;
+}
+
+Plan plan_make(Context *job, const PlanRequest *given) {
   Context *ctx = context_aside(job);
+  PlanRequest *request = arena_copy(ctx->arena, given, sizeof *given);
+  if (!request->symbols) request->symbols = arena_new(ctx->arena, Map);
   Plan plan = {request->modules, .dropped = request->dropped};
   Modules modules = plan_sharing(ctx, request, &plan.sharing);
-  Images wholes = modules.count ? images_by_heritage(ctx, request, &modules) : (Images){0};
+  Images wholes =
+      modules.count ? images_by_heritage(ctx, request, &plan.sharing, &modules) : (Images){0};
+  report_unmet_arches(ctx, request, &wholes);
   vec_each(whole, &wholes) {
     Images parts = split_image(ctx, request, whole);
-    vec_each(part, &parts)
-      vec_push(ctx->arena, &plan.images, with_lto_options(ctx, request, *part));
+    vec_each(part, &parts) {
+      Image image = with_lto_options(ctx, request, *part);
+      vec_push(ctx->arena, &plan.images, with_gaps(ctx, request, image));
+    }
   }
+  plan.unread = find_unread(ctx->arena, request, &plan);
   vec_each(image, &plan.images) report_misled_cub(ctx, image, &plan.sharing);
   plan.is_possible = !error_count(ctx);
   plan.messages = ctx->diagnostics;

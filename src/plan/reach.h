@@ -2,12 +2,6 @@
 #pragma once
 #include "plan/plan.h"
 
-// What host code can name, beyond what each module's own host code does.
-typedef struct HostReach {
-  bool (*names)(const void *data, const char *symbol); // NULL if it may name anything
-  const void *data;
-} HostReach;
-
 bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol);
 // The plan's dropped kernels, and then those that need one of the `undefined` symbols, if only
 // kernels that nothing refers to need it.

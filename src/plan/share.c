@@ -7,6 +7,7 @@
 #include "plan/arches.h"
 #include "plan/cub.h"
 #include "plan/faults.h"
+#include "plan/sight.h"
 
 // The work of dividing the modules into those that are claimed, copied and left alone.
 typedef struct Division {
@@ -157,13 +158,22 @@ static void leave_incomplete(Division *division) {
   }
 }
 
+static bool may_define_unseen(const Division *division, const Module *module, const char *name) {
+  if (module->cubin) return false;
+  const Cubin *compiled = module_symbols(division->ctx->arena, division->request, module);
+  for (size_t i = 0; compiled && i < compiled->symbols.count; i++)
+    if (compiled->symbols.items[i]->defined && str_equal(compiled->symbols.items[i]->name, name))
+      return true;
+  return !compiled;
+}
+
 // What only nvlink's errors asked for may be used in any way.
 static void claim_wanted(Division *division) {
   vec_each(name, &division->request->wanted) {
     const Node *node = graph_resolve(&division->graph, NULL, *name);
     if (node) claim(division, node->module_index);
     for (size_t i = 0; !node && i < module_count(division); i++)
-      if (!division->graph.modules.items[i]->cubin) claim(division, i);
+      if (may_define_unseen(division, division->graph.modules.items[i], *name)) claim(division, i);
   }
 }
 
@@ -226,47 +236,6 @@ static Modules linked_modules(const Division *division, Map *twins) {
   return modules;
 }
 
-static bool can_be_one_image(const Division *division) {
-  Map twins = {0};
-  Modules modules = linked_modules(division, &twins);
-  Graph graph = graph_build(division->ctx->arena, &modules);
-  vec_each(node, &graph.nodes) {
-    if ((*node)->rival && (*node)->symbol->binding != STB_WEAK &&
-        (*node)->rival->symbol->binding != STB_WEAK)
-      return false;
-  }
-  for (size_t i = 0; i < library_count(division); i++) {
-    const Library *library = library_at(division, i);
-    if (library->static_runtime && !library->record.forwards.count && library->modules.count &&
-        is_claimed(division, division->starts[i]))
-      return false;
-  }
-  if (!modules.count) return true;
-  // Our own code must keep one of the architectures that it would have had.
-  const PlanRequest *request = division->request;
-  Context *ctx = context_aside(division->ctx);
-  Image image = {modules, .arches = choose_arches(ctx, request, &modules)};
-  Arches own =
-      request->modules.count ? choose_arches(ctx, request, &request->modules) : image.arches;
-  return !error_count(ctx) && arches_served(ctx->arena, request, &modules, &own).count &&
-         !misleads_cub(ctx, &image) && report_constant_overflow(ctx, &graph);
-}
-
-// No symbol shows whether function addresses really pass between two files. So they are joined if
-// that can be done, and are otherwise left apart with a warning.
-static void decide_on_addresses(Division *division) {
-  decide(division, true);
-  if (can_be_one_image(division)) return;
-  const bool *with_addresses = division->linked;
-  decide(division, false);
-  division->result.addresses_apart = true;
-  Modules apart = {0};
-  for (size_t i = 0; i < module_count(division); i++)
-    if (with_addresses[i] && !division->linked[i])
-      vec_push(division->ctx->arena, &apart, division->graph.modules.items[i]);
-  if (apart.count && can_be_one_image(division)) warn_of_addresses_apart(division->ctx, &apart);
-}
-
 static void record_claims(Division *division, const Map *twins) {
   Arena *arena = division->ctx->arena;
   for (size_t i = 0; i < library_count(division); i++) {
@@ -284,6 +253,46 @@ static void record_claims(Division *division, const Map *twins) {
     }
     if (is_linked || use.shares_state) vec_push(arena, &division->result.uses, use);
   }
+}
+
+static bool can_be_one_image(const Division *division) {
+  Map twins = {0};
+  Modules modules = linked_modules(division, &twins);
+  Graph graph = graph_build(division->ctx->arena, &modules);
+  vec_each(node, &graph.nodes) {
+    if ((*node)->rival && (*node)->symbol->binding != STB_WEAK &&
+        (*node)->rival->symbol->binding != STB_WEAK)
+      return false;
+  }
+  for (size_t i = 0; i < library_count(division); i++) {
+    const Library *library = library_at(division, i);
+    if (library->static_runtime && !library->record.forwards.count && library->modules.count &&
+        is_claimed(division, division->starts[i]))
+      return false;
+  }
+  if (!modules.count) return true;
+  Context *ctx = context_aside(division->ctx);
+  Division trial = *division;
+  trial.result = (Sharing){0};
+  record_claims(&trial, &twins);
+  Image image = {modules, .options = division->request->options};
+  image = with_arches(ctx, division->request, &trial.result, image, &(OldArches){0});
+  return !error_count(ctx) && !misleads_cub(ctx, &image) && report_constant_overflow(ctx, &graph);
+}
+
+// No symbol shows whether function addresses really pass between two files. So they are joined if
+// that can be done, and are otherwise left apart with a warning.
+static void decide_on_addresses(Division *division) {
+  decide(division, true);
+  if (can_be_one_image(division)) return;
+  const bool *with_addresses = division->linked;
+  decide(division, false);
+  division->result.addresses_apart = true;
+  Modules apart = {0};
+  for (size_t i = 0; i < module_count(division); i++)
+    if (with_addresses[i] && !division->linked[i])
+      vec_push(division->ctx->arena, &apart, division->graph.modules.items[i]);
+  if (apart.count && can_be_one_image(division)) warn_of_addresses_apart(division->ctx, &apart);
 }
 
 static void note_copies(const Division *division) {

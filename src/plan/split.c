@@ -76,6 +76,7 @@ static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules 
   join_address_takers(&graph, groups);
   if (!has_older) join_differing_functions(&graph, groups); // Older code must get away from CUB
   bool stays_whole = request->wanted.count || request->options->product != PRODUCT_OBJECT;
+  vec_each(module, modules) stays_whole |= !(*module)->cubin;
   for (size_t i = 0; stays_whole && i < modules->count; i++) groups_join(groups, 0, i);
   return groups_parts(&graph, groups);
 }
@@ -91,8 +92,21 @@ static uint64_t constant_bytes(const Modules *modules) {
   return total;
 }
 
+// A part that has none of them has nothing that can be launched, and goes with the first image.
+static Arches arches_of_part(Arena *arena, const Image *whole, const Modules *part) {
+  Arches arches = {0};
+  vec_each(arch, &whole->arches)
+    vec_each(module, part) {
+      if (!module_is_device_runtime(*module) && module_serves(*module, *arch))
+        arches_add(arena, &arches, *arch);
+    }
+  return arches;
+}
+
 static bool are_alike(const Image *a, const Image *b) {
-  return a->ground != GROUND_ITS_OWN && a->ground == b->ground;
+  bool same_arches = a->arches.count == b->arches.count;
+  vec_each(arch, &a->arches) same_arches &= arches_contain(&b->arches, *arch);
+  return same_arches && a->ground != GROUND_ITS_OWN && a->ground == b->ground;
 }
 
 Images split_image(Context *ctx, const PlanRequest *request, const Image *whole) {
@@ -110,8 +124,13 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
   Parts parts = find_parts(arena, request, &whole->modules, has_older);
   uint64_t *banks = arena_array(arena, uint64_t, parts.count); // Each image's constant data
   Strings virtuals = {0};                                      // ... and virtual architectures
+  Modules idle = {0};
   vec_each(part, &parts) {
-    Image image = {*part, whole->arches, .options = whole->options};
+    Image image = {*part, arches_of_part(arena, whole, part), .options = whole->options};
+    if (!image.arches.count) {
+      modules_extend(arena, &idle, part);
+      continue;
+    }
     image = optimizes ? with_optimized_strategy(ctx, image) : with_plain_strategy(arena, image);
     const char *virtual = has_older ? image_virtual_arches(ctx, &image) : "";
     uint64_t constants = constant_bytes(part);
@@ -128,5 +147,9 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
       vec_push(arena, &images, image);
     }
   }
+  if (images.count)
+    modules_extend(arena, &images.items[0].modules, &idle);
+  else
+    vec_push(arena, &images, plain);
   return images;
 }

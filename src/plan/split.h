@@ -3,7 +3,8 @@
 #pragma once
 #include "plan/plan.h"
 
-// Images that hold the modules of `whole`, for the same architectures.
+// Images that hold the modules of `whole`, each for those of its architectures that it has code
+// for.
 Images split_image(Context *ctx, const PlanRequest *request, const Image *whole);
 // Whether the split depends on symbols that only assembling a module's PTX would show.
 bool split_needs_symbols(const PlanRequest *request);

@@ -88,6 +88,7 @@ static Survey survey_of(Context *ctx, const Image *image) {
     survey.makes_calls |= makes_calls(*module, device_symbol_is_builtin);
     survey.calls_users_code |= makes_calls(*module, is_library_function);
     vec_each(arch, &image->arches) {
+      if (!module_serves(*module, *arch)) continue;
       const char *obstacle = ptx_path_obstacle(arena, *module, *arch);
       survey.any_ptx |= !obstacle;
       survey.all_both &= !obstacle && module_entry(*module, CODE_CUBIN, *arch);
@@ -109,10 +110,16 @@ static DeviceSymbols symbols_of(Context *ctx, const Module *module, Arch arch) {
   return module->cubin ? module->cubin->symbols : outline.symbols;
 }
 
+static Arch newest_served(const Image *image, const Module *module) {
+  size_t at = image->arches.count - 1;
+  while (at && !module_serves(module, image->arches.items[at])) at--;
+  return image->arches.items[at];
+}
+
 static bool calls_indirectly(Context *ctx, const Image *image) {
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
-    DeviceSymbols symbols = symbols_of(ctx, *module, *vec_last(&image->arches));
+    DeviceSymbols symbols = symbols_of(ctx, *module, newest_served(image, *module));
     vec_each(symbol, &symbols) {
       if ((*symbol)->calls_indirectly) return true;
     }

@@ -1,0 +1,215 @@
+#include "plan/gaps.h"
+
+#include "plan/faults.h"
+#include "plan/reach.h"
+#include "plan/sight.h"
+#include "plan/strategy.h"
+
+static bool is_served_by_all(const Image *image, Arch arch) {
+  vec_each(module, &image->modules) {
+    if (!module_serves(*module, arch)) return false;
+  }
+  return true;
+}
+
+bool may_have_kernels(const Cubin *symbols) {
+  for (size_t i = 0; symbols && i < symbols->symbols.count; i++)
+    if (is_users_kernel(symbols->symbols.items[i])) return true;
+  return !symbols;
+}
+
+// An image as one architecture sees it. A source may call into another file only for some
+// architectures, so each has a graph of its own.
+typedef struct View {
+  Graph graph;   // Of the modules that serve it
+  Map absent;    // For each name that the other modules define, a Node with its module and symbol
+  bool is_exact; // The graph has each module's symbols for this very architecture
+  Nodes lost;    // The absent names that are used, and then all that needs them
+} View;
+
+static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *absent) {
+  for (size_t i = 0; symbols && i < symbols->symbols.count; i++) {
+    const DeviceSymbol *symbol = symbols->symbols.items[i];
+    if (symbol->defined && symbol->binding != STB_LOCAL)
+      map_put(arena, absent, symbol->name,
+              arena_copy(arena, &(Node){symbol->name, module, .symbol = symbol}, sizeof(Node)));
+  }
+}
+
+static View view_of(Context *ctx, const PlanRequest *request, const Image *image, Arch arch) {
+  Arena *arena = ctx->arena;
+  View view = {.is_exact = true};
+  Modules present = {0};
+  VEC(const Cubin *) tables = {0};
+  vec_each(each, &image->modules) {
+    Module *module = *each;
+    const Cubin *any = module_symbols(arena, request, module);
+    if (!module_serves(module, arch)) add_absent(arena, module, any, &view.absent);
+    const FatbinEntry *entry = image_entry(image, each_at, arch);
+    if (!entry) continue;
+    const Cubin *own =
+        module_is_device_runtime(module) ? any : entry_symbols(ctx, request, module, entry);
+    view.is_exact &= own || module_is_device_runtime(module);
+    vec_push(arena, &present, module);
+    vec_push(arena, &tables, own ? own : any);
+  }
+  view.graph = graph_of_symbols(arena, &present, tables.items);
+  Nodes missing = {0};
+  vec_each(node, &view.graph.nodes) {
+    if (view.is_exact && !(*node)->module && map_has(&view.absent, (*node)->name))
+      vec_push(arena, &missing, *node);
+  }
+  view.lost = graph_spread(&view.graph, &missing, TO_USERS);
+  return view;
+}
+
+static bool is_lost_kernel(const Node *node) {
+  return node->via && node->module && node->symbol->kind == DEVICE_KERNEL;
+}
+
+// Only the kernels of a module that registers with the image can be launched in it.
+static bool launches_from(const Sharing *sharing, const Module *module) {
+  return !module_is_device_runtime(module) && !sharing_copies(sharing, module);
+}
+
+static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
+  vec_each(module, &view->graph.modules) {
+    if (!view->graph.symbols[module_at] && launches_from(sharing, *module)) return true;
+  }
+  vec_each(each, &view->graph.nodes) {
+    const Node *node = *each;
+    if (node->module && !node->via && is_users_kernel(node->symbol) &&
+        launches_from(sharing, node->module))
+      return true;
+  }
+  return false;
+}
+
+// nvlink removes the functions that only dropped kernels call, unless their address is taken. It
+// wants a definition of every variable, even one that only dropped kernels use.
+static void add_blanks(Arena *arena, const View *view, Gap *gap) {
+  bool keeps_functions = false;
+  vec_each(node, &view->lost) {
+    const DeviceSymbol *symbol = (*node)->symbol;
+    keeps_functions |= symbol->kind == DEVICE_FUNCTION && symbol->address_taken;
+  }
+  vec_each(each, &view->lost) {
+    const Node *node = *each, *definition = map_get(&view->absent, node->name);
+    if (node->module) break;
+    Blank blank = {.symbol = *definition->symbol};
+    if (node->symbol->size) blank.symbol.size = node->symbol->size;
+    if (keeps_functions && blank.symbol.kind == DEVICE_FUNCTION)
+      blank.prototype = cubin_prototype(
+          arena, view->graph.symbols[node->users.items[0]->module_index], node->symbol);
+    if (blank.symbol.kind == DEVICE_VARIABLE || blank.prototype.count)
+      vec_push(arena, &gap->blanks, blank);
+  }
+}
+
+static Gap gap_of(Arena *arena, const View *view, Arch arch) {
+  Gap gap = {.arch = arch};
+  vec_each(node, &view->lost) {
+    if (is_lost_kernel(*node)) vec_push(arena, &gap.lost, (*node)->name);
+  }
+  Map lost = {0};
+  vec_each(name, &gap.lost) map_add(arena, &lost, *name);
+  vec_each(each, &view->graph.nodes) {
+    const Node *node = *each;
+    if (node->module && node->symbol->kind != DEVICE_FUNCTION && !map_has(&lost, node->name))
+      vec_push(arena, &gap.kept, node->name);
+  }
+  add_blanks(arena, view, &gap);
+  return gap;
+}
+
+Arches arches_with_kernels(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                           const Image *image) {
+  Arches arches = {0};
+  vec_each(arch, &image->arches) {
+    if (!is_served_by_all(image, *arch)) {
+      View view = view_of(ctx, request, image, *arch);
+      if (!keeps_a_kernel(&view, sharing)) continue;
+    }
+    vec_push(ctx->arena, &arches, *arch);
+  }
+  return arches;
+}
+
+static void note_gap(Context *ctx, const View *view, const Gap *gap) {
+  Arena *arena = ctx->arena;
+  Node *const *kernel = view->lost.items;
+  while (!is_lost_kernel(*kernel)) kernel++;
+  const Node *cause = *kernel;
+  while (cause->via != cause) cause = cause->via;
+  const Module *lacking = ((const Node *)map_get(&view->absent, cause->name))->module;
+  size_t more = gap->lost.count - 1;
+  Diagnostic *note =
+      report(ctx, SEVERITY_NOTE, "architecture-dropped", "%s is left out for %s in %s%s",
+             arch_name(arena, "sm_", gap->arch), symbol_text(arena, (*kernel)->symbol),
+             (*kernel)->module->name, more ? str_format(arena, ", and for %zu more", more) : "");
+  report_detail(ctx, note, "it needs %s, which has only %s", lacking->name,
+                module_targets_text(arena, lacking));
+  report_detail(ctx, note, "%s", graph_chain_text(arena, *kernel, TO_USERS));
+}
+
+Image with_gaps(Context *ctx, const PlanRequest *request, Image image) {
+  vec_each(arch, &image.arches) {
+    if (is_served_by_all(&image, *arch)) continue;
+    View view = view_of(ctx, request, &image, *arch);
+    if (!view.lost.count) continue;
+    Gap gap = gap_of(ctx->arena, &view, *arch);
+    if (gap.lost.count) note_gap(ctx, &view, &gap);
+    vec_push(ctx->arena, &image.gaps, gap);
+  }
+  return image;
+}
+
+static bool serves_any(const Module *module, const Arches *arches) {
+  vec_each(arch, arches) {
+    if (module_serves(module, *arch)) return true;
+  }
+  return false;
+}
+
+const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                          const Image *image) {
+  Arena *arena = ctx->arena;
+  Map held = {0}, lost = {0};
+  vec_each(arch, &image->arches) {
+    if (is_served_by_all(image, *arch)) return NULL;
+  }
+  vec_each(arch, &image->arches) {
+    View view = view_of(ctx, request, image, *arch);
+    vec_each(node, &view.graph.nodes) {
+      if ((*node)->module) map_add(arena, is_lost_kernel(*node) ? &lost : &held, (*node)->name);
+    }
+  }
+  vec_each(each, &image->modules) {
+    const Module *module = *each;
+    const Cubin *symbols = module_symbols(arena, request, module);
+    bool is_absent = !serves_any(module, &image->arches);
+    if (!launches_from(sharing, module)) continue;
+    if (!symbols && is_absent) return str_format(arena, "the code in %s", module->name);
+    for (size_t i = 0; symbols && i < symbols->symbols.count; i++) {
+      const DeviceSymbol *symbol = symbols->symbols.items[i];
+      if ((is_users_kernel(symbol) || (symbol->defined && symbol_is_state(symbol))) &&
+          !map_has(&held, symbol->name) && (is_absent || map_has(&lost, symbol->name)) &&
+          (module->file || host_reaches(&request->reach, &image->modules, symbol)))
+        return str_format(arena, "%s in %s", symbol_text(arena, symbol), module->name);
+    }
+  }
+  return NULL;
+}
+
+void want_symbols_of_gaps(Arena *arena, const PlanRequest *request, const Image *image,
+                          Unreads *unread) {
+  vec_each(arch, &image->arches) {
+    if (is_served_by_all(image, *arch)) continue;
+    vec_each(module, &image->modules) {
+      const FatbinEntry *entry = image_entry(image, module_at, *arch);
+      if (module_is_device_runtime(*module)) continue;
+      if (entry) want_entry_symbols(arena, request, (Unread){*module, entry, *arch}, unread);
+      want_module_symbols(arena, request, *module, unread);
+    }
+  }
+}
