@@ -37,8 +37,8 @@ typedef struct NvccJob {
 // nvcc on the line as it is now, after the words `first`.
 static bool command_again(NvccJob *job, Strings first, Command *command) {
   Context *ctx = job->cli->ctx;
-  if (job->has_run) vec_push(ctx->arena, &first, "-Wno-deprecated-gpu-targets");
-  vec_each(argument, &job->line.arguments) strings_extend(ctx->arena, &first, &argument->words);
+  Strings words = reached_words(ctx->arena, &job->line, job->has_run);
+  strings_extend(ctx->arena, &first, &words);
   if (!nvcc_line_fit(ctx, &first)) return false;
   *command = (Command){{job->command.argv.items, 1, 0},
                        command_environment(job->cli),

@@ -85,6 +85,23 @@ void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *obj
   reached->arguments = arguments;
 }
 
+// nvcc warns if such an option has two values, and takes the last.
+static bool is_overridden(const NvccArguments *arguments, const NvccArgument *argument) {
+  return nvcc_is(argument, "-std -O -arch -ccbin -rdc -cudart -cudadevrt -maxrregcount -o -t -fmad "
+                           "-ftz -prec-div -prec-sqrt -default-stream -compress-mode") &&
+         nvcc_find(arguments, argument->name) != argument;
+}
+
+Strings reached_words(Arena *arena, const ReachedNvcc *reached, bool is_repeat) {
+  Strings words = {0};
+  if (is_repeat) vec_push(arena, &words, "-Wno-deprecated-gpu-targets");
+  vec_each(argument, &reached->arguments) {
+    if (!is_repeat || !is_overridden(&reached->arguments, argument))
+      strings_extend(arena, &words, &argument->words);
+  }
+  return words;
+}
+
 const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users) {
   const NvccArguments *arguments = &reached->arguments;
   Context *aside = context_aside(ctx);

@@ -20,6 +20,9 @@ ReachedNvcc reached_read(Context *ctx, const char *program, const Strings *words
 Strings reached_object_names(Arena *arena, const ReachedNvcc *reached);
 // Puts each of `objects` that is not "" in the place of its source.
 void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *objects);
+// The line's words, with those of its options files and variables. With `is_repeat`, they give nvcc
+// no cause to repeat its warnings about them.
+Strings reached_words(Arena *arena, const ReachedNvcc *reached, bool is_repeat);
 // What keeps cuweld from making the line's device link, such as an option that it does not know. Or
 // NULL.
 const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);

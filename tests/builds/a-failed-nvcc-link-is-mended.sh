@@ -32,9 +32,10 @@ echo '#warning compiled' | tee -a c.c >>main.cpp
 echo | host empty
 for _ in {1..400}; do printf './%.0s' {1..125} && echo empty.o; done >many
 succeeds cuweld env nvcc -arch=sm_90 -rdc=true c.c -optf many ker.cu libtwo.a main.cpp \
-  --threads 2 -run -run-args quit -o app
+  -std=c++14 -std=c++11 --threads 2 -run -run-args quit -o app
 has_one_note 'two definitions of `twice(int)`'
 same "$(grep -c 'warning: #warning compiled' out)" 2
+same "$(grep -c 'nvcc warning' out)" 1
 works ./app
 
 # What cannot be mended has cuweld's diagnosis alone.
