@@ -1,15 +1,20 @@
 #!/usr/bin/env python3
-"""The link steps of two unchanged projects, with and without cuweld in front of the build."""
+"""The link steps of unchanged projects, with and without cuweld in front of the build.
+
+CUWELD_MODULES and CUWELD_ROUNDS choose another size and another number of rounds."""
 
 import os
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from measure import CUWELD, Command, compare, run, show, use_toolkit
+from measure import CUWELD, Command, Comparison, compare, run, show, use_toolkit
 
-MODULES, KERNELS, ROUNDS = 100, 8, 9
+MODULES, KERNELS = int(os.environ.get("CUWELD_MODULES", "100")), 8
+ROUNDS = int(os.environ.get("CUWELD_ROUNDS", "9"))
+A_TENTH_LONGER = 1 / 1.1
 
 CMAKE_LISTS = """cmake_minimum_required(VERSION 3.18)
 project(app LANGUAGES CXX CUDA)
@@ -25,8 +30,10 @@ MAKEFILE = """modules := $(notdir $(patsubst %.cu,%.o,$(wildcard ../src/*.cu)))
 libraries := -L$(CUDA_HOME)/lib -L$(CUDA_HOME)/lib64 -lcudadevrt -lcudart_static -ldl -lrt -pthread
 app: main.o $(modules) link.o ; g++ $^ $(libraries) -o $@
 by-nvcc: main.o $(modules) ; nvcc -arch=sm_90 $^ -o $@
+on-library: main.o libmodules.so ; g++ $^ -o $@
+libmodules.so: $(modules) ; nvcc -arch=sm_90 -Xcompiler -fPIC -shared $^ -o $@
 link.o: $(modules) ; nvcc -arch=sm_90 -dlink $^ -o $@
-%.o: ../src/%.cu ; nvcc -arch=sm_90 -dc $< -o $@
+%.o: ../src/%.cu ; nvcc -arch=sm_90 -Xcompiler -fPIC -dc $< -o $@
 %.o: ../src/%.cpp ; g++ -c $< -o $@
 """
 
@@ -67,54 +74,83 @@ def write_sources() -> None:
 EDITS = count(3)
 
 
-def time_links(title: str, tool: Command, goal: str, objects: Callable[[str], Command]) -> None:
-    """Times the build after an edit, with the edited file already compiled.
+@dataclass
+class Project:
+    """One way to build the sources. Its finished build is in `folder`, which the plain tools keep up to date."""
 
-    The folders `ours` and `peer` hold the same project. `objects` gives the targets that compile a source.
-    """
+    title: str
+    folder: str
+    tool: str
+    goal: str
+    object_of: Callable[[str], str]  # The target that compiles a source
+
+
+def time_links(project: Project, options: list[str]) -> list[Comparison]:
+    """Times the build after a device edit and after a host edit, with the edited file already compiled."""
 
     def edit(name: str, write: Callable[[int], None]) -> None:
         write(next(EDITS))
-        for folder in ("ours", "peer"):
-            run([*tool, "-C", folder, *objects(name)])
+        for folder in ("ours", project.folder):
+            run([project.tool, "-C", folder, project.object_of(name)])
 
-    ours, peer = [CUWELD, *tool, "-C", "ours", goal], [*tool, "-C", "peer", goal]
-    show(
-        f"{title}, device edit",
-        compare(ours, peer, ROUNDS, lambda: edit("module0.cu", lambda n: write_module(0, n))),
-        1.3,
-    )
-    show(f"{title}, host edit", compare(ours, peer, ROUNDS, lambda: edit("main.cpp", write_main)), 1 / 1.1)
-
-
-def make_project() -> None:
-    Path("peer").mkdir()
-    Path("peer/Makefile").write_text(MAKEFILE)
-    run(["make", "-C", "peer", f"-j{os.cpu_count()}"])
-    shutil.copytree("peer", "ours", ignore=shutil.ignore_patterns("link.o", "app"))
-    for title, goal in (("Makefile, nvcc -dlink and g++", "app"), ("Makefile, nvcc links", "by-nvcc")):
-        time_links(title, ["make"], goal, lambda name: [Path(name).with_suffix(".o")])
+    peer: Command = [project.tool, "-C", project.folder, project.goal]
+    ours: Command = [CUWELD, *options, project.tool, "-C", "ours", project.goal]
+    run(peer)
+    # Neither build's commands name its folder, so a copy with the same times is up to date.
+    shutil.copytree(project.folder, "ours")
+    device = compare(ours, peer, ROUNDS, lambda: edit("module0.cu", lambda n: write_module(0, n)))
+    host = compare(ours, peer, ROUNDS, lambda: edit("main.cpp", write_main))
     shutil.rmtree("ours")
-    shutil.rmtree("peer")
+    return [device, host]
 
 
-def cmake_object(name: str) -> Command:
-    targets = run(["ninja", "-C", "peer", "-t", "targets", "all"]).splitlines()
-    return [target.split(":")[0] for target in targets if f"/{name}.o:" in target]
+def summed(results: list[Comparison]) -> Comparison:
+    return Comparison(
+        [sum(times) for times in zip(*(result.ours_ms for result in results))],
+        [sum(times) for times in zip(*(result.peer_ms for result in results))],
+    )
 
 
-def cmake_project() -> None:
+def with_no_option(projects: list[Project]) -> None:
+    print("With no option")
+    for project in projects:
+        device, host = time_links(project, [])
+        show(f"{project.title}, device edit", device)
+        show(f"{project.title}, host edit", host)
+        show(f"{project.title}, summed", summed([device, host]), A_TENTH_LONGER)
+
+
+def under_relink(projects: list[Project]) -> None:
+    print("Under --relink")
+    for project in projects:
+        device, host = time_links(project, ["--relink"])
+        show(f"{project.title}, device edit", device, 1.3)
+        show(f"{project.title}, host edit", host, A_TENTH_LONGER)
+
+
+def make_projects() -> list[Project]:
+    Path("make").mkdir()
+    Path("make/Makefile").write_text(MAKEFILE)
+    run(["make", "-C", "make", f"-j{os.cpu_count()}"])
+    goals = {"nvcc -dlink and g++": "app", "nvcc links": "by-nvcc", "a shared library": "on-library"}
+    return [
+        Project(f"Makefile, {title}", "make", "make", goal, lambda name: f"{Path(name).stem}.o")
+        for title, goal in goals.items()
+    ]
+
+
+def cmake_project() -> Project:
     Path("project").mkdir()
     Path("project/CMakeLists.txt").write_text(CMAKE_LISTS)
-    run(["cmake", "-S", "project", "-B", "peer", "-G", "Ninja", "-DCMAKE_CUDA_ARCHITECTURES=90"])
-    run(["ninja", "-C", "peer"])
-    # Ninja's commands name no build folder, so a copy with the same times is up to date.
-    shutil.copytree("peer", "ours")
-    time_links("CMake", ["ninja"], "app", cmake_object)
+    run(["cmake", "-S", "project", "-B", "cmake", "-G", "Ninja", "-DCMAKE_CUDA_ARCHITECTURES=90"])
+    run(["ninja", "-C", "cmake"])
+    targets = [line.split(":")[0] for line in run(["ninja", "-C", "cmake", "-t", "targets", "all"]).splitlines()]
+    return Project("CMake", "cmake", "ninja", "app", lambda name: next(t for t in targets if t.endswith(f"/{name}.o")))
 
 
 if __name__ == "__main__":
     use_toolkit("13.1")
     write_sources()
-    make_project()
-    cmake_project()
+    *programs, library = [cmake_project(), *make_projects()]
+    with_no_option([*programs, library])
+    under_relink(programs)

@@ -38,7 +38,12 @@ def callback_link(toolkit: Path) -> None:
                  ["g++", f"-I{include}", "-c", example / "main.cpp", "-o", "fft.o"]])
     cold, _, peer = dlink("-arch=sm_90", "callbacks.o", "-lcufft_static")
     show("The cuFFT callback, no cache", compare(cold, peer, 9), 20)
-    show_memory("The same, memory", cold, peer, 8)
+    # A file that was just written in large pieces lies so in the page cache, and costs most to map.
+    archive = toolkit / "targets" / "x86_64-linux" / "lib" / "libcufft_static.a"
+    run(["dd", f"if={archive}", "of=libcached.a", "bs=16M"])
+    cold, _, peer = dlink("-arch=sm_90", "callbacks.o", "-L.", "-lcached")
+    show_memory("The same, memory, from the page cache", cold, peer, 20)
+    Path("libcached.a").unlink()
 
 
 def many_kernels(files: int = 8, kernels: int = 125) -> None:

@@ -80,7 +80,7 @@ def verdict(met: bool, target: str) -> str:
 def show(title: str, result: Comparison, at_least: float | None = None) -> None:
     """Prints the medians, the speed-up with its quartiles, and whether it reaches the target."""
     low, _, high = statistics.quantiles(result.speedups, n=4)
-    goal = verdict(result.speedup >= at_least, f"{at_least:g}x") if at_least else ""
+    goal = verdict(result.speedup >= at_least, f"{at_least:.3g}x") if at_least else ""
     print(f"{title:<46} cuweld {statistics.median(result.ours_ms):8.1f} ms"
           f"  peer {statistics.median(result.peer_ms):8.1f} ms"
           f"  {result.speedup:6.2f}x ({low:.2f} to {high:.2f})  {goal}", flush=True)
