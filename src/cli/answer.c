@@ -12,8 +12,8 @@
 bool is_explaining(void) { return env_value(REQUEST_VARIABLE); }
 
 // No plan knows these, since they need no device link.
-static void add_whole_objects(Arena *arena, const HostLink *host, Account *account) {
-  vec_each(each, &host->selection.objects) {
+static void add_whole_objects(Arena *arena, const Selection *selection, Account *account) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     if (object->kind != FILE_OBJECT || !object->device.images.count ||
         object->device.linked_ids.count)
@@ -31,12 +31,13 @@ static void add_whole_objects(Arena *arena, const HostLink *host, Account *accou
   }
 }
 
-static const char *answer(Link *link, const Strings *request, const Strings *linker_line) {
-  Context *ctx = link->host.ctx;
+static const char *answer(Link *link, const LinkOutcome *outcome, const Strings *request,
+                          const Strings *linker_line) {
+  Context *ctx = link->ctx;
   const char *form = request->items[REQUEST_FORM], *symbol = request->items[REQUEST_SYMBOL];
-  Account account = link_account(link, !error_count(ctx) && str_listed(form, "json text"));
-  add_whole_objects(ctx->arena, &link->host, &account);
-  vec_each(input, &link->host.inputs.list) {
+  Account account = link_account(link, outcome, !error_count(ctx) && str_listed(form, "json text"));
+  add_whole_objects(ctx->arena, outcome->selection, &account);
+  vec_each(input, &outcome->selection->inputs.list) {
     if ((*input)->file) vec_push(ctx->arena, &account.files, (*input)->file->path);
   }
   if (str_equal(form, "dot")) return explain_dot(ctx->arena, &account);
@@ -44,7 +45,7 @@ static const char *answer(Link *link, const Strings *request, const Strings *lin
     Strings driver = {request->items + REQUEST_COMMAND, request->count - REQUEST_COMMAND, 0};
     return error_count(ctx)
                ? NULL
-               : plain_commands(link, driver.count ? &driver : linker_line, driver.count);
+               : plain_commands(link, outcome, driver.count ? &driver : linker_line, driver.count);
   }
   if (str_equal(form, "why")) {
     const char *chain = explain_why(ctx->arena, &account, symbol);
@@ -57,12 +58,12 @@ static const char *answer(Link *link, const Strings *request, const Strings *lin
   return str_equal(form, "json") ? explain_json(ctx, &account) : explain_text(ctx->arena, &account);
 }
 
-int explain_link(Cli *cli, Link *link, bool prepared, const Strings *linker_line) {
+int explain_link(Cli *cli, Link *link, const LinkOutcome *outcome, const Strings *linker_line) {
   Context *ctx = cli->ctx;
   Strings request = words_split(ctx->arena, span_of_text(getenv(REQUEST_VARIABLE)));
   if (request.count < REQUEST_COMMAND) return EXIT_FAILURE;
-  const char *text = link->host.inputs.ctx ? answer(link, &request, linker_line) : NULL;
+  const char *text = outcome->selection ? answer(link, outcome, &request, linker_line) : NULL;
   const char *path = str_format(ctx->arena, "%s/%.0f-%d.%s", request.items[REQUEST_FOLDER],
-                                clock_ms(), getpid(), prepared && text ? "plan" : "failed");
+                                clock_ms(), getpid(), outcome->ok && text ? "plan" : "failed");
   return file_write(ctx, path, span_of_text(text ? text : "")) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

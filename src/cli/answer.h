@@ -11,4 +11,4 @@ enum { REQUEST_FOLDER, REQUEST_FORM, REQUEST_SYMBOL, REQUEST_COMMAND };
 bool is_explaining(void);
 // Hands the link's plan to `cuweld explain`, and returns the status for the compiler driver.
 // `linker_line` is NULL for `cuweld dlink`.
-int explain_link(Cli *cli, Link *link, bool prepared, const Strings *linker_line);
+int explain_link(Cli *cli, Link *link, const LinkOutcome *outcome, const Strings *linker_line);

@@ -46,23 +46,26 @@ static const Syntax syntax = {
     "inputs and CUDA's libraries. It takes the other options of `nvcc -dlink` too.",
     options, countof(options), .count_foreign = count_nvccs};
 
-static bool link_with_progress(Context *ctx, const DeviceStep *step, Link *link, Span *product) {
+static LinkOutcome link_with_progress(Context *ctx, const DeviceStep *step, Link *link,
+                                      StepProduct *product) {
   progress_phase("device link");
-  bool ok = link_alone(ctx, step, link, product);
+  LinkOutcome outcome = link_alone(ctx, step, link, product);
   progress_phase(NULL);
-  return ok && !context_interrupted(ctx);
+  outcome.ok &= !context_interrupted(ctx);
+  return outcome;
 }
 
-bool make_device_step(Context *ctx, const DeviceStep *step, Span *product) {
-  return link_with_progress(ctx, step, arena_new(ctx->arena, Link), product);
+bool make_device_step(Context *ctx, const DeviceStep *step, StepProduct *product) {
+  return link_with_progress(ctx, step, arena_new(ctx->arena, Link), product).ok;
 }
 
 int run_device_step(Cli *cli, const DeviceStep *step) {
   Link link;
-  Span product;
-  bool ok = link_with_progress(cli->ctx, step, &link, &product);
-  if (is_explaining()) return explain_link(cli, &link, ok, NULL);
-  return ok && file_write(cli->ctx, step->output, product) ? EXIT_SUCCESS : EXIT_FAILURE;
+  StepProduct product;
+  LinkOutcome outcome = link_with_progress(cli->ctx, step, &link, &product);
+  if (is_explaining()) return explain_link(cli, &link, &outcome, NULL);
+  return outcome.ok && file_write(cli->ctx, step->output, product.bytes) ? EXIT_SUCCESS
+                                                                         : EXIT_FAILURE;
 }
 
 int run_dlink(Cli *cli, const Strings *words) {

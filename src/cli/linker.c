@@ -6,7 +6,6 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "format/words.h"
 #include "link/host_faults.h"
 #include "link/output.h"
 #include "runtime/hook/hook.h"
@@ -15,65 +14,137 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Well under the system's limit for one line.
-enum { LONGEST_LINE = 96 << 10 };
-
-static bool add_words(Link *link, const Strings *words, Command *command) {
-  Arena *arena = link->host.ctx->arena;
-  Span text = span_of_text(words_quote(arena, words));
-  if (text.size < LONGEST_LINE) {
-    strings_extend(arena, &command->argv, words);
-    return true;
-  }
-  const char *path = host_temporary(&link->host, "line.txt", text);
-  if (path) vec_push(arena, &command->argv, str_format(arena, "@%s", path));
-  return path != NULL;
-}
-
-static int run_real_linker(Link *link) {
-  HostLink *host = &link->host;
-  Command command = linker_command(host->ctx->arena, &link->linker);
-  Strings words = {link->words.items, link->words.count, 0};
-  const char *draft = context_interrupted(host->ctx) ? NULL : output_begin(host, &words);
-  if (!draft || !add_words(link, &words, &command)) return EXIT_FAILURE;
-  progress_phase("host link");
-  bool ran = may_clash_under_lto(host) ? commands_run(host->ctx, &command, 1)
-                                       : command_run_attached(host->ctx, &command);
-  progress_phase(NULL);
-  if (ran) fputs(command.output, stderr);
-  if (!ran || !command_succeeded(&command)) {
-    output_abandon(host, draft);
-    if (ran) explain_lto_clash(host, command.output);
-    return ran ? signals_status_of(command.status) : EXIT_FAILURE;
-  }
-  if (!output_names_draft(host, draft))
-    return output_finish(host, draft, command.program) ? EXIT_SUCCESS : EXIT_FAILURE;
-  unlink(draft);
-  host->line.names_output = true;
-  return run_real_linker(link);
-}
-
 // Only lld gets words from a pipe that is given as a response file. To the others an unnamed one
 // that cuweld has drained makes no difference, but on a named one they would wait for ever.
 static bool needs_drained_words(const Link *link, const Strings *arguments) {
   bool any_named = false;
   vec_each(word, arguments)
     any_named |=
-        **word == '@' && !path_is_file(*word + 1) && path_real(link->host.ctx->arena, *word + 1);
-  return link->host.line.drained_pipe && (any_named || link->linker.flavor == FLAVOR_LLD);
+        **word == '@' && !path_is_file(*word + 1) && path_real(link->ctx->arena, *word + 1);
+  return link->line.drained_pipe && (any_named || link->linker.flavor == FLAVOR_LLD);
+}
+
+// The linker's run on the line as it was given.
+static bool plain_command(const Link *link, const Strings *arguments, Command *command) {
+  if (needs_drained_words(link, arguments)) return link_command(link, &link->line.words, command);
+  *command = linker_command(link->ctx->arena, &link->linker);
+  strings_extend(link->ctx->arena, &command->argv, arguments);
+  return true;
 }
 
 // The line is the linker's to run as it stands.
-static int step_aside(Link *link, const Strings *arguments) {
-  Context *ctx = link->host.ctx;
-  Command command = linker_command(ctx->arena, &link->linker);
-  if (needs_drained_words(link, arguments))
-    return add_words(link, &link->host.line.words, &command) && command_run_attached(ctx, &command)
-               ? signals_status_of(command.status)
-               : EXIT_FAILURE;
-  strings_extend(ctx->arena, &command.argv, arguments);
-  if (!context_interrupted(ctx)) command_exec(ctx, &command);
+static int step_aside(const Link *link, const Strings *arguments) {
+  Context *ctx = link->ctx;
+  Command command;
+  if (!plain_command(link, arguments, &command) || context_interrupted(ctx)) return EXIT_FAILURE;
+  if (ctx->temp_dir)
+    return command_run_attached(ctx, &command) ? signals_status_of(command.status) : EXIT_FAILURE;
+  command_exec(ctx, &command);
   return EXIT_FAILURE;
+}
+
+// One run of the real linker. Its words are held back, since they count only if it is the last.
+typedef struct LinkerRun {
+  int status;
+  const char *words;
+} LinkerRun;
+
+static LinkerRun run_held(Context *ctx, Command *command) {
+  command->keeps_stdout = true;
+  progress_phase("host link");
+  bool ran = commands_run(ctx, command, 1);
+  progress_phase(NULL);
+  return ran ? (LinkerRun){signals_status_of(command->status), command->output}
+             : (LinkerRun){EXIT_FAILURE, ""};
+}
+
+static LinkerRun run_plain(const Link *link, const Strings *arguments) {
+  Command command;
+  return plain_command(link, arguments, &command) ? run_held(link->ctx, &command)
+                                                  : (LinkerRun){EXIT_FAILURE, ""};
+}
+
+static LinkerRun run_edited(const Link *link, const LinkOutcome *outcome, bool may_draft) {
+  Context *ctx = link->ctx;
+  const Selection *selection = outcome->selection;
+  Strings words = {outcome->words.items, outcome->words.count, 0};
+  Command command;
+  const char *draft = context_interrupted(ctx) ? NULL : output_begin(selection, may_draft, &words);
+  if (!draft || !link_command(link, &words, &command)) return (LinkerRun){EXIT_FAILURE, ""};
+  LinkerRun run = run_held(ctx, &command);
+  run.words = output_named_in(selection, draft, run.words);
+  if (run.status) {
+    output_abandon(selection, draft);
+  } else if (output_names_draft(selection, draft)) {
+    unlink(draft);
+    return run_edited(link, outcome, false);
+  } else if (!output_finish(selection, &link->options, draft, command.program)) {
+    run.status = EXIT_FAILURE;
+  }
+  return run;
+}
+
+// What was said by the passes that come after the linker's run belongs to the job itself.
+static LinkOutcome in_job(const Link *link, LinkOutcome outcome) {
+  Selection *selection =
+      outcome.selection ? arena_copy(link->ctx->arena, outcome.selection, sizeof *selection) : NULL;
+  if (selection) selection->ctx = link->ctx;
+  outcome.selection = selection;
+  return outcome;
+}
+
+static int tell(Cli *cli, const Diagnostics *messages, LinkerRun run) {
+  report_all(cli->ctx, messages);
+  output_diagnostics(cli);
+  fputs(run.words, stderr);
+  return run.status;
+}
+
+// `plain` is the plain linker's failure, if it has been tried.
+static int run_mended(Cli *cli, Link *link, const Strings *arguments, const LinkerRun *plain) {
+  progress_phase("device link");
+  LinkOutcome outcome = link_mend(link);
+  progress_phase(NULL);
+  if (!outcome.ok && outcome.selection) output_abandon(outcome.selection, NULL);
+  if (!outcome.ok) return EXIT_FAILURE;
+  output_diagnostics(cli);
+  LinkerRun run = outcome.words.count ? run_edited(link, &outcome, true)
+                  : plain             ? *plain
+                                      : run_plain(link, arguments);
+  fputs(run.words, stderr);
+  if (run.status) explain_lto_clash(outcome.selection, run.words);
+  return run.status;
+}
+
+// A link that nothing is known to be wrong with is first tried as the build wrote it.
+static int run_link(Cli *cli, Link *link, const Strings *arguments) {
+  progress_phase("device link");
+  LinkOutcome alone = in_job(link, link_leave_alone(link));
+  progress_phase(NULL);
+  if (!alone.ok) return run_mended(cli, link, arguments, NULL);
+  LinkerRun run = alone.words.count ? run_edited(link, &alone, true) : run_plain(link, arguments);
+  if (!run.status || context_interrupted(link->ctx) || error_count(link->ctx))
+    return tell(cli, &alone.messages, run);
+  if (!alone.words.count) return run_mended(cli, link, arguments, &run);
+  return run_mended(cli, link, arguments, NULL);
+}
+
+// `explain` runs no linker. A shared library may lack symbols, and a program needs all that
+// link_mend would add.
+static int explain(Cli *cli, Link *link, bool is_read, bool has_cuda) {
+  const LinkLine *line = &link->line;
+  LinkOutcome outcome = {.ok = is_read};
+  if (is_read && has_cuda && line->shared && !line->no_undefined && inputs_are_found(&link->inputs))
+    outcome = in_job(link, link_leave_alone(link));
+  if (outcome.ok && outcome.selection)
+    report_all(link->ctx, &outcome.messages);
+  else if (is_read && has_cuda)
+    outcome = link_mend(link);
+  else if (link->inputs.ctx)
+    outcome.selection = selection_start(&link->catalog, &link->inputs);
+  Strings words = linker_command(link->ctx->arena, &link->linker).argv;
+  strings_extend(link->ctx->arena, &words, &line->words);
+  return explain_link(cli, link, &outcome, &words);
 }
 
 int run_linker(Cli *cli, const char *program, const Strings *words) {
@@ -81,19 +152,14 @@ int run_linker(Cli *cli, const char *program, const Strings *words) {
   Strings arguments = {words->items + 1, words->count - 1, words->count - 1};
   Linker linker;
   Link link;
+  bool has_cuda = false;
   unsetenv(HOOK_TOOLS_VARIABLE); // The tools that a link runs are no part of a compile above it
   if (!linker_find(ctx, words->items[0], program, &linker)) return EXIT_FAILURE;
-  progress_phase("device link");
-  bool prepared = link_open(ctx, &cli->link, &linker, &arguments, &link) && link_prepare(&link);
-  progress_phase(NULL);
-  if (is_explaining() && !link.host.line.answers_only &&
-      (link.host.line.items.count || !prepared)) {
-    Strings line = linker_command(ctx->arena, &linker).argv;
-    strings_extend(ctx->arena, &line, &link.host.line.words);
-    return explain_link(cli, &link, prepared, &line);
-  }
-  if (!prepared && link.host.selection.ctx) output_abandon(&link.host, NULL);
-  if (!prepared) return EXIT_FAILURE;
+  bool is_read =
+      link_open(ctx, &cli->link, &linker, &arguments, &link) && link_find_inputs(&link, &has_cuda);
+  if (is_explaining() && !link.line.answers_only && (link.line.items.count || !is_read))
+    return explain(cli, &link, is_read, has_cuda);
+  if (!is_read) return EXIT_FAILURE;
   output_diagnostics(cli);
-  return link.has_cuda ? run_real_linker(&link) : step_aside(&link, &arguments);
+  return has_cuda ? run_link(cli, &link, &arguments) : step_aside(&link, &arguments);
 }

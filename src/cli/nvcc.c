@@ -105,16 +105,10 @@ typedef struct StepResult {
 
 static StepResult try_step(Context *ctx, const DeviceStep *step) {
   Context *aside = context_aside(ctx);
-  StepResult result = {0};
-  result.ok = make_device_step(aside, step, &result.product);
-  result.diagnostics = aside->diagnostics;
-  vec_each(each, &aside->diagnostics)
-    result.is_beyond |=
-        (*each)->severity == SEVERITY_ERROR && str_starts((*each)->code, "unsupported-");
-  result.is_placeholder = result.ok && result.product.size &&
-                          memmem(result.product.data, result.product.size, PLACEHOLDER_SYMBOL,
-                                 strlen(PLACEHOLDER_SYMBOL));
-  return result;
+  StepProduct product;
+  bool ok = make_device_step(aside, step, &product);
+  return (StepResult){ok, product.is_beyond, product.is_placeholder, product.bytes,
+                      aside->diagnostics};
 }
 
 static int make_link(NvccJob *job) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 // The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list.
-enum { LIST_CALLS = -1, LIST_ADDRESS_TAKEN = -2, LIST_INDIRECT_CALLERS = -3 };
+enum { LIST_CALLS = -1 };
 
 const char *call_node_name(Arena *arena, const char *name) {
   const char *mark = strrchr(name, '$');

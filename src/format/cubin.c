@@ -9,7 +9,6 @@ enum {
   NEW_ABI = 8, // From this EI_ABIVERSION on, e_flags has another layout
   OLD_FLAG_SUFFIX_A = 0x800,
   NEW_FLAG_SUFFIX_A = 0x8,
-  STT_CUDA_OBJECT = 13,
   STO_MANAGED = 0x04,
   STO_SPACE = 0xe0,
   STO_SHARED = 0x40,
@@ -20,9 +19,6 @@ enum {
   INFO_MAX_REGISTERS = 0x1b,
   INFO_REGISTERS = 0x2f,
 };
-
-// The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list.
-enum { LIST_ADDRESS_TAKEN = -2, LIST_INDIRECT_CALLERS = -3 };
 
 bool cubin_next_attribute(Reader *records, CubinAttribute *attribute) {
   uint8_t format = read_u8(records);
@@ -55,17 +51,22 @@ static void read_new_header(Cubin *cubin) {
   cubin->toolkit = is_12 ? 128 : read_u16(&info);
 }
 
-// The note is a version, five offsets, and the strings that they count from. The last is the
-// options'.
-const char *cubin_tool_options(const Cubin *cubin) {
-  enum { OPTIONS_AT = 20 };
+// The note is a version, five offsets, and the strings that they count from.
+enum { TOOL_NAME_AT = 8, TOOL_VERSION_AT = 12, TOOL_OPTIONS_AT = 20, TOOL_STRINGS_AT = 24 };
+
+static const char *tool_text(const Cubin *cubin, uint64_t field) {
   Reader notes = section_reader(&cubin->elf, ".note.nv.tkinfo");
   ElfNote note;
   if (!elf_next_note(&notes, &note)) return NULL;
-  Reader info = reader_at(note.contents, OPTIONS_AT);
-  uint32_t offset = read_u32(&info);
-  return span_string(read_bytes(&info, reader_left(&info)), offset);
+  Reader info = reader_at(note.contents, field);
+  return span_string(note.contents, (uint64_t)TOOL_STRINGS_AT + read_u32(&info));
 }
+
+const char *cubin_tool_name(const Cubin *cubin) { return tool_text(cubin, TOOL_NAME_AT); }
+
+const char *cubin_tool_version(const Cubin *cubin) { return tool_text(cubin, TOOL_VERSION_AT); }
+
+const char *cubin_tool_options(const Cubin *cubin) { return tool_text(cubin, TOOL_OPTIONS_AT); }
 
 bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
   *cubin = (Cubin){0};

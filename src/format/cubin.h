@@ -6,9 +6,14 @@
 // The format's numbers that several readers need.
 enum {
   STO_KERNEL = 0x10,
+  STT_CUDA_OBJECT = 13,
   SHT_CUDA_INFO = 0x70000000,
   SHT_CUDA_CALLGRAPH = 0x70000001,
   INFO_FRAME = 0x11,
+  // The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list. In these two
+  // lists a pair is a symbol and the string of a prototype.
+  LIST_ADDRESS_TAKEN = -2,
+  LIST_INDIRECT_CALLERS = -3,
 };
 
 typedef enum DeviceKind { DEVICE_KERNEL, DEVICE_FUNCTION, DEVICE_VARIABLE } DeviceKind;
@@ -50,7 +55,9 @@ bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin);
 Span device_symbol_bytes(const Cubin *cubin,
                          const DeviceSymbol *symbol); // Empty if it starts as zeros
 
-// The options of the tool that made it, which CUDA 13 records. Else NULL.
+// The name, the version and the options of the tool that made it, which CUDA 13 records. Else NULL.
+const char *cubin_tool_name(const Cubin *cubin);
+const char *cubin_tool_version(const Cubin *cubin);
 const char *cubin_tool_options(const Cubin *cubin);
 
 // One record of a .nv.info or .nv.compat section.

@@ -32,6 +32,36 @@ bool host_marks_linked(const ElfFile *elf, const Fatbin *image) {
   return false;
 }
 
+// Where the wrapper that this relocation is part of has its image, or NULL if it has none.
+static const uint8_t *linked_image_at(const ElfFile *elf, const ElfSymbols *symbols,
+                                      const ElfSection *wrappers, Elf64_Rela relocation) {
+  Reader wrapper = reader_at(wrappers->data, relocation.r_offset - WRAPPER_ADDRESS);
+  uint32_t magic = read_u32(&wrapper), version = read_u32(&wrapper);
+  if (magic != WRAPPER_MAGIC || version != WRAPPER_LINKED ||
+      ELF64_R_SYM(relocation.r_info) >= symbols->count)
+    return NULL;
+  const ElfSymbol *base = &symbols->items[ELF64_R_SYM(relocation.r_info)];
+  const ElfSection *section = elf_section_at(elf, base->section);
+  uint64_t offset = base->value + (uint64_t)relocation.r_addend;
+  return section && offset < section->data.size ? section->data.data + offset : NULL;
+}
+
+Fatbins host_linked_images(Arena *arena, const ElfFile *elf, const ElfSymbols *symbols,
+                           const Fatbins *images) {
+  Fatbins linked = {0};
+  vec_each(section, &elf->sections) {
+    const ElfSection *wrappers = elf_section_at(elf, section->header.sh_info);
+    if (!wrappers || !str_equal(wrappers->name, ".nvFatBinSegment")) continue;
+    for (size_t i = 0; i < elf_relocation_count(section); i++) {
+      const uint8_t *start = linked_image_at(elf, symbols, wrappers, elf_relocation(section, i));
+      vec_each(image, images) {
+        if (image->bytes.data == start) vec_push(arena, &linked, *image);
+      }
+    }
+  }
+  return linked;
+}
+
 static void add_strings(Arena *arena, const ElfFile *elf, const char *prefix, Strings *strings) {
   vec_each(section, &elf->sections) {
     if (!str_starts(section->name, prefix)) continue;

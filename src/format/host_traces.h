@@ -5,6 +5,9 @@
 
 // Whether a wrapper in a program or shared library marks this fatbin as a device link's image.
 bool host_marks_linked(const ElfFile *elf, const Fatbin *image);
+// Those of an object's `images` that are a device link's. After `ld -r` it may hold others too.
+Fatbins host_linked_images(Arena *arena, const ElfFile *elf, const ElfSymbols *symbols,
+                           const Fatbins *images);
 // The ids of the -dc modules of a program or shared library, in the order of their fatbins.
 Strings host_module_ids(Arena *arena, const ElfFile *elf);
 // Whether a device link has given the file its modules' registration functions.

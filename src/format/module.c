@@ -299,3 +299,11 @@ const char *module_id_source(Arena *arena, const char *id) {
   if (dot) *dot = '.';
   return source;
 }
+
+bool module_id_names_source(const char *id) {
+  enum { HASH_DIGITS = 8 };
+  const char *hash = str_after(id, "_");
+  return !hash || str_starts(id, "__nv_") ||
+         (strspn(hash, "0123456789abcdef") == HASH_DIGITS && hash[HASH_DIGITS] == '_' &&
+          strspn(hash + HASH_DIGITS + 1, "0123456789"));
+}

@@ -106,3 +106,5 @@ const char *modules_text(Arena *arena, const Modules *modules);
 const char *module_targets_text(Arena *arena, const Module *module);
 // The source file's name as an id spells it: "step.cu". The id itself if it has another form.
 const char *module_id_source(Arena *arena, const char *id);
+// False for an id that nvcc makes of a path: that of a loose fatbin, or of the output of `nvcc -r`.
+bool module_id_names_source(const char *id);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct Walk {
-  Inputs *inputs;
+  const Inputs *inputs;
   Dependencies found;
   Map names;
 } Walk;
@@ -18,7 +18,7 @@ static bool is_system_library(Arena *arena, const char *path) {
 }
 
 static void visit(Walk *walk, InputFile *file, const char *name, const Dependency *parent,
-                  Input *input) {
+                  const Input *input) {
   Context *ctx = walk->inputs->ctx;
   if (!file->sniff.has_cuda && !file->sniff.has_modules &&
       is_system_library(ctx->arena, file->path))
@@ -81,10 +81,10 @@ static void visit_needed(Walk *walk, const Dependency *user) {
   }
 }
 
-Dependencies dependencies_find(Inputs *inputs) {
+Dependencies dependencies_find(const Inputs *inputs) {
   Walk walk = {.inputs = inputs};
   vec_each(each, &inputs->list) {
-    Input *input = *each;
+    const Input *input = *each;
     if (!input->file ||
         (input->file->sniff.kind != FILE_SHARED && input->file->sniff.kind != FILE_PROGRAM))
       continue;

@@ -11,11 +11,11 @@ struct Dependency {
   DynamicInfo dynamic;
   const char *name;         // As DT_NEEDED would name it
   const Dependency *parent; // NULL for one on the line
-  Input *input;             // The library on the line that leads to it
+  const Input *input;       // The library on the line that leads to it
 };
 
 typedef VEC(Dependency *) Dependencies;
 
 // Breadth first, each once. What the system's own libraries need is not followed, unless cuweld
 // linked them, and neither is a library that cannot be read: the linker reports that.
-Dependencies dependencies_find(Inputs *inputs);
+Dependencies dependencies_find(const Inputs *inputs);

@@ -13,18 +13,18 @@ typedef struct Mention {
   size_t *named;   // How many inputs all scripts have named so far
 } Mention;
 
-InputFile *inputs_open(Inputs *inputs, const char *path) {
+InputFile *inputs_open(const Inputs *inputs, const char *path) {
   Arena *arena = inputs->ctx->arena;
-  InputFile *file = map_get(&inputs->files, path);
+  InputFile *file = map_get(&inputs->open->files, path);
   Sniff sniff;
-  if (file || map_has(&inputs->absent, path)) return file;
-  if (!sniff_file(&inputs->scratch, path, &sniff)) {
-    map_add(arena, &inputs->absent, path);
+  if (file || map_has(&inputs->open->absent, path)) return file;
+  if (!sniff_file(&inputs->open->scratch, path, &sniff)) {
+    map_add(arena, &inputs->open->absent, path);
     return NULL;
   }
   file = arena_new(arena, InputFile);
   *file = (InputFile){.path = path, .sniff = sniff};
-  map_put(arena, &inputs->files, path, file);
+  map_put(arena, &inputs->open->files, path, file);
   return file;
 }
 
@@ -47,12 +47,12 @@ static void learn_machine(Inputs *inputs, const InputFile *file) {
   inputs->first_file = file->path;
 }
 
-static InputFile *open_usable(Inputs *inputs, const char *folder, const char *name) {
+static InputFile *open_usable(const Inputs *inputs, const char *folder, const char *name) {
   InputFile *file = inputs_open(inputs, path_join(inputs->ctx->arena, folder, name));
   return file && !input_is_foreign(inputs, file) ? file : NULL;
 }
 
-InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static) {
+InputFile *inputs_search(const Inputs *inputs, const char *name, bool only_static) {
   Arena *arena = inputs->ctx->arena;
   bool exact = name[0] == ':';
   const char *shared = exact || only_static ? NULL : str_format(arena, "lib%s.so", name);
@@ -65,6 +65,7 @@ InputFile *inputs_search(Inputs *inputs, const char *name, bool only_static) {
 }
 
 static void add_input(Inputs *inputs, Input input) {
+  input.place = inputs->list.count;
   vec_push(inputs->ctx->arena, &inputs->list, arena_copy(inputs->ctx->arena, &input, sizeof input));
 }
 
@@ -150,12 +151,10 @@ static bool add_script(Inputs *inputs, InputFile *file, Mention place) {
                 file->path, SCRIPT_INPUT_LIMIT);
   if (!place.input.script) place.input.script = file->path;
   vec_push(ctx->arena, &place.scripts, file->path);
-  size_t first = inputs->list.count;
+  place.input.fixed |= !script.only_inputs;
   vec_each(step, &script.steps) {
     if (!run_step(inputs, step, place)) return false;
   }
-  for (size_t i = first; i < inputs->list.count && !script.only_inputs; i++)
-    inputs->list.items[i]->fixed = true;
   return true;
 }
 
@@ -198,7 +197,8 @@ static void add_default_folders(Inputs *inputs) {
 }
 
 bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
-  *inputs = (Inputs){.ctx = ctx, .line = line, .scratch = {.arena = ctx->arena}};
+  *inputs = (Inputs){.ctx = ctx, .line = line, .open = arena_new(ctx->arena, OpenFiles)};
+  inputs->open->scratch.arena = ctx->arena;
   Map seen = {0};
   vec_each(folder, &line->folders) {
     if (map_add(ctx->arena, &seen, *folder)) vec_push(ctx->arena, &inputs->folders, *folder);
@@ -216,11 +216,24 @@ bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
   return true;
 }
 
+Inputs inputs_copy(const Inputs *inputs) {
+  Inputs copy = *inputs;
+  copy.list.capacity = copy.folders.capacity = 0; // So each is copied before it grows
+  return copy;
+}
+
 bool inputs_add(Inputs *inputs, const char *spelling, InputState state) {
   size_t named = 0;
   Mention place = {.input = {.state = state}, .named = &named};
   if (str_starts(spelling, "-l")) return add_library(inputs, spelling + 2, place);
   return add_found(inputs, inputs_open(inputs, spelling), spelling, place);
+}
+
+bool inputs_are_found(const Inputs *inputs) {
+  vec_each(input, &inputs->list) {
+    if ((*input)->kind == INPUT_MISSING) return false;
+  }
+  return true;
 }
 
 bool inputs_report_missing(const Inputs *inputs) {

@@ -3,6 +3,59 @@
 #include "format/offload.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static bool is_local(const ElfSymbols *table, const char *name) {
+  vec_each(symbol, table) {
+    if (symbol->section && symbol->binding == STB_LOCAL && str_equal(symbol->name, name))
+      return true;
+  }
+  return false;
+}
+
+// A module whose entry point is local has its device link with it, and no other link can reach it.
+static void leave_local_modules(Arena *arena, const ElfSymbols *table, HostObject *object) {
+  Modules others = {0};
+  vec_each(module, &object->device.modules) {
+    if (object->device.images.count &&
+        is_local(table, str_format(arena, REGISTER_PREFIX "%s", (*module)->id)))
+      object->has_local_link = true;
+    else
+      vec_push(arena, &others, *module);
+  }
+  object->device.modules = others;
+}
+
+static bool defines_all_of(Context *ctx, const Modules *modules, Module *whole) {
+  Map defined = {0};
+  vec_each(module, modules) {
+    if (*module == whole) continue;
+    if (!module_read_symbols(ctx, *module) || !(*module)->cubin) return false;
+    vec_each(symbol, &(*module)->cubin->symbols) {
+      if ((*symbol)->defined) map_add(ctx->arena, &defined, (*symbol)->name);
+    }
+  }
+  if (!module_read_symbols(ctx, whole) || !whole->cubin) return false;
+  vec_each(symbol, &whole->cubin->symbols) {
+    if ((*symbol)->defined && (*symbol)->binding != STB_LOCAL &&
+        !map_has(&defined, (*symbol)->name))
+      return false;
+  }
+  return true;
+}
+
+// `nvcc -r` links its inputs' device code into one more module, and keeps theirs beside it.
+static void leave_repeating_modules(Context *ctx, HostObject *object) {
+  Modules *modules = &object->device.modules;
+  for (size_t i = modules->count; modules->count > 1 && i-- > 0;) {
+    Module *module = modules->items[i];
+    if (module_id_names_source(module->id) || !defines_all_of(context_aside(ctx), modules, module))
+      continue;
+    vec_push(ctx->arena, &object->repeating_ids, module->id);
+    memmove((void *)(modules->items + i), (void *)(modules->items + i + 1),
+            (--modules->count - i) * sizeof(Module *));
+  }
+}
 
 static bool read_elf(Context *ctx, HostObject *object) {
   // Most of what an object's tables take is of no use once it is read.
@@ -23,6 +76,8 @@ static bool read_elf(Context *ctx, HostObject *object) {
     ok = host_symbols_of_object(ctx, &elf, &table, &object->symbols) &&
          ((!elf_section(&elf, ".nvFatBinSegment") && !elf_section(&elf, OFFLOAD_SECTION)) ||
           device_contents_read(ctx, &elf, &table, &object->device));
+    leave_local_modules(arena, &table, object);
+    leave_repeating_modules(ctx, object);
   }
   arena_free(&scratch);
   return ok;
@@ -54,8 +109,12 @@ static void settle_offload(const Catalog *catalog, HostObject *object) {
 static HostObject *read_object(Catalog *catalog, const char *name, Span bytes, bool is_member) {
   Context *ctx = catalog->ctx;
   HostObject *object = arena_new(ctx->arena, HostObject);
-  *object =
-      (HostObject){.name = name, .bytes = bytes, .kind = file_kind(bytes), .is_member = is_member};
+  *object = (HostObject){.name = name,
+                         .bytes = bytes,
+                         .kind = file_kind(bytes),
+                         .is_member = is_member,
+                         .compiler = arena_new(ctx->arena, unsigned),
+                         .number = catalog->count++};
   bool ok = true;
   if (object->kind == FILE_OBJECT || object->kind == FILE_SHARED) {
     ok = read_elf(ctx, object);
@@ -73,7 +132,7 @@ static HostObject *read_object(Catalog *catalog, const char *name, Span bytes, b
   return ok ? object : NULL;
 }
 
-HostObject *catalog_object(Catalog *catalog, InputFile *file) {
+const HostObject *catalog_object(Catalog *catalog, InputFile *file) {
   Context *ctx = catalog->ctx;
   HostObject *object = map_get(&catalog->objects, file->path);
   if (object || !input_map(ctx, file)) return object;
@@ -109,7 +168,7 @@ HostArchive *catalog_archive(Catalog *catalog, InputFile *file) {
   return archive;
 }
 
-HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset) {
+const HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset) {
   Context *ctx = catalog->ctx;
   const char *key = str_format(ctx->arena, "%" PRIx64, offset);
   HostObject *object = map_get(&archive->members, key);
@@ -126,7 +185,7 @@ HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offs
 
 static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset,
                        HostObjects *members) {
-  HostObject *object = catalog_member(catalog, archive, offset);
+  const HostObject *object = catalog_member(catalog, archive, offset);
   if (object && !(members->count && *vec_last(members) == object))
     vec_push(catalog->ctx->arena, members, object);
   return object != NULL;
@@ -176,6 +235,16 @@ bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObj
     vec_sort_items((void *)(members->items + first), members->count - first, sizeof(HostObject *),
                    compare_offsets);
   return true;
+}
+
+bool catalog_device_objects(Catalog *catalog, InputFile *file, HostObjects *objects) {
+  if (file->sniff.kind == FILE_ARCHIVE) {
+    HostArchive *archive = catalog_archive(catalog, file);
+    return archive && catalog_relocatable_members(catalog, archive, objects);
+  }
+  const HostObject *object = catalog_object(catalog, file);
+  vec_push(catalog->ctx->arena, objects, object);
+  return object != NULL;
 }
 
 const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name) {

@@ -15,18 +15,22 @@ struct HostObject {
   bool has_lto; // Host code from -flto
   HostSymbols symbols;
   DeviceContents device;
-  unsigned compiler; // The CUDA that compiled it, as 131, once a link has asked. Else 0
-  uint64_t offset;   // In its archive
+  // A device link that `ld -r` merged with its modules, and whose symbols were then made local.
+  bool has_local_link;
+  // `nvcc -r` adds a module that repeats the code of the others. No link of cuweld's takes it.
+  Strings repeating_ids;
+  unsigned *compiler; // The CUDA that compiled it, as 131, once a link has asked. Else 0
+  uint64_t offset;    // In its archive
+  size_t number;      // In its catalog
 
-  // Set when a link takes it.
-  bool taken;
-  Input *input;
+  // These are set only in the copy that a Selection holds.
+  const Input *input;
   const HostObject *needed_by; // For a member; NULL if the line itself asked for it
   const char *needed_for;      // The symbol, or NULL under --whole-archive
   bool device_only;            // Only device code needs it
 };
 
-typedef VEC(HostObject *) HostObjects;
+typedef VEC(const HostObject *) HostObjects;
 
 typedef struct IndexEntry {
   size_t place;                  // Among the archive's symbols
@@ -46,16 +50,19 @@ typedef struct HostArchive {
 typedef struct Catalog {
   Context *ctx;
   Map objects, archives; // By path
+  size_t count;          // Of the objects and members that have been read
   bool leaves_offload;   // clang has linked the code of its new offload driver already
 } Catalog;
 
 // Each gives NULL after reporting an error.
-HostObject *catalog_object(Catalog *catalog, InputFile *file);
+const HostObject *catalog_object(Catalog *catalog, InputFile *file);
 HostArchive *catalog_archive(Catalog *catalog, InputFile *file);
-HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset);
+const HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset);
 bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
 // The members from nvcc -dc, which the index names by their wrappers, and those from clang.
 bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+// Adds those members if the file is an archive, and else the file itself.
+bool catalog_device_objects(Catalog *catalog, InputFile *file, HostObjects *objects);
 
 // NULL if the archive's index lacks the name.
 const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name);

@@ -24,16 +24,6 @@ static WrappedLink split_line(Arena *arena, const Strings *words) {
   return link;
 }
 
-static bool add_objects(Catalog *catalog, InputFile *file, HostObjects *objects) {
-  if (file->sniff.kind == FILE_ARCHIVE) {
-    HostArchive *archive = catalog_archive(catalog, file);
-    return archive && catalog_relocatable_members(catalog, archive, objects);
-  }
-  HostObject *object = catalog_object(catalog, file);
-  vec_push(catalog->ctx->arena, objects, object);
-  return object != NULL;
-}
-
 // The wrapper takes members by rules of its own, so every member counts here.
 static bool has_only_cubins(Context *ctx, const Strings *words) {
   LinkLine line;
@@ -46,7 +36,8 @@ static bool has_only_cubins(Context *ctx, const Strings *words) {
     return false;
   vec_each(input, &inputs.list) {
     InputFile *file = (*input)->file;
-    if (file && file->sniff.has_cuda && !add_objects(&catalog, file, &objects)) return false;
+    if (file && file->sniff.has_cuda && !catalog_device_objects(&catalog, file, &objects))
+      return false;
   }
   vec_each(object, &objects) {
     const DeviceContents *device = &(*object)->device;

@@ -24,18 +24,20 @@ static void add_as_needed(Arena *arena, Strings *words, const char *word) {
 }
 
 // Writes out an item that has an edited input. For a script, that is all of its inputs.
-static bool spell_out(const Inputs *inputs, size_t first, size_t end, Strings *words) {
+static bool spell_out(const Selection *selection, size_t first, size_t end, Strings *words) {
+  const Inputs *inputs = &selection->inputs;
   Context *ctx = inputs->ctx;
   size_t depth = inputs->list.items[first]->item->grouped; // gold lets no group stand in another
   for (size_t i = first; i < end; i++) {
     const Input *input = inputs->list.items[i];
-    if (input->fixed && input->edited)
+    const Strings *replacement = edits_replacement(&selection->edits, input);
+    if (input->fixed && replacement)
       return fail(ctx, "unsupported-input",
                   "cuweld must change how %s is linked, but the script %s names it: name it on the "
                   "line, or in a script that has only INPUT and GROUP",
                   input->spelling, input->script);
-    if (input->edited)
-      strings_extend(ctx->arena, words, &input->replacement);
+    if (replacement)
+      strings_extend(ctx->arena, words, replacement);
     else if (input->kind == INPUT_GROUP_START && !depth++)
       vec_push(ctx->arena, words, "--start-group");
     else if (input->kind == INPUT_GROUP_END && !--depth)
@@ -52,27 +54,40 @@ static bool is_library(const Input *input) {
   return is_shared(input) || (input->file && input->file->sniff.kind == FILE_ARCHIVE);
 }
 
-// Only GNU ld and gold forget a library once they are past it. An archive is cheap to search again,
-// but GNU ld would load an --as-needed library anew on each round of the group.
-static bool needs_repeating(const Inputs *inputs, const Input *input) {
-  if (!is_library(input) || (input->edited && !input->replacement.count)) return false;
-  if (!input->item) return true;
-  if (inputs->line->flavor >= FLAVOR_LLD) return false;
-  return is_shared(input) ? input->taken_late : !input->state.whole_archive;
+// Whether the link needs something from the input that the line alone does not take.
+static bool is_taken_late(const Selection *selection, const Input *input) {
+  for (size_t i = selection->line_objects; i < selection->objects.count; i++)
+    if (selection->objects.items[i]->input->place == input->place) return true;
+  return false;
 }
 
-static void add_tail(const Inputs *inputs, const Additions *additions, bool grouped,
-                     Strings *words) {
+// Only GNU ld and gold forget a library once they are past it. An archive is cheap to search again,
+// but GNU ld would load an --as-needed library anew on each round of the group.
+static bool needs_repeating(const Selection *selection, const Input *input) {
+  const Strings *replacement = edits_replacement(&selection->edits, input);
+  if (!is_library(input) || (replacement && !replacement->count)) return false;
+  if (!input->item) return true;
+  if (selection->line->flavor >= FLAVOR_LLD) return false;
+  return is_shared(input) ? is_taken_late(selection, input) : !input->state.whole_archive;
+}
+
+static void add_tail(const Selection *selection, bool grouped, Strings *words) {
+  const Inputs *inputs = &selection->inputs;
   Arena *arena = inputs->ctx->arena;
-  strings_extend(arena, words, &additions->tail);
-  if (!additions->search_again) return;
+  strings_extend(arena, words, &selection->edits.tail);
+  if (!selection->edits.searches_again) return;
   Strings libraries = {0};
   Map seen = {0};
   bool any_shared = false;
   vec_each(input, &inputs->list) {
-    if (!needs_repeating(inputs, *input) || !map_add(arena, &seen, (*input)->file->path)) continue;
+    if (!needs_repeating(selection, *input) || !map_add(arena, &seen, (*input)->file->path))
+      continue;
+    // An archive that has given way to one file, such as a changed copy, is searched in that form.
+    const Strings *replacement = edits_replacement(&selection->edits, *input);
     any_shared |= is_shared(*input);
-    vec_push(arena, &libraries, word_of(arena, *input));
+    vec_push(arena, &libraries,
+             replacement && replacement->count == 1 ? replacement->items[0]
+                                                    : word_of(arena, *input));
   }
   if (!libraries.count) return;
   strings_add(arena, words, "--push-state", "--no-whole-archive", "--as-needed");
@@ -100,7 +115,21 @@ static const LineItem *item_after_tail(const Inputs *inputs) {
   return after;
 }
 
-bool line_rewrite(const Inputs *inputs, const Additions *additions, Strings *words) {
+static void add_options(const Selection *selection, Strings *words) {
+  Arena *arena = selection->ctx->arena;
+  const LineEdits *edits = &selection->edits;
+  strings_extend(arena, words, &edits->options);
+  vec_each(alias, &edits->aliases)
+    strings_add(arena, words, "-u", alias->target,
+                str_format(arena, "--defsym=%s=%s", alias->name, alias->target));
+  // The linker reads this variable only if the line has no -rpath.
+  if (edits->run_paths.count && !selection->line->rpaths.count && env_value("LD_RUN_PATH"))
+    strings_add(arena, words, "-rpath", env_value("LD_RUN_PATH"));
+  vec_each(folder, &edits->run_paths) strings_add(arena, words, "-rpath", *folder);
+}
+
+bool line_rewrite(const Selection *selection, Strings *words) {
+  const Inputs *inputs = &selection->inputs;
   Arena *arena = inputs->ctx->arena;
   const LinkLine *line = inputs->line;
   const LineItem *after_tail = item_after_tail(inputs);
@@ -108,17 +137,17 @@ bool line_rewrite(const Inputs *inputs, const Additions *additions, Strings *wor
   *words = (Strings){0};
   vec_each(item, &line->items) {
     strings_add_array(arena, words, line->words.items + copied, item->word - copied);
-    if (item == line->items.items) strings_extend(arena, words, &additions->head);
-    if (item == after_tail) add_tail(inputs, additions, item->grouped, words);
+    if (item == line->items.items) strings_extend(arena, words, &selection->edits.head);
+    if (item == after_tail) add_tail(selection, item->grouped, words);
     size_t first = next;
     bool edited = false;
     for (; next < inputs->list.count && inputs->list.items[next]->item == item; next++)
-      edited |= inputs->list.items[next]->edited;
-    if (edited && !spell_out(inputs, first, next, words)) return false;
+      edited |= edits_replacement(&selection->edits, inputs->list.items[next]) != NULL;
+    if (edited && !spell_out(selection, first, next, words)) return false;
     copied = item->word + (edited ? item->word_count : 0);
   }
   strings_add_array(arena, words, line->words.items + copied, line->words.count - copied);
-  if (!after_tail) add_tail(inputs, additions, false, words);
-  strings_extend(arena, words, &additions->options);
+  if (!after_tail) add_tail(selection, false, words);
+  add_options(selection, words);
   return true;
 }

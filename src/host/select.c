@@ -9,24 +9,41 @@
 #include <fnmatch.h>
 
 typedef struct Pending {
-  HostObject *object;
+  const HostObject *object;
   size_t next; // Its next symbol
 } Pending;
 
-static Flavor flavor_of(const Selection *selection) { return selection->inputs->line->flavor; }
+// A selection while it is being made.
+typedef struct Search {
+  Selection now;
+  size_t inputs_seen;
+  bool for_device; // What is taken now, only device code needs
+  bool failed;
+} Search;
 
-static bool remembers_archives(const Selection *selection) {
-  return flavor_of(selection) >= FLAVOR_LLD;
+static Flavor flavor_of(const Search *search) { return search->now.line->flavor; }
+
+static bool remembers_archives(const Search *search) { return flavor_of(search) >= FLAVOR_LLD; }
+
+const Symbol *selected_symbol(const Selection *selection, const char *name) {
+  const Symbol *symbol = NULL;
+  for (; selection && !symbol; selection = selection->before)
+    symbol = map_get(&selection->symbols, name);
+  return symbol;
 }
 
-Symbol *selected_symbol(const Selection *selection, const char *name) {
-  return map_get(&selection->symbols, name);
+const HostObject *selected_object(const Selection *selection, const HostObject *object) {
+  return object->number < selection->by_number.count ? selection->by_number.items[object->number]
+                                                     : NULL;
 }
 
-static Symbol *intern(Selection *selection, const char *name) {
-  void **slot = map_slot(selection->ctx->arena, &selection->symbols, name);
-  if (!*slot) *slot = arena_copy(selection->ctx->arena, &(Symbol){.name = name}, sizeof(Symbol));
-  return *slot;
+// The symbol, to be changed. One that an earlier selection holds is copied first.
+static Symbol *intern(Search *search, const char *name) {
+  Arena *arena = search->now.ctx->arena;
+  void **slot = map_slot(arena, &search->now.symbols, name);
+  if (*slot) return *slot;
+  const Symbol *earlier = selected_symbol(search->now.before, name);
+  return *slot = arena_copy(arena, earlier ? earlier : &(Symbol){.name = name}, sizeof(Symbol));
 }
 
 static Resolution resolution_of(const HostObject *object, const HostSymbol *symbol) {
@@ -36,9 +53,9 @@ static Resolution resolution_of(const HostObject *object, const HostSymbol *symb
 }
 
 // The line was right without this member, so its host definitions must not go unremarked.
-static void note_change(Selection *selection, const Symbol *symbol, const HostObject *object,
+static void note_change(Search *search, const Symbol *symbol, const HostObject *object,
                         Resolution resolution) {
-  Context *ctx = selection->ctx;
+  Context *ctx = search->now.ctx;
   if (!symbol->definer || symbol->definer->device_only || !symbol->user) return;
   if (resolution != RESOLUTION_STRONG) return;
   bool clash = symbol->resolution == RESOLUTION_STRONG;
@@ -51,28 +68,28 @@ static void note_change(Selection *selection, const Symbol *symbol, const HostOb
   report_fix(ctx, note, "move that host definition out of the member's source file");
 }
 
-static void define(Selection *selection, const HostObject *object, const HostSymbol *definition) {
-  Symbol *symbol = intern(selection, definition->name);
+static void define(Search *search, const HostObject *object, const HostSymbol *definition) {
+  Symbol *symbol = intern(search, definition->name);
   Resolution resolution = resolution_of(object, definition);
   if (resolution == RESOLUTION_SHARED && symbol->hidden) return;
-  if (object->device_only) note_change(selection, symbol, object, resolution);
+  if (object->device_only) note_change(search, symbol, object, resolution);
   if (resolution <= symbol->resolution) return;
   symbol->resolution = resolution;
   symbol->definer = object;
 }
 
 // --wrap sends references to NAME to __wrap_NAME, and those to __real_NAME to NAME.
-static const char *wrapped_name(const Selection *selection, const char *name) {
-  const Strings *wrapped = &selection->inputs->line->wrapped;
+static const char *wrapped_name(const Search *search, const char *name) {
+  const Strings *wrapped = &search->now.line->wrapped;
   if (!wrapped->count) return name;
   const char *real = str_after(name, "__real_");
   if (real && strings_contain(wrapped, real)) return real;
-  return strings_contain(wrapped, name) ? str_format(selection->ctx->arena, "__wrap_%s", name)
+  return strings_contain(wrapped, name) ? str_format(search->now.ctx->arena, "__wrap_%s", name)
                                         : name;
 }
 
-static Symbol *refer(Selection *selection, const char *name, const HostObject *user, bool hidden) {
-  Symbol *symbol = intern(selection, name);
+static Symbol *refer(Search *search, const char *name, const HostObject *user, bool hidden) {
+  Symbol *symbol = intern(search, name);
   bool regular = !user || user->kind != FILE_SHARED;
   if (!symbol->user || (user && regular && symbol->user->kind == FILE_SHARED)) symbol->user = user;
   symbol->referred = true;
@@ -81,148 +98,124 @@ static Symbol *refer(Selection *selection, const char *name, const HostObject *u
   if (symbol->resolution != RESOLUTION_NONE && !lost) return symbol;
   symbol->resolution = RESOLUTION_UNDEFINED;
   symbol->definer = NULL;
-  vec_push(selection->ctx->arena, &selection->needed, symbol);
+  vec_push(search->now.ctx->arena, &search->now.needed, symbol->name);
   return symbol;
 }
 
-void select_require(Selection *selection, const char *name, const HostObject *user) {
-  refer(selection, name, user, false);
-}
-
-bool select_replaces(const Selection *selection, const HostObject *object) {
-  const Strings *ids = &object->device.linked_ids;
-  return selection->kept_links && ids->count &&
-         map_get(selection->kept_links, ids->items[0]) != object;
-}
-
-// Whether our registration object defines the name.
-static bool is_ours(const Selection *selection, const char *name) {
-  const char *id = selection->kept_links ? str_after(name, REGISTER_PREFIX) : NULL;
-  return id && !map_has(selection->kept_links, id);
-}
-
-// Whether the symbol belongs to a device link that is being replaced.
-static bool is_replaced(const Selection *selection, const HostObject *object,
-                        const HostSymbol *symbol) {
-  return is_ours(selection, symbol->name) ||
-         (select_replaces(selection, object) &&
-          str_starts(symbol->name, symbol->defined ? REGISTER_PREFIX : WRAPPER_PREFIX));
-}
-
-static HostObject *offered_object(Selection *selection, Offer offer) {
-  HostObject *object = offer.archive
-                           ? catalog_member(selection->catalog, offer.archive, offer.member)
-                           : catalog_object(selection->catalog, offer.input->file);
-  selection->failed |= !object;
+static const HostObject *offered_object(Search *search, Offer offer) {
+  const HostObject *object = offer.archive
+                                 ? catalog_member(search->now.catalog, offer.archive, offer.member)
+                                 : catalog_object(search->now.catalog, offer.input->file);
+  search->failed |= !object;
   return object;
 }
 
 typedef enum Rank { RANK_STRONG, RANK_WEAK, RANK_COMMON } Rank;
 
-static const HostSymbol *offered_definition(Selection *selection, Offer offer, const char *name) {
-  const HostObject *object = offered_object(selection, offer);
+static const HostSymbol *offered_definition(Search *search, Offer offer, const char *name) {
+  const HostObject *object = offered_object(search, offer);
   return object ? object_definition(object, name) : NULL;
 }
 
-static Rank rank_of(Selection *selection, Offer offer, const char *name) {
-  const HostSymbol *definition = offered_definition(selection, offer, name);
+static Rank rank_of(Search *search, Offer offer, const char *name) {
+  const HostSymbol *definition = offered_definition(search, offer, name);
   if (!definition || definition->common) return RANK_COMMON;
   return definition->weak ? RANK_WEAK : RANK_STRONG;
 }
 
 // Fortran's BLOCK DATA relies on a common symbol taking the member that gives it a value.
-static bool replaces_common(Selection *selection, const Symbol *symbol, Offer offer) {
-  if (symbol->resolution != RESOLUTION_COMMON || flavor_of(selection) == FLAVOR_GOLD ||
-      selection->inputs->line->commons_take_nothing)
+static bool replaces_common(Search *search, const Symbol *symbol, Offer offer) {
+  if (symbol->resolution != RESOLUTION_COMMON || flavor_of(search) == FLAVOR_GOLD ||
+      search->now.line->commons_take_nothing)
     return false;
-  const HostSymbol *definition = offered_definition(selection, offer, symbol->name);
+  const HostSymbol *definition = offered_definition(search, offer, symbol->name);
   return definition && !definition->common && !definition->weak && !definition->function;
 }
 
-static bool wants(Selection *selection, const Symbol *symbol, Offer offer) {
-  if (flavor_of(selection) == FLAVOR_MOLD) return symbol->offer_stands;
-  return symbol->resolution == RESOLUTION_UNDEFINED || replaces_common(selection, symbol, offer);
+static bool wants(Search *search, const Symbol *symbol, Offer offer) {
+  if (flavor_of(search) == FLAVOR_MOLD) return symbol->offer_stands;
+  return symbol->resolution == RESOLUTION_UNDEFINED || replaces_common(search, symbol, offer);
 }
 
-// Adds the object's definitions. False if it was taken before.
-static bool admit(Selection *selection, HostObject *object, Input *input, const Symbol *reason) {
-  if (!object || object->taken) return false;
-  object->taken = true;
+// Takes the object and adds its definitions. Gives the selection's copy of it, or NULL if it was
+// taken before.
+static const HostObject *admit(Search *search, const HostObject *original, const Input *input,
+                               const Symbol *reason) {
+  Selection *now = &search->now;
+  if (!original || selected_object(now, original)) return NULL;
+  HostObject *object = arena_copy(now->ctx->arena, original, sizeof *object);
   object->input = input;
   object->needed_by = reason ? reason->user : NULL;
   object->needed_for = reason ? reason->name : NULL;
-  object->device_only = selection->for_device;
-  vec_push(selection->ctx->arena, &selection->objects, object);
+  object->device_only = search->for_device;
+  vec_push(now->ctx->arena, &now->objects, object);
+  while (now->by_number.count <= object->number) vec_push(now->ctx->arena, &now->by_number, NULL);
+  now->by_number.items[object->number] = object;
   vec_each(symbol, &object->symbols) {
-    if (symbol->defined && !is_replaced(selection, object, symbol))
-      define(selection, object, symbol);
+    if (symbol->defined) define(search, object, symbol);
   }
-  return true;
+  return object;
 }
 
 // Adds one reference, and gives the member that lld or mold takes for it at once.
-static HostObject *follow(Selection *selection, const HostObject *object, const HostSymbol *use) {
+static const HostObject *follow(Search *search, const HostObject *object, const HostSymbol *use) {
   // Only mold looks back for a common symbol, and serves a shared library's weak reference.
-  bool mold = flavor_of(selection) == FLAVOR_MOLD;
+  bool mold = flavor_of(search) == FLAVOR_MOLD;
   bool counts =
       use->defined ? mold && use->common : !use->weak || (mold && object->kind == FILE_SHARED);
-  if (!counts || is_replaced(selection, object, use)) return NULL;
-  const char *name = object->kind == FILE_SHARED ? use->name : wrapped_name(selection, use->name);
-  Symbol *symbol = refer(selection, name, object, use->hidden);
-  if (!symbol->offer.input || !wants(selection, symbol, symbol->offer) ||
-      (use->common && rank_of(selection, symbol->offer, name) == RANK_COMMON))
+  // cuweld's registration object defines the entry point of a member that only device code needs.
+  if (!counts || (object->device_only && str_starts(use->name, REGISTER_PREFIX))) return NULL;
+  const char *name = object->kind == FILE_SHARED ? use->name : wrapped_name(search, use->name);
+  Symbol *symbol = refer(search, name, object, use->hidden);
+  if (!symbol->offer.input || !wants(search, symbol, symbol->offer) ||
+      (use->common && rank_of(search, symbol->offer, name) == RANK_COMMON))
     return NULL;
-  HostObject *member = offered_object(selection, symbol->offer);
-  return admit(selection, member, symbol->offer.input, symbol) ? member : NULL;
+  return admit(search, offered_object(search, symbol->offer), symbol->offer.input, symbol);
 }
 
 // Depth first, as lld goes, but with no recursion: a chain of members may be long.
-static void add_references(Selection *selection, HostObject *first) {
+static void add_references(Search *search, const HostObject *first) {
   VEC(Pending) stack = {0};
-  vec_push(selection->ctx->arena, &stack, (Pending){first, 0});
+  vec_push(search->now.ctx->arena, &stack, (Pending){first, 0});
   while (stack.count) {
     Pending *top = vec_last(&stack);
     if (top->next == top->object->symbols.count) {
       stack.count--;
       continue;
     }
-    HostObject *member = follow(selection, top->object, &top->object->symbols.items[top->next++]);
-    if (member) vec_push(selection->ctx->arena, &stack, (Pending){member, 0});
+    const HostObject *member =
+        follow(search, top->object, &top->object->symbols.items[top->next++]);
+    if (member) vec_push(search->now.ctx->arena, &stack, (Pending){member, 0});
   }
 }
 
-static bool take(Selection *selection, HostObject *object, Input *input, const Symbol *reason) {
-  if (!admit(selection, object, input, reason)) return false;
-  add_references(selection, object);
-  return true;
-}
-
-bool select_object(Selection *selection, HostObject *object, Input *input) {
-  take(selection, object, input, NULL);
-  return !selection->failed;
+static bool take(Search *search, const HostObject *object, const Input *input,
+                 const Symbol *reason) {
+  const HostObject *taken = admit(search, object, input, reason);
+  if (taken) add_references(search, taken);
+  return taken != NULL;
 }
 
 // Among archives and shared libraries mold ranks a strong definition over an earlier weak one.
-static bool outranks(Selection *selection, const Symbol *symbol, Offer offer) {
+static bool outranks(Search *search, const Symbol *symbol, Offer offer) {
   if (!symbol->offer.input) return true;
-  if (flavor_of(selection) != FLAVOR_MOLD || symbol->offer_stands) return false;
-  Rank best = rank_of(selection, symbol->offer, symbol->name);
-  return best != RANK_STRONG && rank_of(selection, offer, symbol->name) < best;
+  if (flavor_of(search) != FLAVOR_MOLD || symbol->offer_stands) return false;
+  Rank best = rank_of(search, symbol->offer, symbol->name);
+  return best != RANK_STRONG && rank_of(search, offer, symbol->name) < best;
 }
 
 // True if a member was taken.
-static bool consider(Selection *selection, const char *name, Offer offer) {
-  if (is_ours(selection, name)) return false;
-  vec_each(pattern, &selection->inputs->line->undefined_patterns) {
-    if (fnmatch(*pattern, name, 0) == 0) select_require(selection, name, NULL);
+static bool consider(Search *search, const char *name, Offer offer) {
+  vec_each(pattern, &search->now.line->undefined_patterns) {
+    if (fnmatch(*pattern, name, 0) == 0) refer(search, name, NULL, false);
   }
-  Symbol *symbol =
-      remembers_archives(selection) ? intern(selection, name) : selected_symbol(selection, name);
+  Symbol *remembered = remembers_archives(search) ? intern(search, name) : NULL;
+  if (remembered && outranks(search, remembered, offer)) remembered->offer = offer;
+  const Symbol *symbol = remembered ? remembered : selected_symbol(&search->now, name);
   if (!symbol) return false;
-  if (remembers_archives(selection) && outranks(selection, symbol, offer)) symbol->offer = offer;
-  if (flavor_of(selection) == FLAVOR_MOLD) return false;
-  return wants(selection, symbol, offer) &&
-         take(selection, offered_object(selection, offer), offer.input, symbol);
+  if (flavor_of(search) == FLAVOR_MOLD) return false;
+  return wants(search, symbol, offer) &&
+         take(search, offered_object(search, offer), offer.input, symbol);
 }
 
 // GNU ld goes over an archive's index until a pass takes nothing. This keeps that order, but after
@@ -234,160 +227,231 @@ typedef struct ArchiveSearch {
   size_t needed_seen, objects_seen;
 } ArchiveSearch;
 
-static void plan_visits(Selection *selection, ArchiveSearch *search, const char *name,
-                        uint64_t step) {
-  size_t count = search->archive->archive.symbols.count;
-  for (const IndexEntry *entry = catalog_index_entry(selection->catalog, search->archive, name);
+static void plan_visits(Search *search, ArchiveSearch *pass, const char *name, uint64_t step) {
+  size_t count = pass->archive->archive.symbols.count;
+  for (const IndexEntry *entry = catalog_index_entry(search->now.catalog, pass->archive, name);
        entry; entry = entry->next) {
     uint64_t visit = step - step % count + entry->place;
-    heap_push(selection->ctx->arena, &search->steps, visit > step ? visit : visit + count);
+    heap_push(search->now.ctx->arena, &pass->steps, visit > step ? visit : visit + count);
   }
 }
 
-static void plan_new_visits(Selection *selection, ArchiveSearch *search, uint64_t step) {
-  while (search->needed_seen < selection->needed.count)
-    plan_visits(selection, search, selection->needed.items[search->needed_seen++]->name, step);
-  while (search->objects_seen < selection->objects.count) {
-    const HostObject *object = selection->objects.items[search->objects_seen++];
+static void plan_new_visits(Search *search, ArchiveSearch *pass, uint64_t step) {
+  while (pass->needed_seen < search->now.needed.count)
+    plan_visits(search, pass, search->now.needed.items[pass->needed_seen++], step);
+  while (pass->objects_seen < search->now.objects.count) {
+    const HostObject *object = search->now.objects.items[pass->objects_seen++];
     vec_each(symbol, &object->symbols) {
-      if (symbol->common) plan_visits(selection, search, symbol->name, step);
+      if (symbol->common) plan_visits(search, pass, symbol->name, step);
     }
   }
 }
 
-static bool search_archive(Selection *selection, Input *input, HostArchive *archive) {
-  ArchiveSearch search = {archive, {0}, selection->needed.count, selection->objects.count};
+static bool search_archive(Search *search, const Input *input, HostArchive *archive) {
+  ArchiveSearch pass = {archive, {0}, search->now.needed.count, search->now.objects.count};
   const ArchiveSymbol *index = archive->archive.symbols.items;
   size_t count = archive->archive.symbols.count;
   bool any = false;
   for (size_t i = 0; i < count; i++)
-    any |= consider(selection, index[i].name, (Offer){input, archive, index[i].member});
-  if (any) plan_new_visits(selection, &search, count - 1);
-  while (search.steps.count && !selection->failed) {
-    uint64_t step = heap_pop(&search.steps);
+    any |= consider(search, index[i].name, (Offer){input, archive, index[i].member});
+  if (any) plan_new_visits(search, &pass, count - 1);
+  while (pass.steps.count && !search->failed) {
+    uint64_t step = heap_pop(&pass.steps);
     const ArchiveSymbol *entry = &index[step % count];
-    if (consider(selection, entry->name, (Offer){input, archive, entry->member}))
-      plan_new_visits(selection, &search, step);
+    if (consider(search, entry->name, (Offer){input, archive, entry->member}))
+      plan_new_visits(search, &pass, step);
   }
   return any;
 }
 
 // mold follows references only when it has seen the whole line.
-static bool add_object(Selection *selection, HostObject *object, Input *input) {
-  return (flavor_of(selection) == FLAVOR_MOLD ? admit : take)(selection, object, input, NULL);
+static bool add_object(Search *search, const HostObject *object, const Input *input) {
+  return flavor_of(search) == FLAVOR_MOLD ? admit(search, object, input, NULL) != NULL
+                                          : take(search, object, input, NULL);
 }
 
-static bool add_archive(Selection *selection, Input *input) {
-  HostArchive *archive = catalog_archive(selection->catalog, input->file);
+static bool add_archive(Search *search, const Input *input) {
+  HostArchive *archive = catalog_archive(search->now.catalog, input->file);
   HostObjects members = {0};
-  if (archive && !input->state.whole_archive) return search_archive(selection, input, archive);
-  selection->failed |= !archive || !catalog_all_members(selection->catalog, archive, &members);
+  if (archive && !input->state.whole_archive) return search_archive(search, input, archive);
+  search->failed |= !archive || !catalog_all_members(search->now.catalog, archive, &members);
   bool any = false;
-  vec_each(member, &members) any |= add_object(selection, *member, input);
+  vec_each(member, &members) any |= add_object(search, *member, input);
   return any;
 }
 
 // GNU ld forgets an --as-needed library that nothing needs at that point.
-static bool is_needed_now(const Selection *selection, const HostObject *library) {
+static bool is_needed_now(const Search *search, const HostObject *library) {
   vec_each(definition, &library->symbols) {
     const Symbol *symbol =
-        definition->defined ? selected_symbol(selection, definition->name) : NULL;
+        definition->defined ? selected_symbol(&search->now, definition->name) : NULL;
     if (symbol && symbol->resolution == RESOLUTION_UNDEFINED && !symbol->hidden) return true;
   }
   return false;
 }
 
 // True if anything was taken.
-static bool add_input(Selection *selection, Input *input) {
-  if (input->kind != INPUT_FILE || selection->failed) return false;
-  if (input->file->sniff.kind == FILE_ARCHIVE) return add_archive(selection, input);
-  HostObject *object = catalog_object(selection->catalog, input->file);
-  selection->failed |= !object;
-  if (!object || object->taken) return false;
-  if (object->kind == FILE_SHARED && input->state.as_needed && flavor_of(selection) == FLAVOR_BFD &&
-      !is_needed_now(selection, object))
+static bool add_input(Search *search, const Input *input) {
+  if (input->kind != INPUT_FILE || search->failed) return false;
+  if (input->file->sniff.kind == FILE_ARCHIVE) return add_archive(search, input);
+  const HostObject *object = catalog_object(search->now.catalog, input->file);
+  search->failed |= !object;
+  if (!object || selected_object(&search->now, object)) return false;
+  if (object->kind == FILE_SHARED && input->state.as_needed && flavor_of(search) == FLAVOR_BFD &&
+      !is_needed_now(search, object))
     return false;
   bool shared = object->kind == FILE_SHARED;
-  if (shared ? flavor_of(selection) != FLAVOR_MOLD
-             : !input->state.lazy || input->state.whole_archive)
-    return add_object(selection, object, input);
+  if (shared ? flavor_of(search) != FLAVOR_MOLD : !input->state.lazy || input->state.whole_archive)
+    return add_object(search, object, input);
   // To mold a shared library is one more offer, which without --as-needed is taken in any case.
-  bool any = shared && !input->state.as_needed && add_object(selection, object, input);
+  bool any = shared && !input->state.as_needed && add_object(search, object, input);
   vec_each(symbol, &object->symbols) {
-    if (symbol->defined) any |= consider(selection, symbol->name, (Offer){input, NULL, 0});
+    if (symbol->defined) any |= consider(search, symbol->name, (Offer){input, NULL, 0});
   }
   return any;
 }
 
-static void repeat_group(Selection *selection, size_t first, size_t end) {
+static void repeat_group(Search *search, size_t first, size_t end) {
   for (bool again = true; again;) {
     again = false;
     for (size_t i = first; i < end; i++) {
-      Input *input = selection->inputs->list.items[i];
-      if (!input->state.whole_archive) again |= add_input(selection, input);
+      const Input *input = search->now.inputs.list.items[i];
+      if (!input->state.whole_archive) again |= add_input(search, input);
     }
   }
 }
 
 // Serves what lld or mold can serve from the archives that it remembers.
-static void take_offers(Selection *selection) {
-  vec_each(each, &selection->needed) {
-    Symbol *symbol = *each;
+static void take_offers(Search *search) {
+  vec_each(name, &search->now.needed) {
+    const Symbol *symbol = selected_symbol(&search->now, *name);
     if (symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED &&
-        wants(selection, symbol, symbol->offer))
-      take(selection, offered_object(selection, symbol->offer), symbol->offer.input, symbol);
+        wants(search, symbol, symbol->offer))
+      take(search, offered_object(search, symbol->offer), symbol->offer.input, symbol);
   }
 }
 
-static void resolve_as_mold(Selection *selection, size_t first_object) {
-  for (size_t i = 0; i < selection->symbols.capacity; i++) {
-    Symbol *symbol = selection->symbols.slots[i].value;
+static void resolve_as_mold(Search *search, size_t first_object) {
+  for (size_t i = 0; i < search->now.symbols.capacity; i++) {
+    Symbol *symbol = search->now.symbols.slots[i].value;
     if (!symbol || !symbol->offer.input) continue;
     symbol->offer_stands |= symbol->resolution <= RESOLUTION_SHARED ||
                             (symbol->resolution == RESOLUTION_COMMON &&
-                             rank_of(selection, symbol->offer, symbol->name) != RANK_COMMON);
+                             rank_of(search, symbol->offer, symbol->name) != RANK_COMMON);
   }
-  for (size_t i = first_object, end = selection->objects.count; i < end; i++)
-    add_references(selection, selection->objects.items[i]);
+  for (size_t i = first_object, end = search->now.objects.count; i < end; i++)
+    add_references(search, search->now.objects.items[i]);
 }
 
-static void add_new_inputs(Selection *selection) {
+static void add_new_inputs(Search *search) {
   VEC(size_t) groups = {0};
-  size_t first_object = selection->objects.count;
-  for (size_t *at = &selection->inputs_seen; *at < selection->inputs->list.count; ++*at) {
-    Input *input = selection->inputs->list.items[*at];
-    add_input(selection, input);
+  size_t first_object = search->now.objects.count;
+  for (size_t *at = &search->inputs_seen; *at < search->now.inputs.list.count; ++*at) {
+    const Input *input = search->now.inputs.list.items[*at];
+    add_input(search, input);
     if (input->file && input->file->mapped) file_release(input->file->bytes);
-    if (input->kind == INPUT_GROUP_START) vec_push(selection->ctx->arena, &groups, *at);
+    if (input->kind == INPUT_GROUP_START) vec_push(search->now.ctx->arena, &groups, *at);
     if (input->kind == INPUT_GROUP_END && groups.count) {
       size_t first = groups.items[--groups.count];
-      if (!remembers_archives(selection)) repeat_group(selection, first, *at);
+      if (!remembers_archives(search)) repeat_group(search, first, *at);
     }
   }
-  if (flavor_of(selection) == FLAVOR_MOLD) resolve_as_mold(selection, first_object);
-  if (remembers_archives(selection)) take_offers(selection);
+  if (flavor_of(search) == FLAVOR_MOLD) resolve_as_mold(search, first_object);
+  if (remembers_archives(search)) take_offers(search);
 }
 
-bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, const Map *kept_links) {
-  vec_each(object, &selection->objects) (*object)->taken = false;
-  *selection = (Selection){inputs->ctx, inputs, catalog, .kept_links = kept_links};
+static Search search_after(const Selection *before) {
+  Arena *arena = before->ctx->arena;
+  Search search = {*before, .inputs_seen = before->inputs.list.count};
+  Selection *now = &search.now;
+  now->before = before;
+  now->symbols = (Map){0};
+  now->inputs = inputs_copy(&before->inputs);
+  now->objects.capacity = now->needed.capacity = 0; // So each is copied before it grows
+  now->by_number = (HostObjects){0};
+  vec_each(object, &before->by_number) vec_push(arena, &now->by_number, *object);
+  return search;
+}
+
+static const Selection *finish(const Search *search) {
+  files_release(search->now.ctx);
+  return search->failed ? NULL
+                        : arena_copy(search->now.ctx->arena, &search->now, sizeof search->now);
+}
+
+const Selection *selection_start(Catalog *catalog, const Inputs *inputs) {
+  Selection start = {inputs->ctx, inputs->line, *inputs, catalog, .is_alone = true};
+  return arena_copy(inputs->ctx->arena, &start, sizeof start);
+}
+
+const Selection *select_line(Catalog *catalog, const Inputs *inputs) {
   const LinkLine *line = inputs->line;
+  Search search = search_after(selection_start(catalog, inputs));
+  search.inputs_seen = 0;
+  search.now.is_alone = false;
   vec_each(input, &inputs->list)
     catalog->leaves_offload |= (*input)->file && (*input)->file->sniff.is_offload_link;
-  vec_each(name, &line->defined) intern(selection, *name)->resolution = RESOLUTION_STRONG;
-  vec_each(name, &line->undefined) select_require(selection, *name, NULL);
-  if (line->entry) select_require(selection, line->entry, NULL);
-  add_new_inputs(selection);
-  selection->line_objects = selection->objects.count;
-  return !selection->failed;
+  vec_each(name, &line->defined) intern(&search, *name)->resolution = RESOLUTION_STRONG;
+  vec_each(name, &line->undefined) refer(&search, *name, NULL, false);
+  if (line->entry) refer(&search, line->entry, NULL, false);
+  add_new_inputs(&search);
+  search.now.line_objects = search.now.objects.count;
+  search.now.dependencies = dependencies_find(inputs);
+  return finish(&search);
 }
 
-bool select_again(Selection *selection) {
-  if (!remembers_archives(selection)) {
-    selection->inputs_seen = selection->inputs->list.count;
-    repeat_group(selection, 0, selection->inputs_seen);
-  } else {
-    add_new_inputs(selection);
+// A library that is found at last stands in its own place, so the line is gone over afresh.
+static const Selection *with_redirects(const Selection *before, const LineEdits *edits) {
+  Arena *arena = before->ctx->arena;
+  Inputs inputs = inputs_copy(&before->inputs);
+  inputs.list.items = (const Input **)arena_copy(arena, (void *)inputs.list.items,
+                                                 inputs.list.count * sizeof(Input *));
+  vec_each(redirect, &edits->redirects) {
+    Input *input = arena_copy(arena, inputs.list.items[redirect->place], sizeof *input);
+    input->kind = INPUT_FILE;
+    input->file = redirect->file;
+    input->spelling = redirect->file->path;
+    inputs.list.items[redirect->place] = input;
   }
-  return !selection->failed;
+  return (before->is_alone ? selection_start : select_line)(before->catalog, &inputs);
+}
+
+// Goes over all the libraries as one more group.
+static void search_again(Search *search) {
+  if (remembers_archives(search))
+    add_new_inputs(search);
+  else
+    repeat_group(search, 0, search->now.inputs.list.count);
+}
+
+const Selection *select_edited(const Selection *before, const LineEdits *edits) {
+  if (!before || !edits) return NULL;
+  LineEdits all = before->edits;
+  edits_add(before->ctx->arena, &all, edits);
+  if (edits->redirects.count) {
+    before = with_redirects(before, edits);
+    edits = &all;
+  }
+  if (!before) return NULL;
+  Search search = search_after(before);
+  Selection *now = &search.now;
+  now->edits = all;
+  vec_each(library, &edits->libraries)
+    search.failed |= !inputs_add(&now->inputs, library->spelling,
+                                 (InputState){.only_static = library->only_static});
+  vec_each(taken, &edits->taken)
+    take(&search, taken->object, now->inputs.list.items[taken->place], NULL);
+  vec_each(alias, &edits->aliases) {
+    Symbol *symbol = intern(&search, alias->name);
+    symbol->resolution = RESOLUTION_STRONG;
+    refer(&search, alias->target, symbol->user, false);
+  }
+  vec_each(name, &edits->needs) refer(&search, *name, NULL, false);
+  bool has_more =
+      now->needed.count > before->needed.count || edits->libraries.count || edits->searches_again;
+  if (all.searches_again && has_more && !now->is_alone) search_again(&search);
+  search.for_device = true;
+  vec_each(name, &edits->device_needs) refer(&search, *name, NULL, false);
+  if (edits->device_needs.count) search_again(&search);
+  return finish(&search);
 }

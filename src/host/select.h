@@ -1,6 +1,9 @@
-// Chooses archive members as the linker in use would.
+// Works out what the linker in use takes from a line: which archive members and shared libraries,
+// and which of them defines each symbol. The result is a Selection, which never changes. Edits to
+// the line give a new one.
 #pragma once
-#include "host/object.h"
+#include "host/dependencies.h"
+#include "host/edits.h"
 
 typedef enum Resolution {
   RESOLUTION_NONE, // Only offered by an archive, or only referred to weakly
@@ -13,7 +16,7 @@ typedef enum Resolution {
 
 // A member that would define a symbol.
 typedef struct Offer {
-  Input *input;
+  const Input *input;
   HostArchive *archive; // NULL for an object after --start-lib
   uint64_t member;
 } Offer;
@@ -31,28 +34,30 @@ typedef struct Symbol {
 
 typedef struct Selection {
   Context *ctx;
-  Inputs *inputs;
+  const LinkLine *line;
+  Inputs inputs; // With the libraries that the edits add
   Catalog *catalog;
-  // NULL to take the line as it is. Else the device links on it count as gone, and ours as there,
-  // but for these: each maps the ids of its modules to its HostObject.
-  const Map *kept_links;
+  LineEdits edits;           // All that have been made to the line
+  Dependencies dependencies; // The shared libraries that the output will load
+  HostObjects objects;       // All that are taken, shared libraries too, in order
+  size_t line_objects;       // How many of them the line takes with no second search
+  bool is_alone;             // No host linker follows, so it takes only what its edits name
+  Strings needed;            // Each symbol that was ever undefined
+
+  // For the functions below.
+  const struct Selection *before; // Where a symbol is found that `symbols` lacks
   Map symbols;
-  VEC(Symbol *) needed; // Each symbol that was ever undefined
-  HostObjects objects;  // All that are taken, shared libraries too, in order
-  size_t line_objects;  // How many of them the line takes as it stands
-  size_t inputs_seen;
-  bool for_device; // What is taken now, only device code needs
-  bool failed;
+  HostObjects by_number; // NULL for an object of the catalog that is not taken
 } Selection;
 
-// Goes over the line once, as the linker would without cuweld.
-bool select_line(Selection *selection, Inputs *inputs, Catalog *catalog, const Map *kept_links);
-// Whether the object holds a device link that counts as gone.
-bool select_replaces(const Selection *selection, const HostObject *object);
-// Goes over all its libraries as one more group, with any inputs added since.
-bool select_again(Selection *selection);
-// Adds a reference, which select_again then serves.
-void select_require(Selection *selection, const char *name, const HostObject *user);
-// Takes this very member, and what it needs. Only for a link with no host linker after it.
-bool select_object(Selection *selection, HostObject *object, Input *input);
-Symbol *selected_symbol(const Selection *selection, const char *name); // Or NULL
+// A selection that is alone, and has taken nothing yet.
+const Selection *selection_start(Catalog *catalog, const Inputs *inputs);
+// Goes over the line once, as the linker would without cuweld. NULL after an error.
+const Selection *select_line(Catalog *catalog, const Inputs *inputs);
+// What the linker takes once the line has these edits too. `before` stays as it is. NULL after an
+// error, and if `before` or `edits` is NULL.
+const Selection *select_edited(const Selection *before, const LineEdits *edits);
+
+const Symbol *selected_symbol(const Selection *selection, const char *name); // Or NULL
+// The selection's copy of an object of the catalog, or NULL if that is not taken.
+const HostObject *selected_object(const Selection *selection, const HostObject *object);

@@ -13,59 +13,63 @@
 #include "link/versions.h"
 #include "options/recorded.h"
 
-static bool take_alone(HostLink *host, Input *input) {
-  HostObjects objects = {0};
-  if (input->file->sniff.kind == FILE_SHARED) return true;
-  if (input->file->sniff.kind != FILE_ARCHIVE) {
-    HostObject *object = catalog_object(&host->catalog, input->file);
-    return object && select_object(&host->selection, object, input);
+// The objects that nvlink would take, but for the device runtime. NULL after an error.
+static const LineEdits *all_relocatable(const Selection *selection) {
+  Arena *arena = selection->ctx->arena;
+  LineEdits *edits = arena_new(arena, LineEdits);
+  vec_each(input, &selection->inputs.list) {
+    InputFile *file = (*input)->file;
+    HostObjects objects = {0};
+    if (!file || file->sniff.kind == FILE_SHARED) continue;
+    if (!catalog_device_objects(selection->catalog, file, &objects)) return NULL;
+    vec_each(object, &objects) {
+      const Modules *modules = &(*object)->device.modules;
+      if (!(*object)->is_member || !modules->count || !module_is_device_runtime(modules->items[0]))
+        vec_push(arena, &edits->taken, (TakenObject){*object, (*input)->place});
+    }
   }
-  HostArchive *archive = catalog_archive(&host->catalog, input->file);
-  if (!archive || !catalog_relocatable_members(&host->catalog, archive, &objects)) return false;
-  vec_each(object, &objects) {
-    const Modules *modules = &(*object)->device.modules;
-    if (!(modules->count && module_is_device_runtime(modules->items[0])))
-      select_object(&host->selection, *object, input);
-  }
-  return true;
+  return edits;
 }
 
 // A Makefile passes nvcc -dlink its whole list of libraries, some of which only the compiler finds.
-static bool check_alone_inputs(HostLink *host, const DeviceStep *step) {
+static bool check_alone_inputs(const Selection *selection, const DeviceStep *step) {
   static const char *const compilers[] = {"-lstdc++", "-lgcc",      "-lgcc_s",  "-lgfortran",
                                           "-lgomp",   "-lquadmath", "-latomic", "-lcuda"};
-  Context *ctx = host->ctx;
+  Context *ctx = selection->ctx;
   bool ok = true;
-  vec_each(item, &host->line.items) {
-    InputFile *file = item->kind == ITEM_FILE ? inputs_open(&host->inputs, item->text) : NULL;
+  vec_each(item, &selection->line->items) {
+    InputFile *file = item->kind == ITEM_FILE ? inputs_open(&selection->inputs, item->text) : NULL;
     bool names_inputs = false;
-    vec_each(input, &host->inputs.list)
+    vec_each(input, &selection->inputs.list)
       names_inputs |= file && file->sniff.kind == FILE_OTHER && (*input)->item == item;
     if (file && file->sniff.kind == FILE_OTHER && !names_inputs)
       ok = fail(ctx, "unsupported-input", "%s is not an object, an archive or device code",
                 item->text);
   }
-  vec_each(each, &host->inputs.list) {
-    Input *input = *each;
-    if (input->kind != INPUT_MISSING || !str_starts(input->spelling, "-l")) continue;
-    input->kind = INPUT_IGNORED;
-    if (!step->may_wait && !inputs_search(&host->inputs, input->spelling + 2, false) &&
-        !str_among(input->spelling, compilers, countof(compilers)))
+  Inputs others = selection->inputs;
+  others.list.count = others.list.capacity = 0;
+  vec_each(each, &selection->inputs.list) {
+    const Input *input = *each;
+    if (input->kind != INPUT_MISSING || !str_starts(input->spelling, "-l"))
+      vec_push(ctx->arena, &others.list, input);
+    else if (!step->may_wait && !inputs_search(&selection->inputs, input->spelling + 2, false) &&
+             !str_among(input->spelling, compilers, countof(compilers)))
       report(ctx, SEVERITY_WARNING, "unreadable-input",
              "cannot find %s, so any device code in it is left out", input->spelling);
   }
-  return inputs_report_missing(&host->inputs) && ok;
+  return inputs_report_missing(&others) && ok;
 }
 
 // A *.o glob picks up the last run's output, which is then passed over. Any other input would be
 // lost.
-static bool check_output(const HostLink *host) {
-  vec_each(each, &host->selection.objects) {
+static bool check_output(const Selection *selection) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     bool empty = !object->symbols.count && !object->device.modules.count;
-    if (path_same_file(object->input->file->path, host->line.output) &&
+    if (path_same_file(object->input->file->path, selection->line->output) &&
         (object->is_member || !(empty || object_is_only_device_link(object))))
-      return fail(host->ctx, "usage", "the output %s is also an input", host->line.output);
+      return fail(selection->ctx, "usage", "the output %s is also an input",
+                  selection->line->output);
   }
   return true;
 }
@@ -79,24 +83,32 @@ static Strings linker_words(Arena *arena, const DeviceStep *step) {
   return words;
 }
 
-static bool make_product(const HostLink *host, const DeviceStep *step, const Plan *plan,
+static bool has_bare_lto(const Modules *modules) {
+  vec_each(module, modules) {
+    if (!(*module)->fatbin.bytes.size) return true;
+  }
+  return false;
+}
+
+static bool make_product(const Selection *selection, const DeviceStep *step, const Plan *plan,
                          Span *product) {
-  Context *ctx = host->ctx;
+  Context *ctx = selection->ctx;
   DeviceProduct kind = step->options.product;
   if (kind == PRODUCT_OBJECT && plan->images.count)
     return registration_write(
         ctx, plan,
         &(RegistrationOptions){
-            .processor = inputs_processor(&host->inputs),
-            .exported = exported_modules(host),
+            .processor = inputs_processor(&selection->inputs),
+            .exported = exported_modules(selection, plan),
+            .idle_ids = repeating_ids(selection, plan),
             .stated = recorded_options_text(
-                ctx->arena,
-                &(RecordedOptions){step->options, .drops_kernels = plan->dropped.count})},
+                ctx->arena, &(RecordedOptions){step->options, .drops_kernels = plan->dropped.count,
+                                               .took_bare_lto = has_bare_lto(&plan->modules)})},
         product);
   *product = (Span){0};
   if (step->is_of_host_link) return true;
   if (kind == PRODUCT_OBJECT) {
-    OutObject empty = object_start(ctx->arena, inputs_processor(&host->inputs));
+    OutObject empty = object_start(ctx->arena, inputs_processor(&selection->inputs));
     *product = object_bytes(&empty);
     return true;
   }
@@ -119,48 +131,50 @@ static void add_linked_ids(Arena *arena, const HostObject *object, Map *ids) {
   }
 }
 
-static bool add_archives_linked_ids(HostLink *host, InputFile *file, Map *ids) {
-  HostArchive *archive = catalog_archive(&host->catalog, file);
+static bool add_archives_linked_ids(const Selection *selection, InputFile *file, Map *ids) {
+  HostArchive *archive = catalog_archive(selection->catalog, file);
   const HostObject *last = NULL;
   if (!archive) return false;
   vec_each(symbol, &archive->archive.symbols) {
     if (!str_starts(symbol->name, REGISTER_PREFIX)) continue;
-    const HostObject *member = catalog_member(&host->catalog, archive, symbol->member);
+    const HostObject *member = catalog_member(selection->catalog, archive, symbol->member);
     if (!member) return false;
-    if (member != last) add_linked_ids(host->ctx->arena, last = member, ids);
+    if (member != last) add_linked_ids(selection->ctx->arena, last = member, ids);
   }
   return true;
 }
 
 // nvcc passes over the modules that a device link among its inputs has linked. A build relies on
 // that, since its host link may take both links.
-static bool find_linked_ids(HostLink *host, Map *ids) {
-  vec_each(input, &host->inputs.list) {
+static bool find_linked_ids(const Selection *selection, Map *ids) {
+  vec_each(input, &selection->inputs.list) {
     InputFile *file = (*input)->file;
-    if (!file || !file->sniff.has_cuda || path_same_file(file->path, host->line.output)) continue;
-    if (file->sniff.kind == FILE_ARCHIVE && !add_archives_linked_ids(host, file, ids)) return false;
+    if (!file || !file->sniff.has_cuda || path_same_file(file->path, selection->line->output))
+      continue;
+    if (file->sniff.kind == FILE_ARCHIVE && !add_archives_linked_ids(selection, file, ids))
+      return false;
     if (file->sniff.kind != FILE_OBJECT) continue;
-    const HostObject *object = catalog_object(&host->catalog, file);
+    const HostObject *object = catalog_object(selection->catalog, file);
     if (!object) return false;
-    add_linked_ids(host->ctx->arena, object, ids);
+    add_linked_ids(selection->ctx->arena, object, ids);
   }
   return true;
 }
 
-static bool take_inputs(Link *link) {
-  HostLink *host = &link->host;
-  if (!inputs_find(host->ctx, &host->line, &host->inputs)) return false;
-  host->selection =
-      (Selection){host->ctx, &host->inputs, &host->catalog, .kept_links = &link->old.kept};
-  // The first round shows whose toolkit it is, and the second takes that toolkit's libraries.
-  for (int round = 0; round < 2; round++) {
-    vec_each(input, &host->inputs.list) {
-      if ((*input)->file && !take_alone(host, *input)) return false;
-    }
-    choose_toolkit(host);
-    if (!find_toolkit_libraries(host)) break;
-  }
-  return true;
+// The first round shows whose toolkit it is, and the second takes that toolkit's libraries.
+static const Selection *take_inputs(Link *link) {
+  Toolbox *toolbox = &link->tools.toolbox;
+  if (!inputs_find(link->ctx, &link->line, &link->inputs)) return NULL;
+  const Selection *empty = selection_start(&link->catalog, &link->inputs);
+  const Selection *first = select_edited(empty, all_relocatable(empty));
+  if (!first) return NULL;
+  choose_toolkit(first, toolbox);
+  const LineEdits *found = find_toolkit_libraries(first, toolbox);
+  if (!found->redirects.count) return first;
+  empty = select_edited(empty, found);
+  const Selection *second = empty ? select_edited(empty, all_relocatable(empty)) : NULL;
+  if (second) choose_toolkit(second, toolbox);
+  return second;
 }
 
 static bool has_members(const Modules *modules) {
@@ -178,13 +192,13 @@ static bool can_wait(const DeviceStep *step, const Modules *modules) {
   return step->may_wait && step->options.product == PRODUCT_OBJECT;
 }
 
-static Span make_placeholder(const HostLink *host, const DeviceStep *step, const Modules *modules,
-                             bool takes_members) {
-  Context *ctx = host->ctx;
+static Span make_placeholder(const Selection *selection, const DeviceStep *step,
+                             const Modules *modules, bool takes_members) {
+  Context *ctx = selection->ctx;
   RecordedOptions stated = {step->options, .is_placeholder = true};
   if (!stated.options.arches.count) stated.options.arches = step->wished;
   trace(ctx, "%s: the device link is left to the host link", step->output);
-  return placeholder_write(ctx->arena, inputs_processor(&host->inputs),
+  return placeholder_write(ctx->arena, inputs_processor(&selection->inputs),
                            &(Placeholder){*modules, step->is_of_host_link, takes_members,
                                           recorded_options_text(ctx->arena, &stated)});
 }
@@ -202,67 +216,66 @@ static void note_placeholder(Context *ctx, const DeviceStep *step, const Strings
     report_detail(ctx, note, "its inputs cannot all be linked together");
 }
 
-// The host link takes only the members that it needs, which may be free of this fault.
-static bool has_only_duplicates(const Context *ctx) {
-  vec_each(each, &ctx->diagnostics) {
-    if ((*each)->severity == SEVERITY_ERROR && !str_equal((*each)->code, "duplicate-symbol"))
-      return false;
-  }
-  return error_count(ctx);
-}
-
-static DeviceRequest request_for(Link *link, const DeviceStep *step, const Map *linked) {
-  Arena *arena = link->host.ctx->arena;
-  DeviceRequest request =
-      device_request(&link->host, &link->tools.backend, &link->libraries, linked);
-  request.may_be_incomplete = can_wait(step, &request.start.modules);
-  request.replaces_nvcc = true;
+static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *request) {
+  Arena *arena = supply->link->ctx->arena;
+  if (!device_request(supply, &(Libraries){0}, &(Heritages){0}, request)) return false;
+  request->may_be_incomplete = can_wait(step, &request->start.modules);
+  request->replaces_nvcc = true;
   // Whoever loads a cubin or a fatbin may launch any of its kernels.
-  if (step->options.product != PRODUCT_OBJECT) request.reach = (HostReach){0};
+  if (step->options.product != PRODUCT_OBJECT) request->reach = (HostReach){0};
   Heritage wish = {.options.arches = step->wished, .is_wish = true};
-  vec_each(module, &request.start.modules) {
+  vec_each(module, &request->start.modules) {
     if ((*module)->id) map_add(arena, &wish.ids, (*module)->id);
   }
-  if (step->wished.count) vec_push(arena, &request.start.heritages, wish);
-  return request;
+  if (step->wished.count) vec_push(arena, &request->start.heritages, wish);
+  return true;
 }
 
-static bool link_or_wait(Link *link, const DeviceStep *step, const DeviceRequest *request,
-                         Span *product) {
-  Context *ctx = link->host.ctx, *aside = context_aside(ctx);
+static LinkOutcome link_or_wait(const Supply *supply, const DeviceStep *step,
+                                const DeviceRequest *request, StepProduct *product) {
+  Context *ctx = supply->link->ctx, *aside = context_aside(ctx);
   const Modules *modules = &request->start.modules;
   DeviceResult device = device_link(aside, request);
-  link->plan = device.plan;
+  LinkOutcome outcome = {true, supply->selection, .plan = device.plan};
+  // The host link takes only the members that it needs, which may define nothing twice.
   if (device.ok
           ? device.plan.missing.count > 0
-          : request->may_be_incomplete && has_members(modules) && has_only_duplicates(aside)) {
+          : request->may_be_incomplete && has_members(modules) && device.has_only_duplicates) {
     if (!step->is_of_host_link) note_placeholder(ctx, step, &device.plan.missing);
-    *product = make_placeholder(&link->host, step, modules, false);
-    return true;
+    *product = (StepProduct){make_placeholder(outcome.selection, step, modules, false),
+                             .is_placeholder = true};
+    return outcome;
   }
   report_all(ctx, &aside->diagnostics);
-  if (device.ok && device.plan.images.count) toolbox_warn_of_major(ctx, link->host.toolbox);
-  return device.ok && files_unchanged(ctx) &&
-         make_product(&link->host, step, &device.plan, product);
+  if (device.ok && device.plan.images.count)
+    toolbox_warn_of_major(ctx, &supply->link->tools.toolbox);
+  outcome.ok = device.ok && files_unchanged(ctx) &&
+               make_product(outcome.selection, step, &device.plan, &product->bytes);
+  return outcome;
 }
 
-bool link_alone(Context *ctx, const DeviceStep *step, Link *link, Span *product) {
-  HostLink *host = &link->host;
+LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product) {
   Strings words = linker_words(ctx->arena, step);
-  Map *linked = arena_new(ctx->arena, Map);
-  if (!link_open(ctx, &step->options, &(Linker){0}, &words, link)) return false;
-  host->alone = link->has_cuda = true;
-  if (!take_inputs(link) || !check_alone_inputs(host, step) || !check_host_lto(host) ||
-      !check_offload(host) || !check_processors(host) || !check_output(host) ||
-      (step->may_wait && !find_linked_ids(host, linked)))
-    return false;
-  DeviceRequest request = request_for(link, step, linked);
+  Supply *supply = arena_new(ctx->arena, Supply);
+  DeviceRequest request;
+  const Selection *selection =
+      link_open(ctx, &step->options, &(Linker){0}, &words, link) ? take_inputs(link) : NULL;
+  LinkOutcome failed = {.selection = selection};
+  *supply = (Supply){link, .selection = selection};
+  *product = (StepProduct){.is_beyond = !selection || !check_alone_inputs(selection, step) ||
+                                        !check_processors(selection)};
+  if (product->is_beyond || !check_host_lto(selection) || !check_offload(selection) ||
+      !check_output(selection) ||
+      (step->may_wait && !find_linked_ids(selection, &supply->passed)) ||
+      !request_for(supply, step, &request))
+    return failed;
+  vec_each(change, &selection->edits.changes) trace(ctx, "%s", *change);
   const Modules *modules = &request.start.modules;
-  // nvcc's own link takes every relocatable member, and their constructors then run. Only a try
-  // shows whether they can all be linked. With no member there is nothing to learn from one.
-  if (step->lacks_modules || (step->is_of_host_link && modules->count && !has_members(modules))) {
-    *product = make_placeholder(host, step, modules, true);
-    return true;
+  // Some of the link's modules are not compiled yet, so only the host link will have them all.
+  if (step->lacks_modules) {
+    *product =
+        (StepProduct){make_placeholder(selection, step, modules, true), .is_placeholder = true};
+    return (LinkOutcome){true, .selection = selection};
   }
-  return link_or_wait(link, step, &request, product);
+  return link_or_wait(supply, step, &request, product);
 }

@@ -17,9 +17,9 @@ static bool may_hold_callback(Context *ctx, Module *module) {
   return false;
 }
 
-void warn_of_dead_callbacks(const HostLink *host, const Libraries *libraries) {
-  Context *ctx = host->ctx;
-  const Symbol *setter = selected_symbol(&host->selection, "cufftXtSetCallback");
+void warn_of_dead_callbacks(const Selection *selection, bool has_libraries) {
+  Context *ctx = selection->ctx;
+  const Symbol *setter = selected_symbol(selection, "cufftXtSetCallback");
   if (!setter || !setter->user || setter->user->kind == FILE_SHARED || is_cuffts(setter->user) ||
       !setter->definer || !is_cuffts(setter->definer))
     return;
@@ -33,7 +33,7 @@ void warn_of_dead_callbacks(const HostLink *host, const Libraries *libraries) {
         "compile the callback with -dc and link -lcufft_static, or use cufftXtSetJITCallback");
     return;
   }
-  vec_each(each, &host->selection.objects) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     if (is_cuffts(object)) continue;
     vec_each(module, &object->device.modules) {
@@ -43,7 +43,7 @@ void warn_of_dead_callbacks(const HostLink *host, const Libraries *libraries) {
         (!whole || object == setter->user))
       whole = object->name;
   }
-  if (whole && !libraries->count)
+  if (whole && !has_libraries)
     report_fix(ctx,
                report(ctx, SEVERITY_WARNING, "dead-callback",
                       "%s uses cufftXtSetCallback, but cuFFT cannot call a function of %s, which "

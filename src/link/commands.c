@@ -2,9 +2,11 @@
 
 #include "base/path.h"
 #include "base/process.h"
+#include "host/rewrite.h"
 
 typedef struct Recipe {
-  Link *link;
+  const Link *link;
+  const LinkOutcome *outcome;
   Arena *arena;
   Buffer text;
   const char *stem; // Starts the name of each file that the commands make
@@ -18,16 +20,28 @@ static bool is_linked(const Image *image, const HostObject *object) {
   return false;
 }
 
-static const char *obstacle(const Link *link) {
-  Arena *arena = link->host.ctx->arena;
-  if (link->plan.sharing.uses.count)
+static bool is_replaced(const LinkOutcome *outcome, const HostObject *object) {
+  vec_each(verdict, &outcome->settlement.verdicts) {
+    if (verdict->fate == FATE_REPLACED &&
+        outcome->settlement.links.items[verdict_at].object == object)
+      return true;
+  }
+  return false;
+}
+
+static const char *obstacle(const LinkOutcome *outcome) {
+  Arena *arena = outcome->selection->ctx->arena;
+  if (outcome->plan.sharing.uses.count)
     return str_format(arena, "nvcc cannot link device code of the shared library %s",
-                      link->plan.sharing.uses.items[0].library->path);
-  if (link->host.alone && link->plan.images.count > 1)
+                      outcome->plan.sharing.uses.items[0].library->path);
+  if (outcome->selection->is_alone && outcome->plan.images.count > 1)
     return "nvcc writes one image into an object";
-  if (link->plan.missing.count) return "nvcc cannot leave device symbols to a later link";
-  vec_each(image, &link->plan.images) {
+  if (outcome->plan.missing.count) return "nvcc cannot leave device symbols to a later link";
+  vec_each(image, &outcome->plan.images) {
     vec_each(module, &image->modules) {
+      if ((*module)->origin == ORIGIN_FOREIGN)
+        return str_format(arena, "nvcc cannot read %s, which is in a shared library",
+                          (*module)->name);
       if ((*module)->is_offloaded)
         return str_format(arena, "nvcc cannot read %s, which is from clang's new offload driver",
                           (*module)->name);
@@ -39,14 +53,11 @@ static const char *obstacle(const Link *link) {
         return "nvcc's LTO cannot keep modules apart that differ in their options";
     }
   }
-  vec_each(each, &link->host.selection.objects) {
+  vec_each(each, &outcome->selection->objects) {
     const HostObject *object = *each;
-    if (object->device.modules.count && object->kind == FILE_SHARED)
-      return str_format(arena, "nvcc cannot read the modules of the shared library %s",
-                        object->name);
     if (object->device.modules.count > 1 && object->kind == FILE_OBJECT)
       return str_format(arena, "nvlink reads only the first module of %s", object->name);
-    if (select_replaces(&link->host.selection, object) &&
+    if (is_replaced(outcome, object) &&
         (!object_is_only_device_link(object) || object->is_member || object->input->script))
       return str_format(arena, "the device link in %s cannot be taken off the line", object->name);
   }
@@ -79,12 +90,13 @@ static const char *file_for_nvcc(Recipe *recipe, const HostObject *object) {
   const char *copy = str_format(recipe->arena, "%s-%zu%s", recipe->stem, ++recipe->files, ending);
   Strings words = {0};
   HostArchive *archive =
-      object->is_member ? catalog_archive(&recipe->link->host.catalog, object->input->file) : NULL;
+      object->is_member ? catalog_archive(recipe->outcome->selection->catalog, object->input->file)
+                        : NULL;
   ArchiveMember member;
   if (!archive)
     strings_add(recipe->arena, &words, "cat", path_as_word(recipe->arena, file->path));
   else if (archive->archive.thin &&
-           archive_member(recipe->link->host.ctx, &archive->archive, object->offset, &member))
+           archive_member(recipe->link->ctx, &archive->archive, object->offset, &member))
     strings_add(recipe->arena, &words, "cat",
                 path_join(recipe->arena, path_folder(recipe->arena, file->path), member.name));
   else
@@ -98,9 +110,10 @@ static const char *file_for_nvcc(Recipe *recipe, const HostObject *object) {
 }
 
 static bool add_device_link(Recipe *recipe, const Image *image, const char *output) {
-  Link *link = recipe->link;
+  const LinkOutcome *outcome = recipe->outcome;
   Arena *arena = recipe->arena;
-  const char *nvcc = toolkit_require_tool(link->host.ctx, link->tools.toolbox.toolkit, "nvcc");
+  const char *nvcc =
+      toolkit_require_tool(outcome->selection->ctx, recipe->link->tools.toolbox.toolkit, "nvcc");
   Strings words = {0};
   strings_add(arena, &words, nvcc, "-dlink", "-Xcompiler", "-fPIC");
   vec_each(arch, &image->arches)
@@ -108,12 +121,12 @@ static bool add_device_link(Recipe *recipe, const Image *image, const char *outp
              str_format(arena, "-gencode=arch=%s,code=%s", arch_name(arena, "compute_", *arch),
                         arch_name(arena, "sm_", *arch)));
   if (image->strategy == STRATEGY_LTO) vec_push(arena, &words, "-dlto");
-  if (!link->plan.dropped.count) strings_add(arena, &words, "-Xnvlink", "-ignore-host-info");
+  if (!outcome->plan.dropped.count) strings_add(arena, &words, "-Xnvlink", "-ignore-host-info");
   Strings lto = codegen_lto_words(arena, &image->lto, "-Xnvvm=");
   for (size_t i = 0; image->strategy == STRATEGY_LTO && i < lto.count; i++)
     strings_add(arena, &words, "-Xnvlink", lto.items[i]);
   vec_each(option, &image->options->nvlink) strings_add(arena, &words, "-Xnvlink", *option);
-  vec_each(each, &link->host.selection.objects) {
+  vec_each(each, &outcome->selection->objects) {
     const HostObject *object = *each;
     if (!is_linked(image, object) || module_is_device_runtime(object->device.modules.items[0]))
       continue;
@@ -127,14 +140,18 @@ static bool add_device_link(Recipe *recipe, const Image *image, const char *outp
 }
 
 // The word as the host link must have it, or NULL if it comes off the line.
-static const char *host_word(const Link *link, const char *word) {
-  vec_each(each, &link->host.inputs.list) {
-    const Input *input = *each;
-    if (!input->edited || input->script) continue;
-    bool library = input->item->kind == ITEM_LIBRARY;
-    if (!str_equal(library ? str_after(word, "-l") : word, input->item->text)) continue;
-    if (!input->replacement.count) return NULL;
-    if (library && str_equal(input->spelling, input->file->path)) return input->spelling;
+static const char *host_word(const LinkOutcome *outcome, const char *word) {
+  const Selection *selection = outcome->selection;
+  vec_each(each, &selection->objects) {
+    const Input *input = (*each)->input;
+    if (input->item && str_equal(word, input->item->text) &&
+        (is_replaced(outcome, *each) || file_kind_is_device_code((*each)->kind)))
+      return NULL;
+  }
+  vec_each(redirect, &selection->edits.redirects) {
+    const Input *input = selection->inputs.list.items[redirect->place];
+    if (!input->script && str_equal(str_after(word, "-l"), input->item->text))
+      return input->spelling;
   }
   return word;
 }
@@ -146,18 +163,18 @@ static void add_linker_word(Recipe *recipe, Strings *words, const char *word, bo
 
 static void add_host_link(Recipe *recipe, const Strings *command, const Strings *objects,
                           bool is_driver) {
-  Link *link = recipe->link;
+  const LinkOutcome *outcome = recipe->outcome;
   Strings words = {0}, libraries = {0};
   vec_each(word, command) {
-    const char *kept = host_word(link, *word);
+    const char *kept = host_word(outcome, *word);
     if (kept) vec_push(recipe->arena, &words, kept);
     if (word == command->items) strings_extend(recipe->arena, &words, objects);
   }
-  vec_each(each, &link->host.selection.objects) {
+  vec_each(each, &outcome->selection->objects) {
     const Input *input = (*each)->input;
     bool added = !input->item, holds_cuda = input->file->sniff.has_cuda;
     bool late =
-        (size_t)(each - link->host.selection.objects.items) >= link->host.selection.line_objects;
+        (size_t)(each - outcome->selection->objects.items) >= outcome->selection->line_objects;
     if (added ||
         ((*each)->is_member && !input->state.whole_archive && (holds_cuda || late || !is_driver)) ||
         is_runtime_file(input->file->path))
@@ -170,39 +187,38 @@ static void add_host_link(Recipe *recipe, const Strings *command, const Strings 
   if (libraries.count) add_linker_word(recipe, &words, "--start-group", is_driver);
   vec_each(library, &libraries) add_linker_word(recipe, &words, *library, is_driver);
   if (libraries.count) add_linker_word(recipe, &words, "--end-group", is_driver);
-  for (size_t i = 0; i + 1 < link->host.additions.options.count; i++)
-    if (str_equal(link->host.additions.options.items[i], "-rpath"))
-      add_linker_word(
-          recipe, &words,
-          str_format(recipe->arena, "-rpath=%s", link->host.additions.options.items[i + 1]),
-          is_driver);
+  vec_each(folder, &outcome->selection->edits.run_paths)
+    add_linker_word(recipe, &words, str_format(recipe->arena, "-rpath=%s", *folder), is_driver);
   add_command(recipe, &words, NULL);
 }
 
-const char *plain_commands(Link *link, const Strings *command, bool is_driver) {
-  Arena *arena = link->host.ctx->arena;
-  const char *reason = obstacle(link);
+const char *plain_commands(const Link *link, const LinkOutcome *outcome, const Strings *command,
+                           bool is_driver) {
+  Arena *arena = outcome->selection->ctx->arena;
+  const char *reason = obstacle(outcome);
   vec_each(word, command) {
     if (str_ends(*word, ".cu"))
       reason = "cuweld compiles its .cu files: compile them with `nvcc -dc` first";
   }
   if (reason) {
-    report(link->host.ctx, SEVERITY_ERROR, "no-plain-commands",
-           "no plain commands do the link of %s: %s", link->host.line.output, reason);
+    report(outcome->selection->ctx, SEVERITY_ERROR, "no-plain-commands",
+           "no plain commands do the link of %s: %s", outcome->selection->line->output, reason);
     return NULL;
   }
-  Recipe recipe = {link,
-                   arena,
-                   {.arena = arena},
-                   .stem =
-                       str_format(arena, "%s-dlink", path_as_word(arena, link->host.line.output))};
+  Recipe recipe = {
+      link,
+      outcome,
+      arena,
+      {.arena = arena},
+      .stem = str_format(arena, "%s-dlink", path_as_word(arena, outcome->selection->line->output))};
   Strings objects = {0};
-  vec_each(image, &link->plan.images) {
+  vec_each(image, &outcome->plan.images) {
     const char *object = image_at ? str_format(arena, "%s%zu.o", recipe.stem, image_at + 1)
                                   : str_format(arena, "%s.o", recipe.stem);
-    vec_push(arena, &objects, link->host.alone ? link->host.line.output : object);
+    vec_push(arena, &objects,
+             outcome->selection->is_alone ? outcome->selection->line->output : object);
     if (!add_device_link(&recipe, image, *vec_last(&objects))) return NULL;
   }
-  if (!link->host.alone) add_host_link(&recipe, command, &objects, is_driver);
+  if (!outcome->selection->is_alone) add_host_link(&recipe, command, &objects, is_driver);
   return buffer_text(&recipe.text);
 }

@@ -4,4 +4,5 @@
 
 // A shell script. `command` is the host link as it would be run without cuweld: a compiler's line
 // if `is_driver`, else the linker's own. NULL after reporting why no such commands exist.
-const char *plain_commands(Link *link, const Strings *command, bool is_driver);
+const char *plain_commands(const Link *link, const LinkOutcome *outcome, const Strings *command,
+                           bool is_driver);

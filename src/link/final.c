@@ -31,9 +31,9 @@ static bool is_final_object(Context *ctx, const HostObject *object) {
          elf_has_final_module(&elf);
 }
 
-void report_final_files(const HostLink *host, const Plan *plan, bool is_whole) {
-  Context *ctx = host->ctx;
-  vec_each(each, &host->dependencies) {
+void report_final_files(const Selection *selection, const Plan *plan, bool is_whole) {
+  Context *ctx = selection->ctx;
+  vec_each(each, &selection->dependencies) {
     const Dependency *library = *each;
     Records records = {0};
     if (library->file->sniff.has_cuda && (plan->modules.count || !is_whole))
@@ -42,7 +42,7 @@ void report_final_files(const HostLink *host, const Plan *plan, bool is_whole) {
       if (library_is_final(ctx, &library->elf, record)) report_final(ctx, library->file->path);
     }
   }
-  vec_each(object, &host->selection.objects) {
+  vec_each(object, &selection->objects) {
     if (!is_whole && is_final_object(ctx, *object)) report_final(ctx, (*object)->name);
   }
 }

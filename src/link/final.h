@@ -1,6 +1,6 @@
 // What a link makes of files that `cuweld shrink --final` has left with no use for a device link.
 #pragma once
-#include "link/host.h"
+#include "link/taken.h"
 #include "plan/plan.h"
 
 // Whether the modules that this record lists were shrunk. Such a library runs by itself, and a link
@@ -8,4 +8,4 @@
 bool library_is_final(Context *ctx, const ElfFile *elf, const Record *record);
 // Names the final files on the line: the libraries if the link has device code that might have
 // shared theirs, and the objects if that link `is_whole` no longer.
-void report_final_files(const HostLink *host, const Plan *plan, bool is_whole);
+void report_final_files(const Selection *selection, const Plan *plan, bool is_whole);

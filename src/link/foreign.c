@@ -17,34 +17,45 @@ static bool read_modules(Context *ctx, const char *name, const ElfFile *elf, Mod
   return true;
 }
 
-// Another shared library may be the one that links it.
-static bool is_left_to_us(const HostLink *host, const char *entry) {
-  const Symbol *symbol = selected_symbol(&host->selection, entry);
-  return symbol && symbol->resolution != RESOLUTION_SHARED;
+bool has_nvccs_link(Arena *arena, const Dependency *library) {
+  return library->file->sniff.has_modules && !library->file->sniff.has_cuda &&
+         host_has_registration(arena, &library->elf);
 }
 
-bool adopt_foreign_modules(HostLink *host) {
-  Context *ctx = host->ctx;
-  vec_each(each, &host->selection.objects) {
-    HostObject *object = *each;
+// A device link on the line, or in another shared library, may be the one that links it.
+static bool is_left_to_us(const Selection *selection, const char *entry) {
+  const Symbol *symbol = selected_symbol(selection, entry);
+  return symbol && symbol->resolution == RESOLUTION_UNDEFINED;
+}
+
+const LineEdits *adopt_foreign_modules(const Selection *selection, Modules *adopted) {
+  Context *ctx = selection->ctx;
+  LineEdits *edits = arena_new(ctx->arena, LineEdits);
+  vec_each(each, &selection->objects) {
+    const HostObject *object = *each;
     Map left = {0};
-    if (host->line.shared || object->kind != FILE_SHARED || !object->input->file->sniff.has_modules)
+    if (selection->line->shared || object->kind != FILE_SHARED ||
+        !object->input->file->sniff.has_modules)
       continue;
     vec_each(symbol, &object->symbols) {
       const char *id = symbol->defined ? NULL : str_after(symbol->name, REGISTER_PREFIX);
-      if (id && is_left_to_us(host, symbol->name)) map_add(ctx->arena, &left, id);
+      if (id && is_left_to_us(selection, symbol->name)) map_add(ctx->arena, &left, id);
     }
     ElfFile elf;
     Modules modules = {0};
     if (left.count && (!elf_read(ctx, object->name, object->bytes, &elf) ||
                        !read_modules(ctx, object->name, &elf, &modules)))
-      return false;
+      return NULL;
     vec_each(module, &modules) {
-      if (map_has(&left, (*module)->id)) vec_push(ctx->arena, &object->device.modules, *module);
+      if (!map_has(&left, (*module)->id)) continue;
+      (*module)->origin = ORIGIN_FOREIGN;
+      vec_push(ctx->arena, &(*module)->why,
+               str_format(ctx->arena, "%s is on the line", object->name));
+      vec_push(ctx->arena, adopted, *module);
+      edits_keep_needed(ctx->arena, edits, object->input);
     }
-    if (object->device.modules.count) host_keep_needed(host, object->input);
   }
-  return true;
+  return edits;
 }
 
 // Host code registers a variable by its name, so a library that lacks the string lacks the
@@ -88,20 +99,19 @@ static Map used_variables(Arena *arena, const Plan *plan) {
     const Node *node = *each;
     if (node->module && node->users.count && node->symbol->binding != STB_LOCAL &&
         symbol_is_state(node->symbol) && node->module->origin != ORIGIN_FOREIGN &&
+        (!node->module->circle || node->symbol->binding != STB_WEAK) &&
         !module_is_device_runtime(node->module))
       map_put(arena, &used, node->name, *each);
   }
   return used;
 }
 
-void warn_of_foreign_copies(const HostLink *host, const Plan *plan) {
-  Context *ctx = host->ctx;
+void warn_of_foreign_copies(const Selection *selection, const Plan *plan) {
+  Context *ctx = selection->ctx;
   Map ours = {0};
-  vec_each(each, &host->dependencies) {
+  vec_each(each, &selection->dependencies) {
     const Dependency *library = *each;
-    if (!library->file->sniff.has_modules || library->file->sniff.has_cuda ||
-        !host_has_registration(ctx->arena, &library->elf))
-      continue;
+    if (!has_nvccs_link(ctx->arena, library)) continue;
     if (!ours.count) ours = used_variables(ctx->arena, plan);
     if (ours.count && mentions_any(&library->elf, &ours)) warn_of_copy(ctx, library, &ours);
   }

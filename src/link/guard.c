@@ -37,7 +37,7 @@ static bool is_from_cuda(const HostObject *object) {
 }
 
 static bool needs_guard(const Selection *selection, const HostSymbol *reference) {
-  const LinkLine *line = selection->inputs->line;
+  const LinkLine *line = selection->line;
   const char *name = reference->name;
   if (reference->defined || reference->weak || !is_named_like_cuda(name) ||
       str_starts(name, REGISTER_PREFIX) || strings_contain(&line->wrapped, name))
@@ -72,21 +72,22 @@ static void add_wrapper(OutObject *object, OutSection *code, const char *name) {
       ->size = thunk->code.size;
 }
 
-bool guard_cuda_calls(const Selection *selection, Additions *additions) {
+const LineEdits *guard_cuda_calls(const Selection *selection) {
   Context *ctx = selection->ctx;
+  LineEdits *edits = arena_new(ctx->arena, LineEdits);
   Strings names = guarded_functions(selection);
-  if (!names.count) return true;
-  OutObject object = object_start(ctx->arena, inputs_processor(selection->inputs));
-  if (!add_template(ctx, &object, "guard")) return false;
+  if (!names.count) return edits;
+  OutObject object = object_start(ctx->arena, inputs_processor(&selection->inputs));
+  if (!add_template(ctx, &object, "guard")) return NULL;
   OutSection *code = object_add_section(&object, ".text.cuweld_guard", SHT_PROGBITS,
                                         SHF_ALLOC | SHF_EXECINSTR, 16);
   vec_each(name, &names) {
     add_wrapper(&object, code, *name);
-    vec_push(ctx->arena, &additions->options, str_format(ctx->arena, "--wrap=%s", *name));
+    vec_push(ctx->arena, &edits->options, str_format(ctx->arena, "--wrap=%s", *name));
   }
   const char *path = temp_write(ctx, "fpe-guard.o", object_bytes(&object));
-  if (!path) return false;
-  vec_push(ctx->arena, &additions->head, path);
+  if (!path) return NULL;
+  vec_push(ctx->arena, &edits->head, path);
   trace(ctx, "guarding %zu functions against floating-point traps", names.count);
-  return true;
+  return edits;
 }

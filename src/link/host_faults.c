@@ -17,10 +17,10 @@ static bool is_clangs(const HostObject *object) {
 }
 
 // Under -flto the fatbin is only assembler text inside the compiler's intermediate code.
-bool check_host_lto(const HostLink *host) {
-  Context *ctx = host->ctx;
+bool check_host_lto(const Selection *selection) {
+  Context *ctx = selection->ctx;
   bool ok = true;
-  vec_each(each, &host->selection.objects) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     if (!object->has_lto || object->device.modules.count || !defines_wrapper(object)) continue;
     report_fix(ctx,
@@ -36,22 +36,22 @@ bool check_host_lto(const HostLink *host) {
 }
 
 // A relative reference works only if the symbol is certain to stay inside the library.
-static bool is_bound_locally(const HostLink *host, const ElfSymbol *symbol) {
-  const Symbol *resolved = selected_symbol(&host->selection, symbol->name);
+static bool is_bound_locally(const Selection *selection, const ElfSymbol *symbol) {
+  const Symbol *resolved = selected_symbol(selection, symbol->name);
   if (symbol->binding == STB_LOCAL || ELF64_ST_VISIBILITY(symbol->other) != STV_DEFAULT ||
       str_starts(symbol->name, WRAPPER_PREFIX) || !resolved || resolved->hidden)
     return true;
   if (resolved->resolution <= RESOLUTION_SHARED) return false;
   const HostSymbol *definition =
       resolved->definer ? object_definition(resolved->definer, symbol->name) : NULL;
-  return host->line.may_bind_local || !definition || definition->hidden;
+  return selection->line->may_bind_local || !definition || definition->hidden;
 }
 
-static Range range_of(const HostLink *host, Elf64_Rela relocation) {
-  return inputs_processor(&host->inputs)->range(ELF64_R_TYPE(relocation.r_info));
+static Range range_of(const Selection *selection, Elf64_Rela relocation) {
+  return inputs_processor(&selection->inputs)->range(ELF64_R_TYPE(relocation.r_info));
 }
 
-static bool is_position_dependent(const HostLink *host, const ElfFile *elf,
+static bool is_position_dependent(const Selection *selection, const ElfFile *elf,
                                   const ElfSymbols *symbols) {
   vec_each(section, &elf->sections) {
     const ElfSection *target = elf_section_at(elf, section->header.sh_info);
@@ -59,10 +59,10 @@ static bool is_position_dependent(const HostLink *host, const ElfFile *elf,
          target && target->header.sh_flags & SHF_ALLOC && i < elf_relocation_count(section); i++) {
       Elf64_Rela relocation = elf_relocation(section, i);
       uint64_t index = ELF64_R_SYM(relocation.r_info);
-      Range range = range_of(host, relocation);
+      Range range = range_of(selection, relocation);
       if (range == RANGE_NOWHERE) return true;
       if (range == RANGE_SAME_FILE && target->header.sh_flags & SHF_EXECINSTR &&
-          index < symbols->count && !is_bound_locally(host, &symbols->items[index]))
+          index < symbols->count && !is_bound_locally(selection, &symbols->items[index]))
         return true;
     }
   }
@@ -70,8 +70,8 @@ static bool is_position_dependent(const HostLink *host, const ElfFile *elf,
 }
 
 // Without -fPIC, code refers to its wrapper directly, which it can only if that is hidden.
-static bool needs_hidden_wrapper(const HostLink *host, const HostObject *object) {
-  Context *ctx = host->ctx;
+static bool needs_hidden_wrapper(const Selection *selection, const HostObject *object) {
+  Context *ctx = selection->ctx;
   ElfFile elf;
   ElfSymbols symbols;
   if (!elf_read(ctx, object->name, object->bytes, &elf) ||
@@ -81,7 +81,7 @@ static bool needs_hidden_wrapper(const HostLink *host, const HostObject *object)
     for (size_t i = 0; i < elf_relocation_count(section); i++) {
       Elf64_Rela relocation = elf_relocation(section, i);
       uint64_t index = ELF64_R_SYM(relocation.r_info);
-      if (range_of(host, relocation) == RANGE_SAME_FILE && index < symbols.count &&
+      if (range_of(selection, relocation) == RANGE_SAME_FILE && index < symbols.count &&
           str_starts(symbols.items[index].name, WRAPPER_PREFIX))
         return true;
     }
@@ -90,38 +90,51 @@ static bool needs_hidden_wrapper(const HostLink *host, const HostObject *object)
 }
 
 // Each file has its own device runtime, which no other may stand in for.
-Map exported_modules(const HostLink *host) {
+Map exported_modules(const Selection *selection, const Plan *plan) {
+  Arena *arena = selection->ctx->arena;
   Map ids = {0};
-  vec_each(each, &host->selection.objects) {
+  vec_each(module, &plan->modules) {
+    if ((*module)->origin == ORIGIN_FOREIGN) map_add(arena, &ids, (*module)->id);
+  }
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
-    if (!object->device.modules.count ||
-        (object->kind != FILE_SHARED &&
-         (object->kind != FILE_OBJECT || !(host->line.shared || host->alone) ||
-          needs_hidden_wrapper(host, object))))
+    if (!object->device.modules.count || object->kind != FILE_OBJECT ||
+        !(selection->line->shared || selection->is_alone) ||
+        needs_hidden_wrapper(selection, object))
       continue;
     vec_each(module, &object->device.modules) {
-      if (object->kind == FILE_SHARED ||
-          (!module_is_device_runtime(*module) && !(*module)->is_offloaded))
-        map_add(host->ctx->arena, &ids, (*module)->id);
+      if (!module_is_device_runtime(*module) && !(*module)->is_offloaded)
+        map_add(arena, &ids, (*module)->id);
     }
   }
   return ids;
 }
 
-bool check_position_independence(const HostLink *host) {
-  Context *ctx = host->ctx;
+Strings repeating_ids(const Selection *selection, const Plan *plan) {
+  Strings ids = {0};
+  vec_each(object, &selection->objects) {
+    for (size_t i = 0; (*object)->repeating_ids.count && i < plan->modules.count; i++)
+      if (plan->modules.items[i] == (*object)->device.modules.items[0])
+        strings_extend(selection->ctx->arena, &ids, &(*object)->repeating_ids);
+  }
+  return ids;
+}
+
+bool check_position_independence(const Selection *selection) {
+  Context *ctx = selection->ctx;
   bool ok = true;
-  vec_each(each, &host->selection.objects) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     ElfFile elf;
     ElfSymbols symbols;
-    if (!host->line.shared || object->kind != FILE_OBJECT || object->device.linked_ids.count ||
+    if (!selection->line->shared || object->kind != FILE_OBJECT ||
+        object->device.linked_ids.count ||
         (!object->device.modules.count && !object->device.images.count))
       continue;
     if (!elf_read(ctx, object->name, object->bytes, &elf) ||
         !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
       return false;
-    if (!is_position_dependent(host, &elf, &symbols)) continue;
+    if (!is_position_dependent(selection, &elf, &symbols)) continue;
     report_fix(ctx,
                report(ctx, SEVERITY_ERROR, "not-pic",
                       "%s cannot go into a shared library, since it was compiled without -fPIC",
@@ -134,18 +147,18 @@ bool check_position_independence(const HostLink *host) {
 }
 
 // Since CUDA 13, nvcc hides a kernel's host stub.
-bool check_hidden_kernels(const HostLink *host, const Libraries *libraries) {
-  Context *ctx = host->ctx;
+bool check_hidden_kernels(const Selection *selection, const Libraries *libraries) {
+  Context *ctx = selection->ctx;
   bool ok = true;
   vec_each(library, libraries) {
     vec_each(module, &(*library)->modules) {
       for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
         const DeviceSymbol *kernel = (*module)->cubin->symbols.items[i];
         const Symbol *stub = kernel->defined && kernel->kind == DEVICE_KERNEL
-                                 ? selected_symbol(&host->selection, kernel->name)
+                                 ? selected_symbol(selection, kernel->name)
                                  : NULL;
         if (!stub || stub->resolution != RESOLUTION_UNDEFINED || !stub->user ||
-            (host->line.shared && !stub->hidden))
+            (selection->line->shared && !stub->hidden))
           continue;
         report_fix(ctx,
                    report(ctx, SEVERITY_ERROR, "hidden-kernel",
@@ -159,23 +172,21 @@ bool check_hidden_kernels(const HostLink *host, const Libraries *libraries) {
   return ok;
 }
 
-static Strings cuda_objects_under_lto(const HostLink *host) {
+static Strings cuda_objects_under_lto(const Selection *selection) {
   Strings names = {0};
-  vec_each(each, &host->selection.objects) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     for (size_t i = 0;
          object->has_lto && !object->device.modules.count && i < object->symbols.count; i++)
       if (str_equal(object->symbols.items[i].name, "__cudaRegisterFatBinary"))
-        vec_push(host->ctx->arena, &names, object->name);
+        vec_push(selection->ctx->arena, &names, object->name);
   }
   return names;
 }
 
-bool may_clash_under_lto(const HostLink *host) { return cuda_objects_under_lto(host).count > 0; }
-
-void explain_lto_clash(const HostLink *host, const char *log) {
-  Context *ctx = host->ctx;
-  Strings names = cuda_objects_under_lto(host);
+void explain_lto_clash(const Selection *selection, const char *log) {
+  Context *ctx = selection->ctx;
+  Strings names = cuda_objects_under_lto(selection);
   if (!names.count || !span_contains(span_of_text(log), "fatbinData")) return;
   Diagnostic *error = report(ctx, SEVERITY_ERROR, "host-lto",
                              "the host's -flto cannot join these CUDA objects, since each calls "

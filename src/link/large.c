@@ -16,10 +16,10 @@ typedef struct Sizes {
   uint64_t modules; // __nv_relfatbin
 } Sizes;
 
-static uint64_t added_bytes(const HostLink *host) {
+static uint64_t added_bytes(const Selection *selection) {
   uint64_t size = 0;
   struct stat status;
-  vec_each(path, &host->additions.head)
+  vec_each(path, &selection->edits.tail)
     size += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
   return size;
 }
@@ -40,14 +40,15 @@ static void add_sections(Context *ctx, const HostObject *object, Sizes *sizes) {
   arena_free(&scratch);
 }
 
-static Sizes add_up(const HostLink *host) {
-  files_release(host->ctx);
-  uint64_t added = added_bytes(host), stored = added;
+static Sizes add_up(const Selection *selection) {
+  files_release(selection->ctx);
+  uint64_t added = added_bytes(selection), stored = added;
   Sizes sizes = {added, added, added};
-  vec_each(object, &host->selection.objects)
+  vec_each(object, &selection->objects)
     stored += (*object)->kind == FILE_OBJECT ? (*object)->bytes.size : 0;
-  vec_each(object, &host->selection.objects) {
-    if (stored >= ROOM && (*object)->kind == FILE_OBJECT) add_sections(host->ctx, *object, &sizes);
+  vec_each(object, &selection->objects) {
+    if (stored >= ROOM && (*object)->kind == FILE_OBJECT)
+      add_sections(selection->ctx, *object, &sizes);
   }
   return sizes;
 }
@@ -61,8 +62,8 @@ static bool has_word(const LinkLine *line, const char *patterns) {
 
 #define USE_BFD "link with -fuse-ld=bfd"
 
-static Diagnostic *obstacle(const HostLink *host, uint64_t size) {
-  const LinkLine *line = &host->line;
+static Diagnostic *obstacle(const Selection *selection, uint64_t size) {
+  const LinkLine *line = selection->line;
   const char *cause = NULL, *fix = USE_BFD;
   bool has_layout = has_word(line, "--section-order* --section-start* -section-start*");
   vec_each(item, &line->items)
@@ -78,56 +79,61 @@ static Diagnostic *obstacle(const HostLink *host, uint64_t size) {
   }
   if (!cause) return NULL;
   Diagnostic *warning =
-      report(host->ctx, SEVERITY_WARNING, "large-device-code",
+      report(selection->ctx, SEVERITY_WARNING, "large-device-code",
              "%s has %" PRIu64 " MB of device code, which may put its data out of the 2 GB reach "
              "of its host code, and %s",
              line->output, size / 1000000, cause);
-  report_fix(host->ctx, warning, "%s; or compile for fewer architectures", fix);
+  report_fix(selection->ctx, warning, "%s; or compile for fewer architectures", fix);
   return warning;
 }
 
 // Without a page's gap, GNU ld would add the sections to the writable segment.
-static bool add_script(HostLink *host, const char *start, const char *place) {
-  const char *text = str_format(host->ctx->arena,
+static bool add_script(const Selection *selection, LineEdits *edits, const char *start,
+                       const char *place) {
+  const char *text = str_format(selection->ctx->arena,
                                 "SECTIONS {\n"
                                 "  . = ALIGN(%s, CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE);\n"
                                 "  .nv_fatbin : { *(.nv_fatbin) }\n"
                                 "  __nv_relfatbin : { *(__nv_relfatbin) }\n"
                                 "} INSERT %s;\n",
                                 start, place);
-  const char *path = host_temporary(host, "large.ld", span_of_text(text));
-  if (path) strings_add(host->ctx->arena, &host->additions.options, "-T", path);
+  Span bytes = span_of_text(text);
+  const char *path = link_temporary(selection->ctx, "large.ld", &bytes, 1);
+  if (path) strings_add(selection->ctx->arena, &edits->options, "-T", path);
   return path != NULL;
 }
 
 // gold puts all else after the sections that have an address, and the headers a page before them.
-static void put_first(HostLink *host, uint64_t modules) {
-  Arena *arena = host->ctx->arena;
-  strings_add(arena, &host->additions.options, "--rosegment",
+static void put_first(const Selection *selection, LineEdits *edits, uint64_t modules) {
+  Arena *arena = selection->ctx->arena;
+  strings_add(arena, &edits->options, "--rosegment",
               str_format(arena, "--section-start=__nv_relfatbin=%#x", LARGEST_PAGE),
               str_format(arena, "--section-start=.nv_fatbin=%#" PRIx64,
                          (modules / LARGEST_PAGE + 3) * LARGEST_PAGE));
 }
 
-static void order_last(HostLink *host) {
-  vec_push(host->ctx->arena, &host->additions.options,
+static void order_last(const Selection *selection, LineEdits *edits) {
+  vec_push(selection->ctx->arena, &edits->options,
            "--section-order=EHDR PHDR RODATA TEXT DATA BSS .nv_fatbin __nv_relfatbin");
-  report_fix(host->ctx,
-             report(host->ctx, SEVERITY_NOTE, "large-device-code",
+  report_fix(selection->ctx,
+             report(selection->ctx, SEVERITY_NOTE, "large-device-code",
                     "%s has so much device code that mold must move it, and then makes no RELRO "
                     "segment",
-                    host->line.output),
+                    selection->line->output),
              "to keep that, " USE_BFD " or -fuse-ld=lld");
 }
 
-bool place_large_code(HostLink *host) {
-  Sizes sizes = add_up(host);
-  if (sizes.device < ROOM || sizes.near + ROOM < REACH || obstacle(host, sizes.device)) return true;
-  host_note_change(host, "moved %" PRIu64 " MB of device code out from between code and data",
-                   sizes.device / 1000000);
-  Flavor flavor = host->line.flavor;
-  if (flavor == FLAVOR_GOLD) put_first(host, sizes.modules);
-  if (flavor == FLAVOR_MOLD) order_last(host);
-  if (flavor == FLAVOR_BFD) return add_script(host, "_end", "BEFORE .comment");
-  return flavor != FLAVOR_LLD || add_script(host, ".", "AFTER .bss");
+const LineEdits *place_large_code(const Selection *selection) {
+  Arena *arena = selection->ctx->arena;
+  LineEdits *edits = arena_new(arena, LineEdits);
+  Sizes sizes = add_up(selection);
+  if (sizes.device < ROOM || sizes.near + ROOM < REACH || obstacle(selection, sizes.device))
+    return edits;
+  edits_describe(arena, edits, "moved %" PRIu64 " MB of device code out from between code and data",
+                 sizes.device / 1000000);
+  Flavor flavor = selection->line->flavor;
+  if (flavor == FLAVOR_GOLD) put_first(selection, edits, sizes.modules);
+  if (flavor == FLAVOR_MOLD) order_last(selection, edits);
+  if (flavor == FLAVOR_BFD && !add_script(selection, edits, "_end", "BEFORE .comment")) return NULL;
+  return flavor != FLAVOR_LLD || add_script(selection, edits, ".", "AFTER .bss") ? edits : NULL;
 }

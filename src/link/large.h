@@ -2,7 +2,8 @@
 // file with about 2 GB of it links only if the device code is moved out of the way. Only full
 // pointers lead to it, so it may lie anywhere.
 #pragma once
-#include "link/host.h"
+#include "link/taken.h"
 
-// Adds the options that do so, if the sizes call for it. Warns where it cannot be arranged.
-bool place_large_code(HostLink *host);
+// The options that do so, if the sizes call for it. Warns where it cannot be arranged. NULL after
+// an error.
+const LineEdits *place_large_code(const Selection *selection);

@@ -58,31 +58,9 @@ static bool links_foreign_modules(Context *ctx, const ElfFile *elf, const Record
   return false;
 }
 
-// A library is stale if what it was linked against is there by name, but no longer the same. That
-// is mended at load, but for a record of version 1.
-static bool check_current(Context *ctx, const Libraries *libraries, const Library *library) {
-  vec_each(needed, &library->record.libraries) {
-    bool current = false, present = false, is_old = library->record.version == 1;
-    vec_each(other, libraries) {
-      current |= digest_equal((*other)->record.identity, needed->identity);
-      bool is_named = str_equal(path_base((*other)->name), path_base(needed->name));
-      present |= is_named;
-      is_old |= is_named && (*other)->record.version == 1;
-    }
-    if (current || !present || !is_old) continue;
-    report_fix(ctx,
-               report(ctx, SEVERITY_ERROR, "stale-library",
-                      "%s was rebuilt after %s was linked with its device code", needed->name,
-                      library->path),
-               "link %s again", library->path);
-    return false;
-  }
-  return true;
-}
-
-bool read_libraries(const HostLink *host, Backend *backend, Libraries *libraries) {
-  Context *ctx = host->ctx;
-  vec_each(each, &host->dependencies) {
+bool read_libraries(const Selection *selection, Libraries *libraries) {
+  Context *ctx = selection->ctx;
+  vec_each(each, &selection->dependencies) {
     const Dependency *dependency = *each;
     Records records = {0};
     if (dependency->file->sniff.has_cuda && !records_read(ctx, &dependency->elf, &records))
@@ -94,22 +72,17 @@ bool read_libraries(const HostLink *host, Backend *backend, Libraries *libraries
       Library *library = arena_new(ctx->arena, Library);
       *library = (Library){dependency->name, dependency->file->path, *record,
                            .static_runtime = holds_static_runtime(ctx, &dependency->elf)};
-      if (!find_modules(ctx, dependency, library) ||
-          !backend->show_symbols(ctx, backend, &library->modules, true))
-        return false;
+      if (!find_modules(ctx, dependency, library)) return false;
       vec_push(ctx->arena, libraries, library);
     }
   }
-  bool ok = true;
-  vec_each(library, libraries) ok &= check_current(ctx, libraries, *library);
-  return ok;
+  return true;
 }
 
-void keep_library_needed(HostLink *host, const Library *library) {
-  vec_each(dependency, &host->dependencies) {
-    if (str_equal((*dependency)->file->path, library->path))
-      host_keep_needed(host, (*dependency)->input);
-  }
+const Dependency *library_dependency(const Selection *selection, const Library *library) {
+  const Dependency *const *dependency = (const Dependency *const *)selection->dependencies.items;
+  while ((*dependency)->file->path != library->path) dependency++;
+  return *dependency;
 }
 
 static bool is_runtime_function(const HostSymbol *symbol) {
@@ -118,17 +91,17 @@ static bool is_runtime_function(const HostSymbol *symbol) {
 }
 
 // Those that the link calls, or all of them.
-static Strings runtime_functions(const HostLink *host, const HostObject *runtime,
+static Strings runtime_functions(const Selection *selection, const HostObject *runtime,
                                  bool only_called) {
   static const char *const ours[] = {"__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
                                      "__cudaUnregisterFatBinary", "__cudaRegisterVar"};
   Strings names = {0};
   vec_each(function, &runtime->symbols) {
     if (!is_runtime_function(function)) continue;
-    const Symbol *symbol = selected_symbol(&host->selection, function->name);
+    const Symbol *symbol = selected_symbol(selection, function->name);
     if (!only_called || (symbol && symbol->referred) ||
         str_among(function->name, ours, countof(ours)))
-      vec_push(host->ctx->arena, &names, function->name);
+      vec_push(selection->ctx->arena, &names, function->name);
   }
   strings_sort(&names);
   return names;
@@ -136,15 +109,16 @@ static Strings runtime_functions(const HostLink *host, const HostObject *runtime
 
 // A library with a static runtime calls it through slots, so that a program which claims its
 // modules can put its own runtime there. Only one party can wrap a name.
-static Strings forward_runtime(HostLink *host, const HostObject *runtime) {
-  if (host->toolbox->options->guard_fpe) return (Strings){0};
-  Strings names = runtime_functions(host, runtime, true);
+static Strings forward_runtime(const Selection *selection, const HostObject *runtime,
+                               LineEdits *edits) {
+  Arena *arena = selection->ctx->arena;
+  Strings names = runtime_functions(selection, runtime, true);
   vec_each(name, &names) {
-    if (strings_contain(&host->line.wrapped, *name)) return (Strings){0};
+    if (strings_contain(&selection->line->wrapped, *name)) return (Strings){0};
   }
+  // With its callers' references wrapped, -u still takes the runtime at its own place on the line.
   vec_each(name, &names)
-    vec_push(host->ctx->arena, &host->additions.options,
-             str_format(host->ctx->arena, "--wrap=%s", *name));
+    strings_add(arena, &edits->options, str_format(arena, "--wrap=%s", *name), "-u", *name);
   return names;
 }
 
@@ -155,8 +129,8 @@ static bool is_device_stub(Arena *arena, const char *name) {
 
 // CUDA 12 exports kernels' host stubs. If another library with the same module took them over, a
 // launch would be set up in our copy of the runtime and made in the other's.
-static Strings kernel_stubs(const HostLink *host, const Plan *plan) {
-  Arena *arena = host->ctx->arena;
+static Strings kernel_stubs(const Selection *selection, const Plan *plan) {
+  Arena *arena = selection->ctx->arena;
   Map kernels = {0};
   Strings stubs = {0};
   vec_each(module, &plan->modules) {
@@ -165,7 +139,7 @@ static Strings kernel_stubs(const HostLink *host, const Plan *plan) {
       if (symbol->kind == DEVICE_KERNEL) map_add(arena, &kernels, symbol->name);
     }
   }
-  vec_each(object, &host->selection.objects) {
+  vec_each(object, &selection->objects) {
     for (size_t i = 0; (*object)->device.modules.count && i < (*object)->symbols.count; i++) {
       const HostSymbol *symbol = &(*object)->symbols.items[i];
       if (symbol->defined && symbol->function && !symbol->hidden &&
@@ -176,12 +150,13 @@ static Strings kernel_stubs(const HostLink *host, const Plan *plan) {
   return stubs;
 }
 
-static bool check_forwards(HostLink *host, const Library *library, const HostObject *runtime) {
+static bool check_forwards(const Selection *selection, const Library *library,
+                           const HostObject *runtime) {
   bool usable = library->record.forwards.count > 0;
   vec_each(name, &library->record.forwards) usable = usable && object_definition(runtime, *name);
   if (usable) return true;
-  report_fix(host->ctx,
-             report(host->ctx, SEVERITY_ERROR, "runtime-split",
+  report_fix(selection->ctx,
+             report(selection->ctx, SEVERITY_ERROR, "runtime-split",
                     "this link shares device variables or function addresses with %s, which has "
                     "its own copy of the CUDA runtime",
                     library->path),
@@ -189,31 +164,46 @@ static bool check_forwards(HostLink *host, const Library *library, const HostObj
   return false;
 }
 
-bool bind_libraries(HostLink *host, const Plan *plan, RegistrationOptions *registration) {
-  const HostObject *runtime = runtime_object(host);
-  if (!plan_needs_registration(plan) || !runtime) return true;
-  bool is_static = runtime->is_member;
+static bool check_record(Context *ctx, const LibraryUse *use) {
+  if (use->library->record.version > 1) return true;
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "stale-library",
+                    "this link needs device code of %s, which an older cuweld linked",
+                    use->library->path),
+             "link %s again", use->library->path);
+  return false;
+}
+
+const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, const Plan *plan,
+                                RegistrationOptions *registration) {
+  Arena *arena = selection->ctx->arena;
+  LineEdits *edits = arena_new(arena, LineEdits);
+  const HostObject *runtime = runtime_object(selection);
+  if (!plan_needs_registration(plan)) return edits;
+  bool is_static = runtime && runtime->is_member;
   vec_each(use, &plan->sharing.uses) {
     const Library *library = use->library;
-    keep_library_needed(host, library);
-    if (!use->shares_state || !plan->images.count) continue;
+    edits_keep_needed(arena, edits, library_dependency(selection, library)->input);
+    if (use->shares_state && !check_record(selection->ctx, use)) return NULL;
+    if (!use->shares_state || !plan->images.count || !runtime) continue;
     if (library->static_runtime) {
-      if (!check_forwards(host, library, runtime)) return false;
-      registration->exports = runtime_functions(host, runtime, false);
+      if (!check_forwards(selection, library, runtime)) return NULL;
+      registration->exports = runtime_functions(selection, runtime, false);
     } else if (is_static) {
-      if (!use_shared_runtime(host, library)) return false;
+      if (!use_shared_runtime(selection, toolbox, library, edits)) return NULL;
       is_static = false;
     }
   }
-  if (host->line.shared && is_static) {
-    registration->forwards = forward_runtime(host, runtime);
-    registration->bound = kernel_stubs(host, plan);
+  if (selection->line->shared && is_static) {
+    if (!toolbox->options->guard_fpe)
+      registration->forwards = forward_runtime(selection, runtime, edits);
+    registration->bound = kernel_stubs(selection, plan);
     // A file that is loaded later may have to follow this runtime.
     if (registration->forwards.count)
-      registration->exports = runtime_functions(host, runtime, false);
+      registration->exports = runtime_functions(selection, runtime, false);
   }
   // The claimed libraries may outlive us, and their modules are registered with our image.
-  if (host->line.shared && plan->sharing.claims.count && plan->images.count)
-    strings_add(host->ctx->arena, &host->additions.options, "-z", "nodelete");
-  return true;
+  if (selection->line->shared && plan->sharing.claims.count && plan->images.count)
+    strings_add(arena, &edits->options, "-z", "nodelete");
+  return edits;
 }

@@ -1,12 +1,14 @@
 // Shared libraries that cuweld linked carry a record, and their modules are still in them.
 #pragma once
-#include "device/backend.h"
-#include "link/host.h"
+#include "device/toolbox.h"
 #include "link/registration.h"
+#include "link/taken.h"
 
-// Their modules come with their symbols read.
-bool read_libraries(const HostLink *host, Backend *backend, Libraries *libraries);
-void keep_library_needed(HostLink *host, const Library *library);
+// Their modules' symbols are not read yet.
+bool read_libraries(const Selection *selection, Libraries *libraries);
+// The one that `library` was read from.
+const Dependency *library_dependency(const Selection *selection, const Library *library);
 // Changes the line so that the output and the libraries that the plan uses call one CUDA runtime,
-// and says what the registration object must do to that end.
-bool bind_libraries(HostLink *host, const Plan *plan, RegistrationOptions *registration);
+// and says what the registration object must do to that end. NULL after an error.
+const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, const Plan *plan,
+                                RegistrationOptions *registration);

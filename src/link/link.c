@@ -1,61 +1,180 @@
 #include "link/link.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "device/core.h"
+#include "host/rewrite.h"
 #include "link/callbacks.h"
 #include "link/final.h"
+#include "link/finish.h"
 #include "link/foreign.h"
 #include "link/guard.h"
 #include "link/host_faults.h"
 #include "link/large.h"
 #include "link/libraries.h"
-#include "link/members.h"
 #include "link/offload.h"
 #include "link/processors.h"
-#include "link/replace.h"
+#include "link/relink.h"
 #include "link/runtimes.h"
+#include "link/stub_names.h"
 #include "link/templates.h"
 #include "link/versions.h"
 #include "plan/planner.h"
 #include "plan/split.h"
 
-static bool add_object(HostLink *host, Strings *list, const char *name, Span bytes) {
-  const char *path = host_temporary(host, name, bytes);
-  if (path) vec_push(host->ctx->arena, list, path);
-  return path != NULL;
-}
-
-static bool has_other_images(const Link *link) {
-  vec_each(object, &link->host.selection.objects) {
-    if ((*object)->device.images.count && !select_replaces(&link->host.selection, *object))
+static bool may_have_cuda(const Inputs *inputs) {
+  vec_each(input, &inputs->list) {
+    if ((*input)->file ? (*input)->file->sniff.has_cuda || (*input)->file->sniff.has_modules
+                       : names_toolkit_library(*input))
       return true;
+  }
+  Dependencies dependencies = dependencies_find(inputs);
+  vec_each(dependency, &dependencies) {
+    if ((*dependency)->file->sniff.has_cuda) return true;
   }
   return false;
 }
 
-static bool add_registration(Link *link, const Plan *plan, RegistrationOptions options) {
-  HostLink *host = &link->host;
-  Backend *backend = &link->tools.backend;
-  const LinkLine *line = &host->line;
-  Span object;
-  if (!plan_needs_registration(plan)) return true;
-  SummaryRequest summary = {plan, .name = path_base(line->soname ? line->soname : line->output),
-                            .has_own_runtime = line->shared && runtime_object(host) &&
-                                               runtime_object(host)->is_member,
-                            .has_other_images = has_other_images(link)};
-  options.processor = inputs_processor(&host->inputs);
-  options.soname = line->soname;
-  options.weak_references = true;
-  options.is_program = !line->shared;
-  options.exported = exported_modules(host);
-  options.summary = line->shared || plan->sharing.uses.count ? &summary : NULL;
-  host->additions.search_again = true;
-  return (!options.summary || backend->show_symbols(host->ctx, backend, &plan->modules, true)) &&
-         registration_write(host->ctx, plan, &options, &object) &&
-         add_object(host, &host->additions.head, "registration.o", object) &&
-         add_object(host, &host->additions.tail, "modules.o",
-                    registration_needs(host->ctx->arena, plan, &options));
+// A link with no CUDA code must cost nothing, so only now is the linker asked what it is and what
+// its rarer options mean. If that changes anything, the line is read again.
+static bool read_line_exactly(Link *link) {
+  Context *ctx = link->ctx;
+  LinkLine first = link->line;
+  linker_identify(ctx, &link->linker);
+  if (!first.needs_help && first.flavor == link->linker.flavor) return true;
+  Command ask = linker_command(ctx->arena, &link->linker);
+  vec_push(ctx->arena, &ask.argv, "--help");
+  if (first.needs_help && !commands_run(ctx, &ask, 1)) return false;
+  LinkerHelp help = help_read(ctx->arena, ask.output);
+  if (!line_parse(ctx, link->linker.flavor, &help, &first.words, &link->line) ||
+      !inputs_find(ctx, &link->line, &link->inputs))
+    return false;
+  link->line.drained_pipe |= first.drained_pipe;
+  return true;
+}
+
+bool link_find_inputs(Link *link, bool *has_cuda) {
+  const LinkLine *line = &link->line;
+  double start = clock_ms();
+  *has_cuda = false;
+  if (line->relocatable || line->answers_only || !line->items.count) return true;
+  if (!inputs_find(link->ctx, &link->line, &link->inputs)) return false;
+  bool may_have = may_have_cuda(&link->inputs);
+  trace_step(link->ctx, start, "%s: found %zu inputs%s", line->output, link->inputs.list.count,
+             may_have ? "" : ", with no CUDA code");
+  if (!may_have && !link->options.guard_fpe) return true;
+  if (!read_line_exactly(link)) return false;
+  *has_cuda = !line->relocatable;
+  return true;
+}
+
+// An archive's device code counts only if the link takes it.
+static bool takes_cuda(const Selection *selection) {
+  vec_each(each, &selection->objects) {
+    const HostObject *object = *each;
+    if (object->device.modules.count || object->device.images.count || object->device.offload_fault)
+      return true;
+    for (size_t i = 0; object->has_lto && i < object->symbols.count; i++)
+      if (str_starts(object->symbols.items[i].name, "__cudaRegister")) return true;
+  }
+  vec_each(dependency, &selection->dependencies) {
+    if ((*dependency)->file->sniff.has_cuda) return true;
+  }
+  return false;
+}
+
+// Each road has messages of its own, so each reads the line with a context of its own.
+static const Selection *select_afresh(Link *link, Context *ctx) {
+  double start = clock_ms();
+  Inputs inputs = link->inputs;
+  link->ctx = inputs.ctx = link->catalog.ctx = ctx;
+  const Selection *selection = select_line(&link->catalog, &inputs);
+  if (selection)
+    trace_step(ctx, start, "chose %zu objects and libraries", selection->objects.count);
+  return selection;
+}
+
+// Reads the old links and the libraries, and decides on each old link by itself.
+static bool settle(Link *link, const Selection *selection, Settlement *settlement) {
+  Map covered = {0};
+  if (!read_libraries(selection, &settlement->libraries) ||
+      !read_old_links(selection, &settlement->libraries, &settlement->links))
+    return false;
+  vec_each(old, &settlement->links) {
+    vec_each(id, &old->ids) map_add(link->ctx->arena, &covered, *id);
+  }
+  bool is_alone = !settlement->libraries.count && !host_modules(selection, &covered, false).count;
+  settlement->verdicts = judge_old_links(link, selection, &settlement->links, is_alone);
+  settlement->circles = first_circles(link->ctx->arena, &link->options, settlement);
+  assign_circles(selection, settlement);
+  return true;
+}
+
+// The edits that every road ends with, and then the line's words.
+static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *selection) {
+  if (selection && link->options.guard_fpe)
+    selection = select_edited(selection, guard_cuda_calls(selection));
+  if (selection && selection->edits.searches_again)
+    selection = select_edited(selection, place_large_code(selection));
+  if (!selection) return outcome;
+  outcome.selection = selection;
+  vec_each(change, &selection->edits.changes) trace(link->ctx, "%s", *change);
+  bool is_edited = edits_change_line(&selection->edits) ||
+                   selection->objects.count > selection->line_objects ||
+                   (link->options.shrink && takes_cuda(selection));
+  outcome.ok =
+      !is_edited || (line_rewrite(selection, &outcome.words) && files_unchanged(link->ctx));
+  return outcome;
+}
+
+static bool replaces_any(const Verdicts *verdicts) {
+  vec_each(verdict, verdicts) {
+    if (verdict->fate == FATE_REPLACED) return true;
+  }
+  return false;
+}
+
+// Where cuweld cannot read the line or its files, it leaves them to the plain linker too.
+static LinkOutcome leave_alone(Link *link, Context *ctx) {
+  LinkOutcome untouched = {.ok = !options_take_links(&link->options) && !link->options.guard_fpe},
+              outcome = {0};
+  const Selection *selection = link->line.remapping ? NULL : select_afresh(link, ctx);
+  if (!selection) return untouched;
+  if (lacks_device_link(selection)) return outcome;
+  if (!has_templates(inputs_processor(&link->inputs))) return untouched;
+  if (!settle(link, selection, &outcome.settlement)) return untouched;
+  if (replaces_any(&outcome.settlement.verdicts)) return outcome;
+
+  // An indirect call may have to cross to another file, and libraries may have to share an image.
+  Parties parties = find_parties(selection, &outcome.settlement, &outcome.plan);
+  Settlement crossed = settle_crossings(link, &outcome.settlement, &parties);
+  if (replaces_any(&crossed.verdicts) || libraries_need_image(link, selection, &crossed))
+    return outcome;
+
+  warn_of_parties(ctx, &parties);
+  warn_of_dead_callbacks(selection, outcome.settlement.libraries.count);
+  selection =
+      select_edited(selection, tell_verdicts(ctx, &outcome.settlement.links,
+                                             &outcome.settlement.verdicts, true, &(Strings){0}));
+  if (selection) selection = add_registration(link, selection, &outcome.settlement, &outcome.plan);
+  outcome = conclude(link, outcome, selection);
+  outcome.messages = ctx->diagnostics;
+  return outcome.ok ? outcome : untouched;
+}
+
+// Goes on until the link lacks nothing that cuweld can add. `registers`: it gets a registration
+// object, which calls the runtime.
+static const Selection *add_missing_libraries(Link *link, const Selection *selection,
+                                              bool registers) {
+  Toolbox *toolbox = &link->tools.toolbox;
+  LineEdits first = {.searches_again = true};
+  if (registers) vec_push(link->ctx->arena, &first.needs, "__cudaRegisterFatBinary");
+  for (const LineEdits *edits = &first; (selection = select_edited(selection, edits));) {
+    choose_toolkit(selection, toolbox); // Members that were taken since may be newer
+    edits = next_missing_library(selection, toolbox);
+    if (!edits_change_line(edits)) edits = alias_kernel_stubs(selection);
+    if (!edits_change_line(edits))
+      return check_cuda_libraries(selection, toolbox) ? selection : NULL;
+  }
+  return NULL;
 }
 
 static void note_incomplete(Context *ctx, const char *output, const Plan *plan) {
@@ -68,197 +187,123 @@ static void note_incomplete(Context *ctx, const char *output, const Plan *plan) 
     report_detail(ctx, note, "it needs `%s`", device_symbol_title(ctx->arena, *name));
 }
 
-// What the line alone does not take must be searched for again after it.
-static void mark_late_inputs(HostLink *host) {
-  const Selection *selection = &host->selection;
-  for (size_t i = selection->line_objects; i < selection->objects.count; i++)
-    host->additions.search_again = selection->objects.items[i]->input->taken_late = true;
-}
+// The passes of a link that cuweld has to mend, in order.
+static LinkOutcome mend(Link *link, Context *ctx) {
+  Toolbox *toolbox = &link->tools.toolbox;
+  const Selection *selection = select_afresh(link, ctx);
+  LinkOutcome outcome = {.selection = selection};
+  Modules foreign = {0};
+  if (!selection) return outcome;
+  if (!has_templates(inputs_processor(&link->inputs)))
+    return (LinkOutcome){pass_other_processor(selection, &link->options), .selection = selection};
 
-// The passes of a link that has CUDA code, in order.
-static bool link_cuda(Link *link) {
-  HostLink *host = &link->host;
-  Backend *backend = &link->tools.backend;
+  // The objects show whose toolkit it is, and that toolkit's libraries may then add objects.
+  choose_toolkit(selection, toolbox);
+  selection = select_edited(selection, find_toolkit_libraries(selection, toolbox));
+  if (selection) selection = select_edited(selection, adopt_foreign_modules(selection, &foreign));
+  const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
+  if (!again) return outcome;
+  if (!takes_cuda(again) && !selection->edits.redirects.count && !foreign.count)
+    return conclude(link, outcome, selection);
 
   // cuweld would not see the files that the linker reads in place of those that the line names.
-  if (host->line.remapping)
-    return fail(host->ctx, "unsupported-input",
-                "cuweld cannot follow --remap-inputs (%s) in a link with device code",
-                host->line.remapping);
+  if (link->line.remapping) {
+    report(ctx, SEVERITY_ERROR, "unsupported-input",
+           "cuweld cannot follow --remap-inputs (%s) in a link with device code",
+           link->line.remapping);
+    return outcome;
+  }
 
   // Host LTO hides an object's device code, and clang's may be in a form that only clang links. No
   // later pass could then be trusted.
-  if (!check_host_lto(host) || !check_offload(host) || !check_processors(host)) return false;
+  if (!check_host_lto(again) || !check_offload(again) || !check_processors(again)) return outcome;
 
-  // Shared libraries that cuweld linked can supply device symbols, ahead of any archive.
-  if (!read_libraries(host, backend, &link->libraries)) return false;
-
-  // CUDA's own archives hold modules too, so they are added before the modules are counted.
-  if (!add_missing_libraries(host, false)) return false;
-
-  // An old device link either goes on covering its modules, or comes off the line.
-  DeviceRequest request = device_request(host, backend, &link->libraries, NULL);
-  if (!settle_old_links(host, &request, &link->old)) return false;
+  // CUDA's own archives hold modules too, so they are added before the modules are counted. Then
+  // each old link either goes on covering its modules, or is to be replaced.
+  if (!(selection = add_missing_libraries(link, again, false)) ||
+      !settle(link, selection, &outcome.settlement) ||
+      !show_library_symbols(link, &outcome.settlement.libraries))
+    return outcome;
 
   // These checks do not stop the device link, so that one run reports every fault.
-  bool is_sound = check_position_independence(host);
-  is_sound &= check_hidden_kernels(host, &link->libraries);
+  bool is_sound = check_position_independence(selection);
+  is_sound &= check_hidden_kernels(selection, &outcome.settlement.libraries);
 
   // The device link, which also takes the members that only device code needs.
-  request = device_request(host, backend, &link->libraries, &link->old.kept);
-  request.start.heritages = link->old.heritages;
-  request.replaces_nvcc = link->old.heritages.count;
-  DeviceResult device = device_link(host->ctx, &request);
-  link->plan = device.plan;
-  report_final_files(host, &device.plan, device.ok && !device.plan.missing.count);
-  if (!is_sound || !device.ok) return false;
-  note_incomplete(host->ctx, host->line.output, &device.plan);
+  Relink device = relink(link, selection, &outcome.settlement, &foreign);
+  outcome = (LinkOutcome){false, device.selection, device.settlement, .plan = device.plan};
+  report_final_files(device.selection, &device.plan, device.ok && !device.plan.missing.count);
+  if (!is_sound || !device.ok) return outcome;
+  note_incomplete(ctx, link->line.output, &device.plan);
 
   // Those members and the registration object may need libraries that nothing needed before.
-  if (!add_missing_libraries(host, plan_needs_registration(&device.plan)) || !check_offload(host))
-    return false;
-
-  // Only now is it known which runtime the output has, and which libraries must share it.
-  RegistrationOptions registration = {0};
-  if (!bind_libraries(host, &device.plan, &registration)) return false;
+  selection = add_missing_libraries(link, device.selection, plan_needs_registration(&device.plan));
+  if (!selection || !check_offload(selection)) return outcome;
 
   // What remains to be said does not stop the link.
-  remark_on_libraries(host);
-  if (device.plan.images.count) toolbox_warn_of_major(host->ctx, host->toolbox);
-  warn_of_foreign_copies(host, &device.plan);
-  warn_of_dead_callbacks(host, &link->libraries);
+  remark_on_libraries(selection, toolbox);
+  if (device.plan.images.count) toolbox_warn_of_major(ctx, toolbox);
+  warn_of_foreign_copies(selection, &device.plan);
+  warn_of_dead_callbacks(selection, outcome.settlement.libraries.count);
 
   // Last, the line loses what the real linker must not see, and gains the images.
-  mark_late_inputs(host);
-  return replace_inputs(host) && add_registration(link, &device.plan, registration);
+  return conclude(link, outcome,
+                  add_registration(link, selection, &outcome.settlement, &device.plan));
 }
 
-// Sets `has_cuda` where that is certain. An archive's device code counts only if the link takes it.
-static bool may_have_cuda(Link *link) {
-  HostLink *host = &link->host;
-  host->dependencies = dependencies_find(&host->inputs);
-  vec_each(dependency, &host->dependencies) link->has_cuda |= (*dependency)->file->sniff.has_cuda;
-  vec_each(input, &host->inputs.list) {
-    if ((*input)->file ? (*input)->file->sniff.has_cuda || (*input)->file->sniff.has_modules
-                       : names_toolkit_library(*input))
-      return true;
-  }
-  return link->has_cuda;
+LinkOutcome link_leave_alone(Link *link) {
+  Context *job = link->ctx;
+  LinkOutcome outcome = leave_alone(link, context_aside(job));
+  link->ctx = link->catalog.ctx = job;
+  return outcome;
 }
 
-static bool takes_cuda(const Selection *selection) {
-  vec_each(each, &selection->objects) {
-    const HostObject *object = *each;
-    if (object->device.modules.count || object->device.images.count || object->device.offload_fault)
-      return true;
-    for (size_t i = 0; object->has_lto && i < object->symbols.count; i++)
-      if (str_starts(object->symbols.items[i].name, "__cudaRegister")) return true;
-  }
-  return false;
-}
-
-static bool select_objects(HostLink *host) {
-  double start = clock_ms();
-  bool ok = select_line(&host->selection, &host->inputs, &host->catalog, NULL) &&
-            select_again(&host->selection);
-  files_release(host->ctx);
-  trace_step(host->ctx, start, "chose %zu objects and libraries", host->selection.objects.count);
-  return ok;
-}
-
-// A link with no CUDA code must cost nothing, so only now is the linker asked what it is and what
-// its rarer options mean. If that changes anything, the line is read again.
-static bool read_line_exactly(Link *link) {
-  HostLink *host = &link->host;
-  Context *ctx = host->ctx;
-  LinkLine first = host->line;
-  linker_identify(ctx, &link->linker);
-  if (!first.needs_help && first.flavor == link->linker.flavor) return true;
-  Command ask = linker_command(ctx->arena, &link->linker);
-  vec_push(ctx->arena, &ask.argv, "--help");
-  if (first.needs_help && !commands_run(ctx, &ask, 1)) return false;
-  LinkerHelp help = help_read(ctx->arena, ask.output);
-  if (!line_parse(ctx, link->linker.flavor, &help, &first.words, &host->line) ||
-      !inputs_find(ctx, &host->line, &host->inputs))
-    return false;
-  host->line.drained_pipe |= first.drained_pipe;
-  host->dependencies = dependencies_find(&host->inputs);
-  return true;
-}
-
-// The objects show whose toolkit it is, and that toolkit's libraries may then add objects.
-static bool select_with_toolkit(Link *link) {
-  HostLink *host = &link->host;
-  if (!select_objects(host)) return false;
-  choose_toolkit(host);
-  if (!find_toolkit_libraries(host)) return true;
-  link->has_cuda = true;
-  host->dependencies = dependencies_find(&host->inputs);
-  return select_objects(host);
-}
-
-bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
-               const Strings *arguments, Link *link) {
-  *link = (Link){.options = *options,
-                 .linker = *linker,
-                 .host = {ctx, &link->tools.toolbox, .catalog = {.ctx = ctx}}};
-  link->tools = tools_open(ctx, &link->options);
-  return line_parse(ctx, linker->flavor, NULL, arguments, &link->host.line);
-}
-
-bool link_prepare(Link *link) {
-  HostLink *host = &link->host;
-  Context *ctx = host->ctx;
-  double start = clock_ms();
-  if (host->line.relocatable || host->line.answers_only || !host->line.items.count) return true;
-  if (!inputs_find(ctx, &host->line, &host->inputs)) return false;
-  bool may_have = may_have_cuda(link), guards = link->options.guard_fpe;
-  trace_step(ctx, start, "%s: found %zu inputs%s", host->line.output, host->inputs.list.count,
-             may_have ? "" : ", with no CUDA code");
-  if (!may_have && !guards && !link->options.shrink) return true;
-  if (!read_line_exactly(link)) return false;
-  link->has_cuda &= !host->line.relocatable;
-  if (host->line.relocatable) return true;
-  if (!has_templates(inputs_processor(&host->inputs))) {
-    link->has_cuda = false;
-    return pass_other_processor(host);
-  }
-  if (!select_with_toolkit(link) || !adopt_foreign_modules(host)) return false;
-  link->has_cuda |= takes_cuda(&host->selection);
-  if (link->has_cuda && !link_cuda(link)) return false;
-  if (guards && !guard_cuda_calls(&host->selection, &host->additions)) return false;
-  link->has_cuda |= host->additions.head.count > 0;
-  return !link->has_cuda ||
-         (place_large_code(host) && line_rewrite(&host->inputs, &host->additions, &link->words) &&
-          files_unchanged(ctx));
-}
+LinkOutcome link_mend(Link *link) { return mend(link, link->ctx); }
 
 // -O would replace every old link. Its faults are not this link's, so they are not reported.
-static const Plan *plan_with_optimize(Link *link) {
-  Context *ctx = context_aside(link->host.ctx);
+static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
+  Context *ctx = context_aside(link->ctx);
   Backend *backend = &link->tools.backend;
+  const Selection *selection = outcome->selection;
   LinkOptions options = link->options;
-  PlanRequest request = device_request(&link->host, backend, &link->libraries, NULL).start;
-  if (options_optimize(&options) || link->plan.missing.count ||
-      (!request.modules.count && !link->plan.images.count))
+  PlanRequest request = {&options,
+                         link->line.output,
+                         link->line.shared,
+                         .modules = host_modules(selection, NULL, false),
+                         .libraries = outcome->settlement.libraries,
+                         .host_undefined = host_undefined(selection)};
+  vec_each(module, &outcome->plan.modules) {
+    bool is_listed = false;
+    vec_each(listed, &request.modules) is_listed |= *listed == *module;
+    if (!is_listed) vec_push(ctx->arena, &request.modules, *module);
+  }
+  if (options_optimize(&options) || outcome->plan.missing.count ||
+      (!request.modules.count && !outcome->plan.images.count))
     return NULL;
   options.optimize = true;
-  request.options = &options;
   if (!backend->prepare(ctx, backend, &request.modules, &request.oldest_arch) ||
+      !show_library_symbols(link, &request.libraries) ||
       !backend->show_symbols(ctx, backend, &request.modules, split_needs_symbols(&request)))
     return NULL;
   Plan plan = plan_make(ctx, &request);
   return plan.is_possible ? arena_copy(ctx->arena, &plan, sizeof plan) : NULL;
 }
 
-Account link_account(Link *link, bool optimized) {
-  const HostLink *host = &link->host;
-  Account account = {host->line.output, link->plan, optimized ? plan_with_optimize(link) : NULL,
-                     host_modules(host, &link->old.kept, true), .changes = host->changes};
-  vec_each(each, &host->selection.objects) {
+Account link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
+  Arena *arena = link->ctx->arena;
+  const Selection *selection = outcome->selection;
+  const Settlement *settlement = &outcome->settlement;
+  Account account = {link->line.output, outcome->plan,
+                     optimized ? plan_with_optimize(link, outcome) : NULL,
+                     .changes = selection->edits.changes};
+  vec_each(verdict, &settlement->verdicts) {
+    if (verdict->fate != FATE_REPLACED)
+      modules_extend(arena, &account.passed, &settlement->links.items[verdict_at].modules);
+  }
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
-    if (object->is_member && !host->alone)
-      vec_push(host->ctx->arena, &account.pulls,
+    if (object->is_member && !selection->is_alone)
+      vec_push(arena, &account.pulls,
                (HostPull){object->name, object->needed_for,
                           object->needed_by ? object->needed_by->name : NULL});
   }

@@ -1,32 +1,28 @@
 // The `link` room is the host's side of a link. A -dc object calls a registration function that
 // only a device link defines, so the host linker fails without one, and the device link is wrong
-// unless it has exactly the modules that the host linker takes. This room finds those, has the
-// `device` room link them, and gives the real linker a line with the result on it. link.c lists the
-// passes.
+// unless it has exactly the modules that the host linker takes.
+//
+// A link has two roads. Where the build has made its device links and they are sound, the line
+// runs as it is (link_leave_alone). Otherwise, or if the linker then fails, this room finds the
+// modules, has the `device` room link them, and gives the linker a line with the result on it
+// (link_mend). link.c lists the passes of each.
 #pragma once
-#include "device/tools.h"
-#include "host/linker.h"
-#include "link/old_links.h"
+#include "link/parties.h"
 #include "plan/account.h"
 
-// It must stay where it is, since its parts point at each other.
-typedef struct Link {
-  LinkOptions options;
-  Tools tools;
-  HostLink host;
-  Libraries libraries;
-  Linker linker;
-  OldLinks old;
-  Plan plan;
+typedef struct LinkOutcome {
+  bool ok;
+  const Selection *selection; // With all the edits to the line. NULL if it was not read
+  Settlement settlement;
+  Plan plan;            // Of the device link that cuweld has made
+  Strings words;        // For the real linker. Empty if it is to get the line as it was given
+  Diagnostics messages; // To be reported if this is the link that is carried out
+} LinkOutcome;
 
-  bool has_cuda; // False if the line is to run untouched, with `words` unset
-  Strings words; // For the real linker
-} Link;
-
-// Reads the line.
-bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
-               const Strings *arguments, Link *link);
-// Does all but run the real linker.
-bool link_prepare(Link *link);
+// Finds the inputs, and sets `has_cuda` unless the line is certain to need nothing from cuweld.
+bool link_find_inputs(Link *link, bool *has_cuda);
+// It is not `ok` if something calls for link_mend.
+LinkOutcome link_leave_alone(Link *link);
+LinkOutcome link_mend(Link *link);
 // With `optimized`, it also holds the plan that -O would start from, if there is one.
-Account link_account(Link *link, bool optimized);
+Account link_account(Link *link, const LinkOutcome *outcome, bool optimized);

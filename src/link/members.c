@@ -5,123 +5,193 @@
 #include "link/runtimes.h"
 #include "plan/faults.h"
 
-typedef struct Member {
-  HostObject *object;
-  Input *input;
-} Member;
-
-typedef struct Supply {
-  HostLink *host;
-  const Map *passed;
-  VEC(Member) offered; // By a spare's handle
-} Supply;
-
-static bool is_borrowed(const HostLink *host, const Module *module) {
-  for (size_t i = 0; module->is_offloaded && i < host->borrowed.count; i++)
-    if (host->borrowed.items[i] == module) return true;
+static bool is_extra(const Supply *supply, const Module *module) {
+  for (size_t i = 0; module->is_offloaded && i < supply->extra.count; i++)
+    if (supply->extra.items[i] == module) return true;
   return false;
 }
 
-static bool offer_from(Supply *supply, Input *input, bool runtime, Spares *spares) {
-  HostLink *host = supply->host;
-  Arena *arena = host->ctx->arena;
-  HostObjects objects = {0};
-  if (!input->file->sniff.has_cuda) return true;
-  if (input->file->sniff.kind == FILE_ARCHIVE) {
-    HostArchive *archive = catalog_archive(&host->catalog, input->file);
-    if (!archive || !catalog_relocatable_members(&host->catalog, archive, &objects)) return false;
-  } else if (input->state.lazy) {
-    vec_push(arena, &objects, catalog_object(&host->catalog, input->file));
+static Modules supplied_modules(const Supply *supply) {
+  Arena *arena = supply->selection->ctx->arena;
+  Modules modules = host_modules(supply->selection, &supply->passed, false);
+  Map seen = {0};
+  for (size_t i = 0; supply->extra.count && i < modules.count; i++)
+    map_add(arena, &seen, module_key(arena, modules.items[i]));
+  vec_each(module, &supply->extra) {
+    if (map_add(arena, &seen, module_key(arena, *module))) vec_push(arena, &modules, *module);
   }
+  return modules;
+}
+
+// A reserve's spare has no object, and the reserve's index for a place.
+static void offer_reserves(Supply *supply, bool runtime, Spares *spares) {
+  const Selection *selection = supply->selection;
+  Arena *arena = selection->ctx->arena;
+  vec_each(reserve, &supply->reserves) {
+    for (size_t i = 0; !reserve->is_taken && i < reserve->modules.count; i++) {
+      Module *module = reserve->modules.items[i];
+      const Symbol *wrapper =
+          selected_symbol(selection, str_format(arena, WRAPPER_PREFIX "%s", module->id));
+      if (module_is_device_runtime(module) != runtime) continue;
+      vec_push(arena, spares,
+               (Spare){module, wrapper && wrapper->definer ? &wrapper->definer->symbols : NULL,
+                       supply->offered.count});
+      vec_push(arena, &supply->offered, (TakenObject){NULL, reserve_at});
+    }
+  }
+}
+
+static bool offer_from(Supply *supply, const Input *input, bool runtime, Spares *spares) {
+  const Selection *selection = supply->selection;
+  Arena *arena = selection->ctx->arena;
+  HostObjects objects = {0};
+  if (!input->file->sniff.has_cuda ||
+      (input->file->sniff.kind != FILE_ARCHIVE && !input->state.lazy))
+    return true;
+  if (!catalog_device_objects(selection->catalog, input->file, &objects)) return false;
   vec_each(object, &objects) {
-    for (size_t i = 0; *object && !(*object)->taken && i < (*object)->device.modules.count; i++) {
+    for (size_t i = 0; !selected_object(selection, *object) && i < (*object)->device.modules.count;
+         i++) {
       Module *module = (*object)->device.modules.items[i];
-      if (module_is_device_runtime(module) != runtime || is_borrowed(host, module)) continue;
+      if (module_is_device_runtime(module) != runtime || is_extra(supply, module)) continue;
       vec_push(arena, spares, (Spare){module, &(*object)->symbols, supply->offered.count});
-      vec_push(arena, &supply->offered, (Member){*object, input});
+      vec_push(arena, &supply->offered, (TakenObject){*object, input->place});
     }
   }
   return true;
 }
 
+static bool offer_runtime(Supply *supply, Spares *spares) {
+  Toolbox *toolbox = &supply->link->tools.toolbox;
+  const Selection *selection =
+      select_edited(supply->selection, add_device_runtime(supply->selection, toolbox));
+  if (!selection) return false;
+  supply->selection = selection;
+  const Input *input = device_runtime_input(selection);
+  if (input) toolbox->device_runtime = input->file->path;
+  return !input || offer_from(supply, input, true, spares);
+}
+
 static bool offer(void *data, bool runtime, Spares *spares) {
   Supply *supply = data;
-  HostLink *host = supply->host;
-  supply->offered.count = 0;
-  if (runtime) {
-    Input *input = device_runtime_input(host);
-    return !input || offer_from(supply, input, true, spares);
-  }
+  const Selection *selection = supply->selection;
   Map seen = {0};
-  vec_each(input, &host->inputs.list) {
-    if (!host->alone && (*input)->file && map_add(host->ctx->arena, &seen, (*input)->file->path) &&
+  supply->offered.count = 0;
+  offer_reserves(supply, runtime, spares);
+  if (runtime) return offer_runtime(supply, spares);
+  vec_each(input, &selection->inputs.list) {
+    if (!selection->is_alone && (*input)->file &&
+        map_add(selection->ctx->arena, &seen, (*input)->file->path) &&
         !offer_from(supply, *input, false, spares))
       return false;
   }
   return true;
 }
 
-static void borrow(HostLink *host, Module *module) {
-  module->origin = ORIGIN_MEMBER;
-  vec_push(host->ctx->arena, &host->borrowed, module);
+static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
+  Arena *arena = supply->selection->ctx->arena;
+  Map passed = {0};
+  if (reserve->is_taken) return;
+  reserve->is_taken = true;
+  Modules covered = host_modules(supply->selection, &supply->passed, true);
+  vec_each(module, &covered) {
+    if (!map_has(&reserve->heritage.ids, (*module)->id)) map_add(arena, &passed, (*module)->id);
+  }
+  supply->passed = passed;
+  modules_extend(arena, &supply->extra, &reserve->loose);
+  now->heritages.capacity = 0; // So that it is copied before it grows
+  vec_push(arena, &now->heritages, reserve->heritage);
 }
 
-// A reference to its wrapper takes a member, in this selection and in the real linker's.
-static bool take_by_wrappers(HostLink *host, const Spares *chosen) {
-  Selection *selection = &host->selection;
-  vec_each(spare, chosen) {
-    if (spare->module->is_offloaded)
-      borrow(host, spare->module);
-    else
-      select_require(selection,
-                     str_format(host->ctx->arena, WRAPPER_PREFIX "%s", spare->module->id), NULL);
+// A reference to its wrapper takes a member, in our selection and in the real linker's. As in
+// clang's own link, the host code of a member from its new offload driver stays out.
+static void take_spare(Supply *supply, const Spare *spare, PlanRequest *now, LineEdits *edits) {
+  const Selection *selection = supply->selection;
+  Arena *arena = selection->ctx->arena;
+  TakenObject member = supply->offered.items[spare->handle];
+  if (!member.object) {
+    take_reserve(supply, &supply->reserves.items[member.place], now);
+  } else if (selection->is_alone) {
+    vec_push(arena, &edits->taken, member);
+  } else if (spare->module->is_offloaded) {
+    spare->module->origin = ORIGIN_MEMBER;
+    vec_push(arena, &supply->extra, spare->module);
+  } else {
+    const Input *input = selection->inputs.list.items[member.place];
+    vec_push(arena, &edits->device_needs,
+             str_format(arena, WRAPPER_PREFIX "%s", spare->module->id));
+    if (!input->item) edits_describe(arena, edits, "added %s", input->file->path);
   }
-  selection->for_device = true;
-  bool ok = select_again(selection);
-  selection->for_device = false;
-  return ok;
 }
 
 static bool take(void *data, const Spares *chosen, PlanRequest *now) {
-  const Supply *supply = data;
-  HostLink *host = supply->host;
+  Supply *supply = data;
+  Context *ctx = supply->selection->ctx;
+  LineEdits edits = {0};
   Modules missed = {0};
-  if (!host->alone && !take_by_wrappers(host, chosen)) return false;
+  vec_each(spare, chosen) take_spare(supply, spare, now, &edits);
+  const Selection *selection = select_edited(supply->selection, &edits);
+  if (!selection) return false;
+  supply->selection = selection;
   vec_each(spare, chosen) {
-    Member member = supply->offered.items[spare->handle];
-    if (host->alone && !select_object(&host->selection, member.object, member.input)) return false;
-    if (!host->alone && !member.input->item)
-      host_note_change(host, "added %s", member.input->file->path);
-    if (!member.object->taken && !spare->module->is_offloaded)
-      vec_push(host->ctx->arena, &missed, spare->module);
+    const HostObject *member = supply->offered.items[spare->handle].object;
+    if (member && !selected_object(selection, member) && !spare->module->is_offloaded)
+      vec_push(ctx->arena, &missed, spare->module);
   }
-  now->modules = host_modules(host, supply->passed, false);
-  now->host_undefined = host_undefined(host);
+  now->modules = supplied_modules(supply);
+  now->host_undefined = host_undefined(selection);
   if (!missed.count) return true;
   // Another object with such a module's id was in the way.
-  Modules all = host_modules(host, NULL, false);
-  modules_extend(host->ctx->arena, &all, &missed);
-  return report_id_clashes(host->ctx, &all);
+  Modules all = host_modules(selection, NULL, false);
+  modules_extend(ctx->arena, &all, &missed);
+  return report_id_clashes(ctx, &all);
 }
 
 static bool look_around(void *data, const Strings *names, NearMisses *misses) {
-  HostLink *host = ((Supply *)data)->host;
-  if (!inputs_report_missing(&host->inputs) || !note_unsearched_members(host)) return false;
-  find_namesakes(host, names, misses);
+  const Selection *selection = ((Supply *)data)->selection;
+  if ((!selection->is_alone && !inputs_report_missing(&selection->inputs)) ||
+      !note_unsearched_members(selection))
+    return false;
+  find_namesakes(selection, names, misses);
   return true;
 }
 
-DeviceRequest device_request(HostLink *host, Backend *backend, const Libraries *libraries,
-                             const Map *passed) {
-  const LinkLine *line = &host->line;
-  Supply *supply = arena_copy(host->ctx->arena, &(Supply){host, .passed = passed}, sizeof(Supply));
-  PlanRequest start = {host->toolbox->options,
+static bool names(const void *data, const char *symbol) {
+  return host_names(((const Supply *)data)->selection, symbol);
+}
+
+// The output's own definition comes before a library's, which the device link would find first.
+static bool take_needed_reserves(Supply *supply, PlanRequest *now) {
+  Context *ctx = supply->selection->ctx;
+  Backend *backend = &supply->link->tools.backend;
+  Spares spares = {0};
+  Modules modules = {0};
+  if (!now->modules.count || !now->libraries.count) return true;
+  offer_reserves(supply, false, &spares);
+  vec_each(spare, &spares) vec_push(ctx->arena, &modules, spare->module);
+  modules_extend(ctx->arena, &modules, &now->modules);
+  if (spares.count && !backend->show_symbols(ctx, backend, &modules, true)) return false;
+  Spares chosen =
+      spares.count ? choose_spares(ctx->arena, &now->modules, &spares, &(Strings){0}) : spares;
+  return !chosen.count || take(supply, &chosen, now);
+}
+
+bool device_request(Supply *supply, const Libraries *libraries, const Heritages *heritages,
+                    DeviceRequest *request) {
+  const Selection *selection = supply->selection;
+  const LinkLine *line = selection->line;
+  PlanRequest start = {&supply->link->options,
                        line->output,
                        line->shared,
-                       .modules = host_modules(host, passed, false),
+                       .modules = supplied_modules(supply),
                        .libraries = *libraries,
-                       .host_undefined = host_undefined(host)};
-  return (DeviceRequest){start, .may_be_incomplete = line->shared && !line->no_undefined,
-                         .reach = host_reach(host), .supplier = {supply, offer, take, look_around},
-                         .backend = backend};
+                       .heritages = *heritages,
+                       .host_undefined = host_undefined(selection)};
+  *request = (DeviceRequest){start,
+                             .replaces_nvcc = heritages->count > 0,
+                             .may_be_incomplete = line->shared && !line->no_undefined,
+                             .reach = {names, supply},
+                             .supplier = {supply, offer, take, look_around},
+                             .backend = &supply->link->tools.backend};
+  return take_needed_reserves(supply, &request->start);
 }

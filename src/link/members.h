@@ -1,8 +1,28 @@
-// The host link as the device link's supplier of archive members.
+// The host link as the device link's supplier of more modules: those of archive members, and those
+// of old links that were to stay.
 #pragma once
 #include "device/request.h"
-#include "link/host.h"
+#include "link/job.h"
+#include "link/taken.h"
 
-// A request for the modules that the host link takes now, but for those whose ids are in `passed`.
-DeviceRequest device_request(HostLink *host, Backend *backend, const Libraries *libraries,
-                             const Map *passed);
+// An old link that stays unless new code needs one of its device symbols.
+typedef struct Reserve {
+  Heritage heritage;
+  Modules modules, loose;
+  bool is_taken;
+} Reserve;
+
+// What a device link has drawn on so far.
+typedef struct Supply {
+  Link *link;
+  const Selection *selection; // With the members that device code has needed
+  Map passed;                 // The ids of the modules that an old link covers
+  Modules extra;              // Modules that are in no object that the host linker takes
+  VEC(Reserve) reserves;
+  VEC(TakenObject) offered; // By a spare's handle
+} Supply;
+
+// A request for the supply's modules, which may take some of its reserves at once. `libraries` have
+// their symbols read.
+bool device_request(Supply *supply, const Libraries *libraries, const Heritages *heritages,
+                    DeviceRequest *request);

@@ -47,37 +47,37 @@ static void search_object(Context *ctx, const HostObject *object, const Strings 
   }
 }
 
-static void search_archive(HostLink *host, InputFile *file, const Strings *identifiers,
+static void search_archive(const Selection *selection, InputFile *file, const Strings *identifiers,
                            NearMisses *around) {
-  HostArchive *archive = catalog_archive(&host->catalog, file);
+  HostArchive *archive = catalog_archive(selection->catalog, file);
   HostObjects members = {0};
   if (!archive) return;
   if (file->sniff.has_cuda && file->bytes.size < ARCHIVE_SEARCH_LIMIT) {
-    catalog_all_members(&host->catalog, archive, &members);
+    catalog_all_members(selection->catalog, archive, &members);
   } else {
     vec_each(symbol, &archive->archive.symbols) {
-      HostObject *member = resembles(symbol->name, identifiers)
-                               ? catalog_member(&host->catalog, archive, symbol->member)
-                               : NULL;
+      const HostObject *member = resembles(symbol->name, identifiers)
+                                     ? catalog_member(selection->catalog, archive, symbol->member)
+                                     : NULL;
       if (member && !(members.count && *vec_last(&members) == member))
-        vec_push(host->ctx->arena, &members, member);
+        vec_push(selection->ctx->arena, &members, member);
     }
   }
-  vec_each(member, &members) search_object(host->ctx, *member, identifiers, around);
+  vec_each(member, &members) search_object(selection->ctx, *member, identifiers, around);
 }
 
-void find_namesakes(HostLink *host, const Strings *names, NearMisses *around) {
-  Arena *arena = host->ctx->arena;
+void find_namesakes(const Selection *selection, const Strings *names, NearMisses *around) {
+  Arena *arena = selection->ctx->arena;
   Strings identifiers = {0};
   for (size_t i = 0; i < names->count && i < NAMES_SEARCHED; i++)
     vec_push(arena, &identifiers, symbol_identifier(arena, names->items[i]));
   Map seen = {0};
-  vec_each(input, &host->inputs.list) {
+  vec_each(input, &selection->inputs.list) {
     InputFile *file = (*input)->file;
     if (!file || !map_add(arena, &seen, file->path)) continue;
     if (file->sniff.kind == FILE_ARCHIVE)
-      search_archive(host, file, &identifiers, around);
+      search_archive(selection, file, &identifiers, around);
     else
-      search_object(host->ctx, catalog_object(&host->catalog, file), &identifiers, around);
+      search_object(selection->ctx, catalog_object(selection->catalog, file), &identifiers, around);
   }
 }

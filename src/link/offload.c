@@ -10,28 +10,29 @@ static void report_offload(Context *ctx, Severity severity, const HostObject *ob
 }
 
 // Without rows there are only device functions, and the device link tells if one is missed.
-bool check_offload(const HostLink *host) {
+bool check_offload(const Selection *selection) {
   bool ok = true;
-  vec_each(object, &host->selection.objects) {
+  vec_each(object, &selection->objects) {
     const DeviceContents *device = &(*object)->device;
     if (!device->offload_fault) continue;
-    report_offload(host->ctx, device->has_offload_rows ? SEVERITY_ERROR : SEVERITY_WARNING,
+    report_offload(selection->ctx, device->has_offload_rows ? SEVERITY_ERROR : SEVERITY_WARNING,
                    *object);
     ok &= !device->has_offload_rows;
   }
   return ok;
 }
 
-bool note_unsearched_members(HostLink *host) {
-  vec_each(input, &host->inputs.list) {
+bool note_unsearched_members(const Selection *selection) {
+  vec_each(input, &selection->inputs.list) {
     InputFile *file = (*input)->file;
     HostObjects members = {0};
     if (!file || file->sniff.kind != FILE_ARCHIVE || !file->sniff.has_cuda) continue;
-    HostArchive *archive = catalog_archive(&host->catalog, file);
-    if (!archive || !catalog_relocatable_members(&host->catalog, archive, &members)) return false;
+    HostArchive *archive = catalog_archive(selection->catalog, file);
+    if (!archive || !catalog_relocatable_members(selection->catalog, archive, &members))
+      return false;
     vec_each(member, &members) {
-      if ((*member)->device.offload_fault && !(*member)->taken)
-        report_offload(host->ctx, SEVERITY_NOTE, *member);
+      if ((*member)->device.offload_fault && !selected_object(selection, *member))
+        report_offload(selection->ctx, SEVERITY_NOTE, *member);
     }
   }
   return true;

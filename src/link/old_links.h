@@ -1,15 +1,31 @@
-// An old link is a device link that is already on the line, from the build's own -dlink step.
-// nvcc's cannot be told from a stale one: a module's id survives edits, and linking changes its
-// code. So an old link stays only if cuweld made it and it still fits, or if it cannot be made
-// again.
+// An old link is a device link that is already on the line, from the build's own -dlink step or
+// from nvcc's link. This file reads them, and verdicts.h decides which of them stay.
 #pragma once
-#include "device/request.h"
-#include "link/host.h"
+#include "link/taken.h"
+#include "options/recorded.h"
 
-typedef struct OldLinks {
-  Map kept; // For the id of each module that stays covered, the HostObject that covers it
-  Heritages heritages; // Of those that go
-} OldLinks;
+typedef struct OldLink {
+  const HostObject *object;
+  Records records; // If cuweld made it
+  RecordedOptions recorded;
+  Fatbins images;
 
-// `request` is for all the line's modules. The host link loses the old links that must go.
-bool settle_old_links(HostLink *host, const DeviceRequest *request, OldLinks *settled);
+  Strings ids;          // Of all its modules, in the order in which it took them
+  Modules modules;      // Those that are in objects on the line
+  Modules loose;        // Loose device code, of which a link of cuweld's holds a copy
+  Modules borrowed;     // Those that are in shared libraries that cuweld linked
+  Libraries lenders;    // Those libraries
+  const char *absent;   // The id of one whose object is not on the line, or NULL
+  bool takes_loose;     // It names loose device code, which no object defines a wrapper for
+  bool reaches_modules; // Another registration object could refer to each of its modules
+  // Why it can be neither checked nor made again, or NULL.
+  const char *obstacle;
+} OldLink;
+
+typedef VEC(OldLink) OldLinks;
+
+bool read_old_links(const Selection *selection, const Libraries *libraries, OldLinks *links);
+// The object on the line that defines the module's wrapper, or NULL.
+const HostObject *module_object(const Selection *selection, const char *id);
+// The ids of the modules that the link covers. A placeholder may stand for all that no other does.
+Map old_link_covers(const Selection *selection, const OldLinks *links, const OldLink *link);

@@ -20,16 +20,17 @@ static void remove_file(const char *path) {
   if (is_plain_file(path, &(struct stat){0})) unlink(path);
 }
 
-static bool is_an_input(const HostLink *host) {
-  vec_each(input, &host->inputs.list) {
-    if ((*input)->file && path_same_file((*input)->file->path, host->line.output)) return true;
+static bool is_an_input(const Selection *selection) {
+  vec_each(input, &selection->inputs.list) {
+    if ((*input)->file && path_same_file((*input)->file->path, selection->line->output))
+      return true;
   }
   return false;
 }
 
 // Linkers write through a symbolic link or into an empty file, and mold into one with other names.
-static bool can_use_draft(const HostLink *host) {
-  const LinkLine *line = &host->line;
+static bool can_use_draft(const Selection *selection) {
+  const LinkLine *line = selection->line;
   struct stat status;
   bool is_plain = lstat(line->output, &status) != 0 ||
                   (S_ISREG(status.st_mode) && status.st_size && status.st_nlink == 1);
@@ -38,18 +39,18 @@ static bool can_use_draft(const HostLink *host) {
          !(line->shared && !line->soname &&
            (line->flavor == FLAVOR_GOLD || line->may_bind_local)) &&
          !str_equal(line->output, "-") &&
-         access(path_folder(host->ctx->arena, line->output), W_OK) == 0 &&
+         access(path_folder(selection->ctx->arena, line->output), W_OK) == 0 &&
          strlen(DRAFT_PREFIX) + strlen(path_base(line->output)) <= NAME_MAX;
 }
 
-const char *output_begin(const HostLink *host, Strings *words) {
-  Arena *arena = host->ctx->arena;
-  const char *output = host->line.output;
-  if (path_is_file(output) && is_an_input(host)) {
-    report(host->ctx, SEVERITY_ERROR, "usage", "the output %s is also an input", output);
+const char *output_begin(const Selection *selection, bool may_draft, Strings *words) {
+  Arena *arena = selection->ctx->arena;
+  const char *output = selection->line->output;
+  if (path_is_file(output) && is_an_input(selection)) {
+    report(selection->ctx, SEVERITY_ERROR, "usage", "the output %s is also an input", output);
     return NULL;
   }
-  if (!can_use_draft(host)) return output;
+  if (!may_draft || !can_use_draft(selection)) return output;
   // The name is fixed, so the next link removes what a killed one left.
   const char *draft = path_join(arena, path_folder(arena, output),
                                 str_format(arena, DRAFT_PREFIX "%s", path_base(output)));
@@ -58,13 +59,21 @@ const char *output_begin(const HostLink *host, Strings *words) {
   return draft;
 }
 
-bool output_names_draft(const HostLink *host, const char *draft) {
-  Context *ctx = context_aside(host->ctx);
+const char *output_named_in(const Selection *selection, const char *draft, const char *log) {
+  Buffer text = {.arena = selection->ctx->arena};
+  for (const char *at = NULL; (at = strstr(log, draft)); log = at + strlen(draft))
+    buffer_format(&text, "%.*s%s", (int)(at - log), log, selection->line->output);
+  buffer_add_text(&text, log);
+  return buffer_text(&text);
+}
+
+bool output_names_draft(const Selection *selection, const char *draft) {
+  Context *ctx = context_aside(selection->ctx);
   Context own = {.arena = ctx->arena}; // Its mapping is no input, which must not change
   Span bytes;
   ElfFile elf;
   bool names = false;
-  if (draft != host->line.output && file_map(&own, draft, &bytes) &&
+  if (draft != selection->line->output && file_map(&own, draft, &bytes) &&
       elf_read(ctx, draft, bytes, &elf))
     vec_each(section, &elf.sections)
       names |= str_listed(section->name, ".dynstr .comment") &&
@@ -75,13 +84,13 @@ bool output_names_draft(const HostLink *host, const char *draft) {
 
 // A shared library links with undefined symbols, so a module that cuweld missed would only show
 // when the library is loaded.
-static bool registers_every_module(const HostLink *host, const char *draft) {
-  Context *ctx = host->ctx;
-  const char *output = host->line.output;
+static bool registers_every_module(const Selection *selection, const char *draft) {
+  Context *ctx = selection->ctx;
+  const char *output = selection->line->output;
   Span bytes;
   ElfFile elf;
   ElfSymbols symbols;
-  if (!host->line.shared || !path_is_file(draft)) return true;
+  if (!selection->line->shared || !selection->edits.tail.count || !path_is_file(draft)) return true;
   if (!file_map(ctx, draft, &bytes) || !elf_read(ctx, output, bytes, &elf) ||
       !elf_symbols(ctx, &elf, SHT_DYNSYM, &symbols))
     return false;
@@ -98,9 +107,9 @@ static bool registers_every_module(const HostLink *host, const char *draft) {
 
 // A build would link again each time for want of our temporary files, so the linker stands in for
 // them.
-static bool mend_dependency_file(const HostLink *host, const char *linker) {
-  Context *ctx = host->ctx;
-  const char *path = host->line.dependency_file;
+static bool mend_dependency_file(const Selection *selection, const char *linker) {
+  Context *ctx = selection->ctx;
+  const char *path = selection->line->dependency_file;
   Span text;
   if (!path || !ctx->temp_dir || !file_read(ctx->arena, path, &text)) return true;
   Buffer mended = {.arena = ctx->arena};
@@ -115,45 +124,46 @@ static bool mend_dependency_file(const HostLink *host, const char *linker) {
 }
 
 // The linker's own output is right, so a fault here does not fail the link.
-static void shrink_output(const HostLink *host, const char *draft) {
-  Context *ctx = host->ctx;
-  const LinkOptions *options = host->toolbox->options;
+static void shrink_output(const Selection *selection, const LinkOptions *options,
+                          const char *draft) {
+  Context *ctx = selection->ctx;
   const char *path = options->shrink ? path_real(ctx->arena, draft) : NULL;
   if (!path || !path_is_file(path)) return;
   Context *aside = context_aside(ctx);
   Shrunk shrunk;
   double start = clock_ms();
-  if (shrink_file(aside, host->line.output, path, path,
+  if (shrink_file(aside, selection->line->output, path, path,
                   &(ShrinkOptions){.no_cache = options->no_cache}, &shrunk)) {
     report_all(ctx, &aside->diagnostics);
-    trace_step(ctx, start, "shrank %s from %" PRIu64 " to %" PRIu64 " bytes", host->line.output,
-               shrunk.file_before, shrunk.file_after);
+    trace_step(ctx, start, "shrank %s from %" PRIu64 " to %" PRIu64 " bytes",
+               selection->line->output, shrunk.file_before, shrunk.file_after);
   } else if (!context_interrupted(ctx)) {
     Diagnostic *warning = report(ctx, SEVERITY_WARNING, "not-shrunk",
-                                 "%s stays as the linker wrote it", host->line.output);
+                                 "%s stays as the linker wrote it", selection->line->output);
     vec_each(each, &aside->diagnostics) report_detail(ctx, warning, "%s", (*each)->message);
   }
 }
 
-bool output_finish(const HostLink *host, const char *draft, const char *linker) {
-  const char *output = host->line.output;
-  bool ok = files_unchanged(host->ctx) && registers_every_module(host, draft) &&
-            mend_dependency_file(host, linker);
-  if (ok) shrink_output(host, draft);
-  ok = ok && !context_interrupted(host->ctx) &&
+bool output_finish(const Selection *selection, const LinkOptions *options, const char *draft,
+                   const char *linker) {
+  const char *output = selection->line->output;
+  bool ok = files_unchanged(selection->ctx) && registers_every_module(selection, draft) &&
+            mend_dependency_file(selection, linker);
+  if (ok) shrink_output(selection, options, draft);
+  ok = ok && !context_interrupted(selection->ctx) &&
        (draft == output || rename(draft, output) == 0 ||
-        fail(host->ctx, "cannot-write", "cannot write %s: %s", output, strerror(errno)));
+        fail(selection->ctx, "cannot-write", "cannot write %s: %s", output, strerror(errno)));
   if (!ok) remove_file(draft);
   return ok;
 }
 
 // GNU ld and gold remove it when a symbol is undefined. lld and mold leave it.
-void output_abandon(const HostLink *host, const char *draft) {
-  const char *output = host->line.output;
-  if (draft && (draft != output || context_interrupted(host->ctx))) remove_file(draft);
+void output_abandon(const Selection *selection, const char *draft) {
+  const char *output = selection->line->output;
+  if (draft && (draft != output || context_interrupted(selection->ctx))) remove_file(draft);
   struct stat status;
-  if (draft != output && host->line.flavor <= FLAVOR_GOLD && stat(output, &status) == 0 &&
+  if (draft != output && selection->line->flavor <= FLAVOR_GOLD && stat(output, &status) == 0 &&
       S_ISREG(status.st_mode) && status.st_size && !path_same_file(output, "/proc/self/fd/1") &&
-      !path_same_file(output, "/proc/self/fd/2") && !is_an_input(host))
+      !path_same_file(output, "/proc/self/fd/2") && !is_an_input(selection))
     unlink(output);
 }

@@ -148,6 +148,13 @@ static void add_entry_points(Registration *builder) {
     if (map_has(&builder->options->exported, id)) entry->visibility = STV_PROTECTED;
     buffer_add_string(&builder->ids->data, str_format(builder->arena, "def %s", id));
   }
+  // Starting the unit once more does nothing.
+  const OutSymbol *start = object_symbol(object, "cuweld_start");
+  vec_each(id, &builder->options->idle_ids) {
+    object_define_hidden(object, str_format(builder->arena, REGISTER_PREFIX "%s", *id),
+                         start->section, start->value, STT_FUNC);
+    buffer_add_string(&builder->ids->data, str_format(builder->arena, "def %s", *id));
+  }
 }
 
 // --wrap sends each call of a runtime function to a jump through its slot.

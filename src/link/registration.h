@@ -21,7 +21,8 @@ typedef struct RegistrationOptions {
   Strings
       forwards;    // Runtime functions that the link wraps, so that a later file can take them over
   Strings exports; // Runtime functions that we offer to the libraries whose modules we claim
-  Strings bound;   // Symbols that the output exports, but that no other file may take over
+  Strings idle_ids; // Of modules that have nothing to register
+  Strings bound;    // Symbols that the output exports, but that no other file may take over
 } RegistrationOptions;
 
 bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,

@@ -1,6 +1,8 @@
 #include "link/replace.h"
 
 #include "base/path.h"
+#include "format/object_writer.h"
+#include "host/rewrite.h"
 #include "link/placeholder.h"
 #include "runtime/offload.h"
 
@@ -53,70 +55,164 @@ static void hide_host_lto(uint8_t *copy, const ElfFile *elf) {
   }
 }
 
-static bool is_replaced_link(const HostLink *host, const HostObject *object) {
-  return select_replaces(&host->selection, object);
+// An old link's references take archive members, and their order is that of the constructors. So
+// in its place stands an object with the same symbols and marks, and no code. Its entry points are
+// weak, and give way to those of cuweld's registration object.
+static Span hollow_link(const Selection *selection, const OldLink *old, const ElfFile *elf) {
+  Arena *arena = selection->ctx->arena;
+  OutObject object = object_start(arena, inputs_processor(&selection->inputs));
+  const ElfSection *marks = elf_section(elf, MARKS_SECTION);
+  OutSection *nothing =
+      object_add_section(&object, ".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 1);
+  object.marks = marks ? marks->data : (Span){0};
+  vec_each(symbol, &old->object->symbols) {
+    const char *id = str_after(symbol->name, symbol->defined ? REGISTER_PREFIX : WRAPPER_PREFIX);
+    const HostObject *holder = id ? module_object(selection, id) : NULL;
+    if (id ? !holder || holder->kind == FILE_SHARED
+           : symbol->defined || str_equal(symbol->name, PLACEHOLDER_SYMBOL))
+      continue;
+    OutSymbol *copy = object_symbol(&object, symbol->name);
+    if (symbol->defined || symbol->weak) copy->binding = STB_WEAK;
+    if (symbol->defined) copy->section = nothing, copy->type = STT_FUNC;
+  }
+  return object_bytes(&object);
 }
 
-static bool needs_change(const HostLink *host, const HostObject *object) {
-  return is_replaced_link(host, object) ||
-         (object->has_lto && object->kind == FILE_OBJECT && object->device.modules.count) ||
-         file_kind_is_device_code(object->kind);
-}
+// An object that must not be linked as it is, and what takes its place. That may be nothing.
+typedef struct Change {
+  const HostObject *object;
+  Span bytes;
+} Change;
 
-// Adds what stands for the object on the line, if anything does.
-static bool add_stand_in(HostLink *host, const HostObject *object, Strings *words) {
-  Context *ctx = host->ctx;
-  if (file_kind_is_device_code(object->kind) ||
-      (is_replaced_link(host, object) && object_is_only_device_link(object)))
-    return true;
-  Span bytes = object->bytes;
+typedef VEC(Change) Changes;
+
+static bool change_object(const Selection *selection, const HostObject *object, const OldLink *old,
+                          Change *change) {
+  Context *ctx = selection->ctx;
   ElfFile elf;
   ElfSymbols symbols;
-  if (needs_change(host, object)) {
-    if (!elf_read(ctx, object->name, bytes, &elf) || !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
-      return false;
-    uint8_t *copy = arena_copy(ctx->arena, bytes.data, bytes.size);
-    if (is_replaced_link(host, object)) disable_device_link(copy, &elf, &symbols);
-    if (object->has_lto) hide_host_lto(copy, &elf);
-    bytes.data = copy;
+  *change = (Change){.object = object};
+  if (file_kind_is_device_code(object->kind)) return true;
+  if (!elf_read(ctx, object->name, object->bytes, &elf) ||
+      !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
+    return false;
+  if (old && object_is_only_device_link(object)) {
+    change->bytes = hollow_link(selection, old, &elf);
+    return true;
   }
+  uint8_t *copy = arena_copy(ctx->arena, object->bytes.data, object->bytes.size);
+  if (old) disable_device_link(copy, &elf, &symbols);
+  if (object->has_lto) hide_host_lto(copy, &elf);
+  change->bytes = span_of(copy, object->bytes.size);
+  return true;
+}
+
+static const Change *change_of(const Changes *changes, const HostObject *object) {
+  vec_each(change, changes) {
+    if (change->object == object) return change;
+  }
+  return NULL;
+}
+
+static bool add_object(Context *ctx, const char *name, Span bytes, Strings *words) {
   const char *path =
-      host_temporary(host, str_format(ctx->arena, "%.200s.o", path_base(object->name)), bytes);
+      link_temporary(ctx, str_format(ctx->arena, "%.200s.o", path_base(name)), &bytes, 1);
   if (path) vec_push(ctx->arena, words, path);
   return path != NULL;
 }
 
-// A whole archive is replaced by its members. In another, a changed member goes ahead of the
-// archive, which then has no cause to give its own.
-static bool replace_input(HostLink *host, Input *input) {
-  bool keeps_archive = input->file->sniff.kind == FILE_ARCHIVE && !input->state.whole_archive;
-  input->edited = true;
-  input->replacement = (Strings){0};
-  vec_each(object, &host->selection.objects) {
-    if ((*object)->input == input && (!keeps_archive || needs_change(host, *object)) &&
-        !add_stand_in(host, *object, &input->replacement))
+static int compare_places(const void *left, const void *right) {
+  uint64_t a = ((const Change *)left)->object->offset, b = ((const Change *)right)->object->offset;
+  return (a > b) - (a < b);
+}
+
+// The pieces of a copy of the archive in which each changed member keeps its place, so that the
+// linker takes the same members in the same order. None for a thin archive, or if one has grown.
+static FatbinParts changed_archive(Arena *arena, const InputFile *file, const Changes *changes) {
+  FatbinParts pieces = {0};
+  const uint8_t *at = file->bytes.data;
+  vec_each(change, changes) {
+    Span old = change->object->bytes;
+    if (span_starts(file->bytes, "!<thin>") || change->bytes.size > old.size)
+      return (FatbinParts){0};
+    vec_push(arena, &pieces, span_of(at, (size_t)(old.data - at)));
+    vec_push(arena, &pieces, change->bytes);
+    vec_push(arena, &pieces,
+             span_of(arena_alloc(arena, old.size - change->bytes.size + 1, 1),
+                     old.size - change->bytes.size));
+    at = old.data + old.size;
+  }
+  vec_push(arena, &pieces, span_of(at, (size_t)(file->bytes.data + file->bytes.size - at)));
+  return pieces;
+}
+
+// Failing such a copy, a whole archive gives way to its members. In another, a changed member goes
+// ahead of the archive, which then has no cause to give its own.
+static bool replace_file(const Selection *selection, const Input *input, const Changes *changes,
+                         Strings *words, Strings *again) {
+  Context *ctx = selection->ctx;
+  const InputFile *file = input->file;
+  bool is_archive = file->sniff.kind == FILE_ARCHIVE,
+       keeps_archive = is_archive && !input->state.whole_archive;
+  FatbinParts pieces = is_archive ? changed_archive(ctx->arena, file, changes) : (FatbinParts){0};
+  const char *archive = pieces.count
+                            ? link_temporary(ctx, path_base(file->path), pieces.items, pieces.count)
+                            : path_as_word(ctx->arena, file->path);
+  for (size_t i = 0; !pieces.count && i < selection->objects.count; i++) {
+    const HostObject *object = selection->objects.items[i];
+    const Change *change = change_of(changes, object);
+    Span bytes = change ? change->bytes : object->bytes;
+    if (object->input->file == file && (change || !keeps_archive) && bytes.size &&
+        !add_object(ctx, object->name, bytes, words))
       return false;
   }
-  if (keeps_archive)
-    vec_push(host->ctx->arena, &input->replacement,
-             path_as_word(host->ctx->arena, input->file->path));
+  if (pieces.count || keeps_archive) vec_push(ctx->arena, words, archive);
+  if (pieces.count || keeps_archive) vec_push(ctx->arena, again, archive);
+  return archive != NULL;
+}
+
+static bool find_changes(const Selection *selection, const OldLinks *links,
+                         const Verdicts *verdicts, bool hides_lto, Changes *changes) {
+  vec_each(each, &selection->objects) {
+    const HostObject *object = *each;
+    const OldLink *going = NULL;
+    Change change;
+    for (size_t i = 0; object->device.linked_ids.count && i < links->count; i++)
+      if (links->items[i].object == object && verdicts->items[i].fate != FATE_KEPT)
+        going = &links->items[i];
+    if (!going && !file_kind_is_device_code(object->kind) &&
+        !(hides_lto && object->has_lto && object->kind == FILE_OBJECT &&
+          object->device.modules.count))
+      continue;
+    if (!change_object(selection, object, going, &change)) return false;
+    vec_push(selection->ctx->arena, changes, change);
+  }
   return true;
 }
 
-bool replace_inputs(HostLink *host) {
-  Map replaced = {0};
-  vec_each(each, &host->selection.objects) {
-    Input *input = (*each)->input;
-    if (needs_change(host, *each) && map_add(host->ctx->arena, &replaced, input->file->path) &&
-        !replace_input(host, input))
-      return false;
+const LineEdits *replace_inputs(const Selection *selection, const OldLinks *links,
+                                const Verdicts *verdicts, bool hides_lto) {
+  Arena *arena = selection->ctx->arena;
+  LineEdits *edits = arena_new(arena, LineEdits);
+  Changes all = {0};
+  Map done = {0};
+  if (!find_changes(selection, links, verdicts, hides_lto, &all)) return NULL;
+  vec_each(first, &all) {
+    const Input *input = first->object->input;
+    Changes changes = {0};
+    Strings words = {0}, again = {0};
+    if (!map_add(arena, &done, input->file->path)) continue;
+    vec_each(change, &all) {
+      if (change->object->input->file == input->file) vec_push(arena, &changes, *change);
+    }
+    vec_sort(&changes, compare_places);
+    if (!replace_file(selection, input, &changes, &words, &again)) return NULL;
+    // The line may name the file more than once.
+    vec_each(each, &selection->inputs.list) {
+      if ((*each)->file == input->file)
+        vec_push(arena, &edits->replacements,
+                 (Replacement){(*each)->place, (*each)->place == input->place ? words : again});
+    }
   }
-  // The line may name such a file a second time.
-  vec_each(each, &host->inputs.list) {
-    Input *input = *each;
-    if (input->file && map_has(&replaced, input->file->path) &&
-        input->file->sniff.kind != FILE_ARCHIVE)
-      input->edited = true;
-  }
-  return true;
+  return edits;
 }

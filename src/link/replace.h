@@ -1,6 +1,9 @@
 // The user's files are never changed. What must not be linked as it is comes off the line, or gives
 // way to a changed copy.
 #pragma once
-#include "link/host.h"
+#include "link/verdicts.h"
 
-bool replace_inputs(HostLink *host);
+// Takes away each old link that is not kept whole, and loose device code. With `hides_lto`, objects
+// with modules also lose the host's LTO. NULL after an error.
+const LineEdits *replace_inputs(const Selection *selection, const OldLinks *links,
+                                const Verdicts *verdicts, bool hides_lto);

@@ -1,17 +1,25 @@
 // nvcc puts CUDA's libraries on a link by itself. Other drivers do not, so each is added here if it
 // defines something that the line leaves undefined.
 #pragma once
-#include "link/host.h"
+#include "device/toolbox.h"
+#include "link/taken.h"
 
 bool names_toolkit_library(const Input *input); // One that the linker does not find
-// True if the line names a library of the toolkit that only cuweld can find.
-bool find_toolkit_libraries(HostLink *host);
-// `registers`: the link gets a registration object, which calls the runtime.
-bool add_missing_libraries(HostLink *host, bool registers);
+// Gives the toolkit's file for each such library.
+const LineEdits *find_toolkit_libraries(const Selection *selection, Toolbox *toolbox);
+// Adds the first library that would define something that the link lacks. It may lack more once it
+// has that one.
+const LineEdits *next_missing_library(const Selection *selection, Toolbox *toolbox);
+// Reports a library of CUDA's that the link lacks, and that could not be added.
+bool check_cuda_libraries(const Selection *selection, Toolbox *toolbox);
 // Says what a shared library has gained, and warns of a runtime of another major version.
-void remark_on_libraries(HostLink *host);
-// The archive that holds the device runtime, added to the inputs if it is not there. NULL if none.
-Input *device_runtime_input(HostLink *host);
-bool use_shared_runtime(HostLink *host, const Library *reason);
+void remark_on_libraries(const Selection *selection, Toolbox *toolbox);
+// The archive that holds the device runtime, among the inputs. NULL if it is not there.
+const Input *device_runtime_input(const Selection *selection);
+// Adds that archive, if it is not there and can be found.
+const LineEdits *add_device_runtime(const Selection *selection, Toolbox *toolbox);
+// Puts the shared runtime in the static one's place, for the sake of `reason`.
+bool use_shared_runtime(const Selection *selection, Toolbox *toolbox, const Library *reason,
+                        LineEdits *edits);
 // The input that supplies the CUDA runtime, or NULL.
-const HostObject *runtime_object(const HostLink *host);
+const HostObject *runtime_object(const Selection *selection);

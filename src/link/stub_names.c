@@ -28,38 +28,26 @@ static const char *kernel_name(Arena *arena, const char *stub) {
   return NULL;
 }
 
-typedef struct Search {
-  HostLink *host;
+typedef struct StubSearch {
+  const Selection *selection;
   Map lacking; // The stubs that the link lacks, by their kernels' names
-  bool any;
-} Search;
+  LineEdits *edits;
+} StubSearch;
 
-static void add_alias(HostLink *host, const char *name, const char *target) {
-  Arena *arena = host->ctx->arena;
-  Symbol *symbol = selected_symbol(&host->selection, name);
-  symbol->resolution = RESOLUTION_STRONG;
-  select_require(&host->selection, target, symbol->user);
-  vec_push(arena, &host->line.defined, name);
-  vec_push(arena, &host->line.undefined, target);
-  strings_add(arena, &host->additions.options, "-u", target,
-              str_format(arena, "--defsym=%s=%s", name, target));
-  host_note_change(host, "made `%s` stand for `%s`", str_demangle(arena, target),
-                   str_demangle(arena, name));
-}
-
-static void consider(Search *search, const char *definition) {
-  Arena *arena = search->host->ctx->arena;
+static void consider(StubSearch *search, const char *definition) {
+  Arena *arena = search->selection->ctx->arena;
   const char *kernel = kernel_name(arena, definition);
   const char *name = map_get(&search->lacking, kernel ? kernel : definition);
   if (!name || str_equal(name, definition)) return;
   map_put(arena, &search->lacking, kernel ? kernel : definition, NULL);
-  add_alias(search->host, name, definition);
-  search->any = true;
+  vec_push(arena, &search->edits->aliases, (Alias){name, definition});
+  edits_describe(arena, search->edits, "made `%s` stand for `%s`", str_demangle(arena, definition),
+                 str_demangle(arena, name));
 }
 
 // A linker cannot make an alias of a shared library's symbol.
-static void search_file(Search *search, InputFile *file) {
-  Catalog *catalog = &search->host->catalog;
+static void search_file(StubSearch *search, InputFile *file) {
+  Catalog *catalog = search->selection->catalog;
   bool is_archive = file->sniff.kind == FILE_ARCHIVE;
   if (!file->sniff.has_cuda || file->sniff.kind == FILE_SHARED) return;
   const HostArchive *archive = is_archive ? catalog_archive(catalog, file) : NULL;
@@ -70,17 +58,18 @@ static void search_file(Search *search, InputFile *file) {
     if (object->symbols.items[i].defined) consider(search, object->symbols.items[i].name);
 }
 
-bool alias_kernel_stubs(HostLink *host) {
-  Arena *arena = host->ctx->arena;
-  Search search = {.host = host};
-  Strings undefined = host_undefined(host);
+const LineEdits *alias_kernel_stubs(const Selection *selection) {
+  Arena *arena = selection->ctx->arena;
+  StubSearch search = {selection, .edits = arena_new(arena, LineEdits)};
+  Strings undefined = host_undefined(selection);
   vec_each(name, &undefined) {
     const char *kernel = kernel_name(arena, *name);
     // cuweld's registration object and the linker itself define the names that start so.
     if (kernel || !str_listed(*name, "__* _GLOBAL_* _DYNAMIC"))
       map_put(arena, &search.lacking, kernel ? kernel : *name, (void *)*name);
   }
-  for (size_t i = 0; search.lacking.count && i < host->inputs.list.count; i++)
-    if (host->inputs.list.items[i]->file) search_file(&search, host->inputs.list.items[i]->file);
-  return search.any && select_again(&host->selection);
+  for (size_t i = 0; search.lacking.count && i < selection->inputs.list.count; i++)
+    if (selection->inputs.list.items[i]->file)
+      search_file(&search, selection->inputs.list.items[i]->file);
+  return search.edits;
 }

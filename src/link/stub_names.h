@@ -1,7 +1,7 @@
 // To the host, a kernel is a stub that launches it. nvcc gives the stub the kernel's name, and
 // clang puts __device_stub__ before it, so neither finds the other's. Both launch in the same way.
 #pragma once
-#include "link/host.h"
+#include "link/taken.h"
 
-// Makes each stub that the link lacks an alias of the other compiler's. True if there was one.
-bool alias_kernel_stubs(HostLink *host);
+// Makes each stub that the link lacks an alias of the other compiler's.
+const LineEdits *alias_kernel_stubs(const Selection *selection);

@@ -28,25 +28,26 @@ static unsigned version_of(Context *ctx, const HostObject *object) {
 
 // One member speaks for its archive, which may have thousands. The device runtime is whichever the
 // line has, and so speaks for no code of the user's.
-static void read_versions(HostLink *host) {
-  Context *ctx = host->ctx;
+static void read_versions(const Selection *selection, Toolbox *toolbox) {
+  Context *ctx = selection->ctx;
   Map seen = {0};
-  vec_each(each, &host->selection.objects) {
-    HostObject *object = *each;
+  vec_each(each, &selection->objects) {
+    const HostObject *object = *each;
     if (object->device.modules.count && module_is_device_runtime(object->device.modules.items[0]))
       continue;
-    if (!object->compiler && !map_has(&seen, object->input->file->path))
-      object->compiler = version_of(ctx, object);
-    if (object->compiler) map_add(ctx->arena, &seen, object->input->file->path);
-    if (object->compiler > host->toolbox->compiler) host->toolbox->compiler = object->compiler;
+    if (!*object->compiler && !map_has(&seen, object->input->file->path))
+      *object->compiler = version_of(ctx, object);
+    if (*object->compiler) map_add(ctx->arena, &seen, object->input->file->path);
+    if (*object->compiler > toolbox->compiler) toolbox->compiler = *object->compiler;
   }
 }
 
 // A toolkit keeps the libraries of each processor in a folder of its own under `targets`, and those
 // of the machine that it runs on in the usual places too.
-static const char *library_in(HostLink *host, const Toolkit *toolkit, const char *file) {
-  Arena *arena = host->ctx->arena;
-  const Processor *processor = inputs_processor(&host->inputs);
+static const char *library_in(const Selection *selection, const Toolkit *toolkit,
+                              const char *file) {
+  Arena *arena = selection->ctx->arena;
+  const Processor *processor = inputs_processor(&selection->inputs);
   if (!toolkit || !processor) return NULL;
   Toolkit view = {0};
   Strings targets = str_split(arena, processor->targets, " ");
@@ -55,25 +56,25 @@ static const char *library_in(HostLink *host, const Toolkit *toolkit, const char
              str_format(arena, "%s/targets/%s/lib", toolkit->root, *target));
   strings_extend(arena, &view.library_folders, &toolkit->library_folders);
   const char *path = toolkit_library(arena, &view, file);
-  const InputFile *found = path ? inputs_open(&host->inputs, path) : NULL;
-  return found && input_is_foreign(&host->inputs, found) ? NULL : path;
+  const InputFile *found = path ? inputs_open(&selection->inputs, path) : NULL;
+  return found && input_is_foreign(&selection->inputs, found) ? NULL : path;
 }
 
-static bool serves_target(HostLink *host, const Toolkit *toolkit) {
-  return inputs_processor(&host->inputs) == processor_native() ||
-         library_in(host, toolkit, "libcudart_static.a") ||
-         library_in(host, toolkit, "libcudart.so");
+static bool serves_target(const Selection *selection, const Toolkit *toolkit) {
+  return inputs_processor(&selection->inputs) == processor_native() ||
+         library_in(selection, toolkit, "libcudart_static.a") ||
+         library_in(selection, toolkit, "libcudart.so");
 }
 
 // The compiler puts the folders of LIBRARY_PATH on every line, and the system's among them, so
 // those say less of this link than the user's own -L.
-static bool try_folder(HostLink *host, const char *folder, bool is_named) {
-  Toolbox *toolbox = host->toolbox;
-  const Toolkit *toolkit = toolkit_of_libraries(host->ctx, folder);
+static bool try_folder(const Selection *selection, Toolbox *toolbox, const char *folder,
+                       bool is_named) {
+  const Toolkit *toolkit = toolkit_of_libraries(selection->ctx, folder);
   if (!toolkit || !toolkit_has_major(toolkit, toolbox->compiler / 10) ||
-      !serves_target(host, toolkit))
+      !serves_target(selection, toolkit))
     return false;
-  Strings usual = str_split(host->ctx->arena, env_value("LIBRARY_PATH"), ":");
+  Strings usual = str_split(selection->ctx->arena, env_value("LIBRARY_PATH"), ":");
   bool is_usual = !is_named || str_equal(toolkit->root, "/usr");
   vec_each(each, &usual) is_usual |= path_same_file(*each, folder);
   if (!is_usual) toolbox->preferred = toolkit;
@@ -81,26 +82,26 @@ static bool try_folder(HostLink *host, const char *folder, bool is_named) {
   return !is_usual;
 }
 
-void choose_toolkit(HostLink *host) {
-  files_release(host->ctx); // It follows each pass over all the objects
-  read_versions(host);
-  host->toolbox->preferred = host->toolbox->fallback = NULL;
-  if (host->toolbox->options->cuda_home) return;
-  vec_each(input, &host->inputs.list) {
+void choose_toolkit(const Selection *selection, Toolbox *toolbox) {
+  files_release(selection->ctx); // It follows each pass over all the objects
+  read_versions(selection, toolbox);
+  toolbox->preferred = toolbox->fallback = NULL;
+  if (toolbox->options->cuda_home) return;
+  vec_each(input, &selection->inputs.list) {
     const InputFile *file = (*input)->item ? (*input)->file : NULL;
     if (!file || !is_runtime_file(file->path)) continue;
-    const char *folder = path_folder(host->ctx->arena, file->path);
+    const char *folder = path_folder(selection->ctx->arena, file->path);
     bool is_named = !str_starts((*input)->spelling, "-l");
-    vec_each(each, &host->line.folders) is_named = is_named || path_same_file(*each, folder);
-    if (try_folder(host, folder, is_named)) return;
+    vec_each(each, &selection->line->folders) is_named = is_named || path_same_file(*each, folder);
+    if (try_folder(selection, toolbox, folder, is_named)) return;
   }
-  vec_each(folder, &host->line.folders) {
-    if (try_folder(host, *folder, true)) break;
+  vec_each(folder, &selection->line->folders) {
+    if (try_folder(selection, toolbox, *folder, true)) break;
   }
 }
 
 typedef struct Wanted {
-  HostLink *host;
+  const Selection *selection;
   const char *file;
   unsigned major;
 } Wanted;
@@ -108,18 +109,17 @@ typedef struct Wanted {
 static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
   const Wanted *wanted = data;
   (void)ctx;
-  return library_in(wanted->host, toolkit, wanted->file) &&
+  return library_in(wanted->selection, toolkit, wanted->file) &&
          toolkit_has_major(toolkit, wanted->major);
 }
 
 // A toolkit may have libraries and no tools, as a link that needs no device link may use.
-const char *toolkit_file(HostLink *host, const char *file) {
-  Context *ctx = host->ctx;
-  Toolbox *toolbox = host->toolbox;
-  Wanted wanted = {host, file, toolbox->compiler / 10};
+const char *toolkit_file(const Selection *selection, Toolbox *toolbox, const char *file) {
+  Context *ctx = selection->ctx;
+  Wanted wanted = {selection, file, toolbox->compiler / 10};
   Strings looked = {0};
   const Toolkit *tools = toolbox_choose(ctx, toolbox, &(Modules){0}), *toolkit = toolbox->preferred;
-  if (tools && !serves_target(host, tools)) tools = NULL;
+  if (tools && !serves_target(selection, tools)) tools = NULL;
   if (!has_file(ctx, toolkit, &wanted))
     toolkit = tools && toolkit_has_major(tools, wanted.major)
                   ? tools
@@ -128,24 +128,25 @@ const char *toolkit_file(HostLink *host, const char *file) {
   if (!toolkit)
     toolkit = tools ? tools
                     : toolkit_search(ctx, toolbox->options->cuda_home, has_file,
-                                     &(Wanted){host, file, 0}, &looked);
-  return library_in(host, toolkit, file);
+                                     &(Wanted){selection, file, 0}, &looked);
+  return library_in(selection, toolkit, file);
 }
 
-bool warn_of_other_runtime(HostLink *host, const char *runtime, const char *outcome) {
-  Context *ctx = host->ctx;
+bool warn_of_other_runtime(const Selection *selection, Toolbox *toolbox, const char *runtime,
+                           const char *outcome) {
+  Context *ctx = selection->ctx;
   unsigned major = runtime_file_major(ctx, runtime);
-  vec_each(each, &host->selection.objects) {
+  vec_each(each, &selection->objects) {
     const HostObject *object = *each;
-    if (!major || !object->compiler || object->compiler / 10 == major) continue;
+    if (!major || !*object->compiler || *object->compiler / 10 == major) continue;
     Diagnostic *warning = report(ctx, SEVERITY_WARNING, "toolkit-crossed",
                                  "%s was compiled by CUDA %u, and %s is the runtime of CUDA %u",
-                                 object->name, object->compiler / 10, runtime, major);
+                                 object->name, *object->compiler / 10, runtime, major);
     report_detail(ctx, warning, "%s", outcome);
     report_fix(
         ctx, warning,
         "compile and link everything with one CUDA; -L or --cuda-home names the one to link with");
-    return host->toolbox->has_warned = true;
+    return toolbox->has_warned = true;
   }
   return false;
 }

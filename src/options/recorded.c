@@ -12,9 +12,11 @@ const char *recorded_options_text(Arena *arena, const RecordedOptions *recorded)
   Strings words = {0};
   vec_push(arena, &words, STATED_VERSION);
   if (recorded->drops_kernels) vec_push(arena, &words, "drops");
+  if (recorded->took_bare_lto) vec_push(arena, &words, "bare");
   if (recorded->is_placeholder) vec_push(arena, &words, "waits");
   if (recorded->is_placeholder && options->arches.count)
     vec_push(arena, &words, str_format(arena, "arch=%s", arches_text(arena, &options->arches)));
+  if (options->relink || options->join) vec_push(arena, &words, "relink");
   if (options->lto) vec_push(arena, &words, "lto");
   if (options->optimize) vec_push(arena, &words, "optimize");
   if (options->strategy)
@@ -34,7 +36,9 @@ static bool read_stated(Arena *arena, Span stated, RecordedOptions *recorded) {
   if (!words.count || !str_equal(words.items[0], STATED_VERSION)) return false;
   LinkOptions *options = &recorded->options;
   recorded->drops_kernels = strings_contain(&words, "drops");
+  recorded->took_bare_lto = strings_contain(&words, "bare");
   recorded->is_placeholder = strings_contain(&words, "waits");
+  options->relink = strings_contain(&words, "relink");
   options->lto = strings_contain(&words, "lto");
   options->optimize = strings_contain(&words, "optimize");
   vec_each(word, &words) {
@@ -62,7 +66,8 @@ static void read_nvlinks(Arena *arena, const char *text, RecordedOptions *record
     else if (**word == '-' &&
              !str_listed(*word,
                          "- -arch -m -l -L -o -cpu-arch -v -Werror -extrawarn -report-arch -time "
-                         "-dump-callgraph* -use-host-info -ignore-host-info -split-compile* -optf"))
+                         "-dlto -nvvmpath -dump-callgraph* -use-host-info -ignore-host-info "
+                         "-split-compile* -optf"))
       strings_add_once(arena, &recorded->lost, *word);
   }
 }
@@ -77,7 +82,8 @@ static bool read_image(Context *ctx, const Fatbin *image, const FatbinEntry *ent
     return false;
   const char *text = cubin_tool_options(&cubin);
   recorded->options.lto |= str_equal(entry->source, "lto");
-  if (!str_equal(entry->source, "lto")) {
+  // An image that LTO made whole is ptxas's own output. Where other code joined it, it is nvlink's.
+  if (!str_equal(cubin_tool_name(&cubin), "ptxas")) {
     read_nvlinks(arena, text, recorded);
   } else if (text) {
     Codegen codegen = codegen_of_ptxas(arena, &(Strings){&text, 1, 1});
@@ -120,8 +126,8 @@ static bool holds_all(const Strings *had, const Strings *wanted) {
 }
 
 bool options_satisfy(const LinkOptions *had, const LinkOptions *wanted) {
-  return (had->lto || !wanted->lto) && holds_all(&had->nvlink, &wanted->nvlink) &&
-         holds_all(&had->ptxas, &wanted->ptxas) &&
+  return (had->relink || !(wanted->relink || wanted->join)) && (had->lto || !wanted->lto) &&
+         holds_all(&had->nvlink, &wanted->nvlink) && holds_all(&had->ptxas, &wanted->ptxas) &&
          (!wanted->compress_mode || str_equal(had->compress_mode, wanted->compress_mode)) &&
          (!options_optimize(wanted) ||
           (options_optimize(had) && str_equal(had->strategy, wanted->strategy)));

@@ -10,6 +10,7 @@ typedef struct RecordedOptions {
   LinkOptions options;
   bool is_stated;      // By cuweld. Else they are read from the images
   bool drops_kernels;  // The link may lack some
+  bool took_bare_lto;  // It took LTO-IR that is in no fatbin, and of which it holds no copy
   bool is_placeholder; // No link was made, and these are what its line asked for
   Strings lost;        // Recorded options that cuweld does not know, and so cannot give again
 } RecordedOptions;

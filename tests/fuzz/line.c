@@ -10,8 +10,10 @@ void fuzz_one(Context *ctx, Span input) {
   if (!line_parse(ctx, (Flavor)(input.size % (FLAVOR_MOLD + 1)), NULL, &words, &line)) return;
   vec_each(item, &line.items) require(item->word + item->word_count <= line.words.count);
   if (line.relocatable || !line.items.count || !inputs_find(ctx, &line, &inputs)) return;
-  Additions additions = {.search_again = true};
-  vec_push(ctx->arena, &additions.head, "first.o");
-  vec_push(ctx->arena, &additions.tail, "last.o");
-  if (line_rewrite(&inputs, &additions, &rewritten)) require(rewritten.count > line.words.count);
+  LineEdits edits = {.searches_again = true};
+  vec_push(ctx->arena, &edits.head, "first.o");
+  vec_push(ctx->arena, &edits.tail, "last.o");
+  Selection selection = *selection_start(&(Catalog){.ctx = ctx}, &inputs);
+  selection.edits = edits;
+  if (line_rewrite(&selection, &rewritten)) require(rewritten.count > line.words.count);
 }

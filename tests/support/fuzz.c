@@ -98,7 +98,7 @@ void fuzz_catalog(Context *ctx) {
              catalog_all_members(&catalog, archive, &objects)) ||
             error_count(ctx));
   } else {
-    HostObject *object = catalog_object(&catalog, &file);
+    const HostObject *object = catalog_object(&catalog, &file);
     require(object || error_count(ctx));
     if (object) vec_push(ctx->arena, &objects, object);
   }

@@ -1,0 +1,228 @@
+#include "device/recheck.h"
+
+#include "device/nvlink.h"
+#include "format/image_outline.h"
+
+// One architecture of the image.
+typedef struct Comparison {
+  Arch arch;
+  bool debug;
+  Cubin old, new;
+  bool is_same;
+} Comparison;
+
+typedef VEC(Comparison) Comparisons;
+
+// CUDA 12.9 writes the cubins of its newest architectures as 12.8 does.
+static bool is_release(unsigned toolkit, unsigned recorded) {
+  return toolkit == recorded || (recorded == 128 && toolkit == 129);
+}
+
+// A toolkit without its headers does not tell its version, so that is tried too.
+static bool may_have_made(Context *ctx, const Toolkit *toolkit, void *version) {
+  return toolkit && (!toolkit->version || is_release(toolkit->version, *(unsigned *)version)) &&
+         toolkit_tool(ctx->arena, toolkit, "nvlink");
+}
+
+static const Toolkit *find_maker(Context *ctx, const Toolbox *hints, unsigned version) {
+  if (may_have_made(ctx, hints->preferred, &version)) return hints->preferred;
+  const Toolkit *found =
+      toolkit_search(ctx, hints->options->cuda_home, may_have_made, &version, &(Strings){0});
+  return found || !may_have_made(ctx, hints->fallback, &version) ? found : hints->fallback;
+}
+
+static bool is_code_or_data(const ElfSection *section) {
+  return str_listed(section->name,
+                    ".text.* .nv.constant* .nv.global* .nv.shared* .nv.local* .nv.info.*");
+}
+
+// A digest of the code and data, and of what relocations and symbols make of them. Debug data and
+// the notes that hold the tools' own lines are left out.
+static Digest digest_of_code(Context *ctx, const Cubin *cubin) {
+  const ElfFile *elf = &cubin->elf;
+  ElfSymbols symbols = {0};
+  Digest digest = {0};
+  elf_symbols(ctx, elf, SHT_SYMTAB, &symbols);
+  vec_each(section, &elf->sections) {
+    const ElfSection *target = elf_section_at(elf, section->header.sh_info);
+    for (size_t i = 0; target && is_code_or_data(target) && i < elf_relocation_count(section);
+         i++) {
+      Elf64_Rela relocation = elf_relocation(section, i);
+      uint64_t index = ELF64_R_SYM(relocation.r_info);
+      digest_add_text(&digest, index < symbols.count ? symbols.items[index].name : "");
+      relocation.r_info = ELF64_R_TYPE(relocation.r_info);
+      digest_add(&digest, span_of(&relocation, sizeof relocation));
+    }
+    if (!is_code_or_data(section)) continue;
+    digest_add_text(&digest, section->name);
+    digest_add_number(&digest, section->header.sh_size);
+    digest_add(&digest, section->data);
+  }
+  vec_each(symbol, &symbols) {
+    const ElfSection *section = elf_section_at(elf, symbol->section);
+    if (!section || !is_code_or_data(section)) continue;
+    digest_add_text(&digest, symbol->name);
+    digest_add_number(&digest, symbol->value);
+    digest_add_number(&digest, symbol->size);
+  }
+  return digest;
+}
+
+static void compare(Context *ctx, Comparison *comparison, Span code) {
+  comparison->is_same =
+      cubin_read_header(ctx, "the new image", code, &comparison->new) &&
+      digest_equal(digest_of_code(ctx, &comparison->old), digest_of_code(ctx, &comparison->new));
+}
+
+static void add_input(Arena *arena, ToolJob *job, ToolInput input) {
+  vec_push(arena, &job->inputs, input);
+  vec_push(arena, &job->arguments, input.name);
+}
+
+// The run of nvlink that nvcc would start. False if the toolkit lacks a file for it.
+static bool job_like_nvccs(Arena *arena, const Toolbox *toolbox, const RecheckRequest *request,
+                           const Comparison *comparison, ToolJob *job) {
+  const LinkOptions *options = request->options;
+  ToolInput runtime = {"libcudadevrt.a", .target = toolbox->device_runtime};
+  ToolInput nvvm = {"nvvm/lib64/libnvvm.so",
+                    .target = toolkit_library(arena, toolbox->preferred, "libnvvm.so")};
+  bool has_runtime = false;
+  if (!runtime.target) runtime.target = toolkit_library(arena, toolbox->preferred, runtime.name);
+  *job = (ToolJob){"nvlink", .subject = arch_name(arena, "the check of the device link for sm_",
+                                                  comparison->arch)};
+  strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64",
+              arch_name(arena, "-arch=sm_", comparison->arch), "-o", TOOL_OUTPUT);
+  strings_extend(arena, &job->arguments, &options->nvlink);
+  if (comparison->debug) strings_add_once(arena, &job->arguments, "-g");
+  vec_each(object, &request->objects) {
+    has_runtime |= !object->size;
+    add_input(arena, job,
+              object->size
+                  ? (ToolInput){str_format(arena, "object-%zu.o", object_at), *object, NULL}
+                  : runtime);
+  }
+  if (!options->lto) return !has_runtime || runtime.target;
+  Codegen codegen = codegen_of_ptxas(arena, &options->ptxas);
+  Strings words = codegen_lto_words(arena, &codegen, "-Xnvvm=");
+  if (!has_runtime) add_input(arena, job, runtime);
+  vec_push(arena, &job->inputs, nvvm);
+  strings_add(arena, &job->arguments, "-dlto", "-nvvmpath=nvvm");
+  strings_extend(arena, &job->arguments, &words);
+  return runtime.target && nvvm.target;
+}
+
+// The first try gives nvlink the host objects themselves, as nvcc does.
+static bool link_objects(Context *ctx, Toolbox *toolbox, const RecheckRequest *request,
+                         Comparisons *all, Findings *findings) {
+  ToolJob *jobs = arena_array(ctx->arena, ToolJob, all->count);
+  vec_each(each, all) {
+    if (!job_like_nvccs(ctx->arena, toolbox, request, each, &jobs[each_at])) return false;
+  }
+  if (!toolbox_run(ctx, toolbox, jobs, all->count)) return false;
+  vec_each(each, all) {
+    const ToolJob *job = &jobs[each_at];
+    Findings said = {0};
+    log_read(ctx->arena, job->log, job->succeeded, &said);
+    said.failed = !job->succeeded; // A module may lack the architecture, as it did then
+    findings_add(ctx->arena, findings, &said);
+    if (job->succeeded) compare(ctx, each, job->output);
+  }
+  return true;
+}
+
+static void add_keys(Arena *arena, const Map *map, Strings *keys) {
+  for (size_t i = 0; i < map->capacity; i++)
+    if (map->slots[i].key) vec_push(arena, keys, map->slots[i].key);
+}
+
+static Strings kernels_and_variables(Context *ctx, const Cubin *cubin) {
+  ImageOutline outline = {0};
+  Strings names = {0};
+  outline_add_cubin(ctx, cubin, &outline);
+  add_keys(ctx->arena, &outline.kernels, &names);
+  add_keys(ctx->arena, &outline.variables, &names);
+  strings_sort(&names);
+  return names;
+}
+
+// nvlink leaves out the kernels and variables that no object on its line refers to, and that line
+// may have had objects with no module. So the second try keeps all that the old image has.
+static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckRequest *request,
+                             Comparisons *all, Findings *findings) {
+  Arena *arena = ctx->arena;
+  VEC(NvlinkRun *) runs = {0};
+  VEC(Comparison *) tried = {0};
+  Image image = {request->modules, .options = request->options,
+                 .strategy = request->options->lto ? STRATEGY_LTO : STRATEGY_PLAIN};
+  vec_each(each, all) {
+    Strings *kept = arena_new(arena, Strings), had = kernels_and_variables(ctx, &each->old);
+    Strings has = kernels_and_variables(ctx, &each->new);
+    if (each->is_same || (each->new.elf.sections.count &&strings_equal(&had, &has))) continue;
+    NvlinkRun run = {each->arch, codegen_of_ptxas(arena, &request->options->ptxas),
+                     .options = request->options, .only_kept = kept};
+    strings_extend(arena, kept, &had);
+    vec_each(module, &request->modules) {
+      const FatbinEntry *entry = image_entry(&image, module_at, each->arch);
+      if (entry) vec_push(arena, &run.pieces, (LinkPiece){*module, *entry, false});
+      strings_extend(arena, kept, &(*module)->host_patterns);
+    }
+    vec_push(arena, &runs, arena_copy(arena, &run, sizeof run));
+    vec_push(arena, &tried, each);
+  }
+  if (!nvlink_run(ctx, toolbox, runs.items, runs.count)) return false;
+  if (runs.count) *findings = (Findings){0};
+  vec_each(run, &runs) {
+    findings_add(arena, findings, &(*run)->findings);
+    if (!(*run)->findings.failed) compare(ctx, tried.items[run_at], (*run)->output);
+  }
+  return true;
+}
+
+static Likeness likeness_of(const Comparisons *all, const Findings *findings) {
+  Likeness likeness = LIKENESS_SAME;
+  vec_each(each, all) {
+    if (each->is_same) continue;
+    if (findings->failed) return LIKENESS_FAILS;
+    if (each->old.toolkit != each->new.toolkit ||
+        !str_equal(cubin_tool_version(&each->old), cubin_tool_version(&each->new)))
+      return LIKENESS_NO_TOOLKIT;
+    likeness = LIKENESS_OTHER_CODE;
+  }
+  return likeness;
+}
+
+// nvlink refuses code from a newer toolkit, so such code was compiled after the link.
+static bool has_newer_code(Context *ctx, const Modules *modules, unsigned version) {
+  vec_each(module, modules) {
+    module_read_symbols(ctx, *module);
+    if (module_toolkit(*module) > version && !is_release(module_toolkit(*module), version))
+      return true;
+  }
+  return false;
+}
+
+Recheck recheck_image(Context *job, const RecheckRequest *request) {
+  Context *ctx = context_aside(job);
+  Comparisons all = {0};
+  unsigned version = 0;
+  vec_each(entry, &request->image->entries) {
+    Comparison comparison = {entry->arch, .debug = entry->debug};
+    if (entry->kind != CODE_CUBIN) continue;
+    if (!entry_read_header(ctx, request->image, entry, &comparison.old))
+      return (Recheck){.likeness = LIKENESS_OTHER_CODE};
+    if (comparison.old.toolkit > version) version = comparison.old.toolkit;
+    vec_push(ctx->arena, &all, comparison);
+  }
+  if (!all.count) return (Recheck){.likeness = LIKENESS_SAME};
+  Toolbox toolbox = {request->toolbox->options, request->toolbox->cache,
+                     .device_runtime = request->device_runtime,
+                     .preferred = find_maker(ctx, request->toolbox, version)};
+  Findings findings = {0};
+  if (!toolbox.preferred ||
+      (request->objects.count && !link_objects(ctx, &toolbox, request, &all, &findings)) ||
+      !link_keeping_all(ctx, &toolbox, request, &all, &findings))
+    return (Recheck){.likeness = version && has_newer_code(ctx, &request->modules, version)
+                                     ? LIKENESS_OTHER_CODE
+                                     : LIKENESS_NO_TOOLKIT};
+  return (Recheck){likeness_of(&all, &findings), findings.undefined};
+}

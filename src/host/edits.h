@@ -1,0 +1,58 @@
+// Changes to a linker's line. A pass over a link changes nothing itself: it returns its edits.
+// select.h works out what the linker takes from the edited line, and rewrite.h writes that line.
+#pragma once
+#include "host/object.h"
+
+// A file for a library that the linker would not find. `place` is the input's.
+typedef struct Redirect {
+  size_t place;
+  InputFile *file;
+} Redirect;
+
+// Words that stand on the line in place of an input. There may be none.
+typedef struct Replacement {
+  size_t place;
+  Strings words;
+} Replacement;
+
+typedef struct AddedLibrary {
+  const char *spelling; // A path or -lNAME
+  bool only_static;
+} AddedLibrary;
+
+// A symbol that the link lacks, and the one that is to serve for it.
+typedef struct Alias {
+  const char *name, *target;
+} Alias;
+
+typedef struct TakenObject {
+  const HostObject *object;
+  size_t place; // Of the input that holds it
+} TakenObject;
+
+typedef struct LineEdits {
+  // These change what the linker takes.
+  VEC(Redirect) redirects;
+  VEC(AddedLibrary) libraries;
+  VEC(Alias) aliases;
+  Strings needs;          // Host symbols that an added object will refer to
+  Strings device_needs;   // The same, where they take members that only device code needs
+  VEC(TakenObject) taken; // For a device link with no host linker after it: exactly these
+  bool searches_again;    // A group at the end searches all the libraries once more
+
+  // These change only the line's words.
+  VEC(Replacement) replacements; // Of two for one input, the later counts
+  Strings options, run_paths;
+  Strings head; // Objects that go before every input
+  Strings tail; // Objects that go after the last library
+
+  Strings changes; // What these edits do, in words, for -v and `explain`
+} LineEdits;
+
+// Adds `more` to `edits`, without writing to any list that `edits` shares with a copy of it.
+void edits_add(Arena *arena, LineEdits *edits, const LineEdits *more);
+void edits_describe(Arena *arena, LineEdits *edits, const char *format, ...) PRINTF_LIKE(3);
+// Whether the linker's line would differ.
+bool edits_change_line(const LineEdits *edits);
+// The last replacement for this input, or NULL.
+const Strings *edits_replacement(const LineEdits *edits, const Input *input);

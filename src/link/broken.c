@@ -1,0 +1,294 @@
+#include "link/broken.h"
+
+#include "base/file.h"
+#include "device/recheck.h"
+#include "format/image_outline.h"
+#include "link/foreign.h"
+#include "link/runtimes.h"
+#include "link/seen.h"
+#include "link/versions.h"
+#include "plan/arches.h"
+#include "plan/cub.h"
+#include "plan/strategy.h"
+
+#include <string.h>
+
+static Map modules_by_id(Arena *arena, const OldLink *old) {
+  Map modules = {0};
+  vec_each(module, &old->modules) map_put(arena, &modules, (*module)->id, *module);
+  vec_each(module, &old->borrowed) map_put(arena, &modules, (*module)->id, *module);
+  return modules;
+}
+
+// A link of cuweld's lists its modules' digests.
+static const char *changed_module(Arena *arena, const OldLink *old) {
+  Map modules = modules_by_id(arena, old);
+  vec_each(record, &old->records) {
+    vec_each(recorded, &record->modules) {
+      const Module *module = recorded->id ? map_get(&modules, recorded->id) : NULL;
+      if (module && module->fatbin.entries.count && !digest_equal(module->digest, recorded->digest))
+        return str_format(arena, "it is stale, since %s has changed", module->name);
+    }
+  }
+  return NULL;
+}
+
+// nvlink reads only the first module of an object, which after `nvcc -r` holds all of them.
+static RecheckRequest recheck_request(const Selection *selection, const OldLink *old) {
+  Arena *arena = selection->ctx->arena;
+  const Input *runtime = device_runtime_input(selection);
+  RecheckRequest request = {old->images.items, .options = &old->recorded.options,
+                            .device_runtime = runtime ? runtime->file->path : NULL};
+  Map modules = modules_by_id(arena, old), given = {0};
+  bool are_apart = true;
+  vec_each(id, &old->ids) {
+    Module *module = map_get(&modules, *id);
+    const HostObject *object = module_object(selection, *id);
+    if (module) vec_push(arena, &request.modules, module);
+    are_apart = are_apart && object && object->kind == FILE_OBJECT &&
+                !object->device.linked_ids.count &&
+                (object->device.modules.count == 1 || object->repeating_ids.count);
+    if (are_apart && map_add(arena, &given, str_format(arena, "%zu", object->number)))
+      vec_push(arena, &request.objects,
+               module && module_is_device_runtime(module) ? (Span){0} : object->bytes);
+  }
+  if (!are_apart) request.objects.count = 0;
+  return request;
+}
+
+// nvcc gives each device symbol a stand-in of the same name in the host code.
+static bool line_defines(const Selection *selection, const char *name) {
+  const Symbol *symbol = selected_symbol(selection, name);
+  if (symbol && symbol->definer && symbol->definer->device.modules.count) return true;
+  vec_each(input, &selection->inputs.list) {
+    InputFile *file = (*input)->file;
+    HostArchive *archive = file && file->sniff.kind == FILE_ARCHIVE && file->sniff.has_cuda
+                               ? catalog_archive(selection->catalog, file)
+                               : NULL;
+    if (archive && catalog_index_entry(selection->catalog, archive, name)) return true;
+  }
+  return false;
+}
+
+// LTO leaves no trace of a loose fatbin in the image, except that the link cannot do without it.
+static bool shows_loose_code(const Selection *selection, const OldLink *old,
+                             const Recheck *recheck) {
+  vec_each(name, &recheck->undefined) {
+    if (old->recorded.options.lto && !line_defines(selection, *name)) return true;
+  }
+  return false;
+}
+
+Staleness check_staleness(Link *link, const Selection *selection, const OldLink *old) {
+  Context *ctx = selection->ctx;
+  if (old->records.count) return (Staleness){.fault = changed_module(ctx->arena, old)};
+  if (old->obstacle) return (Staleness){.unchecked = old->obstacle};
+  if (old->images.count != 1)
+    return (Staleness){.unchecked = "it was merged with other device links in the output of ld -r"};
+  RecheckRequest request = recheck_request(selection, old);
+  Seen seen = seen_recall(ctx, &link->options, request.image, &request.modules);
+  if (seen.took_loose) return (Staleness){.unchecked = TOOK_LOOSE_CODE, .took_loose = true};
+  if (seen.is_current) return (Staleness){0};
+  // What LTO makes of a module depends on its host object, which a shared library no longer holds.
+  if (old->borrowed.count && old->recorded.options.lto)
+    return (Staleness){.unchecked = "it took device code whose objects are not on this line"};
+  choose_toolkit(selection, &link->tools.toolbox);
+  request.toolbox = &link->tools.toolbox;
+  Recheck recheck = recheck_image(ctx, &request);
+  if (recheck.likeness == LIKENESS_SAME) return (Staleness){0};
+  if (recheck.likeness == LIKENESS_NO_TOOLKIT)
+    return (Staleness){.unchecked = "the toolkit that made it is absent"};
+  if (!seen.was_seen && shows_loose_code(selection, old, &recheck))
+    return (Staleness){.unchecked = TOOK_LOOSE_CODE, .took_loose = true};
+  if (recheck.likeness == LIKENESS_FAILS)
+    return (Staleness){.fault = "it is stale, since its modules no longer link by themselves"};
+  if (old->recorded.options.lto && !seen.was_seen)
+    return (Staleness){.fault = "its modules now link to other code, so it is stale or had options "
+                                "that it does not record"};
+  return (Staleness){.fault = "it is stale, since its modules now link to other code"};
+}
+
+// A version script or the like may hide the name, and only the linker can tell.
+static bool plain_link_exports(const Link *link, const char *name, Map *exported) {
+  Context *ctx = context_aside(link->ctx);
+  if (!link->line.may_bind_local) return true;
+  if (!map_add(ctx->arena, exported, "")) return map_has(exported, name); // It has been asked
+  const char *path = temp_path(ctx, "plain.so");
+  Strings words = {link->line.words.items, link->line.words.count, 0};
+  Command command;
+  Span bytes;
+  ElfFile elf;
+  ElfSymbols symbols = {0};
+  strings_add(ctx->arena, &words, "-o", path);
+  if (path && link_command(link, &words, &command) && commands_run(ctx, &command, 1) &&
+      command_succeeded(&command) && file_read(ctx->arena, path, &bytes) &&
+      elf_read(ctx, path, bytes, &elf))
+    elf_symbols(ctx, &elf, SHT_DYNSYM, &symbols);
+  vec_each(symbol, &symbols) {
+    if (symbol->section) map_add(ctx->arena, exported, symbol->name);
+  }
+  return map_has(exported, name);
+}
+
+// The names that an object's host code registers are among its strings.
+static Map strings_of(Context *ctx, const HostObject *object) {
+  Map strings = {0};
+  ElfFile elf = {0};
+  elf_read(ctx, object->name, object->bytes, &elf);
+  vec_each(section, &elf.sections) {
+    for (Reader reader = reader_at(section->data, 0);
+         str_starts(section->name, ".rodata") && reader_left(&reader) && !reader.failed;) {
+      const char *text = read_string(&reader);
+      // A string may follow other data with no NUL between them.
+      if (*text) map_add(ctx->arena, &strings, strstr(text, "_Z") ? strstr(text, "_Z") : text);
+      if (*text) map_add(ctx->arena, &strings, text);
+    }
+  }
+  return strings;
+}
+
+// LTO-IR shows no symbols, but nvcc gives each kernel a second host function that is named for it.
+static bool is_kernel_of(Context *ctx, const HostObject *object, Module *module, const char *name) {
+  if (module_read_symbols(ctx, module) && module->cubin) {
+    vec_each(symbol, &module->cubin->symbols) {
+      if (is_users_kernel(*symbol) && str_equal((*symbol)->name, name)) return true;
+    }
+    return false;
+  }
+  const char *stub = str_starts(name, "_Z")
+                         ? str_format(ctx->arena, "__device_stub_%s", name)
+                         : str_format(ctx->arena, "__device_stub__Z%zu%s", strlen(name), name);
+  vec_each(symbol, &object->symbols) {
+    if (symbol->defined && strstr(symbol->name, stub)) return true;
+  }
+  return false;
+}
+
+static bool serves_any(const Module *module, const Arches *arches) {
+  vec_each(arch, arches) {
+    if (module_serves(module, *arch)) return true;
+  }
+  return false;
+}
+
+// The kernels of a module that the image lacks, and that host code outside its object can launch.
+static Strings missing_kernels(const Selection *selection, Module *module, const Map *held) {
+  Context *ctx = context_aside(selection->ctx);
+  const HostObject *object = module_object(selection, module->id);
+  Strings names = {0};
+  Map strings = {0};
+  for (size_t i = 0; object && i < object->symbols.count; i++) {
+    const HostSymbol *stub = &object->symbols.items[i];
+    if (!stub->defined || !stub->function || map_has(held, stub->name) ||
+        !(selected_symbol(selection, stub->name)->referred ||
+          (selection->line->shared && !stub->hidden)))
+      continue;
+    if (!strings.count) strings = strings_of(ctx, object);
+    if (map_has(&strings, stub->name) && is_kernel_of(ctx, object, module, stub->name))
+      vec_push(ctx->arena, &names, stub->name);
+  }
+  return names;
+}
+
+const char *dropped_kernel(const Link *link, const Selection *selection, const OldLink *old) {
+  Context *ctx = context_aside(selection->ctx);
+  ImageOutline held = {0};
+  Map exported = {0};
+  vec_each(word, &old->recorded.options.nvlink) {
+    if (str_listed(*word, "-kernels-used* --kernels-used*")) return NULL; // The build chose them
+  }
+  vec_each(image, &old->images) {
+    if (!old->recorded.drops_kernels || !outline_add_fatbin(ctx, image, true, &held)) return NULL;
+  }
+  vec_each(module, &old->modules) {
+    if (module_is_device_runtime(*module) || !serves_any(*module, &old->recorded.options.arches))
+      continue;
+    Strings names = missing_kernels(selection, *module, &held.kernels);
+    vec_each(name, &names) {
+      bool is_launched = selected_symbol(selection, *name)->referred;
+      if (is_launched || plain_link_exports(link, *name, &exported))
+        return str_format(ctx->arena, "it has dropped kernel `%s` of %s, which %s",
+                          device_symbol_title(ctx->arena, *name), (*module)->name,
+                          is_launched ? "host code launches" : "the library exports");
+    }
+  }
+  return NULL;
+}
+
+// Modules with nothing but PTX are built for no GPU, and the driver links them at load.
+const char *lack_of_gpus(Arena *arena, const OldLink *old) {
+  const Arches *arches = &old->recorded.options.arches;
+  const Module *built = NULL;
+  vec_each(module, &old->modules) {
+    if (module_is_device_runtime(*module)) continue;
+    if (serves_any(*module, arches)) return NULL;
+    if (module_has(*module, CODE_CUBIN) || module_has(*module, CODE_LTO)) built = *module;
+  }
+  if (!built) return NULL;
+  return str_format(
+      arena,
+      "it has no code for any GPU that its modules were built for: it is for %s, and %s has %s",
+      arches->count ? arches_text(arena, arches) : "none", built->name,
+      module_targets_text(arena, built));
+}
+
+// Reading every module takes time, so first the image is asked whether it can have this fault.
+static bool may_mislead_cub(Context *ctx, const OldLink *old) {
+  vec_each(image, &old->images) {
+    vec_each(entry, &image->entries) {
+      Cubin cubin;
+      if (entry->kind == CODE_CUBIN && entry_read_header(ctx, image, entry, &cubin) &&
+          (cubin.virtual_arch != entry->arch.number || old->recorded.options.lto))
+        return true;
+    }
+  }
+  return false;
+}
+
+// cuweld's own links keep such code apart where that can be done, and warn where it cannot.
+const char *misled_cub(Context *job, const OldLink *old) {
+  Context *ctx = context_aside(job);
+  if (old->records.count || !may_mislead_cub(ctx, old)) return NULL;
+  vec_each(module, &old->modules) module_read_symbols(ctx, *module);
+  Image image = {old->modules, old->recorded.options.arches, &old->recorded.options,
+                 .strategy = old->recorded.options.lto ? STRATEGY_LTO : STRATEGY_PLAIN};
+  return misleads_cub(ctx, &image)
+             ? "it gives CUB a virtual architecture that CUB was not compiled for"
+             : NULL;
+}
+
+// The entry points that a library defines and yet calls through the dynamic linker.
+static Map open_entries(Context *ctx, const ElfFile *elf) {
+  ElfSymbols symbols = {0};
+  Map ids = {0};
+  elf_symbols(ctx, elf, SHT_DYNSYM, &symbols);
+  vec_each(section, &elf->sections) {
+    for (size_t i = 0; section->header.sh_flags & SHF_ALLOC && i < elf_relocation_count(section);
+         i++) {
+      uint64_t index = ELF64_R_SYM(elf_relocation(section, i).r_info);
+      const char *id = index < symbols.count && symbols.items[index].section
+                           ? str_after(symbols.items[index].name, REGISTER_PREFIX)
+                           : NULL;
+      if (id) map_add(ctx->arena, &ids, id);
+    }
+  }
+  return ids;
+}
+
+// nvcc's stub registers its image only when each of its modules has called it.
+const char *captured_entry(const Selection *selection, const OldLink *old) {
+  Context *ctx = context_aside(selection->ctx);
+  if (old->records.count || selection->line->may_bind_local) return NULL;
+  vec_each(library, &selection->dependencies) {
+    if (!has_nvccs_link(ctx->arena, *library) || !host_loads(selection, *library)) continue;
+    Map ids = open_entries(ctx, &(*library)->elf);
+    vec_each(module, &old->modules) {
+      if (map_has(&ids, (*module)->id))
+        return str_format(ctx->arena,
+                          "it would get the call by which %s registers its own copy of %s, and "
+                          "that library's kernels would stay unregistered",
+                          (*library)->file->path, (*module)->name);
+    }
+  }
+  return NULL;
+}

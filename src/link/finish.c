@@ -1,0 +1,114 @@
+#include "link/finish.h"
+
+#include "base/path.h"
+#include "link/host_faults.h"
+#include "link/libraries.h"
+#include "link/replace.h"
+#include "link/runtimes.h"
+
+// A link of cuweld's may have several images, and its record tells which holds each module.
+static size_t image_of(Arena *arena, const OldLink *old, const Module *module) {
+  const char *digest = digest_hex(arena, module->digest);
+  vec_each(record, &old->records) {
+    for (size_t i = 0; old->images.count > 1 && i < record->modules.count; i++) {
+      const RecordedModule *recorded = &record->modules.items[i];
+      if (str_equal(recorded->id, module->id) &&
+          str_equal(digest_hex(arena, recorded->digest), digest))
+        return recorded->image;
+    }
+  }
+  return 0;
+}
+
+static void add_kept_images(Arena *arena, const OldLink *old, Plan *plan) {
+  Modules modules = {0};
+  size_t first = plan->images.count;
+  modules_extend(arena, &modules, &old->modules);
+  modules_extend(arena, &modules, &old->loose);
+  modules_extend(arena, &plan->modules, &modules);
+  vec_each(image, &old->images)
+    vec_push(arena, &plan->images,
+             (Image){.arches = old->recorded.options.arches,
+                     .options = &old->recorded.options,
+                     .fatbin = image->bytes});
+  vec_each(module, &modules) {
+    size_t index = first + image_of(arena, old, *module);
+    vec_push(arena, &plan->images.items[index < plan->images.count ? index : first].modules,
+             *module);
+  }
+}
+
+// A file whose own code is incomplete has no images, so its old links then stay whole.
+static Plan with_kept_images(Arena *arena, const Settlement *settlement, Plan plan,
+                             Verdicts *verdicts) {
+  plan.modules.capacity = plan.images.capacity = 0; // So each is copied before it grows
+  vec_each(old, &settlement->links) {
+    LinkVerdict verdict = settlement->verdicts.items[old_at];
+    if (verdict.fate == FATE_REWRAPPED && plan.missing.count) verdict.fate = FATE_KEPT;
+    if (verdict.fate == FATE_REWRAPPED) add_kept_images(arena, old, &plan);
+    vec_push(arena, verdicts, verdict);
+  }
+  return plan;
+}
+
+static bool has_other_images(const Selection *selection, const OldLinks *links,
+                             const Verdicts *verdicts) {
+  size_t images = 0;
+  vec_each(object, &selection->objects) images += (*object)->device.images.count;
+  vec_each(old, links) images -= verdicts->items[old_at].fate == FATE_KEPT ? 0 : old->images.count;
+  return images > 0;
+}
+
+// Only a module with nothing but PTX needs a toolkit to show its symbols. Where the build has
+// linked it, it can do without them.
+static bool show_symbols(Link *link, const Plan *own, const Plan *all) {
+  Backend *backend = &link->tools.backend;
+  if (!backend->show_symbols(link->ctx, backend, &own->modules, true) ||
+      !backend->show_symbols(link->ctx, backend, &all->modules, false))
+    return false;
+  backend->show_symbols(context_aside(link->ctx), backend, &all->modules, true);
+  return true;
+}
+
+static RegistrationOptions registration_options(const Link *link, const Selection *selection,
+                                                const Settlement *settlement, const Plan *plan) {
+  const LinkLine *line = selection->line;
+  RegistrationOptions options = {inputs_processor(&selection->inputs),
+                                 line->soname,
+                                 exported_modules(selection, plan),
+                                 !line->shared,
+                                 .stands_apart = settlement->links.count && !link->options.join,
+                                 .joins = link->options.join};
+  options.idle_ids = repeating_ids(selection, plan);
+  return options;
+}
+
+const Selection *add_registration(Link *link, const Selection *selection,
+                                  const Settlement *settlement, const Plan *own) {
+  Context *ctx = selection->ctx;
+  const LinkLine *line = selection->line;
+  Verdicts verdicts = {0};
+  Plan plan = with_kept_images(ctx->arena, settlement, *own, &verdicts);
+  selection = select_edited(selection, replace_inputs(selection, &settlement->links, &verdicts,
+                                                      selection->edits.searches_again));
+  if (!selection || !plan_needs_registration(&plan)) return selection;
+
+  const HostObject *runtime = runtime_object(selection);
+  SummaryRequest summary = {&plan, .name = path_base(line->soname ? line->soname : line->output),
+                            .has_own_runtime = line->shared && runtime && runtime->is_member,
+                            .has_other_images =
+                                has_other_images(selection, &settlement->links, &verdicts)};
+  RegistrationOptions options = registration_options(link, selection, settlement, &plan);
+  options.summary = line->shared || plan.sharing.uses.count ? &summary : NULL;
+  if (options.summary && !show_symbols(link, own, &plan)) return NULL;
+  selection =
+      select_edited(selection, bind_libraries(selection, &link->tools.toolbox, &plan, &options));
+
+  Span object;
+  LineEdits edits = {0};
+  const char *path = selection && registration_write(ctx, &plan, &options, &object)
+                         ? link_temporary(ctx, "registration.o", &object, 1)
+                         : NULL;
+  vec_push(ctx->arena, &edits.tail, path);
+  return path ? select_edited(selection, &edits) : NULL;
+}

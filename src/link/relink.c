@@ -1,0 +1,230 @@
+#include "link/relink.h"
+
+#include "device/core.h"
+#include "link/libraries.h"
+#include "link/members.h"
+#include "plan/cub.h"
+#include "plan/planner.h"
+
+// A shared library that defines a module's entry point and has no copy of the module is its device
+// link. A shared output gets an image all the same, which yields to that one when it is loaded.
+static bool is_linked_elsewhere(const Selection *selection, const char *id) {
+  Arena *arena = selection->ctx->arena;
+  const Symbol *entry = selected_symbol(selection, str_format(arena, REGISTER_PREFIX "%s", id));
+  return entry && entry->resolution == RESOLUTION_SHARED && !selection->line->shared &&
+         !object_definition(entry->definer, str_format(arena, WRAPPER_PREFIX "%s", id));
+}
+
+static bool is_covered(const Selection *selection, const char *id) {
+  const Symbol *entry =
+      selected_symbol(selection, str_format(selection->ctx->arena, REGISTER_PREFIX "%s", id));
+  return (entry && entry->resolution > RESOLUTION_SHARED) || is_linked_elsewhere(selection, id);
+}
+
+// Host LTO hides a module, but not its call of the entry point.
+bool lacks_device_link(const Selection *selection) {
+  vec_each(object, &selection->objects) {
+    if ((*object)->device.offload_fault) return true;
+    vec_each(module, &(*object)->device.modules) {
+      if (!(*module)->id || !is_covered(selection, (*module)->id)) return true;
+    }
+  }
+  vec_each(name, &selection->needed) {
+    const Symbol *symbol =
+        str_starts(*name, REGISTER_PREFIX) ? selected_symbol(selection, *name) : NULL;
+    if (symbol && symbol->resolution == RESOLUTION_UNDEFINED && symbol->user &&
+        (symbol->user->kind != FILE_SHARED || !selection->line->shared))
+      return true;
+  }
+  return false;
+}
+
+bool show_library_symbols(Link *link, const Libraries *libraries) {
+  Backend *backend = &link->tools.backend;
+  vec_each(library, libraries) {
+    if (!backend->show_symbols(link->ctx, backend, &(*library)->modules, true)) return false;
+  }
+  return true;
+}
+
+// Whether another file's device link takes the library's modules, as Celeritas's "final" ones do.
+static bool yields(const Selection *selection, const Settlement *settlement,
+                   const Library *library) {
+  Arena *arena = selection->ctx->arena;
+  const char *id = library->modules.count ? library->modules.items[0]->id : NULL;
+  vec_each(old, &settlement->links) {
+    vec_each(lender, &old->lenders) {
+      if (*lender == library && settlement->verdicts.items[old_at].fate != FATE_REPLACED)
+        return true;
+    }
+  }
+  for (size_t i = 0; id && i < selection->objects.count; i++) {
+    const HostObject *other = selection->objects.items[i];
+    if (other->kind == FILE_SHARED &&
+        object_definition(other, str_format(arena, REGISTER_PREFIX "%s", id)) &&
+        !object_definition(other, str_format(arena, WRAPPER_PREFIX "%s", id)))
+      return true;
+  }
+  return false;
+}
+
+// The libraries whose device code is the output's concern though it has no module to link. One that
+// the output does not load may still complete another.
+static Libraries libraries_to_settle(const Selection *selection, const Settlement *settlement,
+                                     bool only_loaded) {
+  Libraries libraries = {0};
+  vec_each(library, &settlement->libraries) {
+    if ((!only_loaded || host_loads(selection, library_dependency(selection, *library))) &&
+        !yields(selection, settlement, *library))
+      vec_push(selection->ctx->arena, &libraries, *library);
+  }
+  return libraries;
+}
+
+// Libraries that claim nothing, each in a circle of its own, have nothing to settle.
+static bool may_be_unsettled(Arena *arena, const Libraries *libraries) {
+  Map circles = {0};
+  size_t claimers = 0;
+  vec_each(library, libraries) {
+    const Modules *modules = &(*library)->modules;
+    if ((*library)->record.missing || (claimers += (*library)->record.claims.count > 0) > 1 ||
+        (modules->count &&
+         !map_add(arena, &circles, str_format(arena, "%zu", modules->items[0]->circle))))
+      return true;
+  }
+  return false;
+}
+
+bool libraries_need_image(Link *link, const Selection *selection, const Settlement *settlement) {
+  Context *ctx = context_aside(link->ctx);
+  PlanRequest request = {&link->options, link->line.output, link->line.shared,
+                         .libraries = libraries_to_settle(selection, settlement, true)};
+  assign_circles(selection, settlement);
+  if (!may_be_unsettled(ctx->arena, &request.libraries)) return false;
+  if (!show_library_symbols(link, &request.libraries)) return true;
+  vec_each(library, &request.libraries) {
+    vec_each(module, &(*library)->modules) module_read_all_symbols(ctx, *module);
+  }
+  return plan_make(ctx, &request).sharing.claims.count > 0;
+}
+
+static Supply open_supply(Link *link, const Selection *selection, const Settlement *settlement,
+                          Heritages *heritages) {
+  Arena *arena = link->ctx->arena;
+  Supply supply = {link, .selection = selection};
+  Modules all = host_modules(selection, NULL, false);
+  vec_each(module, &all) {
+    if ((*module)->id && is_linked_elsewhere(selection, (*module)->id))
+      map_add(arena, &supply.passed, (*module)->id);
+  }
+  vec_each(old, &settlement->links) {
+    const LinkVerdict *verdict = &settlement->verdicts.items[old_at];
+    Heritage heritage = {old_link_covers(selection, &settlement->links, old), old->recorded.options,
+                         old->recorded.is_placeholder};
+    // Each link has a reserve, so that the two have one index. It is empty if the link cannot go.
+    Reserve reserve = {heritage, .is_taken = false};
+    if (verdict->fate == FATE_REPLACED) {
+      vec_push(arena, heritages, heritage);
+      modules_extend(arena, &supply.extra, &old->loose);
+    } else {
+      vec_each(id, &old->ids) map_add(arena, &supply.passed, *id);
+      if (!verdict->obstacle) reserve = (Reserve){heritage, old->modules, old->loose, false};
+    }
+    vec_push(arena, &supply.reserves, reserve);
+  }
+  return supply;
+}
+
+// One try, with its messages kept aside.
+static Relink try_link(Link *link, const Selection *selection, const Settlement *settlement,
+                       const Modules *foreign) {
+  Context *ctx = context_aside(link->ctx);
+  Heritages heritages = {0};
+  DeviceRequest request;
+  assign_circles(selection, settlement);
+  Supply *supply = arena_new(ctx->arena, Supply);
+  *supply = open_supply(link, selection, settlement, &heritages);
+  modules_extend(ctx->arena, &supply->extra, foreign);
+  bool has_modules = supply->extra.count || heritages.count ||
+                     host_modules(selection, &supply->passed, false).count;
+  Libraries libraries =
+      has_modules ? settlement->libraries : libraries_to_settle(selection, settlement, false);
+  DeviceResult device = {0};
+  if (device_request(supply, &libraries, &heritages, &request)) device = device_link(ctx, &request);
+  Relink result = {device.ok, supply->selection, *settlement, device.plan, ctx->diagnostics};
+  result.settlement.verdicts = (Verdicts){0};
+  vec_each(verdict, &settlement->verdicts) {
+    LinkVerdict needed = {FATE_REPLACED, CAUSE_ASKED,
+                          .reason = "other device code needs its symbols"};
+    vec_push(ctx->arena, &result.settlement.verdicts,
+             supply->reserves.items[verdict_at].is_taken ? needed : *verdict);
+  }
+  return result;
+}
+
+// Why a try is no better than a link with a flaw, or NULL.
+static const char *shortcoming(Context *ctx, const Relink *result) {
+  vec_each(message, &result->messages) {
+    if ((*message)->severity == SEVERITY_ERROR) return (*message)->message;
+  }
+  if (!result->ok) return "its modules cannot be linked again";
+  if (result->plan.missing.count)
+    return str_format(ctx->arena, "nothing defines `%s`",
+                      device_symbol_title(ctx->arena, result->plan.missing.items[0]));
+  vec_each(image, &result->plan.images) {
+    if (misleads_cub(ctx, image))
+      return "CUB shares device symbols with code for an older virtual architecture; compile both "
+             "for the same";
+  }
+  return NULL;
+}
+
+static Relink link_or_spare(Link *link, const Selection *selection, const Settlement *settlement,
+                            const Modules *foreign) {
+  Relink result = try_link(link, selection, settlement, foreign);
+  const char *failure =
+      settlement->links.count ? shortcoming(context_aside(link->ctx), &result) : NULL;
+  Settlement sparing = *settlement;
+  bool spares_any = false;
+  sparing.verdicts = (Verdicts){0};
+  for (size_t i = 0; failure && i < settlement->links.count; i++) {
+    LinkVerdict before = settlement->verdicts.items[i];
+    vec_push(link->ctx->arena, &sparing.verdicts,
+             verdict_after_failure(link, selection, &settlement->links.items[i], before, failure));
+    spares_any |= vec_last(&sparing.verdicts)->fate != before.fate;
+  }
+  return spares_any ? try_link(link, selection, &sparing, foreign) : result;
+}
+
+// Which indirect calls an image is left with shows only once it is linked. If one must cross, the
+// link is made again with both files in one circle. Each round joins two circles, so it ends.
+Relink relink(Link *link, const Selection *selection, const Settlement *settlement,
+              const Modules *foreign) {
+  Context *ctx = link->ctx;
+  Relink result = link_or_spare(link, selection, settlement, foreign);
+  Parties parties = {0};
+  while (result.ok) {
+    parties = find_parties(result.selection, &result.settlement, &result.plan);
+    Settlement crossed = settle_crossings(link, &result.settlement, &parties);
+    if (crossed.mended.count == result.settlement.mended.count) break;
+    Relink joined = try_link(link, selection, &crossed, foreign);
+    if (!joined.ok || joined.plan.missing.count > result.plan.missing.count) {
+      assign_circles(selection, &result.settlement);
+      break;
+    }
+    result = joined;
+  }
+  const Settlement *last = &result.settlement;
+  LineEdits edits = *tell_verdicts(ctx, &last->links, &last->verdicts, result.ok,
+                                   result.plan.images.count ? &last->mended : &(Strings){0});
+  vec_each(old, &last->links) {
+    for (size_t i = 0; last->verdicts.items[old_at].fate == FATE_REPLACED && i < old->lenders.count;
+         i++)
+      edits_keep_needed(ctx->arena, &edits,
+                        library_dependency(selection, old->lenders.items[i])->input);
+  }
+  report_all(ctx, &result.messages);
+  if (result.ok) warn_of_parties(ctx, &parties);
+  result.selection = select_edited(result.selection, &edits);
+  return result;
+}

@@ -1,0 +1,91 @@
+// An entry's key is the digest of a linked cubin. Its value is one byte that tells of loose device
+// code, and then the module_key of each module that nvlink was given.
+#include "link/seen.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cache/cache.h"
+#include "host/object.h"
+
+static Digest key_of(Span cubin) {
+  Digest key = cache_key("nvcc's link 1");
+  digest_add(&key, cubin);
+  return key;
+}
+
+// File times come from a coarser clock than `start`, so this may miss a change within a few
+// milliseconds of it. nvlink has not read its inputs by then.
+static bool is_older(const char *path, struct timespec start) {
+  struct stat status;
+  return stat(path, &status) == 0 &&
+         (status.st_ctim.tv_sec != start.tv_sec ? status.st_ctim.tv_sec < start.tv_sec
+                                                : status.st_ctim.tv_nsec <= start.tv_nsec);
+}
+
+static bool describe_inputs(Context *ctx, const Strings *given, struct timespec start,
+                            Buffer *value) {
+  Strings words = {0};
+  LinkLine line;
+  Inputs inputs;
+  Catalog catalog = {.ctx = ctx};
+  HostObjects objects = {0};
+  uint8_t took_loose = false;
+  vec_push(ctx->arena, &words, "-Bstatic"); // Only archives hold relocatable device code
+  strings_extend(ctx->arena, &words, given);
+  if (!line_parse(ctx, FLAVOR_BFD, NULL, &words, &line) || !inputs_find(ctx, &line, &inputs))
+    return false;
+  vec_each(input, &inputs.list) {
+    InputFile *file = (*input)->file;
+    if (!file || !file->sniff.has_cuda || file->sniff.kind == FILE_SHARED) continue;
+    if (file_kind_is_device_code(file->sniff.kind))
+      took_loose = true;
+    else if (!catalog_device_objects(&catalog, file, &objects) || !is_older(file->path, start))
+      return false;
+  }
+  buffer_add(value, &took_loose, 1);
+  vec_each(object, &objects) {
+    vec_each(module, &(*object)->device.modules)
+      buffer_add_string(value, module_key(ctx->arena, *module));
+  }
+  return true;
+}
+
+void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
+                   const char *cubin, struct timespec start) {
+  Context *aside = context_aside(ctx);
+  const char *folder = env_value(SEEN_FOLDER_VARIABLE);
+  Cache cache = cache_open(aside, folder || !options->no_cache, folder);
+  Buffer value = {.arena = ctx->arena};
+  Span code;
+  if (cache.folder && file_map(aside, cubin, &code) &&
+      describe_inputs(aside, inputs, start, &value))
+    cache_put(&cache, key_of(code), buffer_span(&value));
+}
+
+static bool recall_cubin(Context *ctx, const LinkOptions *options, Span cubin, Span *value) {
+  const char *folder = env_value(SEEN_FOLDER_VARIABLE);
+  Cache of_nvcc = cache_open(ctx, folder != NULL, folder);
+  Digest key = key_of(cubin);
+  if (cache_get(&of_nvcc, key, value)) return true;
+  Cache lasting = cache_open(ctx, !options->no_cache, NULL);
+  return cache_get(&lasting, key, value);
+}
+
+Seen seen_recall(Context *ctx, const LinkOptions *options, const Fatbin *image,
+                 const Modules *modules) {
+  Context *aside = context_aside(ctx);
+  Seen seen = {image->entries.count > 0, image->entries.count > 0, false};
+  vec_each(entry, &image->entries) {
+    Span cubin, value;
+    Map keys = {0};
+    if (entry->kind != CODE_CUBIN ||
+        !fatbin_unpack(aside, ctx->arena, image->name, entry, &cubin) ||
+        !recall_cubin(aside, options, cubin, &value))
+      return (Seen){0};
+    Reader reader = reader_at(value, 0);
+    seen.took_loose |= read_u8(&reader);
+    while (reader_left(&reader) && !reader.failed) map_add(ctx->arena, &keys, read_string(&reader));
+    vec_each(module, modules) seen.is_current &= map_has(&keys, module_key(ctx->arena, *module));
+  }
+  return seen;
+}

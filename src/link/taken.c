@@ -1,0 +1,116 @@
+#include "link/taken.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { REASONS_SHOWN = 16 };
+
+// Each has a folder of its own, so that an archive's copy has the name that --exclude-libs knows.
+const char *link_temporary(Context *ctx, const char *name, const Span *pieces, size_t count) {
+  Arena *arena = ctx->arena;
+  const char *folder = NULL;
+  for (size_t number = 0; !folder || path_is_folder(folder); number++)
+    if (!(folder = temp_path(ctx, str_format(arena, "link-%zu", number)))) return NULL;
+  char *plain = str_copy(arena, name);
+  for (char *at = plain; *(at += strcspn(at, " :\n"));) *at = '_';
+  const char *path = path_join(arena, folder, plain);
+  if (folder_create(arena, folder, 0700) && file_replace_joined(arena, path, pieces, count))
+    return path;
+  report(ctx, SEVERITY_ERROR, "cannot-write", "cannot write %s: %s", path, strerror(errno));
+  return NULL;
+}
+
+void edits_keep_needed(Arena *arena, LineEdits *edits, const Input *input) {
+  if (!input->state.as_needed || edits_replacement(edits, input)) return;
+  Replacement kept = {.place = input->place};
+  strings_add(arena, &kept.words, "--push-state", "--no-as-needed", input->spelling, "--pop-state");
+  vec_push(arena, &edits->replacements, kept);
+}
+
+static Strings reasons_for(const Selection *selection, const HostObject *object) {
+  Arena *arena = selection->ctx->arena;
+  Strings why = {0};
+  for (; object && why.count < REASONS_SHOWN; object = object->needed_by) {
+    const char *reason = "is on the line";
+    if (object->needed_for)
+      reason =
+          str_format(arena, "defines `%s`, which %s needs", str_demangle(arena, object->needed_for),
+                     object->needed_by ? object->needed_by->name : "the line");
+    else if (object->is_member)
+      reason = selection->is_alone ? "is a relocatable member" : "is under --whole-archive";
+    vec_push(arena, &why, str_format(arena, "%s %s", object->name, reason));
+  }
+  return why;
+}
+
+Modules host_modules(const Selection *selection, const Map *ids, bool among) {
+  Arena *arena = selection->ctx->arena;
+  Modules modules = {0};
+  Map seen = {0};
+  vec_each(object, &selection->objects) {
+    vec_each(each, &(*object)->device.modules) {
+      Module *module = *each;
+      // The host linker judges an object that is given twice.
+      if (!map_add(arena, &seen, module_key(arena, module))) continue;
+      module->origin =
+          (*object)->is_member || module_is_device_runtime(module) ? ORIGIN_MEMBER : ORIGIN_LOOSE;
+      if ((*object)->kind == FILE_SHARED) module->origin = ORIGIN_FOREIGN;
+      if (!module->why.count) module->why = reasons_for(selection, *object);
+      if ((ids && module->id && map_has(ids, module->id)) == among)
+        vec_push(arena, &modules, module);
+    }
+  }
+  return modules;
+}
+
+Strings host_undefined(const Selection *selection) {
+  Strings names = {0};
+  vec_each(name, &selection->needed) {
+    const Symbol *symbol = selected_symbol(selection, *name);
+    if (symbol->resolution == RESOLUTION_UNDEFINED && symbol->user &&
+        symbol->user->kind != FILE_SHARED)
+      vec_push(selection->ctx->arena, &names, *name);
+  }
+  return names;
+}
+
+bool host_may_export(const Selection *selection, const char *name) {
+  const Symbol *symbol = selected_symbol(selection, name);
+  if (!symbol || !symbol->definer || !(selection->line->shared || selection->line->exports_all))
+    return false;
+  const HostSymbol *definition = object_definition(symbol->definer, name);
+  return definition && !definition->hidden;
+}
+
+// A kernel or a variable has the same name on the host.
+bool host_names(const Selection *selection, const char *name) {
+  const Symbol *symbol = selected_symbol(selection, name);
+  return symbol && (symbol->referred || host_may_export(selection, name));
+}
+
+static bool line_needs(const Selection *selection, const Input *input) {
+  if (!input->state.as_needed || edits_replacement(&selection->edits, input)) return true;
+  vec_each(object, &selection->objects) {
+    if ((*object)->input->file != input->file) continue;
+    vec_each(definition, &(*object)->symbols) {
+      const Symbol *symbol =
+          definition->defined ? selected_symbol(selection, definition->name) : NULL;
+      if (symbol && symbol->referred && symbol->definer == *object) return true;
+    }
+  }
+  return false;
+}
+
+// A library that the line drops is loaded all the same if another one needs it.
+bool host_loads(const Selection *selection, const Dependency *library) {
+  if (line_needs(selection, library->input)) return true;
+  vec_each(other, &selection->dependencies) {
+    if (strings_contain(&(*other)->dynamic.needed, library->name) &&
+        line_needs(selection, (*other)->input))
+      return true;
+  }
+  return false;
+}
