@@ -250,7 +250,7 @@ const char *misled_cub(Context *job, const OldLink *old) {
   Context *ctx = context_aside(job);
   if (old->records.count || !may_mislead_cub(ctx, old)) return NULL;
   vec_each(module, &old->modules) module_read_symbols(ctx, *module);
-  Image image = {old->modules, old->recorded.options.arches, &old->recorded.options,
+  Image image = {old->modules, old->recorded.options.arches, .options = &old->recorded.options,
                  .strategy = old->recorded.options.lto ? STRATEGY_LTO : STRATEGY_PLAIN};
   return misleads_cub(ctx, &image)
              ? "it gives CUB a virtual architecture that CUB was not compiled for"

@@ -99,6 +99,9 @@ const Selection *add_registration(Link *link, const Selection *selection,
                             .has_other_images =
                                 has_other_images(selection, &settlement->links, &verdicts)};
   RegistrationOptions options = registration_options(link, selection, settlement, &plan);
+  // A link that cuweld made in the build's place goes on registering as cuweld's do.
+  options.keeps_images = !plan_needs_registration(own);
+  vec_each(old, &settlement->links) options.keeps_images &= !old->records.count;
   options.summary = line->shared || plan.sharing.uses.count ? &summary : NULL;
   if (options.summary && !show_symbols(link, own, &plan)) return NULL;
   selection =
