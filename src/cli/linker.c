@@ -84,15 +84,6 @@ static LinkerRun run_edited(const Link *link, const LinkOutcome *outcome, bool m
   return run;
 }
 
-// What was said by the passes that come after the linker's run belongs to the job itself.
-static LinkOutcome in_job(const Link *link, LinkOutcome outcome) {
-  Selection *selection =
-      outcome.selection ? arena_copy(link->ctx->arena, outcome.selection, sizeof *selection) : NULL;
-  if (selection) selection->ctx = link->ctx;
-  outcome.selection = selection;
-  return outcome;
-}
-
 static int tell(Cli *cli, const Diagnostics *messages, LinkerRun run) {
   report_all(cli->ctx, messages);
   output_diagnostics(cli);
@@ -119,7 +110,7 @@ static int run_mended(Cli *cli, Link *link, const Strings *arguments, const Link
 // A link that nothing is known to be wrong with is first tried as the build wrote it.
 static int run_link(Cli *cli, Link *link, const Strings *arguments) {
   progress_phase("device link");
-  LinkOutcome alone = in_job(link, link_leave_alone(link));
+  LinkOutcome alone = link_leave_alone(link);
   progress_phase(NULL);
   if (!alone.ok) return run_mended(cli, link, arguments, NULL);
   LinkerRun run = alone.words.count ? run_edited(link, &alone, true) : run_plain(link, arguments);
@@ -135,7 +126,7 @@ static int explain(Cli *cli, Link *link, bool is_read, bool has_cuda) {
   const LinkLine *line = &link->line;
   LinkOutcome outcome = {.ok = is_read};
   if (is_read && has_cuda && line->shared && !line->no_undefined && inputs_are_found(&link->inputs))
-    outcome = in_job(link, link_leave_alone(link));
+    outcome = link_leave_alone(link);
   if (outcome.ok && outcome.selection)
     report_all(link->ctx, &outcome.messages);
   else if (is_read && has_cuda)

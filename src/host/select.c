@@ -384,6 +384,12 @@ const Selection *selection_start(Catalog *catalog, const Inputs *inputs) {
   return arena_copy(inputs->ctx->arena, &start, sizeof start);
 }
 
+const Selection *selection_in(Context *ctx, const Selection *selection) {
+  Selection *copy = selection ? arena_copy(ctx->arena, selection, sizeof *copy) : NULL;
+  if (copy) copy->ctx = copy->inputs.ctx = ctx;
+  return copy;
+}
+
 const Selection *select_line(Catalog *catalog, const Inputs *inputs) {
   const LinkLine *line = inputs->line;
   Search search = search_after(selection_start(catalog, inputs));

@@ -57,6 +57,8 @@ const Selection *select_line(Catalog *catalog, const Inputs *inputs);
 // What the linker takes once the line has these edits too. `before` stays as it is. NULL after an
 // error, and if `before` or `edits` is NULL.
 const Selection *select_edited(const Selection *before, const LineEdits *edits);
+// The same selection, for passes whose messages are to go to `ctx`. NULL for NULL.
+const Selection *selection_in(Context *ctx, const Selection *selection);
 
 const Symbol *selected_symbol(const Selection *selection, const char *name); // Or NULL
 // The selection's copy of an object of the catalog, or NULL if that is not taken.

@@ -231,11 +231,13 @@ static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *r
   return true;
 }
 
-static LinkOutcome link_or_wait(const Supply *supply, const DeviceStep *step,
+static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
                                 const DeviceRequest *request, StepProduct *product) {
   Context *ctx = supply->link->ctx, *aside = context_aside(ctx);
   const Modules *modules = &request->start.modules;
+  supply->selection = selection_in(aside, supply->selection);
   DeviceResult device = device_link(aside, request);
+  supply->selection = selection_in(ctx, supply->selection);
   LinkOutcome outcome = {true, supply->selection, .plan = device.plan};
   // The host link takes only the members that it needs, which may define nothing twice.
   if (device.ok

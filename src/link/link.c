@@ -255,6 +255,7 @@ LinkOutcome link_leave_alone(Link *link) {
   Context *job = link->ctx;
   LinkOutcome outcome = leave_alone(link, context_aside(job));
   link->ctx = link->catalog.ctx = job;
+  outcome.selection = selection_in(job, outcome.selection);
   return outcome;
 }
 

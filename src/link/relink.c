@@ -143,7 +143,7 @@ static Relink try_link(Link *link, const Selection *selection, const Settlement 
   DeviceRequest request;
   assign_circles(selection, settlement);
   Supply *supply = arena_new(ctx->arena, Supply);
-  *supply = open_supply(link, selection, settlement, &heritages);
+  *supply = open_supply(link, selection_in(ctx, selection), settlement, &heritages);
   modules_extend(ctx->arena, &supply->extra, foreign);
   bool has_modules = supply->extra.count || heritages.count ||
                      host_modules(selection, &supply->passed, false).count;
@@ -151,7 +151,8 @@ static Relink try_link(Link *link, const Selection *selection, const Settlement 
       has_modules ? settlement->libraries : libraries_to_settle(selection, settlement, false);
   DeviceResult device = {0};
   if (device_request(supply, &libraries, &heritages, &request)) device = device_link(ctx, &request);
-  Relink result = {device.ok, supply->selection, *settlement, device.plan, ctx->diagnostics};
+  Relink result = {device.ok, selection_in(link->ctx, supply->selection), *settlement, device.plan,
+                   ctx->diagnostics};
   result.settlement.verdicts = (Verdicts){0};
   vec_each(verdict, &settlement->verdicts) {
     LinkVerdict needed = {FATE_REPLACED, CAUSE_ASKED,

@@ -136,6 +136,14 @@ static LinkVerdict judge_alone(Link *link, const Selection *selection, const Old
   return verdict;
 }
 
+static void add_overlap(Link *link, const OldLink *old, const OldLink *other, const char *id,
+                        LinkVerdict *verdict) {
+  Arena *arena = link->ctx->arena;
+  const char *reason = str_format(arena, "%s defines the registration function of %s too",
+                                  other->object->name, module_id_source(arena, id));
+  *verdict = verdict_against(link, old, *verdict, CAUSE_BROKEN, reason);
+}
+
 Verdicts judge_old_links(Link *link, const Selection *selection, const OldLinks *links,
                          bool is_alone) {
   Arena *arena = link->ctx->arena;
@@ -148,11 +156,8 @@ Verdicts judge_old_links(Link *link, const Selection *selection, const OldLinks 
       const OldLink *other = map_get(&covering, *id);
       map_put(arena, &covering, *id, old);
       if (!other) continue;
-      const char *reason = str_format(arena, "%s and %s both register %s", other->object->name,
-                                      old->object->name, module_id_source(arena, *id));
-      LinkVerdict *first = &verdicts.items[other - links->items], *second = &verdicts.items[old_at];
-      *first = verdict_against(link, other, *first, CAUSE_BROKEN, reason);
-      *second = verdict_against(link, old, *second, CAUSE_BROKEN, reason);
+      add_overlap(link, other, old, *id, &verdicts.items[other - links->items]);
+      add_overlap(link, old, other, *id, &verdicts.items[old_at]);
     }
   }
   return verdicts;
