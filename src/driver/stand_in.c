@@ -5,6 +5,7 @@
 #include "driver/machine.h"
 #include "driver/nvcc.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool leads_to_cuweld(Arena *arena, const char *path) {
@@ -90,9 +91,11 @@ static OrderedPart find_ordered_part(Arena *arena, const NvccArguments *argument
   return part;
 }
 
+// A version need not be all digits. But `libx.so.1.cpp.o` is an object.
 static bool is_versioned_library(const char *path) {
   const char *version = strstr(path_base(path), ".so.");
-  return version && !version[4 + strspn(version + 4, "0123456789.")];
+  return version && isdigit((unsigned char)version[strlen(".so.")]) && !is_cxx_source(path) &&
+         !str_listed(suffix_of(path), ".cu .c .o .obj .a .so");
 }
 
 // The words that must reach the host linker by -Xlinker, in place of this argument. Any device code

@@ -14,7 +14,7 @@ hits() { ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { n += $
 for wanted in 0 1; do
   rm -f a.o a.d
   cuweld --arch 80,90 ccache g++ "${options[@]}" -MMD -c a.cu
-  same "$(hits) $(xargs <a.d | tr -d '\\' | xargs)" "$wanted a.o: a.cu include/value.h"
+  same "$(hits) $(sed 's/\\$//' a.d | xargs)" "$wanted a.o: a.cu include/value.h"
 done
 for wanted in 1 2; do
   cuweld --arch 90 ccache g++ "${options[@]}" a.cu -o app
