@@ -16,12 +16,10 @@
 #include "driver/reached.h"
 #include "driver/stand_in.h"
 #include "link/nvlink_failure.h"
-#include "link/placeholder.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct NvccJob {
   Cli *cli;
@@ -66,15 +64,17 @@ static void note_mended(const NvccJob *job, const DeviceStep *step) {
          "cuweld made the device link of %s, since nvcc's own %s", step->output, job->fault);
 }
 
-// A host link says for itself what it does with nvcc's device link.
-static void note_left(const NvccJob *job, const char *obstacle) {
+// Returns `status`, which is nvcc's. A host link says for itself what it does with nvcc's device
+// link.
+static int note_left(const NvccJob *job, const char *obstacle, int status) {
   Context *ctx = job->cli->ctx;
-  if (job->fault || job->line.links_host || !options_take_links(&job->cli->link))
+  if (status || job->fault || job->line.links_host || !options_take_links(&job->cli->link))
     trace(ctx, "the device link is left to nvcc, since cuweld does not take %s", obstacle);
   else
     report(ctx, SEVERITY_NOTE, "link-left",
            "nvcc makes this device link, without cuweld's options, since cuweld does not take %s",
            obstacle);
+  return status;
 }
 
 // nvcc builds the host's line as always, with cuweld's object where its own device link would be.
@@ -95,22 +95,6 @@ static int link_host(NvccJob *job, const DeviceStep *step, Span product) {
   return status;
 }
 
-typedef struct StepResult {
-  bool ok;
-  bool is_beyond; // It has an input of a kind that cuweld does not take, and that nvcc may
-  bool is_placeholder;
-  Span product;
-  Diagnostics diagnostics;
-} StepResult;
-
-static StepResult try_step(Context *ctx, const DeviceStep *step) {
-  Context *aside = context_aside(ctx);
-  StepProduct product;
-  bool ok = make_device_step(aside, step, &product);
-  return (StepResult){ok, product.is_beyond, product.is_placeholder, product.bytes,
-                      aside->diagnostics};
-}
-
 static int make_link(NvccJob *job) {
   Cli *cli = job->cli;
   Context *ctx = cli->ctx;
@@ -122,20 +106,22 @@ static int make_link(NvccJob *job) {
     if (job->stand_in) return run_device_step(cli, &step);
   }
   step.lacks_modules = is_explaining() && job->line.links_host; // The host link then explains all
-  StepResult result = try_step(ctx, &step);
-  if (result.is_placeholder && is_last) {
+  Context *attempt = context_aside(ctx);
+  StepProduct product;
+  bool ok = make_device_step(attempt, &step, &product);
+  if (ok && product.is_placeholder && is_last) {
     step.may_wait = false;
-    result = try_step(ctx, &step);
+    ok = make_device_step(attempt = context_aside(ctx), &step, &product);
   }
-  if (result.is_beyond) {
-    note_left(job, "one of its inputs");
-    return leave_to_nvcc(job);
+  if (product.is_beyond) {
+    if (!temp_path(ctx, "")) return EXIT_FAILURE; // With that folder, this process outlives nvcc
+    return note_left(job, "one of its inputs", leave_to_nvcc(job));
   }
-  report_all(ctx, &result.diagnostics);
-  if (!result.ok) return EXIT_FAILURE;
-  if (job->line.links_host) return link_host(job, &step, result.product);
-  if (!file_write(ctx, step.output, result.product)) return EXIT_FAILURE;
-  if (!result.is_placeholder) note_mended(job, &step); // A placeholder has a note of its own
+  report_all(ctx, &attempt->diagnostics);
+  if (!ok) return EXIT_FAILURE;
+  if (job->line.links_host) return link_host(job, &step, product.bytes);
+  if (!file_write(ctx, step.output, product.bytes)) return EXIT_FAILURE;
+  if (!product.is_placeholder) note_mended(job, &step); // A placeholder has a note of its own
   return EXIT_SUCCESS;
 }
 
@@ -199,8 +185,6 @@ int run_nvcc(Cli *cli, Command *command) {
   strings_extend(ctx->arena, env, &changes);
   if (!is_asked_to_link(&job)) return run_watched(&job, false);
   const char *obstacle = reached_obstacle(ctx, &job.line, &cli->link);
-  if (!obstacle) return job.line.has_sources ? run_watched(&job, true) : make_link(&job);
-  int status = run_watched(&job, false);
-  if (status == EXIT_SUCCESS) note_left(&job, obstacle);
-  return status;
+  if (obstacle) return note_left(&job, obstacle, run_watched(&job, false));
+  return job.line.has_sources ? run_watched(&job, true) : make_link(&job);
 }

@@ -5,6 +5,7 @@
 #include "cli/wrap.h"
 #include "format/words.h"
 #include "link/nvlink_failure.h"
+#include "link/seen.h"
 #include "runtime/hook/hook.h"
 
 #include <fcntl.h>
@@ -47,6 +48,10 @@ bool watch_begin(Context *ctx, Watch *watch, Strings *env) {
   }
   strings_add(arena, env, str_format(arena, FOLDER_VARIABLE "=%s", watch->folder),
               str_format(arena, HOOK_NVLINK_VARIABLE "=%s", env_value(HOOK_NVCC_VARIABLE)));
+  vec_push(arena, env,
+           watch->ends_in_host_link
+               ? str_format(arena, SEEN_FOLDER_VARIABLE "=%s/seen", watch->folder)
+               : SEEN_FOLDER_VARIABLE);
   return temp_write(ctx, REQUEST, span_of_text(words_quote(arena, &request))) != NULL;
 }
 
@@ -146,6 +151,17 @@ static bool fails_only_by_request(Context *ctx, const Command *failed, const Nvl
   return !commands_run(ctx, &lenient, 1) || command_succeeded(&lenient);
 }
 
+static int end_failed_run(Context *ctx, const Watch *watch, const NvlinkLine *line,
+                          const Command *command) {
+  int signal = WIFSIGNALED(command->status) ? WTERMSIG(command->status) : 0;
+  hold_words(ctx->arena, watch,
+             signal ? str_format(ctx->arena, "%snvlink was killed (%s)\n", command->output,
+                                 strsignal(signal))
+                    : command->output);
+  if (!fails_only_by_request(ctx, command, line)) stop_nvcc(ctx, watch, line);
+  return signal ? EXIT_FAILURE : WEXITSTATUS(command->status);
+}
+
 int run_nvlink(Cli *cli, Command *command) {
   Context *ctx = cli->ctx;
   ctx->on_wait = NULL; // The run is nvcc's, which shows no progress
@@ -157,14 +173,13 @@ int run_nvlink(Cli *cli, Command *command) {
     return finish_with(cli, command);
   if (watch.skips_nvlink)
     return stop_nvcc(aside, &watch, &line) ? EXIT_FAILURE : finish_with(cli, command);
+  struct timespec start;
+  clock_gettime(CLOCK_REALTIME, &start);
   command->keeps_stdout = true;
   if (!commands_run(ctx, command, 1)) return EXIT_FAILURE;
-  if (command_succeeded(command)) return end_good_run(aside, &watch, &line, command->output);
-  int signal = WIFSIGNALED(command->status) ? WTERMSIG(command->status) : 0;
-  hold_words(ctx->arena, &watch,
-             signal ? str_format(ctx->arena, "%snvlink was killed (%s)\n", command->output,
-                                 strsignal(signal))
-                    : command->output);
-  if (!fails_only_by_request(aside, command, &line)) stop_nvcc(aside, &watch, &line);
-  return signal ? EXIT_FAILURE : WEXITSTATUS(command->status);
+  if (command_succeeded(command)) {
+    if (line.output) seen_remember(aside, &cli->link, &line.inputs, line.output, start);
+    return end_good_run(aside, &watch, &line, command->output);
+  }
+  return end_failed_run(aside, &watch, &line, command);
 }

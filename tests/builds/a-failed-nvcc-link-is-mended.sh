@@ -42,3 +42,15 @@ works ./app
 fails cuweld env nvcc -arch=sm_90 main.o ker.o -o app
 says 'twice(int)` is undefined'
 says_not nvlink note:
+
+# A link that cuweld makes is whole, so it serves a host linker that cuweld does not reach.
+printf '#!/bin/sh\nexec env -i PATH="%s" g++ "$@"\n' "$PATH" >clean-g++
+chmod +x clean-g++
+cuweld --relink env nvcc -arch=sm_90 -ccbin ./clean-g++ main.o ker.o dev.o -o relinked
+works ./relinked
+
+# Only the host link can see into a shared library. The mend still has one note.
+cuweld g++ -shared dev.o -o libshared.so
+succeeds cuweld env nvcc -arch=sm_90 main.o ker.o ./libshared.so -o app
+has_one_note 'no definition of'
+works ./app

@@ -21,10 +21,20 @@ is_nvccs() {
   diff -r theirs ours
 }
 
+is_nvccs -arch=sm_90 main.o ker.o -L. -ldev
+is_nvccs "${both[@]}" --threads 2 main.o ker.o dev.o
 is_nvccs -arch=sm_90 -dlink ker.o -L. -ldev
 is_nvccs -arch=sm_90 -dlink -cubin ker.o dev.o -Xnvlink -v
 is_nvccs "${both[@]}" -dlink ker.o dev.o
 grep -q "SM Arch ('sm_80') not found" ours/stderr
+
+# cuweld saw these links made, so the host link needs no nvlink to know that they are current.
+succeeds cuweld -v --no-cache env nvcc -arch=sm_90 main.o ker.o libdev.a
+same "$(grep -c 'nvlink -m64' out)" 1
+cuweld env nvcc -arch=sm_90 -dlink dev.o ker.o -o link.o
+succeeds cuweld -v g++ main.o ker.o dev.o link.o -L"$(cuda_lib)" -lcudart_static
+says 'kept the device link in link.o'
+says_not nvlink
 
 # The user asked for these failures, though cuweld's own link would leave sm_80 out and succeed.
 for fatal in '-Werror=all-warnings' '-Xnvlink=-Werror'; do

@@ -21,7 +21,7 @@ works ./app
 # The whole link serves a plain host link, and cuweld's keeps it.
 g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o plain
 works ./plain
-CUWELD_RELINK=0 succeeds cuweld --no-cache -v g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o app
+succeeds cuweld --no-cache -v g++ main.o ker.o link.o libdev.a "${libraries[@]}" -o app
 says 'kept the device link in link.o'
 says_not nvlink
 

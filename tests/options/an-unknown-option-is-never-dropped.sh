@@ -10,7 +10,7 @@ says 'unknown option --no-such-option'
 echo 'int main(void) { return 0; }' | host covered --coverage
 cuweld nvcc -forward-unknown-to-host-compiler --coverage covered.o -o covered
 cuweld nvcc -forward-unknown-to-host-linker -Map=map.txt main.o ker.o dev.o -o app
-grep -q registration.o map.txt
+grep -q ker.o map.txt
 
 # A newer nvcc's own option is not taken for the host compiler's.
 mkdir -p newer/bin
