@@ -107,17 +107,25 @@ static int run_mended(Cli *cli, Link *link, const Strings *arguments, const Link
   return run.status;
 }
 
-// A link that nothing is known to be wrong with is first tried as the build wrote it.
+// A link that nothing is known to be wrong with is first tried as the build wrote it. A shared
+// library that does not link with cuweld's record in it is better made without that.
 static int run_link(Cli *cli, Link *link, const Strings *arguments) {
+  Context *ctx = link->ctx;
   progress_phase("device link");
   LinkOutcome alone = link_leave_alone(link);
   progress_phase(NULL);
   if (!alone.ok) return run_mended(cli, link, arguments, NULL);
-  LinkerRun run = alone.words.count ? run_edited(link, &alone, true) : run_plain(link, arguments);
-  if (!run.status || context_interrupted(link->ctx) || error_count(link->ctx))
-    return tell(cli, &alone.messages, run);
-  if (!alone.words.count) return run_mended(cli, link, arguments, &run);
-  return run_mended(cli, link, arguments, NULL);
+  if (alone.words.count) {
+    LinkerRun edited = run_edited(link, &alone, true);
+    if (!edited.status || context_interrupted(ctx) || error_count(ctx))
+      return tell(cli, &alone.messages, edited);
+    if (!alone.only_records) return run_mended(cli, link, arguments, NULL);
+    trace(ctx, "the link fails with cuweld's record, and is tried as it was given");
+  }
+  LinkerRun plain = run_plain(link, arguments);
+  if (!plain.status || context_interrupted(ctx) || error_count(ctx))
+    return tell(cli, &alone.messages, plain);
+  return run_mended(cli, link, arguments, &plain);
 }
 
 // `explain` runs no linker. A shared library may lack symbols, and a program needs all that

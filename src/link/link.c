@@ -157,6 +157,10 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   if (selection) selection = add_registration(link, selection, &outcome.settlement, &outcome.plan);
   outcome = conclude(link, outcome, selection);
   outcome.messages = ctx->diagnostics;
+  outcome.only_records = link->line.shared && !link->options.guard_fpe && !link->options.shrink;
+  vec_each(old, &outcome.settlement.links)
+    outcome.only_records &=
+        !old->takes_loose && outcome.settlement.verdicts.items[old_at].cause != CAUSE_BROKEN;
   return outcome.ok ? outcome : untouched;
 }
 

@@ -16,6 +16,7 @@ typedef struct LinkOutcome {
   Settlement settlement;
   Plan plan;            // Of the device link that cuweld has made
   Strings words;        // For the real linker. Empty if it is to get the line as it was given
+  bool only_records;    // All that they change is to give a shared library its record
   Diagnostics messages; // To be reported if this is the link that is carried out
 } LinkOutcome;
 

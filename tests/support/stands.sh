@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# For the tests of links that the build has made itself.
+# shellcheck source=tests/support/libraries.sh
+. "$(dirname "${BASH_SOURCE[0]}")/libraries.sh"
+
+# dlink OUTPUT ARGUMENT...: nvcc's own device link, for sm_90 unless the arguments name another.
+dlink() {
+  local arch=(-arch=sm_90)
+  [[ " $*" == *" -arch"* || " $*" == *" -gencode"* ]] && arch=()
+  nvcc -dlink -Xcompiler -fPIC "${arch[@]}" "${@:2}" -o "$1"
+}
+
+# whole_line ARGUMENT...: sets `line` to a host link that lacks no library.
+whole_line() { line=(g++ "$@" -L. -L"$(cuda_lib)" "-Wl,-rpath,\$ORIGIN:$(cuda_lib)" -lcudadevrt -lcudart); }
+
+# stands ARGUMENT...: ./app is the same with and without cuweld. What cuweld said is in `out`.
+stands() {
+  whole_line "$@" -o app
+  "${line[@]}"
+  mv app plain
+  succeeds cuweld "${line[@]}"
+  cmp app plain
+}
+
+stands_quietly() { stands "$@"; [ ! -s out ] || die "unwanted: $(cat out)"; }
+
+# mended REASON ARGUMENT...: one note gives the reason, and ./app works.
+mended() {
+  whole_line "${@:2}"
+  links "${line[@]:1}"
+  same "$(grep -c '^cuweld: ' out)" 1
+  says 'cuweld: note:' "$1"
+}
+
+# images FILE: the bytes of its linked images.
+images() { objcopy -O binary -j .nv_fatbin "$1" "$1.fatbin" && sha1sum <"$1.fatbin"; }
+
+# Two files of which neither names a device symbol of the other. `maker` makes an object with a
+# virtual function, and `caller` calls that.
+virtual_pair() {
+  cat >shape.cuh <<'END'
+#include "run.cuh"
+struct Shape { __device__ virtual int size(float, long) const = 0; };
+END
+  dc maker "$@" <<'END'
+#include "shape.cuh"
+struct Square : Shape { __device__ int size(float, long) const override { return 42; } };
+__global__ void make(Shape **place) { *place = new Square; }
+extern "C" void make_shape(Shape **place) { make<<<1, 1>>>(place); }
+END
+  dc caller "$@" <<'END'
+#include "shape.cuh"
+__global__ void measure(Shape **place, int *out) { *out = (*place)->size(1, 2); }
+extern "C" int measure_shape(void (*make)(Shape **)) {
+  Shape **place; int *out, result = -1;
+  if (cudaMalloc(&place, sizeof *place) || cudaMalloc(&out, sizeof *out)) return -1;
+  make(place);
+  measure<<<1, 1>>>(place, out);
+  cudaMemcpy(&result, out, sizeof result, cudaMemcpyDeviceToHost);
+  return result;
+}
+END
+  host main <<<'void make_shape(void *); int measure_shape(void (*)(void *)); int main(void) { return measure_shape(make_shape) != 42; }'
+}
