@@ -85,7 +85,6 @@ static Place module_wrapper(Registration *builder, const Module *module) {
     OutSymbol *symbol = object_symbol(&builder->object, wrapper_name(builder->arena, module));
     symbol->visibility =
         map_has(&builder->options->exported, module->id) ? STV_DEFAULT : STV_HIDDEN;
-    symbol->binding = builder->options->weak_references ? STB_WEAK : STB_GLOBAL;
     return (Place){symbol, 0};
   }
   void **slot =
@@ -360,7 +359,8 @@ static bool add_offloaded(Context *ctx, Registration *builder) {
   return true;
 }
 
-// The least that serves.
+// Chooses the smallest start-up code that this output needs. Only a file with a summary can be
+// linked at load, and only a library can be claimed.
 static const char *template_for(const RegistrationOptions *options) {
   if (options->summary) return "join";
   return options->is_program ? "alone" : "share";
@@ -400,19 +400,4 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
   }
   *bytes = object_bytes(object);
   return true;
-}
-
-Span registration_needs(Arena *arena, const Plan *plan, const RegistrationOptions *options) {
-  OutObject object = object_start(arena, options->processor);
-  // A linker reports an undefined symbol only if something refers to it.
-  OutSection *list =
-      object_add_section(&object, ".data.rel.ro.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
-  vec_each(module, &plan->modules) {
-    if (!(*module)->id || (*module)->is_offloaded) continue;
-    OutSymbol *wrapper = object_symbol(&object, wrapper_name(arena, *module));
-    wrapper->visibility = map_has(&options->exported, (*module)->id) ? STV_DEFAULT : STV_HIDDEN;
-    object_point(&object, list, list->data.size, wrapper, 0);
-    buffer_add_u64(&list->data, 0);
-  }
-  return object_bytes(&object);
 }

@@ -15,9 +15,6 @@ typedef struct RegistrationOptions {
   Span marks;                    // An old device link's MARKS_SECTION, or empty for the processor's
   const SummaryRequest *summary; // Or NULL, for a file that cannot join a link at load
   const char *stated;            // For OPTIONS_SECTION, or NULL
-  // Its references to the modules take no member out of an archive. A second object, from
-  // registration_needs, must then follow the archives.
-  bool weak_references;
   Strings
       forwards;    // Runtime functions that the link wraps, so that a later file can take them over
   Strings exports; // Runtime functions that we offer to the libraries whose modules we claim
@@ -27,5 +24,3 @@ typedef struct RegistrationOptions {
 
 bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,
                         Span *object);
-// An object that needs each of the plan's own modules, and holds nothing.
-Span registration_needs(Arena *arena, const Plan *plan, const RegistrationOptions *options);
