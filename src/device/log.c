@@ -52,6 +52,10 @@ static bool read_known_error(Arena *arena, const char *line, Findings *findings)
   if (fault.kernel && fault.callee) vec_push(arena, &findings->registers, fault);
   bool overflow = strstr(line, "too much global constant data");
   findings->constant_overflow |= overflow;
+  // Under LTO these two lines follow a symbol that is defined twice.
+  if (findings->duplicates.count &&
+      (strstr(line, "NVVM_ERROR_COMPILATION") || strstr(line, "elfLink JIT compile failed")))
+    return true;
   return (fault.kernel && fault.callee) || overflow || strstr(line, "merge_elf failed") ||
          strstr(line, "elfLink fatbinary error") || strstr(line, "aborted due to errors") ||
          str_starts(line, "ERROR ");
@@ -81,8 +85,8 @@ void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings)
     if (strstr(line, "so doing partial LTO") || strstr(line, "do not have '-maxrregcount'"))
       continue;
     if (str_starts(line, "INFO: ")) continue; // nvJitLink 13.5 tells of its progress unasked
-    bool is_aside =
-        !tells_of_failure(line) && (strstr(line, "info    :") || strstr(line, "warning :"));
+    bool is_aside = !tells_of_failure(line) && !strstr(line, "link error:") &&
+                    (strstr(line, "info    :") || strstr(line, "warning :"));
     if (failed)
       strings_add_once(arena,
                        kernel || is_aside || read_known_error(arena, line, findings)

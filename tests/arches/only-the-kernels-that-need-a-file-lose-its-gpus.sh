@@ -48,6 +48,8 @@ main_of run_alone run_chooses
 succeeds cuweld g++ main.o wide.o narrow.o -o app
 says 'sm_90 is left out for kernel' 'and for 2 more' 'it needs narrow.o'
 serves ./app "80: $all" '90: alone chooses'
+succeeds cuweld explain g++ main.o wide.o narrow.o -o app
+says 'narrow.o, but not for sm_90' 'not for sm_90: kernel reads'
 
 # LTO-IR and PTX show what they need only once they are compiled.
 main_of run_alone run_chooses run_calls run_reads run_points
