@@ -51,6 +51,8 @@ Span blanks_text(Arena *arena, const Blanks *blanks, Arch arch, unsigned toolkit
   vec_each(blank, blanks) {
     if (blank->symbol.kind == DEVICE_VARIABLE)
       add_variable(&text, &blank->symbol);
+    else if (blank->symbol.kind == DEVICE_KERNEL)
+      buffer_format(&text, ".visible .entry %s() { trap; }\n", blank->symbol.name);
     else
       add_function(&text, blank);
   }

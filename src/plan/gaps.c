@@ -21,10 +21,11 @@ bool may_have_kernels(const Cubin *symbols) {
 // An image as one architecture sees it. A source may call into another file only for some
 // architectures, so each has a graph of its own.
 typedef struct View {
-  Graph graph;   // Of the modules that serve it
-  Map absent;    // For each name that the other modules define, a Node with its module and symbol
-  bool is_exact; // The graph has each module's symbols for this very architecture
-  Nodes lost;    // The absent names that are used, and then all that needs them
+  Graph graph;    // Of the modules that serve it
+  Map absent;     // For each name that the other modules define, a Node with its module and symbol
+  bool is_exact;  // The graph has each module's symbols for this very architecture
+  Nodes lost;     // The absent names that are used, and then all that needs them
+  Modules barred; // They serve it, but are counted as absent
 } View;
 
 static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *absent) {
@@ -36,30 +37,72 @@ static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *
   }
 }
 
-static View view_of(Context *ctx, const PlanRequest *request, const Image *image, Arch arch) {
+static View view_without(Context *ctx, const PlanRequest *request, const Image *image, Arch arch,
+                         Modules barred) {
   Arena *arena = ctx->arena;
-  View view = {.is_exact = true};
+  View view = {.is_exact = true, .barred = barred};
   Modules present = {0};
   VEC(const Cubin *) tables = {0};
   vec_each(each, &image->modules) {
     Module *module = *each;
     const Cubin *any = module_symbols(arena, request, module);
-    if (!module_serves(module, arch)) add_absent(arena, module, any, &view.absent);
     const FatbinEntry *entry = image_entry(image, each_at, arch);
-    if (!entry) continue;
-    const Cubin *own =
-        module_is_device_runtime(module) ? any : entry_symbols(ctx, request, module, entry);
-    view.is_exact &= own || module_is_device_runtime(module);
+    if (module_is_device_runtime(module)) {
+      vec_push(arena, &present, module);
+      vec_push(arena, &tables, any);
+      continue;
+    }
+    const Cubin *own = entry ? entry_symbols(ctx, request, module, entry) : NULL;
+    if (!entry || modules_hold(&barred, module)) {
+      add_absent(arena, module, own ? own : any, &view.absent);
+      continue;
+    }
+    view.is_exact &= own != NULL;
     vec_push(arena, &present, module);
     vec_push(arena, &tables, own ? own : any);
   }
   view.graph = graph_of_symbols(arena, &present, tables.items);
+  return view;
+}
+
+// The absent names that are used, or only the variables among them, and then all that needs them.
+static Nodes spread_absence(const View *view, bool only_variables) {
   Nodes missing = {0};
-  vec_each(node, &view.graph.nodes) {
-    if (view.is_exact && !(*node)->module && map_has(&view.absent, (*node)->name))
-      vec_push(arena, &missing, *node);
+  vec_each(each, &view->graph.nodes) {
+    const Node *node = *each;
+    if (view->is_exact && !node->module && map_has(&view->absent, node->name) &&
+        (!only_variables || node->symbol->kind == DEVICE_VARIABLE))
+      vec_push(view->graph.arena, &missing, *each);
   }
-  view.lost = graph_spread(&view.graph, &missing, TO_USERS);
+  return graph_spread(&view->graph, &missing, TO_USERS);
+}
+
+// nvlink cannot drop a variable that holds an address, or a kernel that device code launches. Host
+// code could reach a blank variable through one of those, and would get wrong values in silence. So
+// the module that has it is left out whole. This gives the first such module, or NULL.
+static Module *find_leak(const PlanRequest *request, const Image *image, const View *view) {
+  Nodes users = spread_absence(view, true);
+  vec_each(user, &users) {
+    const DeviceSymbol *symbol = (*user)->symbol;
+    bool stays =
+        symbol->kind == DEVICE_VARIABLE || (symbol->kind == DEVICE_KERNEL && symbol->address_taken);
+    // The host's table of virtual functions has the same name as the device's, and is another
+    // thing.
+    if ((*user)->module && stays && !str_starts(symbol->name, "_ZT") &&
+        ((*user)->module->file || host_reaches(&request->reach, &image->modules, symbol)))
+      return (*user)->module;
+  }
+  return NULL;
+}
+
+static View view_of(Context *ctx, const PlanRequest *request, const Image *image, Arch arch) {
+  Modules barred = {0};
+  View view = view_without(ctx, request, image, arch, barred);
+  for (Module *leak = NULL; (leak = find_leak(request, image, &view));) {
+    vec_push(ctx->arena, &barred, leak);
+    view = view_without(ctx, request, image, arch, barred);
+  }
+  view.lost = spread_absence(&view, false);
   return view;
 }
 
@@ -86,13 +129,10 @@ static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
 }
 
 // nvlink removes the functions that only dropped kernels call, unless their address is taken. It
-// wants a definition of every variable, even one that only dropped kernels use.
+// wants a definition of every variable and kernel, even one that only dropped kernels use.
 static void add_blanks(Arena *arena, const View *view, Gap *gap) {
   bool keeps_functions = false;
-  vec_each(node, &view->lost) {
-    const DeviceSymbol *symbol = (*node)->symbol;
-    keeps_functions |= symbol->kind == DEVICE_FUNCTION && symbol->address_taken;
-  }
+  vec_each(node, &view->lost) keeps_functions |= (*node)->symbol->address_taken;
   vec_each(each, &view->lost) {
     const Node *node = *each, *definition = map_get(&view->absent, node->name);
     if (node->module) break;
@@ -101,13 +141,13 @@ static void add_blanks(Arena *arena, const View *view, Gap *gap) {
     if (keeps_functions && blank.symbol.kind == DEVICE_FUNCTION)
       blank.prototype = cubin_prototype(
           arena, view->graph.symbols[node->users.items[0]->module_index], node->symbol);
-    if (blank.symbol.kind == DEVICE_VARIABLE || blank.prototype.count)
+    if (blank.symbol.kind != DEVICE_FUNCTION || blank.prototype.count)
       vec_push(arena, &gap->blanks, blank);
   }
 }
 
 static Gap gap_of(Arena *arena, const View *view, Arch arch) {
-  Gap gap = {.arch = arch};
+  Gap gap = {arch, .barred = view->barred};
   vec_each(node, &view->lost) {
     if (is_lost_kernel(*node)) vec_push(arena, &gap.lost, (*node)->name);
   }
@@ -156,7 +196,14 @@ Image with_gaps(Context *ctx, const PlanRequest *request, Image image) {
   vec_each(arch, &image.arches) {
     if (is_served_by_all(&image, *arch)) continue;
     View view = view_of(ctx, request, &image, *arch);
-    if (!view.lost.count) continue;
+    vec_each(module, &view.barred)
+      report_detail(ctx,
+                    report(ctx, SEVERITY_NOTE, "architecture-dropped",
+                           "%s is left out for all of %s", arch_name(ctx->arena, "sm_", *arch),
+                           (*module)->name),
+                    "one of its pointers, or a kernel that device code launches, leads to a "
+                    "variable of a file that lacks it");
+    if (!view.lost.count && !view.barred.count) continue;
     Gap gap = gap_of(ctx->arena, &view, *arch);
     if (gap.lost.count) note_gap(ctx, &view, &gap);
     vec_push(ctx->arena, &image.gaps, gap);
@@ -175,6 +222,7 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
                           const Image *image) {
   Arena *arena = ctx->arena;
   Map held = {0}, lost = {0};
+  Modules barred = {0};
   vec_each(arch, &image->arches) {
     if (is_served_by_all(image, *arch)) return NULL;
   }
@@ -183,11 +231,12 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
     vec_each(node, &view.graph.nodes) {
       if ((*node)->module) map_add(arena, is_lost_kernel(*node) ? &lost : &held, (*node)->name);
     }
+    modules_extend(arena, &barred, &view.barred);
   }
   vec_each(each, &image->modules) {
     const Module *module = *each;
     const Cubin *symbols = module_symbols(arena, request, module);
-    bool is_absent = !serves_any(module, &image->arches);
+    bool is_absent = !serves_any(module, &image->arches) || modules_hold(&barred, module);
     if (!launches_from(sharing, module)) continue;
     if (!symbols && is_absent) return str_format(arena, "the code in %s", module->name);
     for (size_t i = 0; symbols && i < symbols->symbols.count; i++) {

@@ -1,5 +1,12 @@
 #include "plan/plan.h"
 
+bool modules_hold(const Modules *modules, const Module *module) {
+  vec_each(held, modules) {
+    if (*held == module) return true;
+  }
+  return false;
+}
+
 // A partly LTO link takes the device runtime whether or not it needs it. Where that has no code it
 // is left out, and a call into it is then undefined.
 bool module_serves(const Module *module, Arch arch) {
@@ -19,6 +26,8 @@ const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch) {
   const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch);
   const FatbinEntry *lto = module_entry(module, CODE_LTO, arch);
   const FatbinEntry *ptx = module_entry(module, CODE_PTX, arch);
+  const Gap *gap = image_gap(image, arch);
+  if (gap && modules_hold(&gap->barred, module)) return NULL;
   if (image_uses_lto(image, index, arch)) return lto;
   if (cubin) return cubin;
   return ptx ? ptx : lto;
@@ -54,11 +63,8 @@ bool sharing_copies(const Sharing *sharing, const Module *module) {
 }
 
 size_t plan_image_of(const Plan *plan, const Module *module) {
-  for (size_t i = 0; i + 1 < plan->images.count; i++) {
-    vec_each(held, &plan->images.items[i].modules) {
-      if (*held == module) return i;
-    }
-  }
+  for (size_t i = 0; i + 1 < plan->images.count; i++)
+    if (modules_hold(&plan->images.items[i].modules, module)) return i;
   return plan->images.count ? plan->images.count - 1 : 0;
 }
 

@@ -82,6 +82,7 @@ typedef struct Gap {
   Strings lost; // The kernels that need one of those modules
   Strings kept; // All other kernels and variables
   Blanks blanks;
+  Modules barred; // They have code for it, but cannot be linked safely without those modules
 } Gap;
 
 typedef VEC(Gap) Gaps;
@@ -153,6 +154,7 @@ typedef struct Plan {
   Diagnostics messages; // To be reported if this is the plan that is carried out
 } Plan;
 
+bool modules_hold(const Modules *modules, const Module *module);
 bool module_serves(const Module *module, Arch arch);
 // Whether the image's module of this index is part of its run of LTO.
 bool image_uses_lto(const Image *image, size_t index, Arch arch);

@@ -45,10 +45,11 @@ static Modules all_modules(Arena *arena, const Plan *plan) {
   return plan->images.count ? plan_linked_modules(arena, plan) : plan->modules;
 }
 
-static void add_member(Buffer *out, const Image *image, const Module *module) {
+static void add_member(Buffer *out, const Image *image, size_t index) {
+  const Module *module = image->modules.items[index];
   Arches lacked = {0};
   vec_each(arch, &image->arches) {
-    if (!module_serves(module, *arch)) vec_push(out->arena, &lacked, *arch);
+    if (!image_entry(image, index, *arch)) vec_push(out->arena, &lacked, *arch);
   }
   add_line(out, "     %s%s%s", module->name, lacked.count ? ", but not for " : "",
            arches_text(out->arena, &lacked));
@@ -60,7 +61,7 @@ static void add_images(Buffer *out, const char *title, const Plan *plan) {
     add_line(out, "  %zu. %s, %s: %s", (size_t)(image - plan->images.items) + 1,
              image->arches.count ? arches_text(out->arena, &image->arches) : "no architecture",
              strategy_name(image->strategy), image->reason);
-    vec_each(module, &image->modules) add_member(out, image, *module);
+    vec_each(module, &image->modules) add_member(out, image, module_at);
     vec_each(gap, &image->gaps)
       vec_each(kernel, &gap->lost)
         add_line(out, "     not for %s: kernel %s", arch_name(out->arena, "sm_", gap->arch),

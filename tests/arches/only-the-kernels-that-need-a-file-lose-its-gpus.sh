@@ -65,3 +65,20 @@ for option in '' '--strategy ptx'; do
   says_not 'plain link is used'
   serves ./app '80: alone chooses' "90: $all"
 done
+
+# A kernel that device code launches stays in an image, where it must not read a made-up variable.
+compile 80
+kernel parent 80 90 <<<'extern __device__ int stored; extern "C" __global__ void child(int *out) { *out = stored; }
+extern "C" int run_child() { RUN(child); }
+__device__ int start(int *out) { child<<<1, 1>>>(out); return 0; }
+#define VALUE start(out)'
+kernel elder 80 90 <<<'extern "C" __global__ void child(int *);
+__device__ int begin(int *out) { child<<<1, 1>>>(out); return 0; }
+#define VALUE begin(out)'
+main_of run_alone
+succeeds cuweld g++ main.o wide.o narrow.o parent.o -o app
+says 'sm_90 is left out for all of parent.o'
+serves ./app "80: alone calls child chooses parent points reads" '90: alone chooses'
+succeeds cuweld g++ main.o wide.o narrow.o parent.o elder.o -o app
+registers ./app
+has_registered 'FAULT sm_90 lacks elder'
