@@ -51,6 +51,6 @@ works ./relinked
 
 # Only the host link can see into a shared library. The mend still has one note.
 cuweld g++ -shared dev.o -o libshared.so
-succeeds cuweld env nvcc -arch=sm_90 main.o ker.o ./libshared.so -o app
+succeeds cuweld env nvcc -arch=sm_90 -cudart shared main.o ker.o ./libshared.so -o app
 has_one_note 'no definition of'
 works ./app
