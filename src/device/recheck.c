@@ -218,6 +218,7 @@ Recheck recheck_image(Context *job, const RecheckRequest *request) {
                      .device_runtime = request->device_runtime,
                      .preferred = find_maker(ctx, request->toolbox, version)};
   Findings findings = {0};
+  toolbox.toolkit = toolbox.preferred;
   if (!toolbox.preferred ||
       (request->objects.count && !link_objects(ctx, &toolbox, request, &all, &findings)) ||
       !link_keeping_all(ctx, &toolbox, request, &all, &findings))

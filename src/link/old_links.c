@@ -104,7 +104,7 @@ static bool read_old_link(const Selection *selection, const Whereabouts *places,
   Context *ctx = selection->ctx;
   ElfFile elf;
   ElfSymbols symbols;
-  *link = (OldLink){object, .reaches_modules = true};
+  *link = (OldLink){object, selection, .reaches_modules = true};
   if (!elf_read(ctx, object->name, object->bytes, &elf) ||
       !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols) || !records_read(ctx, &elf, &link->records))
     return false;

@@ -6,7 +6,8 @@
 
 typedef struct OldLink {
   const HostObject *object;
-  Records records; // If cuweld made it
+  const Selection *selection; // Of the line that it is on
+  Records records;            // If cuweld made it
   RecordedOptions recorded;
   Fatbins images;
 

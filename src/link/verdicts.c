@@ -2,6 +2,7 @@
 
 #include "link/broken.h"
 #include "link/seen.h"
+#include "link/versions.h"
 
 // With several images and no record, nothing tells which module is in which.
 static bool can_rewrap(const OldLink *old) {
@@ -21,6 +22,7 @@ static const char *toolkit_obstacle(Link *link, const OldLink *old) {
   Arena *arena = ctx->arena;
   Toolbox *toolbox = &link->tools.toolbox;
   unsigned version = 0;
+  choose_toolkit(old->selection, toolbox);
   vec_each(module, &old->modules) {
     module_read_symbols(ctx, *module);
     if (module_toolkit(*module) > version && !module_is_device_runtime(*module))
