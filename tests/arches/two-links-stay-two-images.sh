@@ -51,3 +51,13 @@ __device__ int start_$name(int *out) { child_$name<<<1, 1, 0, cudaStreamTailLaun
 END
 done
 relinks 2
+
+# A program joins only the library that has its symbol, though neither shows its symbols.
+CODE=lto twins
+main_of run_one run_two run_third
+for name in one two; do
+  cuweld dlink $name.o -o $name-link.o
+  cuweld g++ -shared $name.o $name-link.o -lcudart -o lib$name.so
+done
+links main.o third.o -L. -lone -ltwo -lcudart -Wl,-rpath,"$PWD:$(cuda_lib)"
+same "$(awk '$1 == "kernel" { print $3 }' registered | sort -u | wc -l)" 2
