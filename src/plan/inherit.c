@@ -8,7 +8,8 @@
 
 // The device runtime belongs to whichever link needs it.
 static bool covers(const Heritage *heritage, const Module *module) {
-  return module->id && !module_is_device_runtime(module) && map_has(&heritage->ids, module->id);
+  return !module_is_device_runtime(module) &&
+         map_has(&heritage->ids, module->id ? module->id : module->name);
 }
 
 static bool is_covered(const PlanRequest *request, const Module *module) {

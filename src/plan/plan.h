@@ -20,7 +20,7 @@ typedef VEC(const Library *) Libraries;
 
 // What an old link hands down to the image that replaces it.
 typedef struct Heritage {
-  Map ids; // Of its modules
+  Map ids; // Of its modules. Loose device code has no id, and goes by its name
   LinkOptions options;
   bool is_wish; // No link was made yet, so its architectures are not out of date
 } Heritage;
