@@ -1,5 +1,6 @@
 #include "link/old_links.h"
 
+#include "base/path.h"
 #include "format/host_traces.h"
 #include "link/placeholder.h"
 
@@ -105,6 +106,10 @@ static bool read_old_link(const Selection *selection, const Whereabouts *places,
   ElfFile elf;
   ElfSymbols symbols;
   *link = (OldLink){object, selection, .reaches_modules = true};
+  // In nvcc's own link the object has a temporary name, which tells the user nothing.
+  link->title = str_starts(path_base(object->name), "tmpxft_")
+                    ? str_format(ctx->arena, "nvcc's device link of %s", selection->line->output)
+                    : str_format(ctx->arena, "the device link in %s", object->name);
   if (!elf_read(ctx, object->name, object->bytes, &elf) ||
       !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols) || !records_read(ctx, &elf, &link->records))
     return false;

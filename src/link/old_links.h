@@ -7,6 +7,7 @@
 typedef struct OldLink {
   const HostObject *object;
   const Selection *selection; // Of the line that it is on
+  const char *title;          // For messages: "the device link in link.o"
   Records records;            // If cuweld made it
   RecordedOptions recorded;
   Fatbins images;

@@ -115,12 +115,10 @@ Parties find_parties(const Selection *selection, const Settlement *settlement, c
   Parties parties = {0};
   if (count_parties(selection, settlement) + (plan->images.count > 0) < 2) return parties;
   vec_each(old, &settlement->links) {
-    Party party = {str_format(arena, "the device link in %s", old->object->name),
-                   circle_of_link(settlement, old_at), true, .modules = old->modules};
+    Party party = {old->title, circle_of_link(settlement, old_at), true, .modules = old->modules};
     if (settlement->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
         !old->modules.count)
       continue;
-    // nvcc's own link has a temporary name.
     if (settlement->links.count == 1 && !plan->images.count) party.name = selection->line->output;
     outline_images(ctx, &old->images, &party);
     vec_push(arena, &parties, party);

@@ -142,7 +142,7 @@ static void add_overlap(Link *link, const OldLink *old, const OldLink *other, co
                         LinkVerdict *verdict) {
   Arena *arena = link->ctx->arena;
   const char *reason = str_format(arena, "%s defines the registration function of %s too",
-                                  other->object->name, module_id_source(arena, id));
+                                  other->title, module_id_source(arena, id));
   *verdict = verdict_against(link, old, *verdict, CAUSE_BROKEN, reason);
 }
 
@@ -177,13 +177,12 @@ static const char *lost_options(Arena *arena, const RecordedOptions *recorded) {
 #define OPTIONS_FIX "if it had any, give them to cuweld, or keep that link with --keep-links"
 
 static void tell_of_kept(Context *ctx, const OldLink *old, const LinkVerdict *verdict) {
-  const char *name = old->object->name;
-  Diagnostic *diagnostic =
-      verdict->cause == CAUSE_ASKED
-          ? report(ctx, SEVERITY_NOTE, "old-link-kept",
-                   "the device link in %s is kept as it is, though %s", name, verdict->reason)
-          : report(ctx, SEVERITY_WARNING, "link-broken",
-                   "the device link in %s cannot be mended, though %s", name, verdict->reason);
+  const char *name = old->title;
+  Diagnostic *diagnostic = verdict->cause == CAUSE_ASKED
+                               ? report(ctx, SEVERITY_NOTE, "old-link-kept",
+                                        "%s is kept as it is, though %s", name, verdict->reason)
+                               : report(ctx, SEVERITY_WARNING, "link-broken",
+                                        "%s cannot be mended, though %s", name, verdict->reason);
   report_detail(ctx, diagnostic, "%s", verdict->obstacle);
 }
 
@@ -191,25 +190,24 @@ static void tell_of_mend(Context *ctx, const OldLink *old, const LinkVerdict *ve
                          bool is_linked, Diagnostic **note) {
   const char *lost =
                  verdict->fate == FATE_REPLACED ? lost_options(ctx->arena, &old->recorded) : NULL,
-             *name = old->object->name;
+             *name = old->title;
   if (old->absent && !module_is_device_runtime(&(Module){.id = old->absent})) {
     report_fix(ctx,
                report(ctx, SEVERITY_WARNING, "module-absent",
-                      "the device link in %s includes %s, whose object is not on the line", name,
+                      "%s includes %s, whose object is not on the line", name,
                       module_id_source(ctx->arena, old->absent)),
                "add that object if it was forgotten, or else run the device link again");
   } else if (verdict->cause == CAUSE_ASKED) {
     if (!lost) return;
-    Diagnostic *doubt =
-        report(ctx, SEVERITY_NOTE, "options-not-recovered",
-               "the device link in %s is made again, perhaps without some of its options", name);
+    Diagnostic *doubt = report(ctx, SEVERITY_NOTE, "options-not-recovered",
+                               "%s is made again, perhaps without some of its options", name);
     report_detail(ctx, doubt, "%s", lost);
     report_fix(ctx, doubt, OPTIONS_FIX);
   } else {
     if (*note)
-      report_detail(ctx, *note, "so is that in %s: %s", name, verdict->reason);
+      report_detail(ctx, *note, "so is %s: %s", name, verdict->reason);
     else
-      *note = report(ctx, SEVERITY_NOTE, "link-mended", "the device link in %s %s: %s", name,
+      *note = report(ctx, SEVERITY_NOTE, "link-mended", "%s %s: %s", name,
                      is_linked ? "is mended" : "has to be made again", verdict->reason);
     if (lost) report_detail(ctx, *note, "the new one may lack some of its options: %s", lost);
     if (lost) report_fix(ctx, *note, OPTIONS_FIX);
@@ -223,14 +221,13 @@ const LineEdits *tell_verdicts(Context *ctx, const OldLinks *links, const Verdic
   Diagnostic *note = NULL;
   vec_each(old, links) {
     const LinkVerdict *verdict = &verdicts->items[old_at];
-    const char *name = old->object->name;
+    const char *name = old->title;
     if (verdict->fate == FATE_REPLACED)
-      edits_describe(arena, edits, "replaced the device link in %s: %s", name, verdict->reason);
+      edits_describe(arena, edits, "replaced %s: %s", name, verdict->reason);
     else
-      edits_describe(arena, edits, "kept the %s in %s%s%s",
-                     verdict->fate == FATE_KEPT ? "device link" : "image of the device link", name,
-                     verdict->unchecked ? " unchecked: " : "",
-                     verdict->unchecked ? verdict->unchecked : "");
+      edits_describe(
+          arena, edits, "kept %s%s%s%s", verdict->fate == FATE_KEPT ? "" : "the image of ", name,
+          verdict->unchecked ? " unchecked: " : "", verdict->unchecked ? verdict->unchecked : "");
     bool is_mended = verdict->fate == FATE_REPLACED ||
                      (verdict->fate == FATE_REWRAPPED && verdict->cause == CAUSE_BROKEN);
     if (is_mended)

@@ -2,6 +2,7 @@
 . "$(dirname "$0")/../support/modules.sh"
 
 use_toolkit 13.1
+export CUWELD_RELINK=1
 both=(-gencode 'arch=compute_80,code=sm_80' -gencode 'arch=compute_90,code=sm_90')
 main_of run_ker
 image() { objcopy -O binary -j .nv_fatbin app image.fatbin; cuobjdump -elf -res-usage image.fatbin >out; }
@@ -33,6 +34,8 @@ constants a 'void go_a() { a<<<1, 1>>>(0, 0); }'
 constants b 'void go_b() { b<<<1, 1>>>(0, 0); }'
 for name in a b; do nvcc -dlink -arch=sm_90 $name.o -o $name-link.o; done
 links main.o ker.o dev.o a.o a-link.o b.o b-link.o
+same "$(grep -c ^image registered)" 3
+CUWELD_JOIN=1 links main.o ker.o dev.o a.o a-link.o b.o b-link.o
 says 'will not work across'
 dc unused <<<'__constant__ char unused_data[40000];'
 nvcc -dlink -arch=sm_90 a.o unused.o -o old.o

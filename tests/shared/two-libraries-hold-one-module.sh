@@ -14,5 +14,10 @@ for order in '-lone -ltwo' '-ltwo -lone'; do
   # shellcheck disable=SC2086
   program main.o $order
   has_registered 'kernel _Z3kerPi 1' 'kernel _Z3kerPi 2'
-  says 'note:' 'own copy' '`bias`'
 done
+
+# Where cuweld has a module to link, it tells of the two copies.
+solo
+main_of run_one run_two run_solo
+program main.o solo.o -lone -ltwo
+says 'note:' 'own copy' '`bias`'

@@ -19,12 +19,16 @@ CUWELD_OPTIMIZE=1 stays optimized.o
 CUWELD_KEEP_LINKS=1 stays theirs.o
 [ ! -s runs ]
 
-goes theirs.o 'cuweld did not make it'
+stays theirs.o
+CUWELD_RELINK=1 goes theirs.o --relink
 nm app >out
 says_not __cudaPrelinkedFatbins
 CUWELD_RELINK=1 CUWELD_KEEP_LINKS=1 goes ours.o --relink
 CUWELD_OPTIMIZE=1 goes ours.o '-O was given'
 CUWELD_XNVLINK=-w goes ours.o 'other options'
+
+cuweld --relink dlink ker.o dev.o -o relinked.o
+CUWELD_RELINK=1 stays relinked.o
 
 # An edit keeps the module's id.
 nvcc -arch=sm_90 -dc dev.cu
