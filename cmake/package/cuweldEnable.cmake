@@ -3,6 +3,11 @@
 # Device code crosses libraries, so cuweld must see more links than TARGET's own: those of the
 # targets that use TARGET, and of the shared libraries that any of these use. They are known only
 # once the whole project has been read, so the work is put off until then.
+#
+# Most targets need no device-link step, since cuweld's host link does that work. But CMake gives
+# some choices to that step alone, and only CMake can evaluate them: they may depend on the
+# configuration, or be inherited. So a target that may have such a choice keeps the step. The step
+# runs behind the same launcher as the host link, and cuweld reads the choices from its nvcc line.
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
@@ -12,7 +17,7 @@ function(cuweld_enable target)
   _cuweld_check_call("${target}" "${arg_UNPARSED_ARGUMENTS}")
   _cuweld_unalias(target)
 
-  set(options)
+  set(options --relink)
   set(arches ${arg_ARCHITECTURES})
   list(FILTER arches EXCLUDE REGEX "^(native|all|all-major)$")
   if(arches)
@@ -75,7 +80,6 @@ function(_cuweld_set_up_compile target arches)
   if(NOT separable_is_set)
     set_property(TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION ON)
   endif()
-  set_property(TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
   if(arches)
     string(REGEX REPLACE "sm_|\\." "" arches "${arches}")
     string(REPLACE "," ";" arches "${arches}")
@@ -83,19 +87,23 @@ function(_cuweld_set_up_compile target arches)
   endif()
 endfunction()
 
-function(_cuweld_targets_under folder result)
-  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+# The targets that `property` lists, in `folder` and all the folders under it.
+function(_cuweld_targets_under folder property result)
+  get_property(targets DIRECTORY "${folder}" PROPERTY ${property})
   get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
   foreach(each IN LISTS folders)
-    _cuweld_targets_under("${each}" more)
+    _cuweld_targets_under("${each}" ${property} more)
     list(APPEND targets ${more})
   endforeach()
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
 # `target` and every target that it links, however deeply. A name inside a generator expression
-# counts too: one link too many under cuweld does no harm.
-function(_cuweld_closure target result)
+# counts too: one link too many under cuweld does no harm. A target that is imported in a folder
+# below the top cannot be seen from here, and goes into `unseen_result`.
+function(_cuweld_closure target result unseen_result)
+  get_property(imported GLOBAL PROPERTY CUWELD_IMPORTED)
+  set(unseen "")
   set(found ${target})
   set(waiting ${target})
   while(waiting)
@@ -115,10 +123,13 @@ function(_cuweld_closure target result)
           list(APPEND found ${name})
           list(APPEND waiting ${name})
         endif()
+      elseif(name MATCHES "::" OR name IN_LIST imported)
+        list(APPEND unseen ${name})
       endif()
     endforeach()
   endwhile()
   set(${result} ${found} PARENT_SCOPE)
+  set(${unseen_result} "${unseen}" PARENT_SCOPE)
 endfunction()
 
 # The launcher that CMake would use without cuweld.
@@ -154,18 +165,128 @@ function(_cuweld_add_launcher target property)
   endif()
 endfunction()
 
+# The value that a variable has at the end of the folder of `target`.
+function(_cuweld_variable_of target name result)
+  get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+  get_directory_property(value DIRECTORY "${folder}" DEFINITION ${name})
+  set(${result} "${value}" PARENT_SCOPE)
+endfunction()
+
+# `name`, and its form for each configuration that is built.
+function(_cuweld_for_each_configuration target name result)
+  _cuweld_variable_of(${target} CMAKE_BUILD_TYPE type)
+  set(names ${type} ${CMAKE_CONFIGURATION_TYPES})
+  list(TRANSFORM names TOUPPER)
+  list(TRANSFORM names PREPEND ${name}_)
+  set(${result} ${name} ${names} PARENT_SCOPE)
+endfunction()
+
+# The link options of `target`, with all that it may inherit from `closure`, not yet evaluated.
+function(_cuweld_link_options target closure result)
+  get_property(text TARGET ${target} PROPERTY LINK_OPTIONS)
+  list(REMOVE_ITEM closure ${target})
+  foreach(each IN LISTS closure)
+    get_property(inherited TARGET ${each} PROPERTY INTERFACE_LINK_OPTIONS)
+    string(APPEND text ";${inherited}")
+  endforeach()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# CMake gives the compile flags to its device link too. The result is the first of them that is not
+# known to be for compiles alone, or else empty.
+function(_cuweld_flag_for_the_link target result)
+  set(with_value "-[DUI]|-isystem|-std|--std|-ccbin|-Xcompiler|--compiler-options|-Xcudafe")
+  string(APPEND with_value "|--?diag-suppress|-t|--threads")
+  set(alone "-[DUI].+|-O[0-3]|-g|-w|-Wall|-Wextra|-Wno-.+|-rdc=.+|-lineinfo|--generate-line-info")
+  string(APPEND alone "|--?expt-.+|--?extended-lambda|--?allow-unsupported-compiler")
+  _cuweld_for_each_configuration(${target} CMAKE_CUDA_FLAGS variables)
+  set(${result} "" PARENT_SCOPE)
+  foreach(variable IN LISTS variables)
+    _cuweld_variable_of(${target} ${variable} flags)
+    separate_arguments(flags UNIX_COMMAND "${flags}")
+    while(NOT "${flags}" STREQUAL "")
+      list(POP_FRONT flags flag)
+      if(flag MATCHES "^(${with_value})$")
+        list(POP_FRONT flags)
+      elseif(NOT flag MATCHES "^(${alone})$" AND NOT flag MATCHES "^(${with_value})=")
+        set(${result} "${flag} in ${variable}" PARENT_SCOPE)
+        return()
+      endif()
+    endwhile()
+  endforeach()
+endfunction()
+
+# Names something, other than a DEVICE_LINK expression in plain sight, that may give the device link
+# of `target` a choice. The result is empty if there is nothing.
+function(_cuweld_other_choice target options unseen result)
+  _cuweld_flag_for_the_link(${target} choice)
+  _cuweld_for_each_configuration(${target} INTERPROCEDURAL_OPTIMIZATION properties)
+  foreach(property IN LISTS properties)
+    get_property(is_on TARGET ${target} PROPERTY ${property})
+    if(is_on)
+      set(choice ${property})
+    endif()
+  endforeach()
+  # Neither the toolkit's imported targets nor those of Threads have device-link options.
+  list(FILTER unseen EXCLUDE REGEX "^(CUDA|Threads)::")
+  if(unseen)
+    list(GET unseen 0 name)
+    set(choice "the link options of ${name}")
+  elseif(options MATCHES "TARGET_PROPERTY:|GENEX_EVAL:")
+    set(choice "its link options")
+  endif()
+  set(${result} "${choice}" PARENT_SCOPE)
+endfunction()
+
+# Turns the device-link step of `target` off, unless it may have a choice. `closure` and `unseen` are
+# from _cuweld_closure. The result tells whether the step may still be there.
+function(_cuweld_settle_device_link target closure unseen result)
+  _cuweld_variable_of(${target} CMAKE_CUDA_COMPILER_ID compiler)
+  _cuweld_link_options(${target} "${closure}" options)
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  set(choice "")
+  if(NOT options MATCHES "\\$<DEVICE_LINK:")
+    if(compiler STREQUAL "NVIDIA")
+      _cuweld_other_choice(${target} "${options}" "${unseen}" choice)
+    endif()
+  elseif(compiler STREQUAL "NVIDIA")
+    set(choice "its DEVICE_LINK options")
+    # CMake sees no need for the step in a program whose device code is all prebuilt.
+    if(type STREQUAL "EXECUTABLE")
+      set_property(TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS ON)
+    endif()
+  else()
+    message(WARNING "cuweld_enable: the DEVICE_LINK options of ${target} are not used, since CMake "
+                    "evaluates them only for nvcc. Enable the CUDA language, with nvcc as its compiler")
+  endif()
+  if(choice)
+    message(STATUS "cuweld: ${target} keeps CMake's device-link step, under cuweld, for ${choice}")
+    set(${result} ON PARENT_SCOPE)
+  else()
+    set_property(TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
+    set(${result} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Puts cuweld in front of the link of `target`, with the options that `source` was given. This uses
 # RULE_LAUNCH_LINK because <LANG>_LINKER_LAUNCHER knows neither Fortran nor CUDA before CMake 4.1.
+# A static library has a link only if it asks for a device-link step of its own.
 function(_cuweld_launch target source)
   get_property(done TARGET ${target} PROPERTY CUWELD_LAUNCHED)
   get_property(type TARGET ${target} PROPERTY TYPE)
   get_property(imported TARGET ${target} PROPERTY IMPORTED)
-  if(done OR imported OR NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+  get_property(resolves TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS)
+  string(REGEX MATCH "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$" is_linked "${type}")
+  if(done OR imported OR NOT (is_linked OR (resolves AND target STREQUAL source)))
     return()
   endif()
-  get_property(options TARGET ${source} PROPERTY CUWELD_OPTIONS)
-  _cuweld_add_launcher(${target} RULE_LAUNCH_LINK ${options} --)
-  set_target_properties(${target} PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS OFF CUWELD_LAUNCHED ON)
+  set_property(TARGET ${target} PROPERTY CUWELD_LAUNCHED ON)
+  _cuweld_closure(${target} closure unseen)
+  _cuweld_settle_device_link(${target} "${closure}" "${unseen}" keeps_step)
+  if(is_linked OR keeps_step)
+    get_property(options TARGET ${source} PROPERTY CUWELD_OPTIONS)
+    _cuweld_add_launcher(${target} RULE_LAUNCH_LINK ${options} --)
+  endif()
 endfunction()
 
 # Has the compiles of `target` keep their PTX, if `source` was given OPTIMIZE. Any language's may run
@@ -187,13 +308,15 @@ function(_cuweld_keep_ptx target source)
 endfunction()
 
 function(_cuweld_take_over_links)
+  _cuweld_targets_under("${CMAKE_SOURCE_DIR}" IMPORTED_TARGETS imported)
+  set_property(GLOBAL PROPERTY CUWELD_IMPORTED ${imported})
   get_property(enabled GLOBAL PROPERTY CUWELD_ENABLED)
   foreach(target IN LISTS enabled)
     _cuweld_launch(${target} ${target})
   endforeach()
-  _cuweld_targets_under("${CMAKE_SOURCE_DIR}" targets)
+  _cuweld_targets_under("${CMAKE_SOURCE_DIR}" BUILDSYSTEM_TARGETS targets)
   foreach(target IN LISTS targets)
-    _cuweld_closure(${target} closure)
+    _cuweld_closure(${target} closure unseen)
     # The closure is in order of distance, so the nearest enabled target gives the options.
     foreach(source IN LISTS closure)
       if(source IN_LIST enabled AND TARGET ${source})
