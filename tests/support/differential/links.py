@@ -1,0 +1,173 @@
+"""Runs random builds with the plain tools and then under cuweld, and holds the results to the manual."""
+
+import os
+import random
+import shutil
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import observe
+from .builds import REGISTER_LIMIT, make_up
+from .tools import Fault, Rejected, expect_same, run, spelled, weld
+
+# All that cuweld may say of a link that it leaves alone.
+ALLOWED = {"calls-may-cross", "variable-copies", "dead-callback"}
+PLAIN = Path("plain")  # The folder that keeps what the plain tools made
+
+
+@dataclass
+class Trial:
+    options: list
+    sees_steps: bool  # Otherwise cuweld stands only in front of each file's last link
+    launcher: list
+
+    def __str__(self):
+        steps = "every step" if self.sees_steps else "each file's last step"
+        return f"`{spelled(['cuweld', *self.options, *self.launcher])}` before {steps}"
+
+
+def afresh(step, start):
+    Path(step.output).unlink(missing_ok=True)
+    return start(*step.words), Path(step.output).read_bytes()
+
+
+def check_codes(step, said):
+    texts = [message["message"] for message in said.messages]
+    if set(said.codes) - ALLOWED or len(set(texts)) < len(texts):
+        raise Fault(f"of {step.output}, which works, cuweld says {said.messages}")
+
+
+def check_left_alone(step, plain, said, tally):
+    """Where the result differs from the plain build's, the plain tools get this step's own inputs, twice."""
+
+    def result(said, data):
+        return said.output, said.errors, None if step.kind == "library" else data
+
+    check_codes(step, said)
+    data = Path(step.output).read_bytes()
+    ours, wanted = result(said, data), result(plain, (PLAIN / step.output).read_bytes())
+    if ours != wanted:
+        wanted, again = result(*afresh(step, run)), result(*afresh(step, run))
+        Path(step.output).write_bytes(data)
+        if wanted != again:
+            tally["steps whose plain runs disagree"] += 1
+            return
+    expect_same(f"the messages of {step.output} differ", wanted[:2], ours[:2])
+    if wanted != ours:
+        raise Fault(f"the bytes of {step.output} differ")
+    tally["steps compared"] += 1
+
+
+def check_library(name):
+    if observe.images(PLAIN / name) != observe.images(name):
+        raise Fault(f"the images of {name} differ")
+    expect_same(f"{name} has lost exports", set(), observe.exports(PLAIN / name) - observe.exports(name))
+    if ".note.cuweld" not in observe.sections(name):
+        raise Fault(f"{name} has no record")
+
+
+def check_choices(file, trial):
+    """For a link that cuweld made. The images and their members show when the program runs."""
+    name = file.name
+    is_kept = file.has_loose_step and not trial.sees_steps
+    if not is_kept and not any(b"cuweld" in part.encode() for part in observe.sections(name)):
+        raise Fault(f"cuweld did not make the device link of {name}")
+    if file.hides_options and not trial.sees_steps:
+        return
+    plain, ours = observe.registers(PLAIN / name), observe.registers(name)
+    if "-O" in trial.options:
+        expect_same(f"the kernels of {name} differ", sorted(plain), sorted(ours))
+        for (kernel, _), count in ours.items():
+            if count > REGISTER_LIMIT and any(f"kernel_{part}" in kernel for part in file.limited):
+                raise Fault(f"{kernel} in {name} has {count} registers, past its link's limit")
+    else:
+        expect_same(f"the registers of {name} differ", plain, ours)
+    expect_same(f"division in {name} differs", observe.divides_precisely(PLAIN / name), observe.divides_precisely(name))
+
+
+def check_file(file, trial, plain_said, tally):
+    is_remade = bool(trial.options)
+    for step in file.steps:
+        if not trial.sees_steps and step.kind in ("pack", "device"):
+            shutil.copy(PLAIN / step.output, step.output)
+            continue
+        said, _ = afresh(step, lambda *words: weld(*trial.options, *trial.launcher, *words))
+        # An LTO link that cuweld did not see may differ from its own by an option, and is then replaced.
+        if file.hides_options and not trial.sees_steps and "link-mended" in said.codes:
+            is_remade = True
+        elif not trial.options:
+            check_left_alone(step, plain_said[step.output], said, tally)
+        elif "link-mended" in said.codes:
+            raise Fault(f"{step.output} works, and cuweld says {said.messages}")
+    ours = observe.outside(file.name)
+    for what, plain in observe.outside(PLAIN / file.name).items():
+        expect_same(f"{file.name} differs in its {what}", plain, ours[what])
+    if is_remade:
+        check_choices(file, trial)
+    elif file.name.endswith(".so"):
+        check_library(file.name)
+
+
+def check_behaviour(plain, ours):
+    expect_same("the program ends differently", plain.outcome, ours.outcome)
+    expect_same("constructors, destructors or unloading differ", plain.events, ours.events)
+    expect_same("the GPUs of a kernel or variable differ", plain.gpus, ours.gpus)
+    # cuweld may split an image whose files have different GPUs, but must not copy a variable or join two images.
+    expect_same(
+        "the copies differ", *(Counter(name for names in each.images for name in names) for each in (plain, ours))
+    )
+    if not all(any(image <= whole for whole in plain.images) for image in ours.images):
+        raise Fault(f"images are joined\n  plain:  {plain.images}\n  cuweld: {ours.images}")
+    # A destructor that could launch a kernel must still be able to.
+    expect_same("other images are unregistered", *([name for name, _ in each.unloads] for each in (plain, ours)))
+    if any(when < plain_when for (_, plain_when), (_, when) in zip(plain.unloads, ours.unloads)):
+        raise Fault(f"an image is unregistered earlier\n  plain:  {plain.unloads}\n  cuweld: {ours.unloads}")
+
+
+def one_build(seed, tally):
+    dice = random.Random(seed)
+    build = make_up(dice)
+    steps = [step for file in build.files for step in file.steps]
+    Path("build.sh").write_text("".join(f"{spelled(words)}\n" for words in [*(s.words for s in steps), build.command]))
+    PLAIN.mkdir()
+    plain_said = {}
+    for step in steps:
+        plain_said[step.output] = run(*step.words)
+        shutil.copy(step.output, PLAIN)
+    plain = observe.behaviour(build.command)
+    if plain.outcome != (0, "", "", []):
+        raise Rejected(plain)
+
+    for number, options in enumerate([[], dice.choice([["--relink"], ["-O"]])]):
+        trial = Trial(options, dice.random() < 0.5, dice.choice([[], ["env"]]))
+        os.environ["CUWELD_CACHE_DIR"] = str(Path(f"cache-{number}").resolve())
+        try:
+            for file in build.files:
+                check_file(file, trial, plain_said, tally)
+            check_behaviour(plain, observe.behaviour(build.command))
+        except Fault as fault:
+            tally["faults"] += 1
+            print(f"Seed {seed}, with {trial}: {fault}\n{Path('build.sh').read_text()}", flush=True)
+
+
+def main(seed, rounds):
+    """Each round has a seed of its own, so that one can be run again alone. A faulty round's folder stays."""
+    tally, top = Counter(), Path.cwd()
+    for each in range(seed, seed + rounds):
+        folder, faults = top / f"seed-{each}", tally["faults"]
+        folder.mkdir()
+        os.chdir(folder)
+        try:
+            one_build(each, tally)
+        except Rejected as reason:
+            tally["builds that the plain tools reject"] += 1
+            print(f"Seed {each} does not work with the plain tools: {reason}", flush=True)
+        os.chdir(top)
+        if tally["faults"] == faults:
+            shutil.rmtree(folder)
+    print(dict(tally))
+    assert tally["builds that the plain tools reject"] <= rounds // 10, "too few builds work"
+    assert tally["steps compared"] >= tally["steps whose plain runs disagree"], "too little was compared"
+    sys.exit(tally["faults"] > 0)
