@@ -52,7 +52,9 @@ typedef struct LinkerRun {
 static LinkerRun run_held(Context *ctx, Command *command) {
   command->keeps_stdout = true;
   progress_phase("host link");
+  ctx->on_wait = NULL; // The line of progress names the phase, and not the program
   bool ran = commands_run(ctx, command, 1);
+  ctx->on_wait = progress_tools;
   progress_phase(NULL);
   return ran ? (LinkerRun){signals_status_of(command->status), command->output}
              : (LinkerRun){EXIT_FAILURE, ""};
@@ -154,8 +156,10 @@ int run_linker(Cli *cli, const char *program, const Strings *words) {
   bool has_cuda = false;
   unsetenv(HOOK_TOOLS_VARIABLE); // The tools that a link runs are no part of a compile above it
   if (!linker_find(ctx, words->items[0], program, &linker)) return EXIT_FAILURE;
+  progress_phase("device link");
   bool is_read =
       link_open(ctx, &cli->link, &linker, &arguments, &link) && link_find_inputs(&link, &has_cuda);
+  progress_phase(NULL);
   if (is_explaining() && !link.line.answers_only && (link.line.items.count || !is_read))
     return explain(cli, &link, is_read, has_cuda);
   if (!is_read) return EXIT_FAILURE;

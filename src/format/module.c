@@ -301,9 +301,10 @@ const char *module_id_source(Arena *arena, const char *id) {
 }
 
 bool module_id_names_source(const char *id) {
-  enum { HASH_DIGITS = 8 };
+  enum { FEWEST_HASH_DIGITS = 8 };
   const char *hash = str_after(id, "_");
+  size_t digits = hash ? strspn(hash, "0123456789abcdef") : 0;
   return !hash || str_starts(id, "__nv_") ||
-         (strspn(hash, "0123456789abcdef") == HASH_DIGITS && hash[HASH_DIGITS] == '_' &&
-          strspn(hash + HASH_DIGITS + 1, "0123456789"));
+         (digits >= FEWEST_HASH_DIGITS && hash[digits] == '_' &&
+          strspn(hash + digits + 1, "0123456789"));
 }

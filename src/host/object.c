@@ -49,7 +49,7 @@ static void leave_repeating_modules(Context *ctx, HostObject *object) {
   Modules *modules = &object->device.modules;
   for (size_t i = modules->count; modules->count > 1 && i-- > 0;) {
     Module *module = modules->items[i];
-    if (module->is_offloaded || module_id_names_source(module->id) ||
+    if (module_id_names_source(module->id) ||
         !defines_all_of(context_aside(ctx), modules, module))
       continue;
     vec_push(ctx->arena, &object->repeating_ids, module->id);

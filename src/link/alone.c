@@ -224,9 +224,8 @@ static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *r
   // Whoever loads a cubin or a fatbin may launch any of its kernels.
   if (step->options.product != PRODUCT_OBJECT) request->reach = (HostReach){0};
   Heritage wish = {.options.arches = step->wished, .is_wish = true};
-  vec_each(module, &request->start.modules) {
-    if ((*module)->id) map_add(arena, &wish.ids, (*module)->id);
-  }
+  vec_each(module, &request->start.modules)
+    map_add(arena, &wish.ids, (*module)->id ? (*module)->id : (*module)->name);
   if (step->wished.count) vec_push(arena, &request->start.heritages, wish);
   return true;
 }

@@ -34,14 +34,16 @@ static const char *changed_module(Arena *arena, const OldLink *old) {
 }
 
 // nvlink reads only the first module of an object, which after `nvcc -r` holds all of them.
-static RecheckRequest recheck_request(const Selection *selection, const OldLink *old) {
+static RecheckRequest recheck_request(const Selection *selection, const OldLink *old, bool lto) {
   Arena *arena = selection->ctx->arena;
   const Input *runtime = device_runtime_input(selection);
-  RecheckRequest request = {old->images.items, .options = &old->recorded.options,
+  LinkOptions *options = arena_copy(arena, &old->recorded.options, sizeof *options);
+  Strings order = old_link_order(arena, old, options->lto = lto);
+  RecheckRequest request = {old->images.items, .options = options,
                             .device_runtime = runtime ? runtime->file->path : NULL};
   Map modules = modules_by_id(arena, old), given = {0};
   bool are_apart = true;
-  vec_each(id, &old->ids) {
+  vec_each(id, &order) {
     Module *module = map_get(&modules, *id);
     const HostObject *object = module_object(selection, *id);
     if (module) vec_push(arena, &request.modules, module);
@@ -79,22 +81,38 @@ static bool shows_loose_code(const Selection *selection, const OldLink *old,
   return false;
 }
 
+// Under CUDA 12 with -lineinfo, nothing in an image tells that LTO made it.
+static Recheck link_again(Link *link, const Selection *selection, const OldLink *old) {
+  RecheckRequest request = recheck_request(selection, old, old->recorded.options.lto);
+  bool may_be_lto = false;
+  choose_toolkit(selection, &link->tools.toolbox);
+  request.toolbox = &link->tools.toolbox;
+  Recheck first = recheck_image(selection->ctx, &request);
+  vec_each(module, &old->modules)
+    may_be_lto |= module_has(*module, CODE_LTO) && !module_is_device_runtime(*module);
+  if (first.likeness == LIKENESS_SAME || old->recorded.options.lto || !may_be_lto) return first;
+  request = recheck_request(selection, old, true);
+  request.toolbox = &link->tools.toolbox;
+  Recheck second = recheck_image(selection->ctx, &request);
+  return second.likeness == LIKENESS_SAME ? second : first;
+}
+
 Staleness check_staleness(Link *link, const Selection *selection, const OldLink *old) {
   Context *ctx = selection->ctx;
   if (old->records.count) return (Staleness){.fault = changed_module(ctx->arena, old)};
   if (old->obstacle) return (Staleness){.unchecked = old->obstacle};
   if (old->images.count != 1)
     return (Staleness){.unchecked = "it was merged with other device links in the output of ld -r"};
-  RecheckRequest request = recheck_request(selection, old);
-  Seen seen = seen_recall(ctx, &link->options, request.image, &request.modules);
+  Modules modules = {0};
+  modules_extend(ctx->arena, &modules, &old->modules);
+  modules_extend(ctx->arena, &modules, &old->borrowed);
+  Seen seen = seen_recall(ctx, &link->options, old->images.items, &modules);
   if (seen.took_loose) return (Staleness){.unchecked = TOOK_LOOSE_CODE, .took_loose = true};
   if (seen.is_current) return (Staleness){0};
   // What LTO makes of a module depends on its host object, which a shared library no longer holds.
   if (old->borrowed.count && old->recorded.options.lto)
     return (Staleness){.unchecked = "it took device code whose objects are not on this line"};
-  choose_toolkit(selection, &link->tools.toolbox);
-  request.toolbox = &link->tools.toolbox;
-  Recheck recheck = recheck_image(ctx, &request);
+  Recheck recheck = link_again(link, selection, old);
   if (recheck.likeness == LIKENESS_SAME) return (Staleness){0};
   if (recheck.likeness == LIKENESS_NO_TOOLKIT)
     return (Staleness){.unchecked = "the toolkit that made it is absent"};

@@ -46,6 +46,8 @@ static const char *obstacle(const LinkOutcome *outcome) {
         return str_format(arena, "nvcc cannot read %s, which is from clang's new offload driver",
                           (*module)->name);
     }
+    if (image->gaps.count)
+      return "nvcc cannot leave out only the kernels that need a file for other GPUs";
     if (image->strategy > STRATEGY_LTO || (image_at && options_optimize(image->options)))
       return "nvcc has nothing like -O";
     vec_each(module, &image->modules) {

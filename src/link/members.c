@@ -11,10 +11,30 @@ static bool is_extra(const Supply *supply, const Module *module) {
   return false;
 }
 
+// The old links' modules exchange places among themselves, so that a new link takes them as the old
+// one did.
+static void restore_order(Arena *arena, const Strings *order, Modules *modules) {
+  Map by_id = {0}, placed = {0};
+  Modules ordered = {0};
+  vec_each(module, modules) {
+    if (order->count && (*module)->id) map_put(arena, &by_id, (*module)->id, *module);
+  }
+  vec_each(id, order) {
+    if (map_has(&by_id, *id) && map_add(arena, &placed, *id))
+      vec_push(arena, &ordered, map_get(&by_id, *id));
+  }
+  for (size_t i = 0, next = 0; i < modules->count && next < ordered.count; i++) {
+    const Module *module = modules->items[i];
+    if (module->id && map_has(&placed, module->id) && map_get(&by_id, module->id) == module)
+      modules->items[i] = ordered.items[next++];
+  }
+}
+
 static Modules supplied_modules(const Supply *supply) {
   Arena *arena = supply->selection->ctx->arena;
   Modules modules = host_modules(supply->selection, &supply->passed, false);
   Map seen = {0};
+  restore_order(arena, &supply->order, &modules);
   for (size_t i = 0; supply->extra.count && i < modules.count; i++)
     map_add(arena, &seen, module_key(arena, modules.items[i]));
   vec_each(module, &supply->extra) {

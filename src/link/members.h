@@ -18,6 +18,7 @@ typedef struct Supply {
   const Selection *selection; // With the members that device code has needed
   Map passed;                 // The ids of the modules that an old link covers
   Modules extra;              // Modules that are in no object that the host linker takes
+  Strings order; // The ids of the old links' modules, in the order in which those took them
   VEC(Reserve) reserves;
   VEC(TakenObject) offered; // By a spare's handle
 } Supply;

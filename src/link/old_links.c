@@ -59,6 +59,9 @@ static bool read_loose_copies(Context *ctx, const ElfFile *elf, OldLink *link) {
 static void add_own_module(const Selection *selection, Module *module, OldLink *link) {
   Arena *arena = selection->ctx->arena;
   vec_push(arena, &link->modules, module);
+  link->recorded.options.lto |= !link->records.count && !link->recorded.is_placeholder &&
+                                module_has(module, CODE_LTO) && !module_has(module, CODE_CUBIN) &&
+                                !module_has(module, CODE_PTX);
   if (!module->fatbin.entries.count)
     link->obstacle = str_format(arena, "the device code of %s was stripped out", module->name);
   else if (!module->is_offloaded && !module_object(selection, module->id))
@@ -166,6 +169,7 @@ Map old_link_covers(const Selection *selection, const OldLinks *links, const Old
   Arena *arena = selection->ctx->arena;
   Map ids = {0}, named = {0};
   vec_each(id, &link->ids) map_add(arena, &ids, *id);
+  vec_each(module, &link->loose) map_add(arena, &ids, (*module)->name); // It has no id
   if (!map_has(&ids, PLACEHOLDER_REST)) return ids;
   vec_each(other, links) {
     vec_each(id, &other->ids) map_add(arena, &named, *id);
@@ -175,4 +179,15 @@ Map old_link_covers(const Selection *selection, const OldLinks *links, const Old
     if ((*module)->id) map_add(arena, &ids, (*module)->id);
   }
   return ids;
+}
+
+// Where LTO takes every module, nvlink lists them last first.
+Strings old_link_order(Arena *arena, const OldLink *link, bool lto) {
+  Strings order = {0};
+  bool is_reversed = lto && !link->records.count && !link->recorded.is_placeholder;
+  vec_each(module, &link->modules)
+    is_reversed &= module_has(*module, CODE_LTO) && !module_is_device_runtime(*module);
+  vec_each(id, &link->ids)
+    vec_push(arena, &order, is_reversed ? link->ids.items[link->ids.count - 1 - id_at] : *id);
+  return order;
 }

@@ -12,7 +12,7 @@ typedef struct OldLink {
   RecordedOptions recorded;
   Fatbins images;
 
-  Strings ids;          // Of all its modules, in the order in which it took them
+  Strings ids;          // Of all its modules, in the order of its entry points
   Modules modules;      // Those that are in objects on the line
   Modules loose;        // Loose device code, of which a link of cuweld's holds a copy
   Modules borrowed;     // Those that are in shared libraries that cuweld linked
@@ -31,3 +31,6 @@ bool read_old_links(const Selection *selection, const Libraries *libraries, OldL
 const HostObject *module_object(const Selection *selection, const char *id);
 // The ids of the modules that the link covers. A placeholder may stand for all that no other does.
 Map old_link_covers(const Selection *selection, const OldLinks *links, const OldLink *link);
+// Its ids in the order in which its line gave the modules, if it was made with LTO or if not. The
+// order decides which weak definition counts, and where each variable lies.
+Strings old_link_order(Arena *arena, const OldLink *link, bool lto);

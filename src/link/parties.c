@@ -69,12 +69,20 @@ static Party party_of_library(Context *ctx, const Selection *selection, const Li
   return party;
 }
 
+// Several images may hold the device runtime.
+static size_t circle_of_image(const Image *image) {
+  vec_each(module, &image->modules) {
+    if (!module_is_device_runtime(*module)) return (*module)->circle;
+  }
+  return 0;
+}
+
 // The images of one circle count as one party, since the planner has kept their calls together.
 static void add_own_images(Context *ctx, const Plan *plan, const char *output, Parties *parties) {
   size_t first = parties->count;
   vec_each(image, &plan->images) {
     Party *party = NULL;
-    size_t circle = image->modules.items[0]->circle;
+    size_t circle = circle_of_image(image);
     for (size_t i = first; i < parties->count; i++)
       if (parties->items[i].circle == circle) party = &parties->items[i];
     if (!party) vec_push(ctx->arena, parties, (Party){.circle = circle, .is_own = true});

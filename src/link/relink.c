@@ -121,6 +121,8 @@ static Supply open_supply(Link *link, const Selection *selection, const Settleme
     const LinkVerdict *verdict = &settlement->verdicts.items[old_at];
     Heritage heritage = {old_link_covers(selection, &settlement->links, old), old->recorded.options,
                          old->recorded.is_placeholder};
+    Strings order = old_link_order(arena, old, old->recorded.options.lto);
+    strings_extend(arena, &supply.order, &order);
     // Each link has a reserve, so that the two have one index. It is empty if the link cannot go.
     Reserve reserve = {heritage, .is_taken = false};
     if (verdict->fate == FATE_REPLACED) {

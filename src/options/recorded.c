@@ -81,7 +81,10 @@ static bool read_image(Context *ctx, const Fatbin *image, const FatbinEntry *ent
       !cubin_read_header(ctx, image->name, code, &cubin))
     return false;
   const char *text = cubin_tool_options(&cubin);
-  recorded->options.lto |= str_equal(entry->source, "lto");
+  // Under -lineinfo the entry names the inputs in place of "lto".
+  recorded->options.lto |= str_equal(entry->source, "lto") ||
+                           str_equal(cubin_tool_name(&cubin), "ptxas") ||
+                           (text && strstr(text, " -dlto "));
   // An image that LTO made whole is ptxas's own output. Where other code joined it, it is nvlink's.
   if (!str_equal(cubin_tool_name(&cubin), "ptxas")) {
     read_nvlinks(arena, text, recorded);
