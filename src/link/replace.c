@@ -1,8 +1,8 @@
 #include "link/replace.h"
 
 #include "base/path.h"
+#include "format/archive_writer.h"
 #include "format/object_writer.h"
-#include "host/rewrite.h"
 #include "link/placeholder.h"
 #include "runtime/offload.h"
 
@@ -107,68 +107,26 @@ static bool change_object(const Selection *selection, const HostObject *object, 
   return true;
 }
 
-static const Change *change_of(const Changes *changes, const HostObject *object) {
+// Adds the file that stands for this one on the line, if any does.
+static bool replace_file(const Selection *selection, InputFile *file, const Changes *changes,
+                         Strings *words) {
+  Context *ctx = selection->ctx;
+  VEC(NewContents) members = {0};
+  ArchivePieces pieces = {0};
   vec_each(change, changes) {
-    if (change->object == object) return change;
+    if (change->object->input->file != file) continue;
+    if (change->object->is_member)
+      vec_push(ctx->arena, &members, (NewContents){change->object->offset, change->bytes});
+    else if (change->bytes.size)
+      vec_push(ctx->arena, &pieces, change->bytes);
   }
-  return NULL;
-}
-
-static bool add_object(Context *ctx, const char *name, Span bytes, Strings *words) {
-  const char *path =
-      link_temporary(ctx, str_format(ctx->arena, "%.200s.o", path_base(name)), &bytes, 1);
+  if (members.count && !archive_rewrite(ctx, &catalog_archive(selection->catalog, file)->archive,
+                                        members.items, members.count, &pieces))
+    return false;
+  if (!pieces.count) return true;
+  const char *path = link_temporary(ctx, path_base(file->path), pieces.items, pieces.count);
   if (path) vec_push(ctx->arena, words, path);
   return path != NULL;
-}
-
-static int compare_places(const void *left, const void *right) {
-  uint64_t a = ((const Change *)left)->object->offset, b = ((const Change *)right)->object->offset;
-  return (a > b) - (a < b);
-}
-
-// The pieces of a copy of the archive in which each changed member keeps its place, so that the
-// linker takes the same members in the same order. None for a thin archive, or if one has grown.
-static FatbinParts changed_archive(Arena *arena, const InputFile *file, const Changes *changes) {
-  FatbinParts pieces = {0};
-  const uint8_t *at = file->bytes.data;
-  vec_each(change, changes) {
-    Span old = change->object->bytes;
-    if (span_starts(file->bytes, "!<thin>") || change->bytes.size > old.size)
-      return (FatbinParts){0};
-    vec_push(arena, &pieces, span_of(at, (size_t)(old.data - at)));
-    vec_push(arena, &pieces, change->bytes);
-    vec_push(arena, &pieces,
-             span_of(arena_alloc(arena, old.size - change->bytes.size + 1, 1),
-                     old.size - change->bytes.size));
-    at = old.data + old.size;
-  }
-  vec_push(arena, &pieces, span_of(at, (size_t)(file->bytes.data + file->bytes.size - at)));
-  return pieces;
-}
-
-// Failing such a copy, a whole archive gives way to its members. In another, a changed member goes
-// ahead of the archive, which then has no cause to give its own.
-static bool replace_file(const Selection *selection, const Input *input, const Changes *changes,
-                         Strings *words, Strings *again) {
-  Context *ctx = selection->ctx;
-  const InputFile *file = input->file;
-  bool is_archive = file->sniff.kind == FILE_ARCHIVE,
-       keeps_archive = is_archive && !input->state.whole_archive;
-  FatbinParts pieces = is_archive ? changed_archive(ctx->arena, file, changes) : (FatbinParts){0};
-  const char *archive = pieces.count
-                            ? link_temporary(ctx, path_base(file->path), pieces.items, pieces.count)
-                            : path_as_word(ctx->arena, file->path);
-  for (size_t i = 0; !pieces.count && i < selection->objects.count; i++) {
-    const HostObject *object = selection->objects.items[i];
-    const Change *change = change_of(changes, object);
-    Span bytes = change ? change->bytes : object->bytes;
-    if (object->input->file == file && (change || !keeps_archive) && bytes.size &&
-        !add_object(ctx, object->name, bytes, words))
-      return false;
-  }
-  if (pieces.count || keeps_archive) vec_push(ctx->arena, words, archive);
-  if (pieces.count || keeps_archive) vec_push(ctx->arena, again, archive);
-  return archive != NULL;
 }
 
 static bool find_changes(const Selection *selection, const OldLinks *links,
@@ -199,19 +157,15 @@ const LineEdits *replace_inputs(const Selection *selection, const OldLinks *link
   if (!find_changes(selection, links, verdicts, hides_lto, &all)) return NULL;
   vec_each(first, &all) {
     const Input *input = first->object->input;
-    Changes changes = {0};
-    Strings words = {0}, again = {0};
+    Strings words = {0};
     if (!map_add(arena, &done, input->file->path)) continue;
-    vec_each(change, &all) {
-      if (change->object->input->file == input->file) vec_push(arena, &changes, *change);
-    }
-    vec_sort(&changes, compare_places);
-    if (!replace_file(selection, input, &changes, &words, &again)) return NULL;
-    // The line may name the file more than once.
+    if (!replace_file(selection, input->file, &all, &words)) return NULL;
+    // The line may name the file more than once, and an object's copy must stand there only once.
     vec_each(each, &selection->inputs.list) {
+      bool repeats = (*each)->place != input->place && !first->object->is_member;
       if ((*each)->file == input->file)
         vec_push(arena, &edits->replacements,
-                 (Replacement){(*each)->place, (*each)->place == input->place ? words : again});
+                 (Replacement){(*each)->place, repeats ? (Strings){0} : words});
     }
   }
   return edits;

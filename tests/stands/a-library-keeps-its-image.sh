@@ -11,12 +11,14 @@ done
 host user <<<'int run_c(void); int run_user(void) { return run_c(); }'
 dlink link.o a.o b.o c.o base.o
 ar rcs libparts.a a.o b.o link.o c.o base.o
+ar rcsT libthin.a a.o b.o link.o c.o base.o
 loader
 outline() { readelf -dn "$1" | grep -E 'NEEDED|FLAGS|PATH|feature'; images "$1"; registers ./loader "+$PWD/$1" - "+$PWD/$1"; cat out; }
 
 for linker in "${linkers[@]}"; do
-  for runtime in -lcudart -lcudart_static; do
-    line=(g++ -fuse-ld="$linker" -shared user.o libparts.a -L"$(cuda_lib)" "-Wl,-rpath,$(cuda_lib)" "$runtime")
+  for rest in 'libparts.a -lcudart' 'libthin.a -lcudart_static'; do
+    # shellcheck disable=SC2206
+    line=(g++ -fuse-ld="$linker" -shared user.o -L"$(cuda_lib)" "-Wl,-rpath,$(cuda_lib)" $rest)
     "${line[@]}" -o plain.so
     succeeds cuweld "${line[@]}" -o libbase.so
     [ ! -s out ]
