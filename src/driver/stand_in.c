@@ -76,7 +76,7 @@ static bool acts_on_later_libraries(Arena *arena, const NvccArgument *argument) 
 
 // nvcc puts all files before the words of -Xlinker, and all -l after them, so an option such as
 // --whole-archive would miss its libraries. This is the part of the line whose order must hold:
-// from the first such option to the last, or to the end if there is only one.
+// from the first such option to the last. A line with only one is nvcc's as it stands.
 typedef struct OrderedPart {
   size_t first, end;
 } OrderedPart;
@@ -85,10 +85,10 @@ static OrderedPart find_ordered_part(Arena *arena, const NvccArguments *argument
   OrderedPart part = {0};
   vec_each(argument, arguments) {
     if (!acts_on_later_libraries(arena, argument)) continue;
-    part = part.end ? (OrderedPart){part.first, argument_at + 1}
-                    : (OrderedPart){argument_at, arguments->count};
+    if (!part.end) part.first = argument_at;
+    part.end = argument_at + 1;
   }
-  return part;
+  return part.end > part.first + 1 ? part : (OrderedPart){0};
 }
 
 // A version need not be all digits. But `libx.so.1.cpp.o` is an object.
