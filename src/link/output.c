@@ -105,8 +105,18 @@ static bool registers_every_module(const Selection *selection, const char *draft
   return true;
 }
 
-// A build would link again each time for want of our temporary files, so the linker stands in for
-// them.
+// The input that this temporary file has replaced, or else the linker.
+static const char *original_of(const Selection *selection, const char *temporary,
+                               const char *linker) {
+  vec_each(replacement, &selection->edits.replacements) {
+    if (strings_contain(&replacement->words, temporary))
+      return selection->inputs.list.items[replacement->place]->file->path;
+  }
+  return linker;
+}
+
+// A build would link again each time for want of our temporary files, so others are named in their
+// place.
 static bool mend_dependency_file(const Selection *selection, const char *linker) {
   Context *ctx = selection->ctx;
   const char *path = selection->line->dependency_file;
@@ -115,9 +125,14 @@ static bool mend_dependency_file(const Selection *selection, const char *linker)
   Buffer mended = {.arena = ctx->arena};
   const char *rest = (const char *)text.data;
   for (const char *at = NULL; (at = strstr(rest, ctx->temp_dir));) {
-    buffer_format(&mended, "%.*s%s", (int)(at - rest), rest, linker);
-    rest = at + strlen(ctx->temp_dir);
-    rest += strcspn(rest, " :\n");
+    size_t length = strlen(ctx->temp_dir);
+    length += strcspn(at + length, " :\n");
+    buffer_add(&mended, rest, (size_t)(at - rest));
+    for (const char *name =
+             original_of(selection, str_of_span(ctx->arena, span_of(at, length)), linker);
+         *name; name++)
+      buffer_format(&mended, "%s%c", *name == ' ' ? "\\" : "", *name);
+    rest = at + length;
   }
   buffer_add_text(&mended, rest);
   return file_write(ctx, path, buffer_span(&mended));
