@@ -70,10 +70,10 @@ int run_device_step(Cli *cli, const DeviceStep *step) {
 
 int run_dlink(Cli *cli, const Strings *words) {
   Strings rest;
+  NvccArguments arguments;
   DeviceStep step;
   if (!options_parse(cli, &syntax, NULL, words, &rest)) return options_status(cli);
-  if (!read_dlink_line(cli->ctx, &cli->link, &rest, &step))
-    return str_equal((*vec_last(&cli->ctx->diagnostics))->code, "usage") ? EXIT_USAGE
-                                                                         : EXIT_FAILURE;
+  if (!nvcc_line_read(cli->ctx, &rest, &arguments)) return EXIT_FAILURE;
+  if (!read_dlink_line(cli->ctx, &cli->link, arguments, &step)) return EXIT_USAGE;
   return step.inputs.count ? run_device_step(cli, &step) : usage_error(cli, &syntax, "no inputs");
 }

@@ -37,11 +37,9 @@ static bool refuse(Context *ctx, const NvccArgument *argument) {
   return false;
 }
 
-bool read_dlink_line(Context *ctx, const LinkOptions *options, const Strings *words,
+bool read_dlink_line(Context *ctx, const LinkOptions *options, NvccArguments arguments,
                      DeviceStep *step) {
-  NvccArguments arguments;
   *step = (DeviceStep){.options = *options};
-  if (!nvcc_line_read(ctx, words, &arguments)) return false;
   const Toolkit *toolkit =
       nvcc_forwards_unknown(&arguments) ? toolkit_try(ctx, options->cuda_home, "nvcc", 0) : NULL;
   const char *nvcc = toolkit ? toolkit_tool(ctx->arena, toolkit, "nvcc") : NULL;

@@ -13,5 +13,5 @@ bool nvcc_is_for_gcc(const NvccArgument *argument);
 bool nvcc_is_understood(Context *ctx, const LinkOptions *options, const char *nvcc,
                         const NvccArguments *arguments, const NvccArgument *argument);
 // The words of `cuweld dlink` that are not cuweld's own.
-bool read_dlink_line(Context *ctx, const LinkOptions *options, const Strings *words,
+bool read_dlink_line(Context *ctx, const LinkOptions *options, NvccArguments arguments,
                      DeviceStep *step);
