@@ -39,6 +39,13 @@ target_link_libraries(inherited options)
 program(whole user.o lto.o)
 set_target_properties(whole PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 target_link_options(whole PRIVATE $<DEVICE_LINK:-maxrregcount=40>)
+program(unknown ker.o dev.o)
+target_link_options(unknown PRIVATE $<DEVICE_LINK:--relocatable-ptx>)
+add_library(shared SHARED dev.o)
+set_target_properties(shared PROPERTIES LINKER_LANGUAGE CUDA)
+program(across ker.o)
+target_link_libraries(across shared)
+target_link_options(across PRIVATE $<DEVICE_LINK:-Xnvlink=--suppress-stack-size-warning>)
 add_subdirectory(below)
 add_subdirectory(flags)
 END
@@ -63,6 +70,7 @@ says_not 'none keeps'
 # made PROGRAM TEXT...: it works, and each text was on the line of an nvlink that cuweld ran.
 made() {
   CUWELD_VERBOSE=1 CUWELD_NO_CACHE=1 succeeds cmake --build b --target "${1##*/}"
+  says_not 'kept as it is'
   grep '^cuweld: .*/nvlink ' out | tail -1 >line
   mv line out
   says "${@:2}"
@@ -76,6 +84,12 @@ made whole lto maxrregcount=40
 made below/imported
 made below/optimized lto
 made flags/flagged suppress-stack-size-warning
+made across suppress-stack-size-warning
+
+# An option that cuweld does not take leaves the link to nvcc.
+succeeds cmake --build b --target unknown
+says 'nvcc makes this device link'
+works b/unknown
 
 # With no CUDA language, CMake never evaluates the options.
 sed -i 's/CXX CUDA/CXX/; s/LINKER_LANGUAGE CUDA/LINKER_LANGUAGE CXX/; s/empty.cu/empty.cpp/' CMakeLists.txt
