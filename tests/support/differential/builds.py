@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .pool import IDLE, PARTS, compiled, gencode, nvcc_of
+from .pool import ALONE, IDLE, PARTS, compiled, gencode, nvcc_of
 from .tools import TOOLS, run
 
 REGISTER_LIMIT = 32
@@ -145,6 +145,8 @@ def make_file(dice, file, parts, below, may_be_static):
     names = [f"run_{part.name}" for part in parts] + [f"top_{Path(each).stem}" for each in below if dice.random() < 0.8]
     text = "".join(f"void {name}();\n" for name in names) + f"void *top_{stem}[] = {{{', '.join(names)}}};\n"
     inputs = [host_object(stem, text if is_library else text + MAIN)]
+    if not Path("alone.o").exists() and dice.random() < 0.2:
+        inputs += compiled(ALONE, ALONE.gpus[0], file.toolkit)[0]
     nvcc = [nvcc_of(file.toolkit), "-Xcompiler=-fPIC,-fcf-protection=full", "-Wno-deprecated-gpu-targets"]
     groups = grouped(dice, parts)
     file.is_by_nvcc = dice.random() < 0.6 and nvcc_can_link(groups)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import sys
 from collections import Counter
@@ -14,6 +15,8 @@ from .tools import Fault, Rejected, expect_same, run, spelled, weld
 
 # All that cuweld may say of a link that it leaves alone.
 ALLOWED = {"calls-may-cross", "variable-copies", "dead-callback"}
+# cuweld hides the modules of cudadevrt and of `nvcc -r` itself, so that they take no call from another library.
+HIDDEN = re.compile("cuda_device_runtime|_partly_o$")
 PLAIN = Path("plain")  # The folder that keeps what the plain tools made
 
 
@@ -63,7 +66,8 @@ def check_left_alone(step, plain, said, tally):
 def check_library(name):
     if observe.images(PLAIN / name) != observe.images(name):
         raise Fault(f"the images of {name} differ")
-    expect_same(f"{name} has lost exports", set(), observe.exports(PLAIN / name) - observe.exports(name))
+    lost = observe.exports(PLAIN / name) - observe.exports(name)
+    expect_same(f"{name} has lost exports", [], [symbol for symbol in lost if not HIDDEN.search(symbol)])
     if ".note.cuweld" not in observe.sections(name):
         raise Fault(f"{name} has no record")
 
@@ -137,7 +141,7 @@ def one_build(seed, tally):
         plain_said[step.output] = run(*step.words)
         shutil.copy(step.output, PLAIN)
     plain = observe.behaviour(build.command)
-    if plain.outcome != (0, "", "", []):
+    if plain.outcome != (0, "", "", []) or not all(gpus for _, gpus in plain.gpus):
         raise Rejected(plain)
 
     for number, options in enumerate([[], dice.choice([["--relink"], ["-O"]])]):

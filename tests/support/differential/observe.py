@@ -51,8 +51,8 @@ def registers(path):
 
 
 def divides_precisely(path):
-    """The GPUs on which some code has the range check of a precise division."""
-    return {gpu_of(text.split()[0]) for text in dumps(path, "-sass") if "FCHK" in text}
+    """The GPUs on which some code needs the slow path of a precise division."""
+    return {gpu_of(text.split()[0]) for text in dumps(path, "-symbols") if "div_rn_noftz_f32" in text}
 
 
 def outside(path):

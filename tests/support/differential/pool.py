@@ -32,6 +32,8 @@ __global__ void kernel_NAME(float *p) { float (*volatile step)(float) = step_NAM
 WEAK = """inline __device__ float total;
 template <class T> __device__ __noinline__ T add(T x) { return total += x; }
 __global__ void kernel_NAME(float *p) { *p = add(*p); }"""
+NESTED = """__global__ void child_NAME(float *p) { *p = 1; }
+__global__ void kernel_NAME(float *p) { child_NAME<<<1, 1>>>(p); }"""
 
 
 @dataclass(frozen=True)
@@ -43,24 +45,27 @@ class Part:
     gpus: tuple  # The lists of GPUs that it may be compiled for
     callee: str = ""  # "object" or "fatbin": a second file, with the function that the kernel calls
     code: str = "sm"  # "sm", "lto", or "ptx" for machine code and PTX
-    options: tuple = ()
+    options: tuple = ("-dc",)
 
 
 BOTH, NINETY = ("80", "90"), ("90",)
 PARTS = [
     Part("pair", CALLER, (NINETY, BOTH), callee="object", code="ptx"),
-    Part("fast", SOLO, (BOTH,), code="ptx", options=("--use_fast_math",)),
+    Part("fast", SOLO, (BOTH,), code="ptx", options=("-dc", "--use_fast_math")),
     Part("pointer", POINTER, (BOTH,), code="ptx"),
     Part("callback", POINTER, (NINETY,), code="ptx"),
     Part("weak", WEAK, (BOTH,), code="ptx"),
     Part("inline", WEAK, (NINETY,)),
     Part("whole", CALLER, (NINETY,), callee="object", code="lto"),
     Part("loose", CALLER, (NINETY,), callee="fatbin", code="lto"),  # nvcc links no other loose code into a program
+    Part("nested", NESTED, (BOTH,)),
     Part("older", SOLO, (("80",), ("87",))),
     Part("newer", SOLO, (("90a",), ("100f",))),
 ]
 # Nothing refers to this one. nvcc's device link takes it out of an archive all the same.
 IDLE = Part("idle", SOLO, (BOTH,))
+# This one is not relocatable, and has an image of its own.
+ALONE = Part("alone", POINTER, (NINETY,), options=("-c",))
 
 
 def nvcc_of(toolkit):
@@ -90,7 +95,7 @@ def compiled(part, gpus, toolkit):
     """Puts the part's files in the current folder. Returns its objects, and its loose fatbins."""
 
     def one(output, text, *more):
-        options = ["-dc", "-Xcompiler=-fPIC,-fcf-protection=full", *gencode(gpus, part.code), *part.options, *more]
+        options = ["-Xcompiler=-fPIC,-fcf-protection=full", *gencode(gpus, part.code), *part.options, *more]
         return remembered(output, text.replace("NAME", part.name), nvcc_of(toolkit), options)
 
     objects, fatbins = [one(f"{part.name}.o", WITNESS + part.kernel + LAUNCH)], []
