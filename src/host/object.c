@@ -3,7 +3,6 @@
 #include "format/offload.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static bool is_local(const ElfSymbols *table, const char *name) {
   vec_each(symbol, table) {
@@ -26,36 +25,49 @@ static void leave_local_modules(Arena *arena, const ElfSymbols *table, HostObjec
   object->device.modules = others;
 }
 
-static bool defines_all_of(Context *ctx, const Modules *modules, Module *whole) {
-  Map defined = {0};
-  vec_each(module, modules) {
-    if (*module == whole) continue;
-    if (!module_read_symbols(ctx, *module) || !(*module)->cubin) return false;
-    vec_each(symbol, &(*module)->cubin->symbols) {
-      if ((*symbol)->defined) map_add(ctx->arena, &defined, (*symbol)->name);
-    }
+// Any module may have a weak symbol too, so those count only where it has no others.
+static bool is_repeated_in(const Cubin *cubin, const Map *defined) {
+  bool has_strong = false, shares_weak = false;
+  vec_each(each, &cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (!symbol->defined || symbol->is_literal) continue;
+    if (symbol->binding != STB_WEAK && map_has(defined, symbol->name)) return true;
+    has_strong |= symbol->binding != STB_WEAK;
+    shares_weak |= map_has(defined, symbol->name);
   }
-  if (!module_read_symbols(ctx, whole) || !whole->cubin) return false;
-  vec_each(symbol, &whole->cubin->symbols) {
-    if ((*symbol)->defined && (*symbol)->binding != STB_LOCAL &&
-        !map_has(&defined, (*symbol)->name))
-      return false;
-  }
-  return true;
+  return shares_weak && !has_strong;
 }
 
-// `nvcc -r` links its inputs' device code into one more module, and keeps theirs beside it.
-static void leave_repeating_modules(Context *ctx, HostObject *object) {
-  Modules *modules = &object->device.modules;
-  for (size_t i = modules->count; modules->count > 1 && i-- > 0;) {
-    Module *module = modules->items[i];
-    if (module_id_names_source(module->id) ||
-        !defines_all_of(context_aside(ctx), modules, module))
-      continue;
-    vec_push(ctx->arena, &object->repeating_ids, module->id);
-    memmove((void *)(modules->items + i), (void *)(modules->items + i + 1),
-            (--modules->count - i) * sizeof(Module *));
+// Adds the ids of the modules that lie after `whole` in their object, and whose code it repeats.
+static bool add_repeated(Context *ctx, const Modules *modules, Module *whole, Map *ids) {
+  Map defined = {0};
+  bool any = false;
+  if (!module_read_symbols(ctx, whole) || !whole->cubin) return false;
+  vec_each(symbol, &whole->cubin->symbols) {
+    if ((*symbol)->defined && !(*symbol)->is_literal)
+      map_add(ctx->arena, &defined, (*symbol)->name);
   }
+  vec_each(module, modules) {
+    if ((*module)->fatbin.bytes.data <= whole->fatbin.bytes.data ||
+        !module_read_symbols(ctx, *module))
+      continue;
+    if (!(*module)->cubin || !is_repeated_in((*module)->cubin, &defined)) continue;
+    map_add(ctx->arena, ids, (*module)->id);
+    any = true;
+  }
+  return any;
+}
+
+// `nvcc -r` links its inputs' device code into one more module, whose id it makes of the output's
+// path. It keeps their own modules after that one.
+static void leave_repeating_modules(Context *ctx, HostObject *object) {
+  Modules all = object->device.modules, others = {0};
+  vec_each(module, &all) {
+    bool repeats = all.count > 1 && !module_id_names_source((*module)->id) &&
+                   add_repeated(context_aside(ctx), &all, *module, &object->repeated);
+    vec_push(ctx->arena, repeats ? &object->repeating : &others, *module);
+  }
+  object->device.modules = others;
 }
 
 static bool read_elf(Context *ctx, HostObject *object) {

@@ -17,8 +17,10 @@ struct HostObject {
   DeviceContents device;
   // A device link that `ld -r` merged with its modules, and whose symbols were then made local.
   bool has_local_link;
-  // `nvcc -r` adds a module that repeats the code of the others. No link of cuweld's takes it.
-  Strings repeating_ids;
+  // `nvcc -r` adds a module that repeats the code of the others. nvlink takes only that one, and
+  // cuweld's links take only the others.
+  Modules repeating;
+  Map repeated;       // The ids of the others
   unsigned *compiler; // The CUDA that compiled it, as 131, once a link has asked. Else 0
   uint64_t offset;    // In its archive
   size_t number;      // In its catalog

@@ -46,10 +46,13 @@ static RecheckRequest recheck_request(const Selection *selection, const OldLink 
   vec_each(id, &order) {
     Module *module = map_get(&modules, *id);
     const HostObject *object = module_object(selection, *id);
-    if (module) vec_push(arena, &request.modules, module);
+    for (size_t i = 0; object && i < object->repeating.count; i++)
+      if (str_equal(object->repeating.items[i]->id, *id)) module = object->repeating.items[i];
+    if (module && !(object && map_has(&object->repeated, *id)))
+      vec_push(arena, &request.modules, module);
     are_apart = are_apart && object && object->kind == FILE_OBJECT &&
                 !object->device.linked_ids.count &&
-                (object->device.modules.count == 1 || object->repeating_ids.count);
+                (object->device.modules.count == 1 || object->repeating.count);
     if (are_apart && map_add(arena, &given, str_format(arena, "%zu", object->number)))
       vec_push(arena, &request.objects,
                module && module_is_device_runtime(module) ? (Span){0} : object->bytes);

@@ -113,9 +113,12 @@ Map exported_modules(const Selection *selection, const Plan *plan) {
 Strings repeating_ids(const Selection *selection, const Plan *plan) {
   Strings ids = {0};
   vec_each(object, &selection->objects) {
-    for (size_t i = 0; (*object)->repeating_ids.count && i < plan->modules.count; i++)
-      if (plan->modules.items[i] == (*object)->device.modules.items[0])
-        strings_extend(selection->ctx->arena, &ids, &(*object)->repeating_ids);
+    bool is_linked = false;
+    for (size_t i = 0; (*object)->repeating.count && i < plan->modules.count; i++)
+      is_linked |=
+          plan->modules.items[i]->id && map_has(&(*object)->repeated, plan->modules.items[i]->id);
+    for (size_t i = 0; is_linked && i < (*object)->repeating.count; i++)
+      vec_push(selection->ctx->arena, &ids, (*object)->repeating.items[i]->id);
   }
   return ids;
 }

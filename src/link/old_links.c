@@ -137,7 +137,7 @@ static Whereabouts find_whereabouts(const Selection *selection, const Libraries 
     if ((*module)->id) map_put(arena, &places.modules, (*module)->id, *module);
   }
   vec_each(object, &selection->objects) {
-    vec_each(id, &(*object)->repeating_ids) map_add(arena, &places.repeating, *id);
+    vec_each(module, &(*object)->repeating) map_add(arena, &places.repeating, (*module)->id);
   }
   vec_each(library, libraries) {
     vec_each(module, &(*library)->modules) {
