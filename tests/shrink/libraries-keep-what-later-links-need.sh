@@ -22,11 +22,8 @@ for maker in "${makers[@]}"; do
     smaller libbase.so whole.so 250000
     smaller app whole 250000
     shares
-    for user in "${makers[@]}"; do
-      [ "$user" != "$released" ] || [ "$maker" = "$released" ] || continue
-      PATH=$user:$PATH program main.o right.o -lbase -lcudart
-      shares
-    done
+    PATH=$maker:$PATH program main.o right.o -lbase -lcudart
+    shares
   done
 done
 

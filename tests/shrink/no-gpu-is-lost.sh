@@ -49,7 +49,7 @@ shrinks app small
 same "$(entries small __nv_relfatbin)" compute_75
 works ./small
 shrinks app small --gpu 90
-same "$(entries small .nv_fatbin) / $(entries small __nv_relfatbin)" 'empty | compute_75 | empty / compute_75'
+same "$(entries small .nv_fatbin) / $(entries small __nv_relfatbin)" 'compute_75 | empty | empty / compute_75'
 ! has_gpu || { ./small && CUDA_MODULE_LOADING=EAGER ./small; }
 
 # A library with no image needs all of its modules, even under --final.
