@@ -59,27 +59,44 @@ static const char *module_id(Arena *arena, size_t index) {
   return str_format(arena, "_module_%zu", index);
 }
 
+// nvcc lists the kernels, variables and constants that an object's host code refers to: those that
+// are external, and those that are internal.
+static const char *const list_names[] = {".nvHRKE", ".nvHRKI", ".nvHRDE",
+                                         ".nvHRDI", ".nvHRCE", ".nvHRCI"};
+
 // Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
-// the other part calls. The lists of names are how a kernel is dropped, since they match whole
-// names where -kernels-used matches parts.
-static Span host_object(Arena *arena, Span fatbin, size_t index, const Strings *kept,
-                        bool is_first) {
+// the other part calls. `lists` has one for each of `list_names`, or is NULL.
+static Span host_object(Arena *arena, Span fatbin, const char *name, const Strings *lists) {
   OutObject object = object_empty(arena);
-  Strings id = {0}, none = {0};
-  vec_push(arena, &id, module_id(arena, index));
+  Strings id = {&name, 1, 1};
   add_names(&object, "__nv_module_id", &id);
   buffer_add_span(&object_add_section(&object, "__nv_relfatbin", SHT_PROGBITS, SHF_ALLOC, 8)->data,
                   fatbin);
   // nvlink silently passes over an object without this section.
   buffer_grow(&object_add_section(&object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC, 8)->data,
               24);
-  static const char *const lists[] = {".nvHRKE", ".nvHRKI", ".nvHRDE",
-                                      ".nvHRDI", ".nvHRCE", ".nvHRCI"};
-  for (size_t i = 0; kept && i < countof(lists); i++)
-    add_names(&object, lists[i], is_first ? kept : &none);
+  for (size_t i = 0; lists && i < countof(list_names); i++)
+    add_names(&object, list_names[i], &lists[i]);
   return object_bytes(&object);
 }
 
+Span nvlink_object_of_one(Arena *arena, const Module *module, const ElfFile *holder) {
+  Strings lists[countof(list_names)] = {{0}};
+  bool has_lists = false;
+  for (size_t i = 0; i < countof(list_names); i++) {
+    const ElfSection *section = elf_section(holder, list_names[i]);
+    has_lists |= section != NULL;
+    for (Reader names = reader_at(section ? section->data : (Span){0}, 0);
+         reader_left(&names) && !names.failed;) {
+      const char *name = read_string(&names);
+      if (*name) vec_push(arena, &lists[i], name);
+    }
+  }
+  return host_object(arena, module->fatbin.bytes, module->id, has_lists ? lists : NULL);
+}
+
+// The lists are how a kernel is dropped, since they match whole names where -kernels-used matches
+// parts. The first object holds them for all.
 static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob *job) {
   FatbinEntry entry = run->pieces.items[index].entry;
   if (!entry.arch.number) { // Bare LTO-IR does not say what it is for
@@ -90,7 +107,11 @@ static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob 
   Context quiet = {.arena = &scratch};
   Span fatbin, object = {0};
   if (fatbin_of_entries(&quiet, &entry, 1, &fatbin)) {
-    object = host_object(&scratch, fatbin, index, run->only_kept, !job->inputs.count);
+    Strings lists[countof(list_names)] = {{0}};
+    for (size_t i = 0; run->only_kept && !job->inputs.count && i < countof(lists); i++)
+      lists[i] = *run->only_kept;
+    object =
+        host_object(&scratch, fatbin, module_id(&scratch, index), run->only_kept ? lists : NULL);
     object.data = arena_copy(ctx->arena, object.data, object.size);
   }
   report_copies(ctx, &quiet.diagnostics);

@@ -80,8 +80,9 @@ static void add_input(Arena *arena, ToolJob *job, ToolInput input) {
 }
 
 // The run of nvlink that nvcc would start. False if the toolkit lacks a file for it.
-static bool job_like_nvccs(Arena *arena, const Toolbox *toolbox, const RecheckRequest *request,
+static bool job_like_nvccs(Context *ctx, const Toolbox *toolbox, const RecheckRequest *request,
                            const Comparison *comparison, ToolJob *job) {
+  Arena *arena = ctx->arena;
   const LinkOptions *options = request->options;
   ToolInput runtime = {"libcudadevrt.a", .target = toolbox->device_runtime};
   ToolInput nvvm = {"nvvm/lib64/libnvvm.so",
@@ -95,11 +96,13 @@ static bool job_like_nvccs(Arena *arena, const Toolbox *toolbox, const RecheckRe
   strings_extend(arena, &job->arguments, &options->nvlink);
   if (comparison->debug) strings_add_once(arena, &job->arguments, "-g");
   vec_each(object, &request->objects) {
-    has_runtime |= !object->size;
-    add_input(arena, job,
-              object->size
-                  ? (ToolInput){str_format(arena, "object-%zu.o", object_at), *object, NULL}
-                  : runtime);
+    const Module *module = request->modules.items[object_at];
+    ToolInput input = {str_format(arena, "object-%zu.o", object_at), object->bytes, NULL};
+    ElfFile holder;
+    if (object->holds_more && elf_read(ctx, module->name, object->bytes, &holder))
+      input.bytes = nvlink_object_of_one(arena, module, &holder);
+    has_runtime |= module_is_device_runtime(module);
+    add_input(arena, job, module_is_device_runtime(module) ? runtime : input);
   }
   if (!options->lto) return !has_runtime || runtime.target;
   Codegen codegen = codegen_of_ptxas(arena, &options->ptxas);
@@ -116,7 +119,7 @@ static bool link_objects(Context *ctx, Toolbox *toolbox, const RecheckRequest *r
                          Comparisons *all, Findings *findings) {
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, all->count);
   vec_each(each, all) {
-    if (!job_like_nvccs(ctx->arena, toolbox, request, each, &jobs[each_at])) return false;
+    if (!job_like_nvccs(ctx, toolbox, request, each, &jobs[each_at])) return false;
   }
   if (!toolbox_run(ctx, toolbox, jobs, all->count)) return false;
   vec_each(each, all) {

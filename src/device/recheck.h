@@ -4,12 +4,16 @@
 #pragma once
 #include "device/toolbox.h"
 
+// The host object that a module is in.
+typedef struct ModuleHolder {
+  Span bytes;
+  bool holds_more; // Other modules too, or a device link
+} ModuleHolder;
+
 typedef struct RecheckRequest {
   const Fatbin *image;
-  Modules modules; // In the order in which the link took them
-  // Their host objects in that order, with an empty one for the device runtime. None if the objects
-  // hold more than these modules.
-  VEC(Span) objects;
+  Modules modules;            // In the order in which the link took them
+  VEC(ModuleHolder) objects;  // One for each, or none if a module is in no object on the line
   const LinkOptions *options; // As far as the link records them
   const char *device_runtime; // The line's libcudadevrt.a, or NULL
   const Toolbox *toolbox;     // Where to look first for the link's toolkit

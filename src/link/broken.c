@@ -33,7 +33,7 @@ static const char *changed_module(Arena *arena, const OldLink *old) {
   return NULL;
 }
 
-// nvlink reads only the first module of an object, which after `nvcc -r` holds all of them.
+// Of the output of `nvcc -r`, nvlink takes only the module that repeats the others.
 static RecheckRequest recheck_request(const Selection *selection, const OldLink *old, bool lto) {
   Arena *arena = selection->ctx->arena;
   const Input *runtime = device_runtime_input(selection);
@@ -41,23 +41,20 @@ static RecheckRequest recheck_request(const Selection *selection, const OldLink 
   Strings order = old_link_order(arena, old, options->lto = lto);
   RecheckRequest request = {old->images.items, .options = options,
                             .device_runtime = runtime ? runtime->file->path : NULL};
-  Map modules = modules_by_id(arena, old), given = {0};
-  bool are_apart = true;
+  Map modules = modules_by_id(arena, old);
   vec_each(id, &order) {
     Module *module = map_get(&modules, *id);
     const HostObject *object = module_object(selection, *id);
     for (size_t i = 0; object && i < object->repeating.count; i++)
       if (str_equal(object->repeating.items[i]->id, *id)) module = object->repeating.items[i];
-    if (module && !(object && map_has(&object->repeated, *id)))
-      vec_push(arena, &request.modules, module);
-    are_apart = are_apart && object && object->kind == FILE_OBJECT &&
-                !object->device.linked_ids.count &&
-                (object->device.modules.count == 1 || object->repeating.count);
-    if (are_apart && map_add(arena, &given, str_format(arena, "%zu", object->number)))
-      vec_push(arena, &request.objects,
-               module && module_is_device_runtime(module) ? (Span){0} : object->bytes);
+    if (!module || (object && map_has(&object->repeated, *id))) continue;
+    vec_push(arena, &request.modules, module);
+    if (!object || object->kind != FILE_OBJECT) continue;
+    size_t held = object->device.modules.count + object->repeating.count;
+    vec_push(arena, &request.objects,
+             (ModuleHolder){object->bytes, held > 1 || object->device.linked_ids.count});
   }
-  if (!are_apart) request.objects.count = 0;
+  if (request.objects.count < request.modules.count) request.objects.count = 0;
   return request;
 }
 

@@ -16,6 +16,8 @@ for option in -lineinfo -maxrregcount=40 -shared; do
   dlink lto.o -dlto $option ker.o solo.o dev.o
   stands_quietly main.o ker.o dev.o solo.o lto.o
 done
+ld -r ker.o dev.o solo.o lto.o -o merged.o
+stands_quietly main.o merged.o
 dlink tuned.o -dlto -Xnvlink -Xnvvm=-opt=0 ker.o dev.o
 mended 'options that it does not record' main.o ker.o dev.o tuned.o
 cuweld sh -c 'nvcc -dlink -dlto -arch=sm_90 -Xnvlink -Xnvvm=-opt=0 ker.o dev.o -o tuned.o'
