@@ -16,6 +16,7 @@
 #include "driver/reached.h"
 #include "driver/stand_in.h"
 #include "link/nvlink_failure.h"
+#include "link/seen.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>
@@ -185,6 +186,7 @@ int run_nvcc(Cli *cli, Command *command) {
   strings_extend(ctx->arena, env, &changes);
   if (!is_asked_to_link(&job)) return run_watched(&job, false);
   const char *obstacle = reached_obstacle(ctx, &job.line, &cli->link);
+  if (obstacle) vec_push(ctx->arena, env, SEEN_BEYOND_VARIABLE "=1");
   if (obstacle) return note_left(&job, obstacle, run_watched(&job, false));
   return job.line.has_sources ? run_watched(&job, true) : make_link(&job);
 }

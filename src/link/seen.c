@@ -1,11 +1,13 @@
-// An entry's key is the digest of a linked cubin. Its value is one byte that tells of loose device
-// code, and then the module_key of each module that nvlink was given.
+// An entry's key is the digest of a linked cubin. Its value is one byte of flags, and
+// then the module_key of each module that nvlink was given.
 #include "link/seen.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/cache.h"
 #include "host/object.h"
+
+enum { SEEN_LOOSE = 1, SEEN_BEYOND = 2 };
 
 static Digest key_of(Span cubin) {
   Digest key = cache_key("nvcc's link 1");
@@ -29,7 +31,7 @@ static bool describe_inputs(Context *ctx, const Strings *given, struct timespec 
   Inputs inputs;
   Catalog catalog = {.ctx = ctx};
   HostObjects objects = {0};
-  uint8_t took_loose = false;
+  uint8_t flags = env_value(SEEN_BEYOND_VARIABLE) ? SEEN_BEYOND : 0;
   vec_push(ctx->arena, &words, "-Bstatic"); // Only archives hold relocatable device code
   strings_extend(ctx->arena, &words, given);
   if (!line_parse(ctx, FLAVOR_BFD, NULL, &words, &line) || !inputs_find(ctx, &line, &inputs))
@@ -38,11 +40,11 @@ static bool describe_inputs(Context *ctx, const Strings *given, struct timespec 
     InputFile *file = (*input)->file;
     if (!file || !file->sniff.has_cuda || file->sniff.kind == FILE_SHARED) continue;
     if (file_kind_is_device_code(file->sniff.kind))
-      took_loose = true;
+      flags |= SEEN_LOOSE;
     else if (!catalog_device_objects(&catalog, file, &objects) || !is_older(file->path, start))
       return false;
   }
-  buffer_add(value, &took_loose, 1);
+  buffer_add(value, &flags, 1);
   vec_each(object, &objects) {
     vec_each(module, &(*object)->device.modules)
       buffer_add_string(value, module_key(ctx->arena, *module));
@@ -74,7 +76,7 @@ static bool recall_cubin(Context *ctx, const LinkOptions *options, Span cubin, S
 Seen seen_recall(Context *ctx, const LinkOptions *options, const Fatbin *image,
                  const Modules *modules) {
   Context *aside = context_aside(ctx);
-  Seen seen = {image->entries.count > 0, image->entries.count > 0, false};
+  Seen seen = {image->entries.count > 0, .is_current = image->entries.count > 0};
   vec_each(entry, &image->entries) {
     Span cubin, value;
     Map keys = {0};
@@ -83,7 +85,9 @@ Seen seen_recall(Context *ctx, const LinkOptions *options, const Fatbin *image,
         !recall_cubin(aside, options, cubin, &value))
       return (Seen){0};
     Reader reader = reader_at(value, 0);
-    seen.took_loose |= read_u8(&reader);
+    uint8_t flags = read_u8(&reader);
+    seen.took_loose |= flags & SEEN_LOOSE;
+    seen.is_beyond |= flags & SEEN_BEYOND;
     while (reader_left(&reader) && !reader.failed) map_add(ctx->arena, &keys, read_string(&reader));
     vec_each(module, modules) seen.is_current &= map_has(&keys, module_key(ctx->arena, *module));
   }

@@ -8,6 +8,8 @@
 
 // Names a folder that holds this knowledge in place of the cache, for the length of one nvcc.
 #define SEEN_FOLDER_VARIABLE "CUWELD_SEEN_FOLDER"
+// Set for an nvcc whose line has something that cuweld does not take.
+#define SEEN_BEYOND_VARIABLE "CUWELD_SEEN_BEYOND"
 
 // For a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its files,
 // -LFOLDER and -lNAME. Reports nothing.
@@ -18,6 +20,7 @@ typedef struct Seen {
   bool was_seen;   // Each of the image's cubins
   bool is_current; // From these very modules
   bool took_loose; // Loose device code too, of which LTO leaves no trace in the image
+  bool is_beyond;  // Its line had something that cuweld could not give a new link
 } Seen;
 
 Seen seen_recall(Context *ctx, const LinkOptions *options, const Fatbin *image,

@@ -49,9 +49,12 @@ LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict,
   if (verdict.fate == FATE_REPLACED) return verdict;
   verdict.cause = cause;
   verdict.reason = reason;
-  if (old->images.count == 1 && !old->records.count &&
-      seen_recall(link->ctx, &link->options, old->images.items, &(Modules){0}).took_loose)
-    verdict.obstacle = TOOK_LOOSE_CODE;
+  Seen seen = old->images.count == 1 && !old->records.count
+                  ? seen_recall(link->ctx, &link->options, old->images.items, &(Modules){0})
+                  : (Seen){0};
+  if (seen.took_loose) verdict.obstacle = TOOK_LOOSE_CODE;
+  if (seen.is_beyond && cause == CAUSE_ASKED)
+    verdict.obstacle = "its line had something that cuweld does not take";
   if (!verdict.obstacle && cause != CAUSE_BROKEN && !old->recorded.is_placeholder)
     verdict.obstacle = toolkit_obstacle(link, old);
   if (!verdict.obstacle) verdict.fate = FATE_REPLACED;

@@ -88,7 +88,7 @@ made across suppress-stack-size-warning
 
 # An option that cuweld does not take leaves the link to nvcc.
 succeeds cmake --build b --target unknown
-says 'nvcc makes this device link'
+says 'nvcc makes this device link' 'kept as it is'
 works b/unknown
 
 # With no CUDA language, CMake never evaluates the options.
