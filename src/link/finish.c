@@ -83,6 +83,21 @@ static RegistrationOptions registration_options(const Link *link, const Selectio
   return options;
 }
 
+// The object comes after the last library, so one that --as-needed has dropped by then, as it may
+// the C library, has to be searched again.
+static bool add_needs(Context *ctx, Span object, LineEdits *edits) {
+  ElfFile elf;
+  ElfSymbols symbols;
+  if (!elf_read(ctx, "the registration object", object, &elf) ||
+      !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
+    return false;
+  vec_each(symbol, &symbols) {
+    if (!symbol->section && symbol->binding == STB_GLOBAL)
+      vec_push(ctx->arena, &edits->needs, symbol->name);
+  }
+  return true;
+}
+
 const Selection *add_registration(Link *link, const Selection *selection,
                                   const Settlement *settlement, const Plan *own) {
   Context *ctx = selection->ctx;
@@ -109,7 +124,8 @@ const Selection *add_registration(Link *link, const Selection *selection,
 
   Span object;
   LineEdits edits = {0};
-  const char *path = selection && registration_write(ctx, &plan, &options, &object)
+  const char *path = selection && registration_write(ctx, &plan, &options, &object) &&
+                             add_needs(ctx, object, &edits)
                          ? link_temporary(ctx, "registration.o", &object, 1)
                          : NULL;
   vec_push(ctx->arena, &edits.tail, path);
