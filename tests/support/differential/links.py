@@ -11,6 +11,7 @@ from pathlib import Path
 
 from . import observe
 from .builds import REGISTER_LIMIT, make_up
+from .pool import PARTS
 from .tools import Fault, Rejected, expect_same, run, spelled, weld
 
 # All that cuweld may say of a link that it leaves alone.
@@ -81,13 +82,14 @@ def check_choices(file, trial):
     if file.hides_options and not trial.sees_steps:
         return
     plain, ours = observe.registers(PLAIN / name), observe.registers(name)
-    if "-O" in trial.options:
-        expect_same(f"the kernels of {name} differ", sorted(plain), sorted(ours))
-        for (kernel, _), count in ours.items():
-            if count > REGISTER_LIMIT and any(f"kernel_{part}" in kernel for part in file.limited):
-                raise Fault(f"{kernel} in {name} has {count} registers, past its link's limit")
-    else:
-        expect_same(f"the registers of {name} differ", plain, ours)
+    expect_same(f"the kernels of {name} differ", sorted(plain), sorted(ours))
+    for (kernel, gpu), count in ours.items():
+        part = next((part for part in PARTS if f"kernel_{part.name}" in kernel), None)
+        if part and part.name in file.limited and count > REGISTER_LIMIT:
+            raise Fault(f"{kernel} in {name} has {count} registers, past its link's limit")
+        # -O and LTO make new code. nvlink's LTO depends even on the objects that it passes over.
+        if "-O" not in trial.options and not (part and part.code == "lto"):
+            expect_same(f"the registers of {kernel} in {name} differ", plain[kernel, gpu], count)
     expect_same(f"division in {name} differs", observe.divides_precisely(PLAIN / name), observe.divides_precisely(name))
 
 
