@@ -57,6 +57,7 @@ class File:
     limited: list = field(default_factory=list)  # The parts whose LTO has a limit of registers
     hides_options: bool = False  # A -dlink step gave its LTO an option that the link does not record
     has_loose_step: bool = False  # A -dlink step took a fatbin that the host link does not see
+    hides_runtime: bool = False  # `nvcc -r` took in cudadevrt's device code, and left out its object
 
     def add(self, kind, words, output):
         self.steps.append(Step([*words, "-o", output], output, kind))
@@ -91,6 +92,7 @@ def device_inputs(dice, file, nvcc, parts, is_step):
     # CUDA 12's `nvcc -r` goes on to link a program, and nvcc's link cannot tell that its output is linked already.
     if "-dlto" not in words and file.toolkit == "13.1" and not (is_step and file.is_by_nvcc) and dice.random() < 0.3:
         objects = [file.add("device", [*nvcc, "-r", *gencode(sorted(gpus)), *objects], f"{parts[0].name}_partly.o")]
+        file.hides_runtime |= any(part.name == "nested" for part in parts)
     return objects, [*gencode(sorted(gpus)), *words]
 
 

@@ -146,7 +146,9 @@ def one_build(seed, tally):
     if plain.outcome != (0, "", "", []) or not all(gpus for _, gpus in plain.gpus):
         raise Rejected(plain)
 
-    for number, options in enumerate([[], dice.choice([["--relink"], ["-O"]])]):
+    # Where cuweld makes the link it takes cudadevrt's object, with its variables and its notes.
+    is_comparable = not any(file.hides_runtime for file in build.files)
+    for number, options in enumerate([[], *[dice.choice([["--relink"], ["-O"]])] * is_comparable]):
         trial = Trial(options, dice.random() < 0.5, dice.choice([[], ["env"]]))
         os.environ["CUWELD_CACHE_DIR"] = str(Path(f"cache-{number}").resolve())
         try:
