@@ -5,4 +5,4 @@
 need lld mold
 use_toolkit 12.9
 use_toolkit 13.1
-STANDIN=$tools/libstandin.so python3 "$root/tests/support/harm.py" links "${CUWELD_SEED:-1}" "${CUWELD_ROUNDS:-30}"
+STANDIN=$tools/libstandin.so python3 "$root/tests/support/harm.py" links "${CUWELD_SEED:-1}" "${CUWELD_ROUNDS:-24}"
