@@ -42,8 +42,10 @@ static bool is_repeated_in(const Cubin *cubin, const Map *defined) {
 static bool add_repeated(Context *ctx, const Modules *modules, Module *whole, Map *ids) {
   Map defined = {0};
   bool any = false;
-  if (!module_read_symbols(ctx, whole) || !whole->cubin) return false;
-  vec_each(symbol, &whole->cubin->symbols) {
+  // A module may have been built for only some of its architectures.
+  if (!module_read_symbols(ctx, whole) || !module_read_all_symbols(ctx, whole) || !whole->all)
+    return false;
+  vec_each(symbol, &whole->all->symbols) {
     if ((*symbol)->defined && !(*symbol)->is_literal)
       map_add(ctx->arena, &defined, (*symbol)->name);
   }

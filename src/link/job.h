@@ -2,7 +2,7 @@
 #pragma once
 #include "device/tools.h"
 #include "host/linker.h"
-#include "host/object.h"
+#include "host/select.h"
 
 // It must stay where it is, since its parts point at each other.
 typedef struct Link {
@@ -14,6 +14,7 @@ typedef struct Link {
 
   // Each of these only remembers answers, so that no work is done twice.
   Catalog catalog;
+  const Selection *plain; // What the linker takes from the line as it is
   Tools tools;
   Map verdicts; // On the old links that have been checked, by their objects' names
 } Link;

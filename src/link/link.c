@@ -81,15 +81,14 @@ static bool takes_cuda(const Selection *selection) {
   return false;
 }
 
-// Each road has messages of its own, so each reads the line with a context of its own.
-static const Selection *select_afresh(Link *link, Context *ctx) {
+// Each road has messages of its own, and so a context of its own.
+static const Selection *select_plainly(Link *link, Context *ctx) {
   double start = clock_ms();
   Inputs inputs = link->inputs;
   link->ctx = inputs.ctx = link->catalog.ctx = ctx;
-  const Selection *selection = select_line(&link->catalog, &inputs);
-  if (selection)
-    trace_step(ctx, start, "chose %zu objects and libraries", selection->objects.count);
-  return selection;
+  if (!link->plain && (link->plain = select_line(&link->catalog, &inputs)))
+    trace_step(ctx, start, "chose %zu objects and libraries", link->plain->objects.count);
+  return selection_in(ctx, link->plain);
 }
 
 // Reads the old links and the libraries, and decides on each old link by itself.
@@ -136,7 +135,7 @@ static bool replaces_any(const Verdicts *verdicts) {
 static LinkOutcome leave_alone(Link *link, Context *ctx) {
   LinkOutcome untouched = {.ok = !options_take_links(&link->options) && !link->options.guard_fpe},
               outcome = {0};
-  const Selection *selection = link->line.remapping ? NULL : select_afresh(link, ctx);
+  const Selection *selection = link->line.remapping ? NULL : select_plainly(link, ctx);
   if (!selection) return untouched;
   if (lacks_device_link(selection)) return outcome;
   if (!has_templates(inputs_processor(&link->inputs))) return untouched;
@@ -194,7 +193,7 @@ static void note_incomplete(Context *ctx, const char *output, const Plan *plan) 
 // The passes of a link that cuweld has to mend, in order.
 static LinkOutcome mend(Link *link, Context *ctx) {
   Toolbox *toolbox = &link->tools.toolbox;
-  const Selection *selection = select_afresh(link, ctx);
+  const Selection *selection = select_plainly(link, ctx);
   LinkOutcome outcome = {.selection = selection};
   Modules foreign = {0};
   if (!selection) return outcome;

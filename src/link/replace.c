@@ -17,15 +17,18 @@ static void overwrite_all(uint8_t *copy, const ElfFile *elf, const ElfSection *s
 
 // A device link that `ld -r` merged with other code cannot come off the line. Its entry points
 // become references to ours, and its record stops being one.
-static void disable_device_link(uint8_t *copy, const ElfFile *elf, const ElfSymbols *symbols) {
+static void disable_device_link(const Selection *selection, uint8_t *copy, const ElfFile *elf,
+                                const ElfSymbols *symbols) {
   const ElfSection *table = elf_section_of_type(elf, SHT_SYMTAB);
   for (size_t i = 0; i < symbols->count; i++) {
     const ElfSymbol *symbol = &symbols->items[i];
     bool entry = symbol->section && str_starts(symbol->name, REGISTER_PREFIX);
-    if (symbol->binding == STB_LOCAL ||
-        !(entry ||
-          (!symbol->section && str_listed(symbol->name, WRAPPER_PREFIX "* " PLACEHOLDER_SYMBOL))))
-      continue;
+    // A reference to a wrapper stays where it takes a member.
+    const char *id = symbol->section ? NULL : str_after(symbol->name, WRAPPER_PREFIX);
+    const HostObject *holder = id ? module_object(selection, id) : NULL;
+    bool is_void =
+        id ? !holder || holder->kind == FILE_SHARED : str_equal(symbol->name, PLACEHOLDER_SYMBOL);
+    if (symbol->binding == STB_LOCAL || !(entry || is_void)) continue;
     uint8_t *place = copy + table->header.sh_offset + i * sizeof(Elf64_Sym);
     Elf64_Sym raw;
     memcpy(&raw, place, sizeof raw);
@@ -101,7 +104,7 @@ static bool change_object(const Selection *selection, const HostObject *object, 
     return true;
   }
   uint8_t *copy = arena_copy(ctx->arena, object->bytes.data, object->bytes.size);
-  if (old) disable_device_link(copy, &elf, &symbols);
+  if (old) disable_device_link(selection, copy, &elf, &symbols);
   if (object->has_lto) hide_host_lto(copy, &elf);
   change->bytes = span_of(copy, object->bytes.size);
   return true;

@@ -135,6 +135,29 @@ static bool needs_runtime(const Graph *graph, Groups groups, size_t group) {
   return false;
 }
 
+// The device runtime has variables, and registers with one image. So all that call it share one.
+static void join_runtime_users(const PlanRequest *request, const Graph *graph, Groups groups) {
+  Map *firsts = arena_new(graph->arena, Map);
+  vec_each(node, &graph->nodes) {
+    if (!(*node)->module || !module_is_device_runtime((*node)->module)) continue;
+    vec_each(user, &(*node)->users) {
+      if (!module_is_device_runtime((*user)->module))
+        join_by_key(graph->arena, groups, firsts, "", (*user)->module_index);
+    }
+  }
+  // LTO-IR shows no calls, but an old link shows that it took the runtime.
+  vec_each(runtime, &graph->modules) {
+    for (size_t i = 0; module_is_device_runtime(*runtime) && i < request->heritages.count; i++) {
+      const Heritage *heritage = &request->heritages.items[i];
+      vec_each(module, &graph->modules) {
+        if (!heritage->is_wish && map_has(&heritage->ids, (*runtime)->id) &&
+            covers(heritage, *module))
+          join_by_key(graph->arena, groups, firsts, "", module_at);
+      }
+    }
+  }
+}
+
 // Each part that may need the device runtime gets it, and the first does if none shows a need.
 static Parts parts_with_runtime(const Graph *graph, Groups groups) {
   Arena *arena = graph->arena;
@@ -163,6 +186,7 @@ static Images images_of(Context *ctx, const PlanRequest *request, const Sharing 
                         const Graph *graph, bool by_chance) {
   Groups groups = links_of(ctx->arena, request, &graph->modules);
   join_by_needs(graph, links_of(ctx->arena, request, &graph->modules), groups);
+  join_runtime_users(request, graph, groups);
   if (by_chance) {
     join_by_weak_variables(graph, groups);
     join_by_addresses(graph, groups);

@@ -62,7 +62,15 @@ bool sharing_copies(const Sharing *sharing, const Module *module) {
   return true;
 }
 
+// LTO leaves out a device runtime that it does not need. Where that is linked, the names of its
+// local symbols hold its id.
 size_t plan_image_of(const Plan *plan, const Module *module) {
+  for (size_t i = 0; module_is_device_runtime(module) && i < plan->images.count; i++) {
+    const Image *image = &plan->images.items[i];
+    if (image->code && modules_hold(&image->modules, module) &&
+        span_contains(image->code[0], "_cuda_device_runtime_cu_"))
+      return i;
+  }
   for (size_t i = 0; i + 1 < plan->images.count; i++)
     if (modules_hold(&plan->images.items[i].modules, module)) return i;
   return plan->images.count ? plan->images.count - 1 : 0;

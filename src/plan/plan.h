@@ -167,7 +167,7 @@ const Gap *image_gap(const Image *image, Arch arch); // Or NULL
 // NULL.
 bool sharing_copies(const Sharing *sharing, const Module *module);
 // The index of the image that holds `module`, which one of them must. Several may hold the device
-// runtime, which registers with the first.
+// runtime, which registers with the one that has its code.
 size_t plan_image_of(const Plan *plan, const Module *module);
 Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images, each once
 bool plan_needs_registration(const Plan *plan);

@@ -41,7 +41,7 @@ main_of run_one run_two run_third
 relinks 2 third.o
 has_registered 'kernel one 1' 'kernel two 2' 'kernel third 2'
 
-# Each takes the device runtime.
+# Each takes the device runtime, which registers with one image.
 main_of run_one run_two
 for name in one two; do
   kernel $name 90 <<END
@@ -50,7 +50,7 @@ __device__ int start_$name(int *out) { child_$name<<<1, 1, 0, cudaStreamTailLaun
 #define VALUE start_$name(out)
 END
 done
-relinks 2
+relinks 1
 
 # A program joins only the library that has its symbol, though neither shows its symbols.
 CODE=lto twins
