@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "format/words.h"
+#include "link/account.h"
 #include "link/commands.h"
 #include "report/explain.h"
 

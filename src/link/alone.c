@@ -265,7 +265,7 @@ LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepPro
   *supply = (Supply){link, .selection = selection};
   *product = (StepProduct){.is_beyond = !selection || !check_alone_inputs(selection, step) ||
                                         !check_processors(selection)};
-  if (product->is_beyond || !check_host_lto(selection) || !check_offload(selection) ||
+  if (!selection || product->is_beyond || !check_host_lto(selection) || !check_offload(selection) ||
       !check_output(selection) ||
       (step->may_wait && !find_linked_ids(selection, &supply->passed)) ||
       !request_for(supply, step, &request))

@@ -17,8 +17,6 @@
 #include "link/stub_names.h"
 #include "link/templates.h"
 #include "link/versions.h"
-#include "plan/planner.h"
-#include "plan/split.h"
 
 static bool may_have_cuda(const Inputs *inputs) {
   vec_each(input, &inputs->list) {
@@ -205,7 +203,7 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   selection = select_edited(selection, find_toolkit_libraries(selection, toolbox));
   if (selection) selection = select_edited(selection, adopt_foreign_modules(selection, &foreign));
   const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
-  if (!again) return outcome;
+  if (!selection || !again) return outcome;
   if (!takes_cuda(again) && !selection->edits.redirects.count && !foreign.count)
     return conclude(link, outcome, selection);
 
@@ -263,53 +261,3 @@ LinkOutcome link_leave_alone(Link *link) {
 }
 
 LinkOutcome link_mend(Link *link) { return mend(link, link->ctx); }
-
-// -O would replace every old link. Its faults are not this link's, so they are not reported.
-static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
-  Context *ctx = context_aside(link->ctx);
-  Backend *backend = &link->tools.backend;
-  const Selection *selection = outcome->selection;
-  LinkOptions options = link->options;
-  PlanRequest request = {&options,
-                         link->line.output,
-                         link->line.shared,
-                         .modules = host_modules(selection, NULL, false),
-                         .libraries = outcome->settlement.libraries,
-                         .host_undefined = host_undefined(selection)};
-  vec_each(module, &outcome->plan.modules) {
-    bool is_listed = false;
-    vec_each(listed, &request.modules) is_listed |= *listed == *module;
-    if (!is_listed) vec_push(ctx->arena, &request.modules, *module);
-  }
-  if (options_optimize(&options) || outcome->plan.missing.count ||
-      (!request.modules.count && !outcome->plan.images.count))
-    return NULL;
-  options.optimize = true;
-  if (!backend->prepare(ctx, backend, &request.modules, &request.oldest_arch) ||
-      !show_library_symbols(link, &request.libraries) ||
-      !backend->show_symbols(ctx, backend, &request.modules, split_needs_symbols(&request)))
-    return NULL;
-  Plan plan = plan_make(ctx, &request);
-  return plan.is_possible ? arena_copy(ctx->arena, &plan, sizeof plan) : NULL;
-}
-
-Account link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
-  Arena *arena = link->ctx->arena;
-  const Selection *selection = outcome->selection;
-  const Settlement *settlement = &outcome->settlement;
-  Account account = {link->line.output, outcome->plan,
-                     optimized ? plan_with_optimize(link, outcome) : NULL,
-                     .changes = selection->edits.changes};
-  vec_each(verdict, &settlement->verdicts) {
-    if (verdict->fate != FATE_REPLACED)
-      modules_extend(arena, &account.passed, &settlement->links.items[verdict_at].modules);
-  }
-  vec_each(each, &selection->objects) {
-    const HostObject *object = *each;
-    if (object->is_member && !selection->is_alone)
-      vec_push(arena, &account.pulls,
-               (HostPull){object->name, object->needed_for,
-                          object->needed_by ? object->needed_by->name : NULL});
-  }
-  return account;
-}

@@ -8,7 +8,6 @@
 // (link_mend). link.c lists the passes of each.
 #pragma once
 #include "link/parties.h"
-#include "plan/account.h"
 
 typedef struct LinkOutcome {
   bool ok;
@@ -25,5 +24,3 @@ bool link_find_inputs(Link *link, bool *has_cuda);
 // It is not `ok` if something calls for link_mend.
 LinkOutcome link_leave_alone(Link *link);
 LinkOutcome link_mend(Link *link);
-// With `optimized`, it also holds the plan that -O would start from, if there is one.
-Account link_account(Link *link, const LinkOutcome *outcome, bool optimized);
