@@ -160,7 +160,8 @@ bool fatbin_decompress(const FatbinEntry *entry, void *out) {
 
 bool fatbin_unpack(Context *ctx, Arena *arena, const char *name, const FatbinEntry *entry,
                    Span *code) {
-  *code = entry->payload;
+  *code = entry->unpacked.size ? entry->unpacked : entry->payload;
+  if (entry->unpacked.size) return true;
   if (entry->packing == PACKING_UNKNOWN)
     return fail(ctx, "unsupported-input",
                 "%s: the device code at offset %" PRIu64

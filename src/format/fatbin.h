@@ -31,6 +31,7 @@ typedef struct FatbinEntry {
   uint64_t size;       // When unpacked
   Span whole;          // Header and payload; empty for an entry that came from no fatbin
   uint64_t offset;     // In its file, for messages
+  Span unpacked;       // Its code, where that is kept to save unpacking it again. Else empty
   PackedCode repacked; // For writing only: what to store in place of `payload`
 } FatbinEntry;
 

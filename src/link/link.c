@@ -253,8 +253,12 @@ static LinkOutcome mend(Link *link, Context *ctx) {
 }
 
 LinkOutcome link_leave_alone(Link *link) {
-  Context *job = link->ctx;
-  LinkOutcome outcome = leave_alone(link, context_aside(job));
+  Context *job = link->ctx, *aside = context_aside(job);
+  LinkOutcome outcome = leave_alone(link, aside);
+  vec_each(message, &aside->diagnostics) {
+    if (outcome.ok && (*message)->severity == SEVERITY_ERROR)
+      trace(job, "the line is tried as it is, unchecked: %s", (*message)->message);
+  }
   link->ctx = link->catalog.ctx = job;
   outcome.selection = selection_in(job, outcome.selection);
   return outcome;

@@ -103,6 +103,20 @@ static void find_module(const Selection *selection, const Whereabouts *places, c
   }
 }
 
+// Each check of a link of nvcc's reads its code.
+static bool unpack_images(Context *ctx, const OldLink *link) {
+  for (size_t i = 0; !link->records.count && i < link->images.count; i++) {
+    vec_each(entry, &link->images.items[i].entries) {
+      Span code = {0};
+      if (entry->kind == CODE_CUBIN &&
+          !fatbin_unpack(ctx, ctx->arena, link->object->name, entry, &code))
+        return false;
+      entry->unpacked = code;
+    }
+  }
+  return true;
+}
+
 static bool read_old_link(const Selection *selection, const Whereabouts *places,
                           const HostObject *object, OldLink *link) {
   Context *ctx = selection->ctx;
@@ -119,7 +133,8 @@ static bool read_old_link(const Selection *selection, const Whereabouts *places,
   const ElfSection *stated = elf_section(&elf, OPTIONS_SECTION);
   link->images = host_linked_images(ctx->arena, &elf, &symbols, &object->device.images);
   link->ids = link->records.count ? object->device.linked_ids : ids_in_order(ctx->arena, &symbols);
-  if (!recorded_options_read(ctx, stated ? stated->data : (Span){0}, &link->images,
+  if (!unpack_images(ctx, link) ||
+      !recorded_options_read(ctx, stated ? stated->data : (Span){0}, &link->images,
                              &link->recorded) ||
       !read_loose_copies(ctx, &elf, link))
     return false;
