@@ -129,10 +129,32 @@ static bool replaces_any(const Verdicts *verdicts) {
   return false;
 }
 
+// Host code alone on one finished library needs no look at its symbols.
+static bool has_nothing_to_judge(Context *ctx, const Link *link) {
+  size_t libraries = 0;
+  vec_each(input, &link->inputs.list) {
+    if ((*input)->file && (*input)->file->sniff.has_cuda &&
+        (*input)->file->sniff.kind != FILE_SHARED)
+      return false;
+  }
+  Dependencies dependencies = dependencies_find(&link->inputs);
+  vec_each(each, &dependencies) {
+    const Dependency *library = *each;
+    Records records = {0};
+    if (!library->file->sniff.has_cuda && !library->file->sniff.has_modules) continue;
+    if (libraries++ || !records_read(ctx, &library->elf, &records) ||
+        (records.count ? records.count > 1 || records.items[0].missing
+                       : !has_nvccs_link(ctx->arena, library)))
+      return false;
+  }
+  return !link->options.guard_fpe && !link->options.shrink;
+}
+
 // Where cuweld cannot read the line or its files, it leaves them to the plain linker too.
 static LinkOutcome leave_alone(Link *link, Context *ctx) {
   LinkOutcome untouched = {.ok = !options_take_links(&link->options) && !link->options.guard_fpe},
               outcome = {0};
+  if (has_nothing_to_judge(ctx, link)) return (LinkOutcome){.ok = true};
   const Selection *selection = link->line.remapping ? NULL : select_plainly(link, ctx);
   if (!selection) return untouched;
   if (lacks_device_link(selection)) return outcome;
