@@ -5,8 +5,11 @@
 
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/path.h"
 
 #include <fnmatch.h>
+
+enum { WORTH_RELEASING = 128 << 10 };
 
 typedef struct Pending {
   const HostObject *object;
@@ -349,7 +352,7 @@ static void add_new_inputs(Search *search) {
   for (size_t *at = &search->inputs_seen; *at < search->now.inputs.list.count; ++*at) {
     const Input *input = search->now.inputs.list.items[*at];
     add_input(search, input);
-    if (input->file && input->file->mapped) file_release(input->file->bytes);
+    if (input->file && input->file->bytes.size >= WORTH_RELEASING) file_release(input->file->bytes);
     if (input->kind == INPUT_GROUP_START) vec_push(search->now.ctx->arena, &groups, *at);
     if (input->kind == INPUT_GROUP_END && groups.count) {
       size_t first = groups.items[--groups.count];
@@ -403,6 +406,38 @@ const Selection *select_line(Catalog *catalog, const Inputs *inputs) {
   add_new_inputs(&search);
   search.now.line_objects = search.now.objects.count;
   search.now.dependencies = dependencies_find(inputs);
+  return finish(&search);
+}
+
+static bool is_compilers_own(const Input *input) {
+  if (!input->file) return input->kind != INPUT_MISSING;
+  return !input->file->sniff.has_cuda &&
+         str_listed(
+             path_base(input->file->path),
+             "crtend.o crtendS.o crtn.o libc.so.6 libc_nonshared.a ld-linux-* libm.so.6 "
+             "libmvec.so.1 libpthread.* libdl.* librt.* libstdc++.so libgcc.a libgcc_s.so.1");
+}
+
+// mold ranks all definitions before it takes any, so under mold nothing is left out.
+const Selection *select_users_inputs(Catalog *catalog, const Inputs *inputs) {
+  Inputs first = inputs_copy(inputs);
+  size_t depth = 0;
+  first.list.count = 0;
+  vec_each(input, &inputs->list) {
+    bool is_inside = depth && first.list.count == input_at; // A group that has begun is kept whole
+    depth += ((*input)->kind == INPUT_GROUP_START) - ((*input)->kind == INPUT_GROUP_END && depth);
+    if (is_inside || inputs->line->flavor == FLAVOR_MOLD || !is_compilers_own(*input))
+      first.list.count = input_at + 1;
+  }
+  return select_line(catalog, &first);
+}
+
+const Selection *select_rest(const Selection *before, const Inputs *inputs) {
+  if (!before) return NULL;
+  Search search = search_after(before);
+  search.now.inputs.list = inputs_copy(inputs).list;
+  add_new_inputs(&search);
+  search.now.line_objects = search.now.objects.count;
   return finish(&search);
 }
 

@@ -54,6 +54,11 @@ typedef struct Selection {
 const Selection *selection_start(Catalog *catalog, const Inputs *inputs);
 // Goes over the line once, as the linker would without cuweld. NULL after an error.
 const Selection *select_line(Catalog *catalog, const Inputs *inputs);
+// The same, but it stops before the compiler's own libraries at the end of the line. They take most
+// of the time of a small link, and bring no device code and no need for any.
+const Selection *select_users_inputs(Catalog *catalog, const Inputs *inputs);
+// Goes on from there to the end of `inputs`. NULL after an error, and if `before` is NULL.
+const Selection *select_rest(const Selection *before, const Inputs *inputs);
 // What the linker takes once the line has these edits too. `before` stays as it is. NULL after an
 // error, and if `before` or `edits` is NULL.
 const Selection *select_edited(const Selection *before, const LineEdits *edits);

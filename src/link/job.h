@@ -14,7 +14,7 @@ typedef struct Link {
 
   // Each of these only remembers answers, so that no work is done twice.
   Catalog catalog;
-  const Selection *plain; // What the linker takes from the line as it is
+  const Selection *plain; // What the linker takes from the user's inputs as they are
   Tools tools;
   Map verdicts; // On the old links that have been checked, by their objects' names
 } Link;

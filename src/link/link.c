@@ -84,7 +84,7 @@ static const Selection *select_plainly(Link *link, Context *ctx) {
   double start = clock_ms();
   Inputs inputs = link->inputs;
   link->ctx = inputs.ctx = link->catalog.ctx = ctx;
-  if (!link->plain && (link->plain = select_line(&link->catalog, &inputs)))
+  if (!link->plain && (link->plain = select_users_inputs(&link->catalog, &inputs)))
     trace_step(ctx, start, "chose %zu objects and libraries", link->plain->objects.count);
   return selection_in(ctx, link->plain);
 }
@@ -213,7 +213,7 @@ static void note_incomplete(Context *ctx, const char *output, const Plan *plan) 
 // The passes of a link that cuweld has to mend, in order.
 static LinkOutcome mend(Link *link, Context *ctx) {
   Toolbox *toolbox = &link->tools.toolbox;
-  const Selection *selection = select_plainly(link, ctx);
+  const Selection *selection = select_rest(select_plainly(link, ctx), &link->inputs);
   LinkOutcome outcome = {.selection = selection};
   Modules foreign = {0};
   if (!selection) return outcome;
