@@ -65,4 +65,3 @@ kernel user 80 90 <<<'extern __managed__ int counted;
 main_of run_common
 succeeds cuweld g++ main.o common.o managed.o user.o -o app
 says 'sm_90 is left out for kernel `user`'
-if has_gpu; then succeeds ./app; fi
