@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""The time of a link under -O beside that of nvcc -dlto, and how the optimiser's own time and memory
-grow with the PTX."""
+"""The time of a link under -O beside that of nvcc -dlto --split-compile=0, and how the optimiser's own
+time and memory grow with the PTX."""
 
 import re
 from pathlib import Path
@@ -28,6 +28,7 @@ def time_links(name: str) -> None:
         "-arch=sm_90",
         "-dlink",
         "-dlto",
+        "--split-compile=0",
         *compile_all(name, "-lto.o", "-c", "-dlto"),
         "-o",
         "peer.o",
