@@ -1,7 +1,6 @@
 #include "optimize/improve.h"
 
 #include "optimize/arguments.h"
-#include "optimize/reroll.h"
 #include "optimize/tables.h"
 
 enum {
@@ -97,7 +96,6 @@ static bool unroll_within_budget(Work *work) {
   return true;
 }
 
-static bool reroll(Work *work) { return reroll_loops(job_of(work)->inliner, work); }
 static bool forward_global(Work *work) { return forward_accesses(work, PTX_GLOBAL); }
 static bool forward_shared(Work *work) { return forward_accesses(work, PTX_SHARED); }
 
@@ -124,7 +122,6 @@ static bool run_round(Job *job) {
 
 void job_improve(Job *job) {
   run(job, "arguments", name_arguments);
-  if (run(job, "reroll", reroll)) run_simplify(job);
   if (!run_inline(job)) run_promote(job);
   for (unsigned round = 0; round < ROUND_LIMIT && run_round(job);) round++;
   if (run(job, "tables", fold_loads)) run_simplify(job);

@@ -41,9 +41,8 @@ static PtxUnit optimize(Context *ctx, Ptx *ptx, char **paths) {
   surroundings.defined = surroundings.mentioned;
   Optimized result;
   if (!ptx_optimize(ptx, &units, &surroundings, &result)) die("optimising", ptx->problem);
-  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu folded %zu narrowed %zu rerolled %zu\n",
-          result.inlined, result.promoted, result.unrolled, result.folded, result.narrowed,
-          result.rerolled);
+  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu folded %zu narrowed %zu\n",
+          result.inlined, result.promoted, result.unrolled, result.folded, result.narrowed);
   vec_each(function, &result.left_alone) fprintf(stderr, "left alone: %s\n", *function);
   return result.unit;
 }
