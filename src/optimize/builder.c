@@ -67,7 +67,9 @@ PtxSymbol *new_register(Work *work, PtxType type) {
   return new_symbol(work, (PtxSymbol){.kind = PTX_REGISTER, .space = PTX_REG, .type = type});
 }
 
-PtxSymbol *new_label(Work *work) { return new_symbol(work, (PtxSymbol){.kind = PTX_LABEL}); }
+PtxSymbol *new_label(Work *work) {
+  return new_symbol(work, (PtxSymbol){.kind = PTX_LABEL, .is_target = true});
+}
 
 PtxSymbol *new_slot(Work *work, uint64_t size, uint64_t alignment) {
   PtxSymbol *slot = new_symbol(work, (PtxSymbol){.kind = PTX_VARIABLE, .space = PTX_LOCAL});
@@ -83,9 +85,6 @@ static bool is_inner(const PtxOperand *operand) {
 PtxStatement statement_copy(Arena *arena, const PtxStatement *statement) {
   PtxStatement copy = *statement;
   if (copy.count) copy.operands = arena_copy(arena, copy.operands, copy.count * sizeof(PtxOperand));
-  ptx_each_operand(operand, &copy) {
-    if (is_inner(operand) && operand->symbol->link) operand->symbol = operand->symbol->link;
-  }
   return copy;
 }
 
@@ -98,30 +97,40 @@ static PtxSymbol *symbol_copy(Arena *arena, const PtxSymbol *symbol) {
   return copy;
 }
 
-void body_link_copies(Arena *arena, const PtxStatements *body) {
-  vec_each(statement, body)
-    ptx_each_operand(operand, statement) {
-      if (is_inner(operand) && !operand->symbol->link && !operand->symbol->is_formal)
-        operand->symbol->link = symbol_copy(arena, operand->symbol);
-    }
+static bool is_listed(const PtxSymbols *symbols, const PtxSymbol *symbol) {
+  return symbol->index < symbols->count && symbols->items[symbol->index] == symbol;
 }
 
-void body_unlink(const PtxStatements *body) {
-  vec_each(statement, body)
-    ptx_each_operand(operand, statement) {
-      if (is_inner(operand)) operand->symbol->link = NULL;
-    }
+static void add_to_list(Arena *arena, PtxSymbols *symbols, PtxSymbol *symbol) {
+  symbol->index = (uint32_t)symbols->count;
+  vec_push(arena, symbols, symbol);
+}
+
+void renaming_bind(Renaming *renaming, PtxSymbol *original, PtxSymbol *replacement) {
+  add_to_list(renaming->scratch, &renaming->originals, original);
+  vec_push(renaming->scratch, &renaming->replacements, replacement);
+}
+
+PtxStatement renaming_copy(Renaming *renaming, const PtxStatement *statement) {
+  PtxStatement copy = statement_copy(renaming->arena, statement);
+  ptx_each_operand(operand, &copy) {
+    if (!is_inner(operand)) continue;
+    PtxSymbol *symbol = operand->symbol;
+    if (!is_listed(&renaming->originals, symbol))
+      renaming_bind(renaming, symbol,
+                    symbol->is_formal ? symbol : symbol_copy(renaming->arena, symbol));
+    operand->symbol = renaming->replacements.items[symbol->index];
+  }
+  return copy;
 }
 
 PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind kind) {
   PtxSymbols symbols = {0};
   vec_each(statement, body)
     ptx_each_operand(operand, statement) {
-      PtxSymbol *symbol = operand->symbol;
-      if (!is_inner(operand) || symbol->kind != kind) continue;
-      if (symbol->index < symbols.count && symbols.items[symbol->index] == symbol) continue;
-      symbol->index = (uint32_t)symbols.count;
-      vec_push(arena, &symbols, symbol);
+      if (is_inner(operand) && operand->symbol->kind == kind &&
+          !is_listed(&symbols, operand->symbol))
+        add_to_list(arena, &symbols, operand->symbol);
     }
   return symbols;
 }

@@ -22,66 +22,69 @@ bool flow_spend(Flow *flow, size_t effort) {
 static void add_block(Flow *flow, size_t first) {
   Block *block = arena_new(&flow->arena, Block);
   block->first = block->end = first;
+  block->number = (uint32_t)flow->blocks.count;
   vec_push(&flow->arena, &flow->blocks, block);
 }
 
-// A label's `index` becomes that of its block.
-static void find_blocks(Flow *flow) {
+// Gives the block of each label, by the label's index.
+static Block **find_blocks(Flow *flow) {
+  size_t label_count = body_symbols(&flow->arena, &flow->work->body, PTX_LABEL).count;
+  Block **labelled = arena_array(&flow->arena, Block *, label_count);
   add_block(flow, 0);
   add_block(flow, 0);
   vec_each(statement, &flow->work->body) {
     if (statement->kind == PTX_TARGET) {
       if ((*vec_last(&flow->blocks))->first != statement_at) add_block(flow, statement_at);
-      statement->operands[0].symbol->index = (uint32_t)flow->blocks.count - 1;
+      labelled[statement->operands[0].symbol->index] = *vec_last(&flow->blocks);
     }
     (*vec_last(&flow->blocks))->end++;
     if (is_exit(statement)) add_block(flow, statement_at + 1);
   }
+  return labelled;
 }
 
-static void add_edge(Flow *flow, Block *from, size_t to, bool is_jump) {
+static void add_edge(Flow *flow, Block *from, Block *to, bool is_jump) {
   Edge *edge = arena_new(&flow->arena, Edge);
-  *edge = (Edge){.from = from, .to = flow->blocks.items[to], .is_jump = is_jump};
+  *edge = (Edge){.from = from, .to = to, .is_jump = is_jump};
   edge->index = (uint32_t)edge->to->in.count;
   vec_push(&flow->arena, &from->out, edge);
   vec_push(&flow->arena, &edge->to->in, edge);
 }
 
-static void add_edges(Flow *flow, size_t at) {
+static void add_edges(Flow *flow, Block *const *labelled, size_t at) {
   Block *block = flow->blocks.items[at];
   const PtxStatement *exit = block_exit(flow, block);
-  if (exit && ptx_is(exit, PTX_BRA)) add_edge(flow, block, exit->operands[0].symbol->index, true);
+  if (exit && ptx_is(exit, PTX_BRA))
+    add_edge(flow, block, labelled[exit->operands[0].symbol->index], true);
   if (exit && ptx_is(exit, PTX_BRX)) {
     const PtxStatement *table = exit;
     while (table->kind != PTX_TABLE) table--;
     for (size_t i = 1; i < table->count; i++)
-      add_edge(flow, block, table->operands[i].symbol->index, true);
+      add_edge(flow, block, labelled[table->operands[i].symbol->index], true);
   }
   if ((!exit || ptx_guard(exit)) && at + 1 < flow->blocks.count)
-    add_edge(flow, block, at + 1, false);
+    add_edge(flow, block, flow->blocks.items[at + 1], false);
 }
 
-// While this runs, a block's `mark` is one more than the number of its edges that were followed.
 static void find_order(Flow *flow) {
   Blocks path = {0}, finished = {0};
+  bool *is_seen = arena_array(&flow->arena, bool, flow->blocks.count);
+  size_t *followed = arena_array(&flow->arena, size_t, flow->blocks.count); // Of its edges out
   vec_push(&flow->arena, &path, flow->blocks.items[0]);
-  path.items[0]->mark = 1;
   while (path.count) {
     Block *block = *vec_last(&path);
-    if (block->mark > block->out.count) {
+    if (followed[block->number] == block->out.count) {
       vec_push(&flow->arena, &finished, block);
       path.count--;
       continue;
     }
-    Block *next = block->out.items[block->mark++ - 1]->to;
-    if (next->mark) continue;
-    next->mark = 1;
-    vec_push(&flow->arena, &path, next);
+    Block *next = block->out.items[followed[block->number]++]->to;
+    if (!is_seen[next->number]) vec_push(&flow->arena, &path, next);
+    is_seen[next->number] = true;
   }
   for (size_t i = finished.count; i--;) {
     vec_push(&flow->arena, &flow->order, finished.items[i]);
     finished.items[i]->rank = (uint32_t)flow->order.count;
-    finished.items[i]->mark = 0;
   }
 }
 
@@ -120,14 +123,14 @@ static void number_tree(Flow *flow) {
   for (size_t i = count; i-- > 1;) order[i]->dominator->leave += order[i]->leave + 1;
   flow->tree = (Blocks){arena_array(&flow->arena, Block *, count), count, count};
   flow->tree.items[0] = order[0];
+  uint32_t *placed = arena_array(&flow->arena, uint32_t, flow->blocks.count); // Of those below it
   for (size_t i = 1; i < count; i++) {
     Block *block = order[i], *parent = block->dominator;
-    block->enter = parent->enter + 1 + parent->mark;
-    parent->mark += block->leave + 1;
+    block->enter = parent->enter + 1 + placed[parent->number];
+    placed[parent->number] += block->leave + 1;
     block->leave += block->enter;
     flow->tree.items[block->enter] = block;
   }
-  for (size_t i = 0; i < count; i++) order[i]->mark = 0;
 }
 
 static bool find_frontiers(Flow *flow) {
@@ -145,8 +148,8 @@ static bool find_frontiers(Flow *flow) {
 bool flow_open(Flow *flow, Work *work) {
   *flow = (Flow){.work = work, .effort = EFFORT_AT_LEAST + EFFORT_PER_STATEMENT * work->body.count};
   flow->arena.on_exhausted = work->arena->on_exhausted;
-  find_blocks(flow);
-  for (size_t i = 0; i < flow->blocks.count; i++) add_edges(flow, i);
+  Block **labelled = find_blocks(flow);
+  for (size_t i = 0; i < flow->blocks.count; i++) add_edges(flow, labelled, i);
   find_order(flow);
   if (!find_dominators(flow)) return false;
   number_tree(flow);

@@ -27,19 +27,21 @@ typedef struct Phi {
 
 struct Block {
   size_t first, end; // Its statements
+  uint32_t number;   // Its place in `blocks`
   Edges in, out;
   Block *dominator;
   Blocks frontier;
   VEC(Phi *) phis;
-  uint32_t rank;         // Its place in `order`, from 1; 0 if nothing reaches it
-  uint32_t enter, leave; // Its own place in `tree`, and that of the last block it dominates
-  uint32_t mark;         // For a pass's own use
-  bool is_live;          // Set by find_facts
+  uint32_t rank;            // Its place in `order`, from 1; 0 if nothing reaches it
+  uint32_t enter, leave;    // Its own place in `tree`, and that of the last block it dominates
+  const Block *loop_header; // Of the last loop that loop_find found it in
+  bool is_live;             // Set by find_facts
 };
 
 typedef struct Origin {
   Phi *phi; // Or NULL, for a statement
   size_t statement;
+  const Block *block; // NULL for the value 0
 } Origin;
 
 // What one operand reads and writes. One that is not always written also reads.

@@ -54,8 +54,8 @@ void job_close(Job *job) {
   Arena *arena = work->ptx->arena;
   size_t count = work->body.count;
   PtxStatements body = {arena_array(arena, PtxStatement, count), count, count};
-  body_link_copies(arena, &work->body);
-  vec_each(statement, &work->body) body.items[statement_at] = statement_copy(arena, statement);
+  Renaming renaming = {.arena = arena, .scratch = work->arena};
+  vec_each(statement, &work->body) body.items[statement_at] = renaming_copy(&renaming, statement);
   work->function->body = body;
   FunctionInfo *info = info_of(&job->inliner->graph, work->function);
   info->is_lowered = true;
@@ -96,9 +96,6 @@ static bool unroll_within_budget(Work *work) {
   return true;
 }
 
-static bool forward_global(Work *work) { return forward_accesses(work, PTX_GLOBAL); }
-static bool forward_shared(Work *work) { return forward_accesses(work, PTX_SHARED); }
-
 static bool run_simplify(Job *job) { return run(job, "simplify", simplify); }
 static bool run_promote(Job *job) { return run(job, "promote", promote_slots); }
 
@@ -127,8 +124,7 @@ void job_improve(Job *job) {
   if (run(job, "tables", fold_loads)) run_simplify(job);
   if (run(job, "spaces", narrow_spaces)) run_simplify(job);
   if (run(job, "hoist", hoist_objects) && run_promote(job)) run_simplify(job);
-  if (run(job, "forward", forward_global)) run_simplify(job);
-  if (run(job, "forward", forward_shared)) run_simplify(job);
+  if (run(job, "forward", forward_accesses)) run_simplify(job);
   run(job, "divide", replace_divisions);
   run(job, "rounding", keep_rounding);
   run(job, "invariants", move_invariants);

@@ -57,9 +57,10 @@ static bool can_bind(const Caller *caller, const PtxOperand *actuals, size_t cou
 }
 
 // The caller's parameter variable becomes a stack slot, which the callee's copy uses as its own.
-static void bind(const PtxOperand *actuals, const PtxDeclarations *formals) {
+static void bind(Renaming *renaming, const PtxOperand *actuals, const PtxDeclarations *formals) {
   vec_each(formal, formals) {
-    PtxSymbol *actual = (*formal)->symbol->link = actuals[formal_at].symbol;
+    PtxSymbol *actual = actuals[formal_at].symbol;
+    renaming_bind(renaming, (*formal)->symbol, actual);
     actual->space = PTX_LOCAL;
     actual->is_artificial = true;
     if ((*formal)->alignment > actual->declaration->alignment)
@@ -67,16 +68,11 @@ static void bind(const PtxOperand *actuals, const PtxDeclarations *formals) {
   }
 }
 
-static void unbind(const PtxDeclarations *formals) {
-  vec_each(formal, formals) (*formal)->symbol->link = NULL;
-}
-
-static void copy_callee(Builder *builder, const PtxFunction *callee) {
+static void copy_callee(Builder *builder, Renaming *renaming, const PtxFunction *callee) {
   Work *work = builder->work;
   PtxSymbol *end = new_label(work);
-  body_link_copies(work->arena, &callee->body);
   vec_each(statement, &callee->body) {
-    PtxStatement copy = statement_copy(work->arena, statement);
+    PtxStatement copy = renaming_copy(renaming, statement);
     if (!ptx_is(&copy, PTX_RET)) {
       builder_add(builder, copy);
       continue;
@@ -85,7 +81,6 @@ static void copy_callee(Builder *builder, const PtxFunction *callee) {
     emit_jump(builder, end);
     builder->guard = NULL;
   }
-  body_unlink(&callee->body);
   builder_add_label(builder, end);
 }
 
@@ -97,11 +92,11 @@ static bool inline_call(Caller *caller, const PtxStatement *statement) {
       !can_bind(caller, call.results, call.result_count, &callee->results) ||
       !can_bind(caller, call.arguments, call.argument_count, &callee->parameters))
     return false;
-  bind(call.results, &callee->results);
-  bind(call.arguments, &callee->parameters);
-  copy_callee(&caller->builder, callee);
-  unbind(&callee->results);
-  unbind(&callee->parameters);
+  Arena *arena = caller->builder.work->arena;
+  Renaming renaming = {.arena = arena, .scratch = arena};
+  bind(&renaming, call.results, &callee->results);
+  bind(&renaming, call.arguments, &callee->parameters);
+  copy_callee(&caller->builder, &renaming, callee);
   const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   caller->weight += info->weight;
   caller->frame_room -= info->frame;

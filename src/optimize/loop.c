@@ -17,7 +17,7 @@ static int compare_ranks(const void *left, const void *right) {
 
 static void add_block(Flow *flow, Loop *loop, Block *block) {
   if (!block->rank || loop_holds(loop, block)) return;
-  block->mark = loop->header->rank;
+  block->loop_header = loop->header;
   loop->size += block->end - block->first;
   vec_push(&flow->arena, &loop->blocks, block);
 }

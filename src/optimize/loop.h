@@ -14,5 +14,5 @@ bool loop_find(Flow *flow, Block *header, size_t limit, Loop *loop);
 
 // This holds until the next loop_find.
 static inline bool loop_holds(const Loop *loop, const Block *block) {
-  return block->mark == loop->header->rank;
+  return block->loop_header == loop->header;
 }

@@ -154,6 +154,7 @@ static void parse_labelled(Parser *parser, PtxSymbol *name) {
     lexer_next(lexer);
     parse_leaves(parser, 1, PTX_ALONE, ";");
   }
+  label->is_target = statement.kind == PTX_TARGET;
   add_statement(parser, statement);
 }
 

@@ -9,7 +9,8 @@
 PtxSymbol *parser_symbol(Parser *parser, const char *name) {
   PtxSymbol *symbol = map_get(&parser->names, name);
   if (symbol) return symbol;
-  symbol = arena_new(parser->arena, PtxSymbol);
+  ParsedName *parsed = arena_new(parser->arena, ParsedName);
+  symbol = &parsed->symbol;
   symbol->name = str_copy(parser->arena, name);
   map_put(&parser->scratch, &parser->names, symbol->name, symbol);
   return symbol;

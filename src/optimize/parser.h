@@ -4,12 +4,20 @@
 #include "format/ptx_lexer.h"
 #include "optimize/ptx.h"
 
+// A name as the parser reads it. Its symbol is undeclared, and stands in each use of the name until
+// ptx_resolve has found the declaration that the use means.
+typedef struct ParsedName {
+  PtxSymbol symbol;   // First, so that a use leads back to the name
+  PtxSymbol *meaning; // In the scope that is being resolved, or NULL
+  uint32_t depth;     // Of the scope that gave it that meaning
+} ParsedName;
+
 typedef struct Parser {
   Ptx *ptx;
   Arena *arena;  // For the unit
   Arena scratch; // For the parse
   Lexer lexer;
-  Map names; // To the undeclared symbol that stands for each, until ptx_resolve
+  Map names; // To the ParsedName of each
   VEC(PtxOperand) operands;
   PtxStatements statements;
 } Parser;

@@ -20,6 +20,13 @@ typedef struct Builder {
   const PtxOperand *guard; // For each instruction that `emit` adds, or NULL
 } Builder;
 
+// The inner symbols of a body that is being copied, and those that replace them in the copy.
+typedef struct Renaming {
+  Arena *arena;   // For the copy
+  Arena *scratch; // For the two lists
+  PtxSymbols originals, replacements;
+} Renaming;
+
 // The parts of a call. The lists hold parameter variables.
 typedef struct Call {
   PtxOperand *results, *callee, *arguments;
@@ -46,12 +53,14 @@ const PtxOpcode *opcode_in_space(Work *work, const PtxOpcode *opcode, PtxSpace s
 PtxSymbol *new_register(Work *work, PtxType type);
 PtxSymbol *new_label(Work *work);
 PtxSymbol *new_slot(Work *work, uint64_t size, uint64_t alignment);
-// A copy with operands of its own, in which each inner symbol with a `link` is replaced by it.
+// A copy with operands of its own, which name the same symbols.
 PtxStatement statement_copy(Arena *arena, const PtxStatement *statement);
-// Links each inner symbol of `body` that has no link, and is not a formal, to a new one like it.
-void body_link_copies(Arena *arena, const PtxStatements *body);
-void body_unlink(const PtxStatements *body);
-// Lists the inner symbols of one kind, and sets each one's `index` to its place in the list.
+// Makes `replacement` stand for `original` in the copies that are still to be made.
+void renaming_bind(Renaming *renaming, PtxSymbol *original, PtxSymbol *replacement);
+// A copy in which each inner symbol is replaced, by a new one like it unless it has been bound. A
+// formal that has not been bound stays.
+PtxStatement renaming_copy(Renaming *renaming, const PtxStatement *statement);
+// Lists the inner symbols of one kind, so that their `index` can serve for arrays beside the list.
 PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind kind);
 // The address of a load, a store or an atomic, or NULL.
 PtxOperand *access_address(const PtxStatement *statement);
@@ -75,10 +84,9 @@ static inline bool symbol_is_table(const PtxSymbol *symbol) {
 
 // understand.c: NULL if the passes can be trusted with the function, else what stands in the way.
 const char *function_obstacle(const PtxFunction *function);
-// The same for one instruction of `body`, after mark_labels.
+// The same for one instruction of `body`.
 bool is_sound_instruction(const PtxFunction *function, const PtxStatements *body,
                           const PtxStatement *statement);
-void mark_labels(const PtxStatements *body);
 
 // lower.c
 void lower_function(Work *work, Program *program);
@@ -107,7 +115,7 @@ bool keep_rounding(Work *work);
 bool guard_votes(Work *work);
 // hoist.c: true if a loop now works on a slot in place of an object in memory.
 bool hoist_objects(Work *work);
-// forward.c: true if it removed a load or a store in that space.
-bool forward_accesses(Work *work, PtxSpace space);
+// forward.c: true if it removed a load or a store.
+bool forward_accesses(Work *work);
 // unroll.c: true if it unrolled a loop. The function grows to at most `limit` statements.
 bool unroll_loops(Work *work, size_t limit);

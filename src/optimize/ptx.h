@@ -45,14 +45,15 @@ struct PtxSymbol {
   const char *name; // NULL for one that a pass made, until its function is raised
   PtxDeclaration *declaration;
   PtxFunction *function;
-  PtxSymbol *link;    // What the current pass puts in its place
-  uint32_t index;     // The current pass's number for it
+  PtxSymbol *link;    // The definition in another unit that merging chose in its place
+  uint32_t index;     // Its place in the list of symbols that it was last added to
   uint8_t kind;       // PtxSymbolKind
   uint8_t space;      // PtxSpace
   uint8_t type;       // PtxType
   uint8_t linkage;    // PtxLinkage
   bool is_inner;      // Declared by a function
   bool is_formal;     // A function's parameter or result
+  bool is_target;     // A label of code, rather than of a prototype or a table
   bool is_artificial; // A slot that a pass made, as for an inlined call's argument
 };
 

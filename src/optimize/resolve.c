@@ -1,4 +1,4 @@
-// Scopes. While the parser runs, a name is an undeclared symbol; its `link` is what it means now.
+// Points each use of a name at the declaration that is in scope there.
 #include "optimize/parser.h"
 
 #include <stdlib.h>
@@ -8,7 +8,8 @@ enum { SCOPE_DEPTH_LIMIT = 256, RANGE_LIMIT = 1024 };
 
 // What a name meant before an inner scope declared it.
 typedef struct Hidden {
-  PtxSymbol *name, *meaning;
+  ParsedName *name;
+  PtxSymbol *meaning;
   uint32_t depth;
 } Hidden;
 
@@ -33,14 +34,17 @@ static void refuse(Resolver *resolver, const char *what, const char *name) {
     lexer->problem = str_format(resolver->parser->arena, "%s in its PTX: %.200s", what, name);
 }
 
-// A name's `index` is the depth of the scope that gave it its meaning.
+static ParsedName *name_of(Resolver *resolver, const PtxSymbol *symbol) {
+  return (ParsedName *)parser_symbol(resolver->parser, symbol->name);
+}
+
 static void declare(Resolver *resolver, PtxSymbol *symbol) {
-  PtxSymbol *name = parser_symbol(resolver->parser, symbol->name);
-  if (name->link && name->index == resolver->depth)
+  ParsedName *name = name_of(resolver, symbol);
+  if (name->meaning && name->depth == resolver->depth)
     refuse(resolver, "a name is declared twice", symbol->name);
-  vec_push(&resolver->arena, &resolver->shadows, (Hidden){name, name->link, name->index});
-  name->link = symbol;
-  name->index = resolver->depth;
+  vec_push(&resolver->arena, &resolver->shadows, (Hidden){name, name->meaning, name->depth});
+  name->meaning = symbol;
+  name->depth = resolver->depth;
   symbol->is_inner = true;
 }
 
@@ -62,16 +66,16 @@ static PtxSymbol *range_register(Resolver *resolver, Range *range, const char *n
 }
 
 static void resolve(Resolver *resolver, PtxSymbol **use) {
-  PtxSymbol *name = *use;
-  if (!name || name->kind != PTX_UNDECLARED) return;
+  if (!*use || (*use)->kind != PTX_UNDECLARED) return;
+  const ParsedName *name = (ParsedName *)*use;
   for (size_t i = resolver->ranges.count; i--;) {
     Range *range = &resolver->ranges.items[i];
-    if (name->link && name->index >= range->depth) break;
-    if (!range_holds(range, name->name)) continue;
-    *use = range_register(resolver, range, name->name);
+    if (name->meaning && name->depth >= range->depth) break;
+    if (!range_holds(range, name->symbol.name)) continue;
+    *use = range_register(resolver, range, name->symbol.name);
     return;
   }
-  if (name->link) *use = name->link;
+  if (name->meaning) *use = name->meaning;
 }
 
 static void resolve_value(Resolver *resolver, PtxDeclaration *declaration) {
@@ -102,10 +106,10 @@ static void open_scope(Resolver *resolver, const PtxStatements *body, size_t fir
 }
 
 static void close_scope(Resolver *resolver) {
-  while (resolver->shadows.count && vec_last(&resolver->shadows)->name->index == resolver->depth) {
+  while (resolver->shadows.count && vec_last(&resolver->shadows)->name->depth == resolver->depth) {
     Hidden shadow = resolver->shadows.items[--resolver->shadows.count];
-    shadow.name->link = shadow.meaning;
-    shadow.name->index = shadow.depth;
+    shadow.name->meaning = shadow.meaning;
+    shadow.name->depth = shadow.depth;
   }
   while (resolver->ranges.count && vec_last(&resolver->ranges)->depth == resolver->depth)
     resolver->ranges.count--;
@@ -135,10 +139,11 @@ static void resolve_function(Parser *parser, PtxFunction *function) {
 
 // A name may be declared several times at the top level. All share the defining one's symbol.
 static void declare_outer(Resolver *resolver, PtxSymbol **own, PtxLinkage linkage, bool defines) {
-  PtxSymbol *name = parser_symbol(resolver->parser, (*own)->name), *known = name->link;
+  ParsedName *name = name_of(resolver, *own);
+  PtxSymbol *known = name->meaning;
   (*own)->linkage = linkage;
   if (!known) {
-    name->link = *own;
+    name->meaning = *own;
     return;
   }
   bool is_defined = known->function ? known->function->has_body : known->linkage != PTX_EXTERN;

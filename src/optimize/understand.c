@@ -3,14 +3,9 @@
 
 #include <string.h>
 
-static bool is_label(const PtxOperand *operand) {
-  const PtxSymbol *symbol = operand->symbol;
-  return symbol && symbol->kind == PTX_LABEL && symbol->is_inner && operand->group == PTX_ALONE;
-}
-
-// A label's `index` is the kind of statement that defines it.
 static bool is_target(const PtxOperand *operand) {
-  return is_label(operand) && operand->symbol->index == PTX_TARGET;
+  const PtxSymbol *symbol = operand->symbol;
+  return symbol && symbol->is_target && symbol->is_inner && operand->group == PTX_ALONE;
 }
 
 // Its table must come just before it, so that the two stay in one block.
@@ -105,18 +100,10 @@ static const char *formals_obstacle(const PtxDeclarations *formals) {
   return NULL;
 }
 
-void mark_labels(const PtxStatements *body) {
-  vec_each(statement, body) {
-    if (statement->kind >= PTX_TARGET && statement->kind <= PTX_TABLE)
-      statement->operands[0].symbol->index = statement->kind;
-  }
-}
-
 const char *function_obstacle(const PtxFunction *function) {
   if (strstr(function->directives, ".pragma")) return ".pragma";
   const char *obstacle = formals_obstacle(&function->results);
   if (!obstacle) obstacle = formals_obstacle(&function->parameters);
-  mark_labels(&function->body);
   vec_each(statement, &function->body) {
     if (!obstacle) obstacle = statement_obstacle(function, statement);
   }

@@ -63,16 +63,14 @@ static Value new_value(Flow *flow, Origin origin) {
 }
 
 static bool place_phis(Flow *flow, PtxSymbol *symbol, Blocks *pending) {
-  uint32_t mark = symbol->index + 1;
   while (pending->count) {
     const Block *writer = pending->items[--pending->count];
     if (!flow_spend(flow, writer->frontier.count)) return false;
     vec_each(join, &writer->frontier) {
-      if ((*join)->mark == mark) continue;
+      if ((*join)->phis.count && (*vec_last(&(*join)->phis))->symbol == symbol) continue;
       if (!flow_spend(flow, 4 + (*join)->in.count)) return false;
-      (*join)->mark = mark;
       Phi *phi = arena_new(&flow->arena, Phi);
-      *phi = (Phi){symbol, *join, new_value(flow, (Origin){.phi = phi}),
+      *phi = (Phi){symbol, *join, new_value(flow, (Origin){.phi = phi, .block = *join}),
                    arena_array(&flow->arena, Value, (*join)->in.count)};
       vec_push(&flow->arena, &(*join)->phis, phi);
       vec_push(&flow->arena, pending, *join);
@@ -101,7 +99,7 @@ static void number_statement(Numbering *numbering, const Block *block, size_t at
   for (size_t i = 0; i < statement->count; i++) {
     const PtxOperand *operand = &statement->operands[i];
     if (!ptx_is_register(operand) || !may_write(statement, operand)) continue;
-    traffic[i].written = new_value(flow, (Origin){.statement = at});
+    traffic[i].written = new_value(flow, (Origin){.statement = at, .block = block});
     set_current(numbering, block, operand->symbol, traffic[i].written);
   }
 }
@@ -141,6 +139,5 @@ bool flow_number_values(Flow *flow) {
     if (state->needs_phis && !place_phis(flow, *symbol, &state->writers)) return false;
   }
   vec_each(block, &flow->tree) number_block(&numbering, *block);
-  vec_each(block, &flow->order) (*block)->mark = 0;
   return true;
 }

@@ -65,7 +65,6 @@ static const char *instruction_fault(const Work *work, const PtxStatement *state
 }
 
 static const char *statement_fault(Work *work) {
-  mark_labels(&work->body);
   vec_each(statement, &work->body) {
     if (statement->kind != PTX_INSTRUCTION) continue;
     const char *fault = instruction_fault(work, statement);

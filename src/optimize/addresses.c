@@ -1,0 +1,239 @@
+#include "optimize/addresses.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// How a value was computed.
+typedef struct Derivation {
+  Sum sum;
+  Base base; // Its symbol is NULL if the value is its own base
+} Derivation;
+
+static Sum unknown_sum(uint64_t unknown) { return (Sum){.count = 1, .terms = {{unknown, 1}}}; }
+
+// The numbers of named unknowns come after those of the values.
+static Sum named_sum(Sums *sums, const char *name) {
+  Arena *arena = &sums->flow->arena;
+  void **slot = map_slot(arena, &sums->named, name);
+  uint64_t unknown = sums->flow->origins.count + sums->named.count;
+  if (!*slot) *slot = arena_copy(arena, &unknown, sizeof unknown);
+  return unknown_sum(*(uint64_t *)*slot);
+}
+
+static bool same_unknowns(const Sum *a, const Sum *b) {
+  return a->count == b->count && memcmp(a->terms, b->terms, a->count * sizeof(Term)) == 0;
+}
+
+// Adds `factor` times `more`. False if that takes too many terms.
+static bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits) {
+  Sum result = {.constant = low_bits(sum->constant + factor * more->constant, bits)};
+  for (size_t i = 0, j = 0; i < sum->count || j < more->count;) {
+    uint64_t left = i < sum->count ? sum->terms[i].unknown : UINT64_MAX;
+    uint64_t right = j < more->count ? more->terms[j].unknown : UINT64_MAX;
+    Term term = {left < right ? left : right, 0};
+    if (left == term.unknown) term.factor += sum->terms[i++].factor;
+    if (right == term.unknown) term.factor += factor * more->terms[j++].factor;
+    term.factor = low_bits(term.factor, bits);
+    if (term.factor && result.count == TERM_LIMIT) return false;
+    if (term.factor) result.terms[result.count++] = term;
+  }
+  *sum = result;
+  return true;
+}
+
+static bool is_fixed(const PtxSymbol *symbol) {
+  return is_thread_index(symbol) || (symbol->kind == PTX_VARIABLE && !symbol->is_inner);
+}
+
+static Value value_read(const Flow *flow, size_t at, const PtxOperand *operand) {
+  return flow->traffic[at][operand - flow->work->body.items[at].operands].read;
+}
+
+// False for a register that nothing has written, or one that changes by itself.
+static bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *sum) {
+  *sum = (Sum){0};
+  if (operand->sign || (!operand->symbol && operand->text)) return false;
+  if (ptx_is_register(operand)) {
+    Value value = value_read(sums->flow, at, operand);
+    if (!value) return false;
+    *sum = sums->by_value[value] ? sums->by_value[value]->sum : unknown_sum(value);
+  } else if (operand->symbol) {
+    if (!is_fixed(operand->symbol)) return false;
+    *sum = named_sum(sums, str_format(&sums->flow->arena, "%s%s", operand->symbol->name,
+                                      operand->text ? operand->text : ""));
+  }
+  sum->constant = low_bits(sum->constant + (uint64_t)operand->value, sums->bits);
+  return true;
+}
+
+// One operation on equal inputs gives equal results, if the sums give the inputs whole.
+static Sum operation_sum(Sums *sums, const char *operation, const Sum *inputs, size_t count) {
+  Buffer name = {.arena = &sums->flow->arena};
+  buffer_add_text(&name, operation);
+  for (const Sum *input = inputs; input < inputs + count; input++) {
+    buffer_format(&name, " %" PRIx64, input->constant);
+    for (size_t i = 0; i < input->count; i++)
+      buffer_format(&name, "+%" PRIx64 "*%" PRIx64, input->terms[i].factor,
+                    input->terms[i].unknown);
+  }
+  return named_sum(sums, buffer_text(&name));
+}
+
+static bool add_product(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, unsigned bits,
+                        Sum *sum) {
+  bool extends = ptx_type_bits(opcode->type) < bits;
+  if (!extends && !inputs[1].count) return accumulate(sum, &inputs[0], inputs[1].constant, bits);
+  if (!extends && !inputs[0].count) return accumulate(sum, &inputs[1], inputs[0].constant, bits);
+  const char *name = !extends                           ? (bits == 32 ? "* 32" : "* 64")
+                     : ptx_type_is_signed(opcode->type) ? "* s"
+                                                        : "* u";
+  Sum product = operation_sum(sums, name, inputs, 2);
+  return accumulate(sum, &product, 1, bits);
+}
+
+static bool result_sum(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, Sum *sum) {
+  unsigned width = ptx_type_bits(opcode->type) << opcode->is_wide,
+           bits = width < sums->bits ? width : sums->bits;
+  switch (opcode->operation) {
+  case PTX_CVT:
+    if (!ptx_type_is_integer(opcode->source_type)) return false;
+    if (ptx_type_bits(opcode->source_type) >= bits) return accumulate(sum, inputs, 1, bits);
+    *sum = operation_sum(sums, opcode->text, inputs, 1);
+    return true;
+  case PTX_CVTA:
+    return opcode->space == PTX_GLOBAL && accumulate(sum, inputs, 1, bits);
+  case PTX_MOV:
+    return accumulate(sum, inputs, 1, bits);
+  case PTX_ADD:
+    return accumulate(sum, inputs, 1, bits) && accumulate(sum, &inputs[1], 1, bits);
+  case PTX_SUB:
+    return accumulate(sum, inputs, 1, bits) && accumulate(sum, &inputs[1], UINT64_MAX, bits);
+  case PTX_SHL:
+    return !inputs[1].count && inputs[1].constant < bits &&
+           accumulate(sum, inputs, (uint64_t)1 << inputs[1].constant, bits);
+  case PTX_MUL:
+    return add_product(sums, opcode, inputs, bits, sum);
+  case PTX_MAD:
+    return add_product(sums, opcode, inputs, bits, sum) && accumulate(sum, &inputs[2], 1, bits);
+  default:
+    return false;
+  }
+}
+
+static Base operand_base(const Sums *sums, size_t at, const PtxOperand *operand) {
+  if (!ptx_is_register(operand)) return (Base){0};
+  Value value = value_read(sums->flow, at, operand);
+  const Derivation *known = sums->by_value[value];
+  if (known && known->base.symbol) return known->base;
+  return (Base){operand->symbol, value, .constant = known ? known->sum.constant : 0};
+}
+
+static Base result_base(const Sums *sums, size_t at, const Sum *inputs) {
+  const PtxStatement *statement = &sums->flow->work->body.items[at];
+  bool converts = ptx_is(statement, PTX_CVTA) && statement->opcode->from_generic;
+  if (!converts && !ptx_is(statement, PTX_MOV) && !(ptx_is(statement, PTX_ADD) && !inputs[1].count))
+    return (Base){0};
+  Base base = operand_base(sums, at, &statement->operands[1]);
+  base.is_generic |= converts;
+  return base;
+}
+
+static void find_sum(Sums *sums, size_t at) {
+  const PtxStatement *statement = &sums->flow->work->body.items[at];
+  const PtxOpcode *opcode = statement->opcode;
+  if (statement->kind != PTX_INSTRUCTION || opcode->operation < PTX_MOV || opcode->is_unusual ||
+      statement->count > 4 || !ptx_type_is_integer(opcode->type) ||
+      ptx_type_bits(opcode->type) < 32 || statement->operands[0].group ||
+      ptx_type_bits(statement->operands[0].symbol->type) != ptx_type_bits(opcode->type)
+                                                                << opcode->is_wide)
+    return;
+  Sum inputs[3] = {0}, sum = {0};
+  for (size_t i = 1; i < statement->count; i++)
+    if (statement->operands[i].group ||
+        !operand_sum(sums, at, &statement->operands[i], &inputs[i - 1]))
+      return;
+  if (!result_sum(sums, opcode, inputs, &sum)) return;
+  Derivation derivation = {sum, result_base(sums, at, inputs)};
+  sums->by_value[sums->flow->traffic[at][0].written] =
+      arena_copy(&sums->flow->arena, &derivation, sizeof derivation);
+}
+
+// A shared address has 32 bits, so extending an index to 64 changes nothing of it.
+static unsigned address_bits(PtxSpace space) { return space == PTX_SHARED ? 32 : 64; }
+
+// A difference of two addresses, with its sign extended to 64 bits.
+static uint64_t wrapped(PtxSpace space, uint64_t difference) {
+  return extend(difference, address_bits(space) == 32 ? PTX_S32 : PTX_S64);
+}
+
+// A space's sums are found when they are first needed.
+static Sums *sums_in(Addresses *addresses, PtxSpace space) {
+  Sums *sums = space == PTX_SHARED ? &addresses->shared : &addresses->global;
+  if (sums->flow) return sums;
+  Flow *flow = &addresses->flow;
+  *sums = (Sums){flow, address_bits(space),
+                 .by_value = arena_array(&flow->arena, Derivation *, flow->origins.count)};
+  vec_each(block, &flow->order) {
+    for (size_t at = (*block)->first; at < (*block)->end; at++) find_sum(sums, at);
+  }
+  return sums;
+}
+
+bool addresses_open(Addresses *addresses, Work *work) {
+  *addresses = (Addresses){0};
+  return flow_open(&addresses->flow, work) && (addresses->facts = find_facts(&addresses->flow));
+}
+
+static AccessReach reach_of(const PtxStatement *statement) {
+  if (ptx_is(statement, PTX_EFFECT) || ptx_is(statement, PTX_CALL)) return REACHES_ANYTHING;
+  if (!access_address(statement) || reads_only_constants(statement)) return REACHES_NOTHING;
+  const PtxOpcode *opcode = statement->opcode;
+  if (!opcode->space || opcode->is_ordered || opcode->is_unusual || !access_size(opcode) ||
+      ptx_arity(statement) != opcode->lanes + 1)
+    return REACHES_ANYTHING;
+  return opcode->space == PTX_GLOBAL || opcode->space == PTX_SHARED ? REACHES_BYTES
+                                                                    : REACHES_NOTHING;
+}
+
+// Dynamic shared arrays, which all start at one address, have no size and so hold nothing.
+static bool holds(Fact address, const Access *access) {
+  if (address.kind != FACT_ADDRESS || address.space != access->space || address.is_generic)
+    return false;
+  uint64_t size = address.symbol->declaration->size;
+  return address.value < size && access->size <= size - address.value;
+}
+
+Access access_at(Addresses *addresses, size_t at) {
+  const PtxStatement *statement = &addresses->flow.work->body.items[at];
+  Access access = {.reach = reach_of(statement)};
+  if (access.reach != REACHES_BYTES) return access;
+  access.space = statement->opcode->space;
+  access.size = access_size(statement->opcode);
+  const PtxOperand *operand = access_address(statement);
+  Sums *sums = sums_in(addresses, access.space);
+  if (!operand_sum(sums, at, operand, &access.address)) return (Access){.reach = REACHES_ANYTHING};
+  access.base = operand_base(sums, at, operand);
+  access.offset = wrapped(access.space, access.address.constant - access.base.constant);
+  Fact fact = operand_fact(&addresses->flow, addresses->facts, at, operand);
+  if (holds(fact, &access)) access.variable = fact.symbol;
+  return access;
+}
+
+Access access_lane(Access access, size_t lane, size_t lanes) {
+  access.size /= lanes;
+  access.address.constant += lane * access.size;
+  access.offset += lane * access.size;
+  return access;
+}
+
+bool access_distance(const Access *a, const Access *b, uint64_t *distance) {
+  *distance = wrapped(a->space, b->address.constant - a->address.constant);
+  return a->space == b->space && same_unknowns(&a->address, &b->address);
+}
+
+bool accesses_may_overlap(const Access *a, const Access *b) {
+  uint64_t ahead = 0;
+  if (a->space != b->space || (a->variable && b->variable && a->variable != b->variable))
+    return false;
+  return !access_distance(a, b, &ahead) || ahead < a->size || -ahead < b->size;
+}
