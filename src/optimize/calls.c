@@ -1,5 +1,7 @@
 #include "optimize/calls.h"
 
+#include "optimize/overlay.h"
+
 PtxFunction *direct_callee(const PtxStatement *statement) {
   if (!ptx_is(statement, PTX_CALL)) return NULL;
   ptx_each_operand(operand, statement) {
@@ -104,7 +106,7 @@ size_t body_weight(const PtxStatements *body) {
 }
 
 // A parameter whose address is taken is copied to the stack.
-static uint64_t body_frame(Arena *arena, const PtxStatements *body) {
+static void measure_frame(FunctionInfo *info, Arena *arena, const PtxStatements *body) {
   PtxSymbols variables = body_symbols(arena, body, PTX_VARIABLE);
   bool *is_counted = arena_array(arena, bool, variables.count);
   uint64_t size = 0;
@@ -116,7 +118,8 @@ static uint64_t body_frame(Arena *arena, const PtxStatements *body) {
       is_counted[symbol->index] = true;
       size += symbol->declaration->size;
     }
-  return size;
+  info->frame = size - overlay_plan(arena, &variables).saving;
+  info->moments = last_moment(&variables);
 }
 
 static size_t register_words(const PtxOperand *operand) {
@@ -146,6 +149,6 @@ static size_t body_pressure(Arena *arena, const PtxStatements *body) {
 
 void measure_function(FunctionInfo *info, Arena *arena, const PtxFunction *function) {
   info->weight = body_weight(&function->body);
-  info->frame = body_frame(arena, &function->body);
+  measure_frame(info, arena, &function->body);
   info->pressure = body_pressure(arena, &function->body);
 }

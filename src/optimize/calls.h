@@ -18,8 +18,8 @@ typedef struct FunctionInfo {
   size_t weight;            // Instructions other than moves
   size_t pressure;          // About how many 32-bit registers are live at once
   uint64_t frame;           // Bytes of stack objects
-  // While a caller is being planned:
-  size_t sites;
+  uint32_t moments;         // The last of its slots' lifetimes
+  size_t sites;             // Its calls in the function that is being inlined into
 } FunctionInfo;
 
 typedef struct CallGraph {
@@ -39,6 +39,6 @@ bool is_named_outside(const Program *program, const PtxSymbol *symbol);
 CallGraph call_graph_of(Program *program, Arena *arena, const PtxSymbols *order);
 // Brings what is known of a function's calls up to date with its new body.
 void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body);
-// Sets `weight`, `pressure` and `frame` from a lowered function.
+// Sets `weight`, `pressure`, `frame` and `moments` from a lowered function.
 void measure_function(FunctionInfo *info, Arena *arena, const PtxFunction *function);
 size_t body_weight(const PtxStatements *body);

@@ -1,16 +1,25 @@
 #include "optimize/inline.h"
 
+#include "optimize/overlay.h"
+
 // Weights are in instructions. The instruction caches hold some thousands.
 enum {
   SMALL = 60,          // About what a call costs, so always worth inlining
   COPIES_LIMIT = 8000, // All the copies of one callee in one caller
   SHARED_LIMIT = 4000, // A callee that others also need
   CALLER_LIMIT = 40000,
-  FRAME_LIMIT = 2048,         // Bytes of stack that inlining may add to a caller
-  INDIRECT_FRAME_LIMIT = 128, // The same, for one that calls through pointers
+  FRAME_LIMIT = 2048, // Bytes of stack that calls may add to a caller, where they cannot share it
+  INDIRECT_FRAME_LIMIT = 128, // What they may add to one that calls through pointers
+  MOMENT_LIMIT = 1 << 30,
   // Each level of a recursion saves the registers that it uses, but for about this many.
   RECURSIVE_PRESSURE_LIMIT = 32,
 };
+
+// The statements that name a variable of the caller.
+typedef struct Mentions {
+  size_t calls;
+  size_t first, last;
+} Mentions;
 
 typedef struct Caller {
   Inliner *inliner;
@@ -18,7 +27,9 @@ typedef struct Caller {
   Builder builder;
   size_t weight;
   uint64_t frame_room;
-  size_t *passes; // By a variable's index: how many times a call names it
+  Mentions *mentions; // By a variable's index
+  size_t run_start;   // The first statement of the straight run that leads to the one in hand
+  uint32_t moment;    // The latest that has been given out, or 0 if the calls cannot share stack
 } Caller;
 
 bool can_inline(const Inliner *inliner, const PtxFunction *callee) {
@@ -50,7 +61,7 @@ static bool can_bind(const Caller *caller, const PtxOperand *actuals, size_t cou
   if (count != formals->count) return false;
   vec_each(formal, formals) {
     const PtxSymbol *actual = actuals[formal_at].symbol;
-    if (actual->declaration->size != (*formal)->size || caller->passes[actual->index] != 1)
+    if (actual->declaration->size != (*formal)->size || caller->mentions[actual->index].calls != 1)
       return false;
   }
   return true;
@@ -84,7 +95,53 @@ static void copy_callee(Builder *builder, Renaming *renaming, const PtxFunction 
   builder_add_label(builder, end);
 }
 
-static bool inline_call(Caller *caller, const PtxStatement *statement) {
+static bool ends_run(const PtxStatement *statement) {
+  return statement->kind == PTX_TARGET || ptx_is(statement, PTX_BRA) ||
+         ptx_is(statement, PTX_BRX) || ptx_is(statement, PTX_CALL);
+}
+
+// The callee's slots live during its call, each for the same part of it as before.
+static void time_callee_slots(const Renaming *renaming, PtxLifetime call) {
+  vec_each(copy, &renaming->replacements) {
+    if (!symbol_is_slot(*copy)) continue;
+    PtxLifetime *own = &(*copy)->declaration->lifetime;
+    *own = call.first && own->first ? (PtxLifetime){call.first + own->first, call.first + own->last}
+                                    : call;
+  }
+}
+
+// The compiler stores arguments just before a call and loads results just after it, so they live
+// for one moment more than the call. One that is named anywhere else lives throughout.
+static void time_parameters(const Caller *caller, size_t at, const Call *call, PtxLifetime during) {
+  const PtxStatements *body = &caller->builder.work->body;
+  size_t run_end = at + 1;
+  while (run_end < body->count && !ends_run(&body->items[run_end])) run_end++;
+  for (size_t i = 0; i < call->argument_count + call->result_count; i++) {
+    bool is_result = i >= call->argument_count;
+    const PtxSymbol *slot =
+        (is_result ? call->results[i - call->argument_count] : call->arguments[i]).symbol;
+    const Mentions *named = &caller->mentions[slot->index];
+    bool is_near = is_result ? named->first == at && named->last < run_end
+                             : named->first >= caller->run_start && named->last == at;
+    slot->declaration->lifetime =
+        is_near ? (PtxLifetime){during.first - !is_result, during.last + is_result}
+                : (PtxLifetime){0};
+  }
+}
+
+// Gives the moments of the next call, or none.
+static PtxLifetime next_lifetime(Caller *caller, const FunctionInfo *callee) {
+  if (!caller->moment || caller->moment + callee->moments > MOMENT_LIMIT) {
+    caller->frame_room -= callee->frame;
+    return (PtxLifetime){0};
+  }
+  PtxLifetime during = {caller->moment + 1, caller->moment + 1 + callee->moments};
+  caller->moment = during.last + 1;
+  return during;
+}
+
+static bool inline_call(Caller *caller, size_t at) {
+  const PtxStatement *statement = &caller->builder.work->body.items[at];
   Call call;
   const PtxFunction *callee = direct_callee(statement);
   if (!callee || !call_parts(statement, &call) || ptx_guard(statement) ||
@@ -99,50 +156,69 @@ static bool inline_call(Caller *caller, const PtxStatement *statement) {
   copy_callee(&caller->builder, &renaming, callee);
   const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   caller->weight += info->weight;
-  caller->frame_room -= info->frame;
+  PtxLifetime during = next_lifetime(caller, info);
+  time_callee_slots(&renaming, during);
+  if (during.first) time_parameters(caller, at, &call, during);
   caller->inliner->budget -= callee->body.count;
   return true;
 }
 
+static Mentions *find_mentions(const Work *work, size_t variable_count) {
+  Mentions *mentions = arena_array(work->arena, Mentions, variable_count);
+  for (size_t i = 0; i < variable_count; i++) mentions[i].first = SIZE_MAX;
+  vec_each(statement, &work->body)
+    ptx_each_operand(operand, statement) {
+      const PtxSymbol *symbol = operand->symbol;
+      if (!symbol || !symbol->is_inner || symbol->kind != PTX_VARIABLE) continue;
+      Mentions *named = &mentions[symbol->index];
+      named->calls += ptx_is(statement, PTX_CALL);
+      if (named->first == SIZE_MAX) named->first = statement_at;
+      named->last = statement_at;
+    }
+  return mentions;
+}
+
 static void count_sites(Caller *caller, const Work *work) {
-  PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
-  caller->passes = arena_array(work->arena, size_t, variables.count);
   vec_each(statement, &work->body) {
     if (direct_callee(statement))
       info_of(&caller->inliner->graph, direct_callee(statement))->sites = 0;
   }
   vec_each(statement, &work->body) {
-    if (!ptx_is(statement, PTX_CALL)) continue;
     if (direct_callee(statement))
       info_of(&caller->inliner->graph, direct_callee(statement))->sites++;
-    ptx_each_operand(operand, statement) {
-      if (operand->group == PTX_LIST && operand->symbol) caller->passes[operand->symbol->index]++;
-    }
   }
 }
 
-// Inlined frames add up, where called ones take turns.
-static uint64_t frame_room(const FunctionInfo *info) {
+// A frame that is inlined also lies under each call that is left.
+static uint64_t frame_room(const FunctionInfo *info, bool shares) {
   if (info->has_fixed_stack || info->reaches_recursion) return 0;
-  return info->calls_indirectly ? INDIRECT_FRAME_LIMIT : FRAME_LIMIT;
+  return info->calls_indirectly ? INDIRECT_FRAME_LIMIT : shares ? UINT64_MAX : FRAME_LIMIT;
 }
 
 bool inline_calls(Inliner *inliner, Work *work) {
   const FunctionInfo *info = info_of(&inliner->graph, work->function);
-  Caller caller = {inliner, info, .weight = body_weight(&work->body),
-                   .frame_room = frame_room(info)};
+  PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
+  // A call may lie inside one that was inlined earlier, at a moment that is no longer known.
+  bool shares = !last_moment(&variables);
+  Caller caller = {inliner,
+                   info,
+                   .weight = body_weight(&work->body),
+                   .frame_room = frame_room(info, shares),
+                   .mentions = find_mentions(work, variables.count),
+                   .moment = shares};
   count_sites(&caller, work);
   size_t before = work->result->inlined;
   caller.builder = builder_open(work);
   const PtxStatement *location = NULL;
   vec_each(statement, &work->body) {
     if (statement->kind == PTX_LOCATION) location = statement;
-    if (!inline_call(&caller, statement)) {
+    bool is_inlined = inline_call(&caller, statement_at);
+    if (ends_run(statement)) caller.run_start = statement_at + 1;
+    work->result->inlined += is_inlined;
+    if (!is_inlined)
       builder_add(&caller.builder, *statement);
-      continue;
-    }
-    work->result->inlined++;
-    if (location) builder_add(&caller.builder, *location);
+    else if (location)
+      builder_add(&caller.builder, *location);
   }
   work->body = caller.builder.body;
   if (work->result->inlined > before) settle_parameters(work);

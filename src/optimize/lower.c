@@ -1,5 +1,5 @@
 // Into the form that the passes work on, and back.
-#include "optimize/passes.h"
+#include "optimize/overlay.h"
 
 #include <inttypes.h>
 
@@ -100,6 +100,7 @@ void raise_function(Program *program, PtxFunction *function) {
   raising.scratch.on_exhausted = raising.arena->on_exhausted;
   vec_each(result, &function->results) give_name(&raising, (*result)->symbol, "$result");
   vec_each(parameter, &function->parameters) give_name(&raising, (*parameter)->symbol, "$formal");
+  overlay_slots(raising.arena, &raising.scratch, &function->body);
   declare_registers(&raising, &function->body);
   declare_variables(&raising, &function->body);
   PtxSymbols labels = body_symbols(&raising.scratch, &function->body, PTX_LABEL);

@@ -21,6 +21,12 @@ typedef struct PtxPiece {
 
 typedef VEC(PtxPiece) PtxPieces;
 
+// When a stack slot holds something, in moments that count a function's inlined calls from 1. All
+// zero for a slot that lives as long as its function.
+typedef struct PtxLifetime {
+  uint32_t first, last;
+} PtxLifetime;
+
 typedef struct PtxDeclaration {
   PtxSymbol *symbol;
   const char *attributes; // All that comes between the linkage and the name
@@ -28,6 +34,7 @@ typedef struct PtxDeclaration {
   uint64_t size, element_size, alignment;
   uint64_t range; // The 12 of %r<12>, which declares %r0 to %r11
   bool is_vector;
+  PtxLifetime lifetime;
   PtxPieces value;
   const uint8_t *contents; // `size` bytes, once it is known that they never change. Else NULL
   struct Fact *passed;     // For a formal: what all callers pass in each 8 bytes. Or NULL

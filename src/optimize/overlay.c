@@ -1,0 +1,91 @@
+#include "optimize/overlay.h"
+
+#include <string.h>
+
+// A slot that lives beside this many others keeps bytes of its own, which bounds the search.
+enum { LIVE_LIMIT = 256 };
+
+typedef struct Tenant {
+  uint64_t start, end;
+  uint32_t last;
+} Tenant;
+
+// The slots that are alive at one moment, in the order of their offsets.
+typedef struct Tenants {
+  Tenant items[LIVE_LIMIT];
+  size_t count;
+} Tenants;
+
+uint32_t last_moment(const PtxSymbols *variables) {
+  uint32_t last = 0;
+  vec_each(variable, variables) {
+    if ((*variable)->declaration->lifetime.last > last)
+      last = (*variable)->declaration->lifetime.last;
+  }
+  return last;
+}
+
+// Of two slots that begin together, the one that lives longer goes lower.
+static int compare_lifetimes(const void *left, const void *right) {
+  const PtxSymbol *a = *(PtxSymbol *const *)left, *b = *(PtxSymbol *const *)right;
+  PtxLifetime one = a->declaration->lifetime, other = b->declaration->lifetime;
+  if (one.first != other.first) return one.first < other.first ? -1 : 1;
+  if (one.last != other.last) return one.last > other.last ? -1 : 1;
+  return a->index < b->index ? -1 : 1;
+}
+
+static void drop_ended(Tenants *live, uint32_t now) {
+  size_t kept = 0;
+  for (size_t i = 0; i < live->count; i++)
+    if (live->items[i].last >= now) live->items[kept++] = live->items[i];
+  live->count = kept;
+}
+
+// Gives the lowest offset at which the slot fits.
+static uint64_t take_place(Tenants *live, const PtxDeclaration *slot) {
+  uint64_t start = 0;
+  size_t at = 0;
+  while (at < live->count && start + slot->size > live->items[at].start)
+    start = (live->items[at++].end + slot->alignment - 1) & -slot->alignment;
+  memmove(&live->items[at + 1], &live->items[at], (live->count++ - at) * sizeof(Tenant));
+  live->items[at] = (Tenant){start, start + slot->size, slot->lifetime.last};
+  return start;
+}
+
+Overlay overlay_plan(Arena *arena, const PtxSymbols *variables) {
+  PtxSymbols timed = {0};
+  vec_each(variable, variables) {
+    if ((*variable)->declaration->lifetime.first) vec_push(arena, &timed, *variable);
+  }
+  vec_sort(&timed, compare_lifetimes);
+  Overlay overlay = {.offsets = arena_array(arena, uint64_t, timed.count)};
+  Tenants live = {0};
+  uint64_t apart = 0;
+  vec_each(symbol, &timed) {
+    const PtxDeclaration *slot = (*symbol)->declaration;
+    drop_ended(&live, slot->lifetime.first);
+    if (live.count == LIVE_LIMIT) continue;
+    uint64_t offset = overlay.offsets[overlay.slots.count] = take_place(&live, slot);
+    vec_push(arena, &overlay.slots, *symbol);
+    if (offset + slot->size > overlay.size) overlay.size = offset + slot->size;
+    if (slot->alignment > overlay.alignment) overlay.alignment = slot->alignment;
+    apart += slot->size;
+  }
+  overlay.saving = apart > overlay.size ? apart - overlay.size : 0;
+  return overlay;
+}
+
+void overlay_slots(Arena *arena, Arena *scratch, const PtxStatements *body) {
+  PtxSymbols variables = body_symbols(scratch, body, PTX_VARIABLE);
+  Overlay overlay = overlay_plan(scratch, &variables);
+  if (!overlay.saving) return;
+  const uint64_t **offsets = arena_array(scratch, const uint64_t *, variables.count);
+  vec_each(slot, &overlay.slots) offsets[(*slot)->index] = &overlay.offsets[slot_at];
+  PtxSymbol *shared = new_slot(&(Work){.arena = arena}, overlay.size, overlay.alignment);
+  vec_each(statement, body)
+    ptx_each_operand(operand, statement) {
+      if (!symbol_is_slot(operand->symbol) || !offsets[operand->symbol->index]) continue;
+      operand->value += (int64_t)*offsets[operand->symbol->index];
+      operand->symbol = shared;
+    }
+}
