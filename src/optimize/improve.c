@@ -1,6 +1,7 @@
 #include "optimize/improve.h"
 
 #include "optimize/arguments.h"
+#include "optimize/lines.h"
 #include "optimize/tables.h"
 
 enum {
@@ -40,10 +41,12 @@ void job_open(Job *job, Inliner *inliner, PtxFunction *function, Optimized *resu
                .arena = {.on_exhausted = program->ptx->arena->on_exhausted},
                .work = {program->ptx, &job->arena, function, .result = result},
                .unrolling_room = UNROLLING_LIMIT};
+  bool is_as_read = !info_of(&inliner->graph, function)->is_lowered;
   lower_function(&job->work, program);
+  if (is_as_read) lines_lower(&job->work);
   check(job, "lower");
   // What the compiler's frame shows holds only for the compiler's own code.
-  if (!info_of(&inliner->graph, function)->is_lowered) run(job, "frame", split_frame);
+  if (is_as_read) run(job, "frame", split_frame);
 }
 
 // Moves the body out of the job's arena.

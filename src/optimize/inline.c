@@ -1,5 +1,6 @@
 #include "optimize/inline.h"
 
+#include "optimize/lines.h"
 #include "optimize/overlay.h"
 
 // Weights are in instructions. The instruction caches hold some thousands.
@@ -28,6 +29,7 @@ typedef struct Caller {
   size_t weight;
   uint64_t frame_room;
   Mentions *mentions; // By a variable's index
+  PtxLocation *site;  // Of the statement in hand, or NULL
   size_t run_start;   // The first statement of the straight run that leads to the one in hand
   uint32_t moment;    // The latest that has been given out, or 0 if the calls cannot share stack
 } Caller;
@@ -79,11 +81,15 @@ static void bind(Renaming *renaming, const PtxOperand *actuals, const PtxDeclara
   }
 }
 
-static void copy_callee(Builder *builder, Renaming *renaming, const PtxFunction *callee) {
-  Work *work = builder->work;
-  PtxSymbol *end = new_label(work);
+static void copy_callee(Caller *caller, Renaming *renaming, PtxFunction *callee) {
+  Builder *builder = &caller->builder;
+  Program *program = caller->inliner->graph.program;
+  const PtxLocation *last = NULL;
+  PtxSymbol *end = new_label(builder->work);
   vec_each(statement, &callee->body) {
     PtxStatement copy = renaming_copy(renaming, statement);
+    if (copy.kind == PTX_LOCATION)
+      last = copy.location = line_inlined(program, callee, copy.location, caller->site);
     if (!ptx_is(&copy, PTX_RET)) {
       builder_add(builder, copy);
       continue;
@@ -93,6 +99,8 @@ static void copy_callee(Builder *builder, Renaming *renaming, const PtxFunction 
     builder->guard = NULL;
   }
   builder_add_label(builder, end);
+  if (caller->site || last)
+    builder_add(builder, line_statement(caller->site ? caller->site : line_unknown(program, last)));
 }
 
 static bool ends_run(const PtxStatement *statement) {
@@ -143,7 +151,7 @@ static PtxLifetime next_lifetime(Caller *caller, const FunctionInfo *callee) {
 static bool inline_call(Caller *caller, size_t at) {
   const PtxStatement *statement = &caller->builder.work->body.items[at];
   Call call;
-  const PtxFunction *callee = direct_callee(statement);
+  PtxFunction *callee = direct_callee(statement);
   if (!callee || !call_parts(statement, &call) || ptx_guard(statement) ||
       !can_inline(caller->inliner, callee) || !is_affordable(caller, callee) ||
       !can_bind(caller, call.results, call.result_count, &callee->results) ||
@@ -153,7 +161,7 @@ static bool inline_call(Caller *caller, size_t at) {
   Renaming renaming = {.arena = arena, .scratch = arena};
   bind(&renaming, call.results, &callee->results);
   bind(&renaming, call.arguments, &callee->parameters);
-  copy_callee(&caller->builder, &renaming, callee);
+  copy_callee(caller, &renaming, callee);
   const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   caller->weight += info->weight;
   PtxLifetime during = next_lifetime(caller, info);
@@ -209,16 +217,13 @@ bool inline_calls(Inliner *inliner, Work *work) {
   count_sites(&caller, work);
   size_t before = work->result->inlined;
   caller.builder = builder_open(work);
-  const PtxStatement *location = NULL;
+
   vec_each(statement, &work->body) {
-    if (statement->kind == PTX_LOCATION) location = statement;
+    if (statement->kind == PTX_LOCATION) caller.site = statement->location;
     bool is_inlined = inline_call(&caller, statement_at);
     if (ends_run(statement)) caller.run_start = statement_at + 1;
     work->result->inlined += is_inlined;
-    if (!is_inlined)
-      builder_add(&caller.builder, *statement);
-    else if (location)
-      builder_add(&caller.builder, *location);
+    if (!is_inlined) builder_add(&caller.builder, *statement);
   }
   work->body = caller.builder.body;
   if (work->result->inlined > before) settle_parameters(work);

@@ -1,4 +1,5 @@
 // Into the form that the passes work on, and back.
+#include "optimize/lines.h"
 #include "optimize/overlay.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ typedef struct Raising {
   Arena *arena, scratch;
   PtxStatements body;
   size_t named;
-  Map places; // That a .loc has given so far
+
 } Raising;
 
 // An inner name must not hide one of the program's.
@@ -80,21 +81,6 @@ static void declare_variables(Raising *raising, const PtxStatements *body) {
   }
 }
 
-static const char *place_key(Raising *raising, PtxPlace place) {
-  return str_format(&raising->scratch, "%" PRIu64 " %" PRIu64 " %" PRIu64, place.file, place.line,
-                    place.column);
-}
-
-// ptxas refuses an inlined_at whose place no earlier .loc has given, and that one may be gone.
-static PtxLocation *sound_location(Raising *raising, PtxLocation *location) {
-  if (location->function_name.symbol &&
-      !map_has(&raising->places, place_key(raising, location->inlined_at)))
-    location =
-        arena_copy(raising->arena, &(PtxLocation){.place = location->place}, sizeof *location);
-  map_add(&raising->scratch, &raising->places, place_key(raising, location->place));
-  return location;
-}
-
 void raise_function(Program *program, PtxFunction *function) {
   Raising raising = {.program = program, .arena = program->ptx->arena};
   raising.scratch.on_exhausted = raising.arena->on_exhausted;
@@ -108,11 +94,7 @@ void raise_function(Program *program, PtxFunction *function) {
   raising.body.items =
       vec_reserve(raising.arena, raising.body.items, sizeof(PtxStatement), raising.body.count,
                   &raising.body.capacity, raising.body.count + function->body.count);
-  vec_each(statement, &function->body) {
-    if (statement->kind == PTX_LOCATION)
-      statement->location = sound_location(&raising, statement->location);
-    vec_push(raising.arena, &raising.body, *statement);
-  }
+  lines_raise(raising.arena, &raising.scratch, &function->body, &raising.body);
   function->body = raising.body;
   arena_free(&raising.scratch);
 }

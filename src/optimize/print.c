@@ -149,8 +149,27 @@ static void print_item(Buffer *out, const PtxItem *item) {
   }
 }
 
+static bool holds_strings(const PtxItem *item) {
+  return item->kind == PTX_ITEM_SECTION && str_equal(item->text, ".debug_str");
+}
+
+// Of several .debug_str sections ptxas keeps only the first, so they are printed as one.
+static void print_strings(Buffer *out, const PtxUnit *unit) {
+  bool is_open = false;
+  vec_each(item, &unit->items) {
+    if (!holds_strings(item)) continue;
+    buffer_add_text(out, is_open ? "\n" : ".section .debug_str\n{\n");
+    print_pieces(out, &item->contents);
+    is_open = true;
+  }
+  if (is_open) buffer_add_text(out, "\n}\n");
+}
+
 void ptx_print(Buffer *out, const PtxUnit *unit) {
   buffer_format(out, ".version %u.%u\n.target %s\n.address_size %" PRIu64 "\n", unit->major,
                 unit->minor, unit->target, unit->address_size);
-  vec_each(item, &unit->items) print_item(out, item);
+  vec_each(item, &unit->items) {
+    if (!holds_strings(item)) print_item(out, item);
+  }
+  print_strings(out, unit);
 }

@@ -89,10 +89,16 @@ typedef struct PtxPlace {
   uint64_t file, line, column;
 } PtxPlace;
 
-typedef struct PtxLocation {
+typedef struct PtxLocation PtxLocation;
+
+struct PtxLocation {
   PtxPlace place, inlined_at;
-  PtxOperand function_name; // Its symbol is NULL unless the code was inlined by the compiler
-} PtxLocation;
+  PtxOperand function_name; // Its symbol is NULL unless the code was inlined
+  // In a lowered function:
+  PtxLocation *caller;            // The one that `inlined_at` means, or NULL
+  unsigned depth;                 // How many callers it has
+  PtxLocation *copy, *copied_for; // Its last inlined copy, and the call that this was made for
+};
 
 typedef enum PtxStatementKind {
   PTX_NOTHING, // Removed by a pass
@@ -125,7 +131,8 @@ typedef VEC(PtxDeclaration *) PtxDeclarations;
 struct PtxFunction {
   PtxSymbol *symbol;
   bool is_kernel, has_body;
-  bool names_itself; // It is printed with an idle move of its own address
+  PtxSymbol *debug_name; // A label in .debug_str, once it has been inlined with its lines
+  bool names_itself;     // It is printed with an idle move of its own address
   PtxDeclarations results, parameters;
   const char *directives; // After the parameters: launch bounds, .noreturn
   PtxStatements body;

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# shellcheck source=tests/optimize/support/common.sh
+. "$(dirname "$0")/support/common.sh"
+
+use_toolkit_with nvdisasm
+dc cell -lineinfo <<'END'
+static __device__ __forceinline__ void put(int *to, int value) {
+  *to = value;
+}
+__device__ void fill(int *to, int value) {
+  put(to, value * 3);
+}
+END
+dc row -lineinfo <<'END'
+__device__ void fill(int *to, int value);
+
+__device__ void fill_row(int *to, int *other, int value) {
+  *other = 2;
+  __syncwarp();
+  fill(to, value);
+}
+END
+dc main -lineinfo <<'END'
+__device__ void fill_row(int *to, int *other, int value);
+static __device__ __forceinline__ void start(int *to, int *other) {
+  fill_row(to, other, threadIdx.x);
+}
+extern "C" __global__ void walk(int *to, int *other, int *last) {
+  start(to, other);
+  *last = 1;
+}
+int main() {}
+END
+for xnvlink in '' --suppress-stack-size-warning; do # An option for nvlink rules out a whole program.
+  CUWELD_XNVLINK=$xnvlink optimized main.o row.o cell.o
+  rm -f ./*.cubin
+  succeeds cuobjdump -xelf all app
+  cubin=$(grep -l walk ./*.cubin | head -1)
+  succeeds nvdisasm -gi -c "$cubin"
+  chains=$(sed -E 's|.*//## File "[^"]*/([a-z]+).cu", line ([0-9]+).*|@ \1:\2|' out |
+    awk '/^@/ { chain = (open ? chain " " : "") $2; open = 1; next } { open = 0 } / STG/ { print chain }')
+  same "$chains" 'row:4 main:3 main:6
+cell:2 cell:5 row:6 main:3 main:6
+main:7'
+  for name in _Z4fillPii _Z8fill_rowPiS_i 3putEPii 5startEP; do
+    readelf -p .debug_str "$cubin" 2>&1 | grep -q $name || die "the table does not name $name"
+  done
+done
