@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MODULUS_LIMIT = 16 };
+
 // How a value was computed.
 typedef struct Derivation {
   Sum sum;
@@ -12,11 +14,14 @@ typedef struct Derivation {
 static Sum unknown_sum(uint64_t unknown) { return (Sum){.count = 1, .terms = {{unknown, 1}}}; }
 
 // The numbers of named unknowns come after those of the values.
-static Sum named_sum(Sums *sums, const char *name) {
+static Sum named_sum(Sums *sums, const char *name, uint8_t modulus) {
   Arena *arena = &sums->flow->arena;
   void **slot = map_slot(arena, &sums->named, name);
-  uint64_t unknown = sums->flow->origins.count + sums->named.count;
-  if (!*slot) *slot = arena_copy(arena, &unknown, sizeof unknown);
+  if (!*slot) {
+    uint64_t unknown = sums->alignments.count;
+    *slot = arena_copy(arena, &unknown, sizeof unknown);
+    vec_push(arena, &sums->alignments, (Alignment){modulus, 0});
+  }
   return unknown_sum(*(uint64_t *)*slot);
 }
 
@@ -45,6 +50,17 @@ static bool is_fixed(const PtxSymbol *symbol) {
   return is_thread_index(symbol) || (symbol->kind == PTX_VARIABLE && !symbol->is_inner);
 }
 
+// The greatest modulus that divides the number.
+static uint8_t modulus_of(uint64_t number) {
+  number |= MODULUS_LIMIT;
+  return (uint8_t)(number & -number);
+}
+
+static uint8_t symbol_modulus(const PtxSymbol *symbol) {
+  if (symbol_is_dynamic_memory(symbol)) return modulus_of(DYNAMIC_MEMORY_ALIGNMENT);
+  return symbol->kind == PTX_VARIABLE ? modulus_of(symbol->declaration->alignment) : 1;
+}
+
 static Value value_read(const Flow *flow, size_t at, const PtxOperand *operand) {
   return flow->traffic[at][operand - flow->work->body.items[at].operands].read;
 }
@@ -59,8 +75,10 @@ static bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *s
     *sum = sums->by_value[value] ? sums->by_value[value]->sum : unknown_sum(value);
   } else if (operand->symbol) {
     if (!is_fixed(operand->symbol)) return false;
-    *sum = named_sum(sums, str_format(&sums->flow->arena, "%s%s", operand->symbol->name,
-                                      operand->text ? operand->text : ""));
+    *sum = named_sum(sums,
+                     str_format(&sums->flow->arena, "%s%s", operand->symbol->name,
+                                operand->text ? operand->text : ""),
+                     symbol_modulus(operand->symbol));
   }
   sum->constant = low_bits(sum->constant + (uint64_t)operand->value, sums->bits);
   return true;
@@ -76,7 +94,7 @@ static Sum operation_sum(Sums *sums, const char *operation, const Sum *inputs, s
       buffer_format(&name, "+%" PRIx64 "*%" PRIx64, input->terms[i].factor,
                     input->terms[i].unknown);
   }
-  return named_sum(sums, buffer_text(&name));
+  return named_sum(sums, buffer_text(&name), 1);
 }
 
 static bool add_product(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, unsigned bits,
@@ -173,6 +191,8 @@ static Sums *sums_in(Addresses *addresses, PtxSpace space) {
   Flow *flow = &addresses->flow;
   *sums = (Sums){flow, address_bits(space),
                  .by_value = arena_array(&flow->arena, Derivation *, flow->origins.count)};
+  vec_each(origin, &flow->origins)
+    vec_push(&flow->arena, &sums->alignments, (Alignment){!origin->phi, 0});
   vec_each(block, &flow->order) {
     for (size_t at = (*block)->first; at < (*block)->end; at++) find_sum(sums, at);
   }
@@ -223,6 +243,63 @@ Access access_lane(Access access, size_t lane, size_t lanes) {
   access.size /= lanes;
   access.address.constant += lane * access.size;
   access.offset += lane * access.size;
+  return access;
+}
+
+// Its modulus is 0 if it waits for a phi.
+static Alignment sum_alignment(const Sums *sums, const Sum *sum) {
+  uint64_t total = sum->constant, steps = 0;
+  for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
+    Alignment own = sums->alignments.items[term->unknown];
+    if (!own.modulus && term->factor % MODULUS_LIMIT) return own;
+    total += term->factor * own.remainder;
+    steps |= term->factor * own.modulus;
+  }
+  return (Alignment){modulus_of(steps), (uint8_t)(total % modulus_of(steps))};
+}
+
+// True if it found that less is known of the phi than was thought.
+static bool weaken_alignment(Sums *sums, const Phi *phi) {
+  Alignment *known = &sums->alignments.items[phi->result], before = *known;
+  vec_each(edge, &phi->block->in) {
+    Value value = phi->inputs[edge_at];
+    Alignment input = sums->by_value[value] ? sum_alignment(sums, &sums->by_value[value]->sum)
+                                            : sums->alignments.items[value];
+    if (!(*edge)->from->rank || !input.modulus) continue;
+    if (!known->modulus) *known = input;
+    known->modulus =
+        modulus_of(known->modulus | input.modulus | (known->remainder ^ input.remainder));
+    known->remainder %= known->modulus;
+  }
+  return known->modulus != before.modulus;
+}
+
+// A pointer that a loop steps keeps what its start and its step have in common.
+static void find_alignments(Sums *sums) {
+  Flow *flow = sums->flow;
+  bool changed = sums->has_alignments = true;
+  while (changed && flow_spend(flow, flow->origins.count)) {
+    changed = false;
+    vec_each(block, &flow->order)
+      vec_each(phi, &(*block)->phis) changed |= weaken_alignment(sums, *phi);
+  }
+  vec_each(origin, &flow->origins) {
+    if (changed || !sums->alignments.items[origin_at].modulus)
+      sums->alignments.items[origin_at] = (Alignment){1, 0};
+  }
+}
+
+Alignment access_alignment(Addresses *addresses, const Access *access) {
+  Sums *sums = sums_in(addresses, access->space);
+  if (!sums->has_alignments) find_alignments(sums);
+  return sum_alignment(sums, &access->address);
+}
+
+Access access_surroundings(Access access, Alignment alignment) {
+  access.size = alignment.modulus;
+  access.address.constant -= alignment.remainder;
+  access.offset -= alignment.remainder;
+  access.variable = NULL;
   return access;
 }
 

@@ -18,6 +18,11 @@ typedef struct Sum {
   Term terms[TERM_LIMIT]; // Sorted
 } Sum;
 
+// A value is `remainder` more than a multiple of `modulus`, a power of two up to 16.
+typedef struct Alignment {
+  uint8_t modulus, remainder;
+} Alignment;
+
 // The earliest register that an address was made from by adding constants.
 typedef struct Base {
   PtxSymbol *symbol; // NULL if the access names a variable
@@ -49,6 +54,8 @@ typedef struct Sums {
   unsigned bits;
   struct Derivation **by_value; // NULL for a value that is an unknown of its own
   Map named;                    // The unknowns that stand for symbols and for other operations
+  VEC(Alignment) alignments;    // By unknown. The modulus of a phi is 0 until it has been found
+  bool has_alignments;          // Those of the phis have been found
 } Sums;
 
 typedef struct Addresses {
@@ -63,6 +70,9 @@ bool addresses_open(Addresses *addresses, Work *work);
 Access access_at(Addresses *addresses, size_t at);
 // The part of a vector's access that one lane makes.
 Access access_lane(Access access, size_t lane, size_t lanes);
+Alignment access_alignment(Addresses *addresses, const Access *access);
+// The aligned bytes around an access, as many as the modulus.
+Access access_surroundings(Access access, Alignment alignment);
 // Sets how many bytes `b` starts after `a`, modulo 2^64. False if that is not constant.
 bool access_distance(const Access *a, const Access *b, uint64_t *distance);
 bool accesses_may_overlap(const Access *a, const Access *b);

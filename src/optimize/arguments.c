@@ -24,57 +24,24 @@ static bool calls_closed(const PassedFacts *arguments, const PtxFunction *functi
   return false;
 }
 
-// A function may change its own copy of an argument.
-static bool only_loads(const PtxFunction *function, const PtxDeclaration *formal) {
-  vec_each(statement, &function->body)
-    ptx_each_operand(operand, statement) {
-      if (operand->symbol == formal->symbol && !ptx_is(statement, PTX_LD)) return false;
-    }
-  return true;
-}
-
 static bool open_formals(Arena *arena, const PtxFunction *function) {
   bool found = false;
   vec_each(formal, &function->parameters) {
-    if (!word_count(*formal) || !only_loads(function, *formal)) continue;
+    if (!word_count(*formal) || !is_only_loaded(&function->body, (*formal)->symbol)) continue;
     (*formal)->passed = arena_array(arena, Fact, word_count(*formal));
     found = true;
   }
   return found;
 }
 
-// By a symbol's index: the uses of it other than calls from functions that are understood.
-static size_t *count_other_uses(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
-  size_t *uses = arena_array(arena, size_t, graph->program->symbols.count);
-  vec_each(symbol, order) {
-    PtxSymbols references = symbol_references(arena, *symbol);
-    vec_each(reference, &references) uses[(*reference)->index]++;
-    const PtxFunction *function = (*symbol)->function;
-    if (!function || !info_of(graph, function)->is_understood) continue;
-    vec_each(statement, &function->body) {
-      if (direct_callee(statement)) uses[direct_callee(statement)->symbol->index]--;
-    }
-  }
-  return uses;
-}
-
-static bool can_close(const CallGraph *graph, const PtxFunction *function) {
-  const FunctionInfo *info = info_of(graph, function);
-  const Program *program = graph->program;
-  return info->is_understood && !function->is_kernel &&
-         !is_named_outside(program, function->symbol) &&
-         !(info->has_fixed_stack && program->surroundings->spares_recursion);
-}
-
 PassedFacts arguments_open(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
-  size_t count = graph->program->symbols.count, *other_uses = count_other_uses(graph, arena, order);
-  PassedFacts arguments = {graph, arena, .is_closed = arena_array(arena, bool, count),
+  size_t count = graph->program->symbols.count;
+  PassedFacts arguments = {graph, arena, .is_closed = find_closed_functions(graph, arena, order),
                            .is_pending = arena_array(arena, bool, count)};
   vec_each(symbol, order) {
     const PtxFunction *function = (*symbol)->function;
-    arguments.is_closed[(*symbol)->index] = function && !other_uses[(*symbol)->index] &&
-                                            can_close(graph, function) &&
-                                            open_formals(arena, function);
+    bool *is_closed = &arguments.is_closed[(*symbol)->index];
+    *is_closed = *is_closed && open_formals(arena, function);
   }
   // A closed function has its turn when a caller has passed it something.
   vec_each(symbol, order) {

@@ -39,6 +39,24 @@ void emit_jump(Builder *builder, PtxSymbol *label) {
   emit(builder, ptx_opcode(builder->work->ptx, "bra"), operand_of(label));
 }
 
+void emit_copy(Builder *builder, const PtxOpcode *model, PtxSpace to_space, PtxOperand to,
+               PtxSpace from_space, PtxOperand from) {
+  enum { MOST_LANES = 8 };
+  Work *work = builder->work;
+  unsigned lanes = model->lanes, bits = ptx_type_bits(model->type);
+  PtxOperand operands[MOST_LANES + 2] = {to};
+  for (unsigned i = 1; i <= lanes; i++)
+    operands[i] = (PtxOperand){.symbol = new_register(work, ptx_bits_type(bits < 16 ? 16 : bits)),
+                               .group = lanes > 1 ? PTX_VECTOR : PTX_ALONE};
+  operands[lanes + 1] = from;
+  const char *shape = lanes > 1 ? str_format(work->arena, "v%u.b%u", lanes, bits)
+                                : ptx_type_name(ptx_bits_type(bits));
+  builder_emit(builder, opcode_in_space(work, opcode_named(work, "ld.%s", shape), from_space),
+               operands + 1, lanes + 1);
+  builder_emit(builder, opcode_in_space(work, opcode_named(work, "st.%s", shape), to_space),
+               operands, lanes + 1);
+}
+
 const PtxOpcode *opcode_named(Work *work, const char *format, ...) {
   char text[64];
   va_list arguments;
@@ -133,6 +151,14 @@ PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind k
         add_to_list(arena, &symbols, operand->symbol);
     }
   return symbols;
+}
+
+bool is_only_loaded(const PtxStatements *body, const PtxSymbol *formal) {
+  vec_each(statement, body)
+    ptx_each_operand(operand, statement) {
+      if (operand->symbol == formal && !ptx_is(statement, PTX_LD)) return false;
+    }
+  return true;
 }
 
 PtxOperand *access_address(const PtxStatement *statement) {

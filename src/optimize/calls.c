@@ -19,7 +19,8 @@ bool is_named_outside(const Program *program, const PtxSymbol *symbol) {
 // Callees have their turn first, so a call that leads to a later turn closes a cycle.
 void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body) {
   FunctionInfo *info = info_of(graph, function);
-  info->calls_indirectly = false;
+  info->calls_indirectly = info->reaches_recursion = false;
+  info->latest = 0;
   vec_each(statement, body) {
     if (!ptx_is(statement, PTX_CALL)) continue;
     const PtxFunction *callee = direct_callee(statement);
@@ -96,6 +97,39 @@ CallGraph call_graph_of(Program *program, Arena *arena, const PtxSymbols *order)
   }
   find_fixed_stacks(&graph, arena, order);
   return graph;
+}
+
+// By a symbol's index: the uses of it other than calls from functions that are understood.
+static size_t *count_other_uses(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
+  size_t *uses = arena_array(arena, size_t, graph->program->symbols.count);
+  vec_each(symbol, order) {
+    PtxSymbols references = symbol_references(arena, *symbol);
+    vec_each(reference, &references) uses[(*reference)->index]++;
+    const PtxFunction *function = (*symbol)->function;
+    if (!function || !info_of(graph, function)->is_understood) continue;
+    vec_each(statement, &function->body) {
+      if (direct_callee(statement)) uses[direct_callee(statement)->symbol->index]--;
+    }
+  }
+  return uses;
+}
+
+bool may_change(const CallGraph *graph, const PtxFunction *function) {
+  const FunctionInfo *info = info_of(graph, function);
+  return info->is_understood && !(info->has_fixed_stack && !function->is_kernel &&
+                                  graph->program->surroundings->spares_recursion);
+}
+
+bool *find_closed_functions(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
+  bool *is_closed = arena_array(arena, bool, graph->program->symbols.count);
+  const size_t *other_uses = count_other_uses(graph, arena, order);
+  vec_each(symbol, order) {
+    const PtxFunction *function = (*symbol)->function;
+    is_closed[(*symbol)->index] = function && !other_uses[(*symbol)->index] &&
+                                  !function->is_kernel && may_change(graph, function) &&
+                                  !is_named_outside(graph->program, *symbol);
+  }
+  return is_closed;
 }
 
 size_t body_weight(const PtxStatements *body) {

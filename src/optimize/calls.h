@@ -6,6 +6,7 @@ typedef struct FunctionInfo {
   bool is_done; // Its own calls have been inlined
   bool is_understood;
   bool is_lowered;
+  bool is_reported;  // The result says why a call of it was not inlined
   bool is_recursive; // It is in a cycle of calls
   bool reaches_recursion;
   bool calls_indirectly; // Itself or through a callee
@@ -39,6 +40,11 @@ bool is_named_outside(const Program *program, const PtxSymbol *symbol);
 CallGraph call_graph_of(Program *program, Arena *arena, const PtxSymbols *order);
 // Brings what is known of a function's calls up to date with its new body.
 void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body);
+// False for a function that is not understood, or that the surroundings ask to have left alone.
+bool may_change(const CallGraph *graph, const PtxFunction *function);
+// By a symbol's index: whether it is a function that may be changed, and whose every use is a call
+// from a function that is understood.
+bool *find_closed_functions(const CallGraph *graph, Arena *arena, const PtxSymbols *order);
 // Sets `weight`, `pressure`, `frame` and `moments` from a lowered function.
 void measure_function(FunctionInfo *info, Arena *arena, const PtxFunction *function);
 size_t body_weight(const PtxStatements *body);

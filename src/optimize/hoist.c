@@ -110,26 +110,12 @@ static bool pin_accesses(LoopObject *object) {
 
 static void copy_part(Builder *builder, const LoopObject *object, PtxSymbol *base, const Use *use,
                       bool goes_back) {
-  enum { MOST_LANES = 8 };
-  Work *work = builder->work;
   const PtxOpcode *model = use->statement->opcode;
-  unsigned lanes = model->lanes, bits = ptx_type_bits(model->type);
-  PtxOperand operands[MOST_LANES + 2];
-  for (unsigned i = 1; i <= lanes; i++)
-    operands[i] = (PtxOperand){.symbol = new_register(work, ptx_bits_type(bits < 16 ? 16 : bits)),
-                               .group = lanes > 1 ? PTX_VECTOR : PTX_ALONE};
-  PtxOperand places[] = {
-      {.symbol = base, .value = (int64_t)use->offset, .group = PTX_ADDRESS},
-      {.symbol = object->slot, .value = (int64_t)use->offset, .group = PTX_ADDRESS}};
-  const char *spaces[] = {ptx_space_name(object->space), "local"};
-  const char *shape = lanes > 1 ? str_format(work->arena, "v%u.b%u", lanes, bits)
-                                : ptx_type_name(ptx_bits_type(bits));
-  operands[0] = places[!goes_back];
-  operands[lanes + 1] = places[goes_back];
-  builder_emit(builder, opcode_named(work, "ld.%s.%s", spaces[goes_back], shape), operands + 1,
-               lanes + 1);
-  builder_emit(builder, opcode_named(work, "st.%s.%s", spaces[!goes_back], shape), operands,
-               lanes + 1);
+  PtxOperand home = place_in(base, use->offset), copy = place_in(object->slot, use->offset);
+  if (goes_back)
+    emit_copy(builder, model, object->space, home, PTX_LOCAL, copy);
+  else
+    emit_copy(builder, model, PTX_LOCAL, copy, object->space, home);
 }
 
 static void copy_object(Hoister *hoister, const LoopObject *object, const Edge *edge,

@@ -120,14 +120,22 @@ static bool run_round(Job *job) {
   return (called_indirectly && run_inline(job)) || run(job, "unroll", unroll_within_budget);
 }
 
+void job_widen(Job *job) {
+  if (!run(job, "widen", widen_accesses)) return;
+  run(job, "bytes", rejoin_bytes);
+  run_simplify(job);
+}
+
 void job_improve(Job *job) {
   run(job, "arguments", name_arguments);
   if (!run_inline(job)) run_promote(job);
   for (unsigned round = 0; round < ROUND_LIMIT && run_round(job);) round++;
+  if (run(job, "tails", loop_tail_calls) && run_promote(job)) run_simplify(job);
   if (run(job, "tables", fold_loads)) run_simplify(job);
   if (run(job, "spaces", narrow_spaces)) run_simplify(job);
   if (run(job, "hoist", hoist_objects) && run_promote(job)) run_simplify(job);
   if (run(job, "forward", forward_accesses)) run_simplify(job);
+  job_widen(job);
   run(job, "divide", replace_divisions);
   run(job, "rounding", keep_rounding);
   run(job, "invariants", move_invariants);

@@ -14,6 +14,7 @@ typedef struct Job {
 
 void job_open(Job *job, Inliner *inliner, PtxFunction *function, Optimized *result);
 void job_improve(Job *job);
+void job_widen(Job *job); // The part of job_improve that can help code with nothing to inline
 void job_close(Job *job);
 
 // Whether a body calls a function that could be inlined.

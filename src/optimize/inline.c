@@ -1,5 +1,6 @@
 #include "optimize/inline.h"
 
+#include "format/cubin.h"
 #include "optimize/lines.h"
 #include "optimize/overlay.h"
 
@@ -15,12 +16,6 @@ enum {
   // Each level of a recursion saves the registers that it uses, but for about this many.
   RECURSIVE_PRESSURE_LIMIT = 32,
 };
-
-// The statements that name a variable of the caller.
-typedef struct Mentions {
-  size_t calls;
-  size_t first, last;
-} Mentions;
 
 typedef struct Caller {
   Inliner *inliner;
@@ -48,25 +43,32 @@ bool can_inline(const Inliner *inliner, const PtxFunction *callee) {
   return surroundings->exist || !str_starts(symbol->name, "__internal_");
 }
 
-static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
+// NULL if the call can be afforded, else why not.
+static const char *expense_of(const Caller *caller, const PtxFunction *callee) {
   const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   if (callee->body.count > caller->inliner->budget || caller->weight + info->weight > CALLER_LIMIT)
-    return false;
-  if (info->frame > caller->frame_room) return false;
-  if (caller->info->is_recursive && info->pressure > RECURSIVE_PRESSURE_LIMIT) return false;
-  if (info->weight <= SMALL || info->references == 1) return true;
-  return info->weight <= SHARED_LIMIT && info->weight * info->sites <= COPIES_LIMIT;
+    return "its caller has grown as far as it may";
+  if (info->frame > caller->frame_room)
+    return "its frame would add to a stack whose depth is not known";
+  if (caller->info->is_recursive && info->pressure > RECURSIVE_PRESSURE_LIMIT)
+    return "each level of a recursion would save its registers";
+  if (info->weight <= SMALL || info->references == 1) return NULL;
+  return info->weight <= SHARED_LIMIT && info->weight * info->sites <= COPIES_LIMIT
+             ? NULL
+             : "it is too large to copy for each of its calls";
 }
 
-static bool can_bind(const Caller *caller, const PtxOperand *actuals, size_t count,
-                     const PtxDeclarations *formals) {
-  if (count != formals->count) return false;
-  vec_each(formal, formals) {
-    const PtxSymbol *actual = actuals[formal_at].symbol;
-    if (actual->declaration->size != (*formal)->size || caller->mentions[actual->index].calls != 1)
-      return false;
-  }
-  return true;
+static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
+  const char *expense = expense_of(caller, callee);
+  FunctionInfo *info = info_of(&caller->inliner->graph, callee);
+  Work *work = caller->builder.work;
+  Arena *arena = work->ptx->arena;
+  if (expense && !info->is_reported)
+    vec_push(arena, &work->result->left_alone,
+             str_format(arena, "`%s`, since %s", device_symbol_title(arena, callee->symbol->name),
+                        expense));
+  info->is_reported |= expense != NULL;
+  return !expense;
 }
 
 // The caller's parameter variable becomes a stack slot, which the callee's copy uses as its own.
@@ -74,8 +76,7 @@ static void bind(Renaming *renaming, const PtxOperand *actuals, const PtxDeclara
   vec_each(formal, formals) {
     PtxSymbol *actual = actuals[formal_at].symbol;
     renaming_bind(renaming, (*formal)->symbol, actual);
-    actual->space = PTX_LOCAL;
-    actual->is_artificial = true;
+    make_slot_of(actual);
     if ((*formal)->alignment > actual->declaration->alignment)
       actual->declaration->alignment = (*formal)->alignment;
   }
@@ -154,8 +155,7 @@ static bool inline_call(Caller *caller, size_t at) {
   PtxFunction *callee = direct_callee(statement);
   if (!callee || !call_parts(statement, &call) || ptx_guard(statement) ||
       !can_inline(caller->inliner, callee) || !is_affordable(caller, callee) ||
-      !can_bind(caller, call.results, call.result_count, &callee->results) ||
-      !can_bind(caller, call.arguments, call.argument_count, &callee->parameters))
+      !call_owns_parameters(caller->mentions, &call, callee))
     return false;
   Arena *arena = caller->builder.work->arena;
   Renaming renaming = {.arena = arena, .scratch = arena};
@@ -169,21 +169,6 @@ static bool inline_call(Caller *caller, size_t at) {
   if (during.first) time_parameters(caller, at, &call, during);
   caller->inliner->budget -= callee->body.count;
   return true;
-}
-
-static Mentions *find_mentions(const Work *work, size_t variable_count) {
-  Mentions *mentions = arena_array(work->arena, Mentions, variable_count);
-  for (size_t i = 0; i < variable_count; i++) mentions[i].first = SIZE_MAX;
-  vec_each(statement, &work->body)
-    ptx_each_operand(operand, statement) {
-      const PtxSymbol *symbol = operand->symbol;
-      if (!symbol || !symbol->is_inner || symbol->kind != PTX_VARIABLE) continue;
-      Mentions *named = &mentions[symbol->index];
-      named->calls += ptx_is(statement, PTX_CALL);
-      if (named->first == SIZE_MAX) named->first = statement_at;
-      named->last = statement_at;
-    }
-  return mentions;
 }
 
 static void count_sites(Caller *caller, const Work *work) {
@@ -212,7 +197,7 @@ bool inline_calls(Inliner *inliner, Work *work) {
                    info,
                    .weight = body_weight(&work->body),
                    .frame_room = frame_room(info, shares),
-                   .mentions = find_mentions(work, variables.count),
+                   .mentions = find_mentions(work->arena, &work->body),
                    .moment = shares};
   count_sites(&caller, work);
   size_t before = work->result->inlined;

@@ -2,8 +2,7 @@
 #include "optimize/optimize.h"
 
 #include "format/cubin.h"
-#include "optimize/arguments.h"
-#include "optimize/improve.h"
+#include "optimize/rounds.h"
 #include "optimize/tables.h"
 
 // Inlining and unrolling may copy this many statements for each one that was read, and this many
@@ -20,17 +19,6 @@ typedef struct Optimizer {
 
 static FunctionInfo *info(const Optimizer *optimizer, const PtxFunction *function) {
   return info_of(&optimizer->inliner.graph, function);
-}
-
-static void improve(Optimizer *optimizer, PtxFunction *function) {
-  const FunctionInfo *known = info(optimizer, function);
-  if (!known->is_understood || (known->has_fixed_stack && !function->is_kernel &&
-                                optimizer->program.surroundings->spares_recursion))
-    return;
-  Job job;
-  job_open(&job, &optimizer->inliner, function, optimizer->result);
-  job_improve(&job);
-  job_close(&job);
 }
 
 static bool has_calls(const PtxStatements *body) {
@@ -62,46 +50,6 @@ static void survey(Optimizer *optimizer) {
     understand(optimizer, function);
   }
   find_tables(&optimizer->program, &optimizer->scratch, &optimizer->order);
-}
-
-// A function with nothing to inline is left as the compiler made it, unless a pass is being tested.
-static void inline_callees_first(Optimizer *optimizer) {
-  vec_each(symbol, &optimizer->order) {
-    PtxFunction *function = (*symbol)->function;
-    if (!function || !function->has_body) continue;
-    note_calls(&optimizer->inliner.graph, function, &function->body);
-    if (optimizer->program.ptx->only_passes ||
-        has_inlinable_call(&optimizer->inliner, &function->body))
-      improve(optimizer, function);
-    info(optimizer, function)->is_done = true;
-  }
-  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
-}
-
-static size_t count_generic_accesses(const PtxStatements *body) {
-  size_t count = 0;
-  vec_each(statement, body) count += access_address(statement) && !statement->opcode->space;
-  return count;
-}
-
-static void narrow_arguments(Optimizer *optimizer) {
-  if (!pass_is_wanted(optimizer->program.ptx, "arguments")) return;
-  PassedFacts arguments =
-      arguments_open(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
-  for (PtxFunction *caller; (caller = arguments_next(&arguments));) {
-    Job job;
-    job_open(&job, &optimizer->inliner, caller, optimizer->result);
-    arguments_note(&arguments, &job.work);
-    job_close(&job);
-  }
-  vec_each(symbol, &optimizer->order) {
-    PtxFunction *function = (*symbol)->function;
-    if (!function || !has_known_arguments(function)) continue;
-    size_t before = count_generic_accesses(&function->body);
-    improve(optimizer, function);
-    optimizer->result->narrowed += count_generic_accesses(&function->body) < before;
-  }
-  optimizer->order = program_order(&optimizer->program, &optimizer->scratch);
 }
 
 // In relocatable code, ptxas 12.9 to 13.5 take the arguments of a function that calls itself to be
@@ -138,8 +86,7 @@ bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundi
   ptx->problem = NULL;
   if (!program_merge(&optimizer.program, units)) return false;
   survey(&optimizer);
-  inline_callees_first(&optimizer);
-  narrow_arguments(&optimizer);
+  improve_functions(&optimizer.inliner, &optimizer.scratch, &optimizer.order, result);
   guard_recursion(&optimizer);
   raise_functions(&optimizer);
   program_emit(&optimizer.program, &optimizer.order, result);

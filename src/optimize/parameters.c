@@ -1,9 +1,44 @@
+// The parameter variables of a call become slots when a pass removes the call.
+//
 // A parameter may be read and written at any offset, and nvcc does so for a packed struct. The
 // stack faults on a misaligned access, so one to a parameter that became a slot is taken apart.
 #include "optimize/passes.h"
 
-static PtxOperand place_in(PtxSymbol *slot, uint64_t offset) {
-  return (PtxOperand){.symbol = slot, .value = (int64_t)offset, .group = PTX_ADDRESS};
+Mentions *find_mentions(Arena *arena, const PtxStatements *body) {
+  size_t count = body_symbols(arena, body, PTX_VARIABLE).count;
+  Mentions *mentions = arena_array(arena, Mentions, count);
+  for (size_t i = 0; i < count; i++) mentions[i].first = SIZE_MAX;
+  vec_each(statement, body)
+    ptx_each_operand(operand, statement) {
+      const PtxSymbol *symbol = operand->symbol;
+      if (!symbol || !symbol->is_inner || symbol->kind != PTX_VARIABLE) continue;
+      Mentions *named = &mentions[symbol->index];
+      named->calls += ptx_is(statement, PTX_CALL);
+      if (named->first == SIZE_MAX) named->first = statement_at;
+      named->last = statement_at;
+    }
+  return mentions;
+}
+
+static bool owns_list(const Mentions *mentions, const PtxOperand *actuals, size_t count,
+                      const PtxDeclarations *formals) {
+  if (count != formals->count) return false;
+  vec_each(formal, formals) {
+    const PtxSymbol *actual = actuals[formal_at].symbol;
+    if (actual->declaration->size != (*formal)->size || mentions[actual->index].calls != 1)
+      return false;
+  }
+  return true;
+}
+
+bool call_owns_parameters(const Mentions *mentions, const Call *call, const PtxFunction *callee) {
+  return owns_list(mentions, call->results, call->result_count, &callee->results) &&
+         owns_list(mentions, call->arguments, call->argument_count, &callee->parameters);
+}
+
+void make_slot_of(PtxSymbol *parameter) {
+  parameter->space = PTX_LOCAL;
+  parameter->is_artificial = true;
 }
 
 static void copy_bytes(Builder *builder, PtxOperand to, PtxOperand from, uint64_t size) {

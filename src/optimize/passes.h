@@ -27,6 +27,12 @@ typedef struct Renaming {
   PtxSymbols originals, replacements;
 } Renaming;
 
+// The statements that name a variable of a function.
+typedef struct Mentions {
+  size_t calls;
+  size_t first, last;
+} Mentions;
+
 // The parts of a call. The lists hold parameter variables.
 typedef struct Call {
   PtxOperand *results, *callee, *arguments;
@@ -35,6 +41,10 @@ typedef struct Call {
 
 static inline PtxOperand operand_of(PtxSymbol *symbol) { return (PtxOperand){.symbol = symbol}; }
 static inline PtxOperand number_operand(int64_t value) { return (PtxOperand){.value = value}; }
+
+static inline PtxOperand place_in(PtxSymbol *symbol, uint64_t offset) {
+  return (PtxOperand){.symbol = symbol, .value = (int64_t)offset, .group = PTX_ADDRESS};
+}
 
 // builder.c
 Builder builder_open(Work *work);
@@ -47,6 +57,9 @@ void builder_emit(Builder *builder, const PtxOpcode *opcode, const PtxOperand *o
   builder_emit((builder), (opcode), (const PtxOperand[]){__VA_ARGS__},                             \
                sizeof((const PtxOperand[]){__VA_ARGS__}) / sizeof(PtxOperand))
 void emit_jump(Builder *builder, PtxSymbol *label);
+// A load and a store, each of the size and shape of the access `model`.
+void emit_copy(Builder *builder, const PtxOpcode *model, PtxSpace to_space, PtxOperand to,
+               PtxSpace from_space, PtxOperand from);
 const PtxOpcode *opcode_named(Work *work, const char *format, ...) PRINTF_LIKE(2);
 // The same load, store or atomic in another state space.
 const PtxOpcode *opcode_in_space(Work *work, const PtxOpcode *opcode, PtxSpace space);
@@ -62,6 +75,8 @@ void renaming_bind(Renaming *renaming, PtxSymbol *original, PtxSymbol *replaceme
 PtxStatement renaming_copy(Renaming *renaming, const PtxStatement *statement);
 // Lists the inner symbols of one kind, so that their `index` can serve for arrays beside the list.
 PtxSymbols body_symbols(Arena *arena, const PtxStatements *body, PtxSymbolKind kind);
+// False if the function may change its own copy of the argument.
+bool is_only_loaded(const PtxStatements *body, const PtxSymbol *formal);
 // The address of a load, a store or an atomic, or NULL.
 PtxOperand *access_address(const PtxStatement *statement);
 uint64_t access_size(const PtxOpcode *opcode);
@@ -78,6 +93,14 @@ static inline bool symbol_is_slot(const PtxSymbol *symbol) {
   return symbol && symbol->is_inner && symbol->kind == PTX_VARIABLE && symbol->space == PTX_LOCAL;
 }
 
+// All extern __shared__ arrays start at one address, which is a multiple of this.
+enum { DYNAMIC_MEMORY_ALIGNMENT = 16 };
+
+static inline bool symbol_is_dynamic_memory(const PtxSymbol *symbol) {
+  return symbol && symbol->kind == PTX_VARIABLE && symbol->space == PTX_SHARED &&
+         symbol->linkage == PTX_EXTERN && !symbol->declaration->size;
+}
+
 static inline bool symbol_is_table(const PtxSymbol *symbol) {
   return symbol && symbol->kind == PTX_VARIABLE && symbol->declaration->contents;
 }
@@ -91,8 +114,21 @@ bool is_sound_instruction(const PtxFunction *function, const PtxStatements *body
 // lower.c
 void lower_function(Work *work, Program *program);
 void raise_function(Program *program, PtxFunction *function);
-// parameters.c: mends the accesses to parameters that inlining has made slots of.
+// parameters.c: turns a call's parameter variable into a slot. Its accesses are wrong until
+// settle_parameters has mended them.
+void make_slot_of(PtxSymbol *parameter);
 void settle_parameters(Work *work);
+// Whether each of the call's parameter variables fits the callee, and serves no other call.
+bool call_owns_parameters(const Mentions *mentions, const Call *call, const PtxFunction *callee);
+// By a variable's index, as body_symbols gives it.
+Mentions *find_mentions(Arena *arena, const PtxStatements *body);
+// tails.c: true if it turned a function's last call, to itself, into a jump.
+bool loop_tail_calls(Work *work);
+// widen.c: true if it joined accesses to shared memory into wider ones.
+bool may_widen(const PtxStatements *body);
+bool widen_accesses(Work *work);
+// bytes.c: copies a word rather than build it again from its own bytes.
+bool rejoin_bytes(Work *work);
 // frame.c: gives each object in the compiler's one stack array a variable of its own.
 bool split_frame(Work *work);
 // slots.c: true if it moved a slot to registers.
