@@ -58,12 +58,13 @@ static const char *expense_of(const Caller *caller, const PtxFunction *callee) {
              : "it is too large to copy for each of its calls";
 }
 
+// The reason goes to the result, unless a test reads that list for what was not understood.
 static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
   const char *expense = expense_of(caller, callee);
   FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   Work *work = caller->builder.work;
   Arena *arena = work->ptx->arena;
-  if (expense && !info->is_reported)
+  if (expense && !info->is_reported && !work->ptx->verifies)
     vec_push(arena, &work->result->left_alone,
              str_format(arena, "`%s`, since %s", device_symbol_title(arena, callee->symbol->name),
                         expense));
