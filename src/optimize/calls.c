@@ -16,7 +16,8 @@ bool is_named_outside(const Program *program, const PtxSymbol *symbol) {
          (surroundings->unknown || map_has(&surroundings->mentioned, symbol->name));
 }
 
-// Callees have their turn first, so a call that leads to a later turn closes a cycle.
+// Functions are ordered callees first. So a chain of calls that leads to the function itself, or to
+// one that comes later, is part of a recursion.
 void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body) {
   FunctionInfo *info = info_of(graph, function);
   info->calls_indirectly = info->reaches_recursion = false;

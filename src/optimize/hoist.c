@@ -85,7 +85,7 @@ static bool find_accesses(Hoister *hoister, const Loop *loop, const Edges *borde
          !loop_holds(loop, flow->origins.items[base->value].block);
 }
 
-// What is known of a byte.
+// What the loop is known to do with a byte. A pinned one is touched by a use that stays in memory.
 enum { SURELY_READ = 1, SURELY_WRITTEN = 2, PINNED = 4 };
 
 static unsigned needs_of(const Use *use) {
@@ -158,7 +158,7 @@ static bool hoist_object(Hoister *hoister, const Loop *loop, const Edges *border
   return true;
 }
 
-// Outer loops come first. A loop that one of them leads straight into has its copies put later.
+// Outer loops come first, and a loop inside one that has been given a copy is left alone.
 static bool hoist_all(Hoister *hoister) {
   Flow *flow = &hoister->addresses.flow;
   bool found = false;

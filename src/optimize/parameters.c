@@ -66,7 +66,7 @@ static void add_in_bytes(Builder *builder, PtxStatement *statement) {
   builder->guard = NULL;
 }
 
-// True if it is misaligned there.
+// Makes an access to a parameter that became a slot a local one. True if it is misaligned there.
 static bool move_to_stack(Work *work, PtxStatement *statement) {
   const PtxOperand *address = access_address(statement);
   if (!address || !symbol_is_slot(address->symbol) || statement->opcode->space != PTX_PARAM)

@@ -116,9 +116,18 @@ static void forget_trial(Unroller *unroller, const Block *block) {
   }
 }
 
+// The compiler says "nounroll" of a loop that it was asked to keep, and of one that does the trips
+// left over from its own unrolling. Only the second kind, which is short, is to be unrolled.
+static size_t trip_limit(const Flow *flow, const Block *header) {
+  for (size_t at = header->first; at < header->end; at++)
+    if (flow->work->body.items[at].kind == PTX_PRAGMA) return SHORT_TRIPS;
+  return TRIP_LIMIT;
+}
+
 static bool is_worth_unrolling(Unroller *unroller, Candidate *loop) {
+  size_t limit = trip_limit(&unroller->flow, loop->shape.header);
   Truth ends = TRUTH_FALSE;
-  while (ends == TRUTH_FALSE && ++loop->trips <= TRIP_LIMIT &&
+  while (ends == TRUTH_FALSE && ++loop->trips <= limit &&
          loop->trips * loop->shape.size <= UNROLLED_LIMIT)
     ends = run_trip(unroller, loop);
   vec_each(block, &loop->shape.blocks) forget_trial(unroller, *block);
