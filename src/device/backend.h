@@ -1,5 +1,5 @@
-// A back end makes the machine code of a plan. There are two: NVIDIA's programs, with cuweld's
-// optimiser ahead of them under -O (tools.h), and the library nvJitLink (jitlink.h).
+// A back end makes the machine code of a plan. There are two: NVIDIA's programs (tools.h), and the
+// library nvJitLink (jitlink.h). The room `whole` puts -O's work ahead of the first.
 #pragma once
 #include "device/log.h"
 #include "plan/plan.h"
@@ -7,6 +7,7 @@
 typedef struct Built {
   Images images; // The plan's, each with its code and with the strategy that it got in the end
   Findings findings;
+  Diagnostics messages; // To be reported if this try is the link's last, and has not failed
 } Built;
 
 typedef struct Backend Backend;
@@ -22,7 +23,8 @@ struct Backend {
   // make some for.
   bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);
   // A link that the tool refuses is no error here: `built->findings.failed` is then set.
-  bool (*build)(Context *ctx, Backend *self, const Plan *plan, Built *built);
+  bool (*build)(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                Built *built);
   // Compiles each piece of code alone, and sets its symbols, or NULL if the tool refuses it. This
   // function may be NULL.
   bool (*compile_alone)(Context *ctx, Backend *self, const Unreads *unread, const Cubin **symbols);

@@ -24,7 +24,7 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
   Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
   return !attempt->plan.is_possible || !linked.count ||
          (backend->prepare(ctx, backend, &linked, &now->oldest_arch) &&
-          backend->build(ctx, backend, &attempt->plan, &attempt->built));
+          backend->build(ctx, backend, &attempt->plan, &request->reach, &attempt->built));
 }
 
 static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
@@ -115,6 +115,6 @@ DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
     return (DeviceResult){false, plan, plan.is_possible && only_duplicates};
   }
   plan.images = attempt.built.images;
-  report_finished_link(ctx, request->backend, &plan, findings);
+  report_finished_link(ctx, request->backend, &plan, &attempt.built);
   return (DeviceResult){true, .plan = plan};
 }

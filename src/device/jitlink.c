@@ -178,7 +178,9 @@ static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job
   return true;
 }
 
-static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
+static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                  Built *built) {
+  (void)reach;
   Jitlink *jitlink = (Jitlink *)self;
   Image image = plan->images.items[0];
   Linkage job = start_linkage(ctx->arena, jitlink, &image.lto);

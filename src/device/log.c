@@ -81,8 +81,9 @@ void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings)
   vec_each(each, &lines) {
     const char *line = *each, *kernel = quoted_after(arena, line, "Stack size for entry function ");
     if (kernel) strings_add_once(arena, &findings->unknown_stacks, kernel);
-    // cuweld chose both of these, and has said so in its own words where it matters.
-    if (strstr(line, "so doing partial LTO") || strstr(line, "do not have '-maxrregcount'"))
+    // cuweld chose each of these, and has said so in its own words where it matters.
+    if (strstr(line, "so doing partial LTO") || strstr(line, "-ewp compiled objects") ||
+        strstr(line, "do not have '-maxrregcount'"))
       continue;
     if (str_starts(line, "INFO: ")) continue; // nvJitLink 13.5 tells of its progress unasked
     bool is_aside = !tells_of_failure(line) && !strstr(line, "link error:") &&

@@ -206,7 +206,8 @@ static bool lone_job(Context *ctx, const Toolbox *toolbox, const LonePiece *lone
   if (lone->piece->entry.kind == CODE_PTX) {
     Span text;
     if (!fatbin_unpack(ctx, arena, name, &lone->piece->entry, &text)) return false;
-    *job = ptxas_job(arena, str_format(arena, "the PTX of %s", name), text, lone->arch, &own, true);
+    *job = ptxas_job(arena, str_format(arena, "the PTX of %s", name), text, lone->arch, &own,
+                     PTXAS_RELOCATABLE);
     return true;
   }
   NvlinkRun alone = {lone->arch, .pieces = {lone->piece, 1, 1}, .makes_ptx = makes_ptx};
@@ -235,7 +236,7 @@ static bool compile_through_ptx(Context *ctx, Toolbox *toolbox, const LonePiece 
   if (!lone_job(ctx, toolbox, lone, true, job) || !toolbox_run(ctx, toolbox, job, 1)) return false;
   if (!job->succeeded) return true;
   Codegen own = codegen_of_lone(ctx->arena, lone);
-  *job = ptxas_job(ctx->arena, job->subject, job->output, lone->arch, &own, true);
+  *job = ptxas_job(ctx->arena, job->subject, job->output, lone->arch, &own, PTXAS_RELOCATABLE);
   return toolbox_run(ctx, toolbox, job, 1);
 }
 

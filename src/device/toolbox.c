@@ -224,9 +224,10 @@ bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
 }
 
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,
-                  bool relocatable) {
+                  PtxasForm form) {
   ToolJob job = {"ptxas", subject, .arguments = codegen_ptxas_words(arena, codegen)};
-  if (relocatable) vec_push(arena, &job.arguments, "--compile-only");
+  vec_push(arena, &job.arguments,
+           form == PTXAS_WHOLE ? "--extensible-whole-program" : "--compile-only");
   strings_add(arena, &job.arguments, arch_name(arena, "-arch=sm_", arch), "in.ptx", "-o",
               TOOL_OUTPUT);
   vec_push(arena, &job.inputs, (ToolInput){"in.ptx", text, NULL});

@@ -45,6 +45,9 @@ typedef struct ToolJob {
 
 typedef VEC(ToolJob) ToolJobs;
 
+// nvlink takes either: code as under -dc, or code as without it.
+typedef enum PtxasForm { PTXAS_RELOCATABLE, PTXAS_WHOLE } PtxasForm;
+
 Toolbox toolbox_open(Context *ctx, const LinkOptions *options);
 // The best toolkit for these modules and for those that it was shown before, or NULL. It may be too
 // old for them. Reports nothing.
@@ -59,4 +62,4 @@ bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count);
 bool report_refused_job(Context *ctx, const ToolJob *job);
 // A run of ptxas on this text.
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,
-                  bool relocatable);
+                  PtxasForm form);

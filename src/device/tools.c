@@ -1,9 +1,6 @@
 #include "device/tools.h"
 
-#include "device/launcher.h"
-#include "device/merged_ptx.h"
 #include "device/nvlink.h"
-#include "device/optimized.h"
 #include "device/pack.h"
 
 static Toolbox *toolbox_of(Backend *backend) { return &((Tools *)backend)->toolbox; }
@@ -22,7 +19,7 @@ static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *mod
   if (arch.number < toolkit_oldest_arch(toolkit)) arch.number = toolkit_oldest_arch(toolkit);
   Codegen codegen = codegen_of_module(ctx->arena, module);
   *job = ptxas_job(ctx->arena, str_format(ctx->arena, "the PTX of %s", module->name), text, arch,
-                   &codegen, true);
+                   &codegen, PTXAS_RELOCATABLE);
   return true;
 }
 
@@ -72,13 +69,10 @@ static bool compile_alone(Context *ctx, Backend *self, const Unreads *unread,
   return true;
 }
 
-// Builds the images that have no code yet.
-static bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
+bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
   Arena *arena = ctx->arena;
   VEC(NvlinkRun *) runs = {0};
   vec_each(image, &built->images) {
-    trace(ctx, "image for %s, %s (%s): %s", arches_text(arena, &image->arches),
-          strategy_name(image->strategy), image->reason, modules_text(arena, &image->modules));
     // The newest architecture takes longest, so it starts first.
     for (size_t i = image->arches.count; !image->code && i-- > 0;) {
       NvlinkRun run = nvlink_plain_run(arena, plan, image, image->arches.items[i]);
@@ -99,15 +93,19 @@ static bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built
   return true;
 }
 
-static bool build(Context *ctx, Backend *self, const Plan *plan, Built *built) {
-  Toolbox *toolbox = toolbox_of(self);
-  // Under -O a failure to run ptxas only leads to the plain link, which would hide a mistyped name.
-  if (options_optimize(toolbox->options) &&
-      !launcher_add_words(ctx, toolbox->options, &(Strings){0}))
-    return false;
-  if (toolbox->options->product == PRODUCT_PTX) return build_merged_ptx(ctx, toolbox, plan, built);
-  *built = build_optimized(ctx, toolbox, plan);
-  return !context_interrupted(ctx) && link_plainly(ctx, toolbox, plan, built);
+void trace_images(Context *ctx, const Images *images) {
+  vec_each(image, images)
+    trace(ctx, "image for %s, %s (%s): %s", arches_text(ctx->arena, &image->arches),
+          strategy_name(image->strategy), image->reason, modules_text(ctx->arena, &image->modules));
+}
+
+static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                  Built *built) {
+  (void)reach;
+  *built = (Built){0};
+  vec_each(image, &plan->images) vec_push(ctx->arena, &built->images, *image);
+  trace_images(ctx, &built->images);
+  return link_plainly(ctx, toolbox_of(self), plan, built);
 }
 
 Tools tools_open(Context *ctx, const LinkOptions *options) {

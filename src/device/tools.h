@@ -1,4 +1,4 @@
-// The back end that runs NVIDIA's programs: nvlink, and ptxas for what -O has optimised.
+// The back end that runs NVIDIA's programs: nvlink, and ptxas for code that is only PTX.
 #pragma once
 #include "device/backend.h"
 #include "device/toolbox.h"
@@ -9,3 +9,6 @@ typedef struct Tools {
 } Tools;
 
 Tools tools_open(Context *ctx, const LinkOptions *options);
+// Builds those of `built`'s images that have no code yet.
+bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built);
+void trace_images(Context *ctx, const Images *images); // For -v

@@ -2,7 +2,6 @@
 // for all.
 #include "device/verdict.h"
 
-#include "device/left_calls.h"
 #include "plan/faults.h"
 
 static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
@@ -97,7 +96,8 @@ static Strings newly_linked(Arena *arena, const Plan *plan, const Strings *kerne
 }
 
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
-                          const Findings *findings) {
+                          const Built *built) {
+  const Findings *findings = &built->findings;
   vec_each(module, &plan->modules) {
     if ((*module)->fatbin.unknown)
       report(ctx, SEVERITY_NOTE, "unsupported-input",
@@ -105,12 +105,7 @@ void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan
              (*module)->name);
   }
   note_dropped_kernels(ctx, plan);
-  vec_each(image, &plan->images) {
-    vec_each(setback, &image->setbacks)
-      report(ctx, SEVERITY_NOTE, "not-optimized", "-O on %s: %s",
-             modules_text(ctx->arena, &image->modules), *setback);
-  }
-  note_left_calls(ctx, plan);
+  report_all(ctx, &built->messages);
   if (findings->unknown_stacks.count) {
     Modules modules = plan_linked_modules(ctx->arena, plan);
     Graph graph = graph_build(ctx->arena, &modules);

@@ -6,4 +6,4 @@
 bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
                         const Findings *findings);
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
-                          const Findings *findings);
+                          const Built *built);

@@ -2,6 +2,7 @@
 
 #include "format/words.h"
 #include "link/taken.h"
+#include "whole/tools.h"
 
 // Well under the system's limit for one line.
 enum { LONGEST_LINE = 96 << 10 };
@@ -9,7 +10,7 @@ enum { LONGEST_LINE = 96 << 10 };
 bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
                const Strings *arguments, Link *link) {
   *link = (Link){ctx, *options, *linker, .catalog = {.ctx = ctx}};
-  link->tools = tools_open(ctx, &link->options);
+  link->tools = optimizing_tools_open(ctx, &link->options);
   return line_parse(ctx, linker->flavor, NULL, arguments, &link->line);
 }
 

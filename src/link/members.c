@@ -210,7 +210,7 @@ bool device_request(Supply *supply, const Libraries *libraries, const Heritages 
   *request = (DeviceRequest){start,
                              .replaces_nvcc = heritages->count > 0,
                              .may_be_incomplete = line->shared && !line->no_undefined,
-                             .reach = {names, supply},
+                             .reach = {names, supply, !selection->is_alone},
                              .supplier = {supply, offer, take, look_around},
                              .backend = &supply->link->tools.backend};
   return take_needed_reserves(supply, &request->start);

@@ -35,9 +35,14 @@ static PtxListed read_head(Lister *lister, DeviceKind kind) {
   Lexer *lexer = &lister->lexer;
   PtxListed item = {.kind = kind};
   size_t start = lexer->start;
+  if (kind == DEVICE_VARIABLE) item.space = ptx_space_named(lexer_text(lexer) + 1);
   while (!at_mark(lexer, kind == DEVICE_VARIABLE ? "=;," : "{;")) {
     if (lexer_at(lexer, "(")) {
       lexer_skip_group(lexer, ')', NULL);
+      continue;
+    }
+    if (lexer_accept(lexer, ".align")) {
+      item.alignment = lexer_take_integer(lexer);
       continue;
     }
     if (lexer->kind == TOKEN_WORD && !item.name)
@@ -69,15 +74,17 @@ static PtxListed *declare(Lister *lister, PtxListed item) {
   return known;
 }
 
-static void note_word(Lister *lister, PtxListed *user, bool in_call) {
+// True if the word is the function that a call names.
+static bool note_word(Lister *lister, PtxListed *user, bool in_call) {
   Lexer *lexer = &lister->lexer;
   char *word = (char *)lexer->token.data;
-  if (word[0] == '%' && !lister->has_percent) return;
+  if (word[0] == '%' && word[1] == 'e') user->syncs_grid |= str_listed(word, "%envreg1 %envreg2");
+  if (word[0] == '%' && !lister->has_percent) return false;
   *strchrnul(word, '.') = '\0'; // A vector's .x, or an instruction's modifiers
   const PtxListed *to = map_get(&lister->listing->names, word);
-  if (to)
-    vec_push(lister->arena, &user->references,
-             (PtxReference){to, in_call && to->kind == DEVICE_FUNCTION});
+  bool is_call = to && in_call && to->kind == DEVICE_FUNCTION;
+  if (to) vec_push(lister->arena, &user->references, (PtxReference){to, is_call});
+  return is_call;
 }
 
 // Stops on the semicolon, or on the comma before a further name.
@@ -109,13 +116,13 @@ static void read_body(Lister *lister, PtxListed *function) {
   bool in_call = false, in_parameter = false;
   do {
     if (lexer->kind == TOKEN_WORD) {
-      note_word(lister, function, in_call);
+      if (note_word(lister, function, in_call)) in_call = false;
       in_call |= lexer_at(lexer, "call");
-      function->makes_calls |= in_call;
     } else if (lexer->kind == TOKEN_MARK) {
       char mark = lexer_text(lexer)[0];
       depth += (size_t)(mark == '{') - (mark == '}');
       function->weight += mark == ';';
+      function->calls_indirectly |= mark == ';' && in_call;
       if (mark == ';') in_call = in_parameter = false;
     } else if (function->kind == DEVICE_FUNCTION && !in_parameter && at_state_space(lexer)) {
       size_t from = lexer->start;

@@ -22,11 +22,14 @@ struct PtxListed {
   PtxLinkage linkage;
   bool is_defined;
   bool is_pinned; // It declares a variable that could not be listed, so it must not be copied
-  bool makes_calls;
-  Span head;       // From after the linkage to before the body or the value
-  TextPieces rest; // The body or the value, less the variables that are listed by themselves
-  size_t weight;   // Statements
-  Digest digest;   // Of the text
+  bool calls_indirectly;
+  bool syncs_grid;    // It reads the workspace that the driver gives a cooperative launch
+  PtxSpace space;     // A variable's
+  uint64_t alignment; // A variable's, or 0 if it states none
+  Span head;          // From after the linkage to before the body or the value
+  TextPieces rest;    // The body or the value, less the variables that are listed by themselves
+  size_t weight;      // Statements
+  Digest digest;      // Of the text
   VEC(PtxReference) references;
 };
 

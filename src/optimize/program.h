@@ -11,7 +11,7 @@ typedef struct Surroundings {
   Map mentioned; // Every name that they define or need
   Map defined;   // Those that they define, and not weakly
   Map borrowed;  // Those whose definitions are only lent to the units: they come out as .extern
-  Map constants; // Names of the units' variables that were declared const
+  Map constants; // Names of the units' variables that nothing in the program changes
   // Asks for less: a function that may run in or below a recursion is left as it is.
   bool spares_recursion;
 } Surroundings;
@@ -19,7 +19,6 @@ typedef struct Surroundings {
 typedef struct Optimized {
   PtxUnit unit;
   size_t inlined, promoted, unrolled; // Calls, stack slots and loops
-  size_t rerolled;                    // Loops that the compiler had unrolled
   size_t folded;                      // Loads from constant tables
   size_t narrowed;    // Functions that stay calls, and were told where their arguments point
   Strings left_alone; // Functions that were not understood, each with the cause

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE_LIMIT = 1 << 16, SWEEP_LIMIT = 16 };
+enum { TABLE_LIMIT = 1 << 16 };
 
 static bool take_element(Lexer *lexer, PtxType type, uint64_t *bits) {
   if (ptx_type_is_integer(type)) {
@@ -47,85 +47,11 @@ static bool may_be_table(const PtxSymbol *symbol) {
          !strstr(table->attributes, ".attribute");
 }
 
-// A function's own static variable, a string or a table that the compiler made.
-bool table_is_hidden(const char *name) {
-  return str_listed(name, "_ZZ* $str* __const* __cudart_*");
-}
-
-static bool is_ours(const Program *program, const PtxSymbol *symbol) {
-  return may_be_table(symbol) && table_is_hidden(symbol->name) &&
-         !is_named_outside(program, symbol);
-}
-
-// Whether what an operand holds can end up anywhere but in the address of a load. `leaks` says so
-// for each register.
-static bool operand_leaks(const PtxStatement *statement, const PtxOperand *operand,
-                          const bool *leaks) {
-  if (statement->kind != PTX_INSTRUCTION) return true;
-  PtxOperation operation = statement->opcode->operation;
-  if (operation == PTX_LD || operation == PTX_SETP) return false;
-  if (operation < PTX_COMPUTE) return true;
-  bool found = false;
-  ptx_each_operand(result, statement)
-    found |= result->position == 0 && result->symbol && ptx_is_register(result) &&
-             leaks[result->symbol->index];
-  return found && operand->position != 0;
-}
-
-// True if it found another register that leaks.
-static bool sweep(Arena *arena, const PtxStatements *body, bool *leaks, Map *written) {
-  bool found = false;
-  for (size_t at = body->count; at--;) {
-    const PtxStatement *statement = &body->items[at];
-    ptx_each_operand(operand, statement) {
-      const PtxSymbol *symbol = operand->symbol;
-      if (!symbol || !operand_leaks(statement, operand, leaks)) continue;
-      if (symbol->kind == PTX_VARIABLE && !symbol->is_inner) map_add(arena, written, symbol->name);
-      if (symbol->kind != PTX_REGISTER) continue;
-      found |= !leaks[symbol->index];
-      leaks[symbol->index] = true;
-    }
-  }
-  return found;
-}
-
-// False if the function is too tangled to tell.
-static bool follow_addresses(Arena *arena, Arena *scratch, const PtxFunction *function,
-                             Map *written) {
-  const PtxStatements *body = &function->body;
-  if (function_obstacle(function)) return false;
-  vec_each(statement, body) {
-    if (statement->kind == PTX_DECLARATION && statement->declaration->value.count) return false;
-  }
-  bool *leaks = arena_array(scratch, bool, body_symbols(scratch, body, PTX_REGISTER).count);
-  for (unsigned i = 0; i < SWEEP_LIMIT; i++)
-    if (!sweep(arena, body, leaks, written)) return true;
-  return false;
-}
-
-void note_written_variables(Arena *arena, const PtxSymbol *user, Map *written) {
-  Arena scratch = {.on_exhausted = arena->on_exhausted};
-  PtxSymbols references = symbol_references(&scratch, user);
-  bool matters = false;
-  vec_each(reference, &references) matters |= table_is_hidden((*reference)->name);
-  if (matters && !(user->function && follow_addresses(arena, &scratch, user->function, written)))
-    vec_each(reference, &references) map_add(arena, written, (*reference)->name);
-  arena_free(&scratch);
-}
-
 void find_tables(const Program *program, Arena *arena, const PtxSymbols *order) {
-  bool found = false;
-  Map written = {0};
-  vec_each(symbol, order) found |= is_ours(program, *symbol);
-  for (size_t i = 0; found && i < order->count; i++)
-    note_written_variables(arena, order->items[i], &written);
   vec_each(each, order) {
     const PtxSymbol *symbol = *each;
-    bool is_declared = map_has(&program->surroundings->constants, symbol->name);
-    if (is_declared ? !may_be_table(symbol)
-                    : !is_ours(program, symbol) || map_has(&written, symbol->name))
-      continue;
-    symbol->declaration->contents = read_contents(arena, symbol->declaration);
+    if (map_has(&program->surroundings->constants, symbol->name) && may_be_table(symbol))
+      symbol->declaration->contents = read_contents(arena, symbol->declaration);
   }
 }
 

@@ -31,6 +31,7 @@ typedef VEC(Heritage) Heritages;
 typedef struct HostReach {
   bool (*names)(const void *data, const char *symbol); // NULL if it may name anything
   const void *data;
+  bool is_whole; // It sees all the output's host code, which a device-link step does not
 } HostReach;
 
 typedef struct PlanRequest {
@@ -57,7 +58,7 @@ typedef enum Strategy {
   STRATEGY_PTX,   // cuweld's optimiser, for each module that has PTX
 } Strategy;
 
-// Why an image has the plain strategy, where another image could have it for the same reason.
+// Why an image has its strategy, where another image could have it for the same reason.
 typedef enum Ground {
   GROUND_ITS_OWN, // It has another strategy, or the reason lies in one of its modules
   GROUND_ASKED,
@@ -102,6 +103,7 @@ typedef struct Image {
   // Only in the copy that a back end returns.
   const Span *code; // For each architecture: a cubin, or the PTX that was asked for
   Span fatbin;
+  Strings remarks; // What else explain says of -O's work on it
 } Image;
 
 typedef VEC(Image) Images;

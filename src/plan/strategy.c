@@ -28,6 +28,10 @@ bool takes_ptx_path(Arena *arena, const Image *image, size_t index, Arch arch) {
          !ptx_path_obstacle(arena, image->modules.items[index], arch);
 }
 
+bool uses_whole_program_instruction(Span ptx) {
+  return span_contains(ptx, "setmaxnreg.") || span_contains(ptx, "wgmma.mma_async");
+}
+
 // Both instructions exist only for an architecture with a suffix, so no other's PTX is unpacked.
 bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch) {
   const FatbinEntry *entry = module_ptx_to_optimize(module, arch);
@@ -36,7 +40,7 @@ bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch) {
   Context quiet = {.arena = &scratch};
   Span text;
   bool is_hurt = fatbin_unpack(&quiet, &scratch, module->name, entry, &text) &&
-                 (span_contains(text, "setmaxnreg.") || span_contains(text, "wgmma.mma_async"));
+                 uses_whole_program_instruction(text);
   arena_free(&scratch);
   return is_hurt;
 }
@@ -48,6 +52,25 @@ bool is_library_function(const char *name) {
 bool is_users_kernel(const DeviceSymbol *symbol) {
   return symbol->kind == DEVICE_KERNEL && symbol->defined &&
          !str_ends(symbol->name, "11EmptyKernelIvEEvv");
+}
+
+// In relocatable code each call follows the full convention, even one to ptxas's own division, and
+// the places of shared and constant data are not known, so ptxas cannot compute with them.
+bool function_pays_for_relocation(const DeviceSymbol *function) {
+  vec_each(used, &function->uses) {
+    if ((*used)->kind == DEVICE_VARIABLE ? (*used)->space != SPACE_GLOBAL
+                                         : !device_symbol_is_builtin((*used)->name))
+      return true;
+  }
+  return false;
+}
+
+bool pays_for_relocation(const Cubin *cubin) {
+  for (size_t i = 0; cubin && i < cubin->symbols.count; i++) {
+    const DeviceSymbol *symbol = cubin->symbols.items[i];
+    if (symbol->kind != DEVICE_VARIABLE && function_pays_for_relocation(symbol)) return true;
+  }
+  return !cubin;
 }
 
 bool is_forced_to_ptx(const Image *image) {
@@ -62,7 +85,7 @@ typedef struct Survey {
   bool all_both;  // It can take each, and each has machine code to hold the result to
   bool makes_calls;
   bool calls_users_code; // And not only the maths library
-  bool is_hurt;          // By -dc, whether or not it makes calls
+  bool is_hurt;          // The PTX path can take a module whose code would differ without -dc
   const char *obstacle;  // To the PTX path, in the first module that has one
 } Survey;
 
@@ -92,7 +115,9 @@ static Survey survey_of(Context *ctx, const Image *image) {
       const char *obstacle = ptx_path_obstacle(arena, *module, *arch);
       survey.any_ptx |= !obstacle;
       survey.all_both &= !obstacle && module_entry(*module, CODE_CUBIN, *arch);
-      survey.is_hurt |= !obstacle && is_hurt_by_relocation(ctx, *module, *arch);
+      survey.is_hurt =
+          survey.is_hurt || (!obstacle && (pays_for_relocation((*module)->cubin) ||
+                                           is_hurt_by_relocation(ctx, *module, *arch)));
       survey.needs_lto |= has_lto && obstacle && !module_entry(*module, CODE_CUBIN, *arch);
       if (obstacle && !survey.obstacle)
         survey.obstacle = str_format(arena, "%s %s", (*module)->name, obstacle);
@@ -170,12 +195,13 @@ static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
     no_lto = "LTO would change the virtual architecture by which CUB chooses kernels";
     ground = GROUND_CUB;
   }
-  if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto)
+  if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto && survey->makes_calls)
     return with(image, STRATEGY_LTO, "its modules carry LTO-IR");
-  if (!survey->calls_users_code && !survey->is_hurt)
-    return left_plain(image, GROUND_ONLY_MATHS,
-                      "it calls only the maths library, so there is nothing to gain");
-  if (survey->any_ptx) return with(image, STRATEGY_PTX, "its modules carry PTX");
+  if (survey->any_ptx) {
+    image = with(image, STRATEGY_PTX, "its modules carry PTX");
+    if (!survey->calls_users_code) image.ground = GROUND_ONLY_MATHS;
+    return image;
+  }
   return no_lto ? left_plain(image, ground, no_lto)
                 : with(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
 }

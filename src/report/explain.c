@@ -62,6 +62,8 @@ static void add_images(Buffer *out, const char *title, const Plan *plan) {
              image->arches.count ? arches_text(out->arena, &image->arches) : "no architecture",
              strategy_name(image->strategy), image->reason);
     vec_each(module, &image->modules) add_member(out, image, module_at);
+    vec_each(setback, &image->setbacks) add_line(out, "     %s", *setback);
+    vec_each(remark, &image->remarks) add_line(out, "     %s", *remark);
     vec_each(gap, &image->gaps)
       vec_each(kernel, &gap->lost)
         add_line(out, "     not for %s: kernel %s", arch_name(out->arena, "sm_", gap->arch),
@@ -117,10 +119,11 @@ static json_t *json_images(Arena *arena, const Plan *plan) {
   vec_each(image, &plan->images) {
     Strings arches = str_split(arena, arches_text(arena, &image->arches), ", "),
             names = names_of(arena, &image->modules);
-    json_array_append_new(images,
-                          json_pack("{so ss so so}", "architectures", json_names(&arches),
-                                    "strategy", strategy_name(image->strategy), "reason",
-                                    json_name(image->reason), "modules", json_names(&names)));
+    json_array_append_new(
+        images, json_pack("{so ss so so so so}", "architectures", json_names(&arches), "strategy",
+                          strategy_name(image->strategy), "reason", json_name(image->reason),
+                          "modules", json_names(&names), "setbacks", json_names(&image->setbacks),
+                          "remarks", json_names(&image->remarks)));
   }
   return images;
 }

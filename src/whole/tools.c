@@ -1,5 +1,34 @@
 #include "whole/tools.h"
 
+#include "device/launcher.h"
+#include "whole/images.h"
+#include "whole/merged_ptx.h"
+#include "whole/note.h"
+
+static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                  Built *built) {
+  Toolbox *toolbox = &((Tools *)self)->toolbox;
+  // Under -O a failure to run ptxas only leads to the plain link, which would hide a mistyped name.
+  if (options_optimize(toolbox->options) &&
+      !launcher_add_words(ctx, toolbox->options, &(Strings){0}))
+    return false;
+  if (toolbox->options->product == PRODUCT_PTX) return build_merged_ptx(ctx, toolbox, plan, built);
+  *built = build_optimized(ctx, toolbox, plan, reach);
+  if (context_interrupted(ctx) || !link_plainly(ctx, toolbox, plan, built)) return false;
+  // Only the tools are to see the modules in -O's own order.
+  vec_each(image, &built->images) {
+    image->modules = plan->images.items[image_at].modules;
+    image->apart = plan->images.items[image_at].apart;
+  }
+  trace_images(ctx, &built->images);
+  Context *aside = context_aside(ctx);
+  note_shortfalls(aside, &built->images);
+  built->messages = aside->diagnostics;
+  return true;
+}
+
 Tools optimizing_tools_open(Context *ctx, const LinkOptions *options) {
-  return tools_open(ctx, options);
+  Tools tools = tools_open(ctx, options);
+  tools.backend.build = build;
+  return tools;
 }

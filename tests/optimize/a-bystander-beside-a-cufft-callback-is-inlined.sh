@@ -5,5 +5,5 @@
 use_toolkit_with libcufft_static.a
 nvcc_memo main.o "$root/bench/workloads/callback/main.cu" -dc -arch=sm_90
 optimized main.o -lcufft_static -lculibos
-image ptx '20 calls inlined.*then linked'
+image ptx '20 calls inlined.*1 kernel assembled as a whole program'
 works ./app

@@ -17,6 +17,6 @@ chmod +x launcher
 export MAKEFLAGS=-j1
 fails cuweld dlink -O --launcher ./launcher main.o step.o -o resumed.o
 succeeds cuweld dlink -O --launcher ./launcher main.o step.o -o resumed.o
-same "$(xargs <runs)" '1 1 1'
+same "$(xargs <runs)" '1 1 1 1 1'
 succeeds cuweld dlink -O --no-cache main.o step.o -o direct.o
 cmp direct.o resumed.o

@@ -15,7 +15,7 @@ if has_gpu; then CUDA_FORCE_PTX_JIT=1 ./app; fi
 
 cp app first
 optimized main.o step.o
-says 'the optimised PTX of main.o, step.o: from the cache' 'for sm_90: from the cache'
+says 'the optimised PTX of a part of main.o: from the cache' 'for sm_90: from the cache'
 cmp app first
 
 # A device link that is already on the line is replaced.

@@ -38,5 +38,5 @@ image plain 'virtual or indirect calls.*: main.o, make.o, count.o$'
 works ./app
 
 CUWELD_STRATEGY=ptx optimized main.o make.o count.o
-image ptx 'whole program\): main.o, make.o, count.o$'
+image ptx '2 kernels assembled as a whole program\): main.o, make.o, count.o$'
 works ./app

@@ -18,4 +18,4 @@ image ptx '1 call inlined.*then linked'
 
 # Inlined frames add up, and the stack that a recursive program has asked for is all there is.
 program '.local .align 4 .b8 frame[512]; .reg .b64 a; mov.u64 a, frame; st.u64 [a], a;'
-image plain 'no call could be inlined'
+says_not '1 call inlined'

@@ -12,27 +12,27 @@ link -o direct.o
 printf '#!/bin/sh\necho "$1 ${2##*/}" >>"%s/launched"\nshift\nexec "$@"\n' "$PWD" >recorder
 chmod +x recorder
 link --launcher './recorder "two words"' -o logged.o
-same "$(cat launched)" 'two words ptxas'
+same "$(sort -u launched)" 'two words ptxas'
 cmp direct.o logged.o
 fails cuweld dlink -O --launcher no-such-launcher main.o step.o -o never.o
 says no-such-launcher --launcher
 link --launcher false -o plain.o
-says 'the plain link is used'
+says note: 'ptxas failed'
 
 PATH=$PATH:$CUWELD_TOOLS/sccache/bin
 need sccache
 export SCCACHE_DIR=$work/sccache SCCACHE_SERVER_UDS=$work/socket SCCACHE_CONF=$work/none SCCACHE_IDLE_TIMEOUT=60
 counts() { sccache --show-stats | awk '/^Cache (hits|misses)  / {print $3}' | xargs; }
-# The first link starts the server, which must outlive that link's folders.
-CUWELD_LAUNCHER=sccache link -o first.o
-same "$(counts)" '0 1'
+# The first link starts the server, which must outlive that link's folders. Two runs at once would start two.
+MAKEFLAGS=-j1 CUWELD_LAUNCHER=sccache link -o first.o
+same "$(counts)" '0 2'
 mkdir elsewhere
 cp main.o step.o elsewhere
 (cd elsewhere && link --launcher sccache -o ../second.o)
-same "$(counts)" '1 1'
+same "$(counts)" '2 2'
 link --launcher sccache -Xptxas -O2 -o other.o
 says_not note:
-same "$(counts)" '1 2'
+same "$(counts)" '2 4'
 sccache --stop-server >/dev/null
 cmp direct.o first.o
 cmp direct.o second.o

@@ -4,6 +4,7 @@
 // Both verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the variables
 // that were declared const, and PTX_OUTSIDE those symbols that another module uses or defines.
 #include "base/file.h"
+#include "optimize/escapes.h"
 #include "optimize/optimize.h"
 
 #include <stdio.h>
@@ -29,6 +30,28 @@ static Map names_in(Arena *arena, const char *variable) {
   return names;
 }
 
+// A stand-in for a link's summary, which does not follow an address into a call.
+static bool is_only_loaded(Arena *arena, const PtxUnit *unit, const PtxSymbol *variable) {
+  vec_each(item, &unit->items) {
+    PtxPassings passings = {0};
+    if (item->function &&
+        (!only_loads_through(arena, item->function, variable, &passings) || passings.count))
+      return false;
+    for (size_t i = 0; item->variable && i < item->variable->value.count; i++)
+      if (item->variable->value.items[i].symbol == variable) return false;
+  }
+  return true;
+}
+
+static void add_unchanged_statics(Arena *arena, const PtxUnit *unit, Map *constants) {
+  vec_each(item, &unit->items) {
+    const PtxSymbol *symbol = item->variable ? item->variable->symbol : NULL;
+    if (symbol && item->linkage == PTX_PRIVATE && str_starts(symbol->name, "_ZZ") &&
+        is_only_loaded(arena, unit, symbol))
+      map_add(arena, constants, symbol->name);
+  }
+}
+
 static PtxUnit optimize(Context *ctx, Ptx *ptx, char **paths) {
   PtxUnits units = {0};
   for (; *paths; paths++) {
@@ -38,11 +61,12 @@ static PtxUnit optimize(Context *ctx, Ptx *ptx, char **paths) {
   }
   Surroundings surroundings = {.constants = names_in(ctx->arena, "PTX_CONSTANTS"),
                                .mentioned = names_in(ctx->arena, "PTX_OUTSIDE")};
+  vec_each(unit, &units) add_unchanged_statics(ctx->arena, *unit, &surroundings.constants);
   surroundings.defined = surroundings.mentioned;
   Optimized result;
   if (!ptx_optimize(ptx, &units, &surroundings, &result)) die("optimising", ptx->problem);
-  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu folded %zu narrowed %zu\n",
-          result.inlined, result.promoted, result.unrolled, result.folded, result.narrowed);
+  fprintf(stderr, "inlined %zu promoted %zu unrolled %zu folded %zu narrowed %zu\n", result.inlined,
+          result.promoted, result.unrolled, result.folded, result.narrowed);
   vec_each(function, &result.left_alone) fprintf(stderr, "left alone: %s\n", *function);
   return result.unit;
 }

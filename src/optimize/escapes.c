@@ -1,0 +1,91 @@
+#include "optimize/escapes.h"
+
+#include "optimize/calls.h"
+
+enum { SWEEP_LIMIT = 16 };
+
+// What may hold the address, or a number that was computed from it.
+typedef struct Holders {
+  const PtxSymbol *source;
+  bool *registers, *arguments; // By their symbols' indices
+  bool has_grown;
+} Holders;
+
+// A parameter variable in which a call's argument is put together.
+static bool is_argument(const PtxSymbol *symbol) {
+  return symbol && symbol->is_inner && symbol->space == PTX_PARAM && !symbol->is_formal;
+}
+
+static bool *mark_of(const Holders *holders, const PtxSymbol *symbol) {
+  if (symbol && symbol->kind == PTX_REGISTER) return &holders->registers[symbol->index];
+  return is_argument(symbol) ? &holders->arguments[symbol->index] : NULL;
+}
+
+static bool holds(const Holders *holders, const PtxOperand *operand) {
+  const bool *mark = mark_of(holders, operand->symbol);
+  return operand->symbol == holders->source || (mark && *mark);
+}
+
+static void mark_results(Holders *holders, const PtxStatement *statement) {
+  ptx_each_operand(result, statement) {
+    bool *mark = result->position == 0 && result->group != PTX_GUARD
+                     ? mark_of(holders, result->symbol)
+                     : NULL;
+    holders->has_grown |= mark && !*mark;
+    if (mark) *mark = true;
+  }
+}
+
+// Follows one use of an operand that holds the address. False if it is a store or an escape.
+static bool follow_use(Holders *holders, const PtxStatement *statement, const PtxOperand *operand) {
+  if (statement->kind != PTX_INSTRUCTION) return false;
+  PtxOperation operation = statement->opcode->operation;
+  bool is_parameter = operand->symbol->space == PTX_PARAM;
+  if (operation == PTX_SETP || operand->group == PTX_GUARD) return true;
+  if (operation == PTX_CALL) return is_parameter && direct_callee(statement);
+  if (operation == PTX_ST && !is_argument(statement->operands->symbol)) return false;
+  if (operation == PTX_LD ? is_parameter : operation == PTX_ST || operation >= PTX_COMPUTE) {
+    if (operand->position) mark_results(holders, statement);
+    return !is_parameter || operation < PTX_COMPUTE; // Else the parameter's own address is taken
+  }
+  return operation == PTX_LD;
+}
+
+static bool sweep(Holders *holders, const PtxStatements *body) {
+  vec_each(statement, body) {
+    if (statement->kind == PTX_DECLARATION && statement->declaration->value.count) return false;
+    ptx_each_operand(operand, statement) {
+      if (operand->symbol && holds(holders, operand) && !follow_use(holders, statement, operand))
+        return false;
+    }
+  }
+  return true;
+}
+
+static void add_passings(Arena *arena, const Holders *holders, const PtxStatements *body,
+                         PtxPassings *passings) {
+  vec_each(statement, body) {
+    Call call;
+    for (size_t i = 0; call_parts(statement, &call) && i < call.argument_count; i++)
+      if (holds(holders, &call.arguments[i]))
+        vec_push(arena, passings, (PtxPassing){direct_callee(statement)->symbol->name, i});
+  }
+}
+
+bool only_loads_through(Arena *arena, const PtxFunction *function, const PtxSymbol *source,
+                        PtxPassings *passings) {
+  const PtxStatements *body = &function->body;
+  if (function_obstacle(function)) return false;
+  Arena scratch = {.on_exhausted = arena->on_exhausted};
+  Holders holders = {
+      source, arena_array(&scratch, bool, body_symbols(&scratch, body, PTX_REGISTER).count),
+      arena_array(&scratch, bool, body_symbols(&scratch, body, PTX_VARIABLE).count), true};
+  bool only_loads = true;
+  for (unsigned sweeps = 0; only_loads && holders.has_grown; sweeps++) {
+    holders.has_grown = false;
+    only_loads = sweeps < SWEEP_LIMIT && sweep(&holders, body);
+  }
+  if (only_loads) add_passings(arena, &holders, body, passings);
+  arena_free(&scratch);
+  return only_loads;
+}

@@ -1,0 +1,21 @@
+#include "whole/bank.h"
+
+Bank bank_of(Context *ctx, Span cubin) {
+  Bank bank = {0};
+  ElfFile elf;
+  ElfSymbols symbols = {0};
+  if (!cubin.size || !elf_read(ctx, "a cubin", cubin, &elf)) return bank;
+  const ElfSection *section = elf_section(&elf, ".nv.constant3");
+  if (!section || !section->header.sh_size || !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
+    return bank;
+  vec_each(symbol, &symbols) {
+    if (elf_section_at(&elf, symbol->section) == section)
+      map_put(ctx->arena, &bank.offsets, symbol->name,
+              map_has(&bank.offsets, symbol->name) ? NULL : &symbol->value);
+  }
+  return bank;
+}
+
+const uint64_t *bank_offset(const Bank *bank, const char *name) {
+  return map_get(&bank->offsets, name);
+}

@@ -1,0 +1,271 @@
+#include "whole/cut.h"
+
+#include "plan/strategy.h"
+#include "whole/closure.h"
+
+// In statements as the compiler wrote them. ptxas takes some 100,000 a second, and 20 ms to start.
+enum {
+  PART_BULK = 16000,
+  // Code that is reached through pointers gains little. It is not worth assembling a module again
+  // for such code if the module has more of it than this.
+  VIRTUAL_WEIGHT = 2000,
+  DYNAMIC_ALIGNMENT = 16, // Dynamic shared memory starts at a multiple of this in any case
+};
+
+static bool is_definition(const Entity *entity) { return entity->definition == entity; }
+
+typedef struct Group {
+  Entities roots;
+  unsigned depth; // The bits of their names' hashes that they share
+} Group;
+
+typedef VEC(Group) GroupList;
+
+static bool is_too_large(const Group *group, PartKind kind) {
+  size_t bulk = 0;
+  vec_each(root, &group->roots)
+    bulk += kind == PART_PLAIN ? (*root)->listed->weight : (*root)->bulk;
+  return bulk > PART_BULK && group->roots.count > 1 && group->depth < 64;
+}
+
+// A group that is too large is halved by one more bit of each name's hash. So an edit moves no root
+// into another part, except by splitting or joining its own.
+static GroupList grouped(Arena *arena, const Entities *roots, PartKind kind) {
+  GroupList open = {0}, done = {0};
+  vec_push(arena, &open, (Group){*roots, 0});
+  while (open.count) {
+    Group group = open.items[--open.count];
+    if (!is_too_large(&group, kind)) {
+      if (group.roots.count) vec_push(arena, &done, group);
+      continue;
+    }
+    Group halves[2] = {{.depth = group.depth + 1}, {.depth = group.depth + 1}};
+    vec_each(root, &group.roots) {
+      Group *half = &halves[digest_of(span_of_text((*root)->listed->name)).low >> group.depth & 1];
+      vec_push(arena, &half->roots, *root);
+    }
+    vec_push(arena, &open, halves[1]);
+    vec_push(arena, &open, halves[0]);
+  }
+  return done;
+}
+
+static void add_parts(Arena *arena, const ProgramSummary *summary, const Bank *bank, Part outline,
+                      PartList *parts) {
+  GroupList groups = grouped(arena, &outline.roots, outline.kind);
+  vec_each(group, &groups) {
+    outline.roots = group->roots;
+    vec_push(arena, parts, part_of_roots(arena, summary, bank, outline));
+  }
+}
+
+// The choice of one module's roots, and of the parts that they go into.
+typedef struct Cutter {
+  Arena *arena;
+  const ProgramSummary *summary;
+  const Map *kept; // The kernels that the link keeps, or NULL for all
+  Map *remarks;
+  VEC(Part) outlines;
+  Map shared; // By what roots must have in common to share a part: a pointer to its index
+} Cutter;
+
+// Whether it will run as itself, and not only as copies in other parts, and may be changed.
+static bool is_root(const Cutter *cutter, const Entity *entity) {
+  const Target *target = cutter->summary->target;
+  const PtxListed *listed = entity->listed;
+  if (!is_definition(entity) || !entity->is_live || map_has(&target->undecided, listed->name) ||
+      restraint_on(target, listed->name).latitude == LATITUDE_PLAIN)
+    return false;
+  if (listed->kind != DEVICE_KERNEL)
+    return listed->kind == DEVICE_FUNCTION && (entity->is_wanted || entity->address_taken);
+  return (!cutter->kept || map_has(cutter->kept, listed->name)) &&
+         (is_forced_to_ptx(target->image) || target->modules.items[entity->module].is_hurt ||
+          !entity->symbol || function_pays_for_relocation(entity->symbol));
+}
+
+// NULL if each module that new code for the root would take with it may be assembled again.
+static const char *cost_obstacle(const Cutter *cutter, const Entity *root, const Closure *closure) {
+  const Target *target = cutter->summary->target;
+  bool is_virtual = root->listed->kind != DEVICE_KERNEL || closure->indirect ||
+                    closure->addressed || closure->names_pointers;
+  vec_each(index, &closure->modules) {
+    const TargetModule *module = &target->modules.items[*index];
+    if (module->is_fixed)
+      return str_format(cutter->arena, "%s keeps its machine code", module->module->name);
+    if (is_virtual && !is_forced_to_ptx(target->image) &&
+        cutter->summary->virtual_weights[*index] > VIRTUAL_WEIGHT)
+      return closure->indirect
+                 ? INDIRECT_CALLS_REASON
+                 : str_format(cutter->arena,
+                              "it deals in virtual functions, of which %s has too many to assemble "
+                              "again unless --strategy ptx asks for it",
+                              module->module->name);
+  }
+  return NULL;
+}
+
+// ptxas pads each kernel's static shared memory to the most aligned extern array of its part, so
+// only roots that agree in that share one.
+static void add_root(Cutter *cutter, Entity *root, Part outline, uint64_t alignment,
+                     bool is_alone) {
+  Arena *arena = cutter->arena;
+  const char *key = is_alone ? root->link_name
+                             : str_format(arena, "%d %d %zu", outline.kind, outline.sees_pointers,
+                                          alignment > DYNAMIC_ALIGNMENT ? (size_t)alignment : 0);
+  void **index = map_slot(arena, &cutter->shared, key);
+  if (!*index) {
+    *index = arena_copy(arena, &cutter->outlines.count, sizeof(size_t));
+    vec_push(arena, &cutter->outlines, outline);
+  }
+  vec_push(arena, &cutter->outlines.items[*(size_t *)*index].roots, root);
+}
+
+// Inlining may show the target of an indirect call, and so remove all that stands in the way of
+// whole-program code. A kernel with that hope gets a part of its own, since parts are sealed whole.
+static void consider(Cutter *cutter, Entity *root) {
+  const Target *target = cutter->summary->target;
+  Restraint restraint = restraint_on(target, root->listed->name);
+  Closure closure = closure_of(cutter->arena, cutter->summary, root);
+  bool is_kernel = root->listed->kind == DEVICE_KERNEL;
+  const char *too_costly = cost_obstacle(cutter, root, &closure);
+  const char *obstacle = closure_obstacle(cutter->arena, cutter->summary, root, &closure);
+  if (is_kernel)
+    map_put(cutter->arena, cutter->remarks, root->listed->name,
+            (void *)(too_costly ? too_costly
+                     : obstacle ? obstacle
+                                : target->must_link));
+  Part outline = {PART_LINKED, .module = root->module,
+                  .sees_pointers =
+                      closure.indirect && (closure.addressed || closure.names_pointers),
+                  .spares_recursion = restraint.latitude == LATITUDE_SPARED};
+  outline.may_be_whole = is_kernel && !target->must_link && restraint.latitude == LATITUDE_WHOLE &&
+                         !closure.outside && (!obstacle || outline.sees_pointers);
+  if (outline.may_be_whole && !obstacle) outline.kind = PART_WHOLE;
+  if (too_costly || !(outline.may_be_whole || outline.sees_pointers || closure.has_copies)) return;
+  add_root(cutter, root, outline, closure.dynamic_alignment,
+           restraint.is_alone || restraint.latitude != LATITUDE_WHOLE ||
+               (outline.may_be_whole && obstacle));
+}
+
+PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const Bank *bank,
+                             Map *remarks) {
+  const Strings *only_kept = summary->target->plain.only_kept;
+  Map kept = {0};
+  for (size_t i = 0; only_kept && i < only_kept->count; i++)
+    map_add(arena, &kept, only_kept->items[i]);
+  PartList parts = {0};
+  vec_each(module, &summary->target->modules) {
+    Cutter cutter = {arena, summary, only_kept ? &kept : NULL, .remarks = remarks};
+    vec_each(entity, &summary->modules[module_at]) {
+      if (is_root(&cutter, *entity)) consider(&cutter, *entity);
+    }
+    vec_each(outline, &cutter.outlines) add_parts(arena, summary, bank, *outline, &parts);
+  }
+  return parts;
+}
+
+// What is left to define once the parts that have gained are known.
+typedef struct Remainder {
+  bool *is_replaced; // By module
+  Map built, needed; // Link names
+  Entities reached;
+} Remainder;
+
+// A module keeps all its constant data, even a weak variable that loses to a rival. The linked
+// image's bank then has the layout of the plain link's, which sealed parts expect.
+static bool is_in_bank(const Entity *entity) {
+  return entity->listed->is_defined && entity->listed->space == PTX_CONST;
+}
+
+static void need(Arena *arena, Remainder *remainder, Entity *definition) {
+  if (definition && map_add(arena, &remainder->needed, definition->link_name))
+    vec_push(arena, &remainder->reached, definition);
+}
+
+// A private symbol is out of reach in its module's machine code, so that module is assembled again.
+static void note_gainer(Arena *arena, const ProgramSummary *summary, const Part *part,
+                        Remainder *remainder) {
+  remainder->is_replaced[part->module] = true;
+  vec_each(root, &part->roots) map_add(arena, &remainder->built, (*root)->link_name);
+  vec_each(name, &part->result.needs) {
+    Entity *definition = map_get(&summary->definitions, *name);
+    need(arena, remainder, definition);
+    if (definition && definition->listed->linkage == PTX_PRIVATE)
+      remainder->is_replaced[definition->module] = true;
+  }
+}
+
+// When a strong kernel displaces a weak one, nvlink keeps some of the weak one's data too.
+static bool has_displaced_kernel(const ProgramSummary *summary, size_t module,
+                                 const Remainder *remainder) {
+  vec_each(entity, &summary->modules[module]) {
+    const PtxListed *listed = (*entity)->listed;
+    if (listed->kind == DEVICE_KERNEL && listed->is_defined &&
+        map_has(&remainder->built, (*entity)->link_name))
+      return true;
+  }
+  return false;
+}
+
+static Remainder remainder_of(Arena *arena, const ProgramSummary *summary,
+                              const PartList *gainers) {
+  Remainder remainder = {.is_replaced = arena_array(arena, bool, summary->target->modules.count)};
+  vec_each(part, gainers) note_gainer(arena, summary, *part, &remainder);
+  vec_each(module, &summary->target->modules)
+    remainder.is_replaced[module_at] |=
+        !module->is_fixed && has_displaced_kernel(summary, module_at, &remainder);
+  vec_each(module, &summary->target->modules)
+    vec_each(each, &summary->modules[module_at]) {
+      Entity *entity = *each;
+      bool stays = !remainder.is_replaced[module_at];
+      bool is_asked_for = entity->listed->kind != DEVICE_FUNCTION || entity->is_wanted;
+      if (!entity->listed->is_defined ||
+          !(stays || is_in_bank(entity) || (is_definition(entity) && is_asked_for)))
+        continue;
+      need(arena, &remainder, entity->definition);
+      // A definition with rivals is not the only one of its name.
+      if (entity->listed->linkage == PTX_WEAK) vec_push(arena, &remainder.reached, entity);
+    }
+  summary_spread(arena, summary, &remainder.reached, &remainder.needed, &remainder.built);
+  return remainder;
+}
+
+// An image has the lowest virtual architecture of its pieces, and an optimised part has the highest
+// of the modules that it draws on. So a module with a lower one always gets a plain part.
+static bool has_older_target(const Target *target, size_t index) {
+  vec_each(module, &target->modules) {
+    if (module->listing && module->listing->target > target->modules.items[index].listing->target)
+      return true;
+  }
+  return false;
+}
+
+static void add_plain_parts(Arena *arena, const ProgramSummary *summary, const Remainder *remainder,
+                            size_t module, PartList *parts) {
+  Entities functions = {0}, variables = {0};
+  vec_each(each, &summary->modules[module]) {
+    Entity *entity = *each;
+    if (is_in_bank(entity) || (is_definition(entity) && !is_always_copied(summary, entity) &&
+                               map_has(&remainder->needed, entity->link_name) &&
+                               !map_has(&remainder->built, entity->link_name)))
+      vec_push(arena, entity->listed->kind == DEVICE_VARIABLE ? &variables : &functions, entity);
+  }
+  GroupList groups = grouped(arena, &functions, PART_PLAIN);
+  if (!groups.count && (variables.count || has_older_target(summary->target, module)))
+    vec_push(arena, &groups, (Group){0});
+  vec_each(variable, &variables) vec_push(arena, &groups.items[0].roots, *variable);
+  vec_each(group, &groups)
+    vec_push(arena, parts,
+             part_of_roots(arena, summary, NULL,
+                           (Part){PART_PLAIN, .module = module, .roots = group->roots}));
+}
+
+PartList cut_plain_parts(Arena *arena, const ProgramSummary *summary, const PartList *gainers) {
+  Remainder remainder = remainder_of(arena, summary, gainers);
+  PartList parts = {0};
+  vec_each(module, &summary->target->modules) {
+    if (remainder.is_replaced[module_at])
+      add_plain_parts(arena, summary, &remainder, module_at, &parts);
+  }
+  return parts;
+}

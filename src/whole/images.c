@@ -1,0 +1,243 @@
+// The plain link is run first. It tells of the user's faults before any time is spent, gives the
+// warnings, shows which weak definitions count, and is what the result is held to.
+#include "whole/images.h"
+
+#include "device/pack.h"
+#include "plan/strategy.h"
+#include "whole/lto_check.h"
+#include "whole/order.h"
+#include "whole/owners.h"
+#include "whole/rounds.h"
+
+enum { REASONS_SHOWN = 4 };
+
+// An image with one build for each of its architectures.
+typedef struct ImageBuild {
+  Image *image;
+  TargetBuilds builds;
+  bool is_promising;
+} ImageBuild;
+
+static ImageBuild image_build_of(Context *ctx, const Plan *plan, const HostReach *reach,
+                                 Image *image) {
+  ImageBuild work = {.image = image};
+  vec_each(arch, &image->arches) {
+    Target target = target_open(ctx, plan, reach, image, *arch);
+    TargetBuild build = {.target = arena_copy(ctx->arena, &target, sizeof target)};
+    work.is_promising |= target_may_gain(&target);
+    vec_push(ctx->arena, &work.builds, arena_copy(ctx->arena, &build, sizeof build));
+  }
+  return work;
+}
+
+// Inlining may bring a kernel back within a limit, but mends no other fault.
+static bool is_beyond_help(const Findings *plain) {
+  return plain->failed && (!findings_pass_a_limit(plain) || plain->undefined.count ||
+                           plain->duplicates.count || plain->mismatched.count);
+}
+
+static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetBuilds *builds) {
+  VEC(Target *) targets = {0};
+  vec_each(build, builds) vec_push(ctx->arena, &targets, (*build)->target);
+  if (!targets_link_plainly(ctx, toolbox, targets.items, targets.count)) return false;
+  TargetBuilds hopeful = {0};
+  vec_each(build, builds) {
+    Target *target = (*build)->target;
+    if (is_beyond_help(&target->plain.findings) || !target_may_gain(target)) continue;
+    if (!target_list_modules(ctx, target)) return false;
+    vec_each(piece, &target->plain.pieces) {
+      if (piece->entry.kind == CODE_LTO) target->must_link = "its image is partly linked by LTO";
+    }
+    target_find_owners(ctx, target);
+    vec_push(ctx->arena, &hopeful, *build);
+  }
+  return build_in_rounds(ctx, toolbox, &hopeful);
+}
+
+static const char *gains_text(Arena *arena, const TargetBuild *build) {
+  Gains sum = {0};
+  size_t whole = 0, linked = 0;
+  vec_each(each, &build->parts) {
+    const Part *part = *each;
+    sum.inlined += part->result.gains.inlined;
+    sum.promoted += part->result.gains.promoted;
+    sum.unrolled += part->result.gains.unrolled;
+    if (part->result.is_whole) whole += part->roots.count;
+    linked += !part->result.is_whole && part->kind != PART_PLAIN;
+  }
+  Strings words = {0};
+  strings_add(
+      arena, &words, str_format(arena, "%s inlined", count_text(arena, sum.inlined, "call")),
+      str_format(arena, "%s moved to registers", count_text(arena, sum.promoted, "stack slot")),
+      str_format(arena, "%s unrolled", count_text(arena, sum.unrolled, "loop")));
+  if (whole)
+    vec_push(
+        arena, &words,
+        str_format(arena, "%s assembled as a whole program", count_text(arena, whole, "kernel")));
+  if (linked)
+    vec_push(arena, &words,
+             str_format(arena, "%sassembled in %s, then linked", whole ? "the rest " : "",
+                        count_text(arena, build->parts.count, "part")));
+  return strings_join(arena, &words, ", ");
+}
+
+static const char *problem_text(Arena *arena, const TargetModule *module) {
+  return str_format(arena, "%s is linked as it is: %s", module->module->name, module->problem);
+}
+
+// What the user can act on, or should know that -O has not done.
+static void add_setbacks(Arena *arena, const TargetBuild *build, Strings *setbacks) {
+  const Target *target = build->target;
+  vec_each(module, &target->modules) {
+    if (module->problem) strings_add_once(arena, setbacks, problem_text(arena, module));
+  }
+  vec_each(name, &target->restrained) {
+    const char *why = restraint_on(target, *name).why;
+    if (why) vec_push(arena, setbacks, why);
+  }
+}
+
+static bool needs_whole_program(const Entity *kernel) {
+  vec_each(piece, &kernel->listed->rest) {
+    if (uses_whole_program_instruction(*piece)) return true;
+  }
+  return false;
+}
+
+// Says of each kernel that -O looked at, and that did not get whole-program code, why not.
+static void add_remarks(Arena *arena, const TargetBuild *build, Image *image, Map *said) {
+  const Target *target = build->target;
+  Map whole = {0};
+  vec_each(part, &build->parts) {
+    for (size_t i = 0; (*part)->result.is_whole && i < (*part)->roots.count; i++)
+      map_add(arena, &whole, (*part)->roots.items[i]->listed->name);
+  }
+  for (size_t i = 0; build->summary && i < target->modules.count; i++)
+    vec_each(entity, &build->summary->modules[i]) {
+      const char *name = (*entity)->listed->name, *why = map_get(&build->remarks, name);
+      if (!why && map_has(&build->remarks, name) &&
+          restraint_on(target, name).latitude == LATITUDE_LINKED)
+        why = "that code failed a check, which -v names";
+      if (!why || (*entity)->definition != *entity || map_has(&whole, name) ||
+          !map_add(arena, said, name))
+        continue;
+      bool is_hurt = target->modules.items[i].is_hurt && needs_whole_program(*entity);
+      vec_push(arena, is_hurt ? &image->setbacks : &image->remarks,
+               str_format(arena, "kernel `%s` does not get whole-program code%s, since %s",
+                          brief_title(arena, name),
+                          is_hurt ? ", which setmaxnreg and wgmma need" : "", why));
+    }
+  vec_each(function, &build->left_alone) {
+    if (map_add(arena, said, *function))
+      vec_push(arena, &image->remarks, str_format(arena, "left as it is: %s", *function));
+  }
+}
+
+static void add_reasons(Arena *arena, const TargetBuild *build, Strings *reasons) {
+  const Target *target = build->target;
+  const char *options = NULL;
+  vec_each(module, &target->modules) {
+    const char *obstacle = ptx_path_obstacle(arena, module->module, target->arch);
+    if (obstacle && !image_uses_lto(target->image, module_at, target->arch))
+      strings_add_once(arena, reasons, str_format(arena, "%s %s", module->module->name, obstacle));
+    if (module->problem) strings_add_once(arena, reasons, problem_text(arena, module));
+    if (!module->ptx) continue;
+    if (options && !str_equal(options, module->options))
+      strings_add_once(arena, reasons, "modules with other ptxas options are kept apart");
+    options = module->options;
+    for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++)
+      if (module->cubin->symbols.items[i]->calls_indirectly && !build->parts.count)
+        strings_add_once(arena, reasons, INDIRECT_CALLS_REASON);
+  }
+}
+
+static void describe(Context *ctx, const ImageBuild *work) {
+  Arena *arena = ctx->arena;
+  Image *image = work->image;
+  Strings reasons = {0}, words = {0};
+  Map said = {0};
+  const char *gains = NULL;
+  vec_each(build, &work->builds) {
+    if ((*build)->parts.count) gains = gains_text(arena, *build);
+    add_reasons(arena, *build, &reasons);
+    add_setbacks(arena, *build, &image->setbacks);
+    add_remarks(arena, *build, image, &said);
+  }
+  vec_each(remark, &image->remarks) trace(ctx, "%s", *remark);
+  if (image->strategy == STRATEGY_PTX && !gains) {
+    image->strategy = STRATEGY_PLAIN;
+    image->reason = "no call could be inlined";
+  }
+  vec_push(arena, &words, image->reason);
+  if (gains) vec_push(arena, &words, gains);
+  if (reasons.count > REASONS_SHOWN) reasons.count = REASONS_SHOWN;
+  strings_extend(arena, &words, &reasons);
+  image->reason = strings_join(arena, &words, "; ");
+}
+
+static void fall_back(Arena *arena, Image *image, const char *why) {
+  image->reason =
+      str_format(arena, "the %s strategy failed: %s", strategy_name(image->strategy), why);
+  image->strategy = STRATEGY_PLAIN;
+  image->code = NULL;
+  image->setbacks = (Strings){0};
+  vec_push(arena, &image->setbacks,
+           str_format(arena, "the plain link is used, since %s", image->reason));
+}
+
+// An image whose plain link is needed and has failed is left without code, for that to be reported.
+static void finish_image(Context *ctx, const Plan *plan, const ImageBuild *work,
+                         const char *failure, Findings *findings) {
+  Image *image = work->image;
+  Span *code = arena_array(ctx->arena, Span, image->arches.count);
+  Findings said = {0};
+  vec_each(each, &work->builds) {
+    const TargetBuild *build = *each;
+    const NvlinkRun *plain = &build->target->plain;
+    if (build->failure) failure = build->failure;
+    if (!build->parts.count && plain->findings.failed) return;
+    code[each_at] = build->parts.count ? build->link.output : plain->output;
+    findings_add(ctx->arena, &said,
+                 plain->findings.failed ? &build->link.findings : &plain->findings);
+  }
+  image->code = code;
+  Context *check = context_aside(ctx);
+  if (!failure && !image_pack(check, plan, image)) failure = check->diagnostics.items[0]->message;
+  if (failure) {
+    fall_back(ctx->arena, image, failure);
+    return;
+  }
+  describe(ctx, work);
+  findings_add(ctx->arena, findings, &said);
+}
+
+static const char *failure_in(const Context *aside) {
+  return aside->diagnostics.count ? aside->diagnostics.items[0]->message : "it was interrupted";
+}
+
+Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const HostReach *reach) {
+  Built built = {0};
+  VEC(ImageBuild) works = {0};
+  TargetBuilds all = {0};
+  // A tool that is missing or crashes is an error only if the plain link needs it too.
+  Context *aside = context_aside(ctx);
+  vec_each(image, &plan->images) vec_push(ctx->arena, &built.images, *image);
+  vec_each(image, &built.images) {
+    image->setbacks.capacity = 0; // The plan's own list is copied before it grows
+    if (!options_optimize(image->options)) continue;
+    order_modules(aside, image);
+    if (!restrain_lto(aside, toolbox, plan, reach, image))
+      fall_back(ctx->arena, image, failure_in(aside));
+    if (image->strategy == STRATEGY_PLAIN) continue;
+    ImageBuild work = image_build_of(aside, plan, reach, image);
+    if (!work.is_promising) {
+      describe(ctx, &work);
+      continue;
+    }
+    vec_push(ctx->arena, &works, work);
+    vec_each(build, &work.builds) vec_push(ctx->arena, &all, *build);
+  }
+  const char *failure = build_targets(aside, toolbox, &all) ? NULL : failure_in(aside);
+  vec_each(work, &works) finish_image(ctx, plan, work, failure, &built.findings);
+  return built;
+}

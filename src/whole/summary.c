@@ -1,0 +1,218 @@
+#include "whole/summary.h"
+
+#include <inttypes.h>
+
+enum { BULK_LIMIT = 100000 };
+
+static bool is_public_definition(const Entity *entity) {
+  return entity->listed->is_defined && entity->listed->linkage != PTX_PRIVATE;
+}
+
+static Entities entities_of(Arena *arena, const TargetModule *module, size_t index) {
+  const PtxListing *listing = module->listing;
+  Entities entities = {0};
+  if (!listing) return entities;
+  vec_each(listed, &listing->items) {
+    Entity entity = {*listed, index, .link_name = (*listed)->name};
+    vec_push(arena, &entities, arena_copy(arena, &entity, sizeof entity));
+  }
+  for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
+    const DeviceSymbol *symbol = module->cubin->symbols.items[i];
+    const PtxListed *listed = map_get(&listing->names, symbol->name);
+    if (listed) entities.items[listed->index]->symbol = symbol;
+  }
+  return entities;
+}
+
+// Where no plain link has said, a strong definition comes before the first weak one.
+static void offer(Arena *arena, ProgramSummary *summary, Entity *entity) {
+  const Target *target = summary->target;
+  const char *name = entity->listed->name;
+  const TargetModule *owner = map_get(&target->owners, name);
+  const Entity *known = map_get(&summary->definitions, name);
+  if (map_has(&target->undecided, name)) return;
+  if (owner ? owner == &target->modules.items[entity->module]
+            : !known || (known->listed->linkage == PTX_WEAK && entity->listed->linkage != PTX_WEAK))
+    map_put(arena, &summary->definitions, name, entity);
+}
+
+static bool has_hidden_code(const Target *target) {
+  vec_each(module, &target->modules) {
+    if (!module->cubin && !module->listing && !module_is_device_runtime(module->module))
+      return true;
+  }
+  return false;
+}
+
+// A second strong definition stays one, so that it is still found to be a fault.
+static void resolve(ProgramSummary *summary, Entity *entity, bool has_hidden) {
+  const PtxListed *listed = entity->listed;
+  bool is_undecided = map_has(&summary->target->undecided, listed->name);
+  bool stands = listed->is_defined && (listed->linkage != PTX_WEAK || is_undecided);
+  entity->definition = stands ? entity : map_get(&summary->definitions, listed->name);
+  entity->stays_weak = listed->linkage == PTX_WEAK && (is_undecided || has_hidden);
+  entity->is_named_outside = entity->is_wanted =
+      listed->linkage != PTX_PRIVATE && (is_undecided || has_hidden);
+}
+
+static void note_name(Arena *arena, Map *seen, Map *shared, const char *name) {
+  if (!map_add(arena, seen, name)) map_add(arena, shared, name);
+}
+
+// A private symbol becomes public when another part needs it, so it gets a name that no other
+// module has. A module's id survives edits, so the name does too. nvcc has already made unique the
+// names that the host asks for. Where the host may ask for any, a name changes only if it must.
+static void name_privates(Arena *arena, ProgramSummary *summary, bool has_hidden) {
+  Map seen = {0}, shared = {0};
+  vec_each(module, &summary->target->modules) {
+    vec_each(entity, &summary->modules[module_at])
+      note_name(arena, &seen, &shared, (*entity)->listed->name);
+    for (size_t i = 0; !module->listing && module->cubin && i < module->cubin->symbols.count; i++)
+      note_name(arena, &seen, &shared, module->cubin->symbols.items[i]->name);
+  }
+  vec_each(module, &summary->target->modules) {
+    const char *id = module->module->id;
+    uint64_t tag = id ? digest_of(span_of_text(id)).low : module_at;
+    bool tags_all = has_hidden ||
+                    (id && summary->target->reach->names && !module_is_from_clang(module->module));
+    vec_each(each, &summary->modules[module_at]) {
+      Entity *entity = *each;
+      const PtxListed *listed = entity->listed;
+      if (!listed->is_defined || listed->linkage != PTX_PRIVATE) continue;
+      if ((tags_all || map_has(&shared, listed->name)) && listed->kind != DEVICE_KERNEL &&
+          !str_starts(listed->name, "__nv_static_"))
+        entity->link_name = str_format(arena, "%s$%" PRIu64, listed->name, tag);
+      map_put(arena, &summary->definitions, entity->link_name, entity);
+    }
+  }
+}
+
+static bool have_same_options(const ProgramSummary *summary, size_t module, size_t other) {
+  const TargetModule *modules = summary->target->modules.items;
+  return str_equal(modules[module].options, modules[other].options);
+}
+
+static void count_references(const ProgramSummary *summary, const Entity *user) {
+  vec_each(reference, &user->listed->references) {
+    Entity *used = summary_named(summary, user, reference)->definition;
+    if (!used) continue;
+    used->is_used = true;
+    used->address_taken |= !reference->is_call;
+    used->is_wanted |= !have_same_options(summary, user->module, used->module);
+  }
+}
+
+static void note_outside_uses(const ProgramSummary *summary, const Cubin *cubin) {
+  vec_each(symbol, &cubin->symbols) {
+    Entity *used = map_get(&summary->definitions, (*symbol)->name);
+    if (used && (*symbol)->binding != STB_LOCAL) used->is_named_outside = used->is_wanted = true;
+  }
+}
+
+bool can_have_copy(const ProgramSummary *summary, size_t module, const Entity *function) {
+  return function && function->listed->kind == DEVICE_FUNCTION && !function->listed->is_pinned &&
+         !function->stays_weak && have_same_options(summary, module, function->module);
+}
+
+bool is_dynamic_array(const ProgramSummary *summary, const Entity *entity) {
+  const PtxListed *listed = entity->listed;
+  return listed->space == PTX_SHARED && span_contains(listed->head, "[]") && !entity->definition &&
+         !map_has(&summary->target->owners, listed->name);
+}
+
+typedef struct Weighing {
+  Entity *entity;
+  size_t next; // Of its references
+} Weighing;
+
+// Callees come first. One that closes a cycle counts as far as it has been weighed.
+static void weigh(Arena *arena, const ProgramSummary *summary, Entity *root) {
+  VEC(Weighing) path = {0};
+  root->bulk = root->listed->weight + 1;
+  vec_push(arena, &path, (Weighing){root, 0});
+  while (path.count) {
+    Weighing *step = vec_last(&path);
+    Entity *user = step->entity;
+    if (step->next == user->listed->references.count) {
+      path.count--;
+      continue;
+    }
+    const PtxReference *reference = &user->listed->references.items[step->next];
+    Entity *callee =
+        reference->is_call ? summary_named(summary, user, reference)->definition : NULL;
+    if (callee && !callee->bulk) {
+      callee->bulk = callee->listed->weight + 1;
+      vec_push(arena, &path, (Weighing){callee, 0});
+      continue;
+    }
+    if (callee != user && can_have_copy(summary, user->module, callee) && user->bulk < BULK_LIMIT)
+      user->bulk += callee->bulk;
+    step->next++;
+  }
+}
+
+void summary_spread(Arena *arena, const ProgramSummary *summary, Entities *reached, Map *seen,
+                    const Map *ends) {
+  for (size_t i = 0; i < reached->count; i++) {
+    const Entity *user = reached->items[i];
+    if (user->definition == user && map_has(ends, user->link_name)) continue;
+    vec_each(reference, &user->listed->references) {
+      Entity *used = summary_named(summary, user, reference)->definition;
+      if (used && map_add(arena, seen, used->link_name)) vec_push(arena, reached, used);
+    }
+  }
+}
+
+static void find_live(Arena *arena, const ProgramSummary *summary, const Entities *definitions) {
+  Entities live = {0};
+  vec_each(entity, definitions) {
+    if ((*entity)->listed->kind != DEVICE_FUNCTION || (*entity)->is_wanted)
+      vec_push(arena, &live, *entity);
+  }
+  summary_spread(arena, summary, &live, &(Map){0}, &(Map){0});
+  vec_each(entity, &live) (*entity)->is_live = true;
+}
+
+static void weigh_virtual_code(Arena *arena, ProgramSummary *summary, const Entities *definitions) {
+  Entities reached = {0};
+  Map seen = {0};
+  vec_each(entity, definitions) {
+    if ((*entity)->listed->kind == DEVICE_FUNCTION && (*entity)->address_taken &&
+        map_add(arena, &seen, (*entity)->link_name))
+      vec_push(arena, &reached, *entity);
+  }
+  summary_spread(arena, summary, &reached, &seen, &(Map){0});
+  summary->virtual_weights = arena_array(arena, size_t, summary->target->modules.count);
+  vec_each(entity, &reached)
+    summary->virtual_weights[(*entity)->module] += (*entity)->listed->weight;
+}
+
+ProgramSummary *summary_of_names(Arena *arena, const Target *target) {
+  ProgramSummary *summary = arena_new(arena, ProgramSummary);
+  *summary =
+      (ProgramSummary){target, .modules = arena_array(arena, Entities, target->modules.count)};
+  Entities all = {0}, definitions = {0};
+  bool has_hidden = has_hidden_code(target);
+  vec_each(module, &target->modules) {
+    summary->modules[module_at] = entities_of(arena, module, module_at);
+    vec_each(entity, &summary->modules[module_at]) {
+      vec_push(arena, &all, *entity);
+      if (is_public_definition(*entity)) offer(arena, summary, *entity);
+    }
+  }
+  vec_each(entity, &all) {
+    resolve(summary, *entity, has_hidden);
+    if ((*entity)->definition == *entity) vec_push(arena, &definitions, *entity);
+  }
+  vec_each(module, &target->modules) {
+    if (!module->listing && module->cubin) note_outside_uses(summary, module->cubin);
+  }
+  name_privates(arena, summary, has_hidden);
+  vec_each(entity, &definitions) count_references(summary, *entity);
+  vec_each(entity, &definitions) {
+    if (!(*entity)->bulk) weigh(arena, summary, *entity);
+  }
+  find_live(arena, summary, &definitions);
+  weigh_virtual_code(arena, summary, &definitions);
+  return summary;
+}
