@@ -154,9 +154,11 @@ bool commands_run_with(Context *ctx, Command *commands, size_t count, CommandSte
   bool ok = !context_interrupted(ctx);
   for (size_t next = 0, running = 0; running || (ok && next < count);) {
     while (ok && next < count && jobs_acquire(&jobs, running)) {
-      ok = (!steps.before || steps.before(steps.data, next)) &&
-           start(ctx, &commands[next], &children[running]);
+      Command *command = &commands[next];
+      ok = !steps.before || steps.before(steps.data, next);
       next++;
+      if (!command->argv.count) continue;
+      ok = ok && start(ctx, command, &children[running]);
       running += ok;
     }
     size_t started = running;

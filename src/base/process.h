@@ -20,7 +20,7 @@ bool commands_run(Context *ctx, Command *commands, size_t count);
 // Work that goes with each command, and is done while others run. False, after reporting why,
 // starts no more of them.
 typedef struct CommandSteps {
-  bool (*before)(void *data, size_t index); // May be what fills the command in
+  bool (*before)(void *data, size_t index); // May fill the command in. An empty one is skipped
   bool (*after)(void *data, size_t index);  // Not after a failed step or an interrupt
   void *data;
 } CommandSteps;

@@ -46,8 +46,7 @@ static bool read_entry(Arena *arena, const char *path, Digest key, Span *value) 
   return span_equal(stored, span_of(&expected, sizeof expected));
 }
 
-bool cache_get(Cache *cache, Digest key, Span *value) {
-  if (!cache->folder) return false;
+static bool find_entry(Cache *cache, Digest key, Span *value) {
   Arena *arena = cache->ctx->arena;
   const char *path = entry_path(cache, key);
   bool hit = read_entry(arena, path, key, value);
@@ -55,8 +54,20 @@ bool cache_get(Cache *cache, Digest key, Span *value) {
     utimensat(AT_FDCWD, path, NULL, 0); // Eviction goes by this time
     map_put(arena, &cache->found, path, cache);
   }
-  ledger_update(arena, cache->folder, &(Ledger){.hits = hit, .misses = !hit});
   return hit;
+}
+
+bool cache_get(Cache *cache, Digest key, Span *value) {
+  if (!cache->folder) return false;
+  bool hit = find_entry(cache, key, value);
+  ledger_update(cache->ctx->arena, cache->folder, &(Ledger){.hits = hit, .misses = !hit});
+  return hit;
+}
+
+bool cache_get_again(Cache *cache, Digest key, Span *value) {
+  if (!cache->folder || !find_entry(cache, key, value)) return false;
+  ledger_update(cache->ctx->arena, cache->folder, &(Ledger){.hits = 1, .misses = UINT64_MAX});
+  return true;
 }
 
 static bool write_entry(const Cache *cache, const char *path, Digest key, const Span *pieces,

@@ -16,6 +16,8 @@ Cache cache_open(Context *ctx, bool enabled, const char *folder);
 // Starts a key. `purpose` names the kind of entry and the layout of its value: "nvlink 1".
 Digest cache_key(const char *purpose);
 bool cache_get(Cache *cache, Digest key, Span *value);
+// For a key that cache_get has missed. If the entry is there now, that miss counts as a hit.
+bool cache_get_again(Cache *cache, Digest key, Span *value);
 // Storing over an entry that cache_get gave shows that it was out of date, and makes that a miss.
 void cache_put(Cache *cache, Digest key, Span value);
 // Stores the value that these pieces make up, with no copy of it in memory.

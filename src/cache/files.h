@@ -4,6 +4,8 @@
 
 #include <time.h>
 
+#define CLAIMS_NAME "cuweld-claims" // See claims.h
+
 typedef struct CacheFile {
   const char *path;
   uint64_t size;

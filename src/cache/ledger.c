@@ -55,8 +55,9 @@ static bool apply(int fd, Ledger *change) {
   Ledger old = load(fd);
   *change = (Ledger){old.hits + change->hits, old.misses + change->misses,
                      old.written + change->written, change->sweep.time ? change->sweep : old.sweep};
-  if (change->hits > INT64_MAX)
-    change->hits = 0; // A hit was taken back after the counts were cleared
+  // A hit or a miss may be taken back after the counts were cleared.
+  if (change->hits > INT64_MAX) change->hits = 0;
+  if (change->misses > INT64_MAX) change->misses = 0;
   StoredLedger stored = stored_form(*change);
   return pwrite(fd, &stored, sizeof stored, 0) == sizeof stored;
 }

@@ -119,5 +119,6 @@ bool cache_clear(Context *ctx, const char *folder) {
     rmdir(path_folder(ctx->arena, file->path)); // If that was its last
   }
   const char *ledger = path_join(ctx->arena, folder, LEDGER_NAME);
+  remove_file(path_join(ctx->arena, folder, CLAIMS_NAME));
   return !path_is_file(ledger) || remove_or_report(ctx, ledger);
 }

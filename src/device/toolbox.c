@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "cache/claims.h"
 #include "device/launcher.h"
 #include "device/log.h"
 
@@ -179,16 +180,32 @@ typedef struct Miss {
   Digest key;
 } Miss;
 
+typedef VEC(Miss) Misses;
+
 typedef struct Batch {
   Context *ctx;
   Toolbox *toolbox;
-  VEC(Miss) misses;
+  Claims claims;
+  Misses misses;
   Command *commands; // One for each miss
+  Misses refused;    // Those that another link is running
 } Batch;
 
+// A job is claimed only when it can start, so links that run side by side share out their jobs.
 static bool open_job(void *data, size_t index) {
   Batch *batch = data;
   const Miss *miss = &batch->misses.items[index];
+  Span value;
+  ClaimAnswer answer =
+      miss->job->uncacheable ? CLAIM_GRANTED : claims_take(&batch->claims, miss->key, &value);
+  if (answer == CLAIM_REFUSED) {
+    vec_push(batch->ctx->arena, &batch->refused, *miss);
+    return true;
+  }
+  if (answer == CLAIM_NEEDLESS && decode(value, miss->job)) {
+    trace(batch->ctx, "%s: from the cache, where another link has put it", miss->job->subject);
+    return true;
+  }
   return prepare(batch->ctx, batch->toolbox, miss->job, miss->program, &batch->commands[index]);
 }
 
@@ -196,7 +213,24 @@ static bool close_job(void *data, size_t index) {
   Batch *batch = data;
   const Miss *miss = &batch->misses.items[index];
   bool ok = collect(batch->ctx, batch->toolbox, miss->job, &batch->commands[index], miss->key);
+  claims_release(&batch->claims, miss->key);
   folder_remove(batch->commands[index].folder);
+  return ok;
+}
+
+static bool run_misses(Context *ctx, Toolbox *toolbox, Misses misses) {
+  Batch batch = {ctx, toolbox, .refused = misses};
+  bool ok = true;
+  claims_open(&toolbox->cache, &batch.claims);
+  while (ok && batch.refused.count) {
+    batch.misses = batch.refused;
+    batch.refused = (Misses){0};
+    batch.commands = arena_array(ctx->arena, Command, batch.misses.count);
+    ok = commands_run_with(ctx, batch.commands, batch.misses.count,
+                           (CommandSteps){open_job, close_job, &batch});
+    if (ok && batch.refused.count) claims_await(&batch.claims, batch.refused.items[0].key);
+  }
+  claims_close(&batch.claims);
   return ok;
 }
 
@@ -204,7 +238,7 @@ bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
   if (!count) return true;
   if (!toolbox_suit(ctx, toolbox, &(Modules){0})) return false;
   files_release(ctx); // The jobs hold all that they need, and their results take as much room again
-  Batch batch = {ctx, toolbox, .commands = arena_array(ctx->arena, Command, count)};
+  Misses misses = {0};
   for (ToolJob *job = jobs; job < jobs + count; job++) {
     const char *program = toolkit_require_tool(ctx, toolbox->toolkit, job->tool);
     if (!program) return false;
@@ -217,10 +251,9 @@ bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
       trace_step(ctx, start, "%s: from the cache", job->subject);
       continue;
     }
-    vec_push(ctx->arena, &batch.misses, (Miss){job, program, key});
+    vec_push(ctx->arena, &misses, (Miss){job, program, key});
   }
-  return commands_run_with(ctx, batch.commands, batch.misses.count,
-                           (CommandSteps){open_job, close_job, &batch});
+  return misses.count ? run_misses(ctx, toolbox, misses) : !context_interrupted(ctx);
 }
 
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,

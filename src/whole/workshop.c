@@ -1,6 +1,7 @@
 #include "whole/workshop.h"
 
 #include "base/file.h"
+#include "cache/claims.h"
 #include "whole/part_text.h"
 #include "whole/workers.h"
 
@@ -45,18 +46,21 @@ static PartResult decode(Arena *arena, Span value) {
   return result;
 }
 
-static bool recall(Context *ctx, Workshop *workshop, Digest key, Part *part) {
-  double start = clock_ms();
-  const PartResult *known = map_get(&workshop->results, digest_hex(ctx->arena, key));
-  Span value;
-  if (known) {
-    part->result = *known;
-    return true;
-  }
-  if (!cache_get(&workshop->toolbox->cache, key, &value)) return false;
+static void take_entry(Context *ctx, Workshop *workshop, Digest key, Span value, Part *part) {
   part->result = decode(ctx->arena, value);
   map_put(ctx->arena, &workshop->results, digest_hex(ctx->arena, key), &part->result);
-  trace_step(ctx, start, "the optimised PTX of %s: from the cache", part_title(ctx->arena, part));
+  trace(ctx, "the optimised PTX of %s: from the cache", part_title(ctx->arena, part));
+}
+
+static bool recall(Context *ctx, Workshop *workshop, Digest key, Part *part) {
+  const PartResult *known = map_get(&workshop->results, digest_hex(ctx->arena, key));
+  Span value;
+  if (known)
+    part->result = *known;
+  else if (cache_get(&workshop->toolbox->cache, key, &value))
+    take_entry(ctx, workshop, key, value, part);
+  else
+    return false;
   return true;
 }
 
@@ -69,26 +73,61 @@ static void remember(Context *ctx, Workshop *workshop, Digest key, Part *part) {
   arena_free(&scratch);
 }
 
+// A part that the cache does not hold.
+typedef struct MissedPart {
+  Part *part;
+  Digest key;
+} MissedPart;
+
+typedef VEC(MissedPart) MissedParts;
+
+// Optimises those that no other link is optimising, and leaves the others in `missed`.
+static bool optimize_claimed(Context *ctx, Workshop *workshop, Claims *claims,
+                             MissedParts *missed) {
+  MissedParts granted = {0}, refused = {0};
+  VEC(void *) parts = {0};
+  vec_each(each, missed) {
+    Span value;
+    ClaimAnswer answer = claims_take(claims, each->key, &value);
+    if (answer == CLAIM_NEEDLESS) take_entry(ctx, workshop, each->key, value, each->part);
+    if (answer == CLAIM_REFUSED) vec_push(ctx->arena, &refused, *each);
+    if (answer != CLAIM_GRANTED) continue;
+    vec_push(ctx->arena, &granted, *each);
+    vec_push(ctx->arena, &parts, each->part);
+  }
+  *missed = refused;
+  if (!parts.count) return !context_interrupted(ctx);
+  double start = clock_ms();
+  if (!work_on_each(ctx, "optimising", part_make_text, parts.items, parts.count)) return false;
+  vec_each(each, &granted) {
+    remember(ctx, workshop, each->key, each->part);
+    claims_release(claims, each->key);
+  }
+  trace_step(ctx, start, "optimised the PTX of %s",
+             parts.count == 1 ? part_title(ctx->arena, parts.items[0])
+                              : str_format(ctx->arena, "%zu parts", parts.count));
+  return true;
+}
+
 bool workshop_optimize(Context *ctx, Workshop *workshop, const PartList *parts) {
   Digest tool = cache_key("optimised part 2");
   digest_add_text(&tool, CUWELD_VERSION);
   digest_add_file_stamp(&tool, "/proc/self/exe");
-  VEC(void *) missed = {0};
-  VEC(Digest) keys = {0};
+  MissedParts missed = {0};
   vec_each(part, parts) {
     Digest key = key_of(tool, *part);
-    if (recall(ctx, workshop, key, *part)) continue;
-    vec_push(ctx->arena, &missed, *part);
-    vec_push(ctx->arena, &keys, key);
+    if (!recall(ctx, workshop, key, *part)) vec_push(ctx->arena, &missed, (MissedPart){*part, key});
   }
   if (!missed.count) return true;
-  double start = clock_ms();
-  if (!work_on_each(ctx, "optimising", part_make_text, missed.items, missed.count)) return false;
-  vec_each(part, &missed) remember(ctx, workshop, keys.items[part_at], *part);
-  trace_step(ctx, start, "optimised the PTX of %s",
-             missed.count == 1 ? part_title(ctx->arena, missed.items[0])
-                               : str_format(ctx->arena, "%zu parts", missed.count));
-  return true;
+  Claims claims;
+  bool ok = true;
+  claims_open(&workshop->toolbox->cache, &claims);
+  while (ok && missed.count) {
+    ok = optimize_claimed(ctx, workshop, &claims, &missed);
+    if (ok && missed.count) claims_await(&claims, missed.items[0].key);
+  }
+  claims_close(&claims);
+  return ok;
 }
 
 static ToolJob job_of(Arena *arena, const Part *part) {
