@@ -120,9 +120,9 @@ static void jump_back(Builder *builder, const PtxStatement *statement, const Ptx
   Call call;
   call_parts(statement, &call);
   if (call.result_count) make_slot_of(call.results->symbol);
-  vec_each(formal, &builder->work->function->parameters) {
-    make_slot_of(call.arguments[formal_at].symbol);
-    copy_argument(builder, slots->items[formal_at], call.arguments[formal_at].symbol, *formal);
+  vec_each(slot, slots) {
+    make_slot_of(call.arguments[slot_at].symbol);
+    copy_argument(builder, *slot, call.arguments[slot_at].symbol, (*slot)->declaration);
   }
   emit_jump(builder, start);
 }
