@@ -33,7 +33,15 @@ static int open_jobserver(Arena *arena, const char *auth) {
   return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 }
 
+size_t jobs_parse(const char *text) {
+  size_t digits = text ? strspn(text, "0123456789") : 0;
+  size_t count = digits && !text[digits] ? strtoul(text, NULL, 10) : 0;
+  return count <= MOST_JOBS ? count : 0;
+}
+
+// The user's number takes the place of one that is only a guess. A jobserver's tokens still count.
 Jobs jobs_open(Arena *arena) {
+  size_t asked = jobs_parse(env_value(JOBS_VARIABLE));
   Jobs jobs = {.limit = processor_count(), .tokens = -1, .held = {.arena = arena}};
   const char *flags = env_value("CARGO_MAKEFLAGS"), *auth = NULL;
   Strings words = str_split(arena, flags ? flags : env_value("MAKEFLAGS"), " ");
@@ -43,6 +51,7 @@ Jobs jobs_open(Arena *arena) {
     if (str_listed(*word, "--jobserver-auth=* --jobserver-fds=*")) auth = strchr(*word, '=') + 1;
   }
   if (auth && (jobs.tokens = open_jobserver(arena, auth)) < 0) jobs.limit = 1;
+  if (asked) jobs.limit = asked;
   return jobs;
 }
 

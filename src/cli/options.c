@@ -1,8 +1,10 @@
 #include "cli/options.h"
 
+#include "base/jobs.h"
 #include "base/path.h"
 #include "format/words.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +44,8 @@ static const Option common[] = {
      "pass an option to ptxas, for the code that LTO or -O makes"},
     {"-Xnvcc", "OPTION", OPTION_LIST, offsetof(Cli, nvcc), "CUWELD_XNVCC",
      "pass an option to nvcc, for the .cu files on COMMAND's line"},
+    {"-j --jobs", "N", OPTION_JOBS, offsetof(Cli, link.jobs), JOBS_VARIABLE,
+     "run at most N tools or threads at once in each link"},
     {"--no-cache", NULL, OPTION_FLAG, offsetof(Cli, link.no_cache), "CUWELD_NO_CACHE",
      "neither read nor write the cache"},
     {"--diagnostics-format", "text|json", OPTION_CHOICE, offsetof(Cli, diagnostics_format),
@@ -64,6 +68,12 @@ static void set_option(Cli *cli, const Option *option, void *target, const char 
     if (bad)
       mistake = str_format(arena, "%s: `%s` is not an architecture such as 90, sm_90a or 8.6",
                            spelling, bad);
+  } else if (option->kind == OPTION_JOBS) {
+    if (!jobs_parse(value))
+      mistake =
+          str_format(arena, "%s: `%s` is not a number from 1 to %d", spelling, value, MOST_JOBS);
+    *(const char **)field = str_copy(arena, value);
+    setenv(option->variable, *(const char **)field, true); // Where jobs.h reads it
   } else {
     Strings choices = str_split(arena, option->value, "|");
     if (option->kind == OPTION_CHOICE && !strings_contain(&choices, value))
@@ -116,7 +126,14 @@ static const Option *find_option(const Option *table, size_t count, const char *
   return NULL;
 }
 
-bool options_is_common(const char *name) { return find_option(common, countof(common), name); }
+// As with make, the number may follow -j in the same word.
+static bool is_joined_jobs(const char *word) {
+  return str_starts(word, "-j") && isdigit((unsigned char)word[2]);
+}
+
+bool options_is_common(const char *name) {
+  return is_joined_jobs(name) || find_option(common, countof(common), name);
+}
 
 // The man page and the completion scripts read these rows: two spaces end an option's names.
 static void print_options(Arena *arena, const char *title, const Option *table, size_t count) {
@@ -152,6 +169,10 @@ static bool parse_option(Cli *cli, const Syntax *syntax, void *target, const Str
   Arena *arena = cli->ctx->arena;
   const char *word = words->items[*at], *value = strchr(word, '=');
   const char *name = value ? str_of_span(arena, span_of(word, (size_t)(value++ - word))) : word;
+  if (is_joined_jobs(word)) {
+    name = "-j";
+    value = word + strlen(name);
+  }
   const Option *own = find_option(syntax->options, syntax->option_count, name);
   const Option *option = own ? own : find_option(common, countof(common), name);
   if (!option) return !usage_error(cli, syntax, "unknown option %s", word);

@@ -9,6 +9,7 @@ typedef enum OptionKind {
   OPTION_CHOICE, // const char *, one of the words of `value`: "text|json"
   OPTION_LIST,   // Strings; may be repeated
   OPTION_ARCHES, // Arches; may be repeated
+  OPTION_JOBS,   // const char *, a number that is put into its variable at once
 } OptionKind;
 
 typedef struct Option {

@@ -26,6 +26,7 @@ typedef struct LinkOptions {
   Strings nvlink;        // From -Xnvlink
   Strings ptxas;         // From -Xptxas: for the code that LTO or -O makes in the link
   bool no_cache;
+  const char *jobs; // From -j, or NULL
   bool relink, keep_links;
   bool join; // Function addresses and weak variables join the build's device links too
   bool adds_no_libraries;
