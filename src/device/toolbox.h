@@ -14,6 +14,7 @@ typedef struct Toolbox {
   const Toolkit *fallback;    // The one that LIBRARY_PATH leads to, or NULL
   unsigned compiler;          // The newest CUDA that compiled a host object, as 131, or 0
   unsigned needed;            // The oldest that reads all the modules that it was shown
+  bool host_is_cooperative;   // Host code on the line calls for a cooperative launch
   bool has_warned;            // Of another major version
   size_t runs;
 } Toolbox;

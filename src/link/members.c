@@ -180,6 +180,18 @@ static bool names(const void *data, const char *symbol) {
   return host_names(((const Supply *)data)->selection, symbol);
 }
 
+static bool launches_cooperatively(const Selection *selection) {
+  static const char *const calls[] = {
+      "cudaLaunchCooperativeKernel", "cudaLaunchCooperativeKernel_ptsz",
+      "cudaLaunchCooperativeKernelMultiDevice", "cuLaunchCooperativeKernel",
+      "cuLaunchCooperativeKernel_ptsz"};
+  for (size_t i = 0; i < countof(calls); i++) {
+    const Symbol *symbol = selected_symbol(selection, calls[i]);
+    if (symbol && symbol->referred) return true;
+  }
+  return false;
+}
+
 // The output's own definition comes before a library's, which the device link would find first.
 static bool take_needed_reserves(Supply *supply, PlanRequest *now) {
   Context *ctx = supply->selection->ctx;
@@ -213,5 +225,6 @@ bool device_request(Supply *supply, const Libraries *libraries, const Heritages 
                              .reach = {names, supply, !selection->is_alone},
                              .supplier = {supply, offer, take, look_around},
                              .backend = &supply->link->tools.backend};
+  supply->link->tools.toolbox.host_is_cooperative = launches_cooperatively(selection);
   return take_needed_reserves(supply, &request->start);
 }

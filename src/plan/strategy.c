@@ -62,7 +62,7 @@ bool function_pays_for_relocation(const DeviceSymbol *function) {
                                          : !device_symbol_is_builtin((*used)->name))
       return true;
   }
-  return false;
+  return function->calls_indirectly;
 }
 
 bool pays_for_relocation(const Cubin *cubin) {

@@ -83,17 +83,21 @@ static bool is_root(const Cutter *cutter, const Entity *entity) {
           !entity->symbol || function_pays_for_relocation(entity->symbol));
 }
 
-// NULL if each module that new code for the root would take with it may be assembled again.
+// NULL if the root may be assembled again, and with it each module that it takes along. For code
+// with indirect calls that is done only where it costs little.
 static const char *cost_obstacle(const Cutter *cutter, const Entity *root, const Closure *closure) {
   const Target *target = cutter->summary->target;
-  bool is_virtual = root->listed->kind != DEVICE_KERNEL || closure->indirect ||
-                    closure->addressed || closure->names_pointers;
+  bool is_kernel = root->listed->kind == DEVICE_KERNEL;
+  bool is_virtual =
+      !is_kernel || closure->indirect || closure->addressed || closure->names_pointers;
+  bool is_rationed = is_virtual && !is_forced_to_ptx(target->image);
+  if (is_rationed && root->bulk > PART_BULK && (closure->indirect || !is_kernel))
+    return INDIRECT_CALLS_REASON;
   vec_each(index, &closure->modules) {
     const TargetModule *module = &target->modules.items[*index];
     if (module->is_fixed)
       return str_format(cutter->arena, "%s keeps its machine code", module->module->name);
-    if (is_virtual && !is_forced_to_ptx(target->image) &&
-        cutter->summary->virtual_weights[*index] > VIRTUAL_WEIGHT)
+    if (is_rationed && cutter->summary->virtual_weights[*index] > VIRTUAL_WEIGHT)
       return closure->indirect
                  ? INDIRECT_CALLS_REASON
                  : str_format(cutter->arena,

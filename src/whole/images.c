@@ -48,6 +48,7 @@ static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetBuilds *bu
     vec_each(piece, &target->plain.pieces) {
       if (piece->entry.kind == CODE_LTO) target->must_link = "its image is partly linked by LTO";
     }
+    target->is_cooperative = toolbox->host_is_cooperative;
     target_find_owners(ctx, target);
     vec_push(ctx->arena, &hopeful, *build);
   }
@@ -226,8 +227,7 @@ Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const Ho
     image->setbacks.capacity = 0; // The plan's own list is copied before it grows
     if (!options_optimize(image->options)) continue;
     order_modules(aside, image);
-    if (!restrain_lto(aside, toolbox, plan, reach, image))
-      fall_back(ctx->arena, image, failure_in(aside));
+    if (!restrain_lto(aside, toolbox, plan, image)) fall_back(ctx->arena, image, failure_in(aside));
     if (image->strategy == STRATEGY_PLAIN) continue;
     ImageBuild work = image_build_of(aside, plan, reach, image);
     if (!work.is_promising) {

@@ -29,7 +29,7 @@ typedef struct LaunchCheck {
   Map parts; // By a kernel's name: its part, unless that is a plain one
   Needs plain, result;
   bool has_restrained;
-  const char *failure;
+  const char *failure; // It counts only if no restraint has been added
 } LaunchCheck;
 
 static bool needs_read(Context *ctx, Span bytes, Needs *needs) {
@@ -73,28 +73,17 @@ unsigned register_limit(const Kernel *plain, Arch arch, bool is_cooperative) {
                    is_cooperative ? resident_warps(arch) : BLOCK_WARPS);
 }
 
-bool host_launches_cooperatively(const HostReach *reach) {
-  static const char *const calls[] = {
-      "cudaLaunchCooperativeKernel", "cudaLaunchCooperativeKernel_ptsz",
-      "cudaLaunchCooperativeKernelMultiDevice", "cuLaunchCooperativeKernel",
-      "cuLaunchCooperativeKernel_ptsz"};
-  for (size_t i = 0; reach->names && i < countof(calls); i++)
-    if (reach->names(reach->data, calls[i])) return true;
-  return false;
-}
-
 // A kernel may wait for its grid by means of its own, so the host's calls count too.
 static bool may_be_cooperative(const LaunchCheck *check, const char *kernel) {
   const Entity *entity = map_get(&check->summary->definitions, kernel);
-  if (host_launches_cooperatively(check->target->reach)) return true;
+  if (check->target->is_cooperative) return true;
   if (!entity) return false;
   Closure closure = closure_of(check->ctx->arena, check->summary, entity);
-  bool runs_any = closure.indirect || closure.outside;
+  if (!closure.indirect && !closure.outside) return closure.syncs_grid;
   vec_each(module, &check->target->modules)
-    vec_each(other, &check->summary->modules[module_at]) {
-      const PtxListed *listed = (*other)->listed;
-      closure.syncs_grid |= runs_any && listed->kind == DEVICE_FUNCTION && listed->syncs_grid;
-    }
+    vec_each(other, &check->summary->modules[module_at])
+      closure.syncs_grid |=
+          (*other)->listed->kind == DEVICE_FUNCTION && (*other)->listed->syncs_grid;
   return closure.syncs_grid;
 }
 
@@ -153,6 +142,12 @@ static void hold_back(LaunchCheck *check, const char *kernel, Want want) {
   const Part *part = map_get(&check->parts, kernel);
   const char *why = str_format(arena, "would need more %s than without -O", wants[want]);
   trace(check->ctx, "%s %s", kernel_text(check, kernel), why);
+  if (restraint->is_held) {
+    Strings names = names_below(check, kernel);
+    check->has_restrained |= fix_modules(check, &names);
+    check->failure = str_format(arena, "%s %s", kernel_text(check, kernel), why);
+    return;
+  }
   check->has_restrained = true;
   if (part && part->roots.count > 1 && !restraint->is_alone) {
     restraint->is_alone = true;
@@ -160,10 +155,6 @@ static void hold_back(LaunchCheck *check, const char *kernel, Want want) {
     restraint->latitude = LATITUDE_LINKED;
   } else if (part && want == WANT_STACK && restraint->latitude < LATITUDE_SPARED) {
     restraint->latitude = LATITUDE_SPARED;
-  } else if (restraint->is_held) {
-    Strings names = names_below(check, kernel);
-    if (!fix_modules(check, &names))
-      check->failure = str_format(arena, "%s %s", kernel_text(check, kernel), why);
   } else {
     *restraint = (Restraint){LATITUDE_PLAIN, .is_held = true,
                              .why = str_format(arena, "%s keeps its plain code on %s, since it %s",
@@ -252,6 +243,6 @@ bool launches_are_kept(Context *ctx, Target *target, const ProgramSummary *summa
     check_result(&check);
   else
     check_refusal(&check, &link->findings);
-  *failure = check.failure;
+  *failure = check.has_restrained ? NULL : check.failure;
   return !check.failure && !check.has_restrained;
 }

@@ -6,7 +6,6 @@
 
 // The most registers that allow each launch which works with the plain link's kernel.
 unsigned register_limit(const Kernel *plain, Arch arch, bool is_cooperative);
-bool host_launches_cooperatively(const HostReach *reach);
 // False if `link`, of these parts, will not do. The target then has more restraints for another
 // round, or else `failure` says why none would help.
 bool launches_are_kept(Context *ctx, Target *target, const ProgramSummary *summary,

@@ -76,12 +76,11 @@ static bool find_excess(Context *ctx, Toolbox *toolbox, const Plan *plan, const 
   return ok;
 }
 
-bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, const HostReach *reach,
-                  Image *image) {
+bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image) {
   Arena *arena = ctx->arena;
   Excess first, second;
   if (!replaces_machine_code(image)) return true;
-  bool is_cooperative = host_launches_cooperatively(reach);
+  bool is_cooperative = toolbox->host_is_cooperative;
   if (!find_excess(ctx, toolbox, plan, image, is_cooperative, &first)) return false;
   if (!first.kernel) return true;
   Image held = *image;

@@ -6,5 +6,4 @@
 
 // Gives the image a register limit, or the plain strategy, if a kernel would need more under LTO.
 // Each change is told in its setbacks. False if nvlink could not be run.
-bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, const HostReach *reach,
-                  Image *image);
+bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image);

@@ -105,7 +105,7 @@ static void add_call(CallSearch *search, const ImageCode *code, const CallNode *
   const Node *caller = map_get(code->by_name, from->name),
              *callee = map_get(code->by_name, to->name);
   if (!caller || !caller->module || !callee || caller->module == callee->module) return;
-  if (map_has(&search->callees, callee->name)) return;
+  if (map_has(&search->callees, callee->name) || is_library_function(callee->name)) return;
   const Node *user = user_in_another_file(callee, caller);
   Cause cause = user ? cause_of(arena, code, user, callee) : (Cause){0};
   if (!cause.why) return;

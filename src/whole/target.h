@@ -41,6 +41,7 @@ typedef struct Target {
   Arch arch;
   VEC(TargetModule) modules; // The image's, in its order
   bool is_open;              // Code that this link never sees may use its public names
+  bool is_cooperative;       // Any of its kernels may be launched so
 
   NvlinkRun plain; // The link without -O, which the result is held to
   Map owners;      // By a public name: the module whose definition that link takes
