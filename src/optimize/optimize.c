@@ -1,6 +1,7 @@
 // The steps over a whole program. improve.c has the passes over one function.
 #include "optimize/optimize.h"
 
+#include "format/arch.h"
 #include "format/cubin.h"
 #include "optimize/rounds.h"
 #include "optimize/tables.h"
@@ -65,6 +66,26 @@ static void guard_recursion(Optimizer *optimizer) {
   }
 }
 
+// By the usual convention a function saves half of the registers above the first 16 if it uses
+// them. So a recursive function either skips those, which costs the kernel registers, or saves them
+// at each level, which costs stack. From PTX 9.0 on it can have a convention of its own, by which
+// only what is live across a call is saved. That pays for what guard_recursion adds to its frame.
+static void lighten_recursion(Optimizer *optimizer) {
+  enum { FIRST_VERSION = 9, FIRST_ARCH = 80 };
+  const PtxUnit *header = &optimizer->program.header;
+  Arch arch = {0};
+  if (header->major < FIRST_VERSION || !arch_parse(header->target, &arch) ||
+      arch.number < FIRST_ARCH)
+    return;
+  const bool *is_closed =
+      find_closed_functions(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (is_closed[(*symbol)->index] && function->names_itself && !*function->directives)
+      function->directives = ".abi_preserve 6 .abi_preserve_control 8";
+  }
+}
+
 static void raise_functions(Optimizer *optimizer) {
   Optimized *result = optimizer->result;
   vec_each(symbol, &optimizer->order) {
@@ -88,6 +109,7 @@ bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundi
   survey(&optimizer);
   improve_functions(&optimizer.inliner, &optimizer.scratch, &optimizer.order, result);
   guard_recursion(&optimizer);
+  lighten_recursion(&optimizer);
   raise_functions(&optimizer);
   program_emit(&optimizer.program, &optimizer.order, result);
   arena_free(&optimizer.scratch);
