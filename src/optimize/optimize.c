@@ -70,20 +70,29 @@ static void guard_recursion(Optimizer *optimizer) {
 // them. So a recursive function either skips those, which costs the kernel registers, or saves them
 // at each level, which costs stack. From PTX 9.0 on it can have a convention of its own, by which
 // only what is live across a call is saved. That pays for what guard_recursion adds to its frame.
+//
+// A function of the usual convention that calls such a one saves over a hundred registers. So
+// either all the functions that lead to a recursion change, or none does.
 static void lighten_recursion(Optimizer *optimizer) {
+  const Surroundings *surroundings = optimizer->program.surroundings;
+  if (!surroundings->exist || surroundings->keeps_convention) return;
   enum { FIRST_VERSION = 9, FIRST_ARCH = 80 };
   const PtxUnit *header = &optimizer->program.header;
   Arch arch = {0};
   if (header->major < FIRST_VERSION || !arch_parse(header->target, &arch) ||
       arch.number < FIRST_ARCH)
     return;
+  PtxSymbols changing = {0};
   const bool *is_closed =
       find_closed_functions(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
   vec_each(symbol, &optimizer->order) {
     PtxFunction *function = (*symbol)->function;
-    if (is_closed[(*symbol)->index] && function->names_itself && !*function->directives)
-      function->directives = ".abi_preserve 6 .abi_preserve_control 8";
+    if (!function || function->is_kernel || !info(optimizer, function)->reaches_recursion) continue;
+    if (!is_closed[(*symbol)->index] || *function->directives) return;
+    vec_push(&optimizer->scratch, &changing, *symbol);
   }
+  vec_each(symbol, &changing)
+    (*symbol)->function->directives = ".abi_preserve 6 .abi_preserve_control 8";
 }
 
 static void raise_functions(Optimizer *optimizer) {

@@ -12,7 +12,9 @@ typedef struct Surroundings {
   Map defined;   // Those that they define, and not weakly
   Map borrowed;  // Those whose definitions are only lent to the units: they come out as .extern
   Map constants; // Names of the units' variables that nothing in the program changes
-  // Asks for less: a function that may run in or below a recursion is left as it is.
+  // Asks for less: a recursion gets no calling convention of its own, for which its kernel may pay.
+  bool keeps_convention;
+  // Asks for less still: a function that may run in or below a recursion is left as it is.
   bool spares_recursion;
 } Surroundings;
 

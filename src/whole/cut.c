@@ -141,6 +141,7 @@ static void consider(Cutter *cutter, Entity *root) {
   Part outline = {PART_LINKED, .module = root->module,
                   .sees_pointers =
                       closure.indirect && (closure.addressed || closure.names_pointers),
+                  .keeps_convention = restraint.latitude >= LATITUDE_USUAL_CALLS,
                   .spares_recursion = restraint.latitude == LATITUDE_SPARED};
   outline.may_be_whole = is_kernel && !target->must_link && restraint.latitude == LATITUDE_WHOLE &&
                          !closure.outside && (!obstacle || outline.sees_pointers);

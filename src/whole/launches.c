@@ -154,7 +154,8 @@ static void hold_back(LaunchCheck *check, const char *kernel, Want want) {
   } else if (part && part->result.is_whole) {
     restraint->latitude = LATITUDE_LINKED;
   } else if (part && want == WANT_STACK && restraint->latitude < LATITUDE_SPARED) {
-    restraint->latitude = LATITUDE_SPARED;
+    restraint->latitude =
+        restraint->latitude < LATITUDE_USUAL_CALLS ? LATITUDE_USUAL_CALLS : LATITUDE_SPARED;
   } else {
     *restraint = (Restraint){LATITUDE_PLAIN, .is_held = true,
                              .why = str_format(arena, "%s keeps its plain code on %s, since it %s",

@@ -40,11 +40,11 @@ typedef struct PartResult {
 
 typedef struct Part {
   PartKind kind;
-  bool may_be_whole;     // It is sealed if the optimiser's result allows that
-  bool sees_pointers;    // It borrows tables of functions, which may show an indirect call's target
-  bool spares_recursion; // See Surroundings
-  size_t module;         // Whose options it has, and whose place in the link it takes
-  Entities roots;        // What it defines
+  bool may_be_whole;  // It is sealed if the optimiser's result allows that
+  bool sees_pointers; // It borrows tables of functions, which may show an indirect call's target
+  bool keeps_convention, spares_recursion; // See Surroundings
+  size_t module;  // Whose options it has, and whose place in the link it takes
+  Entities roots; // What it defines
 
   const Target *target;
   VEC(Excerpt) excerpts; // In the order of the modules and their listings

@@ -61,6 +61,7 @@ static bool read_units(Ptx *ptx, Part *part, PtxUnits *units) {
 static Surroundings surroundings_of(Arena *arena, const Part *part) {
   Surroundings surroundings = {.exist = part->kind != PART_WHOLE,
                                .unknown = part->kind == PART_OPEN,
+                               .keeps_convention = part->keeps_convention,
                                .spares_recursion = part->spares_recursion};
   vec_each(excerpt, &part->excerpts) {
     if (excerpt->is_mentioned) map_add(arena, &surroundings.mentioned, excerpt->name);

@@ -19,10 +19,11 @@ typedef struct TargetModule {
 
 // How far -O may change a kernel or a function. Each step allows less than the one before.
 typedef enum Latitude {
-  LATITUDE_WHOLE,  // Whole-program code
-  LATITUDE_LINKED, // Relocatable code, with calls inlined
-  LATITUDE_SPARED, // The same, but the functions in and below a recursion stay as they are
-  LATITUDE_PLAIN,  // The code that the compiler wrote
+  LATITUDE_WHOLE,       // Whole-program code
+  LATITUDE_LINKED,      // Relocatable code, with calls inlined
+  LATITUDE_USUAL_CALLS, // The same, but a recursion keeps the usual calling convention
+  LATITUDE_SPARED,      // The same, but the functions in and below a recursion stay as they are
+  LATITUDE_PLAIN,       // The code that the compiler wrote
 } Latitude;
 
 // What earlier rounds have shown that -O must not do to one kernel or function.

@@ -6,7 +6,8 @@
 #include "whole/workers.h"
 
 static Digest key_of(Digest key, const Part *part) {
-  digest_add_number(&key, part->kind << 2 | part->may_be_whole << 1 | part->spares_recursion);
+  digest_add_number(&key, part->kind << 3 | part->keeps_convention << 2 | part->may_be_whole << 1 |
+                              part->spares_recursion);
   digest_add(&key, buffer_span(part_common_text(part, part->module)));
   vec_each(excerpt, &part->excerpts) {
     const Entity *entity = excerpt->entity;
