@@ -1,5 +1,5 @@
-"""Writes what each thread of a random program does alone; together.py adds the rest. The program has
-several files and no undefined behaviour, and is valid both as CUDA and, with host.h, as C++."""
+"""Writes what each thread of a random program's long kernel does alone; together.py adds the rest. The program
+has several files and no undefined behaviour, and is valid both as CUDA and, with host.h, as C++."""
 
 import random
 from dataclasses import dataclass, field
@@ -8,11 +8,13 @@ RESULTS = 12  # 32-bit words that each thread writes
 FILES = 3
 SCALARS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "bool", "u32", "u32"]
 
-HEADER = """#ifndef DYNAMIC_SHARED
+PORTABILITY = """#ifndef DYNAMIC_SHARED
 #define DYNAMIC_SHARED(name, alignment) extern __shared__ __align__(alignment) unsigned name[]
 #define WAIT_A_LITTLE()
 #endif
-typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16; typedef short i16;
+"""
+
+HEADER = """typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16; typedef short i16;
 typedef unsigned u32; typedef int i32; typedef unsigned long long u64; typedef long long i64;
 union Mix { u64 whole; u32 word[2]; i32 signed_word[2]; u16 half[4]; i16 signed_half[4];
   u8 byte[8]; i8 signed_byte[8]; };
@@ -247,7 +249,7 @@ class Generator:
         lines += ["} else {", *self.block(scope.inner(), result, self.random.randint(0, 1)), "}"]
 
     def counted_loop(self, scope: Scope, lines: list[str]) -> None:
-        """nvcc unrolls it, since its body is a call or two. `churn` is large enough to have it rolled up again."""
+        """nvcc unrolls it, since its body is a call or two. `churn` is large, so inlining multiplies the code."""
         kind, i, word = self.random.choice(["i32", "i32", "u32", "u64"]), self.name(), self.name()
         count, cells = self.name(), self.name()
         lines += [
@@ -378,6 +380,39 @@ class Generator:
                 "u32 dispatch(Base &base, u32 a)", "u32 first = base.apply(a); return first ^ base.apply(a + 1);"
             )
 
+    def frame_calls(self, callees: list[str], outer: str) -> str:
+        """Calls that change `a`: one after another, in a loop, in a branch, or as another's argument."""
+
+        def call(argument: str = "a") -> str:
+            return f"{self.random.choice(callees)}({argument}, {outer}, row)"
+
+        def forms() -> list[str]:
+            return [
+                f"row = {call()}; a += row.words[a % 3];",
+                f"a += {call(f'{call()}.words[1]')}.words[2];",
+                f"for (u32 turn = 0; turn < (*{outer} & 1) + 1; turn++) row = {call('a + turn')};",
+                f"if (a & 2) row = {call()}; else a ^= {call('~a')}.words[0];",
+            ]
+
+        return " ".join(self.random.choice(forms()) for _ in range(self.random.randint(1, 2)))
+
+    def add_frames(self) -> list[str]:
+        """Functions whose arrays and arguments must stay on the stack, and outlive the calls that they make."""
+        self.header += "struct Row { u32 words[3]; };\n"
+        names: list[str] = []
+        for i in range(3):
+            kind, size = self.random.choice(["u8", "u16", "u32", "u64"]), self.random.randint(2, 5)
+            self.define(
+                f"Row frame{i}(u32 a, u32 *outer, Row row)",
+                f"{kind} mine[{size}]; u32 lent[2] = {{a, ~a}}; "
+                f"for (u32 i = 0; i < {size}; i++) mine[i] = ({kind})(a * 77 >> i); "
+                f"mine[a % {size}] += outer[a & 1]; row.words[a % 3] += {i + 1}; "
+                + (self.frame_calls(names[-1:] + names[:1], self.random.choice(["lent", "outer"])) if i else "")
+                + f" outer[a >> 1 & 1] ^= a; row.words[a % 3] += mine[a / 3 % {size}] + lent[a & 1]; return row;",
+            )
+            names.append(f"frame{i}")
+        return names
+
     def scalars_of(self, text: str, kind: str, length: int = 0) -> list[str]:
         if length:
             return [each for i in range(length) for each in self.scalars_of(f"{text}[{i}]", kind)]
@@ -413,9 +448,12 @@ class Generator:
         self.declare(scope, lines, "u64", value=f"divide(({kind})(seed * 0x9e3779b97f4a7c15ull), ({kind}){divisor}ull)")
         for _ in range(2):
             self.counted_loop(scope, lines)
+        calls = self.frame_calls(self.add_frames(), self.random.choice(["mine", "pair"]))
+        lines.append(f"{{ u32 a = seed, pair[2] = {{a, 1}}; Row row = {{{{a, 2, 3}}}}; {calls}")
+        lines.append("seed += a + row.words[a % 3] + pair[a & 1]; }")
         self.finish_kernel(scope, lines)
         lines.append("u64 sums[4] = {tile[0], tile[1], tile[2], 0};")
         scalars = [each for v in scope.variables for each in self.scalars_of(v.name, v.type, v.length)]
         lines += [f"sums[{i % 4}] = sums[{i % 4}] * 1000003 + (u64){each};" for i, each in enumerate(scalars)]
         lines.append("for (u32 i = 0; i < 8; i++) mine[4 + i] = (u32)(sums[i / 2] >> i % 2 * 32);")
-        self.files[0] += 'extern "C" __global__ void run(u32 *out) {\n' + "\n".join(lines) + "\n}\n"
+        self.files[0] += 'extern "C" __global__ void run(u32 *out, u32) {\n' + "\n".join(lines) + "\n}\n"

@@ -1,12 +1,16 @@
 // Enough of CUDA to run a generated kernel on the host. The threads of a block are coroutines.
 #pragma once
+#include <stdio.h>
+#include <stdlib.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define __device__
 #define __global__
 #define __constant__
 #define __shared__ static
 #define __noinline__
+#define TABLE
 #define DYNAMIC_SHARED(name, alignment) unsigned *name = host::dynamic_shared
 #define WAIT_A_LITTLE() host::yield()
 
@@ -54,10 +58,11 @@ template <class Change> unsigned atomic(unsigned *place, Change change) {
   return old;
 }
 
-template <class Kernel> void launch(unsigned blocks, unsigned count, Kernel kernel) {
+inline void launch(unsigned blocks, unsigned count, void (*kernel)()) {
   static char stacks[MOST_THREADS][1 << 16];
   static bool is_done[MOST_THREADS];
-  static Kernel body = kernel;
+  static void (*body)();
+  body = kernel;
   gridDim.x = blocks, blockDim.x = count;
   for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++) {
     for (unsigned i = 0; i < count; i++) {
@@ -72,6 +77,12 @@ template <class Kernel> void launch(unsigned blocks, unsigned count, Kernel kern
       for (runs = false, threadIdx.x = 0; threadIdx.x < count; threadIdx.x++)
         if (!is_done[threadIdx.x]) runs = true, swapcontext(&scheduler, &threads[threadIdx.x]);
   }
+}
+
+// Writes a launch's results to standard output, and clears them for the next launch.
+template <unsigned COUNT> void drain(unsigned (&words)[COUNT]) {
+  if (write(STDOUT_FILENO, words, sizeof words) != sizeof words) _exit(1);
+  for (unsigned &word : words) word = 0;
 }
 } // namespace host
 

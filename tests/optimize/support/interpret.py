@@ -5,7 +5,9 @@ Each thread is a generator, which yields wherever it waits for the others."""
 
 import operator
 import re
-from collections.abc import Callable, Generator, Iterator
+from array import array
+from collections import ChainMap
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import reals
@@ -94,21 +96,36 @@ def compute(words: list[str], kinds: list[str], raw: list[int]) -> int:
 @dataclass
 class Function:
     formals: list[str]
+    names: ChainMap[str, int]  # Its module's own, and then those that all modules see
     lines: list[str] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
+    statics: dict[int, dict[str, int]] = field(default_factory=dict)  # What each line has declared for all calls
 
 
 class Machine:
-    def __init__(self, text: str) -> None:
+    """Takes the texts of modules, and joins them by their public names. The first definition of a name counts."""
+
+    def __init__(self, *texts: str, bank: Mapping[int, str] | None = None) -> None:
+        """`bank` has the names of the constant variables by their offsets in the image, which code may use instead."""
+        self.bank = bank or {}
         self.memory: list[tuple[str, bytearray]] = [("null", bytearray())]
-        self.names: dict[str, int] = {}
+        self.public: dict[str, int] = {}
         self.functions: dict[int, Function] = {}
         self.threads = self.arrivals = 0
         self.offers: dict[int, int] = {}
         self.dynamic_shared = self.allocate("shared", 1024)
-        self.statics: dict[str, int] = {}
+        self.modules = [ChainMap({}, self.public) for _ in texts]
+        variables = [(names, self.read_module(names, text)) for names, text in zip(self.modules, texts)]
+        for names, lines in variables:
+            for line in lines:
+                self.initialise(names, line)
+
+    def read_module(self, names: ChainMap[str, int], text: str) -> list[str]:
+        """Gives the lines that define its variables, whose values may name symbols of later modules."""
         body: Function | None = None
+        variables = []
         for line in text.splitlines():
+            scope = self.public if line.startswith((".visible", ".weak")) else names.maps[0]
             if line == "}":
                 body = None
             elif body is not None:
@@ -116,39 +133,56 @@ class Machine:
                     body.labels[line.split(":")[0]] = len(body.lines)
                 body.lines.append(line.strip().rstrip(";"))
             elif head := re.search(r"\.(?:func|entry) (?:\((.*?)\) )?(\S+?)\((.*)\)", line):
-                address = self.names.setdefault(head[2], self.allocate("code", 0))
                 if not line.endswith(";"):
-                    body = self.functions[address] = Function(
-                        [each for each in [head[1], *head[3].split(", ")] if each]
-                    )
-            else:
-                self.declare(self.names, line.rstrip(";"))
+                    body = Function([each for each in [head[1], *head[3].split(", ")] if each], names)
+                    self.functions.setdefault(scope.setdefault(head[2], self.allocate("code", 0)), body)
+            elif (found := VARIABLE.search(line.rstrip(";"))) and found[3] not in scope:
+                if not line.startswith(".extern") or (found[1], found[4]) == ("shared", ""):
+                    scope.update(self.declare(line.rstrip(";")))
+                    variables.append(line.rstrip(";"))
+        return variables
 
     def allocate(self, space: str, size: int, fill: int = 0xA5) -> int:
         self.memory.append((space, bytearray([fill]) * size))
         return (len(self.memory) - 1) * STRIDE
 
-    def declare(self, names: dict[str, int], line: str) -> None:
+    def declare(self, line: str) -> dict[str, int]:
+        """The name and the address of the variable that the line declares, if any."""
         found = VARIABLE.search(line)
         if not found:
-            return
-        space, bits, name, count, value = found.groups()
+            return {}
+        space, bits, name, count, _ = found.groups()
+        if count == "":
+            return {name: self.dynamic_shared}
+        return {name: self.allocate(space, int(bits) // 8 * int(count or 1), 0 if space in ("global", "const") else 0xA5)}
+
+    def initialise(self, names: Mapping[str, int], line: str) -> None:
+        space, bits, name, _, value = VARIABLE.search(line).groups()
         size = int(bits) // 8
-        if count == "" or (space == "shared" and name in self.statics):
-            names[name] = self.statics.get(name, self.dynamic_shared)
-            return
-        names[name] = self.allocate(space, size * int(count or 1), 0 if space in ("global", "const") else 0xA5)
-        if space == "shared":
-            self.statics[name] = names[name]
-        for i, item in enumerate(value.strip("{}").split(", ") if value else []):
-            self.bytes_at(space, names[name] + i * size, size)[:] = (self.names.get(item) or int(item)).to_bytes(
-                size, "little"
-            )
+        for i, item in enumerate(value.strip("{}").split(",") if value else []):
+            number = sum(self.term(names, term.strip()) for term in item.split("+"))
+            self.bytes_at(space, names[name] + i * size, size)[:] = (number % 256**size).to_bytes(size, "little")
+
+    def term(self, names: Mapping[str, int], text: str) -> int:
+        if text.startswith("generic("):
+            address = names[text.removeprefix("generic(").removesuffix(")")]
+            return address + WINDOWS.get(self.memory[address // STRIDE][0], 0)
+        return names.get(text) or int(text)
+
+    def address_for_host(self, name: str) -> int:
+        return next(names[name] for names in self.modules if name in names)
+
+    def upload(self, name: str, words: list[int]) -> None:
+        data = array("I", words).tobytes()
+        memoryview(self.memory[self.address_for_host(name) // STRIDE][1])[: len(data)] = data
 
     def bytes_at(self, space: str | None, address: int, size: int) -> memoryview:
         if space is None:
             space = next(name for name, window in WINDOWS.items() if address >> 56 == window >> 56)
             address -= WINDOWS[space]
+        if space == "const" and address < STRIDE:
+            start = max(offset for offset in self.bank if offset <= address)
+            address += self.address_for_host(self.bank[start]) - start
         home, data = self.memory[address // STRIDE]
         offset = address % STRIDE
         assert home == space or {home, space} == {"param", "local"}, f"a {space} access to {home} memory"
@@ -172,12 +206,18 @@ class Machine:
         yield from self.meet()
         return values
 
-    def run(self, kernel: str, threads: int, words: int) -> list[int]:
-        out = self.allocate("global", 4 * words, 0)
-        parameter = self.allocate("param", 8)
-        self.bytes_at("param", parameter, 8)[:] = out.to_bytes(8, "little")
-        self.threads = threads
-        running = [Frame(self, i, self.functions[self.names[kernel]], [parameter]).run() for i in range(threads)]
+    def run(self, kernel: str, threads: int, words: int, *arguments: int) -> list[int]:
+        """Launches a kernel whose first parameter points to its results. Only global and const memory outlast it."""
+        for space, data in self.memory:
+            if space == "shared":
+                data[:] = b"\xa5" * len(data)
+        out, parameters = self.allocate("global", 4 * words, 0), []
+        for argument in (out, *arguments):
+            parameters.append(self.allocate("param", 8))
+            self.bytes_at("param", parameters[-1], 8)[:] = argument.to_bytes(8, "little")
+        self.threads, self.arrivals = threads, 0
+        function = self.functions[self.address_for_host(kernel)]
+        running = [Frame(self, i, function, parameters).run() for i in range(threads)]
         while running:
             running = [thread for thread in running if next(thread, True) is None]
         return list(memoryview(self.memory[out // STRIDE][1]).cast("I"))
@@ -186,7 +226,7 @@ class Machine:
 class Frame:
     def __init__(self, machine: Machine, thread: int, function: Function, actuals: list[int]) -> None:
         self.machine, self.thread, self.function = machine, thread, function
-        self.values = {"%tid.x": thread, "%ntid.x": machine.threads, "%ctaid.x": 0, "%nctaid.x": 1, **machine.names}
+        self.values = {"%tid.x": thread, "%ntid.x": machine.threads, "%ctaid.x": 0, "%nctaid.x": 1, **function.names}
         for formal, actual in zip(function.formals, actuals, strict=True):
             self.values[formal.split()[-1].split("[")[0]] = actual
         self.widths: dict[str, int] = {}
@@ -229,6 +269,11 @@ class Frame:
     def call(self, text: str) -> Iterator[None]:
         results, callee, arguments = re.match(r"(?:\((.*?)\), )?([^,]+)(?:, \((.*)\))?", text).groups("")
         actuals = [self.read(each) for each in [results, *arguments.split(", ")] if each]
+        if callee == "malloc":
+            result, size = (self.machine.bytes_at("param", each, 8).cast("Q") for each in actuals)
+            result[0] = self.machine.allocate("global", size[0])
+        if callee in ("malloc", "vprintf"):
+            return iter(())
         return Frame(self.machine, self.thread, self.machine.functions[self.read(callee)], actuals).run()
 
     def atomic(self, words: list[str], kind: str, operands: list[list[str]]) -> None:
@@ -272,6 +317,16 @@ class Frame:
         elif words[0] != "membar":
             self.write(operands[0][0], compute(words, kinds, [self.read(each[0]) for each in operands[1:]]))
 
+    def declare(self, at: int) -> None:
+        line, statics = self.function.lines[at], self.function.statics
+        if line.startswith((".local", ".param")):
+            self.values |= self.machine.declare(line)
+        elif line[0] == "." and VARIABLE.search(line):
+            if at not in statics:
+                statics[at] = self.machine.declare(line)
+                self.machine.initialise(self.values | statics[at], line)
+            self.values |= statics[at]
+
     def run(self) -> Iterator[None]:
         lines, labels, at = self.function.lines, self.function.labels, 0
         while at < len(lines):
@@ -285,7 +340,7 @@ class Frame:
             if head == ".reg":
                 self.widths[text.split()[1].split("<")[0]] = width(text.split()[0][1:])
             elif head[0] in ".{}" or head[-1] == ":":
-                self.machine.declare(self.values, lines[at - 1] if head[0] == "." else "")
+                self.declare(at - 1)
             elif words[0] == "ret":
                 return
             elif words[0] == "bra":

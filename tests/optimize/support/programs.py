@@ -1,39 +1,60 @@
 #!/usr/bin/env python3
-"""programs.py cpu|link|gpu FIRST COUNT [ARCH]: tries generated programs, by their seeds.
+"""Tries generated programs, by their seeds. Each is linked under -O.
 
-cpu   optimises each one's PTX, interprets it, and compares with the same sources built by g++
-link  links each with and without -O, and counts those that were optimised
-gpu   also runs both images on the GPU, and compares them. Where they differ and the plain link's result is
+cpu   interprets the PTX of the parts that the image was made from, and compares with the sources built by g++
+gpu   runs the image and that of the plain link, and compares them. Where they differ and the plain link's result is
       not g++'s, NVIDIA's tools are at fault: further seeds then take those places
 """
 
+import argparse
 import ctypes
 import os
 import re
-import signal
 import subprocess
 import sys
+from array import array
 from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+import device
+import together
+from generate import FILES, PORTABILITY
 from interpret import Machine
-from together import board_words, generate, result_words
+from state import CONST_DECLARATIONS, CONST_DEFINITIONS, SETTERS, Launch, StateGenerator, Upload
 
-CPU_LAUNCH, GPU_LAUNCH = (1, 4), (6, 128)  # Blocks, and threads in each
-HOST_MAIN = """
-extern "C" int printf(const char *, ...);
-int main() {{
-  static u32 out[{}];
-  host::launch({}, {}, [] {{ run(out); }});
-  for (u32 word : out) printf("%u ", word);
-}}
-"""
+HERE = Path(__file__).resolve().parent
+CPU_THREADS = 4  # In the interpreter's one block
+CPU_WORDS = together.result_words(1, CPU_THREADS)
+ON_DEVICE = "#define TABLE const\n"
 
 
-def run(*command) -> subprocess.CompletedProcess:
-    result = subprocess.run(command, capture_output=True, text=True)
+@dataclass
+class Program:
+    folder: Path
+    arch: str
+    sources: list[str]
+    steps: device.Steps
+    objects: list[str]
+    options: list[str]
+    has_long_kernel: bool
+
+
+def generate(seed: int, arch: str, is_small: bool) -> Program:
+    """A small program lacks the one long kernel that tries the passes, and takes a third of the time."""
+    state = StateGenerator(seed, 2 if is_small else FILES)
+    sources = [PORTABILITY + state.header + file for file in state.files]
+    if not is_small:
+        sources[:FILES] = [source + more for source, more in zip(sources, together.generate(seed))]
+        state.steps.append(Launch("run", 0, False))
+    objects = [f"{Path(setter).stem}-{arch}.o" for setter in state.setters]
+    options = ["--strategy", "ptx"] if seed % 5 == 4 else ["-O"]
+    return Program(Path(str(seed)), arch, sources, state.steps, objects, options, not is_small)
+
+
+def run(*command, **settings) -> subprocess.CompletedProcess:
+    result = subprocess.run(command, capture_output=True, text=True, **settings)
     assert result.returncode == 0, f"{' '.join(map(str, command))}:\n{result.stderr[-2000:]}"
     return result
 
@@ -57,161 +78,157 @@ def compile_to_ptx(source: str, name: str, arch: str) -> bytes:
     return text.value
 
 
-def write_program(seed: int, arch: str) -> list[Path]:
-    Path(str(seed)).mkdir(exist_ok=True)
-    paths = []
-    for i, source in enumerate(generate(seed)):
-        paths.append(Path(f"{seed}/file{i}.ptx"))
-        paths[-1].with_suffix(".cu").write_text(source)
-        paths[-1].write_bytes(compile_to_ptx(source, f"file{i}.cu", arch))
+def compile_setters(arch: str) -> None:
+    """Makes the objects that define the const tables and set them. The test then sets the same tables by name."""
+    Path(f"tables-{arch}.ptx").write_bytes(compile_to_ptx(ON_DEVICE + CONST_DEFINITIONS, "tables.cu", arch))
+    for name, tables in SETTERS.items():
+        source, output = Path(name), Path(f"{Path(name).stem}-{arch}.o")
+        if output.exists():
+            continue
+        copies = " ".join(f"cudaMemcpyToSymbol({table}, words, sizeof {table});" for table in tables)
+        text = CONST_DEFINITIONS if name == "tables.cu" else CONST_DECLARATIONS
+        source.write_text(f"#include <cuda_runtime.h>\n{ON_DEVICE}{text}void {source.stem}(void *words) {{ {copies} }}\n")
+        run("nvcc", "-dc" if source.suffix == ".cu" else "-c", "-w", f"-arch=sm_{arch}", source, "-o", output)
+
+
+def compile_sources(program: Program) -> list[Path]:
+    program.folder.mkdir(exist_ok=True)
+    paths = [program.folder / f"file{i}.ptx" for i in range(len(program.sources))]
+    for path, source in zip(paths, program.sources):
+        path.with_suffix(".cu").write_text(ON_DEVICE + source)
+        path.write_bytes(compile_to_ptx(ON_DEVICE + source, f"{path.stem}.cu", program.arch))
     return paths
 
 
-def host_results(seed: int, launch: tuple[int, int]) -> list[int]:
-    paths = [Path(f"{seed}/file{i}.cpp") for i, _ in enumerate(generate(seed))]
-    for path, source in zip(paths, generate(seed)):
-        path.write_text(source + (HOST_MAIN.format(result_words(*launch), *launch) if path == paths[0] else ""))
-    run(
-        "g++",
-        "-std=c++17",
-        "-w",
-        "-ffp-contract=off",
-        "-include",
-        Path(__file__).with_name("host.h"),
-        *paths,
-        "-o",
-        f"{seed}/host",
-    )
-    return [int(word) for word in run(f"{seed}/host").stdout.split()]
+def link(program: Program, paths: list[Path], output: str, *options: str | Path) -> str:
+    """Gives the log."""
+    folder = program.folder.resolve()
+    command = ["cuweld", "dlink", "-cubin", "-v", "--no-cache", "--arch", program.arch, *options, *paths]
+    return run(*command, *program.objects, "-o", folder / output, env=os.environ | {"PIECES": str(folder)}).stderr
 
 
-def on_cpu(arch: str, seed: int) -> bool:
-    optimised = run(Path(os.environ["TOOLS"]) / "ptx", "optimize", *write_program(seed, arch))
-    Path(f"{seed}/optimised.ptx").write_text(optimised.stdout)
-    assert "left alone" not in optimised.stderr, f"seed {seed}: {optimised.stderr}"
-    try:
-        results = Machine(optimised.stdout).run("run", CPU_LAUNCH[1], result_words(*CPU_LAUNCH))
-        return results == host_results(seed, CPU_LAUNCH)
-    except Exception as error:
-        raise RuntimeError(f"seed {seed}") from error
-
-
-def link(arch: str, seed: int) -> bool:
-    """Whether the program took the PTX path, with calls inlined and slots moved to registers."""
-    command = ["cuweld", "dlink", "--no-cache", "--arch", arch, *write_program(seed, arch)]
-    run(*command, "-o", f"{seed}/plain.o")
-    log = run(*command, "-O", "-v", "-o", f"{seed}/optimised.o").stderr
-    assert "not-optimized" not in log and "plain link instead" not in log, f"seed {seed}: {log}"
+def optimise(program: Program, paths: list[Path], *options: str | Path) -> bool:
+    """Whether the program took the PTX path, with calls inlined and a long kernel's slots moved to registers."""
+    log = link(program, paths, "optimised.cubin", *program.options, *options)
+    assert "plain link instead" not in log and "strategy failed" not in log, f"seed {program.folder}: {log}"
     counts = re.search(r"(\d+) calls? inlined, (\d+) stack slots? moved", log)
-    return bool(counts and int(counts[1]) and int(counts[2]))
+    return bool(counts and int(counts[1]) and (int(counts[2]) or not program.has_long_kernel))
 
 
-class Gpu:
-    """One context serves all the programs."""
-
-    def __init__(self) -> None:
-        self.driver, self.subject = ctypes.CDLL("libcuda.so.1"), "the context"
-        context, self.out = ctypes.c_void_p(), ctypes.c_uint64()
-        self.words = (ctypes.c_uint32 * result_words(*GPU_LAUNCH))()
-        self.size = ctypes.c_size_t(ctypes.sizeof(self.words))
-        self.call("Init", 0)
-        self.call("DevicePrimaryCtxRetain", ctypes.byref(context), 0)
-        self.call("CtxSetCurrent", context)
-        self.call("CtxSetLimit", 0, ctypes.c_size_t(8192))  # The stack, for recursion
-        self.call("MemAlloc_v2", ctypes.byref(self.out), self.size)
-
-    def call(self, name: str, *arguments) -> None:
-        status = getattr(self.driver, f"cu{name}")(*arguments)
-        assert status == 0, f"cu{name} gave {status} for {self.subject}"
-
-    def results(self, linked: str) -> list[int]:
-        contents, self.subject = Path(linked).read_bytes(), linked
-        module, kernel = ctypes.c_void_p(), ctypes.c_void_p()
-        self.call("ModuleLoadData", ctypes.byref(module), contents[contents.index(b"\x50\xed\x55\xba") :])
-        self.call("ModuleGetFunction", ctypes.byref(kernel), module, b"run")
-        self.call("MemsetD8_v2", self.out, 0, self.size)
-        arguments = (ctypes.c_void_p * 1)(ctypes.addressof(self.out))
-        blocks, threads = GPU_LAUNCH
-        self.call("LaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 4 * board_words(threads), None, arguments, None)
-        self.call("MemcpyDtoH_v2", self.words, self.out, self.size)
-        self.call("ModuleUnload", module)
-        return list(self.words)
+def host_results(program: Program, blocks: int, threads: int) -> bytes:
+    declarations, lines = "", []
+    for step in program.steps:
+        if isinstance(step, Upload):
+            lines += [f"{step.table}[{i}] = {word};" for i, word in enumerate(step.words)]
+            continue
+        shape = "1, 1" if step.is_serial else f"{blocks}, {threads}"
+        declarations += f'extern "C" void {step.kernel}(u32 *, u32);\n'
+        lines.append(f"host::launch({shape}, [] {{ {step.kernel}(out, {step.seed}); }}), host::drain(out);")
+    main = f"static u32 out[{together.result_words(blocks, threads)}];\nint main() {{\n" + "\n".join(lines) + "\n}\n"
+    paths = [program.folder / f"file{i}.cpp" for i in range(len(program.sources))]
+    for path, source in zip(paths, program.sources):
+        path.write_text(source + (CONST_DEFINITIONS + declarations + main if path == paths[0] else ""))
+    host = program.folder / "host"
+    run("g++", "-std=c++17", "-w", "-ffp-contract=off", "-include", HERE / "host.h", *paths, "-o", host)
+    return subprocess.run([host], capture_output=True, check=True).stdout
 
 
-@cache
-def gpu() -> Gpu:
-    return Gpu()
+def constant_bank(cubin: Path) -> dict[int, str]:
+    rows = [line.split() for line in run("readelf", "--wide", "--symbols", cubin).stdout.splitlines()]
+    sections = [row[-2] for row in rows if row[-1:] == [".nv.constant3"]]
+    return {int(row[1], 16): row[-1] for row in rows if len(row) > 7 and row[-2] in sections and row[2] != "0"}
 
 
-def launch(linked: str) -> list[int]:
-    """A kernel that never ends would hang the test, so an alarm ends its process."""
-    gpu()
-    signal.alarm(5)
-    results = gpu().results(linked)
-    signal.alarm(0)
-    return results
+def interpreted_results(program: Program) -> bytes:
+    """An image with no marked piece is the plain link's. The file of const tables comes last, and so counts only if
+    no part has taken its place."""
+    cubin = program.folder / "optimised.cubin"
+    names = set(re.findall(rb"piece_[A-Za-z0-9]{8}", cubin.read_bytes()))
+    pieces = [program.folder / name.decode() for name in sorted(names)] or sorted(program.folder.glob("file*.ptx"))
+    pieces.append(Path(f"tables-{program.arch}.ptx"))
+    texts = [run(Path(os.environ["TOOLS"]) / "ptx", "print", piece).stdout for piece in pieces]
+    machine = Machine(*texts, bank=constant_bank(cubin))
+    words = array("I")
+    for step in program.steps:
+        if isinstance(step, Upload):
+            machine.upload(step.table, step.words)
+        else:
+            words.extend(machine.run(step.kernel, 1 if step.is_serial else CPU_THREADS, CPU_WORDS, step.seed))
+    return words.tobytes()
 
 
-def on_gpu(paths: list[str]) -> list[list[int] | str]:
-    """Results, or what went wrong. A kernel that faults spoils its process, so the next gets a new one."""
-    outcomes: list[list[int] | str] = []
-    while len(outcomes) < len(paths):
-        with ProcessPoolExecutor(1) as pool:
-            try:
-                for path in paths[len(outcomes) :]:
-                    outcomes.append(pool.submit(launch, path).result())
-            except (AssertionError, BrokenProcessPool) as error:
-                outcomes.append(str(error))
-    return outcomes
+def agrees(program: Program, outcome: device.Outcome, expected: device.Outcome) -> bool:
+    if isinstance(outcome, str):
+        print(f"seed {program.folder}: {outcome}", flush=True)
+    elif outcome != expected:
+        kernels = [step.kernel for step in program.steps if isinstance(step, Launch)]
+        at = next(i for i, (ours, theirs) in enumerate(zip(outcome, expected)) if ours != theirs)
+        launch = at * len(kernels) // len(outcome)
+        print(f"seed {program.folder}: launch {launch}, of {kernels[launch]}, is the first that differs", flush=True)
+    return outcome == expected
 
 
-def verdict(seed: int, plain: list[int] | str, optimised: list[int] | str) -> bool | None:
-    """None if the plain link is no reference."""
-    if plain == optimised and not isinstance(plain, str):
+def on_cpu(program: Program) -> tuple[bool, bool]:
+    """Whether it was optimised, and whether it is right. The test tool also verifies the result of each pass."""
+    paths = compile_sources(program)
+    log = run(Path(os.environ["TOOLS"]) / "ptx", "optimize", *paths).stderr
+    assert "left alone" not in log, f"seed {program.folder}: {log}"
+    was_optimised = optimise(program, paths, "--launcher", HERE / "keep-ptx")
+    try:
+        return was_optimised, agrees(program, interpreted_results(program), host_results(program, 1, CPU_THREADS))
+    except Exception as error:
+        raise RuntimeError(f"seed {program.folder}") from error
+
+
+def link_both(program: Program) -> bool:
+    paths = compile_sources(program)
+    link(program, paths, "plain.cubin")
+    return optimise(program, paths)
+
+
+def on_gpu(runner: device.Runner, program: Program) -> bool | None:
+    """Whether it is right, or None if the plain link is no reference."""
+    plain, optimised = (runner.run(program.folder / f"{name}.cubin", program.steps) for name in ("plain", "optimised"))
+    if plain == optimised and isinstance(plain, bytes):
         return any(plain)
-    if plain != host_results(seed, GPU_LAUNCH):
+    if plain != host_results(program, device.BLOCKS, device.THREADS):
         return None
-    places = [at for at, pair in enumerate(zip(plain, optimised)) if pair[0] != pair[1]]
-    print(
-        f"seed {seed}:",
-        optimised if isinstance(optimised, str) else f"{len(places)} words differ, from {places[0]} on",
-        flush=True,
-    )
-    return False
+    return agrees(program, optimised, plain)
 
 
-def compare_on_gpu(arch: str, seeds: range) -> bool:
-    judged: dict[int, bool] = {}
-    wanted, first = len(seeds), seeds.start
+def tally(outcomes: dict[int, bool], what: str, share: float) -> bool:
+    others = [seed for seed, outcome in outcomes.items() if not outcome]
+    print(f"{sum(outcomes.values())} of {len(outcomes)} {what}" + f"; not seeds {others}" * bool(others), flush=True)
+    return sum(outcomes.values()) >= share * len(outcomes)
+
+
+def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
+    compile_setters(arch)
+    optimised: dict[int, bool] = {}
+    right: dict[int, bool] = {}
+    runner, seeds = device.Runner(), range(first, first + count)
     while seeds:
-        results = on_gpu([f"{seed}/{name}.o" for seed in seeds for name in ("plain", "optimised")])
+        assert seeds.stop - first <= 1.2 * count + 2, "the plain link is wrong too often"
+        programs = list(map(partial(generate, arch=arch, is_small=small), seeds))
         with ProcessPoolExecutor() as pool:
-            verdicts = pool.map(verdict, seeds, results[::2], results[1::2])
-            judged |= {seed: each for seed, each in zip(seeds, verdicts) if each is not None}
-            seeds = range(seeds.stop, seeds.stop + wanted - len(judged))
-            assert seeds.stop - first <= 1.2 * wanted + 2, "the plain link is wrong too often"
-            list(pool.map(partial(link, arch), seeds))
-    print(f"{seeds.stop - first - wanted} more were passed over, since the plain link is wrong")
-    return tally(list(judged), list(judged.values()), "give the same results with and without -O", 1)
-
-
-def tally(seeds: range | list[int], outcomes: list[bool], what: str, share: float) -> bool:
-    others = [seed for seed, outcome in zip(seeds, outcomes) if not outcome]
-    print(f"{sum(outcomes)} of {len(seeds)} {what}" + (f"; not seeds {others}" if others else ""), flush=True)
-    return sum(outcomes) >= share * len(seeds)
-
-
-def main(mode: str, first: str, count: str, arch: str = "90") -> bool:
-    seeds = range(int(first), int(first) + int(count))
-    with ProcessPoolExecutor() as pool:
-        outcomes = list(pool.map(partial(on_cpu if mode == "cpu" else link, arch), seeds))
-    if mode == "cpu":
-        return tally(seeds, outcomes, "give the host's results when interpreted", 1)
-    enough = tally(seeds, outcomes, "took the PTX path with calls inlined and slots moved to registers", 0.9)
-    if mode == "link":
-        return enough
-    return compare_on_gpu(arch, seeds) and enough
+            results = pool.map(on_cpu if mode == "cpu" else link_both, programs)
+            for seed, program, result in zip(seeds, programs, results):
+                optimised[seed], is_right = result if mode == "cpu" else (result, on_gpu(runner, program))
+                if is_right is not None:
+                    right[seed] = is_right
+        seeds = range(seeds.stop, seeds.stop + count - len(right))
+    if len(optimised) > count:
+        print(f"{len(optimised) - count} more were passed over, since the plain link is wrong")
+    enough = tally(optimised, "took the PTX path with calls inlined", 0.9)
+    what = "give the host's results when interpreted" if mode == "cpu" else "give the same results with and without -O"
+    return tally(right, what, 1) and enough
 
 
 if __name__ == "__main__":
-    sys.exit(not main(*sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("mode", choices=["cpu", "gpu"])
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("count", type=int)
+    parser.add_argument("arch", nargs="?", default="90")
+    parser.add_argument("--small", action="store_true", help="leave out the long kernel")
+    sys.exit(not main(**vars(parser.parse_args())))

@@ -241,8 +241,8 @@ class TeamGenerator(Generator):
 
 
 def generate(seed: int) -> list[str]:
-    """The sources of one program. Its kernel `run(u32 *out)` takes result_words, board_words of
-    dynamic shared memory, and blocks of 4 threads or of whole warps."""
+    """The sources of the long kernel, which need PORTABILITY before them. The kernel `run` takes result_words,
+    board_words of dynamic shared memory, and blocks of 4 threads or of whole warps."""
     generator = TeamGenerator(seed)
     for i in range(3):
         generator.add_struct(f"S{i}")
