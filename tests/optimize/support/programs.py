@@ -2,8 +2,10 @@
 """Tries generated programs, by their seeds. Each is linked under -O.
 
 cpu   interprets the PTX of the parts that the image was made from, and compares with the sources built by g++
-gpu   runs the image and that of the plain link, and compares them. Where they differ and the plain link's result is
-      not g++'s, NVIDIA's tools are at fault: further seeds then take those places
+gpu   runs the image and that of the plain link, and compares them
+
+Where results differ, and the code without -O does not give g++'s either, NVIDIA's tools are at fault. Further
+seeds then take those places.
 """
 
 import argparse
@@ -139,15 +141,17 @@ def constant_bank(cubin: Path) -> dict[int, str]:
     return {int(row[1], 16): row[-1] for row in rows if len(row) > 7 and row[-2] in sections and row[2] != "0"}
 
 
-def interpreted_results(program: Program) -> bytes:
-    """An image with no marked piece is the plain link's. The file of const tables comes last, and so counts only if
-    no part has taken its place."""
-    cubin = program.folder / "optimised.cubin"
+def linked_pieces(cubin: Path) -> list[Path]:
+    """The copies that keep-ptx made of the image's PTX. There are none if the image is the plain link's."""
     names = set(re.findall(rb"piece_[A-Za-z0-9]{8}", cubin.read_bytes()))
-    pieces = [program.folder / name.decode() for name in sorted(names)] or sorted(program.folder.glob("file*.ptx"))
-    pieces.append(Path(f"tables-{program.arch}.ptx"))
+    return [cubin.with_name(name.decode()) for name in sorted(names)]
+
+
+def interpreted_results(program: Program, pieces: list[Path]) -> bytes:
+    """The file of const tables comes last, and so counts only if no part has taken its place."""
+    pieces = [*pieces, Path(f"tables-{program.arch}.ptx")]
     texts = [run(Path(os.environ["TOOLS"]) / "ptx", "print", piece).stdout for piece in pieces]
-    machine = Machine(*texts, bank=constant_bank(cubin))
+    machine = Machine(*texts, bank=constant_bank(program.folder / "optimised.cubin"))
     words = array("I")
     for step in program.steps:
         if isinstance(step, Upload):
@@ -168,14 +172,19 @@ def agrees(program: Program, outcome: device.Outcome, expected: device.Outcome) 
     return outcome == expected
 
 
-def on_cpu(program: Program) -> tuple[bool, bool]:
-    """Whether it was optimised, and whether it is right. The test tool also verifies the result of each pass."""
+def on_cpu(program: Program) -> tuple[bool, bool | None]:
+    """Whether it was optimised, and whether it is right. That is None if the compiler's own PTX is wrong."""
     paths = compile_sources(program)
+    # Unlike cuweld, the test tool verifies the result of each pass.
     log = run(Path(os.environ["TOOLS"]) / "ptx", "optimize", *paths).stderr
     assert "left alone" not in log, f"seed {program.folder}: {log}"
     was_optimised = optimise(program, paths, "--launcher", HERE / "keep-ptx")
+    expected = host_results(program, 1, CPU_THREADS)
     try:
-        return was_optimised, agrees(program, interpreted_results(program), host_results(program, 1, CPU_THREADS))
+        results = interpreted_results(program, linked_pieces(program.folder / "optimised.cubin") or paths)
+        if results != expected and interpreted_results(program, paths) != expected:
+            return was_optimised, None
+        return was_optimised, agrees(program, results, expected)
     except Exception as error:
         raise RuntimeError(f"seed {program.folder}") from error
 
@@ -208,7 +217,7 @@ def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
     right: dict[int, bool] = {}
     runner, seeds = device.Runner(), range(first, first + count)
     while seeds:
-        assert seeds.stop - first <= 1.2 * count + 2, "the plain link is wrong too often"
+        assert seeds.stop - first <= 1.2 * count + 2, "the code without -O is wrong too often"
         programs = list(map(partial(generate, arch=arch, is_small=small), seeds))
         with ProcessPoolExecutor() as pool:
             results = pool.map(on_cpu if mode == "cpu" else link_both, programs)
@@ -218,7 +227,7 @@ def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
                     right[seed] = is_right
         seeds = range(seeds.stop, seeds.stop + count - len(right))
     if len(optimised) > count:
-        print(f"{len(optimised) - count} more were passed over, since the plain link is wrong")
+        print(f"{len(optimised) - count} more were passed over, since the code without -O is wrong")
     enough = tally(optimised, "took the PTX path with calls inlined", 0.9)
     what = "give the host's results when interpreted" if mode == "cpu" else "give the same results with and without -O"
     return tally(right, what, 1) and enough
