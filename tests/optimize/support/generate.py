@@ -10,6 +10,7 @@ SCALARS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "bool", "u32", 
 
 PORTABILITY = """#ifndef DYNAMIC_SHARED
 #define DYNAMIC_SHARED(name, alignment) extern __shared__ __align__(alignment) unsigned name[]
+#define DYNAMIC_BYTES(name) extern __shared__ char name[]
 #define WAIT_A_LITTLE()
 #endif
 """

@@ -12,6 +12,7 @@
 #define __noinline__
 #define TABLE
 #define DYNAMIC_SHARED(name, alignment) unsigned *name = host::dynamic_shared
+#define DYNAMIC_BYTES(name) char *name = (char *)host::dynamic_shared
 #define WAIT_A_LITTLE() host::yield()
 
 struct Index {

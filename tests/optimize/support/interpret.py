@@ -154,7 +154,8 @@ class Machine:
         space, bits, name, count, _ = found.groups()
         if count == "":
             return {name: self.dynamic_shared}
-        return {name: self.allocate(space, int(bits) // 8 * int(count or 1), 0 if space in ("global", "const") else 0xA5)}
+        size = int(bits) // 8 * int(count or 1)
+        return {name: self.allocate(space, size, 0 if space in ("global", "const") else 0xA5)}
 
     def initialise(self, names: Mapping[str, int], line: str) -> None:
         space, bits, name, _, value = VARIABLE.search(line).groups()
@@ -173,8 +174,9 @@ class Machine:
         return next(names[name] for names in self.modules if name in names)
 
     def upload(self, name: str, words: list[int]) -> None:
-        data = array("I", words).tobytes()
-        memoryview(self.memory[self.address_for_host(name) // STRIDE][1])[: len(data)] = data
+        """Sets the first words of a public variable, if there is one of that name."""
+        if name in self.public:
+            memoryview(self.memory[self.public[name] // STRIDE][1])[: 4 * len(words)] = array("I", words).tobytes()
 
     def bytes_at(self, space: str | None, address: int, size: int) -> memoryview:
         if space is None:

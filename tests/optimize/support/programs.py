@@ -12,6 +12,7 @@ import argparse
 import ctypes
 import os
 import re
+import struct
 import subprocess
 import sys
 from array import array
@@ -20,7 +21,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-import device
+import launching
 import together
 from generate import FILES, PORTABILITY
 from interpret import Machine
@@ -37,10 +38,11 @@ class Program:
     folder: Path
     arch: str
     sources: list[str]
-    steps: device.Steps
+    steps: launching.Steps
     objects: list[str]
     options: list[str]
     has_long_kernel: bool
+    is_whole_link: bool  # Or else a device-link step, which cannot see all that the host does
 
 
 def generate(seed: int, arch: str, is_small: bool) -> Program:
@@ -52,7 +54,7 @@ def generate(seed: int, arch: str, is_small: bool) -> Program:
         state.steps.append(Launch("run", 0, False))
     objects = [f"{Path(setter).stem}-{arch}.o" for setter in state.setters]
     options = ["--strategy", "ptx"] if seed % 5 == 4 else ["-O"]
-    return Program(Path(str(seed)), arch, sources, state.steps, objects, options, not is_small)
+    return Program(Path(str(seed)), arch, sources, state.steps, objects, options, not is_small, seed % 3 > 0)
 
 
 def run(*command, **settings) -> subprocess.CompletedProcess:
@@ -81,7 +83,9 @@ def compile_to_ptx(source: str, name: str, arch: str) -> bytes:
 
 
 def compile_setters(arch: str) -> None:
-    """Makes the objects that define the const tables and set them. The test then sets the same tables by name."""
+    """Makes the objects that define the const tables and set them. Their host code is linked but never run, so the
+    test sets the same tables by name."""
+    run("g++", "-c", "-xc++", "-", "-o", "main.o", input="int main() {}")
     Path(f"tables-{arch}.ptx").write_bytes(compile_to_ptx(ON_DEVICE + CONST_DEFINITIONS, "tables.cu", arch))
     for name, tables in SETTERS.items():
         source, output = Path(name), Path(f"{Path(name).stem}-{arch}.o")
@@ -89,7 +93,8 @@ def compile_setters(arch: str) -> None:
             continue
         copies = " ".join(f"cudaMemcpyToSymbol({table}, words, sizeof {table});" for table in tables)
         text = CONST_DEFINITIONS if name == "tables.cu" else CONST_DECLARATIONS
-        source.write_text(f"#include <cuda_runtime.h>\n{ON_DEVICE}{text}void {source.stem}(void *words) {{ {copies} }}\n")
+        text += f"void {source.stem}(void *words) {{ {copies} }}\n"
+        source.write_text(f"#include <cuda_runtime.h>\n{ON_DEVICE}{text}")
         run("nvcc", "-dc" if source.suffix == ".cu" else "-c", "-w", f"-arch=sm_{arch}", source, "-o", output)
 
 
@@ -104,17 +109,31 @@ def compile_sources(program: Program) -> list[Path]:
 
 def link(program: Program, paths: list[Path], output: str, *options: str | Path) -> str:
     """Gives the log."""
-    folder = program.folder.resolve()
-    command = ["cuweld", "dlink", "-cubin", "-v", "--no-cache", "--arch", program.arch, *options, *paths]
-    return run(*command, *program.objects, "-o", folder / output, env=os.environ | {"PIECES": str(folder)}).stderr
+    words = [*options, "-v", "--no-cache", "--compress-mode", "none", "--arch", program.arch]
+    if program.is_whole_link and options:
+        words += ["g++", "main.o", *paths, *program.objects, f"-L{os.environ['CUDA_LIB']}", "-lcudart"]
+    else:
+        words = ["dlink", "-cubin", *words, *paths, *program.objects]
+    environment = os.environ | {"PIECES": str(program.folder.resolve())}
+    return run("cuweld", *words, "-o", program.folder / output, env=environment).stderr
+
+
+def images(linked: Path) -> list[bytes]:
+    """The linked cubins in a file. Each ends with its table of sections or that of segments."""
+    contents, found = linked.read_bytes(), []
+    for head in re.finditer(rb"(?s)\x7fELF.{12}\x02\0\xbe\0", contents):
+        segments, sections, *sizes = struct.unpack_from("<32xQQ6xHHHH", contents, head.start())
+        size = max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3])
+        found.append(contents[head.start() : head.start() + size])
+    return found
 
 
 def optimise(program: Program, paths: list[Path], *options: str | Path) -> bool:
     """Whether the program took the PTX path, with calls inlined and a long kernel's slots moved to registers."""
-    log = link(program, paths, "optimised.cubin", *program.options, *options)
+    log = link(program, paths, "optimised", *program.options, *options)
     assert "plain link instead" not in log and "strategy failed" not in log, f"seed {program.folder}: {log}"
-    counts = re.search(r"(\d+) calls? inlined, (\d+) stack slots? moved", log)
-    return bool(counts and int(counts[1]) and (int(counts[2]) or not program.has_long_kernel))
+    counts = re.findall(r"(\d+) calls? inlined, (\d+) stack slots? moved", log)
+    return any(int(calls) and (int(slots) or not program.has_long_kernel) for calls, slots in counts)
 
 
 def host_results(program: Program, blocks: int, threads: int) -> bytes:
@@ -135,33 +154,36 @@ def host_results(program: Program, blocks: int, threads: int) -> bytes:
     return subprocess.run([host], capture_output=True, check=True).stdout
 
 
-def constant_bank(cubin: Path) -> dict[int, str]:
-    rows = [line.split() for line in run("readelf", "--wide", "--symbols", cubin).stdout.splitlines()]
-    sections = [row[-2] for row in rows if row[-1:] == [".nv.constant3"]]
-    return {int(row[1], 16): row[-1] for row in rows if len(row) > 7 and row[-2] in sections and row[2] != "0"}
-
-
-def linked_pieces(cubin: Path) -> list[Path]:
-    """The copies that keep-ptx made of the image's PTX. There are none if the image is the plain link's."""
-    names = set(re.findall(rb"piece_[A-Za-z0-9]{8}", cubin.read_bytes()))
-    return [cubin.with_name(name.decode()) for name in sorted(names)]
-
-
-def interpreted_results(program: Program, pieces: list[Path]) -> bytes:
+def machine_of(program: Program, pieces: list[Path], bank: dict[int, str]) -> Machine:
     """The file of const tables comes last, and so counts only if no part has taken its place."""
     pieces = [*pieces, Path(f"tables-{program.arch}.ptx")]
-    texts = [run(Path(os.environ["TOOLS"]) / "ptx", "print", piece).stdout for piece in pieces]
-    machine = Machine(*texts, bank=constant_bank(program.folder / "optimised.cubin"))
+    return Machine(*(run(Path(os.environ["TOOLS"]) / "ptx", "print", piece).stdout for piece in pieces), bank=bank)
+
+
+def machine_of_image(program: Program, image: bytes) -> Machine:
+    """It has the copies that keep-ptx made of the image's PTX. There are none if the image is the plain link's."""
+    (program.folder / "image").write_bytes(image)
+    lines = run("readelf", "--wide", "--symbols", program.folder / "image").stdout.splitlines()
+    symbols = [row for row in map(str.split, lines) if len(row) > 7]
+    sections = [row[-2] for row in symbols if row[-1] == ".nv.constant3"]
+    bank = {int(row[1], 16): row[-1] for row in symbols if row[-2] in sections and row[2] != "0"}
+    return machine_of(program, [program.folder / row[-1] for row in symbols if row[-1].startswith("piece_")], bank)
+
+
+def interpreted_results(program: Program, machines: list[Machine]) -> bytes:
+    """A kernel runs in the first machine that has it."""
     words = array("I")
     for step in program.steps:
         if isinstance(step, Upload):
-            machine.upload(step.table, step.words)
-        else:
-            words.extend(machine.run(step.kernel, 1 if step.is_serial else CPU_THREADS, CPU_WORDS, step.seed))
+            for machine in machines:
+                machine.upload(step.table, step.words)
+            continue
+        machine = next(each for each in machines if step.kernel in each.public)
+        words.extend(machine.run(step.kernel, 1 if step.is_serial else CPU_THREADS, CPU_WORDS, step.seed))
     return words.tobytes()
 
 
-def agrees(program: Program, outcome: device.Outcome, expected: device.Outcome) -> bool:
+def agrees(program: Program, outcome: launching.Outcome, expected: launching.Outcome) -> bool:
     if isinstance(outcome, str):
         print(f"seed {program.folder}: {outcome}", flush=True)
     elif outcome != expected:
@@ -181,8 +203,10 @@ def on_cpu(program: Program) -> tuple[bool, bool | None]:
     was_optimised = optimise(program, paths, "--launcher", HERE / "keep-ptx")
     expected = host_results(program, 1, CPU_THREADS)
     try:
-        results = interpreted_results(program, linked_pieces(program.folder / "optimised.cubin") or paths)
-        if results != expected and interpreted_results(program, paths) != expected:
+        machines = [machine_of_image(program, image) for image in images(program.folder / "optimised")]
+        assert any(len(machine.modules) > 1 for machine in machines) or not was_optimised, "no part was found"
+        results = interpreted_results(program, [*machines, machine_of(program, paths, {})])
+        if results != expected and interpreted_results(program, [machine_of(program, paths, {})]) != expected:
             return was_optimised, None
         return was_optimised, agrees(program, results, expected)
     except Exception as error:
@@ -191,16 +215,16 @@ def on_cpu(program: Program) -> tuple[bool, bool | None]:
 
 def link_both(program: Program) -> bool:
     paths = compile_sources(program)
-    link(program, paths, "plain.cubin")
+    link(program, paths, "plain")
     return optimise(program, paths)
 
 
-def on_gpu(runner: device.Runner, program: Program) -> bool | None:
+def on_gpu(runner: launching.Runner, program: Program) -> bool | None:
     """Whether it is right, or None if the plain link is no reference."""
-    plain, optimised = (runner.run(program.folder / f"{name}.cubin", program.steps) for name in ("plain", "optimised"))
+    plain, optimised = (runner.run(images(program.folder / name), program.steps) for name in ("plain", "optimised"))
     if plain == optimised and isinstance(plain, bytes):
         return any(plain)
-    if plain != host_results(program, device.BLOCKS, device.THREADS):
+    if plain != host_results(program, launching.BLOCKS, launching.THREADS):
         return None
     return agrees(program, optimised, plain)
 
@@ -215,7 +239,7 @@ def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
     compile_setters(arch)
     optimised: dict[int, bool] = {}
     right: dict[int, bool] = {}
-    runner, seeds = device.Runner(), range(first, first + count)
+    runner, seeds = launching.Runner(), range(first, first + count)
     while seeds:
         assert seeds.stop - first <= 1.2 * count + 2, "the code without -O is wrong too often"
         programs = list(map(partial(generate, arch=arch, is_small=small), seeds))

@@ -4,15 +4,9 @@ in many files that reach them, and the order in which the host launches kernels 
 A serial kernel has one thread, and may read and write any variable. A parallel kernel adds to one variable
 and only reads the others. So the results do not depend on the order in which threads run."""
 
-import random
 from dataclasses import dataclass, replace
 
-from generate import Generator
-
-HEADER = """typedef unsigned u32; typedef unsigned long long u64;
-typedef u32 (*Mixer)(u32);
-struct Span { u32 *words; u32 size; };
-"""
+from functions import FunctionGenerator
 
 # Only nvcc's host object shows that a table is const, so these tables are in one file that all programs share.
 # TABLE stands for `const`, which g++ would take at its word.
@@ -61,58 +55,23 @@ def through(address: str, size: int) -> Variable:
     return Variable(size, f"({address})[AT]", f"({address})[AT] = VALUE;", address)
 
 
-class StateGenerator:
+class StateGenerator(FunctionGenerator):
     def __init__(self, seed: int, least_files: int) -> None:
-        self.random = random.Random(f"state {seed}")
-        self.header = HEADER + CONST_DECLARATIONS
-        self.files = [""] * self.random.randint(least_files, 5)
-        self.names = 0
-        self.indirect = self.chance(0.3)
+        super().__init__(seed, least_files)
+        self.header += CONST_DECLARATIONS
         self.kernel_files = range(1 if self.chance(0.15) else len(self.files))
         self.setters = [name for name in SETTERS if name == "tables.cu" or self.chance(0.7)]
         self.preparations: list[str] = []  # Statements of the first kernel
         self.variables = [self.disguised(self.variable()) for _ in range(self.random.randint(5, 8))]
-        self.teams = [self.team() for _ in range(self.random.randint(1, 3))]
+        kinds = [self.team, self.team, self.record_team, self.recursion]
+        self.teams = [self.random.choice(kinds)() for _ in range(self.random.randint(1, 3))]
         self.used: dict[str, int] = {}  # The sizes of the tables that some kernel reads
         self.steps = self.sequence([self.kernel() for _ in range(self.random.randint(4, 7))])
 
-    def chance(self, odds: float) -> bool:
-        return self.random.random() < odds
-
-    def name(self) -> str:
-        self.names += 1
-        return f"g{self.names}"
-
-    def number(self) -> int:
-        return self.random.getrandbits(31)
-
-    def values(self, size: int) -> str:
-        return "{" + ", ".join(str(self.number()) for _ in range(size)) + "}"
-
-    def any_file(self) -> int:
-        return self.random.randrange(len(self.files))
-
-    def define(self, result: str, parameters: str, body: str, file: int | None = None) -> str:
-        """Adds a function to one file, and gives its name."""
-        name = self.name()
-        head = f"__device__ {'__noinline__ ' * self.chance(0.2)}{result} {name}({parameters})"
-        self.header += f"{head};\n"
-        self.files[self.any_file() if file is None else file] += f"{head} {{ {body} }}\n"
-        return name
-
-    def define_weakly(self, result: str, parameters: str, body: str) -> str:
-        """Adds a function of which each file that uses it has a definition."""
-        name, is_template = self.name(), self.chance(0.5)
-        self.header += "template <int N> " if is_template else "inline "
-        self.header += f"__device__ {'__noinline__ ' * self.chance(0.5)}{result} {name}({parameters}) {{ {body} }}\n"
-        return f"{name}<{self.names}>" if is_template else name
-
-    def define_anyhow(self, result: str, parameters: str, body: str) -> str:
-        return (self.define_weakly if self.chance(0.35) else self.define)(result, parameters, body)
-
     def static_behind_accessor(self, size: int) -> Variable:
         if self.chance(0.4):
-            return through("&" + self.define_anyhow("u32 &", "", f"static u32 a = {self.number()}; return a;") + "()", 1)
+            accessor = self.define_anyhow("u32 &", "", f"static u32 a = {self.number()}; return a;")
+            return through(f"&{accessor}()", 1)
         words = f"static u32 a[{size}] = {self.values(size)};"
         if self.chance(0.3):
             return through(self.define_anyhow("Span", "", f"{words} return Span{{a, {size}}};") + "().words", size)
@@ -241,25 +200,6 @@ class StateGenerator:
         if self.chance(0.15):
             write = address = ""
         return replace(variable, read=read, write=write, address=address)
-
-    def team(self) -> str:
-        """A function in which the threads of a block swap numbers through a shared array inside a function."""
-        array = f"__shared__ u32 board[{Generator.MOST_THREADS}];"
-        put = "__syncthreads(); BOARD[threadIdx.x] = a; __syncthreads();"
-        get = f"return BOARD[blockDim.x - 1 - threadIdx.x] + {self.number()};"
-        if self.chance(0.4):
-            return self.define_anyhow("u32", "u32 a", f"{array} {put} {get}".replace("BOARD", "board"))
-        if self.chance(0.25):
-            array = f"DYNAMIC_SHARED(board{self.names}, {self.random.choice([4, 16, 64])});"
-            board = self.define("u32 *", "", f"{array} return board{self.names};") + "()"
-        else:
-            board = self.define("u32 *", "", f"{array} return board;") + "()"
-        putter = self.define_anyhow("void", "u32 a", put.replace("BOARD", board))
-        getter = self.define_anyhow("u32", "", get.replace("BOARD", board))
-        if self.indirect and self.chance(0.5):
-            other = self.define("u32", "", "return 7;")
-            getter = f"(blockDim.x > {Generator.MOST_THREADS} ? {other} : {getter})"
-        return self.define("u32", "u32 a", f"{putter}(a); return {getter}();")
 
     def use(self, text: str, variable: Variable) -> str:
         """Most indices are constants, since only those let a load be folded."""

@@ -5,7 +5,6 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from pathlib import Path
 
 from state import Launch, Upload
 from together import board_words, result_words
@@ -22,7 +21,8 @@ class Gpu:
     """One context serves all the programs."""
 
     def __init__(self) -> None:
-        self.driver, self.subject = ctypes.CDLL("libcuda.so.1"), "the context"
+        self.driver = ctypes.CDLL("libcuda.so.1")
+        self.modules: list[ctypes.c_void_p] = []
         context, self.out = ctypes.c_void_p(), ctypes.c_uint64()
         self.call("Init", 0)
         self.call("DevicePrimaryCtxRetain", ctypes.byref(context), 0)
@@ -32,34 +32,41 @@ class Gpu:
 
     def call(self, name: str, *arguments) -> None:
         status = getattr(self.driver, f"cu{name}")(*arguments)
-        assert status == 0, f"cu{name} gave {status} for {self.subject}"
+        assert status == 0, f"cu{name} gave {status}"
 
-    def upload(self, module: ctypes.c_void_p, step: Upload) -> None:
+    def find(self, getter: str, name: str, *results) -> None:
+        """Asks each of the program's images in turn."""
+        get = getattr(self.driver, f"cu{getter}")
+        assert any(get(*results, module, name.encode()) == 0 for module in self.modules), f"{name} cannot be loaded"
+
+    def upload(self, step: Upload) -> None:
         address, words = ctypes.c_uint64(), (ctypes.c_uint32 * len(step.words))(*step.words)
-        self.call("ModuleGetGlobal_v2", ctypes.byref(address), None, module, step.table.encode())
+        self.find("ModuleGetGlobal_v2", step.table, ctypes.byref(address), None)
         self.call("MemcpyHtoDAsync_v2", address, words, ctypes.c_size_t(ctypes.sizeof(words)), None)
 
-    def launch(self, module: ctypes.c_void_p, step: Launch, index: int) -> None:
+    def launch(self, step: Launch, index: int) -> None:
         kernel, seed = ctypes.c_void_p(), ctypes.c_uint32(step.seed)
         out = ctypes.c_uint64(self.out.value + 4 * WORDS * index)
-        self.call("ModuleGetFunction", ctypes.byref(kernel), module, step.kernel.encode())
+        self.find("ModuleGetFunction", step.kernel, ctypes.byref(kernel))
         arguments = (ctypes.c_void_p * 2)(ctypes.addressof(out), ctypes.addressof(seed))
         blocks, threads = (1, 1) if step.is_serial else (BLOCKS, THREADS)
         self.call("LaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 4 * board_words(threads), None, arguments, None)
 
-    def results(self, cubin: Path, steps: Steps) -> bytes:
-        module, launches, self.subject = ctypes.c_void_p(), 0, str(cubin)
-        self.call("ModuleLoadData", ctypes.byref(module), cubin.read_bytes())
+    def results(self, images: list[bytes], steps: Steps) -> bytes:
+        self.modules, launches = [ctypes.c_void_p() for _ in images], 0
+        for module, image in zip(self.modules, images):
+            self.call("ModuleLoadData", ctypes.byref(module), image)
         self.call("MemsetD8_v2", self.out, 0, ctypes.c_size_t(4 * WORDS * MOST_LAUNCHES))
         for step in steps:
             if isinstance(step, Upload):
-                self.upload(module, step)
+                self.upload(step)
             else:
-                self.launch(module, step, launches)
+                self.launch(step, launches)
                 launches += 1
         words = ctypes.create_string_buffer(4 * WORDS * launches)
         self.call("MemcpyDtoH_v2", words, self.out, ctypes.c_size_t(len(words)))
-        self.call("ModuleUnload", module)
+        for module in self.modules:
+            self.call("ModuleUnload", module)
         return words.raw
 
 
@@ -68,11 +75,11 @@ def gpu() -> Gpu:
     return Gpu()
 
 
-def run_one(cubin: Path, steps: Steps) -> bytes:
+def run_one(images: list[bytes], steps: Steps) -> bytes:
     """A kernel that never ends would hang the test, so an alarm ends its process."""
     gpu()
     signal.alarm(5)
-    results = gpu().results(cubin, steps)
+    results = gpu().results(images, steps)
     signal.alarm(0)
     return results
 
@@ -83,9 +90,9 @@ class Runner:
     def __init__(self) -> None:
         self.pool = ProcessPoolExecutor(1)
 
-    def run(self, cubin: Path, steps: Steps) -> Outcome:
+    def run(self, images: list[bytes], steps: Steps) -> Outcome:
         try:
-            return self.pool.submit(run_one, cubin, steps).result()
+            return self.pool.submit(run_one, images, steps).result()
         except (AssertionError, BrokenProcessPool) as error:
             self.pool.shutdown()
             self.pool = ProcessPoolExecutor(1)
