@@ -46,7 +46,7 @@ class Program:
 
 
 def generate(seed: int, arch: str, is_small: bool) -> Program:
-    """A small program lacks the one long kernel that tries the passes, and takes a third of the time."""
+    """A small program lacks the one long kernel that tries the passes, and takes half the time."""
     state = StateGenerator(seed, 2 if is_small else FILES)
     sources = [PORTABILITY + state.header + file for file in state.files]
     if not is_small:
@@ -229,10 +229,10 @@ def on_gpu(runner: launching.Runner, program: Program) -> bool | None:
     return agrees(program, optimised, plain)
 
 
-def tally(outcomes: dict[int, bool], what: str, share: float) -> bool:
+def tally(outcomes: dict[int, bool], what: str, misses: int) -> bool:
     others = [seed for seed, outcome in outcomes.items() if not outcome]
     print(f"{sum(outcomes.values())} of {len(outcomes)} {what}" + f"; not seeds {others}" * bool(others), flush=True)
-    return sum(outcomes.values()) >= share * len(outcomes)
+    return len(others) <= misses
 
 
 def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
@@ -252,9 +252,10 @@ def main(mode: str, first: int, count: int, arch: str, small: bool) -> bool:
         seeds = range(seeds.stop, seeds.stop + count - len(right))
     if len(optimised) > count:
         print(f"{len(optimised) - count} more were passed over, since the code without -O is wrong")
-    enough = tally(optimised, "took the PTX path with calls inlined", 0.9)
+    # A kernel with recursion may rightly keep its plain code.
+    enough = tally(optimised, "took the PTX path with calls inlined", 1 + count // 10)
     what = "give the host's results when interpreted" if mode == "cpu" else "give the same results with and without -O"
-    return tally(right, what, 1) and enough
+    return tally(right, what, 0) and enough
 
 
 if __name__ == "__main__":
