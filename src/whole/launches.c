@@ -174,12 +174,14 @@ static void check_registers(LaunchCheck *check, const Kernel *before, const Kern
   unsigned limit = register_limit(before, arch, is_cooperative);
   if (used <= limit) return;
   Restraint *restraint = target_restraint(arena, check->target, after->name);
-  if (!map_has(&check->parts, after->name) || restraint->registers) {
+  const Part *part = map_get(&check->parts, after->name);
+  if (!part || restraint->registers) {
     hold_back(check, after->name, WANT_REGISTERS);
     return;
   }
   check->has_restrained = true;
   restraint->registers = limit;
+  restraint->is_alone |= !part->result.is_whole; // The limit must then hold for its whole part
   restraint->why = str_format(
       arena, "%s is held to %u registers on %s, where it could use %u, so that %s",
       kernel_text(check, after->name), limit, arch_text(check), used,

@@ -135,8 +135,13 @@ static ToolJob job_of(Arena *arena, const Part *part) {
   const Target *target = part->target;
   const char *subject = str_format(arena, "the machine code of %s for %s", part_title(arena, part),
                                    arch_name(arena, "sm_", target->arch));
-  return ptxas_job(arena, subject, part->result.text, target->arch,
-                   &target->modules.items[part->module].codegen,
+  Codegen codegen = target->modules.items[part->module].codegen;
+  // In relocatable code a kernel's limit does not reach the functions that it calls.
+  if (part->kind != PART_PLAIN && !part->result.is_whole && part->roots.count == 1) {
+    unsigned limit = restraint_on(target, part->roots.items[0]->listed->name).registers;
+    if (limit && (!codegen.registers || limit < codegen.registers)) codegen.registers = limit;
+  }
+  return ptxas_job(arena, subject, part->result.text, target->arch, &codegen,
                    part->result.is_whole ? PTXAS_WHOLE : PTXAS_RELOCATABLE);
 }
 
