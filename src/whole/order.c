@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { COMPARISONS_LIMIT = 200 };
+
 // A module that waits for its place.
 typedef struct Waiting {
   const char *key;
@@ -12,25 +14,65 @@ typedef struct Waiting {
   bool is_placed;
 } Waiting;
 
+// A symbol with its module's machine code.
+typedef struct Placed {
+  const DeviceSymbol *symbol;
+  const Cubin *cubin;
+  const Digest *attachments; // By a section's index: of its relocations and its own constants
+} Placed;
+
 // One module's weak definition of a name, and the one before it.
 typedef struct WeakDefinition {
   size_t module;
-  const Cubin *cubin;
-  const DeviceSymbol *symbol;
+  Placed placed;
   const struct WeakDefinition *previous;
   bool any_differs; // Among this one and all before it
 } WeakDefinition;
 
-// A private symbol is another one in each module, whatever its name.
-static bool are_same(const WeakDefinition *a, const WeakDefinition *b) {
-  const DeviceSymbols *uses = &a->symbol->uses, *others = &b->symbol->uses;
-  if (a->symbol->size != b->symbol->size || uses->count != others->count) return false;
-  vec_each(used, uses) {
-    if ((*used)->binding == STB_LOCAL || !str_equal((*used)->name, others->items[used_at]->name))
+static const Digest *attachments_of(Arena *arena, const ElfFile *elf) {
+  Digest *digests = arena_array(arena, Digest, elf->sections.count);
+  vec_each(section, &elf->sections) {
+    if (!elf_section_at(elf, section->header.sh_info)) continue;
+    Digest *digest = &digests[section->header.sh_info];
+    if (str_starts(section->name, ".nv.constant")) digest_add(digest, section->data);
+    for (size_t i = 0; i < elf_relocation_count(section); i++) {
+      Elf64_Rela relocation = elf_relocation(section, i);
+      relocation.r_info = ELF64_R_TYPE(relocation.r_info);
+      digest_add(digest, span_of(&relocation, sizeof relocation));
+    }
+  }
+  return digests;
+}
+
+// Whether no program could tell two definitions apart. A private symbol is another one in each
+// module, so it must be a literal or a mere subroutine, and the same in turn. `budget` bounds the
+// search.
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool are_same(Placed a, Placed b, unsigned *budget) {
+  const DeviceSymbol *first = a.symbol, *second = b.symbol;
+  if (!*budget || first->size != second->size || first->uses.count != second->uses.count ||
+      !span_equal(device_symbol_bytes(a.cubin, first), device_symbol_bytes(b.cubin, second)))
+    return false;
+  --*budget;
+  if (first->kind == DEVICE_VARIABLE && !first->uses.count) return true;
+  // A section of variables holds others' relocations too, so theirs may differ for no cause.
+  if (!elf_section_at(&a.cubin->elf, first->section) ||
+      !elf_section_at(&b.cubin->elf, second->section) ||
+      !digest_equal(a.attachments[first->section], b.attachments[second->section]))
+    return false;
+  vec_each(used, &first->uses) {
+    a.symbol = *used;
+    b.symbol = second->uses.items[used_at];
+    bool is_private = a.symbol->binding == STB_LOCAL;
+    if (is_private != (b.symbol->binding == STB_LOCAL)) return false;
+    bool has_identity = a.symbol->kind == DEVICE_VARIABLE
+                            ? !a.symbol->is_literal || !b.symbol->is_literal
+                            : a.symbol->address_taken || b.symbol->address_taken;
+    if (is_private ? has_identity || !are_same(a, b, budget)
+                   : !str_equal(a.symbol->name, b.symbol->name))
       return false;
   }
-  return span_equal(device_symbol_bytes(a->cubin, a->symbol),
-                    device_symbol_bytes(b->cubin, b->symbol));
+  return true;
 }
 
 // False if a module's code for this architecture shows no symbols.
@@ -42,13 +84,15 @@ static bool order_rivals(Context *ctx, const Image *image, Arch arch, Waiting *w
     if (module_is_device_runtime(*module) || !image_entry(image, module_at, arch)) continue;
     const Cubin *cubin = image_cubin(ctx, image, module_at, arch);
     if (!cubin) return false;
+    const Digest *attachments = attachments_of(arena, &cubin->elf);
     vec_each(symbol, &cubin->symbols) {
       if (!(*symbol)->defined || (*symbol)->binding != STB_WEAK) continue;
       void **slot = map_slot(arena, &latest, (*symbol)->name);
-      WeakDefinition own = {module_at, cubin, *symbol, .previous = *slot};
+      WeakDefinition own = {module_at, {*symbol, cubin, attachments}, .previous = *slot};
+      unsigned budget = COMPARISONS_LIMIT;
       if (!own.previous) vec_push(arena, &names, (*symbol)->name);
-      own.any_differs =
-          own.previous && (own.previous->any_differs || !are_same(&own, own.previous));
+      own.any_differs = own.previous && (own.previous->any_differs ||
+                                         !are_same(own.placed, own.previous->placed, &budget));
       *slot = arena_copy(arena, &own, sizeof own);
     }
   }

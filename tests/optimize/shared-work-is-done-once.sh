@@ -30,3 +30,13 @@ for n in 1 2 3 4; do cmp alone.o "$n.o"; done
 
 succeeds link -v step.o main.o -o swapped.o
 says_not bin/ptxas bin/nvlink 'optimised the PTX'
+
+# Programs share a library's parts, even where each has its own copy of one of its templates.
+header='template <class T> __device__ __noinline__ T ratio(T x) { return x / (x + 1); }'
+dc library <<<"$header __constant__ float scale; __global__ void shared(float *p) { *p = ratio(*p) * scale; }"
+ar rcs libshared.a library.o
+for n in 1 2; do
+  dc "test$n" <<<"$header __constant__ float own[$n]; extern __constant__ float scale; __global__ void test$n(float *p) { *p = ratio(*own) + scale; }"
+  succeeds cuweld dlink -O -v "test$n.o" libshared.a -o linked.o
+done
+same "$(grep -c 'machine code of a part of libshared.a.*from the cache' out)" 2
