@@ -17,7 +17,8 @@ static bool is_argument(const PtxSymbol *symbol) {
 }
 
 static bool *mark_of(const Holders *holders, const PtxSymbol *symbol) {
-  if (symbol && symbol->kind == PTX_REGISTER) return &holders->registers[symbol->index];
+  if (!symbol) return NULL;
+  if (symbol->kind == PTX_REGISTER) return &holders->registers[symbol->index];
   return is_argument(symbol) ? &holders->arguments[symbol->index] : NULL;
 }
 

@@ -210,6 +210,11 @@ static bool launches_cub(const Image *image) {
   return false;
 }
 
+// Each block gets the system's reserve, whether or not its kernel's size counts it.
+static int64_t own_shared(const Kernel *kernel) {
+  return kernel->amounts[RESOURCE_SHARED] - kernel->amounts[RESOURCE_SHARED_RESERVED];
+}
+
 static void check_result(LaunchCheck *check) {
   if (check->result.cubin.virtual_arch != check->plain.cubin.virtual_arch &&
       launches_cub(check->target->image)) {
@@ -219,7 +224,7 @@ static void check_result(LaunchCheck *check) {
   vec_each(after, &check->result.kernels) {
     const Kernel *before = map_get(&check->plain.by_name, after->name);
     if (!before) continue;
-    if (after->amounts[RESOURCE_SHARED] > before->amounts[RESOURCE_SHARED])
+    if (own_shared(after) > own_shared(before))
       hold_back(check, after->name, WANT_SHARED);
     else if (!stack_fits(check, before, after))
       hold_back(check, after->name, WANT_STACK);

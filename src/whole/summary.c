@@ -11,7 +11,7 @@ static bool is_public_definition(const Entity *entity) {
 static Entities entities_of(Arena *arena, const TargetModule *module, size_t index) {
   const PtxListing *listing = module->listing;
   Entities entities = {0};
-  if (!listing) return entities;
+  if (!listing || !listing->items.count) return entities;
   vec_each(listed, &listing->items) {
     Entity entity = {*listed, index, .link_name = (*listed)->name};
     vec_push(arena, &entities, arena_copy(arena, &entity, sizeof entity));

@@ -30,7 +30,7 @@ bool work_on_each(Context *ctx, const char *what, Worker *work, void *const *ite
     context_defer(ctx, free_lasting, &tasks[i]);
   }
   bool is_done = !count || parallel_each(ctx, what, count, run_task, tasks);
-  // Only the job's own thread may take its way out, which a request that is too large does.
+  // Only the job's own thread may jump to its handler for want of memory, so it asks for too much.
   for (size_t i = 0; i < count; i++)
     if (tasks[i].is_exhausted) arena_alloc(ctx->arena, SIZE_MAX, 1);
   return is_done;

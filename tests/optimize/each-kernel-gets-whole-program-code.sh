@@ -45,7 +45,7 @@ cuweld dlink -O -cubin main.o library.o -o linked.cubin
 for name in factors own odd; do
   offset=$(readelf -sW linked.cubin 2>/dev/null | awk -v name="$name\$" '$NF ~ name {print $2}')
   offset=$(printf '%#x' "$((16#$offset))")
-  [ "$offset" = 0 ] || grep -qE "c\[0x3\]\[(U?R[0-9]+\+)?$offset\]|, $offset[ ,]" out || die "$name is not read at $offset"
+  [ "$offset" = 0 ] || grep -qE "c\[0x3\]\[(U?R[0-9]+\+)?$offset\]|, ${offset}[ ,]" out || die "$name is not read at $offset"
 done
 
 succeeds cuweld explain dlink -O main.o library.o -o linked.o
