@@ -13,3 +13,5 @@ EntryPoint cuweld_rightful_entry(uint32_t module, ModuleCallback callback) {
   (void)module, (void)callback;
   return NULL;
 }
+
+void cuweld_list_library_modules(uint64_t image, const void **list) { (void)image, (void)list; }

@@ -2,6 +2,7 @@
 // saw every other claimer, or with its own file's if none claims it.
 #include "bind.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *name_of(const Process *process, const Unit *unit) {
@@ -9,14 +10,43 @@ static const char *name_of(const Process *process, const Unit *unit) {
   return loaded ? loaded->file->name : "another file";
 }
 
+static bool is_dropped(const Unit *unit, uint32_t claim) {
+  return drops_loose(unit) && is_loose_claim(unit, claim);
+}
+
+bool cuweld_has_claim(const Unit *unit, int64_t library, bool is_loose) {
+  for (uint32_t i = 0; i < claim_count(unit); i++)
+    if (is_loose_claim(unit, i) == is_loose && !is_dropped(unit, i) &&
+        (library == ANY_LIBRARY || TABLE(RecordClaim, unit->record, claims)[i].library == library))
+      return true;
+  return false;
+}
+
+bool cuweld_is_verbose(void) {
+  const char *verbose = getenv("CUWELD_VERBOSE");
+  return verbose && *verbose && strcmp(verbose, "0") != 0 && strcasecmp(verbose, "no") != 0 &&
+         strcasecmp(verbose, "off") != 0 && strcasecmp(verbose, "false") != 0;
+}
+
+void cuweld_drop_loose(const Loaded *loaded, Misfit why, bool warns) {
+  if (!cuweld_has_claim(loaded->unit, ANY_LIBRARY, true)) return;
+  loaded->unit->drops_loose = !loaded->unit->started;
+  if (warns || cuweld_is_verbose())
+    dprintf(STDERR_FILENO,
+            "cuweld: %s%s keeps its device code apart from its libraries', since %s %s %s\n"
+            "  virtual calls, function pointers and inline functions' static variables do not "
+            "cross between them\n",
+            warns ? "warning: " : "", loaded->file->name, why.file, why.verb, why.other);
+}
+
 // Claims are sorted by library, then by module.
 static const RecordClaim *claim_on(const Unit *unit, const Unit *library, uint32_t module) {
   const RecordClaim *claims = TABLE(RecordClaim, unit->record, claims);
   uint64_t wanted = (uint64_t)cuweld_library_index(unit, library) << 32 | module;
-  for (uint32_t low = 0, high = unit->record->claims.count; low < high;) {
+  for (uint32_t low = 0, high = claim_count(unit); low < high;) {
     uint32_t middle = low + (high - low) / 2;
     uint64_t key = (uint64_t)claims[middle].library << 32 | claims[middle].module;
-    if (key == wanted) return &claims[middle];
+    if (key == wanted) return is_dropped(unit, middle) ? NULL : &claims[middle];
     if (key < wanted)
       low = middle + 1;
     else
@@ -42,21 +72,34 @@ static UnitBinding choose_image(const Process *process, Unit *library, uint32_t 
   return best;
 }
 
-static const char *library_name(const Unit *unit, uint32_t index) {
-  return AT(char, unit->record, TABLE(RecordLibrary, unit->record, libraries)[index].name);
-}
-
 // The index of a library that is not as the unit's link saw it, or their count.
-static uint32_t rebuilt_library(const Process *process, const Unit *unit) {
+static uint32_t rebuilt_library(const Process *process, const Loaded *user) {
+  const Unit *unit = user->unit;
   const RecordLibrary *libraries = TABLE(RecordLibrary, unit->record, libraries);
-  uint32_t count = unit->record->libraries.count;
+  uint32_t count = library_count(unit);
   for (uint32_t i = 0; i < count && !unit->started; i++) {
-    const Loaded *library = cuweld_library(process, unit, i);
+    const Loaded *library = user->libraries[i];
+    if (drops_loose(unit) && is_loose_library(unit, i)) continue;
     if (library ? cuweld_library_index(unit, library->unit) == count
                 : !cuweld_has_old_library(process, &libraries[i]))
       return i;
   }
   return count;
+}
+
+Misfit cuweld_lateness(const Loaded *loaded, bool only_loose) {
+  const Unit *unit = loaded->unit;
+  for (uint32_t i = 0; i < claim_count(unit); i++) {
+    const RecordClaim *claim = &TABLE(RecordClaim, unit->record, claims)[i];
+    const Loaded *library = loaded->libraries[claim->library];
+    if (!library || !library->unit->started || is_dropped(unit, i) ||
+        (only_loose && !is_loose_claim(unit, i)))
+      continue;
+    if (!supersedes(unit, library->unit) ||
+        !supersedes(library->unit->bindings[claim->module].owner, unit))
+      return (Misfit){loaded->file->name, "was loaded after", library->file->name};
+  }
+  return (Misfit){0};
 }
 
 static Misfit misfit_of(const Process *process, const Loaded *loaded) {
@@ -72,19 +115,13 @@ static Misfit misfit_of(const Process *process, const Loaded *loaded) {
       return (Misfit){name, "is incomplete, and needs",
                       AT(char, unit->record, unit->record->missing)};
   }
-  for (uint32_t i = 0; i < unit->record->claims.count; i++) {
-    const RecordClaim *claim = &TABLE(RecordClaim, unit->record, claims)[i];
-    const Loaded *library = cuweld_library(process, unit, claim->library);
-    if (library->unit->started && !supersedes(library->unit->bindings[claim->module].owner, unit))
-      return (Misfit){name, "was loaded after", library->file->name};
-  }
-  return (Misfit){0};
+  return cuweld_lateness(loaded, false);
 }
 
 Misfit cuweld_misfit(const Process *process) {
   each_related(each, process) {
-    uint32_t index = rebuilt_library(process, each->unit);
-    if (index < each->unit->record->libraries.count)
+    uint32_t index = rebuilt_library(process, each);
+    if (index < library_count(each->unit))
       return (Misfit){library_name(each->unit, index), "was rebuilt after the link of",
                       each->file->name};
   }
@@ -101,16 +138,31 @@ static void *exported(const Unit *owner, const char *name) {
   return NULL;
 }
 
+static const char *forward_name(const Unit *unit, uint32_t index) {
+  return AT(char, unit->record, TABLE(uint32_t, unit->record, forwards)[index]);
+}
+
+static uint32_t major_of(const Unit *unit) {
+  return unit->summary ? cuweld_summary_extension(unit).cuda_major : 0;
+}
+
+bool cuweld_differ_in_major(const Unit *one, const Unit *two) {
+  return major_of(one) && major_of(two) && major_of(one) != major_of(two);
+}
+
+bool cuweld_can_follow(const Unit *unit, const Unit *exporter) {
+  for (uint32_t i = 0; i < unit->record->forwards.count; i++)
+    if (!exported(exporter, forward_name(unit, i))) return false;
+  return unit->record->forwards.count && !cuweld_differ_in_major(unit, exporter);
+}
+
 // An image is loaded once for each copy of the runtime that it is registered with. So all who share
 // it must call the same copy, and a static one is passed over by changing the slots.
-bool cuweld_switch_runtime(Unit *unit, const Unit *exporter) {
-  const RecordHeader *record = unit->record;
-  for (uint32_t i = 0; i < record->forwards.count; i++)
-    if (!(unit->slots[i] =
-              exported(exporter, AT(char, record, TABLE(uint32_t, record, forwards)[i]))))
-      return false;
+void cuweld_switch_runtime(Unit *unit, const Unit *exporter) {
+  for (uint32_t i = 0; i < unit->record->forwards.count; i++)
+    unit->slots[i] = exported(exporter, forward_name(unit, i));
   unit->runtime = exporter->runtime;
-  return (unit->has_switched = record->forwards.count > 0);
+  unit->has_switched = true;
 }
 
 void cuweld_stop_for_runtimes(const char *one, const char *other) {
@@ -120,7 +172,7 @@ void cuweld_stop_for_runtimes(const char *one, const char *other) {
 }
 
 static UnitBinding bind_module(const Process *process, const Loaded *library, uint32_t module) {
-  Unit *self = &cuweld_unit;
+  Unit *self = process->self->unit;
   const Unit *rival = NULL;
   const char *own = process->self->file->name;
   UnitBinding binding = choose_image(process, library->unit, module, &rival);
@@ -137,9 +189,10 @@ static UnitBinding bind_module(const Process *process, const Loaded *library, ui
          "  which is already running with the copy in %s, so their state would split\n"
          "  fix: load %s first, or link all their users into one program or library with cuweld\n",
          own, library->file->name, owner, own);
-  if (self->runtime != binding.owner->runtime &&
-      (self->has_switched || !cuweld_switch_runtime(self, binding.owner)))
+  if (self->runtime == binding.owner->runtime) return binding;
+  if (self->has_switched || !cuweld_can_follow(self, binding.owner))
     cuweld_stop_for_runtimes(own, owner);
+  cuweld_switch_runtime(self, binding.owner);
   return binding;
 }
 
@@ -150,26 +203,27 @@ static _Noreturn void stop_for_library(const Loaded *user, uint32_t index) {
 }
 
 static UnitBinding bind_claim(const Process *process, uint32_t index) {
-  const RecordClaim *claim = &TABLE(RecordClaim, cuweld_unit.record, claims)[index];
-  const Loaded *library = cuweld_library(process, &cuweld_unit, claim->library);
+  const RecordClaim *claim = &TABLE(RecordClaim, process->self->unit->record, claims)[index];
+  const Loaded *library = process->self->libraries[claim->library];
   if (!library) stop_for_library(process->self, claim->library);
   return bind_module(process, library, claim->module);
 }
 
 void cuweld_bind_as_linked(const Process *process) {
-  Unit *self = &cuweld_unit;
+  Unit *self = process->self->unit;
   const RecordHeader *record = self->record;
   each_related(each, process) {
-    uint32_t index = rebuilt_library(process, each->unit);
-    if (index == each->unit->record->libraries.count) continue;
-    if (!cuweld_library(process, each->unit, index)) stop_for_library(each, index);
+    uint32_t index = rebuilt_library(process, each);
+    if (index == library_count(each->unit)) continue;
+    if (!each->libraries[index]) stop_for_library(each, index);
     STOP("%s was rebuilt or replaced after %s was linked with its device code\n"
          "  fix: link %s again\n",
          library_name(each->unit, index), each->file->name, each->file->name);
   }
   for (uint32_t i = 0; i < record->modules.count; i++)
     self->bindings[i] = bind_module(process, process->self, i);
-  for (uint32_t i = 0; i < record->claims.count; i++) bind_claim(process, i);
+  for (uint32_t i = 0; i < claim_count(self); i++)
+    if (!is_dropped(self, i)) bind_claim(process, i);
   for (uint32_t i = 0; i < record->modules.count; i++)
     if (self->runtime != self->bindings[i].owner->runtime)
       cuweld_stop_for_runtimes(process->self->file->name,

@@ -3,58 +3,58 @@
 // so that a linker exports the other file's too. Where such a link is loaded, the modules go to it.
 #include "bind.h"
 
-#include <stdlib.h>
-
-#define ENTRY_PREFIX "__cudaRegisterLinkedBinary"
-
-static const char *id_of(const Unit *unit, uint32_t module) {
-  uint32_t id = TABLE(RecordModule, unit->record, modules)[module].id;
-  return id ? AT(char, unit->record, id) : "";
-}
-
 static bool owns(const Loaded *loaded, uint32_t module) {
   const Wrapper *wrapper = cuweld_own_wrapper(loaded, module);
   return wrapper && cuweld_holds(loaded->file, wrapper->fatbin);
 }
 
+// A file that claims a foreign library's module defines its entry point too, and is no such link.
+static bool leads_to_proxy(const Process *process, EntryPoint entry) {
+  for (const Loaded *each = process->units; each < process->units + process->count; each++)
+    if (is_extended(each->unit) && each->unit->proxy_entry == entry) return true;
+  return false;
+}
+
 // A file with its own copy of the module has linked that copy, and not ours. A library with the
 // build's own device link yields only to a file ahead of it, as the dynamic linker would have it.
-static EntryPoint outer_entry(const Process *process, const Loaded *loaded, uint32_t module) {
-  const char *id = id_of(loaded->unit, module);
-  if (!(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
-      !cuweld_holds(loaded->file, loaded->unit->wrappers[module]->fatbin))
+EntryPoint cuweld_outer_entry(const Process *process, const Loaded *loaded, uint32_t module) {
+  const char *id = module_id(loaded->unit, module);
+  if (!loaded->home && (!(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
+                        !cuweld_holds(loaded->file, loaded->unit->wrappers[module]->fatbin)))
     return NULL;
   for (const LoadedFile *file = process->files; file < process->files + process->file_count;
        file++) {
     if (file == loaded->file && loaded->unit->flags & UNIT_KEEPS_IMAGES) break;
     EntryPoint entry =
         file == loaded->file ? NULL : (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, id);
-    const Wrapper *wrapper = entry ? cuweld_symbol(file, "__fatbinwrap", id) : NULL;
-    if (entry && (!wrapper || cuweld_holds(loaded->file, wrapper->fatbin))) return entry;
+    const Wrapper *wrapper = entry ? cuweld_symbol(file, WRAPPER_PREFIX, id) : NULL;
+    if (entry && (!wrapper || cuweld_holds(loaded->file, wrapper->fatbin)) &&
+        !leads_to_proxy(process, entry))
+      return entry;
   }
   return NULL;
 }
 
-static bool is_covered(const Process *process, const Loaded *loaded) {
+bool cuweld_is_covered(const Process *process, const Loaded *loaded) {
   for (uint32_t i = 0; i < loaded->unit->record->modules.count; i++)
-    if (outer_entry(process, loaded, i)) return true;
+    if (cuweld_outer_entry(process, loaded, i)) return true;
   return false;
 }
 
 // A file that claims modules, and that no outer link covers, needs them in its own image.
 bool cuweld_should_defer(const Process *process) {
-  if (!is_covered(process, process->self)) return false;
+  if (!cuweld_is_covered(process, process->self)) return false;
   each_related(each, process) {
-    if (each != process->self && each->unit->record->claims.count && !is_covered(process, each))
+    if (each != process->self && claim_count(each->unit) && !cuweld_is_covered(process, each))
       return false;
   }
-  const Summary *summary = cuweld_unit.summary;
+  const Summary *summary = process->self->home ? NULL : process->self->unit->summary;
   for (uint32_t i = 0; summary && i < summary->modules.count; i++) {
     const SummaryModule *modules = TABLE(SummaryModule, summary, modules),
                         *first = &modules[modules[i].group];
     if (!((modules[i].flags | first->flags) & MODULE_DEVICE_RUNTIME) &&
-        !outer_entry(process, process->self, i) !=
-            !outer_entry(process, process->self, modules[i].group))
+        !cuweld_outer_entry(process, process->self, i) !=
+            !cuweld_outer_entry(process, process->self, modules[i].group))
       STOP("another file's device link covers only one of %s and %s in %s, so their state would "
            "split\n"
            "  fix: run that device link again, over all the library's objects\n",
@@ -76,11 +76,10 @@ EntryPoint cuweld_rightful_entry(uint32_t module, ModuleCallback callback) {
   for (const LoadedFile *file = process.files; file < process.files + process.file_count; file++) {
     if (!cuweld_holds(file, (void *)callback)) continue;
     if (file != process.self->file && owns(process.self, module))
-      entry = (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, id_of(&cuweld_unit, module));
+      entry = (EntryPoint)cuweld_symbol(file, ENTRY_PREFIX, module_id(&cuweld_unit, module));
     else if (cuweld_unit.defers)
-      entry = outer_entry(&process, process.self, module);
+      entry = cuweld_outer_entry(&process, process.self, module);
   }
-  free(process.files);
-  free(process.units);
+  cuweld_forget(&process);
   return entry;
 }

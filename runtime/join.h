@@ -12,28 +12,36 @@ typedef struct LoadedPart {
   Loaded *loaded;
   uint32_t index;
   const SummaryModule *module;
-  struct LoadedPart *parent; // Towards the root of its group: the modules that must share an image
+  struct LoadedPart *parent; // Towards the first of its group: the modules that must share an image
+  struct LoadedPart *next;   // In its group, once the groups are known
   UnitBinding binding;       // What it is to have
   bool is_listed;            // In the image that is being checked
+  bool is_due;               // On the first of a group: the group is to be given an image
   bool has_new_shadow;
-  // These two hold for the user whose groups are being found afresh.
-  bool is_used;            // It is in one of the user's libraries
-  uint32_t claiming_image; // The user's image that claimed it, or RECORD_NO_IMAGE
 } LoadedPart;
 
-typedef struct Definition {
+typedef struct Entry {
+  uint64_t key;
   LoadedPart *part;
   const SummarySymbol *symbol;
-  const struct Definition *next; // In its bucket
-} Definition;
+  struct Entry *next; // In its bucket, latest first
+} Entry;
+
+// A hash table that may hold a key several times.
+typedef struct Index {
+  Entry **buckets, *entries;
+  size_t size, count;
+} Index;
 
 typedef struct Join {
   const Process *process;
   Misfit misfit;
+  bool is_trial, is_refused;
   LoadedPart *parts, **list;
   size_t count, list_count;
-  const Definition **buckets;
-  size_t bucket_count;
+  Index definitions; // By the hash of a name
+  Index digests;     // The parts
+  Index closing;     // The images that must be replaced, by their addresses
 } Join;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument
@@ -44,19 +52,26 @@ typedef struct Join {
   for (const SummarySymbol *symbol = SUMMARY(SummarySymbol, part, (part)->module->symbols.offset), \
                            *symbol##_end = symbol + (part)->module->symbols.count;                 \
        symbol < symbol##_end; symbol++)
-#define each_definition(each, join, key)                                                           \
-  for (const Definition *each = (join)->buckets[(key)[0] % (join)->bucket_count]; each;            \
-       each = each->next)                                                                          \
-    if (each->symbol->hash[0] == (key)[0] && each->symbol->hash[1] == (key)[1])
+#define each_entry(each, index, wanted)                                                            \
+  for (Entry *each = (index)->buckets[(wanted) % (index)->size]; each; each = each->next)          \
+    if (each->key == (wanted))
+#define each_member(part, first) for (LoadedPart *part = (first); part; part = part->next)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static inline const RecordModule *recorded(const LoadedPart *part) {
   return &TABLE(RecordModule, part->loaded->unit->record, modules)[part->index];
 }
 
-// Each stops the process with the cause and a fix.
-void cuweld_check_list(const Join *join);
-_Noreturn void cuweld_refuse_missing(const Join *join, const LoadedPart *user, const char *title);
-void cuweld_check_replacing(const Join *join, const LoadedPart *held);
+static inline uint64_t key_of(const uint32_t *words) { return (uint64_t)words[1] << 32 | words[0]; }
+
+Index cuweld_index(size_t room); // It is freed by its buckets
+void cuweld_index_add(Index *index, uint64_t key, LoadedPart *part, const SummarySymbol *symbol);
+// As in a link: the file's own definition, then its libraries', then any; strong ones first.
+const Entry *cuweld_resolve(const Join *join, const Loaded *user, uint64_t name);
+
+// Each stops the process with the cause and a fix, or in a trial sets `is_refused`.
+void cuweld_check_list(Join *join);
+void cuweld_refuse_missing(Join *join, const LoadedPart *user, const char *title);
+void cuweld_check_replacing(Join *join, const LoadedPart *held, bool is_first);
 
 #pragma GCC visibility pop

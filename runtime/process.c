@@ -10,6 +10,18 @@ void *cuweld_allocate(size_t count, size_t size) {
   return memory;
 }
 
+SummaryExtension cuweld_summary_extension(const Unit *unit) {
+  return is_extended(unit) ? *(const SummaryExtension *)(unit->summary + 1)
+                           : (SummaryExtension){.source_count = unit->summary->sources.count};
+}
+
+uint8_t cuweld_source_flags(const Unit *unit, uint32_t index) {
+  uint32_t flags = cuweld_summary_extension(unit).source_flags;
+  return flags ? AT(uint8_t, unit->summary, flags)[index] : 0;
+}
+
+static uint64_t fatbin_size(const void *fatbin) { return 16 + *AT(uint64_t, fatbin, 8); }
+
 static void *at(const LoadedFile *file, uintptr_t offset) {
   return (void *)(file->base + offset); // NOLINT(performance-no-int-to-ptr)
 }
@@ -63,12 +75,35 @@ void *cuweld_symbol(const LoadedFile *file, const char *prefix, const char *id) 
   return NULL;
 }
 
-static void add_unit(Process *process, const LoadedFile *file, Unit *unit) {
-  Loaded *units = cuweld_allocate(process->count + 1, sizeof *units);
-  if (process->count) memcpy(units, process->units, process->count * sizeof *units);
-  free(process->units);
-  process->units = units;
-  units[process->count++] = (Loaded){unit, file, unit == &cuweld_unit};
+// A GNU hash table does not count the symbols, but the chain that starts last ends with them.
+static uint32_t symbol_count(const LoadedFile *file) {
+  const uint32_t *gnu = dynamic_table(file, DT_GNU_HASH), *plain = dynamic_table(file, DT_HASH);
+  if (plain || !gnu) return plain ? plain[1] : 0;
+  const uint32_t *buckets = gnu + 4 + 2 * (size_t)gnu[2];
+  uint32_t last = 0;
+  for (uint32_t i = 0; i < gnu[0]; i++)
+    if (buckets[i] > last) last = buckets[i];
+  while (last && !(buckets[gnu[0] + last - gnu[1]] & 1)) last++;
+  return last + 1;
+}
+
+// The name of the dynamic symbol of this index if it is a function that the file defines, else "".
+static const char *function_name(const LoadedFile *file, uint32_t index) {
+  const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(file, DT_SYMTAB) + index;
+  return symbol->st_shndx && symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
+             ? (const char *)dynamic_table(file, DT_STRTAB) + symbol->st_name
+             : "";
+}
+
+static void add_unit(Process *process, Loaded loaded) {
+  if (!(process->count & (process->count - 1))) { // The room doubles
+    Loaded *units = cuweld_allocate(2 * process->count, sizeof *units);
+    if (process->count) memcpy(units, process->units, process->count * sizeof *units);
+    free(process->units);
+    process->units = units;
+  }
+  loaded.is_related = loaded.unit == &cuweld_unit;
+  process->units[process->count++] = loaded;
 }
 
 static void follow_signposts(Process *process, const LoadedFile *file) {
@@ -78,7 +113,7 @@ static void follow_signposts(Process *process, const LoadedFile *file) {
     const ElfW(Phdr) *part = segment_of(file, constructors[i]);
     if (part && segment_of(file, (const char *)(post + 1) - 1) == part &&
         !memcmp(post, SIGNPOST_MAGIC, sizeof SIGNPOST_MAGIC))
-      add_unit(process, file, (Unit *)AT(Unit, &post->unit, post->unit));
+      add_unit(process, (Loaded){(Unit *)AT(Unit, &post->unit, post->unit), .file = file});
   }
 }
 
@@ -121,18 +156,75 @@ static const char *base_of(const char *path) {
   return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-Loaded *cuweld_library(const Process *process, const Unit *unit, uint32_t index) {
+static bool is_same_unit(const Unit *unit, const RecordDigest *identity) {
+  return !memcmp(&unit->record->identity, identity, sizeof *identity);
+}
+
+// A foreign library is known by its name, or else by its first module.
+static const LoadedFile *find_foreign(const Process *process, const Unit *proxy) {
+  const char *name = AT(char, proxy->summary, proxy->summary->name);
+  const LoadedFile *found = NULL;
+  int best = 0;
+  for (const LoadedFile *file = process->files; file < process->files + process->file_count;
+       file++) {
+    int rank = 2 * !strcmp(base_of(file->name), name) +
+               !!cuweld_symbol(file, WRAPPER_PREFIX, module_id(proxy, 0));
+    if (rank > best && !has_record(file, RECORD_VERSION, NULL)) found = file, best = rank;
+  }
+  return found;
+}
+
+// Gives the proxy the wrapper of each module that is as the link saw it. Ids survive edits, so only
+// the contents tell. The library has gained a module if it has an entry point that is unknown.
+static void attach(Unit *proxy, const LoadedFile *file) {
+  uint32_t known = 0, entries = 0;
+  for (uint32_t i = 0; i < proxy->record->modules.count; i++) {
+    const Wrapper *wrapper = cuweld_symbol(file, WRAPPER_PREFIX, module_id(proxy, i));
+    uint64_t now = wrapper ? module_fingerprint(wrapper->fatbin, fatbin_size(wrapper->fatbin),
+                                                (uintptr_t)wrapper->modules)
+                           : 0;
+    if (memcmp(&now, &TABLE(RecordModule, proxy->record, modules)[i].digest, sizeof now) != 0)
+      proxy->has_changed = true, wrapper = NULL;
+    ((const Wrapper **)proxy->wrappers)[i] = wrapper;
+    known += !!cuweld_symbol(file, ENTRY_PREFIX, module_id(proxy, i));
+  }
+  for (uint32_t i = symbol_count(file); i-- > 0;) {
+    const char *name = function_name(file, i);
+    entries += !strncmp(name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) &&
+               !strstr(name, "_22_cuda_device_runtime_cu_");
+  }
+  proxy->has_changed |= entries != known;
+  proxy->is_attached = true;
+}
+
+// Each user of a foreign library has a proxy for it, and the first that was loaded serves them all.
+// Only a user that claims its modules is sure to call the same runtime.
+static void add_proxy(Process *process, Unit *home, Unit *proxy) {
+  for (Loaded *each = process->units; each < process->units + process->count; each++) {
+    if (!is_same_unit(each->unit, &proxy->record->identity)) continue;
+    if (!each->unit->runtime) each->unit->runtime = proxy->runtime;
+    return;
+  }
+  const LoadedFile *file = find_foreign(process, proxy);
+  if (file && !proxy->is_attached) attach(proxy, file);
+  if (file) add_unit(process, (Loaded){proxy, file, .home = home});
+}
+
+static Loaded *find_library(const Process *process, const Unit *unit, uint32_t index) {
+  enum { CERTAIN = 7 };
   const RecordLibrary *library = &TABLE(RecordLibrary, unit->record, libraries)[index];
-  const char *name = base_of(AT(char, unit->record, library->name));
+  const char *name = base_of(library_name(unit, index));
   Loaded *found = NULL;
   int best = 0;
-  for (Loaded *each = process->units; each < process->units + process->count; each++) {
+  for (Loaded *each = process->units; each < process->units + process->count && best < CERTAIN;
+       each++) {
     const Summary *summary = each->unit->summary;
-    int rank =
-        4 * !memcmp(&each->unit->record->identity, &library->identity, sizeof library->identity) +
-        2 * !strcmp(base_of(each->file->name), name) +
-        (summary && !strcmp(AT(char, summary, summary->name), name));
-    if (rank > best && each->unit != unit) found = each, best = rank;
+    bool is_same = is_same_unit(each->unit, &library->identity);
+    // Another file's proxy does not show that the library has the modules which this one needs.
+    if (each->unit == unit || (each->home && !is_same)) continue;
+    int rank = 4 * is_same + 2 * !strcmp(base_of(each->file->name), name) +
+               (summary && !strcmp(AT(char, summary, summary->name), name));
+    if (rank > best) found = each, best = rank;
   }
   return found;
 }
@@ -146,18 +238,25 @@ bool cuweld_has_old_library(const Process *process, const RecordLibrary *library
 uint32_t cuweld_library_index(const Unit *unit, const Unit *library) {
   const RecordLibrary *libraries = TABLE(RecordLibrary, unit->record, libraries);
   uint32_t index = 0;
-  while (index < unit->record->libraries.count &&
-         memcmp(&library->record->identity, &libraries[index].identity, sizeof(RecordDigest)) != 0)
-    index++;
+  while (index < library_count(unit) && !is_same_unit(library, &libraries[index].identity)) index++;
   return index;
 }
 
 static void relate(Process *process) {
+  Loaded *end = process->units + process->count;
+  size_t count = 0;
+  for (Loaded *user = process->units; user < end; user++) count += library_count(user->unit);
+  Loaded **next = process->libraries = (Loaded **)cuweld_allocate(count, sizeof *next);
+  for (Loaded *user = process->units; user < end; user++) {
+    user->libraries = next;
+    for (uint32_t i = 0; i < library_count(user->unit); i++)
+      *next++ = find_library(process, user->unit, i);
+  }
   for (bool again = true; again;) {
     again = false;
-    for (Loaded *user = process->units; user < process->units + process->count; user++) {
-      for (uint32_t i = 0; i < user->unit->record->libraries.count; i++) {
-        Loaded *library = cuweld_library(process, user->unit, i);
+    for (Loaded *user = process->units; user < end; user++) {
+      for (uint32_t i = 0; i < library_count(user->unit); i++) {
+        Loaded *library = user->libraries[i];
         if (library && library->is_related != user->is_related)
           again = library->is_related = user->is_related = true;
       }
@@ -178,13 +277,25 @@ Process cuweld_survey(void) {
     // A file with a later version of the record is passed over. It knows ours, and checks the pair.
     if (has_record(file, RECORD_VERSION, NULL)) follow_signposts(&process, file);
   }
-  if (!cuweld_loaded(&process, &cuweld_unit)) add_unit(&process, own, &cuweld_unit);
-  process.self = (Loaded *)cuweld_loaded(&process, &cuweld_unit);
+  if (!cuweld_loaded(&process, &cuweld_unit))
+    add_unit(&process, (Loaded){&cuweld_unit, .file = own});
+  for (size_t i = 0, count = process.count; i < count; i++) {
+    Unit *home = process.units[i].unit;
+    for (size_t k = 0; is_extended(home) && home->proxies[k]; k++)
+      add_proxy(&process, home, home->proxies[k]);
+  }
+  process.self = cuweld_loaded(&process, &cuweld_unit);
   relate(&process);
   return process;
 }
 
-const Loaded *cuweld_loaded(const Process *process, const Unit *unit) {
+void cuweld_forget(Process *process) {
+  free(process->files);
+  free(process->units);
+  free((void *)process->libraries);
+}
+
+Loaded *cuweld_loaded(const Process *process, const Unit *unit) {
   for (size_t i = 0; i < process->count; i++)
     if (process->units[i].unit == unit) return &process->units[i];
   return NULL;
@@ -193,14 +304,40 @@ const Loaded *cuweld_loaded(const Process *process, const Unit *unit) {
 const Wrapper *cuweld_own_wrapper(const Loaded *loaded, uint32_t module) {
   const Unit *unit = loaded->unit;
   const Wrapper *wrapper = unit->wrappers[module];
-  uint32_t id = TABLE(RecordModule, unit->record, modules)[module].id;
-  const Wrapper *own = wrapper && id && !cuweld_holds(loaded->file, wrapper->fatbin)
-                           ? cuweld_symbol(loaded->file, "__fatbinwrap", AT(char, unit->record, id))
+  const Wrapper *own = wrapper && !cuweld_holds(loaded->file, wrapper->fatbin)
+                           ? cuweld_symbol(loaded->file, WRAPPER_PREFIX, module_id(unit, module))
                            : NULL;
   return own ? own : wrapper;
 }
 
+const Wrapper *cuweld_find_module(const Loaded *library, const RecordDigest *digest,
+                                  uint32_t *next) {
+  const RecordHeader *record = library->unit->record;
+  for (uint32_t tries = 0; tries < record->modules.count; tries++) {
+    uint32_t module = (*next)++ % record->modules.count;
+    if (!memcmp(&TABLE(RecordModule, record, modules)[module].digest, digest, sizeof *digest))
+      return cuweld_own_wrapper(library, module);
+  }
+  return NULL;
+}
+
+// dlopen would run the constructors of a file that has not started, so that one pins itself later.
 void cuweld_pin(const Loaded *loaded) {
-  if (dlopen && loaded->file->name != program_invocation_name)
+  enum { PIN_DONE = 2 };
+  Unit *unit = loaded->unit;
+  if (unit->is_pinned == PIN_DONE) return;
+  unit->is_pinned = unit->has_run && !loaded->home ? PIN_DONE : true;
+  if (unit->is_pinned == PIN_DONE && dlopen && loaded->file->name != program_invocation_name)
     dlopen(loaded->file->name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+// glibc keeps a file loaded while another is, if that one has looked up one of its symbols. It
+// unloads the two together once nothing else needs either.
+void cuweld_depend_on(const Loaded *other) {
+  if (other->file->name == program_invocation_name) return;
+  for (uint32_t i = dlsym ? symbol_count(other->file) : 0; i-- > 0;) {
+    const char *name = function_name(other->file, i);
+    if (*name && cuweld_holds(other->file, dlsym(RTLD_DEFAULT, name))) return;
+  }
+  cuweld_pin(other);
 }

@@ -19,10 +19,14 @@ typedef struct RecordTable {
   uint32_t offset, count;
 } RecordTable;
 
-// These say whether function addresses and weak variables alone join a file to a library.
 enum {
-  RECORD_STANDS_APART = 1, // The build made its device link, so they join it to no other file
-  RECORD_JOINS = 2, // It was linked under --join, so they join it to any library that it uses
+  // These two say whether function addresses and weak variables alone may join it to another file.
+  RECORD_STANDS_APART = 1, // The build made its device link, so they may not
+  RECORD_JOINS = 2,        // It was linked under --join, so they may, to any library that it uses
+  // A RecordExtension follows the header, a SummaryExtension the Summary, and the Unit is whole.
+  RECORD_EXTENDED = 4,
+  // Its loose claims serve a call that has no other target, or a variable that may be writable.
+  RECORD_LOOSE_CLAIMS_MATTER = 8,
 };
 
 typedef struct RecordHeader {
@@ -41,8 +45,20 @@ typedef struct RecordHeader {
   RecordTable forwards;  // uint32_t, a string: the runtime's functions that Unit.slots stand for
 } RecordHeader;
 
+// The rows for foreign libraries, which cuweld did not link, come last in their tables. The header
+// does not count them, so code that knows no extension passes over them.
+//
+// A claim is *loose* if no symbol or variable asked for it. The file works without its loose
+// claims: their modules are then unused code in its image. A library is loose if nothing else is
+// taken from it.
+typedef struct RecordExtension {
+  uint32_t library_count, claim_count; // Of the whole tables
+  uint32_t loose;     // A byte for each library and then for each claim, which is 1 if it is loose
+  uint32_t read_only; // A string: its weak variables that are const, with a space between names
+} RecordExtension;
+
 typedef struct RecordModule {
-  RecordDigest digest; // Of its fatbin
+  RecordDigest digest; // Of its fatbin. In a proxy, its module_fingerprint
   uint32_t id;         // A string
   uint32_t image;      // Or RECORD_NO_IMAGE, while `missing` is set
 } RecordModule;
@@ -73,7 +89,9 @@ enum {
   SYMBOL_WEAK = 2,
   SYMBOL_VARIABLE = 4,
   SYMBOL_CONSTANT = 8,
-  SYMBOL_STATE = 16, // It is state or touches some, so its users must share its image
+  SYMBOL_STATE = 16,     // It is state or touches some, so its users must share its image
+  SYMBOL_READ_ONLY = 32, // A weak variable that is const
+  SYMBOL_DOUBTFUL = 64,  // A weak variable that may or may not be const
 };
 
 typedef struct SummarySymbol {
@@ -112,7 +130,7 @@ typedef struct SummarySource {
 } SummarySource;
 
 enum {
-  SUMMARY_ADDRESSES_APART = 1, // Its link could not join its function addresses with its libraries'
+  SUMMARY_ADDRESSES_APART = 1, // Its function addresses are not joined with its libraries'
   SUMMARY_OTHER_IMAGES = 2,    // It registers device code that is none of these modules
 };
 
@@ -122,6 +140,35 @@ typedef struct Summary {
   RecordTable modules; // SummaryModule, as in the record
   RecordTable sources; // SummarySource
 } Summary;
+
+enum {
+  SOURCE_LISTED = 1,        // The image's list of modules gets it from the library at start-up
+  SOURCE_LOOSE = 2,         // Only a loose claim brought it into the image
+  SOURCE_LOOSE_CLAIMED = 4, // Its claim is loose
+};
+
+// What an image shares with a library, beyond the symbols that it leaves undefined. The link
+// decides this, so that it can be applied to the library's modules once they have changed.
+enum {
+  TIE_VARIABLES = 1,       // Each writable weak variable that both have
+  TIE_ADDRESSES = 2,       // Function addresses
+  TIE_LOOSE_ADDRESSES = 4, // The same, but by a loose claim
+};
+
+typedef struct SummaryTie {
+  uint32_t library, image, flags;
+} SummaryTie;
+
+typedef struct SummaryExtension {
+  uint32_t source_count; // With those of foreign libraries
+  uint32_t source_flags; // A byte for each
+  RecordTable ties;      // SummaryTie
+  uint32_t cuda_major;   // Or 0
+  // The most registers that a function needs whose address is taken, and the most that each kernel
+  // with an indirect call can be given before its largest block is smaller. Each may be 0, for
+  // none.
+  uint16_t answer_registers, caller_registers;
+} SummaryExtension;
 
 // FNV-1a
 static inline uint64_t summary_hash(const char *name) {
@@ -137,6 +184,22 @@ enum { WRAPPER_MAGIC = 0x466243b1, WRAPPER_OF_MODULE = 1, WRAPPER_OF_IMAGE = 2 }
 // link would read, these eight bytes stand in the list's place.
 #define WRAPPER_FINAL_MARK "cwfinal"
 
+// Without --final, in a foreign library, those bytes hold the fingerprint that the module had
+// before, with one of these in the top byte.
+enum { SHRUNK_WHOLE = 's', SHRUNK_WITH_LOSS = 'l', SHRUNK_SHIFT = 56 };
+
+// Tells whether a foreign library's module has changed. `mark` is the last word of its wrapper.
+static inline uint64_t module_fingerprint(const uint8_t *fatbin, uint64_t size, uint64_t mark) {
+  uint64_t hash = mark >> SHRUNK_SHIFT ? mark : size;
+  for (uint64_t at = 0, word; !(mark >> SHRUNK_SHIFT) && at + sizeof word <= size;
+       at += sizeof word) {
+    __builtin_memcpy(&word, fatbin + at, sizeof word);
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29;
+  }
+  return hash << (64 - SHRUNK_SHIFT) >> (64 - SHRUNK_SHIFT);
+}
+
 typedef struct Wrapper {
   uint32_t magic, version;
   const void *fatbin;
@@ -145,8 +208,8 @@ typedef struct Wrapper {
 
 typedef struct UnitImage {
   const Wrapper *wrapper;
-  const Wrapper *const
-      *sources; // Whose fatbins fill wrapper->modules. NULL if the link left one out
+  // The file's own modules, whose fatbins fill wrapper->modules. NULL if the link left one out.
+  const Wrapper *const *sources;
   uint64_t source_count;
   void **handle;
 } UnitImage;
@@ -176,9 +239,14 @@ enum {
   // Its images are those of the build's own device links, and it starts as nvcc's code would. The
   // value 2 is taken, with a meaning that no longer matters.
   UNIT_KEEPS_IMAGES = 4,
+  // It stands for a foreign library, in a file that uses that library. Its image 0 means the
+  // library's own device link. It has no functions, and its wrappers are found at start-up.
+  UNIT_PROXY = 8,
 };
 
 typedef void (*ModuleCallback)(void **handle);
+typedef void (*EntryPoint)(ModuleCallback callback, const Wrapper *wrapper, void *id,
+                           void (*unused)(void *));
 
 typedef struct ModuleCall {
   ModuleCallback callback;
@@ -212,4 +280,13 @@ struct Unit {
   uint32_t is_pinned;    // It must never be unloaded
   uint32_t has_switched; // It calls another file's runtime
   uint32_t defers;       // Its modules register with another file's device link, which covers them
+
+  // The rest is there only under RECORD_EXTENDED.
+  uint32_t drops_loose;   // It has given up its loose claims
+  uint32_t holds;         // How many files' destructors have yet to run before its images close
+  uint32_t is_attached;   // A proxy's wrappers have been looked up
+  uint32_t has_changed;   // A proxy's library has other modules than the link saw
+  void (*release)(void);  // Ends one hold
+  Unit *const *proxies;   // Ended by NULL
+  EntryPoint proxy_entry; // What it exports as the entry point of a foreign library's module
 };

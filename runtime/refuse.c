@@ -1,6 +1,7 @@
 // What a link at load cannot do.
 #include "join.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CONSTANT_LIMIT = 64 << 10, CUDA_NOT_INITIALIZED = 3 };
@@ -8,11 +9,14 @@ enum { CONSTANT_LIMIT = 64 << 10, CUDA_NOT_INITIALIZED = 3 };
 #define NAMED "%s(%s)"
 #define NAME(part) (part)->loaded->file->name, SUMMARY(char, part, (part)->module->source)
 #define REFUSE(join, cause, fix, ...)                                                              \
-  STOP("device code must be linked at load, since %s %s %s\n  but " cause "\n  fix: " fix "\n",    \
-       (join)->misfit.file, (join)->misfit.verb, (join)->misfit.other, __VA_ARGS__)
+  ((join)->is_trial                                                                                \
+       ? (void)((join)->is_refused = true)                                                         \
+       : STOP("device code must be linked at load, since %s %s %s\n  but " cause "\n  fix: " fix   \
+              "\n",                                                                                \
+              (join)->misfit.file, (join)->misfit.verb, (join)->misfit.other, __VA_ARGS__))
 
-void cuweld_refuse_missing(const Join *join, const LoadedPart *user, const char *title) {
-  if (user->loaded->unit->record->missing)
+void cuweld_refuse_missing(Join *join, const LoadedPart *user, const char *title) {
+  if (user->loaded->unit->record->missing && !join->is_trial)
     cuweld_stop_as_incomplete(user->loaded->unit, user->loaded->file->name);
   REFUSE(join, NAMED " needs `%s`, which no library defines any more",
          "restore that symbol, or compile and link %s again without it", NAME(user), title,
@@ -29,7 +33,7 @@ static bool is_cuda_started(void) {
 }
 
 // Once an image has been used, a new one would start its variables afresh.
-void cuweld_check_replacing(const Join *join, const LoadedPart *held) {
+void cuweld_check_replacing(Join *join, const LoadedPart *held, bool is_first) {
   const char *library = held->loaded->file->name;
   if (held->loaded->unit->defers)
     REFUSE(join, "%s is already running in a device link that cuweld did not make",
@@ -40,7 +44,7 @@ void cuweld_check_replacing(const Join *join, const LoadedPart *held) {
            NAMED " is already running and has managed variables, so its image cannot be replaced",
            "link one library with cuweld that needs all the users of %s, and load that first",
            NAME(held), library);
-  if (is_cuda_started())
+  if (is_first && is_cuda_started())
     REFUSE(join, "CUDA has started and %s is already running, so their state would split",
            "load every file that shares device variables with %s before the first call of CUDA",
            library, library);
@@ -51,7 +55,7 @@ static const SummaryTarget *targets_of(const LoadedPart *part) {
 }
 
 static bool has_other_code(const LoadedPart *part, const SummarySymbol *symbol,
-                           const Definition *other) {
+                           const Entry *other) {
   if (!symbol->code || !other->symbol->code) return false;
   const uint32_t *ours = SUMMARY(uint32_t, part, symbol->code),
                  *theirs = SUMMARY(uint32_t, other->part, other->symbol->code);
@@ -63,9 +67,10 @@ static bool has_other_code(const LoadedPart *part, const SummarySymbol *symbol,
   return false;
 }
 
-static void compare(const Join *join, const LoadedPart *part, const SummarySymbol *symbol,
-                    const Definition *other) {
+static void compare(Join *join, const LoadedPart *part, const SummarySymbol *symbol,
+                    const Entry *other) {
   const char *title = SUMMARY(char, part, symbol->title);
+  if (!*title) title = SUMMARY(char, other->part, other->symbol->title); // A proxy has none
   uint32_t both = symbol->flags & other->symbol->flags,
            either = symbol->flags | other->symbol->flags;
   if (symbol->shape && other->symbol->shape && symbol->shape != other->symbol->shape)
@@ -83,18 +88,28 @@ static void compare(const Join *join, const LoadedPart *part, const SummarySymbo
            NAME(other->part), NAME(part));
 }
 
-// Gives the bytes of constant memory that the module adds.
-static uint32_t check_symbols(const Join *join, const LoadedPart *part) {
+// `seen` holds the listed definitions so far: of each name, the first of each file and any that is
+// strong. Gives the bytes of constant memory that the module adds.
+static uint32_t check_symbols(Join *join, LoadedPart *part, Index *seen) {
   uint32_t constants = part->module->constants;
   each_symbol(symbol, part) {
-    bool is_first = true;
-    each_definition(other, join, symbol->hash) {
-      if (!other->part->is_listed) continue;
-      is_first &= other->part >= part;
-      if (other->part->loaded != part->loaded) compare(join, part, symbol, other);
+    uint64_t name = key_of(symbol->hash);
+    if (!(symbol->flags & SYMBOL_DEFINED)) {
+      const Entry *found = cuweld_resolve(join, part->loaded, name);
+      if (found && found->part->loaded != part->loaded) compare(join, part, symbol, found);
+      continue;
     }
-    if (is_first && symbol->flags & SYMBOL_CONSTANT && symbol->flags & SYMBOL_WEAK)
-      constants += symbol->shape;
+    // Weak definitions that each agree with the one before all agree.
+    const Entry *last = NULL;
+    bool is_weak = symbol->flags & SYMBOL_WEAK;
+    each_entry(other, seen, name) {
+      if (other->part->loaded != part->loaded) compare(join, part, symbol, other);
+      if (!last) last = other;
+      if (is_weak) break;
+    }
+    if (!last && is_weak && symbol->flags & SYMBOL_CONSTANT) constants += symbol->shape;
+    if (!last || !is_weak || last->part->loaded != part->loaded)
+      cuweld_index_add(seen, name, part, symbol);
   }
   return constants;
 }
@@ -115,7 +130,7 @@ static const SummaryTarget *target_for(const LoadedPart *part, unsigned gpu) {
 }
 
 // The module that has no code for the GPU, or NULL.
-static const LoadedPart *check_gpu(const Join *join, unsigned gpu) {
+static const LoadedPart *check_gpu(Join *join, unsigned gpu) {
   const LoadedPart *oldest = NULL;
   for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
     if (!target_for(*part, gpu)) return *part;
@@ -136,7 +151,7 @@ static const LoadedPart *check_gpu(const Join *join, unsigned gpu) {
   return NULL;
 }
 
-static void check_architectures(const Join *join) {
+static void check_architectures(Join *join) {
   const LoadedPart *lacking = NULL, *asking = NULL;
   bool any = false, tried[256] = {false};
   for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
@@ -160,39 +175,75 @@ static void check_architectures(const Join *join) {
 }
 
 // File-local symbols are named after their module's id.
-static void check_ids(const Join *join) {
-  for (LoadedPart **one = join->list; one < join->list + join->list_count; one++)
-    for (LoadedPart **two = join->list; two < one; two++)
-      if ((*one)->loaded != (*two)->loaded && recorded(*one)->id && recorded(*two)->id &&
-          !strcmp(AT(char, (*one)->loaded->unit->record, recorded(*one)->id),
-                  AT(char, (*two)->loaded->unit->record, recorded(*two)->id)))
+static void check_ids(Join *join) {
+  Index ids = cuweld_index(join->list_count);
+  for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
+    if (!recorded(*part)->id) continue;
+    uint64_t id = summary_hash(module_id((*part)->loaded->unit, (*part)->index));
+    each_entry(other, &ids, id) {
+      if (other->part->loaded != (*part)->loaded)
         REFUSE(join,
                NAMED " and " NAMED
                      " are different device code with one module id, and would be defined twice",
-               "move that file into a library that both use", NAME(*one), NAME(*two));
-}
-
-static void check_whole(const Join *join) {
-  for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
-    const Wrapper *wrapper = cuweld_own_wrapper((*part)->loaded, (*part)->index);
-    if (!memcmp((const void *)&wrapper->modules, WRAPPER_FINAL_MARK, sizeof WRAPPER_FINAL_MARK))
-      REFUSE(join, "%s was shrunk with --final, and no longer has its modules",
-             "use a copy of it that was shrunk without --final", (*part)->loaded->file->name);
+               "move that file into a library that both use", NAME(*part), NAME(other->part));
+    }
+    cuweld_index_add(&ids, id, *part, NULL);
   }
+  free((void *)ids.buckets);
 }
 
-void cuweld_check_list(const Join *join) {
-  check_whole(join);
+static void check_whole(Join *join, const LoadedPart *part) {
+  const Wrapper *wrapper = cuweld_own_wrapper(part->loaded, part->index);
+  const char *name = part->loaded->file->name;
+  if (!wrapper)
+    REFUSE(join, "%s has changed, and cuweld did not link it", "link its users again", name);
+  else if (!memcmp((const void *)&wrapper->modules, WRAPPER_FINAL_MARK, sizeof WRAPPER_FINAL_MARK))
+    REFUSE(join, "%s was shrunk with --final, and no longer has its modules",
+           "use a copy of it that was shrunk without --final", name);
+  else if ((uintptr_t)wrapper->modules >> SHRUNK_SHIFT == SHRUNK_WITH_LOSS)
+    REFUSE(join, "%s was shrunk, and `cuweld shrink` has taken its modules' machine code",
+           "use a copy of it that was not shrunk, or link it with cuweld before it is shrunk",
+           name);
+}
+
+// A kernel gets the registers of every function that its indirect calls may reach. The summary has
+// no prototypes, so any function whose address is taken counts.
+static bool would_change_a_file(const Join *join) {
+  const Loaded *greediest = NULL, *tightest = NULL;
+  uint32_t most = 0, least = UINT32_MAX;
+  bool matters = false, mixes_majors = false;
+  for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
+    const Loaded *loaded = (*part)->loaded;
+    SummaryExtension file = cuweld_summary_extension(loaded->unit);
+    matters |= loaded->unit->record->flags & RECORD_LOOSE_CLAIMS_MATTER;
+    mixes_majors |= cuweld_differ_in_major(loaded->unit, join->list[0]->loaded->unit);
+    if (!((*part)->module->flags & MODULE_ADDRESSES)) continue;
+    if (file.answer_registers > most) most = file.answer_registers, greediest = loaded;
+    if (file.caller_registers && file.caller_registers < least)
+      least = file.caller_registers, tightest = loaded;
+  }
+  return mixes_majors || (!matters && most > least && greediest != tightest);
+}
+
+void cuweld_check_list(Join *join) {
+  size_t symbols = 0;
+  for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
+    check_whole(join, *part);
+    symbols += (*part)->module->symbols.count;
+  }
   check_architectures(join);
+  Index seen = cuweld_index(symbols);
   uint64_t constants = 0;
   uint32_t most = 0;
   const LoadedPart *largest = NULL;
   for (LoadedPart **part = join->list; part < join->list + join->list_count; part++) {
-    uint32_t own = check_symbols(join, *part);
+    uint32_t own = check_symbols(join, *part, &seen);
     constants += own;
     if (own > most) most = own, largest = *part;
   }
+  free((void *)seen.buckets);
   check_ids(join);
+  join->is_refused |= join->is_trial && would_change_a_file(join);
   if (constants > CONSTANT_LIMIT && largest)
     REFUSE(join,
            "their __constant__ variables take %lu bytes, and one image has room for %d bytes of "

@@ -19,8 +19,15 @@ extern __attribute__((weak, visibility("hidden"))) void *__dso_handle;
 
 #pragma GCC visibility push(hidden)
 
-// The calls that the modules of kept images have made, in order. The link gives room for them all.
+// For kept images: the calls that their modules have made, in order, and how many each image still
+// waits for. The link gives both their room.
 extern ModuleCall cuweld_calls[];
+extern uint32_t cuweld_awaited[];
+
+// The units whose images this file's modules are registered with. Each keeps its images until this
+// file's destructors have run.
+static Unit **held;
+static size_t held_count;
 
 void cuweld_close_image(uint64_t index) {
   UnitImage *image = &cuweld_unit.images[index];
@@ -28,28 +35,54 @@ void cuweld_close_image(uint64_t index) {
   image->handle = NULL;
 }
 
-static void close_images(void) {
+void cuweld_release(void) {
+  if (--cuweld_unit.holds) return;
   FloatState state = hold_exceptions();
   for (uint64_t i = cuweld_unit.image_count; i-- > 0;) cuweld_close_image(i);
   restore_exceptions(&state);
 }
 
-static void register_image(UnitImage *image) {
+static void release_held(void) {
+  while (held_count) held[--held_count]->release();
+  free((void *)held);
+  held = NULL;
+}
+
+// The destructors of all that this file constructs from now on run before the release.
+static void release_at_exit(void) {
+  static bool is_arranged;
+  if (!is_arranged) atexit(release_held);
+  is_arranged = true;
+}
+
+static void hold(Unit *owner) {
+  for (size_t i = held_count; i-- > 0;)
+    if (held[i] == owner) return;
+  release_at_exit();
+  if (!is_extended(owner)) return;
+  Unit **more = (Unit **)realloc((void *)held, (held_count + 1) * sizeof *held);
+  if (!more) STOP("out of memory\n");
+  held = more;
+  held[held_count++] = owner;
+  owner->holds++;
+}
+
+static void register_image(uint64_t index) {
+  UnitImage *image = &cuweld_unit.images[index];
   const void **fatbin = image->wrapper->modules;
   for (uint64_t i = 0; i < image->source_count; i++)
     if (image->sources[i]) *fatbin++ = image->sources[i]->fatbin;
+  cuweld_list_library_modules(index, fatbin);
   image->handle = __cudaRegisterFatBinary(image->wrapper);
 }
 
 // A claimed library calls this before our own constructors have run.
 void **cuweld_open_image(uint64_t index) {
-  static bool any_open;
-  UnitImage *image = &cuweld_unit.images[index];
-  if (image->handle) return image->handle;
-  register_image(image);
-  if (!any_open) atexit(close_images);
-  any_open = true;
-  return image->handle;
+  if (!cuweld_unit.images[index].handle) {
+    register_image(index);
+    hold(&cuweld_unit);
+  }
+  return cuweld_unit.images[index].handle;
 }
 
 void cuweld_register_shadow(uint64_t index) {
@@ -59,6 +92,7 @@ void cuweld_register_shadow(uint64_t index) {
   __cudaRegisterVar(handle, shadow->address, shadow->name, shadow->name, 0, shadow->size,
                     (int)shadow->constant, 0);
   __cudaRegisterFatBinaryEnd(handle);
+  hold(binding.owner);
 }
 
 void cuweld_stop_as_incomplete(const Unit *unit, const char *name) {
@@ -76,13 +110,20 @@ static uint32_t module_index(const Wrapper *wrapper) {
   STOP("%s holds a module that its device link did not see\n", cuweld_own_name());
 }
 
-// Also serves once the module's image has been replaced.
-void cuweld_register_again(uint64_t module) {
-  UnitBinding binding = cuweld_unit.bindings[module];
+void cuweld_register_bound(const Unit *unit, uint64_t module) {
+  UnitBinding binding = unit->bindings[module];
   void **handle = binding.owner->open_image(binding.image);
-  cuweld_unit.callbacks[module](handle);
+  unit->callbacks[module](handle);
   __cudaRegisterFatBinaryEnd(handle);
+  // Nothing tells when a foreign library's destructors have run, so its hold never ends.
+  if (unit == &cuweld_unit)
+    hold(binding.owner);
+  else if (is_extended(binding.owner))
+    binding.owner->holds++;
 }
+
+// Also serves once the module's image has been replaced.
+void cuweld_register_again(uint64_t module) { cuweld_register_bound(&cuweld_unit, module); }
 
 static void close_kept_image(void *index) {
   FloatState state = hold_exceptions();
@@ -90,49 +131,33 @@ static void close_kept_image(void *index) {
   restore_exceptions(&state);
 }
 
-static void register_now(uint32_t module, ModuleCallback callback) {
-  cuweld_unit.callbacks[module] = callback;
-  cuweld_register_again(module);
-}
-
-static uint32_t call_count;
-
-static bool has_called(uint32_t module) {
-  for (uint32_t i = 0; i < call_count; i++)
-    if (cuweld_calls[i].module == module) return true;
-  return false;
-}
-
 // nvcc's stub registers an image when its last module has called, and only then asks to unregister
 // it at exit. That decides which destructors run before it, and which after. A module that another
 // file has claimed goes to that file's image at the same moment.
-static void register_as_nvcc_does(uint32_t module, ModuleCallback callback) {
+static void register_as_nvcc_does(uint32_t module) {
+  static uint32_t call_count;
   const RecordModule *modules = TABLE(RecordModule, cuweld_unit.record, modules);
-  uint32_t index = modules[module].image, missing = 0;
-  cuweld_calls[call_count++] = (ModuleCall){callback, module};
-  for (uint32_t i = 0; i < cuweld_unit.record->modules.count; i++)
-    missing += modules[i].image == index && modules[i].id;
-  for (uint32_t i = 0; i < call_count; i++)
-    missing -= modules[cuweld_calls[i].module].image == index;
-  if (missing) return;
-  UnitImage *image = &cuweld_unit.images[index];
+  uint32_t index = modules[module].image;
+  cuweld_calls[call_count++] = (ModuleCall){cuweld_unit.callbacks[module], module};
+  if (--cuweld_awaited[index]) return;
   bool is_used = false;
   for (const ModuleCall *call = cuweld_calls; call < cuweld_calls + call_count; call++) {
     UnitBinding binding = cuweld_unit.bindings[call->module];
     if (modules[call->module].image != index) continue;
     if (binding.owner != &cuweld_unit || binding.image != index) {
-      register_now(call->module, call->callback);
+      cuweld_register_again(call->module);
       continue;
     }
-    if (!image->handle) {
-      register_image(image);
+    if (!cuweld_unit.images[index].handle) {
+      register_image(index);
+      release_at_exit(); // A link at load may move its modules to another file's image
       // NOLINTNEXTLINE(performance-no-int-to-ptr): a link at load may move the images
       __cxa_atexit(close_kept_image, (void *)(uintptr_t)index, &__dso_handle);
     }
-    (cuweld_unit.callbacks[call->module] = call->callback)(image->handle);
+    call->callback(cuweld_unit.images[index].handle);
     is_used = true;
   }
-  if (is_used) __cudaRegisterFatBinaryEnd(image->handle);
+  if (is_used) __cudaRegisterFatBinaryEnd(cuweld_unit.images[index].handle);
 }
 
 // Where cuweld made the image, each module is registered at once. That lets a static constructor
@@ -149,10 +174,12 @@ void cuweld_register(ModuleCallback callback, const Wrapper *wrapper, void *id,
   if (cuweld_unit.bindings[module].image == RECORD_NO_IMAGE)
     cuweld_stop_as_incomplete(&cuweld_unit, cuweld_own_name());
   FloatState state = hold_exceptions();
-  if (cuweld_unit.flags & UNIT_KEEPS_IMAGES && !cuweld_unit.defers && !has_called(module))
-    register_as_nvcc_does(module, callback);
+  bool has_called = cuweld_unit.callbacks[module];
+  cuweld_unit.callbacks[module] = callback;
+  if (cuweld_unit.flags & UNIT_KEEPS_IMAGES && !cuweld_unit.defers && !has_called)
+    register_as_nvcc_does(module);
   else
-    register_now(module, callback);
+    cuweld_register_again(module);
   restore_exceptions(&state);
 }
 

@@ -3,8 +3,6 @@
 #include "bind.h"
 #include "processor.h"
 
-#include <stdlib.h>
-
 #pragma GCC visibility push(hidden)
 
 // Each image lists its own file's fatbins, whichever file the dynamic linker took a wrapper from.
@@ -19,40 +17,118 @@ static void mend_sources(const Loaded *loaded) {
   }
 }
 
+// The libraries' modules are not copied into this file. The driver reads them only to link for a
+// GPU that the image lacks.
+void cuweld_list_library_modules(uint64_t image, const void **list) {
+  const Unit *self = &cuweld_unit;
+  uint32_t count = self->summary ? cuweld_summary_extension(self).source_count : 0, next = 0;
+  Process process = {0};
+  for (uint32_t i = 0; i < count; i++) {
+    const SummarySource *source = &TABLE(SummarySource, self->summary, sources)[i];
+    uint8_t flags = cuweld_source_flags(self, i);
+    if (source->image != image || !(flags & SOURCE_LISTED) ||
+        (flags & SOURCE_LOOSE && self->drops_loose))
+      continue;
+    if (!process.files) process = cuweld_survey();
+    const Loaded *library = process.self->libraries[source->library];
+    const Wrapper *wrapper = library ? cuweld_find_module(library, &source->digest, &next) : NULL;
+    if (wrapper) *list++ = wrapper->fatbin;
+  }
+  cuweld_forget(&process);
+}
+
 // A link at load needs the summary of every file that takes part.
 static bool can_join(const Process *process) {
+  const Unit *known = NULL;
   each_related(each, process) {
     const Unit *unit = each->unit;
     if (!unit->summary) return false;
-    for (uint32_t i = 0; i < unit->record->libraries.count; i++)
-      if (!cuweld_library(process, unit, i)) return false;
+    for (uint32_t i = 0; i < library_count(unit); i++)
+      if (!each->libraries[i] && !(drops_loose(unit) && is_loose_library(unit, i))) return false;
     for (uint32_t i = 0; unit->started && i < unit->record->modules.count; i++)
-      if (!cuweld_loaded(process, unit->bindings[i].owner)) return false;
+      if (unit->bindings[i].owner != known &&
+          !cuweld_loaded(process, known = unit->bindings[i].owner))
+        return false;
   }
   return true;
 }
 
 // join.c has the real one.
-__attribute__((weak)) void cuweld_join(const Process *process, Misfit misfit) {
+__attribute__((weak)) bool cuweld_join(const Process *process, Misfit misfit, bool is_trial) {
   (void)misfit;
-  cuweld_bind_as_linked(process);
+  if (!is_trial) cuweld_bind_as_linked(process);
+  return !is_trial;
 }
 
-static void choose_bindings(const Process *process) {
-  Unit *self = &cuweld_unit;
+static bool loose_claims_matter(const Unit *unit) {
+  return unit->record->flags & RECORD_LOOSE_CLAIMS_MATTER;
+}
+
+// A running library that moved to a later file's image would keep that file loaded for good. Gives
+// whether any new file still has a loose claim.
+static bool drop_late_claims(const Process *process) {
+  bool any_left = false;
   each_related(each, process) {
-    if (!each->unit->started && each->unit->flags & UNIT_EXPORTS) mend_sources(each);
+    if (each->unit->started) continue;
+    Misfit late = cuweld_lateness(each, true);
+    if (late.file && !loose_claims_matter(each->unit)) cuweld_drop_loose(each, late, false);
+    any_left |= cuweld_has_claim(each->unit, ANY_LIBRARY, true);
   }
-  if (cuweld_should_defer(process)) {
-    bind_to_own_images(self);
-    self->defers = true;
-    return;
+  return any_left;
+}
+
+// Loose claims hold only where that changes nothing, and are never a reason to stop.
+static void choose_bindings(const Process *process) {
+  bool has_loose = drop_late_claims(process);
+  Misfit misfit = cuweld_misfit(process);
+  if (misfit.file && has_loose) {
+    if (can_join(process) && cuweld_join(process, misfit, true)) return;
+    each_related(each, process) {
+      if (!each->unit->started) cuweld_drop_loose(each, misfit, true);
+    }
+    misfit = cuweld_misfit(process);
   }
-  Misfit misfit = can_join(process) ? cuweld_misfit(process) : (Misfit){0};
-  if (misfit.file)
-    cuweld_join(process, misfit);
+  if (misfit.file && can_join(process))
+    cuweld_join(process, misfit, false);
   else
     cuweld_bind_as_linked(process);
+}
+
+void cuweld_begin(const Process *process) {
+  Unit *self = process->self->unit;
+  each_related(each, process) {
+    if (!self->started && !each->unit->started && each->unit->flags & UNIT_EXPORTS)
+      mend_sources(each);
+  }
+  if (!self->started && cuweld_should_defer(process)) {
+    bind_to_own_images(self);
+    self->defers = true;
+  }
+  if (!self->defers) cuweld_check_foreign(process);
+  if (!self->started) choose_bindings(process);
+  self->has_run = true;
+}
+
+static bool registers_with(const Unit *unit, const Unit *owner) {
+  for (uint32_t i = 0; unit->started && i < unit->record->modules.count; i++)
+    if (unit->bindings[i].owner == owner) return true;
+  return false;
+}
+
+// Two files that share an image must be unloaded together. A file with a claim that is not loose is
+// never unloaded. One that cannot hold our images cannot keep us loaded either.
+static void stay_together(const Process *process) {
+  Unit *self = &cuweld_unit;
+  each_related(each, process) {
+    const Unit *other = each->unit;
+    if (other == self || each->home) continue;
+    bool is_guest = registers_with(other, self);
+    if (is_guest && !is_extended(other)) self->is_pinned = true, self->holds++;
+    if (!other->is_pinned && !supersedes(self, other) &&
+        (is_guest || registers_with(self, other)) && !cuweld_has_claim(other, ANY_LIBRARY, false))
+      cuweld_depend_on(each);
+  }
+  if (self->is_pinned) cuweld_pin(process->self);
 }
 
 // It runs ahead of the file's other constructors, which may call the runtime.
@@ -61,12 +137,17 @@ void cuweld_start(void) {
   if (self->has_run) return;
   FloatState state = hold_exceptions();
   Process process = cuweld_survey();
-  if (!self->started) choose_bindings(&process);
-  self->has_run = true;
-  if (self->is_pinned) cuweld_pin(process.self);
+  // The constructors of our libraries have run, so a foreign one that has not called never will.
+  for (uint32_t i = 0; i < library_count(self); i++) {
+    const Loaded *library = process.self->libraries[i];
+    if (!library || !library->home || library->unit->has_run) continue;
+    bind_to_own_images(library->unit);
+    library->unit->defers = true;
+  }
+  cuweld_begin(&process);
+  stay_together(&process);
   for (uint64_t i = 0; !self->defers && i < self->shadow_count; i++) self->register_shadow(i);
-  free(process.files);
-  free(process.units);
+  cuweld_forget(&process);
   restore_exceptions(&state);
 }
 

@@ -3,6 +3,9 @@
 #pragma once
 #include "format/elf.h"
 
-// Whether a wrapper with the mark starts at `offset` of this section.
+// The last word of the module's wrapper that starts at `offset` of this section, or 0.
+uint64_t wrapper_mark(Span section, uint64_t offset);
+// Whether that is the mark of a file that was shrunk for good.
 bool wrapper_is_final(Span section, uint64_t offset);
+// It also counts a module of a foreign library that has lost code, and kept its fingerprint.
 bool elf_has_final_module(const ElfFile *elf);

@@ -81,10 +81,17 @@ Strings host_module_ids(Arena *arena, const ElfFile *elf) {
   return ids;
 }
 
-bool host_has_registration(Arena *arena, const ElfFile *elf) {
-  Strings all = {0};
+Strings host_linked_ids(Arena *arena, const ElfFile *elf) {
+  Strings all = {0}, ids = {0};
   add_strings(arena, elf, "__nv_module_id", &all);
-  return all.count > host_module_ids(arena, elf).count;
+  vec_each(id, &all) {
+    if (str_starts(*id, "def ")) vec_push(arena, &ids, str_after(*id, "def "));
+  }
+  return ids;
+}
+
+bool host_has_registration(Arena *arena, const ElfFile *elf) {
+  return host_linked_ids(arena, elf).count;
 }
 
 void host_patterns(Arena *arena, const ElfFile *elf, Strings *patterns) {

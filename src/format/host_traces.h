@@ -10,6 +10,8 @@ Fatbins host_linked_images(Arena *arena, const ElfFile *elf, const ElfSymbols *s
                            const Fatbins *images);
 // The ids of the -dc modules of a program or shared library, in the order of their fatbins.
 Strings host_module_ids(Arena *arena, const ElfFile *elf);
+// The ids of the modules that a device link in the file has taken, from wherever they are.
+Strings host_linked_ids(Arena *arena, const ElfFile *elf);
 // Whether a device link has given the file its modules' registration functions.
 bool host_has_registration(Arena *arena, const ElfFile *elf);
 // Adds nvcc's glob patterns for the kernels and variables that host code refers to.

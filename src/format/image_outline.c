@@ -4,18 +4,24 @@
 
 #include <string.h>
 
-static void add_symbols(Arena *arena, const ElfSymbols *symbols, ImageOutline *outline) {
+static void add_symbols(Arena *arena, const ElfFile *elf, const ElfSymbols *symbols,
+                        ImageOutline *outline) {
   vec_each(symbol, symbols) {
     if (!symbol->section) continue;
     if (symbol->type == STT_FUNC && symbol->other & STO_KERNEL)
       map_add(arena, &outline->kernels, symbol->name);
+    const ElfSection *section = elf_section_at(elf, symbol->section);
     if ((symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT) &&
-        map_add(arena, &outline->variables, symbol->name) && symbol->binding == STB_WEAK)
-      vec_push(arena, &outline->weak_variables, symbol->name);
+        map_add(arena, &outline->variables, symbol->name) && section &&
+        !str_starts(section->name, ".nv.shared") &&
+        (symbol->binding == STB_WEAK ||
+         (str_starts(symbol->name, "_ZZ") && !str_starts(symbol->name, "_ZZL"))))
+      vec_push(arena, &outline->weak_variables,
+               (WeakVariable){symbol->name, symbol->size, !section->data.size});
   }
 }
 
-// A kernel's address is taken to launch it, and it has an empty prototype.
+// A kernel's address is taken to launch it, never to call it.
 static void add_calls(Arena *arena, Span graph, Span names, const ElfSymbols *symbols,
                       ImageOutline *outline) {
   int32_t list = 0;
@@ -28,11 +34,11 @@ static void add_calls(Arena *arena, Span graph, Span names, const ElfSymbols *sy
     const char *text = span_string(names, second);
     if (!text || !*text) continue;
     const char *prototype = str_of_span(arena, span_of(text, strcspn(text, "|")));
-    void **slot = map_slot(arena, list == LIST_ADDRESS_TAKEN ? &outline->answers : &outline->calls,
-                           prototype);
-    if (*slot) continue;
-    *slot = (void *)symbols->items[first].name;
-    if (list == LIST_INDIRECT_CALLERS) vec_push(arena, &outline->called, prototype);
+    const ElfSymbol *function = &symbols->items[first];
+    if (list == LIST_INDIRECT_CALLERS)
+      vec_push(arena, &outline->calls, (IndirectCall){function->name, prototype});
+    else if (!(function->other & STO_KERNEL) && !map_has(&outline->answers, prototype))
+      map_put(arena, &outline->answers, prototype, (void *)function->name);
   }
 }
 
@@ -43,7 +49,7 @@ bool outline_add_cubin(Context *ctx, const Cubin *cubin, ImageOutline *outline) 
   const ElfSection *graph = elf_section_of_type(elf, SHT_CUDA_CALLGRAPH);
   ElfSymbols symbols = {0};
   if (!elf_symbols(ctx, elf, SHT_SYMTAB, &symbols)) return false;
-  add_symbols(ctx->arena, &symbols, outline);
+  add_symbols(ctx->arena, elf, &symbols, outline);
   if (names && graph) add_calls(ctx->arena, graph->data, names->data, &symbols, outline);
   return true;
 }

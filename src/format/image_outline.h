@@ -4,14 +4,24 @@
 #include "format/cubin.h"
 #include "format/fatbin.h"
 
+// A variable of an inline function or a template, or an inline one. LTO makes the first kind local.
+typedef struct WeakVariable {
+  const char *name;
+  uint64_t size;
+  bool starts_as_zeros;
+} WeakVariable;
+
+typedef struct IndirectCall {
+  const char *function, *prototype;
+} IndirectCall;
+
 typedef struct ImageOutline {
   Map kernels, variables; // Sets of names
-  Strings weak_variables;
+  VEC(WeakVariable) weak_variables;
   // An indirect call is one through a pointer, as a virtual call is. A function can answer it if
-  // its address is taken and it has the call's prototype. These two give, for each prototype, one
-  // function that makes such a call and one that can answer it.
-  Map calls, answers;
-  Strings called; // The keys of `calls`
+  // its address is taken and it has the call's prototype. Whole-program code records neither.
+  VEC(IndirectCall) calls;
+  Map answers; // For each prototype, one function that can answer
 } ImageOutline;
 
 // Adds what a cubin holds. It needs only cubin_read_header.

@@ -9,6 +9,7 @@
 #include "format/kind.h"
 #include "format/ptx_lexer.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -190,6 +191,24 @@ unsigned module_toolkit(const Module *module) {
     if (entry_toolkit(entry) > version) version = entry_toolkit(entry);
   }
   return version;
+}
+
+unsigned modules_major(Context *ctx, const Modules *modules) {
+  vec_each(module, modules) {
+    if (module_is_device_runtime(*module)) continue;
+    module_read_symbols(context_aside(ctx), *module);
+    if (module_toolkit(*module)) return module_toolkit(*module) / 10;
+  }
+  return 0;
+}
+
+bool module_calls_read_only(const Module *module, const char *variable) {
+  if (module->read_only) return map_has(module->read_only, variable);
+  if (!strings_contain(&module->host_read_only, variable)) return false;
+  vec_each(pattern, &module->host_patterns) {
+    if (fnmatch(*pattern, variable, FNM_NOESCAPE) == 0) return false;
+  }
+  return true;
 }
 
 bool module_is_debug(const Module *module) {

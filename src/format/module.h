@@ -4,14 +4,14 @@
 // `nvcc -dc` made of one source file, and is what a device link joins.
 #pragma once
 #include "base/digest.h"
+#include "base/map.h"
 #include "format/cubin.h"
 #include "format/fatbin.h"
 
 typedef enum ModuleOrigin {
   ORIGIN_LOOSE,
   ORIGIN_MEMBER,  // Of an archive
-  ORIGIN_LIBRARY, // In a shared library that cuweld linked
-  ORIGIN_FOREIGN, // In another shared library, which leaves its device link to this one
+  ORIGIN_LIBRARY, // In a shared library
 } ModuleOrigin;
 
 typedef struct Module {
@@ -41,10 +41,14 @@ typedef struct Module {
   // Set by whoever brings it to a link.
   ModuleOrigin origin;
   const void *file; // The same for all modules of one shared library; else NULL
-  // Function addresses and weak variables join only modules with the same number here. It is 0 for
-  // those that the build left to cuweld, and each device link that the build made has another.
+  // Which device link has it before any is joined. That is 0 for the modules that the build left to
+  // cuweld, and each link of the build's and each library has another number.
+  size_t party;
+  // Function addresses and weak variables join only modules with the same number here. Each party
+  // starts in a circle of its own.
   size_t circle;
-  Strings why; // The chain of reasons that it is in the link, nearest first
+  const Map *read_only; // For a library's module, the weak variables that its record calls const
+  Strings why;          // The chain of reasons that it is in the link, nearest first
 } Module;
 
 typedef VEC(Module *) Modules;
@@ -82,6 +86,11 @@ bool module_has(const Module *module, CodeKind kind);
 // The oldest toolkit that reads an entry, as 131 for CUDA 13.1. 0 where its header does not tell.
 unsigned entry_toolkit(const FatbinEntry *entry);
 unsigned module_toolkit(const Module *module); // The same, for all that is known of a module
+// The major version of CUDA that compiled the first of these modules, or 0.
+unsigned modules_major(Context *ctx, const Modules *modules);
+// Whether this weak variable of the module's is known to be const, and its host code never names
+// it.
+bool module_calls_read_only(const Module *module, const char *variable);
 bool module_is_debug(const Module *module);
 bool module_is_from_clang(const Module *module); // By either of its offload drivers
 // Whether it is the module of libcudadevrt.a, which serves dynamic parallelism.

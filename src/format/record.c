@@ -52,16 +52,26 @@ static void read_tables(Arena *arena, RecordReader *parser, const RecordHeader *
              (RecordedModule){digest_from(row.digest), string_at(parser, row.id, true), row.image});
   table = table_at(parser, header->libraries, sizeof(RecordLibrary));
   for (RecordLibrary row; next_row(&table, &row, sizeof row);)
-    vec_push(arena, &record->libraries,
-             (RecordedLibrary){digest_from(row.identity), string_at(parser, row.name, false)});
+    vec_push(
+        arena, &record->libraries,
+        (RecordedLibrary){digest_from(row.identity), .name = string_at(parser, row.name, false)});
   table = table_at(parser, header->claims, sizeof(RecordClaim));
   for (RecordClaim row; next_row(&table, &row, sizeof row);) {
     parser->failed |= row.library >= record->libraries.count;
-    vec_push(arena, &record->claims, (RecordedClaim){row.library, row.module, row.image});
+    vec_push(arena, &record->claims, (RecordedClaim){row.library, row.module, row.image, false});
   }
   table = table_at(parser, header->forwards, sizeof(uint32_t));
   for (uint32_t name = 0; next_row(&table, &name, sizeof name);)
     vec_push(arena, &record->forwards, string_at(parser, name, false));
+}
+
+static void read_extension(Arena *arena, RecordReader *parser, const RecordExtension *extension,
+                           Record *record) {
+  uint64_t count = record->libraries.count + record->claims.count;
+  Reader loose = table_at(parser, (RecordTable){extension->loose, (uint32_t)count}, 1);
+  vec_each(library, &record->libraries) library->is_loose = read_u8(&loose);
+  vec_each(claim, &record->claims) claim->is_loose = read_u8(&loose) != 0;
+  record->read_only = str_split(arena, string_at(parser, extension->read_only, true), " ");
 }
 
 bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
@@ -73,15 +83,25 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
                 name, version, RECORD_VERSION);
   RecordHeader header;
   read_into(&reader, &header, sizeof header);
+  uint32_t flags = version > 1 ? header.flags : 0, linked = header.libraries.count;
+  RecordExtension extension = {0};
+  if (flags & RECORD_EXTENDED) {
+    read_into(&reader, &extension, sizeof extension);
+    header.libraries.count = extension.library_count;
+    header.claims.count = extension.claim_count;
+  }
   RecordReader parser = {bytes, reader.failed || !version};
-  uint32_t flags = version > 1 ? header.flags : 0;
   *record = (Record){version,
                      .identity = digest_from(header.identity),
                      .serves_version_1 = version == 1,
                      .stands_apart = flags & RECORD_STANDS_APART,
                      .joins = flags & RECORD_JOINS,
+                     .is_extended = flags & RECORD_EXTENDED,
+                     .loose_claims_matter = flags & RECORD_LOOSE_CLAIMS_MATTER,
                      .missing = string_at(&parser, header.missing, true)};
   read_tables(ctx->arena, &parser, &header, record);
+  vec_each(library, &record->libraries) library->is_foreign = library_at >= linked;
+  if (flags & RECORD_EXTENDED) read_extension(ctx->arena, &parser, &extension, record);
   return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
 }
 
@@ -105,10 +125,10 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
   return true;
 }
 
-// The tables come right after the header, and the strings after them.
+// The tables come right after the header and its extension, and the strings after them.
 typedef struct RecordWriter {
   Buffer rows, strings;
-  size_t strings_start;
+  size_t rows_start, strings_start;
 } RecordWriter;
 
 static uint32_t add_string(RecordWriter *builder, const char *text) {
@@ -116,7 +136,7 @@ static uint32_t add_string(RecordWriter *builder, const char *text) {
 }
 
 static RecordTable start_table(const RecordWriter *builder, size_t count) {
-  return (RecordTable){(uint32_t)(sizeof(RecordHeader) + builder->rows.size), (uint32_t)count};
+  return (RecordTable){(uint32_t)(builder->rows_start + builder->rows.size), (uint32_t)count};
 }
 
 static RecordDigest stored_digest(Digest digest) {
@@ -133,23 +153,39 @@ static void write_tables(RecordWriter *builder, const Record *record, RecordHead
                         module->image};
     buffer_add(rows, &row, sizeof row);
   }
-  header->libraries = start_table(builder, record->libraries.count);
+  header->libraries = start_table(builder, 0);
   vec_each(library, &record->libraries) {
+    header->libraries.count += !library->is_foreign;
     RecordLibrary row = {stored_digest(library->identity), add_string(builder, library->name)};
     buffer_add(rows, &row, sizeof row);
   }
-  header->claims = start_table(builder, record->claims.count);
-  vec_each(claim, &record->claims)
+  header->claims = start_table(builder, 0);
+  vec_each(claim, &record->claims) {
+    header->claims.count += claim->library < header->libraries.count;
     buffer_add(rows, &(RecordClaim){claim->library, claim->module, claim->image},
                sizeof(RecordClaim));
+  }
   header->forwards = start_table(builder, record->forwards.count);
   vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
 }
 
+static RecordExtension write_extension(RecordWriter *builder, const Record *record) {
+  Buffer *bytes = &builder->strings;
+  RecordExtension extension = {(uint32_t)record->libraries.count, (uint32_t)record->claims.count,
+                               .loose = (uint32_t)(builder->strings_start + bytes->size)};
+  vec_each(library, &record->libraries) buffer_add(bytes, &(uint8_t){library->is_loose}, 1);
+  vec_each(claim, &record->claims) buffer_add(bytes, &(uint8_t){claim->is_loose != 0}, 1);
+  if (record->read_only.count)
+    extension.read_only = add_string(builder, strings_join(bytes->arena, &record->read_only, " "));
+  return extension;
+}
+
 size_t record_write(const Record *record, Buffer *note) {
+  size_t rows_start = sizeof(RecordHeader) + record->is_extended * sizeof(RecordExtension);
   RecordWriter builder = {{.arena = note->arena},
                           {.arena = note->arena},
-                          sizeof(RecordHeader) + record->modules.count * sizeof(RecordModule) +
+                          rows_start,
+                          rows_start + record->modules.count * sizeof(RecordModule) +
                               record->libraries.count * sizeof(RecordLibrary) +
                               record->claims.count * sizeof(RecordClaim) +
                               record->forwards.count * sizeof(uint32_t)};
@@ -157,8 +193,12 @@ size_t record_write(const Record *record, Buffer *note) {
                          .missing = add_string(&builder, record->missing),
                          .identity = stored_digest(record->identity),
                          .flags = RECORD_STANDS_APART * record->stands_apart |
-                                  RECORD_JOINS * record->joins};
+                                  RECORD_JOINS * record->joins |
+                                  RECORD_EXTENDED * record->is_extended |
+                                  RECORD_LOOSE_CLAIMS_MATTER * record->loose_claims_matter};
   write_tables(&builder, record, &header);
+  RecordExtension extension =
+      record->is_extended ? write_extension(&builder, record) : (RecordExtension){0};
   buffer_align(&builder.strings, 4);
   buffer_add_u32(note, sizeof RECORD_OWNER);
   buffer_add_u32(note, (uint32_t)(builder.strings_start + builder.strings.size));
@@ -166,6 +206,7 @@ size_t record_write(const Record *record, Buffer *note) {
   buffer_add_string(note, RECORD_OWNER);
   buffer_align(note, 4);
   size_t start = buffer_add(note, &header, sizeof header);
+  if (record->is_extended) buffer_add(note, &extension, sizeof extension);
   buffer_add_span(note, buffer_span(&builder.rows));
   buffer_add_span(note, buffer_span(&builder.strings));
   return start;

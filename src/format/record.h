@@ -12,10 +12,11 @@ typedef struct RecordedModule {
 typedef struct RecordedLibrary {
   Digest identity;
   const char *name;
+  bool is_foreign, is_loose; // The foreign ones come last
 } RecordedLibrary;
 
 typedef struct RecordedClaim {
-  uint32_t library, module, image;
+  uint32_t library, module, image, is_loose;
 } RecordedClaim;
 
 typedef struct Record {
@@ -25,8 +26,11 @@ typedef struct Record {
   // The build made this file's device link, and --join was not given. So function addresses and
   // weak variables alone never join it to another file.
   bool stands_apart;
-  bool joins;          // It was linked under --join, so they join it to any library that it uses
+  bool joins;       // It was linked under --join, so they join it to any library that it uses
+  bool is_extended; // Else it has nothing foreign, loose or read-only
+  bool loose_claims_matter;
   const char *missing; // Or NULL
+  Strings read_only;   // Its weak variables that are const
   VEC(RecordedModule) modules;
   VEC(RecordedLibrary) libraries;
   VEC(RecordedClaim) claims;

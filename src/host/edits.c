@@ -18,6 +18,7 @@ void edits_add(Arena *arena, LineEdits *edits, const LineEdits *more) {
   append(arena, &edits->options, &more->options);
   append(arena, &edits->head, &more->head);
   append(arena, &edits->tail, &more->tail);
+  append(arena, &edits->exports, &more->exports);
   append(arena, &edits->changes, &more->changes);
   edits->run_paths.capacity = 0;
   vec_each(folder, &more->run_paths) strings_add_once(arena, &edits->run_paths, *folder);

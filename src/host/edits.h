@@ -25,6 +25,11 @@ typedef struct Alias {
   const char *name, *target;
 } Alias;
 
+// A symbol that the output must export, and the library that needs it to.
+typedef struct Export {
+  const char *name, *library;
+} Export;
+
 typedef struct TakenObject {
   const HostObject *object;
   size_t place; // Of the input that holds it
@@ -46,7 +51,8 @@ typedef struct LineEdits {
   Strings head; // Objects that go before every input
   Strings tail; // Objects that go after the last library
 
-  Strings changes; // What these edits do, in words, for -v and `explain`
+  VEC(Export) exports; // The output is checked for them
+  Strings changes;     // What these edits do, in words, for -v and `explain`
 } LineEdits;
 
 // Adds `more` to `edits`, without writing to any list that `edits` shares with a copy of it.

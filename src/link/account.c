@@ -1,5 +1,6 @@
 #include "link/account.h"
 
+#include "link/libraries.h"
 #include "link/relink.h"
 #include "plan/planner.h"
 #include "plan/split.h"
@@ -14,7 +15,7 @@ static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
                          link->line.output,
                          link->line.shared,
                          .modules = host_modules(selection, NULL, false),
-                         .libraries = outcome->settlement.libraries,
+                         .libraries = open_libraries(ctx->arena, &outcome->settlement.libraries),
                          .host_undefined = host_undefined(selection)};
   vec_each(module, &outcome->plan.modules) {
     bool is_listed = false;

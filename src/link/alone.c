@@ -99,7 +99,7 @@ static bool make_product(const Selection *selection, const DeviceStep *step, con
         ctx, plan,
         &(RegistrationOptions){
             .processor = inputs_processor(&selection->inputs),
-            .exported = exported_modules(selection, plan),
+            .exported = exported_modules(selection),
             .idle_ids = repeating_ids(selection, plan),
             .stated = recorded_options_text(
                 ctx->arena, &(RecordedOptions){step->options, .drops_kernels = plan->dropped.count,

@@ -275,24 +275,6 @@ const char *misled_cub(Context *job, const OldLink *old) {
              : NULL;
 }
 
-// The entry points that a library defines and yet calls through the dynamic linker.
-static Map open_entries(Context *ctx, const ElfFile *elf) {
-  ElfSymbols symbols = {0};
-  Map ids = {0};
-  elf_symbols(ctx, elf, SHT_DYNSYM, &symbols);
-  vec_each(section, &elf->sections) {
-    for (size_t i = 0; section->header.sh_flags & SHF_ALLOC && i < elf_relocation_count(section);
-         i++) {
-      uint64_t index = ELF64_R_SYM(elf_relocation(section, i).r_info);
-      const char *id = index < symbols.count && symbols.items[index].section
-                           ? str_after(symbols.items[index].name, REGISTER_PREFIX)
-                           : NULL;
-      if (id) map_add(ctx->arena, &ids, id);
-    }
-  }
-  return ids;
-}
-
 // nvcc's stub registers its image only when each of its modules has called it.
 const char *captured_entry(const Selection *selection, const OldLink *old) {
   Context *ctx = context_aside(selection->ctx);

@@ -39,9 +39,6 @@ static const char *obstacle(const LinkOutcome *outcome) {
   if (outcome->plan.missing.count) return "nvcc cannot leave device symbols to a later link";
   vec_each(image, &outcome->plan.images) {
     vec_each(module, &image->modules) {
-      if ((*module)->origin == ORIGIN_FOREIGN)
-        return str_format(arena, "nvcc cannot read %s, which is in a shared library",
-                          (*module)->name);
       if ((*module)->is_offloaded)
         return str_format(arena, "nvcc cannot read %s, which is from clang's new offload driver",
                           (*module)->name);

@@ -75,7 +75,7 @@ static RegistrationOptions registration_options(const Link *link, const Selectio
   const LinkLine *line = selection->line;
   RegistrationOptions options = {inputs_processor(&selection->inputs),
                                  line->soname,
-                                 exported_modules(selection, plan),
+                                 exported_modules(selection),
                                  !line->shared,
                                  .stands_apart = settlement->links.count && !link->options.join,
                                  .joins = link->options.join};
@@ -111,6 +111,7 @@ const Selection *add_registration(Link *link, const Selection *selection,
   const HostObject *runtime = runtime_object(selection);
   SummaryRequest summary = {&plan, .name = path_base(line->soname ? line->soname : line->output),
                             .has_own_runtime = line->shared && runtime && runtime->is_member,
+                            .has_old_links = settlement->links.count,
                             .has_other_images =
                                 has_other_images(selection, &settlement->links, &verdicts)};
   RegistrationOptions options = registration_options(link, selection, settlement, &plan);

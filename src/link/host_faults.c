@@ -90,12 +90,9 @@ static bool needs_hidden_wrapper(const Selection *selection, const HostObject *o
 }
 
 // Each file has its own device runtime, which no other may stand in for.
-Map exported_modules(const Selection *selection, const Plan *plan) {
+Map exported_modules(const Selection *selection) {
   Arena *arena = selection->ctx->arena;
   Map ids = {0};
-  vec_each(module, &plan->modules) {
-    if ((*module)->origin == ORIGIN_FOREIGN) map_add(arena, &ids, (*module)->id);
-  }
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     if (!object->device.modules.count || object->kind != FILE_OBJECT ||

@@ -9,7 +9,7 @@ bool check_hidden_kernels(const Selection *selection, const Libraries *libraries
 
 // The ids of the modules whose wrappers and entry points other files must see, as they do under
 // nvcc.
-Map exported_modules(const Selection *selection, const Plan *plan);
+Map exported_modules(const Selection *selection);
 
 // The ids of the modules that only repeat the code of the plan's own, after `nvcc -r`.
 Strings repeating_ids(const Selection *selection, const Plan *plan);

@@ -1,17 +1,22 @@
 #include "link/libraries.h"
 
 #include "base/path.h"
+#include "format/host_traces.h"
 #include "link/final.h"
+#include "link/foreign.h"
 #include "link/runtimes.h"
+#include "link/versions.h"
 #include "plan/undefined.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool find_modules(Context *ctx, const Dependency *dependency, Library *library) {
   DeviceContents contents;
   if (!device_contents_read(ctx, &dependency->elf, NULL, &contents)) return false;
-  Map by_digest = {0};
+  Map by_digest = {0}, *read_only = arena_new(ctx->arena, Map);
+  vec_each(name, &library->record.read_only) map_add(ctx->arena, read_only, *name);
   vec_each(module, &contents.modules)
     map_put(ctx->arena, &by_digest, digest_hex(ctx->arena, (*module)->digest), *module);
   vec_each(recorded, &library->record.modules) {
@@ -26,6 +31,7 @@ static bool find_modules(Context *ctx, const Dependency *dependency, Library *li
                    recorded->id ? module_id_source(ctx->arena, recorded->id) : "device code");
     module->origin = ORIGIN_LIBRARY;
     module->file = library;
+    module->read_only = read_only;
     vec_push(ctx->arena, &module->why,
              str_format(ctx->arena, "%s is in the shared library %s", module->name, library->path));
     vec_push(ctx->arena, &library->modules, module);
@@ -58,7 +64,7 @@ static bool links_foreign_modules(Context *ctx, const ElfFile *elf, const Record
   return false;
 }
 
-bool read_libraries(const Selection *selection, Libraries *libraries) {
+static bool read_recorded(const Selection *selection, Libraries *libraries) {
   Context *ctx = selection->ctx;
   vec_each(each, &selection->dependencies) {
     const Dependency *dependency = *each;
@@ -79,10 +85,105 @@ bool read_libraries(const Selection *selection, Libraries *libraries) {
   return true;
 }
 
+// A file with its own copy of the module has linked that copy.
+static void find_outer_links(const Selection *selection, const Libraries *libraries) {
+  Arena *arena = selection->ctx->arena;
+  Map linkers = {0};
+  vec_each(each, &selection->dependencies) {
+    Strings linked = host_linked_ids(arena, &(*each)->elf),
+            ids = host_module_ids(arena, &(*each)->elf);
+    Map own = {0};
+    vec_each(id, &ids) map_add(arena, &own, *id);
+    vec_each(id, &linked) {
+      if (!map_has(&own, *id) && !map_has(&linkers, *id) && host_loads(selection, *each))
+        map_put(arena, &linkers, *id, *each);
+    }
+  }
+  for (size_t i = 0; linkers.count && i < libraries->count; i++) {
+    Library *library = (Library *)libraries->items[i];
+    const char *id = first_module_id(arena, library_dependency(selection, library));
+    const Dependency *outer = id ? map_get(&linkers, id) : NULL;
+    if (!outer || library->outer_link) continue;
+    library->outer_link = outer;
+    vec_each(other, libraries) {
+      if ((*other)->is_foreign && library_dependency(selection, *other) == outer)
+        ((Library *)*other)->outer_link = outer;
+    }
+  }
+}
+
+static size_t place_of(const Selection *selection, const Library *library) {
+  size_t place = 0;
+  while (selection->dependencies.items[place]->file->path != library->path) place++;
+  return place;
+}
+
+// Opens a foreign library if another library uses it, or shares an outer link with it. One with a
+// link of its own keeps its modules unless a file that claims them is ahead of it in the search
+// order.
+static void open_if_used(const Selection *selection, const Libraries *libraries, Library *foreign) {
+  Arena *arena = selection->ctx->arena;
+  const Dependency *dependency = library_dependency(selection, foreign);
+  bool is_used = false, is_claimed = false,
+       is_behind = !dependency->parent && !line_needs(selection, dependency->input);
+  vec_each(each, libraries) {
+    const Library *user = *each;
+    is_used |= !user->is_foreign && user->outer_link && user->outer_link == foreign->outer_link;
+    vec_each(used, &user->record.libraries) {
+      if (!used->is_foreign || !str_equal(path_base(used->name), path_base(foreign->name)))
+        continue;
+      is_used = true;
+      vec_each(claim, &user->record.claims) {
+        if (claim->library != used_at ||
+            !host_loads(selection, library_dependency(selection, user)))
+          continue;
+        is_claimed = true;
+        is_behind |= place_of(selection, user) < place_of(selection, foreign);
+      }
+    }
+  }
+  if (!foreign->outer_link && has_nvccs_link(arena, dependency))
+    foreign->must_be_claimed = is_claimed && !is_behind;
+  else if (!foreign->outer_link && dependency->parent && !selection->line->shared)
+    foreign->must_be_claimed = !is_claimed && host_loads(selection, dependency);
+  if (is_used || foreign->must_be_claimed) open_foreign(selection, foreign, dependency);
+}
+
+bool read_libraries(const Selection *selection, Libraries *libraries) {
+  Arena *arena = selection->ctx->arena;
+  if (!read_recorded(selection, libraries)) return false;
+  size_t recorded = libraries->count;
+  vec_each(dependency, &selection->dependencies) {
+    if (is_foreign(*dependency) && first_module_id(arena, *dependency))
+      vec_push(arena, libraries, foreign_library(selection, *dependency));
+  }
+  if (libraries->count) find_outer_links(selection, libraries);
+  for (size_t i = recorded; i < libraries->count; i++)
+    open_if_used(selection, libraries, (Library *)libraries->items[i]);
+  return true;
+}
+
+Libraries open_libraries(Arena *arena, const Libraries *libraries) {
+  Libraries open = {0};
+  vec_each(library, libraries) {
+    if (!(*library)->is_foreign || (*library)->modules.count) vec_push(arena, &open, *library);
+  }
+  return open;
+}
+
+const LineEdits *keep_outer_links(const Selection *selection, const Libraries *libraries) {
+  LineEdits *edits = arena_new(selection->ctx->arena, LineEdits);
+  vec_each(dependency, &selection->dependencies) {
+    vec_each(library, libraries) {
+      if ((*library)->outer_link == *dependency)
+        edits_keep_needed(selection->ctx->arena, edits, (*dependency)->input);
+    }
+  }
+  return edits;
+}
+
 const Dependency *library_dependency(const Selection *selection, const Library *library) {
-  const Dependency *const *dependency = (const Dependency *const *)selection->dependencies.items;
-  while ((*dependency)->file->path != library->path) dependency++;
-  return *dependency;
+  return selection->dependencies.items[place_of(selection, library)];
 }
 
 static bool is_runtime_function(const HostSymbol *symbol) {
@@ -150,28 +251,90 @@ static Strings kernel_stubs(const Selection *selection, const Plan *plan) {
   return stubs;
 }
 
-static bool check_forwards(const Selection *selection, const Library *library,
-                           const HostObject *runtime) {
-  bool usable = library->record.forwards.count > 0;
-  vec_each(name, &library->record.forwards) usable = usable && object_definition(runtime, *name);
-  if (usable) return true;
-  report_fix(selection->ctx,
-             report(selection->ctx, SEVERITY_ERROR, "runtime-split",
-                    "this link shares device variables or function addresses with %s, which has "
-                    "its own copy of the CUDA runtime",
-                    library->path),
+static unsigned runtime_major(Context *ctx, const Selection *selection, const Library *library) {
+  vec_each(needed, &library_dependency(selection, library)->dynamic.needed) {
+    const char *version = str_after(path_base(*needed), "libcudart.so.");
+    if (version) return (unsigned)strtoul(version, NULL, 10);
+  }
+  return library->static_runtime ? modules_major(ctx, &library->modules) : 0;
+}
+
+// An output with no code of its own is given the runtime of its libraries' CUDA.
+static bool check_runtime(Context *ctx, const Selection *selection, Toolbox *toolbox,
+                          const Library *library) {
+  const HostObject *runtime = runtime_object(selection);
+  unsigned theirs = runtime_major(ctx, selection, library);
+  if (!toolbox->compiler) toolbox->compiler = 10 * theirs;
+  const char *path =
+      runtime ? runtime->input->file->path : toolkit_file(selection, toolbox, "libcudart.so");
+  unsigned ours = path ? runtime_file_major(ctx, path) : 0;
+  bool can_follow = library->record.forwards.count > 0;
+  vec_each(name, &library->record.forwards)
+    can_follow = can_follow && (!runtime || object_definition(runtime, *name));
+  const char *fault =
+      ours && theirs && ours != theirs
+          ? str_format(ctx->arena, "calls the runtime of CUDA %u, and not %u", theirs, ours)
+      : library->static_runtime && !can_follow ? "has its own copy of the CUDA runtime"
+                                               : NULL;
+  if (!fault) return true;
+  report_fix(ctx,
+             report(ctx, SEVERITY_ERROR, "runtime-split",
+                    "this link shares device variables or function addresses with %s, which %s",
+                    library->path, fault),
              "link that library with -lcudart, from the same toolkit");
   return false;
 }
 
-static bool check_record(Context *ctx, const LibraryUse *use) {
-  if (use->library->record.version > 1) return true;
+static bool check_use(Context *ctx, const Selection *selection, Toolbox *toolbox,
+                      const LibraryUse *use) {
+  const Library *library = use->library;
+  if (library->obstacle && (use->shares_state || library->is_hidden)) {
+    report_fix(ctx,
+               report(ctx, SEVERITY_ERROR, "unsupported-input",
+                      "the device code of %s, which nvcc linked, cannot be shared: %s",
+                      library->path, library->obstacle),
+               "%s", library->fix);
+    return false;
+  }
+  if (!use->shares_state) return true;
+  if (library->record.version > 1) return check_runtime(ctx, selection, toolbox, library);
   report_fix(ctx,
              report(ctx, SEVERITY_ERROR, "stale-library",
                     "this link needs device code of %s, which an older cuweld linked",
-                    use->library->path),
-             "link %s again", use->library->path);
+                    library->path),
+             "link %s again", library->path);
   return false;
+}
+
+bool check_library_uses(Context *ctx, const Selection *selection, Toolbox *toolbox,
+                        const Plan *plan) {
+  bool ok = true;
+  vec_each(use, &plan->sharing.uses)
+    ok &= !plan->images.count || check_use(ctx, selection, toolbox, use);
+  return ok;
+}
+
+// A library that is claimed may outlive us, and its modules are registered with our image. One that
+// is only loosely claimed keeps us loaded by itself, unless it is foreign.
+static bool must_stay_loaded(const Plan *plan) {
+  vec_each(claim, &plan->sharing.claims) {
+    if (claim->library->is_foreign) return true;
+  }
+  return firm_plan(plan)->sharing.claims.count;
+}
+
+// The output defines the entry points of the foreign modules that it claims. A linker exports them
+// by itself only for a library on its line.
+static void export_entries(const Selection *selection, const Plan *plan, LineEdits *edits) {
+  Arena *arena = selection->ctx->arena;
+  vec_each(claim, &plan->sharing.claims) {
+    if (!claim->library->is_foreign) continue;
+    const char *name =
+        str_format(arena, REGISTER_PREFIX "%s", claim->library->modules.items[claim->index]->id);
+    vec_push(arena, &edits->exports, (Export){name, claim->library->path});
+    if (!selection->line->shared && library_dependency(selection, claim->library)->parent)
+      vec_push(arena, &edits->options, str_format(arena, "--export-dynamic-symbol=%s", name));
+  }
 }
 
 const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, const Plan *plan,
@@ -183,11 +346,11 @@ const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, co
   bool is_static = runtime && runtime->is_member;
   vec_each(use, &plan->sharing.uses) {
     const Library *library = use->library;
-    edits_keep_needed(arena, edits, library_dependency(selection, library)->input);
-    if (use->shares_state && !check_record(selection->ctx, use)) return NULL;
+    const Dependency *dependency = library_dependency(selection, library);
+    if (plan_uses(firm_plan(plan), library) || !host_loads(selection, dependency))
+      edits_keep_needed(arena, edits, dependency->input);
     if (!use->shares_state || !plan->images.count || !runtime) continue;
     if (library->static_runtime) {
-      if (!check_forwards(selection, library, runtime)) return NULL;
       registration->exports = runtime_functions(selection, runtime, false);
     } else if (is_static) {
       if (!use_shared_runtime(selection, toolbox, library, edits)) return NULL;
@@ -202,8 +365,8 @@ const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, co
     if (registration->forwards.count)
       registration->exports = runtime_functions(selection, runtime, false);
   }
-  // The claimed libraries may outlive us, and their modules are registered with our image.
-  if (selection->line->shared && plan->sharing.claims.count && plan->images.count)
+  if (selection->line->shared && must_stay_loaded(plan))
     strings_add(arena, &edits->options, "-z", "nodelete");
+  export_entries(selection, plan, edits);
   return edits;
 }

@@ -7,7 +7,9 @@
 #include "link/finish.h"
 #include "link/foreign.h"
 #include "link/guard.h"
+#include "link/harm.h"
 #include "link/host_faults.h"
+#include "link/joins.h"
 #include "link/large.h"
 #include "link/libraries.h"
 #include "link/offload.h"
@@ -74,7 +76,10 @@ static bool takes_cuda(const Selection *selection) {
       if (str_starts(object->symbols.items[i].name, "__cudaRegister")) return true;
   }
   vec_each(dependency, &selection->dependencies) {
-    if ((*dependency)->file->sniff.has_cuda) return true;
+    if ((*dependency)->file->sniff.has_cuda ||
+        (is_foreign(*dependency) && !selection->line->shared &&
+         !has_nvccs_link(selection->ctx->arena, *dependency)))
+      return true;
   }
   return false;
 }
@@ -100,7 +105,7 @@ static bool settle(Link *link, const Selection *selection, Settlement *settlemen
   }
   bool is_alone = !settlement->libraries.count && !host_modules(selection, &covered, false).count;
   settlement->verdicts = judge_old_links(link, selection, &settlement->links, is_alone);
-  settlement->circles = first_circles(link->ctx->arena, &link->options, settlement);
+  settlement->circles = first_circles(link->ctx->arena, settlement);
   assign_circles(selection, settlement);
   return true;
 }
@@ -120,13 +125,6 @@ static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *se
   outcome.ok =
       !is_edited || (line_rewrite(selection, &outcome.words) && files_unchanged(link->ctx));
   return outcome;
-}
-
-static bool replaces_any(const Verdicts *verdicts) {
-  vec_each(verdict, verdicts) {
-    if (verdict->fate == FATE_REPLACED) return true;
-  }
-  return false;
 }
 
 // Host code alone on one finished library needs no look at its symbols.
@@ -163,13 +161,10 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   if (replaces_any(&outcome.settlement.verdicts)) return outcome;
 
   // An indirect call may have to cross to another file, and libraries may have to share an image.
-  Parties parties = find_parties(selection, &outcome.settlement, &outcome.plan);
-  Settlement crossed = settle_crossings(link, &outcome.settlement, &parties);
-  if (replaces_any(&crossed.verdicts) || libraries_need_image(link, selection, &crossed))
-    return outcome;
+  if (joins_need_link(link, selection, &outcome.settlement)) return outcome;
 
-  warn_of_parties(ctx, &parties);
-  warn_of_dead_callbacks(selection, outcome.settlement.libraries.count);
+  warn_of_dead_callbacks(selection,
+                         open_libraries(ctx->arena, &outcome.settlement.libraries).count);
   selection =
       select_edited(selection, tell_verdicts(ctx, &outcome.settlement.links,
                                              &outcome.settlement.verdicts, true, &(Strings){0}));
@@ -215,7 +210,6 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   Toolbox *toolbox = &link->tools.toolbox;
   const Selection *selection = select_rest(select_plainly(link, ctx), &link->inputs);
   LinkOutcome outcome = {.selection = selection};
-  Modules foreign = {0};
   if (!selection) return outcome;
   if (!has_templates(inputs_processor(&link->inputs)))
     return (LinkOutcome){pass_other_processor(selection, &link->options), .selection = selection};
@@ -223,10 +217,9 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   // The objects show whose toolkit it is, and that toolkit's libraries may then add objects.
   choose_toolkit(selection, toolbox);
   selection = select_edited(selection, find_toolkit_libraries(selection, toolbox));
-  if (selection) selection = select_edited(selection, adopt_foreign_modules(selection, &foreign));
   const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
   if (!selection || !again) return outcome;
-  if (!takes_cuda(again) && !selection->edits.redirects.count && !foreign.count)
+  if (!takes_cuda(again) && !selection->edits.redirects.count)
     return conclude(link, outcome, selection);
 
   // cuweld would not see the files that the linker reads in place of those that the line names.
@@ -253,21 +246,27 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   is_sound &= check_hidden_kernels(selection, &outcome.settlement.libraries);
 
   // The device link, which also takes the members that only device code needs.
-  Relink device = relink(link, selection, &outcome.settlement, &foreign);
+  Relink device = link_apart(link, selection, &outcome.settlement);
+  if (device.ok && !device.plan.missing.count) device = with_joins(link, selection, &device);
+  device = conclude_relink(link, device);
   outcome = (LinkOutcome){false, device.selection, device.settlement, .plan = device.plan};
   report_final_files(device.selection, &device.plan, device.ok && !device.plan.missing.count);
   if (!is_sound || !device.ok) return outcome;
   note_incomplete(ctx, link->line.output, &device.plan);
 
   // Those members and the registration object may need libraries that nothing needed before.
-  selection = add_missing_libraries(link, device.selection, plan_needs_registration(&device.plan));
+  selection = select_edited(device.selection,
+                            keep_outer_links(device.selection, &outcome.settlement.libraries));
+  selection = add_missing_libraries(link, selection, plan_needs_registration(&device.plan));
   if (!selection || !check_offload(selection)) return outcome;
 
   // What remains to be said does not stop the link.
   remark_on_libraries(selection, toolbox);
   if (device.plan.images.count) toolbox_warn_of_major(ctx, toolbox);
+  warn_of_weak_changes(link, &device.plan);
   warn_of_foreign_copies(selection, &device.plan);
-  warn_of_dead_callbacks(selection, outcome.settlement.libraries.count);
+  warn_of_dead_callbacks(selection,
+                         open_libraries(ctx->arena, &outcome.settlement.libraries).count);
 
   // Last, the line loses what the real linker must not see, and gains the images.
   return conclude(link, outcome,

@@ -1,14 +1,16 @@
 #include "link/near_misses.h"
 
+#include "format/host_traces.h"
+
 #include <string.h>
 
 enum { NAMES_SEARCHED = 20, ARCHIVE_SEARCH_LIMIT = 64 << 20 };
 
 static NamesakeKind kind_of(Context *ctx, const HostObject *object) {
   ElfFile elf;
-  bool shared_cuda = object->kind == FILE_SHARED &&
-                     elf_read(ctx, object->name, object->bytes, &elf) &&
-                     elf_section(&elf, "__nv_relfatbin");
+  bool shared_cuda =
+      object->kind == FILE_SHARED && elf_read(ctx, object->name, object->bytes, &elf) &&
+      (elf_section(&elf, "__nv_relfatbin") || host_has_registration(ctx->arena, &elf));
   if (shared_cuda) return NAMESAKE_UNLINKED;
   return object->device.images.count && !object->device.modules.count ? NAMESAKE_WHOLE
                                                                       : NAMESAKE_HOST;

@@ -156,7 +156,7 @@ static Whereabouts find_whereabouts(const Selection *selection, const Libraries 
   }
   vec_each(library, libraries) {
     vec_each(module, &(*library)->modules) {
-      if (!(*module)->id) continue;
+      if (!(*module)->id || (*library)->is_foreign) continue;
       map_put(arena, &places.borrowed, (*module)->id, *module);
       map_put(arena, &places.lenders, (*module)->id, (void *)*library);
     }

@@ -105,6 +105,30 @@ static bool registers_every_module(const Selection *selection, const char *draft
   return true;
 }
 
+// Only the linker knows what a version script or the like hides. Another file's device link may yet
+// take the library's modules, so this is no error.
+static void warn_of_hidden_exports(const Selection *selection, const char *draft) {
+  Context *ctx = selection->ctx;
+  Span bytes;
+  ElfFile elf;
+  ElfSymbols symbols;
+  Map exported = {0};
+  if (!selection->edits.exports.count || !path_is_file(draft) || !file_map(ctx, draft, &bytes) ||
+      !elf_read(ctx, draft, bytes, &elf) || !elf_symbols(ctx, &elf, SHT_DYNSYM, &symbols))
+    return;
+  vec_each(symbol, &symbols) map_add(ctx->arena, &exported, symbol->name);
+  vec_each(export, &selection->edits.exports) {
+    if (map_has(&exported, export->name)) continue;
+    report_fix(ctx,
+               report(ctx, SEVERITY_WARNING, "unsupported-input",
+                      "%s cannot share the device code of %s when it is loaded, since a version "
+                      "script or the like hides the symbols that this takes",
+                      selection->line->output, export->library),
+               "export `" REGISTER_PREFIX "*`, or link that library with cuweld");
+    return;
+  }
+}
+
 // The input that this temporary file has replaced, or else the linker.
 static const char *original_of(const Selection *selection, const char *temporary,
                                const char *linker) {
@@ -164,6 +188,7 @@ bool output_finish(const Selection *selection, const LinkOptions *options, const
   const char *output = selection->line->output;
   bool ok = files_unchanged(selection->ctx) && registers_every_module(selection, draft) &&
             mend_dependency_file(selection, linker);
+  if (ok) warn_of_hidden_exports(selection, draft);
   if (ok) shrink_output(selection, options, draft);
   ok = ok && !context_interrupted(selection->ctx) &&
        (draft == output || rename(draft, output) == 0 ||

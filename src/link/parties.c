@@ -4,204 +4,309 @@
 #include "link/foreign.h"
 #include "link/libraries.h"
 
-static size_t circle_of_link(const Settlement *settlement, size_t index) {
-  return groups_find(settlement->circles, 1 + index);
+size_t party_of_link(size_t index) { return 1 + index; }
+
+size_t party_of_library(const Settlement *settlement, size_t index) {
+  return 1 + settlement->links.count + index;
 }
 
-static size_t circle_of_library(const Settlement *settlement, size_t index) {
-  return groups_find(settlement->circles, 1 + settlement->links.count + index);
+static size_t party_count(const Settlement *settlement) {
+  return party_of_library(settlement, settlement->libraries.count);
 }
 
-Groups first_circles(Arena *arena, const LinkOptions *options, const Settlement *settlement) {
-  size_t first_library = 1 + settlement->links.count,
-         count = first_library + settlement->libraries.count;
-  Groups circles = groups_create(arena, count);
-  for (size_t i = 1; i < count; i++)
-    if (options->join || (i >= first_library &&
-                          !settlement->libraries.items[i - first_library]->record.stands_apart))
-      groups_join(circles, 0, i);
+Groups first_circles(Arena *arena, const Settlement *settlement) {
+  Groups circles = groups_create(arena, party_count(settlement));
+  vec_each(library, &settlement->libraries) {
+    for (size_t i = 0; (*library)->outer_link && i < library_at; i++)
+      if (settlement->libraries.items[i]->outer_link == (*library)->outer_link)
+        groups_join(circles, party_of_library(settlement, i),
+                    party_of_library(settlement, library_at));
+  }
   return circles;
 }
 
+Settlement settlement_copy(Arena *arena, const Settlement *settlement) {
+  Settlement copy = *settlement;
+  copy.circles.parents =
+      arena_copy(arena, settlement->circles.parents, party_count(settlement) * sizeof(size_t));
+  copy.held.capacity = copy.mended.capacity = 0; // So that each is copied before it grows
+  return copy;
+}
+
+// Several images may hold the device runtime.
+static bool is_own(const Module *module) {
+  return module->origin != ORIGIN_LIBRARY && !module_is_device_runtime(module);
+}
+
+static size_t circle_of_image(const Image *image) {
+  vec_each(module, &image->modules) {
+    if (is_own(*module)) return (*module)->circle;
+  }
+  return 0;
+}
+
+Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const Plan *plan) {
+  Settlement after = settlement_copy(arena, settlement);
+  vec_each(image, &plan->images) {
+    size_t circle = circle_of_image(image);
+    vec_each(module, &image->modules) {
+      if (is_own(*module)) groups_join(after.circles, circle, (*module)->circle);
+    }
+  }
+  vec_each(claim, &plan->sharing.claims)
+    vec_push(arena, &after.held,
+             (Held){claim->library->modules.items[claim->index],
+                    circle_of_image(&plan->images.items[plan_image_of(plan, claim->linked)])});
+  return after;
+}
+
+static void place(const Settlement *settlement, Module *module, size_t party) {
+  module->party = party;
+  module->circle = groups_find(settlement->circles, party);
+}
+
+// What a library has claimed is in its image, and no longer in that of the module's own library.
+static void place_claimed(const Settlement *settlement, size_t index) {
+  const Record *record = &settlement->libraries.items[index]->record;
+  vec_each(used, &record->libraries) {
+    vec_each(each, &settlement->libraries) {
+      const Library *library = *each;
+      if (!digest_equal(library->record.identity, used->identity)) continue;
+      vec_each(claim, &record->claims) {
+        if (claim->library == used_at && !claim->is_loose && claim->module < library->modules.count)
+          place(settlement, library->modules.items[claim->module],
+                party_of_library(settlement, index));
+      }
+    }
+  }
+}
+
 void assign_circles(const Selection *selection, const Settlement *settlement) {
+  vec_each(library, &settlement->libraries) {
+    size_t party = party_of_library(settlement, library_at);
+    ((Library *)*library)->circle = groups_find(settlement->circles, party);
+    vec_each(module, &(*library)->modules) place(settlement, *module, party);
+  }
+  // A library mostly comes before those that it uses, and its claims then count over theirs.
+  for (size_t i = settlement->libraries.count; i-- > 0;)
+    if (host_loads(selection, library_dependency(selection, settlement->libraries.items[i])))
+      place_claimed(settlement, i);
   vec_each(old, &settlement->links) {
     Map ids = old_link_covers(selection, &settlement->links, old);
     Modules modules = host_modules(selection, &ids, true);
     modules_extend(selection->ctx->arena, &modules, &old->loose);
-    vec_each(module, &modules) (*module)->circle = circle_of_link(settlement, old_at);
+    vec_each(module, &modules) place(settlement, *module, party_of_link(old_at));
+    vec_each(module, &old->borrowed) (*module)->party = party_of_link(old_at);
   }
-  vec_each(library, &settlement->libraries) {
-    vec_each(module, &(*library)->modules)
-      (*module)->circle = circle_of_library(settlement, library_at);
+  vec_each(held, &settlement->held)
+    held->module->circle = groups_find(settlement->circles, held->circle);
+}
+
+// The work of finding the parties. Damage in an image is not this link's concern, so `ctx` is
+// aside.
+typedef struct Finder {
+  Context *ctx;
+  Link *link;
+  const Selection *selection;
+  const Settlement *settlement;
+  Parties parties;
+  bool lacks_target; // An image that was left to cuweld makes a call that it cannot answer
+} Finder;
+
+// `first` describes the party if it is new. Else the party becomes one with it.
+static Party *party_of(Finder *finder, Party first) {
+  first.circle = groups_find(finder->settlement->circles, first.circle);
+  vec_each(party, &finder->parties) {
+    if (party->circle != first.circle) continue;
+    party->stands_apart &= first.stands_apart;
+    party->is_dropped &= first.is_dropped;
+    return party;
   }
+  first.graph = arena_new(finder->ctx->arena, Graph);
+  vec_push(finder->ctx->arena, &finder->parties, first);
+  return vec_last(&finder->parties);
 }
 
 // One architecture stands for all, unless it shows a call that nothing in it can answer.
 static void outline_images(Context *ctx, const Fatbins *images, Party *party) {
   vec_each(image, images) outline_add_fatbin(ctx, image, false, &party->outline);
-  if (!party_has_unanswered_call(party)) return;
+  if (!unanswered_callers(ctx->arena, party).count) return;
   vec_each(image, images) outline_add_fatbin(ctx, image, true, &party->outline);
 }
 
-static void outline_linked_file(Context *ctx, const ElfFile *elf, Party *party) {
+Fatbins linked_images_of(Context *ctx, const ElfFile *elf) {
   const ElfSection *section = elf_section(elf, ".nv_fatbin");
   Fatbins all = {0}, linked = {0};
   if (section) fatbins_read(ctx, elf->name, section->data, section->header.sh_offset, &all);
   vec_each(image, &all) {
     if (host_marks_linked(elf, image)) vec_push(ctx->arena, &linked, *image);
   }
-  outline_images(ctx, &linked, party);
+  return linked;
 }
 
-// What the output has claimed of a library is in the output's image, and no longer in its own.
-static Party party_of_library(Context *ctx, const Selection *selection, const Library *library,
-                              const Plan *plan) {
-  Party party = {library->path, .modules = library->modules};
-  bool *is_claimed = arena_array(ctx->arena, bool, library->modules.count), any = false;
-  vec_each(claim, &plan->sharing.claims) {
-    if (claim->library == library) any = is_claimed[claim->index] = true;
-  }
-  if (!any && !library->record.missing)
-    outline_linked_file(ctx, &library_dependency(selection, library)->elf, &party);
-  for (size_t i = 0; (any || library->record.missing) && i < library->modules.count; i++)
-    if (!is_claimed[i])
-      outline_add_fatbin(ctx, &library->modules.items[i]->fatbin, false, &party.outline);
-  return party;
+// False if the module shows no symbols.
+static bool outline_module(Context *ctx, Module *module, Party *party) {
+  module_read_symbols(ctx, module);
+  vec_push(ctx->arena, &party->modules, module);
+  if (module->cubin && !module_is_device_runtime(module))
+    outline_add_cubin(ctx, module->cubin, &party->outline);
+  return module->cubin;
 }
 
-// Several images may hold the device runtime.
-static size_t circle_of_image(const Image *image) {
+// A plain link shows exactly what is left of its modules. Whole-program code does not, and nor does
+// an image with copies, which hold code that never runs in it.
+static void add_own_image(Finder *finder, const Plan *plan, const Image *image) {
+  Context *ctx = finder->ctx;
+  size_t circle = circle_of_image(image);
+  Party *party = party_of(finder, (Party){.circle = circle,
+                                          .is_own = true,
+                                          .stands_apart = circle && !finder->link->options.join});
+  bool is_exact = image->strategy == STRATEGY_PLAIN, shows_all = true;
+  Modules running = {0};
   vec_each(module, &image->modules) {
-    if (!module_is_device_runtime(*module)) return (*module)->circle;
+    if (!sharing_copies(&plan->sharing, *module)) vec_push(ctx->arena, &running, *module);
   }
-  return 0;
+  is_exact &= running.count == image->modules.count;
+  if (is_exact) modules_extend(ctx->arena, &party->modules, &running);
+  for (size_t i = 0; !is_exact && i < running.count; i++)
+    shows_all &= outline_module(ctx, running.items[i], party);
+  for (size_t i = 0; (is_exact || !shows_all) && image->code && i < image->arches.count; i++) {
+    Cubin cubin;
+    if (cubin_read_header(ctx, finder->selection->line->output, image->code[i], &cubin))
+      outline_add_cubin(ctx, &cubin, &party->outline);
+  }
 }
 
-// The images of one circle count as one party, since the planner has kept their calls together.
-static void add_own_images(Context *ctx, const Plan *plan, const char *output, Parties *parties) {
-  size_t first = parties->count;
-  vec_each(image, &plan->images) {
-    Party *party = NULL;
-    size_t circle = circle_of_image(image);
-    for (size_t i = first; i < parties->count; i++)
-      if (parties->items[i].circle == circle) party = &parties->items[i];
-    if (!party) vec_push(ctx->arena, parties, (Party){.circle = circle, .is_own = true});
-    if (!party) party = vec_last(parties);
-    modules_extend(ctx->arena, &party->modules, &image->modules);
-    for (size_t i = 0; image->code && i < image->arches.count; i++) {
-      Cubin cubin;
-      if (cubin_read_header(ctx, output, image->code[i], &cubin))
-        outline_add_cubin(ctx, &cubin, &party->outline);
-    }
+static void add_own_parties(Finder *finder, const Plan *plan) {
+  const Settlement *settlement = finder->settlement;
+  Arena *arena = finder->ctx->arena;
+  vec_each(old, &settlement->links) {
+    if (settlement->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
+        !old->modules.count)
+      continue;
+    Party *party =
+        party_of(finder, (Party){old->title, party_of_link(old_at), true, .stands_apart = true});
+    modules_extend(arena, &party->modules, &old->modules);
+    outline_images(finder->ctx, &old->images, party);
   }
-  for (Party *party = parties->items + first; parties->count > first && party <= vec_last(parties);
-       party++)
-    party->name = parties->count == 1 ? output
-                                      : str_format(ctx->arena, "the image of %s",
-                                                   modules_text(ctx->arena, &party->modules));
+  vec_each(image, &plan->images) add_own_image(finder, plan, image);
+  vec_each(party, &finder->parties) {
+    if (finder->parties.count == 1) party->name = finder->selection->line->output;
+    if (!party->name)
+      party->name = str_format(arena, "the image of %s", modules_text(arena, &party->modules));
+  }
 }
 
-static bool has_anything_to_share(const Parties *parties) {
-  vec_each(party, parties) {
-    const ImageOutline *outline = &party->outline;
-    if (outline->calls.count || outline->answers.count || outline->weak_variables.count)
-      return true;
+// --join was given to this link, or to that of a library that uses this one.
+static bool stands_apart(const Finder *finder, const Library *library) {
+  bool joins = finder->link->options.join;
+  vec_each(user, &finder->settlement->libraries) {
+    joins |= (*user)->record.joins && record_saw(&(*user)->record, &library->record);
+  }
+  return (library->record.stands_apart || library->outer_link) && !joins;
+}
+
+static Party *library_party(Finder *finder, size_t party) {
+  const Library *library =
+      finder->settlement->libraries.items[party - party_of_library(finder->settlement, 0)];
+  const Dependency *dependency = library_dependency(finder->selection, library);
+  return party_of(finder, (Party){library->path, party, .is_foreign = library->is_foreign,
+                                  .stands_apart = stands_apart(finder, library),
+                                  .is_dropped = !host_loads(finder->selection, dependency)});
+}
+
+// Its image is quicker to read than its modules, and serves if the build linked it from those
+// alone.
+static void add_library(Finder *finder, size_t index, const Plan *plan) {
+  Context *ctx = finder->ctx;
+  const Library *library = finder->settlement->libraries.items[index];
+  const Dependency *dependency = library_dependency(finder->selection, library);
+  size_t own = party_of_library(finder->settlement, index),
+         first = party_of_library(finder->settlement, 0);
+  bool *is_claimed = arena_array(ctx->arena, bool, library->modules.count);
+  bool is_whole = true, shows_all = true, is_apart = stands_apart(finder, library);
+  if (is_apart && !finder->lacks_target && !host_loads(finder->selection, dependency)) return;
+  vec_each(claim, &plan->sharing.claims) {
+    if (claim->library == library) is_claimed[claim->index] = true;
+  }
+  vec_each(module, &library->modules)
+    is_whole &= !is_claimed[module_at] && ((*module)->party == own || (*module)->party < first);
+  bool is_exact = is_whole && (!library->modules.count ||
+                               (is_apart && library->record.stands_apart &&
+                                !library->record.libraries.count && !library->record.missing));
+  vec_each(module, &library->modules) {
+    if (is_claimed[module_at]) continue;
+    Party *party = library_party(finder, (*module)->party < first ? own : (*module)->party);
+    if (is_exact)
+      vec_push(ctx->arena, &party->modules, *module);
+    else
+      shows_all &= outline_module(ctx, *module, party);
+  }
+  if (!(is_exact || (is_whole && !shows_all)) || (!library->is_foreign && !library->modules.count))
+    return;
+  Fatbins images = linked_images_of(ctx, &dependency->elf);
+  outline_images(ctx, &images, library_party(finder, own));
+}
+
+static bool has_opaque_module(const Party *party) {
+  vec_each(module, &party->modules) {
+    if (!(*module)->cubin && !module_has(*module, CODE_CUBIN)) return true;
   }
   return false;
 }
 
-static size_t count_parties(const Selection *selection, const Settlement *settlement) {
-  size_t count = settlement->links.count;
-  vec_each(library, &selection->dependencies) count += (*library)->file->sniff.has_modules;
-  return count;
+static bool may_have_addresses(const Party *party) {
+  return party->outline.calls.count || party->outline.answers.count ||
+         (!party->stands_apart && has_opaque_module(party));
 }
 
-// Damage in an image is not this link's concern, so it is read aside.
-Parties find_parties(const Selection *selection, const Settlement *settlement, const Plan *plan) {
-  Context *ctx = context_aside(selection->ctx);
-  Arena *arena = ctx->arena;
-  Parties parties = {0};
-  if (count_parties(selection, settlement) + (plan->images.count > 0) < 2) return parties;
-  vec_each(old, &settlement->links) {
-    Party party = {old->title, circle_of_link(settlement, old_at), true, .modules = old->modules};
-    if (settlement->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
-        !old->modules.count)
-      continue;
-    if (settlement->links.count == 1 && !plan->images.count) party.name = selection->line->output;
-    outline_images(ctx, &old->images, &party);
-    vec_push(arena, &parties, party);
+// LTO-IR and PTX show their indirect calls only once they are compiled module by module. That is
+// slow, so it is done only where another party may have some too.
+static void outline_opaque(Finder *finder, Party *party) {
+  Context *ctx = finder->ctx;
+  Backend *backend = &finder->link->tools.backend;
+  Unreads unread = {0};
+  bool has_partner = false;
+  vec_each(other, &finder->parties) has_partner |= other != party && may_have_addresses(other);
+  if (!has_partner || party->stands_apart || party->is_dropped) return;
+  vec_each(module, &party->modules) {
+    const FatbinEntry *entry = module_newest(*module, CODE_PTX);
+    if (!entry) entry = module_newest(*module, CODE_LTO);
+    if (entry && entry->arch.number && !(*module)->cubin && !module_has(*module, CODE_CUBIN))
+      vec_push(ctx->arena, &unread, (Unread){*module, entry, entry->arch});
   }
-  add_own_images(ctx, plan, selection->line->output, &parties);
-  bool output_may_share = has_anything_to_share(&parties);
-  vec_each(library, &settlement->libraries) {
-    if (!output_may_share && settlement->libraries.count == 1) break;
-    if (!host_loads(selection, library_dependency(selection, *library))) continue;
-    vec_push(arena, &parties, party_of_library(ctx, selection, *library, plan));
-    vec_last(&parties)->circle = circle_of_library(settlement, library_at);
-  }
-  vec_each(library, &selection->dependencies) {
-    if (!output_may_share || !has_nvccs_link(arena, *library) || !host_loads(selection, *library))
-      continue;
-    vec_push(arena, &parties,
-             (Party){(*library)->file->path, SIZE_MAX - library_at, .is_foreign = true});
-    outline_linked_file(ctx, &(*library)->elf, vec_last(&parties));
-  }
-  return parties;
+  const Cubin **cubins = arena_array(ctx->arena, const Cubin *, unread.count);
+  if (unread.count) backend->compile_alone(ctx, backend, &unread, cubins);
+  for (size_t i = 0; i < unread.count; i++)
+    if (cubins[i]) outline_add_cubin(ctx, cubins[i], &party->outline);
 }
 
-// The verdicts with each old link of these two circles replaced. False if one cannot be.
-static bool replace_for_crossing(Link *link, const Settlement *settlement, const Crossing *crossing,
-                                 Verdicts *verdicts) {
-  size_t caller = groups_find(settlement->circles, crossing->caller->circle),
-         answerer = groups_find(settlement->circles, crossing->answerer->circle);
-  *verdicts = (Verdicts){0};
-  vec_each(old, &settlement->links) {
-    LinkVerdict verdict = settlement->verdicts.items[old_at];
-    size_t circle = circle_of_link(settlement, old_at);
-    if (circle == caller || circle == answerer) {
-      if (link->options.keep_links && verdict.fate != FATE_REPLACED) return false;
-      verdict = verdict_against(link, old, verdict, CAUSE_FLAWED,
-                                crossing_text(link->ctx->arena, crossing));
-      if (verdict.fate != FATE_REPLACED) return false;
-    }
-    vec_push(link->ctx->arena, verdicts, verdict);
+// Every link that cuweld leaves alone comes here, so nothing is read that cannot matter.
+Parties find_parties(Link *link, const Selection *selection, const Settlement *settlement,
+                     const Plan *plan) {
+  Finder finder = {context_aside(selection->ctx), link, selection, .settlement = settlement};
+  size_t circles = 0;
+  for (size_t i = plan->images.count ? 0 : 1; i < party_count(settlement); i++)
+    circles += groups_find(settlement->circles, i) == i;
+  if (circles < 2) return finder.parties;
+  assign_circles(selection, settlement);
+  add_own_parties(&finder, plan);
+  bool may_share = false;
+  vec_each(party, &finder.parties) {
+    may_share |= may_have_addresses(party) || party->outline.weak_variables.count;
+    finder.lacks_target |=
+        !party->stands_apart && unanswered_callers(finder.ctx->arena, party).count;
   }
-  return true;
-}
-
-Settlement settle_crossings(Link *link, const Settlement *before, const Parties *parties) {
-  Arena *arena = link->ctx->arena;
-  Settlement after = *before;
-  size_t count = 1 + before->links.count + before->libraries.count;
-  Crossings crossings = find_crossings(arena, parties);
-  after.circles.parents = arena_copy(arena, before->circles.parents, count * sizeof(size_t));
-  after.mended.capacity = 0; // So that it is copied before it grows
-  vec_each(crossing, &crossings) {
-    size_t caller = crossing->caller->circle, answerer = crossing->answerer->circle;
-    Verdicts verdicts;
-    if (crossing->caller->is_foreign || crossing->answerer->is_foreign ||
-        groups_find(after.circles, caller) == groups_find(after.circles, answerer) ||
-        !replace_for_crossing(link, &after, crossing, &verdicts))
-      continue;
-    after.verdicts = verdicts;
-    groups_join(after.circles, caller, answerer);
-    vec_push(arena, &after.mended, crossing_text(arena, crossing));
+  // The foreign libraries come last.
+  vec_each(each, &settlement->libraries) {
+    const Library *library = *each;
+    bool is_in_old_link = false;
+    vec_each(old, &settlement->links) is_in_old_link |= library->outer_link == old->object;
+    for (size_t i = 0; library->is_foreign && i < finder.parties.count; i++)
+      may_share |= may_have_addresses(&finder.parties.items[i]);
+    if (!is_in_old_link && (may_share || (!library->is_foreign && settlement->libraries.count > 1)))
+      add_library(&finder, each_at, plan);
   }
-  return after;
-}
-
-void warn_of_parties(Context *ctx, const Parties *parties) {
-  Crossings crossings = find_crossings(ctx->arena, parties);
-  vec_each(crossing, &crossings) {
-    const Party *foreign = crossing->caller->is_foreign ? crossing->caller : crossing->answerer;
-    if (!crossing->caller->is_own && !crossing->answerer->is_own) continue;
-    Diagnostic *warning =
-        report(ctx, SEVERITY_WARNING, "link-broken", "%s", crossing_text(ctx->arena, crossing));
-    report_detail(
-        ctx, warning,
-        "such a call reaches only functions of its own image, and these two cannot be joined");
-    if (foreign->is_foreign) report_fix(ctx, warning, "link %s with cuweld too", foreign->name);
-    break;
-  }
-  warn_of_parties_apart(ctx, parties);
+  vec_each(party, &finder.parties) outline_opaque(&finder, party);
+  return finder.parties;
 }

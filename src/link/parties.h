@@ -3,26 +3,36 @@
 #pragma once
 #include "link/verdicts.h"
 #include "plan/crossing.h"
-#include "plan/graph.h"
+
+// A library's module that the output has claimed, and the circle of the image that holds it.
+typedef struct Held {
+  Module *module;
+  size_t circle;
+} Held;
 
 // The old links, with the libraries beside them and what has been decided so far.
 typedef struct Settlement {
   Libraries libraries;
   OldLinks links;
   Verdicts verdicts;
-  // Divides the circles of format/module.h. After circle 0 each old link has one, then each
-  // library.
+  // Divides the parties of format/module.h into circles. After party 0 comes each old link, and
+  // then each library.
   Groups circles;
-  Strings mended; // The crossings that have joined circles, in words
+  VEC(Held) held;
+  Strings mended; // The crossings that have joined links of the build's, in words
 } Settlement;
 
-// The circles with which a link starts. Each that the build made is by itself, unless under --join.
-Groups first_circles(Arena *arena, const LinkOptions *options, const Settlement *settlement);
-// Gives each module its circle.
+size_t party_of_link(size_t index);
+size_t party_of_library(const Settlement *settlement, size_t index);
+// Each party is by itself, but for the libraries that an outer link has joined.
+Groups first_circles(Arena *arena, const Settlement *settlement);
+// A copy that can be changed, while the original stays as it is.
+Settlement settlement_copy(Arena *arena, const Settlement *settlement);
+// The settlement in which all that one of the plan's images holds is in one circle.
+Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const Plan *plan);
+// Gives each module its party and its circle.
 void assign_circles(const Selection *selection, const Settlement *settlement);
 // `plan` holds the images that cuweld has made.
-Parties find_parties(const Selection *selection, const Settlement *settlement, const Plan *plan);
-// The settlement in which each indirect call that must cross does, where that can be arranged.
-Settlement settle_crossings(Link *link, const Settlement *before, const Parties *parties);
-// Warns of a call that must cross and cannot, and of what the parties may have been meant to share.
-void warn_of_parties(Context *ctx, const Parties *parties);
+Parties find_parties(Link *link, const Selection *selection, const Settlement *settlement,
+                     const Plan *plan);
+Fatbins linked_images_of(Context *ctx, const ElfFile *elf); // Of a shared library

@@ -2,6 +2,7 @@
 // the images, the record and the Unit of runtime/record.h.
 #include "link/registration.h"
 
+#include "base/path.h"
 #include "link/templates.h"
 #include "options/recorded.h"
 #include "runtime/offload.h"
@@ -108,6 +109,14 @@ static Modules with_fatbins(Arena *arena, const Modules *modules) {
   return kept;
 }
 
+static Modules without_libraries(Arena *arena, const Modules *modules) {
+  Modules kept = {0};
+  vec_each(module, modules) {
+    if (!is_listed_by_library(*module)) vec_push(arena, &kept, *module);
+  }
+  return kept;
+}
+
 static Place add_wrapper_list(Registration *builder, const Modules *modules) {
   uint64_t list = reserve(builder, modules->count, sizeof(void *));
   for (size_t i = 0; i < modules->count; i++)
@@ -121,11 +130,12 @@ static void add_images(Registration *builder, uint64_t unit) {
   point(builder, unit + offsetof(Unit, images), in_data(builder, at));
   set_number(builder, unit + offsetof(Unit, image_count), plan->images.count);
   vec_each(image, &plan->images) {
-    Modules sources = with_fatbins(builder->arena, &image->modules);
+    Modules all = with_fatbins(builder->arena, &image->modules),
+            sources = without_libraries(builder->arena, &all);
     Place wrapper = add_wrapper(builder, builder->wrappers, WRAPPER_OF_IMAGE,
                                 add_fatbin(builder->images, image->fatbin));
     object_point(&builder->object, builder->wrappers, wrapper.offset + offsetof(Wrapper, modules),
-                 builder->data->start, reserve(builder, sources.count + 1, sizeof(void *)));
+                 builder->data->start, reserve(builder, all.count + 1, sizeof(void *)));
     point(builder, at + offsetof(UnitImage, wrapper), wrapper);
     point(builder, at + offsetof(UnitImage, sources), add_wrapper_list(builder, &sources));
     set_number(builder, at + offsetof(UnitImage, source_count), sources.count);
@@ -146,6 +156,15 @@ static void add_entry_points(Registration *builder) {
     // Two libraries that hold one module must not capture each other's calls.
     if (map_has(&builder->options->exported, id)) entry->visibility = STV_PROTECTED;
     buffer_add_string(&builder->ids->data, str_format(builder->arena, "def %s", id));
+  }
+  // A foreign library's modules call these in place of their own link's.
+  const OutSymbol *foreign = map_get(&object->globals, "cuweld_register_foreign");
+  vec_each(claim, &builder->plan->sharing.claims) {
+    if (!claim->library->is_foreign) continue;
+    const char *id = claim->library->modules.items[claim->index]->id;
+    object_define_hidden(object, str_format(builder->arena, REGISTER_PREFIX "%s", id),
+                         foreign->section, foreign->value, STT_FUNC)
+        ->visibility = STV_DEFAULT;
   }
   // Starting the unit once more does nothing.
   const OutSymbol *start = object_symbol(object, "cuweld_start");
@@ -223,25 +242,56 @@ static void add_shadows(Registration *builder, uint64_t unit) {
 }
 
 static void record_libraries(Arena *arena, const Plan *plan, Record *record) {
-  vec_each(use, &plan->sharing.uses) {
-    const Library *library = use->library;
-    if (!plan->images.count) continue;
+  const Plan *firm = firm_plan(plan);
+  for (uint32_t i = 0; plan->images.count && i < plan->sharing.uses.count; i++) {
+    const Library *library = plan->sharing.uses.items[i].library;
+    bool *is_firm = arena_array(arena, bool, library->modules.count);
+    vec_each(claim, &firm->sharing.claims) {
+      if (claim->library == library) is_firm[claim->index] = true;
+    }
     vec_each(claim, &plan->sharing.claims) {
       if (claim->library == library)
         vec_push(arena, &record->claims,
-                 (RecordedClaim){(uint32_t)record->libraries.count, claim->index,
-                                 (uint32_t)plan_image_of(plan, claim->linked)});
+                 (RecordedClaim){i, claim->index, (uint32_t)plan_image_of(plan, claim->linked),
+                                 !is_firm[claim->index]});
     }
-    vec_push(arena, &record->libraries, (RecordedLibrary){library->record.identity, library->name});
+    vec_push(arena, &record->libraries,
+             (RecordedLibrary){library->record.identity, library->name, library->is_foreign,
+                               !plan_uses(firm, library)});
     digest_add_digest(&record->identity, library->record.identity);
   }
+}
+
+// Only the host objects tell which variables are const, and a later link no longer has those. Where
+// a module shows no symbols, any of its object's may be a device variable.
+static Strings read_only_variables(Arena *arena, const Modules *modules) {
+  Strings names = {0};
+  Map seen = {0};
+  vec_each(each, modules) {
+    const Module *module = *each;
+    Strings candidates = module->cubin ? (Strings){0} : module->host_read_only;
+    for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = module->cubin->symbols.items[i];
+      if (symbol->kind == DEVICE_VARIABLE && symbol->binding == STB_WEAK)
+        vec_push(arena, &candidates, symbol->name);
+    }
+    vec_each(name, &candidates) {
+      if (!map_has(&seen, *name) && module_calls_read_only(module, *name) &&
+          map_add(arena, &seen, *name))
+        vec_push(arena, &names, *name);
+    }
+  }
+  return names;
 }
 
 static Record make_record(const Registration *builder, const Modules *own) {
   const Plan *plan = builder->plan;
   Record record = {.stands_apart = builder->options->stands_apart,
                    .joins = builder->options->joins,
+                   .is_extended = true,
+                   .loose_claims_matter = plan->sharing.loose_claims_matter,
                    .forwards = builder->options->forwards};
+  if (!builder->options->is_program) record.read_only = read_only_variables(builder->arena, own);
   if (plan->missing.count) record.missing = strings_join(builder->arena, &plan->missing, ", ");
   digest_add_text(&record.identity, builder->options->soname ? builder->options->soname : "");
   vec_each(module, &plan->modules) digest_add_digest(&record.identity, (*module)->digest);
@@ -272,9 +322,76 @@ static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, cons
   Span bytes;
   request.modules = *own;
   request.stands_apart = builder->options->stands_apart;
+  request.joins = builder->options->joins;
   if (!summary_write(ctx, &request, &bytes)) return false;
   point(builder, unit + offsetof(Unit, summary), add_constant(builder, bytes));
   return true;
+}
+
+// The parts that a unit and a proxy both have.
+static uint64_t start_unit(Registration *builder, size_t module_count, uint32_t flags) {
+  uint64_t unit = reserve(builder, 1, sizeof(Unit));
+  memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
+  point(builder, unit + offsetof(Unit, callbacks),
+        in_data(builder, reserve(builder, module_count, sizeof(ModuleCallback))));
+  point(builder, unit + offsetof(Unit, bindings),
+        in_data(builder, reserve(builder, module_count, sizeof(UnitBinding))));
+  return unit;
+}
+
+// Makes `slot` point to the proxy of a foreign library.
+static bool add_proxy(Context *ctx, Registration *builder, uint64_t slot, const LibraryUse *use) {
+  const Library *library = use->library;
+  uint64_t unit = start_unit(builder, library->modules.count, UNIT_PROXY);
+  Buffer note = {.arena = builder->arena};
+  size_t header = record_write(&library->record, &note);
+  Span summary;
+  if (!summary_write(ctx,
+                     &(SummaryRequest){&(Plan){.is_possible = true}, library->modules,
+                                       path_base(library->name), .is_proxy = true},
+                     &summary))
+    return false;
+  point(builder, slot, in_data(builder, unit));
+  point(builder, unit + offsetof(Unit, record),
+        add_constant(builder, span_of(note.data + header, note.size - header)));
+  point(builder, unit + offsetof(Unit, summary), add_constant(builder, summary));
+  point(builder, unit + offsetof(Unit, wrappers),
+        in_data(builder, reserve(builder, library->modules.count, sizeof(void *))));
+  point(builder, unit + offsetof(Unit, images),
+        in_data(builder, reserve(builder, 1, sizeof(UnitImage))));
+  set_number(builder, unit + offsetof(Unit, image_count), 1);
+  if (!use->shares_state) return true;
+  point(builder, unit + offsetof(Unit, runtime), at_symbol(builder, "__cudaRegisterVar"));
+  return true;
+}
+
+static bool add_proxies(Context *ctx, Registration *builder, uint64_t unit) {
+  const Plan *plan = builder->plan;
+  uint64_t slot = reserve(builder, plan->sharing.uses.count + 1, sizeof(void *));
+  point(builder, unit + offsetof(Unit, proxies), in_data(builder, slot));
+  vec_each(use, &plan->sharing.uses) {
+    if (!use->library->is_foreign || !plan->images.count) continue;
+    if (!add_proxy(ctx, builder, slot, use)) return false;
+    slot += sizeof(void *);
+  }
+  if (builder->options->summary)
+    point(builder, unit + offsetof(Unit, proxy_entry),
+          at_symbol(builder, "cuweld_register_foreign"));
+  return true;
+}
+
+// What a file with kept images needs in order to register as nvcc's code does.
+static void add_awaited(Registration *builder, const Record *record) {
+  size_t count = builder->options->keeps_images ? record->modules.count : 0;
+  uint32_t *awaited = arena_array(builder->arena, uint32_t, builder->plan->images.count + 1);
+  for (size_t i = 0; i < count; i++)
+    awaited[record->modules.items[i].image] += !!record->modules.items[i].id;
+  uint64_t at = reserve(builder, count ? builder->plan->images.count : 0, sizeof(uint64_t));
+  if (count)
+    memcpy(builder->data->data.data + at, awaited, builder->plan->images.count * sizeof *awaited);
+  object_define_hidden(&builder->object, "cuweld_awaited", builder->data, at, STT_OBJECT);
+  object_define_hidden(&builder->object, "cuweld_calls", builder->data,
+                       reserve(builder, count, sizeof(ModuleCall)), STT_OBJECT);
 }
 
 static bool add_unit(Context *ctx, Registration *builder) {
@@ -282,14 +399,11 @@ static bool add_unit(Context *ctx, Registration *builder) {
   const RegistrationOptions *options = builder->options;
   Modules own = with_fatbins(builder->arena, &plan->modules);
   Record record = make_record(builder, &own);
-  uint64_t unit = reserve(builder, 1, sizeof(Unit));
-  uint32_t flags = UNIT_EXPORTS * (!options->is_program && options->exported.count) |
-                   UNIT_KEEPS_IMAGES * options->keeps_images;
-  memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
+  uint64_t unit = start_unit(builder, own.count,
+                             UNIT_EXPORTS * (!options->is_program && options->exported.count) |
+                                 UNIT_KEEPS_IMAGES * options->keeps_images);
   object_define_hidden(&builder->object, "cuweld_unit", builder->data, unit, STT_OBJECT);
-  object_define_hidden(&builder->object, "cuweld_calls", builder->data,
-                       reserve(builder, options->keeps_images ? own.count : 0, sizeof(ModuleCall)),
-                       STT_OBJECT);
+  add_awaited(builder, &record);
   add_record(builder, unit, &record);
   point(builder, unit + offsetof(Unit, open_image), at_symbol(builder, "cuweld_open_image"));
   point(builder, unit + offsetof(Unit, close_image), at_symbol(builder, "cuweld_close_image"));
@@ -297,19 +411,16 @@ static bool add_unit(Context *ctx, Registration *builder) {
         at_symbol(builder, "cuweld_register_again"));
   point(builder, unit + offsetof(Unit, register_shadow),
         at_symbol(builder, "cuweld_register_shadow"));
-  point(builder, unit + offsetof(Unit, callbacks),
-        in_data(builder, reserve(builder, own.count, sizeof(ModuleCallback))));
+  point(builder, unit + offsetof(Unit, release), at_symbol(builder, "cuweld_release"));
   point(builder, unit + offsetof(Unit, shadow_bindings),
         in_data(builder, reserve(builder, plan->sharing.shadows.count, sizeof(UnitBinding))));
   point(builder, unit + offsetof(Unit, runtime), at_symbol(builder, "__cudaRegisterVar"));
   point(builder, unit + offsetof(Unit, wrappers), add_wrapper_list(builder, &own));
-  point(builder, unit + offsetof(Unit, bindings),
-        in_data(builder, reserve(builder, own.count, sizeof(UnitBinding))));
   add_images(builder, unit);
   add_forwards(builder, unit);
   add_exports(builder, unit);
   add_shadows(builder, unit);
-  return add_summary(ctx, builder, unit, &own);
+  return add_proxies(ctx, builder, unit) && add_summary(ctx, builder, unit, &own);
 }
 
 // Weak, since the host link may leave out a member whose device code is needed. Hidden, so that a

@@ -1,6 +1,7 @@
 #include "link/relink.h"
 
 #include "device/core.h"
+#include "link/foreign.h"
 #include "link/libraries.h"
 #include "link/members.h"
 #include "plan/cub.h"
@@ -48,24 +49,14 @@ bool show_library_symbols(Link *link, const Libraries *libraries) {
 }
 
 // Whether another file's device link takes the library's modules, as Celeritas's "final" ones do.
-static bool yields(const Selection *selection, const Settlement *settlement,
-                   const Library *library) {
-  Arena *arena = selection->ctx->arena;
-  const char *id = library->modules.count ? library->modules.items[0]->id : NULL;
+static bool yields(const Settlement *settlement, const Library *library) {
   vec_each(old, &settlement->links) {
     vec_each(lender, &old->lenders) {
       if (*lender == library && settlement->verdicts.items[old_at].fate != FATE_REPLACED)
         return true;
     }
   }
-  for (size_t i = 0; id && i < selection->objects.count; i++) {
-    const HostObject *other = selection->objects.items[i];
-    if (other->kind == FILE_SHARED &&
-        object_definition(other, str_format(arena, REGISTER_PREFIX "%s", id)) &&
-        !object_definition(other, str_format(arena, WRAPPER_PREFIX "%s", id)))
-      return true;
-  }
-  return false;
+  return library->outer_link;
 }
 
 // The libraries whose device code is the output's concern though it has no module to link. One that
@@ -73,24 +64,36 @@ static bool yields(const Selection *selection, const Settlement *settlement,
 static Libraries libraries_to_settle(const Selection *selection, const Settlement *settlement,
                                      bool only_loaded) {
   Libraries libraries = {0};
-  vec_each(library, &settlement->libraries) {
+  Libraries open = open_libraries(selection->ctx->arena, &settlement->libraries);
+  vec_each(library, &open) {
     if ((!only_loaded || host_loads(selection, library_dependency(selection, *library))) &&
-        !yields(selection, settlement, *library))
+        !yields(settlement, *library))
       vec_push(selection->ctx->arena, &libraries, *library);
   }
   return libraries;
 }
 
-// Libraries that claim nothing, each in a circle of its own, have nothing to settle.
+static bool has_been_rebuilt(const Libraries *libraries, const RecordedLibrary *used) {
+  vec_each(library, libraries) {
+    if (digest_equal((*library)->record.identity, used->identity)) return false;
+  }
+  return true;
+}
+
+// Libraries that are each in a circle of their own, and of which one at most has claims, have
+// nothing to settle while they are as their links saw each other.
 static bool may_be_unsettled(Arena *arena, const Libraries *libraries) {
   Map circles = {0};
   size_t claimers = 0;
-  vec_each(library, libraries) {
-    const Modules *modules = &(*library)->modules;
-    if ((*library)->record.missing || (claimers += (*library)->record.claims.count > 0) > 1 ||
-        (modules->count &&
-         !map_add(arena, &circles, str_format(arena, "%zu", modules->items[0]->circle))))
+  vec_each(each, libraries) {
+    const Library *library = *each;
+    if (library->record.missing || library->must_be_claimed ||
+        (claimers += library->record.claims.count > 0) > 1 ||
+        !map_add(arena, &circles, str_format(arena, "%zu", library->circle)))
       return true;
+    vec_each(used, &library->record.libraries) {
+      if (has_been_rebuilt(libraries, used)) return true;
+    }
   }
   return false;
 }
@@ -137,22 +140,34 @@ static Supply open_supply(Link *link, const Selection *selection, const Settleme
   return supply;
 }
 
-// One try, with its messages kept aside.
-static Relink try_link(Link *link, const Selection *selection, const Settlement *settlement,
-                       const Modules *foreign) {
+static void ask_about_stacks(Context *ctx, const Selection *selection, Library *library) {
+  RecordedOptions recorded = {0};
+  if (library->stacks) return;
+  Fatbins images = linked_images_of(ctx, &library_dependency(selection, library)->elf);
+  recorded_options_read(ctx, (Span){0}, &images, &recorded);
+  library->stacks = STACKS_WARNED_OF;
+  vec_each(word, &recorded.options.nvlink) {
+    if (str_ends(*word, SUPPRESS_STACK_WARNING)) library->stacks = STACKS_SUPPRESSED;
+  }
+}
+
+Relink try_link(Link *link, const Selection *selection, const Settlement *settlement) {
   Context *ctx = context_aside(link->ctx);
   Heritages heritages = {0};
   DeviceRequest request;
   assign_circles(selection, settlement);
   Supply *supply = arena_new(ctx->arena, Supply);
   *supply = open_supply(link, selection_in(ctx, selection), settlement, &heritages);
-  modules_extend(ctx->arena, &supply->extra, foreign);
   bool has_modules = supply->extra.count || heritages.count ||
                      host_modules(selection, &supply->passed, false).count;
-  Libraries libraries =
-      has_modules ? settlement->libraries : libraries_to_settle(selection, settlement, false);
+  Libraries libraries = has_modules ? open_libraries(ctx->arena, &settlement->libraries)
+                                    : libraries_to_settle(selection, settlement, false);
+  vec_each(library, &libraries)
+    ask_about_stacks(context_aside(ctx), selection, (Library *)*library);
   DeviceResult device = {0};
   if (device_request(supply, &libraries, &heritages, &request)) device = device_link(ctx, &request);
+  device.ok =
+      device.ok && check_library_uses(ctx, supply->selection, &link->tools.toolbox, &device.plan);
   Relink result = {device.ok, selection_in(link->ctx, supply->selection), *settlement, device.plan,
                    ctx->diagnostics};
   result.settlement.verdicts = (Verdicts){0};
@@ -182,9 +197,8 @@ static const char *shortcoming(Context *ctx, const Relink *result) {
   return NULL;
 }
 
-static Relink link_or_spare(Link *link, const Selection *selection, const Settlement *settlement,
-                            const Modules *foreign) {
-  Relink result = try_link(link, selection, settlement, foreign);
+static Relink link_or_spare(Link *link, const Selection *selection, const Settlement *settlement) {
+  Relink result = try_link(link, selection, settlement);
   const char *failure =
       settlement->links.count ? shortcoming(context_aside(link->ctx), &result) : NULL;
   Settlement sparing = *settlement;
@@ -196,27 +210,75 @@ static Relink link_or_spare(Link *link, const Selection *selection, const Settle
              verdict_after_failure(link, selection, &settlement->links.items[i], before, failure));
     spares_any |= vec_last(&sparing.verdicts)->fate != before.fate;
   }
-  return spares_any ? try_link(link, selection, &sparing, foreign) : result;
+  return spares_any ? try_link(link, selection, &sparing) : result;
 }
 
-// Which indirect calls an image is left with shows only once it is linked. If one must cross, the
-// link is made again with both files in one circle. Each round joins two circles, so it ends.
-Relink relink(Link *link, const Selection *selection, const Settlement *settlement,
-              const Modules *foreign) {
-  Context *ctx = link->ctx;
-  Relink result = link_or_spare(link, selection, settlement, foreign);
-  Parties parties = {0};
-  while (result.ok) {
-    parties = find_parties(result.selection, &result.settlement, &result.plan);
-    Settlement crossed = settle_crossings(link, &result.settlement, &parties);
-    if (crossed.mended.count == result.settlement.mended.count) break;
-    Relink joined = try_link(link, selection, &crossed, foreign);
-    if (!joined.ok || joined.plan.missing.count > result.plan.missing.count) {
-      assign_circles(selection, &result.settlement);
-      break;
-    }
-    result = joined;
+// Opens the foreign libraries that are still closed: all, or those that hide a device variable
+// which the host code names. Gives whether any has modules now.
+static bool open_foreign_libraries(const Selection *selection, const Libraries *libraries,
+                                   bool all) {
+  Map undefined = {0};
+  bool any = false;
+  vec_each(each, libraries) {
+    const Library *library = *each;
+    const Dependency *dependency = library_dependency(selection, library);
+    if (!library->is_foreign || library->modules.count) continue;
+    Strings names = all || undefined.count ? (Strings){0} : host_undefined(selection);
+    vec_each(name, &names) map_add(selection->ctx->arena, &undefined, *name);
+    if (all || (undefined.count && foreign_registers_any(dependency, &undefined)))
+      open_foreign(selection, library, dependency);
+    any |= library->modules.count > 0;
   }
+  return any;
+}
+
+static void warn_of_lost(Context *ctx, const char *path, const char *cause, const char *fix) {
+  report_fix(ctx,
+             report(ctx, SEVERITY_WARNING, "unsupported-input",
+                    "the device code of %s cannot be used by this link: %s", path, cause),
+             "%s", fix);
+}
+
+// A library that has lost its modules may be why a symbol is undefined.
+static void warn_of_lost_modules(Context *ctx, const Selection *selection,
+                                 const Libraries *libraries) {
+  vec_each(library, libraries) {
+    if ((*library)->obstacle && !(*library)->modules.count)
+      warn_of_lost(ctx, (*library)->path, (*library)->obstacle, (*library)->fix);
+  }
+  vec_each(each, &selection->dependencies) {
+    const Dependency *library = *each;
+    if (!library->file->sniff.has_modules && first_module_id(ctx->arena, library))
+      warn_of_lost(ctx, library->file->path, "its modules were stripped out",
+                   "use a copy of it that has its section __nv_relfatbin");
+  }
+}
+
+// A shared library that cannot use a foreign one stays incomplete, since the build may leave its
+// device link to another file.
+Relink link_apart(Link *link, const Selection *selection, const Settlement *settlement) {
+  Context *ctx = link->ctx;
+  open_foreign_libraries(selection, &settlement->libraries, false);
+  Relink result = link_or_spare(link, selection, settlement);
+  if (result.ok && !result.plan.missing.count) return result;
+  if (open_foreign_libraries(selection, &settlement->libraries, true)) {
+    Relink wider = link_or_spare(link, selection, settlement);
+    for (size_t i = 0; result.ok && !wider.ok && i < wider.messages.count; i++) {
+      Diagnostic *fault = wider.messages.items[i];
+      if (fault->severity != SEVERITY_ERROR) continue;
+      fault->severity = SEVERITY_WARNING;
+      vec_push(ctx->arena, &result.messages, fault);
+    }
+    if (wider.ok || !result.ok) result = wider;
+  }
+  if (!result.ok || result.plan.missing.count)
+    warn_of_lost_modules(ctx, selection, &settlement->libraries);
+  return result;
+}
+
+Relink conclude_relink(Link *link, Relink result) {
+  Context *ctx = link->ctx;
+  const Selection *selection = result.selection;
   const Settlement *last = &result.settlement;
   LineEdits edits = *tell_verdicts(ctx, &last->links, &last->verdicts, result.ok,
                                    result.plan.images.count ? &last->mended : &(Strings){0});
@@ -227,7 +289,6 @@ Relink relink(Link *link, const Selection *selection, const Settlement *settleme
                         library_dependency(selection, old->lenders.items[i])->input);
   }
   report_all(ctx, &result.messages);
-  if (result.ok) warn_of_parties(ctx, &parties);
   result.selection = select_edited(result.selection, &edits);
   return result;
 }

@@ -18,6 +18,10 @@ typedef struct Relink {
   Diagnostics messages;
 } Relink;
 
-// `foreign` are the modules that shared libraries leave to this link.
-Relink relink(Link *link, const Selection *selection, const Settlement *settlement,
-              const Modules *foreign);
+// One try, with its messages kept aside.
+Relink try_link(Link *link, const Selection *selection, const Settlement *settlement);
+// The link with no join but those that symbols force. It keeps each old link that it cannot better,
+// and uses a foreign library for what nothing else defines.
+Relink link_apart(Link *link, const Selection *selection, const Settlement *settlement);
+// Reports what was decided and said, and makes the changes to the line that follow.
+Relink conclude_relink(Link *link, Relink result);

@@ -1,5 +1,6 @@
 #include "link/summary.h"
 
+#include "plan/crossing.h"
 #include "plan/cub.h"
 #include "plan/graph.h"
 #include "runtime/record.h"
@@ -14,6 +15,7 @@ typedef struct Writer {
   Map strings; // Each one's offset
   Graph graph;
   Map stateful; // The names of the definitions whose users must share their image
+  bool is_proxy;
 } Writer;
 
 static uint32_t add_string(Writer *writer, const char *text) {
@@ -45,6 +47,10 @@ static void find_stateful(Writer *writer) {
 
 static bool is_worth_listing(const Writer *writer, const DeviceSymbol *symbol) {
   if (symbol->binding == STB_LOCAL || symbol->space == SPACE_SHARED) return false;
+  // A foreign library is claimed whole, so one row is enough for each name that it defines.
+  const Node *first = writer->is_proxy ? map_get(&writer->graph.definitions, symbol->name) : NULL;
+  if (first && symbol->defined && symbol->binding == STB_WEAK && first->symbol != symbol)
+    return false;
   if (!symbol->defined)
     return symbol->binding != STB_WEAK && !device_symbol_is_builtin(symbol->name);
   // Headers such as libcu++'s leave empty weak variables behind that no code reads.
@@ -57,12 +63,20 @@ static SummarySymbol symbol_row(Writer *writer, const Module *module, const Devi
   bool is_variable = symbol->kind == DEVICE_VARIABLE;
   SummarySymbol row = {
       {(uint32_t)hash, (uint32_t)(hash >> 32)},
-      add_string(writer, str_format(writer->arena, "%.*s", LONGEST_TITLE,
-                                    device_symbol_title(writer->arena, symbol->name))),
+      add_string(writer, writer->is_proxy
+                             ? ""
+                             : str_format(writer->arena, "%.*s", LONGEST_TITLE,
+                                          device_symbol_title(writer->arena, symbol->name))),
       .shape = is_variable ? (uint32_t)symbol->size : symbol->prototype};
   row.flags = SYMBOL_DEFINED * symbol->defined | SYMBOL_WEAK * (symbol->binding == STB_WEAK) |
               SYMBOL_VARIABLE * is_variable | SYMBOL_CONSTANT * (symbol->space == SPACE_CONSTANT) |
               SYMBOL_STATE * map_has(&writer->stateful, symbol->name);
+  if (is_variable && symbol->defined && symbol->binding == STB_WEAK) {
+    row.flags |= SYMBOL_READ_ONLY * module_calls_read_only(module, symbol->name);
+    row.flags |=
+        SYMBOL_DOUBTFUL * (str_starts(symbol->name, "_ZZ") && symbol->size > sizeof(uint64_t) &&
+                           device_symbol_bytes(module->cubin, symbol).size);
+  }
   VEC(uint32_t) code = {0};
   vec_each(entry, &module->fatbin.entries) {
     if (symbol->code && entry->kind != CODE_LTO)
@@ -110,50 +124,145 @@ static Groups state_groups(const Writer *writer, const SummaryRequest *request) 
   join_by_state(&writer->graph, groups);
   join_by_weak_variables(&writer->graph, groups);
   join_by_addresses(&writer->graph, groups);
-  bool is_one = request->has_own_runtime || request->plan->missing.count;
+  bool is_one = request->has_own_runtime || request->is_proxy || request->plan->missing.count;
   vec_each(module, &request->modules) is_one |= !(*module)->all;
   for (size_t i = 0; is_one && i < request->modules.count; i++) groups_join(groups, 0, i);
   return groups;
 }
 
-// For each module, the first of its group. In a file that stands apart, no group spans two images.
+// For each module, the first of its group. No group spans two images of the build's.
 static size_t *group_leaders(const Writer *writer, const SummaryRequest *request) {
   Groups groups = state_groups(writer, request);
   size_t count = request->modules.count, *leaders = arena_array(writer->arena, size_t, count);
   size_t *images = arena_array(writer->arena, size_t, count);
   for (size_t i = 0; i < count; i++) {
     size_t group = groups_find(groups, i), first = group;
-    if (request->stands_apart) images[i] = plan_image_of(request->plan, request->modules.items[i]);
+    if (request->has_old_links) images[i] = plan_image_of(request->plan, request->modules.items[i]);
     while (images[first] != images[i] || groups_find(groups, first) != group) first++;
     leaders[i] = first;
   }
   return leaders;
 }
 
-static RecordTable add_sources(Writer *writer, const Plan *plan) {
-  VEC(SummarySource) rows = {0};
-  Map holders = {0}; // By module_key, the index of each image that holds it, plus one
-  vec_each(image, &plan->images) {
-    vec_each(module, &image->modules)
-      map_put(writer->arena, &holders, module_key(writer->arena, *module),
-              arena_copy(writer->arena, &image_at, sizeof image_at));
+// A library with a record of version 1 has no unit to find its modules by.
+bool is_listed_by_library(const Module *module) {
+  return module->origin == ORIGIN_LIBRARY && ((const Library *)module->file)->record.version > 1;
+}
+
+// What a plan takes from libraries.
+typedef struct Takings {
+  Map linked;  // By module_key, the index of the image that holds the module
+  Map exact;   // By address, the modules that are linked, and not their twins
+  Map claimed; // By address
+} Takings;
+
+static const char *address_key(Arena *arena, const Module *module) {
+  return str_format(arena, "%p", (const void *)module);
+}
+
+static Takings takings_of(Arena *arena, const Plan *plan) {
+  Takings takings = {0};
+  for (size_t i = 0; plan->sharing.uses.count && i < plan->images.count; i++) {
+    vec_each(module, &plan->images.items[i].modules) {
+      map_put(arena, &takings.linked, module_key(arena, *module), arena_copy(arena, &i, sizeof i));
+      map_add(arena, &takings.exact, address_key(arena, *module));
+    }
   }
+  vec_each(claim, &plan->sharing.claims)
+    map_add(arena, &takings.claimed,
+            address_key(arena, claim->library->modules.items[claim->index]));
+  return takings;
+}
+
+static bool uses_addresses(const Module *module) {
+  for (size_t i = 0; module->all && i < module->all->symbols.count; i++)
+    if (symbol_uses_addresses(module->all->symbols.items[i])) return true;
+  return false;
+}
+
+// The rows that say what the images have of the libraries.
+typedef struct Borrowing {
+  Takings all, firm;
+  VEC(SummarySource) sources;
+  VEC(uint8_t) flags; // For each source
+  VEC(SummaryTie) ties;
+} Borrowing;
+
+static void borrow_from(Arena *arena, const SummaryRequest *request, uint32_t index,
+                        Borrowing *rows) {
+  const Plan *plan = request->plan;
+  const Library *library = plan->sharing.uses.items[index].library;
+  bool may_join = request->joins || !(request->stands_apart || library->record.stands_apart);
+  uint32_t *ties = arena_array(arena, uint32_t, plan->images.count);
+  vec_each(module, &library->modules) {
+    const char *key = module_key(arena, *module), *address = address_key(arena, *module);
+    const size_t *image = map_get(&rows->all.linked, key);
+    if (!image || module_is_device_runtime(*module)) continue;
+    bool is_claimed = map_has(&rows->all.claimed, address),
+         is_firm = map_has(&rows->firm.claimed, address);
+    SummarySource row = {.library = index, .image = (uint32_t)*image, .is_claimed = is_claimed};
+    memcpy(&row.digest, &library->record.modules.items[module_at].digest, sizeof row.digest);
+    vec_push(arena, &rows->sources, row);
+    vec_push(arena, &rows->flags,
+             (uint8_t)(SOURCE_LISTED *
+                           (map_has(&rows->all.exact, address) && is_listed_by_library(*module)) |
+                       SOURCE_LOOSE * !map_has(&rows->firm.linked, key) |
+                       SOURCE_LOOSE_CLAIMED * (is_claimed && !is_firm)));
+    ties[*image] |= TIE_VARIABLES * is_firm;
+    if (is_claimed && uses_addresses(*module))
+      ties[*image] |= is_firm ? TIE_ADDRESSES : TIE_LOOSE_ADDRESSES;
+  }
+  for (uint32_t image = 0; image < plan->images.count; image++) {
+    uint32_t flags = ties[image] | TIE_VARIABLES * may_join;
+    if (plan->sharing.variables_apart) flags &= ~(uint32_t)TIE_VARIABLES;
+    if (flags) vec_push(arena, &rows->ties, (SummaryTie){index, image, flags});
+  }
+}
+
+static void add_borrowing(Writer *writer, const SummaryRequest *request, Summary *summary,
+                          SummaryExtension *extension) {
+  Arena *arena = writer->arena;
+  const Plan *plan = request->plan;
+  Borrowing rows = {takings_of(arena, plan), .firm = takings_of(arena, firm_plan(plan))};
+  uint32_t recorded = 0, ties = 0;
   for (uint32_t i = 0; plan->images.count && i < plan->sharing.uses.count; i++) {
-    const Library *library = plan->sharing.uses.items[i].library;
-    bool *is_claimed = arena_array(writer->arena, bool, library->modules.count);
-    vec_each(claim, &plan->sharing.claims) {
-      if (claim->library == library) is_claimed[claim->index] = true;
-    }
-    vec_each(module, &library->modules) {
-      const size_t *image = map_get(&holders, module_key(writer->arena, *module));
-      if (!image || module_is_device_runtime(*module)) continue;
-      SummarySource row = {
-          .library = i, .image = (uint32_t)*image, .is_claimed = is_claimed[module_at]};
-      memcpy(&row.digest, &(*module)->digest, sizeof row.digest);
-      vec_push(writer->arena, &rows, row);
-    }
+    borrow_from(arena, request, i, &rows);
+    if (!plan->sharing.uses.items[i].library->is_foreign) recorded = (uint32_t)rows.sources.count;
   }
-  return add_table(writer, rows.items, rows.count, sizeof *rows.items);
+  vec_each(tie, &rows.ties) ties |= tie->flags;
+  if (rows.sources.count && !(ties & (TIE_ADDRESSES | TIE_LOOSE_ADDRESSES)))
+    summary->flags |= SUMMARY_ADDRESSES_APART;
+  summary->sources =
+      add_table(writer, rows.sources.items, rows.sources.count, sizeof(SummarySource));
+  summary->sources.count = recorded;
+  extension->source_count = (uint32_t)rows.sources.count;
+  extension->source_flags = add_table(writer, rows.flags.items, rows.flags.count, 1).offset;
+  extension->ties = add_table(writer, rows.ties.items, rows.ties.count, sizeof(SummaryTie));
+}
+
+static void add_registers(const Graph *graph, SummaryExtension *extension) {
+  Nodes answers = {0}, callers = {0};
+  unsigned most = 0, least = 0;
+  vec_each(each, &graph->nodes) {
+    const DeviceSymbol *symbol = (*each)->symbol;
+    if (symbol->address_taken && symbol->kind == DEVICE_FUNCTION)
+      vec_push(graph->arena, &answers, *each);
+    if (symbol->calls_indirectly) vec_push(graph->arena, &callers, *each);
+  }
+  answers = graph_spread(graph, &answers, TO_USES);
+  vec_each(node, &answers) {
+    if ((*node)->symbol->kind == DEVICE_FUNCTION && (*node)->symbol->registers > most)
+      most = (*node)->symbol->registers;
+  }
+  callers = graph_spread(graph, &callers, TO_USERS);
+  vec_each(node, &callers) {
+    const DeviceSymbol *kernel = (*node)->symbol;
+    unsigned room = registers_for_same_block(kernel->registers > most ? kernel->registers : most);
+    if (kernel->max_registers && kernel->max_registers < room) room = kernel->max_registers;
+    if (kernel->kind == DEVICE_KERNEL && (!least || room < least)) least = room;
+  }
+  extension->answer_registers = (uint16_t)most;
+  extension->caller_registers = (uint16_t)least;
 }
 
 bool summary_write(Context *ctx, const SummaryRequest *request, Span *bytes) {
@@ -161,20 +270,25 @@ bool summary_write(Context *ctx, const SummaryRequest *request, Span *bytes) {
   vec_each(module, &request->modules) {
     if (!module_read_all_symbols(ctx, *module)) return false;
   }
-  Writer writer = {arena, {.arena = arena}, .graph = graph_build(arena, &request->modules)};
-  buffer_grow(&writer.bytes, sizeof(Summary));
-  writer.graph.is_one_image = request->stands_apart;
+  Writer writer = {arena,
+                   {.arena = arena},
+                   .graph = graph_build(arena, &request->modules),
+                   .is_proxy = request->is_proxy};
+  buffer_grow(&writer.bytes, sizeof(Summary) + sizeof(SummaryExtension));
+  writer.graph.is_one_image = true;
   const size_t *leaders = group_leaders(&writer, request);
   find_stateful(&writer);
   SummaryModule *rows = arena_array(arena, SummaryModule, request->modules.count);
   vec_each(module, &request->modules)
     rows[module_at] = module_row(&writer, *module, leaders[module_at]);
   Summary summary = {.name = add_string(&writer, request->name),
-                     .flags = SUMMARY_ADDRESSES_APART * request->plan->sharing.addresses_apart |
-                              SUMMARY_OTHER_IMAGES * request->has_other_images};
+                     .flags = SUMMARY_OTHER_IMAGES * request->has_other_images};
   summary.modules = add_table(&writer, rows, request->modules.count, sizeof *rows);
-  summary.sources = add_sources(&writer, request->plan);
+  SummaryExtension extension = {.cuda_major = modules_major(ctx, &request->modules)};
+  add_borrowing(&writer, request, &summary, &extension);
+  add_registers(&writer.graph, &extension);
   memcpy(writer.bytes.data, &summary, sizeof summary);
+  memcpy(writer.bytes.data + sizeof summary, &extension, sizeof extension);
   *bytes = buffer_span(&writer.bytes);
   return true;
 }

@@ -57,7 +57,6 @@ Modules host_modules(const Selection *selection, const Map *ids, bool among) {
       if (!map_add(arena, &seen, module_key(arena, module))) continue;
       module->origin =
           (*object)->is_member || module_is_device_runtime(module) ? ORIGIN_MEMBER : ORIGIN_LOOSE;
-      if ((*object)->kind == FILE_SHARED) module->origin = ORIGIN_FOREIGN;
       if (!module->why.count) module->why = reasons_for(selection, *object);
       if ((ids && module->id && map_has(ids, module->id)) == among)
         vec_push(arena, &modules, module);
@@ -91,7 +90,7 @@ bool host_names(const Selection *selection, const char *name) {
   return symbol && (symbol->referred || host_may_export(selection, name));
 }
 
-static bool line_needs(const Selection *selection, const Input *input) {
+bool line_needs(const Selection *selection, const Input *input) {
   if (!input->state.as_needed || edits_replacement(&selection->edits, input)) return true;
   vec_each(object, &selection->objects) {
     if ((*object)->input->file != input->file) continue;

@@ -9,6 +9,8 @@ Strings host_undefined(const Selection *selection);
 // Whether the symbol is visible to other files, unless a version script or the like hides it.
 bool host_may_export(const Selection *selection, const char *name);
 bool host_names(const Selection *selection, const char *name);
+// Whether the output will name this input among the libraries that it needs.
+bool line_needs(const Selection *selection, const Input *input);
 // Whether the output will load this library. --as-needed drops one that it takes no symbol from.
 bool host_loads(const Selection *selection, const Dependency *library);
 

@@ -168,6 +168,13 @@ Verdicts judge_old_links(Link *link, const Selection *selection, const OldLinks 
   return verdicts;
 }
 
+bool replaces_any(const Verdicts *verdicts) {
+  vec_each(verdict, verdicts) {
+    if (verdict->fate == FATE_REPLACED) return true;
+  }
+  return false;
+}
+
 // What a new link may lack of the old one's options, or NULL.
 static const char *lost_options(Arena *arena, const RecordedOptions *recorded) {
   if (recorded->lost.count)

@@ -38,6 +38,7 @@ LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict,
 // if its fault may never show, or if it took code that cuweld cannot give the new link.
 LinkVerdict verdict_after_failure(Link *link, const Selection *selection, const OldLink *old,
                                   LinkVerdict verdict, const char *failure);
+bool replaces_any(const Verdicts *verdicts);
 // Says what was decided: at most one note of what was mended, and what could not be.
 // `is_linked` is false if the new link has failed. `crossings` are the indirect calls that it
 // serves.

@@ -1,32 +1,104 @@
 #include "plan/crossing.h"
 
-#include "format/host_constants.h"
-#include "plan/graph.h"
+static bool can_answer(const Party *party, const IndirectCall *call) {
+  return map_has(&party->outline.answers, call->prototype);
+}
 
-bool party_has_unanswered_call(const Party *party) {
-  vec_each(prototype, &party->outline.called) {
-    if (!map_has(&party->outline.answers, *prototype)) return true;
+Strings unanswered_callers(Arena *arena, const Party *party) {
+  Strings callers = {0};
+  vec_each(call, &party->outline.calls) {
+    if (!can_answer(party, call)) vec_push(arena, &callers, call->function);
+  }
+  return callers;
+}
+
+static bool is_answered_by_loaded(const Parties *parties, const IndirectCall *call) {
+  vec_each(party, parties) {
+    if (!party->is_dropped && can_answer(party, call)) return true;
   }
   return false;
 }
 
-// A call of `caller` that `answerer` can answer, and that the caller can too or else cannot.
-static Crossing find_call(const Party *caller, const Party *answerer, bool answers_itself) {
-  vec_each(prototype, &caller->outline.called) {
-    const char *answering = map_get(&answerer->outline.answers, *prototype);
-    if (caller->circle != answerer->circle && answering &&
-        map_has(&caller->outline.answers, *prototype) == answers_itself)
-      return (Crossing){caller, answerer, map_get(&caller->outline.calls, *prototype), answering};
+// A library that is not loaded counts only for a call with no target in any that is.
+static Crossing find_call(const Parties *parties, const Party *caller, const Party *answerer,
+                          Bond bond) {
+  vec_each(call, &caller->outline.calls) {
+    if (!caller->is_dropped && can_answer(answerer, call) &&
+        can_answer(caller, call) == (bond == BOND_CALL) &&
+        !(answerer->is_dropped && is_answered_by_loaded(parties, call)))
+      return (Crossing){bond, caller, answerer, call->function,
+                        map_get(&answerer->outline.answers, call->prototype)};
   }
   return (Crossing){0};
 }
 
-Crossings find_crossings(Arena *arena, const Parties *parties) {
+// Damage in a module is not this link's concern.
+static const Node *definition_in(Context *ctx, const Party *party, const char *name) {
+  if (!party->graph->arena) {
+    vec_each(module, &party->modules) module_read_symbols(context_aside(ctx), *module);
+    *party->graph = graph_build(ctx->arena, &party->modules);
+  }
+  return map_get(&party->graph->definitions, name);
+}
+
+typedef enum Writability { NEVER_WRITTEN, PERHAPS_WRITTEN, LIKELY_WRITTEN, WRITABLE } Writability;
+
+// A cubin does not mark a variable as read-only. Outside a function its host counterpart tells. A
+// function's own variable has none. It is writable if it starts as zeros, and most likely if it is
+// as small as a number, which the compiler would have folded if it were const.
+static Writability writability(Context *ctx, const WeakVariable *variable, const Party *one,
+                               const Party *two) {
+  const Party *both[] = {one, two};
+  bool is_read = false;
+  if (str_listed(variable->name, "_ZTV* _ZTT* _ZTC*")) return NEVER_WRITTEN;
+  for (size_t i = 0; i < countof(both); i++) {
+    const Node *node = definition_in(ctx, both[i], variable->name);
+    if (node && !symbol_is_state(node->symbol)) return NEVER_WRITTEN;
+    is_read |= node && node->is_read;
+    vec_each(module, &both[i]->modules) {
+      // LTO-IR shows no readers, but the variables that headers leave behind have one byte.
+      is_read |= !(*module)->cubin && variable->size > 1;
+      if ((!node || node->module == *module) && module_calls_read_only(*module, variable->name))
+        return NEVER_WRITTEN;
+    }
+  }
+  if (!is_read) return NEVER_WRITTEN;
+  if (variable->starts_as_zeros || !str_starts(variable->name, "_ZZ")) return WRITABLE;
+  return variable->size <= sizeof(uint64_t) ? LIKELY_WRITTEN : PERHAPS_WRITTEN;
+}
+
+static Crossing find_variable(Context *ctx, const Party *one, const Party *two, Writability least,
+                              Writability most) {
+  vec_each(variable, &one->outline.weak_variables) {
+    if (!map_has(&two->outline.variables, variable->name)) continue;
+    Writability found = writability(ctx, variable, one, two);
+    if (found >= least && found <= most)
+      return (Crossing){found == PERHAPS_WRITTEN ? BOND_DOUBTFUL : BOND_VARIABLE, one, two,
+                        variable->name, variable->name};
+  }
+  return (Crossing){0};
+}
+
+static Crossing find_crossing(Context *ctx, const Parties *parties, const Party *one,
+                              const Party *two, Bond bond) {
+  bool is_dropped = one->is_dropped || two->is_dropped;
+  if (bond == BOND_ONLY_TARGET ? is_dropped && one->stands_apart
+                               : one->stands_apart || two->stands_apart)
+    return (Crossing){0};
+  if (is_dropped && ((!one->is_own && !two->is_own) || bond > BOND_ONLY_TARGET))
+    return (Crossing){0};
+  if (bond == BOND_VARIABLE) return find_variable(ctx, one, two, LIKELY_WRITTEN, WRITABLE);
+  if (bond == BOND_DOUBTFUL) return find_variable(ctx, one, two, PERHAPS_WRITTEN, PERHAPS_WRITTEN);
+  return find_call(parties, one, two, bond);
+}
+
+Crossings find_crossings(Context *ctx, const Parties *parties, Bond bond) {
   Crossings crossings = {0};
-  vec_each(caller, parties) {
-    vec_each(answerer, parties) {
-      Crossing crossing = find_call(caller, answerer, false);
-      if (crossing.caller) vec_push(arena, &crossings, crossing);
+  vec_each(one, parties) {
+    for (const Party *two = one + 1; two <= vec_last(parties); two++) {
+      Crossing crossing = find_crossing(ctx, parties, one, two, bond);
+      if (!crossing.caller) crossing = find_crossing(ctx, parties, two, one, bond);
+      if (crossing.caller) vec_push(ctx->arena, &crossings, crossing);
     }
   }
   return crossings;
@@ -40,19 +112,43 @@ const char *crossing_text(Arena *arena, const Crossing *crossing) {
       device_symbol_title(arena, crossing->answering), crossing->answerer->name);
 }
 
-static void offer_join(Context *ctx, Diagnostic *warning, const char *condition, const Party *one,
-                       const Party *two) {
-  const Party *foreign = one->is_foreign ? one : two;
-  if (foreign->is_foreign)
-    report_fix(ctx, warning, "%s, link %s with cuweld too, and give both links --join", condition,
-               foreign->name);
-  else
-    report_fix(ctx, warning, "%s, link with `cuweld --join`", condition);
+static Diagnostic *warn_of_copies(Context *ctx, const Crossing *crossing) {
+  return report(ctx, SEVERITY_WARNING, "variable-copies",
+                "%s and %s each have their own copy of the device variable `%s`",
+                crossing->caller->name, crossing->answerer->name,
+                device_symbol_title(ctx->arena, crossing->calling));
 }
 
-static bool warn_of_call(Context *ctx, const Party *caller, const Party *answerer) {
+void warn_of_refused(Context *ctx, const Crossing *crossing, const char *harm, const char *fix) {
+  Diagnostic *warning = NULL;
+  if (crossing->bond == BOND_ONLY_TARGET)
+    warning =
+        report(ctx, SEVERITY_WARNING, "link-broken", "%s", crossing_text(ctx->arena, crossing));
+  else if (crossing->bond == BOND_CALL)
+    warning = report(ctx, SEVERITY_WARNING, "addresses-apart",
+                     "device function pointers and virtual calls will not work across %s and %s",
+                     crossing->caller->name, crossing->answerer->name);
+  else
+    warning = warn_of_copies(ctx, crossing);
+  report_detail(ctx, warning, "these two cannot share an image: %s", harm);
+  if (fix) report_fix(ctx, warning, "%s", fix);
+}
+
+static void offer_join(Context *ctx, Diagnostic *warning, const char *condition,
+                       const Crossing *crossing) {
+  const Party *foreign = crossing->caller->is_foreign ? crossing->caller : crossing->answerer;
+  report_fix(ctx, warning, "%s, link with `cuweld --join`%s", condition,
+             foreign->is_foreign ? str_format(ctx->arena,
+                                              ", and link %s with cuweld too or with "
+                                              "`-cudart shared`",
+                                              foreign->name)
+                                 : "");
+}
+
+static bool warn_of_call(Context *ctx, const Parties *parties, const Party *caller,
+                         const Party *answerer) {
   Arena *arena = ctx->arena;
-  Crossing call = find_call(caller, answerer, true);
+  Crossing call = find_call(parties, caller, answerer, BOND_CALL);
   if (!call.caller) return false;
   Diagnostic *warning =
       report(ctx, SEVERITY_WARNING, "calls-may-cross",
@@ -60,42 +156,17 @@ static bool warn_of_call(Context *ctx, const Party *caller, const Party *answere
              caller->name, answerer->name, device_symbol_title(arena, call.calling));
   report_detail(ctx, warning, "the call reaches only those of %s, and would fail on `%s` of %s",
                 caller->name, device_symbol_title(arena, call.answering), answerer->name);
-  offer_join(ctx, warning, "if objects or function pointers pass between them", caller, answerer);
+  offer_join(ctx, warning, "if objects or function pointers pass between them", &call);
   return true;
 }
 
-// A cubin does not mark a variable as read-only. Outside a function its host counterpart tells. A
-// function's own variable has none, and is known to be writable only if it starts as zeros.
-static bool is_writable(Arena *arena, const Node *node) {
-  const Module *module = node->module;
-  Map constants = {0};
-  if (!symbol_is_state(node->symbol) || !node->is_read) return false;
-  if (!device_symbol_bytes(module->cubin, node->symbol).size) return true;
-  add_const_variables(arena, module->cubin, &module->host_read_only, &module->host_patterns,
-                      &constants);
-  return !map_has(&constants, node->name) && !str_starts(node->name, "_ZZ");
-}
-
+// link/foreign.c compares the modules that were left to cuweld with a foreign library's.
 static bool warn_of_variable(Context *ctx, const Party *own, const Party *other) {
-  Arena *arena = ctx->arena;
-  Graph graph = {0};
-  vec_each(name, &own->outline.weak_variables) {
-    if (own->circle == other->circle || (!own->circle && other->is_foreign) ||
-        !map_has(&other->outline.variables, *name))
-      continue;
-    for (size_t i = 0; !graph.arena && i < own->modules.count; i++)
-      module_read_symbols(context_aside(ctx), own->modules.items[i]);
-    if (!graph.arena) graph = graph_build(arena, &own->modules);
-    const Node *node = map_get(&graph.definitions, *name);
-    if (!node || !is_writable(arena, node)) continue;
-    offer_join(ctx,
-               report(ctx, SEVERITY_WARNING, "variable-copies",
-                      "%s and %s each have their own copy of the device variable `%s`", own->name,
-                      other->name, device_symbol_title(arena, *name)),
-               "for one copy", own, other);
-    return true;
-  }
-  return false;
+  Crossing variable = !own->circle && other->is_foreign
+                          ? (Crossing){0}
+                          : find_variable(ctx, own, other, WRITABLE, WRITABLE);
+  if (variable.caller) offer_join(ctx, warn_of_copies(ctx, &variable), "for one copy", &variable);
+  return variable.caller;
 }
 
 void warn_of_parties_apart(Context *ctx, const Parties *parties) {
@@ -103,8 +174,19 @@ void warn_of_parties_apart(Context *ctx, const Parties *parties) {
   vec_each(own, parties) {
     for (size_t i = 0; own->is_own && i < parties->count; i++) {
       const Party *other = &parties->items[i];
-      of_call = of_call || warn_of_call(ctx, own, other) || warn_of_call(ctx, other, own);
+      if (other == own || other->is_dropped || !(own->stands_apart || other->stands_apart))
+        continue;
+      of_call = of_call || warn_of_call(ctx, parties, own, other) ||
+                warn_of_call(ctx, parties, other, own);
       of_variable = of_variable || warn_of_variable(ctx, own, other);
     }
   }
+}
+
+// A block has at most 65,536 registers. They are given in eights, to a multiple of four warps.
+unsigned registers_for_same_block(unsigned registers) {
+  static const unsigned steps[] = {64, 72, 80, 96, 128, 168, 255};
+  size_t at = 0;
+  while (at + 1 < countof(steps) && steps[at] < registers) at++;
+  return steps[at];
 }

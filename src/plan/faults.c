@@ -215,16 +215,6 @@ void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *ker
   }
 }
 
-void warn_of_addresses_apart(Context *ctx, const Modules *apart) {
-  Diagnostic *warning = report(ctx, SEVERITY_WARNING, "addresses-apart",
-                               "device function pointers and virtual calls will not work across %s",
-                               modules_text(ctx->arena, apart));
-  report_detail(
-      ctx, warning,
-      "one image cannot hold them: they differ in architecture or CUDA runtime, define the "
-      "same device symbol, or have too much constant data together");
-}
-
 void report_mismatch(Context *ctx, const Graph *graph, const char *name) {
   const Node *node = graph_find(graph, name);
   bool is_variable = node && node->symbol->kind == DEVICE_VARIABLE;

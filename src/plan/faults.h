@@ -16,9 +16,6 @@ void report_register_limit(Context *ctx, const Graph *graph, const char *kernel,
 void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels,
                             const char *option);
 
-// For modules that take function addresses or call through them, and cannot join the others that
-// do.
-void warn_of_addresses_apart(Context *ctx, const Modules *apart);
 // What nvlink found of these: a symbol that two files declare differently, and a kernel that has
 // `size` bytes of static shared memory where there is room for `room`.
 void report_mismatch(Context *ctx, const Graph *graph, const char *name);

@@ -71,7 +71,7 @@ static void add_overrides(Graph *graph, Node *first) {
   for (Node *node = first; node && strong.count; node = node->rival) {
     vec_each(winner, &strong) {
       if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file &&
-          (*winner)->module->circle == node->module->circle)
+          (node->module->file || (*winner)->module->circle == node->module->circle))
         add_edge(graph, node, *winner);
     }
   }
@@ -218,7 +218,10 @@ void join_by_weak_variables(const Graph *graph, Groups groups) {
   vec_each(each, &graph->nodes) {
     const Node *node = *each, *rival = node->rival;
     if (!is_duplicated_state(graph, node) || module_is_device_runtime(node->module)) continue;
+    // Each party may keep its own copy of a table.
+    bool is_table = !graph->is_one_image && module_calls_read_only(node->module, node->name);
     while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
+                     (is_table && rival->module->party != node->module->party) ||
                      module_is_device_runtime(rival->module)))
       rival = rival->rival;
     if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))
@@ -271,11 +274,11 @@ void join_unknown(const Graph *graph, Groups groups) {
   }
 }
 
-Groups graph_groups(const Graph *graph, bool by_chance) {
+Groups graph_groups(const Graph *graph) {
   Groups groups = groups_create(graph->arena, graph->modules.count);
   join_by_symbols(graph, groups);
-  if (by_chance) join_by_weak_variables(graph, groups);
-  if (by_chance) join_by_addresses(graph, groups);
+  join_by_weak_variables(graph, groups);
+  join_by_addresses(graph, groups);
   join_unknown(graph, groups);
   return groups;
 }

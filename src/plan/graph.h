@@ -68,9 +68,8 @@ void join_by_weak_variables(const Graph *graph, Groups groups);
 void join_by_addresses(const Graph *graph, Groups groups);
 // A module whose symbols are unknown joins the others of its circle, but for the device runtime.
 void join_unknown(const Graph *graph, Groups groups);
-// By symbols, and a module whose symbols are unknown with every other of its circle. With
-// `by_chance`, also by weak variables and addresses, which may or may not pass between the modules.
-Groups graph_groups(const Graph *graph, bool by_chance);
+// By all of these.
+Groups graph_groups(const Graph *graph);
 
 typedef VEC(Modules) Parts;
 Parts groups_parts(const Graph *graph, Groups groups); // Each group's modules, in their order

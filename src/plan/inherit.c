@@ -2,8 +2,7 @@
 
 #include "options/recorded.h"
 #include "plan/arches.h"
-#include "plan/cub.h"
-#include "plan/faults.h"
+#include "plan/graph.h"
 #include "plan/sight.h"
 
 // The device runtime belongs to whichever link needs it.
@@ -48,6 +47,14 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
   }
   vec_each(module, &modules) {
     if (!is_covered(request, *module)) vec_push(arena, &old.newcomers, *module);
+  }
+  // A claimed library's recursion makes its users' stack sizes unknown too.
+  bool suppresses = false;
+  vec_each(use, &sharing->uses)
+    suppresses |= use->shares_state && use->library->stacks == STACKS_SUPPRESSED;
+  if (suppresses && !strings_contain(&options.nvlink, SUPPRESS_STACK_WARNING)) {
+    options.nvlink.capacity = 0; // So that it is copied before it grows
+    vec_push(arena, &options.nvlink, SUPPRESS_STACK_WARNING);
   }
   Image image = {modules, .options = arena_copy(arena, &options, sizeof options)};
   return with_arches(ctx, request, sharing, image, &old);
@@ -183,30 +190,17 @@ static Parts parts_with_runtime(const Graph *graph, Groups groups) {
 }
 
 static Images images_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
-                        const Graph *graph, bool by_chance) {
+                        const Graph *graph) {
   Groups groups = links_of(ctx->arena, request, &graph->modules);
   join_by_needs(graph, links_of(ctx->arena, request, &graph->modules), groups);
   join_runtime_users(request, graph, groups);
-  if (by_chance) {
-    join_by_weak_variables(graph, groups);
-    join_by_addresses(graph, groups);
-    join_unknown(graph, groups);
-  }
+  join_by_weak_variables(graph, groups);
+  join_by_addresses(graph, groups);
+  join_unknown(graph, groups);
   Images images = {0};
   Parts parts = parts_with_runtime(graph, groups);
   vec_each(part, &parts) vec_push(ctx->arena, &images, image_of(ctx, request, sharing, *part));
   return images;
-}
-
-// `trial` holds what was said in making the images.
-static bool can_hold(Context *trial, const Images *images) {
-  vec_each(image, images) {
-    Graph graph = graph_build(trial->arena, &image->modules);
-    if (error_count(trial) || misleads_cub(trial, image) ||
-        !report_constant_overflow(trial, &graph) || !report_duplicates(trial, &graph))
-      return false;
-  }
-  return true;
 }
 
 static Graph graph_as_known(Arena *arena, const PlanRequest *request, const Modules *modules) {
@@ -231,12 +225,5 @@ Images images_by_heritage(Context *ctx, const PlanRequest *request, const Sharin
     return one_image(ctx, request, sharing, modules);
   Graph graph = graph_as_known(ctx->arena, request, modules);
   if (has_unexplained_need(request, &graph)) return one_image(ctx, request, sharing, modules);
-  // No symbol shows whether function addresses really pass between the links of one circle. So they
-  // are joined if that can be done, and are otherwise left as they were.
-  Context *trial = context_aside(ctx);
-  Images joined = images_of(trial, request, sharing, &graph, true);
-  Images apart = images_of(context_aside(ctx), request, sharing, &graph, false);
-  bool stays_apart = apart.count > joined.count && !can_hold(trial, &joined);
-  if (stays_apart) warn_of_addresses_apart(ctx, &vec_last(&apart)->modules);
-  return images_of(ctx, request, sharing, &graph, !stays_apart);
+  return images_of(ctx, request, sharing, &graph);
 }

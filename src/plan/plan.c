@@ -87,6 +87,15 @@ Modules plan_linked_modules(Arena *arena, const Plan *plan) {
   return modules;
 }
 
+const Plan *firm_plan(const Plan *plan) { return plan->sharing.firm ? plan->sharing.firm : plan; }
+
+bool plan_uses(const Plan *plan, const Library *library) {
+  vec_each(use, &plan->sharing.uses) {
+    if (use->library == library) return true;
+  }
+  return false;
+}
+
 bool plan_needs_registration(const Plan *plan) { return plan->images.count || plan->missing.count; }
 
 const char *strategy_name(Strategy strategy) {

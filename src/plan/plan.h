@@ -8,12 +8,27 @@
 #include "options/codegen.h"
 #include "options/link.h"
 
-// The device code of a shared library that cuweld linked.
+#define SUPPRESS_STACK_WARNING "-suppress-stack-size-warning"
+
+// The device code of a shared library. A foreign one, which cuweld did not link, has no modules
+// here until a link needs them, and then gets a record as if it had one.
 typedef struct Library {
   const char *name, *path;
   Record record;
   Modules modules;     // As in the record
   bool static_runtime; // It holds a copy of the CUDA runtime
+  bool is_foreign;
+  // Whether its link was told not to warn of unknown stack sizes, once that has been asked.
+  enum { STACKS_UNASKED, STACKS_WARNED_OF, STACKS_SUPPRESSED } stacks;
+  size_t circle; // As in a Module. Its modules that another file has claimed are in that one's
+  // Its modules would register with no image, or with one that its users cannot share, unless the
+  // output claims them.
+  bool must_be_claimed;
+  // Another file whose device link takes its modules, as Celeritas's "final" libraries do. Or NULL.
+  const void *outer_link;
+  // For a foreign library: why its modules cannot be claimed, and what would help. Or NULL.
+  const char *obstacle, *fix;
+  bool is_hidden; // Nor can they be copied
 } Library;
 
 typedef VEC(const Library *) Libraries;
@@ -132,7 +147,11 @@ typedef struct Sharing {
   VEC(LibraryUse) uses;
   VEC(Claim) claims;
   VEC(Shadow) shadows;
-  bool addresses_apart; // One image could not hold all that take or call function addresses
+  // The plan that symbols and writable variables alone would give, or NULL if that is this one. The
+  // claims that it lacks are loose.
+  const struct Plan *firm;
+  bool loose_claims_matter; // As in a Record
+  bool variables_apart;     // A variable has two copies, since one image would have done harm
 } Sharing;
 
 // PTX or LTO-IR that shows its symbols only once it is compiled, and an architecture that it
@@ -172,5 +191,7 @@ bool sharing_copies(const Sharing *sharing, const Module *module);
 // runtime, which registers with the one that has its code.
 size_t plan_image_of(const Plan *plan, const Module *module);
 Modules plan_linked_modules(Arena *arena, const Plan *plan); // Those of all images, each once
+const Plan *firm_plan(const Plan *plan);                     // Its Sharing's, or else itself
+bool plan_uses(const Plan *plan, const Library *library);
 bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);

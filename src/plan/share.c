@@ -2,11 +2,12 @@
 // ours. If what we call touches no variable or function address, that copy is all, and the library
 // goes on as before. Otherwise the module must exist once: we claim it, with every module that
 // shares that state, and at run time they register with our image in place of their library's.
+//
+// This is the one place for that rule. A link at load applies what it has decided: see
+// link/summary.c. Which files may be joined with no symbol is for link/joins.c to say.
 #include "plan/share.h"
 
-#include "plan/arches.h"
-#include "plan/cub.h"
-#include "plan/faults.h"
+#include "plan/graph.h"
 #include "plan/sight.h"
 
 // The work of dividing the modules into those that are claimed, copied and left alone.
@@ -66,15 +67,20 @@ static Indices own_modules(const Division *division, size_t library) {
   return indices;
 }
 
-// The modules of other libraries that a library's own link claimed.
+// The modules of other libraries that a library's own link claimed. A loose claim counts only once
+// the two are in one circle.
 static Indices claims_of(const Division *division, size_t library) {
   const Record *record = &library_at(division, library)->record;
   Indices indices = {0};
   vec_each(claim, &record->claims) {
-    for (size_t i = 0; i < library_count(division); i++)
-      if (digest_equal(library_at(division, i)->record.identity,
-                       record->libraries.items[claim->library].identity))
+    for (size_t i = 0; i < library_count(division); i++) {
+      const Library *other = library_at(division, i);
+      if (claim->module < other->modules.count &&
+          digest_equal(other->record.identity, record->libraries.items[claim->library].identity) &&
+          (!claim->is_loose ||
+           other->modules.items[claim->module]->circle == library_at(division, library)->circle))
         add_module(division, &indices, i, claim->module);
+    }
   }
   return indices;
 }
@@ -87,14 +93,20 @@ static bool has_unknown_symbols(const Library *library) {
 }
 
 // Whoever takes over part of what a library claimed must take all of it, and the library too. A
-// library with its own runtime can follow only one owner.
+// library with its own runtime can follow only one owner. nvcc's code registers an image only once
+// all its modules have called, so it is taken whole, from however many libraries.
 static void join_libraries(Division *division) {
   for (size_t i = 0; i < library_count(division); i++) {
     const Library *library = library_at(division, i);
     Indices members = claims_of(division, i), own = own_modules(division, i);
     if (members.count || library->static_runtime || library->record.missing ||
-        has_unknown_symbols(library)) {
+        library->is_foreign || library->outer_link || has_unknown_symbols(library)) {
       vec_each(index, &own) vec_push(division->ctx->arena, &members, *index);
+    }
+    for (size_t k = 0; library->outer_link && k < i; k++) {
+      if (library_at(division, k)->outer_link != library->outer_link) continue;
+      Indices others = own_modules(division, k);
+      vec_each(index, &others) vec_push(division->ctx->arena, &members, *index);
     }
     vec_each(index, &members) groups_join(division->groups, members.items[0], *index);
   }
@@ -113,8 +125,13 @@ static bool saw(const Library *library, const Library *other) {
 }
 
 // `parties` has a library's index once for each module of the group that it holds or claims. The
-// group is settled if one of them has it whole, and its link saw all the others.
+// group is settled if one of them has it whole, and its link saw all the others, or else if an
+// outer link has it.
 static bool is_settled(const Division *division, const Indices *parties, size_t size) {
+  vec_each(index, parties) {
+    const Library *library = library_at(division, *index);
+    if (library->must_be_claimed || library->outer_link) return !library->must_be_claimed;
+  }
   for (size_t first = 0, end = 0; first < parties->count; first = end) {
     const Library *holder = library_at(division, parties->items[first]);
     while (end < parties->count && parties->items[end] == parties->items[first]) end++;
@@ -178,7 +195,6 @@ static void claim_wanted(Division *division) {
 }
 
 static void claim_shadowed(Division *division) {
-  division->result = (Sharing){0};
   vec_each(name, &division->request->host_undefined) {
     const Node *node = graph_resolve(&division->graph, NULL, *name);
     if (!node || !node->module->file || node->symbol->kind != DEVICE_VARIABLE) continue;
@@ -207,14 +223,15 @@ static void link_what_is_used(Division *division) {
   }
 }
 
-static void decide(Division *division, bool by_addresses) {
+static void decide(Division *division) {
   Arena *arena = division->ctx->arena;
   division->groups = groups_create(arena, module_count(division));
   division->claimed = arena_array(arena, bool, module_count(division));
   division->linked = arena_array(arena, bool, module_count(division));
   join_by_state(&division->graph, division->groups);
   join_by_weak_variables(&division->graph, division->groups);
-  if (by_addresses) join_by_addresses(&division->graph, division->groups);
+  join_by_addresses(&division->graph, division->groups);
+  join_unknown(&division->graph, division->groups);
   join_libraries(division);
   claim_unsettled(division);
   leave_incomplete(division);
@@ -255,46 +272,6 @@ static void record_claims(Division *division, const Map *twins) {
   }
 }
 
-static bool can_be_one_image(const Division *division) {
-  Map twins = {0};
-  Modules modules = linked_modules(division, &twins);
-  Graph graph = graph_build(division->ctx->arena, &modules);
-  vec_each(node, &graph.nodes) {
-    if ((*node)->rival && (*node)->symbol->binding != STB_WEAK &&
-        (*node)->rival->symbol->binding != STB_WEAK)
-      return false;
-  }
-  for (size_t i = 0; i < library_count(division); i++) {
-    const Library *library = library_at(division, i);
-    if (library->static_runtime && !library->record.forwards.count && library->modules.count &&
-        is_claimed(division, division->starts[i]))
-      return false;
-  }
-  if (!modules.count) return true;
-  Context *ctx = context_aside(division->ctx);
-  Division trial = *division;
-  trial.result = (Sharing){0};
-  record_claims(&trial, &twins);
-  Image image = {modules, .options = division->request->options};
-  image = with_arches(ctx, division->request, &trial.result, image, &(OldArches){0});
-  return !error_count(ctx) && !misleads_cub(ctx, &image) && report_constant_overflow(ctx, &graph);
-}
-
-// No symbol shows whether function addresses really pass between two files. So they are joined if
-// that can be done, and are otherwise left apart with a warning.
-static void decide_on_addresses(Division *division) {
-  decide(division, true);
-  if (can_be_one_image(division)) return;
-  const bool *with_addresses = division->linked;
-  decide(division, false);
-  division->result.addresses_apart = true;
-  Modules apart = {0};
-  for (size_t i = 0; i < module_count(division); i++)
-    if (with_addresses[i] && !division->linked[i])
-      vec_push(division->ctx->arena, &apart, division->graph.modules.items[i]);
-  if (apart.count && can_be_one_image(division)) warn_of_addresses_apart(division->ctx, &apart);
-}
-
 static void note_copies(const Division *division) {
   Context *ctx = division->ctx;
   vec_each(each, &division->graph.nodes) {
@@ -317,7 +294,7 @@ static void note_copies(const Division *division) {
 Modules plan_sharing(Context *ctx, const PlanRequest *request, Sharing *sharing) {
   if (!request->libraries.count) return request->modules;
   Division division = start(ctx, request);
-  decide_on_addresses(&division);
+  decide(&division);
   Map twins = {0};
   Modules modules = linked_modules(&division, &twins);
   record_claims(&division, &twins);

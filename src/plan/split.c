@@ -71,7 +71,7 @@ static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules 
                         bool has_older) {
   Graph graph = graph_build(arena, modules);
   graph.is_one_image = true; // A split must not part what the whole image would have shared
-  Groups groups = graph_groups(&graph, true);
+  Groups groups = graph_groups(&graph);
   join_rivals(&graph, groups);
   join_address_takers(&graph, groups);
   if (!has_older) join_differing_functions(&graph, groups); // Older code must get away from CUB

@@ -236,7 +236,7 @@ bool shrink_binary(Context *ctx, ShrinkJob *job, const char *name, Span bytes, c
   file_release(bytes);
   if (!pack_entries(ctx, job, &binary.surveys)) return false;
   vec_each(host, &binary.hosts) {
-    (*host)->rewrite = lay_out(ctx, &(*host)->survey);
+    (*host)->rewrite = lay_out(ctx, &(*host)->survey, job->options->is_final);
     *changed |= (*host)->rewrite.blanks.count > 0;
     file_release((*host)->survey.elf.bytes);
   }

@@ -1,5 +1,6 @@
 #include "shrink/layout.h"
 
+#include "format/final.h"
 #include "runtime/record.h"
 #include "shrink/segments.h"
 
@@ -10,6 +11,7 @@ enum { LEAST_ALIGNMENT = 8, MOST_OBJECT_ALIGNMENT = 64 };
 typedef struct Layout {
   Arena *arena;
   Survey *survey;
+  bool is_final;
   Rewrite rewrite;
   Stretches holes;
   uint64_t moved_by;   // What the addresses in `rewrite.moved` gain
@@ -109,13 +111,29 @@ static void mend_pointer(Layout *layout, const Mention *pointer, uint64_t change
     add_to_word(layout, pointer->word, change);
 }
 
-static void mend_wrappers(Layout *layout, const Piece *piece) {
+// A library with no record keeps each module's fingerprint, so that its users see it unchanged.
+static void mark_wrapper(Layout *layout, const Piece *piece, const Mention *pointer) {
+  const Survey *survey = layout->survey;
+  const uint8_t *wrapper = pointer->word - offsetof(Wrapper, fatbin);
+  Span section = pointer->home->data, code = piece->fatbin.bytes;
+  uint64_t offset = (uint64_t)(wrapper - section.data), mark = wrapper_mark(section, offset);
+  if (wrapper_is_final(section, offset)) return;
+  if (!survey->is_object && !survey->is_program && !survey->records.count &&
+      !(layout->is_final && piece->loses_code)) {
+    bool has_lost = piece->loses_code || mark >> SHRUNK_SHIFT == SHRUNK_WITH_LOSS;
+    mark = module_fingerprint(code.data, code.size, mark) |
+           (uint64_t)(has_lost ? SHRUNK_WITH_LOSS : SHRUNK_WHOLE) << SHRUNK_SHIFT;
+    rewrite_set(&layout->rewrite, wrapper + offsetof(Wrapper, modules), &mark, sizeof mark);
+  } else if (piece->loses_code) {
+    rewrite_set(&layout->rewrite, wrapper + offsetof(Wrapper, modules), WRAPPER_FINAL_MARK,
+                sizeof WRAPPER_FINAL_MARK);
+  }
+}
+
+static void mend_wrappers(Layout *layout, const Store *store, const Piece *piece) {
   vec_each(pointer, &piece->wrappers) {
     mend_pointer(layout, pointer, (uint64_t)(piece->place - piece->fatbin.bytes.data));
-    if (piece->loses_code && piece_changes(piece))
-      rewrite_set(&layout->rewrite,
-                  pointer->word - offsetof(Wrapper, fatbin) + offsetof(Wrapper, modules),
-                  WRAPPER_FINAL_MARK, sizeof WRAPPER_FINAL_MARK);
+    if (store->has_modules && piece_changes(piece)) mark_wrapper(layout, piece, pointer);
   }
 }
 
@@ -258,8 +276,9 @@ static void cut_object(Layout *layout) {
   }
 }
 
-Rewrite lay_out(Context *ctx, Survey *survey) {
-  Layout layout = {ctx->arena, survey, .rewrite = {ctx->arena, .source = survey->elf.bytes}};
+Rewrite lay_out(Context *ctx, Survey *survey, bool is_final) {
+  Layout layout = {ctx->arena, survey, is_final,
+                   .rewrite = {ctx->arena, .source = survey->elf.bytes}};
   Elf64_Ehdr header = survey->elf.header;
   vec_each(store, &survey->stores) fill_store(&layout, store);
   if (!layout.rewrite.blanks.count) return layout.rewrite;
@@ -268,7 +287,7 @@ Rewrite lay_out(Context *ctx, Survey *survey) {
   else
     header.e_phnum = segments_cut(ctx, survey, &layout.holes, &layout.rewrite, &layout.moved_by);
   renumber(&layout);
-  each_piece(store, piece, survey) mend_wrappers(&layout, piece);
+  each_piece(store, piece, survey) mend_wrappers(&layout, store, piece);
   mend_moved(&layout);
   mend_symbols(ctx, &layout, SHT_SYMTAB);
   mend_symbols(ctx, &layout, SHT_DYNSYM);

@@ -4,5 +4,5 @@
 #include "shrink/survey.h"
 
 // The rewrite has no blanks if no piece changes.
-Rewrite lay_out(Context *ctx, Survey *survey);
+Rewrite lay_out(Context *ctx, Survey *survey, bool is_final);
 bool piece_changes(const Piece *piece);

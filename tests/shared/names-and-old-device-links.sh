@@ -11,4 +11,4 @@ one_image ker bias
 
 g++ -shared dev.o old.o -L"$(cuda_lib)" -lcudart_static -o libplain.so
 fails cuweld g++ main.o ker.o libplain.so
-says 'libplain.so defines it' 'put cuweld in front'
+says libplain.so 'it has the static CUDA runtime' '-cudart shared'

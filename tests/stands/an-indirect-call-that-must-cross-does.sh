@@ -15,8 +15,12 @@ for inputs in 'caller.o caller-link.o maker.o maker-link.o' 'caller.o caller-lin
   one_image measure make
 done
 
-# A library that cuweld did not link cannot be joined.
+# So is a library that cuweld did not link, unless it keeps its modules to itself.
 whole_line -shared maker.o maker-link.o -o libmaker.so
 "${line[@]}"
+mended 'makes an indirect call that no function there can answer' main.o caller.o caller-link.o -lmaker
+one_image measure make
+whole_line -shared -Wl,-Bsymbolic maker.o maker-link.o -o libmaker.so
+"${line[@]}"
 stands main.o caller.o caller-link.o -lmaker
-says 'warning:' 'no function there can answer' 'link ./libmaker.so with cuweld too'
+says 'warning:' 'no function there can answer' 'binds its own symbols'

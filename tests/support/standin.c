@@ -2,7 +2,7 @@
 // It is preloaded, and writes a line to the file $STANDIN_LOG for each thing that it sees:
 //
 //   image N sm_90 ...    image N joined MODULES    kernel NAME N    variable NAME N    unload N
-//   FAULT ...
+//   listed MODULES for N    FAULT ...
 //
 // The modules of an image that the driver is to link go into the file joined-N.fatbin.
 // A fault is an image that is not fully linked, or that lacks a name registered with it.
@@ -157,8 +157,10 @@ void *__cudaRegisterFatBinary(const Wrapper *wrapper) {
             entry->flags & 0x200000 ? "f" : "");
   dprintf(log_file, next_cubin(image, NULL) ? "\n" : "\nFAULT an image is empty\n");
   for (const Entry *entry = NULL; (entry = next_cubin(image, entry));) check_linked(entry);
-  for (const uint8_t *const *module = wrapper->modules; *module; module++)
+  int listed = 0;
+  for (const uint8_t *const *module = wrapper->modules; *module; module++, listed++)
     if (memcmp(*module, "\x50\xed\x55\xba", 4) != 0) dprintf(log_file, "FAULT a bad module\n");
+  dprintf(log_file, "listed %d for %d\n", listed, image->number);
   return image;
 }
 

@@ -95,6 +95,8 @@ def behaviour(command):
             gpus.append((rest[0], [*gpus_of[rest[1]]]))
         elif kind == "unload":
             unloads += [(name, len(events)) for name in names_of[rest[0]]]
+        elif kind == "listed":
+            continue
         elif rest[1] == "lacks":
             gpus[-1][1].remove(rest[0])
         else:

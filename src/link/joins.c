@@ -1,0 +1,194 @@
+#include "link/joins.h"
+
+#include "link/foreign.h"
+#include "link/harm.h"
+#include "link/libraries.h"
+
+typedef struct Refusal {
+  Crossing crossing;
+  Harm harm;
+} Refusal;
+
+typedef struct Joining {
+  Link *link;
+  const Selection *selection; // Before any device link has taken members
+  Relink result;              // With the joins so far
+  Parties parties;            // Of that link
+  VEC(Refusal) refusals;
+  bool is_dry; // No link is made, so only the settlement changes
+} Joining;
+
+static bool is_among(const Settlement *settlement, size_t party, const Crossing *crossing) {
+  size_t circle = groups_find(settlement->circles, party);
+  return circle == groups_find(settlement->circles, crossing->caller->circle) ||
+         circle == groups_find(settlement->circles, crossing->answerer->circle);
+}
+
+// A foreign library is taken whole, and nothing then tells when it is done with the image.
+static Harm open_foreign_ones(Joining *joining, const Settlement *settlement,
+                              const Crossing *crossing, unsigned *major) {
+  Context *ctx = joining->link->ctx;
+  vec_each(each, &settlement->libraries) {
+    const Library *library = *each;
+    if (!library->is_foreign ||
+        !is_among(settlement, party_of_library(settlement, each_at), crossing))
+      continue;
+    open_foreign(joining->selection, library, library_dependency(joining->selection, library));
+    if (library->obstacle)
+      return (Harm){
+          str_format(ctx->arena, "nvcc linked %s, and %s", library->path, library->obstacle),
+          library->fix, false};
+    if (joining->selection->line->shared && crossing->bond > BOND_ONLY_TARGET &&
+        !plan_uses(&joining->result.plan, library))
+      return (Harm){str_format(ctx->arena, "%s could then never be unloaded",
+                               joining->selection->line->output),
+                    "link that library with cuweld", false};
+    *major = modules_major(ctx, &library->modules);
+  }
+  return (Harm){0};
+}
+
+// Each old link of the two circles has to be made again.
+static Harm replace_old_links(Link *link, Settlement *settlement, const Crossing *crossing) {
+  Arena *arena = link->ctx->arena;
+  Verdicts verdicts = {0};
+  vec_each(old, &settlement->links) {
+    LinkVerdict verdict = settlement->verdicts.items[old_at];
+    if (verdict.fate != FATE_REPLACED && is_among(settlement, party_of_link(old_at), crossing)) {
+      if (link->options.keep_links) return (Harm){.text = "--keep-links was given"};
+      verdict = verdict_against(link, old, verdict, CAUSE_FLAWED, crossing_text(arena, crossing));
+      if (verdict.fate != FATE_REPLACED)
+        return (Harm){
+            .text = str_format(arena, "%s cannot be made again: %s", old->title, verdict.obstacle)};
+    }
+    vec_push(arena, &verdicts, verdict);
+  }
+  settlement->verdicts = verdicts;
+  return (Harm){0};
+}
+
+// Puts the two in one circle, unless it is plain with no link that they cannot share an image.
+static Harm join_circles(Joining *joining, Settlement *settlement, const Crossing *crossing) {
+  Context *ctx = joining->link->ctx;
+  const Party *caller = crossing->caller, *answerer = crossing->answerer;
+  unsigned foreign = 0;
+  Harm harm = open_foreign_ones(joining, settlement, crossing, &foreign);
+  if (harm.text) return harm;
+  unsigned one = caller->modules.count ? modules_major(ctx, &caller->modules) : foreign,
+           two = answerer->modules.count ? modules_major(ctx, &answerer->modules) : foreign;
+  if (one && two && one != two)
+    return (Harm){str_format(ctx->arena, "they were compiled by CUDA %u and by CUDA %u", one, two),
+                  "compile both with one major version of CUDA", false};
+  if ((harm = replace_old_links(joining->link, settlement, crossing)).text) return harm;
+  groups_join(settlement->circles, caller->circle, answerer->circle);
+  if (caller->stands_apart || answerer->stands_apart)
+    vec_push(ctx->arena, &settlement->mended, crossing_text(ctx->arena, crossing));
+  return harm;
+}
+
+// Links again with these joins, and keeps that link if it is harmless.
+static Harm try_joins(Joining *joining, const Crossing *crossings, size_t count) {
+  Link *link = joining->link;
+  Arena *arena = link->ctx->arena;
+  Settlement settlement = settlement_copy(arena, &joining->result.settlement);
+  Strings unanswered = {0};
+  Harm harm = {0};
+  for (size_t i = 0; i < count && !harm.text; i++)
+    harm = join_circles(joining, &settlement, &crossings[i]);
+  if (!harm.text && joining->is_dry) joining->result.settlement = settlement;
+  if (harm.text || joining->is_dry) return harm;
+  vec_each(party, &joining->parties) {
+    Strings callers = unanswered_callers(arena, party);
+    strings_extend(arena, &unanswered, &callers);
+  }
+  Relink joined = try_link(link, joining->selection, &settlement);
+  if ((harm = find_harm(link, &joining->result, &joined, &unanswered)).text) return harm;
+  joining->result = joined;
+  joining->result.settlement = settle_as_planned(arena, &joined.settlement, &joined.plan);
+  return harm;
+}
+
+// Two parties that one image would harm for one bond are not tried again for another.
+static Harm earlier_harm(const Joining *joining, const Crossing *crossing) {
+  const Settlement *settlement = &joining->result.settlement;
+  vec_each(refusal, &joining->refusals) {
+    if (is_among(settlement, crossing->caller->circle, &refusal->crossing) &&
+        is_among(settlement, crossing->answerer->circle, &refusal->crossing))
+      return refusal->harm;
+  }
+  return (Harm){0};
+}
+
+static bool is_joined(const Joining *joining, const Crossing *crossing) {
+  Groups circles = joining->result.settlement.circles;
+  return groups_find(circles, crossing->caller->circle) ==
+         groups_find(circles, crossing->answerer->circle);
+}
+
+// All the joins for one bond are tried at once, and else one by one. Gives whether any was made.
+static bool join_for(Joining *joining, Bond bond) {
+  Context *ctx = joining->link->ctx;
+  Crossings crossings = find_crossings(ctx, &joining->parties, bond);
+  bool any = crossings.count > 1 && !joining->refusals.count &&
+             !try_joins(joining, crossings.items, crossings.count).text;
+  vec_each(crossing, &crossings) {
+    if (is_joined(joining, crossing)) continue;
+    Harm harm = earlier_harm(joining, crossing);
+    if (!harm.text) harm = try_joins(joining, crossing, 1);
+    if (harm.text) vec_push(ctx->arena, &joining->refusals, (Refusal){*crossing, harm});
+    any |= !harm.text;
+  }
+  if (any && !joining->is_dry)
+    joining->parties = find_parties(joining->link, joining->result.selection,
+                                    &joining->result.settlement, &joining->result.plan);
+  return any;
+}
+
+// One warning for variables, and one for calls. A function's own variable that has other contents
+// in each file is a table.
+static void warn_of_apart(Context *ctx, const Joining *joining) {
+  bool has_warned[2] = {false, false};
+  vec_each(refusal, &joining->refusals) {
+    const Crossing *crossing = &refusal->crossing;
+    const Party *one = crossing->caller, *two = crossing->answerer;
+    bool is_call = crossing->bond == BOND_ONLY_TARGET || crossing->bond == BOND_CALL;
+    if (has_warned[is_call] || is_joined(joining, crossing) || one->is_dropped || two->is_dropped ||
+        (!is_call && refusal->harm.is_table && str_starts(crossing->calling, "_ZZ")))
+      continue;
+    warn_of_refused(ctx, crossing, refusal->harm.text, refusal->harm.fix);
+    has_warned[is_call] = true;
+  }
+  warn_of_parties_apart(ctx, &joining->parties);
+}
+
+bool joins_need_link(Link *link, const Selection *selection, const Settlement *settlement) {
+  Joining joining = {.link = link, .selection = selection, .is_dry = true};
+  joining.result.settlement = *settlement;
+  joining.parties = find_parties(link, selection, settlement, &(Plan){.is_possible = true});
+  for (Bond bond = 0; bond < BOND_COUNT; bond++) join_for(&joining, bond);
+  const Settlement *joined = &joining.result.settlement;
+  if (replaces_any(&joined->verdicts) || libraries_need_image(link, selection, joined)) return true;
+  warn_of_apart(selection->ctx, &joining);
+  return false;
+}
+
+Relink with_joins(Link *link, const Selection *selection, const Relink *apart) {
+  Context *ctx = context_aside(link->ctx);
+  Joining joining = {.link = link, .selection = selection, .result = *apart};
+  Relink *result = &joining.result;
+  result->settlement = settle_as_planned(ctx->arena, &apart->settlement, &apart->plan);
+  joining.parties = find_parties(link, apart->selection, &result->settlement, &apart->plan);
+  join_for(&joining, BOND_VARIABLE);
+  const Plan *firm = arena_copy(ctx->arena, &result->plan, sizeof *firm);
+  bool variables_apart = joining.refusals.count, matters = join_for(&joining, BOND_ONLY_TARGET);
+  matters |= join_for(&joining, BOND_DOUBTFUL);
+  join_for(&joining, BOND_CALL);
+  result->plan.sharing.firm = firm;
+  result->plan.sharing.loose_claims_matter = matters;
+  result->plan.sharing.variables_apart = variables_apart;
+  assign_circles(selection, &result->settlement);
+  warn_of_apart(ctx, &joining);
+  result->messages.capacity = 0; // So that it is copied before it grows
+  vec_each(warning, &ctx->diagnostics) vec_push(ctx->arena, &result->messages, *warning);
+  return *result;
+}
