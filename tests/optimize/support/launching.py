@@ -1,6 +1,7 @@
 """Runs the steps of a generated program on the GPU, through the driver's library."""
 
 import ctypes
+import multiprocessing
 import signal
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -84,16 +85,21 @@ def run_one(images: list[bytes], steps: Steps) -> bytes:
     return results
 
 
+def new_process() -> ProcessPoolExecutor:
+    """It is not forked, since NVRTC has started the driver in this process, and the driver fails in a fork of that."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 class Runner:
     """A kernel that faults spoils its process, so programs run in another, which is then replaced."""
 
     def __init__(self) -> None:
-        self.pool = ProcessPoolExecutor(1)
+        self.pool = new_process()
 
     def run(self, images: list[bytes], steps: Steps) -> Outcome:
         try:
             return self.pool.submit(run_one, images, steps).result()
         except (AssertionError, BrokenProcessPool) as error:
             self.pool.shutdown()
-            self.pool = ProcessPoolExecutor(1)
+            self.pool = new_process()
             return str(error)

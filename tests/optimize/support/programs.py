@@ -225,6 +225,7 @@ def on_gpu(runner: launching.Runner, program: Program) -> bool | None:
     if plain == optimised and isinstance(plain, bytes):
         return any(plain)
     if plain != host_results(program, launching.BLOCKS, launching.THREADS):
+        print(f"seed {program.folder}, without -O:", plain if isinstance(plain, str) else "wrong results", flush=True)
         return None
     return agrees(program, optimised, plain)
 
