@@ -12,7 +12,7 @@ dc main <<'END'
 __device__ unsigned mix(unsigned *words, int count, unsigned key);
 __device__ __forceinline__ void work(unsigned *out, int rounds) {
   unsigned words[100], key = threadIdx.x;
-#pragma unroll 1
+#pragma unroll
   for (int i = 0; i < 100; i++) words[i] = key + i;
 #pragma unroll 1
   for (int i = 0; i < rounds; i++) key = mix(words, 100, key);
