@@ -131,11 +131,12 @@ static void access_run(Builder *builder, const PtxStatement *statement, Member m
                operands, count + 1);
 }
 
+// A sign is not extended by bfe.s32, since ptxas loses it where the result goes on to a bfi.
 static void take_value(Builder *builder, PtxType type, PtxSymbol *target, const Group *group,
                        unsigned byte) {
   Work *work = builder->work;
   unsigned bits = ptx_type_bits(type), width = ptx_type_bits(target->type);
-  char sign = ptx_type_is_signed(type) ? 's' : 'u';
+
   PtxOperand part = operand_of(group->words[byte / WORD]);
   if (bits == 64) {
     PtxOperand high = operand_of(group->words[byte / WORD + 1]);
@@ -146,13 +147,15 @@ static void take_value(Builder *builder, PtxType type, PtxSymbol *target, const 
   if (bits < 32) {
     PtxOperand word = part;
     part = operand_of(new_register(work, PTX_B32));
-    emit(builder, opcode_named(work, "bfe.%c32", sign), part, word, number_operand(byte % WORD * 8),
+    emit(builder, ptx_opcode(work->ptx, "bfe.u32"), part, word, number_operand(byte % WORD * 8),
          number_operand(bits));
   }
-  emit(builder,
-       width == 32 ? ptx_opcode(work->ptx, "mov.b32")
-                   : opcode_named(work, "cvt.%c%u.%c32", sign, width, sign),
-       operand_of(target), part);
+  const PtxOpcode *opcode = ptx_opcode(work->ptx, "mov.b32");
+  if (ptx_type_is_signed(type) && width > bits)
+    opcode = opcode_named(work, "cvt.s%u.s%u", width, bits);
+  else if (width != 32)
+    opcode = opcode_named(work, "cvt.u%u.u32", width);
+  emit(builder, opcode, operand_of(target), part);
 }
 
 // The 32 bits of a stored value that start at bit `from`.
