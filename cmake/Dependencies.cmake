@@ -20,14 +20,26 @@ endmacro()
 
 cuweld_dependency(dw elfutils/libdw.h libdw-dev)
 cuweld_dependency(elf libelf.h libelf-dev)
-cuweld_dependency(minizip minizip/unzip.h libminizip-dev)
-cuweld_dependency(md sha2.h libmd-dev) # For the hashes in a wheel
+cuweld_dependency(b2 blake2.h libb2-dev) # Before libarchive, which has functions of the same names
+cuweld_dependency(archive archive.h libarchive-dev)
+cuweld_dependency(lzma lzma.h liblzma-dev) # For libarchive, as is the next
+cuweld_dependency(bz2 bzlib.h libbz2-dev)
+cuweld_dependency(nettle nettle/nettle-meta.h nettle-dev) # For the hashes in a wheel
+cuweld_dependency(zip zip.h libzip-dev)
 cuweld_dependency(z zlib.h zlib1g-dev)
 cuweld_dependency(zstd zstd.h libzstd-dev)
 cuweld_dependency(lz4 lz4.h liblz4-dev)
 cuweld_dependency(xxhash xxhash.h libxxhash-dev)
 cuweld_dependency(jansson jansson.h libjansson-dev)
 cuweld_dependency(csv csv.h libcsv-dev)
+
+# Distributions have libzip only as a shared library, which loads OpenSSL. So the command opens it
+# when it meets a zip, by its soname. The manylinux wheel carries a copy, in lib/cuweld.
+list(REMOVE_ITEM CUWELD_SHARED_DEPENDENCIES ${CUWELD_zip_SHARED})
+list(REMOVE_ITEM CUWELD_STATIC_DEPENDENCIES ${CUWELD_zip_STATIC})
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${CUWELD_zip_SHARED} OUTPUT_VARIABLE CUWELD_LIBZIP)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" CUWELD_LIBZIP "${CUWELD_LIBZIP}")
+set_source_files_properties(src/format/libzip.c PROPERTIES COMPILE_DEFINITIONS LIBZIP_SONAME="${CUWELD_LIBZIP}")
 
 # libsupc++ has __cxa_demangle.
 foreach(list CUWELD_STATIC_DEPENDENCIES CUWELD_SHARED_DEPENDENCIES)

@@ -1,23 +1,24 @@
 #include "cli/gpus.h"
 
-#include "format/gpu_names.h"
 #include "toolkit/gpu.h"
 
 #include <stdlib.h>
 
-static bool add_native(Context *ctx, Arches *gpus) {
+static bool add_native(Context *ctx, GpuList *list) {
   Gpu *gpu = gpu_open(ctx);
   GpuNumbers numbers = {0};
   if (!gpu || !gpu_all_architectures(gpu, &numbers)) return false;
-  vec_each(number, &numbers) arches_add(ctx->arena, gpus, (Arch){*number, 0});
+  vec_each(number, &numbers) {
+    arches_add(ctx->arena, &list->gpus, (Arch){*number, 0});
+    if (list->native_has_ptx) arches_add(ctx->arena, &list->with_ptx, (Arch){*number, 0});
+  }
   return true;
 }
 
-int gpus_resolve(Cli *cli, const Strings *lists, Arches *gpus) {
+int gpus_resolve(Cli *cli, const Strings *values, GpuList *list) {
   Context *ctx = cli->ctx;
-  bool native = false;
-  vec_each(list, lists) {
-    const char *bad = gpu_names_parse(ctx->arena, *list, gpus, &native);
+  vec_each(value, values) {
+    const char *bad = gpu_names_parse(ctx->arena, *value, list);
     if (!bad) continue;
     Diagnostic *mistake = report(
         ctx, SEVERITY_ERROR, "usage",
@@ -30,7 +31,7 @@ int gpus_resolve(Cli *cli, const Strings *lists, Arches *gpus) {
                "give the number that `nvidia-smi --query-gpu=compute_cap --format=csv` prints");
     return EXIT_USAGE;
   }
-  if (!native || add_native(ctx, gpus)) return EXIT_SUCCESS;
+  if (!list->has_native || add_native(ctx, list)) return EXIT_SUCCESS;
   report_fix(ctx, *vec_last(&ctx->diagnostics),
              "name the GPU in place of `native`, as in --gpu 90 or --gpu H100");
   return EXIT_FAILURE;

@@ -217,8 +217,11 @@ int run_inspect(Cli *cli, const Strings *words) {
   InspectOptions given = {0};
   Strings files;
   if (!options_parse(cli, &syntax, &given, words, &files)) return options_status(cli);
-  int status = gpus_resolve(cli, &given.gpus, &given.request.gpus);
+  GpuList list = {0};
+  int status = gpus_resolve(cli, &given.gpus, &list);
   if (status) return status;
+  given.request.gpus = list.gpus;
+  given.request.with_ptx = list.with_ptx;
   if (!given.all && !given.json) given.request.screen = screen_of_output();
   const char *mistake = parse_columns(cli->ctx->arena, &given);
   if (!mistake) mistake = choose_parts(&given, files.count);

@@ -24,6 +24,8 @@ static const Option common[] = {
      "CUWELD_COMPRESS_MODE", "how linked images are compressed, as with nvcc"},
     {"--shrink", NULL, OPTION_FLAG, offsetof(Cli, link.shrink), "CUWELD_SHRINK",
      "shrink each program and shared library as it is linked"},
+    {"--final", NULL, OPTION_FLAG, offsetof(Cli, link.is_final), "CUWELD_FINAL",
+     "--shrink, and also drop what only a later device link would need"},
     {"--leave-nvcc", NULL, OPTION_FLAG, offsetof(Cli, leaves_nvcc), "CUWELD_LEAVE_NVCC",
      "let nvcc do its own device links under COMMAND"},
     {"--relink", NULL, OPTION_FLAG, offsetof(Cli, link.relink), "CUWELD_RELINK",
@@ -84,6 +86,7 @@ static void set_option(Cli *cli, const Option *option, void *target, const char 
 }
 
 bool options_check(Cli *cli) {
+  cli->link.shrink |= cli->link.is_final;
   return !cli->mistake || fail(cli->ctx, "usage", "%s", cli->mistake);
 }
 

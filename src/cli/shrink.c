@@ -7,6 +7,9 @@
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "report/json.h"
+#include "report/shorten.h"
+#include "shrink/folder.h"
+#include "shrink/wheel_name.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,18 +23,21 @@ enum { SHRINK_SCHEMA_VERSION = 1 };
 typedef struct Given {
   const char *output;
   Strings gpus;
-  bool in_place, dry_run, json;
+  bool in_place, each, dry_run, json;
   ShrinkOptions shrink;
 } Given;
 
 static const Option options[] = {
     {"-o --output", "OUT", OPTION_TEXT, offsetof(Given, output), NULL,
      "the file to write, or a folder; by default the folder " DEFAULT_FOLDER},
-    {"--in-place", NULL, OPTION_FLAG, offsetof(Given, in_place), NULL, "replace each FILE"},
+    {"--in-place", NULL, OPTION_FLAG, offsetof(Given, in_place), NULL,
+     "replace each FILE, or the files in a folder"},
     {"--gpu", "LIST", OPTION_LIST, offsetof(Given, gpus), NULL,
-     "keep only what these GPUs need, such as 80,90, H100 or native"},
-    {"--final", NULL, OPTION_FLAG, offsetof(Given, shrink.is_final), NULL,
-     "also drop what only a later device link would need"},
+     "keep only what these GPUs need, such as 80,90+PTX, H100 or native"},
+    {"--each", NULL, OPTION_FLAG, offsetof(Given, each), NULL,
+     "write one result for each GPU of --gpu"},
+    {"--keep-name", NULL, OPTION_FLAG, offsetof(Given, shrink.keeps_name), NULL,
+     "do not add the GPUs to a wheel's version"},
     {"--zstd", NULL, OPTION_FLAG, offsetof(Given, shrink.allows_zstd), NULL,
      "use zstd for CUDA 12's code too, which then needs a driver of 12.4"},
     {"--dry-run", NULL, OPTION_FLAG, offsetof(Given, dry_run), NULL,
@@ -41,120 +47,219 @@ static const Option options[] = {
 
 static const Syntax syntax = {
     "cuweld shrink [options] FILE... [-o OUT]",
-    "Makes finished programs, shared libraries, objects, archives and wheels smaller. It leaves\n"
-    "out the device code that no GPU would read, and packs the rest. It needs no CUDA toolkit.",
+    "Makes finished programs, shared libraries, objects, archives, wheels and folders smaller. It\n"
+    "leaves out the device code that no GPU would read, and packs the rest. It needs no toolkit.\n"
+    "With --final it also drops what only a later device link would need.",
     options, countof(options), .takes_command = false};
 
-static bool names_folder(const char *output, const Strings *inputs) {
-  return inputs->count > 1 || str_ends(output, "/") || path_is_folder(output);
+typedef VEC(ShrinkOrder) ShrinkOrders;
+
+static bool names_folder(const Given *given, const Strings *inputs) {
+  return inputs->count > 1 || given->each || str_ends(given->output, "/") ||
+         path_is_folder(given->output);
 }
 
-// A link such as libx.so is followed, so that it stays a link.
-static const char *output_of(Arena *arena, const Given *given, const Strings *inputs,
-                             const char *input) {
-  const char *real = path_real(arena, input);
-  if (given->in_place) return real ? real : input;
-  if (!names_folder(given->output, inputs)) return given->output;
-  return str_format(arena, "%s%s%s", given->output, str_ends(given->output, "/") ? "" : "/",
-                    path_base(input));
+// A link such as libx.so is followed, so that it stays a link. Under --each a wheel gets a name for
+// its GPU, and all else a folder.
+static void set_output(Arena *arena, const Given *given, const Strings *inputs, const char *input,
+                       ShrinkOrder *order) {
+  const char *real = path_real(arena, input), *base = path_base(input);
+  if (given->in_place) {
+    struct stat status;
+    order->output = real ? real : input;
+    order->is_in_place = true;
+    order->may_rename = lstat(input, &status) == 0 && !S_ISLNK(status.st_mode);
+    return;
+  }
+  order->may_rename = names_folder(given, inputs);
+  if (given->each && (given->shrink.keeps_name || !is_wheel_name(arena, base)))
+    base = path_join(arena, arch_name(arena, "sm_", order->options.gpus.items[0]), base);
+  order->output = order->may_rename ? str_format(arena, "%s%s%s", given->output,
+                                                 str_ends(given->output, "/") ? "" : "/", base)
+                                    : given->output;
+}
+
+static ShrinkOrders orders_for(Arena *arena, const Given *given, const Strings *inputs,
+                               const char *input) {
+  ShrinkOrders orders = {0};
+  if (!given->each) vec_push(arena, &orders, (ShrinkOrder){.options = given->shrink});
+  vec_each(gpu, &given->shrink.gpus) {
+    ShrinkOrder order = {.options = given->shrink};
+    order.options.gpus = order.options.with_ptx = (Arches){0};
+    arches_add(arena, &order.options.gpus, *gpu);
+    if (arches_contain(&given->shrink.with_ptx, *gpu)) order.options.with_ptx = order.options.gpus;
+    if (given->each) vec_push(arena, &orders, order);
+  }
+  vec_each(order, &orders) {
+    if (!given->dry_run) set_output(arena, given, inputs, input, order);
+  }
+  return orders;
 }
 
 // Returns 0, or the exit status after reporting an error.
-static int plan_outputs(Cli *cli, const Given *given, const Strings *inputs, Strings *outputs) {
+static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) {
   Arena *arena = cli->ctx->arena;
+  Strings outputs = {0};
   vec_each(input, inputs) {
-    const char *output = output_of(arena, given, inputs, *input);
-    if (!given->in_place && strings_contain(outputs, output))
-      return usage_error(cli, &syntax, "two inputs would both be written to %s", output);
-    vec_each(other, inputs) {
-      if (!given->in_place && path_same_file(*other, output))
-        return usage_error(cli, &syntax, "%s is an input, and only --in-place writes over one",
-                           output);
-    }
-    vec_push(arena, outputs, output);
+    if (path_is_folder(*input))
+      return usage_error(
+          cli, &syntax,
+          "%s is a folder, which is shrunk only with --in-place. To keep it, shrink a copy",
+          *input);
+    ShrinkOrders orders = orders_for(arena, given, inputs, *input);
+    if (strings_contain(&outputs, orders.items[0].output))
+      return usage_error(cli, &syntax, "two inputs would both be written to %s",
+                         orders.items[0].output);
+    vec_each(order, &orders) vec_push(arena, &outputs, order->output);
   }
-  if (given->in_place || !names_folder(given->output, inputs) ||
-      folder_create(arena, given->output, 0777))
-    return 0;
-  report(cli->ctx, SEVERITY_ERROR, "cannot-write", "cannot make the folder %s: %s", given->output,
-         strerror(errno));
-  return EXIT_FAILURE;
+  // A wheel that gets another name may lie beside its input. One that turns out not to is refused
+  // then.
+  vec_each(output, &outputs)
+    vec_each(input, inputs) {
+      bool is_renamed = given->shrink.gpus.count && !given->shrink.keeps_name &&
+                        names_folder(given, inputs) && is_wheel_name(arena, path_base(*output));
+      if (!is_renamed && path_same_file(*input, *output))
+        return usage_error(cli, &syntax, "%s is an input, and only --in-place writes over one",
+                           *output);
+    }
+  vec_each(output, &outputs) {
+    const char *folder = path_folder(arena, *output);
+    if (!names_folder(given, inputs) || folder_create(arena, folder, 0777)) continue;
+    report(cli->ctx, SEVERITY_ERROR, "cannot-write", "cannot make the folder %s: %s", folder,
+           strerror(errno));
+    return EXIT_FAILURE;
+  }
+  return 0;
 }
 
-static const char *size_text(Arena *arena, uint64_t size) {
-  if (size < 1000) return str_format(arena, "%u bytes", (unsigned)size);
-  return size < 1000000 ? str_format(arena, "%.1f kB", (double)size / 1e3)
-                        : str_format(arena, "%.1f MB", (double)size / 1e6);
+static const char *why_unchanged(const Shrunk *shrunk) {
+  if (shrunk->code_before) return "nothing can be saved";
+  return shrunk->left.count ? "nothing in it can be shrunk" : "no device code";
 }
 
-static void print_text(Arena *arena, const char *input, const char *output, const Shrunk *shrunk) {
-  printf("%s: %s", str_printable(arena, input), size_text(arena, shrunk->file_before));
+static void print_text(Arena *arena, const char *title, const char *output, const Shrunk *shrunk) {
+  printf("%s: %s", str_printable(arena, title), size_text(arena, shrunk->file_before));
   if (shrunk->changed)
     printf(" -> %s (%.0f%%), device code %s -> %s", size_text(arena, shrunk->file_after),
            100 * (double)shrunk->file_after / (double)shrunk->file_before,
            size_text(arena, shrunk->code_before), size_text(arena, shrunk->code_after));
   else
-    printf(", unchanged: %s", shrunk->code_before ? "nothing can be saved" : "no device code");
+    printf(", unchanged: %s", why_unchanged(shrunk));
   printf("%s%s\n", output ? ", in " : "", output ? str_printable(arena, output) : "");
   fflush(stdout);
 }
 
-static json_t *file_json(const char *input, const char *output, const Shrunk *shrunk) {
-  return json_pack("{so so sb sI sI sI sI}", "path", json_name(input), "output", json_name(output),
-                   "changed", shrunk->changed, "size_before", (json_int_t)shrunk->file_before,
-                   "size_after", (json_int_t)shrunk->file_after, "device_code_before",
+static json_t *gpus_json(Arena *arena, const Arches *gpus) {
+  json_t *list = json_array();
+  vec_each(gpu, gpus) json_array_append_new(list, json_string(arch_name(arena, "sm_", *gpu)));
+  return list;
+}
+
+static json_t *file_json(Arena *arena, const char *input, const ShrinkOptions *asked,
+                         const Shrunk *shrunk) {
+  return json_pack("{so so so sb sI sI sI sI so so}", "path", json_name(input), "output",
+                   json_name(shrunk->output), "gpus", gpus_json(arena, &asked->gpus), "changed",
+                   shrunk->changed, "size_before", (json_int_t)shrunk->file_before, "size_after",
+                   (json_int_t)shrunk->file_after, "device_code_before",
                    (json_int_t)shrunk->code_before, "device_code_after",
-                   (json_int_t)shrunk->code_after);
+                   (json_int_t)shrunk->code_after, "kernels_without_code",
+                   json_names(&shrunk->lost_kernels), "left", json_names(&shrunk->left));
 }
 
-static void print_json(Context *ctx, const Given *given, json_t *files) {
-  json_t *gpus = json_array();
-  vec_each(gpu, &given->shrink.gpus)
-    json_array_append_new(gpus, json_string(arch_name(ctx->arena, "sm_", *gpu)));
-  puts(json_text(ctx->arena,
-                 json_pack("{ss si sb so so so}", "schema", "cuweld-shrink", "version",
-                           SHRINK_SCHEMA_VERSION, "dry_run", given->dry_run, "gpus", gpus, "files",
-                           files, "diagnostics", json_diagnostics(&ctx->diagnostics)),
-                 true));
-}
-
-static int shrink_all(Cli *cli, const Given *given, const Strings *inputs, const Strings *outputs) {
-  Context *ctx = cli->ctx;
-  json_t *files = json_array();
-  int status = EXIT_SUCCESS;
-  for (size_t i = 0; i < inputs->count && !context_interrupted(ctx); i++) {
-    const char *input = inputs->items[i], *output = i < outputs->count ? outputs->items[i] : NULL;
-    Shrunk shrunk;
-    progress_phase("shrinking");
-    bool ok = shrink_file(ctx, input, input, output, &given->shrink, &shrunk);
-    output_diagnostics(cli);
-    if (!ok)
-      status = EXIT_FAILURE;
-    else if (given->json)
-      json_array_append_new(files, file_json(input, output, &shrunk));
+// These two add to `list` if there is one, and else print.
+static bool run_for_file(Cli *cli, const Given *given, const Strings *inputs, const char *input,
+                         json_t *list) {
+  Arena *arena = cli->ctx->arena;
+  ShrinkOrders orders = orders_for(arena, given, inputs, input);
+  bool ok = shrink_orders(cli->ctx, input, input, orders.items, orders.count);
+  output_diagnostics(cli);
+  vec_each(order, &orders) {
+    if (!order->ok) continue;
+    const char *output = order->shrunk.output, *title = input;
+    if (given->in_place && str_equal(output, order->output)) output = NULL;
+    if (given->each)
+      title = str_format(arena, "%s for %s", input, arches_text(arena, &order->options.gpus));
+    if (list)
+      json_array_append_new(list, file_json(arena, input, &order->options, &order->shrunk));
     else
-      print_text(ctx->arena, input, given->in_place ? NULL : output, &shrunk);
+      print_text(arena, title, output, &order->shrunk);
   }
-  if (given->json)
-    print_json(ctx, given, files);
-  else
-    json_decref(files);
-  return status;
+  return ok;
+}
+
+static bool run_for_folder(Cli *cli, const Given *given, const char *input, json_t *list) {
+  Arena *arena = cli->ctx->arena;
+  ShrunkFolder shrunk;
+  bool ok = shrink_folder(cli->ctx, input, &given->shrink, given->dry_run, &shrunk);
+  output_diagnostics(cli);
+  if (!ok && !shrunk.all.changed) return false;
+  if (!list) {
+    vec_each(file, &shrunk.files) {
+      const char *output = file->shrunk.output;
+      if (file->shrunk.changed)
+        print_text(arena, file->path, str_equal(output, file->path) ? NULL : output, &file->shrunk);
+    }
+    print_text(arena, input, NULL, &shrunk.all);
+    return ok;
+  }
+  shrunk.all.output = given->dry_run ? NULL : input;
+  shrunk.all.lost_kernels.count = 0; // Each file lists its own
+  json_t *object = file_json(arena, input, &given->shrink, &shrunk.all), *files = json_array();
+  vec_each(file, &shrunk.files)
+    json_array_append_new(files, file_json(arena, file->path, &given->shrink, &file->shrunk));
+  json_object_set_new(object, "files", files);
+  json_array_append_new(list, object);
+  return ok;
+}
+
+static int shrink_all(Cli *cli, const Given *given, const Strings *inputs) {
+  Context *ctx = cli->ctx;
+  json_t *list = given->json ? json_array() : NULL;
+  bool ok = true;
+  vec_each(input, inputs) {
+    if (context_interrupted(ctx)) break;
+    progress_phase("shrinking");
+    ok &= path_is_folder(*input) ? run_for_folder(cli, given, *input, list)
+                                 : run_for_file(cli, given, inputs, *input, list);
+  }
+  if (list)
+    puts(json_text(ctx->arena,
+                   json_pack("{ss si sb so so so}", "schema", "cuweld-shrink", "version",
+                             SHRINK_SCHEMA_VERSION, "dry_run", given->dry_run, "gpus",
+                             gpus_json(ctx->arena, &given->shrink.gpus), "files", list,
+                             "diagnostics", json_diagnostics(&ctx->diagnostics)),
+                   true));
+  return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+// What is wrong with the command line, or NULL.
+static const char *find_mistake(const Cli *cli, const Given *given, const Strings *inputs) {
+  if (!inputs->count) return "no file given";
+  if (given->in_place && given->output) return "give -o or --in-place, not both";
+  if (given->output && !*given->output) return "-o needs a name";
+  if (cli->has_arch_option) return "--arch is for links. Name the GPUs to keep with --gpu";
+  if (given->each && !given->gpus.count) return "--each needs --gpu";
+  if (given->each && given->in_place)
+    return "--each writes several files, so it cannot be --in-place";
+  vec_each(input, inputs) {
+    if (given->each && path_is_folder(*input)) return "--each takes files, and no folder";
+  }
+  return NULL;
 }
 
 int run_shrink(Cli *cli, const Strings *words) {
   Given given = {0};
-  Strings inputs, outputs = {0};
+  Strings inputs;
+  GpuList list = {0};
   if (!options_parse(cli, &syntax, &given, words, &inputs)) return options_status(cli);
-  if (!inputs.count) return usage_error(cli, &syntax, "no file given");
-  if (given.in_place && given.output)
-    return usage_error(cli, &syntax, "give -o or --in-place, not both");
-  if (given.output && !*given.output) return usage_error(cli, &syntax, "-o needs a name");
-  if (cli->has_arch_option)
-    return usage_error(cli, &syntax, "--arch is for links. Name the GPUs to keep with --gpu");
+  const char *mistake = find_mistake(cli, &given, &inputs);
+  if (mistake) return usage_error(cli, &syntax, "%s", mistake);
   if (!given.output) given.output = DEFAULT_FOLDER;
+  int status = gpus_resolve(cli, &given.gpus, &list);
+  given.shrink.gpus = list.gpus;
+  given.shrink.with_ptx = list.with_ptx;
+  given.shrink.is_final = cli->link.is_final;
   given.shrink.no_cache = cli->link.no_cache;
-  int status = gpus_resolve(cli, &given.gpus, &given.shrink.gpus);
-  if (!status && !given.dry_run) status = plan_outputs(cli, &given, &inputs, &outputs);
-  return status ? status : shrink_all(cli, &given, &inputs, &outputs);
+  if (!status && !given.dry_run && !given.in_place) status = prepare_outputs(cli, &given, &inputs);
+  return status ? status : shrink_all(cli, &given, &inputs);
 }

@@ -2,7 +2,7 @@
 #include "format/fatbin.h"
 
 #include "base/buffer.h"
-#include "format/elf.h"
+#include "format/cubin.h"
 
 #include <inttypes.h>
 #include <lz4.h>
@@ -41,6 +41,7 @@ enum {
                 FLAG_SUFFIX_A | FLAG_SUFFIX_F | FLAG_COMPAT,
   ENTRY_VERSION = 0x101,
   FIRST_ARCH_WITH_COMPAT = 100,
+  COMPAT_SUFFIX_A = 0x09,
 };
 
 static const char *text_at(Arena *arena, Span header, uint64_t offset, uint64_t size) {
@@ -61,9 +62,24 @@ static Packing packing_of(const FatbinEntryHeader *raw) {
   return raw->packed_size ? PACKING_UNKNOWN : PACKING_NONE;
 }
 
-static char suffix_of(uint64_t flags) {
-  if (flags & FLAG_SUFFIX_A) return 'a';
-  return flags & FLAG_SUFFIX_F ? 'f' : '\0';
+// nvcc leaves the flag out for a tile kernel's cubin, which then says so only in its .nv.compat
+// section. The entry's header has a copy of that, after a NUL.
+static bool compat_has_suffix_a(Span header, const FatbinEntryHeader *raw) {
+  Reader record = reader_at(header, raw->options);
+  uint64_t offset = read_u32(&record), size = read_u32(&record);
+  Span compat;
+  if (raw->kind != CODE_CUBIN || !(raw->flags & FLAG_COMPAT) || !raw->options ||
+      !span_slice(header, offset + 1, size, &compat))
+    return false;
+  Reader attributes = reader_at(compat, 0);
+  for (CubinAttribute attribute; cubin_next_attribute(&attributes, &attribute);)
+    if (attribute.code == COMPAT_SUFFIX_A) return attribute.value;
+  return false;
+}
+
+static char suffix_of(Span header, const FatbinEntryHeader *raw) {
+  if (raw->flags & FLAG_SUFFIX_A || compat_has_suffix_a(header, raw)) return 'a';
+  return raw->flags & FLAG_SUFFIX_F ? 'f' : '\0';
 }
 
 static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t base) {
@@ -74,18 +90,17 @@ static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t ba
   Span header = read_bytes(reader, raw.header_size), payload = read_bytes(reader, raw.padded_size);
   if (reader->failed || raw.header_size < sizeof raw || raw.packed_size > payload.size)
     return report_damage(ctx, fatbin->name, base + start, "a fatbin entry runs past the end");
-  if (raw.kind != CODE_PTX && raw.kind != CODE_CUBIN && raw.kind != CODE_LTO) {
-    fatbin->unknown++;
-    return true;
-  }
+  bool is_other = raw.kind != CODE_PTX && raw.kind != CODE_CUBIN && raw.kind != CODE_LTO;
+  fatbin->unknown += is_other;
+  if (is_other && raw.kind != CODE_TILE && raw.kind != CODE_MARK) return true;
   Packing packing = packing_of(&raw);
   fatbin->has_oddities |= raw.version != ENTRY_VERSION || header.size % 8 || payload.size % 8 ||
                           (raw.kind != CODE_LTO && (raw.flags & ~(uint64_t)KNOWN_FLAGS ||
                                                     raw.reserved || packing == PACKING_UNKNOWN));
-  vec_push(ctx->arena, &fatbin->entries,
+  vec_push(ctx->arena, is_other ? &fatbin->others : &fatbin->entries,
            (FatbinEntry){
                .kind = raw.kind,
-               .arch = {raw.arch, suffix_of(raw.flags)},
+               .arch = {raw.arch, suffix_of(header, &raw)},
                .major = raw.major,
                .minor = raw.minor,
                .debug = raw.flags & FLAG_DEBUG,
@@ -116,7 +131,8 @@ static bool is_within_limit(Context *ctx, const char *name, uint64_t unpacked, u
               name, MOST_GIB, MOST_GROWTH);
 }
 
-bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin) {
+static bool read_fatbin(Context *ctx, const char *name, Span bytes, uint64_t offset,
+                        Fatbin *fatbin) {
   *fatbin = (Fatbin){.name = name};
   Reader reader = reader_at(bytes, 0);
   Header header;
@@ -132,6 +148,21 @@ bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fa
   return is_within_limit(ctx, name, unpacked_size(fatbin), fatbin->bytes.size);
 }
 
+bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin) {
+  if (!read_fatbin(ctx, name, bytes, offset, fatbin)) return false;
+  Span rest = span_of(bytes.data + fatbin->bytes.size, bytes.size - fatbin->bytes.size);
+  Reader kind = reader_at(rest, sizeof(Header));
+  if (!span_starts(rest, FATBIN_MAGIC) || read_u16(&kind) != CODE_MARK) return true;
+  Fatbin *mark = arena_new(ctx->arena, Fatbin);
+  if (!read_fatbin(ctx, name, rest, offset + fatbin->bytes.size, mark)) return false;
+  if (mark->others.count) fatbin->mark = mark;
+  return true;
+}
+
+uint64_t fatbin_extent(const Fatbin *fatbin) {
+  return fatbin->bytes.size + (fatbin->mark ? fatbin->mark->bytes.size : 0);
+}
+
 bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins) {
   uint64_t unpacked = 0;
   for (size_t at = 0; at < bytes.size;) {
@@ -143,7 +174,7 @@ bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, F
     if (!fatbin_read(ctx, name, span_of(bytes.data + at, bytes.size - at), offset + at, &fatbin))
       return false;
     vec_push(ctx->arena, fatbins, fatbin);
-    at += fatbin.bytes.size;
+    at += fatbin_extent(&fatbin);
     unpacked += unpacked_size(&fatbin);
   }
   return is_within_limit(ctx, name, unpacked, bytes.size);
@@ -316,11 +347,13 @@ bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, S
 
 const char *code_kind_name(CodeKind kind) {
   if (kind == CODE_CUBIN) return "cubin";
+  if (kind == CODE_TILE) return "Tile IR";
   return kind == CODE_PTX ? "PTX" : "LTO-IR";
 }
 
 const char *fatbin_entry_name(Arena *arena, const FatbinEntry *entry) {
   if (entry->kind == CODE_CUBIN) return arch_name(arena, "sm_", entry->arch);
   if (entry->kind == CODE_PTX) return arch_name(arena, "compute_", entry->arch);
-  return entry->arch.number ? arch_name(arena, "lto_", entry->arch) : "LTO-IR";
+  if (!entry->arch.number) return code_kind_name(entry->kind);
+  return arch_name(arena, entry->kind == CODE_TILE ? "tile_" : "lto_", entry->arch);
 }

@@ -3,7 +3,13 @@
 #include "base/context.h"
 #include "format/arch.h"
 
-typedef enum CodeKind { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8 } CodeKind;
+typedef enum CodeKind {
+  CODE_PTX = 1,
+  CODE_CUBIN = 2,
+  CODE_LTO = 8,
+  CODE_TILE = 0x80,   // Tile IR, from which a driver compiles tile kernels
+  CODE_MARK = 0x5743, // cuweld's own, and no code: see shrink_mark.h
+} CodeKind;
 typedef enum Packing { PACKING_NONE, PACKING_LZ4, PACKING_ZSTD, PACKING_UNKNOWN } Packing;
 
 // How to pack. For zstd the level is 1 to 22. For LZ4, 1 is the fast coder and 2 to 12 search more.
@@ -41,8 +47,11 @@ typedef struct Fatbin {
   const char *name; // Its file, for messages
   Span bytes;
   FatbinEntries entries;
-  size_t unknown;    // Entries of a kind that cuweld does not know, which `entries` leaves out
-  bool has_oddities; // A version or a flag that cuweld does not know, so it is not to be rebuilt
+  size_t unknown;       // Entries that are no cubin, PTX or LTO-IR, which `entries` leaves out
+  FatbinEntries others; // Those of them that have a CodeKind
+  bool has_oddities;    // A version or a flag that cuweld does not know, so it is not to be rebuilt
+  // The fatbin that follows this one and says what `cuweld shrink` took from it, or NULL.
+  const struct Fatbin *mark;
 } Fatbin;
 
 typedef VEC(Fatbin) Fatbins;
@@ -53,7 +62,8 @@ typedef VEC(Fatbin) Fatbins;
 
 // Reads the fatbin at the start of `bytes`, which lie at `offset` in the file. Unpacks nothing.
 bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin);
-// Adds every fatbin of a section or a file.
+uint64_t fatbin_extent(const Fatbin *fatbin); // Its size with that of its mark
+// Adds every fatbin of a section or a file. Marks are not listed apart.
 bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins);
 // The cubin or PTX (without a final NUL), in `arena` if it had to be unpacked. LTO-IR is opaque:
 // pass it on with fatbin_of_entries.
@@ -77,6 +87,6 @@ typedef VEC(Span) FatbinParts;
 // copied.
 FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries);
 
-const char *code_kind_name(CodeKind kind); // "cubin", "PTX" or "LTO-IR"
-// "sm_90", "compute_90" or "lto_90"
+const char *code_kind_name(CodeKind kind); // "cubin", "PTX", "LTO-IR" or "Tile IR"
+// "sm_90", "compute_90", "lto_90" or "tile_90"
 const char *fatbin_entry_name(Arena *arena, const FatbinEntry *entry);

@@ -48,6 +48,12 @@ static const GpuName generations[] = {
     {"90", "hopper"},       {"100 103 120 121", "blackwell"},
 };
 
+static const GpuAlias aliases[] = {
+    {87, 86, true, "Orin runs machine code for sm_80 and sm_86 only under CUDA 13.2 and later"},
+    {101, 110, false, "Thor is sm_101 under CUDA 12, and sm_110 only under CUDA 13.0 and later"},
+    {110, 101, false, "Thor is sm_110 under CUDA 13.0 and later, and sm_101 only under CUDA 12"},
+};
+
 static const char brands[] = "nvidia geforce tesla quadro jetson dgx hgx";
 // What nvidia-smi and the shops add to a model's name.
 static const char trimmings[] =
@@ -126,11 +132,8 @@ static bool take_name(NameReader *reader, Arches *gpus) {
   return name && !arches_parse(reader->arena, name->arches, gpus);
 }
 
-// "+PTX" is from PyTorch's lists, and says nothing of the GPU.
 static bool take_number(NameReader *reader, Arches *gpus) {
   const char *word = reader->runs.items[reader->at].word;
-  if (word && str_ends(word, "+ptx"))
-    word = str_of_span(reader->arena, span_of(word, strlen(word) - strlen("+ptx")));
   Arch arch;
   if (!word || !arch_parse(word, &arch)) return false;
   arches_add(reader->arena, gpus, (Arch){arch.number, 0});
@@ -139,27 +142,42 @@ static bool take_number(NameReader *reader, Arches *gpus) {
   return true;
 }
 
-static bool parse_item(Arena *arena, const char *item, Arches *gpus, bool *native) {
+static bool parse_item(Arena *arena, const char *item, GpuList *list) {
   NameReader reader = {.arena = arena};
   char *lower = str_copy(arena, item);
   for (char *at = lower; *at; at++) *at = (char)tolower((unsigned char)*at);
   for (char *space; (space = strstr(lower, "\xc2\xa0"));) // Web pages have no-break spaces
     memset(space, ' ', 2);
-  Strings words = str_split(arena, lower, " \t\r");
+  // "+PTX" is from PyTorch's lists. It becomes a word of its own.
+  Buffer spaced = {.arena = arena};
+  for (const char *at = lower; *at; at++) buffer_format(&spaced, *at == '+' ? " %c" : "%c", *at);
+  Strings words = str_split(arena, buffer_text(&spaced), " \t\r");
   vec_each(word, &words) cut_word(&reader, *word);
   while (reader.at < reader.runs.count) {
-    if (take(&reader, "native"))
-      *native = true;
-    else if (!take_number(&reader, gpus) && !take_name(&reader, gpus))
-      return false;
+    Arches gpus = {0};
+    bool is_native = take(&reader, "native");
+    if (!is_native && !take_number(&reader, &gpus) && !take_name(&reader, &gpus)) return false;
+    bool has_ptx = take(&reader, "+ptx");
+    list->has_native |= is_native;
+    list->native_has_ptx |= is_native && has_ptx;
+    vec_each(gpu, &gpus) {
+      arches_add(arena, &list->gpus, *gpu);
+      if (has_ptx) arches_add(arena, &list->with_ptx, *gpu);
+    }
   }
   return true;
 }
 
-const char *gpu_names_parse(Arena *arena, const char *list, Arches *gpus, bool *native) {
-  Strings items = str_split(arena, list, ",;\n");
+const char *gpu_names_parse(Arena *arena, const char *text, GpuList *list) {
+  Strings items = str_split(arena, text, ",;\n");
   vec_each(item, &items) {
-    if (!parse_item(arena, *item, gpus, native)) return str_trim(arena, *item);
+    if (!parse_item(arena, *item, list)) return str_trim(arena, *item);
   }
-  return list[strspn(list, ",; \t\r\n")] ? NULL : list;
+  return text[strspn(text, ",; \t\r\n")] ? NULL : text;
+}
+
+const GpuAlias *gpu_alias(unsigned gpu) {
+  for (size_t i = 0; i < countof(aliases); i++)
+    if (aliases[i].gpu == gpu) return &aliases[i];
+  return NULL;
 }

@@ -2,6 +2,8 @@
 
 #include "format/processor.h"
 
+#include <ctype.h>
+
 // .eh_frame_hdr's version and encodings as every linker writes them: a count, then for each
 // function two 32-bit offsets from the section.
 #define UNWIND_TABLE_START "\x01\x1b\x03\x3b"
@@ -71,6 +73,13 @@ static int compare_addresses(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+static bool is_wanted(const Scan *scan, const char *string) {
+  if (scan->strings) return map_has(scan->strings, string);
+  const char *end = string;
+  while (isalnum((unsigned char)*end) || *end == '_') end++;
+  return end > string && !*end;
+}
+
 static void add_reference(Scan *scan, uint64_t place, uint64_t address, bool calls) {
   Reference reference = {place, .calls = calls};
   if (holds(scan->got, address)) address = scan->slots[(address - scan->got->header.sh_addr) / 8];
@@ -82,7 +91,7 @@ static void add_reference(Scan *scan, uint64_t place, uint64_t address, bool cal
   } else {
     if (holds(scan->rodata, address))
       reference.string = span_string(scan->rodata->data, address - scan->rodata->header.sh_addr);
-    if (!reference.string || !map_has(scan->strings, reference.string)) return;
+    if (!reference.string || !is_wanted(scan, reference.string)) return;
   }
   vec_push(scan->arena, &scan->found->references, reference);
 }

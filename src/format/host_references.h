@@ -17,7 +17,7 @@ typedef struct HostReferences {
 } HostReferences;
 
 // The file must be for a known processor. Also gives the references to each string that is a key of
-// `strings`.
+// `strings`, or if that is NULL to each that could be a symbol's name.
 bool host_references_read(Context *ctx, const ElfFile *elf, const Map *strings,
                           HostReferences *found);
 // The start of the function that holds `place`, or 0 if that is not in code.

@@ -1,6 +1,8 @@
 // To the host a kernel is a stub function of the same name, and any use of it needs the stub's
 // address. nvcc's own code needs that address twice: to register the stub under the kernel's name,
 // and in the helpers through which the stub launches.
+#include "format/host_users.h"
+
 #include "format/host_references.h"
 #include "format/host_traces.h"
 #include "format/processor.h"
@@ -92,6 +94,27 @@ bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels) {
   vec_each(stub, &search.stubs) {
     const char *user = context_interrupted(ctx) ? NULL : user_of(&search, stub);
     if (user) map_put(ctx->arena, kernels, stub->kernel, (void *)user);
+  }
+  return true;
+}
+
+// Other code pairs plain words with functions, as a table of commands does. Telling those apart is
+// slow, so only so many are tried.
+bool host_registered_kernels(Context *ctx, const ElfFile *elf, const Map *known, Strings *names) {
+  enum { MOST_PLAIN_NAMES = 200 };
+  if (!processor_of(elf->header.e_machine) || elf->header.e_type == ET_REL) return true;
+  UserSearch search = {ctx->arena, .elf = elf};
+  Map seen = {0};
+  size_t plain = 0;
+  if (!host_references_read(ctx, elf, NULL, &search.found)) return false;
+  find_registered_stubs(&search);
+  vec_each(stub, &search.stubs) {
+    if (map_has(known, stub->kernel) || map_has(&seen, stub->kernel)) continue;
+    if (str_listed(stub->kernel, "_Z* __nv_static_*") ||
+        (plain++ < MOST_PLAIN_NAMES && launches_itself(&search, stub))) {
+      map_add(ctx->arena, &seen, stub->kernel);
+      vec_push(ctx->arena, names, stub->kernel);
+    }
   }
   return true;
 }

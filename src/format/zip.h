@@ -1,33 +1,37 @@
-// Zip files, and so Python's wheels. Entries are unpacked only when they are asked for, and never
-// under their own names.
+// Zip files, and so Python's wheels and conda's packages. Entries are unpacked only when they are
+// asked for, and never under their own names.
 #pragma once
-#include "base/context.h"
-
-// No entry may unpack to more than the first, nor all of them together to more than the second.
-enum { ZIP_ENTRY_LIMIT_GIB = 8, ZIP_TOTAL_LIMIT_GIB = 32 };
+#include "format/libzip.h"
 
 typedef struct ZipEntry {
   const char *name;
-  uint64_t size, stored_size;
-  uint64_t place, number; // Of its row in the zip's directory
+  uint64_t size;
+  uint32_t crc;
 } ZipEntry;
 
 typedef struct Zip {
   const char *name; // For messages
   Span bytes;
   VEC(ZipEntry) entries;
-  void *reader; // minizip's, which is closed with the context
+  const Libzip *lib;
+  zip_t *reader; // It is closed with the context
 } Zip;
 
-bool zip_starts(Span bytes);
 // Reads the directory of a file from file_map. Refuses a zip with an entry that is encrypted, named
-// twice, past a limit, or would be unpacked outside its folder.
+// twice or would be unpacked outside its folder, and one that is past the limit of packed.h.
 bool zip_read(Context *ctx, const char *name, Span bytes, Zip *zip);
-// The entry's first `size` bytes, or all if it is shorter. 4 KiB are enough for file_kind.
-bool zip_head(Context *ctx, const Zip *zip, const ZipEntry *entry, size_t size, Span *head);
-// Unpacks the entry into a new file at `path`, such as one from temp_path, and checks its CRC.
-bool zip_unpack(Context *ctx, const Zip *zip, const ZipEntry *entry, const char *path);
+// Unpacks the entry as packed_extract does, and checks its CRC.
+bool zip_unpack(Context *ctx, const Zip *zip, const ZipEntry *entry, Span *bytes);
 // "nccl.whl(nvidia/nccl/lib/libnccl.so.2)"
 const char *zip_entry_title(Arena *arena, const Zip *zip, const ZipEntry *entry);
-// Makes the entry the current one of `zip->reader`.
-bool zip_seek(Context *ctx, const Zip *zip, const ZipEntry *entry);
+
+// What becomes of one entry. A zeroed one is copied as it is stored.
+typedef struct ZipChange {
+  const char *name;
+  const char *contents; // A file's path
+} ZipChange;
+
+// Writes `zip` with a change for each entry, and renames the result to `path`, which messages call
+// `title`. The entries' order, times and permissions stay.
+bool zip_rewrite(Context *ctx, const Zip *zip, const ZipChange *changes, const char *path,
+                 const char *title);

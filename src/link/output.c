@@ -172,7 +172,8 @@ static void shrink_output(const Selection *selection, const LinkOptions *options
   Shrunk shrunk;
   double start = clock_ms();
   if (shrink_file(aside, selection->line->output, path, path,
-                  &(ShrinkOptions){.no_cache = options->no_cache}, &shrunk)) {
+                  &(ShrinkOptions){.is_final = options->is_final, .no_cache = options->no_cache},
+                  &shrunk)) {
     report_all(ctx, &aside->diagnostics);
     trace_step(ctx, start, "shrank %s from %" PRIu64 " to %" PRIu64 " bytes",
                selection->line->output, shrunk.file_before, shrunk.file_after);

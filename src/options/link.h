@@ -36,6 +36,7 @@ typedef struct LinkOptions {
   const char *compress_mode; // One of COMPRESS_MODES, or NULL for the default
   OldPacking old_packing;
   bool shrink;
+  bool is_final; // No later link or load may need the output's modules. It implies `shrink`
   bool guard_fpe;
   bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
   DeviceProduct product;

@@ -81,10 +81,11 @@ static int compare_symbols(const void *left, const void *right) {
 }
 
 bool code_symbols(Context *ctx, const Holding *holding, const FatbinEntry *entry,
-                  ListedSymbols *symbols) {
+                  ListedSymbols *symbols, Arch *arch) {
   Code code;
   *symbols = (ListedSymbols){0};
   if (!code_open(ctx, holding, entry, true, &code)) return false;
+  if (arch) *arch = entry->kind == CODE_CUBIN ? code.cubin.arch : entry->arch;
   vec_each(found, &code.symbols) {
     const DeviceSymbol *symbol = *found;
     if (!is_in_source(symbol)) continue;

@@ -31,7 +31,7 @@ typedef struct ListedSymbol {
 typedef VEC(ListedSymbol) ListedSymbols;
 
 // What the entry defines and needs, without the compiler's helpers and what the driver supplies.
-// Sorted by kind and title.
+// Sorted by kind and title. `arch` may be NULL, and else gets what a cubin itself says it is for.
 bool code_symbols(Context *ctx, const Holding *holding, const FatbinEntry *entry,
-                  ListedSymbols *symbols);
+                  ListedSymbols *symbols, Arch *arch);
 const char *device_kind_name(DeviceKind kind);

@@ -4,9 +4,12 @@
 #include "report/gpu_check.h"
 
 #include "format/final.h"
+#include "format/gpu_names.h"
 #include "format/host_traces.h"
+#include "report/gpu_parts.h"
 #include "report/other_gpus.h"
 #include "report/shorten.h"
+#include "shrink/job.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -14,81 +17,52 @@
 // A message names a few of a kind, and shortens their names. The report itself has them all.
 enum { MOST_DETAILS = 3, MOST_LOSSES = 2, WIDEST_NAME = 100 };
 
-// A holding, with the symbols of the entry that matters for the GPU.
-typedef struct Part {
-  const Holding *holding;
-  const FatbinEntry *serving, *shown; // What the GPU would get; and that or else a sample
-  ListedSymbols symbols;
-  Map defined;
-  bool damaged;
-  bool is_placed; // For a module: its symbols show an image that holds it
-  Outcome relink; // For an image: what the driver can make of its modules
-} Part;
-
 typedef struct Checker {
   Context *ctx;
   const Inventory *inventory;
   GpuQuestion *question;
-  VEC(Part) pieces;
+  Parts pieces;
   VEC(Part *) images;       // The linked ones
   Map users;                // For each kernel that no image holds, who needs it, or NULL
   bool modules_stand_alone; // They are for a later link, so none of their code is lost yet
   bool is_shrunk;
+  bool has_spent_blank; // A linked module is blank: see part_is_blank
   GpuCheck result;
 } Checker;
 
 const char *outcome_name(Outcome outcome) {
-  static const char *const names[] = {"native",  "relinked", "ptx",  "lto",
-                                      "dropped", "other",    "none", "lost"};
+  static const char *const names[] = {"native", "relinked", "ptx",  "lto", "dropped",
+                                      "other",  "depends",  "none", "lost"};
   return names[outcome];
 }
 
-bool outcome_fails(Outcome outcome) { return outcome >= OUTCOME_NONE; }
+bool outcome_fails(Outcome outcome) { return outcome >= OUTCOME_DEPENDS; }
 
 const char *answer_name(Answer answer) {
-  static const char *const names[] = {"empty", "runs", "unknown", "fails"};
+  static const char *const names[] = {"empty", "runs", "depends", "unknown", "fails"};
   return names[answer];
-}
-
-static const FatbinEntry *entry_for(const Holding *holding, Arch target) {
-  const FatbinEntry *entry = module_entry(&holding->module, CODE_CUBIN, target);
-  if (!entry) entry = module_entry(&holding->module, CODE_PTX, target);
-  return entry ? entry : module_entry(&holding->module, CODE_LTO, target);
-}
-
-static bool loads(const Part *piece) { return piece->serving && piece->serving->kind != CODE_LTO; }
-
-// NULL if the entry is damaged.
-static const ListedSymbols *symbols_of(Checker *checker, const Part *piece) {
-  Arena *arena = checker->ctx->arena;
-  const char *key = str_format(arena, "%p", (const void *)piece->shown);
-  if (map_has(&checker->question->symbols, key)) return map_get(&checker->question->symbols, key);
-  ListedSymbols *symbols = arena_new(arena, ListedSymbols);
-  if (!code_symbols(checker->ctx, piece->holding, piece->shown, symbols)) symbols = NULL;
-  map_put(arena, &checker->question->symbols, key, symbols);
-  return symbols;
 }
 
 static void add_unseen(Checker *checker, const Holding *holding, const char *reason) {
   Arena *arena = checker->ctx->arena;
-  vec_push(arena, &checker->result.unseen,
-           str_format(arena, "%s %s", holding_title(arena, holding), reason));
+  strings_add_once(arena, &checker->result.unseen,
+                   str_format(arena, "%s %s", holding_title(arena, holding), reason));
 }
 
-static Part read_piece(Checker *checker, const Holding *holding) {
-  Part piece = {holding, .serving = entry_for(holding, (Arch){checker->result.gpu, 'a'})};
-  piece.shown = loads(&piece) ? piece.serving : holding_sample(holding);
-  const ListedSymbols *symbols = piece.shown ? symbols_of(checker, &piece) : NULL;
-  if (symbols) piece.symbols = *symbols;
-  piece.damaged = piece.shown && !symbols;
-  if (piece.damaged) add_unseen(checker, holding, "holds code that could not be read");
-  if (holding->module.fatbin.unknown && !piece.serving)
+// With no mark, nothing says what an emptied fatbin held. The host code may show its kernels, but
+// not the GPUs that they were for, on which the trust in NVIDIA's libraries rests.
+static void note_unseen(Checker *checker, const Part *piece) {
+  const Holding *holding = piece->holding;
+  bool is_named = checker->question->unlisted && checker->question->unlisted->count &&
+                  !checker->has_spent_blank && !checker->result.trusts_vendor;
+  if (piece->damaged) add_unseen(checker, holding, "holds code that could not be read");
+  if (holding->module.fatbin.unknown && !piece->serving)
     add_unseen(checker, holding, "holds a kind of device code that cuweld does not know");
-  vec_each(symbol, &piece.symbols) {
-    if (symbol->defined && holding->role == ROLE_LINKED)
-      map_add(checker->ctx->arena, &piece.defined, symbol->name);
-  }
-  return piece;
+  if (part_is_blank(piece) && !holding->covered && !is_named &&
+      !other_gpus_is_optional(checker->ctx->arena, checker->question,
+                              &(Verdict){.holding = holding}))
+    add_unseen(checker, holding,
+               "has lost all the code of a fatbin, to nvprune or an earlier `cuweld shrink`");
 }
 
 static void add_verdict(Checker *checker, const Part *piece, const ListedSymbol *kernel,
@@ -96,7 +70,8 @@ static void add_verdict(Checker *checker, const Part *piece, const ListedSymbol 
   if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined)) return;
   vec_push(checker->ctx->arena, &checker->result.verdicts,
            (Verdict){kernel ? kernel->name : NULL, kernel ? kernel->title : NULL, outcome,
-                     piece->holding, outcome < OUTCOME_DROPPED ? piece->serving : NULL});
+                     piece->holding, outcome < OUTCOME_DROPPED ? piece->serving : NULL,
+                     piece->was_removed});
 }
 
 static bool shares_symbol(const Part *module, const Part *image) {
@@ -115,7 +90,7 @@ static Outcome relink_of(const Checker *checker, const Part *image) {
   Outcome outcome = OUTCOME_NONE;
   vec_each(module, &checker->pieces) {
     if (!module->holding->covered || (module->is_placed && !shares_symbol(module, image))) continue;
-    if (!loads(module)) return OUTCOME_NONE;
+    if (!part_loads(module)) return OUTCOME_NONE;
     if (outcome != OUTCOME_PTX)
       outcome = module->serving->kind == CODE_PTX ? OUTCOME_PTX : OUTCOME_RELINKED;
   }
@@ -131,8 +106,9 @@ static void foresee_relinks(Checker *checker) {
 }
 
 static Outcome outcome_of(const Part *piece) {
-  if (loads(piece)) return piece->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
+  if (part_loads(piece)) return piece->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
   if (piece->serving) return OUTCOME_LTO;
+  if (piece->has_tile_ir) return OUTCOME_DEPENDS;
   return piece->holding->role == ROLE_LINKED ? piece->relink : OUTCOME_NONE;
 }
 
@@ -151,7 +127,10 @@ static void judge_alone(Checker *checker, const Part *piece) {
   Outcome outcome = outcome_of(piece);
   size_t before = checker->result.verdicts.count;
   vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
-  bool is_opaque = !piece->shown && module_has(&piece->holding->module, CODE_LTO);
+  bool is_opaque = !piece->shown && (module_has(&piece->before, CODE_TILE) ||
+                                     (module_has(&piece->before, CODE_LTO) &&
+                                      !module_has(&piece->before, CODE_CUBIN) &&
+                                      !module_has(&piece->before, CODE_PTX)));
   if (checker->result.verdicts.count == before &&
       (is_opaque || (outcome == OUTCOME_NONE && offers_symbol(piece))))
     add_verdict(checker, piece, NULL, outcome);
@@ -172,11 +151,17 @@ static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
   return false;
 }
 
-// `cuweld shrink` takes from a module the very code that was linked.
+// `cuweld shrink` takes from a module the very code that was linked. Its first release left no
+// mark, so a module from that is taken to have fitted the link, unless it has machine code of which
+// nothing is in an image.
 static bool could_be_linked(const Checker *checker, const Part *module) {
-  if (checker->is_shrunk) return true;
+  const Holding *holding = module->holding;
+  if (checker->is_shrunk && !holding->module.fatbin.mark &&
+      (module->is_placed || !module_has(&holding->module, CODE_CUBIN)))
+    return true;
   vec_each(image, &checker->images) {
-    if ((*image)->shown && entry_for(module->holding, (*image)->shown->arch)) return true;
+    if ((*image)->first_shown && part_entry_for(&module->before, (*image)->first_shown->arch))
+      return true;
   }
   return false;
 }
@@ -184,7 +169,8 @@ static bool could_be_linked(const Checker *checker, const Part *module) {
 static const char *linked_arches(const Checker *checker) {
   Arches arches = {0};
   vec_each(image, &checker->images) {
-    if ((*image)->shown) arches_add(checker->ctx->arena, &arches, (*image)->shown->arch);
+    if ((*image)->first_shown)
+      arches_add(checker->ctx->arena, &arches, (*image)->first_shown->arch);
   }
   return arches_text(checker->ctx->arena, &arches);
 }
@@ -197,8 +183,7 @@ static void explain_loss(const Checker *checker, const Part *module, bool unseen
     report_fix(ctx, loss, "link with cuweld, or with nvcc");
   } else if (!could_be_linked(checker, module)) {
     report_detail(ctx, loss, "the link was for %s, and the module has only %s",
-                  linked_arches(checker),
-                  module_targets_text(ctx->arena, &module->holding->module));
+                  linked_arches(checker), module_targets_text(ctx->arena, &module->before));
     report_fix(ctx, loss, "give the link and every compile the same -arch, or link with cuweld");
   } else if (unseen && !checker->inventory->host_patterns.count) { // --gc-sections removes them
     report_detail(ctx, loss,
@@ -258,14 +243,14 @@ static void judge_linked_module(Checker *checker, const Part *module) {
     if (needed) vec_push(checker->ctx->arena, &lost, *symbol);
     add_verdict(checker, module, symbol, needed ? OUTCOME_LOST : OUTCOME_DROPPED);
   }
-  if (lost.count || (!module->shown && !linkable && module_has(&module->holding->module, CODE_LTO)))
+  if (lost.count || (!module->shown && !linkable && module_has(&module->before, CODE_LTO)))
     report_loss(checker, module, &lost);
 }
 
 // A link for PTX alone leaves an empty image, and all the work to the driver.
 static const Part *deferred_image(const Checker *checker) {
   vec_each(image, &checker->images) {
-    if (!(*image)->shown) return *image;
+    if (!(*image)->first_shown) return *image;
   }
   return NULL;
 }
@@ -336,15 +321,21 @@ static void keep_chosen(Checker *checker) {
   result->verdicts = failures;
 }
 
-static const char *cause_text(const Checker *checker, const Holding *holding) {
+static const char *cause_text(const Checker *checker, const Part *piece) {
+  const Holding *holding = piece->holding;
   Arena *arena = checker->ctx->arena;
   const char *title = holding_title(arena, holding);
   const char *within = str_after(title, checker->inventory->path);
   if (within) title = str_format(arena, "%s%s", checker->question->name, within);
   if (!holding->source && checker->inventory->holdings.count > 1 && !holding->member)
     title = str_format(arena, "a part of %s", title);
-  if (!holding->module.fatbin.entries.count) return str_format(arena, "%s has no code", title);
-  return str_format(arena, "%s has only %s", title, module_targets_text(arena, &holding->module));
+  Strings removed = removed_targets(arena, holding, 1);
+  const char *since = removed.count ? str_format(arena, ", since `cuweld shrink` removed %s",
+                                                 strings_join(arena, &removed, ", "))
+                                    : "";
+  if (!piece->code.fatbin.entries.count) return str_format(arena, "%s has no code%s", title, since);
+  return str_format(arena, "%s has only %s%s", title, module_targets_text(arena, &piece->code),
+                    since);
 }
 
 // An image fails through those of its modules that have no code.
@@ -360,10 +351,11 @@ static void find_causes(Checker *checker) {
   for (size_t i = 0; i < checker->pieces.count; i++) {
     const Part *piece = &checker->pieces.items[i];
     const Holding *holding = piece->holding;
-    if (loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
+    if (part_loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
+    checker->result.was_shrunk |= piece->was_removed;
     // An image's modules say more than it does.
     if (holding->role == ROLE_LINKED && inventory_count(checker->inventory, ROLE_MODULE)) continue;
-    const char *cause = cause_text(checker, holding);
+    const char *cause = cause_text(checker, piece);
     if (map_add(arena, &told, cause)) vec_push(arena, &checker->result.causes, cause);
   }
 }
@@ -372,26 +364,75 @@ static Answer answer_of(const Checker *checker) {
   const GpuCheck *check = &checker->result;
   if (check->counts[OUTCOME_NONE] || check->lost.count) return ANSWER_FAILS;
   if (check->unseen.count) return ANSWER_UNKNOWN;
+  if (check->counts[OUTCOME_DEPENDS]) return ANSWER_DEPENDS;
   return check->verdicts.count ? ANSWER_RUNS : ANSWER_EMPTY;
 }
 
-GpuCheck gpu_check(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
-  Checker checker = {ctx, inventory, question, .result = {.gpu = gpu}};
+// Gives every kernel its verdict, by the rules that hold under all versions of CUDA.
+static Checker judge_all(Context *ctx, const Inventory *inventory, GpuQuestion *question,
+                         unsigned gpu) {
+  Checker checker = {ctx, inventory, question, parts_read(ctx, inventory, question, gpu),
+                     .result = {.gpu = gpu}};
   strings_extend(ctx->arena, &checker.result.unseen, &inventory->unseen);
-  vec_each(holding, &inventory->holdings)
-    vec_push(ctx->arena, &checker.pieces, read_piece(&checker, holding));
   vec_each(piece, &checker.pieces) {
     if (piece->holding->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
+    checker.has_spent_blank |= part_is_blank(piece) && piece->holding->covered;
   }
   checker.modules_stand_alone = !inventory->loadable || awaits_program(&checker);
   const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
-  checker.is_shrunk = inventory->loadable && host && elf_has_final_module(host);
+  checker.is_shrunk =
+      host && (inventory->loadable ? elf_has_final_module(host) : checker.has_spent_blank);
   find_users(&checker);
   foresee_relinks(&checker);
   vec_each(piece, &checker.pieces) judge(&checker, piece);
   other_gpus_excuse(ctx->arena, inventory, question, &checker.result);
+  vec_each(piece, &checker.pieces) note_unseen(&checker, piece);
+  return checker;
+}
+
+static const char *verdict_key(Arena *arena, const Verdict *verdict) {
+  return str_format(arena, "%p %s", (const void *)verdict->holding,
+                    verdict->name ? verdict->name : "");
+}
+
+// A kernel with no code may have some under the versions of CUDA in which the GPU has an alias.
+static void try_alias(Checker *checker, const GpuAlias *alias) {
+  Arena *arena = checker->ctx->arena;
+  Checker other =
+      judge_all(context_aside(checker->ctx), checker->inventory, checker->question, alias->other);
+  Map passing = {0};
+  vec_each(verdict, &other.result.verdicts) {
+    if (!outcome_fails(verdict->outcome))
+      map_put(arena, &passing, verdict_key(arena, verdict), verdict);
+  }
+  vec_each(verdict, &checker->result.verdicts) {
+    const Verdict *twin = map_get(&passing, verdict_key(arena, verdict));
+    if (verdict->outcome != OUTCOME_NONE || verdict->was_removed || !twin) continue;
+    verdict->outcome = OUTCOME_DEPENDS;
+    verdict->entry = twin->entry;
+  }
+}
+
+static void find_conditions(Checker *checker, const GpuAlias *alias) {
+  vec_each(verdict, &checker->result.verdicts) {
+    if (verdict->outcome != OUTCOME_DEPENDS) continue;
+    bool is_tile =
+        checker->pieces.items[verdict->holding - checker->inventory->holdings.items].has_tile_ir;
+    strings_add_once(
+        checker->ctx->arena, &checker->result.conditions,
+        is_tile || !alias
+            ? "the driver must compile Tile IR, which only recent ones do, and not for every GPU"
+            : alias->condition);
+  }
+}
+
+GpuCheck gpu_check(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
+  Checker checker = judge_all(ctx, inventory, question, gpu);
+  const GpuAlias *alias = gpu_alias(gpu);
+  if (alias) try_alias(&checker, alias);
   keep_chosen(&checker);
   find_causes(&checker);
+  find_conditions(&checker, alias);
   checker.result.answer = answer_of(&checker);
   return checker.result;
 }
@@ -401,29 +442,33 @@ void gpu_check_merge(Arena *arena, GpuCheck *all, const GpuCheck *part) {
   for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
     all->counts[outcome] += part->counts[outcome];
   all->is_nvidias |= part->is_nvidias;
+  all->was_shrunk |= part->was_shrunk;
+  vec_each(condition, &part->conditions) strings_add_once(arena, &all->conditions, *condition);
   if (part->causes.count) vec_push(arena, &all->causes, part->causes.items[0]);
   strings_extend(arena, &all->unseen, &part->unseen);
 }
 
-static void add_details(Context *ctx, Diagnostic *fault, const Strings *details) {
-  for (size_t i = 0; i < details->count && i < MOST_DETAILS; i++)
-    report_detail(ctx, fault, "%s", details->items[i]);
-  if (details->count > MOST_DETAILS)
-    report_detail(ctx, fault, "and %zu more", details->count - MOST_DETAILS);
-}
-
 void gpu_check_report(Context *ctx, const char *path, const GpuCheck *check) {
   if (check->unseen.count)
-    add_details(ctx,
-                report(ctx, SEVERITY_ERROR, "unseen-device-code",
-                       "%s may hold device code that could not be checked", path),
-                &check->unseen);
+    report_first_details(ctx,
+                         report(ctx, SEVERITY_ERROR, "unseen-device-code",
+                                "%s may hold device code that could not be checked", path),
+                         &check->unseen, MOST_DETAILS);
+  if (check->conditions.count)
+    report_first_details(ctx,
+                         report(ctx, SEVERITY_ERROR, "depends-on-cuda",
+                                "%s: %s will run on sm_%u under some versions of CUDA only", path,
+                                count_text(ctx->arena, check->counts[OUTCOME_DEPENDS], "kernel"),
+                                check->gpu),
+                         &check->conditions, MOST_DETAILS);
   if (!check->counts[OUTCOME_NONE]) return;
   Diagnostic *fault =
       report(ctx, SEVERITY_ERROR, "no-code-for-gpu", "%s: %s will not run on sm_%u", path,
              count_text(ctx->arena, check->counts[OUTCOME_NONE], "kernel"), check->gpu);
-  add_details(ctx, fault, &check->causes);
-  if (check->is_nvidias)
+  report_first_details(ctx, fault, &check->causes, MOST_DETAILS);
+  if (check->was_shrunk)
+    report_fix(ctx, fault, "shrink the original again, with %u in --gpu", check->gpu);
+  else if (check->is_nvidias)
     report_fix(ctx, fault, "use a release of NVIDIA's library that supports sm_%u", check->gpu);
   else
     report_fix(ctx, fault, "compile with `-gencode arch=compute_%u,code=sm_%u`", check->gpu,

@@ -7,12 +7,14 @@
 enum { ERROR_ROWS = 7, FRAME_ROWS = 5, COUNT_ROWS = 2, FEWEST_ROWS = 3 };
 
 static const char *const outcome_texts[] = {
-    "native code",       "linked at load", "from PTX at load", "after an LTO link",
-    "dropped as unused", "for other GPUs", "NOT AT ALL",       "LOST IN THE LINK"};
+    "native code",       "linked at load",    "from PTX at load",
+    "after an LTO link", "dropped as unused", "for other GPUs",
+    "WITH SOME CUDAS",   "NOT AT ALL",        "LOST IN THE LINK"};
 
 void gpu_verdict_text(Buffer *out, const Inspection *inspection) {
   static const char *const verbs[] = {[ANSWER_FAILS] = "DOES NOT RUN on",
                                       [ANSWER_UNKNOWN] = "COULD NOT BE CHECKED for",
+                                      [ANSWER_DEPENDS] = "DEPENDS ON THE CUDA VERSION for",
                                       [ANSWER_RUNS] = "runs on",
                                       [ANSWER_EMPTY] = "no kernel was found to check for"};
   Arena *arena = out->arena;
@@ -36,10 +38,12 @@ static const char *verdict_code(Arena *arena, const Verdict *verdict) {
 
 static const char *verdict_title(Arena *arena, const Verdict *verdict) {
   if (verdict->title) return verdict->title;
-  return str_format(arena, "%s of %s",
-                    holding_sample(verdict->holding) ? "the functions and variables"
-                                                     : "unknown: the LTO-IR",
-                    holding_title(arena, verdict->holding));
+  const Holding *holding = verdict->holding;
+  const char *what =
+      holding_sample(holding) ? "the functions and variables" : "unknown: the LTO-IR";
+  if (!holding_sample(holding) && !module_has(&holding->module, CODE_LTO))
+    what = module_has(&holding->module, CODE_TILE) ? "unknown: the Tile IR" : "the removed code";
+  return str_format(arena, "%s of %s", what, holding_title(arena, verdict->holding));
 }
 
 typedef struct GpuTable {

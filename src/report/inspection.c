@@ -1,14 +1,16 @@
 #include "report/inspection.h"
 
+#include "base/path.h"
 #include "report/layout.h"
+#include "shrink/folder.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
   UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);
   for (size_t i = 0; i < inventory->holdings.count; i++) {
     const Holding *holding = &inventory->holdings.items[i];
     const FatbinEntry *sample = holding_sample(holding);
-    all[i].known = sample ? code_symbols(ctx, holding, sample, &all[i].symbols)
-                          : !module_has(&holding->module, CODE_LTO);
+    all[i].known = sample ? code_symbols(ctx, holding, sample, &all[i].symbols, NULL)
+                          : !holding_is_opaque(holding);
   }
   return all;
 }
@@ -79,26 +81,19 @@ bool inspection_outgrows_screen(const Inspection *inspection) {
   return inspection->request->overview && inspection->rows.count > height;
 }
 
-static void add_dry_run(Context *ctx, const char *path, const ShrinkOptions *options,
-                        Saving *saving) {
+void inspection_foresee_shrinking(Context *ctx, Inspection *inspection, bool no_cache) {
+  const InspectRequest *request = inspection->request;
+  const char *path = inspection->inventory.path;
+  ShrinkOptions options = {request->gpus, request->with_ptx, .keeps_name = true,
+                           .no_cache = no_cache};
+  Saving *saving = inspection->saving = arena_new(ctx->arena, Saving);
   Context *aside = context_aside(ctx);
-  Shrunk shrunk = {0};
-  if (shrink_file(aside, path, path, NULL, options, &shrunk)) {
-    saving->before += shrunk.file_before;
-    saving->after += shrunk.file_after;
-  }
+  ShrunkFolder shrunk;
+  if (path_is_folder(path) ? shrink_folder(aside, path, &options, true, &shrunk)
+                           : shrink_file(aside, path, path, NULL, &options, &shrunk.all))
+    *saving = (Saving){shrunk.all.file_before, .after = shrunk.all.file_after};
   vec_each(fault, &aside->diagnostics) {
     if ((*fault)->severity == SEVERITY_ERROR && !saving->refusal)
       saving->refusal = (*fault)->message;
   }
-}
-
-void inspection_foresee_shrinking(Context *ctx, Inspection *inspection, bool no_cache) {
-  ShrinkOptions options = {inspection->request->gpus, .no_cache = no_cache};
-  Saving *saving = inspection->saving = arena_new(ctx->arena, Saving);
-  if (!str_equal(inspection->inventory.kind, "folder")) {
-    add_dry_run(ctx, inspection->inventory.path, &options, saving);
-    return;
-  }
-  vec_each(path, &inspection->package->shrinkable) add_dry_run(ctx, *path, &options, saving);
 }

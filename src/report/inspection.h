@@ -18,6 +18,7 @@ typedef struct InspectRequest {
   Screen screen;
   bool overview; // A report that does not fit the screen gives way to one that does
   Arches gpus;
+  Arches with_ptx;     // For the dry run of `shrink`
   Strings optional;    // See GpuQuestion
   KernelFilter filter; // With a name, the kernels come with their layouts
   bool sort_by_resource, sort_by_arch;
@@ -62,6 +63,7 @@ void kernel_diff_text(Buffer *out, Screen screen, const KernelDiff *diff);
 
 // The parts of inspection_text.
 void inspection_title_text(Buffer *out, const Inspection *inspection);
+void removed_code_text(Buffer *out, const Inspection *inspection);
 void overview_text(Buffer *out, const Inspection *inspection);
 void package_files_text(Buffer *out, const Inspection *inspection, size_t most);
 void kernel_table_text(Buffer *out, const Inspection *inspection);

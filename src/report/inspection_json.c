@@ -141,6 +141,7 @@ static json_t *check_json(Arena *arena, const GpuCheck *check, bool with_verdict
   json_t *object = json_pack("{so sb ss so so}", "gpu", number(check->gpu), "ok",
                              check->answer <= ANSWER_RUNS, "verdict", answer_name(check->answer),
                              "counts", counts, "unseen", json_names(&check->unseen));
+  put(object, "depends_on", json_names(&check->conditions));
   if (!with_verdicts) return object;
   json_t *kernels = json_array(), *lost = json_array();
   add_verdicts(arena, kernels, lost, check);
@@ -200,6 +201,10 @@ static json_t *file_json(Arena *arena, const Inspection *inspection) {
       json_pack("{so so}", "path", json_name(inventory->path), "kind", json_name(inventory->kind));
   if (inspection->name) put(object, "name", json_name(inspection->name));
   if (!inventory->kind) return object;
+  Strings removed = removed_targets(arena, inventory->holdings.items, inventory->holdings.count);
+  put(object, "removed", json_names(&removed));
+  put(object, "unseen",
+      json_names(inspection->package ? &inspection->package->unseen : &inventory->unseen));
   if (!inspection->package) {
     put(object, "relocatable", relocatable_json(inventory));
     put(object, "device_linked", json_boolean(inventory_is_linked(inventory)));

@@ -24,6 +24,9 @@ static const char *link_state(Arena *arena, const Inventory *inventory) {
     vec_push(arena, &parts,
              str_format(arena, "%zu fatbin%s among its data", embedded, plural(embedded)));
   if (inventory_count(inventory, ROLE_PTX)) vec_push(arena, &parts, "use of -dc unknown");
+  if (inventory->unseen.count) vec_push(arena, &parts, "not all of it could be read");
+  if (!parts.count && inventory->skips_data)
+    return "its data may hold device code, which --embedded finds";
   return parts.count ? strings_join(arena, &parts, "; ") : "no device code";
 }
 
@@ -35,6 +38,14 @@ static void write_totals(Buffer *out, const Inventory *inventory) {
     buffer_format(out, "  %-12s %-7s %7" PRIu64 " %12" PRIu64 " %12" PRIu64 "\n",
                   fatbin_entry_name(out->arena, total->first), code_kind_name(total->first->kind),
                   total->count, total->stored, total->unpacked);
+}
+
+void removed_code_text(Buffer *out, const Inspection *inspection) {
+  const Inventory *inventory = &inspection->inventory;
+  Strings names = removed_targets(out->arena, inventory->holdings.items, inventory->holdings.count);
+  if (names.count)
+    screen_paragraph(out, inspection->request->screen, "  `shrink` removed code for ",
+                     strings_join(out->arena, &names, ", "));
 }
 
 static void write_symbols(Buffer *out, Screen screen, const UnitSymbols *found, bool defined) {
@@ -49,25 +60,36 @@ static void write_symbols(Buffer *out, Screen screen, const UnitSymbols *found, 
   }
 }
 
+static const char *holding_targets(Arena *arena, const Holding *holding) {
+  const Fatbin *fatbin = &holding->module.fatbin;
+  if (!fatbin->entries.count && fatbin->unknown) return "code of an unknown kind";
+  return module_targets_text(arena, &holding->module);
+}
+
 static void write_unit(Buffer *out, Screen screen, const Holding *holding,
                        const UnitSymbols *found) {
   static const char *const roles[] = {"-dc module", "device-linked image", "image without -dc",
                                       "embedded fatbin", "PTX"};
   const char *name = holding->member ? holding->member : holding->source;
-  if (!name && holding->role != ROLE_LINKED && (!found || (found->known && !found->symbols.count)))
+  if (!name && holding->role != ROLE_LINKED &&
+      (!found || (found->known && !found->symbols.count && !holding->removed.symbols.count)))
     return;
   buffer_format(out, "%s  %s%s%s: %s%s\n", found ? "\n" : "", roles[holding->role], name ? " " : "",
-                name ? str_printable(out->arena, name) : "",
-                module_targets_text(out->arena, &holding->module),
+                name ? str_printable(out->arena, name) : "", holding_targets(out->arena, holding),
                 module_is_debug(&holding->module) ? " (-G)" : "");
   if (!found) return;
   write_symbols(out, screen, found, true);
   write_symbols(out, screen, found, false);
+  vec_each(symbol, &holding->removed.symbols)
+    screen_name_line(out, screen,
+                     str_format(out->arena, "    removed %-8s ", device_kind_name(symbol->kind)),
+                     device_symbol_title(out->arena, symbol->name), "");
 }
 
 static void write_summary(Buffer *out, const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
   write_totals(out, inventory);
+  removed_code_text(out, inspection);
   for (size_t i = 0; i < inventory->holdings.count; i++)
     write_unit(out, inspection->request->screen, &inventory->holdings.items[i],
                inspection->symbols ? &inspection->symbols[i] : NULL);
@@ -75,10 +97,17 @@ static void write_summary(Buffer *out, const Inspection *inspection) {
 
 static const char *package_state(Arena *arena, const Inspection *inspection) {
   size_t holders = 0;
-  vec_each(file, &inspection->files) holders += (*file)->inventory.holdings.count > 0;
-  return str_format(arena, "%s, %s with device code",
-                    count_text(arena, inspection->package->file_count, "file"),
-                    holders ? str_format(arena, "%zu", holders) : "none");
+  size_t unread = inspection->package->unseen.count;
+  vec_each(file, &inspection->files) {
+    holders += (*file)->inventory.holdings.count > 0;
+    unread += (*file)->inventory.unseen.count > 0;
+  }
+  Strings parts = {0};
+  vec_push(arena, &parts, count_text(arena, inspection->package->file_count, "file"));
+  if (holders) vec_push(arena, &parts, str_format(arena, "%zu with device code", holders));
+  if (unread) vec_push(arena, &parts, str_format(arena, "%zu that could not be read", unread));
+  if (parts.count == 1) vec_push(arena, &parts, "none with device code");
+  return strings_join(arena, &parts, ", ");
 }
 
 void inspection_title_text(Buffer *out, const Inspection *inspection) {

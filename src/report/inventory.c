@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "format/archive.h"
+#include "format/code_traces.h"
 #include "format/host_symbols.h"
 #include "format/host_traces.h"
+#include "format/packed.h"
 #include "report/embedded.h"
 
 typedef struct Reading {
@@ -23,11 +25,22 @@ static const char *source_of(Arena *arena, const Module *module) {
   return NULL;
 }
 
+static void add_unseen(Reading *reading, const char *reason) {
+  Arena *arena = reading->ctx->arena;
+  vec_push(arena, &reading->inventory->unseen, str_format(arena, "%s %s", reading->name, reason));
+}
+
 static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin) {
   Context *ctx = reading->ctx;
+  vec_each(entry, &fatbin.others) {
+    if (entry->kind != CODE_TILE) continue;
+    vec_push(ctx->arena, &fatbin.entries, *entry);
+    fatbin.unknown--;
+  }
   Holding holding = {
       role, {reading->name, id, .fatbin = fatbin}, reading->member, .host = reading->host};
   if (role != ROLE_LINKED) holding.source = source_of(ctx->arena, &holding.module);
+  shrink_mark_read(ctx, &fatbin, &holding.removed);
   vec_push(ctx->arena, &reading->inventory->holdings, holding);
   if (fatbin.unknown)
     report(ctx, SEVERITY_NOTE, "unknown-code-kind",
@@ -38,17 +51,55 @@ static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin)
 static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
   Fatbins fatbins = {0};
   embedded_find(reading->ctx, reading->name, bytes, offset, &fatbins);
-  vec_each(fatbin, &fatbins) add_unit(reading, ROLE_EMBEDDED, NULL, *fatbin);
+  vec_each(fatbin, &fatbins) {
+    const Fatbin *mark = fatbin_at ? fatbin[-1].mark : NULL;
+    if (!mark || mark->bytes.data != fatbin->bytes.data)
+      add_unit(reading, ROLE_EMBEDDED, NULL, *fatbin);
+  }
+}
+
+// A file for another system, such as a DLL, or one of no known kind.
+static void read_foreign(Reading *reading, Span bytes) {
+  Span rest = bytes;
+  add_embedded(reading, bytes, 0);
+  vec_each(holding, &reading->inventory->holdings) {
+    Span found = holding->module.fatbin.bytes;
+    uintptr_t offset = (uintptr_t)found.data - (uintptr_t)rest.data;
+    if (offset < rest.size)
+      rest = span_of(found.data + found.size, rest.size - offset - found.size);
+  }
+  if (has_fatbin_header(reading->ctx, rest)) add_unseen(reading, "has a fatbin that is not whole");
+}
+
+static void read_tile_ir(Reading *reading, Span bytes) {
+  Fatbin fatbin = {.name = reading->name};
+  vec_push(
+      reading->ctx->arena, &fatbin.entries,
+      (FatbinEntry){CODE_TILE, .source = "", .options = "", .payload = bytes, .size = bytes.size});
+  add_unit(reading, ROLE_WHOLE, NULL, fatbin);
 }
 
 static void search_data(Reading *reading, const ElfFile *elf) {
   if (!elf->sections.count) add_embedded(reading, elf->bytes, 0);
   vec_each(section, &elf->sections) {
-    if (reading->embedded &&
-        (section->header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
-        !str_equal(section->name, ".nv_fatbin") && !str_equal(section->name, "__nv_relfatbin"))
+    if ((section->header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
+        str_listed(section->name, ".nv_fatbin __nv_relfatbin"))
+      continue;
+    if (reading->embedded)
       add_embedded(reading, section->data, section->header.sh_offset);
+    else if (!reading->inventory->holdings.count && !reading->inventory->skips_data)
+      reading->inventory->skips_data = may_hold_device_code(reading->ctx, section->data);
   }
+}
+
+// A link sees no module in an object that was shrunk with --final, but the driver still does.
+static Fatbin fatbin_left_in(Reading *reading, const ElfFile *elf, const DeviceContents *contents,
+                             const Module *module) {
+  const ElfSection *section = elf_section(elf, "__nv_relfatbin");
+  Fatbins fatbins = {0};
+  if (!module->fatbin.bytes.size && section && contents->modules.count == 1)
+    fatbins_read(reading->ctx, elf->name, section->data, section->header.sh_offset, &fatbins);
+  return fatbins.count == 1 ? fatbins.items[0] : module->fatbin;
 }
 
 static void add_contents(Reading *reading, const ElfFile *elf, const DeviceContents *contents) {
@@ -63,14 +114,10 @@ static void add_contents(Reading *reading, const ElfFile *elf, const DeviceConte
   for (size_t i = 0; i < contents->modules.count; i++) {
     const Module *module = contents->modules.items[i];
     bool in_order = !object && ids.count == contents->modules.count;
-    add_unit(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id, module->fatbin);
+    add_unit(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id,
+             fatbin_left_in(reading, elf, contents, module));
     vec_last(&reading->inventory->holdings)->module.is_offloaded = module->is_offloaded;
   }
-}
-
-static void add_unseen(Reading *reading, const char *reason) {
-  Arena *arena = reading->ctx->arena;
-  vec_push(arena, &reading->inventory->unseen, str_format(arena, "%s %s", reading->name, reason));
 }
 
 static void note_offload(Reading *reading, const DeviceContents *contents) {
@@ -161,6 +208,7 @@ static void report_unknown(Reading *reading, Span bytes) {
 
 static void read_piece(Reading *reading, Span bytes) {
   FileKind kind = file_kind(bytes);
+  const char *format = NULL;
   reading->host = NULL;
   if (file_kind_is_device_code(kind))
     read_device_file(reading, kind, bytes);
@@ -169,8 +217,14 @@ static void read_piece(Reading *reading, Span bytes) {
     read_host(reading, bytes);
   else if (kind == FILE_BITCODE)
     read_bitcode(reading, bytes);
-  else if (reading->embedded && (kind == FILE_FOREIGN_ELF || span_starts(bytes, "MZ")))
-    add_embedded(reading, bytes, 0); // A file for another system, such as a DLL
+  else if (span_starts(bytes, TILE_IR_MAGIC))
+    read_tile_ir(reading, bytes);
+  else if (packed_kind(bytes, &format))
+    add_unseen(reading,
+               str_format(reading->ctx->arena, "is packed as %s, and was not opened", format));
+  else if (kind == FILE_FOREIGN_ELF || span_starts(bytes, "MZ") ||
+           may_hold_device_code(reading->ctx, bytes))
+    read_foreign(reading, bytes);
   else if (!reading->member)
     report_unknown(reading, bytes);
   file_release(bytes);
@@ -205,12 +259,14 @@ static bool is_pie(const ElfFile *elf) {
   return false;
 }
 
-static const char *kind_name(FileKind kind, const ElfFile *host) {
+static const char *kind_name(Span bytes, const ElfFile *host) {
+  FileKind kind = file_kind(bytes);
   static const char *const names[] = {[FILE_OBJECT] = "object",   [FILE_SHARED] = "shared library",
                                       [FILE_PROGRAM] = "program", [FILE_ARCHIVE] = "archive",
                                       [FILE_BITCODE] = "object",  [FILE_FATBIN] = "fatbin",
                                       [FILE_CUBIN] = "cubin",     [FILE_PTX] = "PTX",
                                       [FILE_LTOIR] = "LTO-IR"};
+  if (span_starts(bytes, TILE_IR_MAGIC)) return code_kind_name(CODE_TILE);
   if (kind == FILE_OTHER || kind == FILE_FOREIGN_ELF) return "foreign binary";
   return names[kind == FILE_SHARED && is_pie(host) ? FILE_PROGRAM : kind];
 }
@@ -231,7 +287,7 @@ Inventory inventory_of(Context *ctx, const char *name, Span bytes, bool embedded
   reading.name = name;
   if (error_count(reading.ctx)) add_unseen(&reading, "could not be read whole");
   if (inventory.holdings.count || !error_count(reading.ctx))
-    inventory.kind = kind_name(kind, reading.host);
+    inventory.kind = kind_name(bytes, reading.host);
   inventory.loadable = kind == FILE_SHARED || kind == FILE_PROGRAM;
   bool has_link = inventory_count(&inventory, ROLE_LINKED) > 0;
   vec_each(holding, &inventory.holdings) {
@@ -288,6 +344,16 @@ CodeTotals code_totals(Arena *arena, const Holding *holdings, size_t count) {
   return totals;
 }
 
+Strings removed_targets(Arena *arena, const Holding *holdings, size_t count) {
+  CodeTotals totals = {0};
+  Strings names = {0};
+  for (size_t i = 0; i < count; i++)
+    vec_each(entry, &holdings[i].removed.entries) total_for(arena, &totals, entry);
+  vec_sort(&totals, compare_totals);
+  vec_each(total, &totals) vec_push(arena, &names, fatbin_entry_name(arena, total->first));
+  return names;
+}
+
 const char *role_name(Role role) {
   static const char *const names[] = {"module", "linked", "whole", "embedded", "ptx"};
   return names[role];
@@ -305,4 +371,9 @@ const FatbinEntry *holding_sample(const Holding *holding) {
     if (entry->kind == kind && (!newest || rank_of(entry) > rank_of(newest))) newest = entry;
   }
   return newest;
+}
+
+bool holding_is_opaque(const Holding *holding) {
+  const Fatbin *fatbin = &holding->module.fatbin;
+  return !holding_sample(holding) && (fatbin->entries.count || fatbin->unknown);
 }

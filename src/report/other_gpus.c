@@ -71,6 +71,9 @@ static bool has_code_from(const Holding *holding, unsigned gpu) {
   vec_each(entry, &holding->module.fatbin.entries) {
     if (entry->arch.number >= gpu) return true;
   }
+  vec_each(entry, &holding->removed.entries) {
+    if (entry->arch.number >= gpu) return true;
+  }
   return false;
 }
 
@@ -90,7 +93,7 @@ static bool is_made_for_gpu(VendorPart part, const GpuCheck *check) {
   return served && (KERNELS_FOR_ONE_NATIVE * native >= kernels || 2 * served > kernels || is_newer);
 }
 
-static bool is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
+bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
   vec_each(pattern, &question->optional) {
     KernelFilter filter = {.pattern = *pattern};
     const char *place = holding_title(arena, verdict->holding);
@@ -111,12 +114,14 @@ void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuesti
   VendorPart part = vendor_part(arena, inventory, check);
   // Whoever names a kernel asks about that kernel, and not about its library.
   bool trusts_vendor = !question->filter->name && is_made_for_gpu(part, check);
+  check->trusts_vendor = trusts_vendor;
   vec_each(verdict, &check->verdicts) {
-    if (verdict->outcome != OUTCOME_NONE) continue;
-    bool is_nvidias = is_in(part, verdict->holding);
+    if (verdict->outcome != OUTCOME_NONE && verdict->outcome != OUTCOME_DEPENDS) continue;
+    bool is_nvidias = is_in(part, verdict->holding) && !verdict->was_removed;
     bool has_twin =
         verdict->holding->role == ROLE_EMBEDDED && verdict->name && map_has(&served, verdict->name);
-    if (has_twin || (is_nvidias && trusts_vendor) || is_optional(arena, question, verdict))
+    if (has_twin || (is_nvidias && trusts_vendor) ||
+        other_gpus_is_optional(arena, question, verdict))
       verdict->outcome = OUTCOME_OTHER;
     else
       check->is_nvidias |= is_nvidias;

@@ -7,3 +7,5 @@
 // Turns OUTCOME_NONE into OUTCOME_OTHER for each such kernel. `check` must hold all the verdicts.
 void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuestion *question,
                        GpuCheck *check);
+// Whether the user has said that the kernel, or its file, need not run.
+bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict);

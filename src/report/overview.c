@@ -32,6 +32,8 @@ static void write_amounts(Buffer *out, const Inspection *inspection, size_t kern
   write_targets(out, inspection, CODE_CUBIN, &totals);
   write_targets(out, inspection, CODE_PTX, &totals);
   write_targets(out, inspection, CODE_LTO, &totals);
+  write_targets(out, inspection, CODE_TILE, &totals);
+  removed_code_text(out, inspection);
 }
 
 typedef struct FileSize {

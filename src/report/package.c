@@ -2,17 +2,18 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "format/code_traces.h"
+#include "format/packed.h"
+#include "format/tar.h"
 #include "format/zip.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { HEAD_SIZE = 4096, DEEPEST_ZIP = 2 };
+enum { HEAD_SIZE = 4096, DEEPEST_ARCHIVE = 4 };
 
 typedef struct PackageWalk {
   Context *ctx;
@@ -20,7 +21,8 @@ typedef struct PackageWalk {
   Map visited;   // Files and folders, by device and inode
   Strings links; // Symbolic links wait until the end, so that a file goes by its own name
   const char *top;
-  size_t zip_depth;
+  size_t depth;  // How many archives the file in hand lies in
+  uint64_t room; // What the outermost of them may still unpack to
 } PackageWalk;
 
 static void add_unseen(PackageWalk *walk, const char *name, const char *reason) {
@@ -38,102 +40,149 @@ static const char *const device_files[] = {"*.cubin", "*.fatbin", "*.ptx", "*.lt
 static const char *const host_files[] = {"*.so", "*.so.[0-9]", "*.so.*[0-9]", "*.whl", NULL};
 
 // Contents decide. A name only keeps a damaged file from passing for one of another kind.
-static bool is_wanted(PackageWalk *walk, const char *name, Span head) {
-  FileKind kind = file_kind(head);
-  if (kind == FILE_PTX && !span_contains(head, ".target")) kind = FILE_OTHER; // A style sheet
-  if (kind != FILE_OTHER || zip_starts(head) || span_starts(head, "MZ")) return true;
+static bool is_wanted(PackageWalk *walk, Context *own, const char *name, Span bytes) {
+  FileKind kind = file_kind(bytes);
+  if ((kind != FILE_OTHER && kind != FILE_PTX) || may_hold_device_code(own, bytes)) return true;
   const char *dot = strrchr(name, '.');
-  if (dot && str_listed(dot, ".gz .xz .zst .bz2 .lz4")) {
-    const char *stem = str_of_span(walk->ctx->arena, span_of(name, (size_t)(dot - name)));
-    if (is_named(stem, device_files) || is_named(stem, host_files))
-      add_unseen(walk, name, "is compressed");
-    return false;
-  }
+  if (dot && bytes.size && str_listed(dot, ".gz .xz .zst .bz2 .lz4 .lzma .br .zlib .tgz .conda"))
+    add_unseen(walk, name, "is packed in a way that cuweld does not know");
   // A library's name may be that of a linker script.
-  bool is_text = head.size && !memchr(head.data, 0, head.size);
+  bool is_text =
+      bytes.size && !memchr(bytes.data, 0, bytes.size < HEAD_SIZE ? bytes.size : HEAD_SIZE);
   return is_named(name, device_files) || (is_named(name, host_files) && !is_text);
 }
 
-static void add_zip(PackageWalk *walk, const char *prefix, const char *title, Span bytes);
+// One file of the package, with a context of its own for its memory and its mapping.
+typedef struct Item {
+  Context *own;
+  const char *name, *title; // From the package's top, and for messages. The name "" is the top's
+  Span bytes;
+  bool is_extracted; // The bytes are from packed_extract, and else from file_map
+  size_t files_before;
+} Item;
 
-static void add_file(PackageWalk *walk, const char *name, const char *title, Span bytes) {
+static void free_context(void *own) { context_free(*(Context **)own); }
+
+static Item *item_open(PackageWalk *walk, const char *name, const char *title) {
   Context *ctx = walk->ctx;
-  if (zip_starts(bytes) && walk->zip_depth > DEEPEST_ZIP) {
-    add_unseen(walk, name, "lies inside too many other zips");
-  } else if (zip_starts(bytes)) {
-    add_zip(walk, str_format(ctx->arena, "%s/", name), title, bytes);
-  } else {
-    Inventory inventory = inventory_of(ctx, title, bytes, true);
-    if (inventory.holdings.count || inventory.unseen.count)
-      vec_push(ctx->arena, &walk->package->files, (PackedFile){name, inventory});
-  }
+  Item *item = arena_new(ctx->arena, Item);
+  context_defer(ctx, free_context, (void *)&item->own);
+  *item = (Item){context_create(), name, title, .files_before = walk->package->files.count};
+  if (!item->own) return (void)fail(ctx, "limit-exceeded", "%s: out of memory", title), NULL;
+  item->own->arena->on_exhausted = ctx->arena->on_exhausted;
+  item->own->interrupt = ctx->interrupt;
+  return item;
 }
 
-// The entry's file is gone once it is mapped, so one name serves for all.
-static bool add_entry(PackageWalk *walk, const char *name, const Zip *zip, const ZipEntry *entry) {
-  Context *ctx = walk->ctx;
-  Span head, bytes;
-  if (!zip_head(ctx, zip, entry, HEAD_SIZE, &head)) return false;
-  if (!is_wanted(walk, name, head)) return true;
-  const char *path = temp_path(ctx, "entry");
-  bool ok = path && zip_unpack(ctx, zip, entry, path) && file_map(ctx, path, &bytes);
-  if (path) unlink(path);
-  if (ok) add_file(walk, name, zip_entry_title(ctx->arena, zip, entry), bytes);
+// Its context stays only if a file with device code lies in it.
+static void item_close(PackageWalk *walk, Item *item, bool was_read) {
+  if (!was_read) add_unseen(walk, *item->name ? item->name : item->title, "could not be read");
+  report_copies(walk->ctx, &item->own->diagnostics);
+  if (walk->package->files.count > item->files_before) return;
+  context_free(item->own);
+  item->own = NULL;
+}
+
+static const char *name_inside(Arena *arena, const Item *archive, const char *name) {
+  return str_format(arena, "%s%s%s", archive->name, *archive->name ? "/" : "", name);
+}
+
+static bool add_item(PackageWalk *walk, Item *item);
+
+static bool add_zip(PackageWalk *walk, const Item *item) {
+  Arena *arena = walk->ctx->arena;
+  Zip zip;
+  if (!zip_read(item->own, item->title, item->bytes, &zip)) return false;
+  vec_each(entry, &zip.entries) {
+    if (str_ends(entry->name, "/")) continue;
+    if (!*item->name && str_ends(entry->name, ".dist-info/WHEEL")) walk->package->kind = "wheel";
+    if (!*item->name && !fnmatch("pkg-*.tar.zst", entry->name, 0))
+      walk->package->kind = "conda package";
+    if (context_interrupted(walk->ctx) ||
+        !packed_spend(item->own, item->title, &walk->room, entry->size))
+      return false;
+    Item *inner =
+        item_open(walk, name_inside(arena, item, entry->name), zip_entry_title(arena, &zip, entry));
+    if (!inner) return false;
+    inner->is_extracted = true;
+    item_close(walk, inner,
+               zip_unpack(inner->own, &zip, entry, &inner->bytes) && add_item(walk, inner));
+  }
+  return true;
+}
+
+// What a compressed file unpacks to has its name without the ending.
+static void name_unpacked(PackageWalk *walk, const Item *item, const TarFile *file, Item *inner) {
+  Arena *arena = walk->ctx->arena;
+  const char *base = path_base(*item->name ? item->name : item->title), *dot = strrchr(base, '.');
+  const char *name =
+      file->name ? file->name
+                 : str_of_span(arena, span_of(base, dot ? (size_t)(dot - base) : strlen(base)));
+  if (str_starts(name, "./")) name += 2;
+  inner->name = name_inside(arena, item, *name ? name : "?");
+  inner->title = str_format(arena, "%s(%s)", item->title, name);
+  if (*item->name) return;
+  if (!file->name) walk->package->kind = "compressed file";
+  if (str_equal(name, "info/index.json")) walk->package->kind = "conda package";
+}
+
+static bool add_tar(PackageWalk *walk, const Item *item) {
+  Tar tar;
+  if (!tar_open(item->own, item->title, item->bytes, &walk->room, &tar)) return false;
+  for (bool has_more = true; has_more && !context_interrupted(walk->ctx);) {
+    TarFile file;
+    Item *inner = item_open(walk, item->name, item->title);
+    if (!inner) return false;
+    if ((has_more = tar_next(inner->own, &tar, &file))) {
+      name_unpacked(walk, item, &file, inner);
+      inner->bytes = file.bytes;
+      inner->is_extracted = true;
+    }
+    item_close(walk, inner, !has_more || add_item(walk, inner));
+  }
+  return !tar.failed;
+}
+
+static bool add_archive(PackageWalk *walk, Item *item, PackedKind kind) {
+  if (!walk->depth) walk->room = packed_limit(item->bytes.size);
+  if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
+  walk->depth++;
+  bool ok = (kind == PACKED_ZIP ? add_zip : add_tar)(walk, item);
+  walk->depth--;
+  file_release(item->bytes);
   return ok;
 }
 
-static void add_zip(PackageWalk *walk, const char *prefix, const char *title, Span bytes) {
-  Context *ctx = walk->ctx;
-  Zip *zip = arena_new(ctx->arena, Zip);
-  if (!zip_read(ctx, title, bytes, zip)) {
-    add_unseen(walk, title, "could not be read");
-    return;
-  }
-  walk->zip_depth++;
-  vec_each(entry, &zip->entries) {
-    if (str_ends(entry->name, "/") || context_interrupted(ctx)) continue;
-    const char *name = str_format(ctx->arena, "%s%s", prefix, entry->name);
-    if (!*prefix && str_ends(name, ".dist-info/WHEEL")) walk->package->kind = "wheel";
-    walk->package->file_count++;
-    walk->package->size += entry->size;
-    if (!add_entry(walk, name, zip, entry)) add_unseen(walk, name, "could not be read");
-  }
-  walk->zip_depth--;
-  file_release(bytes);
+// False if it could not be read.
+static bool add_item(PackageWalk *walk, Item *item) {
+  Arena *arena = walk->ctx->arena;
+  const char *format = NULL;
+  PackedKind kind = packed_kind(item->bytes, &format);
+  if (kind && kind != PACKED_UNREADABLE && walk->depth < DEEPEST_ARCHIVE)
+    return add_archive(walk, item, kind);
+  walk->package->file_count++;
+  walk->package->size += item->bytes.size;
+  if (kind)
+    add_unseen(walk, item->name,
+               kind == PACKED_UNREADABLE
+                   ? str_format(arena, "is packed as %s, which cuweld does not open", format)
+                   : "lies inside too many other archives");
+  if (kind || !is_wanted(walk, item->own, item->name, item->bytes)) return true;
+  if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
+  Inventory inventory = inventory_of(item->own, item->title, item->bytes, true);
+  if (inventory.holdings.count || inventory.unseen.count)
+    vec_push(arena, &walk->package->files, (PackedFile){item->name, inventory});
+  return true;
 }
 
-static bool read_head(const char *path, uint8_t room[HEAD_SIZE], Span *head) {
-  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return false;
-  ssize_t got = read(fd, room, HEAD_SIZE);
-  close(fd);
-  *head = span_of(room, got > 0 ? (size_t)got : 0);
-  return got >= 0;
+static void add_regular(PackageWalk *walk, const char *name, const char *path) {
+  Item *item = item_open(walk, name, path);
+  if (item) item_close(walk, item, file_map(item->own, path, &item->bytes) && add_item(walk, item));
 }
 
 static void add_unreadable(PackageWalk *walk, const char *name) {
   add_unseen(walk, *name ? name : walk->top,
              str_format(walk->ctx->arena, "cannot be read: %s", strerror(errno)));
-}
-
-static void add_regular(PackageWalk *walk, const char *name, const char *path, uint64_t size) {
-  uint8_t room[HEAD_SIZE];
-  Span head, bytes;
-  if (!read_head(path, room, &head)) {
-    add_unreadable(walk, name);
-    return;
-  }
-  walk->package->file_count += !zip_starts(head);
-  walk->package->size += zip_starts(head) ? 0 : size;
-  if (!is_wanted(walk, name, head)) return;
-  if (!file_map(walk->ctx, path, &bytes)) {
-    add_unseen(walk, name, "could not be read");
-    return;
-  }
-  size_t before = walk->package->files.count;
-  add_file(walk, name, path, bytes);
-  if (walk->package->files.count > before && !file_kind_is_device_code(file_kind(bytes)))
-    vec_push(walk->ctx->arena, &walk->package->shrinkable, path);
 }
 
 static void add_path(PackageWalk *walk, const char *name);
@@ -179,7 +228,7 @@ static void add_path(PackageWalk *walk, const char *name) {
   const char *key =
       str_format(arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
   if (context_interrupted(walk->ctx) || !map_add(arena, &walk->visited, key)) return;
-  if (S_ISREG(status.st_mode)) add_regular(walk, name, path, (uint64_t)status.st_size);
+  if (S_ISREG(status.st_mode)) add_regular(walk, name, path);
   if (S_ISDIR(status.st_mode) && !is_above_top(walk, path)) add_folder(walk, name, path);
 }
 
@@ -189,16 +238,17 @@ static int compare_files(const void *left, const void *right) {
 
 Package *package_read(Context *ctx, const char *path) {
   PackageWalk walk = {ctx, arena_new(ctx->arena, Package), .top = path};
-  uint8_t room[HEAD_SIZE];
   Span bytes;
+  PackedKind kind = PACKED_NOT;
+  if (path_is_file(path) && file_map(context_aside(ctx), path, &bytes))
+    kind = packed_kind(bytes, NULL);
   if (path_is_folder(path)) {
     walk.package->kind = "folder";
     add_path(&walk, "");
     vec_each(link, &walk.links) add_path(&walk, *link);
-  } else if (path_is_file(path) && read_head(path, room, &bytes) && zip_starts(bytes) &&
-             file_map(ctx, path, &bytes)) {
-    walk.package->kind = "zip";
-    add_zip(&walk, "", path, bytes);
+  } else if (kind == PACKED_ZIP || kind == PACKED_STREAM) {
+    walk.package->kind = kind == PACKED_ZIP ? "zip" : "tar archive";
+    add_regular(&walk, "", path);
   } else {
     return NULL;
   }

@@ -3,11 +3,12 @@
 #include <string.h>
 
 const char *share_name(Share share) {
-  static const char *const names[] = {"machine", "relocatable", "ptx", "lto"};
+  static const char *const names[] = {"machine", "relocatable", "ptx", "lto", "tile"};
   return names[share];
 }
 
 static Share share_of(const Holding *holding, const FatbinEntry *entry) {
+  if (entry->kind == CODE_TILE) return SHARE_TILE;
   if (entry->kind != CODE_CUBIN) return entry->kind == CODE_PTX ? SHARE_PTX : SHARE_LTO;
   return holding->role == ROLE_MODULE ? SHARE_RELOCATABLE : SHARE_MACHINE;
 }

@@ -7,6 +7,7 @@ typedef enum Share {
   SHARE_RELOCATABLE, // Cubins of -dc modules
   SHARE_PTX,
   SHARE_LTO,
+  SHARE_TILE,
   SHARE_COUNT,
 } Share;
 

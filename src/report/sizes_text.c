@@ -12,7 +12,8 @@ static const char *size_or_dash(Arena *arena, uint64_t bytes) {
 }
 
 static void write_kinds(Buffer *out, const Sizes *sizes, uint64_t whole) {
-  static const char *const titles[] = {"machine code", "relocatable machine code", "PTX", "LTO-IR"};
+  static const char *const titles[] = {"machine code", "relocatable machine code", "PTX", "LTO-IR",
+                                       "Tile IR"};
   Arena *arena = out->arena;
   const char *format = "  %-26s %9s %6s %10s\n";
   buffer_format(out, format, "KIND", "STORED", "SHARE", "UNPACKED");
@@ -30,7 +31,7 @@ static void write_arch(Buffer *out, const char *name, const ArchSize *size, uint
   Arena *arena = out->arena;
   buffer_format(out, "  %-10s %9s %6s", name, size_text(arena, size->total),
                 percent(arena, size->total, whole));
-  for (Share share = 0; share < SHARE_COUNT; share++)
+  for (Share share = 0; share < SHARE_TILE; share++) // The screen has no room for that column
     buffer_format(out, " %11s", size_or_dash(arena, size->stored[share]));
   buffer_add_text(out, "\n");
 }
@@ -101,7 +102,10 @@ void saving_text(Buffer *out, const Inspection *inspection) {
   Arena *arena = out->arena;
   const Saving *saving = inspection->saving;
   Strings numbers = {0};
-  vec_each(gpu, &inspection->request->gpus) vec_push(arena, &numbers, arch_name(arena, "", *gpu));
+  vec_each(gpu, &inspection->request->gpus)
+    vec_push(arena, &numbers,
+             str_format(arena, "%u%s", gpu->number,
+                        arches_contain(&inspection->request->with_ptx, *gpu) ? "+PTX" : ""));
   const char *command = str_format(arena, "`cuweld shrink%s%s`", numbers.count ? " --gpu " : "",
                                    strings_join(arena, &numbers, ","));
   uint64_t saved = saving->before > saving->after ? saving->before - saving->after : 0;

@@ -2,9 +2,12 @@
 
 #include "base/file.h"
 #include "format/archive.h"
+#include "format/gpu_names.h"
 #include "format/kind.h"
 #include "format/processor.h"
+#include "shrink/contents.h"
 #include "shrink/layout.h"
+#include "shrink/losses.h"
 #include "shrink/pack.h"
 #include "shrink/verify.h"
 
@@ -21,13 +24,15 @@ typedef struct Host {
 
 typedef struct Binary {
   Context *ctx;
-  ShrinkJob *job;
+  ShrinkJob *job; // The one in hand
+  Map packed;     // See pack_entries
   const char *name;
   Span bytes;
   bool is_archive;
   Archive archive;
   VEC(Host *) hosts;
   Surveys surveys;
+  Strings left; // See Shrunk
 } Binary;
 
 static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t header) {
@@ -35,14 +40,15 @@ static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t head
   FileKind kind = file_kind(bytes);
   if (kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr) && !header)
     return report_damage(ctx, name, bytes.size, "no whole ELF header");
-  if (kind == FILE_FOREIGN_ELF && span_contains(bytes, FATBIN_MAGIC))
-    report(ctx, SEVERITY_NOTE, "left-as-it-is",
-           "%s is left as it is: it is for %s, a processor that cuweld does not know", name,
-           machine_name(ctx->arena, machine_of(bytes)));
-  if (kind != FILE_OBJECT && (header || (kind != FILE_SHARED && kind != FILE_PROGRAM))) return true;
+  if (kind != FILE_OBJECT && (header || (kind != FILE_SHARED && kind != FILE_PROGRAM))) {
+    contents_note_left(ctx, name, bytes, &binary->left);
+    return true;
+  }
   Host *host = arena_new(ctx->arena, Host);
   host->header = header;
   if (!survey_read(ctx, name, bytes, &host->survey)) return false;
+  if (!host->survey.stores.count && !host->survey.elsewhere)
+    contents_note_left(ctx, name, bytes, &binary->left);
   vec_push(ctx->arena, &binary->hosts, host);
   vec_push(ctx->arena, &binary->surveys, &host->survey);
   return true;
@@ -50,7 +56,8 @@ static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t head
 
 static bool leave_archive(Binary *binary, const char *why) {
   binary->hosts.count = binary->surveys.count = 0;
-  report(binary->ctx, SEVERITY_NOTE, "left-as-it-is", "%s is left as it is: %s", binary->name, why);
+  vec_push(binary->ctx->arena, &binary->left,
+           str_format(binary->ctx->arena, "%s is left as it is: %s", binary->name, why));
   return true;
 }
 
@@ -83,6 +90,11 @@ static bool check_gpus(Binary *binary, const Survey *survey) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job;
   each_piece(store, piece, survey) vec_each(gpu, &job->options->gpus) {
+    const GpuAlias *alias = gpu_alias(gpu->number);
+    job->has_choice |= !piece->reason;
+    vec_each(entry, &piece->kept)
+      job->keeps_ptx |= entry->kind == CODE_PTX && entry->arch.suffix != 'a';
+    job->is_served[gpu_at] |= alias && !piece->is_pinned && runs_on(&piece->kept, alias->other);
     job->drops_code |= piece->kept.count < piece->fatbin.entries.count;
     if (!runs_on(&piece->fatbin.entries, gpu->number)) continue;
     job->is_served[gpu_at] |= !piece->is_pinned;
@@ -99,6 +111,7 @@ static void report_left(const Binary *binary, Reason reason, uint64_t size) {
           "it is not reached through CUDA's wrappers alone, so the file's own code may read it",
       [REASON_UNKNOWN] =
           "its fatbin has a kind of entry, a flag or a version that cuweld does not know",
+      [REASON_TILE] = "its fatbin has Tile IR, which cuweld does not take apart",
       [REASON_RECORDED] =
           "these are modules that cuweld linked, and later links and loads need them whole",
       [REASON_ELSEWHERE] = "it lies among the file's data, where the file's own code reads it",
@@ -109,7 +122,7 @@ static void report_left(const Binary *binary, Reason reason, uint64_t size) {
              "%s: %" PRIu64 " bytes of device code are left as they are", binary->name, size);
   report_detail(ctx, note, "%s", causes[reason]);
   if (reason == REASON_RECORDED && !binary->job->options->is_final)
-    report_fix(ctx, note, "if no other file will use its device code, run `cuweld shrink --final`");
+    report_fix(ctx, note, "if no other file will use its device code, add --final");
 }
 
 static void count_sizes(const Binary *binary) {
@@ -119,7 +132,7 @@ static void count_sizes(const Binary *binary) {
     const Survey *survey = *each;
     left[REASON_ELSEWHERE] += survey->elsewhere;
     each_piece(store, piece, survey) {
-      shrunk->code_before += piece->fatbin.bytes.size;
+      shrunk->code_before += fatbin_extent(&piece->fatbin);
       shrunk->code_after += piece->size;
       left[piece->reason] += piece->fatbin.bytes.size;
     }
@@ -221,25 +234,46 @@ static bool write_and_verify(Binary *binary, const Draft *draft) {
         file_release(entry->repacked.bytes);
   }
   return (!binary->is_archive || find_members(binary, bytes, &files)) &&
-         verify_files(ctx, binary->job, &files);
+         verify_files(ctx, binary->job->budget, &files);
 }
 
-bool shrink_binary(Context *ctx, ShrinkJob *job, const char *name, Span bytes, const Draft *draft,
-                   bool *changed) {
-  Binary binary = {ctx, job, name, bytes, .is_archive = file_kind(bytes) == FILE_ARCHIVE};
-  *changed = false;
-  if (!read_hosts(&binary)) return false;
-  choose_entries(ctx, &binary.surveys, job->options);
-  vec_each(survey, &binary.surveys) {
-    if (!check_gpus(&binary, *survey)) return false;
+// Takes back what an earlier job made of the survey.
+static void start_afresh(Survey *survey) {
+  each_piece(store, piece, survey) {
+    store->window = store->section->data;
+    piece->kept = (FatbinEntries){0};
+    piece->mark = piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
+    piece->size = 0;
   }
-  file_release(bytes);
-  if (!pack_entries(ctx, job, &binary.surveys)) return false;
-  vec_each(host, &binary.hosts) {
+}
+
+static bool shrink_for(Binary *binary, ShrinkOutput *output) {
+  Context *ctx = binary->ctx;
+  ShrinkJob *job = binary->job = output->job;
+  vec_each(survey, &binary->surveys) start_afresh(*survey);
+  choose_entries(ctx, &binary->surveys, job->options);
+  file_release(binary->bytes);
+  if (!mark_losses(ctx, job, binary->name, &binary->surveys)) return false;
+  vec_each(survey, &binary->surveys) {
+    if (!check_gpus(binary, *survey)) return false;
+  }
+  if (!pack_entries(ctx, job, &binary->surveys, &binary->packed)) return false;
+  vec_each(host, &binary->hosts) {
     (*host)->rewrite = lay_out(ctx, &(*host)->survey, job->options->is_final);
-    *changed |= (*host)->rewrite.blanks.count > 0;
+    output->changed |= (*host)->rewrite.blanks.count > 0;
     file_release((*host)->survey.elf.bytes);
   }
-  count_sizes(&binary);
-  return !*changed || write_and_verify(&binary, draft);
+  count_sizes(binary);
+  job_add_left(job, &binary->left);
+  return !output->changed || write_and_verify(binary, output->draft);
+}
+
+bool shrink_binary(Context *ctx, const char *name, Span bytes, ShrinkOutputs *outputs) {
+  Binary binary = {ctx, .name = name, .bytes = bytes,
+                   .is_archive = file_kind(bytes) == FILE_ARCHIVE};
+  if (!read_hosts(&binary)) return false;
+  vec_each(output, outputs) {
+    if (!shrink_for(&binary, output)) return false;
+  }
+  return true;
 }

@@ -1,18 +1,27 @@
 #include "shrink/budget.h"
 
+#include "base/jobs.h"
+
 #include <malloc.h>
 
-enum { LEAST_LIMIT = 64 << 20, SIZE_TO_RETURN_AT_ONCE = 256 << 10 };
+enum { LEAST_LIMIT = 64 << 20, MOST_LIMIT = 1 << 30, SIZE_TO_RETURN_AT_ONCE = 256 << 10 };
 
-Budget budget_for(uint64_t input_size) {
+Budget *budget_for(Arena *arena, uint64_t input_size) {
   // malloc would otherwise keep each thread's freed blocks for that thread alone.
   mallopt(M_MMAP_THRESHOLD, SIZE_TO_RETURN_AT_ONCE);
   uint64_t limit = input_size + input_size / 2;
-  return (Budget){limit > LEAST_LIMIT ? limit : LEAST_LIMIT, 0, PTHREAD_MUTEX_INITIALIZER,
-                  PTHREAD_COND_INITIALIZER};
+  if (limit > MOST_LIMIT) limit = MOST_LIMIT;
+  Budget *budget = arena_new(arena, Budget);
+  *budget = (Budget){limit > LEAST_LIMIT ? limit : LEAST_LIMIT, .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .freed = PTHREAD_COND_INITIALIZER};
+  Jobs jobs = jobs_open(arena);
+  sem_init(&budget->processors, false, (unsigned)jobs.limit);
+  jobs_close(&jobs);
+  return budget;
 }
 
 void budget_take(Budget *budget, uint64_t size) {
+  while (sem_wait(&budget->processors) != 0) continue; // A signal ends the wait
   pthread_mutex_lock(&budget->lock);
   while (budget->used && budget->used + size > budget->limit)
     pthread_cond_wait(&budget->freed, &budget->lock);
@@ -25,4 +34,5 @@ void budget_return(Budget *budget, uint64_t size) {
   budget->used -= size;
   pthread_cond_broadcast(&budget->freed);
   pthread_mutex_unlock(&budget->lock);
+  sem_post(&budget->processors);
 }

@@ -4,6 +4,7 @@
 #include "shrink/choose.h"
 
 #include "base/file.h"
+#include "format/gpu_names.h"
 
 enum { LAST_MINOR = 9 };
 
@@ -60,14 +61,40 @@ static bool is_closest(const Fatbin *fatbin, const FatbinEntry *entry, unsigned 
   return true;
 }
 
+// Where CUDA's versions differ on what the GPU runs, what each of them would choose is needed.
+static bool is_chosen_for(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
+                          unsigned gpu, bool is_module, bool is_spent) {
+  bool is_replaced = is_spent && images_serve(chooser, gpu);
+  if (!is_replaced && is_closest(fatbin, entry, gpu, is_module)) return true;
+  const GpuAlias *alias = gpu_alias(gpu);
+  if (!alias || (alias->is_second_choice && (is_replaced || has_cubin_for(fatbin, gpu))))
+    return false;
+  return !(is_spent && images_serve(chooser, alias->other)) &&
+         is_closest(fatbin, entry, alias->other, is_module);
+}
+
+// Whether it is the PTX that some GPU after `gpu` would take.
+static bool is_ptx_for_later(const Fatbin *fatbin, const FatbinEntry *entry, unsigned gpu) {
+  if (entry->kind != CODE_PTX || entry->arch.suffix == 'a') return false;
+  if (entry->arch.number > gpu) return true;
+  if (entry->arch.suffix) return entry_runs_on(entry, gpu);
+  vec_each(other, &fatbin->entries) {
+    if (other->kind == CODE_PTX && !other->arch.suffix && other->arch.number <= gpu &&
+        other->arch.number > entry->arch.number)
+      return false;
+  }
+  return true;
+}
+
 static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
                       bool is_module, bool is_spent) {
-  const Arches *gpus = &chooser->options->gpus;
-  if (!gpus->count) return !is_spent || !images_replace(chooser, entry);
-  vec_each(gpu, gpus) {
-    if (!(is_spent && images_serve(chooser, gpu->number)) &&
-        is_closest(fatbin, entry, gpu->number, is_module))
-      return true;
+  const ShrinkOptions *options = chooser->options;
+  if (!options->gpus.count) return !is_spent || !images_replace(chooser, entry);
+  vec_each(gpu, &options->gpus) {
+    if (is_chosen_for(chooser, fatbin, entry, gpu->number, is_module, is_spent)) return true;
+  }
+  vec_each(gpu, &options->with_ptx) {
+    if (is_ptx_for_later(fatbin, entry, gpu->number)) return true;
   }
   return false;
 }
@@ -105,12 +132,12 @@ static bool is_recorded(const Chooser *chooser, const Piece *piece) {
 static void choose_in(const Chooser *chooser, Survey *survey) {
   bool is_final = chooser->options->is_final, covered = is_covered(chooser, survey);
   each_piece(store, piece, survey) {
-    // A *spent* module has gone into its image, and need serve no later link.
     bool is_spent = store->has_modules && covered && (is_final || !survey->is_object);
     if (store->has_modules && !piece->reason && !(is_final && covered) &&
         is_recorded(chooser, piece))
       piece->reason = REASON_RECORDED;
     bool was_recorded = is_spent && survey->records.count;
+    piece->is_spent = is_spent;
     vec_each(entry, &piece->fatbin.entries) {
       if (piece->reason || is_needed(chooser, &piece->fatbin, entry, store->has_modules, is_spent))
         vec_push(chooser->ctx->arena, &piece->kept, *entry);

@@ -14,7 +14,6 @@ typedef struct Layout {
   bool is_final;
   Rewrite rewrite;
   Stretches holes;
-  uint64_t moved_by;   // What the addresses in `rewrite.moved` gain
   uint32_t *new_index; // For each section
 } Layout;
 
@@ -27,8 +26,11 @@ bool piece_changes(const Piece *piece) {
 
 static FatbinParts parts_of(Arena *arena, const Piece *piece) {
   FatbinParts parts = {0};
-  if (piece_changes(piece)) return fatbin_parts(arena, &piece->kept);
-  vec_push(arena, &parts, piece->fatbin.bytes);
+  if (piece_changes(piece))
+    parts = fatbin_parts(arena, &piece->kept);
+  else
+    vec_push(arena, &parts, piece->fatbin.bytes);
+  if (piece->mark.size) vec_push(arena, &parts, piece->mark);
   return parts;
 }
 
@@ -137,8 +139,14 @@ static void mend_wrappers(Layout *layout, const Store *store, const Piece *piece
   }
 }
 
-static bool has_moved(const Layout *layout, const ElfSection *section) {
-  return section && section->data.size && lies_in(section->data.data, layout->rewrite.moved);
+// NULL for a section that stays at its address.
+static const Move *move_of(const Layout *layout, const ElfSection *section) {
+  return section && section->data.size ? rewrite_move_of(&layout->rewrite, section->data.data)
+                                       : NULL;
+}
+
+static uint64_t address_gain(const Layout *layout, const ElfSection *section) {
+  return move_of(layout, section) ? move_of(layout, section)->address_gain : 0;
 }
 
 // A record of version 1 holds the distance to its Unit.
@@ -146,7 +154,8 @@ static void mend_old_records(Layout *layout, const ElfSection *section) {
   Reader notes = reader_at(section->data, 0);
   for (ElfNote note; elf_next_note(&notes, &note);) {
     if (note_is_old_record(&note))
-      add_to_word(layout, note.contents.data + offsetof(RecordHeader, unit), -layout->moved_by);
+      add_to_word(layout, note.contents.data + offsetof(RecordHeader, unit),
+                  -address_gain(layout, section));
   }
 }
 
@@ -154,43 +163,50 @@ static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
   for (Reader rows = reader_at(dynamic->data, 0); reader_left(&rows) >= sizeof(Elf64_Dyn);) {
     uint64_t tag = read_u64(&rows), address = read_u64(&rows);
     if (tag != DT_HASH && tag != DT_GNU_HASH && tag != DT_SYMTAB && tag != DT_STRTAB &&
-        tag != DT_VERSYM && tag != DT_VERDEF && tag != DT_VERNEED)
+        tag != DT_VERSYM && tag != DT_VERDEF && tag != DT_VERNEED && tag != DT_RELA &&
+        tag != DT_JMPREL && tag != TAG_RELR)
       continue;
     vec_each(section, &layout->survey->elf.sections) {
-      if (has_moved(layout, section) && section->header.sh_addr == address)
-        add_to_word(layout, dynamic->data.data + rows.offset - sizeof address, layout->moved_by);
+      if (move_of(layout, section) && section->header.sh_addr == address)
+        add_to_word(layout, dynamic->data.data + rows.offset - sizeof address,
+                    address_gain(layout, section));
     }
   }
 }
 
 static void mend_moved(Layout *layout) {
   vec_each(mention, &layout->survey->note_mentions) {
-    if (has_moved(layout, mention->section) && mention_is_pointer_to_note(mention))
-      mend_pointer(layout, mention, layout->moved_by);
+    if (mention_is_pointer_to_note(mention))
+      mend_pointer(layout, mention, address_gain(layout, mention->section));
   }
   vec_each(section, &layout->survey->elf.sections) {
     if (section->header.sh_type == SHT_DYNAMIC) mend_dynamic(layout, section);
-    if (section->header.sh_type == SHT_NOTE && has_moved(layout, section))
+    if (section->header.sh_type == SHT_NOTE && move_of(layout, section))
       mend_old_records(layout, section);
   }
+}
+
+static bool changes_order(const Layout *layout, const ElfSection *section) {
+  return move_of(layout, section) && move_of(layout, section)->changes_order;
 }
 
 // patchelf relies on a table that lists the sections in the order of their places.
 static void renumber(Layout *layout) {
   const ElfFile *elf = &layout->survey->elf;
   layout->new_index = arena_array(layout->arena, uint32_t, elf->sections.count);
-  size_t before = 0; // The moved sections come after this one
-  vec_each(section, &elf->sections) {
-    if (layout->rewrite.moved.size && section->header.sh_flags & SHF_ALLOC && section->data.size &&
-        section->data.data < layout->rewrite.moved_to)
-      before = section_at;
-  }
+  size_t before = 0; // The sections that leave their order come after this one
+  vec_each(move, &layout->rewrite.moves)
+    vec_each(section, &elf->sections) {
+      if (move->changes_order && section->header.sh_flags & SHF_ALLOC && section->data.size &&
+          section->data.data < move->to)
+        before = section_at;
+    }
   uint32_t next = 0;
   vec_each(section, &elf->sections) {
-    if (!has_moved(layout, section)) layout->new_index[section_at] = next++;
+    if (!changes_order(layout, section)) layout->new_index[section_at] = next++;
     if (section_at != before) continue;
     vec_each(moved, &elf->sections) {
-      if (has_moved(layout, moved)) layout->new_index[moved_at] = next++;
+      if (changes_order(layout, moved)) layout->new_index[moved_at] = next++;
     }
   }
 }
@@ -224,7 +240,7 @@ static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
     const Store *store = survey_store(layout->survey, section);
     Elf64_Sym *row = &rows[symbol_at];
     if (store) mend_symbol_in(layout, store, row);
-    if (has_moved(layout, section)) row->st_value += layout->moved_by;
+    row->st_value += address_gain(layout, section);
     if (row->st_shndx < SHN_LORESERVE) row->st_shndx = (uint16_t)renumbered(layout, row->st_shndx);
   }
   if (rows)
@@ -237,15 +253,31 @@ static uint64_t new_offset(const Layout *layout, uint64_t offset) {
   return rewrite_offset(&layout->rewrite, file.data + (offset < file.size ? offset : file.size));
 }
 
+// mold gives the offset 0 to a section that takes no room. patchelf then copies as many bytes from
+// there, which a shrunk file may not have. Such a section gets the offset that other linkers give.
+static uint64_t old_offset(const Layout *layout, const Elf64_Shdr *header) {
+  if (header->sh_type != SHT_NOBITS || header->sh_offset ||
+      header->sh_size <= rewrite_size(&layout->rewrite))
+    return header->sh_offset;
+  Segments segments = segments_read(layout->arena, &layout->survey->elf);
+  vec_each(segment, &segments) {
+    uint64_t depth = header->sh_addr - segment->p_vaddr;
+    if (segment->p_type == PT_LOAD && depth <= segment->p_memsz)
+      return segment->p_offset + (depth < segment->p_filesz ? depth : segment->p_filesz);
+  }
+  return 0;
+}
+
 static Elf64_Shdr new_header(const Layout *layout, const ElfSection *section) {
   Elf64_Shdr header = section->header;
+  header.sh_offset = old_offset(layout, &header);
   const Store *store = survey_store(layout->survey, section);
   if (store) {
     header.sh_addr += (uint64_t)(store->window.data - section->data.data);
     header.sh_offset += (uint64_t)(store->window.data - section->data.data);
     header.sh_size = store->window.size;
   }
-  if (has_moved(layout, section)) header.sh_addr += layout->moved_by;
+  header.sh_addr += address_gain(layout, section);
   header.sh_offset = new_offset(layout, header.sh_offset);
   header.sh_link = renumbered(layout, header.sh_link);
   if (header.sh_flags & SHF_INFO_LINK || header.sh_type == SHT_RELA || header.sh_type == SHT_REL)
@@ -285,7 +317,7 @@ Rewrite lay_out(Context *ctx, Survey *survey, bool is_final) {
   if (survey->is_object)
     cut_object(&layout);
   else
-    header.e_phnum = segments_cut(ctx, survey, &layout.holes, &layout.rewrite, &layout.moved_by);
+    header.e_phnum = segments_cut(ctx, survey, &layout.holes, &layout.rewrite);
   renumber(&layout);
   each_piece(store, piece, survey) mend_wrappers(&layout, store, piece);
   mend_moved(&layout);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SECTION_RELR = 19, WORD = 8 };
+enum { WORD = 8 };
 
 typedef struct Search {
   const ElfFile *elf;

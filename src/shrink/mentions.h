@@ -2,6 +2,9 @@
 #pragma once
 #include "format/elf.h"
 
+// Packed relative relocations, which older versions of elf.h lack.
+enum { SECTION_RELR = 19, TAG_RELR_SIZE = 35, TAG_RELR = 36 };
+
 typedef struct Mention {
   const ElfSection *section;
   uint64_t offset; // Of the place that is named, in `section`

@@ -43,6 +43,7 @@ typedef struct Task {
 typedef struct Packer {
   const Context *ctx;
   ShrinkJob *job;
+  Map *done; // A PackedCode for each task_key
   VEC(Task) tasks;
   Draft spool;
 } Packer;
@@ -71,14 +72,24 @@ static bool needs_new_driver(const Piece *piece) {
   return is_all_new;
 }
 
+static const char *task_key(Arena *arena, const Task *task) {
+  return str_format(arena, "%p %d", (const void *)task->entry->whole.data, task->packing);
+}
+
 static void add_tasks(Arena *arena, Packer *packer, const Survey *survey) {
   bool takes_zstd = packer->job->options->allows_zstd || holds_cuda_13(survey);
   each_piece(store, piece, survey) {
     Packing packing = takes_zstd || needs_new_driver(piece) ? PACKING_ZSTD : PACKING_LZ4;
     vec_each(entry, &piece->kept) {
-      if (!piece->reason && entry->kind != CODE_LTO && entry->size &&
-          entry->size <= FATBIN_UNPACKED_LIMIT)
-        vec_push(arena, &packer->tasks, (Task){entry, survey->elf.name, .packing = packing});
+      if (piece->reason || entry->kind == CODE_LTO || !entry->size ||
+          entry->size > FATBIN_UNPACKED_LIMIT)
+        continue;
+      Task task = {entry, survey->elf.name, .packing = packing};
+      const PackedCode *known = map_get(packer->done, task_key(arena, &task));
+      if (known)
+        entry->repacked = *known;
+      else
+        vec_push(arena, &packer->tasks, task);
     }
   }
 }
@@ -208,11 +219,11 @@ static void run_task(void *data, size_t index) {
   Packer *packer = data;
   Task *task = &packer->tasks.items[index];
   Arena arena = {0};
-  budget_take(&packer->job->budget, task_memory(task));
+  budget_take(packer->job->budget, task_memory(task));
   pack_or_give_up(packer, task, &arena);
   while (arena.holds) arena_release(&arena);
   arena_free(&arena);
-  budget_return(&packer->job->budget, task_memory(task));
+  budget_return(packer->job->budget, task_memory(task));
 }
 
 static bool check_task(Context *ctx, const Packer *packer, const Task *task) {
@@ -246,11 +257,11 @@ static bool run_tasks(Context *ctx, Packer *packer) {
   return true;
 }
 
-bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys) {
-  Packer packer = {ctx, .job = job};
+bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys, Map *done) {
+  Packer packer = {ctx, job, .done = done};
   vec_each(survey, surveys) add_tasks(ctx->arena, &packer, *survey);
   if (!packer.tasks.count) return true;
-  const char *path = temp_path(ctx, "packed");
+  const char *path = temp_path(ctx, str_format(ctx->arena, "packed-%zu", done->count));
   if (!path) return false;
   packer.spool = (Draft){path, path, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
   if (packer.spool.fd < 0) return draft_failed(ctx, &packer.spool);
@@ -262,6 +273,9 @@ bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys) {
     if (task->size)
       task->entry->repacked = (PackedCode){
           task->packing, span_of(spool.data + task->place, task->size), task->entry->size};
+    map_put(ctx->arena, done, task_key(ctx->arena, task),
+            arena_copy(ctx->arena, &task->entry->repacked, sizeof(PackedCode)));
   }
+  trace(ctx, "packed %zu entries of %s", packer.tasks.count, packer.tasks.items[0].name);
   return true;
 }

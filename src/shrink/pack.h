@@ -4,5 +4,5 @@
 #include "shrink/job.h"
 
 // Sets `repacked` in each kept entry that gains by it. The bytes lie in a temporary file, which is
-// mapped until `ctx` is freed.
-bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys);
+// mapped until `ctx` is freed. `done` has the results of earlier calls for the same surveys.
+bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys, Map *done);

@@ -1,9 +1,8 @@
 #include "shrink/rewrite.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { CHUNK_SIZE = 4 << 20 };
@@ -13,8 +12,16 @@ void rewrite_set(Rewrite *rewrite, const uint8_t *place, const void *data, size_
   vec_push(rewrite->arena, &rewrite->patches, (Patch){place, copy});
 }
 
+const Move *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place) {
+  vec_each(move, &rewrite->moves) {
+    if (lies_in(place, move->from)) return move;
+  }
+  return NULL;
+}
+
 uint64_t rewrite_offset(const Rewrite *rewrite, const uint8_t *place) {
-  if (lies_in(place, rewrite->moved)) place = rewrite->moved_to + (place - rewrite->moved.data);
+  const Move *move = rewrite_move_of(rewrite, place);
+  if (move) place = move->to + (place - move->from.data);
   uint64_t offset = (uint64_t)(place - rewrite->source.data);
   vec_each(cut, &rewrite->cuts) {
     if (place > cut->data) offset -= lies_in(place, *cut) ? (size_t)(place - cut->data) : cut->size;
@@ -24,19 +31,6 @@ uint64_t rewrite_offset(const Rewrite *rewrite, const uint8_t *place) {
 
 uint64_t rewrite_size(const Rewrite *rewrite) {
   return rewrite_offset(rewrite, end_of(rewrite->source));
-}
-
-bool write_at(int fd, Span bytes, uint64_t offset) {
-  for (size_t done = 0; done < bytes.size;) {
-    ssize_t wrote = pwrite(fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
-    if (wrote < 0 && errno != EINTR) return false;
-    if (wrote > 0) done += (size_t)wrote;
-  }
-  return true;
-}
-
-bool draft_failed(Context *ctx, const Draft *draft) {
-  return fail(ctx, "cannot-write", "cannot write %s: %s", draft->name, strerror(errno));
 }
 
 // Gives the pages back as it goes, if they are the old file's.
@@ -70,13 +64,20 @@ bool rewrite_write(Context *ctx, Rewrite *rewrite, const Draft *draft) {
     if (!copy(ctx, rewrite, draft, from, blank->data)) return false;
     from = end_of(*blank);
   }
-  if (!copy(ctx, rewrite, draft, from, end_of(rewrite->source)) ||
-      (rewrite->moved.size &&
-       !copy(ctx, rewrite, draft, rewrite->moved.data, end_of(rewrite->moved))))
-    return false;
+  if (!copy(ctx, rewrite, draft, from, end_of(rewrite->source))) return false;
+  vec_each(move, &rewrite->moves) {
+    if (!copy(ctx, rewrite, draft, move->from.data, end_of(move->from))) return false;
+  }
   vec_each(patch, &rewrite->patches) {
     if (!put(ctx, rewrite, draft, patch->bytes, rewrite_offset(rewrite, patch->place)))
       return false;
   }
   return ftruncate(draft->fd, (off_t)rewrite_size(rewrite)) == 0 || draft_failed(ctx, draft);
+}
+
+bool rewrite_to_file(Context *ctx, Rewrite *rewrite, const char *input, const char *output) {
+  Draft *draft = draft_open(ctx, output);
+  return draft && rewrite_write(ctx, rewrite, draft) &&
+         draft_finish(ctx, draft, input, path_same_file(input, output)) &&
+         draft_rename(ctx, draft, output);
 }

@@ -1,18 +1,8 @@
-// A hole in the middle of a segment splits it in two, so the table of segments grows. strip,
-// patchelf and older kernels all expect that table to stay where it is, after the file's header. So
-// the sections right behind it make room: they are notes and the dynamic linker's tables, which no
-// code names, and they move to the end of a hole.
+// A hole in the middle of a segment splits it in two, so the table of segments grows. headroom.h
+// finds the room for that.
 #include "shrink/segments.h"
 
-#include "runtime/record.h"
-
-enum {
-  X86_PAGE = 4 << 10,
-  LARGEST_ARM_PAGE = 64 << 10,
-  MOVED_ALIGNMENT = 64,
-  MOST_SPLITS = 8,
-  NOTE_HEADER_SIZE = 16
-};
+enum { MOST_SPLITS = 8 };
 
 typedef struct Hole {
   uint64_t start, end; // In the file
@@ -27,45 +17,9 @@ typedef struct Cutter {
   Segments segments;
   uint64_t unit; // A cut is a multiple of this
   Holes holes;
-  uint64_t moved_start, moved_end, moved_to, moved_by;
+  Headroom room;
+  uint64_t evicted_to, evicted_gain; // In the file, and in their addresses
 } Cutter;
-
-Segments segments_read(Arena *arena, const ElfFile *elf) {
-  size_t count = elf->header.e_phnum;
-  if (!count) return (Segments){0};
-  return (Segments){
-      arena_copy(arena, elf->bytes.data + elf->header.e_phoff, count * sizeof(Elf64_Phdr)), count,
-      count};
-}
-
-bool note_is_old_record(const ElfNote *note) {
-  Reader version = reader_at(note->contents, 0);
-  return note->type == RECORD_NOTE_TYPE &&
-         span_equal(note->owner, span_of(RECORD_OWNER, sizeof RECORD_OWNER)) &&
-         note->contents.size >= sizeof(RecordHeader) && read_u32(&version) == 1;
-}
-
-bool mention_is_pointer_to_note(const Mention *mention) {
-  if (!mention->word || !mention->is_guess) return mention->word;
-  Reader notes = reader_at(mention->section->data, 0);
-  for (ElfNote note; elf_next_note(&notes, &note);)
-    if (note_is_old_record(&note) &&
-        note.contents.data == mention->section->data.data + mention->offset)
-      return true;
-  return false;
-}
-
-static uint64_t segment_end(const Elf64_Phdr *segment) {
-  return segment->p_offset + segment->p_filesz;
-}
-
-static bool overlaps(uint64_t offset, uint64_t size, uint64_t start, uint64_t end) {
-  return size && offset < end && offset + size > start;
-}
-
-static uint64_t table_end(const Cutter *cutter) {
-  return cutter->survey->elf.header.e_phoff + cutter->segments.count * sizeof(Elf64_Phdr);
-}
 
 // The loaded segment that holds all of a range of the file, if no other segment has a part of it.
 static const Elf64_Phdr *only_segment_of(const Cutter *cutter, uint64_t start, uint64_t end) {
@@ -100,88 +54,20 @@ static bool has_appendix(const Cutter *cutter) {
   return end < elf->bytes.size;
 }
 
-// cuweld's own code looks at the place where its note was, and copes if the note has gone.
-static bool is_named(const Survey *survey, const ElfSection *note) {
-  vec_each(mention, &survey->note_mentions) {
-    if (mention->section == note && !mention_is_pointer_to_note(mention) &&
-        !str_equal(note->name, RECORD_SECTION) &&
-        (!mention->is_guess || mention->offset == 0 || mention->offset == NOTE_HEADER_SIZE))
-      return true;
-  }
-  return false;
-}
-
-static bool can_move(const Survey *survey, const ElfSection *section) {
-  uint32_t type = section->header.sh_type;
-  if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_addralign > MOVED_ALIGNMENT)
-    return false;
-  if (type == SHT_NOTE) return !is_named(survey, section);
-  return str_equal(section->name, ".interp") || type == SHT_HASH || type == SHT_GNU_HASH ||
-         type == SHT_DYNSYM || type == SHT_STRTAB || type == SHT_GNU_versym ||
-         type == SHT_GNU_verdef || type == SHT_GNU_verneed;
-}
-
-static bool describes_movable(const Elf64_Phdr *segment) {
-  return segment->p_type == PT_INTERP || segment->p_type == PT_NOTE ||
-         segment->p_type == PT_GNU_PROPERTY;
-}
-
-static void widen(Cutter *cutter, uint64_t offset, uint64_t size) {
-  if (!cutter->moved_end || offset < cutter->moved_start) cutter->moved_start = offset;
-  if (offset + size > cutter->moved_end) cutter->moved_end = offset + size;
-}
-
-// Finds the sections that lie where the table's new rows go, with all that share a segment of
-// notes.
-static bool find_room(Cutter *cutter, size_t rows) {
-  const ElfFile *elf = &cutter->survey->elf;
-  uint64_t start = table_end(cutter), needed = start + rows * sizeof(Elf64_Phdr), end = 0;
-  bool is_loaded = false;
-  cutter->moved_start = cutter->moved_end = 0;
-  while (rows && (!end || end < cutter->moved_end)) {
-    end = needed > cutter->moved_end ? needed : cutter->moved_end;
-    vec_each(section, &elf->sections) {
-      if (!overlaps(section->header.sh_offset, section->data.size, start, end)) continue;
-      if (!can_move(cutter->survey, section)) return false;
-      widen(cutter, section->header.sh_offset, section->data.size);
-    }
-    is_loaded = false;
-    vec_each(segment, &cutter->segments) {
-      if (!overlaps(segment->p_offset, segment->p_filesz, start, end)) continue;
-      if (describes_movable(segment))
-        widen(cutter, segment->p_offset, segment->p_filesz);
-      else if (segment->p_type != PT_LOAD)
-        return false;
-      else
-        is_loaded |= segment->p_offset <= elf->header.e_phoff && segment_end(segment) >= end;
-    }
-  }
-  return !rows ||
-         (is_loaded && end <= elf->bytes.size &&
-          (!cutter->moved_end || cutter->moved_start >= start) &&
-          !overlaps(elf->header.e_shoff, elf->sections.count * sizeof(Elf64_Shdr), start, end));
-}
-
 static uint64_t address_in(const Elf64_Phdr *segment, uint64_t offset) {
   return segment->p_vaddr + (offset - segment->p_offset);
 }
 
-static uint64_t moved_address(const Cutter *cutter) {
-  vec_each(segment, &cutter->segments) {
-    if (segment->p_type == PT_LOAD &&
-        overlaps(segment->p_offset, segment->p_filesz, cutter->moved_start, cutter->moved_end))
-      return address_in(segment, cutter->moved_start);
-  }
-  return 0;
-}
-
-static bool take_in_moved(Cutter *cutter, Hole *hole) {
-  uint64_t size = cutter->moved_end - cutter->moved_start, from = moved_address(cutter);
-  if (hole->end - hole->start < size + MOVED_ALIGNMENT + cutter->unit) return false;
-  hole->end -= size;
+// The evicted sections go to the end of a hole.
+static bool take_in_evicted(Cutter *cutter, Hole *hole) {
+  Span evicted = cutter->room.evicted;
+  uint64_t from =
+      address_in(cutter->room.segment, (uint64_t)(evicted.data - cutter->survey->elf.bytes.data));
+  if (hole->end - hole->start < evicted.size + MOVED_ALIGNMENT + cutter->unit) return false;
+  hole->end -= evicted.size;
   hole->end -= (address_in(hole->segment, hole->end) - from) % MOVED_ALIGNMENT;
-  cutter->moved_to = hole->end;
-  cutter->moved_by = address_in(hole->segment, hole->end) - from;
+  cutter->evicted_to = hole->end;
+  cutter->evicted_gain = address_in(hole->segment, hole->end) - from;
   return true;
 }
 
@@ -194,8 +80,8 @@ static bool choose_holes(Cutter *cutter, const Holes *by_size, size_t most) {
     if (splits(hole) && !rows++) largest = cutter->holes.count;
     vec_push(cutter->arena, &cutter->holes, *hole);
   }
-  return find_room(cutter, rows) &&
-         (!cutter->moved_end || take_in_moved(cutter, &cutter->holes.items[largest]));
+  return headroom_find(cutter->arena, cutter->survey, &cutter->segments, rows, &cutter->room) &&
+         (!cutter->room.evicted.size || take_in_evicted(cutter, &cutter->holes.items[largest]));
 }
 
 static int compare_sizes(const void *left, const void *right) {
@@ -231,8 +117,7 @@ static Holes usable_holes(const Cutter *cutter, const Stretches *stretches) {
 
 // An offset and its address must agree within a page. Linkers often ask for more than that.
 static uint64_t unit_of(const ElfFile *elf, const Segments *segments) {
-  uint64_t page = elf->header.e_machine == EM_AARCH64 ? LARGEST_ARM_PAGE : X86_PAGE,
-           unit = X86_PAGE;
+  uint64_t page = largest_page(elf), unit = SMALLEST_PAGE;
   vec_each(segment, segments) {
     if (segment->p_type == PT_LOAD && segment->p_align > unit)
       unit = segment->p_align < page ? segment->p_align : page;
@@ -262,29 +147,22 @@ static void add_parts(const Cutter *cutter, const Elf64_Phdr *segment, Segments 
     start = hole->end;
   }
   Elf64_Phdr last = part_of(*segment, start, segment_end(segment), true);
+  if (segment == cutter->room.segment && cutter->room.end > segment_end(segment))
+    last.p_filesz = last.p_memsz = cutter->room.end - start;
   if (last.p_memsz || start == segment->p_offset) vec_push(cutter->arena, table, last);
 }
 
-// llvm-strip places a loaded segment by the first row that starts where it does, at that row's
-// alignment. So the rows of moved notes go last, and INTERP, which may not, gets a page's
-// alignment.
 static Segments new_table(const Cutter *cutter, const Rewrite *rewrite) {
-  Segments table = {0}, notes = {0};
-  vec_each(segment, &cutter->segments) {
-    bool is_moved_note =
-        describes_movable(segment) && segment->p_type != PT_INTERP &&
-        overlaps(segment->p_offset, segment->p_filesz, cutter->moved_start, cutter->moved_end);
-    add_parts(cutter, segment, is_moved_note ? &notes : &table);
-  }
-  vec_each(note, &notes) vec_push(cutter->arena, &table, *note);
+  Segments table = {0};
+  vec_each(segment, &cutter->segments) add_parts(cutter, segment, &table);
   vec_each(row, &table) {
     if (row->p_type == PT_PHDR) row->p_filesz = row->p_memsz = table.count * sizeof *row;
     if (row->p_offset > rewrite->source.size) continue;
     const uint8_t *place = rewrite->source.data + row->p_offset;
-    if (lies_in(place, rewrite->moved)) {
-      row->p_vaddr += cutter->moved_by;
-      row->p_paddr += cutter->moved_by;
-      if (row->p_type == PT_INTERP) row->p_align = cutter->unit;
+    const Move *move = rewrite_move_of(rewrite, place);
+    if (move) {
+      row->p_vaddr += move->address_gain;
+      row->p_paddr += move->address_gain;
     }
     row->p_offset = rewrite_offset(rewrite, place);
     if (row->p_type == PT_LOAD && row->p_align > cutter->unit &&
@@ -303,8 +181,13 @@ static void note_uncut(Context *ctx, const Survey *survey, const char *why) {
       "%s", why);
 }
 
-uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes, Rewrite *rewrite,
-                      uint64_t *moved_by) {
+static void add_move(Rewrite *rewrite, Move move) {
+  vec_push(rewrite->arena, &rewrite->moves, move);
+  vec_push(rewrite->arena, &rewrite->blanks, move.from);
+}
+
+uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes,
+                      Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
   Cutter cutter = {ctx->arena, survey, .segments = segments_read(ctx->arena, elf)};
   cutter.unit = unit_of(elf, &cutter.segments);
@@ -323,13 +206,12 @@ uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes
     vec_push(ctx->arena, &rewrite->cuts,
              span_of(elf->bytes.data + hole->start,
                      (hole->end - hole->start) / cutter.unit * cutter.unit));
-  if (cutter.moved_end) {
-    rewrite->moved =
-        span_of(elf->bytes.data + cutter.moved_start, cutter.moved_end - cutter.moved_start);
-    rewrite->moved_to = elf->bytes.data + cutter.moved_to;
-    vec_push(ctx->arena, &rewrite->blanks, rewrite->moved);
-  }
-  *moved_by = cutter.moved_by;
+  Headroom room = cutter.room;
+  if (room.slid.size)
+    add_move(rewrite, (Move){room.slid, room.slid.data + room.step, room.step, false});
+  if (room.evicted.size)
+    add_move(rewrite,
+             (Move){room.evicted, elf->bytes.data + cutter.evicted_to, cutter.evicted_gain, true});
   Segments table = new_table(&cutter, rewrite);
   rewrite_set(rewrite, elf->bytes.data + elf->header.e_phoff, table.items,
               table.count * sizeof *table.items);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "format/host_traces.h"
 #include "format/processor.h"
+#include "format/shrink_mark.h"
 #include "runtime/record.h"
 #include "shrink/rewrite.h"
 
@@ -225,7 +226,12 @@ bool survey_read(Context *ctx, const char *name, Span bytes, Survey *survey) {
     return false;
   each_piece(store, piece, survey) {
     piece->is_pinned |= !piece->wrappers.count;
-    if (piece->fatbin.unknown || piece->fatbin.has_oddities) piece->reason = REASON_UNKNOWN;
+    const Fatbin *fatbin = &piece->fatbin;
+    if (fatbin->mark) piece->mark = fatbin->mark->bytes;
+    if (fatbin->unknown || fatbin->has_oddities || !shrink_mark_is_known(fatbin))
+      piece->reason = REASON_UNKNOWN;
+    if (fatbin->others.count && fatbin->others.items[0].kind == CODE_TILE)
+      piece->reason = REASON_TILE;
     if (piece->is_pinned) piece->reason = REASON_NAMED;
   }
   survey->has_unseen_image = has_unseen_image(survey);

@@ -11,6 +11,7 @@ typedef enum Reason {
   REASON_NONE,
   REASON_NAMED,     // Something other than a wrapper names it, or nothing is seen to
   REASON_UNKNOWN,   // Its format has something new
+  REASON_TILE,      // It holds Tile IR
   REASON_RECORDED,  // cuweld's record holds its digest
   REASON_ELSEWHERE, // It lies in no store
   REASON_COUNT
@@ -25,7 +26,9 @@ typedef struct Piece {
 
   // What becomes of it.
   FatbinEntries kept;
+  bool is_spent;   // It is a module that has gone into an image, and need serve no later link
   bool loses_code; // It is a module that a later link can no longer use
+  Span mark;       // What follows it: see shrink_mark.h. Or empty
   const uint8_t *place;
   uint64_t size;
 } Piece;

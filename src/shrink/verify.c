@@ -17,7 +17,7 @@ typedef struct Pair {
 
 typedef struct Verifier {
   Context *ctx;
-  ShrinkJob *job;
+  Budget *budget;
   VEC(Pair) pairs;
 } Verifier;
 
@@ -48,7 +48,7 @@ static void compare_pair(void *data, size_t index) {
     return;
   }
   uint64_t memory = stream_memory(pair->old) + stream_memory(pair->new);
-  budget_take(&verifier->job->budget, memory);
+  budget_take(verifier->budget, memory);
   CodeStream old = stream_open(pair->old), new = stream_open(pair->new);
   Span chunk;
   do {
@@ -57,7 +57,7 @@ static void compare_pair(void *data, size_t index) {
   } while (pair->is_same && chunk.size);
   stream_close(&old);
   stream_close(&new);
-  budget_return(&verifier->job->budget, memory);
+  budget_return(verifier->budget, memory);
 }
 
 static bool has_same_label(const FatbinEntry *old, const FatbinEntry *new) {
@@ -96,6 +96,7 @@ static const char *check_store(Verifier *verifier, const Survey *old, const Stor
     }
     if (piece->reason && !is_same(piece->fatbin.bytes, found->fatbin.bytes))
       return "a fatbin that had to stay has changed";
+    if (!span_equal(piece->mark, found->mark)) return "a mark is missing";
     if (piece->kept.count != found->fatbin.entries.count) return "an entry is missing";
     vec_each(entry, &piece->kept) {
       const FatbinEntry *other = &found->fatbin.entries.items[entry_at];
@@ -145,7 +146,7 @@ static const char *check_sections(Arena *arena, const Rewritten *file, const Sur
     if (found->header.sh_offset != offset || found->data.size != bytes.size ||
         !str_equal(found->name, section->name))
       return "a section is missing";
-    if (!store && !lies_in(bytes.data, file->rewrite->moved) &&
+    if (!store && !rewrite_move_of(file->rewrite, bytes.data) &&
         found->header.sh_addr != section->header.sh_addr)
       return "a section has moved";
     if (is_loaded(&before, &section->header) && !is_loaded(&after, &found->header))
@@ -170,8 +171,8 @@ static const char *check_file(Verifier *verifier, const Rewritten *file) {
   return fault;
 }
 
-bool verify_files(Context *ctx, ShrinkJob *job, const RewrittenFiles *files) {
-  Verifier verifier = {ctx, .job = job};
+bool verify_files(Context *ctx, Budget *budget, const RewrittenFiles *files) {
+  Verifier verifier = {ctx, .budget = budget};
   vec_each(file, files) {
     const char *fault = check_file(&verifier, file);
     if (fault) return verify_failed(ctx, file->survey->elf.name, fault);

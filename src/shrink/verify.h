@@ -1,7 +1,7 @@
 // Reads a written file back, as a stranger would, and compares it with the one it was made from.
 #pragma once
+#include "shrink/budget.h"
 #include "shrink/choose.h"
-#include "shrink/job.h"
 #include "shrink/rewrite.h"
 
 typedef struct Rewritten {
@@ -12,6 +12,6 @@ typedef struct Rewritten {
 
 typedef VEC(Rewritten) RewrittenFiles;
 
-bool verify_files(Context *ctx, ShrinkJob *job, const RewrittenFiles *files);
+bool verify_files(Context *ctx, Budget *budget, const RewrittenFiles *files);
 // Reports that the check of a result has failed, and returns false.
 bool verify_failed(Context *ctx, const char *name, const char *what);

@@ -1,8 +1,6 @@
 // Shrinks the files inside a Python wheel, and keeps its RECORD true.
 #pragma once
 #include "shrink/job.h"
-#include "shrink/rewrite.h"
 
-// As shrink_binary.
-bool shrink_wheel(Context *ctx, ShrinkJob *job, const char *name, Span bytes, const Draft *draft,
-                  bool *changed);
+// As shrink_binary. Each file of the wheel is unpacked and checked once.
+bool shrink_wheel(Context *ctx, const char *name, Span bytes, ShrinkOutputs *outputs);

@@ -30,13 +30,12 @@ void fuzz_one(Context *ctx, Span input) {
   char *text = str_of_span(arena, input);
   Strings words = str_split(arena, text, " ");
   RecordedOptions recorded;
-  Arches gpus = {0};
-  bool native = false;
+  GpuList gpus = {0};
   read_as_nvcc(ctx);
   fuzz_touch_text(codegen_of_nvrtc(arena, &words).obstacle);
   if (recorded_options_read(ctx, input, &(Fatbins){0}, &recorded))
     fuzz_touch_text(recorded_options_text(arena, &recorded));
-  fuzz_touch_text(gpu_names_parse(arena, text, &gpus, &native));
+  fuzz_touch_text(gpu_names_parse(arena, text, &gpus));
   words = depfile_read(arena, text);
   vec_each(word, &words) fuzz_touch_text(*word);
   Includes includes = includes_scan(arena, span_of_text(text));

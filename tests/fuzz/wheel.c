@@ -1,10 +1,10 @@
 // A zip file, through `cuweld inspect` and `cuweld shrink`.
 #include "tests/support/fuzz.h"
 
-#include "format/zip.h"
+#include "format/packed.h"
 
 void fuzz_one(Context *ctx, Span input) {
-  if (!zip_starts(input)) return;
+  if (packed_kind(input, NULL) != PACKED_ZIP) return;
   fuzz_store(ctx);
   fuzz_inspect(ctx);
   fuzz_shrink(ctx);

@@ -47,7 +47,7 @@ unchecked cut.whl 'could not be read'
 mkdir cut blank packed empty
 head -c 5000 tree/pkg/no-suffix >cut/lib.so
 head -c 5000 /dev/zero >blank/lib.so
-gzip <new.o >packed/kernels.fatbin.gz
+gzip <new.o | head -c 300 >packed/kernels.fatbin.gz
 for folder in cut blank packed; do
   cp new.o $folder
   wheel $folder $folder.whl

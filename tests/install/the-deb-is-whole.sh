@@ -16,7 +16,7 @@ grep -qx binutils depends
 xargs dpkg --listfiles <depends >provided
 needed=$(readelf -d system/usr/bin/cuweld system/usr/lib/libcuweld.so | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')
 [[ $needed == *libzstd* ]]
-for library in $needed; do grep -q "/$library$" provided || die "nothing provides $library"; done
+for library in $needed "$(grep -aoE 'libzip\.so\.[0-9]+' system/usr/bin/cuweld | sort -u)"; do grep -q "/$library$" provided || die "nothing provides $library"; done
 
 for file in bin/cuweld-nvcc libexec/cuweld/{real-ld,ld.lld} include/cuweld.h lib/pkgconfig/cuweld.pc \
   lib/cmake/cuweld/cuweldConfig.cmake share/man/{man1/cuweld.1,man3/libcuweld.3} \

@@ -24,6 +24,8 @@ gcc user.c -Ivenv/include venv/lib/libcuweld.a -lm -o user
 same "$(nm -g --defined-only venv/lib/libcuweld.a | awk 'NF == 3 && $3 !~ /^cuweld_/')" ''
 old=("$sysroot"/lib64/ld-linux-*.so.[0-9] --library-path "$sysroot/lib64")
 LD_BIND_NOW=1 LD_PRELOAD=$PWD/venv/lib/libcuweld.so "${old[@]}" venv/bin/cuweld --version
+LD_DEBUG=files succeeds "${old[@]}" "$PWD/venv/bin/cuweld" inspect dist/cuweld-*.whl
+says 'whl: wheel;' lib/cuweld/{libzip.so.5,./libcrypto.so.3}
 
 echo '__device__ int next(int x) { return x + 1; }' >next.cu
 echo '__device__ int next(int);

@@ -16,9 +16,9 @@ printf 'Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n' >tree/demo-1.0.dist-i
 printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n' >tree/demo-1.0.dist-info/WHEEL
 succeeds python3 -m wheel pack tree
 
-shrinks $name small.whl --gpu 90
+shrinks $name small.whl --gpu 90 --keep-name
 smaller small.whl $name 20000
-succeeds cuweld shrink $name --gpu 90
+succeeds cuweld shrink $name --gpu 90 --keep-name
 cmp small.whl shrunk/$name
 succeeds python3 -m wheel unpack shrunk/$name # It checks every hash
 same "$(entries 'demo-1.0/demo/a "b", é.so' .nv_fatbin)" sm_90
@@ -45,12 +45,13 @@ END
 }
 for path in ../up /root a/../../up 'a\\..\\up' C:/up; do refused 'outside its folder' "files.append(('$path', b''))"; done
 refused 'two entries named' 'files.append(files[0])'
-refused GiB '' 'out.filelist[0].file_size = 9 << 30'
-grep -qE 'limit of 8 GiB|zip64' out
+refused 'has another size' '' 'out.filelist[0].file_size = 9 << 30'
 refused 'limit of 32 GiB' 'files += [(str(i), b"") for i in range(33)]' 'for each in out.filelist: each.file_size = 1 << 30'
 refused 'is encrypted' '' 'out.filelist[0].flag_bits |= 1'
 refused 'is signed' 'files.append(("demo-1.0.dist-info/RECORD.jws", b""))'
 refused 'no wheel' 'files = [each for each in files if "RECORD" not in each[0]]'
+refused 'does not match its hash' 'files = [(name, data + b"#" * name.endswith(".py")) for name, data in files]'
+refused 'cuweld does not know: sha999' 'files = [(name, data.replace(b"sha256=", b"sha999=")) for name, data in files]'
 refused 'does not match its hash' 'files = [(name, data + b"\0" * name.endswith(".so")) for name, data in files]'
 head -c 20000 $name >cut.whl
 fails cuweld shrink cut.whl

@@ -9,7 +9,7 @@ for style in '-fPIE -pie' '-fno-pie -no-pie' -static -c; do
   read -ra options <<<"$style"
   aarch64-linux-gnu-gcc -O2 "${options[@]}" -DNAMED=one walker.c -o app
   shrinks app small --gpu 90
-  smaller small app 500000
+  [ "$style" = -static ] || smaller small app 500000 # Its table of segments has no room to grow
   if [ "$style" = -c ]; then cp small small.o && aarch64-linux-gnu-gcc small.o -o small; fi
   same "$(arm ./small)" "${all}sm90 | sm90 | $all"
   while read -r _ offset address _ _ _ _; do

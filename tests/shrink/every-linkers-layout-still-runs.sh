@@ -11,7 +11,8 @@ for linker in "${linkers[@]}"; do
     # Not every linker knows every option.
     { gcc -O2 -fuse-ld="$linker" "${options[@]}" walker.c -o app && (./app); } >/dev/null 2>&1 || continue
     shrinks app small --gpu 90
-    smaller small app 900000
+    # In a static program only the notes could make room, and the build ID must stay in the first page.
+    if [ "$style" = -static ] && grep -q 'keeps zeros' out; then gzip -k app small && smaller small.gz app.gz && rm ./*.gz; else smaller small app 900000; fi
     same "$(./small)" "$kept"
   done
   gcc -O2 -fuse-ld="$linker" -shared -fPIC -Dmain=walk_main walker.c -o libwalk.so

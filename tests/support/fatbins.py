@@ -17,6 +17,8 @@ def section(data, wanted):
 
 def describe(data, at, shows_packing):
     kind, arch, flags = struct.unpack_from("<H26xI8xQ", data, at)
+    if kind == 0x5743:
+        return "mark"
     if shows_packing:
         return "zstd" if flags & 0x8000 else "lz4" if flags & 0x2000 else "plain"
     suffix = "a" if flags & 0x100000 else "f" if flags & 0x200000 else ""
@@ -32,7 +34,8 @@ def main():
         while at < end:
             names.append(describe(data, at, len(sys.argv) > 3))
             at += sum(struct.unpack_from("<IQ", data, at + 4))
-        fatbins.append(" ".join(sorted(names)) or "empty")
+        if names != ["mark"]:
+            fatbins.append(" ".join(sorted(names)) or "empty")
     print(" | ".join(fatbins))
 
 

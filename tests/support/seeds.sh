@@ -85,15 +85,26 @@ shrink_seeds() {
   need python3
   nvcc_memo whole.o dev.cu -c -Xcompiler -fPIC -gencode 'arch=compute_80,code=[sm_80,sm_90]' --no-compress
   g++ -shared -s whole.o -o whole.so -Wl,-z,pack-relative-relocs
-  seed shrink ker.o whole.o whole.so libleft.so libdev.a
+  cuweld shrink --gpu 90 whole.so -o marked.so >/dev/null
+  seed shrink marked.so ker.o whole.o whole.so libleft.so libdev.a
   python3 - <<'END'
-import zipfile
+import tarfile, zipfile
 for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(f"seed{method}.whl", "w", method) as wheel:
         wheel.write("whole.o", "a/whole.o")
-        wheel.writestr("a-1.dist-info/RECORD", 'a/whole.o,,\r\n"a-1.dist-info/RECORD",,\n')
+        wheel.writestr("a-1.dist-info/METADATA", "Name: a\nVersion: 1+b\n")
+        wheel.writestr("a-1.dist-info/RECORD", 'a/whole.o,,\r\na-1.dist-info/METADATA,,\n"a-1.dist-info/RECORD",,\n')
+for packing in ("", "gz", "xz", "bz2"):
+    with tarfile.open(f"seed.tar.{packing}", f"w:{packing}") as archive:
+        archive.add("marked.so")
+        archive.add("seed0.whl")
+open("RECORD", "w").write('a.so,sha256=AbC-_,5\r\n"b ""c"", d",blake2s=00ff,\nRECORD,,\n')
 END
   seed wheel seed*.whl
+  gzip -c whole.o >whole.o.gz
+  { printf MZ; cat marked.so; } >marked.dll
+  seed package seed.tar.* whole.o.gz marked.so marked.dll
+  seed wheel_record RECORD
 }
 
 seeds() {

@@ -35,6 +35,8 @@ shrinks() {
 # how they are packed.
 entries() { python3 "$root/tests/support/fatbins.py" "$@"; }
 
+wheels() { python3 "$root/tests/support/wheels.py" "$@"; }
+
 # walker.c: a program with no CUDA runtime, which prints the entries that its wrappers lead to. They
 # hold the fatbins one.fatbin to three.fatbin. Under -DNAMED=NAME its code also reads that one itself.
 walker() {

@@ -1,0 +1,115 @@
+#include "format/wheel_record.h"
+
+#include "format/hashes.h"
+
+#include <csv.h>
+#include <nettle/base16.h>
+#include <nettle/base64.h>
+#include <string.h>
+
+typedef struct RowParser {
+  Arena *arena;
+  WheelRecord *record;
+  const char *fields[3];
+  size_t count;
+  bool is_malformed;
+} RowParser;
+
+static void add_field(void *text, size_t size, void *data) {
+  RowParser *parser = data;
+  if (parser->count == countof(parser->fields) || (size && memchr(text, 0, size)))
+    parser->is_malformed = true;
+  else
+    parser->fields[parser->count++] = str_of_span(parser->arena, span_of(size ? text : "", size));
+}
+
+static void end_row(int ending, void *data) {
+  RowParser *parser = data;
+  (void)ending;
+  while (parser->count < countof(parser->fields)) parser->fields[parser->count++] = "";
+  vec_push(parser->arena, &parser->record->files,
+           (ListedFile){parser->fields[0], parser->fields[1], parser->fields[2]});
+  parser->count = 0;
+}
+
+// A path may start or end with a space.
+static int is_blank(unsigned char letter) { return (void)letter, false; }
+
+static void free_parser(void *csv) { csv_free(csv); }
+
+bool wheel_record_read(Context *ctx, const char *name, Span text, WheelRecord *record) {
+  *record = (WheelRecord){.line_end = span_contains(text, "\r\n") ? "\r\n" : "\n"};
+  RowParser parser = {ctx->arena, .record = record};
+  struct csv_parser csv;
+  csv_init(&csv, 0);
+  csv_set_space_func(&csv, is_blank);
+  arena_hold(ctx->arena, &(ArenaHold){.release = free_parser, .data = &csv});
+  bool ok = csv_parse(&csv, text.data, text.size, add_field, end_row, &parser) == text.size &&
+            csv_fini(&csv, add_field, end_row, &parser) == 0;
+  arena_release(ctx->arena);
+  return (ok && !parser.is_malformed) ||
+         fail(ctx, "damaged-input", "%s is no list of paths, hashes and sizes", name);
+}
+
+static void write_field(Buffer *out, const char *field, const char *end) {
+  if (strpbrk(field, ",\"\r\n")) {
+    size_t size = csv_write(NULL, 0, field, strlen(field));
+    csv_write(buffer_grow(out, size), size, field, strlen(field));
+  } else {
+    buffer_add_text(out, field);
+  }
+  buffer_add_text(out, end);
+}
+
+Span wheel_record_text(Arena *arena, const WheelRecord *record) {
+  Buffer out = {.arena = arena};
+  vec_each(file, &record->files) {
+    write_field(&out, file->path, ",");
+    write_field(&out, file->hash, ",");
+    write_field(&out, file->size, record->line_end);
+  }
+  return buffer_span(&out);
+}
+
+static const char *algorithm_of(Arena *arena, const ListedFile *file) {
+  return str_of_span(arena, span_of(file->hash, strcspn(file->hash, "=")));
+}
+
+// In the alphabet for URLs, with no padding.
+static const char *base64_of(Arena *arena, Span hash) {
+  struct base64_encode_ctx encoder;
+  char *text = arena_alloc(arena, 2 * hash.size + 4, 1);
+  base64url_encode_init(&encoder);
+  base64_encode_final(&encoder, text + base64_encode_update(&encoder, text, hash.size, hash.data));
+  text[strcspn(text, "=")] = '\0';
+  return text;
+}
+
+// Some tools pad the hash, or write it in hexadecimal.
+static bool spells(Arena *arena, const char *text, Span hash) {
+  char *hexadecimal = arena_alloc(arena, BASE16_ENCODE_LENGTH(hash.size) + 1, 1);
+  base16_encode_update(hexadecimal, hash.size, hash.data);
+  const char *padding = str_after(text, base64_of(arena, hash));
+  return (padding && !padding[strspn(padding, "=")]) || str_equal(text, hexadecimal);
+}
+
+RowMatch listed_file_check(Context *ctx, const ListedFile *file, Span contents) {
+  if (*file->size && !str_equal(file->size, str_format(ctx->arena, "%zu", contents.size)))
+    return ROW_DIFFERS;
+  if (!*file->hash) return ROW_MATCHES;
+  Span hash = hash_of(ctx, algorithm_of(ctx->arena, file), contents);
+  const char *sign = strchr(file->hash, '=');
+  if (!hash.size || !sign) return ROW_HAS_UNKNOWN_HASH;
+  return spells(ctx->arena, sign + 1, hash) ? ROW_MATCHES : ROW_DIFFERS;
+}
+
+ListedFile listed_file_renew(Context *ctx, const ListedFile *file, Span contents) {
+  Arena *arena = ctx->arena;
+  ListedFile row = *file;
+  const char *algorithm = algorithm_of(arena, file);
+  if (*file->hash)
+    row.hash =
+        str_format(arena, "%s=%s", algorithm, base64_of(arena, hash_of(ctx, algorithm, contents)));
+  if (*file->size) row.size = str_format(arena, "%zu", contents.size);
+  return row;
+}

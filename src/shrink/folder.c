@@ -1,0 +1,206 @@
+// The files are shrunk side by side, the largest first, and the entries of each side by side too.
+// One budget holds all those threads to the processors.
+#include "shrink/folder.h"
+
+#include "base/path.h"
+#include "format/packed.h"
+#include "shrink/apart.h"
+#include "shrink/contents.h"
+#include "shrink/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+typedef struct FolderFile {
+  Strings paths; // Its hard links inside the folder
+  uint64_t size;
+  ShrinkJob *job; // NULL for a file that has no device code, or has failed
+  double milliseconds;
+} FolderFile;
+
+typedef struct Folder {
+  Context *ctx;
+  const char *real_path;
+  bool is_dry_run;
+  ShrinkJob *job;
+  VEC(FolderFile *) files;
+  Map by_inode;
+  Strings records;
+  Installed *installed;
+} Folder;
+
+static bool cannot_read(Context *ctx, const char *path) {
+  return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
+}
+
+static void add_regular(Folder *folder, const char *path, const struct stat *status) {
+  Arena *arena = folder->ctx->arena;
+  void **slot =
+      map_slot(arena, &folder->by_inode,
+               str_format(arena, "%jx %jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino));
+  if (!*slot) {
+    *slot = arena_copy(arena, &(FolderFile){.size = (uint64_t)status->st_size}, sizeof(FolderFile));
+    vec_push(arena, &folder->files, *slot);
+    folder->job->shrunk->file_before += (uint64_t)status->st_size;
+  }
+  vec_push(arena, &((FolderFile *)*slot)->paths, path);
+  const char *real = str_ends(path, ".dist-info/RECORD") ? path_real(arena, path) : NULL;
+  if (real) vec_push(arena, &folder->records, real);
+}
+
+// What a link leads to outside the folder may be a cache, or another environment's.
+static void note_link(Folder *folder, const char *path) {
+  Context *ctx = folder->ctx;
+  const char *real = path_real(ctx->arena, path);
+  const char *rest = real ? str_after(real, folder->real_path) : NULL;
+  if (!real || (rest && (!*rest || *rest == '/' || !folder->real_path[1]))) return;
+  vec_push(ctx->arena, &folder->job->shrunk->left,
+           str_format(ctx->arena, "%s is a link that leads out of the folder", path));
+}
+
+static bool add_folder(Folder *folder, const char *path) {
+  Context *ctx = folder->ctx;
+  Strings paths = {0};
+  DIR *list = opendir(path);
+  if (!list) return cannot_read(ctx, path);
+  for (const struct dirent *entry; (entry = readdir(list));)
+    if (!str_listed(entry->d_name, ". .."))
+      vec_push(
+          ctx->arena, &paths,
+          str_format(ctx->arena, "%s%s%s", path, str_ends(path, "/") ? "" : "/", entry->d_name));
+  closedir(list);
+  strings_sort(&paths);
+  bool ok = true;
+  vec_each(each, &paths) {
+    struct stat status;
+    if (str_starts(path_base(*each), SHRINK_DRAFT_PREFIX)) { // A killed run has left it
+      if (!folder->is_dry_run) unlink(*each);
+    } else if (str_starts(path_base(*each), DRAFT_PREFIX)) {
+      continue;
+    } else if (lstat(*each, &status) != 0) {
+      ok = cannot_read(ctx, *each);
+    } else if (S_ISDIR(status.st_mode)) {
+      ok = add_folder(folder, *each) && ok;
+    } else if (S_ISLNK(status.st_mode)) {
+      note_link(folder, *each);
+    } else if (S_ISREG(status.st_mode)) {
+      add_regular(folder, *each, &status);
+    }
+  }
+  return ok;
+}
+
+static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *file, Span bytes,
+                        ShrinkOutput *output) {
+  const char *first = file->paths.items[0];
+  if (!input_deliver(ctx, first, bytes, output, folder->installed)) return false;
+  for (size_t i = 1; output->path && output->changed && i < file->paths.count; i++) {
+    Draft *link = draft_link(ctx, first, file->paths.items[i]);
+    if (!link || !installed_replace(ctx, folder->installed, link, file->paths.items[i], bytes))
+      return false;
+  }
+  return true;
+}
+
+// An environment may hold wheels that are broken on purpose, for some package's tests, and
+// libraries for other GPUs alone. Both stay as they are.
+static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile *file,
+                            ShrinkJob *job, Span bytes) {
+  const char *path = file->paths.items[0];
+  Context *aside = context_aside(ctx);
+  ShrinkOutputs outputs = {0};
+  vec_push(ctx->arena, &outputs,
+           (ShrinkOutput){job, .path = folder->is_dry_run ? NULL : path,
+                          .may_rename = file->paths.count == 1 && folder->installed &&
+                                        !installed_lists(folder->installed, path)});
+  bool ok = input_shrink(aside, path, bytes, &outputs);
+  Shrunk *shrunk = job->shrunk;
+  if (!ok && packed_kind(bytes, NULL) && !shrunk->code_before && aside->diagnostics.count) {
+    vec_push(job->results, &shrunk->left,
+             str_copy(job->results, (*vec_last(&aside->diagnostics))->message));
+    return true;
+  }
+  if (ok && job_serves_nothing(job)) {
+    *shrunk =
+        (Shrunk){bytes.size, bytes.size, shrunk->code_before, .code_after = shrunk->code_before};
+    report(ctx, SEVERITY_WARNING, "no-code-for-gpu", "%s has no code for %s, and is left as it is",
+           path, arches_text(ctx->arena, &job->options->gpus));
+    return true;
+  }
+  report_all(ctx, &aside->diagnostics);
+  return ok && replace_all(ctx, folder, file, bytes, outputs.items);
+}
+
+static bool shrink_one(Context *ctx, Arena *results, void *data, size_t index) {
+  const Folder *folder = data;
+  FolderFile *file = folder->files.items[index];
+  const char *path = file->paths.items[0];
+  double start = clock_ms();
+  Span bytes;
+  Strings left = {0};
+  if (!file_map(ctx, path, &bytes)) return false;
+  bool can_shrink = contents_can_shrink(ctx, bytes) ||
+                    (str_ends(path, ".whl") && packed_kind(bytes, NULL) == PACKED_ZIP);
+  if (!can_shrink) contents_note_left(ctx, path, bytes, &left);
+  if (!can_shrink && !left.count) return true;
+  ShrinkJob *job =
+      job_create(results, folder->job->options, folder->job->budget, arena_new(results, Shrunk));
+  job_add_left(job, &left);
+  if (can_shrink && !shrink_in_place(ctx, folder, file, job, bytes)) return false;
+  file->job = job;
+  file->milliseconds = clock_ms() - start;
+  return true;
+}
+
+static int larger_first(const void *left, const void *right) {
+  const FolderFile *a = *(FolderFile *const *)left, *b = *(FolderFile *const *)right;
+  return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
+                            : strcmp(a->paths.items[0], b->paths.items[0]);
+}
+
+static int compare_paths(const void *left, const void *right) {
+  return strcmp(((const ShrunkFile *)left)->path, ((const ShrunkFile *)right)->path);
+}
+
+static void close_lock(void *fd) { close(*(int *)fd); }
+
+// A run removes the drafts that it finds, so two must not share a folder. Not every file system has
+// locks.
+static bool lock_folder(Context *ctx, const char *path) {
+  int *fd = arena_new(ctx->arena, int);
+  if ((*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) return cannot_read(ctx, path);
+  context_defer(ctx, close_lock, fd);
+  return flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+         fail(ctx, "cannot-write", "%s is already being shrunk", path);
+}
+
+bool shrink_folder(Context *ctx, const char *path, const ShrinkOptions *options, bool is_dry_run,
+                   ShrunkFolder *shrunk) {
+  Arena *arena = ctx->arena;
+  *shrunk = (ShrunkFolder){0};
+  Folder folder = {ctx, path_real(arena, path), is_dry_run,
+                   .job = job_create(arena, options, NULL, &shrunk->all)};
+  if (!folder.real_path) return cannot_read(ctx, path);
+  if (!is_dry_run && !lock_folder(ctx, path)) return false;
+  bool ok = add_folder(&folder, path);
+  if (!is_dry_run) folder.installed = installed_open(ctx, folder.real_path, &folder.records);
+  shrunk->all.file_after = shrunk->all.file_before;
+  folder.job->budget = budget_for(arena, shrunk->all.file_before);
+  vec_sort(&folder.files, larger_first);
+  ok = run_apart_each(ctx, "shrinking", folder.files.count, shrink_one, &folder) && ok;
+  vec_each(each, &folder.files) {
+    const FolderFile *file = *each;
+    if (!file->job) continue;
+    job_merge(folder.job, file->job);
+    if (!file->job->shrunk->code_before) continue;
+    vec_push(arena, &shrunk->files, (ShrunkFile){file->paths.items[0], *file->job->shrunk});
+    trace(ctx, "shrank %s (%.1f ms)", file->paths.items[0], file->milliseconds);
+  }
+  vec_sort(&shrunk->files, compare_paths);
+  return !context_interrupted(ctx) && job_report(ctx, folder.job, path) && ok;
+}

@@ -1,0 +1,212 @@
+#include "shrink/headroom.h"
+
+#include "runtime/record.h"
+
+enum { LARGEST_ARM_PAGE = 64 << 10, NOTE_HEADER_SIZE = 16, MOST_MOVED = 64 };
+
+// The part of a file that can move, from the end of the table of segments on.
+typedef struct Front {
+  const Survey *survey;
+  const Segments *segments;
+  const Elf64_Phdr *segment;
+  VEC(const ElfSection *) sections; // By offset
+  uint64_t start, limit, step;
+} Front;
+
+uint64_t largest_page(const ElfFile *elf) {
+  return elf->header.e_machine == EM_AARCH64 ? LARGEST_ARM_PAGE : SMALLEST_PAGE;
+}
+
+Segments segments_read(Arena *arena, const ElfFile *elf) {
+  size_t count = elf->header.e_phnum;
+  if (!count) return (Segments){0};
+  return (Segments){
+      arena_copy(arena, elf->bytes.data + elf->header.e_phoff, count * sizeof(Elf64_Phdr)), count,
+      count};
+}
+
+bool note_is_old_record(const ElfNote *note) {
+  Reader version = reader_at(note->contents, 0);
+  return note->type == RECORD_NOTE_TYPE &&
+         span_equal(note->owner, span_of(RECORD_OWNER, sizeof RECORD_OWNER)) &&
+         note->contents.size >= sizeof(RecordHeader) && read_u32(&version) == 1;
+}
+
+bool mention_is_pointer_to_note(const Mention *mention) {
+  if (!mention->word || !mention->is_guess) return mention->word;
+  Reader notes = reader_at(mention->section->data, 0);
+  for (ElfNote note; elf_next_note(&notes, &note);)
+    if (note_is_old_record(&note) &&
+        note.contents.data == mention->section->data.data + mention->offset)
+      return true;
+  return false;
+}
+
+// cuweld's own code looks at the place where its note was, and copes if the note has gone.
+static bool is_named(const Survey *survey, const ElfSection *note) {
+  vec_each(mention, &survey->note_mentions) {
+    if (mention->section == note && !mention_is_pointer_to_note(mention) &&
+        !str_equal(note->name, RECORD_SECTION) &&
+        (!mention->is_guess || mention->offset == 0 || mention->offset == NOTE_HEADER_SIZE))
+      return true;
+  }
+  return false;
+}
+
+static uint64_t dynamic_value(const ElfFile *elf, uint64_t wanted) {
+  const ElfSection *dynamic = elf_section_of_type(elf, SHT_DYNAMIC);
+  for (Reader rows = reader_at(dynamic ? dynamic->data : (Span){0}, 0); !rows.failed;) {
+    uint64_t tag = read_u64(&rows), value = read_u64(&rows);
+    if (tag == wanted) return value;
+  }
+  return 0;
+}
+
+// Whether the dynamic section gives this very section as one table. A static program's code finds
+// its relocations by their address.
+static bool is_dynamic_relocations(const ElfFile *elf, const ElfSection *section) {
+  static const uint64_t tags[][2] = {
+      {DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}, {TAG_RELR, TAG_RELR_SIZE}};
+  uint64_t address = section->header.sh_addr, all = dynamic_value(elf, DT_RELA);
+  if (address > all && address - all < dynamic_value(elf, DT_RELASZ)) return false;
+  for (size_t i = 0; i < countof(tags); i++)
+    if (dynamic_value(elf, tags[i][0]) == address &&
+        dynamic_value(elf, tags[i][1]) == section->data.size)
+      return true;
+  return false;
+}
+
+static bool can_move(const Survey *survey, const ElfSection *section) {
+  uint32_t type = section->header.sh_type;
+  if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_addralign > MOVED_ALIGNMENT)
+    return false;
+  if (type == SHT_NOTE) return !is_named(survey, section);
+  if (type == SHT_RELA || type == SECTION_RELR)
+    return is_dynamic_relocations(&survey->elf, section);
+  return str_equal(section->name, ".interp") || type == SHT_HASH || type == SHT_GNU_HASH ||
+         type == SHT_DYNSYM || type == SHT_STRTAB || type == SHT_GNU_versym ||
+         type == SHT_GNU_verdef || type == SHT_GNU_verneed;
+}
+
+static bool describes_movable(const Elf64_Phdr *segment) {
+  return segment->p_type == PT_INTERP || segment->p_type == PT_NOTE ||
+         segment->p_type == PT_GNU_PROPERTY;
+}
+
+static void stop_before(Front *front, uint64_t offset, uint64_t size) {
+  if (overlaps(offset, size, front->start, front->limit))
+    front->limit = offset > front->start ? offset : front->start;
+}
+
+// The segment may grow into the padding behind it, but not into another segment's first page.
+static void find_limit(Front *front) {
+  const ElfFile *elf = &front->survey->elf;
+  const Elf64_Phdr *home = front->segment;
+  uint64_t end = segment_end(home);
+  front->limit = elf->bytes.size;
+  if (home->p_memsz != home->p_filesz) stop_before(front, end, 1);
+  stop_before(front, elf->header.e_shoff, elf->sections.count * sizeof(Elf64_Shdr));
+  vec_each(segment, front->segments) {
+    if (segment == home || describes_movable(segment)) continue;
+    stop_before(front, segment->p_offset, segment->p_filesz);
+    if (segment->p_type != PT_LOAD || segment->p_vaddr < home->p_vaddr) continue;
+    uint64_t page = segment->p_vaddr - segment->p_vaddr % largest_page(elf);
+    uint64_t room = page > home->p_vaddr ? page - home->p_vaddr : 0;
+    stop_before(front, room > home->p_filesz ? home->p_offset + room : end, 1);
+  }
+  vec_each(section, &elf->sections) {
+    uint64_t offset = section->header.sh_offset;
+    if (offset < front->start || offset + section->data.size > end ||
+        !can_move(front->survey, section))
+      stop_before(front, offset, section->data.size);
+  }
+}
+
+static int compare_offsets(const void *left, const void *right) {
+  uint64_t a = (*(const ElfSection *const *)left)->header.sh_offset,
+           b = (*(const ElfSection *const *)right)->header.sh_offset;
+  return (a > b) - (a < b);
+}
+
+static uint64_t start_of(const Front *front, size_t index) {
+  return index < front->sections.count ? front->sections.items[index]->header.sh_offset
+                                       : front->limit;
+}
+
+static uint64_t end_before(const Front *front, size_t index) {
+  return index ? start_of(front, index - 1) + front->sections.items[index - 1]->data.size
+               : front->start;
+}
+
+// The sections before `first` slide, and those from it to before `last` are evicted.
+static bool is_possible(const Front *front, size_t first, size_t last) {
+  uint64_t slid_end = end_before(front, first), next = start_of(front, last);
+  if (slid_end + front->step > next) return false;
+  for (size_t i = 0; i < last; i++) {
+    const ElfSection *section = front->sections.items[i];
+    uint64_t end = end_before(front, i + 1);
+    if (end > start_of(front, i + 1) || (i >= first && section->header.sh_type == SHT_STRTAB) ||
+        (i >= first && section->header.sh_type == SHT_NOTE) ||
+        (str_equal(section->name, ".note.gnu.build-id") && end <= SMALLEST_PAGE &&
+         end + front->step > SMALLEST_PAGE))
+      return false;
+  }
+  vec_each(segment, front->segments) {
+    if (describes_movable(segment) &&
+        overlaps(segment->p_offset, segment->p_filesz, slid_end, next))
+      return false;
+  }
+  return true;
+}
+
+// In a program at a fixed address, patchelf rewrites all that comes before the section after
+// .dynstr, and goes by that section's offset. If a gap lets it put .dynamic there, that is
+// read-only.
+static bool patchelf_sees_gap(const Front *front, size_t first) {
+  for (size_t i = 0; i + 1 < first; i++)
+    if (front->sections.items[i]->header.sh_type == SHT_STRTAB) return false;
+  return front->survey->elf.header.e_type == ET_EXEC;
+}
+
+static Span span_between(const Front *front, size_t first, size_t last) {
+  if (first == last) return (Span){0};
+  return span_of(front->sections.items[first]->data.data,
+                 end_before(front, last) - start_of(front, first));
+}
+
+bool headroom_find(Arena *arena, const Survey *survey, const Segments *segments, size_t rows,
+                   Headroom *room) {
+  const ElfFile *elf = &survey->elf;
+  Front front = {survey, segments,
+                 .start = elf->header.e_phoff + segments->count * sizeof(Elf64_Phdr)};
+  *room = (Headroom){0};
+  vec_each(segment, segments) {
+    if (segment->p_type == PT_LOAD && segment->p_offset <= elf->header.e_phoff &&
+        segment_end(segment) >= front.start)
+      front.segment = segment;
+  }
+  if (!rows || !front.segment) return !rows;
+  find_limit(&front);
+  uint64_t alignment = 1, least_cost = UINT64_MAX;
+  vec_each(section, &elf->sections) {
+    if (!overlaps(section->header.sh_offset, section->data.size, front.start, front.limit))
+      continue;
+    vec_push(arena, &front.sections, section);
+    while (alignment < section->header.sh_addralign && alignment < MOVED_ALIGNMENT) alignment *= 2;
+  }
+  vec_sort(&front.sections, compare_offsets);
+  front.step = (rows * sizeof(Elf64_Phdr) + alignment - 1) / alignment * alignment;
+  for (size_t last = 0; last <= front.sections.count && last < MOST_MOVED; last++) {
+    for (size_t first = 0; first <= last; first++) {
+      if (!is_possible(&front, first, last)) continue;
+      Span evicted = span_between(&front, first, last);
+      uint64_t cost = evicted.size;
+      if (cost && patchelf_sees_gap(&front, first)) cost += elf->bytes.size;
+      if (cost >= least_cost) continue;
+      least_cost = cost;
+      *room = (Headroom){front.segment, span_between(&front, 0, first), evicted, front.step,
+                         end_before(&front, first) + front.step};
+    }
+  }
+  return room->segment;
+}

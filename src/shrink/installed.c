@@ -1,0 +1,200 @@
+#include "shrink/installed.h"
+
+#include "base/path.h"
+#include "format/wheel_record.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct Distribution {
+  const char *path, *waiting_path; // Of its RECORD
+  const char *base;                // What the paths in that start from
+  WheelRecord record;
+} Distribution;
+
+// A row for a file, which other packages or other names may have too.
+typedef struct Listing {
+  Distribution *package;
+  ListedFile *row;
+  struct Listing *next;
+} Listing;
+
+struct Installed {
+  Map listings; // By device and inode
+  pthread_mutex_t lock;
+  Arena renewed; // The strings of new rows
+};
+
+enum { KEY_SIZE = 48 };
+
+static bool file_key(const char *path, char key[KEY_SIZE]) {
+  struct stat status;
+  return stat(path, &status) == 0 &&
+         snprintf(key, KEY_SIZE, "%jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino) > 0;
+}
+
+static bool read_record(Context *ctx, const char *path, WheelRecord *record) {
+  Span text;
+  if (!path_is_file(path)) return false;
+  if (!file_read_at_most(ctx->arena, path, WHEEL_RECORD_LIMIT, &text))
+    return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
+  return wheel_record_read(ctx, path, text, record);
+}
+
+static bool is_true_where_it_differs(Context *ctx, const Distribution *package,
+                                     const WheelRecord *new) {
+  if (new->files.count != package->record.files.count) return false;
+  vec_each(row, &new->files) {
+    const ListedFile *old = &package->record.files.items[row_at];
+    Span bytes;
+    if ((!str_equal(old->hash, row->hash) || !str_equal(old->size, row->size)) &&
+        (!file_map(ctx, path_join(ctx->arena, package->base, row->path), &bytes) ||
+         listed_file_check(ctx, row, bytes) != ROW_MATCHES))
+      return false;
+  }
+  return true;
+}
+
+static void finish_killed_run(Context *ctx, Distribution *package) {
+  Context *quiet = context_aside(ctx);
+  WheelRecord new;
+  if (read_record(quiet, package->waiting_path, &new) &&
+      is_true_where_it_differs(quiet, package, &new) &&
+      rename(package->waiting_path, package->path) == 0)
+    package->record = new;
+  else
+    unlink(package->waiting_path);
+}
+
+static void add_package(Context *ctx, Installed *installed, const char *path) {
+  Arena *arena = ctx->arena;
+  Context *quiet = context_aside(ctx);
+  const char *folder = path_folder(arena, path);
+  Distribution *package = arena_new(arena, Distribution);
+  *package = (Distribution){path, path_join(arena, folder, DRAFT_PREFIX "RECORD"),
+                            .base = path_folder(arena, folder)};
+  if (!read_record(quiet, path, &package->record)) {
+    vec_each(fault, &quiet->diagnostics)
+      report(ctx, SEVERITY_WARNING, "stale-record", "%s, so it is left as it is",
+             (*fault)->message);
+    return;
+  }
+  finish_killed_run(ctx, package);
+  vec_each(row, &package->record.files) {
+    char key[KEY_SIZE];
+    if ((!*row->hash && !*row->size) || !file_key(path_join(arena, package->base, row->path), key))
+      continue;
+    void **slot = map_slot(arena, &installed->listings, str_copy(arena, key));
+    *slot = arena_copy(arena, &(Listing){package, row, *slot}, sizeof(Listing));
+  }
+}
+
+static void free_renewed(void *arena) { arena_free(arena); }
+
+Installed *installed_open(Context *ctx, const char *path, const Strings *records) {
+  Arena *arena = ctx->arena;
+  Installed *installed = arena_new(arena, Installed);
+  installed->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  context_defer(ctx, free_renewed, &installed->renewed);
+  vec_each(record, records) add_package(ctx, installed, *record);
+  while (*path == '/' && path[1]) {
+    path = path_folder(arena, path);
+    Strings found =
+        path_glob(arena, str_format(arena, "%s/*.dist-info/RECORD", path_glob_quote(arena, path)));
+    vec_each(record, &found) {
+      if (!strings_contain(records, *record)) add_package(ctx, installed, *record);
+    }
+  }
+  return installed;
+}
+
+static const Listing *listings_of(const Installed *installed, const char *path) {
+  char key[KEY_SIZE];
+  return file_key(path, key) ? map_get(&installed->listings, key) : NULL;
+}
+
+bool installed_lists(const Installed *installed, const char *path) {
+  return listings_of(installed, path);
+}
+
+typedef struct Renewal {
+  const Listing *listing;
+  ListedFile row;
+} Renewal;
+
+typedef VEC(Renewal) Renewals;
+
+// A new hash must not vouch for a file that did not match the old one. Another hard link of the
+// file is replaced in its own turn, or not at all.
+static bool find_renewals(Context *ctx, const Installed *installed, const Draft *draft,
+                          const char *path, Span old, Renewals *renewals) {
+  Arena *arena = ctx->arena;
+  const char *real = path_real(arena, path);
+  Span new;
+  if (!file_map(ctx, draft->path, &new)) return false;
+  for (const Listing *each = listings_of(installed, path); each; each = each->next) {
+    if (!str_equal(real, path_real(arena, path_join(arena, each->package->base, each->row->path))))
+      continue;
+    if (listed_file_check(ctx, each->row, old) == ROW_MATCHES)
+      vec_push(arena, renewals, (Renewal){each, listed_file_renew(ctx, each->row, new)});
+    else
+      report(ctx, SEVERITY_WARNING, "stale-record",
+             "%s did not match its row in %s, which is left as it is", path, each->package->path);
+  }
+  return true;
+}
+
+static void swap_rows(const Renewals *renewals) {
+  vec_each(renewal, renewals) {
+    ListedFile old = *renewal->listing->row;
+    *renewal->listing->row = renewal->row;
+    renewal->row = old;
+  }
+}
+
+static bool write_waiting(Context *ctx, const Distribution *package) {
+  Draft *draft = draft_open(ctx, package->path);
+  return draft &&
+         (write_at(draft->fd, wheel_record_text(ctx->arena, &package->record), 0) ||
+          draft_failed(ctx, draft)) &&
+         draft_finish(ctx, draft, package->path, true) &&
+         draft_rename(ctx, draft, package->waiting_path);
+}
+
+static bool commit(Context *ctx, Draft *draft, const char *path, const Renewals *renewals) {
+  bool is_replaced = true, ok = true;
+  swap_rows(renewals);
+  vec_each(renewal, renewals)
+    is_replaced = is_replaced && write_waiting(ctx, renewal->listing->package);
+  is_replaced = is_replaced && draft_rename(ctx, draft, path);
+  if (!is_replaced) swap_rows(renewals);
+  vec_each(renewal, renewals) { // Two rows may be of one package
+    const Distribution *package = renewal->listing->package;
+    if (!is_replaced)
+      unlink(package->waiting_path);
+    else if (rename(package->waiting_path, package->path) != 0 && errno != ENOENT)
+      ok = draft_failed(ctx, &(Draft){.name = package->path});
+  }
+  return is_replaced && ok;
+}
+
+static void unlock(void *lock) { pthread_mutex_unlock(lock); }
+
+bool installed_replace(Context *ctx, Installed *installed, Draft *draft, const char *path,
+                       Span old) {
+  Renewals renewals = {0};
+  if (!find_renewals(ctx, installed, draft, path, old, &renewals)) return false;
+  pthread_mutex_lock(&installed->lock);
+  arena_hold(ctx->arena, &(ArenaHold){.release = unlock, .data = &installed->lock});
+  vec_each(renewal, &renewals) {
+    renewal->row.hash = str_copy(&installed->renewed, renewal->row.hash);
+    renewal->row.size = str_copy(&installed->renewed, renewal->row.size);
+  }
+  bool ok = commit(ctx, draft, path, &renewals);
+  arena_release(ctx->arena);
+  return ok;
+}

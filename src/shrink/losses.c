@@ -1,0 +1,219 @@
+#include "shrink/losses.h"
+
+#include "format/module.h"
+#include "format/ptx_outline.h"
+#include "format/shrink_mark.h"
+#include "shrink/apart.h"
+
+#include <string.h>
+
+enum { MOST_KERNELS_SHOWN = 8 };
+
+// A piece that loses an entry.
+typedef struct Loss {
+  Piece *piece;
+  bool is_module;
+  Strings kernels; // Those that it alone had code for, and now has none
+} Loss;
+
+typedef struct LossSearch {
+  Budget *budget;
+  VEC(Loss) losses;
+  Map in_images; // What the kept code of the linked images defines
+  Arch label;
+} LossSearch;
+
+// The entry that `inspect` lists a fatbin's symbols from, or NULL.
+static const FatbinEntry *sample_of(const FatbinEntries *entries) {
+  Module module = {.fatbin.entries = *entries};
+  const FatbinEntry *cubin = module_newest(&module, CODE_CUBIN);
+  return cubin ? cubin : module_newest(&module, CODE_PTX);
+}
+
+static bool is_kept(const Piece *piece, const FatbinEntry *entry) {
+  vec_each(kept, &piece->kept) {
+    if (kept->whole.data == entry->whole.data) return true;
+  }
+  return false;
+}
+
+typedef struct SymbolReading {
+  Arena *arena; // For `symbols`
+  const char *name;
+  const FatbinEntry *entry;
+  RemovedSymbols *symbols;
+} SymbolReading;
+
+// Headers leave variables of their own in every file, and the compiler its helpers.
+static bool is_worth_naming(const DeviceSymbol *symbol) {
+  return symbol->defined &&
+         (symbol->kind == DEVICE_KERNEL ||
+          (symbol->binding == STB_GLOBAL && !strstr(symbol->name, "_INTERNAL_") &&
+           !strchr(symbol->name, '$') && !str_starts(symbol->name, "__cuda")));
+}
+
+static bool read_symbols(Context *ctx, void *data) {
+  const SymbolReading *reading = data;
+  Span code;
+  Cubin cubin = {0};
+  PtxOutline outline = {0};
+  bool is_cubin = reading->entry->kind == CODE_CUBIN;
+  if (!fatbin_unpack(ctx, ctx->arena, reading->name, reading->entry, &code) ||
+      !(is_cubin ? cubin_read(ctx, reading->name, code, &cubin)
+                 : ptx_outline_read(ctx->arena, code, &outline) ||
+                       report_damage(ctx, reading->name, reading->entry->offset,
+                                     "a declaration has no end")))
+    return false;
+  const DeviceSymbols *symbols = is_cubin ? &cubin.symbols : &outline.symbols;
+  vec_each(symbol, symbols) {
+    if (is_worth_naming(*symbol))
+      vec_push(reading->arena, reading->symbols,
+               (RemovedSymbol){str_copy(reading->arena, (*symbol)->name), (*symbol)->kind});
+  }
+  file_release(reading->entry->payload);
+  return true;
+}
+
+typedef struct BudgetShare {
+  Budget *budget;
+  uint64_t size;
+} BudgetShare;
+
+static void return_share(void *data) {
+  const BudgetShare *share = data;
+  budget_return(share->budget, share->size);
+}
+
+// The unpacked code is gone when this returns.
+static bool symbols_of(Context *ctx, Budget *budget, const Piece *piece, const FatbinEntry *entry,
+                       RemovedSymbols *symbols) {
+  BudgetShare share = {budget, entry->size + entry->payload.size};
+  *symbols = (RemovedSymbols){0};
+  budget_take(budget, share.size);
+  arena_hold(ctx->arena, &(ArenaHold){.release = return_share, .data = &share});
+  bool ok = run_apart(ctx, read_symbols,
+                      &(SymbolReading){ctx->arena, piece->fatbin.name, entry, symbols});
+  arena_release(ctx->arena);
+  return ok;
+}
+
+static bool add_defined(Context *ctx, Budget *budget, const Piece *piece, const FatbinEntry *entry,
+                        Map *names) {
+  RemovedSymbols symbols;
+  if (!symbols_of(ctx, budget, piece, entry, &symbols)) return false;
+  vec_each(symbol, &symbols) map_add(ctx->arena, names, symbol->name);
+  return true;
+}
+
+static void leave_out(RemovedSymbols *symbols, const Map *names) {
+  size_t count = 0;
+  vec_each(symbol, symbols) {
+    if (!map_has(names, symbol->name)) symbols->items[count++] = *symbol;
+  }
+  symbols->count = count;
+}
+
+// Device functions matter only in a module that a link is still to take.
+static bool find_removed(Context *ctx, const LossSearch *search, const Loss *loss,
+                         RemovedSymbols *removed) {
+  const Piece *piece = loss->piece;
+  const FatbinEntry *sample = sample_of(&piece->fatbin.entries);
+  RemovedSymbols all = {0};
+  if (sample && !is_kept(piece, sample) && !symbols_of(ctx, search->budget, piece, sample, &all))
+    return false;
+  vec_each(symbol, &all) {
+    if (symbol->kind != DEVICE_FUNCTION || (loss->is_module && !piece->is_spent))
+      vec_push(ctx->arena, removed, *symbol);
+  }
+  if (piece->is_spent) leave_out(removed, &search->in_images);
+  vec_each(entry, &piece->kept) {
+    Map defined = {0};
+    if (!removed->count || entry->kind == CODE_LTO) continue;
+    if (!add_defined(ctx, search->budget, piece, entry, &defined)) return false;
+    leave_out(removed, &defined);
+  }
+  return true;
+}
+
+static bool mark_piece(Context *ctx, Arena *results, void *data, size_t index) {
+  const LossSearch *search = data;
+  Loss *loss = &search->losses.items[index];
+  Piece *piece = loss->piece;
+  ShrinkMark mark;
+  RemovedSymbols removed = {0};
+  Span bytes;
+  uint64_t room = piece->mark.size;
+  if (!shrink_mark_read(ctx, &piece->fatbin, &mark) || !find_removed(ctx, search, loss, &removed))
+    return false;
+  vec_each(symbol, &removed) vec_push(ctx->arena, &mark.symbols, *symbol);
+  vec_each(entry, &piece->fatbin.entries) {
+    if (is_kept(piece, entry)) continue;
+    vec_push(ctx->arena, &mark.entries, *entry);
+    room += entry->whole.size;
+  }
+  if (!shrink_mark_write(ctx, &mark, search->label, &bytes)) return false;
+  if (bytes.size > room) {
+    piece->kept.count = piece->kept.capacity = 0;
+    vec_each(entry, &piece->fatbin.entries) vec_push(results, &piece->kept, *entry);
+    return true;
+  }
+  piece->mark = span_of(arena_copy(results, bytes.data, bytes.size), bytes.size);
+  vec_each(symbol, &removed) {
+    if (symbol->kind == DEVICE_KERNEL)
+      vec_push(results, &loss->kernels, str_copy(results, symbol->name));
+  }
+  return true;
+}
+
+// A kernel of a linked image still runs if the driver can link it from its module. One that a spent
+// module alone has was dropped by the device link, and so loses nothing now.
+static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const LossSearch *search,
+                           bool modules_keep_code) {
+  Map of_modules = {0}, told = {0};
+  Strings titles = {0};
+  vec_each(loss, &search->losses)
+    vec_each(kernel, &loss->kernels) {
+      if (loss->is_module) map_add(ctx->arena, &of_modules, *kernel);
+    }
+  vec_each(loss, &search->losses)
+    vec_each(kernel, &loss->kernels) {
+      if (loss->piece->is_spent ||
+          (loss->piece->is_linked && modules_keep_code && !map_has(&of_modules, *kernel)) ||
+          !map_add(ctx->arena, &told, *kernel))
+        continue;
+      vec_push(job->results, &job->shrunk->lost_kernels, str_copy(job->results, *kernel));
+      bool is_shown = titles.count < MOST_KERNELS_SHOWN;
+      vec_push(ctx->arena, &titles, is_shown ? device_symbol_title(ctx->arena, *kernel) : "");
+    }
+  if (!titles.count) return;
+  Diagnostic *warning =
+      report(ctx, SEVERITY_WARNING, "kernel-without-code",
+             "%s is left with no code for %s, which %s none for %s", name,
+             count_text(ctx->arena, titles.count, "kernel"), titles.count == 1 ? "has" : "have",
+             arches_text(ctx->arena, &job->options->gpus));
+  report_first_details(ctx, warning, &titles, MOST_KERNELS_SHOWN);
+}
+
+bool mark_losses(Context *ctx, ShrinkJob *job, const char *name, const Surveys *surveys) {
+  LossSearch search = {.budget = job->budget};
+  bool has_spent = false, modules_keep_code = false;
+  vec_each(survey, surveys) each_piece(store, piece, *survey) {
+      if (piece->kept.count && piece->kept.items[0].arch.number)
+        search.label = piece->kept.items[0].arch;
+      modules_keep_code |= store->has_modules && piece->kept.count;
+      if (piece->kept.count == piece->fatbin.entries.count) continue;
+      vec_push(ctx->arena, &search.losses, (Loss){piece, .is_module = store->has_modules});
+      has_spent |= piece->is_spent;
+    }
+  if (!search.losses.count) return true;
+  if (!search.label.number)
+    search.label = search.losses.items[0].piece->fatbin.entries.items[0].arch;
+  vec_each(survey, surveys) each_piece(store, piece, *survey) {
+      const FatbinEntry *sample = has_spent && piece->is_linked ? sample_of(&piece->kept) : NULL;
+      if (sample && !add_defined(ctx, job->budget, piece, sample, &search.in_images)) return false;
+    }
+  if (!run_apart_each(ctx, "listing kernels", search.losses.count, mark_piece, &search))
+    return false;
+  report_kernels(ctx, job, name, &search, modules_keep_code);
+  return true;
+}

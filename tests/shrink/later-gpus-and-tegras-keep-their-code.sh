@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../support/shrink.sh"
+
+whole plain "${two_gpus[@]}"
+for list in '8.0;9.0+PTX' 'A100 H100+ptx' '80+PTX,90'; do
+  shrinks plain.o small.o --gpu "$list"
+  same "$(entries small.o .nv_fatbin)" 'compute_90 sm_80 sm_90'
+done
+whole older -gencode arch=compute_80,code=sm_80
+shrinks older.o small.o --gpu 8.6+PTX
+says 'has no PTX to keep'
+
+# Orin runs sm_80's code under CUDA 13.2 and later.
+shrinks plain.o small.o --gpu Orin
+same "$(entries small.o .nv_fatbin)" sm_80
+fails cuweld inspect --gpu Orin small.o
+says 'DEPENDS ON THE CUDA VERSION for sm_87' 13.2
+echo '__global__ void k() {}' >k.cu
+nvcc_memo orin.o k.cu -c -gencode arch=compute_80,code=sm_80 -gencode arch=compute_87,code=sm_87
+shrinks orin.o small.o --gpu 87
+same "$(entries small.o .nv_fatbin)" sm_87
+succeeds cuweld inspect --gpu 87 small.o
+
+# Thor was sm_101 before it was sm_110.
+use_toolkit 12.9
+nvcc_memo thor.o k.cu -c -gencode arch=compute_90,code=sm_90 -gencode arch=compute_101,code=sm_101
+shrinks thor.o small.o --gpu Thor
+same "$(entries small.o .nv_fatbin)" sm_101
+succeeds cuweld inspect --gpu 101 small.o
+fails cuweld inspect --gpu Thor small.o
+says 'only under CUDA 12'
