@@ -21,8 +21,8 @@ typedef struct Checker {
   Context *ctx;
   const Inventory *inventory;
   GpuQuestion *question;
-  Parts pieces;
-  VEC(Part *) images;       // The linked ones
+  GpuParts pieces;
+  VEC(GpuPart *) images;    // The linked ones
   Map users;                // For each kernel that no image holds, who needs it, or NULL
   bool modules_stand_alone; // They are for a later link, so none of their code is lost yet
   bool is_shrunk;
@@ -51,7 +51,7 @@ static void add_unseen(Checker *checker, const Holding *holding, const char *rea
 
 // With no mark, nothing says what an emptied fatbin held. The host code may show its kernels, but
 // not the GPUs that they were for, on which the trust in NVIDIA's libraries rests.
-static void note_unseen(Checker *checker, const Part *piece) {
+static void note_unseen(Checker *checker, const GpuPart *piece) {
   const Holding *holding = piece->holding;
   bool is_named = checker->question->unlisted && checker->question->unlisted->count &&
                   !checker->has_spent_blank && !checker->result.trusts_vendor;
@@ -65,7 +65,7 @@ static void note_unseen(Checker *checker, const Part *piece) {
                "has lost all the code of a fatbin, to nvprune or an earlier `cuweld shrink`");
 }
 
-static void add_verdict(Checker *checker, const Part *piece, const ListedSymbol *kernel,
+static void add_verdict(Checker *checker, const GpuPart *piece, const ListedSymbol *kernel,
                         Outcome outcome) {
   if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined)) return;
   vec_push(checker->ctx->arena, &checker->result.verdicts,
@@ -74,7 +74,7 @@ static void add_verdict(Checker *checker, const Part *piece, const ListedSymbol 
                      piece->was_removed});
 }
 
-static bool shares_symbol(const Part *module, const Part *image) {
+static bool shares_symbol(const GpuPart *module, const GpuPart *image) {
   vec_each(symbol, &module->symbols) {
     if (symbol->defined && (symbol->binding == STB_GLOBAL || symbol->kind == DEVICE_KERNEL) &&
         map_has(&image->defined, symbol->name))
@@ -86,7 +86,7 @@ static bool shares_symbol(const Part *module, const Part *image) {
 // On a GPU that an image has no code for, the driver links its modules anew. It needs them all. The
 // file does not say which module went into which image, so with several, symbols must; a module
 // that they do not place may be in any.
-static Outcome relink_of(const Checker *checker, const Part *image) {
+static Outcome relink_of(const Checker *checker, const GpuPart *image) {
   Outcome outcome = OUTCOME_NONE;
   vec_each(module, &checker->pieces) {
     if (!module->holding->covered || (module->is_placed && !shares_symbol(module, image))) continue;
@@ -105,7 +105,7 @@ static void foresee_relinks(Checker *checker) {
   vec_each(image, &checker->images) (*image)->relink = relink_of(checker, *image);
 }
 
-static Outcome outcome_of(const Part *piece) {
+static Outcome outcome_of(const GpuPart *piece) {
   if (part_loads(piece)) return piece->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
   if (piece->serving) return OUTCOME_LTO;
   if (piece->has_tile_ir) return OUTCOME_DEPENDS;
@@ -113,7 +113,7 @@ static Outcome outcome_of(const Part *piece) {
 }
 
 // Whether other code may need something of it. Headers leave variables of their own in every file.
-static bool offers_symbol(const Part *piece) {
+static bool offers_symbol(const GpuPart *piece) {
   vec_each(symbol, &piece->symbols) {
     bool offered = piece->holding->role == ROLE_MODULE || symbol->kind == DEVICE_VARIABLE;
     if (symbol->defined && offered && symbol->binding == STB_GLOBAL &&
@@ -123,7 +123,7 @@ static bool offers_symbol(const Part *piece) {
   return false;
 }
 
-static void judge_alone(Checker *checker, const Part *piece) {
+static void judge_alone(Checker *checker, const GpuPart *piece) {
   Outcome outcome = outcome_of(piece);
   size_t before = checker->result.verdicts.count;
   vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
@@ -154,7 +154,7 @@ static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
 // `cuweld shrink` takes from a module the very code that was linked. Its first release left no
 // mark, so a module from that is taken to have fitted the link, unless it has machine code of which
 // nothing is in an image.
-static bool could_be_linked(const Checker *checker, const Part *module) {
+static bool could_be_linked(const Checker *checker, const GpuPart *module) {
   const Holding *holding = module->holding;
   if (checker->is_shrunk && !holding->module.fatbin.mark &&
       (module->is_placed || !module_has(&holding->module, CODE_CUBIN)))
@@ -175,7 +175,7 @@ static const char *linked_arches(const Checker *checker) {
   return arches_text(checker->ctx->arena, &arches);
 }
 
-static void explain_loss(const Checker *checker, const Part *module, bool unseen,
+static void explain_loss(const Checker *checker, const GpuPart *module, bool unseen,
                          Diagnostic *loss) {
   Context *ctx = checker->ctx;
   if (!checker->images.count) {
@@ -200,7 +200,7 @@ static void explain_loss(const Checker *checker, const Part *module, bool unseen
   }
 }
 
-static void report_loss(Checker *checker, const Part *module, const ListedSymbols *lost) {
+static void report_loss(Checker *checker, const GpuPart *module, const ListedSymbols *lost) {
   Context *ctx = checker->ctx;
   vec_push(ctx->arena, &checker->result.lost, (LostModule){module->holding, *lost});
   if (checker->question->is_brief && checker->result.lost.count > MOST_LOSSES) {
@@ -232,7 +232,7 @@ static void report_loss(Checker *checker, const Part *module, const ListedSymbol
 
 // The device runtime's host code names all of its kernels, and launches them only for device code
 // that calls it, which the link then keeps.
-static void judge_linked_module(Checker *checker, const Part *module) {
+static void judge_linked_module(Checker *checker, const GpuPart *module) {
   if (module_is_device_runtime(&module->holding->module)) return;
   bool linkable = could_be_linked(checker, module);
   ListedSymbols lost = {0};
@@ -248,14 +248,14 @@ static void judge_linked_module(Checker *checker, const Part *module) {
 }
 
 // A link for PTX alone leaves an empty image, and all the work to the driver.
-static const Part *deferred_image(const Checker *checker) {
+static const GpuPart *deferred_image(const Checker *checker) {
   vec_each(image, &checker->images) {
     if (!(*image)->first_shown) return *image;
   }
   return NULL;
 }
 
-static void judge_deferred_module(Checker *checker, const Part *module, const Part *image) {
+static void judge_deferred_module(Checker *checker, const GpuPart *module, const GpuPart *image) {
   Outcome outcome = image->relink;
   vec_each(symbol, &module->symbols) {
     if (is_missing(checker, symbol)) add_verdict(checker, module, symbol, outcome);
@@ -274,8 +274,8 @@ static void find_users(Checker *checker) {
     host_kernel_users(checker->ctx, checker->inventory->holdings.items[0].host, &checker->users);
 }
 
-static void judge(Checker *checker, const Part *piece) {
-  const Part *deferred = deferred_image(checker);
+static void judge(Checker *checker, const GpuPart *piece) {
+  const GpuPart *deferred = deferred_image(checker);
   if (piece->holding->role != ROLE_MODULE ||
       (!piece->holding->covered && checker->modules_stand_alone))
     judge_alone(checker, piece);
@@ -321,7 +321,7 @@ static void keep_chosen(Checker *checker) {
   result->verdicts = failures;
 }
 
-static const char *cause_text(const Checker *checker, const Part *piece) {
+static const char *cause_text(const Checker *checker, const GpuPart *piece) {
   const Holding *holding = piece->holding;
   Arena *arena = checker->ctx->arena;
   const char *title = holding_title(arena, holding);
@@ -349,7 +349,7 @@ static void find_causes(Checker *checker) {
   }
   Map told = {0};
   for (size_t i = 0; i < checker->pieces.count; i++) {
-    const Part *piece = &checker->pieces.items[i];
+    const GpuPart *piece = &checker->pieces.items[i];
     const Holding *holding = piece->holding;
     if (part_loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
     checker->result.was_shrunk |= piece->was_removed;

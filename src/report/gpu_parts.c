@@ -19,10 +19,10 @@ const FatbinEntry *part_entry_for(const Module *module, Arch target) {
 
 static bool is_loadable(const FatbinEntry *entry) { return entry && entry->kind != CODE_LTO; }
 
-bool part_loads(const Part *part) { return is_loadable(part->serving); }
+bool part_loads(const GpuPart *part) { return is_loadable(part->serving); }
 
 // A device link for PTX alone leaves an empty image by itself.
-bool part_is_blank(const Part *part) {
+bool part_is_blank(const GpuPart *part) {
   const Holding *holding = part->holding;
   const Fatbin *fatbin = &holding->module.fatbin;
   return (holding->role == ROLE_WHOLE || holding->role == ROLE_MODULE) && holding->host &&
@@ -49,7 +49,7 @@ static Module with_own_entries(Arena *arena, Module module, const FatbinEntries 
 }
 
 // A cubin is believed over the entry that holds it.
-static void find_serving(Context *ctx, GpuQuestion *question, Part *part, unsigned gpu) {
+static void find_serving(Context *ctx, GpuQuestion *question, GpuPart *part, unsigned gpu) {
   while ((part->serving = part_entry_for(&part->code, (Arch){gpu, 'a'})) &&
          part->serving->kind == CODE_CUBIN) {
     const ReadEntry *read = read_entry(ctx, question, part->holding, part->serving);
@@ -60,14 +60,15 @@ static void find_serving(Context *ctx, GpuQuestion *question, Part *part, unsign
   }
 }
 
-static void add_removed(Arena *arena, Part *part, const char *name, DeviceKind kind) {
+static void add_removed(Arena *arena, GpuPart *part, const char *name, DeviceKind kind) {
   vec_push(arena, &part->symbols,
            (ListedSymbol){name, device_symbol_title(arena, name), kind, STB_GLOBAL, true});
 }
 
-static Part read_part(Context *ctx, GpuQuestion *question, const Holding *holding, unsigned gpu) {
+static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *holding,
+                         unsigned gpu) {
   Arena *arena = ctx->arena;
-  Part part = {holding, .code = holding->module};
+  GpuPart part = {holding, .code = holding->module};
   find_serving(ctx, question, &part, gpu);
   part.shown = part_loads(&part) ? part.serving : holding_sample(holding);
   const ReadEntry *read = part.shown ? read_entry(ctx, question, holding, part.shown) : NULL;
@@ -95,7 +96,7 @@ static Part read_part(Context *ctx, GpuQuestion *question, const Holding *holdin
 }
 
 // The device runtime registers kernels that a link keeps only for device code that calls it.
-static const Strings *find_unlisted(Context *ctx, const Parts *parts) {
+static const Strings *find_unlisted(Context *ctx, const GpuParts *parts) {
   Strings all = {0}, *unlisted = arena_new(ctx->arena, Strings);
   Map known = {0};
   vec_each(part, parts)
@@ -110,9 +111,9 @@ static const Strings *find_unlisted(Context *ctx, const Parts *parts) {
 
 // The kernels that host code registers and that no code defines were in some blank fatbin. If a
 // linked module is blank, they may be among those that the link dropped, so they are given to that.
-Parts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
-  Parts parts = {0};
-  Part *blank = NULL;
+GpuParts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
+  GpuParts parts = {0};
+  GpuPart *blank = NULL;
   vec_each(holding, &inventory->holdings)
     vec_push(ctx->arena, &parts, read_part(ctx, question, holding, gpu));
   vec_each(part, &parts) {

@@ -3,7 +3,7 @@
 #include "report/gpu_verdicts.h"
 
 // A holding, with the symbols of the entry that matters for the GPU.
-typedef struct Part {
+typedef struct GpuPart {
   const Holding *holding;
   Module code;   // The holding's, but a cubin that the GPU cannot run has its own architecture
   Module before; // The same, with the entries that `cuweld shrink` took
@@ -17,13 +17,13 @@ typedef struct Part {
 
   bool is_placed; // For a module: its symbols show an image that holds it
   Outcome relink; // For an image: what the driver can make of its modules
-} Part;
+} GpuPart;
 
-typedef VEC(Part) Parts;
+typedef VEC(GpuPart) GpuParts;
 
 // One for each holding.
-Parts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu);
+GpuParts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu);
 const FatbinEntry *part_entry_for(const Module *module, Arch target); // Or NULL
-bool part_loads(const Part *part);
+bool part_loads(const GpuPart *part);
 // Whether a tool has emptied its fatbin, and left no mark.
-bool part_is_blank(const Part *part);
+bool part_is_blank(const GpuPart *part);
