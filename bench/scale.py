@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""How a link grows with its modules and with its host archive members, beside nvcc."""
+"""How a link grows with its modules and its host archive members, beside nvcc, and how a load does."""
 
 import statistics
 from pathlib import Path
 
-from measure import CUWELD, Command, compare, peak_megabytes, run, show, use_toolkit
+from measure import CUWELD, Command, compare, peak_megabytes, run, show, use_toolkit, verdict
 
 # Names of one length, so that a module is cloned by replacing bytes and needs no compiler.
 MODULE = """__device__ int f_PREV(int);
@@ -15,6 +15,18 @@ void run_THIS(int *p) { k_THIS<<<1, 1>>>(p); }
 DEVICE_ONLY = "__device__ int f_PREV(int); __device__ int f_THIS(int x) { return x ? f_PREV(x - 1) : 0; }"
 WEAK = "".join(f"inline __device__ int unread{i};\n" for i in range(40)) + "__global__ void k_THIS() {}"
 MEMBER = "int h_PREV(int); int h_THIS(int x) { return x ? h_PREV(x - 1) : 0; }"
+STATE = "__device__ int total; __device__ int add(int x) { return atomicAdd(&total, x); }"
+SHARER = "__device__ int add(int); __global__ void k_THIS(int *p) { *p = add(1); }"
+LOADER = """#include <dlfcn.h>
+int main(int count, char **names) { while (--count) if (!dlopen(*++names, RTLD_NOW)) return 1; }
+"""
+NO_RUNTIME = """static void *handle;
+void *__cudaRegisterFatBinary(void) { return &handle; }
+void __cudaRegisterFatBinaryEnd(void) {}
+void __cudaUnregisterFatBinary(void) {}
+void __cudaRegisterFunction(void) {}
+void __cudaRegisterVar(void) {}
+"""
 
 
 def clone(template: str, count: int) -> list[str]:
@@ -47,8 +59,7 @@ def measure(title: str, inputs: list[str], at_least: float | None = None) -> Non
     print(own_work(line), flush=True)
 
 
-if __name__ == "__main__":
-    use_toolkit("13.1")
+def measure_links() -> None:
     Path("member.c").write_text(MEMBER)
     Path("main.c").write_text("int main(void) { return 0; }")
     module("module", MODULE)
@@ -70,3 +81,38 @@ if __name__ == "__main__":
         first, *rest = clone(weak, modules)
         run([CUWELD, "g++", "-shared", first, "-o", "libone.so"])
         measure(f"{modules:,} modules with weak variables", ["main.o", *rest, "-L.", "-lone"], 1)
+
+
+def shared(name: str, inputs: list[str]) -> str:
+    run([CUWELD, "g++", "-shared", *inputs, "-lcudart", "-o", name])
+    return name
+
+
+def measure_load(title: str, files: list[str]) -> None:
+    """With the runtime's calls doing nothing, what is left is cuweld's share and the dynamic linker's."""
+    times = compare(["env", "LD_PRELOAD=./no-runtime.so", "./loader", *files], ["./loader", *files], 5)
+    own, whole = statistics.median(times.ours_ms), statistics.median(times.peer_ms)
+    print(f"{title:<46} own share {own:6.1f} ms  whole load {whole:8.1f} ms  {verdict(own < 500, '500 ms')}", flush=True)
+
+
+def measure_loads() -> None:
+    """Each plug-in shares a variable of the library, and is loaded after it."""
+    Path("loader.c").write_text(LOADER)
+    Path("no-runtime.c").write_text(NO_RUNTIME)
+    run(["gcc", "loader.c", "-ldl", "-o", "loader"])
+    run(["gcc", "-shared", "-fPIC", "no-runtime.c", "-o", "no-runtime.so"])
+    state, sharers = module("state", STATE), clone(module("sharer", SHARER), 1001)
+    for modules in (100, 1000):
+        library = shared(f"./libstate{modules}.so", [state, *sharers[:modules]])
+        plug_in = shared(f"./plug-on-{modules}.so", [sharers[-1], library])
+        measure_load(f"a plug-in on a library of {modules:,} modules", [library, plug_in])
+    library = shared("./libstate.so", [state])
+    plug_ins = [shared(f"./plug{i}.so", [sharers[i], library]) for i in range(160)]
+    for count in (16, 160):
+        measure_load(f"{count} plug-ins on one library", [library, *plug_ins[:count]])
+
+
+if __name__ == "__main__":
+    use_toolkit("13.1")
+    measure_links()
+    measure_loads()

@@ -39,7 +39,7 @@ function(runtime_object processor name)
   add_custom_command(OUTPUT ${object} DEPENDS ${sources} ${runtime_headers} VERBATIM
     COMMAND ${runtime_compiler} -std=c17 -Os -g0 -fPIC -fno-plt -fno-stack-protector -D_GNU_SOURCE
             -fno-asynchronous-unwind-tables -fno-unwind-tables -U_FORTIFY_SOURCE -Wall -Wextra "$<IF:$<BOOL:${CUWELD_WERROR}>,-Werror,-Wno-error>"
-            ${runtime_protection_${processor}} -r -nostdlib ${sources} -o ${object})
+            ${runtime_protection_${processor}} -r -nostdlib -Wl,--discard-all ${sources} -o ${object})
   set(runtime_objects ${runtime_objects} ${object} PARENT_SCOPE)
   set(runtime_bytes "${runtime_bytes}EMBED(${label}, \"${object}\")\n" PARENT_SCOPE)
   set(runtime_rows "${runtime_rows}  {\"${processor}\", \"${name}\", ${label}, ${label}_end},\n" PARENT_SCOPE)

@@ -30,7 +30,7 @@ bool cuweld_is_verbose(void) {
 
 void cuweld_drop_loose(const Loaded *loaded, Misfit why, bool warns) {
   if (!cuweld_has_claim(loaded->unit, ANY_LIBRARY, true)) return;
-  loaded->unit->drops_loose = !loaded->unit->started;
+  loaded->unit->drops_loose = true;
   if (warns || cuweld_is_verbose())
     dprintf(STDERR_FILENO,
             "cuweld: %s%s keeps its device code apart from its libraries', since %s %s %s\n"

@@ -36,7 +36,7 @@ _Noreturn void cuweld_stop_as_incomplete(const Unit *unit, const char *name);
 // Whether the unit has a claim that is loose, or else one that is not, on this library or on any.
 enum { ANY_LIBRARY = -1 };
 bool cuweld_has_claim(const Unit *unit, int64_t library, bool is_loose);
-// Has a unit that has not started give up its loose claims. It warns of that if `warns`.
+// Has the unit give up its loose claims. It warns of that if `warns`.
 void cuweld_drop_loose(const Loaded *loaded, Misfit why, bool warns);
 bool cuweld_is_verbose(void);
 

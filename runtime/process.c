@@ -87,10 +87,12 @@ static uint32_t symbol_count(const LoadedFile *file) {
   return last + 1;
 }
 
-// The name of the dynamic symbol of this index if it is a function that the file defines, else "".
-static const char *function_name(const LoadedFile *file, uint32_t index) {
+// The name of the dynamic symbol of this index, if it is a function that the file defines, or else
+// one that it needs. Otherwise "".
+static const char *function_name(const LoadedFile *file, uint32_t index, bool is_defined) {
   const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(file, DT_SYMTAB) + index;
-  return symbol->st_shndx && symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
+  return (is_defined ? symbol->st_shndx && symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
+                     : !symbol->st_shndx)
              ? (const char *)dynamic_table(file, DT_STRTAB) + symbol->st_name
              : "";
 }
@@ -178,6 +180,7 @@ static const LoadedFile *find_foreign(const Process *process, const Unit *proxy)
 // the contents tell. The library has gained a module if it has an entry point that is unknown.
 static void attach(Unit *proxy, const LoadedFile *file) {
   uint32_t known = 0, entries = 0;
+  bool has_shared_runtime = false;
   for (uint32_t i = 0; i < proxy->record->modules.count; i++) {
     const Wrapper *wrapper = cuweld_symbol(file, WRAPPER_PREFIX, module_id(proxy, i));
     uint64_t now = wrapper ? module_fingerprint(wrapper->fatbin, fatbin_size(wrapper->fatbin),
@@ -189,11 +192,12 @@ static void attach(Unit *proxy, const LoadedFile *file) {
     known += !!cuweld_symbol(file, ENTRY_PREFIX, module_id(proxy, i));
   }
   for (uint32_t i = symbol_count(file); i-- > 0;) {
-    const char *name = function_name(file, i);
+    const char *name = function_name(file, i, true);
+    has_shared_runtime |= !strcmp(function_name(file, i, false), "__cudaRegisterFatBinary");
     entries += !strncmp(name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) &&
                !strstr(name, "_22_cuda_device_runtime_cu_");
   }
-  proxy->has_changed |= entries != known;
+  proxy->has_changed |= entries != known || (entries && !has_shared_runtime);
   proxy->is_attached = true;
 }
 
@@ -336,7 +340,7 @@ void cuweld_pin(const Loaded *loaded) {
 void cuweld_depend_on(const Loaded *other) {
   if (other->file->name == program_invocation_name) return;
   for (uint32_t i = dlsym ? symbol_count(other->file) : 0; i-- > 0;) {
-    const char *name = function_name(other->file, i);
+    const char *name = function_name(other->file, i, true);
     if (*name && cuweld_holds(other->file, dlsym(RTLD_DEFAULT, name))) return;
   }
   cuweld_pin(other);

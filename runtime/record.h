@@ -285,7 +285,7 @@ struct Unit {
   uint32_t drops_loose;   // It has given up its loose claims
   uint32_t holds;         // How many files' destructors have yet to run before its images close
   uint32_t is_attached;   // A proxy's wrappers have been looked up
-  uint32_t has_changed;   // A proxy's library has other modules than the link saw
+  uint32_t has_changed;   // A proxy's library has other modules now, or a static runtime
   void (*release)(void);  // Ends one hold
   Unit *const *proxies;   // Ended by NULL
   EntryPoint proxy_entry; // What it exports as the entry point of a foreign library's module

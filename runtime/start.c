@@ -64,27 +64,27 @@ static bool loose_claims_matter(const Unit *unit) {
   return unit->record->flags & RECORD_LOOSE_CLAIMS_MATTER;
 }
 
-// A running library that moved to a later file's image would keep that file loaded for good. Gives
-// whether any new file still has a loose claim.
-static bool drop_late_claims(const Process *process) {
-  bool any_left = false;
+// A running library that moved to a later file's image would keep that file loaded for good.
+static void drop_late_claims(const Process *process) {
   each_related(each, process) {
-    if (each->unit->started) continue;
-    Misfit late = cuweld_lateness(each, true);
+    Misfit late = each->unit->started ? (Misfit){0} : cuweld_lateness(each, true);
     if (late.file && !loose_claims_matter(each->unit)) cuweld_drop_loose(each, late, false);
-    any_left |= cuweld_has_claim(each->unit, ANY_LIBRARY, true);
   }
-  return any_left;
 }
 
-// Loose claims hold only where that changes nothing, and are never a reason to stop.
+// Loose claims hold only where that changes nothing, and are never a reason to stop. The new files
+// give up theirs first, and then those that are running.
 static void choose_bindings(const Process *process) {
-  bool has_loose = drop_late_claims(process);
+  drop_late_claims(process);
   Misfit misfit = cuweld_misfit(process);
-  if (misfit.file && has_loose) {
+  for (uint64_t started = 0; misfit.file && started < 2; started++) {
+    bool has_loose = false;
+    each_related(each, process) has_loose |=
+        each->unit->started == started && cuweld_has_claim(each->unit, ANY_LIBRARY, true);
+    if (!has_loose) continue;
     if (can_join(process) && cuweld_join(process, misfit, true)) return;
     each_related(each, process) {
-      if (!each->unit->started) cuweld_drop_loose(each, misfit, true);
+      if (each->unit->started == started) cuweld_drop_loose(each, misfit, true);
     }
     misfit = cuweld_misfit(process);
   }

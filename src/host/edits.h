@@ -42,7 +42,7 @@ typedef struct LineEdits {
   VEC(Alias) aliases;
   Strings needs;          // Host symbols that an added object will refer to
   Strings device_needs;   // The same, where they take members that only device code needs
-  VEC(TakenObject) taken; // For a device link with no host linker after it: exactly these
+  VEC(TakenObject) taken; // Exactly these: on the line by themselves, or with no host linker
   bool searches_again;    // A group at the end searches all the libraries once more
 
   // These change only the line's words.

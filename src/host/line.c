@@ -32,6 +32,7 @@ typedef enum Action {
   UNRESOLVED,
   ARCHIVES, // GNU ld's -a
   EXPORT,
+  DYNAMIC_LIST,
   PLUGIN_OPTION,
 } Action;
 
@@ -76,7 +77,8 @@ static const LinkerOption options[] = {
     {" nostdlib ", SET_LINE, LINE(no_default_folders)},
     {" E export-dynamic ", SET_LINE, LINE(exports_all)},
     {" Bsymbolic ", SET_LINE, LINE(may_bind_local)},
-    {" version-script dynamic-list exclude-libs ", SET_LINE_SKIP_VALUE, LINE(may_bind_local)},
+    {" dynamic-list export-dynamic-symbol-list ", DYNAMIC_LIST, 0},
+    {" version-script exclude-libs ", SET_LINE_SKIP_VALUE, LINE(may_bind_local)},
     {" version help target-help ", SET_LINE, LINE(answers_only)},
     {" whole-archive ", SET_STATE, STATE(whole_archive)},
     {" no-whole-archive ", CLEAR_STATE, STATE(whole_archive)},
@@ -201,6 +203,8 @@ static void apply_value(LineParser *parser, const LinkerOption *option, const ch
   if (option->action == DEFSYM) add_defsym(parser, value);
   if (option->action == FORMAT) parser->state.binary = str_equal(value, "binary");
   if (option->action == ARCHIVES) parser->state.only_static = str_equal(value, "archive");
+  line->exports_all |= option->action == EXPORT || option->action == DYNAMIC_LIST;
+  line->may_bind_local |= option->action == DYNAMIC_LIST;
   if (option->action == EXPORT && line->flavor == FLAVOR_GOLD)
     vec_push(parser->arena, &line->undefined, value);
   line->names_output |= option->action == SCRIPT || option->field == LINE(dependency_file) ||

@@ -40,7 +40,7 @@ typedef struct LinkLine {
   const char *remapping;               // A --remap-inputs option, or NULL
   const char *output, *sysroot, *soname, *entry, *dependency_file;
   bool shared, relocatable, no_undefined, no_default_folders;
-  bool exports_all;          // -E
+  bool exports_all;          // -E, or an option that may export any name
   bool may_bind_local;       // -Bsymbolic, a version script, or the like
   bool answers_only;         // --version or --help: nothing is linked
   bool commons_take_nothing; // --no-fortran-common

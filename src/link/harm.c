@@ -79,7 +79,18 @@ static void compare_rivals(Arena *arena, const Graph *graph, const Node *first,
   }
 }
 
-// Each module's code for the architecture. PTX and LTO-IR are compiled only if `compiles`.
+static bool has_weak_function(const Module *module) {
+  for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
+    const DeviceSymbol *symbol = module->cubin->symbols.items[i];
+    if (symbol->defined && symbol->binding == STB_WEAK && symbol->kind == DEVICE_FUNCTION &&
+        !is_library_function(symbol->name))
+      return true;
+  }
+  return false;
+}
+
+// Each module's code for the architecture. PTX and LTO-IR are compiled if `compiles`, or if the
+// code for another architecture shows a weak function.
 static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch arch,
                              bool compiles) {
   Backend *backend = &link->tools.backend;
@@ -95,7 +106,7 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
       cubins[each_at] = module->cubin;
     else if (cubin)
       cubins[each_at] = module_cubin(ctx, module, cubin);
-    else if (compiles)
+    else if (compiles || has_weak_function(module))
       vec_push(ctx->arena, &unread, (Unread){module, entry, arch});
   }
   const Cubin **compiled = arena_array(ctx->arena, const Cubin *, unread.count);

@@ -123,6 +123,15 @@ static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
   vec_push(arena, &now->heritages, reserve->heritage);
 }
 
+// A linker takes no member for a symbol that a shared library defines, and one that nvcc linked may
+// define all those of the device runtime. A copy of that member then goes on the line.
+static void take_by_itself(const Selection *selection, TakenObject member, LineEdits *edits) {
+  const char *path = link_temporary(selection->ctx, "device_runtime.o", &member.object->bytes, 1);
+  if (!path) return;
+  vec_push(selection->ctx->arena, &edits->taken, member);
+  vec_push(selection->ctx->arena, &edits->tail, path);
+}
+
 // A reference to its wrapper takes a member, in our selection and in the real linker's. As in
 // clang's own link, the host code of a member from its new offload driver stays out.
 static void take_spare(Supply *supply, const Spare *spare, PlanRequest *now, LineEdits *edits) {
@@ -138,8 +147,12 @@ static void take_spare(Supply *supply, const Spare *spare, PlanRequest *now, Lin
     vec_push(arena, &supply->extra, spare->module);
   } else {
     const Input *input = selection->inputs.list.items[member.place];
-    vec_push(arena, &edits->device_needs,
-             str_format(arena, WRAPPER_PREFIX "%s", spare->module->id));
+    const char *wrapper = str_format(arena, WRAPPER_PREFIX "%s", spare->module->id);
+    const Symbol *known = selected_symbol(selection, wrapper);
+    if (known && known->resolution == RESOLUTION_SHARED && module_is_device_runtime(spare->module))
+      take_by_itself(selection, member, edits);
+    else
+      vec_push(arena, &edits->device_needs, wrapper);
     if (!input->item) edits_describe(arena, edits, "added %s", input->file->path);
   }
 }

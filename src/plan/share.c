@@ -38,6 +38,13 @@ static Module *visible_form(Arena *arena, Module *module) {
   return blank;
 }
 
+// A library's calls would resolve to our device runtime, though they run with its own.
+static void forget_runtime_users(const Graph *graph) {
+  vec_each(node, &graph->nodes) {
+    if ((*node)->module && module_is_device_runtime((*node)->module)) (*node)->users.count = 0;
+  }
+}
+
 static Division start(Context *ctx, const PlanRequest *request) {
   Division division = {ctx, request,
                        .starts = arena_array(ctx->arena, size_t, request->libraries.count)};
@@ -49,6 +56,7 @@ static Division start(Context *ctx, const PlanRequest *request) {
       vec_push(ctx->arena, &all, visible_form(ctx->arena, *module));
   }
   division.graph = graph_build(ctx->arena, &all);
+  forget_runtime_users(&division.graph);
   return division;
 }
 

@@ -36,8 +36,8 @@ library 3f3e3d3c3b3a39383736353433323130 libbase.so
 claim 0 5 2
 forward cudaMalloc
 END
+  [[ $sample == */record-1.hex ]] || cmp old.note new.note
 done < <(samples record)
-cmp old.note new.note
 
 # A record of a later version is refused.
 printf '\177' | dd of=old.note bs=1 seek=20 conv=notrunc status=none

@@ -10,7 +10,6 @@ cat >common.h <<'END'
 inline __device__ const int table[2] = {TABLE, TABLE};
 inline __device__ __noinline__ float ratio(float a, float b) { return a / b; }
 template <class T> __device__ T counter;
-__device__ int helper();
 static __device__ __noinline__ float step(volatile TYPE *p, TYPE) {
   float v[WIDTH], s = 0;
   _Pragma("unroll") for (int i = 0; i < WIDTH; i++) v[i] = p[i];
@@ -81,15 +80,13 @@ apart lower upper
 side upper '' $lto
 both
 one_image lower upper
-dc upper <<<'#include "run.cuh"
-__global__ void child(int *out) { *out = 42; }
-__global__ void upper(int *out) { child<<<1, 1>>>(out); } extern "C" int run_upper() { RUN(upper); }'
+for name in lower upper; do
+  dc $name <<END
+#include "run.cuh"
+static __global__ void child(int *out) { *out = 42; }
+__global__ void $name(int *out) { child<<<1, 1>>>(out); }
+extern "C" int run_$name() { RUN($name); }
+END
+done
 both
-apart lower upper
-
-# Each major version of CUDA keeps its image and its runtime.
-side upper ''
-(use_toolkit 12.9 && side lower '' && library lower lower.o -lcudart_static)
-program main.o upper.o -llower -lcudart
-says 'by CUDA 13 and by CUDA 12'
 apart lower upper

@@ -30,6 +30,17 @@ main_of run_left run_right
 program -fuse-ld="${linkers[-1]}" main.o right.o -lleft
 one_image level left_sets right_reads base_reads
 
+# Its kernels launch others, so the program's image needs a device runtime of its own.
+dc parent <<<'#include "run.cuh"
+__device__ int read_level(); __global__ void child(int *out) { *out = read_level(); }
+__global__ void parent(int *out) { child<<<1, 1>>>(out); } extern "C" int run_parent() { RUN(parent); }'
+nvccs family base.o parent.o
+main_of run_left run_parent
+for linker in "${linkers[@]}"; do
+  program -fuse-ld="$linker" main.o left.o -lfamily
+  one_image level left_sets parent
+done
+
 # Host code names its variable.
 dc setter <<<'extern __device__ int level; extern "C" int run_set() { int v = 42; return cudaMemcpyToSymbol(level, &v, 4) ? -1 : v; }'
 main_of run_set run_base

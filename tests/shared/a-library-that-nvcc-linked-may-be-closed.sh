@@ -53,6 +53,9 @@ refused --final
 host extra <<<'int extra;'
 relinks base base.o extra.o -s
 works ./app
+relinks base base.o -lcudart_static
+stops ./app
+says 'libbase.so was rebuilt'
 nvccs base base.o solo.o
 stops ./app
 says 'libbase.so was rebuilt'

@@ -42,6 +42,16 @@ says_not cuweld
 apart core plug
 same "$(ending)" 'destroy plug unload 2 destroy core unload 1'
 
+# A running plug-in gives way to a later one that shares state, and that it cannot be joined with.
+dc state <<<'__device__ int total; __device__ int own(int x) { return x; } __device__ int (*hook)(int) = own;
+__global__ void calls(int *p) { *p = hook(total); }'
+dc sharer <<<'extern __device__ int total; __device__ int step_plug(int) { return total; }'
+library state state.o -lcudart
+library first plug.o -Wl,--no-as-needed -lstate -lcudart
+library sharer sharer.o -lstate -lcudart
+works ./loader +./libfirst.so +./libsharer.so - run_plug
+apart plug calls
+
 # The library's destructors run while the program's image is still there.
 main_of run_core run_plug
 program main.o plug.o -lcore -lcudart
