@@ -260,16 +260,12 @@ static bool may_have_addresses(const Party *party) {
          (!party->stands_apart && has_opaque_module(party));
 }
 
-// LTO-IR and PTX show their indirect calls only once they are compiled module by module. That is
-// slow, so it is done only where another party may have some too.
-static void outline_opaque(Finder *finder, Party *party) {
+// LTO-IR and PTX show their indirect calls only once they are compiled module by module.
+static void outline_opaque(Finder *finder, const Modules *modules, Party *party) {
   Context *ctx = finder->ctx;
   Backend *backend = &finder->link->tools.backend;
   Unreads unread = {0};
-  bool has_partner = false;
-  vec_each(other, &finder->parties) has_partner |= other != party && may_have_addresses(other);
-  if (!has_partner || party->stands_apart || party->is_dropped) return;
-  vec_each(module, &party->modules) {
+  vec_each(module, modules) {
     const FatbinEntry *entry = module_newest(*module, CODE_PTX);
     if (!entry) entry = module_newest(*module, CODE_LTO);
     if (entry && entry->arch.number && !(*module)->cubin && !module_has(*module, CODE_CUBIN))
@@ -279,6 +275,46 @@ static void outline_opaque(Finder *finder, Party *party) {
   if (unread.count) backend->compile_alone(ctx, backend, &unread, cubins);
   for (size_t i = 0; i < unread.count; i++)
     if (cubins[i]) outline_add_cubin(ctx, cubins[i], &party->outline);
+}
+
+static bool has_call_with_no_target(const Parties *parties) {
+  vec_each(party, parties) {
+    for (size_t i = 0; !party->stands_apart && i < party->outline.calls.count; i++) {
+      bool is_answered = false;
+      vec_each(other, parties)
+        is_answered |= map_has(&other->outline.answers, party->outline.calls.items[i].prototype);
+      if (!is_answered) return true;
+    }
+  }
+  return false;
+}
+
+// Compiling is slow. So it is done for a party only if another may have function addresses too, and
+// for a library that the build linked only if a call has no target without it.
+static void look_behind_lto(Finder *finder) {
+  const Settlement *settlement = finder->settlement;
+  vec_each(party, &finder->parties) {
+    bool has_partner = false;
+    vec_each(other, &finder->parties) has_partner |= other != party && may_have_addresses(other);
+    if (has_partner && !party->stands_apart && !party->is_dropped)
+      outline_opaque(finder, &party->modules, party);
+  }
+  vec_each(each, &settlement->libraries) {
+    const Library *library = *each;
+    Modules with_lto = {0};
+    if (!library->record.stands_apart || library->outer_link ||
+        !has_call_with_no_target(&finder->parties))
+      continue;
+    open_foreign(finder->selection, library, library_dependency(finder->selection, library));
+    vec_each(module, &library->modules) {
+      if (module_has(*module, CODE_LTO)) vec_push(finder->ctx->arena, &with_lto, *module);
+    }
+    if (!with_lto.count) continue;
+    Party *party = library_party(finder, party_of_library(settlement, each_at));
+    vec_each(module, &with_lto)
+      outline_add_fatbin(finder->ctx, &(*module)->fatbin, false, &party->outline);
+    outline_opaque(finder, &with_lto, party);
+  }
 }
 
 // Every link that cuweld leaves alone comes here, so nothing is read that cannot matter.
@@ -307,6 +343,6 @@ Parties find_parties(Link *link, const Selection *selection, const Settlement *s
     if (!is_in_old_link && (may_share || (!library->is_foreign && settlement->libraries.count > 1)))
       add_library(&finder, each_at, plan);
   }
-  vec_each(party, &finder.parties) outline_opaque(&finder, party);
+  look_behind_lto(&finder);
   return finder.parties;
 }

@@ -70,3 +70,12 @@ edition 3
 "${line[@]}"
 stops ./app
 says 'libdev.so was rebuilt'
+
+# Only its modules show that an image from LTO can answer a virtual call.
+use_toolkit 13.1
+virtual_pair -gencode=arch=compute_90,code=lto_90
+dlink maker-link.o -dlto maker.o
+relinks maker maker.o
+virtual_pair
+program main.o caller.o -lmaker
+one_image make measure
