@@ -118,7 +118,9 @@ const Selection *add_registration(Link *link, const Selection *selection,
   // A link that cuweld made in the build's place goes on registering as cuweld's do.
   options.keeps_images = !plan_needs_registration(own);
   vec_each(old, &settlement->links) options.keeps_images &= !old->records.count;
-  options.summary = line->shared || plan.sharing.uses.count ? &summary : NULL;
+  // A final library takes part in no link at load, unless it uses other libraries' device code.
+  bool may_be_used = line->shared && (!link->options.is_final || plan.missing.count);
+  options.summary = may_be_used || plan.sharing.uses.count ? &summary : NULL;
   if (options.summary && !show_symbols(link, own, &plan)) return NULL;
   selection =
       select_edited(selection, bind_libraries(selection, &link->tools.toolbox, &plan, &options));
