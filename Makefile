@@ -52,7 +52,7 @@ bench:
 bench-gpu:
 	scripts/setup build
 	$(MAKE) build
-	bench/run gpu gpu_load relink
+	bench/run gpu gpu_load gpu_tune relink
 
 clean:
 	rm -rf $(BUILD)

@@ -25,6 +25,14 @@ target_link_libraries(standin PRIVATE zstd lz4)
 target_link_options(standin PRIVATE LINKER:-z,initfirst)
 set_target_properties(standin PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY tools)
 
+# The same holds for the mock of a GPU, which has the driver's name.
+add_library(mock_gpu MODULE support/mock_gpu.c)
+target_compile_options(mock_gpu PRIVATE -std=c17 -Wall -Wextra $<$<BOOL:${CUWELD_WERROR}>:-Werror>)
+target_compile_definitions(mock_gpu PRIVATE _GNU_SOURCE)
+target_link_libraries(mock_gpu PRIVATE zstd lz4 ${CMAKE_DL_LIBS})
+set_target_properties(mock_gpu PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY tools/mock-gpu)
+
 # Each file of fuzz/ is a fuzz target. scripts/fuzz builds them for libFuzzer; else mutate.c drives them.
 add_library(fuzz_support OBJECT support/fuzz.c)
 target_link_libraries(fuzz_support PUBLIC cuweld_rooms ${CUWELD_STATIC_DEPENDENCIES})

@@ -1,4 +1,4 @@
-# cuweld_enable(TARGET [ARCHITECTURES ARCH...] [OPTIMIZE] [SHRINK] [GUARD_FPE])
+# cuweld_enable(TARGET [ARCHITECTURES ARCH...] [OPTIMIZE] [SHRINK] [GUARD_FPE] [TUNING FILE])
 #
 # Device code crosses libraries, so cuweld must see more links than TARGET's own: those of the
 # targets that use TARGET, and of the shared libraries that any of these use. They are known only
@@ -13,7 +13,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
 
 function(cuweld_enable target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMIZE;SHRINK;GUARD_FPE" "" "ARCHITECTURES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMIZE;SHRINK;GUARD_FPE" "TUNING" "ARCHITECTURES")
   _cuweld_check_call("${target}" "${arg_UNPARSED_ARGUMENTS}")
   _cuweld_unalias(target)
 
@@ -32,6 +32,15 @@ function(cuweld_enable target)
   endif()
   if(arg_GUARD_FPE)
     list(APPEND options --guard-fpe)
+  endif()
+  if(DEFINED arg_TUNING OR "TUNING" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    get_filename_component(tuning "${arg_TUNING}" ABSOLUTE)
+    if(NOT EXISTS "${tuning}" OR IS_DIRECTORY "${tuning}")
+      message(FATAL_ERROR "cuweld_enable: TUNING needs a file that `cuweld tune` has written, "
+                          "and ${tuning} is none")
+    endif()
+    list(APPEND options "--tuning=${tuning}")
+    set_property(TARGET ${target} PROPERTY CUWELD_TUNING "${tuning}")
   endif()
   _cuweld_toolkit(toolkit)
   if(toolkit)
@@ -284,6 +293,10 @@ function(_cuweld_launch target source)
   _cuweld_closure(${target} closure unseen)
   _cuweld_settle_device_link(${target} "${closure}" "${unseen}" keeps_step)
   get_property(options TARGET ${source} PROPERTY CUWELD_OPTIONS)
+  get_property(tuning TARGET ${source} PROPERTY CUWELD_TUNING)
+  if(tuning AND is_linked)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${tuning}")
+  endif()
   if(keeps_step)
     # Behind `env`, nvcc is part of a build, so its step may leave the work to the host link.
     _cuweld_add_launcher(${target} RULE_LAUNCH_LINK ${options} -- env)
@@ -292,20 +305,22 @@ function(_cuweld_launch target source)
   endif()
 endfunction()
 
-# Has the compiles of `target` keep their PTX, if `source` was given OPTIMIZE. Any language's may run
-# nvcc, as Kokkos's C++ does. Behind `env` the compiler is one that cuweld only watches.
+# Has the compiles of `target` keep their PTX, if `source` was given OPTIMIZE or TUNING. Any
+# language's may run nvcc, as Kokkos's C++ does. Behind `env` the compiler is one that cuweld only
+# watches.
 function(_cuweld_keep_ptx target source)
   get_property(options TARGET ${source} PROPERTY CUWELD_OPTIONS)
   get_property(done TARGET ${target} PROPERTY CUWELD_KEEPS_PTX)
   get_property(type TARGET ${target} PROPERTY TYPE)
   get_property(imported TARGET ${target} PROPERTY IMPORTED)
-  if(NOT "-O" IN_LIST options OR done OR imported OR type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+  list(FILTER options INCLUDE REGEX "^(-O$|--tuning=)")
+  if(NOT options OR done OR imported OR type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
     return()
   endif()
   # cuweld cannot watch the compiles that make it.
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   if(NOT folder STREQUAL "${cuweld_SOURCE_DIR}")
-    _cuweld_add_launcher(${target} RULE_LAUNCH_COMPILE -O env)
+    _cuweld_add_launcher(${target} RULE_LAUNCH_COMPILE ${options} env)
     set_property(TARGET ${target} PROPERTY CUWELD_KEEPS_PTX ON)
   endif()
 endfunction()

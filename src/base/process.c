@@ -79,6 +79,8 @@ static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) 
   char **env = environment(ctx->arena, &command->env);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (command->input)
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command->input, O_RDONLY, 0);
   if (output >= 0) {
     if (!command->keeps_stdout) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
@@ -95,6 +97,13 @@ static void stop_if_interrupted(Context *ctx, const Child *children, size_t coun
   pid_t *pids = arena_array(ctx->arena, pid_t, count);
   for (size_t i = 0; i < count; i++) pids[i] = children[i].pid;
   process_tree_stop(ctx->arena, pids, count, context_interrupted(ctx));
+}
+
+static bool stop_if_late(Context *ctx, const Child *child) {
+  Command *command = child->command;
+  command->timed_out = command->deadline > 0 && clock_ms() > command->deadline;
+  if (command->timed_out) process_tree_stop(ctx->arena, &child->pid, 1, SIGTERM);
+  return command->timed_out;
 }
 
 static void reap(Context *ctx, Child *child) {
@@ -132,7 +141,9 @@ static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t r
   stop_if_interrupted(ctx, children, running);
   for (size_t i = running; i-- > 0;) {
     Child *child = &children[i];
-    if (!context_interrupted(ctx) && (!polls[i].revents || drain(child))) continue;
+    if (!context_interrupted(ctx) && !stop_if_late(ctx, child) &&
+        (!polls[i].revents || drain(child)))
+      continue;
     close(child->pipe);
     reap(ctx, child);
     child->command->output = buffer_text(&child->output);

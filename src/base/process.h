@@ -8,7 +8,10 @@ typedef struct Command {
   const char *folder;  // Where it runs, or NULL
   const char *program; // What runs in place of argv[0], or NULL
   bool keeps_stdout;   // Only its standard error is captured
+  const char *input;   // The file that is its standard input, or NULL for ours. Not with `folder`
+  double deadline;     // The clock_ms() at which a captured command is stopped, or 0
 
+  bool timed_out;
   int status;         // As from waitpid
   const char *output; // Standard output and error together, if they were captured
 } Command;

@@ -9,6 +9,7 @@
 #include "cli/subcommands.h"
 #include "driver/names.h"
 #include "report/json.h"
+#include "toolkit/cupti.h"
 #include "toolkit/gpu.h"
 #include "toolkit/libraries.h"
 
@@ -141,6 +142,16 @@ static const char *check_cufft(Doctor *doctor) {
   return path;
 }
 
+static const char *check_cupti(Doctor *doctor) {
+  Context *ctx = doctor->cli->ctx;
+  const char *path = cupti_find(ctx, doctor->cli->link.cuda_home, &(Strings){0});
+  if (path) return path;
+  Diagnostic *note = report(ctx, SEVERITY_NOTE, "no-cupti", "found no CUPTI");
+  report_detail(ctx, note, "only `cuweld tune` needs it");
+  report_fix(ctx, note, CUPTI_FIX);
+  return NULL;
+}
+
 // Links work without these features, so their failures are warnings.
 static const char *try_feature(Doctor *doctor, const char *(*trial)(Doctor *doctor)) {
   Diagnostics *diagnostics = &doctor->cli->ctx->diagnostics;
@@ -169,6 +180,7 @@ static const struct {
     {"nvrtc", "NVRTC", check_nvrtc, "none"},
     {"nvjitlink", "nvJitLink", check_nvjitlink, "none"},
     {"cufft", "cuFFT", check_cufft, "none with the Device API"},
+    {"cupti", "CUPTI", check_cupti, "none"},
     {"link", "trial link", doctor_link, "no"},
     {"run", "trial run", doctor_run, "no"},
     {"optimize", "trial -O", check_optimize, "no"},

@@ -48,8 +48,10 @@ static int run_ccache(Cli *cli, Command *command) {
   if (!options_keep_ptx(&cli->link)) return finish_with(cli, command);
   ProgramKind kind = program_kind(ctx->arena, line.items[0]);
   if (kind == PROGRAM_NVCC) nvcc_line_read(context_aside(ctx), &line, &arguments);
-  if ((kind == PROGRAM_OTHER || compiles_modules(&arguments)) &&
-      !add_to_ccache_key(ctx, command, own_path(ctx->arena, "libexec/cuweld-hook/kept-ptx.key")))
+  const char *key =
+      cli->link.tuning ? "libexec/cuweld-tune/kept-ptx.key" : "libexec/cuweld-hook/kept-ptx.key";
+  if ((kind == PROGRAM_OTHER || compile_keeps_ptx(&arguments, &cli->link)) &&
+      !add_to_ccache_key(ctx, command, own_path(ctx->arena, key)))
     return EXIT_FAILURE;
   return finish_with(cli, command);
 }

@@ -9,6 +9,7 @@
 #include "cli/subcommands.h"
 #include "cli/wrap.h"
 #include "runtime/hook/hook.h"
+#include "tune/tuning.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,6 +27,7 @@ static const Subcommand subcommands[] = {
     {"explain", run_explain, "print the plan of a link, and link nothing"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"shrink", run_shrink, "make a finished program, library, archive or wheel smaller"},
+    {"tune", run_tune, "time a program's own runs, and keep the fastest code for its kernels"},
     {"fft", run_fft, "write cuFFT's device functions for the FFTs in a CSV file"},
     {"doctor", run_doctor, "show what cuweld finds on this machine, and try a tiny link"},
     {"cache", run_cache, "show the cache's size and hit rate, or clear it"},
@@ -74,6 +76,9 @@ static int dispatch(Cli *cli, const Strings *argv) {
   for (size_t i = 0; i < countof(subcommands); i++)
     if (str_equal(words.items[0], subcommands[i].name)) return subcommands[i].run(cli, &arguments);
   if (!options_check(cli)) return EXIT_USAGE;
+  // A damaged file is better found now than after the build's compiles.
+  if (cli->link.tuning && !tuning_read(cli->ctx, cli->link.tuning, &(Tuning){0}))
+    return EXIT_FAILURE;
   return is_linker_name(path_base(words.items[0])) ? run_linker(cli, NULL, &words)
                                                    : run_wrapped(cli, &words);
 }

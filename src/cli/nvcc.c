@@ -176,7 +176,7 @@ int run_nvcc(Cli *cli, Command *command) {
                  .stand_in = env_value(STAND_IN_VARIABLE)};
   Strings *env = &job.command.env;
   strings_add(ctx->arena, env, STAND_IN_VARIABLE, HOOK_NVLINK_VARIABLE);
-  if (job.line.compiles_modules && options_keep_ptx(&cli->link))
+  if (job.line.is_read && compile_keeps_ptx(&job.line.arguments, &cli->link))
     vec_push(ctx->arena, env,
              str_format(ctx->arena, HOOK_TOOLS_VARIABLE "=%s", env_value(HOOK_NVCC_VARIABLE)));
   if (!job.line.toolkit || cli->leaves_nvcc) return leave_to_nvcc(&job);

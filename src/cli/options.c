@@ -26,6 +26,8 @@ static const Option common[] = {
      "shrink each program and shared library as it is linked"},
     {"--final", NULL, OPTION_FLAG, offsetof(Cli, link.is_final), "CUWELD_FINAL",
      "--shrink, and also drop what only a later device link would need"},
+    {"--tuning", "FILE", OPTION_PATH, offsetof(Cli, link.tuning), "CUWELD_TUNING",
+     "give the kernels of each link the code that `cuweld tune` chose"},
     {"--leave-nvcc", NULL, OPTION_FLAG, offsetof(Cli, leaves_nvcc), "CUWELD_LEAVE_NVCC",
      "let nvcc do its own device links under COMMAND"},
     {"--relink", NULL, OPTION_FLAG, offsetof(Cli, link.relink), "CUWELD_RELINK",

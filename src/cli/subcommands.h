@@ -16,5 +16,7 @@ int run_inspect(Cli *cli, const Strings *words);
 
 int run_shrink(Cli *cli, const Strings *words);
 
+int run_tune(Cli *cli, const Strings *words);
+
 // cuweld under a linker's name. `words` starts with that name.
 int run_linker(Cli *cli, const char *program, const Strings *words); // See linker_find

@@ -259,8 +259,9 @@ bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,
                   PtxasForm form) {
   ToolJob job = {"ptxas", subject, .arguments = codegen_ptxas_words(arena, codegen)};
-  vec_push(arena, &job.arguments,
-           form == PTXAS_WHOLE ? "--extensible-whole-program" : "--compile-only");
+  if (form != PTXAS_RUNNABLE)
+    vec_push(arena, &job.arguments,
+             form == PTXAS_WHOLE ? "--extensible-whole-program" : "--compile-only");
   strings_add(arena, &job.arguments, arch_name(arena, "-arch=sm_", arch), "in.ptx", "-o",
               TOOL_OUTPUT);
   vec_push(arena, &job.inputs, (ToolInput){"in.ptx", text, NULL});

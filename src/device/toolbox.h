@@ -46,8 +46,8 @@ typedef struct ToolJob {
 
 typedef VEC(ToolJob) ToolJobs;
 
-// nvlink takes either: code as under -dc, or code as without it.
-typedef enum PtxasForm { PTXAS_RELOCATABLE, PTXAS_WHOLE } PtxasForm;
+// nvlink takes the first two: code as under -dc, and code as without it. The last is ready to run.
+typedef enum PtxasForm { PTXAS_RELOCATABLE, PTXAS_WHOLE, PTXAS_RUNNABLE } PtxasForm;
 
 Toolbox toolbox_open(Context *ctx, const LinkOptions *options);
 // The best toolkit for these modules and for those that it was shown before, or NULL. It may be too

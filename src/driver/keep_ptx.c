@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 bool options_keep_ptx(const LinkOptions *options) {
-  return options_optimize(options) && !str_equal(options->strategy, "plain") &&
-         !str_equal(options->strategy, "lto");
+  return options->tuning || (options_optimize(options) && !str_equal(options->strategy, "plain") &&
+                             !str_equal(options->strategy, "lto"));
 }
 
 // A symbolic link beside each cubin leads to its PTX. If the compile fails before fatbinary removes
@@ -115,9 +115,7 @@ static bool add_ptx(Context *ctx, const Command *first, const PackingLine *line,
 bool run_fatbinary(Context *ctx, Command *command) {
   PackingLine line = read_line(ctx->arena, &command->argv);
   Strings images = {0};
-  if (line.source && strings_contain(&line.options, "--device-c") &&
-      !ptx_images(ctx, &line, &images))
-    return false;
+  if (line.source && !ptx_images(ctx, &line, &images)) return false;
   if (images.count && !line.fatbin) {
     if (!(line.fatbin = temp_path(ctx, "module.fatbin"))) return false;
     vec_push(ctx->arena, &command->argv, str_format(ctx->arena, "--create=%s", line.fatbin));

@@ -1,6 +1,6 @@
-// Keeping a compile's PTX for -O. nvcc runs as it always does, and cuweld sees two of its steps:
-// ptxas, which tells the PTX behind each cubin, and fatbinary, which writes C source that the host
-// compiler then includes. The PTX is added to that source, so it lands in the object.
+// Keeping a compile's PTX for -O and --tuning. nvcc runs as it always does, and cuweld sees two of
+// its steps: ptxas, which tells the PTX behind each cubin, and fatbinary, which writes C source
+// that the host compiler then includes. The PTX is added to that source, so it lands in the object.
 #pragma once
 #include "base/process.h"
 #include "options/link.h"

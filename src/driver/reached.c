@@ -1,6 +1,7 @@
 #include "driver/reached.h"
 
 #include "base/path.h"
+#include "driver/keep_ptx.h"
 #include "driver/names.h"
 #include "driver/nvcc.h"
 
@@ -9,8 +10,8 @@ static bool is_relocatable(const NvccArguments *arguments) {
   return rdc ? str_equal(rdc->value, "true") : nvcc_find(arguments, "-dc") != NULL;
 }
 
-bool compiles_modules(const NvccArguments *arguments) {
-  return is_relocatable(arguments) &&
+bool compile_keeps_ptx(const NvccArguments *arguments, const LinkOptions *options) {
+  return options_keep_ptx(options) && (is_relocatable(arguments) || options->tuning) &&
          !nvcc_find(arguments, "-G -cubin -fatbin -ptx -cuda -optix-ir -ltoir -E -M -MM -dryrun");
 }
 
@@ -49,7 +50,7 @@ ReachedNvcc reached_read(Context *ctx, const char *program, const Strings *words
   if (nvcc_has_piped_options(ctx->arena, words) ||
       !nvcc_line_read(aside, words, &reached.arguments))
     return reached;
-  reached.compiles_modules = compiles_modules(arguments);
+  reached.is_read = true;
   if (!may_run_nvlink(arguments)) return reached;
   reached.toolkit = own_toolkit(aside, program);
   reached.links_host = !nvcc_find(arguments, "-dlink") && !links_partly(ctx->arena, arguments);

@@ -6,7 +6,7 @@
 typedef struct ReachedNvcc {
   const char *program; // Its real path
   NvccArguments arguments;
-  bool compiles_modules;  // It makes objects with relocatable device code
+  bool is_read;           // Its options are understood
   const Toolkit *toolkit; // NULL if it runs no nvlink, and the rest is then unset
   bool links_host;        // It ends in a host link, of a program or a shared library
   bool has_sources;
@@ -29,5 +29,5 @@ const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const Lin
 // The device link of a line with no obstacle, and with no source left. It has the line's
 // options and the user's.
 DeviceStep reached_step(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users);
-// Whether a line of nvcc's makes objects with relocatable device code, which -O could improve.
-bool compiles_modules(const NvccArguments *arguments);
+// Whether a line of nvcc's makes objects whose PTX these options need.
+bool compile_keeps_ptx(const NvccArguments *arguments, const LinkOptions *options);

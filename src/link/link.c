@@ -121,7 +121,7 @@ static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *se
   vec_each(change, &selection->edits.changes) trace(link->ctx, "%s", *change);
   bool is_edited = edits_change_line(&selection->edits) ||
                    selection->objects.count > selection->line_objects ||
-                   (link->options.shrink && takes_cuda(selection));
+                   (options_rewrite_output(&link->options) && takes_cuda(selection));
   outcome.ok =
       !is_edited || (line_rewrite(selection, &outcome.words) && files_unchanged(link->ctx));
   return outcome;
@@ -145,7 +145,7 @@ static bool has_nothing_to_judge(Context *ctx, const Link *link) {
                        : !has_nvccs_link(ctx->arena, library)))
       return false;
   }
-  return !link->options.guard_fpe && !link->options.shrink;
+  return !link->options.guard_fpe && !options_rewrite_output(&link->options);
 }
 
 // Where cuweld cannot read the line or its files, it leaves them to the plain linker too.
@@ -171,7 +171,8 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   if (selection) selection = add_registration(link, selection, &outcome.settlement, &outcome.plan);
   outcome = conclude(link, outcome, selection);
   outcome.messages = ctx->diagnostics;
-  outcome.only_records = link->line.shared && !link->options.guard_fpe && !link->options.shrink;
+  outcome.only_records =
+      link->line.shared && !link->options.guard_fpe && !options_rewrite_output(&link->options);
   vec_each(old, &outcome.settlement.links)
     outcome.only_records &=
         !old->takes_loose && outcome.settlement.verdicts.items[old_at].cause != CAUSE_BROKEN;

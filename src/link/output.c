@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "link/tuned_output.h"
 #include "shrink/shrink.h"
 
 #include <errno.h>
@@ -190,6 +191,7 @@ bool output_finish(const Selection *selection, const LinkOptions *options, const
   bool ok = files_unchanged(selection->ctx) && registers_every_module(selection, draft) &&
             mend_dependency_file(selection, linker);
   if (ok) warn_of_hidden_exports(selection, draft);
+  ok = ok && tune_output(selection, options, draft);
   if (ok) shrink_output(selection, options, draft);
   ok = ok && !context_interrupted(selection->ctx) &&
        (draft == output || rename(draft, output) == 0 ||

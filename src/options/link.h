@@ -36,7 +36,8 @@ typedef struct LinkOptions {
   const char *compress_mode; // One of COMPRESS_MODES, or NULL for the default
   OldPacking old_packing;
   bool shrink;
-  bool is_final; // No later link or load may need the output's modules. It implies `shrink`
+  bool is_final;      // No later link or load may need the output's modules. It implies `shrink`
+  const char *tuning; // The path of a tuning file, or NULL
   bool guard_fpe;
   bool lto; // nvcc's -dlto: use LTO-IR wherever a module has it
   DeviceProduct product;
@@ -44,6 +45,11 @@ typedef struct LinkOptions {
 
 static inline bool options_optimize(const LinkOptions *options) {
   return options->optimize || options->strategy;
+}
+
+// Whether cuweld writes a program or shared library again once the real linker has made it.
+static inline bool options_rewrite_output(const LinkOptions *options) {
+  return options->shrink || options->tuning;
 }
 
 // Whether the user has asked for something that the build's own device link would not give, so

@@ -146,7 +146,9 @@ static void consider(Cutter *cutter, Entity *root) {
   outline.may_be_whole = is_kernel && !target->must_link && restraint.latitude == LATITUDE_WHOLE &&
                          !closure.outside && (!obstacle || outline.sees_pointers);
   if (outline.may_be_whole && !obstacle) outline.kind = PART_WHOLE;
-  if (too_costly || !(outline.may_be_whole || outline.sees_pointers || closure.has_copies)) return;
+  if (too_costly || !(outline.may_be_whole || outline.sees_pointers || closure.has_copies ||
+                      restraint.is_demanded))
+    return;
   add_root(cutter, root, outline, closure.dynamic_alignment,
            restraint.is_alone || restraint.latitude != LATITUDE_WHOLE ||
                (outline.may_be_whole && obstacle));

@@ -148,7 +148,8 @@ Part *part_of_everything(Arena *arena, const ProgramSummary *summary) {
 bool part_gains(const Part *part) {
   const Gains *gains = &part->result.gains;
   return part->result.is_whole || gains->recursions || gains->inlined || gains->folded ||
-         gains->narrowed;
+         gains->narrowed ||
+         restraint_on(part->target, part->roots.items[0]->listed->name).is_demanded;
 }
 
 const char *part_title(Arena *arena, const Part *part) {

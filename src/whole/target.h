@@ -30,6 +30,7 @@ typedef enum Latitude {
 typedef struct Restraint {
   Latitude latitude;
   bool is_alone;      // It shares its part with no other
+  bool is_demanded;   // It gets a part of its own, even if the optimiser changes nothing
   bool is_held;       // All that it may call keeps its plain code too
   unsigned registers; // The most that it may use, or 0
   const char *why;    // A sentence for the user, or NULL
@@ -51,6 +52,10 @@ typedef struct Target {
   Map restraints;        // By a symbol's name
   Strings restrained;    // Those names, in the order of their first restraints
   const char *must_link; // Why no kernel can have whole-program code, or NULL
+
+  // May change the run of ptxas on each part. It may be NULL.
+  void (*vary_job)(void *data, ToolJob *job);
+  void *vary_data;
 } Target;
 
 Target target_open(Context *ctx, const Plan *plan, const HostReach *reach, const Image *whole,

@@ -141,8 +141,10 @@ static ToolJob job_of(Arena *arena, const Part *part) {
     unsigned limit = restraint_on(target, part->roots.items[0]->listed->name).registers;
     if (limit && (!codegen.registers || limit < codegen.registers)) codegen.registers = limit;
   }
-  return ptxas_job(arena, subject, part->result.text, target->arch, &codegen,
-                   part->result.is_whole ? PTXAS_WHOLE : PTXAS_RELOCATABLE);
+  ToolJob job = ptxas_job(arena, subject, part->result.text, target->arch, &codegen,
+                          part->result.is_whole ? PTXAS_WHOLE : PTXAS_RELOCATABLE);
+  if (target->vary_job) target->vary_job(target->vary_data, &job);
+  return job;
 }
 
 static int compare_sizes(const void *left, const void *right) {
@@ -157,7 +159,7 @@ const ToolJob **workshop_assemble(Context *ctx, Workshop *workshop, const PartLi
   VEC(ToolJob *) fresh = {0};
   vec_each(part, parts) {
     ToolJob job = job_of(arena, *part);
-    Digest key = digest_of((*part)->result.text);
+    Digest key = digest_of(job.inputs.items[0].bytes);
     digest_add_strings(&key, &job.arguments);
     void **known = map_slot(arena, &workshop->jobs, digest_hex(arena, key));
     if (!*known) vec_push(arena, &fresh, *known = arena_copy(arena, &job, sizeof job));

@@ -29,6 +29,9 @@ text_seeds() {
   echo 'sm_80, NVIDIA H100 80GB HBM3; rtx4090, native' >options-gpus
   printf 'a.o : a\\ b.cu \\\n c.h\n#include <d>\n#if __has_include("e") // f\n' >options-source
   seed options options-*
+  echo '{"schema": "cuweld-tuning", "version": 1, "kernels": [{"name": "_Z4stepPd", "arch": "sm_90", "registers": 48},
+    {"name": "_ZN14_INTERNAL_0_a_1kEv", "arch": "sm_80", "code": "whole", "loads": "cs", "adds_code": true, "file": "a"}]}' >a.tuning
+  seed tuning a.tuning
   seed csv ./*.csv "$root"/examples/fft-fused/ffts.csv
 }
 

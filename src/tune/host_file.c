@@ -1,0 +1,141 @@
+#include "tune/host_file.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "runtime/record.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+// The launches with attributes can be cooperative too.
+#define COOPERATIVE_CALLS                                                                          \
+  "cudaLaunchCooperativeKernel* cudaLaunchKernelExC* cudaGraphKernelNodeSetAttribute* "            \
+  "cuLaunchCooperativeKernel* cuLaunchKernelEx* cuGraphKernelNodeSetAttribute*"
+
+bool is_toolkit_library(const char *path) {
+  return str_listed(path_base(path),
+                    "libcuda.so* libcudart.so* libcupti.so* libcublas.so* libcublasLt.so* "
+                    "libcufft.so* libcufftw.so* libcufftMp.so* libcurand.so* libcusolver.so* "
+                    "libcusolverMg.so* libcusolverMp.so* libcusparse.so* libcusparseLt.so* "
+                    "libcudnn* libcudss.so* libcutensor* libcufile* libnpp* libnvjpeg* libnccl.so* "
+                    "libnvshmem* libnvrtc* libnvJitLink.so* libnvblas.so* libnvidia-*");
+}
+
+// The address that a direct call or jump at this place leads to, or 0.
+static uint64_t branch_target(uint16_t machine, const uint8_t *place, uint64_t address) {
+  int32_t word = 0;
+  if (machine == EM_X86_64) {
+    if ((*place & 0xfe) != 0xe8) return 0;
+    memcpy(&word, place + 1, sizeof word);
+    return address + 5 + (uint64_t)(int64_t)word;
+  }
+  memcpy(&word, place, sizeof word);
+  if (address % 4 || (word & 0x7c000000) != 0x14000000) return 0;
+  return address + (uint64_t)((int64_t)(int32_t)((uint32_t)word << 6) / 16);
+}
+
+typedef VEC(uint64_t) CallTargets;
+
+static bool calls_any(const ElfFile *elf, const CallTargets *targets) {
+  vec_each(section, &elf->sections) {
+    if (!targets->count || !(section->header.sh_flags & SHF_EXECINSTR)) continue;
+    for (size_t at = 0; at + 5 <= section->data.size; at++) {
+      uint64_t address = branch_target(elf->header.e_machine, section->data.data + at,
+                                       section->header.sh_addr + at);
+      for (size_t i = 0; address && i < targets->count; i++)
+        if (address == targets->items[i]) return true;
+    }
+  }
+  return false;
+}
+
+// The shared runtime's functions show as imports. The static runtime brings all its functions, so
+// only a call to one counts, and in a stripped file nothing can be told.
+static bool launches_cooperatively(Arena *arena, const ElfFile *elf, const ElfSymbols *dynamic,
+                                   const ElfSymbols *all) {
+  CallTargets targets = {0};
+  bool imports_runtime = false;
+  vec_each(symbol, dynamic) {
+    if (symbol->section) continue;
+    if (str_listed(symbol->name, COOPERATIVE_CALLS)) return true;
+    imports_runtime |= str_equal(symbol->name, "__cudaRegisterFatBinary");
+  }
+  vec_each(symbol, all) {
+    if (symbol->section && str_starts(symbol->name, "cu") &&
+        str_listed(symbol->name, COOPERATIVE_CALLS))
+      vec_push(arena, &targets, symbol->value);
+  }
+  return targets.count ? calls_any(elf, &targets) : !imports_runtime;
+}
+
+// A stripped file has no ids.
+static const char *module_id(const Piece *piece, const Map *ids) {
+  vec_each(pointer, &piece->wrappers) {
+    char key[24];
+    snprintf(key, sizeof key, "%" PRIx64,
+             pointer->home->header.sh_addr + (uint64_t)(pointer->word - pointer->home->data.data) -
+                 offsetof(Wrapper, fatbin));
+    if (map_has(ids, key)) return map_get(ids, key);
+  }
+  return NULL;
+}
+
+static void add_modules(Arena *arena, HostFile *file, const ElfSymbols *symbols, const Map *known) {
+  Map ids = {0};
+  vec_each(symbol, symbols) {
+    const char *id = str_after(symbol->name, WRAPPER_PREFIX);
+    if (id) map_put(arena, &ids, str_format(arena, "%" PRIx64, symbol->value), (void *)id);
+  }
+  each_piece(store, piece, &file->survey) {
+    if (!store->has_modules || piece->is_linked) continue;
+    Module *module = module_of_fatbin(arena, module_id(piece, &ids), piece->fatbin);
+    const Module *object = map_get(known, digest_hex(arena, module->digest));
+    if (object) {
+      module->id = object->id;
+      module->kept = object->kept;
+      module->host_read_only = object->host_read_only;
+      module->host_patterns = object->host_patterns;
+    }
+    module->name = module->id ? module_id_source(arena, module->id)
+                              : str_format(arena, "module %zu of %s", piece_at + 1, file->name);
+    vec_push(arena, &file->modules, module);
+  }
+}
+
+HostFile *host_file_read(Context *ctx, const char *name, const char *path, const Map *known) {
+  HostFile *file = arena_new(ctx->arena, HostFile);
+  *file = (HostFile){name, .path = path};
+  const ElfFile *elf = &file->survey.elf;
+  Span bytes;
+  ElfSymbols dynamic, all;
+  if (!file_map(ctx, path, &bytes) || !survey_read(ctx, name, bytes, &file->survey)) return NULL;
+  file->images = survey_store(&file->survey, elf_section(elf, ".nv_fatbin"));
+  if (!file->survey.stores.count) return file;
+  if (!elf_symbols(ctx, elf, SHT_DYNSYM, &dynamic) || !elf_symbols(ctx, elf, SHT_SYMTAB, &all))
+    return NULL;
+  add_modules(ctx->arena, file, all.count ? &all : &dynamic, known);
+  file->launches_cooperatively = launches_cooperatively(ctx->arena, elf, &dynamic, &all);
+  return file;
+}
+
+Strings host_file_origin_folders(Arena *arena, const HostFile *file) {
+  const ElfFile *elf = &file->survey.elf;
+  const ElfSection *dynamic = elf_section_of_type(elf, SHT_DYNAMIC);
+  const ElfSection *names = dynamic ? elf_section_at(elf, dynamic->header.sh_link) : NULL;
+  Strings folders = {0};
+  for (Reader rows = reader_at(names ? dynamic->data : (Span){0}, 0);
+       names && reader_left(&rows) >= sizeof(Elf64_Dyn);) {
+    uint64_t tag = read_u64(&rows), value = read_u64(&rows);
+    if (tag != DT_RPATH && tag != DT_RUNPATH) continue;
+    Strings entries = str_split(arena, span_string(names->data, value), ":");
+    vec_each(entry, &entries) {
+      const char *rest = str_after(*entry, (*entry)[1] == '{' ? "${ORIGIN}" : "$ORIGIN");
+      const char *real =
+          rest ? path_real(arena, str_format(arena, "%s%s", path_folder(arena, file->path), rest))
+               : NULL;
+      if (real) vec_push(arena, &folders, real);
+    }
+  }
+  return folders;
+}

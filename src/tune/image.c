@@ -1,0 +1,230 @@
+#include "tune/image.h"
+
+#include "base/file.h"
+#include "format/ptx_outline.h"
+#include "plan/strategy.h"
+#include "tune/lto_source.h"
+#include "tune/replay.h"
+
+#include <string.h>
+
+static bool read_kernel_names(Context *ctx, const FatbinEntry *entry, TunableImage *image) {
+  Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
+  Context quiet = {.arena = &scratch};
+  const char *name = image->file->name;
+  PtxOutline outline = {0};
+  Span code;
+  Cubin cubin;
+  bool ok = fatbin_unpack(&quiet, &scratch, name, entry, &code);
+  if (ok && entry->kind == CODE_PTX)
+    ptx_outline_read(&scratch, code, &outline);
+  else if (ok)
+    ok = cubin_read_header(&quiet, name, code, &cubin) &&
+         cubin_kernels(&quiet, &cubin, &outline.kernels);
+  vec_each(kernel, &outline.kernels)
+    vec_push(ctx->arena, &image->kernels, str_copy(ctx->arena, kernel->name));
+  report_copies(ctx, &quiet.diagnostics);
+  arena_free(&scratch);
+  file_release(entry->whole);
+  return ok;
+}
+
+// With no cubin for the GPU, the driver compiles the PTX, or links the modules anew.
+bool images_find(Context *ctx, const HostFile *file, unsigned gpu, TunableImages *images) {
+  if (!file->images) return true;
+  vec_each(piece, &file->images->pieces) {
+    Module holder = {.fatbin = piece->fatbin};
+    TunableImage image = {file, piece, module_entry(&holder, CODE_CUBIN, (Arch){gpu, 'a'}),
+                          .arch = {.number = gpu}};
+    const FatbinEntry *entry = image.loaded;
+    if (!entry)
+      entry = piece->is_linked ? module_newest(&holder, CODE_CUBIN)
+                               : module_entry(&holder, CODE_PTX, (Arch){gpu, 'a'});
+    if (!entry || entry->packing == PACKING_UNKNOWN) continue;
+    if (entry == image.loaded || entry->kind == CODE_PTX) image.arch.suffix = entry->arch.suffix;
+    if (!read_kernel_names(ctx, entry, &image)) return false;
+    if (image.kernels.count)
+      vec_push(ctx->arena, images, arena_copy(ctx->arena, &image, sizeof image));
+  }
+  return true;
+}
+
+bool image_adds_code(const TunableImage *image) {
+  return !image->loaded || !arch_equal(image->loaded->arch, image->arch);
+}
+
+static Hindrance lacks_ptx(Arena *arena, const TunableImage *image, const char *subject) {
+  const char *number = arch_name(arena, "", image->arch);
+  return (Hindrance){
+      str_format(arena, "%s has no PTX for sm_%s", subject, number),
+      str_format(arena,
+                 "compile it with `-arch=sm_%s`, or add `-gencode arch=compute_%s,code=compute_%s`",
+                 number, number, number)};
+}
+
+static Hindrance is_debug(Arena *arena, const char *subject) {
+  return (Hindrance){str_format(arena, "%s was compiled with -G", subject),
+                     "compile it without -G; -lineinfo keeps line numbers"};
+}
+
+// Other PTX than the cubin's own was compiled with another __CUDA_ARCH__, and so may be other code.
+static const FatbinEntry *source_of(const TunableImage *image, const Module *module) {
+  if (!image->loaded) return module_entry(module, CODE_PTX, image->arch);
+  const Fatbin *fatbins[] = {&module->fatbin, &module->kept};
+  Arch wanted = {image->original->cubin.virtual_arch, image->arch.suffix};
+  for (size_t i = 0; i < countof(fatbins); i++)
+    vec_each(entry, &fatbins[i]->entries) {
+      if (entry->kind == CODE_PTX && arch_equal(entry->arch, wanted)) return entry;
+    }
+  return NULL;
+}
+
+static bool add_text(Context *ctx, TunableImage *image, const char *name, const FatbinEntry *entry,
+                     const Codegen *codegen) {
+  PtxText *text = arena_new(ctx->arena, PtxText);
+  Span bytes;
+  if (!fatbin_unpack(ctx, ctx->arena, name, entry, &bytes)) return false;
+  if (!ptx_text_read(ctx->arena, bytes, text)) {
+    image->hindrance.why = str_format(ctx->arena, "the PTX of %s is not understood", name);
+    return true;
+  }
+  vec_push(ctx->arena, &image->texts, text);
+  image->is_cooperative |= span_contains(bytes, "%envreg"); // How a kernel finds its grid's barrier
+  vec_each(function, &text->functions) {
+    if ((*function)->is_kernel && !map_has(&image->codegens, (*function)->name))
+      map_put(ctx->arena, &image->codegens, (*function)->name, (void *)codegen);
+  }
+  return true;
+}
+
+static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
+  Arena *arena = ctx->arena;
+  Module *module = module_of_fatbin(arena, NULL, image->piece->fatbin);
+  const Module *object = map_get(rebuilder->known, digest_hex(arena, module->digest));
+  if (object) module->kept = object->kept;
+  if (image->original) module->cubin = &image->original->cubin;
+  const FatbinEntry *ptx = source_of(image, module);
+  if (!ptx) image->hindrance = lacks_ptx(arena, image, "its file");
+  if (module_is_debug(module)) image->hindrance = is_debug(arena, "its file");
+  if (!ptx || image->hindrance.why) return true;
+  Codegen codegen = codegen_of_module(arena, module);
+  if (!toolbox_suit(ctx, &rebuilder->toolbox, &(Modules){&module, 1, 1}) ||
+      !add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen)))
+    return false;
+  if (image->original || image->hindrance.why) return true;
+  ToolJob job = ptxas_job(arena, str_format(arena, "the PTX of %s", image->file->name),
+                          image->texts.items[0]->text, image->arch, &codegen, PTXAS_RUNNABLE);
+  if (!toolbox_run(ctx, &rebuilder->toolbox, &job, 1)) return false;
+  if (!job.succeeded) return report_refused_job(ctx, &job);
+  return (image->original = runnable_read(ctx, job.subject, job.output)) != NULL;
+}
+
+static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
+                        const RecordedOptions *recorded) {
+  LtoSource *source = arena_new(ctx->arena, LtoSource);
+  if (!lto_source_find(ctx, &rebuilder->toolbox, image->file, image->original, image->loaded->arch,
+                       recorded, source))
+    return false;
+  if (source->text.size)
+    return add_text(ctx, image, image->file->name,
+                    &(FatbinEntry){CODE_PTX, .payload = source->text}, &source->codegen);
+  image->hindrance = (Hindrance){
+      "link-time optimisation made its code, and that cannot be made again from the file",
+      "link without -dlto, or tune with the toolkit that linked it"};
+  return true;
+}
+
+static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
+  RecordedOptions *recorded = arena_new(ctx->arena, RecordedOptions);
+  if (!recorded_options_read(ctx, (Span){0}, &(Fatbins){(Fatbin *)&image->piece->fatbin, 1, 1},
+                             recorded))
+    return false;
+  if (recorded->options.lto && image->loaded) return prepare_lto(ctx, rebuilder, image, recorded);
+  image->has_parts = true;
+  Replay replay = {image->file, &rebuilder->files,  &image->piece->fatbin,
+                   image->arch, &recorded->options, .original = image->original};
+  if (!replay_link(ctx, &rebuilder->toolbox, &replay)) return false;
+  image->hindrance = (Hindrance){replay.problem, replay.fix};
+  image->original = replay.original;
+  image->target = replay.target;
+  image->optimized = replay.optimized;
+  vec_each(module, &image->target.modules) {
+    if (!replay.problem && module->listing &&
+        !add_text(ctx, image, module->module->name, module->ptx, &module->codegen))
+      return false;
+  }
+  return true;
+}
+
+bool image_prepare(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
+  const Piece *piece = image->piece;
+  Span code;
+  if (image->is_prepared) return true;
+  image->is_prepared = true;
+  image->is_cooperative = image->file->launches_cooperatively;
+  if (!piece->wrappers.count || piece->fatbin.unknown || piece->fatbin.has_oddities) {
+    image->hindrance.why = piece->wrappers.count
+                               ? "its fatbin has something that cuweld does not know"
+                               : "the file's own code loads it, and not the CUDA runtime";
+    return true;
+  }
+  if (image->loaded && !(fatbin_unpack(ctx, ctx->arena, image->file->name, image->loaded, &code) &&
+                         (image->original = runnable_read(ctx, image->file->name, code))))
+    return false;
+  return (piece->is_linked ? prepare_linked : prepare_whole_program)(ctx, rebuilder, image);
+}
+
+unsigned image_most_registers(const TunableImage *image, const char *name) {
+  const Codegen *codegen = map_get(&image->codegens, name);
+  return most_registers(map_get(&image->original->kernel_names, name), image->arch,
+                        (Promises){ptx_texts_find(&image->texts, name),
+                                   codegen ? codegen->registers : 0, image->is_cooperative});
+}
+
+static Hindrance linked_hindrance(Arena *arena, const TunableImage *image, const char *kernel) {
+  const TargetModule *owner = map_get(&image->target.owners, kernel);
+  if (!owner) return lacks_ptx(arena, image, "its file");
+  const Module *module = owner->module;
+  if (owner->problem)
+    return (Hindrance){.why = str_format(arena, "%s: %s", module->name, owner->problem)};
+  if (is_nvidias_own(module)) return (Hindrance){.why = "it is NVIDIA's own"};
+  return module_is_debug(module) ? is_debug(arena, module->name)
+                                 : lacks_ptx(arena, image, module->name);
+}
+
+// A hint of ours would displace the user's.
+static void fix_chosen_knobs(Arena *arena, const Codegen *codegen, bool *is_fixed) {
+  static const char *const options[KNOB_COUNT] = {
+      [KNOB_LOADS] = "dlcm def-load-cache flcm force-load-cache",
+      [KNOB_STORES] = "dscm def-store-cache fscm force-store-cache",
+      [KNOB_USAGE] = "regUsageLevel register-usage-level"};
+  vec_each(word, &codegen->ptxas) {
+    const char *start = *word + strspn(*word, "-");
+    const char *name = str_of_span(arena, span_of(start, strcspn(start, "=")));
+    for (Knob knob = 0; knob < KNOB_COUNT; knob++)
+      is_fixed[knob] |= options[knob] && str_listed(name, options[knob]);
+  }
+}
+
+TunableKernel image_kernel(Arena *arena, const TunableImage *image, const char *name) {
+  TunableKernel kernel = {.hindrance = image->hindrance};
+  if (kernel.hindrance.why) return kernel;
+  const Codegen *codegen = map_get(&image->codegens, name);
+  const Kernel *original = map_get(&image->original->kernel_names, name);
+  if (!codegen || !original)
+    return (TunableKernel){.hindrance = linked_hindrance(arena, image, name)};
+  KernelSource source = ptx_texts_kernel(arena, &image->texts, name);
+  kernel.source = source.digest;
+  kernel.registers = (unsigned)original->amounts[RESOURCE_REGISTERS];
+  kernel.most_registers = image_most_registers(image, name);
+  kernel.is_fixed[KNOB_CODE] = !image->has_parts || source.sets_registers;
+  kernel.is_fixed[KNOB_REGISTERS] = kernel.is_fixed[KNOB_USAGE] = source.sets_registers;
+  fix_chosen_knobs(arena, codegen, kernel.is_fixed);
+  // Only nvlink records the frames of a kernel's functions, and that its stack has no known size.
+  if (source.has_any_depth && original->amounts[RESOURCE_STACK] != AMOUNT_UNKNOWN)
+    kernel.hindrance =
+        (Hindrance){"it recurses or calls through pointers, and its code does not record how much "
+                    "stack that takes, so other code could overflow it",
+                    "build it with -dc, and without -dlto"};
+  return kernel;
+}

@@ -1,0 +1,80 @@
+#include "tune/launches.h"
+
+#include "whole/launches.h"
+
+enum { WARP_THREADS = 32, REGISTER_FILES = 4, FILE_WORDS = 512, REGISTER_STEP = 8 };
+
+const RunnableCode *runnable_read(Context *ctx, const char *name, Span bytes) {
+  Arena *arena = ctx->arena;
+  RunnableCode *code = arena_new(arena, RunnableCode);
+  if (!cubin_read(ctx, name, bytes, &code->cubin) ||
+      !cubin_kernels(ctx, &code->cubin, &code->kernels) ||
+      !call_tree_read(ctx, &code->cubin, &code->tree))
+    return NULL;
+  code->cycles = cycles_of(arena, &code->tree);
+  vec_each(symbol, &code->cubin.symbols) {
+    if ((*symbol)->defined) map_put(arena, &code->symbols, (*symbol)->name, *symbol);
+  }
+  vec_each(kernel, &code->kernels) map_put(arena, &code->kernel_names, kernel->name, kernel);
+  vec_each(node, &code->tree) {
+    if (node->is_kernel) map_put(arena, &code->nodes, node->name, node);
+  }
+  return code;
+}
+
+Span runnable_bytes(const RunnableCode *code, const char *name) {
+  const DeviceSymbol *symbol = map_get(&code->symbols, name);
+  return symbol ? device_symbol_bytes(&code->cubin, symbol) : (Span){0};
+}
+
+static unsigned lower(unsigned limit, uint64_t other) {
+  return other && other < limit ? (unsigned)other : limit;
+}
+
+// The most with which the blocks that __launch_bounds__ names are resident together.
+static uint64_t bounds_limit(const TextFunction *kernel) {
+  uint64_t warps = (kernel->block_threads + WARP_THREADS - 1) / WARP_THREADS *
+                   (kernel->resident_blocks ? kernel->resident_blocks : 1);
+  uint64_t in_one_file = (warps + REGISTER_FILES - 1) / REGISTER_FILES;
+  return in_one_file ? FILE_WORDS / in_one_file / REGISTER_STEP * REGISTER_STEP : 0;
+}
+
+unsigned most_registers(const Kernel *original, Arch arch, Promises promises) {
+  unsigned used = (unsigned)original->amounts[RESOURCE_REGISTERS];
+  unsigned limit = register_limit(original, arch, promises.is_cooperative || !promises.directives);
+  limit = lower(limit, promises.file_limit);
+  if (promises.directives)
+    limit =
+        lower(lower(limit, promises.directives->most_registers), bounds_limit(promises.directives));
+  return limit > used ? limit : used;
+}
+
+static size_t kernel_node(const RunnableCode *code, const char *kernel) {
+  const CallNode *node = map_get(&code->nodes, kernel);
+  return node ? (size_t)(node - code->tree.items) : 0;
+}
+
+// The driver gives a kernel all the stack that it is known to need.
+bool memory_still_fits(Arena *arena, const RunnableCode *original, const RunnableCode *varied,
+                       const char *kernel) {
+  const int64_t *before = ((Kernel *)map_get(&original->kernel_names, kernel))->amounts,
+                *after = ((Kernel *)map_get(&varied->kernel_names, kernel))->amounts;
+  if (after[RESOURCE_SHARED] > before[RESOURCE_SHARED]) return false;
+  if (after[RESOURCE_STACK] != AMOUNT_UNKNOWN) return true;
+  return before[RESOURCE_STACK] == AMOUNT_UNKNOWN &&
+         stack_still_fits(arena, &original->cycles, kernel_node(original, kernel), &varied->cycles,
+                          kernel_node(varied, kernel));
+}
+
+const char *lost_symbol(const RunnableCode *original, const RunnableCode *varied) {
+  vec_each(each, &original->cubin.symbols) {
+    const DeviceSymbol *symbol = *each, *now = map_get(&varied->symbols, symbol->name);
+    if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) continue;
+    if (symbol->kind == DEVICE_KERNEL
+            ? !map_has(&varied->kernel_names, symbol->name)
+            : symbol->space != SPACE_SHARED && symbol->binding != STB_LOCAL &&
+                  (!now || now->size != symbol->size))
+      return symbol->name;
+  }
+  return NULL;
+}

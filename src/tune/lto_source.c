@@ -1,0 +1,54 @@
+#include "tune/lto_source.h"
+
+#include "device/nvlink.h"
+
+static bool has_same_kernels(const RunnableCode *original, const RunnableCode *code) {
+  vec_each(kernel, &original->kernels) {
+    if (!span_equal(runnable_bytes(original, kernel->name), runnable_bytes(code, kernel->name)))
+      return false;
+  }
+  return !lost_symbol(original, code);
+}
+
+static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *original, NvlinkRun run,
+                     LtoSource *source) {
+  if (!nvlink_run(ctx, toolbox, &(NvlinkRun *){&run}, 1)) return false;
+  if (run.findings.failed) return true;
+  ToolJob job = ptxas_job(ctx->arena, "the PTX of link-time optimisation", run.output, run.arch,
+                          &run.lto, PTXAS_RUNNABLE);
+  if (!toolbox_run(ctx, toolbox, &job, 1)) return false;
+  const RunnableCode *code = job.succeeded ? runnable_read(ctx, job.subject, job.output) : NULL;
+  if (code && has_same_kernels(original, code)) *source = (LtoSource){run.output, run.lto};
+  return code || !job.succeeded;
+}
+
+// The link does not record whether it was given the modules' numeric options, as cuweld's links
+// are, nor whether it knew what host code names. So each way is tried.
+bool lto_source_find(Context *ctx, Toolbox *toolbox, const HostFile *file,
+                     const RunnableCode *original, Arch arch, const RecordedOptions *recorded,
+                     LtoSource *source) {
+  Arena *arena = ctx->arena;
+  NvlinkRun run = {arch, .options = &recorded->options, .makes_ptx = true};
+  Codegen line = codegen_of_ptxas(arena, &recorded->options.ptxas), modules = line;
+  Strings names = {0};
+  *source = (LtoSource){0};
+  vec_each(module, &file->modules) {
+    const FatbinEntry *entry = module_entry(*module, CODE_LTO, arch);
+    if (!entry) continue;
+    Codegen own = codegen_of_module(arena, *module);
+    modules = codegen_join(modules, &own);
+    vec_push(arena, &run.pieces, (LinkPiece){*module, .entry = *entry});
+  }
+  vec_each(symbol, &original->cubin.symbols) {
+    if ((*symbol)->defined && (*symbol)->kind != DEVICE_FUNCTION)
+      vec_push(arena, &names, (*symbol)->name);
+  }
+  if (!run.pieces.count) return true;
+  if (!toolbox_suit(ctx, toolbox, &file->modules)) return false;
+  for (unsigned way = 0; way < 4 && !source->text.size; way++) {
+    run.lto = way & 1 ? modules : line;
+    run.only_kept = way & 2 ? NULL : &names;
+    if (!try_link(ctx, toolbox, original, run, source)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,45 @@
+#include "tune/mirror.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+// Makes `mirror` a true folder with a link to each entry of `folder`, unless it is one already.
+static bool mirror_folder(Arena *arena, const char *folder, const char *mirror) {
+  struct stat status;
+  if (lstat(mirror, &status) == 0 && S_ISDIR(status.st_mode)) return true;
+  unlink(mirror);
+  if (mkdir(mirror, 0700) != 0) return false;
+  DIR *entries = opendir(folder);
+  for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));)
+    (void)!symlink(path_join(arena, folder, entry->d_name),
+                   path_join(arena, mirror, entry->d_name));
+  if (entries) closedir(entries);
+  return true;
+}
+
+const char *mirror_place(Context *ctx, const char *original) {
+  Arena *arena = ctx->arena;
+  const char *place = temp_path(ctx, "mirror"), *folder = "/";
+  Strings names = str_split(arena, original, "/");
+  if (!place) return NULL;
+  vec_each(name, &names) {
+    if (!mirror_folder(arena, folder, place)) {
+      report(ctx, SEVERITY_ERROR, "cannot-write", "cannot write %s: %s", place, strerror(errno));
+      return NULL;
+    }
+    folder = str_format(arena, "%s/%s", name_at ? folder : "", *name);
+    place = path_join(arena, place, *name);
+  }
+  unlink(place);
+  return place;
+}
+
+void mirror_restore(const char *place, const char *original) {
+  unlink(place);
+  (void)!symlink(original, place);
+}

@@ -1,0 +1,169 @@
+// The table of segments has no room for another row, so the last loaded segment grows. Its
+// variables that start as zeros then have to lie in the file, where they are a hole. No other
+// address changes.
+#include "tune/move_section.h"
+
+#include "base/file.h"
+#include "shrink/segments.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FATBIN_ALIGNMENT = 64, SHIFT_ALIGNMENT = 4096 };
+
+typedef struct SectionMove {
+  Context *ctx;
+  const ElfFile *elf;
+  const Store *store;
+  Segments segments;
+  Elf64_Phdr *last;
+  uint64_t split, shift; // What lay in the file from `split` on comes `shift` bytes later
+  uint64_t *addresses;   // Of each piece, and then of the section's end
+  int fd;
+  bool has_failed;
+} SectionMove;
+
+static uint64_t aligned(uint64_t number, uint64_t alignment) {
+  return number + -number % alignment;
+}
+
+static uint64_t shifted(const SectionMove *move, uint64_t offset) {
+  return offset + (offset >= move->split ? move->shift : 0);
+}
+
+static uint64_t offset_of(const SectionMove *move, uint64_t address) {
+  return move->last->p_offset + (address - move->last->p_vaddr);
+}
+
+static void put_at(SectionMove *move, Span bytes, uint64_t offset) {
+  move->has_failed |= !write_at(move->fd, bytes, offset);
+}
+
+// Writes over a place of the old file.
+static void put(SectionMove *move, const uint8_t *place, const void *data, size_t size) {
+  put_at(move, span_of(data, size), shifted(move, (uint64_t)(place - move->elf->bytes.data)));
+}
+
+// What `cuweld shrink` has said of a fatbin must go on following it.
+static Span mark_of(const Piece *piece) {
+  return piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
+}
+
+// Why the section cannot move, or NULL.
+static const char *plan_move(SectionMove *move, const Span *fatbins) {
+  const Store *store = move->store;
+  uint64_t file_end = 0;
+  vec_each(segment, &move->segments) {
+    if (segment->p_type == PT_LOAD && (!move->last || segment->p_vaddr > move->last->p_vaddr))
+      move->last = segment;
+    if (segment_end(segment) > file_end) file_end = segment_end(segment);
+  }
+  if (!move->last || segment_end(move->last) != file_end || file_end > move->elf->bytes.size ||
+      move->last->p_memsz < move->last->p_filesz)
+    return "its last segment does not end what is loaded";
+  move->addresses = arena_array(move->ctx->arena, uint64_t, store->pieces.count + 1);
+  move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
+  vec_each(piece, &store->pieces) {
+    if (piece->is_pinned) return "its own code knows where its device code lies";
+    move->addresses[piece_at + 1] =
+        aligned(move->addresses[piece_at] + fatbins[piece_at].size + mark_of(piece).size, 8);
+  }
+  move->split = file_end;
+  move->shift =
+      aligned(offset_of(move, move->addresses[store->pieces.count]) - file_end, SHIFT_ALIGNMENT);
+  return NULL;
+}
+
+// Some linkers write an address in its place as well as in its relocation.
+static void put_fatbins(SectionMove *move, const Span *fatbins) {
+  vec_each(piece, &move->store->pieces) {
+    uint64_t address = move->addresses[piece_at];
+    put_at(move, fatbins[piece_at], offset_of(move, address));
+    put_at(move, mark_of(piece), offset_of(move, address) + fatbins[piece_at].size);
+    vec_each(pointer, &piece->wrappers) {
+      uint64_t old = pointer->section->header.sh_addr + pointer->offset, addend = 0;
+      if (!memcmp(pointer->word, &old, sizeof old))
+        put(move, pointer->word, &address, sizeof address);
+      if (!pointer->addend) continue;
+      memcpy(&addend, pointer->addend, sizeof addend);
+      addend += address - old;
+      put(move, pointer->addend, &addend, sizeof addend);
+    }
+  }
+}
+
+static void put_symbols(SectionMove *move, uint32_t type) {
+  const ElfSection *table = elf_section_of_type(move->elf, type), *section = move->store->section;
+  ElfSymbols symbols = {0};
+  elf_symbols(move->ctx, move->elf, type, &symbols); // The survey has read them already
+  vec_each(symbol, &symbols) {
+    uint64_t depth = symbol->value - section->header.sh_addr;
+    if (elf_section_at(move->elf, symbol->section) != section || depth > section->data.size)
+      continue;
+    const Piece *piece = store_piece_at(move->store, section->data.data + depth);
+    size_t index = piece ? (size_t)(piece - move->store->pieces.items) : 0;
+    put(move, table->data.data + symbol_at * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value),
+        &move->addresses[index + (depth == section->data.size)], sizeof(uint64_t));
+  }
+}
+
+static Elf64_Shdr new_header(const SectionMove *move, const ElfSection *section) {
+  Elf64_Shdr header = section->header;
+  bool is_zeros = header.sh_type == SHT_NOBITS && !(header.sh_flags & SHF_TLS) &&
+                  header.sh_flags & SHF_ALLOC && header.sh_addr >= move->last->p_vaddr;
+  if (section == move->store->section) {
+    header.sh_addr = move->addresses[0];
+    header.sh_size = move->addresses[move->store->pieces.count] - header.sh_addr;
+    header.sh_flags |= move->last->p_flags & PF_W ? SHF_WRITE : 0;
+  }
+  if (is_zeros) header.sh_type = SHT_PROGBITS;
+  if (is_zeros || section == move->store->section)
+    header.sh_offset = offset_of(move, header.sh_addr);
+  else if (!(header.sh_flags & SHF_ALLOC))
+    header.sh_offset = shifted(move, header.sh_offset);
+  return header;
+}
+
+static void put_tables(SectionMove *move) {
+  const ElfFile *elf = move->elf;
+  Elf64_Ehdr header = elf->header;
+  vec_each(section, &elf->sections) {
+    Elf64_Shdr row = new_header(move, section);
+    put(move, elf->bytes.data + header.e_shoff + section_at * sizeof row, &row, sizeof row);
+  }
+  move->last->p_filesz = move->last->p_memsz =
+      move->addresses[move->store->pieces.count] - move->last->p_vaddr;
+  put(move, elf->bytes.data + header.e_phoff, move->segments.items,
+      move->segments.count * sizeof *move->segments.items);
+  header.e_shoff = shifted(move, header.e_shoff);
+  put(move, elf->bytes.data, &header, sizeof header);
+}
+
+bool move_section(Context *ctx, const Survey *survey, const Store *store, const Span *fatbins,
+                  Rewrite *rewrite) {
+  const ElfFile *elf = &survey->elf;
+  SectionMove move = {ctx, elf, store, .segments = segments_read(ctx->arena, elf)};
+  const char *obstacle = plan_move(&move, fatbins), *path = temp_path(ctx, "moved-section");
+  if (obstacle)
+    return fail(ctx, "no-room", "%s has no room for larger device code: %s", elf->name, obstacle);
+  if (!path) return false;
+  unlink(path);
+  move.fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  size_t start = store->section->header.sh_offset, end = start + store->section->data.size;
+  put_at(&move, span_of(elf->bytes.data, start), 0);
+  put_at(&move, span_of(elf->bytes.data + end, move.split - end), end);
+  put_at(&move, span_of(elf->bytes.data + move.split, elf->bytes.size - move.split),
+         move.split + move.shift);
+  put_fatbins(&move, fatbins);
+  put_symbols(&move, SHT_SYMTAB);
+  put_symbols(&move, SHT_DYNSYM);
+  put_tables(&move);
+  if (close(move.fd) != 0 || move.has_failed) return draft_failed(ctx, &(Draft){path, path, -1});
+  *rewrite = (Rewrite){.arena = ctx->arena};
+  if (!file_map(ctx, path, &rewrite->source)) return false;
+  vec_push(
+      ctx->arena, &rewrite->blanks,
+      span_of(rewrite->source.data + move.split, offset_of(&move, move.addresses[0]) - move.split));
+  return true;
+}

@@ -1,0 +1,47 @@
+#include "tune/noise.h"
+
+#include <math.h>
+
+double samples_mean(const Samples *samples) {
+  double sum = 0;
+  vec_each(sample, samples) sum += *sample;
+  return samples->count ? sum / (double)samples->count : 0;
+}
+
+// The samples are few, and their order is kept.
+double samples_median(const Samples *samples) {
+  double low = 0, high = 0;
+  vec_each(sample, samples) {
+    size_t rank = 0;
+    vec_each(other, samples) rank += *other < *sample || (*other == *sample && other < sample);
+    if (rank == (samples->count - 1) / 2) low = *sample;
+    if (rank == samples->count / 2) high = *sample;
+  }
+  return (low + high) / 2;
+}
+
+void scatter_add(Scatter *scatter, const Samples *samples) {
+  double mean = samples_mean(samples);
+  if (mean <= 0) return;
+  vec_each(sample, samples) scatter->squares += (*sample / mean - 1) * (*sample / mean - 1);
+  scatter->freedom += samples->count - 1;
+}
+
+double scatter_noise(Scatter scatter) {
+  return scatter.freedom ? sqrt(scatter.squares / (double)scatter.freedom) : 0;
+}
+
+double standard_errors_below(const Samples *before, const Samples *after, Scatter scatter) {
+  const double finest = 1e-4; // Timings that happen to agree exactly prove no more than this
+  double error = fmax(scatter_noise(scatter), finest) *
+                 sqrt(1 / (double)before->count + 1 / (double)after->count);
+  return log(samples_mean(before) / samples_mean(after)) / error;
+}
+
+// Student's t, one-sided. With two degrees of freedom or fewer no true gain would reach that, so
+// there it is for one trial in two thousand.
+double standard_errors_needed(Scatter scatter) {
+  static const double table[] = {INFINITY, 637,  31.6, 22.2, 13.03, 9.68, 8.02, 7.06, 6.44,
+                                 6.01,     5.69, 5.45, 5.26, 5.11,  4.99, 4.88, 4.79};
+  return table[scatter.freedom < countof(table) ? scatter.freedom : countof(table) - 1];
+}

@@ -1,0 +1,145 @@
+#include "tune/proposals.h"
+
+// Each knob must pay for itself, or noise would add knobs that do nothing.
+static const double KNOB_MARGIN = 1.004, HINT_MARGIN = 1.01;
+static const double HOPELESS = 1.04; // A setting that was this much slower is not combined
+static const double SPILLING = 1.08;
+
+typedef struct KnobSetting {
+  Knob knob;
+  unsigned value;
+} KnobSetting;
+
+// A setting, and the time that it is expected to give before it has been tried, over that without.
+typedef struct KnobHope {
+  KnobSetting setting;
+  double promise;
+} KnobHope;
+
+// The more often a setting has paid on outside programs, the earlier it is tried.
+static const KnobHope hopes[] = {
+    {{KNOB_VECTORS, VECTORS_ALL}, 0.90},       {{KNOB_CODE, FORM_RELOCATABLE}, 0.90},
+    {{KNOB_LOADS, HINT_STREAMING}, 0.94},      {{KNOB_USAGE, USAGE_LOW}, 0.96},
+    {{KNOB_VECTORS, VECTORS_OF_STORES}, 0.97}, {{KNOB_STORES, HINT_STREAMING}, 0.975},
+    {{KNOB_LOADS, HINT_BYPASS_L1}, 0.99},      {{KNOB_USAGE, USAGE_HIGH}, 0.99},
+};
+
+// The limits at which one more warp fits on a multiprocessor.
+static const unsigned register_steps[] = {255, 168, 128, 96, 80, 72, 64, 56, 48, 40, 32};
+
+TriedVariant *history_find(const KernelHistory *history, Variant variant) {
+  vec_each(tried, &history->tried) {
+    if (variant_equal(tried->variant, variant)) return tried;
+  }
+  return NULL;
+}
+
+static double merit(const TriedVariant *tried) {
+  double time = tried->time;
+  for (Knob knob = KNOB_REGISTERS; knob < KNOB_COUNT; knob++)
+    if (tried->variant.knobs[knob])
+      time *= knob == KNOB_LOADS || knob == KNOB_STORES ? HINT_MARGIN : KNOB_MARGIN;
+  return time;
+}
+
+const TriedVariant *history_best(const KernelHistory *history, bool allows_hints) {
+  const TriedVariant *best = NULL;
+  vec_each(tried, &history->tried) {
+    if (tried->time > 0 && (allows_hints || !variant_has_hints(tried->variant)) &&
+        (!best || merit(tried) < merit(best)))
+      best = tried;
+  }
+  return best;
+}
+
+// The variant with no setting of ours. In a linked image that is whole-program code.
+static Variant plainest(const KernelHistory *history) {
+  return (Variant){.knobs[KNOB_CODE] = history->kernel->is_fixed[KNOB_CODE] ? 0 : FORM_WHOLE};
+}
+
+static double time_of(const KernelHistory *history, Variant variant) {
+  const TriedVariant *tried = history_find(history, variant);
+  return variant_is_original(variant) ? history->original : tried ? tried->time : 0;
+}
+
+// The time with this setting over that without, at its best so far. 0 if it has not been compared.
+static double effect_of(const KernelHistory *history, KnobSetting setting) {
+  double best = 0;
+  vec_each(tried, &history->tried) {
+    Variant without = tried->variant;
+    if (without.knobs[setting.knob] != setting.value) continue;
+    without.knobs[setting.knob] = plainest(history).knobs[setting.knob];
+    double other = time_of(history, without);
+    double effect = tried->is_ruled_out ? 2 * HOPELESS : other > 0 ? tried->time / other : 0;
+    if (effect > 0 && (!best || effect < best)) best = effect;
+  }
+  return best;
+}
+
+// The registers that ptxas takes when it is given no limit.
+static unsigned free_registers(const KernelHistory *history) {
+  const TriedVariant *tried = history_find(history, plainest(history));
+  return tried && tried->registers ? tried->registers : history->kernel->registers;
+}
+
+// The highest limit often pays, since ptxas then stops saving registers. Lower ones are tried from
+// the nearest down, until one spills so much that it is far slower.
+static double promise_of_limit(const KernelHistory *history, Variant base, unsigned limit) {
+  unsigned held = base.knobs[KNOB_REGISTERS], from = held ? held : free_registers(history);
+  double effect = effect_of(history, (KnobSetting){KNOB_REGISTERS, limit}), promise = 0.92;
+  double held_effect = held ? effect_of(history, (KnobSetting){KNOB_REGISTERS, held}) : 0;
+  if (effect > 0) return held_effect > 0 ? effect / held_effect : effect;
+  if (limit == history->kernel->most_registers) return 0.91;
+  if (limit >= from) return 0.98;
+  for (size_t i = 0; register_steps[i] > limit; i++) {
+    if (register_steps[i] >= from) continue;
+    if (effect_of(history, (KnobSetting){KNOB_REGISTERS, register_steps[i]}) > SPILLING)
+      return HOPELESS;
+    promise += 0.015;
+  }
+  return promise;
+}
+
+// The best candidate so far, among the variants that differ from `base` in one knob.
+typedef struct Proposal {
+  Variant base, chosen;
+  double promise;
+} Proposal;
+
+static void weigh(const KernelHistory *history, KnobSetting setting, double promise,
+                  Proposal *proposal) {
+  Variant variant = proposal->base;
+  variant.knobs[setting.knob] = setting.value;
+  if (promise >= proposal->promise || history->kernel->is_fixed[setting.knob] ||
+      history_find(history, variant))
+    return;
+  proposal->chosen = variant;
+  proposal->promise = promise;
+}
+
+static Variant most_promising(const KernelHistory *history) {
+  const TriedVariant *best = history_best(history, true);
+  Proposal proposal = {plainest(history), .promise = HOPELESS};
+  unsigned most = history->kernel->most_registers;
+  if (!variant_is_original(proposal.base) && !history_find(history, proposal.base))
+    return proposal.base;
+  double start = time_of(history, proposal.base);
+  if (best && (start <= 0 || merit(best) < start)) proposal.base = best->variant;
+  for (const KnobHope *hope = hopes; hope < hopes + countof(hopes); hope++) {
+    double effect = effect_of(history, hope->setting);
+    weigh(history, hope->setting, effect > 0 ? effect : hope->promise, &proposal);
+  }
+  for (size_t i = 0; i < countof(register_steps); i++) {
+    unsigned limit = register_steps[i] < most ? register_steps[i] : most;
+    weigh(history, (KnobSetting){KNOB_REGISTERS, limit},
+          promise_of_limit(history, proposal.base, limit), &proposal);
+  }
+  return proposal.chosen;
+}
+
+Variant history_propose(Arena *arena, KernelHistory *history) {
+  Variant variant = most_promising(history);
+  if (!variant_is_original(variant))
+    vec_push(arena, &history->tried, (TriedVariant){.variant = variant});
+  return variant;
+}

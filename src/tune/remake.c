@@ -1,0 +1,265 @@
+// A whole program is assembled again from its edited PTX. A linked image goes through -O's rounds,
+// where each kernel with a variant has a part of its own.
+#include "tune/remake.h"
+
+#include "whole/rounds.h"
+
+#include <stdlib.h>
+
+// The work on one remake in one round.
+typedef struct RemakeWork {
+  Arena *arena;
+  Remake *remake;
+  Map edits; // The variants that are not zeroed, with the limits
+  TargetBuild build;
+  size_t job;
+} RemakeWork;
+
+static void settle_variants(Arena *arena, Remake *remake) {
+  vec_each(name, &remake->image->kernels) {
+    Variant *variant = map_get(&remake->variants, *name);
+    if (!variant) continue;
+    TunableKernel kernel = image_kernel(arena, remake->image, *name);
+    for (Knob knob = 0; knob < KNOB_COUNT; knob++)
+      if (kernel.is_fixed[knob] || kernel.hindrance.why) variant->knobs[knob] = 0;
+    if (variant->knobs[KNOB_REGISTERS] > kernel.most_registers)
+      variant->knobs[KNOB_REGISTERS] = kernel.most_registers;
+  }
+}
+
+static Variant *variant_of(const Remake *remake, const char *kernel) {
+  Variant *variant = map_get(&remake->variants, kernel);
+  return variant && !variant_is_original(*variant) ? variant : NULL;
+}
+
+static Map edits_of(Arena *arena, const Remake *remake) {
+  Map edits = {0};
+  vec_each(name, &remake->image->kernels) {
+    const Variant *variant = variant_of(remake, *name), *limit = map_get(&remake->limits, *name);
+    if (!variant && !limit) continue;
+    Variant edit = variant ? *variant : *limit;
+    if (limit) edit.knobs[KNOB_REGISTERS] = limit->knobs[KNOB_REGISTERS];
+    map_put(arena, &edits, *name, arena_copy(arena, &edit, sizeof edit));
+  }
+  return edits;
+}
+
+// The level of usage holds for a whole run of ptxas, so the first kernel that has one sets it.
+static void vary_job(const RemakeWork *work, const PtxText *text, ToolJob *job) {
+  job->inputs.items[0].bytes = ptx_text_vary(work->arena, text, &work->edits);
+  vec_each(function, &text->functions) {
+    const Variant *variant = map_get(&work->edits, (*function)->name);
+    if (!variant || !variant->knobs[KNOB_USAGE]) continue;
+    vec_push(work->arena, &job->arguments,
+             variant->knobs[KNOB_USAGE] == USAGE_LOW ? "--register-usage-level=0"
+                                                     : "--register-usage-level=10");
+    break;
+  }
+}
+
+// In relocatable code a kernel's directive does not bind the functions that it calls.
+static void limit_callees(Arena *arena, unsigned registers, ToolJob *job) {
+  const char *option = str_format(arena, "-maxrregcount=%u", registers);
+  vec_each(word, &job->arguments) {
+    const char *old = str_after(*word, "-maxrregcount=");
+    if (old && strtoul(old, NULL, 10) > registers) *word = option;
+    if (old) return;
+  }
+  vec_push(arena, &job->arguments, option);
+}
+
+static void vary_part(void *data, ToolJob *job) {
+  const RemakeWork *work = data;
+  PtxText text;
+  if (!ptx_text_read(work->arena, job->inputs.items[0].bytes, &text)) return;
+  vary_job(work, &text, job);
+  vec_each(function, &text.functions) {
+    const Variant *variant = variant_of(work->remake, (*function)->name)
+                                 ? map_get(&work->edits, (*function)->name)
+                                 : NULL;
+    if (variant && variant->knobs[KNOB_REGISTERS] && text.functions.count > 1 &&
+        strings_contain(&job->arguments, "--compile-only"))
+      limit_callees(work->arena, variant->knobs[KNOB_REGISTERS], job);
+  }
+}
+
+static ToolJob whole_program_job(const RemakeWork *work) {
+  const TunableImage *image = work->remake->image;
+  const PtxText *text = image->texts.items[0];
+  const Codegen *codegen = NULL;
+  for (size_t i = 0; !codegen && i < image->kernels.count; i++)
+    codegen = map_get(&image->codegens, image->kernels.items[i]);
+  ToolJob job =
+      ptxas_job(work->arena, str_format(work->arena, "a variant of %s", image->file->name),
+                text->text, image->arch, codegen, PTXAS_RUNNABLE);
+  vary_job(work, text, &job);
+  return job;
+}
+
+// All else keeps the sort of code that it had: the plain link's, or else -O's.
+static void restrain(const RemakeWork *work, Target *target, const PtxListed *listed) {
+  const Variant *variant = variant_of(work->remake, listed->name);
+  if (listed->kind == DEVICE_VARIABLE) return;
+  Restraint *restraint = target_restraint(work->arena, target, listed->name);
+  if (variant)
+    *restraint = (Restraint){variant->knobs[KNOB_CODE] == FORM_RELOCATABLE ? LATITUDE_LINKED
+                                                                           : LATITUDE_WHOLE,
+                             .is_alone = true, .is_demanded = true};
+  else if (!map_has(&work->remake->image->optimized, listed->name))
+    restraint->latitude = LATITUDE_PLAIN;
+}
+
+static void open_build(RemakeWork *work) {
+  Target *target = arena_copy(work->arena, &work->remake->image->target, sizeof *target);
+  target->modules.items =
+      arena_copy(work->arena, target->modules.items, target->modules.count * sizeof(TargetModule));
+  // The owners point at modules, which a round changes.
+  target->owners = (Map){0};
+  const Target *first = &work->remake->image->target;
+  for (size_t i = 0; i < first->owners.capacity; i++) {
+    const MapSlot *slot = &first->owners.slots[i];
+    if (slot->key)
+      map_put(work->arena, &target->owners, slot->key,
+              target->modules.items + ((TargetModule *)slot->value - first->modules.items));
+  }
+  target->vary_job = vary_part;
+  target->vary_data = work;
+  vec_each(module, &target->modules) {
+    for (size_t i = 0; module->listing && i < module->listing->items.count; i++)
+      restrain(work, target, module->listing->items.items[i]);
+  }
+  work->build = (TargetBuild){.target = target};
+}
+
+static bool has_own_part(const TargetBuild *build, const char *kernel) {
+  vec_each(part, &build->parts) {
+    if ((*part)->kind != PART_PLAIN && str_equal((*part)->roots.items[0]->listed->name, kernel))
+      return true;
+  }
+  return false;
+}
+
+typedef enum RemakeStep { REMAKE_DONE, REMAKE_AGAIN, REMAKE_FAILED } RemakeStep;
+
+// What the kernel's new code would spoil, or NULL.
+static const char *kernel_fault(const RemakeWork *work, const RunnableCode *code,
+                                const char *name) {
+  const Remake *remake = work->remake;
+  const TunableImage *image = remake->image;
+  if (!memory_still_fits(work->arena, image->original, code, name))
+    return "would need more shared memory or stack";
+  if (image->has_parts)
+    return variant_of(remake, name) && !has_own_part(&work->build, name)
+               ? "would keep the code of the plain link"
+               : NULL;
+  bool is_same = span_equal(runnable_bytes(code, name), runnable_bytes(image->original, name));
+  return !is_same && ptx_texts_kernel(work->arena, &image->texts, name).has_any_depth
+             ? "could need more stack"
+             : NULL;
+}
+
+// A kernel that takes too many registers is first held to fewer. Any other fault ends its variant.
+static RemakeStep check_kernel(const RemakeWork *work, const RunnableCode *code, const char *name) {
+  Remake *remake = work->remake;
+  const Kernel *before = map_get(&remake->image->original->kernel_names, name),
+               *after = map_get(&code->kernel_names, name);
+  if (!before) return REMAKE_DONE;
+  const char *fault = kernel_fault(work, code, name);
+  Variant limit = {.knobs[KNOB_REGISTERS] = image_most_registers(remake->image, name)};
+  Variant *variant = variant_of(remake, name);
+  if (!fault && after->amounts[RESOURCE_REGISTERS] > limit.knobs[KNOB_REGISTERS]) {
+    fault = "would need more registers than its launches allow";
+    if (!map_has(&remake->limits, name) && !(variant && variant->knobs[KNOB_REGISTERS])) {
+      map_put(work->arena, &remake->limits, name, arena_copy(work->arena, &limit, sizeof limit));
+      return REMAKE_AGAIN;
+    }
+  }
+  if (!fault) return REMAKE_DONE;
+  remake->problem = str_format(work->arena, "`%s` %s", brief_title(work->arena, name), fault);
+  if (!variant) return REMAKE_FAILED;
+  *variant = (Variant){0};
+  if (map_has(&remake->limits, name)) map_put(work->arena, &remake->limits, name, NULL);
+  return REMAKE_AGAIN;
+}
+
+static RemakeStep check_code(Context *ctx, const RemakeWork *work, Span bytes) {
+  Remake *remake = work->remake;
+  const RunnableCode *code = runnable_read(context_aside(ctx), "a variant", bytes);
+  const char *lost = code ? lost_symbol(remake->image->original, code) : NULL;
+  if (!code || lost || code->cubin.virtual_arch != remake->image->original->cubin.virtual_arch) {
+    remake->problem =
+        lost   ? str_format(ctx->arena, "`%s` would be lost", brief_title(ctx->arena, lost))
+        : code ? "the virtual architecture would change"
+               : "the new code cannot be read";
+    return REMAKE_FAILED;
+  }
+  RemakeStep step = REMAKE_DONE;
+  vec_each(name, &remake->image->kernels) {
+    RemakeStep own = check_kernel(work, code, *name);
+    if (own > step) step = own;
+  }
+  if (step == REMAKE_DONE) remake->code = code;
+  return step;
+}
+
+static RemakeStep finish_work(Context *ctx, const RemakeWork *work, const ToolJobs *jobs) {
+  const TargetBuild *build = &work->build;
+  if (build->target) {
+    if (!build->failure)
+      return check_code(ctx, work,
+                        build->parts.count ? build->link.output : build->target->plain.output);
+    work->remake->problem = build->failure;
+    return REMAKE_FAILED;
+  }
+  const ToolJob *job = &jobs->items[work->job];
+  Findings findings = {0};
+  log_read(ctx->arena, job->log, job->succeeded, &findings);
+  if (!findings.failed) return check_code(ctx, work, job->output);
+  work->remake->problem = str_format(ctx->arena, "ptxas failed: %s", findings_cause(&findings));
+  return REMAKE_FAILED;
+}
+
+static bool has_variants(const Remake *remake) {
+  vec_each(name, &remake->image->kernels) {
+    if (variant_of(remake, *name)) return true;
+  }
+  return false;
+}
+
+// Each further round has a limit more or a variant fewer, so there is an end to them.
+bool remake_images(Context *ctx, Toolbox *toolbox, const Remakes *remakes) {
+  Arena *arena = ctx->arena;
+  vec_each(remake, remakes) settle_variants(arena, *remake);
+  for (Remakes open = *remakes; open.count;) {
+    VEC(RemakeWork *) works = {0};
+    ToolJobs jobs = {0};
+    TargetBuilds builds = {0};
+    vec_each(remake, &open) {
+      if (!has_variants(*remake)) continue;
+      RemakeWork *work = arena_new(arena, RemakeWork);
+      *work = (RemakeWork){arena, *remake, edits_of(arena, *remake), .job = jobs.count};
+      vec_push(arena, &works, work);
+      if (!(*remake)->image->has_parts) {
+        vec_push(arena, &jobs, whole_program_job(work));
+        continue;
+      }
+      open_build(work);
+      vec_push(arena, &builds, &work->build);
+    }
+    if (!toolbox_run(ctx, toolbox, jobs.items, jobs.count) ||
+        !build_in_rounds(ctx, toolbox, &builds))
+      return false;
+    open = (Remakes){0};
+    vec_each(work, &works) {
+      if (finish_work(ctx, *work, &jobs) == REMAKE_AGAIN) vec_push(arena, &open, (*work)->remake);
+    }
+  }
+  return true;
+}
+
+const RunnableCode *code_among(const Remakes *remakes, const TunableImage *image) {
+  for (size_t i = 0; remakes && i < remakes->count; i++)
+    if (remakes->items[i]->image == image && remakes->items[i]->code)
+      return remakes->items[i]->code;
+  return image->original;
+}

@@ -1,0 +1,230 @@
+// A finished file does not say which modules went into which image, so the symbols must show it.
+#include "tune/replay.h"
+
+#include "whole/owners.h"
+
+// A stripped file has no id by which to know the device runtime's module.
+#define DEVICE_RUNTIME_ID "_00000000_22_cuda_device_runtime_cu_00000000"
+#define DEVICE_RUNTIME_FUNCTION "__cudaCDP2GetLastError"
+
+static bool is_public_definition(const DeviceSymbol *symbol) {
+  return symbol->defined && symbol->binding != STB_LOCAL;
+}
+
+typedef struct Membership {
+  Arena *arena;
+  const RunnableCode *image;
+  Modules members;
+  Map defined, strong, wanted;
+} Membership;
+
+// A module belongs if it defines what the image has or what a member needs, and clashes with none.
+static bool belongs(const Membership *membership, const Module *module) {
+  bool is_needed = false;
+  vec_each(each, &module->cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (!symbol->defined || (symbol->binding == STB_LOCAL && symbol->kind == DEVICE_FUNCTION))
+      continue;
+    if (symbol->binding == STB_GLOBAL && map_has(&membership->strong, symbol->name)) return false;
+    if (symbol->is_literal) continue;
+    is_needed |= map_has(&membership->image->symbols, symbol->name) ||
+                 (map_has(&membership->wanted, symbol->name) &&
+                  !map_has(&membership->defined, symbol->name));
+  }
+  return is_needed;
+}
+
+static void admit(Membership *membership, Module *module) {
+  vec_push(membership->arena, &membership->members, module);
+  vec_each(each, &module->cubin->symbols) {
+    const DeviceSymbol *symbol = *each;
+    if (!symbol->defined) map_add(membership->arena, &membership->wanted, symbol->name);
+    if (symbol->defined) map_add(membership->arena, &membership->defined, symbol->name);
+    if (symbol->defined && symbol->binding == STB_GLOBAL)
+      map_add(membership->arena, &membership->strong, symbol->name);
+  }
+}
+
+// In the order of `offered`.
+static Modules members_of(Arena *arena, const RunnableCode *image, const Modules *offered) {
+  Membership membership = {arena, .image = image};
+  bool *is_member = arena_array(arena, bool, offered->count);
+  for (size_t before = SIZE_MAX; before != membership.members.count;) {
+    before = membership.members.count;
+    vec_each(module, offered) {
+      if (is_member[module_at] || !(*module)->cubin || !belongs(&membership, *module)) continue;
+      is_member[module_at] = true;
+      admit(&membership, *module);
+    }
+  }
+  Modules members = {0};
+  vec_each(module, offered) {
+    if (is_member[module_at]) vec_push(arena, &members, *module);
+  }
+  return members;
+}
+
+// The symbols are those of the code that the GPU would get. A module's PTX is assembled for them.
+static bool read_symbols(Context *ctx, Toolbox *toolbox, const Replay *replay, Modules *modules) {
+  LonePieces lones = {0};
+  vec_each(each, modules) {
+    Module *module = *each = arena_copy(ctx->arena, *each, sizeof **each);
+    const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, replay->arch),
+                      *ptx = module_entry(module, CODE_PTX, replay->arch);
+    if (cubin && !(module->cubin = module_cubin(ctx, module, cubin))) return false;
+    for (size_t i = 0; cubin && !module->id && i < module->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = module->cubin->symbols.items[i];
+      if (symbol->defined && str_equal(symbol->name, DEVICE_RUNTIME_FUNCTION))
+        module->id = DEVICE_RUNTIME_ID;
+    }
+    if (cubin || !ptx) continue;
+    LinkPiece *piece = arena_copy(ctx->arena, &(LinkPiece){module, .entry = *ptx}, sizeof *piece);
+    vec_push(ctx->arena, &lones, (LonePiece){piece, replay->arch, toolbox->options});
+  }
+  const ToolJob *jobs =
+      toolbox_suit(ctx, toolbox, modules) ? compile_lone_pieces(ctx, toolbox, &lones) : NULL;
+  if (!jobs) return false;
+  vec_each(lone, &lones) {
+    Cubin *cubin = arena_new(ctx->arena, Cubin);
+    if (!jobs[lone_at].succeeded) continue;
+    if (!cubin_read(ctx, jobs[lone_at].subject, jobs[lone_at].output, cubin)) return false;
+    ((Module *)lone->piece->module)->cubin = cubin;
+  }
+  return true;
+}
+
+// Only a file that cuweld linked can have taken a library's modules into its own image, or one
+// whose library left its device link to it.
+static Modules offered_modules(Arena *arena, const Replay *replay) {
+  Modules modules = {0};
+  bool uses_libraries = false;
+  modules_extend(arena, &modules, &replay->file->modules);
+  vec_each(record, &replay->file->survey.records) uses_libraries |= record->libraries.count > 0;
+  vec_each(other, replay->others) {
+    if (*other != replay->file && (uses_libraries || (*other)->survey.leaves_link))
+      modules_extend(arena, &modules, &(*other)->modules);
+  }
+  return modules;
+}
+
+// nvcc's link drops the kernels and variables that nothing uses, and those may not even link.
+static Strings dropped_names(Arena *arena, const RunnableCode *image, const Modules *modules) {
+  Strings names = {0};
+  vec_each(module, modules)
+    vec_each(symbol, &(*module)->cubin->symbols) {
+      if ((*symbol)->defined && (*symbol)->kind != DEVICE_FUNCTION &&
+          ((*symbol)->kind == DEVICE_KERNEL || (*symbol)->binding != STB_LOCAL) &&
+          !map_has(&image->symbols, (*symbol)->name))
+        vec_push(arena, &names, (*symbol)->name);
+    }
+  return names;
+}
+
+static void open_target(Context *ctx, const Toolbox *toolbox, Replay *replay,
+                        const RunnableCode *code, Modules members) {
+  static const HostReach any_reach;
+  Arena *arena = ctx->arena;
+
+  LinkOptions *options = arena_new(arena, LinkOptions);
+  *options = (LinkOptions){.nvlink = replay->recorded->nvlink,
+                           .ptxas = replay->recorded->ptxas,
+                           .strategy = strategy_name(STRATEGY_PTX)};
+  strings_extend(arena, &options->ptxas, &toolbox->options->ptxas);
+  Plan *plan = arena_new(arena, Plan);
+  *plan = (Plan){members, .dropped = dropped_names(arena, code, &members)};
+  vec_push(arena, &plan->images, (Image){members, .options = options, .strategy = STRATEGY_PTX});
+  replay->target = target_open(ctx, plan, &any_reach, plan->images.items, replay->arch);
+}
+
+// Weak definitions of one name that differ among the modules.
+static Strings rival_names(Arena *arena, const Modules *members) {
+  Strings names = {0};
+  Map first = {0};
+  vec_each(module, members)
+    vec_each(symbol, &(*module)->cubin->symbols) {
+      if (!is_public_definition(*symbol) || (*symbol)->binding != STB_WEAK) continue;
+      Span bytes = device_symbol_bytes((*module)->cubin, *symbol);
+      void **known = map_slot(arena, &first, (*symbol)->name);
+      if (!*known) *known = arena_copy(arena, &bytes, sizeof bytes);
+      if (!span_equal(*(Span *)*known, bytes)) strings_add_once(arena, &names, (*symbol)->name);
+    }
+  return names;
+}
+
+// The device link may have had the modules in another order than the host link, and then may have
+// chosen another rival. Under -O the code cannot be compared, but cuweld's own links have one order
+// for both.
+static const char *doubtful_rival(Arena *arena, const Replay *replay, const RunnableCode *plain,
+                                  const Modules *members) {
+  if (replay->file->survey.records.count && replay->optimized.count) return NULL;
+  Strings rivals = rival_names(arena, members);
+  vec_each(name, &rivals) {
+    if (map_has(&plain->symbols, *name) &&
+        !span_equal(runnable_bytes(plain, *name), runnable_bytes(replay->original, *name)))
+      return *name;
+  }
+  return NULL;
+}
+
+static void compare_links(Arena *arena, Replay *replay, const RunnableCode *plain,
+                          const Modules *members) {
+  vec_each(symbol, &replay->original->cubin.symbols) {
+    const char *name = (*symbol)->name;
+    if ((*symbol)->kind != DEVICE_VARIABLE && map_has(&plain->symbols, name) &&
+        runnable_bytes(plain, name).size != runnable_bytes(replay->original, name).size)
+      map_add(arena, &replay->optimized, name);
+  }
+  const char *lost = lost_symbol(replay->original, plain);
+  const char *rival = doubtful_rival(arena, replay, plain, members);
+  if (lost)
+    replay->problem = str_format(arena, "no module that can be read defines `%s` of its image",
+                                 brief_title(arena, lost));
+  else if (rival)
+    replay->problem = str_format(
+        arena, "its modules define `%s` in different ways, and it is not known which counts",
+        brief_title(arena, rival));
+}
+
+static const RunnableCode *newest_code(Context *ctx, const Replay *replay) {
+  const FatbinEntry *entry = module_newest(&(Module){.fatbin = *replay->image}, CODE_CUBIN);
+  Span code;
+  return fatbin_unpack(ctx, ctx->arena, replay->file->name, entry, &code)
+             ? runnable_read(ctx, replay->file->name, code)
+             : NULL;
+}
+
+static bool link_members(Context *ctx, Toolbox *toolbox, Replay *replay, const RunnableCode *code,
+                         Modules members) {
+  Target *target = &replay->target;
+  open_target(ctx, toolbox, replay, code, members);
+  if (!targets_link_plainly(ctx, toolbox, &target, 1)) return false;
+  if (target->plain.findings.failed) {
+    replay->problem = str_format(ctx->arena, "its image cannot be linked again: %s",
+                                 findings_cause(&target->plain.findings));
+    return true;
+  }
+  const RunnableCode *plain = runnable_read(ctx, "the linked image", target->plain.output);
+  if (!plain || !target_list_modules(ctx, target)) return false;
+  target_find_owners(ctx, target);
+  if (!replay->original) replay->original = plain;
+  compare_links(ctx->arena, replay, plain, &members);
+  return true;
+}
+
+bool replay_link(Context *ctx, Toolbox *toolbox, Replay *replay) {
+  Arena *arena = ctx->arena;
+  const RunnableCode *code = replay->original ? replay->original : newest_code(ctx, replay);
+  Modules offered = offered_modules(arena, replay);
+  if (!code || !read_symbols(ctx, toolbox, replay, &offered)) return false;
+  Modules members = members_of(arena, code, &offered);
+  if (!members.count)
+    replay->problem = arch_name(arena, "its modules have no PTX for sm_", replay->arch);
+  else if (!link_members(ctx, toolbox, replay, code, members))
+    return false;
+  bool has_unread = !offered.count;
+  vec_each(module, &offered) has_unread |= !(*module)->cubin;
+  if (replay->problem && has_unread)
+    replay->fix = str_format(arena, "compile every file with `-arch=%s`, which adds its PTX",
+                             arch_name(arena, "sm_", replay->arch));
+  return true;
+}

@@ -1,0 +1,392 @@
+// The search times the original, tries each knob by itself, and confirms the best of that. It then
+// combines what paid, and confirms again. The best of many noisy timings is always too good, so
+// only fresh runs that alternate with the original's can confirm a trial.
+#include "tune/search.h"
+
+#include <math.h>
+
+enum {
+  FIRST_TRIALS = 11,
+  // These are built side by side, and the next ones learn from them.
+  SMALL_BATCH = 3,
+  MOST_REPEATS = 7,
+};
+
+static const double LEAST_GAIN = 1.01, LEAST_TOTAL_GAIN = 1.005;
+static const double LEAST_SHARE = 0.002; // Of the total, that one kernel's variant must save
+static const double TOTAL_STANDARD_ERRORS = 2;
+
+// The timings of one trial or of the original: for each kernel, and then for the total.
+typedef struct Series {
+  Trial *trial;
+  Samples *samples;
+} Series;
+
+typedef VEC(Series) SeriesList;
+
+typedef struct VariantSearch {
+  Arena *arena;
+  Runner runner;
+  size_t count; // Of kernels, and so the total's index
+  KernelHistory *histories;
+  Series original;
+  Scatter *scatter; // Of the comparisons that have ended
+  size_t repeats;   // The fewest runs of each side in a comparison
+  size_t planned;   // Runs after those of the present step
+  bool has_stopped;
+  SearchResult result;
+} VariantSearch;
+
+static size_t runs_left(const VariantSearch *search) {
+  return search->has_stopped ? 0 : search->runner.runs_left(search->runner.data);
+}
+
+static size_t less(size_t a, size_t b) { return a > b ? a - b : 0; }
+
+static Series series_of(const VariantSearch *search, Trial *trial) {
+  return (Series){trial, arena_array(search->arena, Samples, search->count + 1)};
+}
+
+static void series_add(const VariantSearch *search, Series *series, Timing timing) {
+  for (size_t i = 0; i <= search->count; i++)
+    vec_push(search->arena, &series->samples[i],
+             i < search->count ? timing.kernels[i] : timing.total);
+}
+
+static Trial *new_trial(const VariantSearch *search) {
+  Trial trial = {arena_array(search->arena, Variant, search->count),
+                 .codes = arena_array(search->arena, Digest, search->count),
+                 arena_array(search->arena, unsigned, search->count)};
+  return arena_copy(search->arena, &trial, sizeof trial);
+}
+
+static bool changes(const Trial *trial, size_t kernel) {
+  return !variant_is_original(trial->variants[kernel]);
+}
+
+static bool changes_any(const VariantSearch *search, const Trial *trial) {
+  for (size_t i = 0; i < search->count; i++)
+    if (changes(trial, i)) return true;
+  return false;
+}
+
+static void build(VariantSearch *search, const Trials *trials) {
+  search->has_stopped = search->has_stopped || !search->runner.build(search->runner.data, trials);
+}
+
+// Nothing shows which kernel made a run fail, so each of its variants is ruled out, under any name.
+static void rule_out(VariantSearch *search, const Trial *trial) {
+  const Trial *kept = search->result.kept;
+  bool spoils_kept = kept != NULL;
+  for (size_t i = 0; i < search->count; i++) {
+    bool is_kept = kept && changes(kept, i) && digest_equal(kept->codes[i], trial->codes[i]);
+    spoils_kept &= is_kept || !changes(trial, i);
+  }
+  if (spoils_kept) search->result.kept = kept = NULL;
+  for (size_t i = 0; i < search->count; i++)
+    vec_each(tried, &search->histories[i].tried) {
+      if (changes(trial, i) && digest_equal(tried->code, trial->codes[i]) &&
+          !(kept && digest_equal(kept->codes[i], tried->code)))
+        *tried = (TriedVariant){tried->variant, tried->code, .is_ruled_out = true};
+    }
+}
+
+// False unless the run was timed.
+static bool run_once(VariantSearch *search, Series *series, size_t more) {
+  Timing timing = {.kernels = arena_array(search->arena, double, search->count)};
+  if (!runs_left(search)) return false;
+  RunEnd end =
+      search->runner.run(search->runner.data, series->trial, more + search->planned, &timing);
+  search->has_stopped = end == RUN_STOP;
+  if (end == RUN_RULED_OUT) rule_out(search, series->trial);
+  if (end == RUN_TIMED) series_add(search, series, timing);
+  return end == RUN_TIMED;
+}
+
+static void note_original(VariantSearch *search) {
+  for (size_t i = 0; i <= search->count; i++) {
+    const Samples *samples = &search->original.samples[i];
+    Comparison *own = i < search->count ? &search->result.kernels[i] : &search->result.total;
+    if (i < search->count) search->histories[i].original = samples_median(samples);
+    if (!search->result.kept)
+      *own = (Comparison){samples_median(samples), .noise = scatter_noise(search->scatter[i])};
+  }
+}
+
+// The first run finds the GPU and the files cold, so it counts only where runs are scarce.
+static void time_original(VariantSearch *search, Timing first) {
+  size_t left = runs_left(search), runs = left >= 20 ? 2 : left >= 8;
+  search->planned = less(left, runs);
+  for (size_t i = runs; i-- > 0;) run_once(search, &search->original, i);
+  if (search->original.samples->count < 2) series_add(search, &search->original, first);
+  for (size_t i = 0; i <= search->count; i++)
+    scatter_add(&search->scatter[i], &search->original.samples[i]);
+  note_original(search);
+}
+
+static const TriedVariant *with_same_code(const KernelHistory *history, Digest code) {
+  vec_each(tried, &history->tried) {
+    if (digest_equal(tried->code, code) && (tried->time > 0 || tried->is_ruled_out)) return tried;
+  }
+  return NULL;
+}
+
+// A variant often gives the very code of another. A trial is run only if it has new code, and none
+// that is ruled out.
+static void try_trial(VariantSearch *search, Trial *trial, const Variant *asked, size_t more) {
+  bool is_new = false, is_barred = false;
+  for (size_t i = 0; i < search->count; i++) {
+    const KernelHistory *history = &search->histories[i];
+    if (!changes(trial, i) || digest_equal(trial->codes[i], history->kernel->code)) continue;
+    const TriedVariant *twin = with_same_code(history, trial->codes[i]);
+    history_find(history, asked[i])->code = trial->codes[i];
+    is_new |= !twin;
+    is_barred |= twin && twin->is_ruled_out;
+  }
+  Series series = series_of(search, trial);
+  if (is_new && !is_barred) run_once(search, &series, more);
+  for (size_t i = 0; i < search->count; i++) {
+    KernelHistory *history = &search->histories[i];
+    if (!changes(trial, i)) continue;
+    TriedVariant *tried = history_find(history, asked[i]);
+    const TriedVariant *twin = with_same_code(history, trial->codes[i]);
+    if (digest_equal(trial->codes[i], history->kernel->code))
+      tried->time = history->original;
+    else if (twin)
+      *tried = (TriedVariant){asked[i], twin->code, twin->time, .is_ruled_out = twin->is_ruled_out};
+    else
+      tried->time = samples_mean(&series.samples[i]);
+    tried->registers = trial->registers[i];
+  }
+}
+
+// Builds up to `count` trials and runs those that are new. False if no variant was left to try.
+static bool explore(VariantSearch *search, size_t count) {
+  Arena *arena = search->arena;
+  Trials trials = {0};
+  VEC(const Variant *) asked = {0};
+  while (trials.count < count) {
+    Trial *trial = new_trial(search);
+    for (size_t i = 0; i < search->count; i++)
+      trial->variants[i] = history_propose(arena, &search->histories[i]);
+    if (!changes_any(search, trial)) break;
+    vec_push(arena, &trials, trial);
+    vec_push(arena, &asked, arena_copy(arena, trial->variants, search->count * sizeof(Variant)));
+  }
+  if (trials.count) build(search, &trials);
+  vec_each(trial, &trials) {
+    if ((*trial)->built && !search->has_stopped)
+      try_trial(search, *trial, asked.items[trial_at], trials.count - trial_at - 1);
+  }
+  return trials.count && !search->has_stopped;
+}
+
+static double total_of(const VariantSearch *search, const Series *series) {
+  return samples_median(&series->samples[search->count]);
+}
+
+// Each kernel's best variant, if that seems to gain. NULL if none does.
+static Trial *best_trial(const VariantSearch *search, bool allows_hints) {
+  Trial *trial = new_trial(search);
+  for (size_t i = 0; i < search->count; i++) {
+    const KernelHistory *history = &search->histories[i];
+    const TriedVariant *best = history_best(history, allows_hints);
+    double margin = fmax(LEAST_GAIN, 1 + 2 * scatter_noise(search->scatter[i]));
+    if (best && best->time * margin < history->original &&
+        history->original - best->time > LEAST_SHARE * total_of(search, &search->original))
+      trial->variants[i] = best->variant;
+  }
+  return changes_any(search, trial) ? trial : NULL;
+}
+
+static bool is_same_trial(const VariantSearch *search, const Trial *a, const Trial *b) {
+  for (size_t i = 0; a && b && i < search->count; i++)
+    if (!variant_equal(a->variants[i], b->variants[i])) return false;
+  return a && b;
+}
+
+// Fresh runs of some trials, in turn with fresh runs of the original.
+typedef struct Contest {
+  Series original;
+  SeriesList entrants;
+} Contest;
+
+static Scatter scatter_in(const VariantSearch *search, const Contest *contest, size_t index) {
+  Scatter scatter = search->scatter[index];
+  scatter_add(&scatter, &contest->original.samples[index]);
+  vec_each(entrant, &contest->entrants) scatter_add(&scatter, &entrant->samples[index]);
+  return scatter;
+}
+
+typedef enum Proof { PROOF_OF_NOTHING, PROOF_LACKING, PROOF_OF_GAIN } Proof;
+
+static Proof proof_of(const VariantSearch *search, const Contest *contest, const Series *entrant,
+                      size_t index) {
+  const Samples *before = &contest->original.samples[index], *after = &entrant->samples[index];
+  bool is_total = index == search->count;
+  if (before->count < 2 || after->count < 2) return PROOF_LACKING;
+  if (samples_mean(after) * (is_total ? LEAST_TOTAL_GAIN : LEAST_GAIN) > samples_mean(before))
+    return PROOF_OF_NOTHING;
+  Scatter scatter = scatter_in(search, contest, index);
+  double errors = standard_errors_below(before, after, scatter);
+  if (errors > (is_total ? TOTAL_STANDARD_ERRORS : standard_errors_needed(scatter)))
+    return PROOF_OF_GAIN;
+  return errors > 1 ? PROOF_LACKING : PROOF_OF_NOTHING;
+}
+
+// The weakest among its changed kernels and the total.
+static Proof whole_proof(const VariantSearch *search, const Contest *contest,
+                         const Series *entrant) {
+  Proof weakest = proof_of(search, contest, entrant, search->count);
+  for (size_t i = 0; i < search->count; i++) {
+    Proof proof =
+        changes(entrant->trial, i) ? proof_of(search, contest, entrant, i) : PROOF_OF_GAIN;
+    if (proof < weakest) weakest = proof;
+  }
+  return weakest;
+}
+
+// The entrant's variants that are proven, or NULL if none is.
+static Trial *proven_part(const VariantSearch *search, const Contest *contest,
+                          const Series *entrant) {
+  Trial *trial = new_trial(search);
+  for (size_t i = 0; i < search->count; i++)
+    if (proof_of(search, contest, entrant, i) == PROOF_OF_GAIN)
+      trial->variants[i] = entrant->trial->variants[i];
+  return changes_any(search, trial) ? trial : NULL;
+}
+
+static void enter(VariantSearch *search, Contest *contest, Trial *trial) {
+  if (!trial || is_same_trial(search, trial, search->result.kept)) return;
+  vec_each(entrant, &contest->entrants) {
+    if (is_same_trial(search, trial, entrant->trial)) return;
+  }
+  build(search, &(Trials){&trial, 1, 1});
+  if (trial->built && !search->has_stopped && changes_any(search, trial))
+    vec_push(search->arena, &contest->entrants, series_of(search, trial));
+}
+
+// Times the original and each entrant from `first` on, until each has `runs` timings. An entrant
+// whose run fails leaves the contest.
+static void run_contest(VariantSearch *search, Contest *contest, size_t first, size_t runs) {
+  SeriesList *entrants = &contest->entrants;
+  for (size_t round = 1; round <= runs; round++) {
+    size_t more = (runs - round) * (less(entrants->count, first) + 1);
+    if (first < entrants->count && contest->original.samples->count < round)
+      run_once(search, &contest->original, more + entrants->count - first);
+    for (size_t i = entrants->count; i-- > first;) {
+      if (entrants->items[i].samples->count >= round || !runs_left(search)) continue;
+      if (!run_once(search, &entrants->items[i], more + i - first) && !search->has_stopped)
+        entrants->items[i] = entrants->items[--entrants->count];
+    }
+  }
+}
+
+// The fastest in all that has been timed enough, or NULL.
+static const Series *leader_of(const VariantSearch *search, const Contest *contest) {
+  const Series *leader = NULL;
+  vec_each(entrant, &contest->entrants) {
+    if (entrant->samples->count >= 2 &&
+        (!leader || total_of(search, entrant) < total_of(search, leader)))
+      leader = entrant;
+  }
+  return leader;
+}
+
+static void keep_if_better(VariantSearch *search, const Contest *contest, const Series *entrant) {
+  SearchResult *result = &search->result;
+  double gain = total_of(search, &contest->original) / total_of(search, entrant);
+  if (whole_proof(search, contest, entrant) != PROOF_OF_GAIN ||
+      (result->kept && gain <= result->total.before / result->total.after))
+    return;
+  result->kept = entrant->trial;
+  for (size_t i = 0; i <= search->count; i++)
+    *(i < search->count ? &result->kernels[i] : &result->total) = (Comparison){
+        samples_median(&contest->original.samples[i]), samples_median(&entrant->samples[i]),
+        scatter_noise(scatter_in(search, contest, i))};
+}
+
+// A variant's fresh timings replace the one by which it was chosen, under any name.
+static void learn_from(VariantSearch *search, const Contest *contest) {
+  for (size_t i = 0; i <= search->count; i++) {
+    search->scatter[i] = scatter_in(search, contest, i);
+    vec_each(sample, &contest->original.samples[i])
+      vec_push(search->arena, &search->original.samples[i], *sample);
+  }
+  vec_each(entrant, &contest->entrants) {
+    for (size_t i = 0; entrant->samples->count && i < search->count; i++)
+      vec_each(tried, &search->histories[i].tried) {
+        if (tried->time > 0 && digest_equal(tried->code, entrant->trial->codes[i]))
+          tried->time = samples_median(&entrant->samples[i]);
+      }
+  }
+  note_original(search);
+}
+
+// Whether more runs might prove what is not proven yet. Until the last contest they are better
+// spent on new variants, once there is something to keep.
+static bool needs_more_runs(const VariantSearch *search, const Contest *contest,
+                            const Series *leader, bool is_last) {
+  return leader && whole_proof(search, contest, leader) == PROOF_LACKING &&
+         (is_last || !proven_part(search, contest, leader));
+}
+
+// Only the run's total can judge a cache hint, which may just move time to the next kernel. So the
+// best trial with hints has to beat the best one without.
+static void confirm(VariantSearch *search, bool is_last) {
+  Contest contest = {.original = series_of(search, NULL)};
+  size_t repeats = search->repeats;
+  if (runs_left(search) < 2 * repeats) return;
+  enter(search, &contest, best_trial(search, false));
+  if (!contest.entrants.count || (is_last && runs_left(search) >= 3 * repeats))
+    enter(search, &contest, best_trial(search, true));
+  run_contest(search, &contest, 0, repeats);
+  const Series *leader = leader_of(search, &contest);
+  while (needs_more_runs(search, &contest, leader, is_last) && repeats < MOST_REPEATS &&
+         runs_left(search) >= contest.entrants.count + 1 + search->repeats) {
+    run_contest(search, &contest, 0, ++repeats);
+    leader = leader_of(search, &contest);
+  }
+  if (leader && whole_proof(search, &contest, leader) != PROOF_OF_GAIN && runs_left(search) >= 2) {
+    size_t first = contest.entrants.count;
+    enter(search, &contest, proven_part(search, &contest, leader));
+    run_contest(search, &contest, first, search->repeats);
+  }
+  vec_each(entrant, &contest.entrants) keep_if_better(search, &contest, entrant);
+  learn_from(search, &contest);
+}
+
+static void explore_for(VariantSearch *search, size_t runs) {
+  size_t end = less(runs_left(search), runs);
+  for (size_t spare = runs; spare; spare = less(runs_left(search), end)) {
+    size_t batch = search->runner.builds_slowly(search->runner.data) ? FIRST_TRIALS : SMALL_BATCH;
+    size_t count = spare < batch ? spare : batch;
+    search->planned = less(runs_left(search), count);
+    if (!explore(search, count)) break;
+  }
+  search->planned = 0;
+}
+
+SearchResult search_variants(Arena *arena, const SearchedKernel *kernels, size_t count,
+                             Timing first, Runner runner) {
+  VariantSearch search = {arena, runner, count,
+                          .histories = arena_array(arena, KernelHistory, count)};
+  search.original = series_of(&search, NULL);
+  search.scatter = arena_array(arena, Scatter, count + 1);
+  search.result.kernels = arena_array(arena, Comparison, count);
+  for (size_t i = 0; i < count; i++) search.histories[i].kernel = &kernels[i];
+  time_original(&search, first);
+  search.repeats = runs_left(&search) >= 14 ? 3 : 2;
+
+  size_t reserve = (runs_left(&search) >= 10 ? 3 : 2) * search.repeats;
+  size_t runs = less(runs_left(&search), reserve);
+  explore_for(&search, runs < FIRST_TRIALS ? runs : FIRST_TRIALS);
+  if (!best_trial(&search, true)) return search.result;
+  search.planned = less(runs_left(&search), 2 * search.repeats);
+  confirm(&search, false);
+
+  if (!best_trial(&search, true)) return search.result;
+  explore_for(&search, less(runs_left(&search), reserve + 2));
+  confirm(&search, true);
+  return search.result;
+}

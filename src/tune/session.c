@@ -1,0 +1,212 @@
+#include "tune/session.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "toolkit/cupti.h"
+#include "tune/copy.h"
+#include "tune/trials.h"
+#include "tune/tuning.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define COPIES_LIST "cuweld-copies"
+enum { MOST_WARNINGS = 8 };
+
+static bool check_first_run(Context *ctx, const TuneRequest *request, const TimedRun *run) {
+  const char *command = command_text(ctx->arena, &request->setup.argv);
+  if (run->kernels.count) return true;
+  if (run->timer_fault) {
+    Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-cupti", "CUPTI cannot time `%s`: %s",
+                               command, run->timer_fault);
+    report_detail(ctx, error, "the library is %s", request->setup.cupti);
+    report_fix(
+        ctx, error,
+        "run no other profiler, and use a CUPTI that is no newer than the driver: " CUPTI_FIX);
+    return false;
+  }
+  Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-kernels", "`%s` launched no kernel", command);
+  report_detail(ctx, error, "%s",
+                run->has_started_cuda ? "it started CUDA, so its launches may have failed"
+                                      : "it never started CUDA");
+  report_fix(ctx, error, "give a command, with its arguments, that does its usual work on the GPU");
+  return false;
+}
+
+// True if some kernel can be searched, or if none was meant to be.
+static bool report_hindrances(const TrialRunner *runner) {
+  Context *ctx = runner->ctx;
+  size_t count = 0;
+  vec_each(kernel, &runner->seen) {
+    if (!kernel->hindrance.why || count++ >= MOST_WARNINGS) continue;
+    Diagnostic *message =
+        report(ctx, runner->searched.count ? SEVERITY_WARNING : SEVERITY_ERROR, "not-tunable",
+               "kernel `%s` of %s takes %.0f%% of the time, and cannot be tuned: %s",
+               brief_title(ctx->arena, kernel->name), kernel->file->name, 100 * kernel->share,
+               kernel->hindrance.why);
+    if (kernel->hindrance.fix) report_fix(ctx, message, "%s", kernel->hindrance.fix);
+  }
+  return runner->searched.count || !count;
+}
+
+// Files of one name go into folders of their own.
+static const char *output_of(const TrialRunner *runner, const HostFile *file) {
+  Arena *arena = runner->ctx->arena;
+  const char *folder = runner->request->folder;
+  HostFiles files = trial_files(runner, NULL);
+  size_t rank = 1;
+  for (size_t i = 0; files.items[i] != file; i++)
+    rank += str_equal(files.items[i]->name, file->name);
+  if (!folder) return file->path;
+  if (rank > 1) folder = str_format(arena, "%s/%zu", folder, rank);
+  return path_join(arena, folder, file->name);
+}
+
+static bool check_outputs(const TrialRunner *runner) {
+  Context *ctx = runner->ctx;
+  HostFiles files = trial_files(runner, NULL);
+  vec_each(file, &files) {
+    const char *output = output_of(runner, *file);
+    vec_each(input, &runner->rebuilder.files) {
+      if (runner->request->folder && path_same_file(output, (*input)->path))
+        return fail(ctx, "usage", "%s is an input, and only --in-place writes over one", output);
+    }
+  }
+  return true;
+}
+
+static bool open_tuning(const TrialRunner *runner, Tuning *tuning) {
+  Context *ctx = runner->ctx;
+  const char *path = runner->request->tuning;
+  const char *program = path_find_program(ctx->arena, runner->request->setup.argv.items[0]);
+  const HostFile *namesake = runner->searched.items[0]->file;
+  vec_each(file, &runner->rebuilder.files) {
+    if (program && path_same_file(program, (*file)->path)) namesake = *file;
+  }
+  if (!path) path = str_format(ctx->arena, "%s.tuning", namesake->name);
+  *tuning = tuning_empty(ctx, path);
+  return !path_is_file(path) || tuning_read(ctx, path, tuning);
+}
+
+static SearchResult search(TrialRunner *runner) {
+  Arena *arena = runner->ctx->arena;
+  SearchedKernel *kernels = arena_array(arena, SearchedKernel, runner->searched.count);
+  vec_each(kernel, &runner->searched) kernels[kernel_at] = (*kernel)->searched;
+  return search_variants(arena, kernels, runner->searched.count, timing_of(runner, &runner->seen),
+                         runner_for_search(runner));
+}
+
+static void describe(const TrialRunner *runner, const SearchResult *result, TuneOutcome *outcome) {
+  size_t next = 0;
+  vec_each(kernel, &runner->seen) {
+    KernelOutcome own = {kernel, .time = {.before = kernel->milliseconds}};
+    outcome->total.before += kernel->milliseconds;
+    if (kernel->images.count && result->kernels) {
+      own.time = result->kernels[next];
+      if (result->kept) own.variant = result->kept->variants[next];
+      next++;
+    }
+    vec_push(runner->ctx->arena, &outcome->kernels, own);
+  }
+  if (result->kernels) outcome->total = result->total;
+}
+
+static bool write_copies(const TrialRunner *runner, const Trial *kept, TuneOutcome *outcome) {
+  Context *ctx = runner->ctx;
+  const TuneRequest *request = runner->request;
+  HostFiles files = trial_files(runner, kept);
+  vec_each(file, &files) {
+    const char *output = output_of(runner, *file), *folder = path_folder(ctx->arena, output);
+    if (!folder_create(ctx->arena, folder, 0777))
+      return fail(ctx, "cannot-write", "cannot make the folder %s: %s", folder, strerror(errno));
+    if (!copy_write(ctx, *file, kept->built, output)) return false;
+    vec_push(ctx->arena, &outcome->copies,
+             (FileCopy){(*file)->path, output, host_file_origin_folders(ctx->arena, *file)});
+  }
+  outcome->command = (Command){.argv = request->setup.argv};
+  return !request->folder ||
+         command_with_copies(ctx, &request->setup, &outcome->copies,
+                             path_join(ctx->arena, request->folder, COPIES_LIST),
+                             &outcome->command);
+}
+
+static bool write_tuning(const TrialRunner *runner, Tuning *tuning, TuneOutcome *outcome) {
+  Context *ctx = runner->ctx;
+  const char *toolkit =
+      toolkit_version_text(ctx->arena, runner->rebuilder.toolbox.toolkit->version);
+  vec_each(own, &outcome->kernels) {
+    const SeenKernel *kernel = own->kernel;
+    if (variant_is_original(own->variant)) continue;
+    tuning_put(ctx, tuning,
+               &(TuningEntry){kernel->name,
+                              {.number = runner->gpu},
+                              own->variant,
+                              kernel->file->name,
+                              source_text(ctx->arena, kernel->source),
+                              toolkit,
+                              image_adds_code(kernel->images.items[0]),
+                              own->time.before / own->time.after});
+  }
+  outcome->tuning = tuning->path;
+  return tuning_write(ctx, tuning);
+}
+
+// An interrupt has only ended the search, so it does not stop this.
+static bool keep(const TrialRunner *runner, const Trial *kept, Tuning *tuning,
+                 TuneOutcome *outcome) {
+  Context *ctx = runner->ctx;
+  const volatile sig_atomic_t *interrupt = ctx->interrupt;
+  ctx->interrupt = NULL;
+  bool ok = files_unchanged(ctx) && write_tuning(runner, tuning, outcome) &&
+            write_copies(runner, kept, outcome);
+  ctx->interrupt = interrupt;
+  return ok;
+}
+
+static bool find_kernels(TrialRunner *runner) {
+  Context *ctx = runner->ctx;
+  const TuneRequest *request = runner->request;
+  TimedRun first;
+  if (!run_original(runner, &(FileCopies){0}, &first))
+    return !runner->has_failed && !context_interrupted(ctx) &&
+           fail(ctx, "out-of-time", "--time was up before the first run had ended");
+  if (!check_first_run(ctx, request, &first)) return false;
+  runner->gpu = busiest_gpu(&first, &request->gpus);
+  runner->seen = kernels_seen(ctx->arena, &first, &request->gpus, runner->gpu);
+  if (!kernels_locate(ctx, &runner->rebuilder, &first, runner->gpu, &request->choice,
+                      &runner->seen))
+    return false;
+  vec_each(kernel, &runner->seen) {
+    if (kernel->images.count) vec_push(ctx->arena, &runner->searched, kernel);
+  }
+  return report_hindrances(runner) && check_outputs(runner);
+}
+
+static bool has_runs_to_search(TrialRunner *runner) {
+  size_t runs = runner->runs + runner_for_search(runner).runs_left(runner);
+  if (runs >= FEWEST_RUNS) return true;
+  report_fix(runner->ctx,
+             report(runner->ctx, SEVERITY_NOTE, "too-few-runs",
+                    "the limits allow %s, and it takes %d to confirm a gain",
+                    count_text(runner->ctx->arena, runs, "run"), FEWEST_RUNS),
+             "raise --runs or --time, or give the command a smaller problem");
+  return false;
+}
+
+bool tune_command(Context *ctx, const TuneRequest *request, TuneOutcome *outcome) {
+  static const Map no_objects;
+  TrialRunner runner = {ctx,
+                        request,
+                        {toolbox_open(ctx, request->options), .known = &no_objects},
+                        .planned = request->most_runs};
+  SearchResult result = {0};
+  Tuning tuning = {0};
+  bool ok = find_kernels(&runner);
+  if (ok && runner.searched.count && (ok = open_tuning(&runner, &tuning)) &&
+      has_runs_to_search(&runner))
+    result = search(&runner);
+  *outcome = (TuneOutcome){runner.gpu, .runs = runner.runs};
+  if (!ok || runner.has_failed) return false;
+  describe(&runner, &result, outcome);
+  return !result.kept || keep(&runner, result.kept, &tuning, outcome);
+}

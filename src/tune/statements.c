@@ -1,0 +1,144 @@
+#include "tune/statements.h"
+
+#include "base/map.h"
+
+#include <string.h>
+
+#define ARITHMETIC                                                                                 \
+  "abs add and bfe bfi copysign cvt cvta div fma mad max min mov mul neg not or prmt rcp rem "     \
+  "selp setp shf shl shr sqrt sub xor"
+
+enum { LARGEST_OFFSET = 1 << 30 };
+
+typedef struct BodyReader {
+  Arena *arena;
+  Lexer lexer;
+  Map sizes; // By a register's name, or the stem of a numbered set: its bytes, or 0 if in doubt
+} BodyReader;
+
+static unsigned size_of_type(const char *type) {
+  if (str_listed(type, ".b64 .u64 .s64 .f64")) return 8;
+  return str_listed(type, ".b32 .u32 .s32 .f32") ? 4 : 0;
+}
+
+static bool at_end(const Lexer *lexer) { return lexer->kind == TOKEN_END || lexer_at(lexer, ";"); }
+
+// An inner block may give a name another size.
+static void read_registers(BodyReader *reader) {
+  Lexer *lexer = &reader->lexer;
+  unsigned size = size_of_type(lexer_text(lexer));
+  for (; !at_end(lexer); lexer_next(lexer)) {
+    if (lexer->kind != TOKEN_WORD) continue;
+    void **known =
+        map_slot(reader->arena, &reader->sizes, str_copy(reader->arena, lexer_text(lexer)));
+    if (!*known) *known = arena_copy(reader->arena, &size, sizeof size);
+    if (*(unsigned *)*known != size) *(unsigned *)*known = 0;
+  }
+}
+
+static unsigned register_size(const BodyReader *reader, const char *name) {
+  size_t stem = strlen(name);
+  while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9') stem--;
+  const unsigned *size = map_get(&reader->sizes, name);
+  if (!size) size = map_get(&reader->sizes, str_of_span(reader->arena, span_of(name, stem)));
+  return size ? *size : 0;
+}
+
+static const char *take_word(BodyReader *reader) {
+  if (reader->lexer.kind != TOKEN_WORD) return NULL;
+  const char *word = str_copy(reader->arena, lexer_text(&reader->lexer));
+  lexer_next(&reader->lexer);
+  return word;
+}
+
+static bool read_address(BodyReader *reader, TextStatement *statement) {
+  Lexer *lexer = &reader->lexer;
+  if (!lexer_accept(lexer, "[") || !(statement->base = take_word(reader))) return false;
+  if (lexer_accept(lexer, "+")) {
+    bool is_negative = lexer_accept(lexer, "-");
+    if (lexer->kind != TOKEN_INTEGER || lexer->integer > LARGEST_OFFSET) return false;
+    statement->offset = (int64_t)lexer_take_integer(lexer) * (is_negative ? -1 : 1);
+  }
+  return lexer_accept(lexer, "]") && register_size(reader, statement->base) == 8;
+}
+
+static void read_results(BodyReader *reader, TextStatement *statement) {
+  Lexer *lexer = &reader->lexer;
+  bool is_vector = lexer_at(lexer, "{");
+  for (; !at_end(lexer) && !lexer_at(lexer, is_vector ? "}" : ","); lexer_next(lexer))
+    if (lexer->kind == TOKEN_WORD)
+      vec_push(reader->arena, &statement->results, str_copy(reader->arena, lexer_text(lexer)));
+}
+
+static StatementRole role_of(Arena *arena, const char *opcode) {
+  Strings parts = str_split(arena, opcode, ".");
+  if (str_listed(parts.items[0], ARITHMETIC)) return STATEMENT_ARITHMETIC;
+  if (!str_listed(parts.items[0], "ld st")) return STATEMENT_BOUNDARY;
+  for (size_t i = 1; i + 1 < parts.count; i++)
+    if (!str_listed(parts.items[i], "global local shared const param nc v2 v4"))
+      return STATEMENT_BOUNDARY;
+  if (*opcode == 's') return STATEMENT_STORE;
+  return str_listed(opcode, "ld.global.nc.* ld.const.* ld.param.*") ? STATEMENT_CONSTANT_LOAD
+                                                                    : STATEMENT_LOAD;
+}
+
+static void read_operands(BodyReader *reader, const char *opcode, bool is_predicated,
+                          TextStatement *statement) {
+  Lexer *lexer = &reader->lexer;
+  const char *type = strrchr(opcode, '.');
+  bool is_store = statement->role == STATEMENT_STORE;
+  if (!is_store) read_results(reader, statement);
+  if (!type || is_predicated) return;
+  statement->access = str_of_span(reader->arena, span_of(opcode, (size_t)(type - opcode)));
+  if (!str_listed(statement->access, "ld ld.global ld.global.nc st st.global")) return;
+  if (is_store && read_address(reader, statement) && lexer_accept(lexer, ","))
+    statement->value = take_word(reader);
+  if (!is_store && statement->results.count == 1 && lexer_accept(lexer, ",") &&
+      read_address(reader, statement))
+    statement->value = statement->results.items[0];
+  if (statement->value && at_end(lexer) &&
+      register_size(reader, statement->value) == size_of_type(type))
+    statement->size = size_of_type(type);
+}
+
+static TextStatement read_statement(BodyReader *reader) {
+  Lexer *lexer = &reader->lexer;
+  TextStatement statement = {0};
+  size_t start = lexer->start;
+  if (lexer_accept(lexer, "{") || lexer_accept(lexer, "}"))
+    return (TextStatement){.text = lexer_since(lexer, start)};
+  if (lexer_accept(lexer, ".reg")) read_registers(reader);
+  bool is_predicated = lexer_accept(lexer, "@");
+  if (is_predicated) {
+    lexer_accept(lexer, "!");
+    lexer_next(lexer);
+  }
+  const char *opcode = take_word(reader);
+  if (opcode && lexer_accept(lexer, ":")) return (TextStatement){.text = lexer_since(lexer, start)};
+  if (opcode) statement.role = role_of(reader->arena, opcode);
+  if (statement.role != STATEMENT_BOUNDARY)
+    read_operands(reader, opcode, is_predicated, &statement);
+  while (!at_end(lexer)) lexer_next(lexer);
+  lexer_next(lexer);
+  statement.text = lexer_since(lexer, start);
+  return statement;
+}
+
+TextStatements statements_read(Arena *arena, Span body) {
+  BodyReader reader = {arena, .lexer = lexer_open(arena, body)};
+  TextStatements statements = {0};
+  while (reader.lexer.kind != TOKEN_END) {
+    if (lexer_at(&reader.lexer, ".loc"))
+      lexer_skip_line(&reader.lexer);
+    else
+      vec_push(arena, &statements, read_statement(&reader));
+  }
+  return reader.lexer.problem ? (TextStatements){0} : statements;
+}
+
+void lexer_skip_line(Lexer *lexer) {
+  const uint8_t *end =
+      memchr(lexer->source.data + lexer->end, '\n', lexer->source.size - lexer->end);
+  lexer->end = end ? (size_t)(end - lexer->source.data) : lexer->source.size;
+  lexer_next(lexer);
+}
