@@ -67,10 +67,28 @@ static Command cuweld_command(Doctor *doctor) {
   return command;
 }
 
+// The trial programs have their `main` in CUDA.
+static void add_compiler(Doctor *doctor, Command *command) {
+  Arena *arena = doctor->cli->ctx->arena;
+  strings_add(arena, &command->argv, "--", doctor->compiler);
+  if (doctor->brings_main) vec_push(arena, &command->argv, "-nofor-main");
+}
+
 static void add_trial_link(Doctor *doctor, Command *command, const char *program) {
   Context *ctx = doctor->cli->ctx;
-  strings_add(ctx->arena, &command->argv, "--", doctor->compiler, temp_path(ctx, "caller.cu"),
-              temp_path(ctx, "callee.cu"), "-o", program);
+  add_compiler(doctor, command);
+  strings_add(ctx->arena, &command->argv, temp_path(ctx, "caller.cu"), temp_path(ctx, "callee.cu"),
+              "-o", program);
+}
+
+// Intel's Fortran compilers link a `main` of their own. A wrapper, as MPI's, shows in its version
+// which compiler it runs.
+static bool brings_main(Context *ctx, const char *compiler) {
+  Command ask = {0};
+  strings_add(ctx->arena, &ask.argv, compiler, "--version");
+  return commands_run(context_aside(ctx), &ask, 1) &&
+         (span_contains(span_of_text(ask.output), "(IFX)") ||
+          span_contains(span_of_text(ask.output), "(IFORT)"));
 }
 
 const char *doctor_link(Doctor *doctor) {
@@ -79,6 +97,7 @@ const char *doctor_link(Doctor *doctor) {
       !temp_write(ctx, "callee.cu", span_of_text(callee)))
     return NULL;
   const char *program = temp_path(ctx, "trial");
+  doctor->brings_main = brings_main(ctx, doctor->compiler);
   Command command = cuweld_command(doctor);
   add_trial_link(doctor, &command, program);
   if (!succeeds(ctx, &command, "the trial link")) return NULL;
@@ -143,7 +162,8 @@ const char *doctor_fft(Doctor *doctor) {
   Strings code = path_glob(
       ctx->arena, path_join(ctx->arena, path_glob_quote(ctx->arena, folder), "cufft_generated_*"));
   Command command = cuweld_command(doctor);
-  strings_add(ctx->arena, &command.argv, "--", doctor->compiler, source, "-o", program);
+  add_compiler(doctor, &command);
+  strings_add(ctx->arena, &command.argv, source, "-o", program);
   strings_extend(ctx->arena, &command.argv, &code);
   if (!succeeds(ctx, &command, "the link of the trial FFT")) return NULL;
   if (!doctor->has_gpu) return "ok: linked, and not run";

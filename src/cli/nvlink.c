@@ -125,7 +125,7 @@ static int end_good_run(Context *ctx, const Watch *watch, const NvlinkLine *line
   const char *held = path_join(arena, watch->folder, WORDS),
              *shown = path_join(arena, watch->folder, SHOWN);
   size_t expected = line->has_siblings ? watch->runs : 1, runs = 0;
-  bool is_empty = nvlink_linked_nothing(ctx, line);
+  bool is_empty = nvlink_linked_nothing(ctx, line, words);
   if ((line->has_siblings ? expected < 2 : !is_empty) || has_mark(arena, watch, SHOWN)) {
     fputs(words, stderr);
     return EXIT_SUCCESS;

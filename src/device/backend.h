@@ -1,8 +1,8 @@
 // A back end makes the machine code of a plan. There are two: NVIDIA's programs (tools.h), and the
 // library nvJitLink (jitlink.h). The room `whole` puts -O's work ahead of the first.
 #pragma once
+#include "device/accepted.h"
 #include "device/log.h"
-#include "plan/plan.h"
 
 typedef struct Built {
   Images images; // The plan's, each with its code and with the strategy that it got in the end
@@ -19,6 +19,7 @@ struct Backend {
   const char *stack_option; // What turns off its warning of an unknown stack size, or NULL
   // Gets ready to link these modules, and gives the oldest architecture that it can link for.
   bool (*prepare)(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch);
+  CubinJudge (*judge)(Backend *self);
   // Sets the `cubin` of each module that has machine code. With `compile`, also of each that it can
   // make some for.
   bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);

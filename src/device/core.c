@@ -17,7 +17,8 @@ typedef struct Attempt {
 static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *now,
                      Attempt *attempt) {
   Backend *backend = request->backend;
-  if (now->modules.count && !backend->prepare(ctx, backend, &now->modules, &now->oldest_arch))
+  if (now->modules.count && (!backend->prepare(ctx, backend, &now->modules, &now->oldest_arch) ||
+                             !accept_cubins_of(ctx, backend->judge(backend), now)))
     return false;
   *attempt = (Attempt){.plan = plan_make(ctx, now)};
   attempt->plan.is_possible &= report_id_clashes(ctx, &now->modules);
@@ -58,6 +59,19 @@ static bool read_unread(Context *ctx, Backend *backend, const Unreads *unread, P
   return true;
 }
 
+// LTO-IR may hold instructions that only an `a` or `f` target has, and nothing shows that until it
+// is compiled. Gives whether there is such a target still to try.
+static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequest *now) {
+  size_t before = now->lacking_targets.count;
+  vec_each(image, &attempt->plan.images)
+    vec_each(target, &image->arches) {
+      Arch next = *target;
+      if (findings_lack_instruction(&attempt->built.findings, *target) && arch_narrow(&next))
+        arches_add(arena, &now->lacking_targets, *target);
+    }
+  return now->lacking_targets.count > before;
+}
+
 // Changes `now` for another try, if this one shows a way. Each way can be taken only so often,
 // since it adds to a list.
 static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
@@ -65,6 +79,7 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
   const Findings *findings = &attempt->built.findings;
   if (!findings->failed)
     return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
+  if (learn_lacking_targets(ctx->arena, attempt, now)) return STEP_AGAIN;
   if (!findings->undefined.count) {
     // nvcc's link leaves out all that nothing refers to, so it may have fitted where ours does not.
     if (!request->replaces_nvcc || !findings_pass_a_limit(findings)) return STEP_DONE;

@@ -1,5 +1,6 @@
 #include "device/jitlink.h"
 
+#include "device/lto_faults.h"
 #include "plan/faults.h"
 #include "toolkit/nvjitlink.h"
 
@@ -11,16 +12,12 @@ static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigne
   return true;
 }
 
-static bool is_lto(const JitPiece *piece) {
-  return piece->kind == PIECE_LTOIR || piece->kind == PIECE_FATBIN;
-}
-
 // nvJitLink would choose again from a whole fatbin, so it is given one entry.
 static bool piece_of(Context *ctx, const Module *module, const FatbinEntry *entry,
                      JitPiece *piece) {
   static const PieceKind kinds[] = {
       [CODE_PTX] = PIECE_PTX, [CODE_CUBIN] = PIECE_CUBIN, [CODE_LTO] = PIECE_LTOIR};
-  *piece = (JitPiece){kinds[entry->kind], module->name, entry->payload};
+  *piece = (JitPiece){kinds[entry->kind], module->name, entry->payload, entry->kind == CODE_LTO};
   if (entry->kind == CODE_LTO && entry->whole.size) piece->kind = PIECE_FATBIN;
   if (entry->kind == CODE_LTO)
     return !entry->whole.size || fatbin_of_entries(ctx, entry, 1, &piece->bytes);
@@ -30,12 +27,23 @@ static bool piece_of(Context *ctx, const Module *module, const FatbinEntry *entr
   return true;
 }
 
+// nvJitLink 13.0 takes sm_100's machine code for sm_103 only in a fatbin.
+static bool wrap_for_other_chip(Context *ctx, const FatbinEntry *entry, Arch target,
+                                JitPiece *piece) {
+  if (entry->kind != CODE_CUBIN || entry->arch.number == target.number ||
+      !arch_cubin_runs_on(entry->arch, target.number))
+    return true;
+  piece->kind = PIECE_FATBIN;
+  return fatbin_of_entries(ctx, entry, 1, &piece->bytes);
+}
+
 // The modules' own options, but where the caller has given the same one, and then the caller's.
-static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, const Codegen *codegen) {
+static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, Arch arch,
+                             const Codegen *codegen) {
   Linkage job = {0};
   Strings words = codegen_lto_words(arena, codegen, "");
   if (codegen->line_info) vec_push(arena, &words, "-lineinfo");
-  vec_push(arena, &job.options, arch_name(arena, "-arch=sm_", jitlink->arch));
+  vec_push(arena, &job.options, arch_name(arena, "-arch=sm_", arch));
   vec_each(word, &words) {
     bool is_given = false;
     vec_each(given, &jitlink->options)
@@ -48,11 +56,33 @@ static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, const Codegen
   return job;
 }
 
+// nvJitLink refuses a cubin for another chip as soon as it is added.
+static bool takes_cubin(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
+                        Arch target, bool *takes) {
+  const Jitlink *jitlink = linker;
+  Linkage job = start_linkage(ctx->arena, jitlink, target, &(Codegen){0});
+  JitPiece piece;
+  if (!piece_of(ctx, module, cubin, &piece)) return false;
+  vec_push(ctx->arena, &job.pieces, piece);
+  if (!nvjitlink_run(ctx, jitlink->libraries, &job)) return false;
+  *takes = !job.refused;
+  return true;
+}
+
+static CubinJudge judge(Backend *self) { return (CubinJudge){takes_cubin, self}; }
+
+// The link's architecture, with the suffix that this module needs.
+static Arch target_of(const Jitlink *jitlink, const Module *module) {
+  Arch arch = jitlink->arch;
+  while (!module_serves(module, arch) && arch_narrow(&arch)) continue;
+  return arch;
+}
+
 // Empty where nvJitLink cannot, as before CUDA 13.
 static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
                      const FatbinEntry *entry) {
   Codegen codegen = codegen_of_module(ctx->arena, module);
-  Linkage job = start_linkage(ctx->arena, jitlink, &codegen);
+  Linkage job = start_linkage(ctx->arena, jitlink, target_of(jitlink, module), &codegen);
   JitPiece piece;
   if (!piece_of(ctx, module, entry, &piece)) return (Span){0};
   vec_push(ctx->arena, &job.options, "-r");
@@ -61,8 +91,8 @@ static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
 }
 
 static bool show_module(Context *ctx, const Jitlink *jitlink, Module *module, bool compile) {
-  const FatbinEntry *entry = module_entry(module, CODE_CUBIN, jitlink->arch);
-  const FatbinEntry *ptx = module_entry(module, CODE_PTX, jitlink->arch);
+  const FatbinEntry *entry = module_entry(module, CODE_CUBIN, target_of(jitlink, module));
+  const FatbinEntry *ptx = module_entry(module, CODE_PTX, target_of(jitlink, module));
   if (entry) return (module->cubin = module_cubin(ctx, module, entry)) != NULL;
   if (!ptx && module_has(module, CODE_CUBIN)) return module_read_symbols(ctx, module);
   if (!compile) return true;
@@ -90,7 +120,7 @@ static bool has_own_options(const Codegen *codegen) {
 static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_t index,
                        Linkage *job) {
   Module *module = image->modules.items[index];
-  const FatbinEntry *entry = image_entry(image, index, jitlink->arch);
+  const FatbinEntry *entry = image_entry(image, index, image->arches.items[0]);
   if (!entry) return true; // The device runtime, which has no code for this GPU
   Codegen codegen = codegen_of_module(ctx->arena, module);
   bool needs_own = entry->kind == CODE_LTO ? image->apart[index]
@@ -99,11 +129,14 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
     return false;
   const Cubin *cubin = module->cubin;
   bool has_own = cubin && (entry->kind != CODE_LTO || needs_own) &&
-                 arch_cubin_runs_on(cubin->arch, jitlink->arch.number);
-  JitPiece piece = {PIECE_CUBIN, module->name, has_own ? cubin->elf.bytes : (Span){0}};
-  if (!has_own && !piece_of(ctx, module, entry, &piece)) return false;
+                 arch_cubin_runs_on(cubin->arch, jitlink->arch.number) &&
+                 arch_suffix_allows(image->arches.items[0], cubin->arch);
+  JitPiece piece = {PIECE_CUBIN, module->name, .bytes = has_own ? cubin->elf.bytes : (Span){0}};
+  if ((!has_own && !piece_of(ctx, module, entry, &piece)) ||
+      !wrap_for_other_chip(ctx, entry, jitlink->arch, &piece))
+    return false;
   vec_push(ctx->arena, &job->pieces, piece);
-  if (is_lto(&piece)) strings_add_once(ctx->arena, &job->options, "-lto");
+  if (piece.is_lto) strings_add_once(ctx->arena, &job->options, "-lto");
   if (needs_own && !has_own)
     report_fix(
         ctx,
@@ -126,10 +159,10 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
 static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const Linkage *job,
                             Findings *findings) {
   size_t others = 0;
-  vec_each(piece, &job->pieces) others += !is_lto(piece);
+  vec_each(piece, &job->pieces) others += !piece->is_lto;
   vec_each(module, &image->modules)
     others -= others && module_is_device_runtime(*module) &&
-              image_entry(image, module_at, ((Jitlink *)self)->arch);
+              image_entry(image, module_at, image->arches.items[0]);
   if (!others || job->pieces.count < 2) return true;
   if (!show_symbols(ctx, self, &image->modules, true)) return false;
   Graph graph = graph_build(ctx->arena, &image->modules);
@@ -164,15 +197,33 @@ static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *ima
   return false;
 }
 
+static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image *image,
+                               const Linkage *job, const Findings *findings) {
+  Arch arch = image->arches.items[0];
+  bool is_fit = true;
+  if (findings->unknown_arch) {
+    report_fix(
+        ctx,
+        report(ctx, SEVERITY_ERROR, "old-library", "%s is nvJitLink %s, which does not know %s",
+               jitlink->libraries->paths[LIBRARY_NVJITLINK],
+               toolkit_version_text(ctx->arena, job->version), arch_name(ctx->arena, "sm_", arch)),
+        "name a toolkit that has this GPU in CUWELD_CUDA_HOME: a newer one for a newer GPU");
+    return false;
+  }
+  for (size_t i = 0; findings->errors.count && i < image->modules.count; i++)
+    is_fit &= !report_lto_for_newer_gpu(ctx, image->modules.items[i], arch);
+  return is_fit;
+}
+
 // With LTO-IR alone, nvJitLink stops at the first undefined symbol. Beside any other code, it names
 // them all.
 static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job,
                                Findings *findings) {
   static const char empty[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
   vec_each(piece, &job.pieces) {
-    if (!is_lto(piece)) return true;
+    if (!piece->is_lto) return true;
   }
-  vec_push(ctx->arena, &job.pieces, (JitPiece){PIECE_PTX, "empty", span_of_text(empty)});
+  vec_push(ctx->arena, &job.pieces, (JitPiece){PIECE_PTX, "empty", .bytes = span_of_text(empty)});
   if (!nvjitlink_run(ctx, jitlink->libraries, &job)) return false;
   log_read(ctx->arena, job.log, false, findings);
   return true;
@@ -183,7 +234,7 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
   (void)reach;
   Jitlink *jitlink = (Jitlink *)self;
   Image image = plan->images.items[0];
-  Linkage job = start_linkage(ctx->arena, jitlink, &image.lto);
+  Linkage job = start_linkage(ctx->arena, jitlink, image.arches.items[0], &image.lto);
   Findings *findings = &built->findings;
   bool ok = true;
   vec_each(module, &image.modules) ok = add_module(ctx, jitlink, &image, module_at, &job) && ok;
@@ -197,9 +248,10 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
   image.code = arena_copy(ctx->arena, &job.code, sizeof job.code);
   vec_push(ctx->arena, &built->images, image);
   return check_version(ctx, jitlink, &image, &job, findings) &&
+         check_architecture(ctx, jitlink, &image, &job, findings) &&
          (!findings->undefined.count || name_all_undefined(ctx, jitlink, job, findings));
 }
 
 Backend jitlink_backend(void) {
-  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, show_symbols, build, NULL};
+  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, judge, show_symbols, build, NULL};
 }

@@ -77,9 +77,14 @@ void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings)
   bool failed = !succeeded || tells_of_failure(log);
   findings->failed |= failed;
   findings->too_new |= strstr(log, "newer version") || strstr(log, "Unsupported .version");
+  findings->unknown_arch |= strstr(log, "UNRECOGNIZED_ARCH") != NULL;
   Strings lines = str_split(arena, log, "\n");
   vec_each(each, &lines) {
     const char *line = *each, *kernel = quoted_after(arena, line, "Stack size for entry function ");
+    const char *target = quoted_after(arena, line, "not supported on .target ");
+    Arch lacking;
+    if (failed && target && arch_parse(target, &lacking))
+      arches_add(arena, &findings->lacking_targets, lacking);
     if (kernel) strings_add_once(arena, &findings->unknown_stacks, kernel);
     // cuweld chose each of these, and has said so in its own words where it matters.
     if (strstr(line, "so doing partial LTO") || strstr(line, "-ewp compiled objects") ||
@@ -110,7 +115,9 @@ void findings_add(Arena *arena, Findings *findings, const Findings *more) {
       strings_add_once(arena, (Strings *)((char *)findings + lists[i]), *text);
   vec_each(fault, &more->registers) vec_push(arena, &findings->registers, *fault);
   vec_each(fault, &more->shared) vec_push(arena, &findings->shared, *fault);
+  vec_each(target, &more->lacking_targets) arches_add(arena, &findings->lacking_targets, *target);
   findings->failed |= more->failed;
+  findings->unknown_arch |= more->unknown_arch;
   findings->constant_overflow |= more->constant_overflow;
   findings->too_new |= more->too_new;
   findings->used_device_runtime |= more->used_device_runtime;
@@ -127,4 +134,9 @@ const char *findings_cause(const Findings *findings) {
 
 bool findings_pass_a_limit(const Findings *findings) {
   return findings->constant_overflow || findings->registers.count || findings->shared.count;
+}
+
+bool findings_lack_instruction(const Findings *findings, Arch target) {
+  return arches_contain(&findings->lacking_targets, target) ||
+         arches_contain(&findings->lacking_targets, (Arch){.number = target.number});
 }

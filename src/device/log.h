@@ -1,7 +1,7 @@
 // The one reader of what nvlink, nvJitLink and ptxas say. They share their messages, and none can
 // be taken at its exit status: each has lost code, or made some up, and reported success.
 #pragma once
-#include "base/str.h"
+#include "format/arch.h"
 
 // A function that needs more registers than a kernel that calls it may use.
 typedef struct RegisterFault {
@@ -21,6 +21,8 @@ typedef struct Findings {
   bool constant_overflow;
   bool too_new;                  // An input is newer than the tool
   bool used_device_runtime;      // An LTO link took it from libcudadevrt.a by itself
+  bool unknown_arch;             // The tool cannot link for the architecture
+  Arches lacking_targets;        // Those that lack an instruction of the code
   Strings undefined, duplicates; // Symbols
   Strings mismatched;            // Symbols whose prototypes or sizes differ between modules
   VEC(SharedFault) shared;
@@ -38,3 +40,5 @@ const char *findings_cause(const Findings *findings);
 bool log_warns(const char *log);
 // Whether a run failed for want of registers, shared memory or constant memory.
 bool findings_pass_a_limit(const Findings *findings);
+// Whether the code has an instruction that this target lacks. LTO may drop a target's suffix.
+bool findings_lack_instruction(const Findings *findings, Arch target);

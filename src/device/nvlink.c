@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "device/blanks.h"
+#include "device/lto_faults.h"
 #include "format/object_writer.h"
 
 #include <stdlib.h>
@@ -231,12 +232,34 @@ static bool reads_outside_constants(Context *ctx, const LonePiece *lone, const T
   return false;
 }
 
+// Whether LTO has failed since it compiled for sm_90, where sm_90a was asked for.
+static bool has_lost_suffix(const Findings *findings, Arch arch) {
+  return arch.suffix && arches_contain(&findings->lacking_targets, (Arch){.number = arch.number});
+}
+
+static bool lone_has_lost_suffix(Arena *arena, const LonePiece *lone, const ToolJob *job) {
+  Findings findings = {0};
+  log_read(arena, job->log, job->succeeded, &findings);
+  return lone->piece->entry.kind == CODE_LTO && has_lost_suffix(&findings, lone->arch);
+}
+
+// The PTX that LTO has written, with its .target for `arch`.
+static Span with_target(Arena *arena, Span ptx, Arch arch) {
+  static const char directive[] = "\n.target ";
+  const char *text = str_of_span(arena, ptx), *target = strstr(text, directive);
+  if (!target) return ptx;
+  target += strlen(directive);
+  return span_of_text(str_format(arena, "%.*s%s%s", (int)(target - text), text,
+                                 arch_name(arena, "sm_", arch), target + strcspn(target, ", \n")));
+}
+
 static bool compile_through_ptx(Context *ctx, Toolbox *toolbox, const LonePiece *lone,
                                 ToolJob *job) {
   if (!lone_job(ctx, toolbox, lone, true, job) || !toolbox_run(ctx, toolbox, job, 1)) return false;
   if (!job->succeeded) return true;
   Codegen own = codegen_of_lone(ctx->arena, lone);
-  *job = ptxas_job(ctx->arena, job->subject, job->output, lone->arch, &own, PTXAS_RELOCATABLE);
+  *job = ptxas_job(ctx->arena, job->subject, with_target(ctx->arena, job->output, lone->arch),
+                   lone->arch, &own, PTXAS_RELOCATABLE);
   return toolbox_run(ctx, toolbox, job, 1);
 }
 
@@ -247,7 +270,8 @@ const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePie
   }
   if (!toolbox_run(ctx, toolbox, jobs, lones->count)) return NULL;
   vec_each(lone, lones) {
-    if (reads_outside_constants(ctx, lone, &jobs[lone_at]) &&
+    if ((reads_outside_constants(ctx, lone, &jobs[lone_at]) ||
+         lone_has_lost_suffix(ctx->arena, lone, &jobs[lone_at])) &&
         !compile_through_ptx(ctx, toolbox, lone, &jobs[lone_at]))
       return NULL;
   }
@@ -262,6 +286,19 @@ static LinkPiece *add_blanks(Arena *arena, const Toolbox *toolbox, NvlinkRun *ru
   run->blanks = (Blanks){0};
   vec_push(arena, &run->pieces, (LinkPiece){&blanks, .entry = entry});
   return vec_last(&run->pieces);
+}
+
+static bool report_unreadable(Context *ctx, const Toolbox *toolbox, const LinkPiece *piece,
+                              Arch arch) {
+  return report_lto_of_newer_toolkit(ctx, piece->module, &piece->entry, toolbox->toolkit) ||
+         report_lto_for_newer_gpu(ctx, piece->module, arch);
+}
+
+bool nvlink_report_unreadable(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run) {
+  bool any = false;
+  for (size_t i = 0; run->findings.errors.count && i < run->pieces.count; i++)
+    any |= report_unreadable(ctx, toolbox, &run->pieces.items[i], run->arch);
+  return any;
 }
 
 // Blanks first become a relocatable cubin. So does LTO-IR that is kept apart, in a run with its own
@@ -279,7 +316,9 @@ static bool compile_apart(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs
   const ToolJob *jobs = compile_lone_pieces(ctx, toolbox, &lones);
   if (!jobs) return false;
   vec_each(lone, &lones) {
-    if (!jobs[lone_at].succeeded) return report_refused_job(ctx, &jobs[lone_at]);
+    if (!jobs[lone_at].succeeded)
+      return !report_unreadable(ctx, toolbox, lone->piece, lone->arch) &&
+             report_refused_job(ctx, &jobs[lone_at]);
     lone->piece->entry = (FatbinEntry){CODE_CUBIN, lone->arch, .payload = jobs[lone_at].output};
   }
   return true;
@@ -319,7 +358,7 @@ static void check_modules(Arena *arena, NvlinkRun *run, const ToolJob *job) {
   }
 }
 
-bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+static bool run_all(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, count);
   if (!compile_apart(ctx, toolbox, runs, count)) return false;
   for (size_t i = 0; i < count; i++)
@@ -334,3 +373,56 @@ bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t c
   }
   return true;
 }
+
+// nvlink's LTO drops the suffix of its target, and then refuses the instructions that need it. So
+// it writes PTX, which is assembled for the whole target and linked with the other pieces.
+static bool link_lto_through_ptx(Context *ctx, Toolbox *toolbox, NvlinkRun *run) {
+  static const Module optimized = {.name = "the output of LTO"};
+  Arena *arena = ctx->arena;
+  NvlinkRun text = *run, rest = *run;
+  text.makes_ptx = true;
+  if (!run_all(ctx, toolbox, &(NvlinkRun *){&text}, 1)) return false;
+  if (text.findings.failed) return true;
+  ToolJob job = ptxas_job(arena, optimized.name, with_target(arena, text.output, run->arch),
+                          run->arch, &run->lto, PTXAS_RELOCATABLE);
+  if (!toolbox_run(ctx, toolbox, &job, 1)) return false;
+  run->findings = (Findings){0};
+  log_read(arena, job.log, job.succeeded, &run->findings);
+  if (!job.succeeded) return true;
+  rest.pieces.count = rest.pieces.capacity = 0;
+  vec_each(piece, &run->pieces) {
+    if (piece->entry.kind != CODE_LTO) vec_push(arena, &rest.pieces, *piece);
+  }
+  vec_push(arena, &rest.pieces,
+           (LinkPiece){&optimized, .entry = {CODE_CUBIN, run->arch, .payload = job.output}});
+  if (!run_all(ctx, toolbox, &(NvlinkRun *){&rest}, 1)) return false;
+  findings_add(arena, &run->findings, &rest.findings);
+  run->output = rest.output;
+  return true;
+}
+
+bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+  if (!run_all(ctx, toolbox, runs, count)) return false;
+  for (size_t i = 0; i < count; i++)
+    if (has_lost_suffix(&runs[i]->findings, runs[i]->arch) &&
+        !link_lto_through_ptx(ctx, toolbox, runs[i]))
+      return false;
+  return true;
+}
+
+// nvlink only warns of a cubin that it does not take, so the cache keeps either answer.
+static bool takes_cubin(Context *ctx, void *toolbox, const Module *module, const FatbinEntry *cubin,
+                        Arch target, bool *takes) {
+  NvlinkRun run = {target, .pieces = {&(LinkPiece){module, .entry = *cubin}, 1, 1}};
+  ToolJob job = start_job(ctx->arena, &run);
+  job.subject =
+      str_format(ctx->arena, "the trial of %s code for %s",
+                 arch_name(ctx->arena, "sm_", cubin->arch), arch_name(ctx->arena, "sm_", target));
+  vec_push(ctx->arena, &job.arguments, "-r");
+  if (!add_piece(ctx, &run, 0, &job) || !toolbox_run(ctx, toolbox, &job, 1)) return false;
+  log_read(ctx->arena, job.log, job.succeeded, &run.findings);
+  *takes = !run.findings.failed;
+  return true;
+}
+
+CubinJudge nvlink_judge(Toolbox *toolbox) { return (CubinJudge){takes_cubin, toolbox}; }

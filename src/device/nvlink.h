@@ -1,8 +1,8 @@
 // Runs of nvlink.
 #pragma once
+#include "device/accepted.h"
 #include "device/log.h"
 #include "device/toolbox.h"
-#include "plan/plan.h"
 
 // One module's code for the architecture being linked.
 typedef struct LinkPiece {
@@ -40,6 +40,9 @@ NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, A
 const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePieces *lones);
 // Side by side. False if nvlink could not be run; a link that it refused has `findings.failed`.
 bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count);
+// After a run: reports the LTO-IR that it failed to read, and gives whether there was any.
+bool nvlink_report_unreadable(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run);
+CubinJudge nvlink_judge(Toolbox *toolbox);
 // nvlink reads only the first module of an object. This is an object with one of the modules that
 // `ld -r` has merged into `holder`, and with that file's lists of what host code refers to.
 Span nvlink_object_of_one(Arena *arena, const Module *module, const ElfFile *holder);

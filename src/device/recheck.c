@@ -157,6 +157,11 @@ static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckReques
   VEC(Comparison *) tried = {0};
   Image image = {request->modules, .options = request->options,
                  .strategy = request->options->lto ? STRATEGY_LTO : STRATEGY_PLAIN};
+  Arches gpus = {0};
+  vec_each(each, all) {
+    if (!each->is_same) arches_add(arena, &gpus, each->arch);
+  }
+  if (!accept_cubins(ctx, nvlink_judge(toolbox), &request->modules, &gpus)) return false;
   vec_each(each, all) {
     Strings *kept = arena_new(arena, Strings), had = kernels_and_variables(ctx, &each->old);
     Strings has = kernels_and_variables(ctx, &each->new);

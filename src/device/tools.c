@@ -11,6 +11,8 @@ static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigne
   return true;
 }
 
+static CubinJudge judge(Backend *self) { return nvlink_judge(toolbox_of(self)); }
+
 static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *module, ToolJob *job) {
   const FatbinEntry *entry = module_newest(module, CODE_PTX);
   Span text;
@@ -80,7 +82,10 @@ bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built
     }
   }
   if (!nvlink_run(ctx, toolbox, runs.items, runs.count)) return false;
-  vec_each(run, &runs) findings_add(arena, &built->findings, &(*run)->findings);
+  vec_each(run, &runs) {
+    if (nvlink_report_unreadable(ctx, toolbox, *run)) return false;
+    findings_add(arena, &built->findings, &(*run)->findings);
+  }
   size_t next = 0;
   vec_each(image, &built->images) {
     if (image->code || built->findings.failed) continue;
@@ -110,6 +115,6 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
 
 Tools tools_open(Context *ctx, const LinkOptions *options) {
   return (Tools){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
-                  show_symbols, build, compile_alone},
+                  judge, show_symbols, build, compile_alone},
                  toolbox_open(ctx, options)};
 }

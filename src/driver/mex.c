@@ -119,11 +119,11 @@ static bool take_flag(MexLine *line, const char *word) {
     // mkoctfile hands a macro to a shell, so the other sources get it with its quotes taken off.
     Strings words = words_split(arena, span_of_text(word));
     vec_push(arena, &line->for_nvcc, strings_join(arena, &words, " "));
-  } else if (!str_equal(word, "-O")) {
+  } else if (!str_listed(word, "-O -cxx")) {
     vec_push(arena, &line->for_nvcc, word);
   }
   return !str_equal(word, "-dynamic") && // mexcuda's, for dynamic parallelism
-         !(line->octave && str_listed(word, "-O -largeArrayDims -compatibleArrayDims"));
+         !(line->octave && str_listed(word, "-O -cxx -largeArrayDims -compatibleArrayDims"));
 }
 
 static void take_pair(MexLine *line, const char *name, const char *value) {

@@ -75,14 +75,33 @@ static bool stands_alone(unsigned number) {
          number == 101;
 }
 
+static bool is_earlier_in_generation(Arch code, unsigned gpu) {
+  return code.suffix != 'a' && code.number / 10 == gpu / 10 && code.number < gpu;
+}
+
+unsigned arch_later_number(unsigned number) { return number == 101 ? 110 : number; }
+
 bool arch_cubin_runs_on(Arch code, unsigned gpu) {
-  if (code.number == gpu) return true;
-  return code.suffix != 'a' && code.number / 10 == gpu / 10 && code.number < gpu &&
-         !stands_alone(code.number) && !stands_alone(gpu);
+  return code.number == gpu ||
+         (is_earlier_in_generation(code, gpu) && !stands_alone(code.number) && !stands_alone(gpu));
+}
+
+bool arch_cubin_may_link_for(Arch code, unsigned gpu) {
+  return code.number == gpu || arch_later_number(code.number) == gpu ||
+         (is_earlier_in_generation(code, gpu) && arch_later_number(code.number) == code.number &&
+          arch_later_number(gpu) == gpu);
 }
 
 bool arch_source_runs_on(Arch code, unsigned gpu) {
-  return code.suffix ? arch_cubin_runs_on(code, gpu) : code.number <= gpu;
+  if (!code.suffix) return code.number <= gpu;
+  return arch_cubin_runs_on(code, gpu) || arch_later_number(code.number) == gpu;
+}
+
+bool arch_narrow(Arch *arch) {
+  enum { FIRST_WITH_SUFFIX = 90, FIRST_FAMILY = 100 };
+  if (arch->number < FIRST_WITH_SUFFIX || arch->suffix == 'a') return false;
+  arch->suffix = arch->suffix || arch->number < FIRST_FAMILY ? 'a' : 'f';
+  return true;
 }
 
 bool arch_suffix_allows(Arch target, Arch code) {

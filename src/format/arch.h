@@ -21,7 +21,15 @@ void arches_add(Arena *arena, Arches *arches, Arch arch); // Keeps them sorted, 
 
 // Whether machine code built for `code` runs on the chip `gpu`.
 bool arch_cubin_runs_on(Arch code, unsigned gpu);
+// Whether some toolkit's linker may take that machine code for the chip. Beyond the rule above, the
+// toolkits differ on Tegra's chips, so the linker in use must be asked.
+bool arch_cubin_may_link_for(Arch code, unsigned gpu);
+// The number by which CUDA 13 knows the chip: 110 for CUDA 12's sm_101.
+unsigned arch_later_number(unsigned number);
 // Whether PTX or LTO-IR written for `code` can be compiled for the chip `gpu`.
 bool arch_source_runs_on(Arch code, unsigned gpu);
 // Whether an image labelled `target` may hold code that needs the suffix of `code`.
 bool arch_suffix_allows(Arch target, Arch code);
+// Goes on to the same chip's next target, which has more instructions and may serve fewer GPUs:
+// sm_100, sm_100f, sm_100a. False if there is none.
+bool arch_narrow(Arch *arch);

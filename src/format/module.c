@@ -133,6 +133,14 @@ static bool describe_cubin(Context *ctx, const char *name, FatbinEntry *entry) {
   return true;
 }
 
+// The container's header has its own size at offset 12. A list of 16-bit tags and values follows
+// it, whose first is ten times the architecture.
+static unsigned ltoir_arch(Span bytes) {
+  enum { HEADER_SIZE_OFFSET = 12, TAG_ARCH = 1 };
+  Reader header = reader_at(bytes, HEADER_SIZE_OFFSET), field = reader_at(bytes, read_u16(&header));
+  return read_u16(&field) == TAG_ARCH ? read_u16(&field) / 10U : 0;
+}
+
 Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
   Fatbin fatbin = {.name = name};
   Reader version = reader_at(bytes, 4); // Two bytes after the magic, which a fatbin entry repeats
@@ -147,6 +155,7 @@ Module *module_of_ltoir(Arena *arena, const char *name, Span bytes) {
                          .size = bytes.size});
   Module *module = module_of_fatbin(arena, NULL, fatbin);
   module->digest = digest_of(bytes);
+  module->lto_arch = ltoir_arch(bytes);
   return module;
 }
 
@@ -240,16 +249,31 @@ static unsigned closeness(Arch arch) {
   return 4 * arch.number + (arch.suffix == 'a' ? 2 : arch.suffix == 'f');
 }
 
-const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target) {
+static const FatbinEntry *closest_entry(const Module *module, CodeKind kind, Arch target,
+                                        bool (*serves)(Arch code, unsigned gpu)) {
   const FatbinEntry *best = NULL;
   vec_each(entry, &module->fatbin.entries) {
-    bool runs =
-        (kind == CODE_CUBIN ? arch_cubin_runs_on : arch_source_runs_on)(entry->arch, target.number);
-    if (entry->kind == kind && runs && arch_suffix_allows(target, entry->arch) &&
+    if (entry->kind == kind && serves(entry->arch, target.number) &&
+        arch_suffix_allows(target, entry->arch) &&
         (!best || closeness(entry->arch) > closeness(best->arch)))
       best = entry;
   }
   return best;
+}
+
+const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target) {
+  if (kind != CODE_CUBIN) return closest_entry(module, kind, target, arch_source_runs_on);
+  bool is_accepted = arches_contain(&module->accepted, (Arch){.number = target.number});
+  return closest_entry(module, kind, target,
+                       is_accepted ? arch_cubin_may_link_for : arch_cubin_runs_on);
+}
+
+const FatbinEntry *module_doubtful_cubin(const Module *module, unsigned gpu) {
+  Arch chip = {gpu, 'a'};
+  if (closest_entry(module, CODE_CUBIN, chip, arch_cubin_runs_on) ||
+      module_entry(module, CODE_PTX, chip) || module_entry(module, CODE_LTO, chip))
+    return NULL;
+  return closest_entry(module, CODE_CUBIN, chip, arch_cubin_may_link_for);
 }
 
 const FatbinEntry *module_ptx_to_optimize(const Module *module, Arch target) {

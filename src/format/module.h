@@ -21,6 +21,11 @@ typedef struct Module {
   Digest digest;    // Of its device code
   Fatbin kept;      // PTX that its compile kept for -O alone: see kept_ptx.h
 
+  // For bare LTO-IR, the 90 of the sm_90 that it was compiled for. Else, or if it does not say, 0.
+  unsigned lto_arch;
+  // GPUs that it has no code for, but for which the linker in use takes one of its cubins.
+  Arches accepted;
+
   // For a module that cuweld compiled, whose entries record neither. Else NULL and 0.
   const struct Codegen *codegen;
   unsigned compiler; // 131 for CUDA 13.1
@@ -100,6 +105,9 @@ bool modules_are_twins(const Module *a, const Module *b);
 const char *module_key(Arena *arena, const Module *module); // The same for twins, and for no others
 // The entry of this kind that best serves an image for `target`, or NULL.
 const FatbinEntry *module_entry(const Module *module, CodeKind kind, Arch target);
+// The cubin that only some toolkits' linkers take for this GPU. NULL if the module has none, or has
+// code that every linker takes.
+const FatbinEntry *module_doubtful_cubin(const Module *module, unsigned gpu);
 // The PTX that -O takes for `target`: the module's own, or what its compile kept. Or NULL.
 const FatbinEntry *module_ptx_to_optimize(const Module *module, Arch target);
 // Unpacks and reads one cubin entry.

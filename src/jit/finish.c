@@ -34,6 +34,7 @@ static bool each_source(cuweld_link *link, bool (*step)(cuweld_link *, Source *)
 
 static Digest final_key(const cuweld_link *link) {
   Digest key = link_key(link, "nvjitlink 2", LIBRARY_NVJITLINK);
+  digest_add_text(&key, arch_name(link->ctx->arena, "", resolve_target(link)));
   digest_add_strings(&key, &link->options);
   digest_add_strings(&key, &link->required);
   vec_each(source, &link->sources) digest_add_digest(&key, (*source)->key);

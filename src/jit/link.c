@@ -9,6 +9,7 @@ bool link_open_gpu(cuweld_link *link) {
 
 bool link_settle_arch(cuweld_link *link) {
   if (link->arch.number) return true;
+  link->is_for_device = true;
   if (link_open_gpu(link)) return gpu_architecture(link->gpu, &link->arch.number);
   report_fix(link->ctx, *vec_last(&link->ctx->diagnostics),
              "to compile without one, give the link an architecture, such as sm_90");

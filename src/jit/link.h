@@ -43,7 +43,8 @@ struct cuweld_link {
   Context *ctx;
   Cache cache;
   const char *cuda_home;
-  Arch arch; // Its number is 0 until it is given or the device is asked
+  Arch arch;          // Its number is 0 until it is given or the device is asked
+  bool is_for_device; // The device was asked
   NvLibraries libraries;
 
   VEC(Source *) sources;

@@ -119,16 +119,41 @@ static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *star
 static Span finished_cubin(const cuweld_link *link, const Modules *modules) {
   const Module *only = modules->items[0];
   bool is_finished = modules->count == 1 && only->cubin && !only->cubin->relocatable &&
-                     module_entry(only, CODE_CUBIN, link->arch);
+                     module_entry(only, CODE_CUBIN, (Arch){link->arch.number, 'a'});
   return is_finished ? only->cubin->elf.bytes : (Span){0};
+}
+
+// The driver would load the code that is most specific to its device, so a link for that takes it.
+Arch resolve_target(const cuweld_link *link) {
+  Arch target = link->arch;
+  for (size_t i = 0; link->is_for_device && i < link->inputs.count; i++) {
+    const Module *module = link->inputs.items[i].module;
+    if (module_is_device_runtime(module)) continue;
+    vec_each(entry, &module->fatbin.entries) {
+      if (arch_source_runs_on(entry->arch, target.number) &&
+          !arch_suffix_allows(target, entry->arch))
+        target.suffix = entry->arch.suffix;
+    }
+  }
+  return target;
+}
+
+// The caller may mean to keep the cubin for other GPUs too.
+static void note_lost_family(Context *ctx, Arch asked, Arch linked) {
+  Arch next = asked;
+  if (linked.suffix != 'a' || !arch_narrow(&next) || (!asked.suffix && next.suffix == 'a')) return;
+  report(ctx, SEVERITY_NOTE, "architecture-dropped",
+         "the code needs %s, so the cubin runs on no other GPU of the family",
+         arch_name(ctx->arena, "sm_", linked));
 }
 
 bool resolve_and_link(cuweld_link *link, Product *product) {
   Context *ctx = link->ctx;
-  Jitlink jitlink = {jitlink_backend(), &link->libraries, link->arch,
+  Arch target = resolve_target(link);
+  Jitlink jitlink = {jitlink_backend(), &link->libraries, target,
                      link->options,     compile_source,   link};
   Backend *backend = &jitlink.backend;
-  LinkOptions options = {.arches = {&link->arch, 1, 1}, .lto = true, .product = PRODUCT_CUBIN};
+  LinkOptions options = {.arches = {&target, 1, 1}, .lto = true, .product = PRODUCT_CUBIN};
   DeviceRequest request = {
       {&options, .for_one_gpu = true}, .supplier = {link, offer, take, NULL}, .backend = backend};
   Modules *modules = &request.start.modules;
@@ -148,6 +173,8 @@ bool resolve_and_link(cuweld_link *link, Product *product) {
   if (product->code.size) return check_result(link, product->code);
   Context *aside = context_aside(ctx);
   DeviceResult result = device_link(aside, &request);
+  if (result.ok && !link->is_for_device)
+    note_lost_family(aside, target, result.plan.images.items[0].arches.items[0]);
   product->messages = aside->diagnostics;
   if (result.ok) product->code = result.plan.images.items[0].code[0];
   if (!result.ok) report_all(ctx, &product->messages);

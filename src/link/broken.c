@@ -233,13 +233,26 @@ const char *dropped_kernel(const Link *link, const Selection *selection, const O
   return NULL;
 }
 
+// Whether the linker that made the image took machine code that not all of them take. It did if the
+// image has anything in it, since no module has other code for it.
+static bool took_doubtful_code(Context *ctx, const OldLink *old, const Module *module) {
+  ImageOutline held = {0};
+  bool is_in_doubt = false;
+  vec_each(arch, &old->recorded.options.arches)
+    is_in_doubt |= module_doubtful_cubin(module, arch->number) != NULL;
+  for (size_t i = 0; is_in_doubt && i < old->images.count; i++)
+    outline_add_fatbin(context_aside(ctx), &old->images.items[i], true, &held);
+  return held.kernels.count || held.variables.count;
+}
+
 // Modules with nothing but PTX are built for no GPU, and the driver links them at load.
-const char *lack_of_gpus(Arena *arena, const OldLink *old) {
+const char *lack_of_gpus(Context *ctx, const OldLink *old) {
+  Arena *arena = ctx->arena;
   const Arches *arches = &old->recorded.options.arches;
   const Module *built = NULL;
   vec_each(module, &old->modules) {
     if (module_is_device_runtime(*module)) continue;
-    if (serves_any(*module, arches)) return NULL;
+    if (serves_any(*module, arches) || took_doubtful_code(ctx, old, *module)) return NULL;
     if (module_has(*module, CODE_CUBIN) || module_has(*module, CODE_LTO)) built = *module;
   }
   if (!built) return NULL;

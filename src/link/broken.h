@@ -15,7 +15,7 @@ typedef struct Staleness {
 
 Staleness check_staleness(Link *link, const Selection *selection, const OldLink *old);
 const char *dropped_kernel(const Link *link, const Selection *selection, const OldLink *old);
-const char *lack_of_gpus(Arena *arena, const OldLink *old);
+const char *lack_of_gpus(Context *ctx, const OldLink *old);
 const char *misled_cub(Context *ctx, const OldLink *old);
 // For a link whose entry point a shared library on the line defines, and calls, too.
 const char *captured_entry(const Selection *selection, const OldLink *old);

@@ -42,7 +42,7 @@ static bool read_modules(Context *ctx, const char *path, DeviceContents *content
           device_contents_read(ctx, &elf, &symbols, contents));
 }
 
-bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line) {
+bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log) {
   Context *aside = context_aside(ctx);
   size_t modules = 0;
   if (!line->arch.number || !lacks_kernels(aside, line->output)) return false;
@@ -50,7 +50,9 @@ bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line) {
     DeviceContents contents = {0};
     if (!read_modules(aside, *path, &contents)) return false;
     vec_each(module, &contents.modules) {
-      if (module_serves(*module, line->arch)) return false;
+      if (module_serves(*module, line->arch) ||
+          (module_doubtful_cubin(*module, line->arch.number) && !log_warns(log)))
+        return false;
       modules++;
     }
   }

@@ -6,4 +6,4 @@
 const char *nvlink_failure_text(Arena *arena, const char *log);
 // nvlink only warns of a module that lacks its architecture, even if they all do. This tells
 // whether a run that succeeded had such objects alone, and so linked no kernel. It reports nothing.
-bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line);
+bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log);

@@ -102,7 +102,7 @@ static LinkVerdict judge_soundness(Link *link, const Selection *selection, const
                                    LinkVerdict verdict) {
   Context *ctx = selection->ctx;
   bool is_trusted = link->options.keep_links;
-  const char *fault = lack_of_gpus(ctx->arena, old);
+  const char *fault = lack_of_gpus(ctx, old);
   if (fault && !old->obstacle) return verdict_against(link, old, verdict, CAUSE_BROKEN, fault);
   Staleness staleness = is_trusted && !old->records.count
                             ? (Staleness){.unchecked = "--keep-links was given"}

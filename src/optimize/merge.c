@@ -34,7 +34,8 @@ static bool refuse(Program *program, const PtxSymbol *symbol, const char *why) {
   return false;
 }
 
-static void merge_header(PtxUnit *header, const PtxUnit *unit) {
+// The target must have every unit's instructions: sm_103 and sm_100f give sm_103f.
+static void merge_header(Arena *arena, PtxUnit *header, const PtxUnit *unit) {
   if (is_newer(unit, header->major, header->minor)) {
     header->major = unit->major;
     header->minor = unit->minor;
@@ -42,9 +43,9 @@ static void merge_header(PtxUnit *header, const PtxUnit *unit) {
   Arch known = {0}, arch = {0};
   if (header->target) arch_parse(header->target, &known);
   arch_parse(unit->target, &arch);
-  bool is_narrower = arch.suffix == 'a' || !known.suffix;
-  if (arch.number > known.number || (arch.number == known.number && is_narrower))
-    header->target = unit->target;
+  if (arch.number > known.number) known.number = arch.number;
+  if (!arch_suffix_allows(known, arch)) known.suffix = arch.suffix;
+  header->target = arch_name(arena, "sm_", known);
   header->address_size = unit->address_size;
 }
 
@@ -154,7 +155,7 @@ static void relocate_unit(Program *program, PtxUnit *unit, uint64_t *last_file) 
 
 bool program_merge(Program *program, const PtxUnits *units) {
   vec_each(unit, units) {
-    merge_header(&program->header, *unit);
+    merge_header(program->ptx->arena, &program->header, *unit);
     vec_each(item, &(*unit)->items) {
       PtxSymbol *symbol = own_symbol(item);
       if (symbol && symbol->linkage != PTX_PRIVATE && !add_public(program, symbol)) return false;

@@ -23,6 +23,9 @@ static Arches built_arches(Arena *arena, const PlanRequest *request, const Modul
     if (!arch.number || (entry->kind == CODE_PTX && !only_ptx)) continue;
     if (entry->kind != CODE_CUBIN && arch.number < request->oldest_arch)
       arch.number = request->oldest_arch;
+    // A linker that takes a chip's code under its later number no longer knows the earlier one.
+    if (arches_contain(&module->accepted, (Arch){.number = arch_later_number(arch.number)}))
+      arch.number = arch_later_number(arch.number);
     arches_add(arena, &arches, arch);
   }
   return arches;
@@ -77,15 +80,19 @@ static bool follows(const Families *families, const Family *family) {
   return false;
 }
 
+static Arch with_all_instructions(const PlanRequest *request, Arch arch) {
+  while (arches_contain(&request->lacking_targets, arch) && arch_narrow(&arch)) continue;
+  return arch;
+}
+
 // Code built for sm_90a alone makes an image for sm_90 one for sm_90a.
 static bool settle_suffix(const PlanRequest *request, const Families *families, Arch *arch) {
-  Arch tries[] = {*arch, {arch->number, 'f'}, {arch->number, 'a'}};
-  for (size_t i = 0; i < countof(tries) && arch->number >= request->oldest_arch; i++) {
-    if (!all_serve(families, tries[i])) continue;
-    *arch = tries[i];
-    return true;
-  }
-  return false;
+  Arch tried = with_all_instructions(request, *arch);
+  if (arch->number < request->oldest_arch) return false;
+  while (!all_serve(families, tried))
+    if (!arch_narrow(&tried)) return false;
+  *arch = with_all_instructions(request, tried);
+  return true;
 }
 
 static bool has_number(const Arches *arches, unsigned number) {
@@ -168,6 +175,7 @@ static void add_wanted(const Choice *choice, Arch arch, Arches *arches) {
   if (arch.number < choice->request->oldest_arch) return;
   Arch family = {arch.number, 'f'}, chip = {arch.number, 'a'};
   if (count_serving(families, family) > count_serving(families, arch)) arch = family;
+  arch = with_all_instructions(choice->request, arch);
   if (count_serving(families, arch)) arches_add(arena, arches, arch);
   if (count_serving(families, chip) > count_serving(families, arch))
     arches_add(arena, arches, chip);
@@ -255,13 +263,31 @@ static void add_common_arches(const Choice *choice, Arches *arches) {
   add_all_wanted(choice, &common, arches);
 }
 
+// Gives the oldest architecture of a module's LTO-IR, or 0.
+static unsigned oldest_lto(const Module *module) {
+  unsigned oldest = 0;
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->kind == CODE_LTO && (!oldest || entry->arch.number < oldest))
+      oldest = entry->arch.number;
+  }
+  return oldest;
+}
+
+// Says why code that is not machine code cannot serve `arch` all the same.
+static void add_cause(Context *ctx, Diagnostic *diagnostic, const Module *module, Arch arch) {
+  if (oldest_lto(module) > arch.number)
+    report_detail(ctx, diagnostic, "%s holds LTO-IR for a newer GPU than sm_%u", module->name,
+                  arch.number);
+}
+
 // Lists the families, or those that cannot serve `arch`.
 static void add_holdings(Context *ctx, Diagnostic *diagnostic, const PlanRequest *request,
                          const Families *families, const Arch *arch) {
   vec_each(family, families) {
-    if (!arch || !family_serves(family, *arch))
-      report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &family->modules),
-                    family->targets);
+    if (arch && family_serves(family, *arch)) continue;
+    report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &family->modules),
+                  family->targets);
+    if (arch) add_cause(ctx, diagnostic, family->modules.items[0], *arch);
   }
   if (request->oldest_arch && (!arch || arch->number < request->oldest_arch))
     report_detail(ctx, diagnostic, "this toolkit links for sm_%u and newer", request->oldest_arch);
@@ -291,15 +317,30 @@ static void note_dropped(Context *ctx, const PlanRequest *request, const Familie
   }
 }
 
+static const FatbinEntry *entry_with_suffix(const Module *module) {
+  vec_each(entry, &module->fatbin.entries) {
+    if (entry->arch.suffix) return entry;
+  }
+  return NULL;
+}
+
 // At run time there is one GPU, so each module is judged alone.
 static void report_unserved(Context *ctx, const Modules *modules, Arch arch) {
   const char *name = arch_name(ctx->arena, "sm_", arch);
   vec_each(module, modules) {
-    if (module_serves(*module, arch)) continue;
+    const FatbinEntry *special = entry_with_suffix(*module);
+    if (module_serves(*module, (Arch){arch.number, 'a'})) continue;
     Diagnostic *error = report(ctx, SEVERITY_ERROR, "missing-architecture", "%s has no code for %s",
                                (*module)->name, name);
     report_detail(ctx, error, "it has %s", module_targets_text(ctx->arena, *module));
-    report_fix(ctx, error, "compile it with -arch=%s", name);
+    add_cause(ctx, error, *module, arch);
+    if (special)
+      report_fix(ctx, error,
+                 "link for %s, or give it a version for %s without that %s instructions",
+                 arch_name(ctx->arena, "sm_", special->arch), name,
+                 special->arch.suffix == 'a' ? "chip's" : "family's");
+    else
+      report_fix(ctx, error, "compile it with -arch=%s", name);
   }
 }
 
@@ -336,6 +377,13 @@ static bool check_chosen(const Choice *choice, const Image *image, const char *f
   if (image->arches.count)
     report_detail(ctx, error, "the link is for %s", arches_text(ctx->arena, &image->arches));
   add_holdings(ctx, error, choice->request, &choice->families, NULL);
+  Arches held = {0};
+  vec_each(family, &choice->families)
+    vec_each(arch, &family->built) arches_add(ctx->arena, &held, *arch);
+  vec_each(arch, &choice->request->options->arches) arches_add(ctx->arena, &held, *arch);
+  for (size_t i = 0; held.count && i < choice->families.count; i++)
+    if (!module_is_device_runtime(choice->families.items[i].modules.items[0]))
+      add_cause(ctx, error, choice->families.items[i].modules.items[0], held.items[0]);
   report_fix(ctx, error, "%s", fix);
   return false;
 }
@@ -415,8 +463,11 @@ static Image take_inherited(const Choice *choice, const OldArches *old) {
 Image with_arches(Context *ctx, const PlanRequest *request, const Sharing *sharing, Image image,
                   const OldArches *old) {
   if (request->for_one_gpu) {
-    report_unserved(ctx, &image.modules, request->options->arches.items[0]);
-    image.arches = request->options->arches;
+    Families families = families_of(ctx->arena, request, &image.modules);
+    Arch arch = request->options->arches.items[0];
+    if (!settle_suffix(request, &families, &arch)) report_unserved(ctx, &image.modules, arch);
+    image.arches = (Arches){0};
+    vec_push(ctx->arena, &image.arches, arch);
     return image;
   }
   Choice choice = {ctx, request, sharing, with_plain_strategy(ctx->arena, image),

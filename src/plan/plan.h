@@ -53,7 +53,7 @@ typedef struct PlanRequest {
   const LinkOptions *options;
   const char *output; // For messages
   bool shared_output;
-  bool for_one_gpu; // As at run time: its one architecture is taken exactly, suffix and all
+  bool for_one_gpu; // As at run time: its one architecture gets a suffix only if the code needs it
   Modules modules;  // Our own: those that the output registers
   Libraries libraries;
   Heritages heritages;
@@ -62,9 +62,10 @@ typedef struct PlanRequest {
   HostReach reach;
 
   // What earlier tries of this link have shown.
-  Strings wanted;  // Device symbols that it needs, though no module's symbols say so
-  Strings dropped; // Kernels and variables that nothing refers to, and with which it fails
-  Map *symbols;    // Of the entries that have been read or compiled, for sight.h. It may be NULL
+  Strings wanted;         // Device symbols that it needs, though no module's symbols say so
+  Strings dropped;        // Kernels and variables that nothing refers to, and with which it fails
+  Arches lacking_targets; // Each lacks an instruction of the code, so the chip's next one is taken
+  Map *symbols; // Of the entries that have been read or compiled, for sight.h. It may be NULL
 } PlanRequest;
 
 typedef enum Strategy {

@@ -9,6 +9,7 @@ typedef struct JitPiece {
   PieceKind kind;
   const char *name;
   Span bytes; // PTX is followed by a NUL
+  bool is_lto;
 } JitPiece;
 
 typedef struct Linkage {

@@ -108,3 +108,6 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
   puts("");
   return CUDA_SUCCESS;
 }
+
+// NVRTC asks for the driver's cache when it makes machine code.
+CUresult cuGetExportTable(const void **table, const CUuuid *id) { return CUDA_ERROR_NOT_FOUND; }

@@ -14,7 +14,7 @@ assert(status ~= 0);
 cuweld_mex({'row_sums.cpp', 'parent.cu'}, 'child.cu');
 assert(isempty(row_sums([])));
 loaded = stat('row_sums.mex').ino;
-assert(system('cuweld mex row_sums.cpp parent.cu child.cu') == 0);
+assert(system('cuweld mex -cxx row_sums.cpp parent.cu child.cu') == 0);
 assert(stat('row_sums.mex').ino ~= loaded);
 assert(isempty(row_sums([])));
 clear row_sums

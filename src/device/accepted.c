@@ -1,0 +1,49 @@
+#include "device/accepted.h"
+
+static bool accept_for(Context *ctx, CubinJudge judge, const Modules *modules, Arch gpu) {
+  Arches asked = {0}, taken = {0};
+  vec_each(module, modules) {
+    const FatbinEntry *cubin = module_doubtful_cubin(*module, gpu.number);
+    bool takes = false;
+    if (!cubin || module_is_device_runtime(*module)) continue;
+    if (!arches_contain(&asked, cubin->arch) &&
+        !judge.ask(ctx, judge.linker, *module, cubin, (Arch){gpu.number, cubin->arch.suffix},
+                   &takes))
+      return false;
+    arches_add(ctx->arena, &asked, cubin->arch);
+    if (takes) arches_add(ctx->arena, &taken, cubin->arch);
+    if (arches_contain(&taken, cubin->arch)) arches_add(ctx->arena, &(*module)->accepted, gpu);
+  }
+  return true;
+}
+
+bool accept_cubins(Context *ctx, CubinJudge judge, const Modules *modules, const Arches *gpus) {
+  Arches chips = {0};
+  vec_each(gpu, gpus) arches_add(ctx->arena, &chips, (Arch){.number = gpu->number});
+  vec_each(module, modules) (*module)->accepted = (Arches){0};
+  vec_each(chip, &chips) {
+    if (!accept_for(ctx, judge, modules, *chip)) return false;
+  }
+  return true;
+}
+
+static void add_all(Arena *arena, Arches *arches, const Arches *more) {
+  vec_each(arch, more) arches_add(arena, arches, *arch);
+}
+
+bool accept_cubins_of(Context *ctx, CubinJudge judge, const PlanRequest *request) {
+  Arena *arena = ctx->arena;
+  Modules modules = {0};
+  Arches gpus = {0};
+  modules_extend(arena, &modules, &request->modules);
+  vec_each(library, &request->libraries) modules_extend(arena, &modules, &(*library)->modules);
+  add_all(arena, &gpus, &request->options->arches);
+  vec_each(heritage, &request->heritages) add_all(arena, &gpus, &heritage->options.arches);
+  // The device runtime has code for every GPU, and asks for none.
+  for (size_t i = 0; !request->options->arches.count && i < modules.count; i++) {
+    if (module_is_device_runtime(modules.items[i])) continue;
+    vec_each(entry, &modules.items[i]->fatbin.entries)
+      arches_add(arena, &gpus, (Arch){.number = arch_later_number(entry->arch.number)});
+  }
+  return accept_cubins(ctx, judge, &modules, &gpus);
+}
