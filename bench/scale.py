@@ -92,7 +92,8 @@ def measure_load(title: str, files: list[str]) -> None:
     """With the runtime's calls doing nothing, what is left is cuweld's share and the dynamic linker's."""
     times = compare(["env", "LD_PRELOAD=./no-runtime.so", "./loader", *files], ["./loader", *files], 5)
     own, whole = statistics.median(times.ours_ms), statistics.median(times.peer_ms)
-    print(f"{title:<46} own share {own:6.1f} ms  whole load {whole:8.1f} ms  {verdict(own < 500, '500 ms')}", flush=True)
+    goal = verdict(own < 500, "500 ms")
+    print(f"{title:<46} own share {own:6.1f} ms  whole load {whole:8.1f} ms  {goal}", flush=True)
 
 
 def measure_loads() -> None:

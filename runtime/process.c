@@ -250,7 +250,7 @@ static void relate(Process *process) {
   Loaded *end = process->units + process->count;
   size_t count = 0;
   for (Loaded *user = process->units; user < end; user++) count += library_count(user->unit);
-  Loaded **next = process->libraries = (Loaded **)cuweld_allocate(count, sizeof *next);
+  Loaded **next = process->libraries = (Loaded **)cuweld_allocate(count, sizeof(Loaded *));
   for (Loaded *user = process->units; user < end; user++) {
     user->libraries = next;
     for (uint32_t i = 0; i < library_count(user->unit); i++)

@@ -60,7 +60,7 @@ static void hold(Unit *owner) {
     if (held[i] == owner) return;
   release_at_exit();
   if (!is_extended(owner)) return;
-  Unit **more = (Unit **)realloc((void *)held, (held_count + 1) * sizeof *held);
+  Unit **more = (Unit **)realloc((void *)held, (held_count + 1) * sizeof(Unit *));
   if (!more) STOP("out of memory\n");
   held = more;
   held[held_count++] = owner;

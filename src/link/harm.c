@@ -50,27 +50,34 @@ static bool are_alike(const Cubin *cubins[2], const DeviceSymbol *a, const Devic
 // nvlink takes a strong definition, or else the weak one with the fewest registers, or else the
 // first.
 static const Node *better(const Node *best, const Node *node) {
-  if (!best) return node;
   if (best->symbol->binding != STB_WEAK) return best;
   return node->symbol->binding != STB_WEAK || node->symbol->registers < best->symbol->registers
              ? node
              : best;
 }
 
+static size_t party_of(const Graph *graph, const Node *node) {
+  return graph->modules.items[node->module_index]->party;
+}
+
 // `via` is set on the nodes that are in use.
 static void compare_rivals(Arena *arena, const Graph *graph, const Node *first,
                            WeakChanges *changes) {
   enum { DEPTH = 3 };
-  const Node *winner = NULL;
+  const Node *winner = first;
   size_t done = SIZE_MAX;
   for (const Node *node = first; node; node = node->rival) winner = better(winner, node);
   for (const Node *used = first; used; used = used->rival) {
-    const Node *own = NULL;
-    if (!used->via || used->module->party == winner->module->party || used->module->party == done)
-      continue;
-    done = used->module->party;
-    for (const Node *node = first; node; node = node->rival)
-      if (node->module->party == done) own = better(own, node);
+    size_t party = party_of(graph, used);
+    const Node *own = used;
+    if (!used->via || party == party_of(graph, winner) || party == done) continue;
+    done = party;
+    bool is_first = true;
+    for (const Node *node = first; node; node = node->rival) {
+      if (party_of(graph, node) != party) continue;
+      own = is_first ? node : better(own, node);
+      is_first = false;
+    }
     const Cubin *cubins[] = {graph->symbols[own->module_index],
                              graph->symbols[winner->module_index]};
     if (!are_alike(cubins, own->symbol, winner->symbol, DEPTH) &&
