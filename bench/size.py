@@ -81,7 +81,7 @@ def largest_file(wheel: Path) -> float:
 def nccl() -> None:
     wheel = next((LIBRARIES / "wheels").glob("*.whl"))
     show_share("the zip", megabytes(shrink(wheel)), megabytes(wheel), 1 / 2)
-    show_share("libnccl.so", largest_file(shrink(wheel, "--gpu", "90")), largest_file(wheel), 1 / 4)
+    show_share("libnccl.so", largest_file(shrink(wheel, "--gpu", "90", "--keep-name")), largest_file(wheel), 1 / 4)
 
 
 def toolkit_libraries(home: Path) -> None:
@@ -97,6 +97,28 @@ def toolkit_libraries(home: Path) -> None:
     shutil.rmtree("shrunk")
 
 
+def folder(home: Path) -> None:
+    """An installed NCCL beside two of the toolkit's libraries, as in a virtual environment."""
+    site = Path("env/lib/site-packages")
+    with zipfile.ZipFile(next((LIBRARIES / "wheels").glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    for library in (LIBRARIES / "targets/x86_64-linux/lib/libcurand.so", home / "lib" / "libcufft.so"):
+        shutil.copy(library, site)
+    files = [path for path in site.rglob("*") if path.is_file()]
+    before = sum(map(megabytes, files))
+    for title in ("A folder --gpu 90", "  a second run"):
+        start = time.perf_counter()
+        memory = peak_megabytes([CUWELD, "shrink", "--no-cache", "--gpu", "90", "--in-place", "env"]) * 2**20 / 1e6
+        seconds, after = time.perf_counter() - start, sum(map(megabytes, files))
+        print(
+            f"{title:<46} {before:6.1f} to {after:6.1f} MB in {seconds:5.1f} s and {memory:4.0f} MB  "
+            + verdict(memory < 2000, "memory under 2 GB"),
+            flush=True,
+        )
+        before = after
+    shutil.rmtree("env")
+
+
 if __name__ == "__main__":
     toolkit = use_toolkit("13.1")
     generated = write_program()
@@ -107,3 +129,4 @@ if __name__ == "__main__":
     )
     nccl()
     toolkit_libraries(toolkit)
+    folder(toolkit)

@@ -125,6 +125,7 @@ static bool offers_symbol(const GpuPart *piece) {
 
 static void judge_alone(Checker *checker, const GpuPart *piece) {
   Outcome outcome = outcome_of(piece);
+  if (outcome == OUTCOME_NONE && piece->code.fatbin.unknown) return; // That may be the code
   size_t before = checker->result.verdicts.count;
   vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
   bool is_opaque = !piece->shown && (module_has(&piece->before, CODE_TILE) ||

@@ -79,8 +79,26 @@ static void read_tile_ir(Reading *reading, Span bytes) {
   add_unit(reading, ROLE_WHOLE, NULL, fatbin);
 }
 
+// Installers and frozen Python programs carry their files behind the last of their own parts.
+static void search_appendix(Reading *reading, const ElfFile *elf) {
+  uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
+  const char *format = NULL;
+  vec_each(section, &elf->sections) {
+    if (section->data.size && section->header.sh_offset + section->data.size > end)
+      end = section->header.sh_offset + section->data.size;
+  }
+  if (!reading->embedded || !elf->sections.count || end >= elf->bytes.size) return;
+  Span rest = span_of(elf->bytes.data + end, elf->bytes.size - end);
+  if (packed_kind(rest, &format))
+    add_unseen(reading,
+               str_format(reading->ctx->arena, "has %s appended, which was not opened", format));
+  else
+    add_embedded(reading, rest, end);
+}
+
 static void search_data(Reading *reading, const ElfFile *elf) {
   if (!elf->sections.count) add_embedded(reading, elf->bytes, 0);
+  search_appendix(reading, elf);
   vec_each(section, &elf->sections) {
     if ((section->header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
         str_listed(section->name, ".nv_fatbin __nv_relfatbin"))

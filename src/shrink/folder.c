@@ -3,6 +3,7 @@
 #include "shrink/folder.h"
 
 #include "base/path.h"
+#include "format/code_traces.h"
 #include "format/packed.h"
 #include "shrink/apart.h"
 #include "shrink/contents.h"
@@ -10,10 +11,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 typedef struct FolderFile {
@@ -59,6 +58,11 @@ static void note_link(Folder *folder, const char *path) {
   const char *real = path_real(ctx->arena, path);
   const char *rest = real ? str_after(real, folder->real_path) : NULL;
   if (!real || (rest && (!*rest || *rest == '/' || !folder->real_path[1]))) return;
+  Span bytes;
+  if (!path_is_folder(real) &&
+      (!path_is_file(real) || !file_map(context_aside(ctx), real, &bytes) ||
+       !(packed_kind(bytes, NULL) || may_hold_device_code(ctx, bytes))))
+    return;
   vec_push(ctx->arena, &folder->job->shrunk->left,
            str_format(ctx->arena, "%s is a link that leads out of the folder", path));
 }
@@ -167,28 +171,18 @@ static int compare_paths(const void *left, const void *right) {
   return strcmp(((const ShrunkFile *)left)->path, ((const ShrunkFile *)right)->path);
 }
 
-static void close_lock(void *fd) { close(*(int *)fd); }
-
-// A run removes the drafts that it finds, so two must not share a folder. Not every file system has
-// locks.
-static bool lock_folder(Context *ctx, const char *path) {
-  int *fd = arena_new(ctx->arena, int);
-  if ((*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) return cannot_read(ctx, path);
-  context_defer(ctx, close_lock, fd);
-  return flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-         fail(ctx, "cannot-write", "%s is already being shrunk", path);
-}
-
-bool shrink_folder(Context *ctx, const char *path, const ShrinkOptions *options, bool is_dry_run,
-                   ShrunkFolder *shrunk) {
+// A run removes the drafts that it finds, so two must not share a folder.
+static bool shrink_locked(Context *ctx, Context *locks, const char *path,
+                          const ShrinkOptions *options, bool is_dry_run, ShrunkFolder *shrunk) {
   Arena *arena = ctx->arena;
-  *shrunk = (ShrunkFolder){0};
   Folder folder = {ctx, path_real(arena, path), is_dry_run,
                    .job = job_create(arena, options, NULL, &shrunk->all)};
   if (!folder.real_path) return cannot_read(ctx, path);
-  if (!is_dry_run && !lock_folder(ctx, path)) return false;
+  if (!is_dry_run) folder_lock(locks, path);
+  if (context_interrupted(ctx)) return false;
   bool ok = add_folder(&folder, path);
-  if (!is_dry_run) folder.installed = installed_open(ctx, folder.real_path, &folder.records);
+  if (!is_dry_run) folder.installed = installed_open(locks, folder.real_path, &folder.records);
+  report_all(ctx, &locks->diagnostics);
   shrunk->all.file_after = shrunk->all.file_before;
   folder.job->budget = budget_for(arena, shrunk->all.file_before);
   vec_sort(&folder.files, larger_first);
@@ -196,11 +190,21 @@ bool shrink_folder(Context *ctx, const char *path, const ShrinkOptions *options,
   vec_each(each, &folder.files) {
     const FolderFile *file = *each;
     if (!file->job) continue;
+    Shrunk one = *file->job->shrunk;
     job_merge(folder.job, file->job);
-    if (!file->job->shrunk->code_before) continue;
-    vec_push(arena, &shrunk->files, (ShrunkFile){file->paths.items[0], *file->job->shrunk});
+    if (!one.code_before) continue;
+    vec_push(arena, &shrunk->files, (ShrunkFile){file->paths.items[0], one});
     trace(ctx, "shrank %s (%.1f ms)", file->paths.items[0], file->milliseconds);
   }
   vec_sort(&shrunk->files, compare_paths);
   return !context_interrupted(ctx) && job_report(ctx, folder.job, path) && ok;
+}
+
+bool shrink_folder(Context *ctx, const char *path, const ShrinkOptions *options, bool is_dry_run,
+                   ShrunkFolder *shrunk) {
+  Context locks = {ctx->arena, .interrupt = ctx->interrupt};
+  *shrunk = (ShrunkFolder){0};
+  bool ok = shrink_locked(ctx, &locks, path, options, is_dry_run, shrunk);
+  context_clean(&locks);
+  return ok;
 }

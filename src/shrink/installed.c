@@ -4,10 +4,12 @@
 #include "format/wheel_record.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 typedef struct Distribution {
@@ -93,6 +95,16 @@ static void add_package(Context *ctx, Installed *installed, const char *path) {
   }
 }
 
+static void close_lock(void *fd) { close(*(int *)fd); }
+
+// Not every file system has locks.
+void folder_lock(Context *ctx, const char *path) {
+  int *fd = arena_new(ctx->arena, int);
+  if ((*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) return;
+  context_defer(ctx, close_lock, fd);
+  while (flock(*fd, LOCK_EX) != 0 && errno == EINTR && !context_interrupted(ctx)) continue;
+}
+
 static void free_renewed(void *arena) { arena_free(arena); }
 
 Installed *installed_open(Context *ctx, const char *path, const Strings *records) {
@@ -105,6 +117,7 @@ Installed *installed_open(Context *ctx, const char *path, const Strings *records
     path = path_folder(arena, path);
     Strings found =
         path_glob(arena, str_format(arena, "%s/*.dist-info/RECORD", path_glob_quote(arena, path)));
+    if (found.count) folder_lock(ctx, path);
     vec_each(record, &found) {
       if (!strings_contain(records, *record)) add_package(ctx, installed, *record);
     }

@@ -9,8 +9,11 @@
 typedef struct Installed Installed;
 
 // Reads `records`, and those of the packages beside each folder that holds `path`. They are real
-// paths.
+// paths. Until `ctx` is freed, other runs wait for the folders of those packages.
 Installed *installed_open(Context *ctx, const char *path, const Strings *records);
+// Waits for other runs that work on the folder, and makes them wait until `ctx` is freed. A folder
+// is locked before those that hold it.
+void folder_lock(Context *ctx, const char *path);
 bool installed_lists(const Installed *installed, const char *path);
 // Renames a finished draft to `path`, where a file of the contents `old` is. Any thread may call
 // it.

@@ -24,3 +24,8 @@ for file in tile.fatbin k.tilebc; do
   fails cuweld inspect --gpu 103 $file
   says 'must compile Tile IR'
 done
+
+# The code for a GPU may be in an entry that cuweld cannot read.
+for arch in 90 100 103; do nvcc_memo $arch.cubin k.cu -cubin -arch=sm_$arch; done
+fatbinary --create=joined.fatbin -64 --concat --compress-all --image3=kind=elf,sm={90\,file=90,100\,file=100,103\,file=103}.cubin
+same "$(verdicts 90,100 joined.fatbin)" 'runs unknown'

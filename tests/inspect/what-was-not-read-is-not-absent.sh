@@ -35,8 +35,9 @@ head -c $(($(LC_ALL=C grep -obUaP '\x50\xed\x55\xba' a.dll | head -n 1 | cut -d:
 printf '7z\xbc\xaf\x27\x1c\0\4' >a.7z
 { echo '#!/bin/sh'; cat a.xz; } >installer.sh
 ar rcS a.deb a.xz
+cat /bin/true a.xz >self-extracting
 gzip <nested.tgz >1 && zip_up 2 1 && zip_up 3 2 && zip_up deep.zip 3
-for file in cut.{gz,tar,dll} a.7z installer.sh a.deb deep.zip; do
+for file in cut.{gz,tar,dll} a.7z installer.sh a.deb self-extracting deep.zip; do
   cp $file all/file
   same "$file $(verdicts $file) $(verdicts all)" "$file unknown unknown unknown unknown"
   cuweld inspect all >out 2>&1 || true

@@ -54,11 +54,16 @@ for ((count = 1; ; count++)); do
 done 2>/dev/null
 ((count > 9))
 
+# Runs for single files take turns at RECORD.
+install_env
+printf '%s\n' $site/demo/{libplain.so,libtwin.so,plain.o} | succeeds xargs -P3 -n1 cuweld shrink --gpu 90 --in-place
+diff -r env finished
+
 # RECORD may lie above what is named. It does not come to vouch for a file that did not match it.
 install_env
 rm $site/demo/plain.o
 { cat plain.o; head -c 8 /dev/zero; } >$site/demo/plain.o
-succeeds cuweld shrink --gpu 90 --in-place $site/demo/libplain.so $site/demo
+succeeds cuweld shrink --gpu 90 --in-place $site/demo/libplain.so $site/demo $site
 says 'plain.o did not match its row'
 cp plain.o $site/demo
 wheels check env
