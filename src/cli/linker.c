@@ -8,6 +8,7 @@
 #include "cli/signals.h"
 #include "link/host_faults.h"
 #include "link/output.h"
+#include "link/template_stubs.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>
@@ -106,6 +107,7 @@ static int run_mended(Cli *cli, Link *link, const Strings *arguments, const Link
                                       : run_plain(link, arguments);
   fputs(run.words, stderr);
   if (run.status) explain_lto_clash(outcome.selection, run.words);
+  if (run.status) explain_local_stubs(outcome.selection);
   return run.status;
 }
 

@@ -65,8 +65,13 @@ bool archive_rewrite(Context *ctx, const Archive *archive, const NewContents *ch
             arena_copy(arena, &place, sizeof place));
     place += add_member(arena, &rest, each->name, each->bytes);
   }
+  Archive indexed = *archive;
+  indexed.symbols.capacity = 0; // So that it is copied before it grows
+  for (size_t i = 0; i < count; i++)
+    vec_each(name, &changes[i].symbols)
+      vec_push(arena, &indexed.symbols, (ArchiveSymbol){*name, changes[i].member});
   vec_push(arena, pieces, span_of_text(ARMAG));
-  add_member(arena, pieces, "/SYM64/", make_index(arena, archive, &places));
+  add_member(arena, pieces, "/SYM64/", make_index(arena, &indexed, &places));
   vec_each(piece, &rest) vec_push(arena, pieces, *piece);
   return true;
 }

@@ -62,6 +62,8 @@ typedef struct Processor {
 
   // Linked code has no relocations, so this reads its instructions. It may find too much.
   void (*scan)(const CodeScan *scan);
+  // Whether the code stores the number 1 in its frame and loads it again, as for a `volatile int`.
+  bool (*reloads_one)(Span code);
 } Processor;
 
 extern const Processor processor_x86_64, processor_aarch64;

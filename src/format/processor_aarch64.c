@@ -64,6 +64,19 @@ static void scan_code(const CodeScan *scan) {
   }
 }
 
+// mov wN, #1, and then a str or stur of wN, and then the load that differs from it in one bit.
+static bool reloads_one(Span code) {
+  enum { REGISTER = 31, LOADS = 1 << 22 };
+  uint32_t holder = UINT32_MAX, load = 0;
+  for (Reader words = reader_at(code, 0); reader_left(&words) >= sizeof(uint32_t);) {
+    uint32_t word = read_u32(&words), rest = word & ~(uint32_t)REGISTER;
+    if (load && rest == load) return true;
+    if (rest == 0x52800020) holder = word & REGISTER;
+    if ((word & 0xfec00000) == 0xb8000000 && (word & REGISTER) == holder) load = rest | LOADS;
+  }
+  return false;
+}
+
 // NVIDIA names the target of servers, such as Grace, sbsa, and that of Jetson aarch64.
 const Processor processor_aarch64 = {
     .name = "aarch64",
@@ -86,4 +99,5 @@ const Processor processor_aarch64 = {
                  {8, R_AARCH64_LD64_GOT_LO12_NC, 0, false},
                  {12, R_AARCH64_JUMP26, 0, true}}},
     .scan = scan_code,
+    .reloads_one = reloads_one,
 };

@@ -43,6 +43,23 @@ static void scan_code(const CodeScan *scan) {
   }
 }
 
+// movl $1, PLACE and then mov PLACE, REGISTER. A place is a ModRM byte and up to five more.
+static bool reloads_one(Span code) {
+  enum { STORE = 0xc7, LOAD = 0x8b, ALL_BUT_REGISTER = 0xc7, LONGEST_PLACE = 6 };
+  static const uint8_t one[] = {1, 0, 0, 0};
+  for (size_t store = 0; store < code.size; store++)
+    for (size_t size = 2; code.data[store] == STORE && size <= LONGEST_PLACE; size++) {
+      const uint8_t *place = code.data + store + 1;
+      size_t next = store + 1 + size + sizeof one;
+      if (next > code.size || memcmp(place + size, one, sizeof one) != 0) continue;
+      for (const uint8_t *load = code.data + next; load + size < code.data + code.size; load++)
+        if (load[0] == LOAD && (load[1] & ALL_BUT_REGISTER) == place[0] &&
+            memcmp(load + 2, place + 1, size - 1) == 0)
+          return true;
+    }
+  return false;
+}
+
 const Processor processor_x86_64 = {
     .name = "x86_64",
     .machine = EM_X86_64,
@@ -58,4 +75,5 @@ const Processor processor_x86_64 = {
     .guarded = {{guarded, sizeof guarded},
                 {{7, R_X86_64_GOTPCREL, FROM_NEXT, false}, {12, R_X86_64_PLT32, FROM_NEXT, true}}},
     .scan = scan_code,
+    .reloads_one = reloads_one,
 };

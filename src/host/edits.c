@@ -7,10 +7,13 @@
     vec_each(each, more) vec_push(arena, list, *each);                                             \
   } while (0)
 
+bool stub_is_exported(const StubChange *stub) { return stub->definer == stub->holder; }
+
 void edits_add(Arena *arena, LineEdits *edits, const LineEdits *more) {
   append(arena, &edits->redirects, &more->redirects);
   append(arena, &edits->libraries, &more->libraries);
   append(arena, &edits->aliases, &more->aliases);
+  append(arena, &edits->stubs, &more->stubs);
   append(arena, &edits->needs, &more->needs);
   append(arena, &edits->device_needs, &more->device_needs);
   append(arena, &edits->taken, &more->taken);
@@ -33,8 +36,9 @@ void edits_describe(Arena *arena, LineEdits *edits, const char *format, ...) {
 }
 
 bool edits_change_line(const LineEdits *edits) {
-  return edits->libraries.count || edits->aliases.count || edits->replacements.count ||
-         edits->options.count || edits->head.count || edits->tail.count;
+  return edits->libraries.count || edits->aliases.count || edits->stubs.count ||
+         edits->replacements.count || edits->options.count || edits->head.count ||
+         edits->tail.count;
 }
 
 const Strings *edits_replacement(const LineEdits *edits, const Input *input) {

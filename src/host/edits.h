@@ -35,11 +35,25 @@ typedef struct TakenObject {
   size_t place; // Of the input that holds it
 } TakenObject;
 
+// A change to the symbol of a host stub that nvcc wrote, in a copy of its object.
+typedef struct StubChange {
+  const char *name;
+  const HostObject *holder;
+  size_t index; // In the holder's symbol table
+  // What then defines the name, and is among `taken`: the holder if its local stub becomes global,
+  // or the library whose function the stub has hidden from `caller`.
+  const HostObject *definer;
+  const char *caller;
+} StubChange;
+
+bool stub_is_exported(const StubChange *stub); // Whether it is of the first kind
+
 typedef struct LineEdits {
   // These change what the linker takes.
   VEC(Redirect) redirects;
   VEC(AddedLibrary) libraries;
   VEC(Alias) aliases;
+  VEC(StubChange) stubs;
   Strings needs;          // Host symbols that an added object will refer to
   Strings device_needs;   // The same, where they take members that only device code needs
   VEC(TakenObject) taken; // Exactly these: on the line by themselves, or with no host linker

@@ -482,6 +482,11 @@ const Selection *select_edited(const Selection *before, const LineEdits *edits) 
                                  (InputState){.only_static = library->only_static});
   vec_each(taken, &edits->taken)
     take(&search, taken->object, now->inputs.list.items[taken->place], NULL);
+  vec_each(stub, &edits->stubs) {
+    Symbol *symbol = intern(&search, stub->name);
+    symbol->definer = selected_object(now, stub->definer);
+    symbol->resolution = resolution_of(stub->definer, &(HostSymbol){0});
+  }
   vec_each(alias, &edits->aliases) {
     Symbol *symbol = intern(&search, alias->name);
     symbol->resolution = RESOLUTION_STRONG;

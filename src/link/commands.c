@@ -36,6 +36,9 @@ static const char *obstacle(const LinkOutcome *outcome) {
                       outcome->plan.sharing.uses.items[0].library->path);
   if (outcome->selection->is_alone && outcome->plan.images.count > 1)
     return "nvcc writes one image into an object";
+  if (outcome->selection->edits.stubs.count)
+    return str_format(arena, "cuweld changes a symbol in a copy of %s",
+                      outcome->selection->edits.stubs.items[0].holder->name);
   if (outcome->plan.missing.count) return "nvcc cannot leave device symbols to a later link";
   vec_each(image, &outcome->plan.images) {
     vec_each(module, &image->modules) {

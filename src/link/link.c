@@ -8,6 +8,7 @@
 #include "link/foreign.h"
 #include "link/guard.h"
 #include "link/harm.h"
+#include "link/hidden_functions.h"
 #include "link/host_faults.h"
 #include "link/joins.h"
 #include "link/large.h"
@@ -17,6 +18,7 @@
 #include "link/relink.h"
 #include "link/runtimes.h"
 #include "link/stub_names.h"
+#include "link/template_stubs.h"
 #include "link/templates.h"
 #include "link/versions.h"
 
@@ -118,6 +120,8 @@ static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *se
     selection = select_edited(selection, place_large_code(selection));
   if (!selection) return outcome;
   outcome.selection = selection;
+  note_template_stubs(selection);
+  note_uncovered_functions(selection);
   vec_each(change, &selection->edits.changes) trace(link->ctx, "%s", *change);
   bool is_edited = edits_change_line(&selection->edits) ||
                    selection->objects.count > selection->line_objects ||
@@ -157,6 +161,8 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   if (!selection) return untouched;
   if (lacks_device_link(selection)) return outcome;
   if (!has_templates(inputs_processor(&link->inputs))) return untouched;
+  // A shared library may link without a kernel's stub, and would then fail to load.
+  if (link->line.shared && export_template_stubs(selection)->stubs.count) return outcome;
   if (!settle(link, selection, &outcome.settlement)) return untouched;
   if (replaces_any(&outcome.settlement.verdicts)) return outcome;
 
@@ -168,11 +174,13 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   selection =
       select_edited(selection, tell_verdicts(ctx, &outcome.settlement.links,
                                              &outcome.settlement.verdicts, true, &(Strings){0}));
+  selection = uncover_library_functions(selection, &link->inputs);
   if (selection) selection = add_registration(link, selection, &outcome.settlement, &outcome.plan);
   outcome = conclude(link, outcome, selection);
   outcome.messages = ctx->diagnostics;
   outcome.only_records =
       link->line.shared && !link->options.guard_fpe && !options_rewrite_output(&link->options);
+  outcome.only_records &= selection && !selection->edits.stubs.count;
   vec_each(old, &outcome.settlement.links)
     outcome.only_records &=
         !old->takes_loose && outcome.settlement.verdicts.items[old_at].cause != CAUSE_BROKEN;
@@ -190,6 +198,7 @@ static const Selection *add_missing_libraries(Link *link, const Selection *selec
     choose_toolkit(selection, toolbox); // Members that were taken since may be newer
     edits = next_missing_library(selection, toolbox);
     if (!edits_change_line(edits)) edits = alias_kernel_stubs(selection);
+    if (!edits_change_line(edits)) edits = export_template_stubs(selection);
     if (!edits_change_line(edits))
       return check_cuda_libraries(selection, toolbox) ? selection : NULL;
   }
@@ -219,6 +228,7 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   choose_toolkit(selection, toolbox);
   selection = select_edited(selection, find_toolkit_libraries(selection, toolbox));
   const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
+  if (again && !takes_cuda(again)) again = select_edited(again, export_template_stubs(again));
   if (!selection || !again) return outcome;
   if (!takes_cuda(again) && !selection->edits.redirects.count)
     return conclude(link, outcome, selection);
@@ -259,6 +269,7 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   selection = select_edited(device.selection,
                             keep_outer_links(device.selection, &outcome.settlement.libraries));
   selection = add_missing_libraries(link, selection, plan_needs_registration(&device.plan));
+  selection = uncover_library_functions(selection, &link->inputs);
   if (!selection || !check_offload(selection)) return outcome;
 
   // What remains to be said does not stop the link.

@@ -60,12 +60,24 @@ const char *output_begin(const Selection *selection, bool may_draft, Strings *wo
   return draft;
 }
 
-const char *output_named_in(const Selection *selection, const char *draft, const char *log) {
-  Buffer text = {.arena = selection->ctx->arena};
-  for (const char *at = NULL; (at = strstr(log, draft)); log = at + strlen(draft))
-    buffer_format(&text, "%.*s%s", (int)(at - log), log, selection->line->output);
+static const char *with_name(Arena *arena, const char *log, const char *old, const char *name) {
+  Buffer text = {.arena = arena};
+  for (const char *at = NULL; (at = strstr(log, old)); log = at + strlen(old))
+    buffer_format(&text, "%.*s%s", (int)(at - log), log, name);
   buffer_add_text(&text, log);
   return buffer_text(&text);
+}
+
+const char *output_named_in(const Selection *selection, const char *draft, const char *log) {
+  Context *ctx = selection->ctx;
+  vec_each(copy, &selection->edits.replacements) {
+    if (copy->words.count == 1 && ctx->temp_dir && str_starts(copy->words.items[0], ctx->temp_dir))
+      log = with_name(ctx->arena, log, copy->words.items[0],
+                      selection->inputs.list.items[copy->place]->file->path);
+  }
+  log = with_name(ctx->arena, log, draft, selection->line->output);
+  // A linker may also spell the folder in its own way, or leave it out.
+  return with_name(ctx->arena, log, path_base(draft), path_base(selection->line->output));
 }
 
 bool output_names_draft(const Selection *selection, const char *draft) {

@@ -8,7 +8,7 @@
 // Gives the draft: where the real linker is to write, which may be the output itself. Adds that to
 // `words`. NULL after an error.
 const char *output_begin(const Selection *selection, bool may_draft, Strings *words);
-// What the linker said, with the output's name wherever it gave the draft's.
+// What the linker said, with the user's names wherever it gave the draft's or a changed copy's.
 const char *output_named_in(const Selection *selection, const char *draft, const char *log);
 // Whether the linker has put the draft's name into it, so that it must write the output itself.
 bool output_names_draft(const Selection *selection, const char *draft);

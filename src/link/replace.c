@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "format/archive_writer.h"
 #include "format/object_writer.h"
+#include "format/symbol_edits.h"
 #include "link/placeholder.h"
 #include "runtime/offload.h"
 
@@ -85,9 +86,36 @@ static Span hollow_link(const Selection *selection, const OldLink *old, const El
 typedef struct Change {
   const HostObject *object;
   Span bytes;
+  Strings symbols; // Those that it now defines too
 } Change;
 
 typedef VEC(Change) Changes;
+
+static bool has_stub_changes(const Selection *selection, const HostObject *object) {
+  vec_each(stub, &selection->edits.stubs) {
+    if (stub->holder->number == object->number) return true;
+  }
+  return false;
+}
+
+// `copy` is the change's own copy of the object.
+static bool change_stubs(const Selection *selection, uint8_t *copy, ElfFile elf, Change *change) {
+  Context *ctx = selection->ctx;
+  vec_each(stub, &selection->edits.stubs) {
+    if (stub->holder->number == change->object->number && !stub_is_exported(stub))
+      symbol_undefine(copy, &elf, stub->index);
+  }
+  NewSymbols added = {0};
+  vec_each(stub, &selection->edits.stubs) {
+    if (stub->holder->number != change->object->number || !stub_is_exported(stub)) continue;
+    vec_push(ctx->arena, &added, (NewSymbol){stub->name, stub->index});
+    vec_push(ctx->arena, &change->symbols, stub->name);
+  }
+  if (!added.count) return true;
+  if (!elf_read(ctx, change->object->name, change->bytes, &elf)) return false;
+  change->bytes = symbols_add_global(ctx->arena, &elf, &added);
+  return true;
+}
 
 static bool change_object(const Selection *selection, const HostObject *object, const OldLink *old,
                           Change *change) {
@@ -107,7 +135,7 @@ static bool change_object(const Selection *selection, const HostObject *object, 
   if (old) disable_device_link(selection, copy, &elf, &symbols);
   if (object->has_lto) hide_host_lto(copy, &elf);
   change->bytes = span_of(copy, object->bytes.size);
-  return true;
+  return change_stubs(selection, copy, elf, change);
 }
 
 // Adds the file that stands for this one on the line, if any does.
@@ -119,7 +147,8 @@ static bool replace_file(const Selection *selection, InputFile *file, const Chan
   vec_each(change, changes) {
     if (change->object->input->file != file) continue;
     if (change->object->is_member)
-      vec_push(ctx->arena, &members, (NewContents){change->object->offset, change->bytes});
+      vec_push(ctx->arena, &members,
+               (NewContents){change->object->offset, change->bytes, change->symbols});
     else if (change->bytes.size)
       vec_push(ctx->arena, &pieces, change->bytes);
   }
@@ -141,7 +170,7 @@ static bool find_changes(const Selection *selection, const OldLinks *links,
     for (size_t i = 0; object->device.linked_ids.count && i < links->count; i++)
       if (links->items[i].object == object && verdicts->items[i].fate != FATE_KEPT)
         going = &links->items[i];
-    if (!going && !file_kind_is_device_code(object->kind) &&
+    if (!going && !has_stub_changes(selection, object) && !file_kind_is_device_code(object->kind) &&
         !(hides_lto && object->has_lto && object->kind == FILE_OBJECT &&
           object->device.modules.count))
       continue;
