@@ -19,6 +19,7 @@ typedef struct KnobHope {
 // The more often a setting has paid on outside programs, the earlier it is tried.
 static const KnobHope hopes[] = {
     {{KNOB_VECTORS, VECTORS_ALL}, 0.90},       {{KNOB_CODE, FORM_RELOCATABLE}, 0.90},
+    {{KNOB_LOOPS, LOOPS_OUTER}, 0.90},         {{KNOB_LOOPS, LOOPS_INNER}, 0.97},
     {{KNOB_LOADS, HINT_STREAMING}, 0.94},      {{KNOB_USAGE, USAGE_LOW}, 0.96},
     {{KNOB_VECTORS, VECTORS_OF_STORES}, 0.97}, {{KNOB_STORES, HINT_STREAMING}, 0.975},
     {{KNOB_LOADS, HINT_BYPASS_L1}, 0.99},      {{KNOB_USAGE, USAGE_HIGH}, 0.99},

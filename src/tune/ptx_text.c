@@ -1,5 +1,6 @@
 #include "tune/ptx_text.h"
 
+#include "tune/loops.h"
 #include "tune/statements.h"
 #include "tune/text_editor.h"
 #include "tune/vectors.h"
@@ -87,6 +88,9 @@ Span ptx_text_vary(Arena *arena, const PtxText *ptx, const Map *variants) {
       text_replace(&editor, function->register_limit,
                    str_format(arena, "\n.maxnreg %u\n", registers));
     Span body = function->body;
+    if (variant->knobs[KNOB_LOOPS])
+      body = span_of_text(
+          body_with_quick_loops(arena, body, variant->knobs[KNOB_LOOPS] == LOOPS_OUTER));
     if (variant->knobs[KNOB_VECTORS])
       body =
           span_of_text(body_with_vectors(arena, body, variant->knobs[KNOB_VECTORS] == VECTORS_ALL));

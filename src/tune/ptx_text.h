@@ -24,7 +24,7 @@ typedef struct PtxText {
 typedef VEC(const PtxText *) PtxTexts;
 
 bool ptx_text_read(Arena *arena, Span text, PtxText *ptx);
-// The text with each kernel's register limit, vectors and cache hints. `variants` goes by a
+// The text with each kernel's register limit, loops, vectors and cache hints. `variants` goes by a
 // kernel's name.
 Span ptx_text_vary(Arena *arena, const PtxText *ptx, const Map *variants);
 // The first definition of a function, or NULL.

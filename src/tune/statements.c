@@ -5,15 +5,16 @@
 #include <string.h>
 
 #define ARITHMETIC                                                                                 \
-  "abs add and bfe bfi copysign cvt cvta div fma mad max min mov mul neg not or prmt rcp rem "     \
-  "selp setp shf shl shr sqrt sub xor"
+  "abs add and bfe bfi brev clz copysign cos cvt cvta div ex2 fma lg2 mad max min mov mul neg "    \
+  "not or popc "                                                                                   \
+  "prmt rcp rem rsqrt selp setp shf shl shr sin sqrt sub testp xor"
 
 enum { LARGEST_OFFSET = 1 << 30 };
 
 typedef struct BodyReader {
   Arena *arena;
   Lexer lexer;
-  Map sizes; // By a register's name, or the stem of a numbered set: its bytes, or 0 if in doubt
+  Map types; // By a register's name, or the stem of a numbered set. NULL if in doubt
 } BodyReader;
 
 static unsigned size_of_type(const char *type) {
@@ -23,25 +24,30 @@ static unsigned size_of_type(const char *type) {
 
 static bool at_end(const Lexer *lexer) { return lexer->kind == TOKEN_END || lexer_at(lexer, ";"); }
 
-// An inner block may give a name another size.
+// An inner block may give a name another type.
 static void read_registers(BodyReader *reader) {
   Lexer *lexer = &reader->lexer;
-  unsigned size = size_of_type(lexer_text(lexer));
+  char *type =
+      str_starts(lexer_text(lexer), ".v") ? NULL : str_copy(reader->arena, lexer_text(lexer));
   for (; !at_end(lexer); lexer_next(lexer)) {
     if (lexer->kind != TOKEN_WORD) continue;
-    void **known =
-        map_slot(reader->arena, &reader->sizes, str_copy(reader->arena, lexer_text(lexer)));
-    if (!*known) *known = arena_copy(reader->arena, &size, sizeof size);
-    if (*(unsigned *)*known != size) *(unsigned *)*known = 0;
+    const char *name = str_copy(reader->arena, lexer_text(lexer));
+    bool differs = map_has(&reader->types, name) && !str_equal(map_get(&reader->types, name), type);
+    map_put(reader->arena, &reader->types, name, differs ? NULL : type);
   }
 }
 
-static unsigned register_size(const BodyReader *reader, const char *name) {
+static const char *register_type(const BodyReader *reader, const char *name) {
   size_t stem = strlen(name);
   while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9') stem--;
-  const unsigned *size = map_get(&reader->sizes, name);
-  if (!size) size = map_get(&reader->sizes, str_of_span(reader->arena, span_of(name, stem)));
-  return size ? *size : 0;
+  return map_get(&reader->types, map_has(&reader->types, name)
+                                     ? name
+                                     : str_of_span(reader->arena, span_of(name, stem)));
+}
+
+static unsigned register_size(const BodyReader *reader, const char *name) {
+  const char *type = register_type(reader, name);
+  return type ? size_of_type(type) : 0;
 }
 
 static const char *take_word(BodyReader *reader) {
@@ -62,12 +68,22 @@ static bool read_address(BodyReader *reader, TextStatement *statement) {
   return lexer_accept(lexer, "]") && register_size(reader, statement->base) == 8;
 }
 
-static void read_results(BodyReader *reader, TextStatement *statement) {
+static Strings words_until(BodyReader *reader, const char *mark) {
   Lexer *lexer = &reader->lexer;
-  bool is_vector = lexer_at(lexer, "{");
-  for (; !at_end(lexer) && !lexer_at(lexer, is_vector ? "}" : ","); lexer_next(lexer))
+  Strings words = {0};
+  for (; !at_end(lexer) && !lexer_at(lexer, mark); lexer_next(lexer))
     if (lexer->kind == TOKEN_WORD)
-      vec_push(reader->arena, &statement->results, str_copy(reader->arena, lexer_text(lexer)));
+      vec_push(reader->arena, &words, str_copy(reader->arena, lexer_text(lexer)));
+  return words;
+}
+
+static void read_results(BodyReader *reader, TextStatement *statement) {
+  statement->results = words_until(reader, lexer_at(&reader->lexer, "{") ? "}" : ",");
+  vec_each(result, &statement->results) {
+    const char *type = register_type(reader, *result);
+    if (type) vec_push(reader->arena, &statement->result_types, type);
+  }
+  if (statement->role == STATEMENT_ARITHMETIC) statement->inputs = words_until(reader, ";");
 }
 
 static StatementRole role_of(Arena *arena, const char *opcode) {
@@ -103,21 +119,28 @@ static void read_operands(BodyReader *reader, const char *opcode, bool is_predic
 
 static TextStatement read_statement(BodyReader *reader) {
   Lexer *lexer = &reader->lexer;
-  TextStatement statement = {0};
+  TextStatement statement = {.opcode = ""};
   size_t start = lexer->start;
   if (lexer_accept(lexer, "{") || lexer_accept(lexer, "}"))
-    return (TextStatement){.text = lexer_since(lexer, start)};
+    return (TextStatement){lexer_since(lexer, start), .opcode = ""};
+  if (lexer->kind == TOKEN_DIRECTIVE) statement.opcode = str_copy(reader->arena, lexer_text(lexer));
   if (lexer_accept(lexer, ".reg")) read_registers(reader);
   bool is_predicated = lexer_accept(lexer, "@");
   if (is_predicated) {
     lexer_accept(lexer, "!");
     lexer_next(lexer);
   }
-  const char *opcode = take_word(reader);
-  if (opcode && lexer_accept(lexer, ":")) return (TextStatement){.text = lexer_since(lexer, start)};
-  if (opcode) statement.role = role_of(reader->arena, opcode);
-  if (statement.role != STATEMENT_BOUNDARY)
-    read_operands(reader, opcode, is_predicated, &statement);
+  const char *word = take_word(reader);
+  if (word) statement.name = lexer_since(lexer, start);
+  if (word && lexer_accept(lexer, ":"))
+    return (TextStatement){lexer_since(lexer, start), .opcode = "", .label = word,
+                           .name = statement.name};
+  if (word) statement.role = role_of(reader->arena, statement.opcode = word);
+  if (statement.role != STATEMENT_BOUNDARY) read_operands(reader, word, is_predicated, &statement);
+  if (str_listed(statement.opcode, "bra bra.uni")) {
+    statement.name = span_of(lexer->source.data + lexer->start, lexer->end - lexer->start);
+    statement.target = take_word(reader);
+  }
   while (!at_end(lexer)) lexer_next(lexer);
   lexer_next(lexer);
   statement.text = lexer_since(lexer, start);

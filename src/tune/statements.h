@@ -1,4 +1,4 @@
-// The statements of a function's body, as far as moving its memory accesses depends on them.
+// The statements of a function's body, as far as variants move or copy them.
 #pragma once
 #include "format/ptx_lexer.h"
 
@@ -13,7 +13,12 @@ typedef enum StatementRole {
 typedef struct TextStatement {
   Span text;
   StatementRole role;
-  Strings results; // The registers that it sets
+  const char *opcode; // Or its directive. "" for a label or a brace
+  // Unless it is a boundary: the registers that it sets, their types if all are known, and for
+  // arithmetic the names that it reads.
+  Strings results, result_types, inputs;
+  const char *label, *target; // That it is, or that it branches to. Else NULL
+  Span name;                  // Of either, in the text
 
   // For a plain access to global or generic memory, with no predicate, between an address in a
   // register and a register of just its size. Else `size` is 0.

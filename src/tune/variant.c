@@ -9,6 +9,7 @@ const KnobWords knob_words[KNOB_COUNT] = {
     [KNOB_STORES] = {"stores", {"cs", "cg"}},
     [KNOB_USAGE] = {"register_usage", {"low", "high"}},
     [KNOB_VECTORS] = {"vectors", {"stores", "all"}},
+    [KNOB_LOOPS] = {"quick_loops", {"outer", "inner"}},
 };
 
 bool variant_equal(Variant a, Variant b) { return !memcmp(&a, &b, sizeof a); }

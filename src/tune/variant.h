@@ -12,6 +12,7 @@ typedef enum Knob {
   KNOB_STORES,
   KNOB_USAGE,   // How freely ptxas spends registers
   KNOB_VECTORS, // Which of its accesses are joined, behind a guard
+  KNOB_LOOPS,   // Which of its loops get a copy without their rare calls
   KNOB_COUNT,
 } Knob;
 
@@ -19,6 +20,7 @@ enum { FORM_WHOLE = 1, FORM_RELOCATABLE };
 enum { HINT_STREAMING = 1, HINT_BYPASS_L1 };
 enum { USAGE_LOW = 1, USAGE_HIGH };
 enum { VECTORS_OF_STORES = 1, VECTORS_ALL };
+enum { LOOPS_OUTER = 1, LOOPS_INNER };
 enum { MOST_KERNEL_REGISTERS = 255, KNOB_CHOICES = 2 };
 
 // A knob at 0 is left alone, so a zeroed variant stands for the kernel's original code.

@@ -1,14 +1,19 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../support/tune.sh"
 
-# The guards of the vectors pass and fail: the arrays are aligned or not, and overlap or not. Each
-# thread has a stretch of its own.
+# The guards of the vectors pass and fail: the arrays are aligned or not, and overlap or not. The
+# loop's call is made in some launches. Each thread has a stretch of its own.
 cat >source <<'END'
 #include <cstdio>
 __device__ __noinline__ double blend(double a, double b) { return a * b + 1 / (a + 3); }
 __global__ void step(double *p) {
   double *own = p + 16 + 64 * threadIdx.x, *in = own + (int)p[0], *a = own + (int)p[1], *b = own + (int)p[2], x[8];
   for (int i = 0; i < 8; i++) x[i] = in[i];
+#pragma unroll 1
+  for (int i = 0; i < 20 + threadIdx.x; i++) {
+    if (own[i] == 0 && threadIdx.x == 30 && in > own && a == b) printf("zero at %d\n", i);
+    x[0] += own[i];
+  }
   for (int i = 0; i < 8; i++) x[i] = blend(x[i], x[7 - i]);
   for (int i = 0; i < 8; i++) a[i] = x[i] * x[i ^ 1] + x[0], b[i] = x[i] * 0.3 - x[i ^ 2];
 }
@@ -37,12 +42,14 @@ for form in whole apart lto; do
   link=(nvcc -arch=sm_90 "$form.o")
   [ $form != lto ] || link+=(-dlto)
   "${link[@]}" -o plain
-  for fields in '"vectors": "all", "loads": "cs", "stores": "cs"' '"vectors": "stores", "registers": 32, "register_usage": "low"'; do
+  for fields in '"vectors": "all", "quick_loops": "outer", "loads": "cs", "stores": "cs"' '"vectors": "stores", "registers": 32, "register_usage": "low"'; do
     tuning_for "$fields"
     succeeds cuweld --tuning step.tuning "${link[@]}" -o tuned
     same "$(cat out)" ''
     [ "$(cuweld inspect --kernels tuned | grep step)" != "$(cuweld inspect --kernels plain | grep step)" ]
     has_gpu || break
-    same "$(./tuned)" "$(./plain)"
+    succeeds ./plain
+    says "zero at"
+    same "$(./tuned)" "$(cat out)"
   done
 done

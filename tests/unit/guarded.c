@@ -1,4 +1,5 @@
-// Which accesses a variant joins, and which it must leave alone.
+// What the guarded variants change in PTX, and what they must leave alone.
+#include "tune/loops.h"
 #include "tune/vectors.h"
 
 #include <setjmp.h>
@@ -82,9 +83,48 @@ static void only_plain_accesses_of_one_vector_are_joined(void **state) {
   assert_false(joins("ld.global.u64 %rd1, [%rd1]; ld.global.u64 %rd2, [%rd1+8];"));
 }
 
+static const char *with_loop(Arena *arena, const char *inside, const char *after) {
+  const char *body = str_format(arena,
+                                "{\n.reg .pred %%p<3>;\n.reg .f64 %%fd<5>;\n.reg .b64 "
+                                "%%rd<5>;\n$top:\nld.u64 %%rd1, [%%rd1];\n%s"
+                                "@%%p1 bra $fine;\n{\nst.local.u64 [%%rd2], %%rd1;\ncall.uni "
+                                "report;\n}\n$fine:\n@%%p2 bra $top;\n%sret;\n}",
+                                inside, after);
+  return body_with_quick_loops(arena, span_of_text(body), true);
+}
+
+static void a_loop_that_only_reads_gets_a_copy_without_its_call(void **state) {
+  static const char *const obstacles[] = {
+      "st.u64 [%rd2], %rd1;\n",
+      "atom.add.u64 %rd3, [%rd2], 1;\n",
+      "ld.volatile.u64 %rd3, [%rd2];\n",
+      "bar.sync 0;\n",
+      "vote.sync.any.pred %p1, %p2, -1;\n",
+      "call.uni always;\n",
+      "mov.u64 %unknown, 0;\n",
+      "mul.f64 %fd1, %fd2, %fd2;\nneg.f64 %fd3, %fd1;\nadd.f64 %fd4, %fd4, %fd3;\n"};
+  Arena arena = {0};
+  (void)state;
+  assert_non_null(strstr(with_loop(&arena, "", ""),
+                         "$top:\n.reg .b64 %cuweld_loop0_1;\nmov.b64 %cuweld_loop0_1, "
+                         "%rd1;\n$cuweld_loop0_0:\nld.u64 %rd1, [%rd1];\n"
+                         "@%p1 bra $cuweld_loop0_1;\nbra.uni "
+                         "$cuweld_loop0_again;\n$cuweld_loop0_1:\n@%p2 bra $cuweld_loop0_0;\n"
+                         "bra.uni $cuweld_loop0_end;\n$cuweld_loop0_again:\nmov.b64 %rd1, "
+                         "%cuweld_loop0_1;\n$cuweld_loop0_start:\n"));
+  assert_non_null(strstr(with_loop(&arena, "", ""),
+                         "$fine:\n@%p2 bra $cuweld_loop0_start;\n$cuweld_loop0_end:"));
+  for (size_t i = 0; i < countof(obstacles); i++)
+    assert_null(strstr(with_loop(&arena, obstacles[i], ""), "cuweld"));
+  assert_null(strstr(
+      with_loop(&arena, "mul.f64 %fd1, %fd2, %fd2;\n", "add.f64 %fd3, %fd1, %fd2;\n"), "cuweld"));
+  arena_free(&arena);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(neighbours_are_joined),
+      cmocka_unit_test(a_loop_that_only_reads_gets_a_copy_without_its_call),
       cmocka_unit_test(a_store_in_between_is_tested_for_overlap),
       cmocka_unit_test(nothing_moves_past_what_could_tell),
       cmocka_unit_test(only_plain_accesses_of_one_vector_are_joined),
