@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#ifndef LIBZIP_SONAME // CMake gives the one that it has found. Debian 12's ends in 4
+#define LIBZIP_SONAME "libzip.so.5"
+#endif
+
 static Libzip functions;
 static char fault[512];
 

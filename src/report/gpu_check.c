@@ -26,7 +26,7 @@ typedef struct Checker {
   Map users;                // For each kernel that no image holds, who needs it, or NULL
   bool modules_stand_alone; // They are for a later link, so none of their code is lost yet
   bool is_shrunk;
-  bool has_spent_blank; // A linked module is blank: see part_is_blank
+  bool has_named_blank; // The host code has shown the kernels of a blank fatbin that no link took
   GpuCheck result;
 } Checker;
 
@@ -49,16 +49,28 @@ static void add_unseen(Checker *checker, const Holding *holding, const char *rea
                    str_format(arena, "%s %s", holding_title(arena, holding), reason));
 }
 
-// With no mark, nothing says what an emptied fatbin held. The host code may show its kernels, but
-// not the GPUs that they were for, on which the trust in NVIDIA's libraries rests.
+// A link for PTX alone leaves an empty image too, but all its modules have PTX.
+static bool is_blank_image(const Checker *checker, const GpuPart *piece) {
+  const Fatbin *fatbin = &piece->code.fatbin;
+  if (piece->holding->role != ROLE_LINKED || fatbin->entries.count || fatbin->mark) return false;
+  vec_each(module, &checker->pieces) {
+    if (module->holding->covered && module_has(&module->before, CODE_CUBIN) &&
+        !module_has(&module->before, CODE_PTX))
+      return true;
+  }
+  return false;
+}
+
+// With no mark, nothing says what an emptied fatbin held. The host code of a linked file may show
+// its kernels, but not the GPUs that they were for, on which the trust in NVIDIA's libraries rests.
 static void note_unseen(Checker *checker, const GpuPart *piece) {
   const Holding *holding = piece->holding;
-  bool is_named = checker->question->unlisted && checker->question->unlisted->count &&
-                  !checker->has_spent_blank && !checker->result.trusts_vendor;
+  bool is_known = holding->covered ? checker->inventory->loadable
+                                   : checker->has_named_blank && !checker->result.trusts_vendor;
   if (piece->damaged) add_unseen(checker, holding, "holds code that could not be read");
   if (holding->module.fatbin.unknown && !piece->serving)
     add_unseen(checker, holding, "holds a kind of device code that cuweld does not know");
-  if (part_is_blank(piece) && !holding->covered && !is_named &&
+  if ((part_is_blank(piece) ? !is_known : is_blank_image(checker, piece)) &&
       !other_gpus_is_optional(checker->ctx->arena, checker->question,
                               &(Verdict){.holding = holding}))
     add_unseen(checker, holding,
@@ -377,12 +389,12 @@ static Checker judge_all(Context *ctx, const Inventory *inventory, GpuQuestion *
   strings_extend(ctx->arena, &checker.result.unseen, &inventory->unseen);
   vec_each(piece, &checker.pieces) {
     if (piece->holding->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
-    checker.has_spent_blank |= part_is_blank(piece) && piece->holding->covered;
+    checker.has_named_blank |=
+        part_is_blank(piece) && piece->symbols.count && !piece->holding->covered;
   }
   checker.modules_stand_alone = !inventory->loadable || awaits_program(&checker);
   const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
-  checker.is_shrunk =
-      host && (inventory->loadable ? elf_has_final_module(host) : checker.has_spent_blank);
+  checker.is_shrunk = inventory->loadable && host && elf_has_final_module(host);
   find_users(&checker);
   foresee_relinks(&checker);
   vec_each(piece, &checker.pieces) judge(&checker, piece);

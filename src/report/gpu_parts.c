@@ -1,5 +1,6 @@
 #include "report/gpu_parts.h"
 
+#include "format/gpu_names.h"
 #include "format/host_users.h"
 
 #include <string.h>
@@ -54,10 +55,19 @@ static void find_serving(Context *ctx, GpuQuestion *question, GpuPart *part, uns
          part->serving->kind == CODE_CUBIN) {
     const ReadEntry *read = read_entry(ctx, question, part->holding, part->serving);
     if (!read || arch_cubin_runs_on(read->arch, gpu)) return;
-    ptrdiff_t index = part->serving - part->code.fatbin.entries.items;
+    const uint8_t *payload = part->serving->payload.data;
     part->code = with_own_entries(ctx->arena, part->code, &(FatbinEntries){0});
-    part->code.fatbin.entries.items[index].arch = read->arch;
+    vec_each(entry, &part->code.fatbin.entries) {
+      if (entry->payload.data == payload) entry->arch = read->arch;
+    }
   }
+}
+
+// The entry whose symbols count where none serves: that for the GPU's alias, or else any.
+static const FatbinEntry *stand_in(const Module *module, unsigned gpu) {
+  const GpuAlias *alias = gpu_alias(gpu);
+  const FatbinEntry *entry = alias ? part_entry_for(module, (Arch){alias->other, 'a'}) : NULL;
+  return is_loadable(entry) ? entry : holding_sample(&(Holding){.module = *module});
 }
 
 static void add_removed(Arena *arena, GpuPart *part, const char *name, DeviceKind kind) {
@@ -70,7 +80,7 @@ static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *hol
   Arena *arena = ctx->arena;
   GpuPart part = {holding, .code = holding->module};
   find_serving(ctx, question, &part, gpu);
-  part.shown = part_loads(&part) ? part.serving : holding_sample(holding);
+  part.shown = part_loads(&part) ? part.serving : stand_in(&part.code, gpu);
   const ReadEntry *read = part.shown ? read_entry(ctx, question, holding, part.shown) : NULL;
   if (read) part.symbols = read->symbols;
   part.symbols.capacity = 0; // So it is copied before it grows
@@ -82,8 +92,7 @@ static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *hol
                     ? with_own_entries(arena, part.code, &holding->removed.entries)
                     : part.code;
   const FatbinEntry *served = part_entry_for(&part.before, (Arch){gpu, 'a'});
-  part.first_shown =
-      is_loadable(served) ? served : holding_sample(&(Holding){.module = part.before});
+  part.first_shown = is_loadable(served) ? served : stand_in(&part.before, gpu);
   part.was_removed = served && !part.serving;
   vec_each(symbol, &holding->removed.symbols) {
     if (!part_loads(&part)) add_removed(arena, &part, symbol->name, symbol->kind);
@@ -96,15 +105,15 @@ static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *hol
 }
 
 // The device runtime registers kernels that a link keeps only for device code that calls it.
-static const Strings *find_unlisted(Context *ctx, const GpuParts *parts) {
-  Strings all = {0}, *unlisted = arena_new(ctx->arena, Strings);
+static Strings find_unlisted(Context *ctx, const GpuParts *parts) {
+  Strings all = {0}, unlisted = {0};
   Map known = {0};
   vec_each(part, parts)
     vec_each(symbol, &part->symbols) map_add(ctx->arena, &known, symbol->name);
   host_registered_kernels(ctx, parts->items[0].holding->host, &known, &all);
   vec_each(name, &all) {
     if (!strstr(*name, "memcpy_3d_device") && !strstr(*name, "memset_3d_device"))
-      vec_push(ctx->arena, unlisted, *name);
+      vec_push(ctx->arena, &unlisted, *name);
   }
   return unlisted;
 }
@@ -122,7 +131,7 @@ GpuParts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *quest
       blank = part;
   }
   if (!blank || !inventory->loadable) return parts;
-  if (!question->unlisted) question->unlisted = find_unlisted(ctx, &parts);
-  vec_each(name, question->unlisted) add_removed(ctx->arena, blank, *name, DEVICE_KERNEL);
+  Strings unlisted = find_unlisted(ctx, &parts);
+  vec_each(name, &unlisted) add_removed(ctx->arena, blank, *name, DEVICE_KERNEL);
   return parts;
 }

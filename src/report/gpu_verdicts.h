@@ -57,9 +57,8 @@ typedef struct GpuCheck {
 
 typedef struct GpuQuestion {
   const KernelFilter *filter;
-  Strings optional;        // Patterns for the kernels and files that need not run
-  const char *name;        // The file's, for `causes`
-  bool is_brief;           // Only the first few losses get an error
-  Map symbols;             // The entries that have been read for an earlier GPU
-  const Strings *unlisted; // Once they are known: the registered kernels that no code or mark names
+  Strings optional; // Patterns for the kernels and files that need not run
+  const char *name; // The file's, for `causes`
+  bool is_brief;    // Only the first few losses get an error
+  Map symbols;      // The entries that have been read for an earlier GPU
 } GpuQuestion;

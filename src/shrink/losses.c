@@ -19,7 +19,7 @@ typedef struct Loss {
 typedef struct LossSearch {
   Budget *budget;
   VEC(Loss) losses;
-  Map in_images; // What the kept code of the linked images defines
+  Map in_images; // What some linked image defines for every architecture that it keeps
   Arch label;
 } LossSearch;
 
@@ -194,6 +194,24 @@ static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const
   report_first_details(ctx, warning, &titles, MOST_KERNELS_SHOWN);
 }
 
+// A link leaves a module out for an architecture that the module lacks.
+static bool note_image(Context *ctx, LossSearch *search, const Piece *image) {
+  RemovedSymbols common = {0};
+  vec_each(entry, &image->kept) {
+    RemovedSymbols symbols = {0}, before = common;
+    Map defined = {0};
+    if (entry->kind != CODE_LTO && !symbols_of(ctx, search->budget, image, entry, &symbols))
+      return false;
+    vec_each(symbol, &before) map_add(ctx->arena, &defined, symbol->name);
+    common = (RemovedSymbols){0};
+    vec_each(symbol, &symbols) {
+      if (!entry_at || map_has(&defined, symbol->name)) vec_push(ctx->arena, &common, *symbol);
+    }
+  }
+  vec_each(symbol, &common) map_add(ctx->arena, &search->in_images, symbol->name);
+  return true;
+}
+
 bool mark_losses(Context *ctx, ShrinkJob *job, const char *name, const Surveys *surveys) {
   LossSearch search = {.budget = job->budget};
   bool has_spent = false, modules_keep_code = false;
@@ -209,8 +227,7 @@ bool mark_losses(Context *ctx, ShrinkJob *job, const char *name, const Surveys *
   if (!search.label.number)
     search.label = search.losses.items[0].piece->fatbin.entries.items[0].arch;
   vec_each(survey, surveys) each_piece(store, piece, *survey) {
-      const FatbinEntry *sample = has_spent && piece->is_linked ? sample_of(&piece->kept) : NULL;
-      if (sample && !add_defined(ctx, job->budget, piece, sample, &search.in_images)) return false;
+      if (has_spent && piece->is_linked && !note_image(ctx, &search, piece)) return false;
     }
   if (!run_apart_each(ctx, "listing kernels", search.losses.count, mark_piece, &search))
     return false;

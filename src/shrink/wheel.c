@@ -153,7 +153,7 @@ static bool set_version(Wheel *wheel, NewWheel *result) {
   Span field = metadata.size ? metadata_version(metadata) : metadata;
   const char *old = field.size ? str_of_span(arena, field) : "",
              *new = choose_version(ctx, wheel->zip.name, old, result->output);
-  if (str_equal(old, new)) return true;
+  if (!member.entry || str_equal(old, new)) return true;
   Buffer text = {.arena = arena};
   buffer_add(&text, metadata.data, (size_t)(field.data - metadata.data));
   buffer_add_text(&text, new);

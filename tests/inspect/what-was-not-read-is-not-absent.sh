@@ -22,8 +22,8 @@ gzip <old.o >object.gz
 { printf 'any data'; cat old.o; } >weights.bin
 ar rcS foreign.lib weights.bin
 for file in a.tar a.{gzip,xz,bzip2,zstd} old-style.tar.bz2 demo.conda nested.tgz object.gz a.dll weights.bin foreign.lib; do
-  cp $file all/file
-  same "$file $(verdicts $file) $(verdicts all)" "$file runs fails runs fails"
+  cp "$file" all/file
+  same "$file $(verdicts "$file") $(verdicts all)" "$file runs fails runs fails"
   succeeds cuweld shrink --in-place all
   says_not 'no device code'
 done
@@ -36,10 +36,10 @@ printf '7z\xbc\xaf\x27\x1c\0\4' >a.7z
 { echo '#!/bin/sh'; cat a.xz; } >installer.sh
 ar rcS a.deb a.xz
 cat /bin/true a.xz >self-extracting
-gzip <nested.tgz >1 && zip_up 2 1 && zip_up 3 2 && zip_up deep.zip 3
+gzip <nested.tgz >one && zip_up two one && zip_up three two && zip_up deep.zip three
 for file in cut.{gz,tar,dll} a.7z installer.sh a.deb self-extracting deep.zip; do
-  cp $file all/file
-  same "$file $(verdicts $file) $(verdicts all)" "$file unknown unknown unknown unknown"
+  cp "$file" all/file
+  same "$file $(verdicts "$file") $(verdicts all)" "$file unknown unknown unknown unknown"
   cuweld inspect all >out 2>&1 || true
   says_not 'none with device code' 'no device code'
 done

@@ -72,3 +72,12 @@ same "$(verdicts 90 sound) $(verdicts 90 broken)" 'runs fails'
 unmark sound
 unmark broken
 same "$(verdicts 90 sound) $(verdicts 90 broken)" 'runs fails'
+
+# The link leaves out `second` for sm_80 alone.
+nvcc_memo first.o first.cu -dc "${two_gpus[@]}"
+nvcc "${two_gpus[@]}" first.o second.o -o partial 2>/dev/null
+same "$(verdicts 80,90 partial)" 'fails runs'
+succeeds cuweld shrink --in-place partial
+same "$(verdicts 80,90 partial)" 'fails runs'
+unmark partial
+same "$(verdicts 80,90 partial)" 'fails runs'
