@@ -96,7 +96,7 @@ void suggest_package(Context *ctx, Diagnostic *error, const char *program) {
       {"gfortran f95", "apt install gfortran"},
       {"clang clang++", "apt install clang"},
       {"icx icpx", "conda install -c conda-forge dpcpp_linux-64"},
-      {"ifx", "conda install -c conda-forge ifx_linux-64"},
+      {"ifx", "conda install -c conda-forge ifx_impl_linux-64"},
       {"mpicc mpicxx mpic++ mpif90 mpifort", "apt install libopenmpi-dev"},
       {"mkoctfile", "apt install octave-dev"},
       {"mex", "put MATLAB's bin folder on PATH, or for Octave: apt install octave-dev"},

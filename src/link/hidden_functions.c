@@ -134,7 +134,8 @@ void note_uncovered_functions(const Selection *selection) {
     if (stub_is_exported(stub)) continue;
     const char *library = path_base(stub->definer->name);
     if (note) {
-      report_detail(ctx, note, "the same holds for `%s` of %s", stub->name, stub->holder->name);
+      report_detail(ctx, note, "the same holds for `%s` of %s, whose calls reach %s", stub->name,
+                    stub->holder->name, library);
       continue;
     }
     note = report(ctx, SEVERITY_NOTE, "link-mended",
