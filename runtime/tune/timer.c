@@ -19,7 +19,8 @@ enum { KIND_CONCURRENT_KERNEL = 10, FLUSH_FORCED = 1, BUFFER_SIZE = 1 << 20, TOT
 typedef struct LaunchRecord {
   uint32_t kind, unused[3];
   uint64_t start, end, completed;
-  uint32_t device, more_unused[15];
+  uint32_t device, context, stream, sizes[6],
+      more_unused[7]; // The sizes of its grid and its blocks
   const char *name;
 } LaunchRecord;
 
@@ -62,13 +63,13 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
 typedef struct Total {
   const char *name; // CUPTI has one copy of each
   uint32_t device;
-  uint64_t launches, nanoseconds;
+  uint64_t launches, nanoseconds, shape;
 } Total;
 
 static void write_total(Total *total) {
   if (total->name)
-    dprintf(out, "%c %" PRIu32 " %" PRIu64 " %" PRIu64 " %s\n", TIMES_KERNEL, total->device,
-            total->launches, total->nanoseconds, total->name);
+    dprintf(out, "%c %" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s\n", TIMES_KERNEL,
+            total->device, total->launches, total->nanoseconds, total->shape, total->name);
   *total = (Total){0};
 }
 
@@ -79,10 +80,13 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
   for (LaunchRecord *record = NULL; !cupti.next_record(buffer, used, &record);) {
     if (record->kind != KIND_CONCURRENT_KERNEL || !record->start || record->end < record->start)
       continue;
+    uint64_t shape = 0;
+    for (size_t i = 0; i < 6; i++) shape = (shape + record->sizes[i]) * 0x9e3779b97f4a7c15;
     Total *total = &totals[((uintptr_t)record->name / 16 + record->device) % TOTAL_SLOTS];
     if (total->name != record->name || total->device != record->device) write_total(total);
     *total = (Total){record->name, record->device, total->launches + 1,
-                     total->nanoseconds + record->end - record->start};
+                     total->nanoseconds + record->end - record->start,
+                     shape > total->shape ? shape : total->shape};
   }
   for (size_t i = 0; i < TOTAL_SLOTS; i++) write_total(&totals[i]);
   pthread_mutex_unlock(&lock);

@@ -11,9 +11,11 @@
 #define TIMES_VARIABLE "CUWELD_TIMES"
 // Each line of such a file starts with one of these letters and a space.
 enum {
-  TIMES_KERNEL = 'K', // The device's ordinal, the launches, their nanoseconds, and the name
-  TIMES_FILE = 'F',   // The path of a program or library that the process has mapped
-  TIMES_FAULT = 'E',  // Why the launches cannot be timed
+  // The device's ordinal, the launches, their nanoseconds, the largest hash of one's sizes, and the
+  // name.
+  TIMES_KERNEL = 'K',
+  TIMES_FILE = 'F',  // The path of a program or library that the process has mapped
+  TIMES_FAULT = 'E', // Why the launches cannot be timed
 };
 
 // The path of a list: a file's path, then its copy's, and so on. A NUL ends each path.

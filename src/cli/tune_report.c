@@ -70,7 +70,10 @@ void print_tuning_table(Arena *arena, const TuneOutcome *outcome) {
   const char *runs = count_text(arena, outcome->runs, "run");
   print_kernels(arena, outcome);
   if (!outcome->copies.count) {
-    printf("\nNothing was gained in %s on sm_%u, so no copy is written.\n", runs, outcome->gpu);
+    printf("\n%s in %s on sm_%u, so no copy is written.\n",
+           outcome->was_interrupted ? "It was interrupted with nothing confirmed"
+                                    : "Nothing was gained",
+           runs, outcome->gpu);
     return;
   }
   printf("\nThe kernels are %.2fx as fast on sm_%u, after %s.\n",

@@ -162,6 +162,7 @@ static bool apply(Context *ctx, const LinkOptions *options, const TuningTarget *
   Arches gpus = {0};
   if (!tuning_read(ctx, options->tuning, &applier.tuning) || !read_files(&applier, target))
     return false;
+  if (applier.file->survey.is_object) return true; // The link that takes it applies the tuning
   vec_each(entry, &applier.tuning.entries)
     arches_add(ctx->arena, &gpus, (Arch){.number = entry->arch.number});
   vec_each(gpu, &gpus) {

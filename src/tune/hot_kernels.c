@@ -42,6 +42,7 @@ SeenKernels kernels_seen(Arena *arena, const TimedRun *run, const GpuNumbers *gp
     SeenKernel *kernel = *slot = *slot ? *slot : &kernels.items[kernels.count++];
     kernel->name = time->name;
     kernel->launches += time->launches;
+    if (time->shape > kernel->shape) kernel->shape = time->shape;
     kernel->milliseconds += (double)time->nanoseconds / 1e6;
     total += (double)time->nanoseconds / 1e6;
   }

@@ -12,7 +12,8 @@ typedef struct KernelChoice {
 
 typedef struct SeenKernel {
   const char *name;
-  uint64_t launches;
+  uint64_t launches, shape;
+  bool changes_shape; // From one run of the original to the next
   double milliseconds, share;
   const HostFile *file; // One that holds it, or NULL
   TunableImages images; // Those that get its variants. None unless it is searched

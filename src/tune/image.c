@@ -108,15 +108,42 @@ static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableIma
   if (module_is_debug(module)) image->hindrance = is_debug(arena, "its file");
   if (!ptx || image->hindrance.why) return true;
   Codegen codegen = codegen_of_module(arena, module);
-  if (!toolbox_suit(ctx, &rebuilder->toolbox, &(Modules){&module, 1, 1}) ||
-      !add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen)))
-    return false;
-  if (image->original || image->hindrance.why) return true;
+  return toolbox_suit(ctx, &rebuilder->toolbox, &(Modules){&module, 1, 1}) &&
+         add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen));
+}
+
+ToolJob image_job(Arena *arena, const TunableImage *image) {
+  const Codegen *codegen = NULL;
+  for (size_t i = 0; !codegen && i < image->kernels.count; i++)
+    codegen = map_get(&image->codegens, image->kernels.items[i]);
   ToolJob job = ptxas_job(arena, str_format(arena, "the PTX of %s", image->file->name),
-                          image->texts.items[0]->text, image->arch, &codegen, PTXAS_RUNNABLE);
+                          image->texts.items[0]->text, image->arch,
+                          codegen ? codegen : &(Codegen){0}, PTXAS_RUNNABLE);
+  if (image->unbounded.count) vec_push(arena, &job.arguments, "-v");
+  return job;
+}
+
+// The unchanged PTX gives the code that the driver would make, and the frames of the original.
+static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
+  Arena *arena = ctx->arena;
+  vec_each(name, &image->kernels) {
+    if (ptx_texts_kernel(arena, &image->texts, *name).has_any_depth)
+      vec_push(arena, &image->unbounded, *name);
+  }
+  if (image->original && !image->unbounded.count) return true;
+  ToolJob job = image_job(arena, image);
   if (!toolbox_run(ctx, &rebuilder->toolbox, &job, 1)) return false;
   if (!job.succeeded) return report_refused_job(ctx, &job);
-  return (image->original = runnable_read(ctx, job.subject, job.output)) != NULL;
+  const RunnableCode *code = runnable_read(ctx, job.subject, job.output);
+  if (!code) return false;
+  if (!image->original) image->original = code;
+  image->frames = frames_of_log(arena, job.log);
+  if (!have_same_kernels(image->original, code))
+    image->hindrance =
+        (Hindrance){"its file recurses or calls through pointers, and this ptxas gives it other "
+                    "code, whose stack cannot be compared",
+                    "name the toolkit that compiled it with --cuda-home"};
+  return true;
 }
 
 static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
@@ -171,7 +198,8 @@ bool image_prepare(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   if (image->loaded && !(fatbin_unpack(ctx, ctx->arena, image->file->name, image->loaded, &code) &&
                          (image->original = runnable_read(ctx, image->file->name, code))))
     return false;
-  return (piece->is_linked ? prepare_linked : prepare_whole_program)(ctx, rebuilder, image);
+  return (piece->is_linked ? prepare_linked : prepare_whole_program)(ctx, rebuilder, image) &&
+         (image->has_parts || image->hindrance.why || assemble_unchanged(ctx, rebuilder, image));
 }
 
 unsigned image_most_registers(const TunableImage *image, const char *name) {
@@ -220,11 +248,5 @@ TunableKernel image_kernel(Arena *arena, const TunableImage *image, const char *
   kernel.is_fixed[KNOB_CODE] = !image->has_parts || source.sets_registers;
   kernel.is_fixed[KNOB_REGISTERS] = kernel.is_fixed[KNOB_USAGE] = source.sets_registers;
   fix_chosen_knobs(arena, codegen, kernel.is_fixed);
-  // Only nvlink records the frames of a kernel's functions, and that its stack has no known size.
-  if (source.has_any_depth && original->amounts[RESOURCE_STACK] != AMOUNT_UNKNOWN)
-    kernel.hindrance =
-        (Hindrance){"it recurses or calls through pointers, and its code does not record how much "
-                    "stack that takes, so other code could overflow it",
-                    "build it with -dc, and without -dlto"};
   return kernel;
 }

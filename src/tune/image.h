@@ -1,6 +1,7 @@
 // One fatbin of a finished file that a GPU loads, with all that it takes to make its code again. It
 // is either one source file's whole program, or the result of a device link.
 #pragma once
+#include "tune/frames.h"
 #include "tune/host_file.h"
 #include "tune/launches.h"
 #include "whole/target.h"
@@ -25,6 +26,9 @@ typedef struct TunableImage {
   PtxTexts texts;
   Map codegens; // By a kernel's name: the options of the file that defines it
   bool is_cooperative;
+  // For a whole program: its kernels whose depth of calls has no bound, and then its frames.
+  Strings unbounded;
+  PrintedFrames frames;
   // A device link made it without LTO. It then has its plain link, and the names of all that has
   // other code than that gives.
   bool has_parts;
@@ -55,4 +59,6 @@ bool image_adds_code(const TunableImage *image);
 // False after an error, such as a missing toolkit. An image that cannot be tuned is no error.
 bool image_prepare(Context *ctx, Rebuilder *rebuilder, TunableImage *image);
 TunableKernel image_kernel(Arena *arena, const TunableImage *image, const char *name);
+// A run of ptxas on the PTX of an image that has no parts.
+ToolJob image_job(Arena *arena, const TunableImage *image);
 unsigned image_most_registers(const TunableImage *image, const char *name);

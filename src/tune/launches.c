@@ -78,3 +78,11 @@ const char *lost_symbol(const RunnableCode *original, const RunnableCode *varied
   }
   return NULL;
 }
+
+bool have_same_kernels(const RunnableCode *original, const RunnableCode *other) {
+  vec_each(kernel, &original->kernels) {
+    if (!span_equal(runnable_bytes(original, kernel->name), runnable_bytes(other, kernel->name)))
+      return false;
+  }
+  return !lost_symbol(original, other);
+}

@@ -31,3 +31,4 @@ bool memory_still_fits(Arena *arena, const RunnableCode *original, const Runnabl
                        const char *kernel);
 // The first kernel or variable of `original` that `varied` lacks or has in another size, or NULL.
 const char *lost_symbol(const RunnableCode *original, const RunnableCode *varied);
+bool have_same_kernels(const RunnableCode *original, const RunnableCode *other);

@@ -2,14 +2,6 @@
 
 #include "device/nvlink.h"
 
-static bool has_same_kernels(const RunnableCode *original, const RunnableCode *code) {
-  vec_each(kernel, &original->kernels) {
-    if (!span_equal(runnable_bytes(original, kernel->name), runnable_bytes(code, kernel->name)))
-      return false;
-  }
-  return !lost_symbol(original, code);
-}
-
 static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *original, NvlinkRun run,
                      LtoSource *source) {
   if (!nvlink_run(ctx, toolbox, &(NvlinkRun *){&run}, 1)) return false;
@@ -18,7 +10,7 @@ static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *origina
                           &run.lto, PTXAS_RUNNABLE);
   if (!toolbox_run(ctx, toolbox, &job, 1)) return false;
   const RunnableCode *code = job.succeeded ? runnable_read(ctx, job.subject, job.output) : NULL;
-  if (code && has_same_kernels(original, code)) *source = (LtoSource){run.output, run.lto};
+  if (code && have_same_kernels(original, code)) *source = (LtoSource){run.output, run.lto};
   return code || !job.succeeded;
 }
 

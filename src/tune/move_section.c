@@ -50,29 +50,38 @@ static Span mark_of(const Piece *piece) {
   return piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
 }
 
-// Why the section cannot move, or NULL.
-static const char *plan_move(SectionMove *move, const Span *fatbins) {
-  const Store *store = move->store;
-  uint64_t file_end = 0;
-  vec_each(segment, &move->segments) {
-    if (segment->p_type == PT_LOAD && (!move->last || segment->p_vaddr > move->last->p_vaddr))
-      move->last = segment;
-    if (segment_end(segment) > file_end) file_end = segment_end(segment);
+static Elf64_Phdr *last_loaded(const Segments *segments) {
+  Elf64_Phdr *last = NULL;
+  vec_each(segment, segments) {
+    if (segment->p_type == PT_LOAD && (!last || segment->p_vaddr > last->p_vaddr)) last = segment;
   }
-  if (!move->last || segment_end(move->last) != file_end || file_end > move->elf->bytes.size ||
-      move->last->p_memsz < move->last->p_filesz)
-    return "its last segment does not end what is loaded";
-  move->addresses = arena_array(move->ctx->arena, uint64_t, store->pieces.count + 1);
-  move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
+  return last;
+}
+
+const char *move_obstacle(Arena *arena, const Survey *survey, const Store *store) {
+  Segments segments = segments_read(arena, &survey->elf);
+  const Elf64_Phdr *last = last_loaded(&segments);
+  bool is_odd = !last || segment_end(last) > survey->elf.bytes.size ||
+                last->p_memsz < last->p_filesz ||
+                store->section->header.sh_offset + store->section->data.size > segment_end(last);
+  vec_each(segment, &segments) is_odd = is_odd || segment_end(segment) > segment_end(last);
   vec_each(piece, &store->pieces) {
     if (piece->is_pinned) return "its own code knows where its device code lies";
+  }
+  return is_odd ? "its last segment does not end what is loaded" : NULL;
+}
+
+static void plan_move(SectionMove *move, const Span *fatbins) {
+  const Store *store = move->store;
+  move->last = last_loaded(&move->segments);
+  move->addresses = arena_array(move->ctx->arena, uint64_t, store->pieces.count + 1);
+  move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
+  vec_each(piece, &store->pieces)
     move->addresses[piece_at + 1] =
         aligned(move->addresses[piece_at] + fatbins[piece_at].size + mark_of(piece).size, 8);
-  }
-  move->split = file_end;
+  move->split = segment_end(move->last);
   move->shift =
-      aligned(offset_of(move, move->addresses[store->pieces.count]) - file_end, SHIFT_ALIGNMENT);
-  return NULL;
+      aligned(offset_of(move, move->addresses[store->pieces.count]) - move->split, SHIFT_ALIGNMENT);
 }
 
 // Some linkers write an address in its place as well as in its relocation.
@@ -144,10 +153,12 @@ bool move_section(Context *ctx, const Survey *survey, const Store *store, const 
                   Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
   SectionMove move = {ctx, elf, store, .segments = segments_read(ctx->arena, elf)};
-  const char *obstacle = plan_move(&move, fatbins), *path = temp_path(ctx, "moved-section");
+  const char *obstacle = move_obstacle(ctx->arena, survey, store),
+             *path = temp_path(ctx, "moved-section");
   if (obstacle)
     return fail(ctx, "no-room", "%s has no room for larger device code: %s", elf->name, obstacle);
   if (!path) return false;
+  plan_move(&move, fatbins);
   unlink(path);
   move.fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   size_t start = store->section->header.sh_offset, end = start + store->section->data.size;

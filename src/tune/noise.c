@@ -22,7 +22,7 @@ double samples_median(const Samples *samples) {
 
 void scatter_add(Scatter *scatter, const Samples *samples) {
   double mean = samples_mean(samples);
-  if (mean <= 0) return;
+  if (mean <= 0 || isinf(mean)) return;
   vec_each(sample, samples) scatter->squares += (*sample / mean - 1) * (*sample / mean - 1);
   scatter->freedom += samples->count - 1;
 }

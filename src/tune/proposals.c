@@ -1,5 +1,7 @@
 #include "tune/proposals.h"
 
+#include <math.h>
+
 // Each knob must pay for itself, or noise would add knobs that do nothing.
 static const double KNOB_MARGIN = 1.004, HINT_MARGIN = 1.01;
 static const double HOPELESS = 1.04; // A setting that was this much slower is not combined
@@ -71,7 +73,7 @@ static double effect_of(const KernelHistory *history, KnobSetting setting) {
     if (without.knobs[setting.knob] != setting.value) continue;
     without.knobs[setting.knob] = plainest(history).knobs[setting.knob];
     double other = time_of(history, without);
-    double effect = tried->is_ruled_out ? 2 * HOPELESS : other > 0 ? tried->time / other : 0;
+    double effect = tried->is_ruled_out ? INFINITY : other > 0 ? tried->time / other : 0;
     if (effect > 0 && (!best || effect < best)) best = effect;
   }
   return best;
@@ -94,8 +96,8 @@ static double promise_of_limit(const KernelHistory *history, Variant base, unsig
   if (limit >= from) return 0.98;
   for (size_t i = 0; register_steps[i] > limit; i++) {
     if (register_steps[i] >= from) continue;
-    if (effect_of(history, (KnobSetting){KNOB_REGISTERS, register_steps[i]}) > SPILLING)
-      return HOPELESS;
+    double higher = effect_of(history, (KnobSetting){KNOB_REGISTERS, register_steps[i]});
+    if (higher > SPILLING && isfinite(higher)) return HOPELESS;
     promise += 0.015;
   }
   return promise;

@@ -2,9 +2,12 @@
 // where each kernel with a variant has a part of its own.
 #include "tune/remake.h"
 
+#include "tune/room.h"
+#include "whole/launches.h"
 #include "whole/rounds.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // The work on one remake in one round.
 typedef struct RemakeWork {
@@ -84,15 +87,8 @@ static void vary_part(void *data, ToolJob *job) {
 }
 
 static ToolJob whole_program_job(const RemakeWork *work) {
-  const TunableImage *image = work->remake->image;
-  const PtxText *text = image->texts.items[0];
-  const Codegen *codegen = NULL;
-  for (size_t i = 0; !codegen && i < image->kernels.count; i++)
-    codegen = map_get(&image->codegens, image->kernels.items[i]);
-  ToolJob job =
-      ptxas_job(work->arena, str_format(work->arena, "a variant of %s", image->file->name),
-                text->text, image->arch, codegen, PTXAS_RUNNABLE);
-  vary_job(work, text, &job);
+  ToolJob job = image_job(work->arena, work->remake->image);
+  vary_job(work, work->remake->image->texts.items[0], &job);
   return job;
 }
 
@@ -148,13 +144,14 @@ static const char *kernel_fault(const RemakeWork *work, const RunnableCode *code
   const TunableImage *image = remake->image;
   if (!memory_still_fits(work->arena, image->original, code, name))
     return "would need more shared memory or stack";
-  if (image->has_parts)
-    return variant_of(remake, name) && !has_own_part(&work->build, name)
-               ? "would keep the code of the plain link"
-               : NULL;
-  bool is_same = span_equal(runnable_bytes(code, name), runnable_bytes(image->original, name));
-  return !is_same && ptx_texts_kernel(work->arena, &image->texts, name).has_any_depth
-             ? "could need more stack"
+  if (image->has_parts && variant_of(remake, name) && !has_own_part(&work->build, name))
+    return "would keep the code of the plain link";
+  // CUB cuts a reduction into as many pieces as there can be resident blocks.
+  bool is_reduction = strstr(name, "3cub") && strstr(name, "18DeviceReduceKernel");
+  return is_reduction && register_limit(map_get(&code->kernel_names, name), image->arch, true) !=
+                             register_limit(map_get(&image->original->kernel_names, name),
+                                            image->arch, true)
+             ? "would add up its terms in another order"
              : NULL;
 }
 
@@ -198,8 +195,13 @@ static RemakeStep check_code(Context *ctx, const RemakeWork *work, Span bytes) {
     RemakeStep own = check_kernel(work, code, *name);
     if (own > step) step = own;
   }
-  if (step == REMAKE_DONE) remake->code = code;
-  return step;
+  if (step != REMAKE_DONE) return step;
+  const char *no_room = room_obstacle(ctx, remake->image, code);
+  if (no_room)
+    remake->problem =
+        str_format(ctx->arena, "the new code is larger, and the file has no room: %s", no_room);
+  remake->code = no_room ? NULL : code;
+  return REMAKE_DONE;
 }
 
 static RemakeStep finish_work(Context *ctx, const RemakeWork *work, const ToolJobs *jobs) {
@@ -214,8 +216,14 @@ static RemakeStep finish_work(Context *ctx, const RemakeWork *work, const ToolJo
   const ToolJob *job = &jobs->items[work->job];
   Findings findings = {0};
   log_read(ctx->arena, job->log, job->succeeded, &findings);
-  if (!findings.failed) return check_code(ctx, work, job->output);
-  work->remake->problem = str_format(ctx->arena, "ptxas failed: %s", findings_cause(&findings));
+  const TunableImage *image = work->remake->image;
+  PrintedFrames frames = frames_of_log(ctx->arena, job->log);
+  if (findings.failed)
+    work->remake->problem = str_format(ctx->arena, "ptxas failed: %s", findings_cause(&findings));
+  else if (image->unbounded.count && some_frame_grows(&image->frames, &frames, &image->unbounded))
+    work->remake->problem = "a recursion or a call through a pointer would need more stack";
+  else
+    return check_code(ctx, work, job->output);
   return REMAKE_FAILED;
 }
 

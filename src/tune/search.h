@@ -18,7 +18,8 @@ typedef VEC(Trial *) Trials;
 
 // Kernel time in one run, in any unit.
 typedef struct Timing {
-  double *kernels;
+  double *kernels; // Infinite for a variant that must not be kept
+
   double total; // With the kernels that are not searched
 } Timing;
 

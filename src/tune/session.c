@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COPIES_LIST "cuweld-copies"
 enum { MOST_WARNINGS = 8 };
@@ -62,11 +63,20 @@ static const char *output_of(const TrialRunner *runner, const HostFile *file) {
   return path_join(arena, folder, file->name);
 }
 
+// It is better to fail now than after the search.
+static bool check_writable(Context *ctx, const char *path) {
+  const char *folder = path_folder(ctx->arena, path_absolute(ctx->arena, path));
+  while (access(folder, F_OK) != 0 && errno == ENOENT) folder = path_folder(ctx->arena, folder);
+  return access(path_join(ctx->arena, folder, "."), W_OK) == 0 ||
+         fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
+}
+
 static bool check_outputs(const TrialRunner *runner) {
   Context *ctx = runner->ctx;
   HostFiles files = trial_files(runner, NULL);
   vec_each(file, &files) {
     const char *output = output_of(runner, *file);
+    if (!check_writable(ctx, output)) return false;
     vec_each(input, &runner->rebuilder.files) {
       if (runner->request->folder && path_same_file(output, (*input)->path))
         return fail(ctx, "usage", "%s is an input, and only --in-place writes over one", output);
@@ -85,7 +95,7 @@ static bool open_tuning(const TrialRunner *runner, Tuning *tuning) {
   }
   if (!path) path = str_format(ctx->arena, "%s.tuning", namesake->name);
   *tuning = tuning_empty(ctx, path);
-  return !path_is_file(path) || tuning_read(ctx, path, tuning);
+  return check_writable(ctx, path) && (access(path, F_OK) != 0 || tuning_read(ctx, path, tuning));
 }
 
 static SearchResult search(TrialRunner *runner) {
@@ -148,6 +158,7 @@ static bool write_tuning(const TrialRunner *runner, Tuning *tuning, TuneOutcome 
                               own->time.before / own->time.after});
   }
   outcome->tuning = tuning->path;
+  folder_create(ctx->arena, path_folder(ctx->arena, tuning->path), 0777);
   return tuning_write(ctx, tuning);
 }
 
@@ -205,7 +216,8 @@ bool tune_command(Context *ctx, const TuneRequest *request, TuneOutcome *outcome
   if (ok && runner.searched.count && (ok = open_tuning(&runner, &tuning)) &&
       has_runs_to_search(&runner))
     result = search(&runner);
-  *outcome = (TuneOutcome){runner.gpu, .runs = runner.runs};
+  *outcome =
+      (TuneOutcome){runner.gpu, .runs = runner.runs, .was_interrupted = context_interrupted(ctx)};
   if (!ok || runner.has_failed) return false;
   describe(&runner, &result, outcome);
   return !result.kept || keep(&runner, result.kept, &tuning, outcome);

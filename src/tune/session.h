@@ -12,6 +12,7 @@ typedef struct KernelOutcome {
 typedef struct TuneOutcome {
   unsigned gpu;
   size_t runs;
+  bool was_interrupted;
   VEC(KernelOutcome) kernels; // The longest first
   Comparison total;
   FileCopies copies;  // None if nothing was gained

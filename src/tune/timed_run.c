@@ -47,12 +47,15 @@ static void add_kernel(Arena *arena, const char *text, Map *places, TimedRun *ru
   KernelTime time = {.device = (unsigned)strtoul(text, &rest, 10)};
   time.launches = strtoull(rest, &rest, 10);
   time.nanoseconds = strtoull(rest, &rest, 10);
+  time.shape = strtoull(rest, &rest, 10);
   if (*rest != ' ' || !time.launches) return;
   const char *key = str_format(arena, "%u%s", time.device, rest);
   const size_t *place = map_get(places, key);
   if (place) {
-    run->kernels.items[*place].launches += time.launches;
-    run->kernels.items[*place].nanoseconds += time.nanoseconds;
+    KernelTime *sum = &run->kernels.items[*place];
+    sum->launches += time.launches;
+    sum->nanoseconds += time.nanoseconds;
+    if (time.shape > sum->shape) sum->shape = time.shape;
     return;
   }
   time.name = rest + 1;

@@ -6,6 +6,7 @@ typedef struct KernelTime {
   const char *name;
   unsigned device;
   uint64_t launches, nanoseconds;
+  uint64_t shape; // Stands for the sizes of its grids and blocks
 } KernelTime;
 
 typedef VEC(KernelTime) KernelTimes;

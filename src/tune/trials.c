@@ -5,6 +5,8 @@
 #include "tune/copy.h"
 #include "tune/mirror.h"
 
+#include <math.h>
+
 // A run hangs once it takes this many times as long as the original, and this much more.
 enum { HANG_FACTOR = 5, HANG_GRACE_MS = 5000, SLOW_BUILD_MS = 4000 };
 
@@ -202,11 +204,27 @@ static bool has_used_copies(TrialRunner *runner, const FileCopies *copies, const
   return true;
 }
 
+// A program may size a launch by the kernel's registers. It may then add up its terms in another
+// order, so such a variant never wins.
+static void compare_shapes(TrialRunner *runner, const Trial *trial, const SeenKernels *kernels,
+                           Timing *timing) {
+  vec_each(searched, &runner->searched)
+    vec_each(kernel, kernels) {
+      if (kernel->shape == (*searched)->shape || !str_equal(kernel->name, (*searched)->name))
+        continue;
+      if (!trial)
+        (*searched)->changes_shape = true;
+      else if (!(*searched)->changes_shape && !variant_is_original(trial->variants[searched_at]))
+        timing->kernels[searched_at] = INFINITY;
+    }
+}
+
 static RunEnd judge(TrialRunner *runner, const Trial *trial, const TimedRun *run, Timing *timing) {
   Context *ctx = runner->ctx;
   SeenKernels kernels = kernels_seen(ctx->arena, run, &runner->request->gpus, runner->gpu);
   const char *failure = run->failure;
   *timing = timing_of(runner, &kernels);
+  compare_shapes(runner, trial, &kernels, timing);
   vec_each(kernel, &runner->searched) {
     if (!failure && timing->kernels[kernel_at] <= 0)
       failure =

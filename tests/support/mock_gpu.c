@@ -35,7 +35,7 @@ REFUSES(cuKernelGetFunction)
 REFUSES(cuLibraryGetGlobal)
 
 // CUPTI's record of a launch, by the offsets in its header.
-enum { RECORD_SIZE = 216, RECORD_START = 16, RECORD_NAME = 104 };
+enum { RECORD_SIZE = 216, RECORD_START = 16, RECORD_GRID = 52, RECORD_NAME = 104 };
 static void (*give)(uint8_t **, size_t *, size_t *);
 static void (*take)(void *, uint32_t, uint8_t *, size_t, size_t);
 static uint8_t *buffer;
@@ -61,7 +61,7 @@ int cuptiActivityFlushAll(void) {
   return 0;
 }
 
-void mock_launch(const char *kernel, double nanoseconds) {
+void mock_launch(const char *kernel, double nanoseconds, int blocks) {
   const char *path = getenv("CUDA_INJECTION64_PATH");
   if (path && !give) ((int (*)(void))dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   if (!give || getenv("MOCK_CUPTI_FAULT")) return;
@@ -70,6 +70,7 @@ void mock_launch(const char *kernel, double nanoseconds) {
   uint64_t times[] = {1000, 1000 + (uint64_t)nanoseconds};
   uint8_t *record = memset(buffer + used, 0, RECORD_SIZE);
   record[0] = 10;
+  memcpy(record + RECORD_GRID, &blocks, sizeof blocks);
   memcpy(record + RECORD_START, times, sizeof times);
   memcpy(record + RECORD_NAME, (const void *)&kernel, sizeof kernel);
   used += RECORD_SIZE;

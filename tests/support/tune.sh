@@ -38,7 +38,8 @@ whole() {
 
 # Writes model.o, a main that tells the mock how long the kernels take. `step` is fastest with 48
 # registers, and next with 40. Each run adds a line to `runs`, whose size seeds the noise.
-# $AT_48 has the program fail, hang or print a wrong result with that code, or slow down `other`.
+# $AT_48 has the program fail, hang, print a wrong result or resize its launch with that code, or slow
+# down `other`.
 write_model() {
   cat >model.c <<'EOF'
 #include <dlfcn.h>
@@ -48,7 +49,7 @@ write_model() {
 #include <string.h>
 #include <unistd.h>
 int mock_registers(const char *kernel);
-void mock_launch(const char *kernel, double nanoseconds);
+void mock_launch(const char *kernel, double nanoseconds, int blocks);
 static int is(const char *variable, const char *value) { return getenv(variable) && !strcmp(getenv(variable), value); }
 int main(int argc, char **argv) {
   if (argc > 1 && !dlopen(argv[1], RTLD_NOW)) return puts(dlerror()), 1;
@@ -66,8 +67,8 @@ int main(int argc, char **argv) {
   if (registers == 48 && is("AT_48", "hang")) pause();
   double step = getenv("ALL_EQUAL") ? 10 : registers == 48 ? 7 : registers == 40 ? 8 : 10;
   double other = registers == 48 || registers == 40 ? is("AT_48", "slow") ? 6 : 2 : 2;
-  for (int i = 0; i < 3; i++) mock_launch("_Z4stepPd", 1e6 * step * (1 + drand48() / 100));
-  mock_launch("_Z5otherPi", 3e6 * other * (1 + drand48() / 100));
+  for (int i = 0; i < 3; i++) mock_launch("_Z4stepPd", 1e6 * step * (1 + drand48() / 100), 1 + (registers == 48 && is("AT_48", "resize")));
+  mock_launch("_Z5otherPi", 3e6 * other * (1 + drand48() / 100), 1);
   printf("%s with %d registers\n", registers == 48 && is("AT_48", "wrong") ? "wrong" : "right", registers);
 }
 EOF

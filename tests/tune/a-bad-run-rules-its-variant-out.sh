@@ -13,6 +13,7 @@ takes_second_best() {
 }
 AT_48=fail takes_second_best
 says 'exited with status 3, so its variants are ruled out'
+AT_48=resize takes_second_best
 AT_48=hang takes_second_best
 says 'did not end in time'
 AT_48=wrong takes_second_best --check 'grep -q right && test -e runs'

@@ -33,13 +33,16 @@ link hinted
 says 'gets only 48 registers'
 grep -aq -- '-dlcm.cg' app
 
-# A whole program does not record the frames of a recursion.
-whole deep <<'END'
-__device__ __noinline__ double down(double *p, int n) { return n ? down(p + 1, n - 1) * down(p, n / 2) : *p; }
-__global__ void step(double *p) { *p = down(p, *p); }
-END
+# Fewer registers would make each level of this recursion take more stack.
+{
+  hungry_kernels '__device__ __noinline__' '(n == 99 ? step(p + 1), 2 : 1)' | sed 's/step(/deep(/g; /^void launch/d'
+  echo '__global__ void step(double *p) { deep(p); }'
+} | whole deep
 link deep
-says 'is not applied: it recurses'
+says 'is not applied: a recursion'
+tuning_for '"stores": "cs"'
+link deep
+same "$(cat out)" ''
 
 # The order of the device link decides which of two rivals counts, and the file does not record it.
 rival() { echo "template <int> __device__ __noinline__ double pick(double x) { return x * $1.5; } __global__ void $2(double *p) { *p = pick<0>(*p); } void $2_host() { $2<<<1, 1>>>(0); }"; }
