@@ -76,3 +76,12 @@ uint8_t read_u8(Reader *reader) { return (uint8_t)read_number(reader, 1); }
 uint16_t read_u16(Reader *reader) { return (uint16_t)read_number(reader, 2); }
 uint32_t read_u32(Reader *reader) { return (uint32_t)read_number(reader, 4); }
 uint64_t read_u64(Reader *reader) { return read_number(reader, 8); }
+
+uint64_t read_uleb(Reader *reader) {
+  uint64_t value = 0;
+  for (unsigned shift = 0, byte = 0x80; byte & 0x80 && shift < 64; shift += 7) {
+    byte = read_u8(reader);
+    value |= (uint64_t)(byte & 0x7f) << shift;
+  }
+  return value;
+}

@@ -35,3 +35,4 @@ uint8_t read_u8(Reader *reader);
 uint16_t read_u16(Reader *reader);
 uint32_t read_u32(Reader *reader);
 uint64_t read_u64(Reader *reader);
+uint64_t read_uleb(Reader *reader); // Seven bits in each byte, as in DWARF

@@ -3,6 +3,7 @@
 #include "whole/constants.h"
 #include "whole/cut.h"
 #include "whole/launches.h"
+#include "whole/line_names.h"
 #include "whole/workshop.h"
 
 enum { BANK_MOVES_LIMIT = 2 };
@@ -148,6 +149,13 @@ static void check_machine_code(Context *ctx, TargetBuild *build, const ToolJob *
   }
 }
 
+static bool names_inlined_functions(const TargetBuild *build) {
+  vec_each(part, &build->parts) {
+    if (has_line_names((*part)->result.text)) return true;
+  }
+  return false;
+}
+
 static bool assemble(Context *ctx, Workshop *workshop, const TargetBuilds *builds) {
   TargetBuilds going = unhindered(ctx->arena, builds);
   PartList all = parts_of(ctx->arena, &going);
@@ -157,6 +165,9 @@ static bool assemble(Context *ctx, Workshop *workshop, const TargetBuilds *build
     check_machine_code(ctx, *build, jobs);
     (*build)->link = link_of(ctx->arena, *build, jobs);
     jobs += (*build)->parts.count;
+    if (!(*build)->needs_round && names_inlined_functions(*build) &&
+        !line_names_place(ctx, &(*build)->link))
+      return false;
   }
   return true;
 }

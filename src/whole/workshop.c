@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cache/claims.h"
+#include "whole/line_names.h"
 #include "whole/part_text.h"
 #include "whole/workers.h"
 
@@ -141,8 +142,9 @@ static ToolJob job_of(Arena *arena, const Part *part) {
     unsigned limit = restraint_on(target, part->roots.items[0]->listed->name).registers;
     if (limit && (!codegen.registers || limit < codegen.registers)) codegen.registers = limit;
   }
-  ToolJob job = ptxas_job(arena, subject, part->result.text, target->arch, &codegen,
-                          part->result.is_whole ? PTXAS_WHOLE : PTXAS_RELOCATABLE);
+  ToolJob job =
+      ptxas_job(arena, subject, line_names_reserve(arena, part->result.text), target->arch,
+                &codegen, part->result.is_whole ? PTXAS_WHOLE : PTXAS_RELOCATABLE);
   if (target->vary_job) target->vary_job(target->vary_data, &job);
   return job;
 }

@@ -31,6 +31,18 @@ extern "C" __global__ void walk(int *to, int *other, int *last) {
 }
 int main() {}
 END
+
+# The functions that the last line table of a cubin names, as a debugger would look them up.
+inlined_names() {
+  readelf -p .debug_str "$1" >names 2>/dev/null
+  readelf --debug-dump=rawline "$1" 2>/dev/null | tac | sed '/Line Number Statements/q' |
+    sed -n 's/.*opcode 144.*\[ .. \(.*\)\]/\1/p' | grep -vx 00 | while read -ra bytes; do
+      offset=0
+      for i in "${!bytes[@]}"; do offset=$((offset | (0x${bytes[i]} & 127) << 7 * i)); done
+      sed -n "s/^ *\[ *$(printf %x $offset)\] *//p" names
+    done | c++filt -p | sed 's/.*:://' | sort -u | xargs
+}
+
 for xnvlink in '' --suppress-stack-size-warning; do # An option for nvlink rules out a whole program.
   CUWELD_XNVLINK=$xnvlink optimized main.o row.o cell.o
   rm -f ./*.cubin
@@ -42,7 +54,6 @@ for xnvlink in '' --suppress-stack-size-warning; do # An option for nvlink rules
   same "$chains" 'row:4 main:3 main:6
 cell:2 cell:5 row:6 main:3 main:6
 main:7'
-  for name in _Z4fillPii _Z8fill_rowPiS_i 3putEPii 5startEP; do
-    readelf -p .debug_str "$cubin" 2>&1 | grep -q $name || die "the table does not name $name"
-  done
+  # nvlink joins its inputs' names, so a row's offset must allow for those that come first.
+  same "$(inlined_names "$cubin")" '__syncwarp fill fill_row put start'
 done
