@@ -240,7 +240,7 @@ bool remake_images(Context *ctx, Toolbox *toolbox, const Remakes *remakes) {
   vec_each(remake, remakes) settle_variants(arena, *remake);
   for (Remakes open = *remakes; open.count;) {
     VEC(RemakeWork *) works = {0};
-    ToolJobs jobs = {0};
+    ToolJobs jobs = {arena_array(arena, ToolJob, open.count), 0, open.count};
     TargetBuilds builds = {0};
     vec_each(remake, &open) {
       if (!has_variants(*remake)) continue;

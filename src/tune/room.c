@@ -26,8 +26,9 @@ static bool pack(Context *ctx, FatbinEntry *entry, Compression how) {
 // Each new cubin takes the place of the one for the same architecture, or else comes last.
 static FatbinEntries entries_with(Arena *arena, const Piece *piece, const NewCodes *codes,
                                   Packing *packing) {
-  FatbinEntries entries = {0};
-  vec_each(entry, &piece->fatbin.entries) vec_push(arena, &entries, *entry);
+  FatbinEntries entries = piece->fatbin.entries;
+  entries.items = arena_copy(arena, entries.items, entries.count * sizeof *entries.items);
+  entries.capacity = entries.count;
   vec_each(new, codes) {
     const TunableImage *image = new->image;
     if (image->piece != piece) continue;

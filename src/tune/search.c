@@ -98,7 +98,7 @@ static bool run_once(VariantSearch *search, Series *series, size_t more) {
   RunEnd end =
       search->runner.run(search->runner.data, series->trial, more + search->planned, &timing);
   search->has_stopped = end == RUN_STOP;
-  if (end == RUN_RULED_OUT) rule_out(search, series->trial);
+  if (end == RUN_RULED_OUT && series->trial) rule_out(search, series->trial);
   if (end == RUN_TIMED) series_add(search, series, timing);
   return end == RUN_TIMED;
 }

@@ -25,7 +25,7 @@ typedef struct Joiner {
 // The accesses that fill one aligned vector, if their base is aligned.
 typedef struct Lanes {
   const TextStatement *items[MOST_LANES];
-  size_t count, found;
+  size_t count;
 } Lanes;
 
 static int64_t vector_start(const TextStatement *access) { return access->offset & -VECTOR_BYTES; }
@@ -37,8 +37,14 @@ static void add_lane(Lanes *lanes, const TextStatement *first, const TextStateme
       !str_equal(access->access, first->access))
     return;
   const TextStatement **lane = &lanes->items[(access->offset - vector_start(first)) / access->size];
-  lanes->found += !*lane;
+
   if (!*lane) *lane = access;
+}
+
+static bool is_full(const Lanes *lanes) {
+  for (size_t i = 0; i < lanes->count; i++)
+    if (!lanes->items[i]) return false;
+  return lanes->items[0];
 }
 
 static const char **new_text(const Joiner *joiner, const TextStatement *statement) {
@@ -76,7 +82,7 @@ static void join_loads(Joiner *joiner, const TextStatement *first) {
   unsigned bits = 8 * first->size;
   Buffer out = {.arena = arena};
   Strings held = {0};
-  if (lanes.found < lanes.count || first->offset % first->size) return;
+  if (!is_full(&lanes) || first->offset % first->size) return;
   add_alignment_test(&out, first->base, true);
   for (size_t i = 0; i < lanes.count; i++) {
     const char *name = str_format(arena, "%%cuweld_b%u_%zu", bits, joiner->temporaries++);
@@ -167,7 +173,7 @@ static void join_stores(const Joiner *joiner, const StoreRun *run) {
     Lanes lanes = {0};
     Strings values = {0};
     vec_each(other, &run->stores) add_lane(&lanes, store, *other);
-    bool is_joined = lanes.found == lanes.count && store->offset % store->size == 0;
+    bool is_joined = is_full(&lanes) && store->offset % store->size == 0;
     buffer_format(&singles, "%s%s\n", is_joined ? "@!%cuweld_p " : "",
                   str_of_span(arena, store->text));
     if (!is_joined || store != lanes.items[0]) continue;

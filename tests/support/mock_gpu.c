@@ -13,7 +13,10 @@
 #include <unistd.h>
 #include <zstd.h>
 
-static int gpu(void) { return getenv("MOCK_GPU") ? (int)strtol(getenv("MOCK_GPU"), NULL, 10) : 90; }
+static int gpu(void) {
+  const char *number = getenv("MOCK_GPU");
+  return number ? (int)strtol(number, NULL, 10) : 90;
+}
 
 int cuInit(void) { return gpu() ? 0 : 100; }
 int cuGetErrorString(int result, const char **text) { return *text = "no device", !result; }
@@ -118,7 +121,7 @@ static void search_fatbin(const uint8_t *fatbin, Query *query) {
     const uint8_t *code = at + entry->header_size;
     at = code + entry->padded_size;
     if (entry->kind != 2 || (int)entry->arch != gpu()) continue;
-    uint8_t *room = malloc(entry->size + 1);
+    uint8_t *room = calloc(entry->size + sizeof(Elf64_Ehdr), 1);
     if (entry->flags & 0x8000) ZSTD_decompress(room, entry->size, code, entry->packed_size);
     if (entry->flags & 0x2000)
       LZ4_decompress_safe((const char *)code, (char *)room, (int)entry->packed_size,

@@ -14,6 +14,7 @@ for linker in bfd gold lld mold; do
     cuweld --tuning step.tuning --compress-mode size g++ -fuse-ld=$linker $form model.o step.o zeros.o "${mock[@]}" -o app
     [[ $(readelf -SW app | grep -F ' .bss ') == *PROGBITS* ]] || die 'the section has not moved'
     for step in true strip 'patchelf --set-rpath /a/long/path'; do
+      # shellcheck disable=SC2086
       succeeds $step app
       same "$(cat out)$(./app)" 'right with 32 registers'
     done
