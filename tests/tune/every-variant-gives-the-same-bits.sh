@@ -53,3 +53,9 @@ for form in whole apart lto; do
     same "$(./tuned)" "$(cat out)"
   done
 done
+
+has_gpu || exit 0
+./plain >expected
+succeeds cuweld tune --runs 8 --check 'cmp - expected' ./plain
+says '100.0%' 'step(double*)'
+says_not 'ruled out'
