@@ -42,6 +42,7 @@ module cuweld
     type(cuweld_code), allocatable :: code(:)
     integer(c_size_t) :: shared_bytes = 0, shared_bytes_per_fft = 0
     integer :: block(3) = 0, elements_per_thread = 0, storage_size = 0
+    integer :: spectrum_size = 0, spectrum_per_thread = 0
   end type
 
   type, bind(c) :: c_options
@@ -60,6 +61,7 @@ module cuweld
     type(c_ptr) :: function, header, database, code
     integer(c_size_t) :: code_count, shared_bytes, shared_bytes_per_fft
     integer(c_int) :: block(3), elements_per_thread, storage_size
+    integer(c_int) :: spectrum_size, spectrum_per_thread
   end type
 
   type, bind(c) :: c_launch
@@ -355,6 +357,8 @@ contains
     info%block = given%block
     info%elements_per_thread = given%elements_per_thread
     info%storage_size = given%storage_size
+    info%spectrum_size = given%spectrum_size
+    info%spectrum_per_thread = given%spectrum_per_thread
   end subroutine
 
   integer function cuweld_link_ltoir(link, source, data, size) result(status)

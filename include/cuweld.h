@@ -24,7 +24,7 @@ typedef enum cuweld_status {
   CUWELD_ERROR_LIBRARY = 4, /* One of NVIDIA's libraries is missing or too old */
   CUWELD_ERROR_COMPILE = 5,
   CUWELD_ERROR_LINK = 6,        /* Such as an undefined symbol */
-  CUWELD_ERROR_UNSUPPORTED = 7, /* cuFFT has no such FFT */
+  CUWELD_ERROR_UNSUPPORTED = 7, /* Neither cuFFT nor libmathdx has such an FFT */
   CUWELD_ERROR_NOT_FOUND = 8,   /* No source, kernel or variable has that name, or several do */
   CUWELD_ERROR_GPU = 9          /* There is no GPU, or the driver refused */
 } cuweld_status;
@@ -125,8 +125,8 @@ typedef struct cuweld_fft {
   size_t struct_size;
   unsigned size;
   unsigned direction, type, precision, execution, real_mode;
-  unsigned elements_per_thread; /* Default: cuFFT's choice */
-  unsigned ffts_per_block;      /* Default: cuFFT's choice */
+  unsigned elements_per_thread; /* Default: the library's choice */
+  unsigned ffts_per_block;      /* Default: the library's choice */
   const char *arch;             /* Default: the link's. A link that has none yet takes this one */
   const char *name;             /* Of the device function. Default: cuweld_fft_128_f32_forward */
 } cuweld_fft;
@@ -139,7 +139,7 @@ typedef struct cuweld_code {
 
 /* Later versions may add fields at the end. */
 typedef struct cuweld_fft_info {
-  const char *function; /* Its name in cuweld_fft.cuh. NULL for a real transform */
+  const char *function; /* Its name in cuweld_fft.cuh. NULL if the log says that it has none */
   const char *header;   /* A cuweld_fft.cuh with this FFT alone */
   const char *database; /* An lto_database.hpp.inc with this FFT alone, for cuFFTDx */
   const cuweld_code *code;
@@ -149,6 +149,8 @@ typedef struct cuweld_fft_info {
   unsigned block[3]; /* Threads per FFT, FFTs per block, 1 */
   unsigned elements_per_thread;
   unsigned storage_size; /* The length that a thread's array must have */
+  /* The spectrum's length, which is size / 2 + 1 for a real transform, and a thread's share. */
+  unsigned spectrum_size, spectrum_per_thread;
 } cuweld_fft_info;
 
 /* Adds the FFT's code. Sources may then include "cuweld_fft.cuh" or "lto_database.hpp.inc", which

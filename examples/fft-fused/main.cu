@@ -5,13 +5,14 @@
 //   nvcc -dc -dlto -arch=sm_90 -Iffts main.cu
 //   cuweld g++ main.o ffts/cufft_generated_* -lcufft -o app
 #include "../dft.h"
+#include "../timing.h"
 #include "cuweld_fft.cuh"
 
 #include <algorithm>
 #include <cufft.h>
 #include <vector>
 
-constexpr int size = cuweld_fft_1024_f32_forward_size, batch = 32768, rounds = 21;
+constexpr int size = cuweld_fft_1024_f32_forward_size, batch = 32768;
 constexpr int threads = cuweld_fft_1024_f32_forward_threads_per_fft;
 constexpr int elements = cuweld_fft_1024_f32_forward_elements_per_thread;
 constexpr int ffts_per_block = cuweld_fft_1024_f32_forward_ffts_per_block;
@@ -37,22 +38,6 @@ __global__ void multiply(float4 *data, const float4 *filter) {
   float4 a = data[i], b = filter[i % (size / 2)];
   float2 low = cuCmulf({a.x, a.y}, {b.x, b.y}), high = cuCmulf({a.z, a.w}, {b.z, b.w});
   data[i] = {low.x, low.y, high.x, high.y};
-}
-
-template <class Work> float median_ms(Work work) {
-  cudaEvent_t start, stop;
-  cudaEventCreate(&start);
-  cudaEventCreate(&stop);
-  std::vector<float> times(rounds);
-  for (float &time : times) {
-    cudaEventRecord(start);
-    work();
-    cudaEventRecord(stop);
-    cudaEventSynchronize(stop);
-    cudaEventElapsedTime(&time, start, stop);
-  }
-  std::sort(times.begin(), times.end());
-  return times[rounds / 2];
 }
 
 // The filter is the first signal, and the last signal is checked.

@@ -2,6 +2,7 @@
 #include "cli/subcommands.h"
 #include "fft/folder.h"
 #include "fft/header.h"
+#include "fft/make.h"
 #include "fft/rows.h"
 
 #include <stdlib.h>
@@ -17,9 +18,11 @@ static const Option options[] = {
 
 static const Syntax syntax = {
     "cuweld fft OUTDIR FILE.csv [--arch LIST]",
-    "Writes cuFFT's device functions for the FFTs in FILE.csv into OUTDIR: their code as\n"
+    "Writes device functions for the FFTs in FILE.csv into OUTDIR: their code as\n"
     "cufft_generated_*, cuweld_fft.cuh to call them by, and lto_database.hpp.inc for cuFFTDx.\n"
-    "With no architectures, it builds for all that cuFFT supports. A file can be as short as:\n\n"
+    "They come from cuFFT, or from libmathdx for real and __half FFTs and all else that cuFFT "
+    "lacks.\n"
+    "With no architectures, it builds for all that are supported. A file can be as short as:\n\n"
     "  size,direction,exec_op\n"
     "  128,fft_direction::forward,Block",
     options, countof(options), .takes_command = false};
@@ -35,20 +38,16 @@ static const char *read_architectures(Cli *cli, const Strings *lists, Arches *ar
   return NULL;
 }
 
-// The good rows of a bad file are still put to cuFFT, so that one run shows every fault.
+// The good rows of a bad file are still put to the libraries, so that one run shows every fault.
 static bool make_database(Cli *cli, const char *folder, const char *csv, const Arches *arches) {
   Context *ctx = cli->ctx;
   Ffts ffts = {0};
-  NvLibraries libraries;
   FftDatabase database;
   bool clean = ffts_read(ctx, csv, &ffts);
-  if (!ffts.count || !libraries_find(ctx, cli->link.cuda_home, 1U << LIBRARY_CUFFT, &libraries))
-    return false;
-  double start = clock_ms();
-  Cufft *cufft = cufft_load(ctx, &libraries);
-  if (!cufft || !database_of_all(ctx, cufft, &ffts, arches, &database) || !clean) return false;
-  trace_step(ctx, start, "%s gave %zu files of code", libraries.paths[LIBRARY_CUFFT],
-             database.code.count);
+  if (!ffts.count) return false;
+  FftLibraries libraries = fft_libraries_find(ctx, cli->link.cuda_home, NULL);
+  FftJob job = {&libraries, &ffts, *arches, .only_checks = !clean};
+  if (!ffts_make(ctx, &job, &database) || !clean) return false;
   header_name_ffts(ctx->arena, &ffts);
   header_warn_of_unknown(ctx, &ffts);
   return database_write(ctx, folder, &database, header_text(ctx->arena, &ffts));

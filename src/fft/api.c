@@ -1,6 +1,6 @@
 // The entry point that adds an FFT to a link.
-#include "fft/database.h"
 #include "fft/header.h"
+#include "fft/make.h"
 #include "jit/call.h"
 #include "jit/entry.h"
 #include "jit/inputs.h"
@@ -9,9 +9,10 @@
 #include <inttypes.h>
 
 typedef struct LinkFfts {
+  FftLibraries libraries;
   Ffts ffts;
   Strings databases;
-  Map functions, code; // Those that the link has, by id and by digest
+  Map functions, code; // Those that the link has, by id or symbol, and by digest
 } LinkFfts;
 
 static bool is_identifier(const char *name) {
@@ -29,47 +30,83 @@ static bool read_description(cuweld_link *link, const cuweld_fft *given, Fft *ff
                           in.elements_per_thread, in.ffts_per_block}};
   if (in.name && !is_identifier(in.name))
     return fail(link->ctx, "bad-fft", "the FFT's name `%s` is not an identifier", in.name);
-  if (in.name && *in.name && fft_is_complex(fft)) fft->name = str_copy(link->ctx->arena, in.name);
+  if (in.name && *in.name) fft->name = str_copy(link->ctx->arena, in.name);
   if (!link->arch.number) link->arch = *arch;
   if (!fft_check(link->ctx, fft) || !link_settle_arch(link)) return false;
   if (!arch->number) *arch = link->arch;
   return true;
 }
 
+// nvJitLink must be as new as cuFFT, so the link asks cuFFT's toolkit first for its other
+// libraries.
+static void start_ffts(cuweld_link *link) {
+  link->ffts = arena_new(link->ctx->arena, LinkFfts);
+  link->ffts->libraries = fft_libraries_find(link->ctx, link->cuda_home, link->libraries.toolkit);
+  if (!link->libraries.toolkit) link->libraries.toolkit = link->ffts->libraries.cufft.toolkit;
+}
+
+static void read_pieces(Arena *arena, Reader *entry, Spans *pieces) {
+  for (uint32_t left = read_u32(entry); left && !entry->failed; left--)
+    vec_push(arena, pieces, entry_read_span(entry));
+}
+
+static void add_pieces(Buffer *entry, const Spans *pieces) {
+  buffer_add_u32(entry, (uint32_t)pieces->count);
+  vec_each(piece, pieces) entry_add_span(entry, *piece);
+}
+
 static bool recall(cuweld_link *link, Digest key, Fft *fft, FftDatabase *database) {
+  Arena *arena = link->ctx->arena;
   Span value;
   if (!cache_get(&link->cache, key, &value)) return false;
   Reader entry = reader_at(value, 0);
-  read_into(&entry, &fft->function, sizeof fft->function);
-  fft->id = read_u64(&entry);
-  fft->last_radix = read_u32(&entry);
-  fft->api = read_u32(&entry);
+  Fft stored = *fft;
+  read_into(&entry, &stored.function, sizeof stored.function);
+  stored.id = read_u64(&entry);
+  stored.last_radix = read_u32(&entry);
+  stored.api = read_u32(&entry);
+  stored.own_storage = read_u32(&entry);
+  const char *symbol = read_string(&entry);
   *database = (FftDatabase){.text = read_string(&entry)};
-  while (reader_left(&entry)) vec_push(link->ctx->arena, &database->code, entry_read_span(&entry));
-  return !entry.failed;
+  read_pieces(arena, &entry, &database->code);
+  read_pieces(arena, &entry, &database->mathdx_code);
+  Diagnostics messages = entry_read_diagnostics(arena, &entry);
+  if (entry.failed) return false;
+  *fft = stored;
+  fft->symbol = *symbol ? symbol : NULL;
+  report_all(link->ctx, &messages);
+  return true;
 }
 
-static void remember(cuweld_link *link, Digest key, const Fft *fft, const FftDatabase *database) {
+static void remember(cuweld_link *link, Digest key, const Fft *fft, const FftDatabase *database,
+                     const Diagnostics *messages) {
   Buffer entry = {.arena = link->ctx->arena};
   buffer_add(&entry, &fft->function, sizeof fft->function);
   buffer_add_u64(&entry, fft->id);
   buffer_add_u32(&entry, fft->last_radix);
   buffer_add_u32(&entry, fft->api);
+  buffer_add_u32(&entry, fft->own_storage);
+  buffer_add_string(&entry, fft->symbol ? fft->symbol : "");
   buffer_add_string(&entry, database->text);
-  vec_each(piece, &database->code) entry_add_span(&entry, *piece);
+  add_pieces(&entry, &database->code);
+  add_pieces(&entry, &database->mathdx_code);
+  entry_add_diagnostics(&entry, messages);
   cache_put(&link->cache, key, buffer_span(&entry));
 }
 
 static bool look_up(cuweld_link *link, Fft *fft, Arch arch, FftDatabase *database) {
-  if (!link_find_libraries(link, 1U << LIBRARY_CUFFT)) return false;
-  Digest key = link_key(link, "cufft 2", LIBRARY_CUFFT);
+  Digest key = cache_key("fft");
+  digest_add_text(&key, CUWELD_VERSION);
+  digest_add_fft_libraries(&key, &link->ffts->libraries);
   digest_add(&key, span_of(fft->values, sizeof fft->values));
   digest_add_number(&key, arch.number);
   if (recall(link, key, fft, database)) return true;
-  Cufft *cufft = cufft_load(link->ctx, &link->libraries);
-  if (!cufft || !database_of_one(link->ctx, cufft, fft, arch, database)) return false;
-  remember(link, key, fft, database);
-  return true;
+  Context *aside = context_aside(link->ctx);
+  FftJob job = {&link->ffts->libraries, &(Ffts){fft, 1, 1}, {&arch, 1, 1}, .best_alone = true};
+  bool made = ffts_make(aside, &job, database);
+  report_all(link->ctx, &aside->diagnostics);
+  if (made) remember(link, key, fft, database, &aside->diagnostics);
+  return made;
 }
 
 static const Fft *fft_named(const LinkFfts *state, const char *name) {
@@ -81,7 +118,8 @@ static const Fft *fft_named(const LinkFfts *state, const char *name) {
 
 static bool is_free_for(const LinkFfts *state, const Fft *fft) {
   const Fft *other = fft_named(state, fft->name);
-  return !other || (fft_same(other, fft) && other->id == fft->id);
+  return !other || (fft_same(other, fft) && other->id == fft->id &&
+                    str_equal(other->symbol ? other->symbol : "", fft->symbol ? fft->symbol : ""));
 }
 
 // Names that have been handed out stand, so only the later of two FFTs gets a suffix.
@@ -98,16 +136,16 @@ static bool give_name(cuweld_link *link, Fft *fft) {
   return true;
 }
 
-// FFTs share pieces, each of which may be linked only once. One function serves both directions,
-// and cuFFT 12.4 does not always give the same bytes for it.
-static bool add_code(cuweld_link *link, const Fft *fft, const FftDatabase *database) {
+// FFTs share pieces, each of which may be linked only once. A function serves several FFTs, and
+// cuFFT 12.4 does not always give the same bytes for it. `function` is NULL if it has no name.
+static bool add_function(cuweld_link *link, const char *maker, const char *function,
+                         const Spans *code) {
   Arena *arena = link->ctx->arena;
-  const char *function = str_format(arena, "%" PRIu64 " %u", fft->id, fft->values[FFT_PRECISION]);
-  if (fft->id && !map_add(arena, &link->ffts->functions, function)) return true;
+  if (function && !map_add(arena, &link->ffts->functions, function)) return true;
   size_t first = link->inputs.count;
-  vec_each(piece, &database->code) {
+  vec_each(piece, code) {
     if (!map_add(arena, &link->ffts->code, digest_hex(arena, digest_of(*piece)))) continue;
-    if (!inputs_add_data(link, str_format(arena, "cuFFT's code %zu", link->ffts->code.count),
+    if (!inputs_add_data(link, str_format(arena, "%s's code %zu", maker, link->ffts->code.count),
                          *piece))
       return false;
   }
@@ -116,6 +154,13 @@ static bool add_code(cuweld_link *link, const Fft *fft, const FftDatabase *datab
   for (size_t i = first; i < link->inputs.count; i++)
     link->inputs.items[i].module->codegen = &unsaid;
   return true;
+}
+
+static bool add_code(cuweld_link *link, const Fft *fft, const FftDatabase *database) {
+  const char *id =
+      str_format(link->ctx->arena, "%" PRIu64 " %u", fft->id, fft->values[FFT_PRECISION]);
+  return add_function(link, "cuFFT", fft->id ? id : NULL, &database->code) &&
+         add_function(link, "libmathdx", fft->symbol, &database->mathdx_code);
 }
 
 static void update_headers(cuweld_link *link, const Fft *fft, const FftDatabase *database) {
@@ -129,20 +174,23 @@ static void update_headers(cuweld_link *link, const Fft *fft, const FftDatabase 
 
 static const cuweld_fft_info *describe(Arena *arena, Fft *fft, const FftDatabase *database) {
   const CufftFunction *function = &fft->function;
-  cuweld_code *code = arena_array(arena, cuweld_code, database->code.count);
-  vec_each(piece, &database->code) code[piece_at] = (cuweld_code){piece->data, piece->size};
+  Spans pieces = database_code(arena, database);
+  cuweld_code *code = arena_array(arena, cuweld_code, pieces.count);
+  vec_each(piece, &pieces) code[piece_at] = (cuweld_code){piece->data, piece->size};
   cuweld_fft_info *info = arena_new(arena, cuweld_fft_info);
   *info = (cuweld_fft_info){
-      .function = fft->api ? fft->name : NULL,
+      .function = fft_has_function(fft) ? fft->name : NULL,
       .header = header_text(arena, &(Ffts){fft, 1, 1}),
       .database = database->text,
       .code = code,
-      .code_count = database->code.count,
+      .code_count = pieces.count,
       .shared_bytes = (size_t)function->shared_bytes_per_fft * fft_ffts_per_block(fft),
       .shared_bytes_per_fft = function->shared_bytes_per_fft,
       .block = {function->threads_per_fft, fft_ffts_per_block(fft), 1},
       .elements_per_thread = function->elements_per_thread,
       .storage_size = function->storage_size,
+      .spectrum_size = fft_spectrum_size(fft),
+      .spectrum_per_thread = fft_spectrum_per_thread(fft),
   };
   return info;
 }
@@ -152,10 +200,14 @@ static bool add_fft(cuweld_link *link, const cuweld_fft *given, const cuweld_fft
   Fft fft;
   Arch arch = {0};
   FftDatabase database;
-  if (!link->ffts) link->ffts = arena_new(ctx->arena, LinkFfts);
-  if (!read_description(link, given, &fft, &arch) || !look_up(link, &fft, arch, &database) ||
-      (fft_is_complex(&fft) && !give_name(link, &fft)) || !add_code(link, &fft, &database))
+  if (!read_description(link, given, &fft, &arch)) return false;
+  if (!link->ffts) start_ffts(link);
+  if (!look_up(link, &fft, arch, &database)) return false;
+  if (!fft.symbol && !fft_suits_cufft(&fft))
+    fft.name = NULL;
+  else if (!give_name(link, &fft))
     return false;
+  if (!add_code(link, &fft, &database)) return false;
   header_warn_of_unknown(ctx, &(Ffts){&fft, 1, 1});
   update_headers(link, &fft, &database);
   if (info) *info = describe(ctx->arena, &fft, &database);

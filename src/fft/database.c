@@ -42,10 +42,7 @@ static const CufftFunction *choose_function(const Fft *fft, const CufftFunctions
 typedef struct Query {
   Context *ctx;
   Cufft *cufft;
-  Arches arches;
-  bool every_arch; // Each FFT must be supported on all of `arches`, and not only on some
-  Arches *lacking; // For each FFT, those that do not support it
-  Arches asked;    // Those of `arches` that cuFFT is being asked about
+  Arches asked; // Those that cuFFT is being asked about
 } Query;
 
 static bool settle(Query *query, Fft *fft, size_t index) {
@@ -54,7 +51,7 @@ static bool settle(Query *query, Fft *fft, size_t index) {
   CufftFunctions *lists = arena_array(arena, CufftFunctions, count);
   for (size_t i = 0; i < count; i++) {
     if (!cufft_functions(query->cufft, index * count + i, &lists[i])) return false;
-    if (!lists[i].count) vec_push(arena, &query->lacking[index], query->asked.items[i]);
+    if (!lists[i].count) vec_push(arena, &fft->lacking, query->asked.items[i]);
   }
   const CufftFunction *function = choose_function(fft, lists, count);
   const char *text = NULL;
@@ -84,12 +81,13 @@ static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database
 
 // The architectures that the first query could not take add their records. Their functions must be
 // the first query's, whose code alone is kept. cuFFTDx's run-time table can be defined only once.
-static bool add_records(Query *query, const Ffts *ffts, FftDatabase *database) {
+static bool add_records(Query *query, Ffts *ffts, FftDatabase *database) {
   Arena *arena = query->ctx->arena;
   Ffts copies = {0};
   FftDatabase more = {.text = ""};
   vec_each(fft, ffts) vec_push(arena, &copies, *fft);
   if (!ask(query, &copies, false, &more)) return false;
+  vec_each(fft, ffts) fft->lacking = copies.items[fft_at].lacking;
   if (!implementations_within(arena, more.text, database->text))
     return fail(query->ctx, "unsupported-fft",
                 "cuFFT cannot put %s in one database with the other architectures",
@@ -102,47 +100,21 @@ static bool add_records(Query *query, const Ffts *ffts, FftDatabase *database) {
   return true;
 }
 
-static bool judge(Query *query, const Fft *fft, const Arches *lacking) {
-  Context *ctx = query->ctx;
-  if (lacking->count == query->arches.count || (lacking->count && query->every_arch))
-    return report_unsupported(ctx, query->cufft, fft, lacking, query->every_arch);
-  if (!fft->function.threads_per_fft) {
-    fft_report(ctx, fft, FFT_FFTS_PER_BLOCK, "unsupported-fft",
-               "that many need more than a block's %d threads", MOST_THREADS);
-    return false;
+bool database_ask(Context *ctx, Cufft *cufft, Ffts *ffts, const Arches *arches, bool best_alone,
+                  FftDatabase *database) {
+  Query query = {ctx, .cufft = cufft};
+  for (Arches rest = *arches; rest.count;) {
+    bool is_first = rest.count == arches->count;
+    query.asked = take_arches_of_one_query(ctx->arena, cufft, &rest);
+    if (!(is_first ? ask(&query, ffts, best_alone, database) : add_records(&query, ffts, database)))
+      return false;
   }
-  if (lacking->count)
-    fft_report(ctx, fft, FFT_SIZE, "unsupported-fft", "left out for %s, where cuFFT lacks it",
-               arches_text(ctx->arena, lacking))
-        ->severity = SEVERITY_NOTE;
   return true;
 }
 
-static bool build(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database) {
-  *database = (FftDatabase){.text = ""};
-  query->lacking = arena_array(query->ctx->arena, Arches, ffts->count);
-  for (Arches rest = query->arches; rest.count;) {
-    bool is_first = rest.count == query->arches.count;
-    query->asked = take_arches_of_one_query(query->ctx->arena, query->cufft, &rest);
-    if (!(is_first ? ask(query, ffts, best_alone, database) : add_records(query, ffts, database)))
-      return false;
-  }
-  bool ok = true;
-  vec_each(fft, ffts) {
-    ok = !context_interrupted(query->ctx) && judge(query, fft, &query->lacking[fft_at]) && ok;
-  }
-  return ok;
-}
-
-bool database_of_all(Context *ctx, Cufft *cufft, Ffts *ffts, const Arches *arches,
-                     FftDatabase *database) {
-  Query query = {ctx, cufft, *arches, .every_arch = arches->count};
-  return (arches->count ? check_arches(ctx, cufft, arches)
-                        : supported_arches(ctx, cufft, &query.arches)) &&
-         build(&query, ffts, false, database);
-}
-
-bool database_of_one(Context *ctx, Cufft *cufft, Fft *fft, Arch arch, FftDatabase *database) {
-  Query query = {ctx, cufft, {&arch, 1, 1}, .every_arch = true};
-  return build(&query, &(Ffts){fft, 1, 1}, true, database);
+Spans database_code(Arena *arena, const FftDatabase *database) {
+  Spans all = {0};
+  vec_each(piece, &database->code) vec_push(arena, &all, *piece);
+  vec_each(piece, &database->mathdx_code) vec_push(arena, &all, *piece);
+  return all;
 }

@@ -4,12 +4,13 @@
 
 typedef struct FftDatabase {
   const char *text; // lto_database.hpp.inc
-  Spans code;       // LTO-IR, bare or in fatbins
+  Spans code;       // cuFFT's LTO-IR, bare or in fatbins
+  Spans mathdx_code;
 } FftDatabase;
 
-// Every implementation of each FFT, for cuFFTDx to choose from. Sets each one's `function` and
-// `id`. With no `arches`, each FFT is built for all that support it.
-bool database_of_all(Context *ctx, Cufft *cufft, Ffts *ffts, const Arches *arches,
-                     FftDatabase *database);
-// The best implementation alone.
-bool database_of_one(Context *ctx, Cufft *cufft, Fft *fft, Arch arch, FftDatabase *database);
+// Gets every implementation of each FFT, for cuFFTDx to choose from, or the first FFT's best one
+// alone. Sets each one's `lacking`, and its `function` and `id` if cuFFT has one that fits a block.
+// An FFT that cuFFT lacks is no error here.
+bool database_ask(Context *ctx, Cufft *cufft, Ffts *ffts, const Arches *arches, bool best_alone,
+                  FftDatabase *database);
+Spans database_code(Arena *arena, const FftDatabase *database); // From both libraries

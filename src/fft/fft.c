@@ -84,7 +84,7 @@ bool fft_check(Context *ctx, Fft *fft) {
   for (FftField field = 0; field < FFT_FIELD_COUNT; field++)
     if (!fft_field_is_number(field) && !fft_value_name(field, fft->values[field]))
       return refuse(ctx, fft, field, "not one of the constants in cuweld.h");
-  if (!fft->values[FFT_SIZE]) return refuse(ctx, fft, FFT_SIZE, "a size of 2 or more is needed");
+  if (fft->values[FFT_SIZE] < 2) return refuse(ctx, fft, FFT_SIZE, "a size of 2 or more is needed");
   settle_thread_elements(ctx, fft);
   return check_direction(ctx, fft) && check_folding(ctx, fft);
 }
@@ -94,6 +94,24 @@ bool fft_same(const Fft *a, const Fft *b) {
 }
 
 bool fft_is_complex(const Fft *fft) { return fft->values[FFT_TYPE] == CUWELD_FFT_C2C; }
+
+bool fft_is_half(const Fft *fft) { return fft->values[FFT_PRECISION] == CUWELD_FFT_F16; }
+
+bool fft_suits_cufft(const Fft *fft) { return fft_is_complex(fft) && !fft_is_half(fft); }
+
+bool fft_has_function(const Fft *fft) { return fft->symbol || (fft_suits_cufft(fft) && fft->api); }
+
+unsigned fft_spectrum_size(const Fft *fft) {
+  return fft_is_complex(fft) ? fft->values[FFT_SIZE] : fft->values[FFT_SIZE] / 2 + 1;
+}
+
+unsigned fft_spectrum_per_thread(const Fft *fft) {
+  return (fft_spectrum_size(fft) - 1) / fft->function.threads_per_fft + 1;
+}
+
+unsigned fft_signal_items(const Fft *fft) {
+  return fft->values[FFT_SIZE] / (fft->values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED ? 2 : 1);
+}
 
 CufftTraits fft_traits(const Fft *fft, Arch arch) {
   static const long long types[] = {CUFFT_TRAIT_C2C, CUFFT_TRAIT_R2C, CUFFT_TRAIT_C2R};
@@ -121,11 +139,13 @@ unsigned fft_ffts_per_block(const Fft *fft) {
 const char *fft_default_name(Arena *arena, const Fft *fft, bool in_full) {
   static const char *const precisions[] = {"f32", "f64", "f16"};
   const unsigned *values = fft->values;
+  FftField kind = fft_is_complex(fft) ? FFT_DIRECTION : FFT_TYPE;
   Buffer name = {.arena = arena};
   buffer_format(&name, "cuweld_fft_%u_%s_%s", values[FFT_SIZE], precisions[values[FFT_PRECISION]],
-                fft_value_name(FFT_DIRECTION, values[FFT_DIRECTION]));
+                fft_value_name(kind, values[kind]));
   if (!in_full) return buffer_text(&name);
   if (values[FFT_EXECUTION] == CUWELD_FFT_THREAD) buffer_add_text(&name, "_thread");
+  if (values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED) buffer_add_text(&name, "_folded");
   if (values[FFT_ELEMENTS_PER_THREAD])
     buffer_format(&name, "_ept%u", values[FFT_ELEMENTS_PER_THREAD]);
   if (values[FFT_FFTS_PER_BLOCK]) buffer_format(&name, "_fpb%u", values[FFT_FFTS_PER_BLOCK]);

@@ -1,7 +1,7 @@
-// The `fft` room gets FFTs from cuFFT as device functions. For a size, a precision and a GPU, cuFFT
-// hands out LTO-IR and the figures that a caller needs, such as threads and shared memory. This
-// room asks for them, and writes the header through which a kernel calls them. An Fft is one
-// request with its answer.
+// The `fft` room gets FFTs as device functions from cuFFT, and from libmathdx where cuFFT has none.
+// For a size, a precision and a GPU, each hands out LTO-IR and the figures that a caller needs,
+// such as threads and shared memory. This room asks for them, and writes the header through which a
+// kernel calls them. An Fft is one request with its answer.
 #pragma once
 #include "format/arch.h"
 #include "toolkit/cufft.h"
@@ -28,8 +28,11 @@ typedef struct Fft {
   const char *cells[FFT_FIELD_COUNT];
 
   const char *name;       // Of its device function
-  CufftFunction function; // The implementation that cuweld_fft.cuh calls
-  uint64_t id;            // cuFFT's number for it
+  CufftFunction function; // The figures of the implementation that cuweld_fft.cuh calls
+  const char *symbol;     // Of that implementation if it is libmathdx's, and NULL if it is cuFFT's
+  unsigned own_storage;   // How many values libmathdx's function works on
+  Arches lacking;         // Those that were asked for, and on which cuFFT does not have it
+  uint64_t id;            // cuFFT's number for its own implementation
   unsigned last_radix;    // Of its last step
   unsigned api; // The version of the Device API in its record, or 0 if that is of an unknown form
 } Fft;
@@ -48,7 +51,17 @@ Diagnostic *fft_report(Context *ctx, const Fft *fft, FftField field, const char 
 bool fft_check(Context *ctx, Fft *fft);
 bool fft_same(const Fft *a, const Fft *b);
 bool fft_is_complex(const Fft *fft);
+bool fft_is_half(const Fft *fft);
+// cuFFT's function for a real transform is only a part of it, which cuFFTDx's headers complete.
+bool fft_suits_cufft(const Fft *fft);
+bool fft_has_function(const Fft *fft);
+// The length of a real transform's spectrum is size / 2 + 1, and each thread holds its share.
+unsigned fft_spectrum_size(const Fft *fft);
+unsigned fft_spectrum_per_thread(const Fft *fft);
+// How many items hold the signal, which is half of the size if the transform is folded.
+unsigned fft_signal_items(const Fft *fft);
 CufftTraits fft_traits(const Fft *fft, Arch arch);
 unsigned fft_ffts_per_block(const Fft *fft);
-// "cuweld_fft_128_f32_forward". With `in_full`, a suffix follows for each field that is set.
+// "cuweld_fft_128_f32_forward" or "cuweld_fft_128_f32_r2c". With `in_full`, a suffix follows for
+// each field that is set.
 const char *fft_default_name(Arena *arena, const Fft *fft, bool in_full);

@@ -59,7 +59,8 @@ static bool plan_file(Change *change, const char *name, Span bytes) {
 }
 
 static bool plan_files(Change *change, const FftDatabase *database, const char *header) {
-  vec_each(piece, &database->code) {
+  Spans code = database_code(change->ctx->arena, database);
+  vec_each(piece, &code) {
     const char *name = str_format(change->ctx->arena, CODE_PREFIX "%zu.%s", piece_at,
                                   file_kind(*piece) == FILE_FATBIN ? "fatbin" : "ltoir");
     if (!plan_file(change, name, *piece)) return false;

@@ -1,6 +1,7 @@
 #include "fft/header.h"
 
 #include "base/buffer.h"
+#include "fft/adapter.h"
 
 #include <inttypes.h>
 
@@ -13,7 +14,7 @@ static const char refusal[] =
 
 static bool can_call_all(const Ffts *ffts) {
   vec_each(fft, ffts) {
-    if (fft->name && !fft->api) return false;
+    if (fft->name && fft_suits_cufft(fft) && !fft_has_function(fft)) return false;
   }
   return true;
 }
@@ -23,13 +24,13 @@ void header_warn_of_unknown(Context *ctx, const Ffts *ffts) {
   report_fix(ctx,
              report(ctx, SEVERITY_WARNING, "unknown-fft-version", "%s cannot be used: %s",
                     FFT_HEADER_FILE, refusal),
-             "call the FFTs through cuFFTDx, or use a cuFFT from 12.1 to 12.5");
+             "pip install nvidia-libmathdx-cu13, call the FFTs through cuFFTDx, or use a cuFFT "
+             "from 12.1 to 12.5");
 }
 
 void header_name_ffts(Arena *arena, Ffts *ffts) {
   Map first = {0};
   vec_each(fft, ffts) {
-    if (!fft_is_complex(fft)) continue;
     fft->name = fft_default_name(arena, fft, false);
     Fft **other = (Fft **)map_slot(arena, &first, fft->name);
     if (*other) {
@@ -41,13 +42,16 @@ void header_name_ffts(Arena *arena, Ffts *ffts) {
 }
 
 static const char preamble[] =
-    "// Made by cuweld. Each function does one unnormalised complex FFT in place.\n"
+    "// Made by cuweld. Each function does one unnormalised FFT in place.\n"
     "//\n"
     "// For a block FFT, blockDim.x is NAME_threads_per_fft, threadIdx.y picks the block's FFT, "
     "and\n"
     "// every thread must call the function. `data` is the thread's own array of "
     "NAME_storage_size\n"
-    "// items, whose item i < NAME_elements_per_thread is element threadIdx.x + i * blockDim.x.\n"
+    "// items, whose item i < NAME_elements_per_thread is element threadIdx.x + i * blockDim.x,\n"
+    "// if the signal has that element. A real signal is in the items' `x`. A folded one has two\n"
+    "// samples in each item. The spectrum has NAME_spectrum_size elements, laid out in the same "
+    "way.\n"
     "// `shared` is blockDim.y * NAME_shared_bytes_per_fft bytes, aligned to 16.\n"
     "#ifndef CUWELD_FFT_CUH\n"
     "#define CUWELD_FFT_CUH\n";
@@ -93,6 +97,8 @@ static void add_constants(Buffer *out, const Fft *fft) {
   } constants[] = {
       {"size", fft->values[FFT_SIZE]},
       {"elements_per_thread", function->elements_per_thread},
+      {"spectrum_size", fft_spectrum_size(fft)},
+      {"spectrum_per_thread", fft_spectrum_per_thread(fft)},
       {"storage_size", function->storage_size},
       {"threads_per_fft", function->threads_per_fft},
       {"ffts_per_block", fft_ffts_per_block(fft)},
@@ -141,10 +147,14 @@ const char *header_text(Arena *arena, const Ffts *ffts) {
   Buffer out = {.arena = arena};
   buffer_add_text(&out, preamble);
   buffer_add_text(&out, declaration);
+  adapter_add_shared(&out, ffts);
   vec_each(fft, ffts) {
-    if (!fft->name) continue;
+    if (!fft_has_function(fft)) continue;
     add_constants(&out, fft);
-    add_function(&out, fft);
+    if (fft->symbol)
+      adapter_add_function(&out, fft);
+    else
+      add_function(&out, fft);
   }
   buffer_add_text(&out, "\n#endif\n");
   return buffer_text(&out);

@@ -2,18 +2,20 @@
 
 #include "base/buffer.h"
 
-enum { FIRST_ARCH = 70, LAST_ARCH = 199, SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64 };
+enum { SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64 };
 
-// Sets `supported[i]` for each request.
-static bool ask(Cufft *cufft, const CufftRequests *requests, bool *supported) {
-  bool ok = cufft_begin(cufft, requests);
-  for (size_t i = 0; ok && i < requests->count; i++) {
-    CufftFunctions functions;
-    ok = cufft_functions(cufft, i, &functions);
-    supported[i] = functions.count;
-  }
+static bool ask(Cufft *cufft, CufftTraits request, bool *supported) {
+  CufftFunctions functions = {0};
+  bool ok =
+      cufft_begin(cufft, &(CufftRequests){&request, 1, 1}) && cufft_functions(cufft, 0, &functions);
   cufft_end(cufft);
+  *supported = functions.count;
   return ok;
+}
+
+bool cufft_supports(void *cufft, const Fft *fft, Arch arch) {
+  bool supported = false;
+  return ask(cufft, fft_traits(fft, arch), &supported) && supported;
 }
 
 // The cheapest request that an architecture with any code supports.
@@ -21,15 +23,10 @@ static CufftTraits probe_of(Arch arch) {
   return (CufftTraits){.size = 2, .sm = 10LL * arch.number};
 }
 
-static bool ask_of_arch(Cufft *cufft, Arch arch, bool *supported) {
-  CufftTraits probe = probe_of(arch);
-  return ask(cufft, &(CufftRequests){&probe, 1, 1}, supported);
-}
-
 bool supported_arches(Context *ctx, Cufft *cufft, Arches *arches) {
   for (Arch arch = {FIRST_ARCH, 0}; arch.number <= LAST_ARCH; arch.number++) {
     bool supported = false;
-    if (!ask_of_arch(cufft, arch, &supported)) return false;
+    if (!ask(cufft, probe_of(arch), &supported)) return false;
     if (supported) vec_push(ctx->arena, arches, arch);
   }
   return arches->count || fail(ctx, "unsupported-fft", "this cuFFT supports no architecture");
@@ -39,7 +36,7 @@ bool check_arches(Context *ctx, Cufft *cufft, const Arches *arches) {
   Arches known = {0};
   vec_each(arch, arches) {
     bool supported = false;
-    if (!ask_of_arch(cufft, *arch, &supported)) return false;
+    if (!ask(cufft, probe_of(*arch), &supported)) return false;
     if (supported) continue;
     if (!known.count && !supported_arches(ctx, cufft, &known)) return false;
     Diagnostic *error =
@@ -63,34 +60,12 @@ Arches take_arches_of_one_query(Arena *arena, Cufft *cufft, Arches *rest) {
   return taken;
 }
 
-typedef struct FftSearch {
-  Context *ctx;
-  Cufft *cufft;
-  Arch arch;
-} FftSearch;
-
 typedef VEC(unsigned) Numbers;
 
-// Those of `candidates` that make `fft` supported when put in `field`.
-static Numbers supported_values(const FftSearch *search, Fft fft, FftField field,
-                                const Numbers *candidates) {
-  Arena *arena = search->ctx->arena;
-  CufftRequests requests = {0};
-  vec_each(candidate, candidates) {
-    fft.values[field] = *candidate;
-    vec_push(arena, &requests, fft_traits(&fft, search->arch));
-  }
-  Numbers found = {0};
-  bool *supported = arena_array(arena, bool, requests.count);
-  if (!requests.count || !ask(search->cufft, &requests, supported)) return found;
-  vec_each(candidate, candidates) {
-    if (supported[candidate_at]) vec_push(arena, &found, *candidate);
-  }
-  return found;
-}
-
 static bool works_with(const FftSearch *search, const Fft *fft, FftField field, unsigned value) {
-  return supported_values(search, *fft, field, &(Numbers){&value, 1, 1}).count;
+  Fft changed = *fft;
+  changed.values[field] = value;
+  return search->supports(search->library, &changed, search->arch);
 }
 
 // Each question costs 0.2 ms, so sizes with a factor that no thread could hold are not asked.
@@ -133,42 +108,41 @@ static void add_nearest_sizes(const FftSearch *search, const Fft *fft, Diagnosti
                   numbers_text(search->ctx->arena, &sizes));
 }
 
-static void report_elements(const FftSearch *search, const Fft *fft, const char *where) {
+static Diagnostic *report_elements(const FftSearch *search, const Fft *fft, const char *where) {
   Context *ctx = search->ctx;
-  Numbers candidates = {0};
+  Numbers found = {0};
   unsigned step = fft->values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED ? 2 : 1;
   for (unsigned count = 2; count <= step * LARGEST_RADIX; count += step)
-    vec_push(ctx->arena, &candidates, count);
-  Numbers found = supported_values(search, *fft, FFT_ELEMENTS_PER_THREAD, &candidates);
-  Diagnostic *error =
-      fft_report(ctx, fft, FFT_ELEMENTS_PER_THREAD, "unsupported-fft",
-                 "cuFFT cannot divide size %u that way%s", fft->values[FFT_SIZE], where);
+    if (works_with(search, fft, FFT_ELEMENTS_PER_THREAD, count))
+      vec_push(ctx->arena, &found, count);
+  Diagnostic *error = fft_report(ctx, fft, FFT_ELEMENTS_PER_THREAD, "unsupported-fft",
+                                 "%s cannot divide size %u that way%s", search->title,
+                                 fft->values[FFT_SIZE], where);
   report_detail(ctx, error, "it supports %s elements per thread", numbers_text(ctx->arena, &found));
+  return error;
 }
 
-static void report_field(const FftSearch *search, const Fft *fft, const char *where) {
+Diagnostic *report_unsupported(FftSearch search, const Fft *fft, const Arches *named) {
+  Context *ctx = search.ctx;
+  // Where the user named none, any architecture would do, and sm_90 has the most shared memory.
+  search.arch = named ? named->items[0] : (Arch){90, 0};
+  const char *where =
+      named ? str_format(ctx->arena, " for %s", arches_text(ctx->arena, named)) : "";
   Fft any = *fft;
   any.values[FFT_ELEMENTS_PER_THREAD] = 0;
-  const char *precision = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
-  if (works_with(search, fft, FFT_ELEMENTS_PER_THREAD, 0)) {
-    report_elements(search, fft, where);
-  } else if (!works_with(search, &any, FFT_SIZE, 4)) {
-    fft_report(search->ctx, fft, FFT_PRECISION, "unsupported-fft",
-               "this cuFFT has no device functions in that precision");
-  } else {
-    Diagnostic *error = fft_report(
-        search->ctx, fft, FFT_SIZE, "unsupported-fft", "cuFFT has no %s %s FFT of that size%s",
-        precision, fft_value_name(FFT_EXECUTION, fft->values[FFT_EXECUTION]), where);
-    add_nearest_sizes(search, &any, error);
-  }
-}
-
-bool report_unsupported(Context *ctx, Cufft *cufft, const Fft *fft, const Arches *lacking,
-                        bool named) {
-  // Where the user named none, any architecture would do, and sm_90 has the most shared memory.
-  FftSearch search = {ctx, cufft, named ? lacking->items[0] : (Arch){90, 0}};
-  if (named && !check_arches(ctx, cufft, lacking)) return false;
-  report_field(&search, fft,
-               named ? str_format(ctx->arena, " for %s", arches_text(ctx->arena, lacking)) : "");
-  return false;
+  if (search.supports(search.library, fft, search.arch))
+    return fft_report(ctx, fft, FFT_FFTS_PER_BLOCK, "unsupported-fft",
+                      "that many need more than a block's %d threads", MOST_THREADS);
+  if (search.supports(search.library, &any, search.arch))
+    return report_elements(&search, fft, where);
+  if (!works_with(&search, &any, FFT_SIZE, 4))
+    return fft_report(ctx, fft, FFT_PRECISION, "unsupported-fft",
+                      "%s has no device functions in that precision%s", search.title, where);
+  Diagnostic *error =
+      fft_report(ctx, fft, FFT_SIZE, "unsupported-fft", "%s has no %s%s %s FFT of that size%s",
+                 search.title, fft->values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED ? "folded " : "",
+                 fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]),
+                 fft_value_name(FFT_EXECUTION, fft->values[FFT_EXECUTION]), where);
+  add_nearest_sizes(&search, &any, error);
+  return error;
 }

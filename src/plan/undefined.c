@@ -145,9 +145,11 @@ static void look_at_namesake(Context *ctx, Diagnostic *error, const Namesake *na
   }
 }
 
-// Every FFT from cuFFT is this template, which neither the user nor `nvcc -dc` can define.
+// Every FFT from cuFFT is this template, and `cuweld fft` gives libmathdx's this ending. Neither
+// the user nor `nvcc -dc` can define them.
 static bool suggest_fft_code(Context *ctx, Diagnostic *error, const char *name) {
-  if (!strstr(name, "cufftdx_private_lto_function")) return false;
+  if (!strstr(name, "cufftdx_private_lto_function") && !str_ends(name, "_from_libmathdx"))
+    return false;
   report_detail(ctx, error,
                 "it is an FFT, whose code is in the database that came with its header");
   report_fix(

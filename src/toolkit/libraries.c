@@ -8,18 +8,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MATHDX_PACKAGE "'nvidia-libmathdx-cu13>=0.4.2'"
+
 static const struct {
-  const char *title, *file, *version, *package;
+  const char *title, *file, *version, *packages;
+  // For a library whose file has one name in all versions: a function that the old ones lack, and
+  // what a message calls that.
+  const char *marker, *feature;
 } known[] = {
-    [LIBRARY_NVRTC] = {"NVRTC", "libnvrtc.so", "12.3 or later", "nvrtc"},
-    [LIBRARY_NVJITLINK] = {"nvJitLink", "libnvJitLink.so", "12.3 or later", "nvjitlink"},
-    [LIBRARY_CUFFT] = {"cuFFT", "libcufft.so", "12.1 or later (CUDA 13.1)", "cufft,nvrtc"},
+    [LIBRARY_NVRTC] = {"NVRTC", "libnvrtc.so", "12.3 or later", "'cuda-toolkit[nvrtc]>=13.1'"},
+    [LIBRARY_NVJITLINK] = {"nvJitLink", "libnvJitLink.so", "12.3 or later",
+                           "'cuda-toolkit[nvjitlink]>=13.1'"},
+    [LIBRARY_CUFFT] = {"cuFFT", "libcufft.so", "12.1 or later (CUDA 13.1)",
+                       "'cuda-toolkit[cufft,nvrtc]>=13.1'", "cufftDeviceGetVersion", "Device API"},
+    [LIBRARY_MATHDX] = {"libmathdx", "libmathdx.so", "0.4.2 or later", MATHDX_PACKAGE,
+                        "cufftdxFinalizeCodes", "cufftdxFinalizeCodes"},
+    [LIBRARY_MATHDX_NVRTC] = {"NVRTC", "libnvrtc.so.13", "13", "'cuda-toolkit[nvrtc]==13.*'"},
 };
 
 typedef struct Finding {
   unsigned wanted, seen;
   NvLibraries libraries;
-  Strings old; // Each cuFFT that has no Device API
+  Strings old; // Each file that lacks its library's marker
 } Finding;
 
 static Elf64_Shdr section_header(Span file, const Elf64_Ehdr *header, uint64_t index) {
@@ -42,11 +52,10 @@ static Span dynamic_names(Span file) {
   return names;
 }
 
-// The file's name is the same with and without the API, and loading it takes 20 ms.
-static bool has_device_api(Context *ctx, const char *path) {
+// The file is only read, since loading it takes 20 ms.
+static bool has_marker(Context *ctx, const char *path, const char *marker) {
   Span file;
-  return file_map(context_aside(ctx), path, &file) &&
-         span_contains(dynamic_names(file), "cufftDeviceGetVersion");
+  return file_map(context_aside(ctx), path, &file) && span_contains(dynamic_names(file), marker);
 }
 
 static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
@@ -56,7 +65,7 @@ static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
   for (NvLibrary library = 0; library < LIBRARY_COUNT; library++) {
     if (!(finding->wanted & 1U << library)) continue;
     const char *path = toolkit_library(ctx->arena, toolkit, known[library].file);
-    if (path && library == LIBRARY_CUFFT && !has_device_api(ctx, path)) {
+    if (path && known[library].marker && !has_marker(ctx, path, known[library].marker)) {
       strings_add_once(ctx->arena, &finding->old, path);
     } else if (path) {
       finding->libraries.paths[library] = path;
@@ -84,7 +93,7 @@ static bool search_library_path(Context *ctx, Finding *finding, Strings *looked)
 
 static void suggest_package(Context *ctx, Diagnostic *error, NvLibrary library) {
   report_fix(ctx, error, "name a toolkit that has it in CUWELD_CUDA_HOME, or pip install %s",
-             str_format(ctx->arena, "'cuda-toolkit[%s]>=13.1'", known[library].package));
+             known[library].packages);
 }
 
 static void report_missing(Context *ctx, const Finding *finding, const Strings *looked) {
@@ -96,24 +105,61 @@ static void report_missing(Context *ctx, const Finding *finding, const Strings *
                known[library].title, known[library].version,
                missing ? "cuweld found no such" : "the toolkits with the other libraries have no",
                known[library].file);
-    if (library == LIBRARY_CUFFT)
+    if (known[library].marker)
       vec_each(path, &finding->old)
-        report_detail(ctx, error, "%s is too old: it has no Device API", *path);
+        report_detail(ctx, error, "%s is too old: it has no %s", *path, known[library].feature);
     vec_each(place, looked) report_detail(ctx, error, "looked at %s", *place);
     suggest_package(ctx, error, library);
   }
 }
 
+static bool search(Context *ctx, const char *home, Finding *finding, Strings *looked) {
+  return toolkit_search(ctx, home, has_wanted, finding, looked) ||
+         (!home && search_library_path(ctx, finding, looked));
+}
+
 bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries) {
   Finding finding = {.wanted = wanted};
   Strings looked = {0};
-  if (!toolkit_search(ctx, home, has_wanted, &finding, &looked) &&
-      (home || !search_library_path(ctx, &finding, &looked))) {
+  if (!search(ctx, home, &finding, &looked)) {
     report_missing(ctx, &finding, &looked);
     return false;
   }
   *libraries = finding.libraries;
   return true;
+}
+
+static bool search_from(Context *ctx, const char *home, Finding *finding, Strings *looked) {
+  return (home && search(ctx, home, finding, looked)) || search(ctx, NULL, finding, looked);
+}
+
+// A link refuses LTO-IR from a newer NVRTC, so the package is that of the toolkit's own release.
+static const char *nvrtc_package(Context *ctx, const char *home) {
+  const Toolkit *toolkit = toolkit_try(ctx, home, "nvlink", 130);
+  return toolkit ? str_format(ctx->arena, "'nvidia-cuda-nvrtc==%s.*'",
+                              toolkit_version_text(ctx->arena, toolkit->version))
+                 : known[LIBRARY_MATHDX_NVRTC].packages;
+}
+
+bool libraries_find_mathdx(Context *ctx, const char *home, const Toolkit *toolkit,
+                           NvLibraries *libraries) {
+  Finding mathdx = {.wanted = 1U << LIBRARY_MATHDX}, nvrtc = {.wanted = 1U << LIBRARY_MATHDX_NVRTC};
+  Strings looked = {0};
+  bool has_mathdx = search_from(ctx, home, &mathdx, &looked);
+  bool has_nvrtc = (toolkit && has_wanted(ctx, toolkit, &nvrtc)) ||
+                   search_from(ctx, home, &nvrtc, has_mathdx ? &looked : &(Strings){0});
+  if (has_mathdx && has_nvrtc) {
+    *libraries = nvrtc.libraries;
+    libraries->paths[LIBRARY_MATHDX] = mathdx.libraries.paths[LIBRARY_MATHDX];
+    return true;
+  }
+  Context *aside = context_aside(ctx);
+  report_missing(aside, has_mathdx ? &nvrtc : &mathdx, &looked);
+  report_fix(ctx, aside->diagnostics.items[0], "pip install%s%s%s",
+             has_mathdx ? "" : " " MATHDX_PACKAGE, has_nvrtc ? "" : " ",
+             has_nvrtc ? "" : nvrtc_package(ctx, home));
+  report_all(ctx, &aside->diagnostics);
+  return false;
 }
 
 bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries) {

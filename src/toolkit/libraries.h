@@ -3,7 +3,14 @@
 #include "base/digest.h"
 #include "toolkit/toolkit.h"
 
-typedef enum NvLibrary { LIBRARY_NVRTC, LIBRARY_NVJITLINK, LIBRARY_CUFFT, LIBRARY_COUNT } NvLibrary;
+typedef enum NvLibrary {
+  LIBRARY_NVRTC,
+  LIBRARY_NVJITLINK,
+  LIBRARY_CUFFT,
+  LIBRARY_MATHDX,
+  LIBRARY_MATHDX_NVRTC, // The NVRTC of CUDA 13, with which libmathdx compiles
+  LIBRARY_COUNT
+} NvLibrary;
 
 typedef struct NvLibraries {
   const Toolkit *toolkit;
@@ -14,6 +21,10 @@ typedef struct NvLibraries {
 // counts only if it has the Device API. A `home` is the only place to look; without one, the
 // folders of LD_LIBRARY_PATH follow the usual places.
 bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries);
+// Finds libmathdx and its NVRTC. No toolkit includes libmathdx, so `home` is here only the first
+// place to look. The NVRTC is that of `toolkit`, which may be NULL, if it has one.
+bool libraries_find_mathdx(Context *ctx, const char *home, const Toolkit *toolkit,
+                           NvLibraries *libraries);
 // Whether `toolkit`, which may be NULL, has them. Reports nothing.
 bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries);
 // Adds what tells this build of the library from any other.

@@ -4,10 +4,10 @@ need cmake
 use_fft_toolkit
 
 # The examples, by hand and through CMake.
-cp -r "$root"/examples/{dft.h,fft-ahead-of-time,fft-fused} .
+cp -r "$root"/examples/{dft.h,timing.h,fft-ahead-of-time,fft-fused} .
 cuweld fft ffts fft-fused/ffts.csv --arch 90
 cp ffts/cuweld_fft.cuh .
-sed 's|\.\./dft|dft|' fft-fused/main.cu | dc fused -dlto
+sed 's|"\.\./|"|' fft-fused/main.cu | dc fused -dlto
 succeeds cuweld g++ fused.o ffts/cufft_generated_* -L"$(cuda_lib)" -Wl,-rpath,"$(cuda_lib)" -lcufft -o fused
 says_not cuweld:
 works ./fused

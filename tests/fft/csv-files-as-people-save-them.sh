@@ -34,7 +34,8 @@ is_refused 'Title\r\n\r\nsize,direction\r\n128,sideways\r\n\r\n127,forward\r\n1.
   'bad.csv:6: column 1 (size), value `127`' 'sizes are 125 and 128' \
   'bad.csv:7: column 1 (size), value `1.024`' 'bad.csv:8: column 2 (direction)'
 is_refused 'size,direction,elements_per_thread\n128,forward,7\n' 'column 3' '2, 4, 8, 16 and 32'
-is_refused 'size,direction,precision\n128,forward,__half\n' 'column 3 (precision), value `__half`'
+is_refused 'size,direction,precision\n128,forward,__half\n' 'column 3 (precision), value `__half`' \
+  "fix: pip install 'nvidia-libmathdx-cu13"
 is_refused 'size,direction\n32768,forward\n' 'for sm_86' 'nearest supported size is'
 is_refused 'size,direction,type\n128,inverse,r2c\n' 'r2c is always forward'
 is_refused 'size,direction\n128,forward,Block\n' 'bad.csv:2: column 3, value `Block`'

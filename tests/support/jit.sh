@@ -4,7 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # NVIDIA's libraries keep memory of their own to the end.
-printf 'leak:%s\n' libnvrtc libnvJitLink libcufft libcuda >"$work/.leaks"
+printf 'leak:%s\n' libnvrtc libnvJitLink libcufft libmathdx libcuda >"$work/.leaks"
 export LSAN_OPTIONS=suppressions=$work/.leaks:print_suppressions=0
 # GCC 12's leak check can misread the thread-local storage of a library from dlopen, and crash.
 export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}protect_shadow_gap=0:intercept_tls_get_addr=0
@@ -33,6 +33,14 @@ holds() {
 
 # Keeps the toolkit if its cuFFT has the Device API, else takes CUDA 13.1.
 use_fft_toolkit() { [ -e "$(cuda_lib)/../include/cufft_device.h" ] || use_toolkit 13.1; }
+
+# Lets cuweld find libmathdx, which is in the folder $mathdx. It compiles with the toolkit's NVRTC.
+use_mathdx() {
+  mathdx=$CUWELD_TOOLS/mathdx/nvidia/cu13
+  [ -e "$mathdx/lib/libmathdx.so.0" ] || skip "no libmathdx"
+  use_toolkit_with libnvrtc.so.13
+  export LD_LIBRARY_PATH=$mathdx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
 
 # build_with_library COMPILER OUTPUT WORD...: links a program with libcuweld and the CUDA runtime.
 build_with_library() {

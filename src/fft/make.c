@@ -1,0 +1,194 @@
+#include "fft/make.h"
+
+#include "fft/mathdx_choice.h"
+#include "fft/support.h"
+
+FftLibraries fft_libraries_find(Context *ctx, const char *home, const Toolkit *toolkit) {
+  FftLibraries found = {0};
+  Context *aside = context_aside(ctx);
+  if (!libraries_in(aside, toolkit, 1U << LIBRARY_CUFFT, &found.cufft) &&
+      !libraries_find(aside, home, 1U << LIBRARY_CUFFT, &found.cufft))
+    found.no_cufft = *vec_last(&aside->diagnostics);
+  if (!libraries_find_mathdx(aside, home, toolkit, &found.mathdx))
+    found.no_mathdx = *vec_last(&aside->diagnostics);
+  return found;
+}
+
+void digest_add_fft_libraries(Digest *digest, const FftLibraries *libraries) {
+  if (!libraries->no_cufft) digest_add_library(digest, &libraries->cufft, LIBRARY_CUFFT);
+  if (libraries->no_mathdx) return;
+  digest_add_library(digest, &libraries->mathdx, LIBRARY_MATHDX);
+  digest_add_library(digest, &libraries->mathdx, LIBRARY_MATHDX_NVRTC);
+}
+
+typedef struct Making {
+  Context *ctx;
+  const FftJob *job;
+  Cufft *cufft;              // NULL if it is absent
+  Mathdx *mathdx;            // NULL if it is absent, or no FFT needs it
+  MathdxFunctions functions; // What libmathdx is to compile
+} Making;
+
+static bool ask_cufft(Making *making, FftDatabase *database) {
+  Context *ctx = making->ctx;
+  const FftJob *job = making->job;
+  Arches arches = job->arches;
+  double start = clock_ms();
+  making->cufft = cufft_load(ctx, &job->libraries->cufft);
+  if (!making->cufft || (!arches.count && !supported_arches(ctx, making->cufft, &arches)) ||
+      !database_ask(ctx, making->cufft, job->ffts, &arches, job->best_alone, database))
+    return false;
+  trace_step(ctx, start, "%s gave %zu files of code", job->libraries->cufft.paths[LIBRARY_CUFFT],
+             database->code.count);
+  return true;
+}
+
+static bool is_in_database(const FftJob *job, const Fft *fft) {
+  return fft->function.threads_per_fft && !(job->arches.count && fft->lacking.count);
+}
+
+static bool needs_mathdx(const FftJob *job, const Fft *fft) {
+  return !is_in_database(job, fft) || !fft_has_function(fft);
+}
+
+static void note_left_out(Context *ctx, const Fft *fft, const Arches *lacking, const char *maker) {
+  if (lacking->count)
+    fft_report(ctx, fft, FFT_SIZE, "unsupported-fft", "left out for %s, where %s lacks it",
+               arches_text(ctx->arena, lacking), maker)
+        ->severity = SEVERITY_NOTE;
+}
+
+// At run time one set of launch figures serves this function and cuFFTDx's use of the database. So
+// the function divides the work as cuFFT's does, if libmathdx can.
+static bool take_from_mathdx(Making *making, Fft *fft, Arches *lacking) {
+  Arena *arena = making->ctx->arena;
+  const FftJob *job = making->job;
+  Arches arches = job->arches.count ? job->arches : mathdx_arches(arena, making->mathdx);
+  CufftFunction recorded = job->best_alone ? fft->function : (CufftFunction){0};
+  unsigned per_item = fft->values[FFT_SIZE] / fft_signal_items(fft);
+  MathdxChoice choice =
+      mathdx_choose(arena, making->mathdx, fft, &arches, recorded.elements_per_thread * per_item);
+  *lacking = choice.lacking;
+  if (!choice.shape.threads || (job->arches.count && lacking->count)) return false;
+  mathdx_adopt(arena, &choice, fft);
+  if (recorded.shared_bytes_per_fft > fft->function.shared_bytes_per_fft)
+    fft->function.shared_bytes_per_fft = recorded.shared_bytes_per_fft;
+  vec_each(function, &making->functions) {
+    if (str_equal(function->symbol, fft->symbol)) return true;
+  }
+  vec_push(arena, &making->functions, (MathdxFunction){choice.fft, fft->symbol});
+  return true;
+}
+
+static Diagnostic *report_mathdx_lacks(const Making *making, const Fft *fft,
+                                       const Arches *lacking) {
+  Context *ctx = making->ctx;
+  FftSearch search = {ctx, "libmathdx", making->mathdx, .supports = mathdx_supports};
+  const Arches *named = making->job->arches.count ? lacking : NULL;
+  Fft plainest = {.values = {[FFT_SIZE] = 2}};
+  if (named && !mathdx_supports(making->mathdx, &plainest, named->items[0]))
+    return report(ctx, SEVERITY_ERROR, "unsupported-fft",
+                  "libmathdx has no device functions for %s",
+                  arch_name(ctx->arena, "sm_", named->items[0]));
+  if (named && !fft->values[FFT_FFTS_PER_BLOCK] &&
+      mathdx_supports(making->mathdx, fft, named->items[0]))
+    return fft_report(ctx, fft, FFT_SIZE, "unsupported-fft",
+                      "libmathdx has no one function for %s and the older architectures",
+                      arches_text(ctx->arena, named));
+  return report_unsupported(search, fft, named);
+}
+
+static void add_missing_mathdx(const Making *making, Diagnostic *diagnostic, const char *lead) {
+  const Diagnostic *missing = making->job->libraries->no_mathdx;
+  if (!missing) return;
+  report_detail(making->ctx, diagnostic, "%s%s", lead, missing->message);
+  strings_extend(making->ctx->arena, &diagnostic->details, &missing->details);
+  diagnostic->fix = missing->fix;
+}
+
+static void warn_of_no_function(const Making *making, const Fft *fft, const Arches *lacking) {
+  Context *ctx = making->ctx;
+  Diagnostic *warning = making->mathdx ? report_mathdx_lacks(making, fft, lacking)
+                                       : fft_report(ctx, fft, FFT_TYPE, "unsupported-fft",
+                                                    "cuFFT has no whole function for such an FFT");
+  warning->severity = SEVERITY_WARNING;
+  report_detail(ctx, warning, "so it is in the database for cuFFTDx, but not in cuweld_fft.cuh");
+  add_missing_mathdx(making, warning, "");
+}
+
+static void report_cufft_lacks(const Making *making, const Fft *fft) {
+  Context *ctx = making->ctx;
+  const Arches *arches = &making->job->arches;
+  const Arches *named = !arches->count ? NULL : fft->lacking.count ? &fft->lacking : arches;
+  if (named && !check_arches(ctx, making->cufft, named)) return;
+  Diagnostic *error = report_unsupported(
+      (FftSearch){ctx, "cuFFT", making->cufft, .supports = cufft_supports}, fft, named);
+  if (fft->lacking.count) add_missing_mathdx(making, error, "for the FFTs that cuFFT lacks, ");
+}
+
+static bool settle(Making *making, Fft *fft) {
+  const FftJob *job = making->job;
+  Arches lacking = {0};
+  if (making->mathdx && needs_mathdx(job, fft) && take_from_mathdx(making, fft, &lacking)) {
+    note_left_out(making->ctx, fft, &lacking, "libmathdx");
+    return true;
+  }
+  if (is_in_database(job, fft)) {
+    note_left_out(making->ctx, fft, &fft->lacking, "cuFFT");
+    if (!fft_suits_cufft(fft)) warn_of_no_function(making, fft, &lacking);
+    return true;
+  }
+  if (making->mathdx)
+    report_mathdx_lacks(making, fft, &lacking);
+  else
+    report_cufft_lacks(making, fft);
+  return false;
+}
+
+// A compile takes seconds however few FFTs it has, so there is one for each architecture.
+static bool compile_functions(const Making *making, FftDatabase *database) {
+  Context *ctx = making->ctx;
+  for (MathdxFunctions rest = making->functions; rest.count;) {
+    MathdxFunctions now = {0}, later = {0};
+    vec_each(function, &rest)
+      vec_push(ctx->arena, function->fft.arch == rest.items[0].fft.arch ? &now : &later, *function);
+    double start = clock_ms();
+    Span ltoir;
+    if (context_interrupted(ctx) || !mathdx_compile(making->mathdx, &now, &ltoir)) return false;
+    const NvLibraries *libraries = &making->job->libraries->mathdx;
+    trace_step(ctx, start, "%s compiled %zu FFTs with %s", libraries->paths[LIBRARY_MATHDX],
+               now.count, libraries->paths[LIBRARY_MATHDX_NVRTC]);
+    vec_push(ctx->arena, &database->mathdx_code, ltoir);
+    rest = later;
+  }
+  return true;
+}
+
+static bool report_both_missing(Context *ctx, const FftLibraries *libraries) {
+  Diagnostic *error =
+      report(ctx, SEVERITY_ERROR, "missing-tool", "%s", libraries->no_cufft->message);
+  strings_extend(ctx->arena, &error->details, &libraries->no_cufft->details);
+  report_detail(ctx, error, "libmathdx can take its place: %s", libraries->no_mathdx->message);
+  vec_each(detail, &libraries->no_mathdx->details)
+    strings_add_once(ctx->arena, &error->details, *detail);
+  report_fix(ctx, error, "%s; or for cuFFT, %s", libraries->no_mathdx->fix,
+             libraries->no_cufft->fix);
+  return false;
+}
+
+bool ffts_make(Context *ctx, const FftJob *job, FftDatabase *database) {
+  const FftLibraries *libraries = job->libraries;
+  Making making = {ctx, .job = job};
+  *database = (FftDatabase){.text = ""};
+  if (libraries->no_cufft && libraries->no_mathdx) return report_both_missing(ctx, libraries);
+  if (!libraries->no_cufft && !ask_cufft(&making, database)) return false;
+  bool ok = true;
+  vec_each(fft, job->ffts) {
+    if (!making.mathdx && !libraries->no_mathdx && needs_mathdx(job, fft)) {
+      making.mathdx = mathdx_load(ctx, &libraries->mathdx);
+      if (!making.mathdx) return false;
+    }
+    ok = !context_interrupted(ctx) && settle(&making, fft) && ok;
+  }
+  return ok && (job->only_checks || compile_functions(&making, database));
+}
