@@ -2,6 +2,11 @@
 #
 # Runs `cuweld fft` when TARGET is built, puts its headers on TARGET's include path, and links its
 # code into TARGET, or into whatever links TARGET if that is a static or object library.
+#
+# cuweld_add_device_code(TARGET [FILE...])
+#
+# Links these files of LTO-IR in the same way. Both functions compile TARGET's CUDA sources to
+# LTO-IR too, so that the code is inlined.
 
 # How many files of code there are is known only after the run, so the link takes them from a
 # response file. The build runs this file as a script to write it.
@@ -36,7 +41,6 @@ function(cuweld_add_fft_database target csv)
   get_filename_component(csv "${csv}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_fft")
   _cuweld_fft_options(${target} "${arg_ARCHITECTURES}" options)
-  _cuweld_fft_compile_to_ltoir(${target})
   add_custom_command(
     OUTPUT "${folder}/code.rsp" "${folder}/cuweld_fft.cuh" "${folder}/lto_database.hpp.inc"
     COMMAND cuweld::cli fft "${folder}" "${csv}" ${options}
@@ -46,8 +50,23 @@ function(cuweld_add_fft_database target csv)
     VERBATIM)
   add_custom_target(${target}_fft_database DEPENDS "${folder}/code.rsp")
   add_dependencies(${target} ${target}_fft_database)
-  _cuweld_fft_use(${target} "${folder}")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  _cuweld_link_file(${target} "@" "${folder}/code.rsp")
+  cuweld_add_device_code(${target})
+endfunction()
 
+function(cuweld_add_device_code target)
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "cuweld_add_device_code: there is no target named ${target}")
+  endif()
+  _cuweld_unalias(target)
+  _cuweld_compile_to_ltoir(${target})
+  foreach(file IN LISTS ARGN)
+    get_filename_component(file "${file}" ABSOLUTE)
+    # As a source it is not compiled, but a custom command that makes it runs first.
+    target_sources(${target} PRIVATE "${file}")
+    _cuweld_link_file(${target} "" "${file}")
+  endforeach()
   get_property(enabled GLOBAL PROPERTY CUWELD_ENABLED)
   if(NOT target IN_LIST enabled)
     cuweld_enable(${target})
@@ -73,7 +92,7 @@ endfunction()
 
 # An FFT is inlined only into LTO-IR, and can be 8 times slower as a call. nvcc's -dlto cannot be
 # mixed with the architectures that CMake gives it.
-function(_cuweld_fft_compile_to_ltoir target)
+function(_cuweld_compile_to_ltoir target)
   get_property(arches TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
   if(arches MATCHES "^(native|all|all-major)$")
     string(TOUPPER "${arches}" set)
@@ -87,17 +106,16 @@ function(_cuweld_fft_compile_to_ltoir target)
   endforeach()
 endfunction()
 
-function(_cuweld_fft_use target folder)
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+function(_cuweld_link_file target mark file)
   get_property(type TARGET ${target} PROPERTY TYPE)
   set(prefix INTERFACE_)
   if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
     set(prefix "")
   endif()
   set_property(TARGET ${target} APPEND PROPERTY ${prefix}LINK_OPTIONS
-               "$<BUILD_INTERFACE:$<HOST_LINK:@${folder}/code.rsp>>")
+               "$<BUILD_INTERFACE:$<HOST_LINK:${mark}${file}>>")
   set_property(TARGET ${target} APPEND PROPERTY ${prefix}LINK_DEPENDS
-               "$<BUILD_INTERFACE:${folder}/code.rsp>")
+               "$<BUILD_INTERFACE:${file}>")
 endfunction()
 
 cmake_policy(POP)

@@ -98,6 +98,13 @@ void report_all(Context *ctx, const Diagnostics *diagnostics) {
   }
 }
 
+void show_early(Context *ctx, const Diagnostics *diagnostics) {
+  ctx = context_job(ctx);
+  vec_each(diagnostic, diagnostics) {
+    if ((*diagnostic)->is_early && ctx->on_early) ctx->on_early(ctx, *diagnostic);
+  }
+}
+
 void report_copies(Context *ctx, const Diagnostics *diagnostics) {
   vec_each(each, diagnostics) {
     const Diagnostic *original = *each;

@@ -21,6 +21,7 @@ struct Context {
   VEC(struct MappedFile *) mapped;
 
   // Set by the caller; each may be left NULL.
+  void (*on_early)(Context *ctx, const Diagnostic *diagnostic);
   void (*on_trace)(Context *ctx, const char *line);
   void (*on_wait)(Context *ctx, const char *what, size_t done, size_t total);
   const volatile sig_atomic_t *interrupt; // A signal's number, once the job should stop
@@ -52,6 +53,8 @@ void report_fix(Context *ctx, Diagnostic *diagnostic, const char *format, ...) P
 size_t error_count(const Context *ctx);
 // Adds diagnostics that a phase has returned as part of its result.
 void report_all(Context *ctx, const Diagnostics *diagnostics);
+// Shows at once those that are early, if the caller can. They are still to be reported.
+void show_early(Context *ctx, const Diagnostics *diagnostics);
 // Adds copies, for diagnostics in an arena that is about to be freed.
 void report_copies(Context *ctx, const Diagnostics *diagnostics);
 

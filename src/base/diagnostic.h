@@ -10,6 +10,7 @@ typedef struct Diagnostic {
   const char *message;
   Strings details;
   const char *fix; // Or NULL
+  bool is_early;   // It warns of a long wait, so it is shown before the work starts
 } Diagnostic;
 
 typedef VEC(Diagnostic *) Diagnostics;

@@ -15,8 +15,22 @@ static void show_trace(Context *ctx, const char *line) {
   fprintf(stderr, "cuweld: %s\n", str_printable(ctx->arena, line));
 }
 
+// A link may make its plan several times, and reports the last plan's messages when it ends. An
+// early one is printed only the first time.
+static void show_diagnostic(Context *ctx, const Diagnostic *diagnostic) {
+  static Map shown_early;
+  if (diagnostic->is_early && !map_add(ctx->arena, &shown_early, diagnostic->message)) return;
+  progress_clear();
+  if (str_equal(attached->diagnostics_format, "json"))
+    fprintf(stderr, "%s\n", json_text(ctx->arena, json_diagnostic(diagnostic), false));
+  else
+    fputs(diagnostic_text(ctx->arena, diagnostic, output_is_terminal() && !env_value("NO_COLOR")),
+          stderr);
+}
+
 void output_attach(Cli *cli) {
   attached = cli;
+  cli->ctx->on_early = show_diagnostic;
   cli->ctx->on_trace = show_trace;
   cli->ctx->on_wait = progress_tools;
 }
@@ -24,12 +38,6 @@ void output_attach(Cli *cli) {
 void output_diagnostics(Cli *cli) {
   Context *ctx = cli->ctx;
   progress_phase(NULL);
-  for (; cli->printed < ctx->diagnostics.count; cli->printed++) {
-    const Diagnostic *diagnostic = ctx->diagnostics.items[cli->printed];
-    if (str_equal(cli->diagnostics_format, "json"))
-      fprintf(stderr, "%s\n", json_text(ctx->arena, json_diagnostic(diagnostic), false));
-    else
-      fputs(diagnostic_text(ctx->arena, diagnostic, output_is_terminal() && !env_value("NO_COLOR")),
-            stderr);
-  }
+  for (; cli->printed < ctx->diagnostics.count; cli->printed++)
+    show_diagnostic(ctx, ctx->diagnostics.items[cli->printed]);
 }

@@ -23,6 +23,7 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
   *attempt = (Attempt){.plan = plan_make(ctx, now)};
   attempt->plan.is_possible &= report_id_clashes(ctx, &now->modules);
   Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
+  if (attempt->plan.is_possible) show_early(ctx, &attempt->plan.messages);
   return !attempt->plan.is_possible || !linked.count ||
          (backend->prepare(ctx, backend, &linked, &now->oldest_arch) &&
           backend->build(ctx, backend, &attempt->plan, &request->reach, &attempt->built));

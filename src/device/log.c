@@ -90,6 +90,8 @@ void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings)
     if (strstr(line, "so doing partial LTO") || strstr(line, "-ewp compiled objects") ||
         strstr(line, "do not have '-maxrregcount'"))
       continue;
+    // ptxas says this of a large image, such as one with libmathdx's tables. It calls for nothing.
+    if (strstr(line, "Disabling default position-independent-code")) continue;
     if (str_starts(line, "INFO: ")) continue; // nvJitLink 13.5 tells of its progress unasked
     bool is_aside = !tells_of_failure(line) && !strstr(line, "link error:") &&
                     (strstr(line, "info    :") || strstr(line, "warning :"));

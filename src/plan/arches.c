@@ -61,11 +61,6 @@ static bool all_serve(const Families *families, Arch arch) {
   return true;
 }
 
-// Such as cuFFT's, which is for the oldest GPU so that it can serve any.
-static bool is_loose_ltoir(const Module *module) {
-  return !module->id && !module_has(module, CODE_CUBIN) && !module_has(module, CODE_PTX);
-}
-
 // A library follows when it was built for more than some other code, all of which it can serve.
 static bool follows(const Families *families, const Family *family) {
   bool all_ltoir = true;

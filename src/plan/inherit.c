@@ -67,6 +67,19 @@ static void join_by_key(Arena *arena, Groups groups, Map *firsts, const char *ke
   groups_join(groups, *(const size_t *)*first, index);
 }
 
+// LTO-IR with no host object is on the line to be called, and a placeholder is a link that lacked
+// something. Where there is one placeholder the two belong together. To learn that from symbols
+// would mean compiling the LTO-IR alone, which takes a minute for a library such as cuSOLVERDx.
+static const Heritage *link_that_calls(const PlanRequest *request, const Module *module) {
+  const Heritage *placeholder = NULL;
+  size_t count = 0;
+  vec_each(heritage, &request->heritages) {
+    if (heritage->is_wish) placeholder = heritage;
+    count += heritage->is_wish;
+  }
+  return count == 1 && is_loose_ltoir(module) && !is_covered(request, module) ? placeholder : NULL;
+}
+
 // What stays together in any case: each old link's modules, and each library's. So do our own that
 // no old link covered, and the libraries' that none did.
 static Groups links_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
@@ -77,7 +90,7 @@ static Groups links_of(Arena *arena, const PlanRequest *request, const Modules *
     bool is_librarys = module->origin == ORIGIN_LIBRARY;
     if (module_is_device_runtime(module)) continue;
     vec_each(heritage, &request->heritages) {
-      if (covers(heritage, module))
+      if (covers(heritage, module) || heritage == link_that_calls(request, module))
         join_by_key(arena, links, &firsts, str_format(arena, "link %zu", heritage_at), each_at);
     }
     if (is_librarys)

@@ -14,6 +14,10 @@ bool module_serves(const Module *module, Arch arch) {
          module_entry(module, CODE_LTO, arch) || module_entry(module, CODE_PTX, arch);
 }
 
+bool is_loose_ltoir(const Module *module) {
+  return !module->id && !module_has(module, CODE_CUBIN) && !module_has(module, CODE_PTX);
+}
+
 bool image_uses_lto(const Image *image, size_t index, Arch arch) {
   const Module *module = image->modules.items[index];
   return module_entry(module, CODE_LTO, arch) && !(image->apart && image->apart[index]) &&

@@ -178,6 +178,9 @@ typedef struct Plan {
 
 bool modules_hold(const Modules *modules, const Module *module);
 bool module_serves(const Module *module, Arch arch);
+// LTO-IR with no host object, such as cuFFT's, which is for the oldest GPU so that it can serve
+// any.
+bool is_loose_ltoir(const Module *module);
 // Whether the image's module of this index is part of its run of LTO.
 bool image_uses_lto(const Image *image, size_t index, Arch arch);
 // The entry that an image links for its module of this index, or NULL.

@@ -5,6 +5,7 @@
 #include "plan/gaps.h"
 #include "plan/inherit.h"
 #include "plan/lto.h"
+#include "plan/partial_lto.h"
 #include "plan/share.h"
 #include "plan/sight.h"
 #include "plan/split.h"
@@ -43,6 +44,7 @@ Plan plan_make(Context *job, const PlanRequest *given) {
   }
   plan.unread = find_unread(ctx->arena, request, &plan);
   vec_each(image, &plan.images) report_misled_cub(ctx, image, &plan.sharing);
+  vec_each(image, &plan.images) warn_of_partial_lto(ctx, image);
   plan.is_possible = !error_count(ctx);
   plan.messages = ctx->diagnostics;
   return plan;

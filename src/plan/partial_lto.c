@@ -1,0 +1,90 @@
+// With any machine code among its inputs, NVIDIA's link compiles every function of the LTO-IR,
+// whether or not something calls it. For cuSOLVERDx's library that takes 40 times as long.
+#include "plan/partial_lto.h"
+
+#include "plan/strategy.h"
+
+// cuSOLVERDx's library has 1.1 MB of LTO-IR, and a function from libmathdx has 2 MB or more. None
+// of cuFFT's pieces comes near, nor does an ordinary source file.
+enum { LARGE_LIBRARY = 512 << 10 };
+
+typedef struct Sides {
+  Modules libraries;   // Large, and with nothing but LTO-IR
+  Modules collections; // Those of them that hold many functions, and not only what was asked for
+  Modules outside;     // They take no part in the run of LTO
+  bool any_apart;      // One of those has LTO-IR, and its options keep it out
+} Sides;
+
+static void add_module(Arena *arena, const Image *image, size_t index, Arch arch, Sides *sides) {
+  Module *module = image->modules.items[index];
+  const FatbinEntry *entry = image_entry(image, index, arch);
+  if (!entry || module_is_device_runtime(module)) return;
+  if (!image_uses_lto(image, index, arch)) {
+    vec_push(arena, &sides->outside, module);
+    sides->any_apart |= module_entry(module, CODE_LTO, arch) != NULL;
+  } else if (entry->size >= LARGE_LIBRARY && !module_has(module, CODE_CUBIN) &&
+             (!module->id || module->origin == ORIGIN_MEMBER)) {
+    vec_push(arena, &sides->libraries, module);
+    // Bare LTO-IR is what a generator made for this program. A built library comes in a fatbin.
+    if (module->fatbin.bytes.size) vec_push(arena, &sides->collections, module);
+  }
+}
+
+static Map visible_definitions(Arena *arena, const Modules *modules) {
+  Map defined = {0};
+  vec_each(module, modules) {
+    for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
+      const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
+      if (symbol->defined) map_add(arena, &defined, symbol->name);
+    }
+  }
+  return defined;
+}
+
+// LTO-IR shows no symbols, so a function that no machine code defines is taken to be in it.
+static bool calls_into_lto(const Module *module, const Map *defined) {
+  for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
+    const DeviceSymbol *symbol = module->cubin->symbols.items[i];
+    if (symbol->kind == DEVICE_FUNCTION && !map_has(defined, symbol->name) &&
+        !is_library_function(symbol->name))
+      return true;
+  }
+  return false;
+}
+
+static bool warn_for_arch(Context *ctx, const Image *image, Arch arch) {
+  Arena *arena = ctx->arena;
+  Sides sides = {0};
+  for (size_t i = 0; i < image->modules.count; i++) add_module(arena, image, i, arch, &sides);
+  if (!sides.libraries.count) return false;
+  Map defined = visible_definitions(arena, &image->modules);
+  Modules callers = {0};
+  vec_each(module, &sides.outside) {
+    if (calls_into_lto(*module, &defined)) vec_push(arena, &callers, *module);
+  }
+  const Modules *culprits = sides.collections.count ? &sides.outside : &callers;
+  if (!culprits->count) return false;
+  const char *names = modules_text(arena, culprits);
+  Diagnostic *warning =
+      sides.collections.count
+          ? report(ctx, SEVERITY_WARNING, "partial-lto",
+                   "this link can take minutes: with %s outside link-time optimisation, every "
+                   "function of %s is compiled",
+                   names, modules_text(arena, &sides.collections))
+          : report(ctx, SEVERITY_WARNING, "partial-lto",
+                   "with %s outside link-time optimisation, %s cannot be inlined", names,
+                   modules_text(arena, &sides.libraries));
+  if (callers.count)
+    report_detail(ctx, warning, "the calls from %s stay calls, which can be several times slower",
+                  modules_text(arena, &callers));
+  report_fix(ctx, warning, "compile %s with `nvcc -dc -dlto`%s", names,
+             sides.any_apart ? ", with the options of the other files" : "");
+  warning->is_early = true;
+  return true;
+}
+
+void warn_of_partial_lto(Context *ctx, const Image *image) {
+  vec_each(arch, &image->arches) {
+    if (warn_for_arch(ctx, image, *arch)) return;
+  }
+}
