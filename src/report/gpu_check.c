@@ -461,12 +461,14 @@ void gpu_check_merge(Arena *arena, GpuCheck *all, const GpuCheck *part) {
   strings_extend(arena, &all->unseen, &part->unseen);
 }
 
-void gpu_check_report(Context *ctx, const char *path, const GpuCheck *check) {
-  if (check->unseen.count)
-    report_first_details(ctx,
-                         report(ctx, SEVERITY_ERROR, "unseen-device-code",
-                                "%s may hold device code that could not be checked", path),
-                         &check->unseen, MOST_DETAILS);
+void gpu_check_report(Context *ctx, const char *path, const GpuCheck *check, bool is_package) {
+  if (check->unseen.count) {
+    Diagnostic *fault = report(ctx, SEVERITY_ERROR, "unseen-device-code",
+                               "%s may hold device code that could not be checked", path);
+    report_first_details(ctx, fault, &check->unseen, MOST_DETAILS);
+    if (is_package)
+      report_fix(ctx, fault, "if a file holds no kernel that must run, name it with --optional");
+  }
   if (check->conditions.count)
     report_first_details(ctx,
                          report(ctx, SEVERITY_ERROR, "depends-on-cuda",

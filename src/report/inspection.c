@@ -66,13 +66,13 @@ static Inspection *inspect_package(Context *ctx, const char *path, const Package
 }
 
 Inspection *inspect_file(Context *ctx, const char *path, const InspectRequest *request) {
-  const Package *package = package_read(ctx, path);
+  const Package *package = package_read(ctx, path, &request->optional);
   bool embedded = request->embedded || request->gpus.count || request->size;
   Inspection *inspection =
       package ? inspect_package(ctx, path, package, request)
               : inspect_inventory(ctx, NULL, inventory_read(ctx, path, embedded), request);
   if (inspection->inventory.kind && !context_interrupted(ctx))
-    vec_each(check, &inspection->checks) gpu_check_report(ctx, path, check);
+    vec_each(check, &inspection->checks) gpu_check_report(ctx, path, check, package);
   return inspection;
 }
 

@@ -93,15 +93,18 @@ static bool is_made_for_gpu(VendorPart part, const GpuCheck *check) {
   return served && (KERNELS_FOR_ONE_NATIVE * native >= kernels || 2 * served > kernels || is_newer);
 }
 
-bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
-  vec_each(pattern, &question->optional) {
-    KernelFilter filter = {.pattern = *pattern};
-    const char *place = holding_title(arena, verdict->holding);
-    if (kernel_filter_takes_name(&filter, place, place) ||
-        (verdict->name && kernel_filter_takes_name(&filter, verdict->name, verdict->title)))
-      return true;
+bool optional_matches(const Strings *optional, const char *name, const char *title) {
+  vec_each(pattern, optional) {
+    if (kernel_filter_takes_name(&(KernelFilter){.pattern = *pattern}, name, title)) return true;
   }
   return false;
+}
+
+bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
+  if (!question->optional.count) return false;
+  const char *place = holding_title(arena, verdict->holding);
+  return optional_matches(&question->optional, place, place) ||
+         (verdict->name && optional_matches(&question->optional, verdict->name, verdict->title));
 }
 
 void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuestion *question,

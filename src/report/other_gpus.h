@@ -9,3 +9,4 @@ void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuesti
                        GpuCheck *check);
 // Whether the user has said that the kernel, or its file, need not run.
 bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict);
+bool optional_matches(const Strings *optional, const char *name, const char *title);

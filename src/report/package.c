@@ -6,6 +6,7 @@
 #include "format/packed.h"
 #include "format/tar.h"
 #include "format/zip.h"
+#include "report/other_gpus.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,12 +22,14 @@ typedef struct PackageWalk {
   Map visited;   // Files and folders, by device and inode
   Strings links; // Symbolic links wait until the end, so that a file goes by its own name
   const char *top;
+  const Strings *optional;
   size_t depth;  // How many archives the file in hand lies in
   uint64_t room; // What the outermost of them may still unpack to
 } PackageWalk;
 
 static void add_unseen(PackageWalk *walk, const char *name, const char *reason) {
   Arena *arena = walk->ctx->arena;
+  if (optional_matches(walk->optional, name, name)) return;
   vec_push(arena, &walk->package->unseen, str_format(arena, "%s %s", name, reason));
 }
 
@@ -77,7 +80,8 @@ static Item *item_open(PackageWalk *walk, const char *name, const char *title) {
 // Its context stays only if a file with device code lies in it.
 static void item_close(PackageWalk *walk, Item *item, bool was_read) {
   if (!was_read) add_unseen(walk, *item->name ? item->name : item->title, "could not be read");
-  report_copies(walk->ctx, &item->own->diagnostics);
+  if (!optional_matches(walk->optional, item->name, item->name))
+    report_copies(walk->ctx, &item->own->diagnostics);
   if (walk->package->files.count > item->files_before) return;
   context_free(item->own);
   item->own = NULL;
@@ -170,6 +174,7 @@ static bool add_item(PackageWalk *walk, Item *item) {
   if (kind || !is_wanted(walk, item->own, item->name, item->bytes)) return true;
   if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
   Inventory inventory = inventory_of(item->own, item->title, item->bytes, true);
+  if (optional_matches(walk->optional, item->name, item->name)) inventory.unseen.count = 0;
   if (inventory.holdings.count || inventory.unseen.count)
     vec_push(arena, &walk->package->files, (PackedFile){item->name, inventory});
   return true;
@@ -236,8 +241,8 @@ static int compare_files(const void *left, const void *right) {
   return strcmp(((const PackedFile *)left)->name, ((const PackedFile *)right)->name);
 }
 
-Package *package_read(Context *ctx, const char *path) {
-  PackageWalk walk = {ctx, arena_new(ctx->arena, Package), .top = path};
+Package *package_read(Context *ctx, const char *path, const Strings *optional) {
+  PackageWalk walk = {ctx, arena_new(ctx->arena, Package), .top = path, .optional = optional};
   Span bytes;
   PackedKind kind = PACKED_NOT;
   if (path_is_file(path) && file_map(context_aside(ctx), path, &bytes))

@@ -16,5 +16,6 @@ typedef struct Package {
   Strings unseen;        // What may hold device code and was not read, and why
 } Package;
 
-// NULL if `path` is no package. The archives in a package count as its folders.
-Package *package_read(Context *ctx, const char *path);
+// NULL if `path` is no package. The archives in a package count as its folders. A file that
+// matches one of `optional` may go unread.
+Package *package_read(Context *ctx, const char *path, const Strings *optional);

@@ -42,6 +42,7 @@ for file in cut.{gz,tar,dll} a.7z installer.sh a.deb self-extracting deep.zip; d
   same "$file $(verdicts "$file") $(verdicts all)" "$file unknown unknown unknown unknown"
   cuweld inspect all >out 2>&1 || true
   says_not 'none with device code' 'no device code'
+  succeeds cuweld inspect --gpu 80 --optional file all
 done
 
 printf '.section .rodata\n.incbin "old.o"\n' | gcc -shared -xassembler - -o data.so -z noexecstack

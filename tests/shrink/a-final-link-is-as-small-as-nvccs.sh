@@ -17,7 +17,10 @@ for inputs in bulk.o 'bulk.o link.o'; do
 done
 
 # What was linked against the library before it was final either still runs, or says why not.
-diamond
+base -DSTART=42
+sides
+library base base.o -lcudart
+for name in left right; do library $name $name.o -lbase -lcudart; done
 loader
 main_of run_right run_base
 program main.o right.o -lbase -lcudart
