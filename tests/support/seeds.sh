@@ -106,7 +106,7 @@ END
   seed wheel seed*.whl
   gzip -c whole.o >whole.o.gz
   { printf MZ; cat marked.so; } >marked.dll
-  seed package seed.tar.* whole.o.gz marked.so marked.dll
+  seed packed seed.tar.* whole.o.gz marked.so marked.dll
   seed wheel_record RECORD
 }
 
