@@ -170,8 +170,10 @@ Strings codegen_ptxas_words(Arena *arena, const Codegen *codegen) {
 
 Strings codegen_lto_words(Arena *arena, const Codegen *codegen, const char *prefix) {
   Strings words = {0};
+  // nvlink passes on the modules' -prec-sqrt by itself, and fails if it is given that again.
+  Numeric passed_on = *prefix ? NUMERIC_PRECISE_ROOT : NUMERIC_COUNT;
   for (Numeric i = 0; i < NUMERIC_COUNT; i++)
-    if (codegen->numerics[i] && codegen->numerics[i] != numerics[i].usual)
+    if (i != passed_on && codegen->numerics[i] && codegen->numerics[i] != numerics[i].usual)
       vec_push(arena, &words,
                str_format(arena, "%s-%s=%d", prefix, numerics[i].linked,
                           codegen->numerics[i] == SETTING_ON));

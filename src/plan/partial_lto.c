@@ -77,8 +77,11 @@ static bool warn_for_arch(Context *ctx, const Image *image, Arch arch) {
   if (callers.count)
     report_detail(ctx, warning, "the calls from %s stay calls, which can be several times slower",
                   modules_text(arena, &callers));
-  report_fix(ctx, warning, "compile %s with `nvcc -dc -dlto`%s", names,
-             sides.any_apart ? ", with the options of the other files" : "");
+  report_fix(
+      ctx, warning, "compile %s with `nvcc -dc -dlto`%s", names,
+      sides.any_apart
+          ? ", and with the library's numeric options, so most likely without --use_fast_math"
+          : "");
   warning->is_early = true;
   return true;
 }
