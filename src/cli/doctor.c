@@ -137,9 +137,21 @@ static const char *check_nvjitlink(Doctor *doctor) {
 }
 
 static const char *check_cufft(Doctor *doctor) {
-  const char *path = check_library(doctor, LIBRARY_CUFFT, "only FFTs as device functions need it");
-  doctor->has_cufft = path;
+  const char *path =
+      check_library(doctor, LIBRARY_CUFFT,
+                    "only FFTs as device functions need it, and libmathdx can take its place");
+  doctor->has_ffts |= path != NULL;
   return path;
+}
+
+static const char *check_mathdx(Doctor *doctor) {
+  Context *ctx = doctor->cli->ctx;
+  size_t first = ctx->diagnostics.count;
+  NvLibraries libraries;
+  bool found = libraries_find_mathdx(ctx, doctor->cli->link.cuda_home, NULL, &libraries);
+  excuse(ctx, first, "only the FFTs that cuFFT lacks need it");
+  doctor->has_ffts |= found;
+  return found ? libraries.paths[LIBRARY_MATHDX] : NULL;
 }
 
 static const char *check_cupti(Doctor *doctor) {
@@ -181,6 +193,7 @@ static const struct {
     {"nvjitlink", "nvJitLink", check_nvjitlink, "none"},
     {"cufft", "cuFFT", check_cufft, "none with the Device API"},
     {"cupti", "CUPTI", check_cupti, "none"},
+    {"mathdx", "libmathdx", check_mathdx, "none"},
     {"link", "trial link", doctor_link, "no"},
     {"run", "trial run", doctor_run, "no"},
     {"optimize", "trial -O", check_optimize, "no"},

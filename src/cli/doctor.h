@@ -6,7 +6,7 @@ typedef struct Doctor {
   Cli *cli;
   const char *compiler; // The one to link with
   bool brings_main;     // It links a `main` of its own unless it is told not to
-  bool has_gpu, has_cufft;
+  bool has_gpu, has_ffts;
   const char *program; // What the trial linked
 } Doctor;
 

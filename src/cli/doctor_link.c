@@ -155,7 +155,7 @@ static bool make_fft_database(Doctor *doctor, const char *folder) {
 
 const char *doctor_fft(Doctor *doctor) {
   Context *ctx = doctor->cli->ctx;
-  if (!doctor->program || !doctor->has_cufft) return NULL;
+  if (!doctor->program || !doctor->has_ffts) return NULL;
   const char *source = temp_write(ctx, "fft.cu", span_of_text(fft_caller));
   const char *folder = temp_path(ctx, "."), *program = temp_path(ctx, "fft");
   if (!source || !make_fft_database(doctor, folder)) return NULL;

@@ -84,7 +84,7 @@ static Diagnostic *report_mathdx_lacks(const Making *making, const Fft *fft,
                                        const Arches *lacking) {
   Context *ctx = making->ctx;
   FftSearch search = {ctx, "libmathdx", making->mathdx, .supports = mathdx_supports};
-  const Arches *named = making->job->arches.count ? lacking : NULL;
+  const Arches *named = making->job->arches.count && lacking->count ? lacking : NULL;
   Fft plainest = {.values = {[FFT_SIZE] = 2}};
   if (named && !mathdx_supports(making->mathdx, &plainest, named->items[0]))
     return report(ctx, SEVERITY_ERROR, "unsupported-fft",
@@ -150,8 +150,10 @@ static bool compile_functions(const Making *making, FftDatabase *database) {
   Context *ctx = making->ctx;
   for (MathdxFunctions rest = making->functions; rest.count;) {
     MathdxFunctions now = {0}, later = {0};
-    vec_each(function, &rest)
-      vec_push(ctx->arena, function->fft.arch == rest.items[0].fft.arch ? &now : &later, *function);
+    vec_each(function, &rest) {
+      MathdxFunctions *batch = function->fft.arch == rest.items[0].fft.arch ? &now : &later;
+      vec_push(ctx->arena, batch, *function);
+    }
     double start = clock_ms();
     Span ltoir;
     if (context_interrupted(ctx) || !mathdx_compile(making->mathdx, &now, &ltoir)) return false;

@@ -21,8 +21,8 @@ cp 'b d'/{gemm.ltoir,cholesky.ltoir,cusolverdx.fatbin} .
 code=(gemm.ltoir cholesky.ltoir cusolverdx.fatbin)
 
 # At run time. Generating again would take 15 s, so the example is run only where it can be checked.
+build_with_library gcc run-time run-time.c -isystem "$mathdx/include" "$mathdx/lib/libmathdx.so.0"
 if has_gpu; then
-  build_with_library gcc run-time run-time.c -isystem "$mathdx/include" "$mathdx/lib/libmathdx.so.0"
   LD_LIBRARY_PATH=$(cuda_lib):$LD_LIBRARY_PATH succeeds ./run-time "$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sed 's/\.//;q')"
 fi
 jit file gemm.ltoir file cholesky.ltoir file cusolverdx.fatbin source kernel.cu finish cubin linked.cubin
