@@ -43,10 +43,11 @@ grep -q 'fft_type::r2c' ffts/lto_database.hpp.inc
 mapfile -t names < <(sed -n 's/^  \(cuweld_fft_.*\)_threads_per_fft = .*/\1/p' cuweld_fft.cuh)
 same ${#names[@]} $(($(wc -l <ffts.csv) - 1))
 declare -A items=([f32]=float2 [f64]=double2 [f16]=__half2) limits=([f32]=2e-6 [f64]=1e-13 [f16]=1e-2)
-row=2
-for name in "${names[@]}"; do
+mapfile -t -s 1 rows <ffts.csv
+for i in "${!names[@]}"; do
+  name=${names[i]} folded=false
+  [[ ${rows[i]} != *folded* ]] || folded=true
   IFS=_ read -r _ _ _ precision kind _ <<<"$name"
-  folded=$(sed -n "$((row++))p" ffts.csv | grep -c folded || true)
   echo "ONE($name, ${items[$precision]}, $kind, $folded, ${limits[$precision]})"
   [ "$precision" != f16 ] || echo "PAIR($name, __half2, $kind, $folded, ${limits[f16]})"
 done >cases.h
