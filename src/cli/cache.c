@@ -27,7 +27,7 @@ static const Syntax syntax = {
     "CUWELD_CACHE_SIZE its limit, such as 500M: past that, the least recently used entries go.",
     options, countof(options), .takes_command = false};
 
-static const char *size_text(Arena *arena, uint64_t size) {
+static const char *binary_size_text(Arena *arena, uint64_t size) {
   static const char units[] = "KMGTPE";
   if (size < 1024) return str_format(arena, "%" PRIu64 " bytes", size);
   size_t unit = 0;
@@ -41,8 +41,8 @@ static double hit_rate(const CacheReport *found) {
 
 static void print_text(Arena *arena, const char *folder, const CacheReport *found, uint64_t limit) {
   printf("folder    %s\nentries   %" PRIu64 "\nsize      %s\nlimit     %s\n",
-         str_printable(arena, folder), found->entries, size_text(arena, found->size),
-         limit ? size_text(arena, limit) : "none");
+         str_printable(arena, folder), found->entries, binary_size_text(arena, found->size),
+         limit ? binary_size_text(arena, limit) : "none");
   printf("hits      %" PRIu64 "\nmisses    %" PRIu64 "\nhit rate  %s\n", found->hits, found->misses,
          found->hits || found->misses ? str_format(arena, "%.1f%%", 100 * hit_rate(found))
                                       : "none");

@@ -18,7 +18,7 @@ static void report_unserved(const Selection *selection, Severity severity, const
                "do this link with CUDA's own tools; cuweld has x86_64 and aarch64");
 }
 
-static bool lacks_device_link(const Selection *selection, const Module *module) {
+static bool entry_is_undefined(const Selection *selection, const Module *module) {
   const char *name =
       module->id ? str_format(selection->ctx->arena, REGISTER_PREFIX "%s", module->id) : "";
   const Symbol *entry = selected_symbol(selection, name);
@@ -31,7 +31,7 @@ bool pass_other_processor(const Selection *selection, const LinkOptions *options
   if (!check_offload(selection)) return false;
   Modules modules = host_modules(selection, NULL, false);
   vec_each(module, &modules) {
-    if (!lacks_device_link(selection, *module)) continue;
+    if (!entry_is_undefined(selection, *module)) continue;
     // nvcc lets a shared library leave its device link to the program.
     bool may_wait = selection->line->shared && (*module)->id && !(*module)->is_offloaded;
     report_unserved(selection, may_wait ? SEVERITY_WARNING : SEVERITY_ERROR,

@@ -14,17 +14,17 @@ typedef struct Hidden {
 } Hidden;
 
 // A declaration such as %r<12>. Its registers are made as they are used.
-typedef struct Range {
+typedef struct RegisterRange {
   PtxDeclaration *declaration;
   uint32_t depth;
   Map registers;
-} Range;
+} RegisterRange;
 
 typedef struct Resolver {
   Parser *parser;
   Arena arena; // For one function
   VEC(Hidden) shadows;
-  VEC(Range) ranges;
+  VEC(RegisterRange) ranges;
   uint32_t depth;
 } Resolver;
 
@@ -48,14 +48,14 @@ static void declare(Resolver *resolver, PtxSymbol *symbol) {
   symbol->is_inner = true;
 }
 
-static bool range_holds(const Range *range, const char *name) {
+static bool range_holds(const RegisterRange *range, const char *name) {
   const char *digits = str_after(name, range->declaration->symbol->name);
   if (!digits || *digits < '0' || *digits > '9' || (digits[0] == '0' && digits[1])) return false;
   char *rest = NULL;
   return strtoull(digits, &rest, 10) < range->declaration->range && !*rest;
 }
 
-static PtxSymbol *range_register(Resolver *resolver, Range *range, const char *name) {
+static PtxSymbol *range_register(Resolver *resolver, RegisterRange *range, const char *name) {
   void **slot = map_slot(&resolver->arena, &range->registers, name);
   if (*slot) return *slot;
   PtxSymbol *symbol =
@@ -69,7 +69,7 @@ static void resolve(Resolver *resolver, PtxSymbol **use) {
   if (!*use || (*use)->kind != PTX_UNDECLARED) return;
   const ParsedName *name = (ParsedName *)*use;
   for (size_t i = resolver->ranges.count; i--;) {
-    Range *range = &resolver->ranges.items[i];
+    RegisterRange *range = &resolver->ranges.items[i];
     if (name->meaning && name->depth >= range->depth) break;
     if (!range_holds(range, name->symbol.name)) continue;
     *use = range_register(resolver, range, name->symbol.name);
@@ -90,7 +90,7 @@ static void declare_inner(Resolver *resolver, PtxDeclaration *declaration) {
     refuse(resolver, "there are too many ranges of registers", declaration->symbol->name);
   else
     vec_push(&resolver->arena, &resolver->ranges,
-             (Range){.declaration = declaration, .depth = resolver->depth});
+             (RegisterRange){.declaration = declaration, .depth = resolver->depth});
 }
 
 // A label can be used before it is defined, anywhere in its own scope.

@@ -85,13 +85,13 @@ static const PtxUnit *unit_of(WriteSearch *search, const Entity *function) {
 }
 
 // Where a variable's address is to be followed: from its name, or else from a parameter.
-typedef struct AddressUse {
+typedef struct AddressToFollow {
   const Entity *function;
   const char *name;
   size_t position;
-} AddressUse;
+} AddressToFollow;
 
-static const PtxSymbol *source_of(const PtxUnit *unit, const AddressUse *use) {
+static const PtxSymbol *source_of(const PtxUnit *unit, const AddressToFollow *use) {
   const PtxDeclarations *parameters = &vec_last(&unit->items)->function->parameters;
   if (!use->name)
     return use->position < parameters->count ? parameters->items[use->position]->symbol : NULL;
@@ -107,11 +107,11 @@ static const PtxSymbol *source_of(const PtxUnit *unit, const AddressUse *use) {
 static bool may_write(WriteSearch *search, const Entity *user, const char *variable) {
   Arena *arena = search->arena;
   const ProgramSummary *summary = search->summary;
-  VEC(AddressUse) uses = {0};
+  VEC(AddressToFollow) uses = {0};
   Map seen = {0};
-  vec_push(arena, &uses, (AddressUse){user, .name = variable});
+  vec_push(arena, &uses, (AddressToFollow){user, .name = variable});
   for (size_t i = 0; i < uses.count; i++) {
-    AddressUse use = uses.items[i];
+    AddressToFollow use = uses.items[i];
     const PtxUnit *unit =
         use.function->listed->kind == DEVICE_VARIABLE ? NULL : unit_of(search, use.function);
     const PtxSymbol *source = unit ? source_of(unit, &use) : NULL;
@@ -126,7 +126,7 @@ static bool may_write(WriteSearch *search, const Entity *user, const char *varia
           named ? summary->modules[module].items[named->index]->definition : NULL;
       if (!callee || callee->stays_weak) return true;
       if (map_add(arena, &seen, str_format(arena, "%zu %s", passing->position, callee->link_name)))
-        vec_push(arena, &uses, (AddressUse){callee, .position = passing->position});
+        vec_push(arena, &uses, (AddressToFollow){callee, .position = passing->position});
     }
   }
   return false;

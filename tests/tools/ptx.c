@@ -31,7 +31,7 @@ static Map names_in(Arena *arena, const char *variable) {
 }
 
 // A stand-in for a link's summary, which does not follow an address into a call.
-static bool is_only_loaded(Arena *arena, const PtxUnit *unit, const PtxSymbol *variable) {
+static bool is_loaded_in_place(Arena *arena, const PtxUnit *unit, const PtxSymbol *variable) {
   vec_each(item, &unit->items) {
     PtxPassings passings = {0};
     if (item->function &&
@@ -47,7 +47,7 @@ static void add_unchanged_statics(Arena *arena, const PtxUnit *unit, Map *consta
   vec_each(item, &unit->items) {
     const PtxSymbol *symbol = item->variable ? item->variable->symbol : NULL;
     if (symbol && item->linkage == PTX_PRIVATE && str_starts(symbol->name, "_ZZ") &&
-        is_only_loaded(arena, unit, symbol))
+        is_loaded_in_place(arena, unit, symbol))
       map_add(arena, constants, symbol->name);
   }
 }
