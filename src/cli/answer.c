@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "explain/explain.h"
 #include "format/words.h"
 #include "link/account.h"
 #include "link/commands.h"
-#include "report/explain.h"
 
 #include <stdlib.h>
 #include <unistd.h>

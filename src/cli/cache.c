@@ -3,7 +3,7 @@
 #include "cache/upkeep.h"
 #include "cli/options.h"
 #include "cli/subcommands.h"
-#include "report/json.h"
+#include "text/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

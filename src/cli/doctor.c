@@ -8,7 +8,7 @@
 #include "cli/options.h"
 #include "cli/subcommands.h"
 #include "driver/names.h"
-#include "report/json.h"
+#include "text/json.h"
 #include "toolkit/cupti.h"
 #include "toolkit/gpu.h"
 #include "toolkit/libraries.h"

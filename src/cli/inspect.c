@@ -4,9 +4,9 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
+#include "inspect/inspection.h"
 #include "link/loading.h"
-#include "report/inspection.h"
-#include "report/json.h"
+#include "text/json.h"
 
 #include <ctype.h>
 #include <stdio.h>

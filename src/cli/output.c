@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "cli/progress.h"
-#include "report/json.h"
+#include "text/json.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -6,10 +6,10 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
-#include "report/json.h"
-#include "report/shorten.h"
 #include "shrink/folder.h"
 #include "shrink/wheel_name.h"
+#include "text/json.h"
+#include "text/shorten.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "cli/tune_report.h"
 
 #include "base/path.h"
-#include "report/json.h"
+#include "text/json.h"
 #include "tune/tuning.h"
 
 #include <stdio.h>

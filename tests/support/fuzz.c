@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "host/object.h"
-#include "report/inspection.h"
-#include "report/json.h"
+#include "inspect/inspection.h"
+#include "text/json.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,99 @@
+#include "inspect/inspection.h"
+
+#include "base/path.h"
+#include "inspect/layout.h"
+#include "shrink/folder.h"
+
+static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
+  UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);
+  for (size_t i = 0; i < inventory->holdings.count; i++) {
+    const Holding *holding = &inventory->holdings.items[i];
+    const FatbinEntry *sample = holding_sample(holding);
+    all[i].known = sample ? code_symbols(ctx, holding, sample, &all[i].symbols, NULL)
+                          : !holding_is_opaque(holding);
+  }
+  return all;
+}
+
+static void read_kernels(Context *ctx, Inspection *inspection) {
+  const InspectRequest *request = inspection->request;
+  KernelRows *rows = &inspection->rows;
+  *rows = kernel_table(ctx, &inspection->inventory, &request->filter);
+  if (request->filter.name && rows->count) layout_describe(ctx, &inspection->inventory, rows);
+  if (request->sort_by_resource) kernel_table_sort(rows, request->sort);
+  if (request->sort_by_arch) kernel_table_sort_by_arch(rows);
+}
+
+static Inspection *inspect_inventory(Context *ctx, const char *name, Inventory inventory,
+                                     const InspectRequest *request) {
+  Inspection *inspection = arena_new(ctx->arena, Inspection);
+  *inspection = (Inspection){request, .inventory = inventory, .name = name};
+  if (request->kernels || (request->size && !request->summary)) read_kernels(ctx, inspection);
+  if (request->symbols && !inspection_outgrows_screen(inspection))
+    inspection->symbols = read_symbols(ctx, &inspection->inventory);
+  GpuQuestion question = {&request->filter, request->optional, name ? name : inventory.path,
+                          .is_brief = request->screen.height > 0};
+  vec_each(gpu, &request->gpus)
+    vec_push(ctx->arena, &inspection->checks,
+             gpu_check(ctx, &inspection->inventory, &question, gpu->number));
+  return inspection;
+}
+
+static Inspection *inspect_package(Context *ctx, const char *path, const Package *package,
+                                   const InspectRequest *request) {
+  Arena *arena = ctx->arena;
+  Inspection *all = arena_new(arena, Inspection);
+  *all = (Inspection){request, {path, package->kind, .size = package->size}, .package = package};
+  vec_each(gpu, &request->gpus) {
+    GpuCheck check = {gpu->number, .answer = package->unseen.count ? ANSWER_UNKNOWN : ANSWER_EMPTY};
+    strings_extend(arena, &check.unseen, &package->unseen);
+    vec_push(arena, &all->checks, check);
+  }
+  vec_each(packed, &package->files) {
+    if (ctx->on_wait) ctx->on_wait(ctx, "reading files", all->files.count, package->files.count);
+    Inspection *file = inspect_inventory(ctx, packed->name, packed->inventory, request);
+    vec_push(arena, &all->files, file);
+    vec_each(holding, &file->inventory.holdings)
+      vec_push(arena, &all->inventory.holdings, *holding);
+    vec_each(row, &file->rows) vec_push(arena, &all->rows, *row);
+    for (size_t i = 0; i < all->checks.count; i++)
+      gpu_check_merge(arena, &all->checks.items[i], &file->checks.items[i]);
+  }
+  if (!request->gpus.count)
+    vec_each(unseen, &package->unseen)
+      report(ctx, SEVERITY_WARNING, "unseen-device-code", "%s: %s", path, *unseen);
+  return all;
+}
+
+Inspection *inspect_file(Context *ctx, const char *path, const InspectRequest *request) {
+  const Package *package = package_read(ctx, path, &request->optional);
+  bool embedded = request->embedded || request->gpus.count || request->size;
+  Inspection *inspection =
+      package ? inspect_package(ctx, path, package, request)
+              : inspect_inventory(ctx, NULL, inventory_read(ctx, path, embedded), request);
+  if (inspection->inventory.kind && !context_interrupted(ctx))
+    vec_each(check, &inspection->checks) gpu_check_report(ctx, path, check, package);
+  return inspection;
+}
+
+bool inspection_outgrows_screen(const Inspection *inspection) {
+  size_t height = inspection->request->screen.height;
+  return inspection->request->overview && inspection->rows.count > height;
+}
+
+void inspection_foresee_shrinking(Context *ctx, Inspection *inspection, bool no_cache) {
+  const InspectRequest *request = inspection->request;
+  const char *path = inspection->inventory.path;
+  ShrinkOptions options = {request->gpus, request->with_ptx, .keeps_name = true,
+                           .no_cache = no_cache};
+  Saving *saving = inspection->saving = arena_new(ctx->arena, Saving);
+  Context *aside = context_aside(ctx);
+  ShrunkFolder shrunk;
+  if (path_is_folder(path) ? shrink_folder(aside, path, &options, true, &shrunk)
+                           : shrink_file(aside, path, path, NULL, &options, &shrunk.all))
+    *saving = (Saving){shrunk.all.file_before, .after = shrunk.all.file_after};
+  vec_each(fault, &aside->diagnostics) {
+    if ((*fault)->severity == SEVERITY_ERROR && !saving->refusal)
+      saving->refusal = (*fault)->message;
+  }
+}

@@ -1,0 +1,132 @@
+#include "inspect/other_gpus.h"
+
+#include "base/path.h"
+#include "format/host_symbols.h"
+
+#include <string.h>
+
+// What lies between "lib" and the first dot, dash or "_static".
+static const char libraries[] = "cublas cublasLt cublasmp cudnn cudnn_* cudss cufft cufftMp cupti "
+                                "curand cusolver cusolverMg cusolverMp cusparse cusparseLt "
+                                "custatevec cutensor cutensorMg cutensornet nccl nppc nppi* npps "
+                                "nvcomp nvinfer nvinfer_* nvjpeg nvperf_* nvshmem_host checkpoint";
+
+// Parts of kernels' mangled names that show such a library inside another file.
+static const char *const marks[] = {
+    "_ZN6cublas8internal", "_ZN8cublasLt", "16cublasGemvParams", "21cublasTransposeParams",
+    "_ZN8cusparse",        "_ZN5cudnn",    "ncclDevKernel_",     "18regular_fft_factor"};
+
+static bool is_nvidias_file(Arena *arena, const Inventory *inventory) {
+  const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
+  const char *name = host && inventory->loadable ? elf_dynamic_info(arena, host).soname
+                                                 : path_base(inventory->path);
+  name = name ? str_after(name, "lib") : NULL;
+  if (!name) return false;
+  const char *end = strstr(name, "_static");
+  size_t length = end ? (size_t)(end - name) : strcspn(name, ".-");
+  return str_listed(str_of_span(arena, span_of(name, length)), libraries);
+}
+
+static bool is_marked(const Verdict *verdict) {
+  for (size_t i = 0; verdict->name && i < countof(marks); i++)
+    if (strstr(verdict->name, marks[i])) return true;
+  return false;
+}
+
+// NVIDIA's part of a file: the code among its data, and its images without -dc from one on.
+typedef struct VendorPart {
+  bool embedded;
+  const Holding *first_image; // Or NULL
+} VendorPart;
+
+// The linker puts an archive's members after the objects that need them. So the library starts
+// with the first image that is built for the same architectures as one that is known to be its own.
+static const Holding *library_start(Arena *arena, const Inventory *inventory, const Holding *own) {
+  const char *targets = module_targets_text(arena, &own->module);
+  const Holding *first = inventory->holdings.items;
+  while (first->role != ROLE_WHOLE ||
+         !str_equal(module_targets_text(arena, &first->module), targets))
+    first++;
+  return first;
+}
+
+static VendorPart vendor_part(Arena *arena, const Inventory *inventory, const GpuCheck *check) {
+  if (is_nvidias_file(arena, inventory)) return (VendorPart){true, inventory->holdings.items};
+  VendorPart part = {0};
+  vec_each(verdict, &check->verdicts) {
+    if (part.first_image || !is_marked(verdict)) continue;
+    part.embedded = true;
+    if (verdict->holding->role == ROLE_WHOLE)
+      part.first_image = library_start(arena, inventory, verdict->holding);
+  }
+  return part;
+}
+
+static bool is_in(VendorPart part, const Holding *holding) {
+  if (holding->role == ROLE_EMBEDDED) return part.embedded;
+  return holding->role == ROLE_WHOLE && part.first_image && holding >= part.first_image;
+}
+
+static bool has_code_from(const Holding *holding, unsigned gpu) {
+  vec_each(entry, &holding->module.fatbin.entries) {
+    if (entry->arch.number >= gpu) return true;
+  }
+  vec_each(entry, &holding->removed.entries) {
+    if (entry->arch.number >= gpu) return true;
+  }
+  return false;
+}
+
+// A few kernels that happen to fit are not enough: cuDNN for CUDA 13 has some for sm_70, and cannot
+// run there. A library's PTX is its provision for GPUs that are newer than all of it.
+static bool is_made_for_gpu(VendorPart part, const GpuCheck *check) {
+  enum { KERNELS_FOR_ONE_NATIVE = 20 };
+  size_t kernels = 0, served = 0, native = 0;
+  bool is_newer = true;
+  vec_each(verdict, &check->verdicts) {
+    if (!verdict->name || !is_in(part, verdict->holding)) continue;
+    kernels++;
+    served += outcome_runs(verdict->outcome);
+    native += verdict->outcome == OUTCOME_NATIVE;
+    is_newer = is_newer && !has_code_from(verdict->holding, check->gpu);
+  }
+  return served && (KERNELS_FOR_ONE_NATIVE * native >= kernels || 2 * served > kernels || is_newer);
+}
+
+bool optional_matches(const Strings *optional, const char *name, const char *title) {
+  vec_each(pattern, optional) {
+    if (kernel_filter_takes_name(&(KernelFilter){.pattern = *pattern}, name, title)) return true;
+  }
+  return false;
+}
+
+bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
+  if (!question->optional.count) return false;
+  const char *place = holding_title(arena, verdict->holding);
+  return optional_matches(&question->optional, place, place) ||
+         (verdict->name && optional_matches(&question->optional, verdict->name, verdict->title));
+}
+
+void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuestion *question,
+                       GpuCheck *check) {
+  Map served = {0};
+  vec_each(verdict, &check->verdicts) {
+    if (verdict->name && verdict->holding->role == ROLE_EMBEDDED && outcome_runs(verdict->outcome))
+      map_add(arena, &served, verdict->name);
+  }
+  VendorPart part = vendor_part(arena, inventory, check);
+  // Whoever names a kernel asks about that kernel, and not about its library.
+  bool trusts_vendor = !question->filter->name && is_made_for_gpu(part, check);
+  check->trusts_vendor = trusts_vendor;
+  vec_each(verdict, &check->verdicts) {
+    if (verdict->outcome != OUTCOME_NONE && verdict->outcome != OUTCOME_DEPENDS) continue;
+    bool is_nvidias = is_in(part, verdict->holding) && !verdict->was_removed;
+    bool has_twin =
+        verdict->holding->role == ROLE_EMBEDDED && verdict->name && map_has(&served, verdict->name);
+    if (has_twin || (is_nvidias && trusts_vendor) ||
+        other_gpus_is_optional(arena, question, verdict))
+      verdict->outcome = OUTCOME_OTHER;
+    else
+      check->is_nvidias |= is_nvidias;
+  }
+}
