@@ -27,7 +27,7 @@ function(find_runtime_compiler processor)
   endif()
 endfunction()
 
-# The code is fit for the control-flow marks of src/format/processor.h.
+# The code is fit for the control-flow marks of the Processor type in src/elf/elf.h.
 set(runtime_protection_x86_64 -fcf-protection=full)
 set(runtime_protection_aarch64 -mbranch-protection=standard)
 

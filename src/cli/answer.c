@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/words.h"
 #include "explain/explain.h"
-#include "format/words.h"
 #include "link/account.h"
 #include "link/commands.h"
 

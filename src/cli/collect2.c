@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/environment.h"
-#include "format/elf.h"
-#include "format/processor.h"
+#include "elf/elf.h"
+#include "elf/processor.h"
 #include "host/linker.h"
 #include "runtime/hook/hook.h"
 

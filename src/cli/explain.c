@@ -3,13 +3,13 @@
 // link's.
 #include "base/file.h"
 #include "base/path.h"
+#include "base/words.h"
 #include "cli/answer.h"
 #include "cli/options.h"
 #include "cli/signals.h"
 #include "cli/subcommands.h"
 #include "cli/wrap.h"
 #include "driver/names.h"
-#include "format/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/words.h"
 #include "cli/wrap.h"
-#include "format/words.h"
 #include "link/nvlink_failure.h"
 #include "link/seen.h"
 #include "runtime/hook/hook.h"

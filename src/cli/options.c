@@ -2,7 +2,7 @@
 
 #include "base/jobs.h"
 #include "base/path.h"
-#include "format/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "device/launcher.h"
 
 #include "base/path.h"
-#include "format/words.h"
+#include "base/words.h"
 
 // ptxas runs in a folder of its own, so the program is found from here and named by its full path.
 bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv) {

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "device/blanks.h"
 #include "device/lto_faults.h"
-#include "format/object_writer.h"
+#include "elf/object_writer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/words.h"
 #include "driver/compile.h"
 #include "driver/flags.h"
 #include "driver/mex_link.h"
-#include "format/words.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/words.h"
 #include "driver/names.h"
-#include "format/words.h"
 
 #include <stdio.h>
 #include <unistd.h>

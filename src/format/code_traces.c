@@ -1,7 +1,7 @@
 #include "format/code_traces.h"
 
 #include "base/file.h"
-#include "format/elf.h"
+#include "elf/elf.h"
 #include "format/fatbin.h"
 #include "format/kind.h"
 

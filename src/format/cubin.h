@@ -1,7 +1,7 @@
 // Cubins: ELF files of GPU machine code. This reads what they define, need and refer to.
 #pragma once
+#include "elf/elf.h"
 #include "format/arch.h"
-#include "format/elf.h"
 
 // The format's numbers that several readers need.
 enum {

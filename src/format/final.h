@@ -1,7 +1,7 @@
 // A *final* module is one from which `cuweld shrink` has taken what only a later link would read.
 // Its wrapper bears a mark, which survives strip, patchelf, ar and every host link.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 // The last word of the module's wrapper that starts at `offset` of this section, or 0.
 uint64_t wrapper_mark(Span section, uint64_t offset);

@@ -1,6 +1,6 @@
 // What the host side of a file tells of its device code. All of it survives `strip`.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 #include "format/fatbin.h"
 
 // Whether a wrapper in a program or shared library marks this fatbin as a device link's image.

@@ -2,7 +2,7 @@
 // drop. It is no part of the module's fatbin, so the driver never sees it, and only -O reads it.
 #pragma once
 #include "base/digest.h"
-#include "format/elf.h"
+#include "elf/elf.h"
 #include "format/fatbin.h"
 
 #define KEPT_PTX_SECTION ".cuweld.ptx"

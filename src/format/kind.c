@@ -1,6 +1,6 @@
 #include "format/kind.h"
 
-#include "format/elf.h"
+#include "elf/elf.h"
 #include "format/fatbin.h"
 #include "format/ptx_lexer.h"
 

@@ -1,6 +1,6 @@
 // The shared libraries that a link's output will load, found as the dynamic linker finds them.
 #pragma once
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 #include "host/inputs.h"
 
 typedef struct Dependency Dependency;

@@ -4,7 +4,7 @@
 // whether it takes a value, and what it is short for.
 #include "host/line.h"
 
-#include "format/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

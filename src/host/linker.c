@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "format/words.h"
+#include "base/words.h"
 #include "runtime/hook/hook.h"
 
 #include <string.h>

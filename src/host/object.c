@@ -1,6 +1,6 @@
 #include "host/object.h"
 
-#include "format/offload.h"
+#include "elf/offload.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // What a link needs to know of a host object, an archive member or a shared library.
 #pragma once
-#include "format/archive.h"
-#include "format/host_symbols.h"
+#include "elf/archive.h"
+#include "elf/host_symbols.h"
 #include "format/module.h"
 #include "host/inputs.h"
 

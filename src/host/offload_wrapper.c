@@ -1,6 +1,6 @@
 #include "host/offload_wrapper.h"
 
-#include "format/words.h"
+#include "base/words.h"
 #include "host/object.h"
 
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/path.h"
-#include "format/archive.h"
-#include "format/offload.h"
+#include "elf/archive.h"
+#include "elf/offload.h"
 #include "format/record.h"
 
 #include <ar.h>

@@ -1,8 +1,8 @@
 // A quick look at a file, to tell the links that need nothing from cuweld.
 #pragma once
 #include "base/context.h"
+#include "elf/processor.h"
 #include "format/kind.h"
-#include "format/processor.h"
 
 typedef struct Sniff {
   FileKind kind;

@@ -1,7 +1,7 @@
 #include "inspect/gpu_parts.h"
 
+#include "elf/host_users.h"
 #include "format/gpu_names.h"
-#include "format/host_users.h"
 
 #include <string.h>
 

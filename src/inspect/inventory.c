@@ -1,12 +1,12 @@
 #include "inspect/inventory.h"
 
 #include "base/file.h"
-#include "format/archive.h"
+#include "elf/archive.h"
+#include "elf/host_symbols.h"
 #include "format/code_traces.h"
-#include "format/host_symbols.h"
 #include "format/host_traces.h"
-#include "format/packed.h"
 #include "inspect/embedded.h"
+#include "package/packed.h"
 
 typedef struct Reading {
   Context *ctx;

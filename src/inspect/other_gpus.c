@@ -1,7 +1,7 @@
 #include "inspect/other_gpus.h"
 
 #include "base/path.h"
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "format/code_traces.h"
-#include "format/packed.h"
-#include "format/tar.h"
-#include "format/zip.h"
 #include "inspect/other_gpus.h"
+#include "package/packed.h"
+#include "package/tar.h"
+#include "package/zip.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "jit/inputs.h"
 
 #include "base/file.h"
-#include "format/archive.h"
+#include "elf/archive.h"
 #include "format/kind.h"
 
 static Span own_copy(Arena *arena, Span bytes) {

@@ -3,7 +3,7 @@
 // cache, and loads it. This file is what one cuweld_link holds.
 #pragma once
 #include "cache/cache.h"
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 #include "jit/headers.h"
 #include "options/codegen.h"
 #include "toolkit/gpu.h"

@@ -1,7 +1,7 @@
 #include "link/hidden_functions.h"
 
 #include "base/path.h"
-#include "format/exit_stubs.h"
+#include "elf/exit_stubs.h"
 #include "link/taken.h"
 
 typedef struct ExitStub {

@@ -1,6 +1,6 @@
 #include "link/job.h"
 
-#include "format/words.h"
+#include "base/words.h"
 #include "link/taken.h"
 #include "whole/tools.h"
 

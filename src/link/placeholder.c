@@ -1,6 +1,6 @@
 #include "link/placeholder.h"
 
-#include "format/object_writer.h"
+#include "elf/object_writer.h"
 #include "options/recorded.h"
 
 static void add_pointer(OutObject *object, OutSection *section, const OutSymbol *symbol) {

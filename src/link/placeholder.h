@@ -2,8 +2,8 @@
 // it is an old link which must be replaced, and which hands down its options. Any other link fails
 // on a symbol whose name says what to do.
 #pragma once
+#include "elf/processor.h"
 #include "format/module.h"
-#include "format/processor.h"
 
 #define PLACEHOLDER_SYMBOL "device_link_was_left_to_cuweld__put_cuweld_in_front_of_this_link"
 // Among a placeholder's ids, this stands for every module that no other device link names.

@@ -1,6 +1,6 @@
 // Writes the object that takes the place of nvcc's device-link object.
 #pragma once
-#include "format/object_writer.h"
+#include "elf/object_writer.h"
 #include "link/summary.h"
 
 typedef struct RegistrationOptions {

@@ -1,9 +1,9 @@
 #include "link/replace.h"
 
 #include "base/path.h"
-#include "format/archive_writer.h"
-#include "format/object_writer.h"
-#include "format/symbol_edits.h"
+#include "elf/archive_writer.h"
+#include "elf/object_writer.h"
+#include "elf/symbol_edits.h"
 #include "link/placeholder.h"
 #include "runtime/offload.h"
 

@@ -1,7 +1,7 @@
 #include "link/template_stubs.h"
 
+#include "elf/symbol_edits.h"
 #include "format/ptx_outline.h"
-#include "format/symbol_edits.h"
 #include "link/taken.h"
 
 #include <string.h>

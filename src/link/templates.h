@@ -1,6 +1,6 @@
 // The code of runtime/, as cmake/Runtime.cmake compiled it when cuweld was built.
 #pragma once
-#include "format/object_writer.h"
+#include "elf/object_writer.h"
 
 typedef struct Template {
   const char *processor, *name;

@@ -1,6 +1,6 @@
 #include "options/recorded.h"
 
-#include "format/words.h"
+#include "base/words.h"
 #include "options/codegen.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // Archive members that only device code needs.
 #pragma once
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 #include "format/module.h"
 
 // A module that is linked only if something needs it.

@@ -1,10 +1,10 @@
 #include "shrink/binary.h"
 
 #include "base/file.h"
-#include "format/archive.h"
+#include "elf/archive.h"
+#include "elf/processor.h"
 #include "format/gpu_names.h"
 #include "format/kind.h"
-#include "format/processor.h"
 #include "shrink/contents.h"
 #include "shrink/layout.h"
 #include "shrink/losses.h"

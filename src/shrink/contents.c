@@ -1,9 +1,9 @@
 #include "shrink/contents.h"
 
+#include "elf/processor.h"
 #include "format/code_traces.h"
 #include "format/kind.h"
-#include "format/packed.h"
-#include "format/processor.h"
+#include "package/packed.h"
 
 #include <ar.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "format/code_traces.h"
-#include "format/packed.h"
+#include "package/packed.h"
 #include "shrink/apart.h"
 #include "shrink/contents.h"
 #include "shrink/input.h"

@@ -1,7 +1,7 @@
 #include "shrink/input.h"
 
 #include "base/path.h"
-#include "format/packed.h"
+#include "package/packed.h"
 #include "shrink/binary.h"
 #include "shrink/rewrite.h"
 #include "shrink/wheel.h"

@@ -1,7 +1,7 @@
 #include "shrink/installed.h"
 
 #include "base/path.h"
-#include "format/wheel_record.h"
+#include "package/wheel_record.h"
 
 #include <errno.h>
 #include <fcntl.h>

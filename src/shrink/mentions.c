@@ -1,7 +1,7 @@
 #include "shrink/mentions.h"
 
 #include "base/file.h"
-#include "format/processor.h"
+#include "elf/processor.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Finds what names a place in some sections of a host file, for x86-64 and AArch64.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 // Packed relative relocations, which older versions of elf.h lack.
 enum { SECTION_RELR = 19, TAG_RELR_SIZE = 35, TAG_RELR = 36 };

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "format/kind.h"
-#include "format/packed.h"
+#include "package/packed.h"
 #include "shrink/apart.h"
 #include "shrink/input.h"
 

@@ -1,8 +1,8 @@
 #include "shrink/survey.h"
 
 #include "base/file.h"
+#include "elf/processor.h"
 #include "format/host_traces.h"
-#include "format/processor.h"
 #include "format/shrink_mark.h"
 #include "runtime/record.h"
 #include "shrink/rewrite.h"

@@ -1,8 +1,8 @@
 #include "shrink/wheel.h"
 
-#include "format/packed.h"
-#include "format/wheel_record.h"
-#include "format/zip.h"
+#include "package/packed.h"
+#include "package/wheel_record.h"
+#include "package/zip.h"
 #include "shrink/apart.h"
 #include "shrink/binary.h"
 #include "shrink/contents.h"

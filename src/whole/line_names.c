@@ -1,6 +1,6 @@
 #include "whole/line_names.h"
 
-#include "format/elf.h"
+#include "elf/elf.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // An archive, thin or not.
 #include "tests/support/fuzz.h"
 
-#include "format/archive.h"
+#include "elf/archive.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Archive archive;

@@ -1,7 +1,7 @@
 // A host object, a shared library, a program or LLVM bitcode.
 #include "tests/support/fuzz.h"
 
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 #include "format/kind.h"
 #include "format/record.h"
 

@@ -1,7 +1,7 @@
 #include "base/context.h"
 #include "base/digest.h"
 #include "base/heap.h"
-#include "format/words.h"
+#include "base/words.h"
 
 #include <cmocka.h>
 

@@ -5,7 +5,7 @@
 // Without -dc nothing else in the object tells of the device function, so these are known by their
 // code.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 // `symbols` is the object's symbol table.
 bool is_exit_stub(const ElfFile *elf, const ElfSymbols *symbols, const ElfSymbol *function);

@@ -1,4 +1,4 @@
-#include "format/processor.h"
+#include "elf/processor.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "format/packed.h"
+#include "package/packed.h"
 
 #include "base/file.h"
 

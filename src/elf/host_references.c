@@ -1,6 +1,6 @@
-#include "format/host_references.h"
+#include "elf/host_references.h"
 
-#include "format/processor.h"
+#include "elf/processor.h"
 
 #include <ctype.h>
 

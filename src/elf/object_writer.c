@@ -1,4 +1,4 @@
-#include "format/object_writer.h"
+#include "elf/object_writer.h"
 
 #include <string.h>
 

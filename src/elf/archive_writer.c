@@ -1,4 +1,4 @@
-#include "format/archive_writer.h"
+#include "elf/archive_writer.h"
 
 #include "base/path.h"
 

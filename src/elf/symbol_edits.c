@@ -1,4 +1,4 @@
-#include "format/symbol_edits.h"
+#include "elf/symbol_edits.h"
 
 #include "base/buffer.h"
 

@@ -1,7 +1,7 @@
-#include "format/zip.h"
+#include "package/zip.h"
 
 #include "base/file.h"
-#include "format/packed.h"
+#include "package/packed.h"
 
 // A wheel may be large, so the pages that have been passed are given back now and then.
 enum { RELEASE_SIZE = 4 << 20, ENTRIES_TO_RELEASE = 16, STEPS_TO_RELEASE = 512, DEFLATE_LEVEL = 6 };

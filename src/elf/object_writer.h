@@ -1,8 +1,8 @@
 // Writes ELF objects, from nothing or by adding to compiled ones.
 #pragma once
 #include "base/buffer.h"
-#include "format/elf.h"
-#include "format/processor.h"
+#include "elf/elf.h"
+#include "elf/processor.h"
 
 #define MARKS_SECTION ".note.gnu.property"
 

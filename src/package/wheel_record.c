@@ -1,6 +1,6 @@
-#include "format/wheel_record.h"
+#include "package/wheel_record.h"
 
-#include "format/hashes.h"
+#include "package/hashes.h"
 
 #include <csv.h>
 #include <nettle/base16.h>

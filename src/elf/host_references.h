@@ -1,7 +1,7 @@
 // Who refers to which function in a linked file, stripped or not. Such a file has no
 // relocations for its code, so this looks for the instructions that load or call an address.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 typedef struct Reference {
   uint64_t place;

@@ -1,6 +1,6 @@
 // Writes an archive that is another one with some members' contents replaced.
 #pragma once
-#include "format/archive.h"
+#include "elf/archive.h"
 
 typedef struct NewContents {
   uint64_t member; // The offset of its header

@@ -1,7 +1,7 @@
 // Zip files, and so Python's wheels and conda's packages. Entries are unpacked only when they are
 // asked for, and never under their own names.
 #pragma once
-#include "format/libzip.h"
+#include "package/libzip.h"
 
 typedef struct ZipEntry {
   const char *name;

@@ -1,7 +1,7 @@
-#include "format/tar.h"
+#include "package/tar.h"
 
 #include "base/file.h"
-#include "format/packed.h"
+#include "package/packed.h"
 
 #include <archive.h>
 #include <archive_entry.h>

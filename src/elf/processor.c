@@ -1,4 +1,4 @@
-#include "format/processor.h"
+#include "elf/processor.h"
 
 Machine machine_of(Span bytes) {
   Elf32_Ehdr header; // The fields that are read here lie as in the 64-bit one

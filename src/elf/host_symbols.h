@@ -1,6 +1,6 @@
 // The global symbols that a host linker sees in a file, whatever form the file has.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 typedef struct HostSymbol {
   const char *name;

@@ -1,6 +1,6 @@
 // Changes the symbol table of an object. Every symbol keeps its index, so the relocations stay.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 // `copy` is a copy of the file's bytes. The definition at `index` becomes a reference.
 void symbol_undefine(uint8_t *copy, const ElfFile *elf, size_t index);

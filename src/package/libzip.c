@@ -1,4 +1,4 @@
-#include "format/libzip.h"
+#include "package/libzip.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 // The kernels that a linked file's host code registers, for a file that has lost their device code.
 #pragma once
-#include "format/elf.h"
+#include "elf/elf.h"
 
 // Adds their mangled names, but for the keys of `known`. Finds them only in an x86-64 or aarch64
 // program or shared library.

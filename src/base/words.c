@@ -1,4 +1,4 @@
-#include "format/words.h"
+#include "base/words.h"
 
 #include "base/buffer.h"
 #include "base/file.h"

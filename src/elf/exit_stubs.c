@@ -1,6 +1,6 @@
-#include "format/exit_stubs.h"
+#include "elf/exit_stubs.h"
 
-#include "format/processor.h"
+#include "elf/processor.h"
 
 enum { LARGEST_STUB = 256, LARGEST_FORWARDER = 32, CALL_OPERAND = 4 };
 

@@ -1,4 +1,4 @@
-#include "format/elf.h"
+#include "elf/elf.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "format/host_symbols.h"
+#include "elf/host_symbols.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "format/hashes.h"
+#include "package/hashes.h"
 
 #include "base/file.h"
 
