@@ -1,4 +1,5 @@
-#include "cli/answer.h"
+// The side of `cuweld explain` that runs inside a link.
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"

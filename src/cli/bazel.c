@@ -1,8 +1,7 @@
-#include "cli/bazel.h"
+// Bazel clears the environment of its actions, so cuweld reaches its links through its options.
+#include "cli/cli.h"
 
 #include "base/path.h"
-#include "cli/environment.h"
-#include "cli/options.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,7 @@
 #include "cache/cache.h"
 #include "base/path.h"
 #include "cache/upkeep.h"
-#include "cli/options.h"
-#include "cli/subcommands.h"
+#include "cli/cli.h"
 #include "text/json.h"
 
 #include <inttypes.h>

@@ -1,8 +1,9 @@
-#include "cli/collect2.h"
+// Under -v, GCC's collect2 prints the line of the linker that it runs, and CMake learns from that
+// line which linker it has. These keep cuweld's real-ld from hiding the answer.
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cli/environment.h"
 #include "elf/elf.h"
 #include "elf/processor.h"
 #include "host/linker.h"

@@ -1,11 +1,7 @@
 // `cuweld dlink`, which takes the words of an `nvcc -dlink` line.
-#include "cli/dlink.h"
+#include "cli/cli.h"
 
 #include "base/file.h"
-#include "cli/answer.h"
-#include "cli/options.h"
-#include "cli/progress.h"
-#include "cli/subcommands.h"
 #include "driver/nvcc.h"
 #include "link/alone.h"
 

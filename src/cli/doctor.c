@@ -1,12 +1,9 @@
 // What a link needs is an error when it is missing. What only some jobs need is a note.
-#include "cli/doctor.h"
+#include "cli/cli.h"
 
 #include "base/path.h"
 #include "base/process.h"
 #include "cache/cache.h"
-#include "cli/environment.h"
-#include "cli/options.h"
-#include "cli/subcommands.h"
 #include "driver/names.h"
 #include "text/json.h"
 #include "toolkit/cupti.h"

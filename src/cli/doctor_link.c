@@ -1,11 +1,10 @@
 // The trials take the whole way of a user's link: nvcc, the compiler driver, cuweld in the linker's
 // place, nvlink and the real linker. They share a cache that starts empty.
-#include "cli/doctor.h"
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "cli/options.h"
 
 #include <jansson.h>
 

@@ -1,11 +1,10 @@
 // GCC runs a `real-ld` that it finds on COMPILER_PATH ahead of any other linker, and no other
 // program looks for that name. All else is reached by the hook (runtime/hook/hook.c). Where there
 // is to be no hook, COMPILER_PATH offers the other linkers' names too, which clang then takes.
-#include "cli/environment.h"
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cli/options.h"
 #include "runtime/hook/hook.h"
 #include "toolkit/toolkit.h"
 

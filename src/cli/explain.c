@@ -4,11 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/words.h"
-#include "cli/answer.h"
-#include "cli/options.h"
-#include "cli/signals.h"
-#include "cli/subcommands.h"
-#include "cli/wrap.h"
+#include "cli/cli.h"
 #include "driver/names.h"
 
 #include <stdio.h>

@@ -1,5 +1,4 @@
-#include "cli/options.h"
-#include "cli/subcommands.h"
+#include "cli/cli.h"
 #include "fft/folder.h"
 #include "fft/header.h"
 #include "fft/make.h"

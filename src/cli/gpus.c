@@ -1,4 +1,5 @@
-#include "cli/gpus.h"
+// The values of --gpu, for `inspect` and `shrink`.
+#include "cli/cli.h"
 
 #include "toolkit/gpu.h"
 

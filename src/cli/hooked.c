@@ -1,15 +1,8 @@
 // cuweld in the place of a program that the hook has stopped. Most often it has nothing to do, and
 // becomes that program again.
-#include "cli/hooked.h"
+#include "cli/cli.h"
 
 #include "base/path.h"
-#include "cli/environment.h"
-#include "cli/nvcc.h"
-#include "cli/nvlink.h"
-#include "cli/offload_wrapper.h"
-#include "cli/signals.h"
-#include "cli/subcommands.h"
-#include "cli/wrap.h"
 #include "driver/keep_ptx.h"
 #include "driver/names.h"
 #include "driver/reached.h"

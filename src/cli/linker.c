@@ -1,11 +1,7 @@
 // cuweld under a linker's name, where a compiler driver finds it.
-#include "cli/subcommands.h"
+#include "cli/cli.h"
 
 #include "base/path.h"
-#include "cli/answer.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/signals.h"
 #include "link/host_faults.h"
 #include "link/output.h"
 #include "link/template_stubs.h"

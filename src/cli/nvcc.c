@@ -1,17 +1,10 @@
 // nvcc does its own work, while cuweld watches its runs of nvlink (cli/nvlink.h). If one fails, or
 // an option asks for cuweld's link, nvcc ends there. cuweld then makes the device link from the
 // objects that nvcc has compiled, and a second run of nvcc does the host link with it.
-#include "cli/nvcc.h"
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cli/answer.h"
-#include "cli/dlink.h"
-#include "cli/environment.h"
-#include "cli/nvlink.h"
-#include "cli/options.h"
-#include "cli/signals.h"
-#include "cli/wrap.h"
 #include "driver/keep_ptx.h"
 #include "driver/reached.h"
 #include "driver/stand_in.h"

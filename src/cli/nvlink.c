@@ -1,9 +1,10 @@
-#include "cli/nvlink.h"
+// Watching the runs of nvlink under one nvcc. The hook starts a cuweld in the place of each, and a
+// private folder joins those to the cuweld that runs nvcc.
+#include "cli/cli.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/words.h"
-#include "cli/wrap.h"
 #include "link/nvlink_failure.h"
 #include "link/seen.h"
 #include "runtime/hook/hook.h"

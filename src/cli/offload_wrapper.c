@@ -1,7 +1,7 @@
-#include "cli/offload_wrapper.h"
+// cuweld in the place of clang-linker-wrapper.
+#include "cli/cli.h"
 
 #include "base/path.h"
-#include "cli/subcommands.h"
 #include "host/linker.h"
 #include "host/offload_wrapper.h"
 #include "runtime/hook/hook.h"

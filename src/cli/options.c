@@ -1,4 +1,5 @@
-#include "cli/options.h"
+// Options are tables. One parser reads the common table and a subcommand's own.
+#include "cli/cli.h"
 
 #include "base/jobs.h"
 #include "base/path.h"

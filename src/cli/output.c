@@ -1,7 +1,7 @@
-#include "cli/output.h"
+// All that the command says on standard error: diagnostics, -v lines and progress.
+#include "cli/cli.h"
 
 #include "base/path.h"
-#include "cli/progress.h"
 #include "text/json.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // A timer draws the line, so that no step has to stop for it. Its signal is one that a process
 // ignores by default, in case one is pending across an exec.
-#include "cli/progress.h"
+#include "cli/cli.h"
 
 #include "base/path.h"
 

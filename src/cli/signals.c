@@ -1,4 +1,5 @@
-#include "cli/signals.h"
+// Ending cleanly: on a signal, children are stopped and temporary files removed first.
+#include "cli/cli.h"
 
 #include "base/file.h"
 

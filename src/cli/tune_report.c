@@ -1,4 +1,5 @@
-#include "cli/tune_report.h"
+// What `cuweld tune` prints at its end.
+#include "cli/cli.h"
 
 #include "base/path.h"
 #include "text/json.h"

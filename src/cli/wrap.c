@@ -1,10 +1,6 @@
-#include "cli/wrap.h"
+// `cuweld COMMAND`: run a command so that every host link under it passes through cuweld.
+#include "cli/cli.h"
 
-#include "cli/bazel.h"
-#include "cli/environment.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/signals.h"
 #include "driver/command.h"
 #include "driver/keep_ptx.h"
 #include "driver/names.h"
