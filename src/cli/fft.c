@@ -1,8 +1,5 @@
+#include "fft/fft.h"
 #include "cli/cli.h"
-#include "fft/folder.h"
-#include "fft/header.h"
-#include "fft/make.h"
-#include "fft/rows.h"
 
 #include <stdlib.h>
 

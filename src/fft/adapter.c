@@ -2,7 +2,7 @@
 // other element two. In half precision each scalar is a __half2 that holds two signals' values. The
 // adapter copies the caller's items to such an array and back, which costs nothing once the
 // function is inlined and both arrays are registers.
-#include "fft/adapter.h"
+#include "fft/private.h"
 
 static const char common[] =
     "\n#ifdef __CUDACC__\n"

@@ -1,6 +1,5 @@
 // The entry point that adds an FFT to a link.
-#include "fft/header.h"
-#include "fft/make.h"
+#include "fft/private.h"
 #include "jit/call.h"
 #include "jit/entry.h"
 #include "jit/inputs.h"

@@ -1,7 +1,5 @@
-#include "fft/database.h"
-
-#include "fft/implementation.h"
-#include "fft/support.h"
+// Asking cuFFT for the code of some FFTs.
+#include "fft/private.h"
 
 static bool same_shape(const CufftFunction *a, const CufftFunction *b) {
   return a->elements_per_thread == b->elements_per_thread &&

@@ -1,4 +1,8 @@
-#include "fft/fft.h"
+// The `fft` room gets FFTs as device functions from cuFFT, and from libmathdx where cuFFT has none.
+// For a size, a precision and a GPU, each hands out LTO-IR and the figures that a caller needs,
+// such as threads and shared memory. This room asks for them, and writes the header through which a
+// kernel calls them. An Fft is one request with its answer.
+#include "fft/private.h"
 
 #include "base/buffer.h"
 

@@ -1,12 +1,11 @@
-// The `fft` room gets FFTs as device functions from cuFFT, and from libmathdx where cuFFT has none.
-// For a size, a precision and a GPU, each hands out LTO-IR and the figures that a caller needs,
-// such as threads and shared memory. This room asks for them, and writes the header through which a
-// kernel calls them. An Fft is one request with its answer.
+// What other rooms may call of the `fft` room.
 #pragma once
 #include "format/arch.h"
 #include "toolkit/cufft.h"
 
 #include <cuweld.h>
+
+// ---- fft.c ----
 
 // What a description has: the columns of the CSV, and the fields of cuweld_fft.
 typedef enum FftField {
@@ -39,29 +38,54 @@ typedef struct Fft {
 
 typedef VEC(Fft) Ffts;
 
-const char *fft_field_name(FftField field);
-// A value of a field that is not a number, as the CSV spells it. NULL past the field's last.
-const char *fft_value_name(FftField field, unsigned value);
-bool fft_field_is_number(FftField field);
-// Reports an error that starts by naming the field, with its place and value.
-Diagnostic *fft_report(Context *ctx, const Fft *fft, FftField field, const char *code,
-                       const char *format, ...) PRINTF_LIKE(5);
+// ---- database.c ----
 
-// Fills in a real transform's direction, and reports what makes no sense.
-bool fft_check(Context *ctx, Fft *fft);
-bool fft_same(const Fft *a, const Fft *b);
-bool fft_is_complex(const Fft *fft);
-bool fft_is_half(const Fft *fft);
-// cuFFT's function for a real transform is only a part of it, which cuFFTDx's headers complete.
-bool fft_suits_cufft(const Fft *fft);
-bool fft_has_function(const Fft *fft);
-// The length of a real transform's spectrum is size / 2 + 1, and each thread holds its share.
-unsigned fft_spectrum_size(const Fft *fft);
-unsigned fft_spectrum_per_thread(const Fft *fft);
-// How many items hold the signal, which is half of the size if the transform is folded.
-unsigned fft_signal_items(const Fft *fft);
-CufftTraits fft_traits(const Fft *fft, Arch arch);
-unsigned fft_ffts_per_block(const Fft *fft);
-// "cuweld_fft_128_f32_forward" or "cuweld_fft_128_f32_r2c". With `in_full`, a suffix follows for
-// each field that is set.
-const char *fft_default_name(Arena *arena, const Fft *fft, bool in_full);
+typedef struct FftDatabase {
+  const char *text; // lto_database.hpp.inc
+  Spans code;       // cuFFT's LTO-IR, bare or in fatbins
+  Spans mathdx_code;
+} FftDatabase;
+
+// ---- header.c ----
+
+// Names each FFT, with suffixes where names would clash.
+void header_name_ffts(Arena *arena, Ffts *ffts);
+// If the record of a named FFT is of an unknown form, a header that stops the compile and says why.
+const char *header_text(Arena *arena, const Ffts *ffts);
+// Warns if header_text would give such a header.
+void header_warn_of_unknown(Context *ctx, const Ffts *ffts);
+
+// ---- rows.c ----
+
+// Adds each good row once, and reports every bad one. False if there was any fault.
+bool ffts_read(Context *ctx, const char *path, Ffts *ffts);
+
+// ---- folder.c ----
+// The folder that `cuweld fft` writes.
+
+// Replaces the folder's database, whole or not at all, and leaves its other files alone.
+bool database_write(Context *ctx, const char *folder, const FftDatabase *database,
+                    const char *header);
+
+// ---- make.c ----
+
+// Either library may be absent. Its paths are then NULL, and its error says how to get it.
+typedef struct FftLibraries {
+  NvLibraries cufft, mathdx;
+  Diagnostic *no_cufft, *no_mathdx;
+} FftLibraries;
+
+typedef struct FftJob {
+  const FftLibraries *libraries;
+  Ffts *ffts;
+  Arches arches;    // With none, each FFT is made for all that support it
+  bool best_alone;  // There is one FFT, and the database gets only cuFFT's best implementation
+  bool only_checks; // The result will not be used, so libmathdx need compile nothing
+} FftJob;
+
+// Loads and reports nothing. `toolkit`, which may be NULL, is the first place to look.
+FftLibraries fft_libraries_find(Context *ctx, const char *home, const Toolkit *toolkit);
+void digest_add_fft_libraries(Digest *digest, const FftLibraries *libraries);
+// Reports every FFT that cannot be made. One that is in cuFFT's database and gets no function is
+// only warned of, since cuFFTDx can still call it.
+bool ffts_make(Context *ctx, const FftJob *job, FftDatabase *database);

@@ -1,10 +1,9 @@
 // The new files are first written to a hidden folder inside the real one. The old ones are then
 // moved there and the new ones out, by renames that are undone if any of them fails.
-#include "fft/folder.h"
+#include "fft/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "fft/header.h"
 #include "format/kind.h"
 
 #include <errno.h>

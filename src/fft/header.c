@@ -1,7 +1,7 @@
-#include "fft/header.h"
+// cuweld_fft.cuh, through which a kernel calls the FFTs without cuFFTDx.
+#include "fft/private.h"
 
 #include "base/buffer.h"
-#include "fft/adapter.h"
 
 #include <inttypes.h>
 

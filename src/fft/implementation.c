@@ -1,4 +1,6 @@
-#include "fft/implementation.h"
+// Reads cuFFT's database text, which has a record of numbers for each implementation of an FFT:
+// "block_fft_lto_implementation<16, 8, 16, 8, 16, 512, 18874496, 200>".
+#include "fft/private.h"
 
 #include <stdlib.h>
 #include <string.h>

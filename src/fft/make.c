@@ -1,7 +1,5 @@
-#include "fft/make.h"
-
-#include "fft/mathdx_choice.h"
-#include "fft/support.h"
+// Getting a function for each FFT: from cuFFT where it has a whole one, and else from libmathdx.
+#include "fft/private.h"
 
 FftLibraries fft_libraries_find(Context *ctx, const char *home, const Toolkit *toolkit) {
   FftLibraries found = {0};

@@ -1,8 +1,6 @@
 // libmathdx makes a function for one architecture, and its LTO-IR links for every newer one too. So
 // the oldest architecture's function serves all those that have the shared memory for it.
-#include "fft/mathdx_choice.h"
-
-#include "fft/support.h"
+#include "fft/private.h"
 
 enum { LEAST_SHARED_BYTES = 64 << 10, MOST_ELEMENTS = 128 };
 

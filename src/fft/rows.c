@@ -1,6 +1,5 @@
-#include "fft/rows.h"
-
-#include "fft/table.h"
+// The CSV of FFT descriptions, in both of NVIDIA's dialects.
+#include "fft/private.h"
 
 #include <ctype.h>
 #include <stdlib.h>

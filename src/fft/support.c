@@ -1,4 +1,5 @@
-#include "fft/support.h"
+// What cuFFT and libmathdx support, which they tell only by being asked about each case.
+#include "fft/private.h"
 
 #include "base/buffer.h"
 

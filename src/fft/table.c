@@ -1,4 +1,5 @@
-#include "fft/table.h"
+// A CSV file as people save it: with a title, blank rows, and commas, semicolons or tabs.
+#include "fft/private.h"
 
 #include "base/file.h"
 

@@ -1,7 +1,7 @@
 // A CSV file of FFTs.
 #include "tests/support/fuzz.h"
 
-#include "fft/rows.h"
+#include "fft/fft.h"
 
 void fuzz_one(Context *ctx, Span input) {
   (void)input;
