@@ -1,8 +1,6 @@
 // The entry point that adds an FFT to a link.
 #include "fft/private.h"
-#include "jit/call.h"
-#include "jit/entry.h"
-#include "jit/inputs.h"
+#include "jit/jit.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,9 +1,7 @@
 // The entry points that make, fill and finish a link.
 #include "base/file.h"
 #include "base/path.h"
-#include "jit/call.h"
-#include "jit/finish.h"
-#include "jit/inputs.h"
+#include "jit/private.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "jit/call.h"
+// What surrounds each call into the library.
+#include "jit/private.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "jit/entry.h"
+// The parts of cache entries that have no fixed size.
+#include "jit/private.h"
 
 void entry_add_span(Buffer *entry, Span span) {
   buffer_align(entry, 8);

@@ -1,8 +1,7 @@
-#include "jit/finish.h"
+// Finishing a link: from the cache, or by compiling and linking.
+#include "jit/private.h"
 
 #include "device/log.h"
-#include "jit/resolve.h"
-#include "jit/source.h"
 
 static void report_output(Context *ctx, const char *tool, const char *log) {
   if (!*log) return;

@@ -1,9 +1,11 @@
-#include "jit/headers.h"
+// Which files a compile may read. NVRTC does not say, so the source is scanned for every include,
+// under any condition, and every place where each could be found is listed, whether or not a file
+// is there: one that appears later may hide another.
+#include "jit/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/includes.h"
-#include "jit/standard.h"
 
 #include <string.h>
 #include <sys/stat.h>

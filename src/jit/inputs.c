@@ -1,4 +1,5 @@
-#include "jit/inputs.h"
+// Compiled inputs, which become modules. The link keeps its own copy of their device code.
+#include "jit/private.h"
 
 #include "base/file.h"
 #include "elf/archive.h"

@@ -1,6 +1,7 @@
-#include "jit/link.h"
-
-#include "jit/entry.h"
+// The `jit` room is libcuweld, the C interface of include/cuweld.h. It compiles sources to LTO-IR
+// with NVRTC, hands them and any compiled inputs to the `device` room, keeps the cubin in the
+// cache, and loads it. This file is what one cuweld_link holds.
+#include "jit/private.h"
 
 bool link_open_gpu(cuweld_link *link) {
   if (!link->gpu) link->gpu = gpu_open(link->ctx);

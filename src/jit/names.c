@@ -1,4 +1,5 @@
-#include "jit/names.h"
+// Finding kernels and variables by the names that callers know.
+#include "jit/private.h"
 
 #include <string.h>
 

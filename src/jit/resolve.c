@@ -1,10 +1,8 @@
-#include "jit/resolve.h"
+// A link's sources and inputs as a request to the device link, and the checks of its result.
+#include "jit/private.h"
 
 #include "device/core.h"
 #include "device/jitlink.h"
-#include "jit/inputs.h"
-#include "jit/names.h"
-#include "jit/source.h"
 
 #include <string.h>
 

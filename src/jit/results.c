@@ -1,7 +1,5 @@
 // The entry points that hand out what a link has made.
-#include "jit/call.h"
-#include "jit/finish.h"
-#include "jit/names.h"
+#include "jit/private.h"
 #include "toolkit/launch.h"
 
 static bool hand_out(Span bytes, const void **data, size_t *size) {

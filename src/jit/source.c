@@ -1,9 +1,7 @@
-#include "jit/source.h"
+// CUDA sources, which become LTO-IR. These need the link's architecture and NVRTC to be known.
+#include "jit/private.h"
 
 #include "base/path.h"
-#include "jit/entry.h"
-#include "jit/headers.h"
-#include "jit/standard.h"
 
 static const Strings *toolkit_folders(const cuweld_link *link) {
   return &link->libraries.toolkit->include_folders;

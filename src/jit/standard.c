@@ -1,4 +1,5 @@
-#include "jit/standard.h"
+// The standard headers of C and C++, which NVRTC lacks. Their text is in standard_headers.cuh.
+#include "jit/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
