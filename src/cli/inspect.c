@@ -1,6 +1,6 @@
+#include "inspect/inspect.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "inspect/inspection.h"
 #include "link/loading.h"
 #include "text/json.h"
 

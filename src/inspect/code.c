@@ -1,4 +1,6 @@
-#include "inspect/code.h"
+// One cubin or PTX entry at a time, unpacked into memory of its own, so that a library of any size
+// is read in the room of its largest entry.
+#include "inspect/private.h"
 
 #include "base/file.h"
 #include "format/ptx_outline.h"

@@ -1,4 +1,5 @@
-#include "inspect/embedded.h"
+// Device code among a file's data, which the file's own code hands to the driver.
+#include "inspect/private.h"
 
 #include "format/host_traces.h"
 #include "format/module.h"

@@ -1,13 +1,11 @@
 // A file that was device-linked holds both the images and the modules they were made from. What a
 // module defines and no image holds was either dropped, as nvlink does to what no host code uses,
 // or lost.
-#include "inspect/gpu_check.h"
+#include "inspect/private.h"
 
 #include "format/final.h"
 #include "format/gpu_names.h"
 #include "format/host_traces.h"
-#include "inspect/gpu_parts.h"
-#include "inspect/other_gpus.h"
 #include "shrink/job.h"
 #include "text/shorten.h"
 

@@ -1,4 +1,5 @@
-#include "inspect/gpu_parts.h"
+// What one GPU would get from each fatbin of a file, and what `cuweld shrink` took from it.
+#include "inspect/private.h"
 
 #include "elf/host_users.h"
 #include "format/gpu_names.h"

@@ -1,7 +1,7 @@
 // The answer to --gpu: one verdict, and then for each GPU its failures, its other kernels and their
 // counts. A terminal shows as many rows as it has room for.
 #include "base/path.h"
-#include "inspect/inspection.h"
+#include "inspect/private.h"
 
 // What the screen needs for a failing GPU's error, around a table, and for a GPU without one.
 enum { ERROR_ROWS = 7, FRAME_ROWS = 5, COUNT_ROWS = 2, FEWEST_ROWS = 3 };

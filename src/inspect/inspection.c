@@ -1,7 +1,9 @@
-#include "inspect/inspection.h"
+// The `report` room turns facts into text and JSON, for `explain` (the account of one link) and for
+// `inspect`. An inspection is what `inspect` finds in one file: its fatbins, their kernels, and
+// whether those run on the GPUs that were asked about.
+#include "inspect/private.h"
 
 #include "base/path.h"
-#include "inspect/layout.h"
 #include "shrink/folder.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {

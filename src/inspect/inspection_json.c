@@ -1,7 +1,5 @@
 // docs/inspect.md gives the schema.
-#include "inspect/inspection.h"
-#include "inspect/layout.h"
-#include "inspect/sizes.h"
+#include "inspect/private.h"
 #include "text/json.h"
 
 static void put(json_t *object, const char *key, json_t *value) {

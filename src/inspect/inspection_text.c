@@ -1,4 +1,4 @@
-#include "inspect/inspection.h"
+#include "inspect/private.h"
 
 #include <inttypes.h>
 

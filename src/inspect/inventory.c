@@ -1,11 +1,11 @@
-#include "inspect/inventory.h"
+// All the device code in one file. Reading an inventory unpacks nothing.
+#include "inspect/private.h"
 
 #include "base/file.h"
 #include "elf/archive.h"
 #include "elf/host_symbols.h"
 #include "format/code_traces.h"
 #include "format/host_traces.h"
-#include "inspect/embedded.h"
 #include "package/packed.h"
 
 typedef struct Reading {

@@ -1,5 +1,5 @@
 // Kernels are paired by title: the mangled name of a file-local one changes with its file.
-#include "inspect/kernel_table.h"
+#include "inspect/private.h"
 
 typedef struct Pairing {
   const KernelRows *before, *after;

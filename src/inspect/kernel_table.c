@@ -1,7 +1,7 @@
-#include "inspect/kernel_table.h"
+// The kernels of a file: one row for each kernel and architecture.
+#include "inspect/private.h"
 
 #include "format/signature.h"
-#include "inspect/read_ahead.h"
 
 #include <fnmatch.h>
 #include <string.h>

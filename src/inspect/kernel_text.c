@@ -1,5 +1,4 @@
-#include "inspect/inspection.h"
-#include "inspect/layout.h"
+#include "inspect/private.h"
 
 #include <inttypes.h>
 #include <stdio.h>

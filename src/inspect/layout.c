@@ -1,4 +1,5 @@
-#include "inspect/layout.h"
+// A kernel's parameters in source terms, and the order that would take the least room.
+#include "inspect/private.h"
 
 #include "format/debug_info.h"
 #include "format/ptx_outline.h"

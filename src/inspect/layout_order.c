@@ -1,7 +1,7 @@
 // A type's size is a multiple of its alignment, so falling alignment leaves no gap between
 // parameters. Only the start can have one: the parameters' base in their bank may be less aligned
 // than the first of them. Smaller parameters are then moved ahead to fill it.
-#include "inspect/layout.h"
+#include "inspect/private.h"
 
 enum { LARGEST_FILLED_ALIGNMENT = 1024 };
 

@@ -1,4 +1,7 @@
-#include "inspect/other_gpus.h"
+// A library may hold kernels for some GPUs only, and choose among them when it runs. No file says
+// so of itself, and the same bytes may be a mistake in the build. This finds the kernels for which
+// there is evidence.
+#include "inspect/private.h"
 
 #include "base/path.h"
 #include "elf/host_symbols.h"

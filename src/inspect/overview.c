@@ -1,6 +1,5 @@
 // What a terminal shows of a file whose whole report would not fit.
-#include "inspect/inspection.h"
-#include "inspect/sizes.h"
+#include "inspect/private.h"
 
 #include <inttypes.h>
 

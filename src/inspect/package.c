@@ -1,9 +1,10 @@
-#include "inspect/package.h"
+// A package is a folder, a wheel, a conda package or another archive: many files that get one
+// verdict.
+#include "inspect/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "format/code_traces.h"
-#include "inspect/other_gpus.h"
 #include "package/packed.h"
 #include "package/tar.h"
 #include "package/zip.h"

@@ -1,4 +1,6 @@
-#include "inspect/read_ahead.h"
+// Unpacking is most of the time that a large library takes. This does it on several threads, a
+// batch of entries at a time, into one buffer that every batch uses again.
+#include "inspect/private.h"
 
 #include "base/jobs.h"
 

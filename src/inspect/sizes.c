@@ -1,4 +1,5 @@
-#include "inspect/sizes.h"
+// Where the bytes of a file are.
+#include "inspect/private.h"
 
 #include <string.h>
 

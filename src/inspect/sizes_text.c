@@ -1,5 +1,4 @@
-#include "inspect/inspection.h"
-#include "inspect/sizes.h"
+#include "inspect/private.h"
 
 enum { FEWEST_ROWS = 3, SAVING_ROWS = 3 };
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "host/object.h"
-#include "inspect/inspection.h"
+#include "inspect/inspect.h"
 #include "text/json.h"
 
 #include <errno.h>
