@@ -1,6 +1,6 @@
+// A link's plan, for people and for tools.
 #include "explain/explain.h"
 
-#include "explain/paths.h"
 #include "plan/faults.h"
 #include "plan/undefined.h"
 #include "text/json.h"

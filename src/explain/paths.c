@@ -1,4 +1,5 @@
-#include "explain/paths.h"
+// Build systems name each file by a long path, which a report would repeat on every line.
+#include "explain/explain.h"
 
 #include "base/map.h"
 
