@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cache/upkeep.h"
 #include "cli/cli.h"
-#include "text/json.h"
+#include "text/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "cache/cache.h"
 #include "driver/names.h"
-#include "text/json.h"
+#include "text/text.h"
 #include "toolkit/cupti.h"
 #include "toolkit/gpu.h"
 #include "toolkit/libraries.h"

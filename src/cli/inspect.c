@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "link/loading.h"
-#include "text/json.h"
+#include "text/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "text/json.h"
+#include "text/text.h"
 
 #include <stdio.h>
 #include <unistd.h>

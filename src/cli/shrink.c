@@ -4,8 +4,7 @@
 #include "cli/cli.h"
 #include "shrink/folder.h"
 #include "shrink/wheel_name.h"
-#include "text/json.h"
-#include "text/shorten.h"
+#include "text/text.h"
 
 #include <errno.h>
 #include <stdio.h>

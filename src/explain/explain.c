@@ -3,7 +3,7 @@
 
 #include "plan/faults.h"
 #include "plan/undefined.h"
-#include "text/json.h"
+#include "text/text.h"
 
 enum { SCHEMA_VERSION = 1 };
 

@@ -7,7 +7,7 @@
 #include "format/gpu_names.h"
 #include "format/host_traces.h"
 #include "shrink/job.h"
-#include "text/shorten.h"
+#include "text/text.h"
 
 #include <fnmatch.h>
 #include <string.h>

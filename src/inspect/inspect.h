@@ -6,7 +6,7 @@
 #include "format/resources.h"
 #include "format/shrink_mark.h"
 #include "shrink/shrink.h"
-#include "text/shorten.h"
+#include "text/text.h"
 
 #include <jansson.h>
 

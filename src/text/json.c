@@ -1,4 +1,5 @@
-#include "text/json.h"
+// What every JSON report shares.
+#include "text/text.h"
 
 #include "base/buffer.h"
 

@@ -1,4 +1,5 @@
-#include "text/shorten.h"
+// Text for a terminal: names and lines that fit its width, and figures that are quick to read.
+#include "text/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

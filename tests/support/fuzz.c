@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "host/object.h"
 #include "inspect/inspect.h"
-#include "text/json.h"
+#include "text/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,22 @@
-// Text for a terminal: names and lines that fit its width, and figures that are quick to read.
+// What other rooms may call of the `text` room.
 #pragma once
+#include "base/diagnostic.h"
 #include "base/str.h"
+
+#include <jansson.h>
+
+// ---- json.c ----
+
+// A string, or null for NULL. JSON is UTF-8 and file names need not be, so in a name that is not,
+// each byte above 127 becomes the text \xNN.
+json_t *json_name(const char *text);
+json_t *json_names(const Strings *strings);
+json_t *json_diagnostic(const Diagnostic *diagnostic);
+json_t *json_diagnostics(const Diagnostics *diagnostics);
+// Takes over `value`.
+const char *json_text(Arena *arena, json_t *value, bool indent);
+
+// ---- shorten.c ----
 
 // The size of the terminal. Zeroed for a pipe, where nothing is shortened or left out.
 typedef struct Screen {
