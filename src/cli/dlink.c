@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
-#include "driver/nvcc.h"
+#include "driver/driver.h"
 #include "link/alone.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cache/cache.h"
-#include "driver/names.h"
+#include "driver/driver.h"
 #include "text/text.h"
 #include "toolkit/cupti.h"
 #include "toolkit/gpu.h"

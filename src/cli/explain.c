@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/words.h"
 #include "cli/cli.h"
-#include "driver/names.h"
+#include "driver/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

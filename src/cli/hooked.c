@@ -3,9 +3,7 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "driver/keep_ptx.h"
-#include "driver/names.h"
-#include "driver/reached.h"
+#include "driver/driver.h"
 #include "runtime/hook/hook.h"
 
 #include <stdlib.h>

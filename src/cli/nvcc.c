@@ -5,9 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "driver/keep_ptx.h"
-#include "driver/reached.h"
-#include "driver/stand_in.h"
+#include "driver/driver.h"
 #include "link/nvlink_failure.h"
 #include "link/seen.h"
 #include "runtime/hook/hook.h"

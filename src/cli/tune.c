@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "driver/names.h"
+#include "driver/driver.h"
 #include "toolkit/cupti.h"
 #include "tune/tuning.h"
 

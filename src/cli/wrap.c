@@ -1,9 +1,7 @@
 // `cuweld COMMAND`: run a command so that every host link under it passes through cuweld.
 #include "cli/cli.h"
 
-#include "driver/command.h"
-#include "driver/keep_ptx.h"
-#include "driver/names.h"
+#include "driver/driver.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,9 @@
-#include "driver/carry.h"
+// A .cu file must see the macros and the types that the .cpp file beside it sees. But nvcc's host
+// compiler need not be the line's compiler, and no list of either's options stays whole, so they
+// are asked.
+#include "driver/private.h"
 
 #include "base/process.h"
-#include "driver/machine.h"
 
 #include <string.h>
 

@@ -1,10 +1,7 @@
-#include "driver/command.h"
+// Which kind of command it is, and so who reads its line.
+#include "driver/private.h"
 
 #include "base/path.h"
-#include "driver/compiler_line.h"
-#include "driver/mex.h"
-#include "driver/names.h"
-#include "driver/stand_in.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "driver/compile.h"
+// Running nvcc on sources, side by side.
+#include "driver/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "driver/names.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,12 +1,10 @@
-#include "driver/compiler_line.h"
+// The line of a compiler that takes GCC's options.
+#include "driver/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/words.h"
-#include "driver/compile.h"
-#include "driver/flags.h"
-#include "driver/mex_link.h"
 
 #include <string.h>
 

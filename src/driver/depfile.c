@@ -1,4 +1,5 @@
-#include "driver/depfile.h"
+// Dependency files, in make's syntax.
+#include "driver/private.h"
 
 #include "base/path.h"
 

@@ -1,10 +1,8 @@
-#include "driver/flags.h"
+// From GCC's options to nvcc's.
+#include "driver/private.h"
 
 #include "base/path.h"
 #include "base/process.h"
-#include "driver/carry.h"
-#include "driver/machine.h"
-#include "driver/names.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "driver/gcc_line.h"
+// A line of GCC's options, divided into arguments.
+#include "driver/private.h"
 
 // Options whose value is the next word. The first may also have it joined.
 static const char *const joinable[] = {"-I",       "-D",      "-U",         "-o",      "-x",

@@ -1,4 +1,7 @@
-#include "driver/keep_ptx.h"
+// Keeping a compile's PTX for -O and --tuning. nvcc runs as it always does, and cuweld sees two of
+// its steps: ptxas, which tells the PTX behind each cubin, and fatbinary, which writes C source
+// that the host compiler then includes. The PTX is added to that source, so it lands in the object.
+#include "driver/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

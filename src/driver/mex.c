@@ -1,12 +1,10 @@
-#include "driver/mex.h"
+// MATLAB's mex and Octave's mkoctfile. Where there is no MATLAB, `mex` means Octave's.
+#include "driver/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/words.h"
-#include "driver/compile.h"
-#include "driver/flags.h"
-#include "driver/mex_link.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "driver/mex_link.h"
+// What keeps an interpreter safe from the link of a mex file.
+#include "driver/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/words.h"
-#include "driver/names.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-#include "driver/names.h"
+// What a program or a source is, by its name: compilers themselves go by nothing else.
+#include "driver/private.h"
 
 #include "base/path.h"
 

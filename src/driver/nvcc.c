@@ -1,8 +1,8 @@
-#include "driver/nvcc.h"
+// What cuweld can tell of the words on a line of nvcc's, and `cuweld dlink`, which takes such
+// words.
+#include "driver/private.h"
 
 #include "base/path.h"
-#include "driver/machine.h"
-#include "driver/names.h"
 
 bool nvcc_is_source(const NvccArguments *arguments, const NvccArgument *argument) {
   if (argument->name || is_device_code_file(argument->value)) return false;

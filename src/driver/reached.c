@@ -1,9 +1,8 @@
-#include "driver/reached.h"
+// The line of an nvcc that the hook has reached, somewhere under `cuweld COMMAND`. The build did
+// not ask for cuweld there, so any doubt leaves nvcc the whole line.
+#include "driver/private.h"
 
 #include "base/path.h"
-#include "driver/keep_ptx.h"
-#include "driver/names.h"
-#include "driver/nvcc.h"
 
 static bool is_relocatable(const NvccArguments *arguments) {
   const NvccArgument *rdc = nvcc_find(arguments, "-rdc");

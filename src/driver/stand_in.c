@@ -1,9 +1,8 @@
-#include "driver/stand_in.h"
+// `cuweld nvcc` is nvcc, run under cuweld. This finds that nvcc, and turns what cuweld's options
+// ask for, and the words that nvcc would refuse, into words that it takes.
+#include "driver/private.h"
 
 #include "base/path.h"
-#include "driver/flags.h"
-#include "driver/machine.h"
-#include "driver/nvcc.h"
 
 #include <ctype.h>
 #include <string.h>

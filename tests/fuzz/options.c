@@ -3,7 +3,7 @@
 #include "tests/support/fuzz.h"
 
 #include "cache/includes.h"
-#include "driver/depfile.h"
+#include "driver/private.h"
 #include "format/gpu_names.h"
 #include "options/codegen.h"
 #include "options/nvcc_link.h"
