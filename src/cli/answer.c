@@ -5,8 +5,7 @@
 #include "base/path.h"
 #include "base/words.h"
 #include "explain/explain.h"
-#include "link/account.h"
-#include "link/commands.h"
+#include "link/link.h"
 
 #include <stdlib.h>
 #include <unistd.h>

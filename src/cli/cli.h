@@ -3,7 +3,6 @@
 #include "base/context.h"
 #include "base/process.h"
 #include "format/gpu_names.h"
-#include "link/alone.h"
 #include "link/link.h"
 #include "options/link.h"
 #include "tune/session.h"

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "driver/driver.h"
-#include "link/alone.h"
+#include "link/link.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "inspect/inspect.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "link/loading.h"
+#include "link/link.h"
 #include "text/text.h"
 
 #include <ctype.h>

@@ -2,9 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "link/host_faults.h"
-#include "link/output.h"
-#include "link/template_stubs.h"
+#include "link/link.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

@@ -6,8 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "driver/driver.h"
-#include "link/nvlink_failure.h"
-#include "link/seen.h"
+#include "link/link.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

@@ -5,8 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/words.h"
-#include "link/nvlink_failure.h"
-#include "link/seen.h"
+#include "link/link.h"
 #include "runtime/hook/hook.h"
 
 #include <fcntl.h>

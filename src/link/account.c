@@ -1,7 +1,6 @@
-#include "link/account.h"
+// What `cuweld explain` is told of a link.
+#include "link/private.h"
 
-#include "link/libraries.h"
-#include "link/relink.h"
 #include "plan/planner.h"
 #include "plan/split.h"
 

@@ -1,16 +1,9 @@
-#include "link/alone.h"
+// `cuweld dlink` cannot see the host objects, so it takes every relocatable member, as nvcc does.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "device/core.h"
-#include "link/host_faults.h"
-#include "link/members.h"
-#include "link/offload.h"
-#include "link/placeholder.h"
-#include "link/processors.h"
-#include "link/registration.h"
-#include "link/runtimes.h"
-#include "link/versions.h"
 #include "options/recorded.h"
 
 // The objects that nvlink would take, but for the device runtime. NULL after an error.

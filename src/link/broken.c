@@ -1,12 +1,11 @@
-#include "link/broken.h"
+// The ways in which one old link can be provably broken, though the plain linker takes it. With
+// the indirect calls of plan/crossing.h they are a closed list: cuweld changes a working link for
+// no other reason. Each function gives the fault in words, or NULL.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "device/recheck.h"
 #include "format/image_outline.h"
-#include "link/foreign.h"
-#include "link/runtimes.h"
-#include "link/seen.h"
-#include "link/versions.h"
 #include "plan/arches.h"
 #include "plan/cub.h"
 #include "plan/strategy.h"

@@ -1,4 +1,6 @@
-#include "link/callbacks.h"
+// A callback given to cufftXtSetCallback is a device function that cuFFT's kernels call by its
+// address. That works only inside one image, and so only with the static cuFFT and -dc.
+#include "link/private.h"
 
 #include "base/path.h"
 

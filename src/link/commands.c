@@ -1,4 +1,5 @@
-#include "link/commands.h"
+// The plain nvcc and host commands that do a link, for people who cannot ship cuweld.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "base/process.h"

@@ -1,4 +1,5 @@
-#include "link/final.h"
+// What a link makes of files that `cuweld shrink --final` has left with no use for a device link.
+#include "link/private.h"
 
 #include "format/final.h"
 

@@ -1,10 +1,8 @@
-#include "link/finish.h"
+// The last edits of a link that registers device code: the old links go, and cuweld's registration
+// object comes.
+#include "link/private.h"
 
 #include "base/path.h"
-#include "link/host_faults.h"
-#include "link/libraries.h"
-#include "link/replace.h"
-#include "link/runtimes.h"
 
 // A link of cuweld's may have several images, and its record tells which holds each module.
 static size_t image_of(Arena *arena, const OldLink *old, const Module *module) {

@@ -1,4 +1,8 @@
-#include "link/foreign.h"
+// A foreign library is a shared one with -dc modules that cuweld did not link. Either nvcc's device
+// link is inside it, or it leaves that to another file. In both cases each module calls its entry
+// point through the dynamic linker, and a file that defines those takes the modules into its own
+// image: see runtime/foreign.c.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "format/final.h"

@@ -1,10 +1,9 @@
 // CUDA starts up at the first call and loads or compiles a kernel at its first use, so any call
 // may raise an exception, and all are guarded.
-#include "link/guard.h"
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "link/templates.h"
 
 #include <ctype.h>
 #include <string.h>

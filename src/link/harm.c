@@ -1,7 +1,8 @@
-#include "link/harm.h"
+// What one image would change of the files that it joins. nvlink keeps one of each weak symbol, and
+// gives a kernel the resources of every function that its indirect calls may reach.
+#include "link/private.h"
 
 #include "format/resources.h"
-#include "link/libraries.h"
 #include "plan/cub.h"
 #include "plan/strategy.h"
 

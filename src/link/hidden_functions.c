@@ -1,8 +1,10 @@
-#include "link/hidden_functions.h"
+// A __device__ function with a C name, such as ntohl, has a host stub of that name which only exits
+// (format/exit_stubs.h). The linker prefers it to a library's function, so a program that calls
+// that function ends in silence.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "elf/exit_stubs.h"
-#include "link/taken.h"
 
 typedef struct ExitStub {
   const HostObject *object;

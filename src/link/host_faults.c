@@ -1,4 +1,5 @@
-#include "link/host_faults.h"
+// Faults in the host side of CUDA objects, which the host linker would report in its own terms.
+#include "link/private.h"
 
 #include "plan/faults.h"
 

@@ -1,7 +1,7 @@
-#include "link/job.h"
+// What stays the same throughout one link, and the tools that its passes call on.
+#include "link/private.h"
 
 #include "base/words.h"
-#include "link/taken.h"
 #include "whole/tools.h"
 
 // Well under the system's limit for one line.

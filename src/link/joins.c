@@ -1,8 +1,8 @@
-#include "link/joins.h"
-
-#include "link/foreign.h"
-#include "link/harm.h"
-#include "link/libraries.h"
+// Joins that no symbol asks for: for a weak variable, or for an indirect call that may cross from
+// one file to another. Only linked images show whether such a join changes anything that a file had
+// alone. So the files are first linked apart, and each join is then tried and kept if it is
+// harmless.
+#include "link/private.h"
 
 typedef struct Refusal {
   Crossing crossing;

@@ -1,4 +1,7 @@
-#include "link/large.h"
+// Host code reaches its data by 32-bit distances, and linkers put device code between the two. So a
+// file with about 2 GB of it links only if the device code is moved out of the way. Only full
+// pointers lead to it, so it may lie anywhere.
+#include "link/private.h"
 
 #include "base/file.h"
 

@@ -1,11 +1,9 @@
-#include "link/libraries.h"
+// Shared libraries that cuweld linked carry a record, and their modules are still in them.
+// foreign.h reads the others.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "format/host_traces.h"
-#include "link/final.h"
-#include "link/foreign.h"
-#include "link/runtimes.h"
-#include "link/versions.h"
 #include "plan/undefined.h"
 
 #include <ctype.h>

@@ -1,26 +1,15 @@
-#include "link/link.h"
+// The `link` room is the host's side of a link. A -dc object calls a registration function that
+// only a device link defines, so the host linker fails without one, and the device link is wrong
+// unless it has exactly the modules that the host linker takes.
+//
+// A link has two roads. Where the build has made its device links and they are sound, the line
+// runs as it is (link_leave_alone). Otherwise, or if the linker then fails, this room finds the
+// modules, has the `device` room link them, and gives the linker a line with the result on it
+// (link_mend). link.c lists the passes of each.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "host/rewrite.h"
-#include "link/callbacks.h"
-#include "link/final.h"
-#include "link/finish.h"
-#include "link/foreign.h"
-#include "link/guard.h"
-#include "link/harm.h"
-#include "link/hidden_functions.h"
-#include "link/host_faults.h"
-#include "link/joins.h"
-#include "link/large.h"
-#include "link/libraries.h"
-#include "link/offload.h"
-#include "link/processors.h"
-#include "link/relink.h"
-#include "link/runtimes.h"
-#include "link/stub_names.h"
-#include "link/template_stubs.h"
-#include "link/templates.h"
-#include "link/versions.h"
 
 static bool may_have_cuda(const Inputs *inputs) {
   vec_each(input, &inputs->list) {

@@ -1,4 +1,5 @@
-#include "link/loading.h"
+// What will happen to a linked file's device code when it is loaded with the libraries as they are.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "format/record.h"

@@ -1,8 +1,7 @@
-#include "link/members.h"
+// The host link as the device link's supplier of more modules: those of archive members, and those
+// of old links that were to stay.
+#include "link/private.h"
 
-#include "link/near_misses.h"
-#include "link/offload.h"
-#include "link/runtimes.h"
 #include "plan/faults.h"
 
 static bool is_extra(const Supply *supply, const Module *module) {

@@ -1,4 +1,5 @@
-#include "link/near_misses.h"
+// What a user may have meant by an undefined device symbol, among the host symbols on the line.
+#include "link/private.h"
 
 #include "format/host_traces.h"
 

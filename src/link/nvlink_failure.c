@@ -1,4 +1,5 @@
-#include "link/nvlink_failure.h"
+// How a device link of nvcc's own has failed, as far as its run of nvlink shows.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "device/log.h"

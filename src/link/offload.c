@@ -1,4 +1,6 @@
-#include "link/offload.h"
+// CUDA code from clang's new offload driver that cuweld cannot link. No symbol shows its loss: the
+// host link succeeds without it.
+#include "link/private.h"
 
 static void report_offload(Context *ctx, Severity severity, const HostObject *object) {
   Diagnostic *diagnostic = report(ctx, severity, "offload-unlinkable",

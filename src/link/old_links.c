@@ -1,8 +1,9 @@
-#include "link/old_links.h"
+// An old link is a device link that is already on the line, from the build's own -dlink step or
+// from nvcc's link. This file reads them, and verdicts.h decides which of them stay.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "format/host_traces.h"
-#include "link/placeholder.h"
 
 // Where the modules on the line and in its libraries are, by id.
 typedef struct Whereabouts {

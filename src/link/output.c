@@ -1,8 +1,10 @@
-#include "link/output.h"
+// The host link's output. Linkers differ in what they do with an old file, a link or a device at
+// that name, and each is left to do it. Only where it makes no difference to them do they write a
+// draft beside the output, so that the output appears whole or not at all.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "link/tuned_output.h"
 #include "shrink/shrink.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
-#include "link/parties.h"
+// The device links that will be in one process: the old links that stay, the images that cuweld
+// has made, and those of the shared libraries. plan/crossing.h compares them.
+#include "link/private.h"
 
 #include "format/host_traces.h"
-#include "link/foreign.h"
-#include "link/libraries.h"
 
 size_t party_of_link(size_t index) { return 1 + index; }
 

@@ -1,4 +1,7 @@
-#include "link/placeholder.h"
+// A placeholder stands on a line for a device link that is left to cuweld's host link. To that link
+// it is an old link which must be replaced, and which hands down its options. Any other link fails
+// on a symbol whose name says what to do.
+#include "link/private.h"
 
 #include "elf/object_writer.h"
 #include "options/recorded.h"

@@ -1,7 +1,5 @@
-#include "link/processors.h"
-
-#include "link/offload.h"
-#include "link/templates.h"
+// Links for a processor that cuweld has no code for, and links that mix two processors.
+#include "link/private.h"
 
 static void report_unserved(const Selection *selection, Severity severity, const char *need) {
   Context *ctx = selection->ctx;

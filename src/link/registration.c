@@ -1,9 +1,8 @@
 // The object is the code of runtime/, compiled when cuweld was built, with this link's data added:
 // the images, the record and the Unit of runtime/record.h.
-#include "link/registration.h"
+#include "link/private.h"
 
 #include "base/path.h"
-#include "link/templates.h"
 #include "options/recorded.h"
 #include "runtime/offload.h"
 

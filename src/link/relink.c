@@ -1,9 +1,8 @@
-#include "link/relink.h"
+// The device link that cuweld makes for a host link: of the modules that have none, and of those
+// whose old link is replaced.
+#include "link/private.h"
 
 #include "device/core.h"
-#include "link/foreign.h"
-#include "link/libraries.h"
-#include "link/members.h"
 #include "plan/cub.h"
 #include "plan/planner.h"
 

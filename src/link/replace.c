@@ -1,10 +1,11 @@
-#include "link/replace.h"
+// The user's files are never changed. What must not be linked as it is comes off the line, or gives
+// way to a changed copy.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "elf/archive_writer.h"
 #include "elf/object_writer.h"
 #include "elf/symbol_edits.h"
-#include "link/placeholder.h"
 #include "runtime/offload.h"
 
 #include <string.h>

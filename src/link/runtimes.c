@@ -1,8 +1,9 @@
-#include "link/runtimes.h"
+// nvcc puts CUDA's libraries on a link by itself. Other drivers do not, so each is added here if it
+// defines something that the line leaves undefined.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "host/linker.h"
-#include "link/versions.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // An entry's key is the digest of a linked cubin. Its value is one byte of flags, and
 // then the module_key of each module that nvlink was given.
-#include "link/seen.h"
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,4 +1,6 @@
-#include "link/stub_names.h"
+// To the host, a kernel is a stub that launches it. nvcc gives the stub the kernel's name, and
+// clang puts __device_stub__ before it, so neither finds the other's. Both launch in the same way.
+#include "link/private.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,6 @@
-#include "link/summary.h"
+// The summary of runtime/record.h: what a link at load must know of an output's modules. It holds
+// the outcome of plan/share.c's rule in a form that needs only to be matched by name.
+#include "link/private.h"
 
 #include "plan/crossing.h"
 #include "plan/cub.h"

@@ -1,4 +1,5 @@
-#include "link/taken.h"
+// Questions that the passes over a link ask of what the host linker takes.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,8 +1,10 @@
-#include "link/template_stubs.h"
+// Host code launches a kernel by calling its stub. Since CUDA 13, and without -dc, nvcc makes the
+// stub of a template kernel local, so another file that launches the kernel does not link. The
+// kernel itself still shows whether the source gave it external linkage.
+#include "link/private.h"
 
 #include "elf/symbol_edits.h"
 #include "format/ptx_outline.h"
-#include "link/taken.h"
 
 #include <string.h>
 

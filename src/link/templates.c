@@ -1,4 +1,5 @@
-#include "link/templates.h"
+// The code of runtime/, as cmake/Runtime.cmake compiled it when cuweld was built.
+#include "link/private.h"
 
 extern const Template cuweld_templates[]; // An empty one ends it
 

@@ -1,4 +1,5 @@
-#include "link/tuned_output.h"
+// --tuning, once the real linker has written its output.
+#include "link/private.h"
 
 #include "base/path.h"
 #include "format/kept_ptx.h"

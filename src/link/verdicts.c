@@ -1,8 +1,6 @@
-#include "link/verdicts.h"
-
-#include "link/broken.h"
-#include "link/seen.h"
-#include "link/versions.h"
+// Which old links stay. The build's own link stands, unless it is provably broken or the user has
+// asked for something that it does not give.
+#include "link/private.h"
 
 // With several images and no record, nothing tells which module is in which.
 static bool can_rewrap(const OldLink *old) {

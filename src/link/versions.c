@@ -1,4 +1,6 @@
-#include "link/versions.h"
+// The inputs choose the toolkit. Functions of the CUDA runtime change their parameters between
+// major versions and keep their names, so a link across two succeeds and then misbehaves.
+#include "link/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
