@@ -5,7 +5,7 @@
 #include "format/gpu_names.h"
 #include "link/link.h"
 #include "options/link.h"
-#include "tune/session.h"
+#include "tune/tune.h"
 
 // ---- cli ----
 // The `cli` room is the command: its options, its subcommands, and all that it prints. No other

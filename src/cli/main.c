@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "runtime/hook/hook.h"
-#include "tune/tuning.h"
+#include "tune/tune.h"
 
 #include <errno.h>
 #include <stdio.h>

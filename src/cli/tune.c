@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "driver/driver.h"
 #include "toolkit/cupti.h"
-#include "tune/tuning.h"
+#include "tune/tune.h"
 
 #include <math.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "text/text.h"
-#include "tune/tuning.h"
+#include "tune/tune.h"
 
 #include <stdio.h>
 #include <string.h>

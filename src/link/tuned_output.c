@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "format/kept_ptx.h"
-#include "tune/apply.h"
+#include "tune/tune.h"
 
 // The linker drops the kept PTX, so it comes from the objects.
 static bool add_fatbins(Context *ctx, const HostObject *object, Modules *fatbins) {

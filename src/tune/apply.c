@@ -1,8 +1,7 @@
-#include "tune/apply.h"
+// --tuning: gives a file that has just been linked the variants that a tuning file names.
+#include "tune/private.h"
 
 #include "base/path.h"
-#include "tune/copy.h"
-#include "tune/tuning.h"
 
 enum { MOST_REMARKS = 12 };
 

@@ -1,4 +1,6 @@
-#include "tune/frames.h"
+// A whole program's machine code does not record the stack frames of its functions. Where a kernel
+// recurses or calls through a pointer, those decide how deep it can go. ptxas prints them under -v.
+#include "tune/private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "tune/host_file.h"
+// A finished program or library, as far as tuning looks at it.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

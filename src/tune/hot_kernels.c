@@ -1,4 +1,5 @@
-#include "tune/hot_kernels.h"
+// The kernels of the first run by their share of its time, each with the images that hold it.
+#include "tune/private.h"
 
 #include "base/path.h"
 

@@ -1,10 +1,10 @@
-#include "tune/image.h"
+// One fatbin of a finished file that a GPU loads, with all that it takes to make its code again. It
+// is either one source file's whole program, or the result of a device link.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "format/ptx_outline.h"
 #include "plan/strategy.h"
-#include "tune/lto_source.h"
-#include "tune/replay.h"
 
 #include <string.h>
 

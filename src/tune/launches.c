@@ -1,4 +1,5 @@
-#include "tune/launches.h"
+// A launch that works with a kernel's original code must work with its variant.
+#include "tune/private.h"
 
 #include "whole/launches.h"
 

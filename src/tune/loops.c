@@ -1,10 +1,8 @@
 // The copy may leave for any label outside the loop, and other code may jump into the original,
 // since both use the same registers. Only the way back to the start needs the saved ones.
-#include "tune/loops.h"
+#include "tune/private.h"
 
 #include "base/map.h"
-#include "tune/statements.h"
-#include "tune/text_editor.h"
 
 enum { LONGEST_LOOP = 4000, MOST_COPIED = 20000 }; // In statements
 

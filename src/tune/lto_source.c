@@ -1,4 +1,6 @@
-#include "tune/lto_source.h"
+// An image that NVIDIA's link-time optimisation made has fused products and sums across calls, so
+// the modules' own PTX would round otherwise. Its source is the PTX that such a link can write.
+#include "tune/private.h"
 
 #include "device/nvlink.h"
 

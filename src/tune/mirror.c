@@ -1,4 +1,6 @@
-#include "tune/mirror.h"
+// A program may find its libraries and its data by their places relative to its own file. So a
+// trial's copy lies in a tree that mirrors the folders above the original with symbolic links.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

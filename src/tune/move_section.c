@@ -1,7 +1,7 @@
 // The table of segments has no room for another row, so the last loaded segment grows. Its
 // variables that start as zeros then have to lie in the file, where they are a hole. No other
 // address changes.
-#include "tune/move_section.h"
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "shrink/segments.h"

@@ -1,4 +1,5 @@
-#include "tune/noise.h"
+// Whether one set of timings is lower than another by more than chance.
+#include "tune/private.h"
 
 #include <math.h>
 

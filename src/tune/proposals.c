@@ -1,4 +1,5 @@
-#include "tune/proposals.h"
+// What is known of one kernel's variants, and which to try next.
+#include "tune/private.h"
 
 #include <math.h>
 

@@ -1,9 +1,5 @@
-#include "tune/ptx_text.h"
-
-#include "tune/loops.h"
-#include "tune/statements.h"
-#include "tune/text_editor.h"
-#include "tune/vectors.h"
+// The functions of a PTX file as stretches of its text, and the edits that variants make there.
+#include "tune/private.h"
 
 #include <string.h>
 

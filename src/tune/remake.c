@@ -1,8 +1,7 @@
 // A whole program is assembled again from its edited PTX. A linked image goes through -O's rounds,
 // where each kernel with a variant has a part of its own.
-#include "tune/remake.h"
+#include "tune/private.h"
 
-#include "tune/room.h"
 #include "whole/launches.h"
 #include "whole/rounds.h"
 

@@ -1,5 +1,5 @@
 // A finished file does not say which modules went into which image, so the symbols must show it.
-#include "tune/replay.h"
+#include "tune/private.h"
 
 #include "whole/owners.h"
 

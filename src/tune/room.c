@@ -1,6 +1,5 @@
-#include "tune/room.h"
-
-#include "tune/move_section.h"
+// Puts new machine code into a fatbin, packed as tightly as it takes to keep the fatbin's size.
+#include "tune/private.h"
 
 #include <string.h>
 

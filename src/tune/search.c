@@ -1,7 +1,7 @@
 // The search times the original, tries each knob by itself, and confirms the best of that. It then
 // combines what paid, and confirms again. The best of many noisy timings is always too good, so
 // only fresh runs that alternate with the original's can confirm a trial.
-#include "tune/search.h"
+#include "tune/private.h"
 
 #include <math.h>
 

@@ -1,11 +1,10 @@
-#include "tune/session.h"
+// `cuweld tune`: times a command, searches for its kernels' best variants, and writes what it
+// keeps.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "toolkit/cupti.h"
-#include "tune/copy.h"
-#include "tune/trials.h"
-#include "tune/tuning.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "tune/statements.h"
+// The statements of a function's body, as far as variants move or copy them.
+#include "tune/private.h"
 
 #include "base/map.h"
 

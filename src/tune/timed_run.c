@@ -1,4 +1,5 @@
-#include "tune/timed_run.h"
+// One run of the user's command, with the timer loaded into it.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,9 +1,8 @@
-#include "tune/trials.h"
+// Builds the search's trials and runs the user's command on them, within the limits on the work.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "tune/copy.h"
-#include "tune/mirror.h"
 
 #include <math.h>
 

@@ -1,4 +1,6 @@
-#include "tune/tuning.h"
+// The tuning file: JSON that says which variant each kernel gets on which GPU. It is a stored
+// format, which docs/tune.md describes. Fields that this version does not know are kept.
+#include "tune/private.h"
 
 #include "base/file.h"
 #include "format/cubin.h"

@@ -1,9 +1,6 @@
 // The guards are predicates and not branches. A branch would end a basic block, and could change
 // which products ptxas fuses with sums.
-#include "tune/vectors.h"
-
-#include "tune/statements.h"
-#include "tune/text_editor.h"
+#include "tune/private.h"
 
 #include <inttypes.h>
 

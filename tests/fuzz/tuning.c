@@ -1,7 +1,7 @@
 // A tuning file. What is read must be usable, and must read back once an entry has been added.
 #include "tests/support/fuzz.h"
 
-#include "tune/tuning.h"
+#include "tune/private.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 // What the guarded variants change in PTX, and what they must leave alone.
-#include "tune/loops.h"
-#include "tune/vectors.h"
+#include "tune/private.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 // The search of `cuweld tune`, against seeded, noisy timings.
-#include "tune/search.h"
 #include "base/context.h"
+#include "tune/private.h"
 
 #include <cmocka.h>
 #include <math.h>
