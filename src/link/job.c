@@ -2,7 +2,7 @@
 #include "link/private.h"
 
 #include "base/words.h"
-#include "whole/tools.h"
+#include "whole/whole.h"
 
 // Well under the system's limit for one line.
 enum { LONGEST_LINE = 96 << 10 };

@@ -1,7 +1,7 @@
 // A launch that works with a kernel's original code must work with its variant.
 #include "tune/private.h"
 
-#include "whole/launches.h"
+#include "whole/whole.h"
 
 enum { WARP_THREADS = 32, REGISTER_FILES = 4, FILE_WORDS = 512, REGISTER_STEP = 8 };
 

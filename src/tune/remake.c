@@ -2,8 +2,7 @@
 // where each kernel with a variant has a part of its own.
 #include "tune/private.h"
 
-#include "whole/launches.h"
-#include "whole/rounds.h"
+#include "whole/whole.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,8 +11,7 @@
 #include "options/link.h"
 #include "shrink/survey.h"
 #include "toolkit/gpu.h"
-#include "whole/stack.h"
-#include "whole/target.h"
+#include "whole/whole.h"
 
 #include <jansson.h>
 

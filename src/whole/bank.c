@@ -1,4 +1,7 @@
-#include "whole/bank.h"
+// Where the __constant__ variables of a linked image lie in its constant bank. Sealed parts hold
+// these offsets as plain numbers, so they are made for the offsets of one link, at first the plain
+// one, and count only if their own link has the same.
+#include "whole/private.h"
 
 Bank bank_of(Context *ctx, Span cubin) {
   Bank bank = {0};

@@ -1,4 +1,5 @@
-#include "whole/closure.h"
+// What the summary says of one kernel or function together with all that it calls directly.
+#include "whole/private.h"
 
 #include "plan/strategy.h"
 

@@ -1,4 +1,7 @@
-#include "whole/constants.h"
+// Which variables keep their initial values, so that a load from one may be folded. PTX does not
+// say. It takes two facts about the whole program: the host cannot set the variable, and no device
+// code stores to it or lets its address escape.
+#include "whole/private.h"
 
 #include "format/host_constants.h"
 #include "optimize/escapes.h"

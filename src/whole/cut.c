@@ -1,7 +1,8 @@
-#include "whole/cut.h"
+// Cutting a target into parts. A module that has a part gives up its machine code, so its parts
+// together define all of it that anything still needs.
+#include "whole/private.h"
 
 #include "plan/strategy.h"
-#include "whole/closure.h"
 
 // In statements as the compiler wrote them. ptxas takes some 100,000 a second, and 20 ms to start.
 enum {

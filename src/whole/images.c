@@ -1,13 +1,9 @@
 // The plain link is run first. It tells of the user's faults before any time is spent, gives the
 // warnings, shows which weak definitions count, and is what the result is held to.
-#include "whole/images.h"
+#include "whole/private.h"
 
 #include "device/pack.h"
 #include "plan/strategy.h"
-#include "whole/lto_check.h"
-#include "whole/order.h"
-#include "whole/owners.h"
-#include "whole/rounds.h"
 
 enum { REASONS_SHOWN = 4 };
 

@@ -1,9 +1,9 @@
-#include "whole/launches.h"
+// A launch that works after the plain link must work under -O. So each kernel of the result is
+// compared with the plain link's, and the optimiser is held back where one needs more.
+#include "whole/private.h"
 
 #include "format/resources.h"
 #include "plan/cub.h"
-#include "whole/closure.h"
-#include "whole/stack.h"
 
 enum {
   BLOCK_WARPS = 32,  // In the largest block

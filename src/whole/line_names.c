@@ -1,4 +1,8 @@
-#include "whole/line_names.h"
+// The names of inlined functions, under -lineinfo. A cubin's line table gives each as an offset in
+// its .debug_str section. nvlink joins the sections of its inputs and leaves those offsets as they
+// are, so in every input but the first they point at other text. A part's offsets are therefore
+// moved before the link, once it is known how many bytes of names come before its own.
+#include "whole/private.h"
 
 #include "elf/elf.h"
 

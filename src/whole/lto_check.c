@@ -1,9 +1,10 @@
-#include "whole/lto_check.h"
+// Where -O chooses LTO for modules that have machine code too, a launch that works after the link
+// of that code must still work. NVIDIA's LTO can be held back only as a whole.
+#include "whole/private.h"
 
 #include "device/nvlink.h"
 #include "format/resources.h"
 #include "plan/strategy.h"
-#include "whole/launches.h"
 
 // What the kernel that needs most asks for beyond the plain link.
 typedef struct Excess {

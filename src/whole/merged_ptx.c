@@ -1,8 +1,5 @@
-#include "whole/merged_ptx.h"
-
-#include "whole/constants.h"
-#include "whole/rounds.h"
-#include "whole/workshop.h"
+// `cuweld dlink -ptx`: one PTX file for all the modules, as OptiX wants it.
+#include "whole/private.h"
 
 static bool cannot_merge(Context *ctx, const char *why) {
   report_fix(ctx,

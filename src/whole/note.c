@@ -1,5 +1,5 @@
 // The calls are read from the finished machine code, so the note holds whatever strategy made it.
-#include "whole/note.h"
+#include "whole/private.h"
 
 #include "format/call_tree.h"
 #include "plan/graph.h"

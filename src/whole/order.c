@@ -1,6 +1,6 @@
-#include "whole/order.h"
-
-#include "whole/target.h"
+// The order of an image's modules bears on every cache key, but on the program only where weak
+// definitions of one name differ. So -O puts the modules in an order of its own.
+#include "whole/private.h"
 
 #include <string.h>
 

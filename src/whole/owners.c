@@ -1,7 +1,7 @@
 // Of several weak variables nvlink takes the first. Among weak functions it goes by their registers
 // and virtual architectures, by rules that differ between CUDA 12.9 and 13.1. So the choice is not
 // foretold here, but read from the plain link's machine code.
-#include "whole/owners.h"
+#include "whole/private.h"
 
 #include <string.h>
 

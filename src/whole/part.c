@@ -1,7 +1,7 @@
 // Each variable, and each function whose address is taken, is defined by one part and only declared
 // by the others. Any other function is copied into every part that calls it. A whole part takes no
 // function's address, so it can copy them all.
-#include "whole/part.h"
+#include "whole/private.h"
 
 enum {
   LENDING_LIMIT = 10000,   // Statements of a function that is lent only in case it can be inlined

@@ -1,7 +1,7 @@
-#include "whole/part_text.h"
+// From a part's excerpts to the PTX that ptxas is given.
+#include "whole/private.h"
 
 #include "optimize/optimize.h"
-#include "whole/seal.h"
 
 #include <string.h>
 

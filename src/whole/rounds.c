@@ -1,10 +1,7 @@
-#include "whole/rounds.h"
-
-#include "whole/constants.h"
-#include "whole/cut.h"
-#include "whole/launches.h"
-#include "whole/line_names.h"
-#include "whole/workshop.h"
+// Builds targets in rounds. A round cuts a target into parts, optimises and assembles them, links
+// them, and checks the result. A step that finds a fault adds a restraint and ends the round. The
+// next round then repeats only the parts that the restraint changes.
+#include "whole/private.h"
 
 enum { BANK_MOVES_LIMIT = 2 };
 

@@ -1,4 +1,10 @@
-#include "whole/seal.h"
+// ptxas --extensible-whole-program gives kernels the code that they would have without -dc, in a
+// cubin that nvlink still takes. nvlink fills in the addresses of global variables, but no others:
+// ptxas lays out shared and constant data as if the part were the whole program. To seal a part is
+// to make that harmless. It gets its own copy of each shared variable, which exists once for each
+// block anyway. Each __constant__ variable gives way to its offset in the linked image's bank, and
+// bank.h checks those offsets after the link.
+#include "whole/private.h"
 
 #include <inttypes.h>
 

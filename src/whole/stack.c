@@ -1,6 +1,6 @@
 // Inlining adds no path to the call tree. So the plain link's tree serves for both, with no frame
 // for a function that is gone.
-#include "whole/stack.h"
+#include "whole/private.h"
 
 enum { DEFAULT_STACK = 1024 };
 

@@ -1,4 +1,7 @@
-#include "whole/summary.h"
+// The one summary of a target's whole program, made before it is cut into parts. It holds every
+// function and variable of the listed modules, with each name resolved as the plain link resolves
+// it, and all facts that no single part could know. Parts only read it.
+#include "whole/private.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "whole/target.h"
+// A target is one architecture of an image that -O builds.
+#include "whole/private.h"
 
 #include "plan/strategy.h"
-#include "whole/workers.h"
 
 #include <string.h>
 

@@ -1,9 +1,10 @@
-#include "whole/tools.h"
+// The `whole` room does -O's work on a link. It gives each kernel the code that it would have had
+// without -dc. It runs the plain link, sums up the whole program, cuts it into parts for the room
+// `optimize` and for ptxas, links those, and holds the result to the plain link's launches.
+// rounds.c has the one loop, and docs/optimize.md the design.
+#include "whole/private.h"
 
 #include "device/launcher.h"
-#include "whole/images.h"
-#include "whole/merged_ptx.h"
-#include "whole/note.h"
 
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
                   Built *built) {

@@ -1,4 +1,5 @@
-#include "whole/workers.h"
+// Work on several threads, where each call needs memory of its own.
+#include "whole/private.h"
 
 #include "base/parallel.h"
 

@@ -1,10 +1,8 @@
-#include "whole/workshop.h"
+// Optimises and assembles parts, side by side and through the cache.
+#include "whole/private.h"
 
 #include "base/file.h"
 #include "cache/claims.h"
-#include "whole/line_names.h"
-#include "whole/part_text.h"
-#include "whole/workers.h"
 
 static Digest key_of(Digest key, const Part *part) {
   digest_add_number(&key, part->kind << 3 | part->keeps_convention << 2 | part->may_be_whole << 1 |
