@@ -1,4 +1,6 @@
-#include "device/accepted.h"
+// NVIDIA's linkers differ on whether one chip's machine code serves another: CUDA 13.5's takes
+// sm_80 code for sm_87, and CUDA 13.1's does not. Where they differ, the one in use is asked.
+#include "device/private.h"
 
 static bool accept_for(Context *ctx, CubinJudge judge, const Modules *modules, Arch gpu) {
   Arches asked = {0}, taken = {0};

@@ -1,4 +1,5 @@
-#include "device/blanks.h"
+// Definitions that stand for those of modules with no code for an architecture: see plan/gaps.h.
+#include "device/private.h"
 
 #include "base/buffer.h"
 

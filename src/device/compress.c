@@ -1,4 +1,6 @@
-#include "device/compress.h"
+// How a linked image is compressed: so that every driver for its CUDA version reads it, and never
+// less tightly than nvcc would have.
+#include "device/private.h"
 
 #include "base/parallel.h"
 #include "cache/cache.h"

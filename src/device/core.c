@@ -1,7 +1,10 @@
-#include "device/core.h"
+// The `device` room does every device link: under a host link, in `cuweld dlink` and in libcuweld.
+//
+// A device link joins modules as a host link joins objects, but its inputs do not show all that it
+// needs: LTO-IR has no symbol table, and a module's architectures may differ in theirs. So NVIDIA's
+// linker has the last word on what is undefined, and the link is tried again with what that shows.
+#include "device/private.h"
 
-#include "device/gather.h"
-#include "device/verdict.h"
 #include "plan/faults.h"
 #include "plan/planner.h"
 #include "plan/sight.h"

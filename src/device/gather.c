@@ -1,4 +1,5 @@
-#include "device/gather.h"
+// Takes the archive members that a link's device code is seen to need.
+#include "device/private.h"
 
 #include "plan/split.h"
 

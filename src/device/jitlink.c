@@ -1,6 +1,6 @@
-#include "device/jitlink.h"
+// The back end that links in this process, with nvJitLink, for one architecture.
+#include "device/private.h"
 
-#include "device/lto_faults.h"
 #include "plan/faults.h"
 #include "toolkit/nvjitlink.h"
 

@@ -1,4 +1,6 @@
-#include "device/launcher.h"
+// --launcher: a command in front of each run of ptxas, so that a shared cache or a build farm
+// serves it.
+#include "device/private.h"
 
 #include "base/path.h"
 #include "base/words.h"

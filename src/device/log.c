@@ -1,4 +1,6 @@
-#include "device/log.h"
+// The one reader of what nvlink, nvJitLink and ptxas say. They share their messages, and none can
+// be taken at its exit status: each has lost code, or made some up, and reported success.
+#include "device/private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,6 @@
-#include "device/lto_faults.h"
+// NVIDIA's tools say little of LTO-IR that they cannot read: nvlink only "elfLink nvvm error". Once
+// one has failed, these look for the cause in the headers of its inputs.
+#include "device/private.h"
 
 // The planner has judged LTO-IR that lies in a fatbin, by its entry's header.
 bool report_lto_for_newer_gpu(Context *ctx, const Module *module, Arch target) {

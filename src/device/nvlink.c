@@ -1,11 +1,9 @@
 // nvlink is given one file for each module, holding the one entry that was chosen. That way it
 // cannot pass over a module for want of an architecture, or read only the first module of a partial
 // link.
-#include "device/nvlink.h"
+#include "device/private.h"
 
 #include "base/path.h"
-#include "device/blanks.h"
-#include "device/lto_faults.h"
 #include "elf/object_writer.h"
 
 #include <stdlib.h>

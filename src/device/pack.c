@@ -1,6 +1,5 @@
-#include "device/pack.h"
-
-#include "device/compress.h"
+// An image's cubins, checked and put into one fatbin.
+#include "device/private.h"
 
 // nvlink can lose a kernel and still exit 0.
 static bool holds_all_kernels(Context *ctx, const Plan *plan, const Image *image, Arch arch,

@@ -1,6 +1,8 @@
-#include "device/recheck.h"
+// Nothing in a device link of nvcc's tells which versions of its modules it was made from: a
+// module's id survives edits, and linking changes its code. But nvlink gives the same code for the
+// same inputs. So such a link is checked by making it again and comparing the two.
+#include "device/private.h"
 
-#include "device/nvlink.h"
 #include "format/image_outline.h"
 
 // One architecture of the image.

@@ -1,11 +1,10 @@
-#include "device/toolbox.h"
+// Runs NVIDIA's tools side by side, through the cache.
+#include "device/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "cache/claims.h"
-#include "device/launcher.h"
-#include "device/log.h"
 
 #include <errno.h>
 #include <string.h>

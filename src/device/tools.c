@@ -1,7 +1,5 @@
-#include "device/tools.h"
-
-#include "device/nvlink.h"
-#include "device/pack.h"
+// The back end that runs NVIDIA's programs: nvlink, and ptxas for code that is only PTX.
+#include "device/private.h"
 
 static Toolbox *toolbox_of(Backend *backend) { return &((Tools *)backend)->toolbox; }
 

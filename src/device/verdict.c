@@ -1,6 +1,6 @@
 // NVIDIA's linkers stop at the first kind of fault, so once one has failed the modules are searched
 // for all.
-#include "device/verdict.h"
+#include "device/private.h"
 
 #include "plan/faults.h"
 

@@ -1,7 +1,7 @@
 // Finishing a link: from the cache, or by compiling and linking.
 #include "jit/private.h"
 
-#include "device/log.h"
+#include "device/device.h"
 
 static void report_output(Context *ctx, const char *tool, const char *log) {
   if (!*log) return;

@@ -1,8 +1,7 @@
 // A link's sources and inputs as a request to the device link, and the checks of its result.
 #include "jit/private.h"
 
-#include "device/core.h"
-#include "device/jitlink.h"
+#include "device/device.h"
 
 #include <string.h>
 

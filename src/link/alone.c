@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "device/core.h"
+#include "device/device.h"
 #include "options/recorded.h"
 
 // The objects that nvlink would take, but for the device runtime. NULL after an error.

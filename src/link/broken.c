@@ -4,7 +4,7 @@
 #include "link/private.h"
 
 #include "base/file.h"
-#include "device/recheck.h"
+#include "device/device.h"
 #include "format/image_outline.h"
 #include "plan/arches.h"
 #include "plan/cub.h"

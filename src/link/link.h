@@ -1,7 +1,7 @@
 // What other rooms may call of the `link` room.
 #pragma once
 #include "base/context.h"
-#include "device/tools.h"
+#include "device/device.h"
 #include "format/module.h"
 #include "host/linker.h"
 #include "host/select.h"

@@ -2,7 +2,7 @@
 #include "link/private.h"
 
 #include "base/file.h"
-#include "device/log.h"
+#include "device/device.h"
 #include "format/kind.h"
 #include "plan/arches.h"
 

@@ -1,7 +1,6 @@
 // What the files of the `link` room share, and no other room may call.
 #pragma once
-#include "device/request.h"
-#include "device/toolbox.h"
+#include "device/device.h"
 #include "elf/object_writer.h"
 #include "elf/processor.h"
 #include "link/link.h"

@@ -2,7 +2,7 @@
 // whose old link is replaced.
 #include "link/private.h"
 
-#include "device/core.h"
+#include "device/device.h"
 #include "plan/cub.h"
 #include "plan/planner.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/vec.h"
-#include "device/toolbox.h"
+#include "device/device.h"
 #include "format/ptx_lexer.h"
 #include "options/recorded.h"
 #include "shrink/rewrite.h"

@@ -2,7 +2,7 @@
 // warnings, shows which weak definitions count, and is what the result is held to.
 #include "whole/private.h"
 
-#include "device/pack.h"
+#include "device/device.h"
 #include "plan/strategy.h"
 
 enum { REASONS_SHOWN = 4 };

@@ -2,7 +2,7 @@
 // of that code must still work. NVIDIA's LTO can be held back only as a whole.
 #include "whole/private.h"
 
-#include "device/nvlink.h"
+#include "device/device.h"
 #include "format/resources.h"
 #include "plan/strategy.h"
 

@@ -1,7 +1,7 @@
 // What the files of the `whole` room share, and no other room may call.
 #pragma once
 #include "base/context.h"
-#include "device/backend.h"
+#include "device/device.h"
 #include "optimize/program.h"
 #include "plan/plan.h"
 #include "whole/whole.h"

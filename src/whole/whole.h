@@ -1,8 +1,6 @@
 // What other rooms may call of the `whole` room.
 #pragma once
-#include "device/nvlink.h"
-#include "device/toolbox.h"
-#include "device/tools.h"
+#include "device/device.h"
 #include "format/call_tree.h"
 #include "format/resources.h"
 #include "optimize/listing.h"
