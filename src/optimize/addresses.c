@@ -1,4 +1,9 @@
-#include "optimize/addresses.h"
+// Which memory each statement touches, and whether two may touch the same bytes. Every pass that
+// moves or removes an access asks here.
+//
+// An address that the facts give exactly is a variable and an offset. Any other is written as a sum
+// of unknowns, so that two ways of computing one address compare equal.
+#include "optimize/private.h"
 
 #include <inttypes.h>
 #include <string.h>

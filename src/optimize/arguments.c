@@ -1,6 +1,6 @@
-#include "optimize/arguments.h"
-
-#include "optimize/facts.h"
+// A function that stays a call, as a recursive one does, has to use generic loads and stores. If
+// all its callers are in sight and agree on the state space of a pointer, it can use that space.
+#include "optimize/private.h"
 
 enum { WORD = 8, FORMAL_LIMIT = 1024 };
 

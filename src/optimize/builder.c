@@ -1,5 +1,5 @@
 // Making and copying statements.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 #include <stdio.h>
 #include <string.h>

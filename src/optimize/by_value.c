@@ -1,4 +1,7 @@
-#include "optimize/by_value.h"
+// An object that is passed by reference must lie in memory. If a function that stays a call only
+// reads it, and does so as soon as it starts, then its callers can read it and pass the values. The
+// compiler does that for a function whose callers it all knows, which under -dc is none.
+#include "optimize/private.h"
 
 #include <inttypes.h>
 

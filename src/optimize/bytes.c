@@ -1,7 +1,7 @@
 // The compiler builds a word that it has loaded in bytes from those bytes, and takes one apart to
 // store it. Once `widen` has joined the accesses, such a word is often one that a register already
 // holds, which ptxas does not see. This pass follows each byte back to where it came from.
-#include "optimize/flow.h"
+#include "optimize/private.h"
 
 enum { WORD = 4 };
 

@@ -1,6 +1,5 @@
-#include "optimize/calls.h"
-
-#include "optimize/overlay.h"
+// What is known of each function and of the calls between them.
+#include "optimize/private.h"
 
 PtxFunction *direct_callee(const PtxStatement *statement) {
   if (!ptx_is(statement, PTX_CALL)) return NULL;

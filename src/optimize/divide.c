@@ -1,6 +1,6 @@
 // ptxas expands a division in full even when the divisor is a constant, as inlining often makes it.
 // Integers are divided by Granlund and Montgomery's multiplications instead.
-#include "optimize/facts.h"
+#include "optimize/private.h"
 
 #include <inttypes.h>
 

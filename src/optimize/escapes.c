@@ -1,6 +1,6 @@
-#include "optimize/escapes.h"
-
-#include "optimize/calls.h"
+// Follows an address through one function, to tell whether anything could be stored through it.
+// The summary of a program joins these answers across calls.
+#include "optimize/private.h"
 
 enum { SWEEP_LIMIT = 16 };
 

@@ -1,4 +1,5 @@
-#include "optimize/facts.h"
+// What is known of each value: conditional constant propagation that also follows addresses.
+#include "optimize/private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Blocks and dominators, by Cooper, Harvey and Kennedy's method.
-#include "optimize/flow.h"
+#include "optimize/private.h"
 
 enum { EFFORT_PER_STATEMENT = 400, EFFORT_AT_LEAST = 100000 };
 

@@ -1,5 +1,5 @@
 // Integer arithmetic as the GPU does it, and arithmetic on addresses.
-#include "optimize/facts.h"
+#include "optimize/private.h"
 
 static const Fact unknown = {.kind = FACT_UNKNOWN}, offset = {.kind = FACT_OFFSET};
 

@@ -1,7 +1,7 @@
 // Functions that were compiled apart each load what they need and store what they change. Once they
 // are in one block, a load can reuse what was just loaded or stored, and a store can replace
 // another.
-#include "optimize/addresses.h"
+#include "optimize/private.h"
 
 enum { REMEMBERED = 96, MOST_LANES = 8 };
 

@@ -7,7 +7,7 @@
 // elements are reached by further instructions. So those offsets are where objects start, and one
 // object whose address escapes need not keep the others in memory. A frame that is used in any
 // other way stays whole.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 typedef struct Object {
   uint64_t start;

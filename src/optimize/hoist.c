@@ -2,8 +2,7 @@
 // loop touches nothing else in that space, it can work on a copy in a stack slot, which then moves
 // to registers. Only bytes that the loop is sure to read or write are copied, so the copies can
 // neither fault nor race.
-#include "optimize/addresses.h"
-#include "optimize/loop.h"
+#include "optimize/private.h"
 
 enum { WINDOW = 256, ALIGNMENT = 32, LOOP_LIMIT = 8000, ACCESS_LIMIT = 512, EXIT_LIMIT = 4 };
 

@@ -1,8 +1,5 @@
-#include "optimize/improve.h"
-
-#include "optimize/arguments.h"
-#include "optimize/lines.h"
-#include "optimize/tables.h"
+// The passes over one function, in their order.
+#include "optimize/private.h"
 
 enum {
   ROUND_LIMIT = 16,

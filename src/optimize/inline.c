@@ -1,8 +1,7 @@
-#include "optimize/inline.h"
+// Inlining, callees first, under a budget.
+#include "optimize/private.h"
 
 #include "format/cubin.h"
-#include "optimize/lines.h"
-#include "optimize/overlay.h"
 
 // Weights are in instructions. The instruction caches hold some thousands.
 enum {

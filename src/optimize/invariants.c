@@ -1,7 +1,7 @@
 // ptxas moves simple arithmetic out of loops, but not divisions and roots, which it expands into
 // branches. This moves those, with what they are computed from. No such instruction can fault, so
 // it does not matter whether the loop would have reached it.
-#include "optimize/loop.h"
+#include "optimize/private.h"
 
 enum { LOOP_LIMIT = 20000 };
 

@@ -1,5 +1,5 @@
 // Removes the jumps and labels that other passes have left idle.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 static bool defines_label(const PtxStatement *statement) {
   return statement->kind >= PTX_TARGET && statement->kind <= PTX_TABLE;

@@ -1,6 +1,6 @@
 // Which of a program's symbols are kept, and in what order ptxas must see them.
 #include "format/cubin.h"
-#include "optimize/program.h"
+#include "optimize/private.h"
 
 static void add_reference(Arena *arena, PtxSymbols *references, PtxSymbol *symbol) {
   if (symbol && !symbol->is_inner && (symbol->kind == PTX_FUNCTION || symbol->kind == PTX_VARIABLE))

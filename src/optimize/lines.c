@@ -1,4 +1,7 @@
-#include "optimize/lines.h"
+// Source lines, under -lineinfo. A .loc of inlined code names the function and the place that it
+// was called from. That place means the latest .loc above that gave it, which may be inlined in
+// turn. Passes delete and reorder code, so a lowered function keeps such chains as pointers.
+#include "optimize/private.h"
 
 #include <inttypes.h>
 #include <string.h>

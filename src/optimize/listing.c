@@ -1,9 +1,8 @@
 // PTX declares each name before its use, so one pass finds every reference. An inner name that
 // hides an outer one counts as a reference too, which costs only a needless declaration.
-#include "optimize/listing.h"
+#include "optimize/private.h"
 
 #include "format/ptx_lexer.h"
-#include "optimize/program.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "optimize/loop.h"
+// Natural loops with one way back to their header.
+#include "optimize/private.h"
 
 static const Edge *only_back_edge(const Block *header) {
   const Edge *back = NULL;

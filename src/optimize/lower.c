@@ -1,6 +1,5 @@
 // Into the form that the passes work on, and back.
-#include "optimize/lines.h"
-#include "optimize/overlay.h"
+#include "optimize/private.h"
 
 #include <inttypes.h>
 

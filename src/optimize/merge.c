@@ -1,6 +1,6 @@
 // Symbol resolution between units, by the device linker's rules.
 #include "format/arch.h"
-#include "optimize/program.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // The modifiers that the passes are known to be right for. A newer PTX may give an old instruction
 // a new meaning through a modifier, as .cc and .async once did, so any other makes it unknown.
-#include "optimize/opcode.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

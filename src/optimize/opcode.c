@@ -1,4 +1,5 @@
-#include "optimize/opcode.h"
+// What an instruction's name and modifiers mean, as far as the optimiser relies on it.
+#include "optimize/private.h"
 
 static const struct {
   const char *name;

@@ -1,4 +1,7 @@
-#include "optimize/overlay.h"
+// Calls that run one after another use the same stack, and their slots must still do so once the
+// calls are inlined. Slots stay apart while passes may yet move them to registers, each with the
+// lifetime of its call. Those that are left are laid over each other when the function is raised.
+#include "optimize/private.h"
 
 #include <string.h>
 

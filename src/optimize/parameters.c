@@ -2,7 +2,7 @@
 //
 // A parameter may be read and written at any offset, and nvcc does so for a packed struct. The
 // stack faults on a misaligned access, so one to a parameter that became a slot is taken apart.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 Mentions *find_mentions(Arena *arena, const PtxStatements *body) {
   size_t count = body_symbols(arena, body, PTX_VARIABLE).count;

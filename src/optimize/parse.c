@@ -1,5 +1,5 @@
 // A unit's header and its items: variables, functions, files and debug sections.
-#include "optimize/parser.h"
+#include "optimize/private.h"
 
 static PtxLinkage parse_linkage(Lexer *lexer) {
   if (lexer_accept(lexer, ".extern")) return PTX_EXTERN;

@@ -1,5 +1,5 @@
 // A function's statements, and their operands.
-#include "optimize/parser.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Names and declarations: `.global .align 4 .b8 table[16] = {1, 2}` and `.reg .b32 %r<9>`.
-#include "optimize/parser.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

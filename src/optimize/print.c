@@ -1,5 +1,5 @@
 // A unit as text that ptxas reads.
-#include "optimize/ptx.h"
+#include "optimize/private.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // Arithmetic on floating-point constants. ptxas folds the cheap kinds, but expands a division or a
 // root in full, so those and what they are computed from are folded here. Only numbers of moderate
 // size take part: the host then rounds as the GPU does, however it treats the ends of the range.
-#include "optimize/facts.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Inlined copies of a function often compute the same quotient or root, and ptxas does not see
 // through its own expansion of those. Equal computations get equal numbers here, and a costly one
 // takes the result of an earlier one that is sure to have run.
-#include "optimize/flow.h"
+#include "optimize/private.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 // Points each use of a name at the declaration that is in scope there.
-#include "optimize/parser.h"
+#include "optimize/private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // ptxas fuses a product and a sum unless one of them says .rn. But it first drops a product
 // with 1.0 even if that says .rn, and then fuses what it stood between. A call used to prevent
 // this. So a product that leads to an instruction with .rn comes to say .rn itself.
-#include "optimize/flow.h"
+#include "optimize/private.h"
 
 typedef struct Rounder {
   Flow flow;

@@ -1,8 +1,5 @@
-#include "optimize/rounds.h"
-
-#include "optimize/arguments.h"
-#include "optimize/by_value.h"
-#include "optimize/improve.h"
+// Which functions are improved, and in what order. improve.h has the passes over one of them.
+#include "optimize/private.h"
 
 typedef struct Rounds {
   Inliner *inliner;

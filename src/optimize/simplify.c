@@ -1,6 +1,6 @@
 // Puts facts to use, then removes what nothing needs. An access whose address is known comes to
 // name its slot, so a slot whose address is still taken afterwards is one that escapes.
-#include "optimize/facts.h"
+#include "optimize/private.h"
 
 // The stable register that a value is a copy of.
 typedef struct Copy {

@@ -1,6 +1,6 @@
 // Moves a stack slot to registers when nothing takes its address. It is cut into cells so that
 // each access covers whole cells: a word that is also read as two halves becomes two registers.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 enum { SLOT_SIZE_LIMIT = 1 << 14, WORD = 8 };
 

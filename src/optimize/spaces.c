@@ -3,8 +3,7 @@
 //
 // A generic address is a global one as it stands. For the other spaces, each register that holds
 // such an address gets a twin, which follows the same arithmetic within the space.
-#include "optimize/arguments.h"
-#include "optimize/facts.h"
+#include "optimize/private.h"
 
 typedef struct Narrower {
   Flow flow;

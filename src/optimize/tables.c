@@ -1,7 +1,8 @@
-#include "optimize/tables.h"
+// Tables are variables whose values never change. Only a view of the whole program shows which
+// those are, so the optimiser takes them from its surroundings and never decides it itself.
+#include "optimize/private.h"
 
 #include "format/ptx_lexer.h"
-#include "optimize/facts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // A function whose last act is to call itself can jump to its own start instead. The compiler does
 // not do so while an address on the stack may have escaped, as one has that goes to another file.
 // Here each parameter is copied to a slot, which such a call fills anew.
-#include "optimize/calls.h"
+#include "optimize/private.h"
 
 enum {
   FORMAL_LIMIT = 256, // Bytes

@@ -1,5 +1,5 @@
 // The forms that the passes rely on. A function with any other is printed as it was read.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 #include <string.h>
 

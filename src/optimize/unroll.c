@@ -2,8 +2,7 @@
 // One over a constant table keeps its loads.
 // This runs such a loop on facts to count its trips, and puts that many copies in front of it.
 // Copies are right whatever their number; simplify then finds that the loop itself is not reached.
-#include "optimize/facts.h"
-#include "optimize/loop.h"
+#include "optimize/private.h"
 
 enum {
   TRIP_LIMIT = 128,

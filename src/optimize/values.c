@@ -1,5 +1,5 @@
 // Numbers each write of a register, with phis where paths join, by Cytron's method.
-#include "optimize/flow.h"
+#include "optimize/private.h"
 
 typedef struct Register {
   Blocks writers;

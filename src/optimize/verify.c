@@ -1,6 +1,6 @@
-#include "optimize/verify.h"
-
-#include "optimize/flow.h"
+// Checks, for tests, that a pass has left a lowered function in a form that the others and ptxas
+// can rely on.
+#include "optimize/private.h"
 
 static const char *label_fault(Work *work) {
   PtxSymbols labels = body_symbols(work->arena, &work->body, PTX_LABEL);

@@ -1,6 +1,6 @@
 // ptxas 12.9 to 13.5 vote "false" for `(x & 1) == 1` where they can tell that x is odd, as they may
 // after inlining. By way of a number the predicate comes out right, and costs no instruction more.
-#include "optimize/passes.h"
+#include "optimize/private.h"
 
 static bool is_vote(const PtxStatement *statement) {
   return statement->kind == PTX_INSTRUCTION && str_starts(statement->opcode->text, "vote.") &&

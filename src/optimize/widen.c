@@ -2,7 +2,7 @@
 // neighbouring accesses to it into vectors. Under -dc it takes the array's type at its word. ptxas
 // joins only some of those later, and none that is narrower than 32 bits. This pass joins the
 // accesses of one block that together cover 4, 8 or 16 aligned bytes.
-#include "optimize/addresses.h"
+#include "optimize/private.h"
 
 enum { WORD = 4, VECTOR = 16, OPEN_LIMIT = 64 };
 

@@ -4,7 +4,7 @@
 #include "whole/private.h"
 
 #include "format/host_constants.h"
-#include "optimize/escapes.h"
+#include "optimize/optimize.h"
 #include "plan/reach.h"
 
 // Whether source code outside one function has no way to name the variable. That holds for a

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/context.h"
 #include "device/device.h"
-#include "optimize/program.h"
+#include "optimize/optimize.h"
 #include "plan/plan.h"
 #include "whole/whole.h"
 

@@ -3,7 +3,7 @@
 #include "device/device.h"
 #include "format/call_tree.h"
 #include "format/resources.h"
-#include "optimize/listing.h"
+#include "optimize/optimize.h"
 
 // ---- stack.c ----
 // Where the depth of a kernel's calls is not known, the driver cannot size its stack, and the

@@ -1,8 +1,7 @@
 // PTX, through the optimiser's parser, passes and listing, and through inspect's outline.
 #include "tests/support/fuzz.h"
 
-#include "optimize/listing.h"
-#include "optimize/optimize.h"
+#include "optimize/private.h"
 
 void fuzz_one(Context *ctx, Span input) {
   const char *problem = NULL;

@@ -4,7 +4,6 @@
 // Both verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the variables
 // that were declared const, and PTX_OUTSIDE those symbols that another module uses or defines.
 #include "base/file.h"
-#include "optimize/escapes.h"
 #include "optimize/optimize.h"
 
 #include <stdio.h>
