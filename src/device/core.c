@@ -5,9 +5,7 @@
 // linker has the last word on what is undefined, and the link is tried again with what that shows.
 #include "device/private.h"
 
-#include "plan/faults.h"
-#include "plan/planner.h"
-#include "plan/sight.h"
+#include "plan/plan.h"
 
 typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
 

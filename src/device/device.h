@@ -5,10 +5,7 @@
 #include "format/arch.h"
 #include "options/codegen.h"
 #include "options/link.h"
-#include "plan/members.h"
 #include "plan/plan.h"
-#include "plan/reach.h"
-#include "plan/undefined.h"
 #include "toolkit/libraries.h"
 #include "toolkit/toolkit.h"
 

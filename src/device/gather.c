@@ -1,7 +1,7 @@
 // Takes the archive members that a link's device code is seen to need.
 #include "device/private.h"
 
-#include "plan/split.h"
+#include "plan/plan.h"
 
 // All that can define a device symbol, and all that must have theirs defined. Each file that needs
 // the device runtime has its own.

@@ -1,7 +1,7 @@
 // The back end that links in this process, with nvJitLink, for one architecture.
 #include "device/private.h"
 
-#include "plan/faults.h"
+#include "plan/plan.h"
 #include "toolkit/nvjitlink.h"
 
 #include <string.h>

@@ -1,8 +1,7 @@
 // A link's plan, for people and for tools.
 #include "explain/explain.h"
 
-#include "plan/faults.h"
-#include "plan/undefined.h"
+#include "plan/plan.h"
 #include "text/text.h"
 
 enum { SCHEMA_VERSION = 1 };

@@ -1,7 +1,7 @@
 // What other rooms may call of the `explain` room.
 #pragma once
 #include "base/str.h"
-#include "plan/account.h"
+#include "plan/plan.h"
 
 // ---- explain.c ----
 

@@ -1,8 +1,7 @@
 // What `cuweld explain` is told of a link.
 #include "link/private.h"
 
-#include "plan/planner.h"
-#include "plan/split.h"
+#include "plan/plan.h"
 
 // -O would replace every old link. Its faults are not this link's, so they are not reported.
 static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {

@@ -6,9 +6,7 @@
 #include "base/file.h"
 #include "device/device.h"
 #include "format/image_outline.h"
-#include "plan/arches.h"
-#include "plan/cub.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 #include <string.h>
 

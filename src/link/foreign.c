@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "format/final.h"
 #include "format/host_traces.h"
-#include "plan/graph.h"
+#include "plan/plan.h"
 #include "runtime/record.h"
 
 #include <string.h>

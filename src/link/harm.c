@@ -3,8 +3,7 @@
 #include "link/private.h"
 
 #include "format/resources.h"
-#include "plan/cub.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // Faults in the host side of CUDA objects, which the host linker would report in its own terms.
 #include "link/private.h"
 
-#include "plan/faults.h"
+#include "plan/plan.h"
 
 static bool defines_wrapper(const HostObject *object) {
   vec_each(symbol, &object->symbols) {

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "format/host_traces.h"
-#include "plan/undefined.h"
+#include "plan/plan.h"
 
 #include <ctype.h>
 #include <stdlib.h>

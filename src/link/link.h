@@ -9,8 +9,7 @@
 #include "options/nvcc_link.h"
 #include "options/nvlink_line.h"
 #include "options/recorded.h"
-#include "plan/account.h"
-#include "plan/crossing.h"
+#include "plan/plan.h"
 
 #include <time.h>
 

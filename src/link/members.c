@@ -2,7 +2,7 @@
 // of old links that were to stay.
 #include "link/private.h"
 
-#include "plan/faults.h"
+#include "plan/plan.h"
 
 static bool is_extra(const Supply *supply, const Module *module) {
   for (size_t i = 0; module->is_offloaded && i < supply->extra.count; i++)

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "device/device.h"
 #include "format/kind.h"
-#include "plan/arches.h"
+#include "plan/plan.h"
 
 const char *nvlink_failure_text(Arena *arena, const char *log) {
   Findings found = {0};

@@ -5,8 +5,6 @@
 #include "elf/processor.h"
 #include "link/link.h"
 #include "plan/plan.h"
-#include "plan/reach.h"
-#include "plan/undefined.h"
 
 // ---- guard.c ----
 // --guard-fpe: calls into CUDA's libraries run with floating-point traps masked.

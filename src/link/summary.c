@@ -2,9 +2,7 @@
 // the outcome of plan/share.c's rule in a form that needs only to be matched by name.
 #include "link/private.h"
 
-#include "plan/crossing.h"
-#include "plan/cub.h"
-#include "plan/graph.h"
+#include "plan/plan.h"
 #include "runtime/record.h"
 
 #include <string.h>

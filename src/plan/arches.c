@@ -1,8 +1,5 @@
-#include "plan/arches.h"
-
-#include "plan/gaps.h"
-#include "plan/sight.h"
-#include "plan/strategy.h"
+// Which architectures an image is linked for. Each file keeps its own: see gaps.h.
+#include "plan/private.h"
 
 // Modules that carry the same targets, which most of a link's do.
 typedef struct Family {

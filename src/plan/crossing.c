@@ -1,4 +1,7 @@
-#include "plan/crossing.h"
+// What two device links would share if they were one, though no symbol joins them: the functions
+// that an indirect call can reach, and weak variables. A *party* is one of those links, a shared
+// library with all its images, or several of these that have been joined.
+#include "plan/private.h"
 
 static bool can_answer(const Party *party, const IndirectCall *call) {
   return map_has(&party->outline.answers, call->prototype);

@@ -1,4 +1,8 @@
-#include "plan/cub.h"
+// CUB, and Thrust on top of it, ask at run time which virtual architecture their image has, and
+// launch the kernels that they tuned for that one. nvlink gives an image the lowest of its
+// modules'. So beside older code they ask for kernels that were never compiled: "invalid device
+// function".
+#include "plan/private.h"
 
 #include <limits.h>
 #include <string.h>

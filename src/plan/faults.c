@@ -1,4 +1,5 @@
-#include "plan/faults.h"
+// Faults that only the user can fix, in source terms: the demangled name, the files, and the fix.
+#include "plan/private.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
-#include "plan/gaps.h"
-
-#include "plan/faults.h"
-#include "plan/reach.h"
-#include "plan/sight.h"
-#include "plan/strategy.h"
+// An image has one linked program for each architecture, and each file keeps its own. So a program
+// holds the modules that serve its architecture, less the kernels that need one of the others. The
+// CUDA runtime fails only the launch of a kernel that is missing, as it does in nvcc's images.
+#include "plan/private.h"
 
 static bool is_served_by_all(const Image *image, Arch arch) {
   vec_each(module, &image->modules) {

@@ -1,4 +1,5 @@
-#include "plan/graph.h"
+// Which device symbol uses which, across modules, and so which modules belong together.
+#include "plan/private.h"
 
 #include <string.h>
 

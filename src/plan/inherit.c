@@ -1,9 +1,8 @@
-#include "plan/inherit.h"
+// An image that replaces an old link takes that link's modules, architectures and options. So two
+// old links stay two images, unless device code joins them.
+#include "plan/private.h"
 
 #include "options/recorded.h"
-#include "plan/arches.h"
-#include "plan/graph.h"
-#include "plan/sight.h"
 
 // The device runtime belongs to whichever link needs it.
 static bool covers(const Heritage *heritage, const Module *module) {

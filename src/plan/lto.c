@@ -1,4 +1,5 @@
-#include "plan/lto.h"
+// One run of LTO has one set of options, so modules that were compiled with others stay out of it.
+#include "plan/private.h"
 
 // Modules whose options one run of LTO can honour together.
 typedef struct Camp {

@@ -1,4 +1,5 @@
-#include "plan/members.h"
+// Archive members that only device code needs.
+#include "plan/private.h"
 
 typedef struct Need {
   const char *name;

@@ -1,8 +1,6 @@
 // With any machine code among its inputs, NVIDIA's link compiles every function of the LTO-IR,
 // whether or not something calls it. For cuSOLVERDx's library that takes 40 times as long.
-#include "plan/partial_lto.h"
-
-#include "plan/strategy.h"
+#include "plan/private.h"
 
 // cuSOLVERDx's library has 1.1 MB of LTO-IR, and a function from libmathdx has 2 MB or more. None
 // of cuFFT's pieces comes near, nor does an ordinary source file.

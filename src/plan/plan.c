@@ -1,4 +1,8 @@
-#include "plan/plan.h"
+// The `plan` room decides what a device link will do, and reads and writes no file. A device call
+// works only inside one image, which is one linked program for the GPU. So the planner must say
+// which modules go into which image, for which architectures, and by which strategy. It takes a
+// PlanRequest and returns a Plan: the `device` room carries that out, and `explain` prints it.
+#include "plan/private.h"
 
 bool modules_hold(const Modules *modules, const Module *module) {
   vec_each(held, modules) {

@@ -1,12 +1,102 @@
-// The `plan` room decides what a device link will do, and reads and writes no file. A device call
-// works only inside one image, which is one linked program for the GPU. So the planner must say
-// which modules go into which image, for which architectures, and by which strategy. It takes a
-// PlanRequest and returns a Plan: the `device` room carries that out, and `explain` prints it.
+// What other rooms may call of the `plan` room.
 #pragma once
+#include "elf/host_symbols.h"
+#include "format/image_outline.h"
+#include "format/module.h"
 #include "format/prototype.h"
 #include "format/record.h"
 #include "options/codegen.h"
 #include "options/link.h"
+
+// ---- graph.c ----
+
+typedef struct Node Node;
+typedef VEC(Node *) Nodes;
+
+// A definition, or a name that no module defines.
+struct Node {
+  const char *name;
+  Module *module;             // NULL if it is undefined
+  size_t module_index, index; // In the graph
+  const DeviceSymbol *symbol;
+  bool is_read; // On the first definition: some definition of the name is strong, or has a user
+  Node *rival;  // The next definition of the same name
+  Nodes uses, users;
+  Node *via; // Set by graph_spread: the neighbour that it was reached from, or itself for a start
+};
+
+typedef struct Graph {
+  Arena *arena;
+  Modules modules;
+  const Cubin *const *symbols; // By module, or NULL where they are unknown
+  Nodes nodes;
+  Map definitions; // The first Node of each name that is not file-local
+  Map undefined;
+  bool is_one_image; // Its modules are known to be linked together, so their circles do not count
+} Graph;
+
+// A module whose symbols are unknown has no nodes.
+Graph graph_build(Arena *arena, const Modules *modules);
+// The same, with these symbols for each module in place of its own.
+Graph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
+// The definition that a reference from this shared library (or NULL, for the output) would get.
+Node *graph_resolve(const Graph *graph, const void *file, const char *name);
+
+typedef enum Direction { TO_USERS, TO_USES } Direction;
+// All that can be reached from `starts`, nearest first, with `via` set. Other nodes' is cleared.
+Nodes graph_spread(const Graph *graph, const Nodes *starts, Direction direction);
+// "`a` -> `b` -> `c`" from user to used, along `via` from `node` to where the spread began.
+const char *graph_chain_text(Arena *arena, const Node *node, Direction direction);
+
+// A variable that the program may change, and not one of the compiler's constants.
+bool symbol_is_state(const DeviceSymbol *symbol);
+bool symbol_uses_addresses(const DeviceSymbol *symbol); // Its own is taken, or it calls through one
+bool symbol_touches_state(const DeviceSymbol *symbol);  // Either of the above
+
+// A partition of a graph's modules, by index.
+typedef struct Groups {
+  size_t *parents;
+} Groups;
+
+Groups groups_create(Arena *arena, size_t count);
+size_t groups_find(Groups groups, size_t index); // The lowest index of its group
+void groups_join(Groups groups, size_t a, size_t b);
+
+// Each joins the modules that must share an image for one reason.
+void join_by_symbols(const Graph *graph, Groups groups); // One uses what the other defines
+void join_by_state(const Graph *graph, Groups groups); // ... and that touches a variable or address
+// These two join only modules of one circle.
+void join_by_weak_variables(const Graph *graph, Groups groups);
+// An indirect call only reaches functions of its own image. A module whose symbols are unknown may
+// make one or take an address.
+void join_by_addresses(const Graph *graph, Groups groups);
+
+// ---- members.c ----
+
+// A module that is linked only if something needs it.
+typedef struct Spare {
+  Module *module;
+  const HostSymbols *host; // Of the object that holds it, or NULL
+  size_t handle;           // For whoever offers it
+} Spare;
+
+typedef VEC(Spare) Spares;
+
+// The device symbols that `modules` refer to and none of them defines, and those of `wanted` that
+// none defines. The driver's own, such as `vprintf`, are among them.
+Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Strings *wanted);
+
+// Those of `spares` that define what `present` lacks, and what they lack in turn, in the order of
+// `spares`. The first to define a symbol wins. Each gets its `why`.
+//
+// LTO-IR shows no symbols. But nvcc gives each device symbol a stand-in of the same name in the
+// host code, so such a module is known by those. Should that not be enough, any of them may define
+// what is missing, and `opaque_spares` gives them all.
+Spares choose_spares(Arena *arena, const Modules *present, const Spares *spares,
+                     const Strings *wanted);
+Spares opaque_spares(Arena *arena, const Spares *spares);
+
+// ---- plan.c ----
 
 #define SUPPRESS_STACK_WARNING "-suppress-stack-size-warning"
 
@@ -178,9 +268,6 @@ typedef struct Plan {
 
 bool modules_hold(const Modules *modules, const Module *module);
 bool module_serves(const Module *module, Arch arch);
-// LTO-IR with no host object, such as cuFFT's, which is for the oldest GPU so that it can serve
-// any.
-bool is_loose_ltoir(const Module *module);
 // Whether the image's module of this index is part of its run of LTO.
 bool image_uses_lto(const Image *image, size_t index, Arch arch);
 // The entry that an image links for its module of this index, or NULL.
@@ -199,3 +286,186 @@ const Plan *firm_plan(const Plan *plan);                     // Its Sharing's, o
 bool plan_uses(const Plan *plan, const Library *library);
 bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);
+
+// ---- account ----
+// All that `explain` tells of one link.
+
+// An archive member that the host linker takes, and why.
+typedef struct HostPull {
+  const char *name, *symbol, *user; // `symbol` and `user` may be NULL
+} HostPull;
+
+typedef struct Account {
+  const char *output;
+  Plan plan;
+  const Plan *optimized; // What -O would start from, or NULL
+  Modules passed;        // Covered by a device link that is already on the line
+  Strings changes;       // What is added to, replaced on or taken off the line
+  VEC(HostPull) pulls;
+  Modules whole; // For each object built without -dc, all its entries
+  Strings files; // The paths of the link's inputs
+} Account;
+
+// ---- crossing.c ----
+
+typedef struct Party {
+  const char *name;
+  size_t circle;     // As in a Module. Each party has its own
+  bool is_own;       // It is part of the output, and no shared library
+  bool is_foreign;   // A library that cuweld did not link
+  bool stands_apart; // The build linked it, so only a call with no other target may join it
+  bool is_dropped;   // A library that --as-needed keeps the output from loading
+  Modules modules;   // Those of its own code, where they are known
+  ImageOutline outline;
+  Graph *graph; // Of its modules. It has no arena until it is needed
+} Party;
+
+typedef VEC(Party) Parties;
+
+// The reasons to join two parties, from the strongest.
+typedef enum Bond {
+  BOND_VARIABLE,    // Both have a writable weak variable
+  BOND_ONLY_TARGET, // One makes an indirect call that only the other can answer
+  BOND_DOUBTFUL,    // Both have a weak variable that may be a read-only table
+  BOND_CALL,        // One makes an indirect call that both can answer
+  BOND_COUNT,
+} Bond;
+
+typedef struct Crossing {
+  Bond bond;
+  const Party *caller, *answerer;
+  const char *calling, *answering; // Functions' names. For a variable, both are its name
+} Crossing;
+
+typedef VEC(Crossing) Crossings;
+
+// The functions that make an indirect call which none of the party's can answer.
+Strings unanswered_callers(Arena *arena, const Party *party);
+// One for each pair of parties that has this bond, and that it may join.
+Crossings find_crossings(Context *ctx, const Parties *parties, Bond bond);
+const char *crossing_text(Arena *arena, const Crossing *crossing);
+
+// Warns that the two parties stay apart in spite of their bond, for the reason `harm`.
+void warn_of_refused(Context *ctx, const Crossing *crossing, const char *harm, const char *fix);
+// Where the build has linked one of two parties: at most one warning that both can answer an
+// indirect call, and one that each has its own copy of a writable weak variable. One of the two is
+// always part of the output.
+void warn_of_parties_apart(Context *ctx, const Parties *parties);
+
+// A kernel gets the registers of each function that its indirect calls may reach. This gives the
+// most with which it can have as large a block as with `registers`.
+unsigned registers_for_same_block(unsigned registers);
+
+// ---- cub.c ----
+
+// Whether the module holds the kernel that CUB asks about, as any that includes its headers does.
+bool module_includes_cub(const Module *module);
+bool module_launches_cub(const Module *module);
+// Whether an image would have another virtual architecture than CUB code in it was compiled for.
+bool misleads_cub(Context *ctx, const Image *image);
+
+// ---- faults.c ----
+
+// Each reports all the faults of its kind among the graph's modules, and is false if there is one.
+bool report_duplicates(Context *ctx, const Graph *graph);
+bool report_constant_overflow(Context *ctx, const Graph *graph);
+bool report_register_limits(Context *ctx, const Graph *graph);
+bool report_id_clashes(Context *ctx, const Modules *modules);
+
+// One fault of report_register_limits, with nvlink's counts.
+void report_register_limit(Context *ctx, const Graph *graph, const char *kernel, unsigned allowed,
+                           const char *callee, unsigned needed);
+// One warning for each recursion or indirect call behind these kernels' unknown stack sizes.
+// `option` is what turns the warning off, or NULL.
+void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels,
+                            const char *option);
+
+// What nvlink found of these: a symbol that two files declare differently, and a kernel that has
+// `size` bytes of static shared memory where there is room for `room`.
+void report_mismatch(Context *ctx, const Graph *graph, const char *name);
+void report_shared_overflow(Context *ctx, const Graph *graph, const char *kernel, unsigned size,
+                            unsigned room);
+
+// "kernel `advance(int)`", "device function `f()`", "device variable `x`"
+const char *symbol_text(Arena *arena, const DeviceSymbol *symbol);
+
+// ---- planner.c ----
+
+// Reports nothing: what it has to say is in the plan.
+Plan plan_make(Context *ctx, const PlanRequest *request);
+// The plan for an output that leaves the device symbols `missing` to a later link.
+Plan plan_leave_incomplete(Context *ctx, const Plan *plan, const Strings *missing);
+
+// ---- reach.c ----
+
+bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol);
+// The plan's dropped kernels, and then those that need one of the `undefined` symbols, if only
+// kernels that nothing refers to need it.
+Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
+                           const Strings *undefined);
+// The kernels and variables that neither host code nor a kernel that it reaches refers to.
+Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach);
+// A note for each kernel of plan->dropped.
+void note_dropped_kernels(Context *ctx, const Plan *plan);
+
+// ---- sight.c ----
+
+// Keeps what compiling an entry has shown. If `symbols` is NULL, it is not asked for again.
+void keep_entry_symbols(Arena *arena, const PlanRequest *request, const FatbinEntry *entry,
+                        const Cubin *symbols);
+
+// ---- split.c ----
+
+// Whether the split depends on symbols that only assembling a module's PTX would show.
+bool split_needs_symbols(const PlanRequest *request);
+
+// ---- strategy.c ----
+
+#define INDIRECT_CALLS_REASON                                                                      \
+  "it makes virtual or indirect calls, which whole-program code can slow"
+
+Image with_plain_strategy(Arena *arena, Image image); // Without -O
+// NULL if the PTX path can take the module for `arch`, else why not: "has no PTX for sm_80".
+const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch);
+// In relocatable code ptxas ignores setmaxnreg, and may make each wgmma wait for the one before.
+bool uses_whole_program_instruction(Span ptx);
+bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch); // Its PTX has either
+// Whether the machine code of a kernel or a function would differ without -dc.
+bool function_pays_for_relocation(const DeviceSymbol *function);
+bool pays_for_relocation(const Cubin *cubin); // The same for any of a module's. True for NULL
+// False for the empty kernel that CUB's headers put into every file.
+bool is_users_kernel(const DeviceSymbol *symbol);
+bool is_forced_to_ptx(const Image *image); // By --strategy
+bool is_nvidias_own(const Module *module); // The device runtime, or cuFFT
+// Whether the image's module of this index goes to cuweld's optimiser.
+bool takes_ptx_path(Arena *arena, const Image *image, size_t index, Arch arch);
+// The maths library's and ptxas's own subroutines, and those that the driver supplies.
+bool is_library_function(const char *name);
+
+// ---- undefined.c ----
+
+typedef enum NamesakeKind {
+  NAMESAKE_HOST,     // Host code only
+  NAMESAKE_WHOLE,    // In an object that nvcc compiled without -dc
+  NAMESAKE_UNLINKED, // In a shared library whose device code this link cannot reach
+} NamesakeKind;
+
+// A host symbol whose name is like that of an undefined device symbol.
+typedef struct Namesake {
+  const char *symbol, *file;
+  NamesakeKind kind;
+} Namesake;
+
+// Where to look for what the user may have meant. Either list may be empty.
+typedef struct NearMisses {
+  Modules modules; // On the line but not in the link
+  VEC(Namesake) namesakes;
+} NearMisses;
+
+// The last identifier of a symbol's name: "step" for `physics::step(Particle&)`.
+const char *symbol_identifier(Arena *arena, const char *name);
+
+void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+                      const NearMisses *around);
+// The undefined symbols that a kernel or a variable needs, but for the kernels in `dropped`.
+Strings graph_needed_undefined(const Graph *graph, const Strings *dropped);

@@ -1,14 +1,5 @@
-#include "plan/planner.h"
-
-#include "plan/arches.h"
-#include "plan/cub.h"
-#include "plan/gaps.h"
-#include "plan/inherit.h"
-#include "plan/lto.h"
-#include "plan/partial_lto.h"
-#include "plan/share.h"
-#include "plan/sight.h"
-#include "plan/split.h"
+// From a request to a plan.
+#include "plan/private.h"
 
 // The code whose unknown symbols may have misled the plan: in the gaps of an image, in what joins
 // images, or in which library is joined.

@@ -1,6 +1,5 @@
-#include "plan/reach.h"
-
-#include "plan/graph.h"
+// Which kernels host code can launch, and dropping those that it cannot and that do not link.
+#include "plan/private.h"
 
 #include <fnmatch.h>
 

@@ -5,10 +5,7 @@
 //
 // This is the one place for that rule. A link at load applies what it has decided: see
 // link/summary.c. Which files may be joined with no symbol is for link/joins.c to say.
-#include "plan/share.h"
-
-#include "plan/graph.h"
-#include "plan/sight.h"
+#include "plan/private.h"
 
 // The work of dividing the modules into those that are claimed, copied and left alone.
 typedef struct Division {

@@ -1,4 +1,6 @@
-#include "plan/sight.h"
+// What the planner can see of a module's symbols. Machine code shows them. PTX and LTO-IR do so
+// only once they are compiled, which is slow, so that is left until a link has failed without it.
+#include "plan/private.h"
 
 static const char *key_of(Arena *arena, const FatbinEntry *entry) {
   return str_format(arena, "%p", (const void *)entry);

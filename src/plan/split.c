@@ -1,8 +1,6 @@
-#include "plan/split.h"
-
-#include "plan/cub.h"
-#include "plan/graph.h"
-#include "plan/strategy.h"
+// Modules that nothing joins can go into separate images. -O does that so that each gets the
+// strategy that suits it, and any link does it to keep older code away from CUB.
+#include "plan/private.h"
 
 enum { CONSTANT_BANK = 64 << 10 };
 

@@ -1,9 +1,8 @@
-#include "plan/strategy.h"
+// Which way an image is linked. Each function returns the image with its strategy and the reason.
+#include "plan/private.h"
 
 #include "base/path.h"
 #include "format/ptx_outline.h"
-#include "plan/cub.h"
-#include "plan/lto.h"
 
 bool is_nvidias_own(const Module *module) {
   return module_is_device_runtime(module) ||

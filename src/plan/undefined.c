@@ -1,6 +1,5 @@
-#include "plan/undefined.h"
-
-#include "plan/faults.h"
+// An undefined device symbol: who needs it, and what on the line comes close.
+#include "plan/private.h"
 
 #include <ctype.h>
 #include <string.h>

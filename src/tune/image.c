@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "format/ptx_outline.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 #include <string.h>
 

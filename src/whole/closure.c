@@ -1,7 +1,7 @@
 // What the summary says of one kernel or function together with all that it calls directly.
 #include "whole/private.h"
 
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 // A function on the path from the root, and the next of its references.
 typedef struct PathStep {

@@ -5,7 +5,7 @@
 
 #include "format/host_constants.h"
 #include "optimize/optimize.h"
-#include "plan/reach.h"
+#include "plan/plan.h"
 
 // Whether source code outside one function has no way to name the variable. That holds for a
 // function's static, which the C++ ABI marks with _ZZ. It also holds for a private variable of

@@ -3,7 +3,7 @@
 #include "whole/private.h"
 
 #include "device/device.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 enum { REASONS_SHOWN = 4 };
 

@@ -3,7 +3,7 @@
 #include "whole/private.h"
 
 #include "format/resources.h"
-#include "plan/cub.h"
+#include "plan/plan.h"
 
 enum {
   BLOCK_WARPS = 32,  // In the largest block

@@ -4,7 +4,7 @@
 
 #include "device/device.h"
 #include "format/resources.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 // What the kernel that needs most asks for beyond the plain link.
 typedef struct Excess {

@@ -2,8 +2,7 @@
 #include "whole/private.h"
 
 #include "format/call_tree.h"
-#include "plan/graph.h"
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // A target is one architecture of an image that -O builds.
 #include "whole/private.h"
 
-#include "plan/strategy.h"
+#include "plan/plan.h"
 
 #include <string.h>
 
