@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "elf/elf.h"
 #include "elf/processor.h"
-#include "host/linker.h"
+#include "host/host.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

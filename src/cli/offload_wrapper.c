@@ -2,8 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "host/linker.h"
-#include "host/offload_wrapper.h"
+#include "host/host.h"
 #include "runtime/hook/hook.h"
 
 #include <stdlib.h>

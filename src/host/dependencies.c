@@ -1,4 +1,5 @@
-#include "host/dependencies.h"
+// The shared libraries that a link's output will load, found as the dynamic linker finds them.
+#include "host/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

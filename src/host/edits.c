@@ -1,4 +1,6 @@
-#include "host/edits.h"
+// Changes to a linker's line. A pass over a link changes nothing itself: it returns its edits.
+// select.h works out what the linker takes from the edited line, and rewrite.h writes that line.
+#include "host/private.h"
 
 // With no capacity, a list is copied before it grows.
 #define append(arena, list, more)                                                                  \

@@ -1,7 +1,7 @@
 // An option's row starts with its spellings, divided by ", ", and two spaces lead on to its text:
 //
 //   -A ARCH, --architecture ARCH   --build-id[=STYLE]   --threads=<value>   --icf [none,all]
-#include "host/help.h"
+#include "host/private.h"
 
 #include <string.h>
 

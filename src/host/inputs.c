@@ -1,8 +1,8 @@
-#include "host/inputs.h"
+// The files that a linker line names, found as the linker finds them, with scripts opened.
+#include "host/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "host/script.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // take it joined or as the next word. The table has the options that decide what is linked, and
 // the common ones that all four linkers read alike. For any other, the linker's --help tells
 // whether it takes a value, and what it is short for.
-#include "host/line.h"
+#include "host/private.h"
 
 #include "base/words.h"
 

@@ -1,4 +1,5 @@
-#include "host/linker.h"
+// The linker that the compiler driver would have run if cuweld had not stood in its place.
+#include "host/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,4 +1,5 @@
-#include "host/object.h"
+// What a link needs to know of a host object, an archive member or a shared library.
+#include "host/private.h"
 
 #include "elf/offload.h"
 

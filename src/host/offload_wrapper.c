@@ -1,7 +1,9 @@
-#include "host/offload_wrapper.h"
+// clang-linker-wrapper stands between clang and the host linker under --offload-link. It links the
+// device code of clang's new offload driver, and no other, before cuweld would be reached. So
+// cuweld takes its place wherever it can do all that the wrapper would.
+#include "host/private.h"
 
 #include "base/words.h"
-#include "host/object.h"
 
 #include <string.h>
 

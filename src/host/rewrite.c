@@ -1,4 +1,5 @@
-#include "host/rewrite.h"
+// The line that the real linker gets.
+#include "host/private.h"
 
 #include "base/path.h"
 

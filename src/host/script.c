@@ -1,4 +1,5 @@
-#include "host/script.h"
+// The commands of a linker script that name inputs. All others are passed over.
+#include "host/private.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // GNU ld and gold search an archive when they reach it, for what is undefined by then. lld
 // remembers each archive, and takes a member as soon as anything needs it. mold first ranks every
 // definition on the line, and then takes what the winners need.
-#include "host/select.h"
+#include "host/private.h"
 
 #include "base/file.h"
 #include "base/heap.h"

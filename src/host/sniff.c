@@ -1,6 +1,6 @@
 // Every link under cuweld pays for this, so it reads a few small pieces of each object and maps
 // nothing: nvcc gives each object that it makes a section of one name, and so does clang.
-#include "host/sniff.h"
+#include "host/private.h"
 
 #include "base/buffer.h"
 #include "base/path.h"

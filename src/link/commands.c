@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "base/process.h"
-#include "host/rewrite.h"
+#include "host/host.h"
 
 typedef struct Recipe {
   const Link *link;

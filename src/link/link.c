@@ -9,7 +9,7 @@
 #include "link/private.h"
 
 #include "base/file.h"
-#include "host/rewrite.h"
+#include "host/host.h"
 
 static bool may_have_cuda(const Inputs *inputs) {
   vec_each(input, &inputs->list) {

@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "format/record.h"
-#include "host/dependencies.h"
+#include "host/host.h"
 
 typedef struct Linked {
   const char *name;

@@ -3,7 +3,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "host/linker.h"
+#include "host/host.h"
 
 #include <string.h>
 

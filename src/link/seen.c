@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/cache.h"
-#include "host/object.h"
+#include "host/host.h"
 
 enum { SEEN_LOOSE = 1, SEEN_BEYOND = 2 };
 

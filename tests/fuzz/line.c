@@ -1,7 +1,7 @@
 // A linker line, with a word on each line of the input.
 #include "tests/support/fuzz.h"
 
-#include "host/rewrite.h"
+#include "host/host.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Strings words = str_split(ctx->arena, str_of_span(ctx->arena, input), "\n"), rewritten;

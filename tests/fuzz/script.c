@@ -1,8 +1,7 @@
 // A linker script, which may name itself.
 #include "tests/support/fuzz.h"
 
-#include "host/inputs.h"
-#include "host/script.h"
+#include "host/private.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Script script = script_parse(ctx->arena, input);

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "host/object.h"
+#include "host/host.h"
 #include "inspect/inspect.h"
 #include "text/text.h"
 
