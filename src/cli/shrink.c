@@ -2,8 +2,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "shrink/folder.h"
-#include "shrink/wheel_name.h"
 #include "text/text.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #include "format/final.h"
 #include "format/gpu_names.h"
 #include "format/host_traces.h"
-#include "shrink/job.h"
+#include "shrink/shrink.h"
 #include "text/text.h"
 
 #include <fnmatch.h>

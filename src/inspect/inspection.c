@@ -4,7 +4,7 @@
 #include "inspect/private.h"
 
 #include "base/path.h"
-#include "shrink/folder.h"
+#include "shrink/shrink.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
   UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);

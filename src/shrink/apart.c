@@ -1,4 +1,5 @@
-#include "shrink/apart.h"
+// One input may hold many large files, and one command may be given many inputs.
+#include "shrink/private.h"
 
 #include "base/parallel.h"
 

@@ -1,15 +1,11 @@
-#include "shrink/binary.h"
+// Shrinks a program, a shared library, an object or an archive.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "elf/archive.h"
 #include "elf/processor.h"
 #include "format/gpu_names.h"
 #include "format/kind.h"
-#include "shrink/contents.h"
-#include "shrink/layout.h"
-#include "shrink/losses.h"
-#include "shrink/pack.h"
-#include "shrink/verify.h"
 
 #include <ar.h>
 #include <inttypes.h>

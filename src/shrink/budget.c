@@ -1,4 +1,6 @@
-#include "shrink/budget.h"
+// Keeps the work of many threads within the processors and a limit of memory, by making some of
+// them wait. The files of a folder share one budget.
+#include "shrink/private.h"
 
 #include "base/jobs.h"
 

@@ -1,7 +1,7 @@
 // For a GPU, the driver takes an image's closest cubin, or else its closest PTX. Where a linked
 // image has no cubin for the GPU, the driver links the modules anew from theirs. Otherwise it never
 // reads a module, and only a later link would.
-#include "shrink/choose.h"
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "format/gpu_names.h"

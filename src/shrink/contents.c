@@ -1,4 +1,5 @@
-#include "shrink/contents.h"
+// What a file in a wheel, an archive or a folder means to `shrink`.
+#include "shrink/private.h"
 
 #include "elf/processor.h"
 #include "format/code_traces.h"

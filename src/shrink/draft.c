@@ -1,4 +1,5 @@
-#include "shrink/draft.h"
+// A file that is being written. It gets its name only once it is whole.
+#include "shrink/private.h"
 
 #include "base/path.h"
 

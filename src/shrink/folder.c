@@ -1,13 +1,10 @@
 // The files are shrunk side by side, the largest first, and the entries of each side by side too.
 // One budget holds all those threads to the processors.
-#include "shrink/folder.h"
+#include "shrink/private.h"
 
 #include "base/path.h"
 #include "format/code_traces.h"
 #include "package/packed.h"
-#include "shrink/apart.h"
-#include "shrink/contents.h"
-#include "shrink/input.h"
 
 #include <dirent.h>
 #include <errno.h>

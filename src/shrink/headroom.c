@@ -1,4 +1,9 @@
-#include "shrink/headroom.h"
+// Room for a longer table of segments. strip, patchelf and older kernels all expect that table to
+// stay behind the file's header, and a core dump holds the build ID only if that is in the first
+// page. So the sections behind the table, which are notes and the dynamic linker's tables and which
+// no code names, *slide* on and keep their order. Where no gap takes up the step, a small table is
+// *evicted* to a hole.
+#include "shrink/private.h"
 
 #include "runtime/record.h"
 

@@ -1,10 +1,8 @@
-#include "shrink/input.h"
+// One file, from its mapping to the renaming of what is made of it.
+#include "shrink/private.h"
 
 #include "base/path.h"
 #include "package/packed.h"
-#include "shrink/binary.h"
-#include "shrink/rewrite.h"
-#include "shrink/wheel.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,9 @@
-#include "shrink/installed.h"
+// The RECORD files of installed Python packages, which stay true when a file of theirs is replaced.
+//
+// A file and its RECORD cannot be renamed at once. So the new RECORD first waits beside the old one
+// under another name, then the file is replaced, and then the RECORD. After a kill, the next run
+// finds the one that waits, and the file shows whether it is the true one.
+#include "shrink/private.h"
 
 #include "base/path.h"
 #include "package/wheel_record.h"

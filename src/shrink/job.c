@@ -1,4 +1,5 @@
-#include "shrink/job.h"
+// What the files inside one input share while it is shrunk for one list of GPUs.
+#include "shrink/private.h"
 
 enum { MOST_LEFT_SHOWN = 5 };
 

@@ -1,8 +1,8 @@
-#include "shrink/layout.h"
+// Gives the pieces their new places, and mends all that names them.
+#include "shrink/private.h"
 
 #include "format/final.h"
 #include "runtime/record.h"
-#include "shrink/segments.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "shrink/losses.h"
+// What the chosen entries leave out, so that a shrunk file says what it lost.
+#include "shrink/private.h"
 
 #include "format/module.h"
 #include "format/ptx_outline.h"
 #include "format/shrink_mark.h"
-#include "shrink/apart.h"
 
 #include <string.h>
 

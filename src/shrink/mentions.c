@@ -1,4 +1,5 @@
-#include "shrink/mentions.h"
+// Finds what names a place in some sections of a host file, for x86-64 and AArch64.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "elf/processor.h"

@@ -1,10 +1,9 @@
-#include "shrink/pack.h"
+// Packs the kept entries as tightly as the drivers for their CUDA version read.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "base/parallel.h"
 #include "cache/cache.h"
-#include "shrink/rewrite.h"
-#include "shrink/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>

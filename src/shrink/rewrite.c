@@ -1,4 +1,6 @@
-#include "shrink/rewrite.h"
+// A new file, described as changes to an old one, so that neither has to be held in memory. Every
+// place is a pointer into the old file's bytes.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,6 +1,6 @@
 // A hole in the middle of a segment splits it in two, so the table of segments grows. headroom.h
 // finds the room for that.
-#include "shrink/segments.h"
+#include "shrink/private.h"
 
 enum { MOST_SPLITS = 8 };
 

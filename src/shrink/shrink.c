@@ -1,10 +1,10 @@
-#include "shrink/shrink.h"
+// The `shrink` room makes a finished file smaller: it leaves out the device code that no GPU would
+// read, packs the rest, and closes the gaps. It needs no toolkit, and changes no machine code.
+#include "shrink/private.h"
 
 #include "base/path.h"
 #include "format/kind.h"
 #include "package/packed.h"
-#include "shrink/apart.h"
-#include "shrink/input.h"
 
 typedef struct FileToShrink {
   const char *name, *path;

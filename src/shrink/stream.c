@@ -1,4 +1,6 @@
-#include "shrink/stream.h"
+// An entry's unpacked bytes, a chunk at a time: one cubin may be larger than the library that holds
+// it. Any thread may use one, since nothing here reports.
+#include "shrink/private.h"
 
 #include "base/file.h"
 

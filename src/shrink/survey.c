@@ -1,11 +1,14 @@
-#include "shrink/survey.h"
+// What one host file holds, and how much of it may be touched. A *store* is a section of fatbins,
+// and a *piece* one fatbin in it. The CUDA runtime finds a fatbin through a *wrapper*, and learns
+// its size from its header. So a piece that only wrappers name may change and move. Any other is
+// *pinned*, since whoever reads it may know its address, its size or its layout.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "elf/processor.h"
 #include "format/host_traces.h"
 #include "format/shrink_mark.h"
 #include "runtime/record.h"
-#include "shrink/rewrite.h"
 
 enum { FATBIN_HEADER_SIZE = 16 };
 

@@ -1,9 +1,8 @@
-#include "shrink/verify.h"
+// Reads a written file back, as a stranger would, and compares it with the one it was made from.
+#include "shrink/private.h"
 
 #include "base/file.h"
 #include "base/parallel.h"
-#include "shrink/segments.h"
-#include "shrink/stream.h"
 
 #include <string.h>
 

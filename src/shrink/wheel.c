@@ -1,14 +1,9 @@
-#include "shrink/wheel.h"
+// Shrinks the files inside a Python wheel, and keeps its RECORD true.
+#include "shrink/private.h"
 
 #include "package/packed.h"
 #include "package/wheel_record.h"
 #include "package/zip.h"
-#include "shrink/apart.h"
-#include "shrink/binary.h"
-#include "shrink/contents.h"
-#include "shrink/rewrite.h"
-#include "shrink/verify.h"
-#include "shrink/wheel_name.h"
 
 #include <fcntl.h>
 #include <string.h>

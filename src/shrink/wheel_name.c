@@ -1,4 +1,7 @@
-#include "shrink/wheel_name.h"
+// A wheel for some GPUs gets a local version, so that neither pip nor a person takes it for the
+// full one: demo-1.0+sm90-py3-none-linux_x86_64.whl. The version is in the file's name, in
+// METADATA, and in the names of the folders NAME-VERSION.dist-info and NAME-VERSION.data.
+#include "shrink/private.h"
 
 #include "base/path.h"
 

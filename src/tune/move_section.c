@@ -4,7 +4,7 @@
 #include "tune/private.h"
 
 #include "base/file.h"
-#include "shrink/segments.h"
+#include "shrink/shrink.h"
 
 #include <fcntl.h>
 #include <string.h>

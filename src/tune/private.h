@@ -5,7 +5,7 @@
 #include "device/device.h"
 #include "format/ptx_lexer.h"
 #include "options/recorded.h"
-#include "shrink/rewrite.h"
+#include "shrink/shrink.h"
 #include "tune/tune.h"
 
 #include <stdbool.h>

@@ -9,7 +9,7 @@
 #include "format/module.h"
 #include "format/resources.h"
 #include "options/link.h"
-#include "shrink/survey.h"
+#include "shrink/shrink.h"
 #include "toolkit/gpu.h"
 #include "whole/whole.h"
 

@@ -2,7 +2,7 @@
 #include "tests/support/fuzz.h"
 
 #include "package/wheel_record.h"
-#include "shrink/wheel_name.h"
+#include "shrink/private.h"
 
 void fuzz_one(Context *ctx, Span input) {
   WheelRecord record, again;
