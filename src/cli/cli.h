@@ -4,7 +4,7 @@
 #include "base/process.h"
 #include "format/gpu_names.h"
 #include "link/link.h"
-#include "options/link.h"
+#include "options/options.h"
 #include "tune/tune.h"
 
 // ---- cli ----

@@ -3,8 +3,7 @@
 #include "base/context.h"
 #include "base/process.h"
 #include "cache/cache.h"
-#include "options/link.h"
-#include "options/nvcc_link.h"
+#include "options/options.h"
 #include "toolkit/toolkit.h"
 
 // ---- driver ----

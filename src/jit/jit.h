@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "cache/cache.h"
 #include "elf/host_symbols.h"
-#include "options/codegen.h"
+#include "options/options.h"
 #include "toolkit/gpu.h"
 #include "toolkit/libraries.h"
 #include "toolkit/nvrtc.h"

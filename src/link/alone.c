@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "device/device.h"
-#include "options/recorded.h"
+#include "options/options.h"
 
 // The objects that nvlink would take, but for the device runtime. NULL after an error.
 static const LineEdits *all_relocatable(const Selection *selection) {

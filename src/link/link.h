@@ -4,10 +4,7 @@
 #include "device/device.h"
 #include "format/module.h"
 #include "host/host.h"
-#include "options/link.h"
-#include "options/nvcc_link.h"
-#include "options/nvlink_line.h"
-#include "options/recorded.h"
+#include "options/options.h"
 #include "plan/plan.h"
 
 #include <time.h>

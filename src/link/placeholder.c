@@ -4,7 +4,7 @@
 #include "link/private.h"
 
 #include "elf/object_writer.h"
-#include "options/recorded.h"
+#include "options/options.h"
 
 static void add_pointer(OutObject *object, OutSection *section, const OutSymbol *symbol) {
   object_point(object, section, section->data.size, symbol, 0);

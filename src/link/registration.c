@@ -3,7 +3,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "options/recorded.h"
+#include "options/options.h"
 #include "runtime/offload.h"
 
 #include <string.h>

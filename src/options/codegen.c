@@ -1,4 +1,7 @@
-#include "options/codegen.h"
+// The options that change generated code. A module's machine code has them built in, but LTO-IR
+// and PTX become machine code only in the link, and NVIDIA's tools then forget most of them: an LTO
+// link fuses a product and a sum whatever --fmad said. So they are read here and given again.
+#include "options/options.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "options/nvcc_line.h"
+// nvcc's command line, read as nvcc reads it.
+#include "options/options.h"
 
 #include "base/file.h"
 #include "base/path.h"

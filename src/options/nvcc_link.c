@@ -1,4 +1,5 @@
-#include "options/nvcc_link.h"
+// What an nvcc line asks of its device link.
+#include "options/options.h"
 
 #include "base/path.h"
 

@@ -1,5 +1,5 @@
 // Checked against CUDA 12.9, 13.0 and 13.1: `nvcc -dryrun` shows what each option does.
-#include "options/nvcc_table.h"
+#include "options/options.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "options/nvlink_line.h"
-
-#include "options/nvcc_link.h"
+// The line that nvcc gives nvlink. It starts with the words of -Xnvlink, and has nvcc's inputs
+// after -cpu-arch. A long one comes in an options file.
+#include "options/options.h"
 
 // Options whose value may be the next word, besides those that nvcc has too.
 static const char with_value[] =

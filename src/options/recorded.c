@@ -1,7 +1,7 @@
-#include "options/recorded.h"
+// The options of a device link that was made earlier, as far as its object tells them.
+#include "options/options.h"
 
 #include "base/words.h"
-#include "options/codegen.h"
 
 #include <string.h>
 

@@ -5,8 +5,7 @@
 #include "format/module.h"
 #include "format/prototype.h"
 #include "format/record.h"
-#include "options/codegen.h"
-#include "options/link.h"
+#include "options/options.h"
 
 // ---- graph.c ----
 

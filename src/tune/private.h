@@ -4,7 +4,7 @@
 #include "base/vec.h"
 #include "device/device.h"
 #include "format/ptx_lexer.h"
-#include "options/recorded.h"
+#include "options/options.h"
 #include "shrink/shrink.h"
 #include "tune/tune.h"
 

@@ -8,7 +8,7 @@
 #include "format/arch.h"
 #include "format/module.h"
 #include "format/resources.h"
-#include "options/link.h"
+#include "options/options.h"
 #include "shrink/shrink.h"
 #include "toolkit/gpu.h"
 #include "whole/whole.h"

@@ -5,9 +5,7 @@
 #include "cache/includes.h"
 #include "driver/private.h"
 #include "format/gpu_names.h"
-#include "options/codegen.h"
-#include "options/nvcc_link.h"
-#include "options/recorded.h"
+#include "options/options.h"
 
 static void read_as_nvcc(Context *ctx) {
   Strings words = {0}, inputs = {0};
