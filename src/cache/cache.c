@@ -1,10 +1,10 @@
-#include "cache/cache.h"
+// The `cache` room is a store on disk for results that are slow to make. A key is a digest of all
+// that a result depends on, so an entry never needs to be withdrawn. The store is an aid only: a
+// fault in it is a miss, never an error.
+#include "cache/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/entry.h"
-#include "cache/files.h"
-#include "cache/upkeep.h"
 
 #include <errno.h>
 #include <fcntl.h>

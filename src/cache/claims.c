@@ -1,8 +1,10 @@
-#include "cache/claims.h"
+// Links that run side by side often need the same entry. The first to miss it claims its key, and
+// the others wait for that entry in place of making it again. A claim is a lock on one byte of a
+// file, so it ends with its process, however that ends.
+#include "cache/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-#include "cache/files.h"
+// The files in a cache's folder, which may hold other programs' files too.
+#include "cache/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/entry.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,6 @@
-#include "cache/includes.h"
+// What a C++ text may ask the preprocessor for, under any condition. A compiler tells at most which
+// headers it read. A cache must also know where it looked and found nothing.
+#include "cache/private.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,9 +1,8 @@
 // Nothing here excludes other processes. Removing an entry is safe at any time: a reader has the
 // whole of it or has a miss, and those that sweep at once remove the same files.
-#include "cache/upkeep.h"
+#include "cache/private.h"
 
 #include "base/path.h"
-#include "cache/files.h"
 
 #include <ctype.h>
 #include <errno.h>

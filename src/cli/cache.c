@@ -1,6 +1,5 @@
 #include "cache/cache.h"
 #include "base/path.h"
-#include "cache/upkeep.h"
 #include "cli/cli.h"
 #include "text/text.h"
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "cache/claims.h"
+#include "cache/cache.h"
 
 #include <errno.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/includes.h"
+#include "cache/cache.h"
 
 #include <string.h>
 #include <sys/stat.h>

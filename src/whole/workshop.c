@@ -2,7 +2,7 @@
 #include "whole/private.h"
 
 #include "base/file.h"
-#include "cache/claims.h"
+#include "cache/cache.h"
 
 static Digest key_of(Digest key, const Part *part) {
   digest_add_number(&key, part->kind << 3 | part->keeps_convention << 2 | part->may_be_whole << 1 |

@@ -2,7 +2,7 @@
 // names of GPUs, dependency files and #include lines.
 #include "tests/support/fuzz.h"
 
-#include "cache/includes.h"
+#include "cache/cache.h"
 #include "driver/private.h"
 #include "format/gpu_names.h"
 #include "options/options.h"
