@@ -6,9 +6,7 @@
 #include "cache/cache.h"
 #include "driver/driver.h"
 #include "text/text.h"
-#include "toolkit/cupti.h"
-#include "toolkit/gpu.h"
-#include "toolkit/libraries.h"
+#include "toolkit/toolkit.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The values of --gpu, for `inspect` and `shrink`.
 #include "cli/cli.h"
 
-#include "toolkit/gpu.h"
+#include "toolkit/toolkit.h"
 
 #include <stdlib.h>
 

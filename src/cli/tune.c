@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "driver/driver.h"
-#include "toolkit/cupti.h"
+#include "toolkit/toolkit.h"
 #include "tune/tune.h"
 
 #include <math.h>

@@ -5,7 +5,6 @@
 #include "format/arch.h"
 #include "options/options.h"
 #include "plan/plan.h"
-#include "toolkit/libraries.h"
 #include "toolkit/toolkit.h"
 
 // ---- accepted.c ----

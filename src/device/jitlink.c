@@ -2,7 +2,7 @@
 #include "device/private.h"
 
 #include "plan/plan.h"
-#include "toolkit/nvjitlink.h"
+#include "toolkit/toolkit.h"
 
 #include <string.h>
 

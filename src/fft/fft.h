@@ -1,7 +1,7 @@
 // What other rooms may call of the `fft` room.
 #pragma once
 #include "format/arch.h"
-#include "toolkit/cufft.h"
+#include "toolkit/toolkit.h"
 
 #include <cuweld.h>
 

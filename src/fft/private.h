@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/context.h"
 #include "fft/fft.h"
-#include "toolkit/mathdx.h"
+#include "toolkit/toolkit.h"
 
 // ---- fft.c ----
 

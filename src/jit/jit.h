@@ -5,9 +5,7 @@
 #include "cache/cache.h"
 #include "elf/host_symbols.h"
 #include "options/options.h"
-#include "toolkit/gpu.h"
-#include "toolkit/libraries.h"
-#include "toolkit/nvrtc.h"
+#include "toolkit/toolkit.h"
 
 #include <cuweld.h>
 #include <fenv.h>

@@ -1,5 +1,5 @@
 // cufft_device.h is not valid C, so the functions are declared here.
-#include "toolkit/cufft.h"
+#include "toolkit/toolkit.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,6 @@
-#include "toolkit/cupti.h"
+// Finding CUPTI, NVIDIA's library for timing kernels. cuweld never loads it: the timed command
+// does.
+#include "toolkit/toolkit.h"
 
 #include "base/path.h"
 #include "runtime/tune/tune.h"

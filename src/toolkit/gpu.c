@@ -1,7 +1,5 @@
-#include "toolkit/gpu.h"
-
-#include "toolkit/driver.h"
-#include "toolkit/libraries.h"
+// The NVIDIA driver: its devices, and loading and launching code on the current one.
+#include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
 

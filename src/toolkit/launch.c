@@ -1,7 +1,6 @@
-#include "toolkit/launch.h"
-
-#include "toolkit/driver.h"
-#include "toolkit/libraries.h"
+// Launching a kernel. The driver refuses nearly every bad launch as an "invalid argument", so the
+// limit that was passed is then looked for.
+#include "toolkit/toolkit.h"
 
 #include <inttypes.h>
 #include <limits.h>

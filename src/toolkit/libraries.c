@@ -1,4 +1,5 @@
-#include "toolkit/libraries.h"
+// Finding NVIDIA's shared libraries without loading them, and loading them when they are needed.
+#include "toolkit/toolkit.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,5 +1,5 @@
 // The functions and constants are declared here, so that cuweld builds without libmathdx's headers.
-#include "toolkit/mathdx.h"
+#include "toolkit/toolkit.h"
 
 typedef long long Handle;
 

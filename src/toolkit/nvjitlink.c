@@ -1,4 +1,5 @@
-#include "toolkit/nvjitlink.h"
+// nvJitLink, which links device code in memory.
+#include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,5 @@
-#include "toolkit/nvrtc.h"
+// NVRTC, which compiles CUDA source in memory.
+#include "toolkit/toolkit.h"
 
 #include "base/path.h"
 

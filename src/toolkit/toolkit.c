@@ -1,3 +1,7 @@
+// The `toolkit` room finds NVIDIA's software and calls its libraries. A toolkit is one CUDA release
+// in one folder, laid out as NVIDIA, Debian, conda or pip has it, and any part of it may be absent.
+// Finding one runs nothing. Libraries are opened with dlopen, so cuweld builds without them and one
+// binary serves every release.
 #include "toolkit/toolkit.h"
 
 #include "base/file.h"

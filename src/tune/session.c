@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "toolkit/cupti.h"
+#include "toolkit/toolkit.h"
 
 #include <errno.h>
 #include <string.h>

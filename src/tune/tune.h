@@ -10,7 +10,7 @@
 #include "format/resources.h"
 #include "options/options.h"
 #include "shrink/shrink.h"
-#include "toolkit/gpu.h"
+#include "toolkit/toolkit.h"
 #include "whole/whole.h"
 
 #include <jansson.h>
