@@ -2,7 +2,7 @@
 #pragma once
 #include "base/context.h"
 #include "base/process.h"
-#include "format/gpu_names.h"
+#include "format/format.h"
 #include "link/link.h"
 #include "options/options.h"
 #include "tune/tune.h"

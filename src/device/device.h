@@ -2,7 +2,7 @@
 #pragma once
 #include "base/context.h"
 #include "cache/cache.h"
-#include "format/arch.h"
+#include "format/format.h"
 #include "options/options.h"
 #include "plan/plan.h"
 #include "toolkit/toolkit.h"

@@ -3,7 +3,7 @@
 // same inputs. So such a link is checked by making it again and comparing the two.
 #include "device/private.h"
 
-#include "format/image_outline.h"
+#include "format/format.h"
 
 // One architecture of the image.
 typedef struct Comparison {

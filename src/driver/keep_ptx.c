@@ -5,8 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "format/kept_ptx.h"
-#include "format/ptx_lexer.h"
+#include "format/format.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "elf/host_references.h"
 #include "elf/processor.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // What other rooms may call of the `fft` room.
 #pragma once
-#include "format/arch.h"
+#include "format/format.h"
 #include "toolkit/toolkit.h"
 
 #include <cuweld.h>

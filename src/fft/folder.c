@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "format/kind.h"
+#include "format/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

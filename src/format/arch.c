@@ -1,4 +1,5 @@
-#include "format/arch.h"
+// GPU architectures, and which code can serve which.
+#include "format/private.h"
 
 #include <ctype.h>
 #include <strings.h>

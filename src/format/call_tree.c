@@ -1,4 +1,5 @@
-#include "format/call_tree.h"
+// Which function of a linked image calls which, and how much stack each takes.
+#include "format/private.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "format/code_traces.h"
+// A quick search of any file for signs of device code. It gives back the pages of a mapped file as
+// it goes.
+#include "format/private.h"
 
 #include "base/file.h"
 #include "elf/elf.h"
-#include "format/fatbin.h"
-#include "format/kind.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "format/cubin.h"
+// Cubins: ELF files of GPU machine code. This reads what they define, need and refer to.
+#include "format/private.h"
 
 #include "base/digest.h"
 

@@ -1,6 +1,6 @@
-#include "format/debug_info.h"
-
-#include "format/signature.h"
+// Functions' parameters as DWARF gives them: a cubin's under -G, or the host's launch stubs' under
+// -g.
+#include "format/private.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

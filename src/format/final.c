@@ -1,4 +1,6 @@
-#include "format/final.h"
+// A *final* module is one from which `cuweld shrink` has taken what only a later link would read.
+// Its wrapper bears a mark, which survives strip, patchelf, ar and every host link.
+#include "format/private.h"
 
 #include "runtime/record.h"
 

@@ -1,7 +1,7 @@
 // A name is cut into runs of letters and runs of digits, so that "RTX4090Ti", "rtx-4090-ti" and
 // "RTX 4090 Ti" are the same. The tables hold globs for several runs joined, and the longest match
 // wins. A name that two architectures share, such as "RTX 6000" or "Titan X", is in no table.
-#include "format/gpu_names.h"
+#include "format/private.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

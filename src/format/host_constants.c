@@ -1,4 +1,7 @@
-#include "format/host_constants.h"
+// Which device variables were declared const. Neither PTX nor a cubin says so, but each variable
+// outside a function has a counterpart of its name in the host object, and the host's compiler
+// puts that of a const one in a read-only section.
+#include "format/private.h"
 
 #include <fnmatch.h>
 #include <string.h>

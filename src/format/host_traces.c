@@ -1,4 +1,5 @@
-#include "format/host_traces.h"
+// What the host side of a file tells of its device code. All of it survives `strip`.
+#include "format/private.h"
 
 #include <string.h>
 

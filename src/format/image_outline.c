@@ -1,6 +1,6 @@
-#include "format/image_outline.h"
-
-#include "format/module.h"
+// What linked device code holds, as far as other device code can matter to it. Every link that
+// cuweld leaves alone pays for this, so it reads only a cubin's symbols and its call graph.
+#include "format/private.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The section is a run of parts, since `ld -r` lays several end to end. A part is u64 version and
 // u64 size, then that many bytes, so that one of a later version can be passed over. In version 1
 // those are the digest of the module's fatbin and a fatbin of PTX, padded to 8.
-#include "format/kept_ptx.h"
+#include "format/private.h"
 
 enum { VERSION = 1, ALIGNMENT = 8 };
 

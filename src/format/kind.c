@@ -1,8 +1,7 @@
-#include "format/kind.h"
+// What a file is. Kinds come from contents, never from names.
+#include "format/private.h"
 
 #include "elf/elf.h"
-#include "format/fatbin.h"
-#include "format/ptx_lexer.h"
 
 #include <ar.h>
 

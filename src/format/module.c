@@ -1,13 +1,7 @@
 // nvcc -dc puts a module's fatbin in the section __nv_relfatbin, and defines __fatbinwrap<id> as
 // {u32 magic, u32 version, fatbin's address, 0}. The object's constructor passes that wrapper to
 // __cudaRegisterLinkedBinary<id>, which only a device link defines.
-#include "format/module.h"
-
-#include "format/final.h"
-#include "format/host_constants.h"
-#include "format/kept_ptx.h"
-#include "format/kind.h"
-#include "format/ptx_lexer.h"
+#include "format/private.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -3,8 +3,7 @@
 // variable it defines a weak symbol, whose value is a row that says what to register.
 #include "elf/host_symbols.h"
 #include "elf/offload.h"
-#include "format/kind.h"
-#include "format/module.h"
+#include "format/private.h"
 #include "runtime/offload.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 // A source may hide a use of a variable from one architecture, so whether modules share state is
 // decided from all their cubins, merged by the symbols' names.
-#include "format/module.h"
+#include "format/private.h"
 
 typedef struct Merge {
   Arena *arena;

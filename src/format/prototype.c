@@ -1,7 +1,7 @@
 // A prototype is a string such as "#ib24l": `v` for no result, `i` and `l` for 4 and 8 bytes, and
 // `b` with a size for an array of bytes. Two sections pair a symbol's index with such a string's
 // offset: the table of prototypes, and the call graph's list of functions whose address is taken.
-#include "format/prototype.h"
+#include "format/private.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,7 @@
-#include "format/ptx_lexer.h"
+// The one reader of PTX text. The outline, which lists what a file declares, and the optimiser's
+// parser both take their tokens from here. After the first fault every token is TOKEN_END, so each
+// of a reader's loops ends.
+#include "format/private.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
-#include "format/ptx_outline.h"
-
-#include "format/ptx_lexer.h"
+// What PTX text declares at its top level. Bodies are passed over.
+#include "format/private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "format/record.h"
+// The record that cuweld leaves in what it links, as plain data. runtime/record.h has its layout.
+#include "format/private.h"
 
 #include "runtime/record.h"
 

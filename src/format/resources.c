@@ -1,6 +1,6 @@
 // A kernel's memory is the sizes of the sections whose sh_info names its code. The rest is in the
 // records of .nv.info (for any function, by its symbol's index) and .nv.info.KERNEL.
-#include "format/resources.h"
+#include "format/private.h"
 
 enum {
   INFO_MOST_THREADS = 0x05,

@@ -1,5 +1,5 @@
 // The contents are strings, each of which starts with a letter that says what it is.
-#include "format/shrink_mark.h"
+#include "format/private.h"
 
 #include <string.h>
 

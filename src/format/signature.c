@@ -1,4 +1,5 @@
-#include "format/signature.h"
+// A kernel's name and parameter types, from its demangled name.
+#include "format/private.h"
 
 #include "base/buffer.h"
 

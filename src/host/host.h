@@ -8,8 +8,7 @@
 #include "elf/archive.h"
 #include "elf/host_symbols.h"
 #include "elf/processor.h"
-#include "format/kind.h"
-#include "format/module.h"
+#include "format/format.h"
 
 // ---- help.c ----
 // What a linker's --help says of its options. Each linker and each version has some of its own.

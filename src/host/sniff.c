@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "elf/archive.h"
 #include "elf/offload.h"
-#include "format/record.h"
+#include "format/format.h"
 
 #include <ar.h>
 #include <fcntl.h>

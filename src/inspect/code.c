@@ -3,7 +3,7 @@
 #include "inspect/private.h"
 
 #include "base/file.h"
-#include "format/ptx_outline.h"
+#include "format/format.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,9 +1,7 @@
 // Device code among a file's data, which the file's own code hands to the driver.
 #include "inspect/private.h"
 
-#include "format/host_traces.h"
-#include "format/module.h"
-#include "format/ptx_outline.h"
+#include "format/format.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,9 +3,7 @@
 // or lost.
 #include "inspect/private.h"
 
-#include "format/final.h"
-#include "format/gpu_names.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 #include "shrink/shrink.h"
 #include "text/text.h"
 

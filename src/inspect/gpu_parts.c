@@ -2,7 +2,7 @@
 #include "inspect/private.h"
 
 #include "elf/host_users.h"
-#include "format/gpu_names.h"
+#include "format/format.h"
 
 #include <string.h>
 

@@ -1,10 +1,7 @@
 // What other rooms may call of the `inspect` room.
 #pragma once
 #include "base/buffer.h"
-#include "format/kind.h"
-#include "format/module.h"
-#include "format/resources.h"
-#include "format/shrink_mark.h"
+#include "format/format.h"
 #include "shrink/shrink.h"
 #include "text/text.h"
 

@@ -4,8 +4,7 @@
 #include "base/file.h"
 #include "elf/archive.h"
 #include "elf/host_symbols.h"
-#include "format/code_traces.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 #include "package/packed.h"
 
 typedef struct Reading {

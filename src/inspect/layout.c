@@ -1,9 +1,7 @@
 // A kernel's parameters in source terms, and the order that would take the least room.
 #include "inspect/private.h"
 
-#include "format/debug_info.h"
-#include "format/ptx_outline.h"
-#include "format/signature.h"
+#include "format/format.h"
 
 // Takes what `from` adds, if it can be the same parameters.
 static void merge(Parameters *into, const Parameters *from) {

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "format/code_traces.h"
+#include "format/format.h"
 #include "package/packed.h"
 #include "package/tar.h"
 #include "package/zip.h"

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "elf/archive.h"
-#include "format/kind.h"
+#include "format/format.h"
 
 static Span own_copy(Arena *arena, Span bytes) {
   return span_of(str_of_span(arena, bytes), bytes.size);

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "device/device.h"
-#include "format/image_outline.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 #include <string.h>

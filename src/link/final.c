@@ -1,7 +1,7 @@
 // What a link makes of files that `cuweld shrink --final` has left with no use for a device link.
 #include "link/private.h"
 
-#include "format/final.h"
+#include "format/format.h"
 
 bool library_is_final(Context *ctx, const ElfFile *elf, const Record *record) {
   DeviceContents contents;

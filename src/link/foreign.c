@@ -5,8 +5,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "format/final.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 #include "plan/plan.h"
 #include "runtime/record.h"
 

@@ -2,7 +2,7 @@
 // gives a kernel the resources of every function that its indirect calls may reach.
 #include "link/private.h"
 
-#include "format/resources.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 #include <ctype.h>

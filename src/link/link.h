@@ -2,7 +2,7 @@
 #pragma once
 #include "base/context.h"
 #include "device/device.h"
-#include "format/module.h"
+#include "format/format.h"
 #include "host/host.h"
 #include "options/options.h"
 #include "plan/plan.h"

@@ -2,7 +2,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "format/record.h"
+#include "format/format.h"
 #include "host/host.h"
 
 typedef struct Linked {

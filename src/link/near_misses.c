@@ -1,7 +1,7 @@
 // What a user may have meant by an undefined device symbol, among the host symbols on the line.
 #include "link/private.h"
 
-#include "format/host_traces.h"
+#include "format/format.h"
 
 #include <string.h>
 

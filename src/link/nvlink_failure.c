@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "device/device.h"
-#include "format/kind.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 const char *nvlink_failure_text(Arena *arena, const char *log) {

@@ -3,7 +3,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "format/host_traces.h"
+#include "format/format.h"
 
 // Where the modules on the line and in its libraries are, by id.
 typedef struct Whereabouts {

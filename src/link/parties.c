@@ -2,7 +2,7 @@
 // has made, and those of the shared libraries. plan/crossing.h compares them.
 #include "link/private.h"
 
-#include "format/host_traces.h"
+#include "format/format.h"
 
 size_t party_of_link(size_t index) { return 1 + index; }
 

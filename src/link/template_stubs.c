@@ -4,7 +4,7 @@
 #include "link/private.h"
 
 #include "elf/symbol_edits.h"
-#include "format/ptx_outline.h"
+#include "format/format.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "format/kept_ptx.h"
+#include "format/format.h"
 #include "tune/tune.h"
 
 // The linker drops the kept PTX, so it comes from the objects.

@@ -1,7 +1,7 @@
 // Inlining, callees first, under a budget.
 #include "optimize/private.h"
 
-#include "format/cubin.h"
+#include "format/format.h"
 
 // Weights are in instructions. The instruction caches hold some thousands.
 enum {

@@ -2,7 +2,7 @@
 // hides an outer one counts as a reference too, which costs only a needless declaration.
 #include "optimize/private.h"
 
-#include "format/ptx_lexer.h"
+#include "format/format.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Symbol resolution between units, by the device linker's rules.
-#include "format/arch.h"
+#include "format/format.h"
 #include "optimize/private.h"
 
 #include <string.h>

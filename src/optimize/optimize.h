@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/map.h"
 #include "base/str.h"
-#include "format/cubin.h"
+#include "format/format.h"
 
 // ---- opcode.c ----
 

@@ -1,6 +1,6 @@
 // What the files of the `optimize` room share, and no other room may call.
 #pragma once
-#include "format/ptx_lexer.h"
+#include "format/format.h"
 #include "optimize/optimize.h"
 
 // ---- opcode.c ----

@@ -2,9 +2,7 @@
 #pragma once
 #include "base/context.h"
 #include "base/str.h"
-#include "format/arch.h"
-#include "format/fatbin.h"
-#include "format/module.h"
+#include "format/format.h"
 
 // ---- codegen.c ----
 

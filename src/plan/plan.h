@@ -1,10 +1,7 @@
 // What other rooms may call of the `plan` room.
 #pragma once
 #include "elf/host_symbols.h"
-#include "format/image_outline.h"
-#include "format/module.h"
-#include "format/prototype.h"
-#include "format/record.h"
+#include "format/format.h"
 #include "options/options.h"
 
 // ---- graph.c ----

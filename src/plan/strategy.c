@@ -2,7 +2,7 @@
 #include "plan/private.h"
 
 #include "base/path.h"
-#include "format/ptx_outline.h"
+#include "format/format.h"
 
 bool is_nvidias_own(const Module *module) {
   return module_is_device_runtime(module) ||

@@ -4,8 +4,7 @@
 #include "base/file.h"
 #include "elf/archive.h"
 #include "elf/processor.h"
-#include "format/gpu_names.h"
-#include "format/kind.h"
+#include "format/format.h"
 
 #include <ar.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "shrink/private.h"
 
 #include "base/file.h"
-#include "format/gpu_names.h"
+#include "format/format.h"
 
 enum { LAST_MINOR = 9 };
 

@@ -2,8 +2,7 @@
 #include "shrink/private.h"
 
 #include "elf/processor.h"
-#include "format/code_traces.h"
-#include "format/kind.h"
+#include "format/format.h"
 #include "package/packed.h"
 
 #include <ar.h>

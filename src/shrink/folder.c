@@ -3,7 +3,7 @@
 #include "shrink/private.h"
 
 #include "base/path.h"
-#include "format/code_traces.h"
+#include "format/format.h"
 #include "package/packed.h"
 
 #include <dirent.h>

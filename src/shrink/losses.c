@@ -1,9 +1,7 @@
 // What the chosen entries leave out, so that a shrunk file says what it lost.
 #include "shrink/private.h"
 
-#include "format/module.h"
-#include "format/ptx_outline.h"
-#include "format/shrink_mark.h"
+#include "format/format.h"
 
 #include <string.h>
 

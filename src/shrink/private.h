@@ -1,7 +1,7 @@
 // What the files of the `shrink` room share, and no other room may call.
 #pragma once
 #include "base/arena.h"
-#include "format/fatbin.h"
+#include "format/format.h"
 #include "shrink/shrink.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #include "shrink/private.h"
 
 #include "base/path.h"
-#include "format/kind.h"
+#include "format/format.h"
 #include "package/packed.h"
 
 typedef struct FileToShrink {

@@ -3,8 +3,7 @@
 #include "base/context.h"
 #include "base/file.h"
 #include "elf/elf.h"
-#include "format/arch.h"
-#include "format/record.h"
+#include "format/format.h"
 
 // ---- draft.c ----
 

@@ -6,8 +6,7 @@
 
 #include "base/file.h"
 #include "elf/processor.h"
-#include "format/host_traces.h"
-#include "format/shrink_mark.h"
+#include "format/format.h"
 #include "runtime/record.h"
 
 enum { FATBIN_HEADER_SIZE = 16 };

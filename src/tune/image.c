@@ -3,7 +3,7 @@
 #include "tune/private.h"
 
 #include "base/file.h"
-#include "format/ptx_outline.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 #include <string.h>

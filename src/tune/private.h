@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 #include "device/device.h"
-#include "format/ptx_lexer.h"
+#include "format/format.h"
 #include "options/options.h"
 #include "shrink/shrink.h"
 #include "tune/tune.h"

@@ -3,7 +3,7 @@
 #include "tune/private.h"
 
 #include "base/file.h"
-#include "format/cubin.h"
+#include "format/format.h"
 
 #include <errno.h>
 #include <string.h>

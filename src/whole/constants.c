@@ -3,7 +3,7 @@
 // code stores to it or lets its address escape.
 #include "whole/private.h"
 
-#include "format/host_constants.h"
+#include "format/format.h"
 #include "optimize/optimize.h"
 #include "plan/plan.h"
 

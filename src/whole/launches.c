@@ -2,7 +2,7 @@
 // compared with the plain link's, and the optimiser is held back where one needs more.
 #include "whole/private.h"
 
-#include "format/resources.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include "whole/private.h"
 
 #include "device/device.h"
-#include "format/resources.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 // What the kernel that needs most asks for beyond the plain link.

@@ -1,7 +1,7 @@
 // The calls are read from the finished machine code, so the note holds whatever strategy made it.
 #include "whole/private.h"
 
-#include "format/call_tree.h"
+#include "format/format.h"
 #include "plan/plan.h"
 
 #include <string.h>

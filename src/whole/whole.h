@@ -1,8 +1,7 @@
 // What other rooms may call of the `whole` room.
 #pragma once
 #include "device/device.h"
-#include "format/call_tree.h"
-#include "format/resources.h"
+#include "format/format.h"
 #include "optimize/optimize.h"
 
 // ---- stack.c ----

@@ -1,7 +1,7 @@
 // A cubin: its symbols, resources, parameters and debugging information.
 #include "tests/support/fuzz.h"
 
-#include "format/cubin.h"
+#include "format/format.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Cubin cubin;

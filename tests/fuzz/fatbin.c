@@ -1,7 +1,7 @@
 // A run of fatbins, and the code packed in them.
 #include "tests/support/fuzz.h"
 
-#include "format/fatbin.h"
+#include "format/format.h"
 
 static void check_copy(Context *ctx, const Fatbin *fatbin) {
   Span bytes;

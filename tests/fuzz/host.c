@@ -2,8 +2,7 @@
 #include "tests/support/fuzz.h"
 
 #include "elf/host_symbols.h"
-#include "format/kind.h"
-#include "format/record.h"
+#include "format/format.h"
 
 void fuzz_one(Context *ctx, Span input) {
   ElfFile elf;

@@ -4,7 +4,7 @@
 
 #include "cache/cache.h"
 #include "driver/private.h"
-#include "format/gpu_names.h"
+#include "format/format.h"
 #include "options/options.h"
 
 static void read_as_nvcc(Context *ctx) {

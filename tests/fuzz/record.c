@@ -1,7 +1,7 @@
 // cuweld's record, as a run of notes.
 #include "tests/support/fuzz.h"
 
-#include "format/record.h"
+#include "format/format.h"
 
 static Span written(Context *ctx, const Record *record) {
   Buffer note = {.arena = ctx->arena};

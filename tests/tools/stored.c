@@ -3,7 +3,7 @@
 //   stored record LIBRARY NEW-NOTE
 #include "base/file.h"
 #include "cache/cache.h"
-#include "format/record.h"
+#include "format/format.h"
 
 #include <stdio.h>
 
