@@ -5,7 +5,7 @@
 #include "elf/archive.h"
 #include "elf/host_symbols.h"
 #include "format/format.h"
-#include "package/packed.h"
+#include "package/package.h"
 
 typedef struct Reading {
   Context *ctx;

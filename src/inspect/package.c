@@ -5,9 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "format/format.h"
-#include "package/packed.h"
-#include "package/tar.h"
-#include "package/zip.h"
+#include "package/package.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,5 @@
-#include "package/hashes.h"
+// Cryptographic hashes, under the names that Python's hashlib gives them.
+#include "package/package.h"
 
 #include "base/file.h"
 

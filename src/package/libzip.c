@@ -1,4 +1,5 @@
-#include "package/libzip.h"
+// libzip, which is loaded when the first zip is met. cmake/Dependencies.cmake says why.
+#include "package/package.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
-#include "package/packed.h"
+// Files that hold other files: how each kind is known, and what their readers share.
+#include "package/package.h"
 
 #include "base/file.h"
 

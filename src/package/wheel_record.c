@@ -1,6 +1,7 @@
-#include "package/wheel_record.h"
-
-#include "package/hashes.h"
+// NAME.dist-info/RECORD lists the files of a Python package, in a wheel and once it is installed.
+// It is a CSV file. A row has a file's path, "ALGORITHM=HASH" and its size; the last two may be
+// empty.
+#include "package/package.h"
 
 #include <csv.h>
 #include <nettle/base16.h>

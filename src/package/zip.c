@@ -1,7 +1,8 @@
-#include "package/zip.h"
+// Zip files, and so Python's wheels and conda's packages. Entries are unpacked only when they are
+// asked for, and never under their own names.
+#include "package/package.h"
 
 #include "base/file.h"
-#include "package/packed.h"
 
 // A wheel may be large, so the pages that have been passed are given back now and then.
 enum { RELEASE_SIZE = 4 << 20, ENTRIES_TO_RELEASE = 16, STEPS_TO_RELEASE = 512, DEFLATE_LEVEL = 6 };

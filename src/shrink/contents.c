@@ -3,7 +3,7 @@
 
 #include "elf/processor.h"
 #include "format/format.h"
-#include "package/packed.h"
+#include "package/package.h"
 
 #include <ar.h>
 

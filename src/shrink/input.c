@@ -2,7 +2,7 @@
 #include "shrink/private.h"
 
 #include "base/path.h"
-#include "package/packed.h"
+#include "package/package.h"
 
 #include <unistd.h>
 

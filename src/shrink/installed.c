@@ -6,7 +6,7 @@
 #include "shrink/private.h"
 
 #include "base/path.h"
-#include "package/wheel_record.h"
+#include "package/package.h"
 
 #include <errno.h>
 #include <fcntl.h>

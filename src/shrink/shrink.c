@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "format/format.h"
-#include "package/packed.h"
+#include "package/package.h"
 
 typedef struct FileToShrink {
   const char *name, *path;

@@ -1,9 +1,7 @@
 // Shrinks the files inside a Python wheel, and keeps its RECORD true.
 #include "shrink/private.h"
 
-#include "package/packed.h"
-#include "package/wheel_record.h"
-#include "package/zip.h"
+#include "package/package.h"
 
 #include <fcntl.h>
 #include <string.h>

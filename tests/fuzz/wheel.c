@@ -1,7 +1,7 @@
 // A zip file, through `cuweld inspect` and `cuweld shrink`.
 #include "tests/support/fuzz.h"
 
-#include "package/packed.h"
+#include "package/package.h"
 
 void fuzz_one(Context *ctx, Span input) {
   if (packed_kind(input, NULL) != PACKED_ZIP) return;

@@ -1,7 +1,7 @@
 // A Python package's RECORD, which must read back as it is written, and its METADATA.
 #include "tests/support/fuzz.h"
 
-#include "package/wheel_record.h"
+#include "package/package.h"
 #include "shrink/private.h"
 
 void fuzz_one(Context *ctx, Span input) {
