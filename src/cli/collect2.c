@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "elf/elf.h"
-#include "elf/processor.h"
 #include "host/host.h"
 #include "runtime/hook/hook.h"
 

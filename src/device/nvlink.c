@@ -4,7 +4,7 @@
 #include "device/private.h"
 
 #include "base/path.h"
-#include "elf/object_writer.h"
+#include "elf/elf.h"
 
 #include <stdlib.h>
 #include <string.h>

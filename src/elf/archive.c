@@ -4,11 +4,10 @@
 // those two, and its other headers name files. In a BSD archive, the name "#1/LENGTH" stands for
 // that many bytes at the start of the member. Its index is not read, since lld and mold do not read
 // it.
-#include "elf/archive.h"
+#include "elf/private.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "elf/elf.h"
 
 #include <ar.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "elf/archive_writer.h"
+// Writes an archive that is another one with some members' contents replaced.
+#include "elf/private.h"
 
 #include "base/path.h"
 

@@ -1,6 +1,6 @@
 // clang -flto writes LLVM bitcode: a run of blocks, two of which hold one blob each, a symbol table
 // made for linkers and its strings. Nothing else is decoded.
-#include "elf/host_symbols.h"
+#include "elf/private.h"
 
 enum { BLOCK_STRINGS = 23, BLOCK_SYMBOLS = 25 };
 enum { DEFINE_ABBREVIATION = 2, FIRST_ABBREVIATION = 4, ENCODING_BLOB = 5 };

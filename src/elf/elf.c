@@ -1,4 +1,5 @@
-#include "elf/elf.h"
+// 64-bit little-endian ELF, as host objects, shared libraries and cubins all are.
+#include "elf/private.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,10 @@
-#include "elf/exit_stubs.h"
-
-#include "elf/processor.h"
+// nvcc gives each __device__ function a host function of the same name, which only calls exit:
+//
+//     unsigned ntohl(unsigned) { int volatile ___ = 1; ::exit(___); }
+//
+// Without -dc nothing else in the object tells of the device function, so these are known by their
+// code.
+#include "elf/private.h"
 
 enum { LARGEST_STUB = 256, LARGEST_FORWARDER = 32, CALL_OPERAND = 4 };
 

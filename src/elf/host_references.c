@@ -1,6 +1,6 @@
-#include "elf/host_references.h"
-
-#include "elf/processor.h"
+// Who refers to which function in a linked file, stripped or not. Such a file has no
+// relocations for its code, so this looks for the instructions that load or call an address.
+#include "elf/private.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,5 @@
-#include "elf/host_symbols.h"
+// The global symbols that a host linker sees in a file, whatever form the file has.
+#include "elf/private.h"
 
 #include <string.h>
 

@@ -1,10 +1,8 @@
 // To the host a kernel is a stub function of the same name, and any use of it needs the stub's
 // address. nvcc's own code needs that address twice: to register the stub under the kernel's name,
 // and in the helpers through which the stub launches.
-#include "elf/host_users.h"
+#include "elf/private.h"
 
-#include "elf/host_references.h"
-#include "elf/processor.h"
 #include "format/format.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-#include "elf/object_writer.h"
+// Writes ELF objects, from nothing or by adding to compiled ones.
+#include "elf/private.h"
 
 #include <string.h>
 

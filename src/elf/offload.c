@@ -4,9 +4,8 @@
 //   entry    u16 kind of image, u16 language, u32 flags, u64 the strings' offset, u64 their count,
 //            u64 the image's offset, u64 its size
 //   strings  pairs of u64 offsets, of a key and its value
-#include "elf/offload.h"
+#include "elf/private.h"
 
-#include "elf/elf.h"
 #include "runtime/offload.h"
 
 #include <string.h>

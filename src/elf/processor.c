@@ -1,4 +1,6 @@
-#include "elf/processor.h"
+// All that cuweld knows of a host processor. The code that goes into users' programs has its own
+// half, in runtime/processor.h.
+#include "elf/private.h"
 
 Machine machine_of(Span bytes) {
   Elf32_Ehdr header; // The fields that are read here lie as in the 64-bit one

@@ -1,6 +1,6 @@
 // An address takes two instructions here: adrp gives its page of 4 KiB, and an add or a load the
 // rest.
-#include "elf/processor.h"
+#include "elf/private.h"
 
 #define BTI_C 0xd503245f
 #define BRANCH 0x14000000

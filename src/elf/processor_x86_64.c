@@ -1,4 +1,4 @@
-#include "elf/processor.h"
+#include "elf/private.h"
 
 #include <string.h>
 

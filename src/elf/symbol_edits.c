@@ -1,4 +1,5 @@
-#include "elf/symbol_edits.h"
+// Changes the symbol table of an object. Every symbol keeps its index, so the relocations stay.
+#include "elf/private.h"
 
 #include "base/buffer.h"
 

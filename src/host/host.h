@@ -5,9 +5,7 @@
 #include "base/map.h"
 #include "base/process.h"
 #include "base/str.h"
-#include "elf/archive.h"
-#include "elf/host_symbols.h"
-#include "elf/processor.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 // ---- help.c ----

@@ -1,7 +1,7 @@
 // What a link needs to know of a host object, an archive member or a shared library.
 #include "host/private.h"
 
-#include "elf/offload.h"
+#include "elf/elf.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/path.h"
-#include "elf/archive.h"
-#include "elf/offload.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 #include <ar.h>

@@ -1,7 +1,7 @@
 // What one GPU would get from each fatbin of a file, and what `cuweld shrink` took from it.
 #include "inspect/private.h"
 
-#include "elf/host_users.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 #include <string.h>

@@ -2,8 +2,7 @@
 #include "inspect/private.h"
 
 #include "base/file.h"
-#include "elf/archive.h"
-#include "elf/host_symbols.h"
+#include "elf/elf.h"
 #include "format/format.h"
 #include "package/package.h"
 

@@ -4,7 +4,7 @@
 #include "inspect/private.h"
 
 #include "base/path.h"
-#include "elf/host_symbols.h"
+#include "elf/elf.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "jit/private.h"
 
 #include "base/file.h"
-#include "elf/archive.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 static Span own_copy(Arena *arena, Span bytes) {

@@ -3,7 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/digest.h"
 #include "cache/cache.h"
-#include "elf/host_symbols.h"
+#include "elf/elf.h"
 #include "options/options.h"
 #include "toolkit/toolkit.h"
 

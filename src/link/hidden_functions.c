@@ -4,7 +4,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "elf/exit_stubs.h"
+#include "elf/elf.h"
 
 typedef struct ExitStub {
   const HostObject *object;

@@ -3,7 +3,7 @@
 // on a symbol whose name says what to do.
 #include "link/private.h"
 
-#include "elf/object_writer.h"
+#include "elf/elf.h"
 #include "options/options.h"
 
 static void add_pointer(OutObject *object, OutSection *section, const OutSymbol *symbol) {

@@ -1,8 +1,7 @@
 // What the files of the `link` room share, and no other room may call.
 #pragma once
 #include "device/device.h"
-#include "elf/object_writer.h"
-#include "elf/processor.h"
+#include "elf/elf.h"
 #include "link/link.h"
 #include "plan/plan.h"
 

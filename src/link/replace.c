@@ -3,9 +3,7 @@
 #include "link/private.h"
 
 #include "base/path.h"
-#include "elf/archive_writer.h"
-#include "elf/object_writer.h"
-#include "elf/symbol_edits.h"
+#include "elf/elf.h"
 #include "runtime/offload.h"
 
 #include <string.h>

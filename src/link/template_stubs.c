@@ -3,7 +3,7 @@
 // kernel itself still shows whether the source gave it external linkage.
 #include "link/private.h"
 
-#include "elf/symbol_edits.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 #include <string.h>

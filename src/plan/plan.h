@@ -1,6 +1,6 @@
 // What other rooms may call of the `plan` room.
 #pragma once
-#include "elf/host_symbols.h"
+#include "elf/elf.h"
 #include "format/format.h"
 #include "options/options.h"
 

@@ -2,8 +2,7 @@
 #include "shrink/private.h"
 
 #include "base/file.h"
-#include "elf/archive.h"
-#include "elf/processor.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 #include <ar.h>

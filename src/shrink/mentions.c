@@ -2,7 +2,7 @@
 #include "shrink/private.h"
 
 #include "base/file.h"
-#include "elf/processor.h"
+#include "elf/elf.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "shrink/private.h"
 
 #include "base/file.h"
-#include "elf/processor.h"
+#include "elf/elf.h"
 #include "format/format.h"
 #include "runtime/record.h"
 

@@ -1,7 +1,7 @@
 // An archive, thin or not.
 #include "tests/support/fuzz.h"
 
-#include "elf/archive.h"
+#include "elf/elf.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Archive archive;

@@ -1,7 +1,7 @@
 // A host object, a shared library, a program or LLVM bitcode.
 #include "tests/support/fuzz.h"
 
-#include "elf/host_symbols.h"
+#include "elf/elf.h"
 #include "format/format.h"
 
 void fuzz_one(Context *ctx, Span input) {

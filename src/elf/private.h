@@ -1,7 +1,19 @@
-// Who refers to which function in a linked file, stripped or not. Such a file has no
-// relocations for its code, so this looks for the instructions that load or call an address.
+// What the files of the `elf` room share, and no other room may call.
 #pragma once
 #include "elf/elf.h"
+
+// ---- elf.c ----
+
+// Clear of real indices, which pass SHN_LORESERVE in large objects.
+enum { ELF_ABSOLUTE = 0x7ffffff1, ELF_COMMON = 0x7ffffff2 };
+
+// ---- processor.c ----
+
+// The words of a GNU property note that holds one set of features.
+#define FEATURE_NOTE(property, features)                                                           \
+  { 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */, 'G' | 'N' << 8 | 'U' << 16, property, 4, features, 0 }
+
+// ---- host_references.c ----
 
 typedef struct Reference {
   uint64_t place;
