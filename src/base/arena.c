@@ -1,4 +1,5 @@
-#include "base/arena.h"
+// An arena owns memory that lives as long as one job, so clean-up is one call.
+#include "base/base.h"
 
 #include <stdalign.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
-#include "base/buffer.h"
+// Bytes or text being built: `Buffer out = {.arena = arena};`
+#include "base/base.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,8 @@
-#include "base/context.h"
+// The `base` room holds what any program needs: memory, strings, files, child processes and
+// messages. A Context is the state of one job, such as one link. It owns the job's memory, mapped
+// files and temporary folder, so clean-up is one call, and it collects what the job has to say.
+// Contexts share nothing, so separate ones may run on separate threads.
+#include "base/base.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -1,4 +1,5 @@
-#include "base/diagnostic.h"
+// What went wrong, where, and what to do. Rooms collect diagnostics; only the command prints them.
+#include "base/base.h"
 
 const char *severity_name(Severity severity) {
   static const char *const names[] = {"note", "warning", "error"};

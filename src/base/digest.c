@@ -1,4 +1,5 @@
-#include "base/digest.h"
+// 128-bit hashes of contents. A zeroed Digest starts a chain.
+#include "base/base.h"
 
 #include <inttypes.h>
 #define XXH_STATIC_LINKING_ONLY

@@ -1,7 +1,5 @@
-#include "base/file.h"
-
-#include "base/buffer.h"
-#include "base/path.h"
+// Reading inputs, writing outputs whole or not at all, and the job's temporary folder.
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

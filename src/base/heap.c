@@ -1,4 +1,5 @@
-#include "base/heap.h"
+// A queue of numbers that gives the smallest first. A zeroed one is empty.
+#include "base/base.h"
 
 void heap_push(Arena *arena, Heap *heap, uint64_t number) {
   size_t at = heap->count;

@@ -1,9 +1,7 @@
 // make names its jobserver in MAKEFLAGS, as "--jobserver-auth=R,W" (an inherited pipe; before 4.2,
 // "-fds") or "--jobserver-auth=fifo:PATH". Each byte in it is a job, and a process's first job
 // needs none.
-#include "base/jobs.h"
-
-#include "base/path.h"
+#include "base/base.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,4 +1,5 @@
-#include "base/map.h"
+// A hash table from strings to pointers. It borrows its keys. A zeroed Map is empty.
+#include "base/base.h"
 
 #include <string.h>
 #include <xxhash.h>

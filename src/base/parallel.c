@@ -1,6 +1,5 @@
-#include "base/parallel.h"
-
-#include "base/jobs.h"
+// Work on several threads, as many as jobs.h grants.
+#include "base/base.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

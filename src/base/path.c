@@ -1,6 +1,5 @@
-#include "base/path.h"
-
-#include "base/buffer.h"
+// Names of files, and questions about them that cannot fail.
+#include "base/base.h"
 
 #include <elf.h>
 #include <fcntl.h>

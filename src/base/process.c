@@ -1,9 +1,5 @@
-#include "base/process.h"
-
-#include "base/buffer.h"
-#include "base/jobs.h"
-#include "base/path.h"
-#include "base/stop.h"
+// The one way to run a child: an argument array, never a shell.
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,5 @@
-#include "base/span.h"
+// Borrowed bytes, and the bounds-checked reader under every parser. Numbers are little endian.
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,9 +1,6 @@
 // Children stay in our process group, so that a terminal's keys and a build tool's signals reach
 // them. A signal that is sent to cuweld alone must therefore be passed down by hand.
-#include "base/stop.h"
-
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <signal.h>
 #include <stdlib.h>

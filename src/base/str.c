@@ -1,6 +1,5 @@
-#include "base/str.h"
-
-#include "base/buffer.h"
+// NUL-ended strings in an arena, and lists of them.
+#include "base/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>

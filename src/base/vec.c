@@ -1,4 +1,5 @@
-#include "base/vec.h"
+// Growing arrays in an arena. A zeroed one is empty. A push may move the items.
+#include "base/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,6 @@
-#include "base/words.h"
-
-#include "base/buffer.h"
-#include "base/file.h"
-#include "base/path.h"
+// Words as GNU tools write them in response files: divided by blank space, with quotes and
+// backslashes. No shell reads them.
+#include "base/base.h"
 
 #include <ctype.h>
 #include <errno.h>

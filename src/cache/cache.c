@@ -3,8 +3,7 @@
 // fault in it is a miss, never an error.
 #include "cache/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

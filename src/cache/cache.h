@@ -1,8 +1,6 @@
 // What other rooms may call of the `cache` room.
 #pragma once
-#include "base/context.h"
-#include "base/digest.h"
-#include "base/str.h"
+#include "base/base.h"
 
 // ---- cache.c ----
 

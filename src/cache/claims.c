@@ -3,8 +3,7 @@
 // file, so it ends with its process, however that ends.
 #include "cache/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,7 @@
 // The one file that all users of a cache update: its counts, and enough to tell its size unlisted.
 #include "cache/private.h"
 
-#include "base/digest.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // whole of it or has a miss, and those that sweep at once remove the same files.
 #include "cache/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 // Bazel clears the environment of its actions, so cuweld reaches its links through its options.
 #include "cli/cli.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 #include <unistd.h>

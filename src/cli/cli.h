@@ -1,7 +1,6 @@
 // What the files of the `cli` room share.
 #pragma once
-#include "base/context.h"
-#include "base/process.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "link/link.h"
 #include "options/options.h"

@@ -2,8 +2,7 @@
 // line which linker it has. These keep cuweld's real-ld from hiding the answer.
 #include "cli/cli.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "host/host.h"
 #include "runtime/hook/hook.h"

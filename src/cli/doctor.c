@@ -1,8 +1,7 @@
 // What a link needs is an error when it is missing. What only some jobs need is a note.
 #include "cli/cli.h"
 
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 #include "cache/cache.h"
 #include "driver/driver.h"
 #include "text/text.h"

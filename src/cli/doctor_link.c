@@ -2,9 +2,7 @@
 // place, nvlink and the real linker. They share a cache that starts empty.
 #include "cli/cli.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 
 #include <jansson.h>
 

@@ -1,9 +1,7 @@
 // `cuweld explain` runs the command as usual. Each link under it does all but run the real linker,
 // and leaves its answer in a folder, since drivers capture a linker's output and delete a failed
 // link's.
-#include "base/file.h"
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 #include "cli/cli.h"
 #include "driver/driver.h"
 

@@ -2,7 +2,7 @@
 // becomes that program again.
 #include "cli/cli.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "driver/driver.h"
 #include "runtime/hook/hook.h"
 

@@ -1,5 +1,5 @@
 #include "inspect/inspect.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "cli/cli.h"
 #include "link/link.h"
 #include "text/text.h"

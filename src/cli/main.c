@@ -1,5 +1,4 @@
-#include "base/buffer.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "cli/cli.h"
 #include "runtime/hook/hook.h"
 #include "tune/tune.h"

@@ -2,9 +2,7 @@
 // private folder joins those to the cuweld that runs nvcc.
 #include "cli/cli.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 #include "link/link.h"
 #include "runtime/hook/hook.h"
 

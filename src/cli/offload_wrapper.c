@@ -1,7 +1,7 @@
 // cuweld in the place of clang-linker-wrapper.
 #include "cli/cli.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "host/host.h"
 #include "runtime/hook/hook.h"
 

@@ -1,9 +1,7 @@
 // Options are tables. One parser reads the common table and a subcommand's own.
 #include "cli/cli.h"
 
-#include "base/jobs.h"
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 // ignores by default, in case one is pending across an exec.
 #include "cli/cli.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Ending cleanly: on a signal, children are stopped and temporary files removed first.
 #include "cli/cli.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>

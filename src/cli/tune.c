@@ -1,6 +1,5 @@
 #include "runtime/tune/tune.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "cli/cli.h"
 #include "driver/driver.h"
 #include "toolkit/toolkit.h"

@@ -1,7 +1,7 @@
 // Definitions that stand for those of modules with no code for an architecture: see plan/gaps.h.
 #include "device/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // less tightly than nvcc would have.
 #include "device/private.h"
 
-#include "base/parallel.h"
+#include "base/base.h"
 #include "cache/cache.h"
 
 // Each step packs more tightly than the one before it. The named ones are a level above what

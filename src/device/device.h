@@ -1,6 +1,6 @@
 // What other rooms may call of the `device` room.
 #pragma once
-#include "base/context.h"
+#include "base/base.h"
 #include "cache/cache.h"
 #include "format/format.h"
 #include "options/options.h"

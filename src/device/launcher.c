@@ -2,8 +2,7 @@
 // serves it.
 #include "device/private.h"
 
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 
 // ptxas runs in a folder of its own, so the program is found from here and named by its full path.
 bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv) {

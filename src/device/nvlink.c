@@ -3,7 +3,7 @@
 // link.
 #include "device/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 
 #include <stdlib.h>

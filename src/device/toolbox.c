@@ -1,9 +1,7 @@
 // Runs NVIDIA's tools side by side, through the cache.
 #include "device/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 #include "cache/cache.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 // are asked.
 #include "driver/private.h"
 
-#include "base/process.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Which kind of command it is, and so who reads its line.
 #include "driver/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

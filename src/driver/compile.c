@@ -1,9 +1,7 @@
 // Running nvcc on sources, side by side.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,7 @@
 // The line of a compiler that takes GCC's options.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Dependency files, in make's syntax.
 #include "driver/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 // What other rooms may call of the `driver` room.
 #pragma once
-#include "base/context.h"
-#include "base/process.h"
+#include "base/base.h"
 #include "cache/cache.h"
 #include "options/options.h"
 #include "toolkit/toolkit.h"

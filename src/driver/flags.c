@@ -1,8 +1,7 @@
 // From GCC's options to nvcc's.
 #include "driver/private.h"
 
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -3,8 +3,7 @@
 // that the host compiler then includes. The PTX is added to that source, so it lands in the object.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 
 #include <inttypes.h>

@@ -1,9 +1,7 @@
 // What a compile takes from this machine: nvcc, a host compiler for it, and the GPU to build for.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 
 #include <stdlib.h>
 #include <string.h>

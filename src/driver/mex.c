@@ -1,10 +1,7 @@
 // MATLAB's mex and Octave's mkoctfile. Where there is no MATLAB, `mex` means Octave's.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,10 +1,7 @@
 // What keeps an interpreter safe from the link of a mex file.
 #include "driver/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // What the files of the `driver` room share, and no other room may call.
 #pragma once
-#include "base/str.h"
+#include "base/base.h"
 #include "driver/driver.h"
 
 // ---- gcc_line.c ----

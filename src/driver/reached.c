@@ -2,7 +2,7 @@
 // not ask for cuweld there, so any doubt leaves nvcc the whole line.
 #include "driver/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 static bool is_relocatable(const NvccArguments *arguments) {
   const NvccArgument *rdc = nvcc_find(arguments, "-rdc");

@@ -6,8 +6,7 @@
 // it.
 #include "elf/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <ar.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Writes an archive that is another one with some members' contents replaced.
 #include "elf/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <ar.h>
 #include <inttypes.h>

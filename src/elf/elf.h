@@ -1,8 +1,6 @@
 // What other rooms may call of the `elf` room.
 #pragma once
-#include "base/buffer.h"
-#include "base/context.h"
-#include "base/str.h"
+#include "base/base.h"
 
 #include <elf.h>
 

@@ -1,7 +1,7 @@
 // Changes the symbol table of an object. Every symbol keeps its index, so the relocations stay.
 #include "elf/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // What other rooms may call of the `explain` room.
 #pragma once
-#include "base/str.h"
+#include "base/base.h"
 #include "plan/plan.h"
 
 // ---- explain.c ----

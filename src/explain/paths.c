@@ -1,7 +1,7 @@
 // Build systems name each file by a long path, which a report would repeat on every line.
 #include "explain/explain.h"
 
-#include "base/map.h"
+#include "base/base.h"
 
 #include <string.h>
 

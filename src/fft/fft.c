@@ -4,7 +4,7 @@
 // kernel calls them. An Fft is one request with its answer.
 #include "fft/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <string.h>
 

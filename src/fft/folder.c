@@ -2,8 +2,7 @@
 // moved there and the new ones out, by renames that are undone if any of them fails.
 #include "fft/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 
 #include <errno.h>

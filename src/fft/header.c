@@ -1,7 +1,7 @@
 // cuweld_fft.cuh, through which a kernel calls the FFTs without cuFFTDx.
 #include "fft/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <inttypes.h>
 

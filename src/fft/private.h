@@ -1,7 +1,6 @@
 // What the files of the `fft` room share, and no other room may call.
 #pragma once
-#include "base/buffer.h"
-#include "base/context.h"
+#include "base/base.h"
 #include "fft/fft.h"
 #include "toolkit/toolkit.h"
 

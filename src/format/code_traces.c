@@ -2,7 +2,7 @@
 // it goes.
 #include "format/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "elf/elf.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // NVIDIA does not document the format. docs/formats.md gives what is known of it.
 #include "format/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <inttypes.h>
 #include <lz4.h>

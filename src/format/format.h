@@ -1,11 +1,6 @@
 // What other rooms may call of the `format` room.
 #pragma once
-#include "base/buffer.h"
-#include "base/context.h"
-#include "base/digest.h"
-#include "base/map.h"
-#include "base/span.h"
-#include "base/str.h"
+#include "base/base.h"
 #include "elf/elf.h"
 
 // ---- arch.c ----

@@ -1,7 +1,7 @@
 // A kernel's name and parameter types, from its demangled name.
 #include "format/private.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 #include <string.h>
 

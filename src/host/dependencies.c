@@ -1,8 +1,7 @@
 // The shared libraries that a link's output will load, found as the dynamic linker finds them.
 #include "host/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,10 +1,6 @@
 // What other rooms may call of the `host` room.
 #pragma once
-#include "base/buffer.h"
-#include "base/context.h"
-#include "base/map.h"
-#include "base/process.h"
-#include "base/str.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

@@ -1,8 +1,7 @@
 // The files that a linker line names, found as the linker finds them, with scripts opened.
 #include "host/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 // whether it takes a value, and what it is short for.
 #include "host/private.h"
 
-#include "base/words.h"
+#include "base/base.h"
 
 #include <string.h>
 

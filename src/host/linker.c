@@ -1,9 +1,7 @@
 // The linker that the compiler driver would have run if cuweld had not stood in its place.
 #include "host/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 #include "runtime/hook/hook.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 // cuweld takes its place wherever it can do all that the wrapper would.
 #include "host/private.h"
 
-#include "base/words.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The line that the real linker gets.
 #include "host/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -3,9 +3,7 @@
 // definition on the line, and then takes what the winners need.
 #include "host/private.h"
 
-#include "base/file.h"
-#include "base/heap.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <fnmatch.h>
 

@@ -2,8 +2,7 @@
 // nothing: nvcc gives each object that it makes a section of one name, and so does clang.
 #include "host/private.h"
 
-#include "base/buffer.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

@@ -2,7 +2,7 @@
 // is read in the room of its largest entry.
 #include "inspect/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "format/format.h"
 
 #include <inttypes.h>

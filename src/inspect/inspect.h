@@ -1,6 +1,6 @@
 // What other rooms may call of the `inspect` room.
 #pragma once
-#include "base/buffer.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "shrink/shrink.h"
 #include "text/text.h"

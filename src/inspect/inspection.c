@@ -3,7 +3,7 @@
 // whether those run on the GPUs that were asked about.
 #include "inspect/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "shrink/shrink.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {

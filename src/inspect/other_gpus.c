@@ -3,7 +3,7 @@
 // there is evidence.
 #include "inspect/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 
 #include <string.h>

@@ -2,8 +2,7 @@
 // verdict.
 #include "inspect/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "package/package.h"
 

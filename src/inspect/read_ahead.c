@@ -2,7 +2,7 @@
 // batch of entries at a time, into one buffer that every batch uses again.
 #include "inspect/private.h"
 
-#include "base/jobs.h"
+#include "base/base.h"
 
 #include <pthread.h>
 #include <stdalign.h>

@@ -1,6 +1,5 @@
 // The entry points that make, fill and finish a link.
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "jit/private.h"
 
 #include <errno.h>

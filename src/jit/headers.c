@@ -3,8 +3,7 @@
 // is there: one that appears later may hide another.
 #include "jit/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "cache/cache.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // Compiled inputs, which become modules. The link keeps its own copy of their device code.
 #include "jit/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

@@ -1,7 +1,6 @@
 // What other rooms may call of the `jit` room.
 #pragma once
-#include "base/diagnostic.h"
-#include "base/digest.h"
+#include "base/base.h"
 #include "cache/cache.h"
 #include "elf/elf.h"
 #include "options/options.h"

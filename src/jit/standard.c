@@ -1,8 +1,7 @@
 // The standard headers of C and C++, which NVRTC lacks. Their text is in standard_headers.cuh.
 #include "jit/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

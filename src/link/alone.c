@@ -1,8 +1,7 @@
 // `cuweld dlink` cannot see the host objects, so it takes every relocatable member, as nvcc does.
 #include "link/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "options/options.h"
 

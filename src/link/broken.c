@@ -3,7 +3,7 @@
 // no other reason. Each function gives the fault in words, or NULL.
 #include "link/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "format/format.h"
 #include "plan/plan.h"

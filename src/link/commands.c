@@ -1,8 +1,7 @@
 // The plain nvcc and host commands that do a link, for people who cannot ship cuweld.
 #include "link/private.h"
 
-#include "base/path.h"
-#include "base/process.h"
+#include "base/base.h"
 #include "host/host.h"
 
 typedef struct Recipe {

@@ -4,7 +4,7 @@
 // image: see runtime/foreign.c.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "plan/plan.h"
 #include "runtime/record.h"

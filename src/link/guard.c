@@ -2,8 +2,7 @@
 // may raise an exception, and all are guarded.
 #include "link/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 // that function ends in silence.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 
 typedef struct ExitStub {

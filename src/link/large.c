@@ -3,7 +3,7 @@
 // pointers lead to it, so it may lie anywhere.
 #include "link/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 // foreign.h reads the others.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "plan/plan.h"
 

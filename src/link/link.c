@@ -8,7 +8,7 @@
 // (link_mend). link.c lists the passes of each.
 #include "link/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "host/host.h"
 
 static bool may_have_cuda(const Inputs *inputs) {

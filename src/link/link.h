@@ -1,6 +1,6 @@
 // What other rooms may call of the `link` room.
 #pragma once
-#include "base/context.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "format/format.h"
 #include "host/host.h"

@@ -1,7 +1,7 @@
 // What will happen to a linked file's device code when it is loaded with the libraries as they are.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "host/host.h"
 

@@ -1,7 +1,7 @@
 // How a device link of nvcc's own has failed, as far as its run of nvlink shows.
 #include "link/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "format/format.h"
 #include "plan/plan.h"

@@ -2,7 +2,7 @@
 // from nvcc's link. This file reads them, and verdicts.h decides which of them stay.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 
 // Where the modules on the line and in its libraries are, by id.

@@ -3,8 +3,7 @@
 // draft beside the output, so that the output appears whole or not at all.
 #include "link/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "shrink/shrink.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 // the images, the record and the Unit of runtime/record.h.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "options/options.h"
 #include "runtime/offload.h"
 

@@ -2,7 +2,7 @@
 // way to a changed copy.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "runtime/offload.h"
 

@@ -2,7 +2,7 @@
 // defines something that the line leaves undefined.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "host/host.h"
 
 #include <string.h>

@@ -2,8 +2,7 @@
 // then the module_key of each module that nvlink was given.
 #include "link/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "cache/cache.h"
 #include "host/host.h"
 

@@ -1,7 +1,7 @@
 // --tuning, once the real linker has written its output.
 #include "link/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "tune/tune.h"
 

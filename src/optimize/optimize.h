@@ -1,9 +1,6 @@
 // What other rooms may call of the `optimize` room.
 #pragma once
-#include "base/buffer.h"
-#include "base/digest.h"
-#include "base/map.h"
-#include "base/str.h"
+#include "base/base.h"
 #include "format/format.h"
 
 // ---- opcode.c ----

@@ -1,9 +1,7 @@
 // nvcc's command line, read as nvcc reads it.
 #include "options/options.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <string.h>

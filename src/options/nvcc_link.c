@@ -1,7 +1,7 @@
 // What an nvcc line asks of its device link.
 #include "options/options.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <string.h>
 

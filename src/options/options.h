@@ -1,7 +1,6 @@
 // What other rooms may call of the `options` room.
 #pragma once
-#include "base/context.h"
-#include "base/str.h"
+#include "base/base.h"
 #include "format/format.h"
 
 // ---- codegen.c ----

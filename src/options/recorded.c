@@ -1,7 +1,7 @@
 // The options of a device link that was made earlier, as far as its object tells them.
 #include "options/options.h"
 
-#include "base/words.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // What other rooms may call of the `package` room.
 #pragma once
-#include "base/context.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 #include <zip.h>

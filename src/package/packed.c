@@ -1,7 +1,7 @@
 // Files that hold other files: how each kind is known, and what their readers share.
 #include "package/package.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Tar archives and compressed files, through libarchive. Nothing is unpacked under its own name.
 #include "package/package.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,7 +1,7 @@
 // Which way an image is linked. Each function returns the image with its strategy and the reason.
 #include "plan/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 
 bool is_nvidias_own(const Module *module) {

@@ -1,7 +1,7 @@
 // One input may hold many large files, and one command may be given many inputs.
 #include "shrink/private.h"
 
-#include "base/parallel.h"
+#include "base/base.h"
 
 typedef struct Apart {
   Arena arena;

@@ -1,7 +1,7 @@
 // Shrinks a program, a shared library, an object or an archive.
 #include "shrink/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

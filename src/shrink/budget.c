@@ -2,7 +2,7 @@
 // them wait. The files of a folder share one budget.
 #include "shrink/private.h"
 
-#include "base/jobs.h"
+#include "base/base.h"
 
 #include <malloc.h>
 

@@ -3,7 +3,7 @@
 // reads a module, and only a later link would.
 #include "shrink/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "format/format.h"
 
 enum { LAST_MINOR = 9 };

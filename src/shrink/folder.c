@@ -2,7 +2,7 @@
 // One budget holds all those threads to the processors.
 #include "shrink/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "package/package.h"
 

@@ -1,7 +1,7 @@
 // One file, from its mapping to the renaming of what is made of it.
 #include "shrink/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "package/package.h"
 
 #include <unistd.h>

@@ -1,8 +1,7 @@
 // Packs the kept entries as tightly as the drivers for their CUDA version read.
 #include "shrink/private.h"
 
-#include "base/file.h"
-#include "base/parallel.h"
+#include "base/base.h"
 #include "cache/cache.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 // What the files of the `shrink` room share, and no other room may call.
 #pragma once
-#include "base/arena.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "shrink/shrink.h"
 

@@ -2,8 +2,7 @@
 // place is a pointer into the old file's bytes.
 #include "shrink/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 // read, packs the rest, and closes the gaps. It needs no toolkit, and changes no machine code.
 #include "shrink/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "package/package.h"
 

@@ -1,7 +1,6 @@
 // What other rooms may call of the `shrink` room.
 #pragma once
-#include "base/context.h"
-#include "base/file.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

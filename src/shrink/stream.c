@@ -2,7 +2,7 @@
 // it. Any thread may use one, since nothing here reports.
 #include "shrink/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <stdlib.h>
 #include <zstd.h>

@@ -4,7 +4,7 @@
 // *pinned*, since whoever reads it may know its address, its size or its layout.
 #include "shrink/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 #include "runtime/record.h"

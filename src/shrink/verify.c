@@ -1,8 +1,7 @@
 // Reads a written file back, as a stranger would, and compares it with the one it was made from.
 #include "shrink/private.h"
 
-#include "base/file.h"
-#include "base/parallel.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 // METADATA, and in the names of the folders NAME-VERSION.dist-info and NAME-VERSION.data.
 #include "shrink/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

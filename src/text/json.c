@@ -1,7 +1,7 @@
 // What every JSON report shares.
 #include "text/text.h"
 
-#include "base/buffer.h"
+#include "base/base.h"
 
 json_t *json_name(const char *text) {
   json_t *value = text ? json_string(text) : json_null();

@@ -1,7 +1,6 @@
 // What other rooms may call of the `text` room.
 #pragma once
-#include "base/diagnostic.h"
-#include "base/str.h"
+#include "base/base.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 // NVRTC, which compiles CUDA source in memory.
 #include "toolkit/toolkit.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <dlfcn.h>
 

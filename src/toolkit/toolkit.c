@@ -4,8 +4,7 @@
 // binary serves every release.
 #include "toolkit/toolkit.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <dlfcn.h>
 #include <elf.h>

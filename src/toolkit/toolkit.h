@@ -1,7 +1,6 @@
 // What other rooms may call of the `toolkit` room.
 #pragma once
-#include "base/context.h"
-#include "base/digest.h"
+#include "base/base.h"
 
 // ---- driver ----
 // What gpu.c and launch.c share: the driver's functions, declared here so that no CUDA is needed to

@@ -1,7 +1,7 @@
 // --tuning: gives a file that has just been linked the variants that a tuning file names.
 #include "tune/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 enum { MOST_REMARKS = 12 };
 

@@ -1,8 +1,7 @@
 // A finished program or library, as far as tuning looks at it.
 #include "tune/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "runtime/record.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // The kernels of the first run by their share of its time, each with the images that hold it.
 #include "tune/private.h"
 
-#include "base/path.h"
+#include "base/base.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // is either one source file's whole program, or the result of a device link.
 #include "tune/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "plan/plan.h"
 

@@ -3,7 +3,7 @@
 // address changes.
 #include "tune/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "shrink/shrink.h"
 
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 // What the files of the `tune` room share, and no other room may call.
 #pragma once
-#include "base/buffer.h"
-#include "base/vec.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "format/format.h"
 #include "options/options.h"

@@ -2,8 +2,7 @@
 // keeps.
 #include "tune/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "toolkit/toolkit.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // The statements of a function's body, as far as variants move or copy them.
 #include "tune/private.h"
 
-#include "base/map.h"
+#include "base/base.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
 // One run of the user's command, with the timer loaded into it.
 #include "tune/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "runtime/tune/tune.h"
 
 #include <errno.h>

@@ -1,8 +1,7 @@
 // Builds the search's trials and runs the user's command on them, within the limits on the work.
 #include "tune/private.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 
 #include <math.h>
 

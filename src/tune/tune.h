@@ -1,10 +1,6 @@
 // What other rooms may call of the `tune` room.
 #pragma once
-#include "base/context.h"
-#include "base/digest.h"
-#include "base/map.h"
-#include "base/process.h"
-#include "base/str.h"
+#include "base/base.h"
 #include "format/format.h"
 #include "options/options.h"
 #include "shrink/shrink.h"

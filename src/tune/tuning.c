@@ -2,7 +2,7 @@
 // format, which docs/tune.md describes. Fields that this version does not know are kept.
 #include "tune/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "format/format.h"
 
 #include <errno.h>

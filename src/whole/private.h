@@ -1,6 +1,6 @@
 // What the files of the `whole` room share, and no other room may call.
 #pragma once
-#include "base/context.h"
+#include "base/base.h"
 #include "device/device.h"
 #include "optimize/optimize.h"
 #include "plan/plan.h"

@@ -1,7 +1,7 @@
 // Work on several threads, where each call needs memory of its own.
 #include "whole/private.h"
 
-#include "base/parallel.h"
+#include "base/base.h"
 
 typedef struct Task {
   Worker *work;

@@ -1,7 +1,7 @@
 // Optimises and assembles parts, side by side and through the cache.
 #include "whole/private.h"
 
-#include "base/file.h"
+#include "base/base.h"
 #include "cache/cache.h"
 
 static Digest key_of(Digest key, const Part *part) {

@@ -1,7 +1,7 @@
 // A response file, which may name itself.
 #include "tests/support/fuzz.h"
 
-#include "base/words.h"
+#include "base/base.h"
 
 void fuzz_one(Context *ctx, Span input) {
   Strings words = words_split(ctx->arena, input), line = {0}, expanded;

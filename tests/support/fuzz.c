@@ -1,8 +1,7 @@
 // Targets are linked with --wrap for open, file_map and file_release.
 #include "tests/support/fuzz.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/base.h"
 #include "host/host.h"
 #include "inspect/inspect.h"
 #include "text/text.h"

@@ -1,7 +1,7 @@
 // What the targets of tests/fuzz share. A target runs in an empty scratch folder, and can open no
 // file outside it.
 #pragma once
-#include "base/context.h"
+#include "base/base.h"
 
 #define FUZZ_FILE "input"
 

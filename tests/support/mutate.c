@@ -2,7 +2,7 @@
 // of it. The mutations depend on the seed alone. The input being tried is left in the file `tried`.
 #include "tests/support/fuzz.h"
 
-#include "base/file.h"
+#include "base/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>

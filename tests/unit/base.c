@@ -1,7 +1,4 @@
-#include "base/context.h"
-#include "base/digest.h"
-#include "base/heap.h"
-#include "base/words.h"
+#include "base/base.h"
 
 #include <cmocka.h>
 

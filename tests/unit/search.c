@@ -1,5 +1,5 @@
 // The search of `cuweld tune`, against seeded, noisy timings.
-#include "base/context.h"
+#include "base/base.h"
 #include "tune/private.h"
 
 #include <cmocka.h>
