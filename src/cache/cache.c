@@ -3,8 +3,6 @@
 // fault in it is a miss, never an error.
 #include "cache/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

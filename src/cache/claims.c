@@ -3,8 +3,6 @@
 // file, so it ends with its process, however that ends.
 #include "cache/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

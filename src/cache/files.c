@@ -1,8 +1,6 @@
 // The files in a cache's folder, which may hold other programs' files too.
 #include "cache/private.h"
 
-#include "base/base.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

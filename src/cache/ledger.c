@@ -1,8 +1,6 @@
 // The one file that all users of a cache update: its counts, and enough to tell its size unlisted.
 #include "cache/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,6 +1,5 @@
 // What the files of the `cache` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
 #include "cache/cache.h"
 
 #include <stdbool.h>

@@ -2,8 +2,6 @@
 // whole of it or has a miss, and those that sweep at once remove the same files.
 #include "cache/private.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,7 @@
 // The side of `cuweld explain` that runs inside a link.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "explain/explain.h"
-#include "link/link.h"
 
 #include <stdlib.h>
 #include <unistd.h>

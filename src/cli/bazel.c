@@ -1,8 +1,6 @@
 // Bazel clears the environment of its actions, so cuweld reaches its links through its options.
 #include "cli/cli.h"
 
-#include "base/base.h"
-
 #include <string.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
-#include "cache/cache.h"
-#include "base/base.h"
 #include "cli/cli.h"
+
 #include "text/text.h"
 
 #include <inttypes.h>

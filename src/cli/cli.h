@@ -1,6 +1,5 @@
 // What the files of the `cli` room share.
 #pragma once
-#include "base/base.h"
 #include "format/format.h"
 #include "link/link.h"
 #include "options/options.h"

@@ -2,9 +2,6 @@
 // line which linker it has. These keep cuweld's real-ld from hiding the answer.
 #include "cli/cli.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "host/host.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

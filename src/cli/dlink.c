@@ -1,9 +1,7 @@
 // `cuweld dlink`, which takes the words of an `nvcc -dlink` line.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "driver/driver.h"
-#include "link/link.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,8 @@
 // What a link needs is an error when it is missing. What only some jobs need is a note.
 #include "cli/cli.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
 #include "driver/driver.h"
 #include "text/text.h"
-#include "toolkit/toolkit.h"
 
 #include <stdio.h>
 #include <stdlib.h>

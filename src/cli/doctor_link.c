@@ -2,8 +2,6 @@
 // place, nvlink and the real linker. They share a cache that starts empty.
 #include "cli/cli.h"
 
-#include "base/base.h"
-
 #include <jansson.h>
 
 static const char callee[] = "__device__ int twice(int x) { return 2 * x; }\n";

@@ -3,9 +3,7 @@
 // is to be no hook, COMPILER_PATH offers the other linkers' names too, which clang then takes.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "runtime/hook/hook.h"
-#include "toolkit/toolkit.h"
 
 #include <string.h>
 #include <unistd.h>

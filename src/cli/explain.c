@@ -1,8 +1,8 @@
 // `cuweld explain` runs the command as usual. Each link under it does all but run the real linker,
 // and leaves its answer in a folder, since drivers capture a linker's output and delete a failed
 // link's.
-#include "base/base.h"
 #include "cli/cli.h"
+
 #include "driver/driver.h"
 
 #include <stdio.h>

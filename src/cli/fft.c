@@ -1,5 +1,6 @@
-#include "fft/fft.h"
 #include "cli/cli.h"
+
+#include "fft/fft.h"
 
 #include <stdlib.h>
 

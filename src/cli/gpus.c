@@ -1,8 +1,6 @@
 // The values of --gpu, for `inspect` and `shrink`.
 #include "cli/cli.h"
 
-#include "toolkit/toolkit.h"
-
 #include <stdlib.h>
 
 static bool add_native(Context *ctx, GpuList *list) {

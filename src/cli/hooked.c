@@ -2,8 +2,8 @@
 // becomes that program again.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "driver/driver.h"
+
 #include "runtime/hook/hook.h"
 
 #include <stdlib.h>

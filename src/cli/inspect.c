@@ -1,7 +1,6 @@
-#include "inspect/inspect.h"
-#include "base/base.h"
 #include "cli/cli.h"
-#include "link/link.h"
+
+#include "inspect/inspect.h"
 #include "text/text.h"
 
 #include <ctype.h>

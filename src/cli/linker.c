@@ -1,8 +1,6 @@
 // cuweld under a linker's name, where a compiler driver finds it.
 #include "cli/cli.h"
 
-#include "base/base.h"
-#include "link/link.h"
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

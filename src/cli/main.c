@@ -1,7 +1,5 @@
-#include "base/base.h"
 #include "cli/cli.h"
 #include "runtime/hook/hook.h"
-#include "tune/tune.h"
 
 #include <errno.h>
 #include <stdio.h>

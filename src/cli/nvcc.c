@@ -3,9 +3,8 @@
 // objects that nvcc has compiled, and a second run of nvcc does the host link with it.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "driver/driver.h"
-#include "link/link.h"
+
 #include "runtime/hook/hook.h"
 
 #include <stdio.h>

@@ -2,8 +2,6 @@
 // private folder joins those to the cuweld that runs nvcc.
 #include "cli/cli.h"
 
-#include "base/base.h"
-#include "link/link.h"
 #include "runtime/hook/hook.h"
 
 #include <fcntl.h>

@@ -1,8 +1,6 @@
 // cuweld in the place of clang-linker-wrapper.
 #include "cli/cli.h"
 
-#include "base/base.h"
-#include "host/host.h"
 #include "runtime/hook/hook.h"
 
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 // Options are tables. One parser reads the common table and a subcommand's own.
 #include "cli/cli.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 // All that the command says on standard error: diagnostics, -v lines and progress.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "text/text.h"
 
 #include <stdio.h>

@@ -2,8 +2,6 @@
 // ignores by default, in case one is pending across an exec.
 #include "cli/cli.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,5 @@
-#include "shrink/shrink.h"
-#include "base/base.h"
 #include "cli/cli.h"
+
 #include "text/text.h"
 
 #include <errno.h>

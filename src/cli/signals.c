@@ -1,8 +1,6 @@
 // Ending cleanly: on a signal, children are stopped and temporary files removed first.
 #include "cli/cli.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

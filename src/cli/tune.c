@@ -1,9 +1,7 @@
 #include "runtime/tune/tune.h"
-#include "base/base.h"
 #include "cli/cli.h"
+
 #include "driver/driver.h"
-#include "toolkit/toolkit.h"
-#include "tune/tune.h"
 
 #include <math.h>
 #include <poll.h>

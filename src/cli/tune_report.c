@@ -1,9 +1,7 @@
 // What `cuweld tune` prints at its end.
 #include "cli/cli.h"
 
-#include "base/base.h"
 #include "text/text.h"
-#include "tune/tune.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,6 @@
 // Definitions that stand for those of modules with no code for an architecture: see plan/gaps.h.
 #include "device/private.h"
 
-#include "base/base.h"
-
 #include <inttypes.h>
 
 // The target cannot be an older one, since it could lower the image's virtual architecture. PTX 7.8

@@ -2,9 +2,6 @@
 // less tightly than nvcc would have.
 #include "device/private.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
-
 // Each step packs more tightly than the one before it. The named ones are a level above what
 // fatbinary's modes come to.
 typedef enum Effort { EFFORT_SPEED, EFFORT_BEST_LZ4, EFFORT_BALANCE, EFFORT_SIZE } Effort;

@@ -5,8 +5,6 @@
 // linker has the last word on what is undefined, and the link is tried again with what that shows.
 #include "device/private.h"
 
-#include "plan/plan.h"
-
 typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
 
 // One try of the link.

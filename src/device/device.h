@@ -1,6 +1,5 @@
 // What other rooms may call of the `device` room.
 #pragma once
-#include "base/base.h"
 #include "cache/cache.h"
 #include "format/format.h"
 #include "options/options.h"

@@ -1,8 +1,6 @@
 // Takes the archive members that a link's device code is seen to need.
 #include "device/private.h"
 
-#include "plan/plan.h"
-
 // All that can define a device symbol, and all that must have theirs defined. Each file that needs
 // the device runtime has its own.
 static Modules present_modules(Arena *arena, const PlanRequest *now) {

@@ -1,9 +1,6 @@
 // The back end that links in this process, with nvJitLink, for one architecture.
 #include "device/private.h"
 
-#include "plan/plan.h"
-#include "toolkit/toolkit.h"
-
 #include <string.h>
 
 static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch) {

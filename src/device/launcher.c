@@ -2,8 +2,6 @@
 // serves it.
 #include "device/private.h"
 
-#include "base/base.h"
-
 // ptxas runs in a folder of its own, so the program is found from here and named by its full path.
 bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv) {
   if (!options->launcher) return true;

@@ -3,9 +3,6 @@
 // link.
 #include "device/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,6 @@
 // What the files of the `device` room share, and no other room may call.
 #pragma once
 #include "device/device.h"
-#include "format/format.h"
 
 // ---- accepted.c ----
 

@@ -3,8 +3,6 @@
 // same inputs. So such a link is checked by making it again and comparing the two.
 #include "device/private.h"
 
-#include "format/format.h"
-
 // One architecture of the image.
 typedef struct Comparison {
   Arch arch;

@@ -1,9 +1,6 @@
 // Runs NVIDIA's tools side by side, through the cache.
 #include "device/private.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>

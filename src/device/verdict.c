@@ -2,8 +2,6 @@
 // for all.
 #include "device/private.h"
 
-#include "plan/plan.h"
-
 static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
                                const Graph *graph, const Findings *findings) {
   Strings names = {0};

@@ -3,8 +3,6 @@
 // are asked.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 bool is_for_compiler_alone(const char *name) {

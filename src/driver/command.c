@@ -1,8 +1,6 @@
 // Which kind of command it is, and so who reads its line.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // People write -Xnvcc "-Xptxas -v" for two words, but a space in -DTEXT="a b" is the value's own.

@@ -1,8 +1,6 @@
 // Running nvcc on sources, side by side.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>

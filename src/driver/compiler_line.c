@@ -1,8 +1,6 @@
 // The line of a compiler that takes GCC's options.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 typedef enum Goal {

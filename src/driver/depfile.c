@@ -1,8 +1,6 @@
 // Dependency files, in make's syntax.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 static const char *make_quote(Arena *arena, const char *path) {

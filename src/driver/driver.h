@@ -1,6 +1,5 @@
 // What other rooms may call of the `driver` room.
 #pragma once
-#include "base/base.h"
 #include "cache/cache.h"
 #include "options/options.h"
 #include "toolkit/toolkit.h"

@@ -1,8 +1,6 @@
 // From GCC's options to nvcc's.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // nvcc splits a value at commas, takes one backslash off, and pastes the rest into a shell command.

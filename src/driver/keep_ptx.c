@@ -3,9 +3,6 @@
 // that the host compiler then includes. The PTX is added to that source, so it lands in the object.
 #include "driver/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>

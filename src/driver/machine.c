@@ -1,8 +1,6 @@
 // What a compile takes from this machine: nvcc, a host compiler for it, and the GPU to build for.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 #include <string.h>
 

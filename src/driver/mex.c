@@ -1,8 +1,6 @@
 // MATLAB's mex and Octave's mkoctfile. Where there is no MATLAB, `mex` means Octave's.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 typedef struct MexLine {

@@ -1,8 +1,6 @@
 // What keeps an interpreter safe from the link of a mex file.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,8 +1,6 @@
 // What a program or a source is, by its name: compilers themselves go by nothing else.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <string.h>
 

@@ -2,8 +2,6 @@
 // words.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 bool nvcc_is_source(const NvccArguments *arguments, const NvccArgument *argument) {
   if (argument->name || is_device_code_file(argument->value)) return false;
   return nvcc_find(arguments, "-x") ||

@@ -1,6 +1,5 @@
 // What the files of the `driver` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
 #include "driver/driver.h"
 
 // ---- gcc_line.c ----

@@ -2,8 +2,6 @@
 // not ask for cuweld there, so any doubt leaves nvcc the whole line.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 static bool is_relocatable(const NvccArguments *arguments) {
   const NvccArgument *rdc = nvcc_find(arguments, "-rdc");
   return rdc ? str_equal(rdc->value, "true") : nvcc_find(arguments, "-dc") != NULL;

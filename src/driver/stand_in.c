@@ -2,8 +2,6 @@
 // ask for, and the words that nvcc would refuse, into words that it takes.
 #include "driver/private.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <string.h>
 

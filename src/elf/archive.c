@@ -6,8 +6,6 @@
 // it.
 #include "elf/private.h"
 
-#include "base/base.h"
-
 #include <ar.h>
 #include <string.h>
 

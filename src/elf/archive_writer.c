@@ -1,8 +1,6 @@
 // Writes an archive that is another one with some members' contents replaced.
 #include "elf/private.h"
 
-#include "base/base.h"
-
 #include <ar.h>
 #include <inttypes.h>
 #include <string.h>

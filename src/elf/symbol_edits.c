@@ -1,8 +1,6 @@
 // Changes the symbol table of an object. Every symbol keeps its index, so the relocations stay.
 #include "elf/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 void symbol_undefine(uint8_t *copy, const ElfFile *elf, size_t index) {

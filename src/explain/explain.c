@@ -1,7 +1,6 @@
 // A link's plan, for people and for tools.
 #include "explain/explain.h"
 
-#include "plan/plan.h"
 #include "text/text.h"
 
 enum { SCHEMA_VERSION = 1 };

@@ -1,6 +1,5 @@
 // What other rooms may call of the `explain` room.
 #pragma once
-#include "base/base.h"
 #include "plan/plan.h"
 
 // ---- explain.c ----

@@ -1,8 +1,6 @@
 // Build systems name each file by a long path, which a report would repeat on every line.
 #include "explain/explain.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 enum { SHORTEST_FOLDER = 16 }; // A shorter one is easier to read than to look up

@@ -1,5 +1,6 @@
 // The entry point that adds an FFT to a link.
 #include "fft/private.h"
+
 #include "jit/jit.h"
 
 #include <ctype.h>

@@ -4,8 +4,6 @@
 // kernel calls them. An Fft is one request with its answer.
 #include "fft/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 enum { MOST_VALUES = 3, THREAD_SM = 900 };

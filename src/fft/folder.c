@@ -2,9 +2,6 @@
 // moved there and the new ones out, by renames that are undone if any of them fails.
 #include "fft/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,8 +1,6 @@
 // cuweld_fft.cuh, through which a kernel calls the FFTs without cuFFTDx.
 #include "fft/private.h"
 
-#include "base/base.h"
-
 #include <inttypes.h>
 
 // From this version of the Device API on, a function is told its place in the block, where before

@@ -1,8 +1,6 @@
 // What the files of the `fft` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
 #include "fft/fft.h"
-#include "toolkit/toolkit.h"
 
 // ---- fft.c ----
 

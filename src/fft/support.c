@@ -1,8 +1,6 @@
 // What cuFFT and libmathdx support, which they tell only by being asked about each case.
 #include "fft/private.h"
 
-#include "base/base.h"
-
 enum { SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64 };
 
 static bool ask(Cufft *cufft, CufftTraits request, bool *supported) {

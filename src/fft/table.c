@@ -1,8 +1,6 @@
 // A CSV file as people save it: with a title, blank rows, and commas, semicolons or tabs.
 #include "fft/private.h"
 
-#include "base/base.h"
-
 #include <csv.h>
 #include <errno.h>
 #include <string.h>

@@ -2,9 +2,6 @@
 // it goes.
 #include "format/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-
 #include <string.h>
 
 enum { CHUNK_SIZE = 4 << 20, OVERLAP = sizeof(Elf64_Ehdr), SIZE_BITS = 36 };

@@ -1,8 +1,6 @@
 // Cubins: ELF files of GPU machine code. This reads what they define, need and refer to.
 #include "format/private.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 #include <string.h>
 

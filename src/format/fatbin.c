@@ -1,8 +1,6 @@
 // NVIDIA does not document the format. docs/formats.md gives what is known of it.
 #include "format/private.h"
 
-#include "base/base.h"
-
 #include <inttypes.h>
 #include <lz4.h>
 #include <lz4hc.h>

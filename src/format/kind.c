@@ -1,8 +1,6 @@
 // What a file is. Kinds come from contents, never from names.
 #include "format/private.h"
 
-#include "elf/elf.h"
-
 #include <ar.h>
 
 static FileKind elf_kind(Span bytes) {

@@ -1,7 +1,6 @@
 // The CUDA code of an object from clang's new offload driver, as ordinary modules. Such an object
 // has a cubin for each architecture, and no fatbin, wrapper, id or constructor. For each kernel and
 // variable it defines a weak symbol, whose value is a row that says what to register.
-#include "elf/elf.h"
 #include "format/private.h"
 #include "runtime/offload.h"
 

@@ -1,8 +1,6 @@
 // A kernel's name and parameter types, from its demangled name.
 #include "format/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // Where the bracket that ends the text opens, or NULL.

@@ -1,8 +1,6 @@
 // The shared libraries that a link's output will load, found as the dynamic linker finds them.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 typedef struct Walk {

@@ -1,6 +1,5 @@
 // What other rooms may call of the `host` room.
 #pragma once
-#include "base/base.h"
 #include "elf/elf.h"
 #include "format/format.h"
 

@@ -1,8 +1,6 @@
 // The files that a linker line names, found as the linker finds them, with scripts opened.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // Where an input is named.

@@ -4,8 +4,6 @@
 // whether it takes a value, and what it is short for.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 typedef enum Action {

@@ -1,7 +1,6 @@
 // The linker that the compiler driver would have run if cuweld had not stood in its place.
 #include "host/private.h"
 
-#include "base/base.h"
 #include "runtime/hook/hook.h"
 
 #include <string.h>

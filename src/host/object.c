@@ -1,8 +1,6 @@
 // What a link needs to know of a host object, an archive member or a shared library.
 #include "host/private.h"
 
-#include "elf/elf.h"
-
 #include <inttypes.h>
 
 static bool is_local(const ElfSymbols *table, const char *name) {

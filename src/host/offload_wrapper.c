@@ -3,8 +3,6 @@
 // cuweld takes its place wherever it can do all that the wrapper would.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // The wrapper's own options that change nothing in a link of cubins.

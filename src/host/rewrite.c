@@ -1,8 +1,6 @@
 // The line that the real linker gets.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 const char *path_as_word(Arena *arena, const char *path) {

@@ -3,8 +3,6 @@
 // definition on the line, and then takes what the winners need.
 #include "host/private.h"
 
-#include "base/base.h"
-
 #include <fnmatch.h>
 
 enum { WORTH_RELEASING = 128 << 10 };

@@ -2,10 +2,6 @@
 // nothing: nvcc gives each object that it makes a section of one name, and so does clang.
 #include "host/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "format/format.h"
-
 #include <ar.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,9 +2,6 @@
 // is read in the room of its largest entry.
 #include "inspect/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 #include <inttypes.h>
 #include <string.h>
 

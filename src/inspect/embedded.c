@@ -1,8 +1,6 @@
 // Device code among a file's data, which the file's own code hands to the driver.
 #include "inspect/private.h"
 
-#include "format/format.h"
-
 #include <ctype.h>
 #include <string.h>
 

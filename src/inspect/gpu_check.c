@@ -3,10 +3,6 @@
 // or lost.
 #include "inspect/private.h"
 
-#include "format/format.h"
-#include "shrink/shrink.h"
-#include "text/text.h"
-
 #include <fnmatch.h>
 #include <string.h>
 

@@ -1,9 +1,6 @@
 // What one GPU would get from each fatbin of a file, and what `cuweld shrink` took from it.
 #include "inspect/private.h"
 
-#include "elf/elf.h"
-#include "format/format.h"
-
 #include <string.h>
 
 enum { FIRST_GPU_WITH_TILES = 80 };

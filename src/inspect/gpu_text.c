@@ -1,6 +1,5 @@
 // The answer to --gpu: one verdict, and then for each GPU its failures, its other kernels and their
 // counts. A terminal shows as many rows as it has room for.
-#include "base/base.h"
 #include "inspect/private.h"
 
 // What the screen needs for a failing GPU's error, around a table, and for a GPU without one.

@@ -1,6 +1,5 @@
 // What other rooms may call of the `inspect` room.
 #pragma once
-#include "base/base.h"
 #include "format/format.h"
 #include "shrink/shrink.h"
 #include "text/text.h"

@@ -3,9 +3,6 @@
 // whether those run on the GPUs that were asked about.
 #include "inspect/private.h"
 
-#include "base/base.h"
-#include "shrink/shrink.h"
-
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
   UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);
   for (size_t i = 0; i < inventory->holdings.count; i++) {

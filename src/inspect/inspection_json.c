@@ -1,6 +1,5 @@
 // docs/inspect.md gives the schema.
 #include "inspect/private.h"
-#include "text/text.h"
 
 static void put(json_t *object, const char *key, json_t *value) {
   json_object_set_new(object, key, value);

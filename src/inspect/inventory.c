@@ -1,9 +1,6 @@
 // All the device code in one file. Reading an inventory unpacks nothing.
 #include "inspect/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "format/format.h"
 #include "package/package.h"
 
 typedef struct Reading {

@@ -1,8 +1,6 @@
 // The kernels of a file: one row for each kernel and architecture.
 #include "inspect/private.h"
 
-#include "format/format.h"
-
 #include <fnmatch.h>
 #include <string.h>
 

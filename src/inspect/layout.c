@@ -1,8 +1,6 @@
 // A kernel's parameters in source terms, and the order that would take the least room.
 #include "inspect/private.h"
 
-#include "format/format.h"
-
 // Takes what `from` adds, if it can be the same parameters.
 static void merge(Parameters *into, const Parameters *from) {
   if (into->count != from->count) return;

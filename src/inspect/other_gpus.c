@@ -3,9 +3,6 @@
 // there is evidence.
 #include "inspect/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-
 #include <string.h>
 
 // What lies between "lib" and the first dot, dash or "_static".

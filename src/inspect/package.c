@@ -2,8 +2,6 @@
 // verdict.
 #include "inspect/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
 #include "package/package.h"
 
 #include <dirent.h>

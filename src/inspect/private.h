@@ -1,6 +1,5 @@
 // What the files of the `inspect` room share, and no other room may call.
 #pragma once
-#include "format/format.h"
 #include "inspect/inspect.h"
 
 // ---- embedded.c ----

@@ -2,8 +2,6 @@
 // batch of entries at a time, into one buffer that every batch uses again.
 #include "inspect/private.h"
 
-#include "base/base.h"
-
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -1,5 +1,4 @@
 // The entry points that make, fill and finish a link.
-#include "base/base.h"
 #include "jit/private.h"
 
 #include <errno.h>

@@ -3,9 +3,6 @@
 // is there: one that appears later may hide another.
 #include "jit/private.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
-
 #include <string.h>
 #include <sys/stat.h>
 

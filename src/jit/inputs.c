@@ -1,10 +1,6 @@
 // Compiled inputs, which become modules. The link keeps its own copy of their device code.
 #include "jit/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "format/format.h"
-
 static Span own_copy(Arena *arena, Span bytes) {
   return span_of(str_of_span(arena, bytes), bytes.size);
 }

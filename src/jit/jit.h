@@ -1,6 +1,5 @@
 // What other rooms may call of the `jit` room.
 #pragma once
-#include "base/base.h"
 #include "cache/cache.h"
 #include "elf/elf.h"
 #include "options/options.h"

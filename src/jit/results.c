@@ -1,6 +1,5 @@
 // The entry points that hand out what a link has made.
 #include "jit/private.h"
-#include "toolkit/toolkit.h"
 
 static bool hand_out(Span bytes, const void **data, size_t *size) {
   *data = bytes.data;

@@ -1,8 +1,6 @@
 // CUDA sources, which become LTO-IR. These need the link's architecture and NVRTC to be known.
 #include "jit/private.h"
 
-#include "base/base.h"
-
 static const Strings *toolkit_folders(const cuweld_link *link) {
   return &link->libraries.toolkit->include_folders;
 }

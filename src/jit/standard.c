@@ -1,8 +1,6 @@
 // The standard headers of C and C++, which NVRTC lacks. Their text is in standard_headers.cuh.
 #include "jit/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 extern const char cuweld_standard_headers[]; // cmake/Library.cmake makes it

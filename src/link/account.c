@@ -1,8 +1,6 @@
 // What `cuweld explain` is told of a link.
 #include "link/private.h"
 
-#include "plan/plan.h"
-
 // -O would replace every old link. Its faults are not this link's, so they are not reported.
 static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
   Context *ctx = context_aside(link->ctx);

@@ -1,10 +1,6 @@
 // `cuweld dlink` cannot see the host objects, so it takes every relocatable member, as nvcc does.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "device/device.h"
-#include "options/options.h"
-
 // The objects that nvlink would take, but for the device runtime. NULL after an error.
 static const LineEdits *all_relocatable(const Selection *selection) {
   Arena *arena = selection->ctx->arena;

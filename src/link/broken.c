@@ -3,11 +3,6 @@
 // no other reason. Each function gives the fault in words, or NULL.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "device/device.h"
-#include "format/format.h"
-#include "plan/plan.h"
-
 #include <string.h>
 
 static Map modules_by_id(Arena *arena, const OldLink *old) {

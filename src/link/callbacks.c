@@ -2,8 +2,6 @@
 // address. That works only inside one image, and so only with the static cuFFT and -dc.
 #include "link/private.h"
 
-#include "base/base.h"
-
 static bool is_cuffts(const HostObject *object) {
   return str_listed(path_base(object->input->file->path),
                     "libcufft.so libcufft.so.* libcufft_static.a libcufft_static_nocallback.a");

@@ -1,9 +1,6 @@
 // The plain nvcc and host commands that do a link, for people who cannot ship cuweld.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "host/host.h"
-
 typedef struct Recipe {
   const Link *link;
   const LinkOutcome *outcome;

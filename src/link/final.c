@@ -1,8 +1,6 @@
 // What a link makes of files that `cuweld shrink --final` has left with no use for a device link.
 #include "link/private.h"
 
-#include "format/format.h"
-
 bool library_is_final(Context *ctx, const ElfFile *elf, const Record *record) {
   DeviceContents contents;
   Map held = {0};

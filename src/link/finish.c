@@ -2,8 +2,6 @@
 // object comes.
 #include "link/private.h"
 
-#include "base/base.h"
-
 // A link of cuweld's may have several images, and its record tells which holds each module.
 static size_t image_of(Arena *arena, const OldLink *old, const Module *module) {
   const char *digest = digest_hex(arena, module->digest);

@@ -4,9 +4,6 @@
 // image: see runtime/foreign.c.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-#include "plan/plan.h"
 #include "runtime/record.h"
 
 #include <string.h>

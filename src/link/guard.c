@@ -2,8 +2,6 @@
 // may raise an exception, and all are guarded.
 #include "link/private.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <string.h>
 

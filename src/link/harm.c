@@ -2,9 +2,6 @@
 // gives a kernel the resources of every function that its indirect calls may reach.
 #include "link/private.h"
 
-#include "format/format.h"
-#include "plan/plan.h"
-
 #include <inttypes.h>
 
 // A weak symbol that `module` uses, and that is to come from `winner`.

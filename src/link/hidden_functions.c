@@ -3,9 +3,6 @@
 // that function ends in silence.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-
 typedef struct ExitStub {
   const HostObject *object;
   const HostSymbol *symbol;

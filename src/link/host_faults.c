@@ -1,8 +1,6 @@
 // Faults in the host side of CUDA objects, which the host linker would report in its own terms.
 #include "link/private.h"
 
-#include "plan/plan.h"
-
 static bool defines_wrapper(const HostObject *object) {
   vec_each(symbol, &object->symbols) {
     if (symbol->defined && str_starts(symbol->name, WRAPPER_PREFIX)) return true;

@@ -1,7 +1,6 @@
 // What stays the same throughout one link, and the tools that its passes call on.
 #include "link/private.h"
 
-#include "base/base.h"
 #include "whole/whole.h"
 
 // Well under the system's limit for one line.

@@ -3,8 +3,6 @@
 // pointers lead to it, so it may lie anywhere.
 #include "link/private.h"
 
-#include "base/base.h"
-
 #include <inttypes.h>
 #include <sys/stat.h>
 

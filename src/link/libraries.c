@@ -2,10 +2,6 @@
 // foreign.h reads the others.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-#include "plan/plan.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -8,9 +8,6 @@
 // (link_mend). link.c lists the passes of each.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "host/host.h"
-
 static bool may_have_cuda(const Inputs *inputs) {
   vec_each(input, &inputs->list) {
     if ((*input)->file ? (*input)->file->sniff.has_cuda || (*input)->file->sniff.has_modules

@@ -1,6 +1,5 @@
 // What other rooms may call of the `link` room.
 #pragma once
-#include "base/base.h"
 #include "device/device.h"
 #include "format/format.h"
 #include "host/host.h"

@@ -1,10 +1,6 @@
 // What will happen to a linked file's device code when it is loaded with the libraries as they are.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-#include "host/host.h"
-
 typedef struct Linked {
   const char *name;
   Record record;

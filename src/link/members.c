@@ -2,8 +2,6 @@
 // of old links that were to stay.
 #include "link/private.h"
 
-#include "plan/plan.h"
-
 static bool is_extra(const Supply *supply, const Module *module) {
   for (size_t i = 0; module->is_offloaded && i < supply->extra.count; i++)
     if (supply->extra.items[i] == module) return true;

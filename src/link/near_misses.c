@@ -1,8 +1,6 @@
 // What a user may have meant by an undefined device symbol, among the host symbols on the line.
 #include "link/private.h"
 
-#include "format/format.h"
-
 #include <string.h>
 
 enum { NAMES_SEARCHED = 20, ARCHIVE_SEARCH_LIMIT = 64 << 20 };

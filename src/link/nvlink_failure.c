@@ -1,11 +1,6 @@
 // How a device link of nvcc's own has failed, as far as its run of nvlink shows.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "device/device.h"
-#include "format/format.h"
-#include "plan/plan.h"
-
 const char *nvlink_failure_text(Arena *arena, const char *log) {
   Findings found = {0};
   log_read(arena, log, false, &found);

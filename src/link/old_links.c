@@ -2,9 +2,6 @@
 // from nvcc's link. This file reads them, and verdicts.h decides which of them stay.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 // Where the modules on the line and in its libraries are, by id.
 typedef struct Whereabouts {
   Map modules, borrowed, lenders, repeating;

@@ -3,7 +3,6 @@
 // draft beside the output, so that the output appears whole or not at all.
 #include "link/private.h"
 
-#include "base/base.h"
 #include "shrink/shrink.h"
 
 #include <errno.h>

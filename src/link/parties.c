@@ -2,8 +2,6 @@
 // has made, and those of the shared libraries. plan/crossing.h compares them.
 #include "link/private.h"
 
-#include "format/format.h"
-
 size_t party_of_link(size_t index) { return 1 + index; }
 
 size_t party_of_library(const Settlement *settlement, size_t index) {

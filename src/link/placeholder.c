@@ -3,9 +3,6 @@
 // on a symbol whose name says what to do.
 #include "link/private.h"
 
-#include "elf/elf.h"
-#include "options/options.h"
-
 static void add_pointer(OutObject *object, OutSection *section, const OutSymbol *symbol) {
   object_point(object, section, section->data.size, symbol, 0);
   buffer_add_u64(&section->data, 0);

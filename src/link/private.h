@@ -1,9 +1,6 @@
 // What the files of the `link` room share, and no other room may call.
 #pragma once
-#include "device/device.h"
-#include "elf/elf.h"
 #include "link/link.h"
-#include "plan/plan.h"
 
 // ---- guard.c ----
 // --guard-fpe: calls into CUDA's libraries run with floating-point traps masked.

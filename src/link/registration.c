@@ -2,8 +2,6 @@
 // the images, the record and the Unit of runtime/record.h.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "options/options.h"
 #include "runtime/offload.h"
 
 #include <string.h>

@@ -2,9 +2,6 @@
 // whose old link is replaced.
 #include "link/private.h"
 
-#include "device/device.h"
-#include "plan/plan.h"
-
 // A shared library that defines a module's entry point and has no copy of the module is its device
 // link. A shared output gets an image all the same, which yields to that one when it is loaded.
 static bool is_linked_elsewhere(const Selection *selection, const char *id) {

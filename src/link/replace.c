@@ -2,8 +2,6 @@
 // way to a changed copy.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
 #include "runtime/offload.h"
 
 #include <string.h>

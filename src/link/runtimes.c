@@ -2,9 +2,6 @@
 // defines something that the line leaves undefined.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "host/host.h"
-
 #include <string.h>
 
 // The program must also find, when it runs, a library that only cuweld found for the link.

@@ -2,10 +2,6 @@
 // then the module_key of each module that nvlink was given.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
-#include "host/host.h"
-
 enum { SEEN_LOOSE = 1, SEEN_BEYOND = 2 };
 
 static Digest key_of(Span cubin) {

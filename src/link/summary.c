@@ -2,7 +2,6 @@
 // the outcome of plan/share.c's rule in a form that needs only to be matched by name.
 #include "link/private.h"
 
-#include "plan/plan.h"
 #include "runtime/record.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
 // Questions that the passes over a link ask of what the host linker takes.
 #include "link/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <string.h>
 

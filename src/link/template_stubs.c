@@ -3,9 +3,6 @@
 // kernel itself still shows whether the source gave it external linkage.
 #include "link/private.h"
 
-#include "elf/elf.h"
-#include "format/format.h"
-
 #include <string.h>
 
 #define FIX_BY_OPTION "-static-global-template-stub=false"

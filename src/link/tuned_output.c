@@ -1,8 +1,6 @@
 // --tuning, once the real linker has written its output.
 #include "link/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
 #include "tune/tune.h"
 
 // The linker drops the kept PTX, so it comes from the objects.

@@ -2,8 +2,6 @@
 // major versions and keep their names, so a link across two succeeds and then misbehaves.
 #include "link/private.h"
 
-#include "base/base.h"
-
 // Only where the entries' headers do not tell is a cubin unpacked. 0 if nothing does.
 static unsigned version_of(Context *ctx, const HostObject *object) {
   const DeviceContents *device = &object->device;

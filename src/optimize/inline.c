@@ -1,8 +1,6 @@
 // Inlining, callees first, under a budget.
 #include "optimize/private.h"
 
-#include "format/format.h"
-
 // Weights are in instructions. The instruction caches hold some thousands.
 enum {
   SMALL = 60,          // About what a call costs, so always worth inlining

@@ -1,5 +1,4 @@
 // Which of a program's symbols are kept, and in what order ptxas must see them.
-#include "format/format.h"
 #include "optimize/private.h"
 
 static void add_reference(Arena *arena, PtxSymbols *references, PtxSymbol *symbol) {

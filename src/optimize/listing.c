@@ -2,8 +2,6 @@
 // hides an outer one counts as a reference too, which costs only a needless declaration.
 #include "optimize/private.h"
 
-#include "format/format.h"
-
 #include <string.h>
 
 typedef struct Lister {

@@ -1,5 +1,4 @@
 // Symbol resolution between units, by the device linker's rules.
-#include "format/format.h"
 #include "optimize/private.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
 // The steps over a whole program. improve.c has the passes over one function.
 #include "optimize/private.h"
 
-#include "format/format.h"
-
 // Inlining and unrolling may copy this many statements for each one that was read, and this many
 // more. So time and memory stay in step with the program.
 enum { GROWTH = 8, GROWTH_AT_LEAST = 400000 };

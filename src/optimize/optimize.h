@@ -1,6 +1,5 @@
 // What other rooms may call of the `optimize` room.
 #pragma once
-#include "base/base.h"
 #include "format/format.h"
 
 // ---- opcode.c ----

@@ -1,6 +1,5 @@
 // What the files of the `optimize` room share, and no other room may call.
 #pragma once
-#include "format/format.h"
 #include "optimize/optimize.h"
 
 // ---- opcode.c ----

@@ -2,8 +2,6 @@
 // those are, so the optimiser takes them from its surroundings and never decides it itself.
 #include "optimize/private.h"
 
-#include "format/format.h"
-
 #include <stdlib.h>
 #include <string.h>
 

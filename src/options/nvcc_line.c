@@ -1,8 +1,6 @@
 // nvcc's command line, read as nvcc reads it.
 #include "options/options.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 // What an nvcc line asks of its device link.
 #include "options/options.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 // compute_90 asks for PTX alone, which every image has from its modules, and `native` and `all` for

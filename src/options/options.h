@@ -1,6 +1,5 @@
 // What other rooms may call of the `options` room.
 #pragma once
-#include "base/base.h"
 #include "format/format.h"
 
 // ---- codegen.c ----

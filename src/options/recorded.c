@@ -1,8 +1,6 @@
 // The options of a device link that was made earlier, as far as its object tells them.
 #include "options/options.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 #define STATED_VERSION "1"

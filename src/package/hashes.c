@@ -1,8 +1,6 @@
 // Cryptographic hashes, under the names that Python's hashlib gives them.
 #include "package/package.h"
 
-#include "base/base.h"
-
 #include <blake2.h>
 #include <nettle/nettle-meta.h>
 

@@ -1,8 +1,6 @@
 // Files that hold other files: how each kind is known, and what their readers share.
 #include "package/package.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

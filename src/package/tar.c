@@ -1,8 +1,6 @@
 // Tar archives and compressed files, through libarchive. Nothing is unpacked under its own name.
 #include "package/package.h"
 
-#include "base/base.h"
-
 #include <archive.h>
 #include <archive_entry.h>
 

@@ -2,8 +2,6 @@
 // asked for, and never under their own names.
 #include "package/package.h"
 
-#include "base/base.h"
-
 // A wheel may be large, so the pages that have been passed are given back now and then.
 enum { RELEASE_SIZE = 4 << 20, ENTRIES_TO_RELEASE = 16, STEPS_TO_RELEASE = 512, DEFLATE_LEVEL = 6 };
 

@@ -2,8 +2,6 @@
 // old links stay two images, unless device code joins them.
 #include "plan/private.h"
 
-#include "options/options.h"
-
 // The device runtime belongs to whichever link needs it.
 static bool covers(const Heritage *heritage, const Module *module) {
   return !module_is_device_runtime(module) &&

@@ -1,9 +1,6 @@
 // Which way an image is linked. Each function returns the image with its strategy and the reason.
 #include "plan/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 bool is_nvidias_own(const Module *module) {
   return module_is_device_runtime(module) ||
          str_listed(path_base(module->name), "libcufft_static.a(* libcufft_static_nocallback.a(*");

@@ -1,8 +1,6 @@
 // One input may hold many large files, and one command may be given many inputs.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 typedef struct Apart {
   Arena arena;
   Context ctx;

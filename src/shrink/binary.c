@@ -1,10 +1,6 @@
 // Shrinks a program, a shared library, an object or an archive.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "format/format.h"
-
 #include <ar.h>
 #include <inttypes.h>
 #include <stdio.h>

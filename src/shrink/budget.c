@@ -2,8 +2,6 @@
 // them wait. The files of a folder share one budget.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <malloc.h>
 
 enum { LEAST_LIMIT = 64 << 20, MOST_LIMIT = 1 << 30, SIZE_TO_RETURN_AT_ONCE = 256 << 10 };

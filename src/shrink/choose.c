@@ -3,9 +3,6 @@
 // reads a module, and only a later link would.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 enum { LAST_MINOR = 9 };
 
 typedef struct Chooser {

@@ -1,8 +1,6 @@
 // What a file in a wheel, an archive or a folder means to `shrink`.
 #include "shrink/private.h"
 
-#include "elf/elf.h"
-#include "format/format.h"
 #include "package/package.h"
 
 #include <ar.h>

@@ -1,8 +1,6 @@
 // A file that is being written. It gets its name only once it is whole.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>

@@ -2,8 +2,6 @@
 // One budget holds all those threads to the processors.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
 #include "package/package.h"
 
 #include <dirent.h>

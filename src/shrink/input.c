@@ -1,7 +1,6 @@
 // One file, from its mapping to the renaming of what is made of it.
 #include "shrink/private.h"
 
-#include "base/base.h"
 #include "package/package.h"
 
 #include <unistd.h>

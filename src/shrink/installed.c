@@ -5,7 +5,6 @@
 // finds the one that waits, and the file shows whether it is the true one.
 #include "shrink/private.h"
 
-#include "base/base.h"
 #include "package/package.h"
 
 #include <errno.h>

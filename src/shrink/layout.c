@@ -1,7 +1,6 @@
 // Gives the pieces their new places, and mends all that names them.
 #include "shrink/private.h"
 
-#include "format/format.h"
 #include "runtime/record.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
 // What the chosen entries leave out, so that a shrunk file says what it lost.
 #include "shrink/private.h"
 
-#include "format/format.h"
-
 #include <string.h>
 
 enum { MOST_KERNELS_SHOWN = 8 };

@@ -1,9 +1,6 @@
 // Finds what names a place in some sections of a host file, for x86-64 and AArch64.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-
 #include <string.h>
 
 enum { WORD = 8 };

@@ -1,7 +1,6 @@
 // Packs the kept entries as tightly as the drivers for their CUDA version read.
 #include "shrink/private.h"
 
-#include "base/base.h"
 #include "cache/cache.h"
 
 #include <errno.h>

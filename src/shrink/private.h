@@ -1,7 +1,5 @@
 // What the files of the `shrink` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
-#include "format/format.h"
 #include "shrink/shrink.h"
 
 #include <pthread.h>

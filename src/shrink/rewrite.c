@@ -2,8 +2,6 @@
 // place is a pointer into the old file's bytes.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <unistd.h>
 
 enum { CHUNK_SIZE = 4 << 20 };

@@ -2,8 +2,6 @@
 // read, packs the rest, and closes the gaps. It needs no toolkit, and changes no machine code.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
 #include "package/package.h"
 
 typedef struct FileToShrink {

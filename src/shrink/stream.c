@@ -2,8 +2,6 @@
 // it. Any thread may use one, since nothing here reports.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>

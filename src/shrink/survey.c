@@ -4,9 +4,6 @@
 // *pinned*, since whoever reads it may know its address, its size or its layout.
 #include "shrink/private.h"
 
-#include "base/base.h"
-#include "elf/elf.h"
-#include "format/format.h"
 #include "runtime/record.h"
 
 enum { FATBIN_HEADER_SIZE = 16 };

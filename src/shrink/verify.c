@@ -1,8 +1,6 @@
 // Reads a written file back, as a stranger would, and compares it with the one it was made from.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 enum { CHUNK_SIZE = 4 << 20 };

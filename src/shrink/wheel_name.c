@@ -3,8 +3,6 @@
 // METADATA, and in the names of the folders NAME-VERSION.dist-info and NAME-VERSION.data.
 #include "shrink/private.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>

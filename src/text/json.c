@@ -1,8 +1,6 @@
 // What every JSON report shares.
 #include "text/text.h"
 
-#include "base/base.h"
-
 json_t *json_name(const char *text) {
   json_t *value = text ? json_string(text) : json_null();
   if (value || !text) return value;

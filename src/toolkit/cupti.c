@@ -2,7 +2,6 @@
 // does.
 #include "toolkit/toolkit.h"
 
-#include "base/base.h"
 #include "runtime/tune/tune.h"
 
 static const char *cupti_in(Arena *arena, Strings folders) {

@@ -1,8 +1,6 @@
 // Finding NVIDIA's shared libraries without loading them, and loading them when they are needed.
 #include "toolkit/toolkit.h"
 
-#include "base/base.h"
-
 #include <dlfcn.h>
 #include <elf.h>
 #include <stdlib.h>

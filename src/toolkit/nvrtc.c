@@ -1,8 +1,6 @@
 // NVRTC, which compiles CUDA source in memory.
 #include "toolkit/toolkit.h"
 
-#include "base/base.h"
-
 #include <dlfcn.h>
 
 typedef struct Nvrtc {

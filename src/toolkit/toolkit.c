@@ -4,8 +4,6 @@
 // binary serves every release.
 #include "toolkit/toolkit.h"
 
-#include "base/base.h"
-
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>

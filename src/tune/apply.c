@@ -1,8 +1,6 @@
 // --tuning: gives a file that has just been linked the variants that a tuning file names.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 enum { MOST_REMARKS = 12 };
 
 // One entry's variant of one kernel in one image.

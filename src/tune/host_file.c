@@ -1,7 +1,6 @@
 // A finished program or library, as far as tuning looks at it.
 #include "tune/private.h"
 
-#include "base/base.h"
 #include "runtime/record.h"
 
 #include <inttypes.h>

@@ -1,8 +1,6 @@
 // The kernels of the first run by their share of its time, each with the images that hold it.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 #include <fnmatch.h>
 #include <string.h>
 

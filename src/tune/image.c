@@ -2,10 +2,6 @@
 // is either one source file's whole program, or the result of a device link.
 #include "tune/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-#include "plan/plan.h"
-
 #include <string.h>
 
 static bool read_kernel_names(Context *ctx, const FatbinEntry *entry, TunableImage *image) {

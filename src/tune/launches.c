@@ -1,8 +1,6 @@
 // A launch that works with a kernel's original code must work with its variant.
 #include "tune/private.h"
 
-#include "whole/whole.h"
-
 enum { WARP_THREADS = 32, REGISTER_FILES = 4, FILE_WORDS = 512, REGISTER_STEP = 8 };
 
 const RunnableCode *runnable_read(Context *ctx, const char *name, Span bytes) {

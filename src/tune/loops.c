@@ -2,8 +2,6 @@
 // since both use the same registers. Only the way back to the start needs the saved ones.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 enum { LONGEST_LOOP = 4000, MOST_COPIED = 20000 }; // In statements
 
 typedef struct LoopCopier {

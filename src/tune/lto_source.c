@@ -2,8 +2,6 @@
 // the modules' own PTX would round otherwise. Its source is the PTX that such a link can write.
 #include "tune/private.h"
 
-#include "device/device.h"
-
 static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *original, NvlinkRun run,
                      LtoSource *source) {
   if (!nvlink_run(ctx, toolbox, &(NvlinkRun *){&run}, 1)) return false;

@@ -2,8 +2,6 @@
 // trial's copy lies in a tree that mirrors the folders above the original with symbolic links.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>

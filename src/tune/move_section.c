@@ -3,9 +3,6 @@
 // address changes.
 #include "tune/private.h"
 
-#include "base/base.h"
-#include "shrink/shrink.h"
-
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,5 @@
 // What the files of the `tune` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
-#include "device/device.h"
-#include "format/format.h"
-#include "options/options.h"
-#include "shrink/shrink.h"
 #include "tune/tune.h"
 
 #include <stdbool.h>

@@ -2,8 +2,6 @@
 // where each kernel with a variant has a part of its own.
 #include "tune/private.h"
 
-#include "whole/whole.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 // A finished file does not say which modules went into which image, so the symbols must show it.
 #include "tune/private.h"
 
-#include "whole/whole.h"
-
 // A stripped file has no id by which to know the device runtime's module.
 #define DEVICE_RUNTIME_ID "_00000000_22_cuda_device_runtime_cu_00000000"
 #define DEVICE_RUNTIME_FUNCTION "__cudaCDP2GetLastError"

@@ -2,9 +2,6 @@
 // keeps.
 #include "tune/private.h"
 
-#include "base/base.h"
-#include "toolkit/toolkit.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>

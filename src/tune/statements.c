@@ -1,8 +1,6 @@
 // The statements of a function's body, as far as variants move or copy them.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 #define ARITHMETIC                                                                                 \

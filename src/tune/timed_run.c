@@ -1,7 +1,6 @@
 // One run of the user's command, with the timer loaded into it.
 #include "tune/private.h"
 
-#include "base/base.h"
 #include "runtime/tune/tune.h"
 
 #include <errno.h>

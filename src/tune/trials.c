@@ -1,8 +1,6 @@
 // Builds the search's trials and runs the user's command on them, within the limits on the work.
 #include "tune/private.h"
 
-#include "base/base.h"
-
 #include <math.h>
 
 // A run hangs once it takes this many times as long as the original, and this much more.

@@ -1,6 +1,5 @@
 // What other rooms may call of the `tune` room.
 #pragma once
-#include "base/base.h"
 #include "format/format.h"
 #include "options/options.h"
 #include "shrink/shrink.h"

@@ -2,9 +2,6 @@
 // format, which docs/tune.md describes. Fields that this version does not know are kept.
 #include "tune/private.h"
 
-#include "base/base.h"
-#include "format/format.h"
-
 #include <errno.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 // What the summary says of one kernel or function together with all that it calls directly.
 #include "whole/private.h"
 
-#include "plan/plan.h"
-
 // A function on the path from the root, and the next of its references.
 typedef struct PathStep {
   const Entity *entity;

@@ -3,10 +3,6 @@
 // code stores to it or lets its address escape.
 #include "whole/private.h"
 
-#include "format/format.h"
-#include "optimize/optimize.h"
-#include "plan/plan.h"
-
 // Whether source code outside one function has no way to name the variable. That holds for a
 // function's static, which the C++ ABI marks with _ZZ. It also holds for a private variable of
 // nvcc's that lacks the prefix by which the runtime finds file-local ones, such as a literal.

@@ -2,8 +2,6 @@
 // together define all of it that anything still needs.
 #include "whole/private.h"
 
-#include "plan/plan.h"
-
 // In statements as the compiler wrote them. ptxas takes some 100,000 a second, and 20 ms to start.
 enum {
   PART_BULK = 16000,

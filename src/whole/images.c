@@ -2,9 +2,6 @@
 // warnings, shows which weak definitions count, and is what the result is held to.
 #include "whole/private.h"
 
-#include "device/device.h"
-#include "plan/plan.h"
-
 enum { REASONS_SHOWN = 4 };
 
 // An image with one build for each of its architectures.

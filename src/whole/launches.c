@@ -2,9 +2,6 @@
 // compared with the plain link's, and the optimiser is held back where one needs more.
 #include "whole/private.h"
 
-#include "format/format.h"
-#include "plan/plan.h"
-
 enum {
   BLOCK_WARPS = 32,  // In the largest block
   REGISTER_STEP = 8, // Registers are handed out in these steps,

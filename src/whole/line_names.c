@@ -4,8 +4,6 @@
 // moved before the link, once it is known how many bytes of names come before its own.
 #include "whole/private.h"
 
-#include "elf/elf.h"
-
 #include <string.h>
 
 // An offset is stored in as few bytes as it needs. One that is too large by MARGIN takes five.

@@ -2,10 +2,6 @@
 // of that code must still work. NVIDIA's LTO can be held back only as a whole.
 #include "whole/private.h"
 
-#include "device/device.h"
-#include "format/format.h"
-#include "plan/plan.h"
-
 // What the kernel that needs most asks for beyond the plain link.
 typedef struct Excess {
   const char *kernel, *need;

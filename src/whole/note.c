@@ -1,9 +1,6 @@
 // The calls are read from the finished machine code, so the note holds whatever strategy made it.
 #include "whole/private.h"
 
-#include "format/format.h"
-#include "plan/plan.h"
-
 #include <string.h>
 
 enum { LINES_SHOWN = 3 };

@@ -1,8 +1,6 @@
 // From a part's excerpts to the PTX that ptxas is given.
 #include "whole/private.h"
 
-#include "optimize/optimize.h"
-
 #include <string.h>
 
 const Buffer *part_common_text(const Part *part, size_t module) {

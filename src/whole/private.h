@@ -1,9 +1,5 @@
 // What the files of the `whole` room share, and no other room may call.
 #pragma once
-#include "base/base.h"
-#include "device/device.h"
-#include "optimize/optimize.h"
-#include "plan/plan.h"
 #include "whole/whole.h"
 
 // ---- images.c ----

@@ -1,8 +1,6 @@
 // A target is one architecture of an image that -O builds.
 #include "whole/private.h"
 
-#include "plan/plan.h"
-
 #include <string.h>
 
 enum { LONGEST_TITLE = 60 };

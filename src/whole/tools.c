@@ -4,8 +4,6 @@
 // rounds.c has the one loop, and docs/optimize.md the design.
 #include "whole/private.h"
 
-#include "device/device.h"
-
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
                   Built *built) {
   Toolbox *toolbox = &((Tools *)self)->toolbox;

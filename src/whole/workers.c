@@ -1,8 +1,6 @@
 // Work on several threads, where each call needs memory of its own.
 #include "whole/private.h"
 
-#include "base/base.h"
-
 typedef struct Task {
   Worker *work;
   void *item;

@@ -1,9 +1,6 @@
 // Optimises and assembles parts, side by side and through the cache.
 #include "whole/private.h"
 
-#include "base/base.h"
-#include "cache/cache.h"
-
 static Digest key_of(Digest key, const Part *part) {
   digest_add_number(&key, part->kind << 3 | part->keeps_convention << 2 | part->may_be_whole << 1 |
                               part->spares_recursion);

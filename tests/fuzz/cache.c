@@ -1,7 +1,6 @@
 // The input as an entry's file, and as an entry's value.
 #include "tests/support/fuzz.h"
 
-#include "base/base.h"
 #include "cache/cache.h"
 
 #include <string.h>

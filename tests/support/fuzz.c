@@ -1,7 +1,6 @@
 // Targets are linked with --wrap for open, file_map and file_release.
 #include "tests/support/fuzz.h"
 
-#include "base/base.h"
 #include "host/host.h"
 #include "inspect/inspect.h"
 #include "text/text.h"

@@ -3,7 +3,6 @@
 // ptx pass 'NAME...' FILE...: the same, with only those passes of improve.c, on every function.
 // Both verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the variables
 // that were declared const, and PTX_OUTSIDE those symbols that another module uses or defines.
-#include "base/base.h"
 #include "optimize/optimize.h"
 
 #include <stdio.h>

@@ -1,7 +1,6 @@
 // Prints what is stored, and stores it again in today's format.
 //   stored cache FOLDER NEW-FOLDER    the entry whose key is "a frozen entry"
 //   stored record LIBRARY NEW-NOTE
-#include "base/base.h"
 #include "cache/cache.h"
 #include "format/format.h"
 

@@ -1,5 +1,4 @@
 // The search of `cuweld tune`, against seeded, noisy timings.
-#include "base/base.h"
 #include "tune/private.h"
 
 #include <cmocka.h>
