@@ -9,7 +9,7 @@
 bool is_explaining(void) { return env_value(REQUEST_VARIABLE); }
 
 // No plan knows these, since they need no device link.
-static void add_whole_objects(Arena *arena, const Selection *selection, Account *account) {
+static void add_whole_objects(Arena *arena, const Selection *selection, LinkAccount *account) {
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     if (object->kind != FILE_OBJECT || !object->device.images.count ||
@@ -32,7 +32,8 @@ static const char *answer(Link *link, const LinkOutcome *outcome, const Strings 
                           const Strings *linker_line) {
   Context *ctx = link->ctx;
   const char *form = request->items[REQUEST_FORM], *symbol = request->items[REQUEST_SYMBOL];
-  Account account = link_account(link, outcome, !error_count(ctx) && str_listed(form, "json text"));
+  LinkAccount account =
+      link_account(link, outcome, !error_count(ctx) && str_listed(form, "json text"));
   add_whole_objects(ctx->arena, outcome->selection, &account);
   vec_each(input, &outcome->selection->inputs.list) {
     if ((*input)->file) vec_push(ctx->arena, &account.files, (*input)->file->path);

@@ -40,7 +40,7 @@ bool accept_cubins_of(Context *ctx, CubinJudge judge, const PlanRequest *request
   modules_extend(arena, &modules, &request->modules);
   vec_each(library, &request->libraries) modules_extend(arena, &modules, &(*library)->modules);
   add_all(arena, &gpus, &request->options->arches);
-  vec_each(heritage, &request->heritages) add_all(arena, &gpus, &heritage->options.arches);
+  vec_each(inherited, &request->inherited_list) add_all(arena, &gpus, &inherited->options.arches);
   // The device runtime has code for every GPU, and asks for none.
   for (size_t i = 0; !request->options->arches.count && i < modules.count; i++) {
     if (module_is_device_runtime(modules.items[i])) continue;

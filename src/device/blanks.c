@@ -19,7 +19,7 @@ static void add_item(Buffer *text, PrototypeItem item, size_t index) {
     buffer_format(text, ".param .b%u p%zu", 8 * item.size, index);
 }
 
-static void add_function(Buffer *text, const Blank *blank) {
+static void add_function(Buffer *text, const EmptyDefinition *blank) {
   const Prototype *prototype = &blank->prototype;
   buffer_add_text(text, ".visible .func ");
   if (prototype->items[0].size) {
@@ -42,7 +42,7 @@ static void add_variable(Buffer *text, const DeviceSymbol *symbol) {
                 symbol->size ? symbol->size : 1);
 }
 
-Span blanks_text(Arena *arena, const Blanks *blanks, Arch arch, unsigned toolkit) {
+Span blanks_text(Arena *arena, const EmptyDefinitions *blanks, Arch arch, unsigned toolkit) {
   Buffer text = {.arena = arena};
   unsigned version = ptx_version(arch, toolkit);
   buffer_format(&text, ".version %u.%u\n.target sm_%u\n.address_size 64\n", version / 10,

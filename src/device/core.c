@@ -30,7 +30,7 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
 
 static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
   const Supplier *supplier = &request->supplier;
-  Spares spares = {0};
+  SpareModules spares = {0};
   if (!supplier->offer(supplier->data, runtime, &spares)) return STEP_ERROR;
   if (!runtime) spares = opaque_spares(ctx->arena, &spares);
   if (!spares.count) return STEP_DONE;
@@ -52,7 +52,8 @@ static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanR
   return STEP_ERROR;
 }
 
-static bool read_unread(Context *ctx, Backend *backend, const Unreads *unread, PlanRequest *now) {
+static bool read_unread(Context *ctx, Backend *backend, const UnreadCodeList *unread,
+                        PlanRequest *now) {
   const Cubin **symbols = arena_array(ctx->arena, const Cubin *, unread->count);
   if (!backend->compile_alone(ctx, backend, unread, symbols)) return false;
   vec_each(code, unread) keep_entry_symbols(ctx->arena, now, code->entry, symbols[code_at]);

@@ -182,7 +182,8 @@ struct Backend {
                 Built *built);
   // Compiles each piece of code alone, and sets its symbols, or NULL if the tool refuses it. This
   // function may be NULL.
-  bool (*compile_alone)(Context *ctx, Backend *self, const Unreads *unread, const Cubin **symbols);
+  bool (*compile_alone)(Context *ctx, Backend *self, const UnreadCodeList *unread,
+                        const Cubin **symbols);
 };
 
 // ---- jitlink.c ----
@@ -216,7 +217,7 @@ typedef struct NvlinkRun {
   VEC(LinkPiece) pieces;
   const LinkOptions *options;
   const Strings *only_kept; // The kernels and variables to keep, or NULL for all
-  Blanks blanks;
+  EmptyDefinitions blanks;
   bool makes_ptx;
 
   Span output;
@@ -247,9 +248,9 @@ bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t c
 typedef struct Supplier {
   void *data;
   // The modules that are not in the link yet: the device runtime, or else all the others.
-  bool (*offer)(void *data, bool runtime, Spares *spares);
+  bool (*offer)(void *data, bool runtime, SpareModules *spares);
   // Takes these, and brings the `modules` and `host_undefined` of `now` up to date.
-  bool (*take)(void *data, const Spares *chosen, PlanRequest *now);
+  bool (*take)(void *data, const SpareModules *chosen, PlanRequest *now);
   // Adds the host symbols that resemble these undefined ones. False after reporting a likelier
   // cause. It may be NULL.
   bool (*look_around)(void *data, const Strings *names, NearMisses *misses);

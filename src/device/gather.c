@@ -25,14 +25,14 @@ static bool lacks_more_than_builtins(Arena *arena, const Modules *modules, const
 static bool take_needed(Context *ctx, const DeviceRequest *request, const Modules *present,
                         bool runtime, PlanRequest *now) {
   const Supplier *supplier = &request->supplier;
-  Spares spares = {0};
+  SpareModules spares = {0};
   Modules modules = {0};
   if (!supplier->offer(supplier->data, runtime, &spares)) return false;
   vec_each(spare, &spares) vec_push(ctx->arena, &modules, spare->module);
   if (!request->backend->show_symbols(ctx, request->backend, &modules,
                                       lacks_more_than_builtins(ctx->arena, present, &now->wanted)))
     return false;
-  Spares chosen = choose_spares(ctx->arena, present, &spares, &now->wanted);
+  SpareModules chosen = choose_spares(ctx->arena, present, &spares, &now->wanted);
   return !chosen.count || supplier->take(supplier->data, &chosen, now);
 }
 
@@ -61,7 +61,8 @@ bool gather_modules(Context *ctx, const DeviceRequest *request, const Modules *l
     bool compile = now->libraries.count || now->wanted.count || split_needs_symbols(now);
     if (!request->backend->show_symbols(ctx, request->backend, &present, compile)) return false;
     // Wherever modules may go into different images, it must be known exactly which share state.
-    bool may_part = now->libraries.count || now->heritages.count || options_optimize(now->options);
+    bool may_part =
+        now->libraries.count || now->inherited_list.count || options_optimize(now->options);
     for (size_t i = 0; may_part && i < present.count; i++)
       if (!module_read_all_symbols(ctx, present.items[i])) return false;
     if (!undefined_device_symbols(ctx->arena, &present, &now->wanted).count) break;

@@ -162,7 +162,7 @@ static bool find_duplicates(Context *ctx, Backend *self, const Image *image, con
               image_entry(image, module_at, image->arches.items[0]);
   if (!others || job->pieces.count < 2) return true;
   if (!show_symbols(ctx, self, &image->modules, true)) return false;
-  Graph graph = graph_build(ctx->arena, &image->modules);
+  SymbolGraph graph = graph_build(ctx->arena, &image->modules);
   findings->failed = !report_duplicates(ctx, &graph);
   return true;
 }

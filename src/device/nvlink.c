@@ -19,7 +19,7 @@ static Strings kernels_and_variables(Arena *arena, const Image *image) {
 
 // NULL if all are kept.
 static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Image *image,
-                                      const Gap *gap) {
+                                      const ArchGap *gap) {
   if (!gap && !plan->dropped.count) return NULL;
   Strings all = gap ? gap->kept : kernels_and_variables(arena, image);
   Strings *kept = arena_new(arena, Strings);
@@ -33,7 +33,7 @@ static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Imag
 
 NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *whole, Arch arch) {
   Image image = image_for_arch(arena, whole, arch);
-  const Gap *gap = image_gap(&image, arch);
+  const ArchGap *gap = image_gap(&image, arch);
   NvlinkRun run = {arch, image.lto, .options = image.options,
                    .only_kept = symbols_to_keep(arena, plan, &image, gap)};
   if (gap) run.blanks = gap->blanks;
@@ -278,7 +278,7 @@ static LinkPiece *add_blanks(Arena *arena, const Toolbox *toolbox, NvlinkRun *ru
   static const Module blanks = {.name = "cuweld's blank definitions"};
   Span text = blanks_text(arena, &run->blanks, run->arch, toolbox->toolkit->version);
   FatbinEntry entry = {CODE_PTX, run->arch, .payload = text, .size = text.size};
-  run->blanks = (Blanks){0};
+  run->blanks = (EmptyDefinitions){0};
   vec_push(arena, &run->pieces, (LinkPiece){&blanks, .entry = entry});
   return vec_last(&run->pieces);
 }

@@ -13,7 +13,7 @@ static bool holds_all_kernels(Context *ctx, const Plan *plan, const Image *image
   vec_each(symbol, &symbols) {
     if (symbol->section && symbol->type == STT_FUNC) map_add(ctx->arena, &held, symbol->name);
   }
-  const Gap *gap = image_gap(image, arch);
+  const ArchGap *gap = image_gap(image, arch);
   for (size_t i = 0; gap && i < gap->lost.count; i++)
     map_add(ctx->arena, &held, gap->lost.items[i]);
   vec_each(module, &image->modules) {

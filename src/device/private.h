@@ -14,7 +14,7 @@ bool accept_cubins_of(Context *ctx, CubinJudge judge, const PlanRequest *request
 
 // PTX that defines each variable as zeros, and each function as a trap. `toolkit` is the version of
 // the one that will assemble it, as 131 for CUDA 13.1, or 0.
-Span blanks_text(Arena *arena, const Blanks *blanks, Arch arch, unsigned toolkit);
+Span blanks_text(Arena *arena, const EmptyDefinitions *blanks, Arch arch, unsigned toolkit);
 
 // ---- compress.c ----
 

@@ -47,7 +47,7 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
   return ok;
 }
 
-static bool compile_alone(Context *ctx, Backend *self, const Unreads *unread,
+static bool compile_alone(Context *ctx, Backend *self, const UnreadCodeList *unread,
                           const Cubin **symbols) {
   Toolbox *toolbox = toolbox_of(self);
   Modules modules = {0};

@@ -3,7 +3,7 @@
 #include "device/private.h"
 
 static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
-                               const Graph *graph, const Findings *findings) {
+                               const SymbolGraph *graph, const Findings *findings) {
   Strings names = {0};
   strings_extend(arena, &names, &findings->undefined);
   vec_each(module, &graph->modules) {
@@ -17,11 +17,11 @@ static Strings undefined_names(Arena *arena, const DeviceRequest *request, const
   return names;
 }
 
-static void report_all_undefined(Context *ctx, const DeviceRequest *request, const Graph *graph,
-                                 const Strings *names) {
+static void report_all_undefined(Context *ctx, const DeviceRequest *request,
+                                 const SymbolGraph *graph, const Strings *names) {
   const Supplier *supplier = &request->supplier;
   NearMisses misses = {0};
-  Spares spares = {0};
+  SpareModules spares = {0};
   if (!names->count ||
       (supplier->look_around && !supplier->look_around(supplier->data, names, &misses)))
     return;
@@ -32,7 +32,7 @@ static void report_all_undefined(Context *ctx, const DeviceRequest *request, con
   report_undefined(ctx, graph, names, &misses);
 }
 
-typedef VEC(Graph) Graphs;
+typedef VEC(SymbolGraph) Graphs;
 
 // Where the modules' symbols do not show the two definitions, the tool's own lines must do.
 static void report_all_duplicates(Context *ctx, const Graphs *graphs, const Findings *findings) {
@@ -50,7 +50,7 @@ bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
   Backend *backend = request->backend;
   Modules modules = plan_linked_modules(ctx->arena, plan);
   if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return false;
-  Graph graph = graph_build(ctx->arena, &modules);
+  SymbolGraph graph = graph_build(ctx->arena, &modules);
   // Two images may each define a name, and each has its own room for constants.
   Graphs graphs = {0};
   vec_each(image, &plan->images)
@@ -106,7 +106,7 @@ void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan
   report_all(ctx, &built->messages);
   if (findings->unknown_stacks.count) {
     Modules modules = plan_linked_modules(ctx->arena, plan);
-    Graph graph = graph_build(ctx->arena, &modules);
+    SymbolGraph graph = graph_build(ctx->arena, &modules);
     Strings kernels = newly_linked(ctx->arena, plan, &findings->unknown_stacks);
     warn_of_unknown_stacks(ctx, &graph, &kernels, backend->stack_option);
   }

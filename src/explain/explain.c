@@ -86,7 +86,7 @@ static Strings names_of(Arena *arena, const Modules *modules) {
   return names;
 }
 
-static Strings whole_lines(Arena *arena, const Account *account) {
+static Strings whole_lines(Arena *arena, const LinkAccount *account) {
   Strings lines = {0};
   vec_each(object, &account->whole)
     vec_push(arena, &lines,
@@ -94,7 +94,7 @@ static Strings whole_lines(Arena *arena, const Account *account) {
   return lines;
 }
 
-const char *explain_text(Arena *arena, const Account *account) {
+const char *explain_text(Arena *arena, const LinkAccount *account) {
   const Plan *plan = &account->plan, *optimized = account->optimized;
   Buffer out = {.arena = arena};
   Modules modules = all_modules(arena, plan);
@@ -140,7 +140,7 @@ static json_t *json_modules(Arena *arena, const Plan *plan) {
   return array;
 }
 
-static json_t *json_whole(Arena *arena, const Account *account) {
+static json_t *json_whole(Arena *arena, const LinkAccount *account) {
   json_t *array = json_array();
   vec_each(object, &account->whole) {
     Strings targets = str_split(arena, module_targets_text(arena, *object), ", ");
@@ -150,7 +150,7 @@ static json_t *json_whole(Arena *arena, const Account *account) {
   return array;
 }
 
-const char *explain_json(Context *ctx, const Account *account) {
+const char *explain_json(Context *ctx, const LinkAccount *account) {
   const Plan *plan = &account->plan, *optimized = account->optimized;
   Arena *arena = ctx->arena;
   json_t *members = json_array();
@@ -178,11 +178,11 @@ static const char *quoted(Arena *arena, const char *text) {
   return str_format(arena, "\"%s\"", buffer_text(&out));
 }
 
-static void add_edges(Buffer *out, const Account *account) {
+static void add_edges(Buffer *out, const LinkAccount *account) {
   const Plan *plan = &account->plan;
   Arena *arena = out->arena;
   Modules modules = all_modules(arena, plan);
-  Graph graph = graph_build(arena, &modules);
+  SymbolGraph graph = graph_build(arena, &modules);
   Map drawn = {0};
   vec_each(user, &graph.nodes) {
     vec_each(used, &(*user)->uses) {
@@ -202,7 +202,7 @@ static void add_edges(Buffer *out, const Account *account) {
   }
 }
 
-const char *explain_dot(Arena *arena, const Account *account) {
+const char *explain_dot(Arena *arena, const LinkAccount *account) {
   const Plan *plan = &account->plan;
   Buffer out = {.arena = arena};
   add_line(&out, "digraph %s {", quoted(arena, account->output));
@@ -225,15 +225,15 @@ static bool is_called(Arena *arena, const char *name, const char *wanted) {
          str_equal(symbol_identifier(arena, name), wanted);
 }
 
-static void add_device_chain(Buffer *out, const Graph *graph, Node *node) {
+static void add_device_chain(Buffer *out, const SymbolGraph *graph, SymbolNode *node) {
   Arena *arena = out->arena;
   add_line(out, "%s is %s%s", symbol_text(arena, node->symbol),
            node->module ? "defined in " : "not defined in this link",
            node->module ? node->module->name : "");
-  Nodes start = {0};
+  SymbolNodes start = {0};
   vec_push(arena, &start, node);
-  Nodes users = graph_spread(graph, &start, TO_USERS);
-  const Node *origin = *vec_last(&users);
+  SymbolNodes users = graph_spread(graph, &start, TO_USERS);
+  const SymbolNode *origin = *vec_last(&users);
   for (size_t i = users.count; i-- > 1;)
     if (users.items[i]->symbol->kind == DEVICE_KERNEL) origin = users.items[i];
   if (origin == node)
@@ -245,7 +245,7 @@ static void add_device_chain(Buffer *out, const Graph *graph, Node *node) {
   vec_each(reason, &origin->module->why) add_line(out, "  %s", *reason);
 }
 
-static void add_host_chain(Buffer *out, const Account *account, const HostPull *pull) {
+static void add_host_chain(Buffer *out, const LinkAccount *account, const PulledMember *pull) {
   for (size_t steps = 0; pull && pull->symbol && steps < account->pulls.count; steps++) {
     add_line(out, "%s%s defines `%s`, which %s needs", steps ? "  " : "", pull->name,
              str_demangle(out->arena, pull->symbol), pull->user ? pull->user : "the line");
@@ -257,12 +257,12 @@ static void add_host_chain(Buffer *out, const Account *account, const HostPull *
   }
 }
 
-const char *explain_why(Arena *arena, const Account *account, const char *symbol) {
+const char *explain_why(Arena *arena, const LinkAccount *account, const char *symbol) {
   Buffer out = {.arena = arena};
   Modules modules = {0}, linked = all_modules(arena, &account->plan);
   modules_extend(arena, &modules, &linked);
   modules_extend(arena, &modules, &account->passed);
-  Graph graph = graph_build(arena, &modules);
+  SymbolGraph graph = graph_build(arena, &modules);
   vec_each(node, &graph.nodes) {
     if (is_called(arena, (*node)->name, symbol)) add_device_chain(&out, &graph, *node);
   }

@@ -4,11 +4,11 @@
 
 // ---- explain.c ----
 
-const char *explain_text(Arena *arena, const Account *account);
-const char *explain_json(Context *ctx, const Account *account);
-const char *explain_dot(Arena *arena, const Account *account);
+const char *explain_text(Arena *arena, const LinkAccount *account);
+const char *explain_json(Context *ctx, const LinkAccount *account);
+const char *explain_dot(Arena *arena, const LinkAccount *account);
 // The chain that needs a symbol, given by its mangled, whole or plain name. NULL if there is none.
-const char *explain_why(Arena *arena, const Account *account, const char *symbol);
+const char *explain_why(Arena *arena, const LinkAccount *account, const char *symbol);
 
 // ---- paths.c ----
 

@@ -500,7 +500,7 @@ typedef struct Module {
   const void *file; // The same for all modules of one shared library; else NULL
   // Which device link has it before any is joined. That is 0 for the modules that the build left to
   // cuweld, and each link of the build's and each library has another number.
-  size_t party;
+  size_t candidate;
   // Function addresses and weak variables join only modules with the same number here. Each party
   // starts in a circle of its own.
   size_t circle;

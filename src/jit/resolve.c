@@ -31,17 +31,17 @@ static bool add_device_runtime(cuweld_link *link) {
   return !path || inputs_add_file(link, path);
 }
 
-static bool offer(void *data, bool runtime, Spares *spares) {
+static bool offer(void *data, bool runtime, SpareModules *spares) {
   cuweld_link *link = data;
   if (runtime && !add_device_runtime(link)) return false;
   vec_each(input, &link->inputs) {
     if (input->optional && module_is_device_runtime(input->module) == runtime)
-      vec_push(link->ctx->arena, spares, (Spare){input->module, input->host, input_at});
+      vec_push(link->ctx->arena, spares, (SpareModule){input->module, input->host, input_at});
   }
   return true;
 }
 
-static bool take(void *data, const Spares *chosen, PlanRequest *now) {
+static bool take(void *data, const SpareModules *chosen, PlanRequest *now) {
   cuweld_link *link = data;
   vec_each(spare, chosen) {
     if (link->inputs.items[spare->handle].optional)
@@ -90,7 +90,7 @@ static bool check_result(cuweld_link *link, Span code) {
 // A required name is spelled as in the source, so the device link cannot look for it.
 static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *start) {
   Arena *arena = link->ctx->arena;
-  Spares spares = {0};
+  SpareModules spares = {0};
   Modules modules = {0};
   offer(link, false, &spares);
   if (!link->required.count) return start->modules.count || take(link, &spares, start);
@@ -99,7 +99,7 @@ static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *star
   vec_each(name, &link->required) {
     bool is_present = false;
     vec_each(module, &start->modules) is_present |= has_symbol(arena, (*module)->cubin, *name);
-    Spares chosen = {0};
+    SpareModules chosen = {0};
     vec_each(spare, &spares) {
       if (!chosen.count && has_symbol(arena, spare->module->cubin, *name))
         vec_push(arena, &chosen, *spare);

@@ -30,13 +30,13 @@ static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
   return plan.is_possible ? arena_copy(ctx->arena, &plan, sizeof plan) : NULL;
 }
 
-Account link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
+LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
   Arena *arena = link->ctx->arena;
   const Selection *selection = outcome->selection;
   const Settlement *settlement = &outcome->settlement;
-  Account account = {link->line.output, outcome->plan,
-                     optimized ? plan_with_optimize(link, outcome) : NULL,
-                     .changes = selection->edits.changes};
+  LinkAccount account = {link->line.output, outcome->plan,
+                         optimized ? plan_with_optimize(link, outcome) : NULL,
+                         .changes = selection->edits.changes};
   vec_each(verdict, &settlement->verdicts) {
     if (verdict->fate != FATE_REPLACED)
       modules_extend(arena, &account.passed, &settlement->links.items[verdict_at].modules);
@@ -45,8 +45,8 @@ Account link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
     const HostObject *object = *each;
     if (object->is_member && !selection->is_alone)
       vec_push(arena, &account.pulls,
-               (HostPull){object->name, object->needed_for,
-                          object->needed_by ? object->needed_by->name : NULL});
+               (PulledMember){object->name, object->needed_for,
+                              object->needed_by ? object->needed_by->name : NULL});
   }
   return account;
 }

@@ -206,15 +206,15 @@ static void note_placeholder(Context *ctx, const DeviceStep *step, const Strings
 
 static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *request) {
   Arena *arena = supply->link->ctx->arena;
-  if (!device_request(supply, &(Libraries){0}, &(Heritages){0}, request)) return false;
+  if (!device_request(supply, &(Libraries){0}, &(InheritedSettingsList){0}, request)) return false;
   request->may_be_incomplete = can_wait(step, &request->start.modules);
   request->replaces_nvcc = true;
   // Whoever loads a cubin or a fatbin may launch any of its kernels.
   if (step->options.product != PRODUCT_OBJECT) request->reach = (HostReach){0};
-  Heritage wish = {.options.arches = step->wished, .is_wish = true};
+  InheritedSettings wish = {.options.arches = step->wished, .is_wish = true};
   vec_each(module, &request->start.modules)
     map_add(arena, &wish.ids, (*module)->id ? (*module)->id : (*module)->name);
-  if (step->wished.count) vec_push(arena, &request->start.heritages, wish);
+  if (step->wished.count) vec_push(arena, &request->start.inherited_list, wish);
   return true;
 }
 

@@ -200,7 +200,7 @@ static void warn_of_copy(Context *ctx, const Dependency *library, const Map *our
     module_read_symbols(aside, *module);
     for (size_t i = 0; (*module)->cubin && i < (*module)->cubin->symbols.count; i++) {
       const DeviceSymbol *symbol = (*module)->cubin->symbols.items[i];
-      const Node *own =
+      const SymbolNode *own =
           symbol->defined && symbol->binding != STB_LOCAL ? map_get(ours, symbol->name) : NULL;
       if (!own) continue;
       report_fix(ctx,
@@ -218,10 +218,10 @@ static void warn_of_copy(Context *ctx, const Dependency *library, const Map *our
 }
 
 static Map used_variables(Arena *arena, const Plan *plan) {
-  Graph graph = graph_build(arena, &plan->modules);
+  SymbolGraph graph = graph_build(arena, &plan->modules);
   Map used = {0};
   vec_each(each, &graph.nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (node->module && node->users.count && node->symbol->binding != STB_LOCAL &&
         symbol_is_state(node->symbol) && !module_calls_read_only(node->module, node->name) &&
         (!node->module->circle || node->symbol->binding != STB_WEAK) &&

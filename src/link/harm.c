@@ -46,32 +46,32 @@ static bool are_alike(const Cubin *cubins[2], const DeviceSymbol *a, const Devic
 
 // nvlink takes a strong definition, or else the weak one with the fewest registers, or else the
 // first.
-static const Node *better(const Node *best, const Node *node) {
+static const SymbolNode *better(const SymbolNode *best, const SymbolNode *node) {
   if (best->symbol->binding != STB_WEAK) return best;
   return node->symbol->binding != STB_WEAK || node->symbol->registers < best->symbol->registers
              ? node
              : best;
 }
 
-static size_t party_of(const Graph *graph, const Node *node) {
-  return graph->modules.items[node->module_index]->party;
+static size_t candidate_of(const SymbolGraph *graph, const SymbolNode *node) {
+  return graph->modules.items[node->module_index]->candidate;
 }
 
 // `via` is set on the nodes that are in use.
-static void compare_rivals(Arena *arena, const Graph *graph, const Node *first,
+static void compare_rivals(Arena *arena, const SymbolGraph *graph, const SymbolNode *first,
                            WeakChanges *changes) {
   enum { DEPTH = 3 };
-  const Node *winner = first;
+  const SymbolNode *winner = first;
   size_t done = SIZE_MAX;
-  for (const Node *node = first; node; node = node->rival) winner = better(winner, node);
-  for (const Node *used = first; used; used = used->rival) {
-    size_t party = party_of(graph, used);
-    const Node *own = used;
-    if (!used->via || party == party_of(graph, winner) || party == done) continue;
-    done = party;
+  for (const SymbolNode *node = first; node; node = node->rival) winner = better(winner, node);
+  for (const SymbolNode *used = first; used; used = used->rival) {
+    size_t candidate = candidate_of(graph, used);
+    const SymbolNode *own = used;
+    if (!used->via || candidate == candidate_of(graph, winner) || candidate == done) continue;
+    done = candidate;
     bool is_first = true;
-    for (const Node *node = first; node; node = node->rival) {
-      if (party_of(graph, node) != party) continue;
+    for (const SymbolNode *node = first; node; node = node->rival) {
+      if (candidate_of(graph, node) != candidate) continue;
       own = is_first ? node : better(own, node);
       is_first = false;
     }
@@ -99,7 +99,7 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
                              bool compiles) {
   Backend *backend = &link->tools.backend;
   const Cubin **cubins = arena_array(ctx->arena, const Cubin *, image->modules.count);
-  Unreads unread = {0};
+  UnreadCodeList unread = {0};
   vec_each(each, &image->modules) {
     const Module *module = *each;
     const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch),
@@ -111,7 +111,7 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
     else if (cubin)
       cubins[each_at] = module_cubin(ctx, module, cubin);
     else if (compiles || has_weak_function(module))
-      vec_push(ctx->arena, &unread, (Unread){module, entry, arch});
+      vec_push(ctx->arena, &unread, (UnreadCode){module, entry, arch});
   }
   const Cubin **compiled = arena_array(ctx->arena, const Cubin *, unread.count);
   if (unread.count) backend->compile_alone(ctx, backend, &unread, compiled);
@@ -120,11 +120,11 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
   return cubins;
 }
 
-static bool holds_several_parties(const Image *image) {
+static bool holds_several_candidates(const Image *image) {
   const Module *first = NULL;
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
-    if (first && first->party != (*module)->party) return true;
+    if (first && first->candidate != (*module)->candidate) return true;
     first = *module;
   }
   return false;
@@ -134,13 +134,13 @@ static WeakChanges find_weak_changes(Link *link, const Plan *plan, bool compiles
   Context *ctx = context_aside(link->ctx);
   WeakChanges changes = {0};
   vec_each(image, &plan->images) {
-    if (!holds_several_parties(image)) continue;
+    if (!holds_several_candidates(image)) continue;
     bool *is_copy = arena_array(ctx->arena, bool, image->modules.count);
     vec_each(module, &image->modules) is_copy[module_at] = sharing_copies(&plan->sharing, *module);
     vec_each(arch, &image->arches) {
-      Graph graph =
+      SymbolGraph graph =
           graph_of_symbols(ctx->arena, &image->modules, code_of(ctx, link, image, *arch, compiles));
-      Nodes roots = {0};
+      SymbolNodes roots = {0};
       vec_each(each, &graph.nodes) {
         const DeviceSymbol *symbol = (*each)->symbol;
         if ((*each)->module && !is_copy[(*each)->module_index] &&
@@ -257,9 +257,10 @@ static void compare_images(LaunchCheck *check, const Fatbins *images, const Map 
   }
 }
 
-static bool holds_any(const Image *image, const Modules *modules, size_t party) {
+static bool holds_any(const Image *image, const Modules *modules, size_t candidate) {
   vec_each(module, modules) {
-    if (!module_is_device_runtime(*module) && (party == SIZE_MAX || (*module)->party == party) &&
+    if (!module_is_device_runtime(*module) &&
+        (candidate == SIZE_MAX || (*module)->candidate == candidate) &&
         modules_hold(&image->modules, *module))
       return true;
   }
@@ -268,8 +269,8 @@ static bool holds_any(const Image *image, const Modules *modules, size_t party) 
 
 static LaunchCheck start_check(Context *ctx, const Image *image, const Strings *unanswered) {
   LaunchCheck check = {ctx, image, .kernels = arena_array(ctx->arena, Map, image->arches.count)};
-  Graph graph = graph_build(ctx->arena, &image->modules);
-  Nodes callers = {0};
+  SymbolGraph graph = graph_build(ctx->arena, &image->modules);
+  SymbolNodes callers = {0};
   vec_each(name, unanswered) map_add(ctx->arena, &check.exempt, *name);
   vec_each(node, &graph.nodes) {
     if (map_has(&check.exempt, (*node)->name)) vec_push(ctx->arena, &callers, *node);
@@ -306,7 +307,7 @@ static const char *grown_kernel(Link *link, const Relink *before, const Relink *
     size_t index = 0;
     while (settlement->libraries.items[index] != use->library) index++;
     if (!use->shares_state ||
-        !holds_any(image, &image->modules, party_of_library(settlement, index)))
+        !holds_any(image, &image->modules, candidate_of_library(settlement, index)))
       continue;
     bool was_shared = false;
     vec_each(claim, &before->plan.sharing.claims) was_shared |= claim->library == use->library;
@@ -337,7 +338,7 @@ Harm find_harm(Link *link, const Relink *before, const Relink *after, const Stri
                   "compile both with the same -arch", false};
   Harm harm = new_weak_change(link, &before->plan, &after->plan);
   vec_each(image, &after->plan.images) {
-    if (!harm.text && holds_several_parties(image))
+    if (!harm.text && holds_several_candidates(image))
       harm.text = grown_kernel(link, before, after, image, unanswered);
   }
   return harm;

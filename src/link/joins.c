@@ -5,7 +5,7 @@
 #include "link/private.h"
 
 typedef struct Refusal {
-  Crossing crossing;
+  JoinNeed crossing;
   Harm harm;
 } Refusal;
 
@@ -13,32 +13,32 @@ typedef struct Joining {
   Link *link;
   const Selection *selection; // Before any device link has taken members
   Relink result;              // With the joins so far
-  Parties parties;            // Of that link
+  JoinCandidates candidates;  // Of that link
   VEC(Refusal) refusals;
   bool is_dry; // No link is made, so only the settlement changes
 } Joining;
 
-static bool is_among(const Settlement *settlement, size_t party, const Crossing *crossing) {
-  size_t circle = groups_find(settlement->circles, party);
+static bool is_among(const Settlement *settlement, size_t candidate, const JoinNeed *crossing) {
+  size_t circle = groups_find(settlement->circles, candidate);
   return circle == groups_find(settlement->circles, crossing->caller->circle) ||
          circle == groups_find(settlement->circles, crossing->answerer->circle);
 }
 
 // A foreign library is taken whole, and nothing then tells when it is done with the image.
 static Harm open_foreign_ones(Joining *joining, const Settlement *settlement,
-                              const Crossing *crossing, unsigned *major) {
+                              const JoinNeed *crossing, unsigned *major) {
   Context *ctx = joining->link->ctx;
   vec_each(each, &settlement->libraries) {
     const Library *library = *each;
     if (!library->is_foreign ||
-        !is_among(settlement, party_of_library(settlement, each_at), crossing))
+        !is_among(settlement, candidate_of_library(settlement, each_at), crossing))
       continue;
     open_foreign(joining->selection, library, library_dependency(joining->selection, library));
     if (library->obstacle)
       return (Harm){
           str_format(ctx->arena, "nvcc linked %s, and %s", library->path, library->obstacle),
           library->fix, false};
-    if (joining->selection->line->shared && crossing->bond > BOND_ONLY_TARGET &&
+    if (joining->selection->line->shared && crossing->join_reason > JOIN_REASON_ONLY_TARGET &&
         !plan_uses(&joining->result.plan, library))
       return (Harm){str_format(ctx->arena, "%s could then never be unloaded",
                                joining->selection->line->output),
@@ -49,12 +49,13 @@ static Harm open_foreign_ones(Joining *joining, const Settlement *settlement,
 }
 
 // Each old link of the two circles has to be made again.
-static Harm replace_old_links(Link *link, Settlement *settlement, const Crossing *crossing) {
+static Harm replace_old_links(Link *link, Settlement *settlement, const JoinNeed *crossing) {
   Arena *arena = link->ctx->arena;
   Verdicts verdicts = {0};
   vec_each(old, &settlement->links) {
     LinkVerdict verdict = settlement->verdicts.items[old_at];
-    if (verdict.fate != FATE_REPLACED && is_among(settlement, party_of_link(old_at), crossing)) {
+    if (verdict.fate != FATE_REPLACED &&
+        is_among(settlement, candidate_of_link(old_at), crossing)) {
       if (link->options.keep_links) return (Harm){.text = "--keep-links was given"};
       verdict = verdict_against(link, old, verdict, CAUSE_FLAWED, crossing_text(arena, crossing));
       if (verdict.fate != FATE_REPLACED)
@@ -68,9 +69,9 @@ static Harm replace_old_links(Link *link, Settlement *settlement, const Crossing
 }
 
 // Puts the two in one circle, unless it is plain with no link that they cannot share an image.
-static Harm join_circles(Joining *joining, Settlement *settlement, const Crossing *crossing) {
+static Harm join_circles(Joining *joining, Settlement *settlement, const JoinNeed *crossing) {
   Context *ctx = joining->link->ctx;
-  const Party *caller = crossing->caller, *answerer = crossing->answerer;
+  const JoinCandidate *caller = crossing->caller, *answerer = crossing->answerer;
   unsigned foreign = 0;
   Harm harm = open_foreign_ones(joining, settlement, crossing, &foreign);
   if (harm.text) return harm;
@@ -87,7 +88,7 @@ static Harm join_circles(Joining *joining, Settlement *settlement, const Crossin
 }
 
 // Links again with these joins, and keeps that link if it is harmless.
-static Harm try_joins(Joining *joining, const Crossing *crossings, size_t count) {
+static Harm try_joins(Joining *joining, const JoinNeed *crossings, size_t count) {
   Link *link = joining->link;
   Arena *arena = link->ctx->arena;
   Settlement settlement = settlement_copy(arena, &joining->result.settlement);
@@ -97,8 +98,8 @@ static Harm try_joins(Joining *joining, const Crossing *crossings, size_t count)
     harm = join_circles(joining, &settlement, &crossings[i]);
   if (!harm.text && joining->is_dry) joining->result.settlement = settlement;
   if (harm.text || joining->is_dry) return harm;
-  vec_each(party, &joining->parties) {
-    Strings callers = unanswered_callers(arena, party);
+  vec_each(candidate, &joining->candidates) {
+    Strings callers = unanswered_callers(arena, candidate);
     strings_extend(arena, &unanswered, &callers);
   }
   Relink joined = try_link(link, joining->selection, &settlement);
@@ -109,7 +110,7 @@ static Harm try_joins(Joining *joining, const Crossing *crossings, size_t count)
 }
 
 // Two parties that one image would harm for one bond are not tried again for another.
-static Harm earlier_harm(const Joining *joining, const Crossing *crossing) {
+static Harm earlier_harm(const Joining *joining, const JoinNeed *crossing) {
   const Settlement *settlement = &joining->result.settlement;
   vec_each(refusal, &joining->refusals) {
     if (is_among(settlement, crossing->caller->circle, &refusal->crossing) &&
@@ -119,16 +120,16 @@ static Harm earlier_harm(const Joining *joining, const Crossing *crossing) {
   return (Harm){0};
 }
 
-static bool is_joined(const Joining *joining, const Crossing *crossing) {
-  Groups circles = joining->result.settlement.circles;
+static bool is_joined(const Joining *joining, const JoinNeed *crossing) {
+  ModuleGroups circles = joining->result.settlement.circles;
   return groups_find(circles, crossing->caller->circle) ==
          groups_find(circles, crossing->answerer->circle);
 }
 
 // All the joins for one bond are tried at once, and else one by one. Gives whether any was made.
-static bool join_for(Joining *joining, Bond bond) {
+static bool join_for(Joining *joining, JoinReason join_reason) {
   Context *ctx = joining->link->ctx;
-  Crossings crossings = find_crossings(ctx, &joining->parties, bond);
+  JoinNeeds crossings = find_crossings(ctx, &joining->candidates, join_reason);
   bool any = crossings.count > 1 && !joining->refusals.count &&
              !try_joins(joining, crossings.items, crossings.count).text;
   vec_each(crossing, &crossings) {
@@ -139,8 +140,8 @@ static bool join_for(Joining *joining, Bond bond) {
     any |= !harm.text;
   }
   if (any && !joining->is_dry)
-    joining->parties = find_parties(joining->link, joining->result.selection,
-                                    &joining->result.settlement, &joining->result.plan);
+    joining->candidates = find_candidates(joining->link, joining->result.selection,
+                                          &joining->result.settlement, &joining->result.plan);
   return any;
 }
 
@@ -149,23 +150,25 @@ static bool join_for(Joining *joining, Bond bond) {
 static void warn_of_apart(Context *ctx, const Joining *joining) {
   bool has_warned[2] = {false, false};
   vec_each(refusal, &joining->refusals) {
-    const Crossing *crossing = &refusal->crossing;
-    const Party *one = crossing->caller, *two = crossing->answerer;
-    bool is_call = crossing->bond == BOND_ONLY_TARGET || crossing->bond == BOND_CALL;
+    const JoinNeed *crossing = &refusal->crossing;
+    const JoinCandidate *one = crossing->caller, *two = crossing->answerer;
+    bool is_call = crossing->join_reason == JOIN_REASON_ONLY_TARGET ||
+                   crossing->join_reason == JOIN_REASON_CALL;
     if (has_warned[is_call] || is_joined(joining, crossing) || one->is_dropped || two->is_dropped ||
         (!is_call && refusal->harm.is_table && str_starts(crossing->calling, "_ZZ")))
       continue;
     warn_of_refused(ctx, crossing, refusal->harm.text, refusal->harm.fix);
     has_warned[is_call] = true;
   }
-  warn_of_parties_apart(ctx, &joining->parties);
+  warn_of_candidates_apart(ctx, &joining->candidates);
 }
 
 bool joins_need_link(Link *link, const Selection *selection, const Settlement *settlement) {
   Joining joining = {.link = link, .selection = selection, .is_dry = true};
   joining.result.settlement = *settlement;
-  joining.parties = find_parties(link, selection, settlement, &(Plan){.is_possible = true});
-  for (Bond bond = 0; bond < BOND_COUNT; bond++) join_for(&joining, bond);
+  joining.candidates = find_candidates(link, selection, settlement, &(Plan){.is_possible = true});
+  for (JoinReason join_reason = 0; join_reason < JOIN_REASON_COUNT; join_reason++)
+    join_for(&joining, join_reason);
   const Settlement *joined = &joining.result.settlement;
   if (replaces_any(&joined->verdicts) || libraries_need_image(link, selection, joined)) return true;
   warn_of_apart(selection->ctx, &joining);
@@ -177,12 +180,13 @@ Relink with_joins(Link *link, const Selection *selection, const Relink *apart) {
   Joining joining = {.link = link, .selection = selection, .result = *apart};
   Relink *result = &joining.result;
   result->settlement = settle_as_planned(ctx->arena, &apart->settlement, &apart->plan);
-  joining.parties = find_parties(link, apart->selection, &result->settlement, &apart->plan);
-  join_for(&joining, BOND_VARIABLE);
+  joining.candidates = find_candidates(link, apart->selection, &result->settlement, &apart->plan);
+  join_for(&joining, JOIN_REASON_VARIABLE);
   const Plan *firm = arena_copy(ctx->arena, &result->plan, sizeof *firm);
-  bool variables_apart = joining.refusals.count, matters = join_for(&joining, BOND_ONLY_TARGET);
-  matters |= join_for(&joining, BOND_DOUBTFUL);
-  join_for(&joining, BOND_CALL);
+  bool variables_apart = joining.refusals.count,
+       matters = join_for(&joining, JOIN_REASON_ONLY_TARGET);
+  matters |= join_for(&joining, JOIN_REASON_DOUBTFUL);
+  join_for(&joining, JOIN_REASON_CALL);
   result->plan.sharing.firm = firm;
   result->plan.sharing.loose_claims_matter = matters;
   result->plan.sharing.variables_apart = variables_apart;

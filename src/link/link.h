@@ -150,7 +150,7 @@ typedef struct Settlement {
   Verdicts verdicts;
   // Divides the parties of format/module.h into circles. After party 0 comes each old link, and
   // then each library.
-  Groups circles;
+  ModuleGroups circles;
   VEC(Held) held;
   Strings mended; // The crossings that have joined links of the build's, in words
 } Settlement;
@@ -176,7 +176,7 @@ LinkOutcome link_mend(Link *link);
 // ---- account.c ----
 
 // With `optimized`, it also holds the plan that -O would start from, if there is one.
-Account link_account(Link *link, const LinkOutcome *outcome, bool optimized);
+LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized);
 
 // ---- alone.c ----
 

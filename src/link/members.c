@@ -41,7 +41,7 @@ static Modules supplied_modules(const Supply *supply) {
 }
 
 // A reserve's spare has no object, and the reserve's index for a place.
-static void offer_reserves(Supply *supply, bool runtime, Spares *spares) {
+static void offer_reserves(Supply *supply, bool runtime, SpareModules *spares) {
   const Selection *selection = supply->selection;
   Arena *arena = selection->ctx->arena;
   vec_each(reserve, &supply->reserves) {
@@ -51,14 +51,15 @@ static void offer_reserves(Supply *supply, bool runtime, Spares *spares) {
           selected_symbol(selection, str_format(arena, WRAPPER_PREFIX "%s", module->id));
       if (module_is_device_runtime(module) != runtime) continue;
       vec_push(arena, spares,
-               (Spare){module, wrapper && wrapper->definer ? &wrapper->definer->symbols : NULL,
-                       supply->offered.count});
+               (SpareModule){module,
+                             wrapper && wrapper->definer ? &wrapper->definer->symbols : NULL,
+                             supply->offered.count});
       vec_push(arena, &supply->offered, (TakenObject){NULL, reserve_at});
     }
   }
 }
 
-static bool offer_from(Supply *supply, const Input *input, bool runtime, Spares *spares) {
+static bool offer_from(Supply *supply, const Input *input, bool runtime, SpareModules *spares) {
   const Selection *selection = supply->selection;
   Arena *arena = selection->ctx->arena;
   HostObjects objects = {0};
@@ -71,14 +72,14 @@ static bool offer_from(Supply *supply, const Input *input, bool runtime, Spares 
          i++) {
       Module *module = (*object)->device.modules.items[i];
       if (module_is_device_runtime(module) != runtime || is_extra(supply, module)) continue;
-      vec_push(arena, spares, (Spare){module, &(*object)->symbols, supply->offered.count});
+      vec_push(arena, spares, (SpareModule){module, &(*object)->symbols, supply->offered.count});
       vec_push(arena, &supply->offered, (TakenObject){*object, input->place});
     }
   }
   return true;
 }
 
-static bool offer_runtime(Supply *supply, Spares *spares) {
+static bool offer_runtime(Supply *supply, SpareModules *spares) {
   Toolbox *toolbox = &supply->link->tools.toolbox;
   const Selection *selection =
       select_edited(supply->selection, add_device_runtime(supply->selection, toolbox));
@@ -89,7 +90,7 @@ static bool offer_runtime(Supply *supply, Spares *spares) {
   return !input || offer_from(supply, input, true, spares);
 }
 
-static bool offer(void *data, bool runtime, Spares *spares) {
+static bool offer(void *data, bool runtime, SpareModules *spares) {
   Supply *supply = data;
   const Selection *selection = supply->selection;
   Map seen = {0};
@@ -112,12 +113,12 @@ static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
   reserve->is_taken = true;
   Modules covered = host_modules(supply->selection, &supply->passed, true);
   vec_each(module, &covered) {
-    if (!map_has(&reserve->heritage.ids, (*module)->id)) map_add(arena, &passed, (*module)->id);
+    if (!map_has(&reserve->inherited.ids, (*module)->id)) map_add(arena, &passed, (*module)->id);
   }
   supply->passed = passed;
   modules_extend(arena, &supply->extra, &reserve->loose);
-  now->heritages.capacity = 0; // So that it is copied before it grows
-  vec_push(arena, &now->heritages, reserve->heritage);
+  now->inherited_list.capacity = 0; // So that it is copied before it grows
+  vec_push(arena, &now->inherited_list, reserve->inherited);
 }
 
 // A linker takes no member for a symbol that a shared library defines, and one that nvcc linked may
@@ -131,7 +132,8 @@ static void take_by_itself(const Selection *selection, TakenObject member, LineE
 
 // A reference to its wrapper takes a member, in our selection and in the real linker's. As in
 // clang's own link, the host code of a member from its new offload driver stays out.
-static void take_spare(Supply *supply, const Spare *spare, PlanRequest *now, LineEdits *edits) {
+static void take_spare(Supply *supply, const SpareModule *spare, PlanRequest *now,
+                       LineEdits *edits) {
   const Selection *selection = supply->selection;
   Arena *arena = selection->ctx->arena;
   TakenObject member = supply->offered.items[spare->handle];
@@ -154,7 +156,7 @@ static void take_spare(Supply *supply, const Spare *spare, PlanRequest *now, Lin
   }
 }
 
-static bool take(void *data, const Spares *chosen, PlanRequest *now) {
+static bool take(void *data, const SpareModules *chosen, PlanRequest *now) {
   Supply *supply = data;
   Context *ctx = supply->selection->ctx;
   LineEdits edits = {0};
@@ -182,7 +184,7 @@ static bool look_around(void *data, const Strings *names, NearMisses *misses) {
   if ((!selection->is_alone && !inputs_report_missing(&selection->inputs)) ||
       !note_unsearched_members(selection))
     return false;
-  find_namesakes(selection, names, misses);
+  find_similar_symbols(selection, names, misses);
   return true;
 }
 
@@ -206,20 +208,20 @@ static bool launches_cooperatively(const Selection *selection) {
 static bool take_needed_reserves(Supply *supply, PlanRequest *now) {
   Context *ctx = supply->selection->ctx;
   Backend *backend = &supply->link->tools.backend;
-  Spares spares = {0};
+  SpareModules spares = {0};
   Modules modules = {0};
   if (!now->modules.count || !now->libraries.count) return true;
   offer_reserves(supply, false, &spares);
   vec_each(spare, &spares) vec_push(ctx->arena, &modules, spare->module);
   modules_extend(ctx->arena, &modules, &now->modules);
   if (spares.count && !backend->show_symbols(ctx, backend, &modules, true)) return false;
-  Spares chosen =
+  SpareModules chosen =
       spares.count ? choose_spares(ctx->arena, &now->modules, &spares, &(Strings){0}) : spares;
   return !chosen.count || take(supply, &chosen, now);
 }
 
-bool device_request(Supply *supply, const Libraries *libraries, const Heritages *heritages,
-                    DeviceRequest *request) {
+bool device_request(Supply *supply, const Libraries *libraries,
+                    const InheritedSettingsList *inherited_list, DeviceRequest *request) {
   const Selection *selection = supply->selection;
   const LinkLine *line = selection->line;
   PlanRequest start = {&supply->link->options,
@@ -227,10 +229,10 @@ bool device_request(Supply *supply, const Libraries *libraries, const Heritages 
                        line->shared,
                        .modules = supplied_modules(supply),
                        .libraries = *libraries,
-                       .heritages = *heritages,
+                       .inherited_list = *inherited_list,
                        .host_undefined = host_undefined(selection)};
   *request = (DeviceRequest){start,
-                             .replaces_nvcc = heritages->count > 0,
+                             .replaces_nvcc = inherited_list->count > 0,
                              .may_be_incomplete = line->shared && !line->no_undefined,
                              .reach = {names, supply, !selection->is_alone},
                              .supplier = {supply, offer, take, look_around},

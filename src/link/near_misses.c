@@ -5,14 +5,14 @@
 
 enum { NAMES_SEARCHED = 20, ARCHIVE_SEARCH_LIMIT = 64 << 20 };
 
-static NamesakeKind kind_of(Context *ctx, const HostObject *object) {
+static SimilarSymbolKind kind_of(Context *ctx, const HostObject *object) {
   ElfFile elf;
   bool shared_cuda =
       object->kind == FILE_SHARED && elf_read(ctx, object->name, object->bytes, &elf) &&
       (elf_section(&elf, "__nv_relfatbin") || host_has_registration(ctx->arena, &elf));
-  if (shared_cuda) return NAMESAKE_UNLINKED;
-  return object->device.images.count && !object->device.modules.count ? NAMESAKE_WHOLE
-                                                                      : NAMESAKE_HOST;
+  if (shared_cuda) return SIMILAR_UNLINKED;
+  return object->device.images.count && !object->device.modules.count ? SIMILAR_WHOLE
+                                                                      : SIMILAR_HOST;
 }
 
 static bool resembles(const char *symbol, const Strings *identifiers) {
@@ -31,8 +31,8 @@ static void search_images(Context *ctx, const HostObject *object, const Strings 
       continue;
     vec_each(symbol, &module->cubin->symbols) {
       if ((*symbol)->defined && resembles((*symbol)->name, identifiers))
-        vec_push(ctx->arena, &around->namesakes,
-                 (Namesake){(*symbol)->name, object->name, NAMESAKE_WHOLE});
+        vec_push(ctx->arena, &around->similar_symbols,
+                 (SimilarSymbol){(*symbol)->name, object->name, SIMILAR_WHOLE});
     }
   }
 }
@@ -43,8 +43,8 @@ static void search_object(Context *ctx, const HostObject *object, const Strings 
   search_images(ctx, object, identifiers, around);
   vec_each(symbol, &object->symbols) {
     if (symbol->defined && resembles(symbol->name, identifiers))
-      vec_push(ctx->arena, &around->namesakes,
-               (Namesake){symbol->name, object->name, kind_of(ctx, object)});
+      vec_push(ctx->arena, &around->similar_symbols,
+               (SimilarSymbol){symbol->name, object->name, kind_of(ctx, object)});
   }
 }
 
@@ -67,7 +67,7 @@ static void search_archive(const Selection *selection, InputFile *file, const St
   vec_each(member, &members) search_object(selection->ctx, *member, identifiers, around);
 }
 
-void find_namesakes(const Selection *selection, const Strings *names, NearMisses *around) {
+void find_similar_symbols(const Selection *selection, const Strings *names, NearMisses *around) {
   Arena *arena = selection->ctx->arena;
   Strings identifiers = {0};
   for (size_t i = 0; i < names->count && i < NAMES_SEARCHED; i++)

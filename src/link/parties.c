@@ -2,23 +2,23 @@
 // has made, and those of the shared libraries. plan/crossing.h compares them.
 #include "link/private.h"
 
-size_t party_of_link(size_t index) { return 1 + index; }
+size_t candidate_of_link(size_t index) { return 1 + index; }
 
-size_t party_of_library(const Settlement *settlement, size_t index) {
+size_t candidate_of_library(const Settlement *settlement, size_t index) {
   return 1 + settlement->links.count + index;
 }
 
-static size_t party_count(const Settlement *settlement) {
-  return party_of_library(settlement, settlement->libraries.count);
+static size_t candidate_count(const Settlement *settlement) {
+  return candidate_of_library(settlement, settlement->libraries.count);
 }
 
-Groups first_circles(Arena *arena, const Settlement *settlement) {
-  Groups circles = groups_create(arena, party_count(settlement));
+ModuleGroups first_circles(Arena *arena, const Settlement *settlement) {
+  ModuleGroups circles = groups_create(arena, candidate_count(settlement));
   vec_each(library, &settlement->libraries) {
     for (size_t i = 0; (*library)->outer_link && i < library_at; i++)
       if (settlement->libraries.items[i]->outer_link == (*library)->outer_link)
-        groups_join(circles, party_of_library(settlement, i),
-                    party_of_library(settlement, library_at));
+        groups_join(circles, candidate_of_library(settlement, i),
+                    candidate_of_library(settlement, library_at));
   }
   return circles;
 }
@@ -26,7 +26,7 @@ Groups first_circles(Arena *arena, const Settlement *settlement) {
 Settlement settlement_copy(Arena *arena, const Settlement *settlement) {
   Settlement copy = *settlement;
   copy.circles.parents =
-      arena_copy(arena, settlement->circles.parents, party_count(settlement) * sizeof(size_t));
+      arena_copy(arena, settlement->circles.parents, candidate_count(settlement) * sizeof(size_t));
   copy.held.capacity = copy.mended.capacity = 0; // So that each is copied before it grows
   return copy;
 }
@@ -58,9 +58,9 @@ Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const P
   return after;
 }
 
-static void place(const Settlement *settlement, Module *module, size_t party) {
-  module->party = party;
-  module->circle = groups_find(settlement->circles, party);
+static void place(const Settlement *settlement, Module *module, size_t candidate) {
+  module->candidate = candidate;
+  module->circle = groups_find(settlement->circles, candidate);
 }
 
 // What a library has claimed is in its image, and no longer in that of the module's own library.
@@ -73,7 +73,7 @@ static void place_claimed(const Settlement *settlement, size_t index) {
       vec_each(claim, &record->claims) {
         if (claim->library == used_at && !claim->is_loose && claim->module < library->modules.count)
           place(settlement, library->modules.items[claim->module],
-                party_of_library(settlement, index));
+                candidate_of_library(settlement, index));
       }
     }
   }
@@ -81,9 +81,9 @@ static void place_claimed(const Settlement *settlement, size_t index) {
 
 void assign_circles(const Selection *selection, const Settlement *settlement) {
   vec_each(library, &settlement->libraries) {
-    size_t party = party_of_library(settlement, library_at);
-    ((Library *)*library)->circle = groups_find(settlement->circles, party);
-    vec_each(module, &(*library)->modules) place(settlement, *module, party);
+    size_t candidate = candidate_of_library(settlement, library_at);
+    ((Library *)*library)->circle = groups_find(settlement->circles, candidate);
+    vec_each(module, &(*library)->modules) place(settlement, *module, candidate);
   }
   // A library mostly comes before those that it uses, and its claims then count over theirs.
   for (size_t i = settlement->libraries.count; i-- > 0;)
@@ -93,8 +93,8 @@ void assign_circles(const Selection *selection, const Settlement *settlement) {
     Map ids = old_link_covers(selection, &settlement->links, old);
     Modules modules = host_modules(selection, &ids, true);
     modules_extend(selection->ctx->arena, &modules, &old->loose);
-    vec_each(module, &modules) place(settlement, *module, party_of_link(old_at));
-    vec_each(module, &old->borrowed) (*module)->party = party_of_link(old_at);
+    vec_each(module, &modules) place(settlement, *module, candidate_of_link(old_at));
+    vec_each(module, &old->borrowed) (*module)->candidate = candidate_of_link(old_at);
   }
   vec_each(held, &settlement->held)
     held->module->circle = groups_find(settlement->circles, held->circle);
@@ -107,29 +107,29 @@ typedef struct Finder {
   Link *link;
   const Selection *selection;
   const Settlement *settlement;
-  Parties parties;
+  JoinCandidates candidates;
   bool lacks_target; // An image that was left to cuweld makes a call that it cannot answer
 } Finder;
 
 // `first` describes the party if it is new. Else the party becomes one with it.
-static Party *party_of(Finder *finder, Party first) {
+static JoinCandidate *candidate_of(Finder *finder, JoinCandidate first) {
   first.circle = groups_find(finder->settlement->circles, first.circle);
-  vec_each(party, &finder->parties) {
-    if (party->circle != first.circle) continue;
-    party->stands_apart &= first.stands_apart;
-    party->is_dropped &= first.is_dropped;
-    return party;
+  vec_each(candidate, &finder->candidates) {
+    if (candidate->circle != first.circle) continue;
+    candidate->stands_apart &= first.stands_apart;
+    candidate->is_dropped &= first.is_dropped;
+    return candidate;
   }
-  first.graph = arena_new(finder->ctx->arena, Graph);
-  vec_push(finder->ctx->arena, &finder->parties, first);
-  return vec_last(&finder->parties);
+  first.graph = arena_new(finder->ctx->arena, SymbolGraph);
+  vec_push(finder->ctx->arena, &finder->candidates, first);
+  return vec_last(&finder->candidates);
 }
 
 // One architecture stands for all, unless it shows a call that nothing in it can answer.
-static void outline_images(Context *ctx, const Fatbins *images, Party *party) {
-  vec_each(image, images) outline_add_fatbin(ctx, image, false, &party->outline);
-  if (!unanswered_callers(ctx->arena, party).count) return;
-  vec_each(image, images) outline_add_fatbin(ctx, image, true, &party->outline);
+static void outline_images(Context *ctx, const Fatbins *images, JoinCandidate *candidate) {
+  vec_each(image, images) outline_add_fatbin(ctx, image, false, &candidate->outline);
+  if (!unanswered_callers(ctx->arena, candidate).count) return;
+  vec_each(image, images) outline_add_fatbin(ctx, image, true, &candidate->outline);
 }
 
 Fatbins linked_images_of(Context *ctx, const ElfFile *elf) {
@@ -143,11 +143,11 @@ Fatbins linked_images_of(Context *ctx, const ElfFile *elf) {
 }
 
 // False if the module shows no symbols.
-static bool outline_module(Context *ctx, Module *module, Party *party) {
+static bool outline_module(Context *ctx, Module *module, JoinCandidate *candidate) {
   module_read_symbols(ctx, module);
-  vec_push(ctx->arena, &party->modules, module);
+  vec_push(ctx->arena, &candidate->modules, module);
   if (module->cubin && !module_is_device_runtime(module))
-    outline_add_cubin(ctx, module->cubin, &party->outline);
+    outline_add_cubin(ctx, module->cubin, &candidate->outline);
   return module->cubin;
 }
 
@@ -156,42 +156,44 @@ static bool outline_module(Context *ctx, Module *module, Party *party) {
 static void add_own_image(Finder *finder, const Plan *plan, const Image *image) {
   Context *ctx = finder->ctx;
   size_t circle = circle_of_image(image);
-  Party *party = party_of(finder, (Party){.circle = circle,
-                                          .is_own = true,
-                                          .stands_apart = circle && !finder->link->options.join});
+  JoinCandidate *candidate =
+      candidate_of(finder, (JoinCandidate){.circle = circle,
+                                           .is_own = true,
+                                           .stands_apart = circle && !finder->link->options.join});
   bool is_exact = image->strategy == STRATEGY_PLAIN, shows_all = true;
   Modules running = {0};
   vec_each(module, &image->modules) {
     if (!sharing_copies(&plan->sharing, *module)) vec_push(ctx->arena, &running, *module);
   }
   is_exact &= running.count == image->modules.count;
-  if (is_exact) modules_extend(ctx->arena, &party->modules, &running);
+  if (is_exact) modules_extend(ctx->arena, &candidate->modules, &running);
   for (size_t i = 0; !is_exact && i < running.count; i++)
-    shows_all &= outline_module(ctx, running.items[i], party);
+    shows_all &= outline_module(ctx, running.items[i], candidate);
   for (size_t i = 0; (is_exact || !shows_all) && image->code && i < image->arches.count; i++) {
     Cubin cubin;
     if (cubin_read_header(ctx, finder->selection->line->output, image->code[i], &cubin))
-      outline_add_cubin(ctx, &cubin, &party->outline);
+      outline_add_cubin(ctx, &cubin, &candidate->outline);
   }
 }
 
-static void add_own_parties(Finder *finder, const Plan *plan) {
+static void add_own_candidates(Finder *finder, const Plan *plan) {
   const Settlement *settlement = finder->settlement;
   Arena *arena = finder->ctx->arena;
   vec_each(old, &settlement->links) {
     if (settlement->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
         !old->modules.count)
       continue;
-    Party *party =
-        party_of(finder, (Party){old->title, party_of_link(old_at), true, .stands_apart = true});
-    modules_extend(arena, &party->modules, &old->modules);
-    outline_images(finder->ctx, &old->images, party);
+    JoinCandidate *candidate = candidate_of(
+        finder, (JoinCandidate){old->title, candidate_of_link(old_at), true, .stands_apart = true});
+    modules_extend(arena, &candidate->modules, &old->modules);
+    outline_images(finder->ctx, &old->images, candidate);
   }
   vec_each(image, &plan->images) add_own_image(finder, plan, image);
-  vec_each(party, &finder->parties) {
-    if (finder->parties.count == 1) party->name = finder->selection->line->output;
-    if (!party->name)
-      party->name = str_format(arena, "the image of %s", modules_text(arena, &party->modules));
+  vec_each(candidate, &finder->candidates) {
+    if (finder->candidates.count == 1) candidate->name = finder->selection->line->output;
+    if (!candidate->name)
+      candidate->name =
+          str_format(arena, "the image of %s", modules_text(arena, &candidate->modules));
   }
 }
 
@@ -204,13 +206,14 @@ static bool stands_apart(const Finder *finder, const Library *library) {
   return (library->record.stands_apart || library->outer_link) && !joins;
 }
 
-static Party *library_party(Finder *finder, size_t party) {
+static JoinCandidate *library_candidate(Finder *finder, size_t candidate) {
   const Library *library =
-      finder->settlement->libraries.items[party - party_of_library(finder->settlement, 0)];
+      finder->settlement->libraries.items[candidate - candidate_of_library(finder->settlement, 0)];
   const Dependency *dependency = library_dependency(finder->selection, library);
-  return party_of(finder, (Party){library->path, party, .is_foreign = library->is_foreign,
-                                  .stands_apart = stands_apart(finder, library),
-                                  .is_dropped = !host_loads(finder->selection, dependency)});
+  return candidate_of(finder,
+                      (JoinCandidate){library->path, candidate, .is_foreign = library->is_foreign,
+                                      .stands_apart = stands_apart(finder, library),
+                                      .is_dropped = !host_loads(finder->selection, dependency)});
 }
 
 // Its image is quicker to read than its modules, and serves if the build linked it from those
@@ -219,8 +222,8 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
   Context *ctx = finder->ctx;
   const Library *library = finder->settlement->libraries.items[index];
   const Dependency *dependency = library_dependency(finder->selection, library);
-  size_t own = party_of_library(finder->settlement, index),
-         first = party_of_library(finder->settlement, 0);
+  size_t own = candidate_of_library(finder->settlement, index),
+         first = candidate_of_library(finder->settlement, 0);
   bool *is_claimed = arena_array(ctx->arena, bool, library->modules.count);
   bool is_whole = true, shows_all = true, is_apart = stands_apart(finder, library);
   if (is_apart && !finder->lacks_target && !host_loads(finder->selection, dependency)) return;
@@ -228,59 +231,62 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
     if (claim->library == library) is_claimed[claim->index] = true;
   }
   vec_each(module, &library->modules)
-    is_whole &= !is_claimed[module_at] && ((*module)->party == own || (*module)->party < first);
+    is_whole &=
+        !is_claimed[module_at] && ((*module)->candidate == own || (*module)->candidate < first);
   bool is_exact = is_whole && (!library->modules.count ||
                                (is_apart && library->record.stands_apart &&
                                 !library->record.libraries.count && !library->record.missing));
   vec_each(module, &library->modules) {
     if (is_claimed[module_at]) continue;
-    Party *party = library_party(finder, (*module)->party < first ? own : (*module)->party);
+    JoinCandidate *candidate =
+        library_candidate(finder, (*module)->candidate < first ? own : (*module)->candidate);
     if (is_exact)
-      vec_push(ctx->arena, &party->modules, *module);
+      vec_push(ctx->arena, &candidate->modules, *module);
     else
-      shows_all &= outline_module(ctx, *module, party);
+      shows_all &= outline_module(ctx, *module, candidate);
   }
   if (!(is_exact || (is_whole && !shows_all)) || (!library->is_foreign && !library->modules.count))
     return;
   Fatbins images = linked_images_of(ctx, &dependency->elf);
-  outline_images(ctx, &images, library_party(finder, own));
+  outline_images(ctx, &images, library_candidate(finder, own));
 }
 
-static bool has_opaque_module(const Party *party) {
-  vec_each(module, &party->modules) {
+static bool has_opaque_module(const JoinCandidate *candidate) {
+  vec_each(module, &candidate->modules) {
     if (!(*module)->cubin && !module_has(*module, CODE_CUBIN)) return true;
   }
   return false;
 }
 
-static bool may_have_addresses(const Party *party) {
-  return party->outline.calls.count || party->outline.answers.count ||
-         (!party->stands_apart && has_opaque_module(party));
+static bool may_have_addresses(const JoinCandidate *candidate) {
+  return candidate->outline.calls.count || candidate->outline.answers.count ||
+         (!candidate->stands_apart && has_opaque_module(candidate));
 }
 
 // LTO-IR and PTX show their indirect calls only once they are compiled module by module.
-static void outline_opaque(Finder *finder, const Modules *modules, Party *party) {
+static void outline_opaque(Finder *finder, const Modules *modules, JoinCandidate *candidate) {
   Context *ctx = finder->ctx;
   Backend *backend = &finder->link->tools.backend;
-  Unreads unread = {0};
+  UnreadCodeList unread = {0};
   vec_each(module, modules) {
     const FatbinEntry *entry = module_newest(*module, CODE_PTX);
     if (!entry) entry = module_newest(*module, CODE_LTO);
     if (entry && entry->arch.number && !(*module)->cubin && !module_has(*module, CODE_CUBIN))
-      vec_push(ctx->arena, &unread, (Unread){*module, entry, entry->arch});
+      vec_push(ctx->arena, &unread, (UnreadCode){*module, entry, entry->arch});
   }
   const Cubin **cubins = arena_array(ctx->arena, const Cubin *, unread.count);
   if (unread.count) backend->compile_alone(ctx, backend, &unread, cubins);
   for (size_t i = 0; i < unread.count; i++)
-    if (cubins[i]) outline_add_cubin(ctx, cubins[i], &party->outline);
+    if (cubins[i]) outline_add_cubin(ctx, cubins[i], &candidate->outline);
 }
 
-static bool has_call_with_no_target(const Parties *parties) {
-  vec_each(party, parties) {
-    for (size_t i = 0; !party->stands_apart && i < party->outline.calls.count; i++) {
+static bool has_call_with_no_target(const JoinCandidates *candidates) {
+  vec_each(candidate, candidates) {
+    for (size_t i = 0; !candidate->stands_apart && i < candidate->outline.calls.count; i++) {
       bool is_answered = false;
-      vec_each(other, parties)
-        is_answered |= map_has(&other->outline.answers, party->outline.calls.items[i].prototype);
+      vec_each(other, candidates)
+        is_answered |=
+            map_has(&other->outline.answers, candidate->outline.calls.items[i].prototype);
       if (!is_answered) return true;
     }
   }
@@ -291,56 +297,57 @@ static bool has_call_with_no_target(const Parties *parties) {
 // for a library that the build linked only if a call has no target without it.
 static void look_behind_lto(Finder *finder) {
   const Settlement *settlement = finder->settlement;
-  vec_each(party, &finder->parties) {
+  vec_each(candidate, &finder->candidates) {
     bool has_partner = false;
-    vec_each(other, &finder->parties) has_partner |= other != party && may_have_addresses(other);
-    if (has_partner && !party->stands_apart && !party->is_dropped)
-      outline_opaque(finder, &party->modules, party);
+    vec_each(other, &finder->candidates)
+      has_partner |= other != candidate && may_have_addresses(other);
+    if (has_partner && !candidate->stands_apart && !candidate->is_dropped)
+      outline_opaque(finder, &candidate->modules, candidate);
   }
   vec_each(each, &settlement->libraries) {
     const Library *library = *each;
     Modules with_lto = {0};
     if (!library->record.stands_apart || library->outer_link ||
-        !has_call_with_no_target(&finder->parties))
+        !has_call_with_no_target(&finder->candidates))
       continue;
     open_foreign(finder->selection, library, library_dependency(finder->selection, library));
     vec_each(module, &library->modules) {
       if (module_has(*module, CODE_LTO)) vec_push(finder->ctx->arena, &with_lto, *module);
     }
     if (!with_lto.count) continue;
-    Party *party = library_party(finder, party_of_library(settlement, each_at));
+    JoinCandidate *candidate = library_candidate(finder, candidate_of_library(settlement, each_at));
     vec_each(module, &with_lto)
-      outline_add_fatbin(finder->ctx, &(*module)->fatbin, false, &party->outline);
-    outline_opaque(finder, &with_lto, party);
+      outline_add_fatbin(finder->ctx, &(*module)->fatbin, false, &candidate->outline);
+    outline_opaque(finder, &with_lto, candidate);
   }
 }
 
 // Every link that cuweld leaves alone comes here, so nothing is read that cannot matter.
-Parties find_parties(Link *link, const Selection *selection, const Settlement *settlement,
-                     const Plan *plan) {
+JoinCandidates find_candidates(Link *link, const Selection *selection, const Settlement *settlement,
+                               const Plan *plan) {
   Finder finder = {context_aside(selection->ctx), link, selection, .settlement = settlement};
   size_t circles = 0;
-  for (size_t i = plan->images.count ? 0 : 1; i < party_count(settlement); i++)
+  for (size_t i = plan->images.count ? 0 : 1; i < candidate_count(settlement); i++)
     circles += groups_find(settlement->circles, i) == i;
-  if (circles < 2) return finder.parties;
+  if (circles < 2) return finder.candidates;
   assign_circles(selection, settlement);
-  add_own_parties(&finder, plan);
+  add_own_candidates(&finder, plan);
   bool may_share = false;
-  vec_each(party, &finder.parties) {
-    may_share |= may_have_addresses(party) || party->outline.weak_variables.count;
+  vec_each(candidate, &finder.candidates) {
+    may_share |= may_have_addresses(candidate) || candidate->outline.weak_variables.count;
     finder.lacks_target |=
-        !party->stands_apart && unanswered_callers(finder.ctx->arena, party).count;
+        !candidate->stands_apart && unanswered_callers(finder.ctx->arena, candidate).count;
   }
   // The foreign libraries come last.
   vec_each(each, &settlement->libraries) {
     const Library *library = *each;
     bool is_in_old_link = false;
     vec_each(old, &settlement->links) is_in_old_link |= library->outer_link == old->object;
-    for (size_t i = 0; library->is_foreign && i < finder.parties.count; i++)
-      may_share |= may_have_addresses(&finder.parties.items[i]);
+    for (size_t i = 0; library->is_foreign && i < finder.candidates.count; i++)
+      may_share |= may_have_addresses(&finder.candidates.items[i]);
     if (!is_in_old_link && (may_share || (!library->is_foreign && settlement->libraries.count > 1)))
       add_library(&finder, each_at, plan);
   }
   look_behind_lto(&finder);
-  return finder.parties;
+  return finder.candidates;
 }

@@ -158,7 +158,7 @@ const LineEdits *place_large_code(const Selection *selection);
 
 // ---- near_misses.c ----
 
-void find_namesakes(const Selection *selection, const Strings *names, NearMisses *around);
+void find_similar_symbols(const Selection *selection, const Strings *names, NearMisses *around);
 
 // ---- offload.c ----
 
@@ -252,7 +252,7 @@ bool warn_of_other_runtime(const Selection *selection, Toolbox *toolbox, const c
 
 // An old link that stays unless new code needs one of its device symbols.
 typedef struct Reserve {
-  Heritage heritage;
+  InheritedSettings inherited;
   Modules modules, loose;
   bool is_taken;
 } Reserve;
@@ -270,8 +270,8 @@ typedef struct Supply {
 
 // A request for the supply's modules, which may take some of its reserves at once. `libraries` have
 // their symbols read.
-bool device_request(Supply *supply, const Libraries *libraries, const Heritages *heritages,
-                    DeviceRequest *request);
+bool device_request(Supply *supply, const Libraries *libraries,
+                    const InheritedSettingsList *inherited_list, DeviceRequest *request);
 
 // ---- broken.c ----
 
@@ -330,10 +330,10 @@ const LineEdits *tell_verdicts(Context *ctx, const OldLinks *links, const Verdic
 
 // ---- parties.c ----
 
-size_t party_of_link(size_t index);
-size_t party_of_library(const Settlement *settlement, size_t index);
+size_t candidate_of_link(size_t index);
+size_t candidate_of_library(const Settlement *settlement, size_t index);
 // Each party is by itself, but for the libraries that an outer link has joined.
-Groups first_circles(Arena *arena, const Settlement *settlement);
+ModuleGroups first_circles(Arena *arena, const Settlement *settlement);
 // A copy that can be changed, while the original stays as it is.
 Settlement settlement_copy(Arena *arena, const Settlement *settlement);
 // The settlement in which all that one of the plan's images holds is in one circle.
@@ -341,8 +341,8 @@ Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const P
 // Gives each module its party and its circle.
 void assign_circles(const Selection *selection, const Settlement *settlement);
 // `plan` holds the images that cuweld has made.
-Parties find_parties(Link *link, const Selection *selection, const Settlement *settlement,
-                     const Plan *plan);
+JoinCandidates find_candidates(Link *link, const Selection *selection, const Settlement *settlement,
+                               const Plan *plan);
 Fatbins linked_images_of(Context *ctx, const ElfFile *elf); // Of a shared library
 
 // ---- replace.c ----

@@ -107,7 +107,7 @@ bool libraries_need_image(Link *link, const Selection *selection, const Settleme
 }
 
 static Supply open_supply(Link *link, const Selection *selection, const Settlement *settlement,
-                          Heritages *heritages) {
+                          InheritedSettingsList *inherited_list) {
   Arena *arena = link->ctx->arena;
   Supply supply = {link, .selection = selection};
   Modules all = host_modules(selection, NULL, false);
@@ -117,18 +117,18 @@ static Supply open_supply(Link *link, const Selection *selection, const Settleme
   }
   vec_each(old, &settlement->links) {
     const LinkVerdict *verdict = &settlement->verdicts.items[old_at];
-    Heritage heritage = {old_link_covers(selection, &settlement->links, old), old->recorded.options,
-                         old->recorded.is_placeholder};
+    InheritedSettings inherited = {old_link_covers(selection, &settlement->links, old),
+                                   old->recorded.options, old->recorded.is_placeholder};
     Strings order = old_link_order(arena, old, old->recorded.options.lto);
     strings_extend(arena, &supply.order, &order);
     // Each link has a reserve, so that the two have one index. It is empty if the link cannot go.
-    Reserve reserve = {heritage, .is_taken = false};
+    Reserve reserve = {inherited, .is_taken = false};
     if (verdict->fate == FATE_REPLACED) {
-      vec_push(arena, heritages, heritage);
+      vec_push(arena, inherited_list, inherited);
       modules_extend(arena, &supply.extra, &old->loose);
     } else {
       vec_each(id, &old->ids) map_add(arena, &supply.passed, *id);
-      if (!verdict->obstacle) reserve = (Reserve){heritage, old->modules, old->loose, false};
+      if (!verdict->obstacle) reserve = (Reserve){inherited, old->modules, old->loose, false};
     }
     vec_push(arena, &supply.reserves, reserve);
   }
@@ -148,19 +148,20 @@ static void ask_about_stacks(Context *ctx, const Selection *selection, Library *
 
 Relink try_link(Link *link, const Selection *selection, const Settlement *settlement) {
   Context *ctx = context_aside(link->ctx);
-  Heritages heritages = {0};
+  InheritedSettingsList inherited_list = {0};
   DeviceRequest request;
   assign_circles(selection, settlement);
   Supply *supply = arena_new(ctx->arena, Supply);
-  *supply = open_supply(link, selection_in(ctx, selection), settlement, &heritages);
-  bool has_modules = supply->extra.count || heritages.count ||
+  *supply = open_supply(link, selection_in(ctx, selection), settlement, &inherited_list);
+  bool has_modules = supply->extra.count || inherited_list.count ||
                      host_modules(selection, &supply->passed, false).count;
   Libraries libraries = has_modules ? open_libraries(ctx->arena, &settlement->libraries)
                                     : libraries_to_settle(selection, settlement, false);
   vec_each(library, &libraries)
     ask_about_stacks(context_aside(ctx), selection, (Library *)*library);
   DeviceResult device = {0};
-  if (device_request(supply, &libraries, &heritages, &request)) device = device_link(ctx, &request);
+  if (device_request(supply, &libraries, &inherited_list, &request))
+    device = device_link(ctx, &request);
   device.ok =
       device.ok && check_library_uses(ctx, supply->selection, &link->tools.toolbox, &device.plan);
   Relink result = {device.ok, selection_in(link->ctx, supply->selection), *settlement, device.plan,

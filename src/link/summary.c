@@ -12,7 +12,7 @@ typedef struct Writer {
   Arena *arena;
   Buffer bytes;
   Map strings; // Each one's offset
-  Graph graph;
+  SymbolGraph graph;
   Map stateful; // The names of the definitions whose users must share their image
   bool is_proxy;
 } Writer;
@@ -33,28 +33,29 @@ static RecordTable add_table(Writer *writer, const void *rows, size_t count, siz
 
 // What another file defines may touch state too.
 static void find_stateful(Writer *writer) {
-  Nodes starts = {0};
+  SymbolNodes starts = {0};
   vec_each(each, &writer->graph.nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (node->module ? symbol_touches_state(node->symbol)
                      : !device_symbol_is_builtin(node->name) && node->symbol->space != SPACE_SHARED)
       vec_push(writer->arena, &starts, *each);
   }
-  Nodes reached = graph_spread(&writer->graph, &starts, TO_USERS);
+  SymbolNodes reached = graph_spread(&writer->graph, &starts, TO_USERS);
   vec_each(node, &reached) map_add(writer->arena, &writer->stateful, (*node)->name);
 }
 
 static bool is_worth_listing(const Writer *writer, const DeviceSymbol *symbol) {
   if (symbol->binding == STB_LOCAL || symbol->space == SPACE_SHARED) return false;
   // A foreign library is claimed whole, so one row is enough for each name that it defines.
-  const Node *first = writer->is_proxy ? map_get(&writer->graph.definitions, symbol->name) : NULL;
+  const SymbolNode *first =
+      writer->is_proxy ? map_get(&writer->graph.definitions, symbol->name) : NULL;
   if (first && symbol->defined && symbol->binding == STB_WEAK && first->symbol != symbol)
     return false;
   if (!symbol->defined)
     return symbol->binding != STB_WEAK && !device_symbol_is_builtin(symbol->name);
   // Headers such as libcu++'s leave empty weak variables behind that no code reads.
   return symbol->kind != DEVICE_VARIABLE || symbol->size > 1 ||
-         ((const Node *)map_get(&writer->graph.definitions, symbol->name))->is_read;
+         ((const SymbolNode *)map_get(&writer->graph.definitions, symbol->name))->is_read;
 }
 
 static SummarySymbol symbol_row(Writer *writer, const Module *module, const DeviceSymbol *symbol) {
@@ -118,8 +119,8 @@ static SummaryModule module_row(Writer *writer, const Module *module, size_t gro
   return row;
 }
 
-static Groups state_groups(const Writer *writer, const SummaryRequest *request) {
-  Groups groups = groups_create(writer->arena, request->modules.count);
+static ModuleGroups state_groups(const Writer *writer, const SummaryRequest *request) {
+  ModuleGroups groups = groups_create(writer->arena, request->modules.count);
   join_by_state(&writer->graph, groups);
   join_by_weak_variables(&writer->graph, groups);
   join_by_addresses(&writer->graph, groups);
@@ -131,7 +132,7 @@ static Groups state_groups(const Writer *writer, const SummaryRequest *request) 
 
 // For each module, the first of its group. No group spans two images of the build's.
 static size_t *group_leaders(const Writer *writer, const SummaryRequest *request) {
-  Groups groups = state_groups(writer, request);
+  ModuleGroups groups = state_groups(writer, request);
   size_t count = request->modules.count, *leaders = arena_array(writer->arena, size_t, count);
   size_t *images = arena_array(writer->arena, size_t, count);
   for (size_t i = 0; i < count; i++) {
@@ -239,8 +240,8 @@ static void add_borrowing(Writer *writer, const SummaryRequest *request, Summary
   extension->ties = add_table(writer, rows.ties.items, rows.ties.count, sizeof(SummaryTie));
 }
 
-static void add_registers(const Graph *graph, SummaryExtension *extension) {
-  Nodes answers = {0}, callers = {0};
+static void add_registers(const SymbolGraph *graph, SummaryExtension *extension) {
+  SymbolNodes answers = {0}, callers = {0};
   unsigned most = 0, least = 0;
   vec_each(each, &graph->nodes) {
     const DeviceSymbol *symbol = (*each)->symbol;

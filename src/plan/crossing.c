@@ -3,45 +3,46 @@
 // library with all its images, or several of these that have been joined.
 #include "plan/private.h"
 
-static bool can_answer(const Party *party, const IndirectCall *call) {
-  return map_has(&party->outline.answers, call->prototype);
+static bool can_answer(const JoinCandidate *candidate, const IndirectCall *call) {
+  return map_has(&candidate->outline.answers, call->prototype);
 }
 
-Strings unanswered_callers(Arena *arena, const Party *party) {
+Strings unanswered_callers(Arena *arena, const JoinCandidate *candidate) {
   Strings callers = {0};
-  vec_each(call, &party->outline.calls) {
-    if (!can_answer(party, call)) vec_push(arena, &callers, call->function);
+  vec_each(call, &candidate->outline.calls) {
+    if (!can_answer(candidate, call)) vec_push(arena, &callers, call->function);
   }
   return callers;
 }
 
-static bool is_answered_by_loaded(const Parties *parties, const IndirectCall *call) {
-  vec_each(party, parties) {
-    if (!party->is_dropped && can_answer(party, call)) return true;
+static bool is_answered_by_loaded(const JoinCandidates *candidates, const IndirectCall *call) {
+  vec_each(candidate, candidates) {
+    if (!candidate->is_dropped && can_answer(candidate, call)) return true;
   }
   return false;
 }
 
 // A library that is not loaded counts only for a call with no target in any that is.
-static Crossing find_call(const Parties *parties, const Party *caller, const Party *answerer,
-                          Bond bond) {
+static JoinNeed find_call(const JoinCandidates *candidates, const JoinCandidate *caller,
+                          const JoinCandidate *answerer, JoinReason join_reason) {
   vec_each(call, &caller->outline.calls) {
     if (!caller->is_dropped && can_answer(answerer, call) &&
-        can_answer(caller, call) == (bond == BOND_CALL) &&
-        !(answerer->is_dropped && is_answered_by_loaded(parties, call)))
-      return (Crossing){bond, caller, answerer, call->function,
+        can_answer(caller, call) == (join_reason == JOIN_REASON_CALL) &&
+        !(answerer->is_dropped && is_answered_by_loaded(candidates, call)))
+      return (JoinNeed){join_reason, caller, answerer, call->function,
                         map_get(&answerer->outline.answers, call->prototype)};
   }
-  return (Crossing){0};
+  return (JoinNeed){0};
 }
 
 // Damage in a module is not this link's concern.
-static const Node *definition_in(Context *ctx, const Party *party, const char *name) {
-  if (!party->graph->arena) {
-    vec_each(module, &party->modules) module_read_symbols(context_aside(ctx), *module);
-    *party->graph = graph_build(ctx->arena, &party->modules);
+static const SymbolNode *definition_in(Context *ctx, const JoinCandidate *candidate,
+                                       const char *name) {
+  if (!candidate->graph->arena) {
+    vec_each(module, &candidate->modules) module_read_symbols(context_aside(ctx), *module);
+    *candidate->graph = graph_build(ctx->arena, &candidate->modules);
   }
-  return map_get(&party->graph->definitions, name);
+  return map_get(&candidate->graph->definitions, name);
 }
 
 typedef enum Writability { NEVER_WRITTEN, PERHAPS_WRITTEN, LIKELY_WRITTEN, WRITABLE } Writability;
@@ -49,13 +50,13 @@ typedef enum Writability { NEVER_WRITTEN, PERHAPS_WRITTEN, LIKELY_WRITTEN, WRITA
 // A cubin does not mark a variable as read-only. Outside a function its host counterpart tells. A
 // function's own variable has none. It is writable if it starts as zeros, and most likely if it is
 // as small as a number, which the compiler would have folded if it were const.
-static Writability writability(Context *ctx, const WeakVariable *variable, const Party *one,
-                               const Party *two) {
-  const Party *both[] = {one, two};
+static Writability writability(Context *ctx, const WeakVariable *variable, const JoinCandidate *one,
+                               const JoinCandidate *two) {
+  const JoinCandidate *both[] = {one, two};
   bool is_read = false;
   if (str_listed(variable->name, "_ZTV* _ZTT* _ZTC*")) return NEVER_WRITTEN;
   for (size_t i = 0; i < countof(both); i++) {
-    const Node *node = definition_in(ctx, both[i], variable->name);
+    const SymbolNode *node = definition_in(ctx, both[i], variable->name);
     if (node && !symbol_is_state(node->symbol)) return NEVER_WRITTEN;
     is_read |= node && node->is_read;
     vec_each(module, &both[i]->modules) {
@@ -70,44 +71,47 @@ static Writability writability(Context *ctx, const WeakVariable *variable, const
   return variable->size <= sizeof(uint64_t) ? LIKELY_WRITTEN : PERHAPS_WRITTEN;
 }
 
-static Crossing find_variable(Context *ctx, const Party *one, const Party *two, Writability least,
-                              Writability most) {
+static JoinNeed find_variable(Context *ctx, const JoinCandidate *one, const JoinCandidate *two,
+                              Writability least, Writability most) {
   vec_each(variable, &one->outline.weak_variables) {
     if (!map_has(&two->outline.variables, variable->name)) continue;
     Writability found = writability(ctx, variable, one, two);
     if (found >= least && found <= most)
-      return (Crossing){found == PERHAPS_WRITTEN ? BOND_DOUBTFUL : BOND_VARIABLE, one, two,
-                        variable->name, variable->name};
+      return (JoinNeed){found == PERHAPS_WRITTEN ? JOIN_REASON_DOUBTFUL : JOIN_REASON_VARIABLE, one,
+                        two, variable->name, variable->name};
   }
-  return (Crossing){0};
+  return (JoinNeed){0};
 }
 
-static Crossing find_crossing(Context *ctx, const Parties *parties, const Party *one,
-                              const Party *two, Bond bond) {
+static JoinNeed find_crossing(Context *ctx, const JoinCandidates *candidates,
+                              const JoinCandidate *one, const JoinCandidate *two,
+                              JoinReason join_reason) {
   bool is_dropped = one->is_dropped || two->is_dropped;
-  if (bond == BOND_ONLY_TARGET ? is_dropped && one->stands_apart
-                               : one->stands_apart || two->stands_apart)
-    return (Crossing){0};
-  if (is_dropped && ((!one->is_own && !two->is_own) || bond > BOND_ONLY_TARGET))
-    return (Crossing){0};
-  if (bond == BOND_VARIABLE) return find_variable(ctx, one, two, LIKELY_WRITTEN, WRITABLE);
-  if (bond == BOND_DOUBTFUL) return find_variable(ctx, one, two, PERHAPS_WRITTEN, PERHAPS_WRITTEN);
-  return find_call(parties, one, two, bond);
+  if (join_reason == JOIN_REASON_ONLY_TARGET ? is_dropped && one->stands_apart
+                                             : one->stands_apart || two->stands_apart)
+    return (JoinNeed){0};
+  if (is_dropped && ((!one->is_own && !two->is_own) || join_reason > JOIN_REASON_ONLY_TARGET))
+    return (JoinNeed){0};
+  if (join_reason == JOIN_REASON_VARIABLE)
+    return find_variable(ctx, one, two, LIKELY_WRITTEN, WRITABLE);
+  if (join_reason == JOIN_REASON_DOUBTFUL)
+    return find_variable(ctx, one, two, PERHAPS_WRITTEN, PERHAPS_WRITTEN);
+  return find_call(candidates, one, two, join_reason);
 }
 
-Crossings find_crossings(Context *ctx, const Parties *parties, Bond bond) {
-  Crossings crossings = {0};
-  vec_each(one, parties) {
-    for (const Party *two = one + 1; two <= vec_last(parties); two++) {
-      Crossing crossing = find_crossing(ctx, parties, one, two, bond);
-      if (!crossing.caller) crossing = find_crossing(ctx, parties, two, one, bond);
+JoinNeeds find_crossings(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason) {
+  JoinNeeds crossings = {0};
+  vec_each(one, candidates) {
+    for (const JoinCandidate *two = one + 1; two <= vec_last(candidates); two++) {
+      JoinNeed crossing = find_crossing(ctx, candidates, one, two, join_reason);
+      if (!crossing.caller) crossing = find_crossing(ctx, candidates, two, one, join_reason);
       if (crossing.caller) vec_push(ctx->arena, &crossings, crossing);
     }
   }
   return crossings;
 }
 
-const char *crossing_text(Arena *arena, const Crossing *crossing) {
+const char *crossing_text(Arena *arena, const JoinNeed *crossing) {
   return str_format(
       arena,
       "`%s` in %s makes an indirect call that no function there can answer, and `%s` in %s can",
@@ -115,19 +119,19 @@ const char *crossing_text(Arena *arena, const Crossing *crossing) {
       device_symbol_title(arena, crossing->answering), crossing->answerer->name);
 }
 
-static Diagnostic *warn_of_copies(Context *ctx, const Crossing *crossing) {
+static Diagnostic *warn_of_copies(Context *ctx, const JoinNeed *crossing) {
   return report(ctx, SEVERITY_WARNING, "variable-copies",
                 "%s and %s each have their own copy of the device variable `%s`",
                 crossing->caller->name, crossing->answerer->name,
                 device_symbol_title(ctx->arena, crossing->calling));
 }
 
-void warn_of_refused(Context *ctx, const Crossing *crossing, const char *harm, const char *fix) {
+void warn_of_refused(Context *ctx, const JoinNeed *crossing, const char *harm, const char *fix) {
   Diagnostic *warning = NULL;
-  if (crossing->bond == BOND_ONLY_TARGET)
+  if (crossing->join_reason == JOIN_REASON_ONLY_TARGET)
     warning =
         report(ctx, SEVERITY_WARNING, "link-broken", "%s", crossing_text(ctx->arena, crossing));
-  else if (crossing->bond == BOND_CALL)
+  else if (crossing->join_reason == JOIN_REASON_CALL)
     warning = report(ctx, SEVERITY_WARNING, "addresses-apart",
                      "device function pointers and virtual calls will not work across %s and %s",
                      crossing->caller->name, crossing->answerer->name);
@@ -138,8 +142,9 @@ void warn_of_refused(Context *ctx, const Crossing *crossing, const char *harm, c
 }
 
 static void offer_join(Context *ctx, Diagnostic *warning, const char *condition,
-                       const Crossing *crossing) {
-  const Party *foreign = crossing->caller->is_foreign ? crossing->caller : crossing->answerer;
+                       const JoinNeed *crossing) {
+  const JoinCandidate *foreign =
+      crossing->caller->is_foreign ? crossing->caller : crossing->answerer;
   report_fix(ctx, warning, "%s, link with `cuweld --join`%s", condition,
              foreign->is_foreign ? str_format(ctx->arena,
                                               ", and link %s with cuweld too or with "
@@ -148,10 +153,10 @@ static void offer_join(Context *ctx, Diagnostic *warning, const char *condition,
                                  : "");
 }
 
-static bool warn_of_call(Context *ctx, const Parties *parties, const Party *caller,
-                         const Party *answerer) {
+static bool warn_of_call(Context *ctx, const JoinCandidates *candidates,
+                         const JoinCandidate *caller, const JoinCandidate *answerer) {
   Arena *arena = ctx->arena;
-  Crossing call = find_call(parties, caller, answerer, BOND_CALL);
+  JoinNeed call = find_call(candidates, caller, answerer, JOIN_REASON_CALL);
   if (!call.caller) return false;
   Diagnostic *warning =
       report(ctx, SEVERITY_WARNING, "calls-may-cross",
@@ -164,23 +169,23 @@ static bool warn_of_call(Context *ctx, const Parties *parties, const Party *call
 }
 
 // link/foreign.c compares the modules that were left to cuweld with a foreign library's.
-static bool warn_of_variable(Context *ctx, const Party *own, const Party *other) {
-  Crossing variable = !own->circle && other->is_foreign
-                          ? (Crossing){0}
+static bool warn_of_variable(Context *ctx, const JoinCandidate *own, const JoinCandidate *other) {
+  JoinNeed variable = !own->circle && other->is_foreign
+                          ? (JoinNeed){0}
                           : find_variable(ctx, own, other, WRITABLE, WRITABLE);
   if (variable.caller) offer_join(ctx, warn_of_copies(ctx, &variable), "for one copy", &variable);
   return variable.caller;
 }
 
-void warn_of_parties_apart(Context *ctx, const Parties *parties) {
+void warn_of_candidates_apart(Context *ctx, const JoinCandidates *candidates) {
   bool of_call = false, of_variable = false;
-  vec_each(own, parties) {
-    for (size_t i = 0; own->is_own && i < parties->count; i++) {
-      const Party *other = &parties->items[i];
+  vec_each(own, candidates) {
+    for (size_t i = 0; own->is_own && i < candidates->count; i++) {
+      const JoinCandidate *other = &candidates->items[i];
       if (other == own || other->is_dropped || !(own->stands_apart || other->stands_apart))
         continue;
-      of_call = of_call || warn_of_call(ctx, parties, own, other) ||
-                warn_of_call(ctx, parties, other, own);
+      of_call = of_call || warn_of_call(ctx, candidates, own, other) ||
+                warn_of_call(ctx, candidates, other, own);
       of_variable = of_variable || warn_of_variable(ctx, own, other);
     }
   }

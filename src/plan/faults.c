@@ -11,14 +11,14 @@ const char *symbol_text(Arena *arena, const DeviceSymbol *symbol) {
                     device_symbol_title(arena, symbol->name));
 }
 
-static bool is_first_of_name(const Graph *graph, const Node *node) {
+static bool is_first_of_name(const SymbolGraph *graph, const SymbolNode *node) {
   return node->module &&
          (node->symbol->binding == STB_LOCAL || map_get(&graph->definitions, node->name) == node);
 }
 
-static bool report_duplicate(Context *ctx, const Node *first) {
+static bool report_duplicate(Context *ctx, const SymbolNode *first) {
   Strings files = {0};
-  for (const Node *node = first; node; node = node->rival)
+  for (const SymbolNode *node = first; node; node = node->rival)
     if (node->symbol->binding != STB_WEAK) vec_push(ctx->arena, &files, node->module->name);
   if (files.count < 2) return true;
   Diagnostic *error =
@@ -34,7 +34,7 @@ static bool report_duplicate(Context *ctx, const Node *first) {
   return false;
 }
 
-bool report_duplicates(Context *ctx, const Graph *graph) {
+bool report_duplicates(Context *ctx, const SymbolGraph *graph) {
   bool ok = true;
   vec_each(node, &graph->nodes) {
     if ((*node)->rival && is_first_of_name(graph, *node)) ok &= report_duplicate(ctx, *node);
@@ -43,13 +43,13 @@ bool report_duplicates(Context *ctx, const Graph *graph) {
 }
 
 static int compare_sizes(const void *left, const void *right) {
-  const Node *a = *(Node *const *)left, *b = *(Node *const *)right;
+  const SymbolNode *a = *(SymbolNode *const *)left, *b = *(SymbolNode *const *)right;
   if (a->symbol->size != b->symbol->size) return a->symbol->size < b->symbol->size ? 1 : -1;
   return (a->module_index > b->module_index) - (a->module_index < b->module_index);
 }
 
-bool report_constant_overflow(Context *ctx, const Graph *graph) {
-  Nodes constants = {0};
+bool report_constant_overflow(Context *ctx, const SymbolGraph *graph) {
+  SymbolNodes constants = {0};
   uint64_t total = 0;
   vec_each(node, &graph->nodes) {
     if (!is_first_of_name(graph, *node) || (*node)->symbol->space != SPACE_CONSTANT) continue;
@@ -63,7 +63,7 @@ bool report_constant_overflow(Context *ctx, const Graph *graph) {
              "the __constant__ variables take %" PRIu64 " bytes, and one image has room for %d",
              total, CONSTANT_LIMIT);
   for (size_t i = 0; i < constants.count && i < VARIABLES_SHOWN; i++) {
-    const Node *node = constants.items[i];
+    const SymbolNode *node = constants.items[i];
     report_detail(ctx, error, "%" PRIu64 " bytes: `%s` in %s", node->symbol->size,
                   device_symbol_title(ctx->arena, node->name), node->module->name);
   }
@@ -71,16 +71,16 @@ bool report_constant_overflow(Context *ctx, const Graph *graph) {
   return false;
 }
 
-static Nodes spread_from(const Graph *graph, Node *start) {
-  Nodes starts = {0};
+static SymbolNodes spread_from(const SymbolGraph *graph, SymbolNode *start) {
+  SymbolNodes starts = {0};
   vec_push(graph->arena, &starts, start);
   return graph_spread(graph, &starts, TO_USES);
 }
 
-void report_register_limit(Context *ctx, const Graph *graph, const char *kernel, unsigned allowed,
-                           const char *callee, unsigned needed) {
+void report_register_limit(Context *ctx, const SymbolGraph *graph, const char *kernel,
+                           unsigned allowed, const char *callee, unsigned needed) {
   Arena *arena = ctx->arena;
-  Node *from = graph_find(graph, kernel), *to = graph_find(graph, callee);
+  SymbolNode *from = graph_find(graph, kernel), *to = graph_find(graph, callee);
   Diagnostic *error = report(
       ctx, SEVERITY_ERROR, "register-limit", "`%s` needs more registers than kernel `%s` may use",
       device_symbol_title(arena, callee), device_symbol_title(arena, kernel));
@@ -96,7 +96,7 @@ void report_register_limit(Context *ctx, const Graph *graph, const char *kernel,
              allowed);
 }
 
-bool report_register_limits(Context *ctx, const Graph *graph) {
+bool report_register_limits(Context *ctx, const SymbolGraph *graph) {
   enum { NO_LIMIT = 255 };
   bool ok = true;
   vec_each(each, &graph->nodes) {
@@ -104,7 +104,7 @@ bool report_register_limits(Context *ctx, const Graph *graph) {
     if (kernel->kind != DEVICE_KERNEL || !kernel->max_registers ||
         kernel->max_registers >= NO_LIMIT)
       continue;
-    Nodes callees = spread_from(graph, *each);
+    SymbolNodes callees = spread_from(graph, *each);
     vec_each(callee, &callees) {
       const DeviceSymbol *symbol = (*callee)->symbol;
       if (symbol->kind != DEVICE_FUNCTION || symbol->registers <= kernel->max_registers) continue;
@@ -140,8 +140,8 @@ bool report_id_clashes(Context *ctx, const Modules *modules) {
 }
 
 // Peels off all that calls nothing. What is left calls itself, or leads to something that does.
-static size_t *count_calls_into_cycles(const Graph *graph) {
-  Nodes leaves = {0};
+static size_t *count_calls_into_cycles(const SymbolGraph *graph) {
+  SymbolNodes leaves = {0};
   size_t *left = arena_array(graph->arena, size_t, graph->nodes.count);
   vec_each(node, &graph->nodes) {
     // A variable's value, or a kernel that is launched, adds nothing to the stack.
@@ -149,7 +149,7 @@ static size_t *count_calls_into_cycles(const Graph *graph) {
     if (!left[(*node)->index]) vec_push(graph->arena, &leaves, *node);
   }
   for (size_t i = 0; i < leaves.count; i++) {
-    const Node *leaf = leaves.items[i];
+    const SymbolNode *leaf = leaves.items[i];
     vec_each(user, &leaf->users) {
       if (leaf->symbol->kind == DEVICE_FUNCTION && !--left[(*user)->index])
         vec_push(graph->arena, &leaves, *user);
@@ -159,7 +159,8 @@ static size_t *count_calls_into_cycles(const Graph *graph) {
 }
 
 // A walk through what is left must end up going round a cycle.
-static const Node *find_recursion(const Graph *graph, const size_t *left, const Node *node) {
+static const SymbolNode *find_recursion(const SymbolGraph *graph, const size_t *left,
+                                        const SymbolNode *node) {
   bool *seen = arena_array(graph->arena, bool, graph->nodes.count);
   while (left[node->index] && !seen[node->index]) {
     seen[node->index] = true;
@@ -173,10 +174,10 @@ static const Node *find_recursion(const Graph *graph, const size_t *left, const 
 }
 
 // Leaves `via` set from the kernel.
-static const Node *find_stack_cause(const Graph *graph, const size_t *left, Node *kernel,
-                                    const char **what) {
-  Nodes reached = spread_from(graph, kernel);
-  const Node *cause = find_recursion(graph, left, kernel);
+static const SymbolNode *find_stack_cause(const SymbolGraph *graph, const size_t *left,
+                                          SymbolNode *kernel, const char **what) {
+  SymbolNodes reached = spread_from(graph, kernel);
+  const SymbolNode *cause = find_recursion(graph, left, kernel);
   *what = "is recursive";
   if (cause) return cause;
   *what = "calls through a pointer";
@@ -186,15 +187,15 @@ static const Node *find_stack_cause(const Graph *graph, const size_t *left, Node
   return NULL;
 }
 
-void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels,
+void warn_of_unknown_stacks(Context *ctx, const SymbolGraph *graph, const Strings *kernels,
                             const char *option) {
   Arena *arena = ctx->arena;
   Map warnings = {0};
   const size_t *left = count_calls_into_cycles(graph);
   vec_each(name, kernels) {
-    Node *kernel = graph_find(graph, *name);
+    SymbolNode *kernel = graph_find(graph, *name);
     const char *what = NULL;
-    const Node *cause = kernel ? find_stack_cause(graph, left, kernel, &what) : NULL;
+    const SymbolNode *cause = kernel ? find_stack_cause(graph, left, kernel, &what) : NULL;
     const char *reason =
         cause ? str_format(arena, "`%s` in %s %s", device_symbol_title(arena, cause->name),
                            cause->module->name, what)
@@ -216,8 +217,8 @@ void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *ker
   }
 }
 
-void report_mismatch(Context *ctx, const Graph *graph, const char *name) {
-  const Node *node = graph_find(graph, name);
+void report_mismatch(Context *ctx, const SymbolGraph *graph, const char *name) {
+  const SymbolNode *node = graph_find(graph, name);
   bool is_variable = node && node->symbol->kind == DEVICE_VARIABLE;
   Diagnostic *error =
       report(ctx, SEVERITY_ERROR, "declarations-differ", "`%s` has %s in different files",
@@ -239,21 +240,21 @@ void report_mismatch(Context *ctx, const Graph *graph, const char *name) {
              "compile them all again");
 }
 
-void report_shared_overflow(Context *ctx, const Graph *graph, const char *kernel, unsigned size,
-                            unsigned room) {
-  Node *node = graph_find(graph, kernel);
+void report_shared_overflow(Context *ctx, const SymbolGraph *graph, const char *kernel,
+                            unsigned size, unsigned room) {
+  SymbolNode *node = graph_find(graph, kernel);
   Diagnostic *error =
       report(ctx, SEVERITY_ERROR, "shared-overflow",
              "kernel `%s` has %u bytes of static shared memory, and there is room for %u",
              device_symbol_title(ctx->arena, kernel), size, room);
-  Nodes reached = node ? spread_from(graph, node) : (Nodes){0}, arrays = {0};
+  SymbolNodes reached = node ? spread_from(graph, node) : (SymbolNodes){0}, arrays = {0};
   vec_each(each, &reached) {
     if ((*each)->module && (*each)->symbol->space == SPACE_SHARED)
       vec_push(ctx->arena, &arrays, *each);
   }
   vec_sort(&arrays, compare_sizes);
   for (size_t i = 0; i < arrays.count && i < VARIABLES_SHOWN; i++) {
-    const Node *array = arrays.items[i];
+    const SymbolNode *array = arrays.items[i];
     report_detail(ctx, error, "%" PRIu64 " bytes in `%s` of %s", array->symbol->size,
                   device_symbol_title(ctx->arena, array->via->name), array->module->name);
   }

@@ -19,11 +19,11 @@ bool may_have_kernels(const Cubin *symbols) {
 // An image as one architecture sees it. A source may call into another file only for some
 // architectures, so each has a graph of its own.
 typedef struct View {
-  Graph graph;    // Of the modules that serve it
-  Map absent;     // For each name that the other modules define, a Node with its module and symbol
-  bool is_exact;  // The graph has each module's symbols for this very architecture
-  Nodes lost;     // The absent names that are used, and then all that needs them
-  Modules barred; // They serve it, but are counted as absent
+  SymbolGraph graph; // Of the modules that serve it
+  Map absent;    // For each name that the other modules define, a Node with its module and symbol
+  bool is_exact; // The graph has each module's symbols for this very architecture
+  SymbolNodes lost; // The absent names that are used, and then all that needs them
+  Modules barred;   // They serve it, but are counted as absent
 } View;
 
 static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *absent) {
@@ -31,7 +31,8 @@ static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *
     const DeviceSymbol *symbol = symbols->symbols.items[i];
     if (symbol->defined && symbol->binding != STB_LOCAL)
       map_put(arena, absent, symbol->name,
-              arena_copy(arena, &(Node){symbol->name, module, .symbol = symbol}, sizeof(Node)));
+              arena_copy(arena, &(SymbolNode){symbol->name, module, .symbol = symbol},
+                         sizeof(SymbolNode)));
   }
 }
 
@@ -64,10 +65,10 @@ static View view_without(Context *ctx, const PlanRequest *request, const Image *
 }
 
 // The absent names that are used, or only the variables among them, and then all that needs them.
-static Nodes spread_absence(const View *view, bool only_variables) {
-  Nodes missing = {0};
+static SymbolNodes spread_absence(const View *view, bool only_variables) {
+  SymbolNodes missing = {0};
   vec_each(each, &view->graph.nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (view->is_exact && !node->module && map_has(&view->absent, node->name) &&
         (!only_variables || node->symbol->kind == DEVICE_VARIABLE))
       vec_push(view->graph.arena, &missing, *each);
@@ -79,7 +80,7 @@ static Nodes spread_absence(const View *view, bool only_variables) {
 // code could reach a blank variable through one of those, and would get wrong values in silence. So
 // the module that has it is left out whole. This gives the first such module, or NULL.
 static Module *find_leak(const PlanRequest *request, const Image *image, const View *view) {
-  Nodes users = spread_absence(view, true);
+  SymbolNodes users = spread_absence(view, true);
   vec_each(user, &users) {
     const DeviceSymbol *symbol = (*user)->symbol;
     bool stays =
@@ -104,7 +105,7 @@ static View view_of(Context *ctx, const PlanRequest *request, const Image *image
   return view;
 }
 
-static bool is_lost_kernel(const Node *node) {
+static bool is_lost_kernel(const SymbolNode *node) {
   return node->via && node->module && node->symbol->kind == DEVICE_KERNEL;
 }
 
@@ -118,7 +119,7 @@ static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
     if (!view->graph.symbols[module_at] && launches_from(sharing, *module)) return true;
   }
   vec_each(each, &view->graph.nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (node->module && !node->via && is_users_kernel(node->symbol) &&
         launches_from(sharing, node->module))
       return true;
@@ -128,13 +129,13 @@ static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
 
 // nvlink removes the functions that only dropped kernels call, unless their address is taken. It
 // wants a definition of every variable and kernel, even one that only dropped kernels use.
-static void add_blanks(Arena *arena, const View *view, Gap *gap) {
+static void add_blanks(Arena *arena, const View *view, ArchGap *gap) {
   bool keeps_functions = false;
   vec_each(node, &view->lost) keeps_functions |= (*node)->symbol->address_taken;
   vec_each(each, &view->lost) {
-    const Node *node = *each, *definition = map_get(&view->absent, node->name);
+    const SymbolNode *node = *each, *definition = map_get(&view->absent, node->name);
     if (node->module) break;
-    Blank blank = {.symbol = *definition->symbol};
+    EmptyDefinition blank = {.symbol = *definition->symbol};
     if (node->symbol->size) blank.symbol.size = node->symbol->size;
     if (keeps_functions && blank.symbol.kind == DEVICE_FUNCTION)
       blank.prototype = cubin_prototype(
@@ -144,15 +145,15 @@ static void add_blanks(Arena *arena, const View *view, Gap *gap) {
   }
 }
 
-static Gap gap_of(Arena *arena, const View *view, Arch arch) {
-  Gap gap = {arch, .barred = view->barred};
+static ArchGap gap_of(Arena *arena, const View *view, Arch arch) {
+  ArchGap gap = {arch, .barred = view->barred};
   vec_each(node, &view->lost) {
     if (is_lost_kernel(*node)) vec_push(arena, &gap.lost, (*node)->name);
   }
   Map lost = {0};
   vec_each(name, &gap.lost) map_add(arena, &lost, *name);
   vec_each(each, &view->graph.nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (node->module && node->symbol->kind != DEVICE_FUNCTION && !map_has(&lost, node->name))
       vec_push(arena, &gap.kept, node->name);
   }
@@ -173,13 +174,13 @@ Arches arches_with_kernels(Context *ctx, const PlanRequest *request, const Shari
   return arches;
 }
 
-static void note_gap(Context *ctx, const View *view, const Gap *gap) {
+static void note_gap(Context *ctx, const View *view, const ArchGap *gap) {
   Arena *arena = ctx->arena;
-  Node *const *kernel = view->lost.items;
+  SymbolNode *const *kernel = view->lost.items;
   while (!is_lost_kernel(*kernel)) kernel++;
-  const Node *cause = *kernel;
+  const SymbolNode *cause = *kernel;
   while (cause->via != cause) cause = cause->via;
-  const Module *lacking = ((const Node *)map_get(&view->absent, cause->name))->module;
+  const Module *lacking = ((const SymbolNode *)map_get(&view->absent, cause->name))->module;
   size_t more = gap->lost.count - 1;
   Diagnostic *note =
       report(ctx, SEVERITY_NOTE, "architecture-dropped", "%s is left out for %s in %s%s",
@@ -202,7 +203,7 @@ Image with_gaps(Context *ctx, const PlanRequest *request, Image image) {
                     "one of its pointers, or a kernel that device code launches, leads to a "
                     "variable of a file that lacks it");
     if (!view.lost.count && !view.barred.count) continue;
-    Gap gap = gap_of(ctx->arena, &view, *arch);
+    ArchGap gap = gap_of(ctx->arena, &view, *arch);
     if (gap.lost.count) note_gap(ctx, &view, &gap);
     vec_push(ctx->arena, &image.gaps, gap);
   }
@@ -249,13 +250,13 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
 }
 
 void want_symbols_of_gaps(Arena *arena, const PlanRequest *request, const Image *image,
-                          Unreads *unread) {
+                          UnreadCodeList *unread) {
   vec_each(arch, &image->arches) {
     if (is_served_by_all(image, *arch)) continue;
     vec_each(module, &image->modules) {
       const FatbinEntry *entry = image_entry(image, module_at, *arch);
       if (module_is_device_runtime(*module)) continue;
-      if (entry) want_entry_symbols(arena, request, (Unread){*module, entry, *arch}, unread);
+      if (entry) want_entry_symbols(arena, request, (UnreadCode){*module, entry, *arch}, unread);
       want_module_symbols(arena, request, *module, unread);
     }
   }

@@ -3,24 +3,24 @@
 
 #include <string.h>
 
-static Node *add_node(Graph *graph, Node node) {
-  Node *added = arena_copy(graph->arena, &node, sizeof node);
+static SymbolNode *add_node(SymbolGraph *graph, SymbolNode node) {
+  SymbolNode *added = arena_copy(graph->arena, &node, sizeof node);
   vec_push(graph->arena, &graph->nodes, added);
   return added;
 }
 
 // Gives the module's nodes by their symbols' index. Rivals end up in the modules' order, since the
 // modules are added last first.
-static Node **add_definitions(Graph *graph, size_t index) {
+static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
   Module *module = graph->modules.items[index];
   const DeviceSymbols *symbols = &graph->symbols[index]->symbols;
-  Node **nodes =
-      arena_array(graph->arena, Node *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
+  SymbolNode **nodes =
+      arena_array(graph->arena, SymbolNode *, symbols->count ? (*vec_last(symbols))->index + 1 : 0);
   for (size_t i = symbols->count; i-- > 0;) {
     const DeviceSymbol *symbol = symbols->items[i];
     if (!symbol->defined) continue;
-    Node *node = nodes[symbol->index] =
-        add_node(graph, (Node){symbol->name, module, index, .symbol = symbol});
+    SymbolNode *node = nodes[symbol->index] =
+        add_node(graph, (SymbolNode){symbol->name, module, index, .symbol = symbol});
     if (symbol->binding == STB_LOCAL) continue;
     void **first = map_slot(graph->arena, &graph->definitions, symbol->name);
     node->rival = *first;
@@ -31,45 +31,47 @@ static Node **add_definitions(Graph *graph, size_t index) {
 
 // A reference looks in its own device link first, and then in its own file. A library was linked
 // before the output existed, so it looks to other libraries next.
-static unsigned preference(const Node *node, const void *file, size_t circle) {
+static unsigned preference(const SymbolNode *node, const void *file, size_t circle) {
   const Module *module = node->module;
   unsigned nearness = module->file == file ? 2 + (module->circle == circle) : module->file != NULL;
   return 2 * nearness + (node->symbol->binding != STB_WEAK);
 }
 
-static Node *resolve(const Graph *graph, const void *file, size_t circle, const char *name) {
+static SymbolNode *resolve(const SymbolGraph *graph, const void *file, size_t circle,
+                           const char *name) {
   enum { BEST = 7 };
-  Node *best = map_get(&graph->definitions, name);
-  for (Node *node = best; node && preference(best, file, circle) < BEST; node = node->rival)
+  SymbolNode *best = map_get(&graph->definitions, name);
+  for (SymbolNode *node = best; node && preference(best, file, circle) < BEST; node = node->rival)
     if (preference(node, file, circle) > preference(best, file, circle)) best = node;
   return best;
 }
 
-Node *graph_resolve(const Graph *graph, const void *file, const char *name) {
+SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char *name) {
   return resolve(graph, file, SIZE_MAX, name);
 }
 
-static Node *target_of(Graph *graph, const Module *module, Node **own, const DeviceSymbol *symbol) {
+static SymbolNode *target_of(SymbolGraph *graph, const Module *module, SymbolNode **own,
+                             const DeviceSymbol *symbol) {
   if (symbol->defined) return own[symbol->index];
-  Node *node = resolve(graph, module->file, module->circle, symbol->name);
+  SymbolNode *node = resolve(graph, module->file, module->circle, symbol->name);
   if (node) return node;
   if (!map_has(&graph->undefined, symbol->name))
     map_put(graph->arena, &graph->undefined, symbol->name,
-            add_node(graph, (Node){symbol->name, .symbol = symbol}));
+            add_node(graph, (SymbolNode){symbol->name, .symbol = symbol}));
   return map_get(&graph->undefined, symbol->name);
 }
 
-static void add_edge(Graph *graph, Node *user, Node *used) {
+static void add_edge(SymbolGraph *graph, SymbolNode *user, SymbolNode *used) {
   vec_push(graph->arena, &user->uses, used);
   vec_push(graph->arena, &used->users, user);
 }
 
 // A weak definition gives way to a strong one, which its users then reach through it.
-static void add_overrides(Graph *graph, Node *first) {
-  Nodes strong = {0};
-  for (Node *node = first; node; node = node->rival)
+static void add_overrides(SymbolGraph *graph, SymbolNode *first) {
+  SymbolNodes strong = {0};
+  for (SymbolNode *node = first; node; node = node->rival)
     if (node->symbol->binding != STB_WEAK) vec_push(graph->arena, &strong, node);
-  for (Node *node = first; node && strong.count; node = node->rival) {
+  for (SymbolNode *node = first; node && strong.count; node = node->rival) {
     vec_each(winner, &strong) {
       if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file &&
           (node->module->file || (*winner)->module->circle == node->module->circle))
@@ -78,70 +80,71 @@ static void add_overrides(Graph *graph, Node *first) {
   }
 }
 
-static void reverse(Nodes *nodes) {
+static void reverse(SymbolNodes *nodes) {
   for (size_t low = 0, high = nodes->count; low + 1 < high; low++, high--) {
-    Node *node = nodes->items[low];
+    SymbolNode *node = nodes->items[low];
     nodes->items[low] = nodes->items[high - 1];
     nodes->items[high - 1] = node;
   }
 }
 
-Graph graph_build(Arena *arena, const Modules *modules) {
+SymbolGraph graph_build(Arena *arena, const Modules *modules) {
   const Cubin **symbols = arena_array(arena, const Cubin *, modules->count);
   vec_each(module, modules) symbols[module_at] = (*module)->all ? (*module)->all : (*module)->cubin;
   return graph_of_symbols(arena, modules, symbols);
 }
 
-Graph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols) {
-  Graph graph = {.arena = arena, .modules = *modules, .symbols = symbols};
-  Node ***own = arena_array(arena, Node **, modules->count);
+SymbolGraph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols) {
+  SymbolGraph graph = {.arena = arena, .modules = *modules, .symbols = symbols};
+  SymbolNode ***own = arena_array(arena, SymbolNode **, modules->count);
   for (size_t i = modules->count; i-- > 0;)
     if (symbols[i]) own[i] = add_definitions(&graph, i);
   reverse(&graph.nodes);
   for (size_t i = 0, defined = graph.nodes.count; i < defined; i++) {
-    Node *node = graph.nodes.items[i];
+    SymbolNode *node = graph.nodes.items[i];
     vec_each(used, &node->symbol->uses)
       add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
     if (node->rival && map_get(&graph.definitions, node->name) == node) add_overrides(&graph, node);
   }
   vec_each(each, &graph.nodes) {
-    Node *node = *each;
+    SymbolNode *node = *each;
     node->index = each_at;
     if (node->module && node->symbol->binding != STB_LOCAL &&
         (node->users.count || node->symbol->binding != STB_WEAK))
-      ((Node *)map_get(&graph.definitions, node->name))->is_read = true;
+      ((SymbolNode *)map_get(&graph.definitions, node->name))->is_read = true;
   }
   return graph;
 }
 
-Node *graph_find(const Graph *graph, const char *name) {
-  Node *found = graph_resolve(graph, NULL, name);
+SymbolNode *graph_find(const SymbolGraph *graph, const char *name) {
+  SymbolNode *found = graph_resolve(graph, NULL, name);
   for (size_t i = 0; !found && i < graph->nodes.count; i++)
     if (str_equal(graph->nodes.items[i]->name, name)) found = graph->nodes.items[i];
   return found;
 }
 
-static void reach(const Graph *graph, Nodes *reached, Node *node, Node *via) {
+static void reach(const SymbolGraph *graph, SymbolNodes *reached, SymbolNode *node,
+                  SymbolNode *via) {
   if (node->via) return;
   node->via = via;
   vec_push(graph->arena, reached, node);
 }
 
-Nodes graph_spread(const Graph *graph, const Nodes *starts, Direction direction) {
-  Nodes reached = {0};
+SymbolNodes graph_spread(const SymbolGraph *graph, const SymbolNodes *starts, Direction direction) {
+  SymbolNodes reached = {0};
   vec_each(node, &graph->nodes) (*node)->via = NULL;
   vec_each(node, starts) reach(graph, &reached, *node, *node);
   for (size_t i = 0; i < reached.count; i++) {
-    Node *node = reached.items[i];
-    const Nodes *neighbours = direction == TO_USERS ? &node->users : &node->uses;
+    SymbolNode *node = reached.items[i];
+    const SymbolNodes *neighbours = direction == TO_USERS ? &node->users : &node->uses;
     vec_each(next, neighbours) reach(graph, &reached, *next, node);
   }
   return reached;
 }
 
-const char *graph_chain_text(Arena *arena, const Node *node, Direction direction) {
-  Nodes chain = {0};
-  for (vec_push(arena, &chain, (Node *)node); node->via != node; node = node->via)
+const char *graph_chain_text(Arena *arena, const SymbolNode *node, Direction direction) {
+  SymbolNodes chain = {0};
+  for (vec_push(arena, &chain, (SymbolNode *)node); node->via != node; node = node->via)
     vec_push(arena, &chain, node->via);
   if (direction == TO_USES) reverse(&chain);
   Strings names = {0};
@@ -154,31 +157,31 @@ bool symbol_is_state(const DeviceSymbol *symbol) {
   return symbol->kind == DEVICE_VARIABLE && symbol->space != SPACE_SHARED && !symbol->is_literal;
 }
 
-Groups groups_create(Arena *arena, size_t count) {
-  Groups groups = {arena_array(arena, size_t, count)};
+ModuleGroups groups_create(Arena *arena, size_t count) {
+  ModuleGroups groups = {arena_array(arena, size_t, count)};
   for (size_t i = 0; i < count; i++) groups.parents[i] = i;
   return groups;
 }
 
-size_t groups_find(Groups groups, size_t index) {
+size_t groups_find(ModuleGroups groups, size_t index) {
   while (groups.parents[index] != index)
     index = groups.parents[index] = groups.parents[groups.parents[index]];
   return index;
 }
 
-void groups_join(Groups groups, size_t a, size_t b) {
+void groups_join(ModuleGroups groups, size_t a, size_t b) {
   a = groups_find(groups, a);
   b = groups_find(groups, b);
   groups.parents[a > b ? a : b] = a > b ? b : a;
 }
 
-static void join_users(const Node *node, Groups groups) {
+static void join_users(const SymbolNode *node, ModuleGroups groups) {
   vec_each(user, &node->users) {
     if (node->module) groups_join(groups, (*user)->module_index, node->module_index);
   }
 }
 
-void join_by_symbols(const Graph *graph, Groups groups) {
+void join_by_symbols(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(node, &graph->nodes) join_users(*node, groups);
 }
 
@@ -195,34 +198,34 @@ bool symbol_touches_state(const DeviceSymbol *symbol) {
   return symbol_is_state(symbol) || symbol_uses_addresses(symbol);
 }
 
-void join_by_state(const Graph *graph, Groups groups) {
-  Nodes state = {0};
+void join_by_state(const SymbolGraph *graph, ModuleGroups groups) {
+  SymbolNodes state = {0};
   vec_each(each, &graph->nodes) {
     if ((*each)->module && symbol_touches_state((*each)->symbol))
       vec_push(graph->arena, &state, *each);
   }
-  Nodes touching = graph_spread(graph, &state, TO_USERS);
+  SymbolNodes touching = graph_spread(graph, &state, TO_USERS);
   vec_each(node, &touching) join_users(*node, groups);
 }
 
-bool is_duplicated_state(const Graph *graph, const Node *node) {
+bool is_duplicated_state(const SymbolGraph *graph, const SymbolNode *node) {
   if (!node->rival || !symbol_is_state(node->symbol)) return false;
   // Headers such as libcu++'s leave weak variables behind that no code reads.
-  return ((const Node *)map_get(&graph->definitions, node->name))->is_read;
+  return ((const SymbolNode *)map_get(&graph->definitions, node->name))->is_read;
 }
 
-static size_t circle_of(const Graph *graph, const Module *module) {
+static size_t circle_of(const SymbolGraph *graph, const Module *module) {
   return graph->is_one_image ? 0 : module->circle;
 }
 
-void join_by_weak_variables(const Graph *graph, Groups groups) {
+void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
-    const Node *node = *each, *rival = node->rival;
+    const SymbolNode *node = *each, *rival = node->rival;
     if (!is_duplicated_state(graph, node) || module_is_device_runtime(node->module)) continue;
     // Each party may keep its own copy of a table.
     bool is_table = !graph->is_one_image && module_calls_read_only(node->module, node->name);
     while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
-                     (is_table && rival->module->party != node->module->party) ||
+                     (is_table && rival->module->candidate != node->module->candidate) ||
                      module_is_device_runtime(rival->module)))
       rival = rival->rival;
     if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))
@@ -237,7 +240,7 @@ typedef struct AddressUsers {
   bool calls, takes;
 } AddressUsers;
 
-void join_by_addresses(const Graph *graph, Groups groups) {
+void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups) {
   VEC(AddressUsers) circles = {0};
   vec_each(each, &graph->modules) {
     const Module *module = *each;
@@ -262,7 +265,7 @@ void join_by_addresses(const Graph *graph, Groups groups) {
   }
 }
 
-void join_unknown(const Graph *graph, Groups groups) {
+void join_unknown(const SymbolGraph *graph, ModuleGroups groups) {
   bool *is_done = arena_array(graph->arena, bool, graph->modules.count);
   vec_each(module, &graph->modules) {
     if (graph->symbols[module_at] || is_done[module_at]) continue;
@@ -275,8 +278,8 @@ void join_unknown(const Graph *graph, Groups groups) {
   }
 }
 
-Groups graph_groups(const Graph *graph) {
-  Groups groups = groups_create(graph->arena, graph->modules.count);
+ModuleGroups graph_groups(const SymbolGraph *graph) {
+  ModuleGroups groups = groups_create(graph->arena, graph->modules.count);
   join_by_symbols(graph, groups);
   join_by_weak_variables(graph, groups);
   join_by_addresses(graph, groups);
@@ -284,7 +287,7 @@ Groups graph_groups(const Graph *graph) {
   return groups;
 }
 
-Parts groups_parts(const Graph *graph, Groups groups) {
+Parts groups_parts(const SymbolGraph *graph, ModuleGroups groups) {
   Modules *all = arena_array(graph->arena, Modules, graph->modules.count);
   Parts parts = {0};
   vec_each(module, &graph->modules) {

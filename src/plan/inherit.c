@@ -3,14 +3,14 @@
 #include "plan/private.h"
 
 // The device runtime belongs to whichever link needs it.
-static bool covers(const Heritage *heritage, const Module *module) {
+static bool covers(const InheritedSettings *inherited, const Module *module) {
   return !module_is_device_runtime(module) &&
-         map_has(&heritage->ids, module->id ? module->id : module->name);
+         map_has(&inherited->ids, module->id ? module->id : module->name);
 }
 
 static bool is_covered(const PlanRequest *request, const Module *module) {
-  vec_each(heritage, &request->heritages) {
-    if (covers(heritage, module)) return true;
+  vec_each(inherited, &request->inherited_list) {
+    if (covers(inherited, module)) return true;
   }
   return false;
 }
@@ -30,15 +30,15 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
   Arena *arena = ctx->arena;
   LinkOptions options = *request->options;
   OldArches old = {.is_wish = true};
-  vec_each(heritage, &request->heritages) {
+  vec_each(inherited, &request->inherited_list) {
     bool covers_any = false, covers_all = true;
     vec_each(module, &modules) {
-      covers_any |= covers(heritage, *module);
-      covers_all &= covers(heritage, *module) || module_is_device_runtime(*module);
+      covers_any |= covers(inherited, *module);
+      covers_all &= covers(inherited, *module) || module_is_device_runtime(*module);
     }
     if (!covers_any) continue;
-    LinkOptions older = covers_all ? heritage->options : without_lists(arena, heritage->options);
-    old.is_wish &= heritage->is_wish;
+    LinkOptions older = covers_all ? inherited->options : without_lists(arena, inherited->options);
+    old.is_wish &= inherited->is_wish;
     options = options_inherit(arena, options, &older);
     vec_each(arch, &older.arches) arches_add(arena, &old.arches, *arch);
   }
@@ -58,7 +58,8 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
 }
 
 // `firsts` holds, by a key, the index of the first module that had it.
-static void join_by_key(Arena *arena, Groups groups, Map *firsts, const char *key, size_t index) {
+static void join_by_key(Arena *arena, ModuleGroups groups, Map *firsts, const char *key,
+                        size_t index) {
   void **first = map_slot(arena, firsts, key);
   if (!*first) *first = arena_copy(arena, &index, sizeof index);
   groups_join(groups, *(const size_t *)*first, index);
@@ -67,28 +68,28 @@ static void join_by_key(Arena *arena, Groups groups, Map *firsts, const char *ke
 // LTO-IR with no host object is on the line to be called, and a placeholder is a link that lacked
 // something. Where there is one placeholder the two belong together. To learn that from symbols
 // would mean compiling the LTO-IR alone, which takes a minute for a library such as cuSOLVERDx.
-static const Heritage *link_that_calls(const PlanRequest *request, const Module *module) {
-  const Heritage *placeholder = NULL;
+static const InheritedSettings *link_that_calls(const PlanRequest *request, const Module *module) {
+  const InheritedSettings *placeholder = NULL;
   size_t count = 0;
-  vec_each(heritage, &request->heritages) {
-    if (heritage->is_wish) placeholder = heritage;
-    count += heritage->is_wish;
+  vec_each(inherited, &request->inherited_list) {
+    if (inherited->is_wish) placeholder = inherited;
+    count += inherited->is_wish;
   }
   return count == 1 && is_loose_ltoir(module) && !is_covered(request, module) ? placeholder : NULL;
 }
 
 // What stays together in any case: each old link's modules, and each library's. So do our own that
 // no old link covered, and the libraries' that none did.
-static Groups links_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
-  Groups links = groups_create(arena, modules->count);
+static ModuleGroups links_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
+  ModuleGroups links = groups_create(arena, modules->count);
   Map firsts = {0};
   vec_each(each, modules) {
     const Module *module = *each;
     bool is_librarys = module->origin == ORIGIN_LIBRARY;
     if (module_is_device_runtime(module)) continue;
-    vec_each(heritage, &request->heritages) {
-      if (covers(heritage, module) || heritage == link_that_calls(request, module))
-        join_by_key(arena, links, &firsts, str_format(arena, "link %zu", heritage_at), each_at);
+    vec_each(inherited, &request->inherited_list) {
+      if (covers(inherited, module) || inherited == link_that_calls(request, module))
+        join_by_key(arena, links, &firsts, str_format(arena, "link %zu", inherited_at), each_at);
     }
     if (is_librarys)
       join_by_key(arena, links, &firsts, str_format(arena, "file %p", module->file), each_at);
@@ -98,14 +99,14 @@ static Groups links_of(Arena *arena, const PlanRequest *request, const Modules *
   return links;
 }
 
-static bool defines(const Graph *graph, Groups links, size_t link, const char *name) {
-  for (const Node *node = map_get(&graph->definitions, name); node; node = node->rival)
+static bool defines(const SymbolGraph *graph, ModuleGroups links, size_t link, const char *name) {
+  for (const SymbolNode *node = map_get(&graph->definitions, name); node; node = node->rival)
     if (groups_find(links, node->module_index) == link) return true;
   return false;
 }
 
 // A symbol joins two links only if one leaves it undefined.
-static void join_by_needs(const Graph *graph, Groups links, Groups groups) {
+static void join_by_needs(const SymbolGraph *graph, ModuleGroups links, ModuleGroups groups) {
   vec_each(node, &graph->nodes)
     vec_each(used, &(*node)->uses) {
       const Module *definer = (*used)->module;
@@ -121,16 +122,16 @@ static void join_by_needs(const Graph *graph, Groups links, Groups groups) {
 
 // nvlink has asked for a symbol, and the graph does not show who needs it or who has it. While
 // some code is still unread, the next try may show that.
-static bool has_unexplained_need(const PlanRequest *request, const Graph *graph) {
+static bool has_unexplained_need(const PlanRequest *request, const SymbolGraph *graph) {
   bool any_unknown = false;
-  Unreads unread = {0};
+  UnreadCodeList unread = {0};
   vec_each(module, &graph->modules) {
     any_unknown |= !graph->symbols[module_at];
     want_module_symbols(graph->arena, request, *module, &unread);
   }
   if (unread.count) return false;
   vec_each(name, &request->wanted) {
-    const Node *node = map_get(&graph->definitions, *name);
+    const SymbolNode *node = map_get(&graph->definitions, *name);
     bool is_explained = !node;
     for (; node; node = node->rival)
       vec_each(user, &node->users) is_explained |= (*user)->module != node->module;
@@ -139,7 +140,7 @@ static bool has_unexplained_need(const PlanRequest *request, const Graph *graph)
   return false;
 }
 
-static bool needs_runtime(const Graph *graph, Groups groups, size_t group) {
+static bool needs_runtime(const SymbolGraph *graph, ModuleGroups groups, size_t group) {
   vec_each(module, &graph->modules) {
     if (!graph->symbols[module_at] && groups_find(groups, module_at) == group) return true;
   }
@@ -153,7 +154,8 @@ static bool needs_runtime(const Graph *graph, Groups groups, size_t group) {
 }
 
 // The device runtime has variables, and registers with one image. So all that call it share one.
-static void join_runtime_users(const PlanRequest *request, const Graph *graph, Groups groups) {
+static void join_runtime_users(const PlanRequest *request, const SymbolGraph *graph,
+                               ModuleGroups groups) {
   Map *firsts = arena_new(graph->arena, Map);
   vec_each(node, &graph->nodes) {
     if (!(*node)->module || !module_is_device_runtime((*node)->module)) continue;
@@ -164,11 +166,12 @@ static void join_runtime_users(const PlanRequest *request, const Graph *graph, G
   }
   // LTO-IR shows no calls, but an old link shows that it took the runtime.
   vec_each(runtime, &graph->modules) {
-    for (size_t i = 0; module_is_device_runtime(*runtime) && i < request->heritages.count; i++) {
-      const Heritage *heritage = &request->heritages.items[i];
+    for (size_t i = 0; module_is_device_runtime(*runtime) && i < request->inherited_list.count;
+         i++) {
+      const InheritedSettings *inherited = &request->inherited_list.items[i];
       vec_each(module, &graph->modules) {
-        if (!heritage->is_wish && map_has(&heritage->ids, (*runtime)->id) &&
-            covers(heritage, *module))
+        if (!inherited->is_wish && map_has(&inherited->ids, (*runtime)->id) &&
+            covers(inherited, *module))
           join_by_key(graph->arena, groups, firsts, "", module_at);
       }
     }
@@ -176,7 +179,7 @@ static void join_runtime_users(const PlanRequest *request, const Graph *graph, G
 }
 
 // Each part that may need the device runtime gets it, and the first does if none shows a need.
-static Parts parts_with_runtime(const Graph *graph, Groups groups) {
+static Parts parts_with_runtime(const SymbolGraph *graph, ModuleGroups groups) {
   Arena *arena = graph->arena;
   Parts parts = {0};
   bool is_placed = false;
@@ -200,8 +203,8 @@ static Parts parts_with_runtime(const Graph *graph, Groups groups) {
 }
 
 static Images images_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
-                        const Graph *graph) {
-  Groups groups = links_of(ctx->arena, request, &graph->modules);
+                        const SymbolGraph *graph) {
+  ModuleGroups groups = links_of(ctx->arena, request, &graph->modules);
   join_by_needs(graph, links_of(ctx->arena, request, &graph->modules), groups);
   join_runtime_users(request, graph, groups);
   join_by_weak_variables(graph, groups);
@@ -213,7 +216,8 @@ static Images images_of(Context *ctx, const PlanRequest *request, const Sharing 
   return images;
 }
 
-static Graph graph_as_known(Arena *arena, const PlanRequest *request, const Modules *modules) {
+static SymbolGraph graph_as_known(Arena *arena, const PlanRequest *request,
+                                  const Modules *modules) {
   const Cubin **symbols = arena_array(arena, const Cubin *, modules->count);
   vec_each(module, modules) symbols[module_at] = module_symbols(arena, request, *module);
   return graph_of_symbols(arena, modules, symbols);
@@ -226,14 +230,14 @@ static Images one_image(Context *ctx, const PlanRequest *request, const Sharing 
   return images;
 }
 
-Images images_by_heritage(Context *ctx, const PlanRequest *request, const Sharing *sharing,
-                          const Modules *modules) {
-  bool is_one = request->heritages.count == 1;
+Images images_by_inherited(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                           const Modules *modules) {
+  bool is_one = request->inherited_list.count == 1;
   vec_each(module, modules)
     is_one &= is_covered(request, *module) || module_is_device_runtime(*module);
-  if (is_one || !request->heritages.count || request->options->product != PRODUCT_OBJECT)
+  if (is_one || !request->inherited_list.count || request->options->product != PRODUCT_OBJECT)
     return one_image(ctx, request, sharing, modules);
-  Graph graph = graph_as_known(ctx->arena, request, modules);
+  SymbolGraph graph = graph_as_known(ctx->arena, request, modules);
   if (has_unexplained_need(request, &graph)) return one_image(ctx, request, sharing, modules);
   return images_of(ctx, request, sharing, &graph);
 }

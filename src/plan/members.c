@@ -39,12 +39,12 @@ Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Str
   return names;
 }
 
-static void add_definer(Arena *arena, Map *definers, const char *name, const Spare *spare) {
+static void add_definer(Arena *arena, Map *definers, const char *name, const SpareModule *spare) {
   void **slot = map_slot(arena, definers, name);
   if (!*slot) *slot = (void *)spare;
 }
 
-static Map definers_among(Arena *arena, const Spares *spares) {
+static Map definers_among(Arena *arena, const SpareModules *spares) {
   Map definers = {0};
   vec_each(spare, spares) {
     const Cubin *cubin = spare->module->cubin;
@@ -61,14 +61,15 @@ static Map definers_among(Arena *arena, const Spares *spares) {
   return definers;
 }
 
-Spares choose_spares(Arena *arena, const Modules *present, const Spares *spares,
-                     const Strings *wanted) {
+SpareModules choose_spares(Arena *arena, const Modules *present, const SpareModules *spares,
+                           const Strings *wanted) {
   Needs needs = needs_of(arena, present, wanted);
   Map definers = definers_among(arena, spares);
   bool *is_chosen = arena_array(arena, bool, spares->count);
   for (size_t i = 0; i < needs.list.count; i++) {
     Need need = needs.list.items[i];
-    const Spare *spare = map_has(&needs.defined, need.name) ? NULL : map_get(&definers, need.name);
+    const SpareModule *spare =
+        map_has(&needs.defined, need.name) ? NULL : map_get(&definers, need.name);
     if (!spare || is_chosen[spare - spares->items]) continue;
     is_chosen[spare - spares->items] = true;
     Strings *why = &spare->module->why;
@@ -80,15 +81,15 @@ Spares choose_spares(Arena *arena, const Modules *present, const Spares *spares,
     if (need.user && need.user->why.count) vec_push(arena, why, need.user->why.items[0]);
     add_module(&needs, spare->module);
   }
-  Spares chosen = {0};
+  SpareModules chosen = {0};
   vec_each(spare, spares) {
     if (is_chosen[spare_at]) vec_push(arena, &chosen, *spare);
   }
   return chosen;
 }
 
-Spares opaque_spares(Arena *arena, const Spares *spares) {
-  Spares opaque = {0};
+SpareModules opaque_spares(Arena *arena, const SpareModules *spares) {
+  SpareModules opaque = {0};
   vec_each(spare, spares) {
     if (spare->module->cubin) continue;
     vec_push(arena, &spare->module->why,

@@ -34,7 +34,7 @@ const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch) {
   const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch);
   const FatbinEntry *lto = module_entry(module, CODE_LTO, arch);
   const FatbinEntry *ptx = module_entry(module, CODE_PTX, arch);
-  const Gap *gap = image_gap(image, arch);
+  const ArchGap *gap = image_gap(image, arch);
   if (gap && modules_hold(&gap->barred, module)) return NULL;
   if (image_uses_lto(image, index, arch)) return lto;
   if (cubin) return cubin;
@@ -55,7 +55,7 @@ Image image_for_arch(Arena *arena, const Image *image, Arch arch) {
   return narrow;
 }
 
-const Gap *image_gap(const Image *image, Arch arch) {
+const ArchGap *image_gap(const Image *image, Arch arch) {
   vec_each(gap, &image->gaps) {
     if (arch_equal(gap->arch, arch)) return gap;
   }

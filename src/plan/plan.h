@@ -6,43 +6,44 @@
 
 // ---- graph.c ----
 
-typedef struct Node Node;
-typedef VEC(Node *) Nodes;
+typedef struct SymbolNode SymbolNode;
+typedef VEC(SymbolNode *) SymbolNodes;
 
 // A definition, or a name that no module defines.
-struct Node {
+struct SymbolNode {
   const char *name;
   Module *module;             // NULL if it is undefined
   size_t module_index, index; // In the graph
   const DeviceSymbol *symbol;
   bool is_read; // On the first definition: some definition of the name is strong, or has a user
-  Node *rival;  // The next definition of the same name
-  Nodes uses, users;
-  Node *via; // Set by graph_spread: the neighbour that it was reached from, or itself for a start
+  SymbolNode *rival; // The next definition of the same name
+  SymbolNodes uses, users;
+  SymbolNode
+      *via; // Set by graph_spread: the neighbour that it was reached from, or itself for a start
 };
 
-typedef struct Graph {
+typedef struct SymbolGraph {
   Arena *arena;
   Modules modules;
   const Cubin *const *symbols; // By module, or NULL where they are unknown
-  Nodes nodes;
+  SymbolNodes nodes;
   Map definitions; // The first Node of each name that is not file-local
   Map undefined;
   bool is_one_image; // Its modules are known to be linked together, so their circles do not count
-} Graph;
+} SymbolGraph;
 
 // A module whose symbols are unknown has no nodes.
-Graph graph_build(Arena *arena, const Modules *modules);
+SymbolGraph graph_build(Arena *arena, const Modules *modules);
 // The same, with these symbols for each module in place of its own.
-Graph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
+SymbolGraph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
 // The definition that a reference from this shared library (or NULL, for the output) would get.
-Node *graph_resolve(const Graph *graph, const void *file, const char *name);
+SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char *name);
 
 typedef enum Direction { TO_USERS, TO_USES } Direction;
 // All that can be reached from `starts`, nearest first, with `via` set. Other nodes' is cleared.
-Nodes graph_spread(const Graph *graph, const Nodes *starts, Direction direction);
+SymbolNodes graph_spread(const SymbolGraph *graph, const SymbolNodes *starts, Direction direction);
 // "`a` -> `b` -> `c`" from user to used, along `via` from `node` to where the spread began.
-const char *graph_chain_text(Arena *arena, const Node *node, Direction direction);
+const char *graph_chain_text(Arena *arena, const SymbolNode *node, Direction direction);
 
 // A variable that the program may change, and not one of the compiler's constants.
 bool symbol_is_state(const DeviceSymbol *symbol);
@@ -50,33 +51,35 @@ bool symbol_uses_addresses(const DeviceSymbol *symbol); // Its own is taken, or 
 bool symbol_touches_state(const DeviceSymbol *symbol);  // Either of the above
 
 // A partition of a graph's modules, by index.
-typedef struct Groups {
+typedef struct ModuleGroups {
   size_t *parents;
-} Groups;
+} ModuleGroups;
 
-Groups groups_create(Arena *arena, size_t count);
-size_t groups_find(Groups groups, size_t index); // The lowest index of its group
-void groups_join(Groups groups, size_t a, size_t b);
+ModuleGroups groups_create(Arena *arena, size_t count);
+size_t groups_find(ModuleGroups groups, size_t index); // The lowest index of its group
+void groups_join(ModuleGroups groups, size_t a, size_t b);
 
 // Each joins the modules that must share an image for one reason.
-void join_by_symbols(const Graph *graph, Groups groups); // One uses what the other defines
-void join_by_state(const Graph *graph, Groups groups); // ... and that touches a variable or address
+void join_by_symbols(const SymbolGraph *graph,
+                     ModuleGroups groups); // One uses what the other defines
+void join_by_state(const SymbolGraph *graph,
+                   ModuleGroups groups); // ... and that touches a variable or address
 // These two join only modules of one circle.
-void join_by_weak_variables(const Graph *graph, Groups groups);
+void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups);
 // An indirect call only reaches functions of its own image. A module whose symbols are unknown may
 // make one or take an address.
-void join_by_addresses(const Graph *graph, Groups groups);
+void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups);
 
 // ---- members.c ----
 
 // A module that is linked only if something needs it.
-typedef struct Spare {
+typedef struct SpareModule {
   Module *module;
   const HostSymbols *host; // Of the object that holds it, or NULL
   size_t handle;           // For whoever offers it
-} Spare;
+} SpareModule;
 
-typedef VEC(Spare) Spares;
+typedef VEC(SpareModule) SpareModules;
 
 // The device symbols that `modules` refer to and none of them defines, and those of `wanted` that
 // none defines. The driver's own, such as `vprintf`, are among them.
@@ -88,9 +91,9 @@ Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Str
 // LTO-IR shows no symbols. But nvcc gives each device symbol a stand-in of the same name in the
 // host code, so such a module is known by those. Should that not be enough, any of them may define
 // what is missing, and `opaque_spares` gives them all.
-Spares choose_spares(Arena *arena, const Modules *present, const Spares *spares,
-                     const Strings *wanted);
-Spares opaque_spares(Arena *arena, const Spares *spares);
+SpareModules choose_spares(Arena *arena, const Modules *present, const SpareModules *spares,
+                           const Strings *wanted);
+SpareModules opaque_spares(Arena *arena, const SpareModules *spares);
 
 // ---- plan.c ----
 
@@ -120,13 +123,13 @@ typedef struct Library {
 typedef VEC(const Library *) Libraries;
 
 // What an old link hands down to the image that replaces it.
-typedef struct Heritage {
+typedef struct InheritedSettings {
   Map ids; // Of its modules. Loose device code has no id, and goes by its name
   LinkOptions options;
   bool is_wish; // No link was made yet, so its architectures are not out of date
-} Heritage;
+} InheritedSettings;
 
-typedef VEC(Heritage) Heritages;
+typedef VEC(InheritedSettings) InheritedSettingsList;
 
 // What host code can name, beyond what each module's own host code does.
 typedef struct HostReach {
@@ -142,7 +145,7 @@ typedef struct PlanRequest {
   bool for_one_gpu; // As at run time: its one architecture gets a suffix only if the code needs it
   Modules modules;  // Our own: those that the output registers
   Libraries libraries;
-  Heritages heritages;
+  InheritedSettingsList inherited_list;
   Strings host_undefined; // Host symbols that nothing defines
   unsigned oldest_arch;   // That the toolkit can link for
   HostReach reach;
@@ -161,43 +164,43 @@ typedef enum Strategy {
 } Strategy;
 
 // Why an image has its strategy, where another image could have it for the same reason.
-typedef enum Ground {
-  GROUND_ITS_OWN, // It has another strategy, or the reason lies in one of its modules
-  GROUND_ASKED,
-  GROUND_NO_CALLS,
-  GROUND_ONLY_MATHS,
-  GROUND_NO_LTO_IR,
-  GROUND_INDIRECT_CALLS,
-  GROUND_CUB,
-} Ground;
+typedef enum StrategyCause {
+  STRATEGY_CAUSE_ITS_OWN, // It has another strategy, or the reason lies in one of its modules
+  STRATEGY_CAUSE_ASKED,
+  STRATEGY_CAUSE_NO_CALLS,
+  STRATEGY_CAUSE_ONLY_MATHS,
+  STRATEGY_CAUSE_NO_LTO_IR,
+  STRATEGY_CAUSE_INDIRECT_CALLS,
+  STRATEGY_CAUSE_CUB,
+} StrategyCause;
 
 // A definition that a link must have, though only kernels that it drops would use it.
-typedef struct Blank {
+typedef struct EmptyDefinition {
   DeviceSymbol symbol;
   Prototype prototype; // A function's
-} Blank;
+} EmptyDefinition;
 
-typedef VEC(Blank) Blanks;
+typedef VEC(EmptyDefinition) EmptyDefinitions;
 
 // What an image lacks for one architecture, beyond the modules that have no code for it.
-typedef struct Gap {
+typedef struct ArchGap {
   Arch arch;
   Strings lost; // The kernels that need one of those modules
   Strings kept; // All other kernels and variables
-  Blanks blanks;
+  EmptyDefinitions blanks;
   Modules barred; // They have code for it, but cannot be linked safely without those modules
-} Gap;
+} ArchGap;
 
-typedef VEC(Gap) Gaps;
+typedef VEC(ArchGap) ArchGaps;
 
 typedef struct Image {
   Modules modules;
   Arches arches; // A module need not serve all of them
-  Gaps gaps;
+  ArchGaps gaps;
   const LinkOptions *options; // The request's, with what old links hand down
   Strategy strategy;
   const char *reason; // For the strategy
-  Ground ground;
+  StrategyCause strategy_cause;
   Strings setbacks;  // What held -O back
   Codegen lto;       // The options of its one run of LTO
   const bool *apart; // By module: its options keep it out of that run
@@ -217,23 +220,23 @@ typedef struct LibraryUse {
 } LibraryUse;
 
 // A library's module that will register with one of our images, so that its variables exist once.
-typedef struct Claim {
+typedef struct ClaimedModule {
   const Library *library;
   uint32_t index; // Among the library's modules
   Module *linked; // What stands for it in the image: itself, or a twin
-} Claim;
+} ClaimedModule;
 
 // A library's device variable that our host code names, and whose own host name the library hides.
-typedef struct Shadow {
+typedef struct ShadowSymbol {
   const DeviceSymbol *variable;
   const Module *module;
-} Shadow;
+} ShadowSymbol;
 
 // How the output shares device code with libraries.
 typedef struct Sharing {
   VEC(LibraryUse) uses;
-  VEC(Claim) claims;
-  VEC(Shadow) shadows;
+  VEC(ClaimedModule) claims;
+  VEC(ShadowSymbol) shadows;
   // The plan that symbols and writable variables alone would give, or NULL if that is this one. The
   // claims that it lacks are loose.
   const struct Plan *firm;
@@ -243,21 +246,22 @@ typedef struct Sharing {
 
 // PTX or LTO-IR that shows its symbols only once it is compiled, and an architecture that it
 // serves.
-typedef struct Unread {
+typedef struct UnreadCode {
   const Module *module;
   const FatbinEntry *entry;
   Arch arch;
-} Unread;
+} UnreadCode;
 
-typedef VEC(Unread) Unreads;
+typedef VEC(UnreadCode) UnreadCodeList;
 
 typedef struct Plan {
   Modules modules; // Our own
   Images images;
   Sharing sharing;
   Strings dropped;
-  Strings missing;  // Device symbols left to a later link. There is then no image
-  Unreads unread;   // If symbols are undefined, knowing those of this code may give a better plan
+  Strings missing; // Device symbols left to a later link. There is then no image
+  UnreadCodeList
+      unread;       // If symbols are undefined, knowing those of this code may give a better plan
   bool is_possible; // Else `messages` holds an error
   Diagnostics messages; // To be reported if this is the plan that is carried out
 } Plan;
@@ -270,7 +274,7 @@ bool image_uses_lto(const Image *image, size_t index, Arch arch);
 const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch);
 // The image with that architecture alone, and with only the modules that have code for it.
 Image image_for_arch(Arena *arena, const Image *image, Arch arch);
-const Gap *image_gap(const Image *image, Arch arch); // Or NULL
+const ArchGap *image_gap(const Image *image, Arch arch); // Or NULL
 // Whether a module is a library's that goes on registering with that library. `sharing` may be
 // NULL.
 bool sharing_copies(const Sharing *sharing, const Module *module);
@@ -287,24 +291,24 @@ const char *strategy_name(Strategy strategy);
 // All that `explain` tells of one link.
 
 // An archive member that the host linker takes, and why.
-typedef struct HostPull {
+typedef struct PulledMember {
   const char *name, *symbol, *user; // `symbol` and `user` may be NULL
-} HostPull;
+} PulledMember;
 
-typedef struct Account {
+typedef struct LinkAccount {
   const char *output;
   Plan plan;
   const Plan *optimized; // What -O would start from, or NULL
   Modules passed;        // Covered by a device link that is already on the line
   Strings changes;       // What is added to, replaced on or taken off the line
-  VEC(HostPull) pulls;
+  VEC(PulledMember) pulls;
   Modules whole; // For each object built without -dc, all its entries
   Strings files; // The paths of the link's inputs
-} Account;
+} LinkAccount;
 
 // ---- crossing.c ----
 
-typedef struct Party {
+typedef struct JoinCandidate {
   const char *name;
   size_t circle;     // As in a Module. Each party has its own
   bool is_own;       // It is part of the output, and no shared library
@@ -313,40 +317,40 @@ typedef struct Party {
   bool is_dropped;   // A library that --as-needed keeps the output from loading
   Modules modules;   // Those of its own code, where they are known
   ImageOutline outline;
-  Graph *graph; // Of its modules. It has no arena until it is needed
-} Party;
+  SymbolGraph *graph; // Of its modules. It has no arena until it is needed
+} JoinCandidate;
 
-typedef VEC(Party) Parties;
+typedef VEC(JoinCandidate) JoinCandidates;
 
 // The reasons to join two parties, from the strongest.
-typedef enum Bond {
-  BOND_VARIABLE,    // Both have a writable weak variable
-  BOND_ONLY_TARGET, // One makes an indirect call that only the other can answer
-  BOND_DOUBTFUL,    // Both have a weak variable that may be a read-only table
-  BOND_CALL,        // One makes an indirect call that both can answer
-  BOND_COUNT,
-} Bond;
+typedef enum JoinReason {
+  JOIN_REASON_VARIABLE,    // Both have a writable weak variable
+  JOIN_REASON_ONLY_TARGET, // One makes an indirect call that only the other can answer
+  JOIN_REASON_DOUBTFUL,    // Both have a weak variable that may be a read-only table
+  JOIN_REASON_CALL,        // One makes an indirect call that both can answer
+  JOIN_REASON_COUNT,
+} JoinReason;
 
-typedef struct Crossing {
-  Bond bond;
-  const Party *caller, *answerer;
+typedef struct JoinNeed {
+  JoinReason join_reason;
+  const JoinCandidate *caller, *answerer;
   const char *calling, *answering; // Functions' names. For a variable, both are its name
-} Crossing;
+} JoinNeed;
 
-typedef VEC(Crossing) Crossings;
+typedef VEC(JoinNeed) JoinNeeds;
 
 // The functions that make an indirect call which none of the party's can answer.
-Strings unanswered_callers(Arena *arena, const Party *party);
+Strings unanswered_callers(Arena *arena, const JoinCandidate *candidate);
 // One for each pair of parties that has this bond, and that it may join.
-Crossings find_crossings(Context *ctx, const Parties *parties, Bond bond);
-const char *crossing_text(Arena *arena, const Crossing *crossing);
+JoinNeeds find_crossings(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason);
+const char *crossing_text(Arena *arena, const JoinNeed *crossing);
 
 // Warns that the two parties stay apart in spite of their bond, for the reason `harm`.
-void warn_of_refused(Context *ctx, const Crossing *crossing, const char *harm, const char *fix);
+void warn_of_refused(Context *ctx, const JoinNeed *crossing, const char *harm, const char *fix);
 // Where the build has linked one of two parties: at most one warning that both can answer an
 // indirect call, and one that each has its own copy of a writable weak variable. One of the two is
 // always part of the output.
-void warn_of_parties_apart(Context *ctx, const Parties *parties);
+void warn_of_candidates_apart(Context *ctx, const JoinCandidates *candidates);
 
 // A kernel gets the registers of each function that its indirect calls may reach. This gives the
 // most with which it can have as large a block as with `registers`.
@@ -363,24 +367,24 @@ bool misleads_cub(Context *ctx, const Image *image);
 // ---- faults.c ----
 
 // Each reports all the faults of its kind among the graph's modules, and is false if there is one.
-bool report_duplicates(Context *ctx, const Graph *graph);
-bool report_constant_overflow(Context *ctx, const Graph *graph);
-bool report_register_limits(Context *ctx, const Graph *graph);
+bool report_duplicates(Context *ctx, const SymbolGraph *graph);
+bool report_constant_overflow(Context *ctx, const SymbolGraph *graph);
+bool report_register_limits(Context *ctx, const SymbolGraph *graph);
 bool report_id_clashes(Context *ctx, const Modules *modules);
 
 // One fault of report_register_limits, with nvlink's counts.
-void report_register_limit(Context *ctx, const Graph *graph, const char *kernel, unsigned allowed,
-                           const char *callee, unsigned needed);
+void report_register_limit(Context *ctx, const SymbolGraph *graph, const char *kernel,
+                           unsigned allowed, const char *callee, unsigned needed);
 // One warning for each recursion or indirect call behind these kernels' unknown stack sizes.
 // `option` is what turns the warning off, or NULL.
-void warn_of_unknown_stacks(Context *ctx, const Graph *graph, const Strings *kernels,
+void warn_of_unknown_stacks(Context *ctx, const SymbolGraph *graph, const Strings *kernels,
                             const char *option);
 
 // What nvlink found of these: a symbol that two files declare differently, and a kernel that has
 // `size` bytes of static shared memory where there is room for `room`.
-void report_mismatch(Context *ctx, const Graph *graph, const char *name);
-void report_shared_overflow(Context *ctx, const Graph *graph, const char *kernel, unsigned size,
-                            unsigned room);
+void report_mismatch(Context *ctx, const SymbolGraph *graph, const char *name);
+void report_shared_overflow(Context *ctx, const SymbolGraph *graph, const char *kernel,
+                            unsigned size, unsigned room);
 
 // "kernel `advance(int)`", "device function `f()`", "device variable `x`"
 const char *symbol_text(Arena *arena, const DeviceSymbol *symbol);
@@ -440,28 +444,28 @@ bool is_library_function(const char *name);
 
 // ---- undefined.c ----
 
-typedef enum NamesakeKind {
-  NAMESAKE_HOST,     // Host code only
-  NAMESAKE_WHOLE,    // In an object that nvcc compiled without -dc
-  NAMESAKE_UNLINKED, // In a shared library whose device code this link cannot reach
-} NamesakeKind;
+typedef enum SimilarSymbolKind {
+  SIMILAR_HOST,     // Host code only
+  SIMILAR_WHOLE,    // In an object that nvcc compiled without -dc
+  SIMILAR_UNLINKED, // In a shared library whose device code this link cannot reach
+} SimilarSymbolKind;
 
 // A host symbol whose name is like that of an undefined device symbol.
-typedef struct Namesake {
+typedef struct SimilarSymbol {
   const char *symbol, *file;
-  NamesakeKind kind;
-} Namesake;
+  SimilarSymbolKind kind;
+} SimilarSymbol;
 
 // Where to look for what the user may have meant. Either list may be empty.
 typedef struct NearMisses {
   Modules modules; // On the line but not in the link
-  VEC(Namesake) namesakes;
+  VEC(SimilarSymbol) similar_symbols;
 } NearMisses;
 
 // The last identifier of a symbol's name: "step" for `physics::step(Particle&)`.
 const char *symbol_identifier(Arena *arena, const char *name);
 
-void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+void report_undefined(Context *ctx, const SymbolGraph *graph, const Strings *names,
                       const NearMisses *around);
 // The undefined symbols that a kernel or a variable needs, but for the kernels in `dropped`.
-Strings graph_needed_undefined(const Graph *graph, const Strings *dropped);
+Strings graph_needed_undefined(const SymbolGraph *graph, const Strings *dropped);

@@ -3,8 +3,8 @@
 
 // The code whose unknown symbols may have misled the plan: in the gaps of an image, in what joins
 // images, or in which library is joined.
-static Unreads find_unread(Arena *arena, const PlanRequest *request, const Plan *plan) {
-  Unreads unread = {0};
+static UnreadCodeList find_unread(Arena *arena, const PlanRequest *request, const Plan *plan) {
+  UnreadCodeList unread = {0};
   vec_each(image, &plan->images) {
     want_symbols_of_gaps(arena, request, image, &unread);
     for (size_t i = 0; plan->images.count > 1 && i < image->modules.count; i++)
@@ -24,7 +24,7 @@ Plan plan_make(Context *job, const PlanRequest *given) {
   Plan plan = {request->modules, .dropped = request->dropped};
   Modules modules = plan_sharing(ctx, request, &plan.sharing);
   Images wholes =
-      modules.count ? images_by_heritage(ctx, request, &plan.sharing, &modules) : (Images){0};
+      modules.count ? images_by_inherited(ctx, request, &plan.sharing, &modules) : (Images){0};
   report_unmet_arches(ctx, request, &wholes);
   vec_each(whole, &wholes) {
     Images parts = split_image(ctx, request, whole);

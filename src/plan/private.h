@@ -5,18 +5,19 @@
 // ---- graph.c ----
 
 // Any node of this name: a definition, file-local ones too, or else the undefined name.
-Node *graph_find(const Graph *graph, const char *name);
+SymbolNode *graph_find(const SymbolGraph *graph, const char *name);
 
 // A state variable that is defined again, by the node's `rival`.
-bool is_duplicated_state(const Graph *graph, const Node *node);
+bool is_duplicated_state(const SymbolGraph *graph, const SymbolNode *node);
 
 // A module whose symbols are unknown joins the others of its circle, but for the device runtime.
-void join_unknown(const Graph *graph, Groups groups);
+void join_unknown(const SymbolGraph *graph, ModuleGroups groups);
 // By all of these.
-Groups graph_groups(const Graph *graph);
+ModuleGroups graph_groups(const SymbolGraph *graph);
 
 typedef VEC(Modules) Parts;
-Parts groups_parts(const Graph *graph, Groups groups); // Each group's modules, in their order
+Parts groups_parts(const SymbolGraph *graph,
+                   ModuleGroups groups); // Each group's modules, in their order
 
 // ---- plan.c ----
 
@@ -61,15 +62,15 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
                           const Image *image);
 // Adds the code whose symbols would show more gaps.
 void want_symbols_of_gaps(Arena *arena, const PlanRequest *request, const Image *image,
-                          Unreads *unread);
+                          UnreadCodeList *unread);
 // Whether a module with these symbols defines a kernel, as it may if they are NULL.
 bool may_have_kernels(const Cubin *symbols);
 
 // ---- inherit.c ----
 
 // Divides the modules among images, each with its `options` and `arches`.
-Images images_by_heritage(Context *ctx, const PlanRequest *request, const Sharing *sharing,
-                          const Modules *modules);
+Images images_by_inherited(Context *ctx, const PlanRequest *request, const Sharing *sharing,
+                           const Modules *modules);
 
 // ---- lto.c ----
 
@@ -101,9 +102,10 @@ const Cubin *entry_symbols(Context *ctx, const PlanRequest *request, const Modul
 const Cubin *module_symbols(Arena *arena, const PlanRequest *request, const Module *module);
 
 // Each adds to `unread` what would have to be compiled for the function above to give symbols.
-void want_entry_symbols(Arena *arena, const PlanRequest *request, Unread wanted, Unreads *unread);
+void want_entry_symbols(Arena *arena, const PlanRequest *request, UnreadCode wanted,
+                        UnreadCodeList *unread);
 void want_module_symbols(Arena *arena, const PlanRequest *request, const Module *module,
-                         Unreads *unread);
+                         UnreadCodeList *unread);
 
 // ---- split.c ----
 

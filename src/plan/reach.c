@@ -25,11 +25,11 @@ bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSy
 }
 
 // Whatever needs the name can go, unless it is a variable or a kernel that host code reaches.
-static bool collect_droppable(const Graph *graph, const HostReach *reach, Node *name,
+static bool collect_droppable(const SymbolGraph *graph, const HostReach *reach, SymbolNode *name,
                               Strings *kernels) {
-  Nodes starts = {0};
+  SymbolNodes starts = {0};
   vec_push(graph->arena, &starts, name);
-  Nodes users = graph_spread(graph, &starts, TO_USERS);
+  SymbolNodes users = graph_spread(graph, &starts, TO_USERS);
   Strings found = {0};
   vec_each(user, &users) {
     const DeviceSymbol *symbol = (*user)->symbol;
@@ -49,11 +49,11 @@ Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reac
   vec_each(module, &modules) {
     if (!(*module)->cubin) return plan->dropped;
   }
-  Graph graph = graph_build(arena, &modules);
+  SymbolGraph graph = graph_build(arena, &modules);
   Strings kernels = {0};
   strings_extend(arena, &kernels, &plan->dropped);
   vec_each(name, undefined) {
-    Node *node = map_get(&graph.undefined, *name);
+    SymbolNode *node = map_get(&graph.undefined, *name);
     if (node) collect_droppable(&graph, reach, node, &kernels);
   }
   return kernels;
@@ -61,8 +61,8 @@ Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reac
 
 Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach) {
   Modules modules = plan_linked_modules(arena, plan);
-  Graph graph = graph_build(arena, &modules);
-  Nodes reached = {0};
+  SymbolGraph graph = graph_build(arena, &modules);
+  SymbolNodes reached = {0};
   vec_each(module, &modules) {
     if (!(*module)->cubin) return plan->dropped;
   }
@@ -83,8 +83,8 @@ Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach
 void note_dropped_kernels(Context *ctx, const Plan *plan) {
   if (!plan->dropped.count) return;
   Modules modules = plan_linked_modules(ctx->arena, plan);
-  Graph graph = graph_build(ctx->arena, &modules);
-  Nodes undefined = {0};
+  SymbolGraph graph = graph_build(ctx->arena, &modules);
+  SymbolNodes undefined = {0};
   vec_each(node, &graph.nodes) {
     const DeviceSymbol *symbol = (*node)->symbol;
     if (!(*node)->module && symbol->kind != DEVICE_VARIABLE &&
@@ -93,7 +93,7 @@ void note_dropped_kernels(Context *ctx, const Plan *plan) {
   }
   graph_spread(&graph, &undefined, TO_USERS);
   vec_each(name, &plan->dropped) {
-    const Node *kernel = graph_find(&graph, *name);
+    const SymbolNode *kernel = graph_find(&graph, *name);
     if (!kernel || !kernel->via) continue;
     Diagnostic *note = report(ctx, SEVERITY_NOTE, "kernel-dropped",
                               "kernel `%s` in %s is left out: it needs an undefined device "

@@ -11,9 +11,9 @@
 typedef struct Division {
   Context *ctx;
   const PlanRequest *request;
-  Graph graph;    // Our own modules first, then each library's
-  size_t *starts; // For each library, the index of its first module
-  Groups groups;
+  SymbolGraph graph; // Our own modules first, then each library's
+  size_t *starts;    // For each library, the index of its first module
+  ModuleGroups groups;
   bool *claimed; // By group
   bool *linked;  // By module
   Sharing result;
@@ -36,7 +36,7 @@ static Module *visible_form(Arena *arena, Module *module) {
 }
 
 // A library's calls would resolve to our device runtime, though they run with its own.
-static void forget_runtime_users(const Graph *graph) {
+static void forget_runtime_users(const SymbolGraph *graph) {
   vec_each(node, &graph->nodes) {
     if ((*node)->module && module_is_device_runtime((*node)->module)) (*node)->users.count = 0;
   }
@@ -132,36 +132,36 @@ static bool saw(const Library *library, const Library *other) {
 // `parties` has a library's index once for each module of the group that it holds or claims. The
 // group is settled if one of them has it whole, and its link saw all the others, or else if an
 // outer link has it.
-static bool is_settled(const Division *division, const Indices *parties, size_t size) {
-  vec_each(index, parties) {
+static bool is_settled(const Division *division, const Indices *candidates, size_t size) {
+  vec_each(index, candidates) {
     const Library *library = library_at(division, *index);
     if (library->must_be_claimed || library->outer_link) return !library->must_be_claimed;
   }
-  for (size_t first = 0, end = 0; first < parties->count; first = end) {
-    const Library *holder = library_at(division, parties->items[first]);
-    while (end < parties->count && parties->items[end] == parties->items[first]) end++;
+  for (size_t first = 0, end = 0; first < candidates->count; first = end) {
+    const Library *holder = library_at(division, candidates->items[first]);
+    while (end < candidates->count && candidates->items[end] == candidates->items[first]) end++;
     bool settles = !holder->record.missing && end - first >= size;
-    vec_each(other, parties) settles = settles && saw(holder, library_at(division, *other));
+    vec_each(other, candidates) settles = settles && saw(holder, library_at(division, *other));
     if (settles) return true;
   }
-  return parties->count == 0;
+  return candidates->count == 0;
 }
 
 static void claim_unsettled(Division *division) {
   Arena *arena = division->ctx->arena;
-  Indices *parties = arena_array(arena, Indices, module_count(division));
+  Indices *candidates = arena_array(arena, Indices, module_count(division));
   size_t *sizes = arena_array(arena, size_t, module_count(division));
   for (size_t i = 0; i < module_count(division); i++) sizes[groups_find(division->groups, i)]++;
   for (size_t i = 0; i < library_count(division); i++) {
     Indices held = claims_of(division, i), own = own_modules(division, i);
     vec_each(index, &own) vec_push(arena, &held, *index);
     vec_each(index, &held) {
-      Indices *group = &parties[groups_find(division->groups, *index)];
+      Indices *group = &candidates[groups_find(division->groups, *index)];
       vec_push(arena, group, i);
     }
   }
   for (size_t group = 0; group < module_count(division); group++)
-    division->claimed[group] = !is_settled(division, &parties[group], sizes[group]);
+    division->claimed[group] = !is_settled(division, &candidates[group], sizes[group]);
 }
 
 static bool is_unresolved(const Division *division, const char *name) {
@@ -192,7 +192,7 @@ static bool may_define_unseen(const Division *division, const Module *module, co
 // What only nvlink's errors asked for may be used in any way.
 static void claim_wanted(Division *division) {
   vec_each(name, &division->request->wanted) {
-    const Node *node = graph_resolve(&division->graph, NULL, *name);
+    const SymbolNode *node = graph_resolve(&division->graph, NULL, *name);
     if (node) claim(division, node->module_index);
     for (size_t i = 0; !node && i < module_count(division); i++)
       if (may_define_unseen(division, division->graph.modules.items[i], *name)) claim(division, i);
@@ -201,10 +201,11 @@ static void claim_wanted(Division *division) {
 
 static void claim_shadowed(Division *division) {
   vec_each(name, &division->request->host_undefined) {
-    const Node *node = graph_resolve(&division->graph, NULL, *name);
+    const SymbolNode *node = graph_resolve(&division->graph, NULL, *name);
     if (!node || !node->module->file || node->symbol->kind != DEVICE_VARIABLE) continue;
     claim(division, node->module_index);
-    vec_push(division->ctx->arena, &division->result.shadows, (Shadow){node->symbol, node->module});
+    vec_push(division->ctx->arena, &division->result.shadows,
+             (ShadowSymbol){node->symbol, node->module});
   }
 }
 
@@ -271,7 +272,7 @@ static void record_claims(Division *division, const Map *twins) {
       use.shares_state = true;
       Module *linked = map_get(twins, module_key(arena, division->graph.modules.items[*index]));
       vec_push(arena, &division->result.claims,
-               (Claim){use.library, (uint32_t)(*index - division->starts[i]), linked});
+               (ClaimedModule){use.library, (uint32_t)(*index - division->starts[i]), linked});
     }
     if (is_linked || use.shares_state) vec_push(arena, &division->result.uses, use);
   }
@@ -280,7 +281,7 @@ static void record_claims(Division *division, const Map *twins) {
 static void note_copies(const Division *division) {
   Context *ctx = division->ctx;
   vec_each(each, &division->graph.nodes) {
-    const Node *node = *each, *rival = node->rival;
+    const SymbolNode *node = *each, *rival = node->rival;
     if (!is_duplicated_state(&division->graph, node) || rival->module->file == node->module->file ||
         node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK ||
         groups_find(division->groups, node->module_index) ==

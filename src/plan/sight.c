@@ -31,7 +31,8 @@ const Cubin *module_symbols(Arena *arena, const PlanRequest *request, const Modu
   return map_get(request->symbols, key_of(arena, source_entry(module)));
 }
 
-void want_entry_symbols(Arena *arena, const PlanRequest *request, Unread wanted, Unreads *unread) {
+void want_entry_symbols(Arena *arena, const PlanRequest *request, UnreadCode wanted,
+                        UnreadCodeList *unread) {
   if (wanted.entry->kind == CODE_CUBIN || map_has(request->symbols, key_of(arena, wanted.entry)))
     return;
   vec_each(known, unread) {
@@ -41,10 +42,10 @@ void want_entry_symbols(Arena *arena, const PlanRequest *request, Unread wanted,
 }
 
 void want_module_symbols(Arena *arena, const PlanRequest *request, const Module *module,
-                         Unreads *unread) {
+                         UnreadCodeList *unread) {
   const FatbinEntry *entry = module->cubin ? NULL : source_entry(module);
   if (!entry) return;
   Arch arch = entry->arch;
   if (arch.number < request->oldest_arch) arch.number = request->oldest_arch;
-  want_entry_symbols(arena, request, (Unread){module, entry, arch}, unread);
+  want_entry_symbols(arena, request, (UnreadCode){module, entry, arch}, unread);
 }

@@ -18,9 +18,9 @@ bool split_needs_symbols(const PlanRequest *request) {
 }
 
 // A symbol that is defined twice must be seen by one link, to be reported.
-static void join_rivals(const Graph *graph, Groups groups) {
+static void join_rivals(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (node->rival &&
         (node->symbol->binding != STB_WEAK || node->rival->symbol->binding != STB_WEAK))
       groups_join(groups, node->module_index, node->rival->module_index);
@@ -35,27 +35,27 @@ static bool names_private_state(const DeviceSymbol *function) {
 }
 
 // One link gives all callers the same weak function, which shows if the rivals differ.
-static void join_differing_functions(const Graph *graph, Groups groups) {
+static void join_differing_functions(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
-    const Node *first = *each;
+    const SymbolNode *first = *each;
     if (!first->rival || map_get(&graph->definitions, first->name) != first ||
         first->symbol->kind == DEVICE_VARIABLE || is_library_function(first->name))
       continue;
     Span code = device_symbol_bytes(first->module->cubin, first->symbol);
     bool differs = false, is_used = is_users_kernel(first->symbol) || first->is_read;
-    for (const Node *node = first; is_used && node; node = node->rival)
+    for (const SymbolNode *node = first; is_used && node; node = node->rival)
       differs |= names_private_state(node->symbol) ||
                  !span_equal(code, device_symbol_bytes(node->module->cubin, node->symbol));
-    for (const Node *node = first; differs && node; node = node->rival)
+    for (const SymbolNode *node = first; differs && node; node = node->rival)
       groups_join(groups, first->module_index, node->module_index);
   }
 }
 
 // An address may be compared with another module's, or a kernel be launched by it on the device.
-static void join_address_takers(const Graph *graph, Groups groups) {
-  const Node *first = NULL;
+static void join_address_takers(const SymbolGraph *graph, ModuleGroups groups) {
+  const SymbolNode *first = NULL;
   vec_each(each, &graph->nodes) {
-    const Node *node = *each;
+    const SymbolNode *node = *each;
     if (!node->module || !(node->symbol->address_taken || module_is_device_runtime(node->module)))
       continue;
     if (!first) first = node;
@@ -67,9 +67,9 @@ static void join_address_takers(const Graph *graph, Groups groups) {
 // that the graph lacks, nothing is split. Only an object can hold more than one image.
 static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules *modules,
                         bool has_older) {
-  Graph graph = graph_build(arena, modules);
+  SymbolGraph graph = graph_build(arena, modules);
   graph.is_one_image = true; // A split must not part what the whole image would have shared
-  Groups groups = graph_groups(&graph);
+  ModuleGroups groups = graph_groups(&graph);
   join_rivals(&graph, groups);
   join_address_takers(&graph, groups);
   if (!has_older) join_differing_functions(&graph, groups); // Older code must get away from CUB
@@ -104,7 +104,8 @@ static Arches arches_of_part(Arena *arena, const Image *whole, const Modules *pa
 static bool are_alike(const Image *a, const Image *b) {
   bool same_arches = a->arches.count == b->arches.count;
   vec_each(arch, &a->arches) same_arches &= arches_contain(&b->arches, *arch);
-  return same_arches && a->ground != GROUND_ITS_OWN && a->ground == b->ground;
+  return same_arches && a->strategy_cause != STRATEGY_CAUSE_ITS_OWN &&
+         a->strategy_cause == b->strategy_cause;
 }
 
 Images split_image(Context *ctx, const PlanRequest *request, const Image *whole) {

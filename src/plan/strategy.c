@@ -151,13 +151,13 @@ static bool calls_indirectly(Context *ctx, const Image *image) {
 static Image with(Image image, Strategy strategy, const char *reason) {
   image.strategy = strategy;
   image.reason = reason;
-  image.ground = GROUND_ITS_OWN;
+  image.strategy_cause = STRATEGY_CAUSE_ITS_OWN;
   return image;
 }
 
-static Image left_plain(Image image, Ground ground, const char *reason) {
+static Image left_plain(Image image, StrategyCause strategy_cause, const char *reason) {
   image = with(image, STRATEGY_PLAIN, reason);
-  image.ground = ground;
+  image.strategy_cause = strategy_cause;
   return image;
 }
 
@@ -169,7 +169,7 @@ Image with_plain_strategy(Arena *arena, Image image) {
       return with(image, STRATEGY_LTO,
                   str_format(arena, "%s has LTO-IR and no machine code", (*module)->name));
   }
-  return left_plain(image, GROUND_ASKED, "its modules are linked as they were compiled");
+  return left_plain(image, STRATEGY_CAUSE_ASKED, "its modules are linked as they were compiled");
 }
 
 static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
@@ -177,28 +177,28 @@ static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
     return with(image, STRATEGY_LTO,
                 survey->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
   if (!survey->makes_calls && !survey->is_hurt)
-    return left_plain(image, GROUND_NO_CALLS,
+    return left_plain(image, STRATEGY_CAUSE_NO_CALLS,
                       "no call is left in its machine code, so there is nothing to gain");
   const char *no_lto =
       survey->any_lto ? lto_obstacle(ctx->arena, &image.modules) : survey->obstacle;
-  Ground ground = GROUND_ITS_OWN;
+  StrategyCause strategy_cause = STRATEGY_CAUSE_ITS_OWN;
   if (survey->any_lto && !no_lto && calls_indirectly(ctx, &image)) {
     no_lto = INDIRECT_CALLS_REASON;
-    ground = GROUND_INDIRECT_CALLS;
+    strategy_cause = STRATEGY_CAUSE_INDIRECT_CALLS;
   }
   Image under_lto = with(image, STRATEGY_LTO, NULL);
   if (survey->any_lto && !no_lto && misleads_cub(ctx, &under_lto)) {
     no_lto = "LTO would change the virtual architecture by which CUB chooses kernels";
-    ground = GROUND_CUB;
+    strategy_cause = STRATEGY_CAUSE_CUB;
   }
   if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto && survey->makes_calls)
     return with(image, STRATEGY_LTO, "its modules carry LTO-IR");
   if (survey->any_ptx) {
     image = with(image, STRATEGY_PTX, "its modules carry PTX");
-    if (!survey->calls_users_code) image.ground = GROUND_ONLY_MATHS;
+    if (!survey->calls_users_code) image.strategy_cause = STRATEGY_CAUSE_ONLY_MATHS;
     return image;
   }
-  return no_lto ? left_plain(image, ground, no_lto)
+  return no_lto ? left_plain(image, strategy_cause, no_lto)
                 : with(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
 }
 
@@ -211,9 +211,12 @@ Image with_optimized_strategy(Context *ctx, Image image) {
   const char *obstacle = NULL;
   if (strategy == STRATEGY_LTO && !survey.any_lto) obstacle = "no module has LTO-IR";
   if (strategy == STRATEGY_PTX && !survey.any_ptx) obstacle = survey.obstacle;
-  if (strategy == STRATEGY_PLAIN) return left_plain(image, GROUND_ASKED, "--strategy asked for it");
+  if (strategy == STRATEGY_PLAIN)
+    return left_plain(image, STRATEGY_CAUSE_ASKED, "--strategy asked for it");
   if (!obstacle) return with(image, strategy, "--strategy asked for it");
   vec_push(ctx->arena, &image.setbacks,
            str_format(ctx->arena, "--strategy %s cannot be used: %s", forced, obstacle));
-  return left_plain(image, strategy == STRATEGY_LTO ? GROUND_NO_LTO_IR : GROUND_ITS_OWN, obstacle);
+  return left_plain(image,
+                    strategy == STRATEGY_LTO ? STRATEGY_CAUSE_NO_LTO_IR : STRATEGY_CAUSE_ITS_OWN,
+                    obstacle);
 }

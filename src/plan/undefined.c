@@ -19,19 +19,19 @@ const char *symbol_identifier(Arena *arena, const char *name) {
   return str_of_span(arena, span_of(start, (size_t)(end - start)));
 }
 
-static Nodes only(Arena *arena, Node *node) {
-  Nodes nodes = {0};
+static SymbolNodes only(Arena *arena, SymbolNode *node) {
+  SymbolNodes nodes = {0};
   vec_push(arena, &nodes, node);
   return nodes;
 }
 
-static void add_users(Context *ctx, Diagnostic *error, const Graph *graph, Node *node) {
-  Nodes start = only(ctx->arena, node), users = graph_spread(graph, &start, TO_USERS);
+static void add_users(Context *ctx, Diagnostic *error, const SymbolGraph *graph, SymbolNode *node) {
+  SymbolNodes start = only(ctx->arena, node), users = graph_spread(graph, &start, TO_USERS);
   size_t kernels = 0;
   vec_each(each, &users) {
-    const Node *user = *each;
+    const SymbolNode *user = *each;
     if (!user->module || user->symbol->kind != DEVICE_KERNEL || ++kernels > LINES_SHOWN) continue;
-    const Node *caller = user;
+    const SymbolNode *caller = user;
     while (caller->via != node) caller = caller->via;
     report_detail(ctx, error, "needed by %s in %s%s", symbol_text(ctx->arena, user->symbol),
                   user->module->name,
@@ -48,7 +48,7 @@ static void add_users(Context *ctx, Diagnostic *error, const Graph *graph, Node 
 }
 
 // nvlink named it, and the symbols that were read do not show who needs it.
-static void add_possible_users(Context *ctx, Diagnostic *error, const Graph *graph,
+static void add_possible_users(Context *ctx, Diagnostic *error, const SymbolGraph *graph,
                                const char *name) {
   vec_each(module, &graph->modules) {
     bool needs = false;
@@ -128,17 +128,17 @@ static void look_at_signatures(Context *ctx, Diagnostic *error, const Module *mo
   }
 }
 
-static void look_at_namesake(Context *ctx, Diagnostic *error, const Namesake *namesake) {
-  if (namesake->kind == NAMESAKE_WHOLE) {
-    report_detail(ctx, error, "%s defines it, but was compiled without -dc", namesake->file);
-    report_fix(ctx, error, "compile the source of %s with `nvcc -dc`", namesake->file);
-  } else if (namesake->kind == NAMESAKE_UNLINKED) {
+static void look_at_similar(Context *ctx, Diagnostic *error, const SimilarSymbol *similar) {
+  if (similar->kind == SIMILAR_WHOLE) {
+    report_detail(ctx, error, "%s defines it, but was compiled without -dc", similar->file);
+    report_fix(ctx, error, "compile the source of %s with `nvcc -dc`", similar->file);
+  } else if (similar->kind == SIMILAR_UNLINKED) {
     report_detail(ctx, error,
                   "%s defines it, but this link cannot reach that shared library's device code",
-                  namesake->file);
+                  similar->file);
     report_fix(ctx, error, "put cuweld in front of both host links: that library's and this one");
   } else {
-    report_detail(ctx, error, "%s defines it, but for the host only", namesake->file);
+    report_detail(ctx, error, "%s defines it, but for the host only", similar->file);
     report_fix(ctx, error,
                "mark the definition `__host__ __device__`, and compile it with `nvcc -dc`");
   }
@@ -162,20 +162,20 @@ static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modu
                             const char *name, const NearMisses *around) {
   size_t shown = 0;
   vec_each(module, modules) look_at_other_arches(ctx, error, *module, name);
-  vec_each(namesake, &around->namesakes) {
-    if (!error->fix && str_equal(namesake->symbol, name)) look_at_namesake(ctx, error, namesake);
+  vec_each(similar, &around->similar_symbols) {
+    if (!error->fix && str_equal(similar->symbol, name)) look_at_similar(ctx, error, similar);
   }
   vec_each(module, modules) look_at_signatures(ctx, error, *module, name, &shown);
   const char *identifier = symbol_identifier(ctx->arena, name);
-  vec_each(namesake, &around->namesakes) {
-    if (!error->fix && str_equal(symbol_identifier(ctx->arena, namesake->symbol), identifier))
-      add_other_signature(ctx, error, namesake->file, namesake->symbol, name);
+  vec_each(similar, &around->similar_symbols) {
+    if (!error->fix && str_equal(symbol_identifier(ctx->arena, similar->symbol), identifier))
+      add_other_signature(ctx, error, similar->file, similar->symbol, name);
   }
   if (!error->fix)
     report_fix(ctx, error, "add the object or library that defines it, compiled with `nvcc -dc`");
 }
 
-void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
+void report_undefined(Context *ctx, const SymbolGraph *graph, const Strings *names,
                       const NearMisses *around) {
   enum { SEARCHED = 20 }; // Each search unpacks every module again
   Modules all = {0};
@@ -183,8 +183,8 @@ void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
   vec_each(module, &around->modules) vec_push(ctx->arena, &all, *module);
   for (size_t i = 0; i < names->count; i++) {
     const char *name = names->items[i];
-    Node *node = map_get(&graph->undefined, name);
-    const Node *known = node ? node : graph_resolve(graph, NULL, name);
+    SymbolNode *node = map_get(&graph->undefined, name);
+    const SymbolNode *known = node ? node : graph_resolve(graph, NULL, name);
     Diagnostic *error = report(ctx, SEVERITY_ERROR, "undefined-symbol", "%s is undefined",
                                known ? symbol_text(ctx->arena, known->symbol)
                                      : str_format(ctx->arena, "device symbol `%s`",
@@ -196,14 +196,14 @@ void report_undefined(Context *ctx, const Graph *graph, const Strings *names,
   }
 }
 
-Strings graph_needed_undefined(const Graph *graph, const Strings *dropped) {
-  Nodes roots = {0};
+Strings graph_needed_undefined(const SymbolGraph *graph, const Strings *dropped) {
+  SymbolNodes roots = {0};
   vec_each(node, &graph->nodes) {
     if ((*node)->module && (*node)->symbol->kind != DEVICE_FUNCTION &&
         !strings_contain(dropped, (*node)->name))
       vec_push(graph->arena, &roots, *node);
   }
-  Nodes reached = graph_spread(graph, &roots, TO_USES);
+  SymbolNodes reached = graph_spread(graph, &roots, TO_USES);
   Strings names = {0};
   vec_each(node, &reached) {
     if (!(*node)->module && (*node)->symbol->space != SPACE_SHARED &&

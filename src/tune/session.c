@@ -84,11 +84,11 @@ static bool open_tuning(const TrialRunner *runner, Tuning *tuning) {
   Context *ctx = runner->ctx;
   const char *path = runner->request->tuning;
   const char *program = path_find_program(ctx->arena, runner->request->setup.argv.items[0]);
-  const HostFile *namesake = runner->searched.items[0]->file;
+  const HostFile *similar = runner->searched.items[0]->file;
   vec_each(file, &runner->rebuilder.files) {
-    if (program && path_same_file(program, (*file)->path)) namesake = *file;
+    if (program && path_same_file(program, (*file)->path)) similar = *file;
   }
-  if (!path) path = str_format(ctx->arena, "%s.tuning", namesake->name);
+  if (!path) path = str_format(ctx->arena, "%s.tuning", similar->name);
   *tuning = tuning_empty(ctx, path);
   return check_writable(ctx, path) && (access(path, F_OK) != 0 || tuning_read(ctx, path, tuning));
 }

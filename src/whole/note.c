@@ -7,8 +7,8 @@ enum { LINES_SHOWN = 3 };
 
 typedef struct Cause {
   const char *why, *fix;
-  Image *image;       // The first in which it holds a call back
-  const Node *callee; // The first that it holds back
+  Image *image;             // The first in which it holds a call back
+  const SymbolNode *callee; // The first that it holds back
   size_t callees;
 } Cause;
 
@@ -25,7 +25,7 @@ typedef struct CallSearch {
 typedef struct ImageCode {
   const Image *image;
   Arch arch;
-  const Graph *graph;
+  const SymbolGraph *graph;
   const Map *by_name; // The graph's kernels and functions, as a CallNode names them
 } ImageCode;
 
@@ -50,13 +50,13 @@ static const char *options_of(Arena *arena, const Image *image, const Module *mo
   return words.count ? strings_join(arena, &words, " ") : "none";
 }
 
-static bool is_in_lto(Arena *arena, const ImageCode *code, const Node *node) {
+static bool is_in_lto(Arena *arena, const ImageCode *code, const SymbolNode *node) {
   return image_uses_lto(code->image, node->module_index, code->arch) &&
          !takes_ptx_path(arena, code->image, node->module_index, code->arch);
 }
 
-static Cause cause_under_lto(Arena *arena, const ImageCode *code, const Node *caller,
-                             const Node *callee) {
+static Cause cause_under_lto(Arena *arena, const ImageCode *code, const SymbolNode *caller,
+                             const SymbolNode *callee) {
   const Module *outside = is_in_lto(arena, code, caller) ? callee->module : caller->module;
   // Those that are kept apart for their options have a note of their own.
   if (!outside || module_entry(outside, CODE_LTO, code->arch)) return (Cause){0};
@@ -67,7 +67,8 @@ static Cause cause_under_lto(Arena *arena, const ImageCode *code, const Node *ca
 }
 
 // Any other call stays for a reason in the code itself, which the image's remarks give.
-static Cause cause_of(Arena *arena, const ImageCode *code, const Node *caller, const Node *callee) {
+static Cause cause_of(Arena *arena, const ImageCode *code, const SymbolNode *caller,
+                      const SymbolNode *callee) {
   const Image *image = code->image;
   if (is_nvidias_own(caller->module) || (callee->module && is_nvidias_own(callee->module)))
     return (Cause){0};
@@ -86,8 +87,8 @@ static Cause cause_of(Arena *arena, const ImageCode *code, const Node *caller, c
 }
 
 // Inlining can move a file's own calls into another file, but that is no loss.
-static const Node *user_in_another_file(const Node *callee, const Node *caller) {
-  const Node *found = NULL;
+static const SymbolNode *user_in_another_file(const SymbolNode *callee, const SymbolNode *caller) {
+  const SymbolNode *found = NULL;
   vec_each(user, &callee->users) {
     if ((*user)->module != callee->module && (!found || (*user)->module == caller->module))
       found = *user;
@@ -98,11 +99,11 @@ static const Node *user_in_another_file(const Node *callee, const Node *caller) 
 static void add_call(CallSearch *search, const ImageCode *code, const CallNode *from,
                      const CallNode *to) {
   Arena *arena = search->ctx->arena;
-  const Node *caller = map_get(code->by_name, from->name),
-             *callee = map_get(code->by_name, to->name);
+  const SymbolNode *caller = map_get(code->by_name, from->name),
+                   *callee = map_get(code->by_name, to->name);
   if (!caller || !caller->module || !callee || caller->module == callee->module) return;
   if (map_has(&search->callees, callee->name) || is_library_function(callee->name)) return;
-  const Node *user = user_in_another_file(callee, caller);
+  const SymbolNode *user = user_in_another_file(callee, caller);
   Cause cause = user ? cause_of(arena, code, user, callee) : (Cause){0};
   if (!cause.why) return;
   cause.image = search->image;
@@ -127,11 +128,11 @@ static void search_code(CallSearch *search, const ImageCode *code, Span bytes) {
     }
 }
 
-static Map functions_by_name(Arena *arena, const Graph *graph) {
+static Map functions_by_name(Arena *arena, const SymbolGraph *graph) {
   Map by_name = {0};
   vec_each(each, &graph->nodes) {
-    const Node *node = *each;
-    Node *chosen =
+    const SymbolNode *node = *each;
+    SymbolNode *chosen =
         node->symbol->binding == STB_LOCAL ? NULL : graph_resolve(graph, NULL, node->name);
     map_put(arena, &by_name, node->name, chosen ? chosen : *each);
   }
@@ -179,7 +180,7 @@ void note_shortfalls(Context *ctx, const Images *images) {
     search.image = image;
     vec_each(arch, &image->arches) {
       Image narrow = image_for_arch(ctx->arena, image, *arch);
-      Graph graph = graph_build(ctx->arena, &narrow.modules);
+      SymbolGraph graph = graph_build(ctx->arena, &narrow.modules);
       Map by_name = functions_by_name(ctx->arena, &graph);
       search_code(&search, &(ImageCode){&narrow, *arch, &graph, &by_name}, image->code[arch_at]);
     }
