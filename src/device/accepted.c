@@ -2,7 +2,7 @@
 // sm_80 code for sm_87, and CUDA 13.1's does not. Where they differ, the one in use is asked.
 #include "device/private.h"
 
-static bool accept_for(Context *ctx, CubinJudge judge, const Modules *modules, Arch gpu) {
+static bool accept_for(Context *ctx, CubinAcceptor judge, const Modules *modules, Arch gpu) {
   Arches asked = {0}, taken = {0};
   vec_each(module, modules) {
     const FatbinEntry *cubin = module_doubtful_cubin(*module, gpu.number);
@@ -19,7 +19,7 @@ static bool accept_for(Context *ctx, CubinJudge judge, const Modules *modules, A
   return true;
 }
 
-bool accept_cubins(Context *ctx, CubinJudge judge, const Modules *modules, const Arches *gpus) {
+bool accept_cubins(Context *ctx, CubinAcceptor judge, const Modules *modules, const Arches *gpus) {
   Arches chips = {0};
   vec_each(gpu, gpus) arches_add(ctx->arena, &chips, (Arch){.number = gpu->number});
   vec_each(module, modules) (*module)->accepted = (Arches){0};
@@ -33,7 +33,7 @@ static void add_all(Arena *arena, Arches *arches, const Arches *more) {
   vec_each(arch, more) arches_add(arena, arches, *arch);
 }
 
-bool accept_cubins_of(Context *ctx, CubinJudge judge, const PlanRequest *request) {
+bool accept_cubins_of(Context *ctx, CubinAcceptor judge, const PlanRequest *request) {
   Arena *arena = ctx->arena;
   Modules modules = {0};
   Arches gpus = {0};

@@ -10,7 +10,7 @@ typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
 // One try of the link.
 typedef struct Attempt {
   Plan plan;
-  Built built;
+  BuiltImages built;
 } Attempt;
 
 static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *now,
@@ -29,7 +29,7 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
 }
 
 static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
-  const Supplier *supplier = &request->supplier;
+  const MemberSupplier *supplier = &request->supplier;
   SpareModules spares = {0};
   if (!supplier->offer(supplier->data, runtime, &spares)) return STEP_ERROR;
   if (!runtime) spares = opaque_spares(ctx->arena, &spares);
@@ -77,7 +77,7 @@ static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequ
 // since it adds to a list.
 static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
                        PlanRequest *now) {
-  const Findings *findings = &attempt->built.findings;
+  const ToolFindings *findings = &attempt->built.findings;
   if (!findings->failed)
     return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
   if (learn_lacking_targets(ctx->arena, attempt, now)) return STEP_AGAIN;
@@ -106,7 +106,7 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
   return take_all(ctx, request, false, now);
 }
 
-static bool lacks_only_symbols(const Findings *findings) {
+static bool lacks_only_symbols(const ToolFindings *findings) {
   return findings->undefined.count && !findings->errors.count && !findings->duplicates.count &&
          !findings->mismatched.count && !findings_pass_a_limit(findings);
 }
@@ -121,7 +121,7 @@ DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
     step = try_link(ctx, request, &now, &attempt) ? learn_from(ctx, request, &attempt, &now)
                                                   : STEP_ERROR;
   Plan plan = attempt.plan;
-  const Findings *findings = &attempt.built.findings;
+  const ToolFindings *findings = &attempt.built.findings;
   if (step == STEP_DONE && request->may_be_incomplete && lacks_only_symbols(findings))
     return (DeviceResult){true, .plan = plan_leave_incomplete(ctx, &plan, &findings->undefined)};
   report_all(ctx, &plan.messages);

@@ -8,12 +8,12 @@
 
 // ---- accepted.c ----
 
-typedef struct CubinJudge {
+typedef struct CubinAcceptor {
   // Sets `takes` to whether the linker takes this cubin for `target`. False after an error.
   bool (*ask)(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
               Arch target, bool *takes);
   void *linker;
-} CubinJudge;
+} CubinAcceptor;
 
 // ---- launcher.c ----
 
@@ -35,7 +35,7 @@ typedef struct SharedFault {
 } SharedFault;
 
 // What the runs of a link said, each thing once however many architectures said it.
-typedef struct Findings {
+typedef struct ToolFindings {
   bool failed;
   bool constant_overflow;
   bool too_new;                  // An input is newer than the tool
@@ -49,16 +49,16 @@ typedef struct Findings {
   VEC(RegisterFault) registers;
   Strings explained;                 // The error lines that the fields above come from
   Strings errors, warnings, remarks; // Lines that cuweld does not know
-} Findings;
+} ToolFindings;
 
 // Adds to `findings`. `succeeded` is what the tool itself says of the run.
-void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings);
-void findings_add(Arena *arena, Findings *findings, const Findings *more);
+void log_read(Arena *arena, const char *log, bool succeeded, ToolFindings *findings);
+void findings_add(Arena *arena, ToolFindings *findings, const ToolFindings *more);
 // One line that says why a run failed.
-const char *findings_cause(const Findings *findings);
+const char *findings_cause(const ToolFindings *findings);
 bool log_warns(const char *log);
 // Whether a run failed for want of registers, shared memory or constant memory.
-bool findings_pass_a_limit(const Findings *findings);
+bool findings_pass_a_limit(const ToolFindings *findings);
 
 // ---- pack.c ----
 
@@ -67,7 +67,7 @@ bool image_pack(Context *ctx, const Plan *plan, Image *image);
 
 // ---- toolbox.c ----
 
-typedef struct Toolbox {
+typedef struct ToolRunner {
   const LinkOptions *options;
   Cache cache;
   const Toolkit *toolkit;     // Found when it is first needed
@@ -79,7 +79,7 @@ typedef struct Toolbox {
   bool host_is_cooperative;   // Host code on the line calls for a cooperative launch
   bool has_warned;            // Of another major version
   size_t runs;
-} Toolbox;
+} ToolRunner;
 
 // A file in the folder where a tool runs: these bytes, or else a link to `target`.
 typedef struct ToolInput {
@@ -106,16 +106,16 @@ typedef VEC(ToolJob) ToolJobs;
 // nvlink takes the first two: code as under -dc, and code as without it. The last is ready to run.
 typedef enum PtxasForm { PTXAS_RELOCATABLE, PTXAS_WHOLE, PTXAS_RUNNABLE } PtxasForm;
 
-Toolbox toolbox_open(Context *ctx, const LinkOptions *options);
+ToolRunner tool_runner_open(Context *ctx, const LinkOptions *options);
 // The best toolkit for these modules and for those that it was shown before, or NULL. It may be too
 // old for them. Reports nothing.
-const Toolkit *toolbox_choose(Context *ctx, Toolbox *toolbox, const Modules *modules);
+const Toolkit *tool_runner_choose(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
 // The same, but reports an error unless there is one that is new enough.
-bool toolbox_suit(Context *ctx, Toolbox *toolbox, const Modules *modules);
+bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
 // Once a device link is done: warns if its toolkit has another major version than the objects.
-void toolbox_warn_of_major(Context *ctx, const Toolbox *toolbox);
+void tool_runner_warn_of_major(Context *ctx, const ToolRunner *tool_runner);
 // False if a tool could not be run or crashed. A job that the tool refused has `succeeded` false.
-bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count);
+bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_t count);
 // Reports a job that the tool refused, with its whole log. Returns false.
 bool report_refused_job(Context *ctx, const ToolJob *job);
 // A run of ptxas on this text.
@@ -132,22 +132,23 @@ typedef struct ModuleHolder {
 
 typedef struct RecheckRequest {
   const Fatbin *image;
-  Modules modules;            // In the order in which the link took them
-  VEC(ModuleHolder) objects;  // One for each, or none if a module is in no object on the line
-  const LinkOptions *options; // As far as the link records them
-  const char *device_runtime; // The line's libcudadevrt.a, or NULL
-  const Toolbox *toolbox;     // Where to look first for the link's toolkit
+  Modules modules;               // In the order in which the link took them
+  VEC(ModuleHolder) objects;     // One for each, or none if a module is in no object on the line
+  const LinkOptions *options;    // As far as the link records them
+  const char *device_runtime;    // The line's libcudadevrt.a, or NULL
+  const ToolRunner *tool_runner; // Where to look first for the link's toolkit
 } RecheckRequest;
 
-typedef enum Likeness {
-  LIKENESS_SAME,
-  LIKENESS_OTHER_CODE,
-  LIKENESS_FAILS,      // The modules no longer link
-  LIKENESS_NO_TOOLKIT, // The nvlink that made the image is not here, and another gives other code
-} Likeness;
+typedef enum RecheckOutcome {
+  RECHECK_OUTCOME_SAME,
+  RECHECK_OUTCOME_OTHER_CODE,
+  RECHECK_OUTCOME_FAILS,      // The modules no longer link
+  RECHECK_OUTCOME_NO_TOOLKIT, // The nvlink that made the image is not here, and another gives other
+                              // code
+} RecheckOutcome;
 
 typedef struct Recheck {
-  Likeness likeness;
+  RecheckOutcome recheck_outcome;
   Strings undefined; // The symbols for want of which they do not link
 } Recheck;
 
@@ -158,11 +159,11 @@ Recheck recheck_image(Context *job, const RecheckRequest *request);
 // A back end makes the machine code of a plan. There are two: NVIDIA's programs (tools.h), and the
 // library nvJitLink (jitlink.h). The room `whole` puts -O's work ahead of the first.
 
-typedef struct Built {
+typedef struct BuiltImages {
   Images images; // The plan's, each with its code and with the strategy that it got in the end
-  Findings findings;
+  ToolFindings findings;
   Diagnostics messages; // To be reported if this try is the link's last, and has not failed
-} Built;
+} BuiltImages;
 
 typedef struct Backend Backend;
 
@@ -173,13 +174,13 @@ struct Backend {
   const char *stack_option; // What turns off its warning of an unknown stack size, or NULL
   // Gets ready to link these modules, and gives the oldest architecture that it can link for.
   bool (*prepare)(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch);
-  CubinJudge (*judge)(Backend *self);
+  CubinAcceptor (*judge)(Backend *self);
   // Sets the `cubin` of each module that has machine code. With `compile`, also of each that it can
   // make some for.
   bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);
   // A link that the tool refuses is no error here: `built->findings.failed` is then set.
   bool (*build)(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
-                Built *built);
+                BuiltImages *built);
   // Compiles each piece of code alone, and sets its symbols, or NULL if the tool refuses it. This
   // function may be NULL.
   bool (*compile_alone)(Context *ctx, Backend *self, const UnreadCodeList *unread,
@@ -221,7 +222,7 @@ typedef struct NvlinkRun {
   bool makes_ptx;
 
   Span output;
-  Findings findings;
+  ToolFindings findings;
 } NvlinkRun;
 
 // PTX or LTO-IR that is compiled by itself.
@@ -237,15 +238,15 @@ typedef VEC(LonePiece) LonePieces;
 NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch);
 // Makes a relocatable cubin of each, with its module's options, and gives the jobs that did so. One
 // that the tool refused has not `succeeded`. NULL if a tool could not be run.
-const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePieces *lones);
+const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const LonePieces *lones);
 // Side by side. False if nvlink could not be run; a link that it refused has `findings.failed`.
-bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count);
+bool nvlink_run(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs, size_t count);
 
 // ---- request ----
 // What a device link is given.
 
 // Whoever holds the archives. Taking a member can bring in others, which its host code needs.
-typedef struct Supplier {
+typedef struct MemberSupplier {
   void *data;
   // The modules that are not in the link yet: the device runtime, or else all the others.
   bool (*offer)(void *data, bool runtime, SpareModules *spares);
@@ -254,14 +255,14 @@ typedef struct Supplier {
   // Adds the host symbols that resemble these undefined ones. False after reporting a likelier
   // cause. It may be NULL.
   bool (*look_around)(void *data, const Strings *names, NearMisses *misses);
-} Supplier;
+} MemberSupplier;
 
 typedef struct DeviceRequest {
   PlanRequest start;
   bool replaces_nvcc;     // The build has a device link of its own, which must not fare worse
   bool may_be_incomplete; // Undefined symbols can be left to a later link
   HostReach reach;
-  Supplier supplier;
+  MemberSupplier supplier;
   Backend *backend;
 } DeviceRequest;
 
@@ -277,12 +278,12 @@ DeviceResult device_link(Context *ctx, const DeviceRequest *request);
 
 // ---- tools.c ----
 
-typedef struct Tools {
+typedef struct ToolBackend {
   Backend backend;
-  Toolbox toolbox;
-} Tools;
+  ToolRunner tool_runner;
+} ToolBackend;
 
-Tools tools_open(Context *ctx, const LinkOptions *options);
+ToolBackend tools_open(Context *ctx, const LinkOptions *options);
 // Builds those of `built`'s images that have no code yet.
-bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built);
+bool link_plainly(Context *ctx, ToolRunner *tool_runner, const Plan *plan, BuiltImages *built);
 void trace_images(Context *ctx, const Images *images); // For -v

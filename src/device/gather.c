@@ -24,7 +24,7 @@ static bool lacks_more_than_builtins(Arena *arena, const Modules *modules, const
 
 static bool take_needed(Context *ctx, const DeviceRequest *request, const Modules *present,
                         bool runtime, PlanRequest *now) {
-  const Supplier *supplier = &request->supplier;
+  const MemberSupplier *supplier = &request->supplier;
   SpareModules spares = {0};
   Modules modules = {0};
   if (!supplier->offer(supplier->data, runtime, &spares)) return false;

@@ -66,7 +66,7 @@ static bool takes_cubin(Context *ctx, void *linker, const Module *module, const 
   return true;
 }
 
-static CubinJudge judge(Backend *self) { return (CubinJudge){takes_cubin, self}; }
+static CubinAcceptor judge(Backend *self) { return (CubinAcceptor){takes_cubin, self}; }
 
 // The link's architecture, with the suffix that this module needs.
 static Arch target_of(const Jitlink *jitlink, const Module *module) {
@@ -154,7 +154,7 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
 // nvJitLink crashes if two cubins define one symbol. If a cubin and LTO-IR do, it lets each use its
 // own.
 static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const Linkage *job,
-                            Findings *findings) {
+                            ToolFindings *findings) {
   size_t others = 0;
   vec_each(piece, &job->pieces) others += !piece->is_lto;
   vec_each(module, &image->modules)
@@ -170,7 +170,7 @@ static bool find_duplicates(Context *ctx, Backend *self, const Image *image, con
 // nvJitLink may accept code of a later major release, and of a later cubin it says only "bad
 // input".
 static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *image,
-                          const Linkage *job, const Findings *findings) {
+                          const Linkage *job, const ToolFindings *findings) {
   const Module *newest = NULL;
   vec_each(module, &image->modules) {
     if (job->refused && job->refused->name != (*module)->name) continue;
@@ -195,7 +195,7 @@ static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *ima
 }
 
 static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image *image,
-                               const Linkage *job, const Findings *findings) {
+                               const Linkage *job, const ToolFindings *findings) {
   Arch arch = image->arches.items[0];
   bool is_fit = true;
   if (findings->unknown_arch) {
@@ -215,7 +215,7 @@ static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image
 // With LTO-IR alone, nvJitLink stops at the first undefined symbol. Beside any other code, it names
 // them all.
 static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job,
-                               Findings *findings) {
+                               ToolFindings *findings) {
   static const char empty[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
   vec_each(piece, &job.pieces) {
     if (!piece->is_lto) return true;
@@ -227,12 +227,12 @@ static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job
 }
 
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
-                  Built *built) {
+                  BuiltImages *built) {
   (void)reach;
   Jitlink *jitlink = (Jitlink *)self;
   Image image = plan->images.items[0];
   Linkage job = start_linkage(ctx->arena, jitlink, image.arches.items[0], &image.lto);
-  Findings *findings = &built->findings;
+  ToolFindings *findings = &built->findings;
   bool ok = true;
   vec_each(module, &image.modules) ok = add_module(ctx, jitlink, &image, module_at, &job) && ok;
   if (!ok || !find_duplicates(ctx, self, &image, &job, findings)) return false;

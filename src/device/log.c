@@ -22,16 +22,16 @@ static const struct {
   const char *lead;
   size_t list;
 } namings[] = {
-    {"Undefined reference to ", offsetof(Findings, undefined)},
-    {"Unresolved extern function ", offsetof(Findings, undefined)},
-    {"Unresolved extern variable ", offsetof(Findings, undefined)},
-    {"Multiple definition of ", offsetof(Findings, duplicates)},
-    {"Linking globals named ", offsetof(Findings, duplicates)},
-    {"Prototype doesn't match for ", offsetof(Findings, mismatched)},
-    {"Size doesn't match for ", offsetof(Findings, mismatched)},
+    {"Undefined reference to ", offsetof(ToolFindings, undefined)},
+    {"Unresolved extern function ", offsetof(ToolFindings, undefined)},
+    {"Unresolved extern variable ", offsetof(ToolFindings, undefined)},
+    {"Multiple definition of ", offsetof(ToolFindings, duplicates)},
+    {"Linking globals named ", offsetof(ToolFindings, duplicates)},
+    {"Prototype doesn't match for ", offsetof(ToolFindings, mismatched)},
+    {"Size doesn't match for ", offsetof(ToolFindings, mismatched)},
 };
 
-static bool read_known_error(Arena *arena, const char *line, Findings *findings) {
+static bool read_known_error(Arena *arena, const char *line, ToolFindings *findings) {
   for (size_t i = 0; i < countof(namings); i++) {
     const char *name = quoted_after(arena, line, namings[i].lead);
     if (name) strings_add_once(arena, (Strings *)((char *)findings + namings[i].list), name);
@@ -75,7 +75,7 @@ static bool tells_of_failure(const char *text) {
 
 bool log_warns(const char *log) { return strstr(log, "warning"); }
 
-void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings) {
+void log_read(Arena *arena, const char *log, bool succeeded, ToolFindings *findings) {
   bool failed = !succeeded || tells_of_failure(log);
   findings->failed |= failed;
   findings->too_new |= strstr(log, "newer version") || strstr(log, "Unsupported .version");
@@ -108,12 +108,12 @@ void log_read(Arena *arena, const char *log, bool succeeded, Findings *findings)
   }
 }
 
-void findings_add(Arena *arena, Findings *findings, const Findings *more) {
+void findings_add(Arena *arena, ToolFindings *findings, const ToolFindings *more) {
   static const size_t lists[] = {
-      offsetof(Findings, undefined),      offsetof(Findings, duplicates),
-      offsetof(Findings, unknown_stacks), offsetof(Findings, explained),
-      offsetof(Findings, errors),         offsetof(Findings, warnings),
-      offsetof(Findings, remarks),        offsetof(Findings, mismatched)};
+      offsetof(ToolFindings, undefined),      offsetof(ToolFindings, duplicates),
+      offsetof(ToolFindings, unknown_stacks), offsetof(ToolFindings, explained),
+      offsetof(ToolFindings, errors),         offsetof(ToolFindings, warnings),
+      offsetof(ToolFindings, remarks),        offsetof(ToolFindings, mismatched)};
   for (size_t i = 0; i < countof(lists); i++)
     vec_each(text, (const Strings *)((const char *)more + lists[i]))
       strings_add_once(arena, (Strings *)((char *)findings + lists[i]), *text);
@@ -127,7 +127,7 @@ void findings_add(Arena *arena, Findings *findings, const Findings *more) {
   findings->used_device_runtime |= more->used_device_runtime;
 }
 
-const char *findings_cause(const Findings *findings) {
+const char *findings_cause(const ToolFindings *findings) {
   const Strings *lists[] = {&findings->errors, &findings->explained};
   for (size_t i = 0; i < countof(lists); i++)
     vec_each(line, lists[i]) {
@@ -136,11 +136,11 @@ const char *findings_cause(const Findings *findings) {
   return findings->errors.count ? findings->errors.items[0] : "the tool failed without a word";
 }
 
-bool findings_pass_a_limit(const Findings *findings) {
+bool findings_pass_a_limit(const ToolFindings *findings) {
   return findings->constant_overflow || findings->registers.count || findings->shared.count;
 }
 
-bool findings_lack_instruction(const Findings *findings, Arch target) {
+bool findings_lack_instruction(const ToolFindings *findings, Arch target) {
   return arches_contain(&findings->lacking_targets, target) ||
          arches_contain(&findings->lacking_targets, (Arch){.number = target.number});
 }

@@ -119,21 +119,22 @@ static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob 
   return true;
 }
 
-static bool add_file(Context *ctx, const Toolbox *toolbox, const char *name, const char *path,
-                     ToolJob *job) {
-  if (!path) path = toolkit_library(ctx->arena, toolbox->toolkit, path_base(name));
+static bool add_file(Context *ctx, const ToolRunner *tool_runner, const char *name,
+                     const char *path, ToolJob *job) {
+  if (!path) path = toolkit_library(ctx->arena, tool_runner->toolkit, path_base(name));
   vec_push(ctx->arena, &job->inputs, (ToolInput){name, .target = path});
   return path ||
          fail(ctx, "missing-tool", "link-time optimisation needs %s, which the toolkit in %s lacks",
-              path_base(name), toolbox->toolkit->root);
+              path_base(name), tool_runner->toolkit->root);
 }
 
 // nvlink wants libnvvm in lib64 of the folder it is given, where some installs do not keep it.
-static bool add_lto(Context *ctx, const Toolbox *toolbox, const Codegen *codegen, ToolJob *job) {
+static bool add_lto(Context *ctx, const ToolRunner *tool_runner, const Codegen *codegen,
+                    ToolJob *job) {
   Strings words = codegen_lto_words(ctx->arena, codegen, "-Xnvvm=");
   strings_add(ctx->arena, &job->arguments, "-dlto", "-nvvmpath=nvvm");
   strings_extend(ctx->arena, &job->arguments, &words);
-  return add_file(ctx, toolbox, "nvvm/lib64/libnvvm.so", NULL, job);
+  return add_file(ctx, tool_runner, "nvvm/lib64/libnvvm.so", NULL, job);
 }
 
 // As with nvcc, a comma divides options. nvlink runs in a folder of its own, so paths are made
@@ -165,7 +166,8 @@ static ToolJob start_job(Arena *arena, const NvlinkRun *run) {
 }
 
 // A link that is partly LTO fails without libcudadevrt.a, even if it needs nothing from it.
-static bool link_job(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run, ToolJob *job) {
+static bool link_job(Context *ctx, const ToolRunner *tool_runner, const NvlinkRun *run,
+                     ToolJob *job) {
   bool lto = false, debug = false;
   vec_each(piece, &run->pieces) {
     lto |= piece->entry.kind == CODE_LTO;
@@ -183,8 +185,8 @@ static bool link_job(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run,
   }
   add_user_options(ctx->arena, run->options, job);
   if (lto) vec_push(ctx->arena, &job->arguments, "libcudadevrt.a");
-  return !lto || (add_lto(ctx, toolbox, &run->lto, job) &&
-                  add_file(ctx, toolbox, "libcudadevrt.a", toolbox->device_runtime, job));
+  return !lto || (add_lto(ctx, tool_runner, &run->lto, job) &&
+                  add_file(ctx, tool_runner, "libcudadevrt.a", tool_runner->device_runtime, job));
 }
 
 static Codegen codegen_of_lone(Arena *arena, const LonePiece *lone) {
@@ -194,8 +196,8 @@ static Codegen codegen_of_lone(Arena *arena, const LonePiece *lone) {
   return codegen_under(arena, own, &line);
 }
 
-static bool lone_job(Context *ctx, const Toolbox *toolbox, const LonePiece *lone, bool makes_ptx,
-                     ToolJob *job) {
+static bool lone_job(Context *ctx, const ToolRunner *tool_runner, const LonePiece *lone,
+                     bool makes_ptx, ToolJob *job) {
   Arena *arena = ctx->arena;
   const char *name = lone->piece->module->name;
   Codegen own = codegen_of_lone(arena, lone);
@@ -211,7 +213,7 @@ static bool lone_job(Context *ctx, const Toolbox *toolbox, const LonePiece *lone
   job->subject = str_format(arena, "the LTO-IR of %s", name);
   vec_push(arena, &job->arguments, "-r");
   if (makes_ptx) vec_push(arena, &job->arguments, "-emit-ptx");
-  return add_piece(ctx, &alone, 0, job) && add_lto(ctx, toolbox, &own, job);
+  return add_piece(ctx, &alone, 0, job) && add_lto(ctx, tool_runner, &own, job);
 }
 
 // nvlink's cubin of LTO-IR has no relocations for another module's constants, and so would read
@@ -228,12 +230,12 @@ static bool reads_outside_constants(Context *ctx, const LonePiece *lone, const T
 }
 
 // Whether LTO has failed since it compiled for sm_90, where sm_90a was asked for.
-static bool has_lost_suffix(const Findings *findings, Arch arch) {
+static bool has_lost_suffix(const ToolFindings *findings, Arch arch) {
   return arch.suffix && arches_contain(&findings->lacking_targets, (Arch){.number = arch.number});
 }
 
 static bool lone_has_lost_suffix(Arena *arena, const LonePiece *lone, const ToolJob *job) {
-  Findings findings = {0};
+  ToolFindings findings = {0};
   log_read(arena, job->log, job->succeeded, &findings);
   return lone->piece->entry.kind == CODE_LTO && has_lost_suffix(&findings, lone->arch);
 }
@@ -248,71 +250,73 @@ static Span with_target(Arena *arena, Span ptx, Arch arch) {
                                  arch_name(arena, "sm_", arch), target + strcspn(target, ", \n")));
 }
 
-static bool compile_through_ptx(Context *ctx, Toolbox *toolbox, const LonePiece *lone,
+static bool compile_through_ptx(Context *ctx, ToolRunner *tool_runner, const LonePiece *lone,
                                 ToolJob *job) {
-  if (!lone_job(ctx, toolbox, lone, true, job) || !toolbox_run(ctx, toolbox, job, 1)) return false;
+  if (!lone_job(ctx, tool_runner, lone, true, job) || !tool_runner_run(ctx, tool_runner, job, 1))
+    return false;
   if (!job->succeeded) return true;
   Codegen own = codegen_of_lone(ctx->arena, lone);
   *job = ptxas_job(ctx->arena, job->subject, with_target(ctx->arena, job->output, lone->arch),
                    lone->arch, &own, PTXAS_RELOCATABLE);
-  return toolbox_run(ctx, toolbox, job, 1);
+  return tool_runner_run(ctx, tool_runner, job, 1);
 }
 
-const ToolJob *compile_lone_pieces(Context *ctx, Toolbox *toolbox, const LonePieces *lones) {
+const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const LonePieces *lones) {
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, lones->count + 1);
   vec_each(lone, lones) {
-    if (!lone_job(ctx, toolbox, lone, false, &jobs[lone_at])) return NULL;
+    if (!lone_job(ctx, tool_runner, lone, false, &jobs[lone_at])) return NULL;
   }
-  if (!toolbox_run(ctx, toolbox, jobs, lones->count)) return NULL;
+  if (!tool_runner_run(ctx, tool_runner, jobs, lones->count)) return NULL;
   vec_each(lone, lones) {
     if ((reads_outside_constants(ctx, lone, &jobs[lone_at]) ||
          lone_has_lost_suffix(ctx->arena, lone, &jobs[lone_at])) &&
-        !compile_through_ptx(ctx, toolbox, lone, &jobs[lone_at]))
+        !compile_through_ptx(ctx, tool_runner, lone, &jobs[lone_at]))
       return NULL;
   }
   return jobs;
 }
 
 // The run's blanks become its last piece.
-static LinkPiece *add_blanks(Arena *arena, const Toolbox *toolbox, NvlinkRun *run) {
+static LinkPiece *add_blanks(Arena *arena, const ToolRunner *tool_runner, NvlinkRun *run) {
   static const Module blanks = {.name = "cuweld's blank definitions"};
-  Span text = blanks_text(arena, &run->blanks, run->arch, toolbox->toolkit->version);
+  Span text = blanks_text(arena, &run->blanks, run->arch, tool_runner->toolkit->version);
   FatbinEntry entry = {CODE_PTX, run->arch, .payload = text, .size = text.size};
   run->blanks = (EmptyDefinitions){0};
   vec_push(arena, &run->pieces, (LinkPiece){&blanks, .entry = entry});
   return vec_last(&run->pieces);
 }
 
-static bool report_unreadable(Context *ctx, const Toolbox *toolbox, const LinkPiece *piece,
+static bool report_unreadable(Context *ctx, const ToolRunner *tool_runner, const LinkPiece *piece,
                               Arch arch) {
-  return report_lto_of_newer_toolkit(ctx, piece->module, &piece->entry, toolbox->toolkit) ||
+  return report_lto_of_newer_toolkit(ctx, piece->module, &piece->entry, tool_runner->toolkit) ||
          report_lto_for_newer_gpu(ctx, piece->module, arch);
 }
 
-bool nvlink_report_unreadable(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run) {
+bool nvlink_report_unreadable(Context *ctx, const ToolRunner *tool_runner, const NvlinkRun *run) {
   bool any = false;
   for (size_t i = 0; run->findings.errors.count && i < run->pieces.count; i++)
-    any |= report_unreadable(ctx, toolbox, &run->pieces.items[i], run->arch);
+    any |= report_unreadable(ctx, tool_runner, &run->pieces.items[i], run->arch);
   return any;
 }
 
 // Blanks first become a relocatable cubin. So does LTO-IR that is kept apart, in a run with its own
 // options.
-static bool compile_apart(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+static bool compile_apart(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs,
+                          size_t count) {
   LonePieces lones = {0};
   for (size_t i = 0; i < count; i++) {
     NvlinkRun *run = runs[i];
-    const LinkPiece *blanks = run->blanks.count ? add_blanks(ctx->arena, toolbox, run) : NULL;
+    const LinkPiece *blanks = run->blanks.count ? add_blanks(ctx->arena, tool_runner, run) : NULL;
     vec_each(piece, &run->pieces) {
       if (piece == blanks || (piece->is_apart && piece->entry.kind == CODE_LTO))
         vec_push(ctx->arena, &lones, (LonePiece){piece, run->arch, run->options});
     }
   }
-  const ToolJob *jobs = compile_lone_pieces(ctx, toolbox, &lones);
+  const ToolJob *jobs = compile_lone_pieces(ctx, tool_runner, &lones);
   if (!jobs) return false;
   vec_each(lone, &lones) {
     if (!jobs[lone_at].succeeded)
-      return !report_unreadable(ctx, toolbox, lone->piece, lone->arch) &&
+      return !report_unreadable(ctx, tool_runner, lone->piece, lone->arch) &&
              report_refused_job(ctx, &jobs[lone_at]);
     lone->piece->entry = (FatbinEntry){CODE_CUBIN, lone->arch, .payload = jobs[lone_at].output};
   }
@@ -353,15 +357,15 @@ static void check_modules(Arena *arena, NvlinkRun *run, const ToolJob *job) {
   }
 }
 
-static bool run_all(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
+static bool run_all(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs, size_t count) {
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, count);
-  if (!compile_apart(ctx, toolbox, runs, count)) return false;
+  if (!compile_apart(ctx, tool_runner, runs, count)) return false;
   for (size_t i = 0; i < count; i++)
-    if (!link_job(ctx, toolbox, runs[i], &jobs[i])) return false;
-  if (!toolbox_run(ctx, toolbox, jobs, count)) return false;
+    if (!link_job(ctx, tool_runner, runs[i], &jobs[i])) return false;
+  if (!tool_runner_run(ctx, tool_runner, jobs, count)) return false;
   for (size_t i = 0; i < count; i++) {
     runs[i]->output = jobs[i].output;
-    runs[i]->findings = (Findings){0};
+    runs[i]->findings = (ToolFindings){0};
     check_modules(ctx->arena, runs[i], &jobs[i]);
     log_read(ctx->arena, with_real_names(ctx->arena, runs[i], jobs[i].log), jobs[i].succeeded,
              &runs[i]->findings);
@@ -371,17 +375,17 @@ static bool run_all(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size
 
 // nvlink's LTO drops the suffix of its target, and then refuses the instructions that need it. So
 // it writes PTX, which is assembled for the whole target and linked with the other pieces.
-static bool link_lto_through_ptx(Context *ctx, Toolbox *toolbox, NvlinkRun *run) {
+static bool link_lto_through_ptx(Context *ctx, ToolRunner *tool_runner, NvlinkRun *run) {
   static const Module optimized = {.name = "the output of LTO"};
   Arena *arena = ctx->arena;
   NvlinkRun text = *run, rest = *run;
   text.makes_ptx = true;
-  if (!run_all(ctx, toolbox, &(NvlinkRun *){&text}, 1)) return false;
+  if (!run_all(ctx, tool_runner, &(NvlinkRun *){&text}, 1)) return false;
   if (text.findings.failed) return true;
   ToolJob job = ptxas_job(arena, optimized.name, with_target(arena, text.output, run->arch),
                           run->arch, &run->lto, PTXAS_RELOCATABLE);
-  if (!toolbox_run(ctx, toolbox, &job, 1)) return false;
-  run->findings = (Findings){0};
+  if (!tool_runner_run(ctx, tool_runner, &job, 1)) return false;
+  run->findings = (ToolFindings){0};
   log_read(arena, job.log, job.succeeded, &run->findings);
   if (!job.succeeded) return true;
   rest.pieces.count = rest.pieces.capacity = 0;
@@ -390,34 +394,36 @@ static bool link_lto_through_ptx(Context *ctx, Toolbox *toolbox, NvlinkRun *run)
   }
   vec_push(arena, &rest.pieces,
            (LinkPiece){&optimized, .entry = {CODE_CUBIN, run->arch, .payload = job.output}});
-  if (!run_all(ctx, toolbox, &(NvlinkRun *){&rest}, 1)) return false;
+  if (!run_all(ctx, tool_runner, &(NvlinkRun *){&rest}, 1)) return false;
   findings_add(arena, &run->findings, &rest.findings);
   run->output = rest.output;
   return true;
 }
 
-bool nvlink_run(Context *ctx, Toolbox *toolbox, NvlinkRun *const *runs, size_t count) {
-  if (!run_all(ctx, toolbox, runs, count)) return false;
+bool nvlink_run(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs, size_t count) {
+  if (!run_all(ctx, tool_runner, runs, count)) return false;
   for (size_t i = 0; i < count; i++)
     if (has_lost_suffix(&runs[i]->findings, runs[i]->arch) &&
-        !link_lto_through_ptx(ctx, toolbox, runs[i]))
+        !link_lto_through_ptx(ctx, tool_runner, runs[i]))
       return false;
   return true;
 }
 
 // nvlink only warns of a cubin that it does not take, so the cache keeps either answer.
-static bool takes_cubin(Context *ctx, void *toolbox, const Module *module, const FatbinEntry *cubin,
-                        Arch target, bool *takes) {
+static bool takes_cubin(Context *ctx, void *tool_runner, const Module *module,
+                        const FatbinEntry *cubin, Arch target, bool *takes) {
   NvlinkRun run = {target, .pieces = {&(LinkPiece){module, .entry = *cubin}, 1, 1}};
   ToolJob job = start_job(ctx->arena, &run);
   job.subject =
       str_format(ctx->arena, "the trial of %s code for %s",
                  arch_name(ctx->arena, "sm_", cubin->arch), arch_name(ctx->arena, "sm_", target));
   vec_push(ctx->arena, &job.arguments, "-r");
-  if (!add_piece(ctx, &run, 0, &job) || !toolbox_run(ctx, toolbox, &job, 1)) return false;
+  if (!add_piece(ctx, &run, 0, &job) || !tool_runner_run(ctx, tool_runner, &job, 1)) return false;
   log_read(ctx->arena, job.log, job.succeeded, &run.findings);
   *takes = !run.findings.failed;
   return true;
 }
 
-CubinJudge nvlink_judge(Toolbox *toolbox) { return (CubinJudge){takes_cubin, toolbox}; }
+CubinAcceptor nvlink_judge(ToolRunner *tool_runner) {
+  return (CubinAcceptor){takes_cubin, tool_runner};
+}

@@ -6,9 +6,9 @@
 
 // Sets each module's `accepted`, among these GPUs. The linker runs once for each pair of
 // architectures that is in doubt, and in most links none is.
-bool accept_cubins(Context *ctx, CubinJudge judge, const Modules *modules, const Arches *gpus);
+bool accept_cubins(Context *ctx, CubinAcceptor judge, const Modules *modules, const Arches *gpus);
 // The same for all the modules of a request, and every GPU that its plan may choose.
-bool accept_cubins_of(Context *ctx, CubinJudge judge, const PlanRequest *request);
+bool accept_cubins_of(Context *ctx, CubinAcceptor judge, const PlanRequest *request);
 
 // ---- blanks.c ----
 
@@ -24,7 +24,7 @@ bool image_compress(Context *ctx, const Image *image, FatbinEntry *entries);
 // ---- log.c ----
 
 // Whether the code has an instruction that this target lacks. LTO may drop a target's suffix.
-bool findings_lack_instruction(const Findings *findings, Arch target);
+bool findings_lack_instruction(const ToolFindings *findings, Arch target);
 
 // ---- lto_faults.c ----
 
@@ -43,8 +43,8 @@ bool report_lto_of_newer_toolkit(Context *ctx, const Module *module, const Fatbi
 // ---- nvlink.c ----
 
 // After a run: reports the LTO-IR that it failed to read, and gives whether there was any.
-bool nvlink_report_unreadable(Context *ctx, const Toolbox *toolbox, const NvlinkRun *run);
-CubinJudge nvlink_judge(Toolbox *toolbox);
+bool nvlink_report_unreadable(Context *ctx, const ToolRunner *tool_runner, const NvlinkRun *run);
+CubinAcceptor nvlink_judge(ToolRunner *tool_runner);
 // nvlink reads only the first module of an object. This is an object with one of the modules that
 // `ld -r` has merged into `holder`, and with that file's lists of what host code refers to.
 Span nvlink_object_of_one(Arena *arena, const Module *module, const ElfFile *holder);
@@ -60,6 +60,6 @@ bool gather_modules(Context *ctx, const DeviceRequest *request, const Modules *l
 
 // Returns whether symbols that are defined twice are its only fault.
 bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
-                        const Findings *findings);
+                        const ToolFindings *findings);
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
-                          const Built *built);
+                          const BuiltImages *built);

@@ -24,7 +24,7 @@ static bool may_have_made(Context *ctx, const Toolkit *toolkit, void *version) {
          toolkit_tool(ctx->arena, toolkit, "nvlink");
 }
 
-static const Toolkit *find_maker(Context *ctx, const Toolbox *hints, unsigned version) {
+static const Toolkit *find_maker(Context *ctx, const ToolRunner *hints, unsigned version) {
   if (may_have_made(ctx, hints->preferred, &version)) return hints->preferred;
   const Toolkit *found =
       toolkit_search(ctx, hints->options->cuda_home, may_have_made, &version, &(Strings){0});
@@ -80,15 +80,17 @@ static void add_input(Arena *arena, ToolJob *job, ToolInput input) {
 }
 
 // The run of nvlink that nvcc would start. False if the toolkit lacks a file for it.
-static bool job_like_nvccs(Context *ctx, const Toolbox *toolbox, const RecheckRequest *request,
-                           const Comparison *comparison, ToolJob *job) {
+static bool job_like_nvccs(Context *ctx, const ToolRunner *tool_runner,
+                           const RecheckRequest *request, const Comparison *comparison,
+                           ToolJob *job) {
   Arena *arena = ctx->arena;
   const LinkOptions *options = request->options;
-  ToolInput runtime = {"libcudadevrt.a", .target = toolbox->device_runtime};
+  ToolInput runtime = {"libcudadevrt.a", .target = tool_runner->device_runtime};
   ToolInput nvvm = {"nvvm/lib64/libnvvm.so",
-                    .target = toolkit_library(arena, toolbox->preferred, "libnvvm.so")};
+                    .target = toolkit_library(arena, tool_runner->preferred, "libnvvm.so")};
   bool has_runtime = false;
-  if (!runtime.target) runtime.target = toolkit_library(arena, toolbox->preferred, runtime.name);
+  if (!runtime.target)
+    runtime.target = toolkit_library(arena, tool_runner->preferred, runtime.name);
   *job = (ToolJob){"nvlink", .subject = arch_name(arena, "the check of the device link for sm_",
                                                   comparison->arch)};
   strings_add(arena, &job->arguments, "-m64", "-cpu-arch=X86_64",
@@ -115,16 +117,16 @@ static bool job_like_nvccs(Context *ctx, const Toolbox *toolbox, const RecheckRe
 }
 
 // The first try gives nvlink the host objects themselves, as nvcc does.
-static bool link_objects(Context *ctx, Toolbox *toolbox, const RecheckRequest *request,
-                         Comparisons *all, Findings *findings) {
+static bool link_objects(Context *ctx, ToolRunner *tool_runner, const RecheckRequest *request,
+                         Comparisons *all, ToolFindings *findings) {
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, all->count);
   vec_each(each, all) {
-    if (!job_like_nvccs(ctx, toolbox, request, each, &jobs[each_at])) return false;
+    if (!job_like_nvccs(ctx, tool_runner, request, each, &jobs[each_at])) return false;
   }
-  if (!toolbox_run(ctx, toolbox, jobs, all->count)) return false;
+  if (!tool_runner_run(ctx, tool_runner, jobs, all->count)) return false;
   vec_each(each, all) {
     const ToolJob *job = &jobs[each_at];
-    Findings said = {0};
+    ToolFindings said = {0};
     log_read(ctx->arena, job->log, job->succeeded, &said);
     said.failed = !job->succeeded; // A module may lack the architecture, as it did then
     findings_add(ctx->arena, findings, &said);
@@ -150,8 +152,8 @@ static Strings kernels_and_variables(Context *ctx, const Cubin *cubin) {
 
 // nvlink leaves out the kernels and variables that no object on its line refers to, and that line
 // may have had objects with no module. So the second try keeps all that the old image has.
-static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckRequest *request,
-                             Comparisons *all, Findings *findings) {
+static bool link_keeping_all(Context *ctx, ToolRunner *tool_runner, const RecheckRequest *request,
+                             Comparisons *all, ToolFindings *findings) {
   Arena *arena = ctx->arena;
   VEC(NvlinkRun *) runs = {0};
   VEC(Comparison *) tried = {0};
@@ -161,7 +163,7 @@ static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckReques
   vec_each(each, all) {
     if (!each->is_same) arches_add(arena, &gpus, each->arch);
   }
-  if (!accept_cubins(ctx, nvlink_judge(toolbox), &request->modules, &gpus)) return false;
+  if (!accept_cubins(ctx, nvlink_judge(tool_runner), &request->modules, &gpus)) return false;
   vec_each(each, all) {
     Strings *kept = arena_new(arena, Strings), had = kernels_and_variables(ctx, &each->old);
     Strings has = kernels_and_variables(ctx, &each->new);
@@ -177,8 +179,8 @@ static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckReques
     vec_push(arena, &runs, arena_copy(arena, &run, sizeof run));
     vec_push(arena, &tried, each);
   }
-  if (!nvlink_run(ctx, toolbox, runs.items, runs.count)) return false;
-  if (runs.count) *findings = (Findings){0};
+  if (!nvlink_run(ctx, tool_runner, runs.items, runs.count)) return false;
+  if (runs.count) *findings = (ToolFindings){0};
   vec_each(run, &runs) {
     findings_add(arena, findings, &(*run)->findings);
     if (!(*run)->findings.failed) compare(ctx, tried.items[run_at], (*run)->output);
@@ -186,17 +188,17 @@ static bool link_keeping_all(Context *ctx, Toolbox *toolbox, const RecheckReques
   return true;
 }
 
-static Likeness likeness_of(const Comparisons *all, const Findings *findings) {
-  Likeness likeness = LIKENESS_SAME;
+static RecheckOutcome recheck_outcome_of(const Comparisons *all, const ToolFindings *findings) {
+  RecheckOutcome recheck_outcome = RECHECK_OUTCOME_SAME;
   vec_each(each, all) {
     if (each->is_same) continue;
-    if (findings->failed) return LIKENESS_FAILS;
+    if (findings->failed) return RECHECK_OUTCOME_FAILS;
     if (each->old.toolkit != each->new.toolkit ||
         !str_equal(cubin_tool_version(&each->old), cubin_tool_version(&each->new)))
-      return LIKENESS_NO_TOOLKIT;
-    likeness = LIKENESS_OTHER_CODE;
+      return RECHECK_OUTCOME_NO_TOOLKIT;
+    recheck_outcome = RECHECK_OUTCOME_OTHER_CODE;
   }
-  return likeness;
+  return recheck_outcome;
 }
 
 // nvlink refuses code from a newer toolkit, so such code was compiled after the link.
@@ -217,21 +219,21 @@ Recheck recheck_image(Context *job, const RecheckRequest *request) {
     Comparison comparison = {entry->arch, .debug = entry->debug};
     if (entry->kind != CODE_CUBIN) continue;
     if (!entry_read_header(ctx, request->image, entry, &comparison.old))
-      return (Recheck){.likeness = LIKENESS_OTHER_CODE};
+      return (Recheck){.recheck_outcome = RECHECK_OUTCOME_OTHER_CODE};
     if (comparison.old.toolkit > version) version = comparison.old.toolkit;
     vec_push(ctx->arena, &all, comparison);
   }
-  if (!all.count) return (Recheck){.likeness = LIKENESS_SAME};
-  Toolbox toolbox = {request->toolbox->options, request->toolbox->cache,
-                     .device_runtime = request->device_runtime,
-                     .preferred = find_maker(ctx, request->toolbox, version)};
-  Findings findings = {0};
-  toolbox.toolkit = toolbox.preferred;
-  if (!toolbox.preferred ||
-      (request->objects.count && !link_objects(ctx, &toolbox, request, &all, &findings)) ||
-      !link_keeping_all(ctx, &toolbox, request, &all, &findings))
-    return (Recheck){.likeness = version && has_newer_code(ctx, &request->modules, version)
-                                     ? LIKENESS_OTHER_CODE
-                                     : LIKENESS_NO_TOOLKIT};
-  return (Recheck){likeness_of(&all, &findings), findings.undefined};
+  if (!all.count) return (Recheck){.recheck_outcome = RECHECK_OUTCOME_SAME};
+  ToolRunner tool_runner = {request->tool_runner->options, request->tool_runner->cache,
+                            .device_runtime = request->device_runtime,
+                            .preferred = find_maker(ctx, request->tool_runner, version)};
+  ToolFindings findings = {0};
+  tool_runner.toolkit = tool_runner.preferred;
+  if (!tool_runner.preferred ||
+      (request->objects.count && !link_objects(ctx, &tool_runner, request, &all, &findings)) ||
+      !link_keeping_all(ctx, &tool_runner, request, &all, &findings))
+    return (Recheck){.recheck_outcome = version && has_newer_code(ctx, &request->modules, version)
+                                            ? RECHECK_OUTCOME_OTHER_CODE
+                                            : RECHECK_OUTCOME_NO_TOOLKIT};
+  return (Recheck){recheck_outcome_of(&all, &findings), findings.undefined};
 }

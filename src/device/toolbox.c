@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-Toolbox toolbox_open(Context *ctx, const LinkOptions *options) {
-  return (Toolbox){options, .cache = cache_open(ctx, !options->no_cache, NULL)};
+ToolRunner tool_runner_open(Context *ctx, const LinkOptions *options) {
+  return (ToolRunner){options, .cache = cache_open(ctx, !options->no_cache, NULL)};
 }
 
 static const Module *newest_module(const Modules *modules) {
@@ -23,48 +23,51 @@ static bool is_too_old(const Toolkit *toolkit, const Module *module) {
 }
 
 static bool is_fit(Context *ctx, const Toolkit *toolkit, void *data) {
-  const Toolbox *toolbox = data;
-  unsigned major = toolbox->compiler && toolbox->compiler / 10 >= toolbox->needed / 10
-                       ? toolbox->compiler / 10
+  const ToolRunner *tool_runner = data;
+  unsigned major = tool_runner->compiler && tool_runner->compiler / 10 >= tool_runner->needed / 10
+                       ? tool_runner->compiler / 10
                        : 0;
   return toolkit && toolkit_has_major(toolkit, major) &&
-         (!toolkit->version || toolkit->version >= toolbox->needed) &&
+         (!toolkit->version || toolkit->version >= tool_runner->needed) &&
          toolkit_tool(ctx->arena, toolkit, "nvlink");
 }
 
-const Toolkit *toolbox_choose(Context *ctx, Toolbox *toolbox, const Modules *modules) {
+const Toolkit *tool_runner_choose(Context *ctx, ToolRunner *tool_runner, const Modules *modules) {
   const Module *newest = newest_module(modules);
-  const char *home = toolbox->options->cuda_home;
+  const char *home = tool_runner->options->cuda_home;
   Strings looked = {0};
-  if (toolbox->compiler > toolbox->needed) toolbox->needed = toolbox->compiler;
-  if (newest && module_toolkit(newest) > toolbox->needed) toolbox->needed = module_toolkit(newest);
-  const Toolkit *toolkit =
-      is_fit(ctx, toolbox->preferred, toolbox) ? toolbox->preferred : toolbox->toolkit;
-  if (!is_fit(ctx, toolkit, toolbox)) toolkit = toolkit_search(ctx, home, is_fit, toolbox, &looked);
-  if (!toolkit && is_fit(ctx, toolbox->fallback, toolbox)) toolkit = toolbox->fallback;
-  if (!toolkit) toolkit = toolkit_try(ctx, home, "nvlink", toolbox->needed);
+  if (tool_runner->compiler > tool_runner->needed) tool_runner->needed = tool_runner->compiler;
+  if (newest && module_toolkit(newest) > tool_runner->needed)
+    tool_runner->needed = module_toolkit(newest);
+  const Toolkit *toolkit = is_fit(ctx, tool_runner->preferred, tool_runner) ? tool_runner->preferred
+                                                                            : tool_runner->toolkit;
+  if (!is_fit(ctx, toolkit, tool_runner))
+    toolkit = toolkit_search(ctx, home, is_fit, tool_runner, &looked);
+  if (!toolkit && is_fit(ctx, tool_runner->fallback, tool_runner)) toolkit = tool_runner->fallback;
+  if (!toolkit) toolkit = toolkit_try(ctx, home, "nvlink", tool_runner->needed);
   if (!toolkit) toolkit = toolkit_try(ctx, home, "nvlink", 0);
-  if (toolkit && (!toolbox->toolkit || !str_equal(toolkit->root, toolbox->toolkit->root)))
+  if (toolkit && (!tool_runner->toolkit || !str_equal(toolkit->root, tool_runner->toolkit->root)))
     trace(ctx, "toolkit: CUDA %s in %s, from %s",
           toolkit_version_text(ctx->arena, toolkit->version), toolkit->root, toolkit->origin);
-  return toolbox->toolkit = toolkit;
+  return tool_runner->toolkit = toolkit;
 }
 
-void toolbox_warn_of_major(Context *ctx, const Toolbox *toolbox) {
-  const Toolkit *toolkit = toolbox->toolkit;
-  if (!toolkit || toolbox->has_warned || toolkit_has_major(toolkit, toolbox->compiler / 10)) return;
+void tool_runner_warn_of_major(Context *ctx, const ToolRunner *tool_runner) {
+  const Toolkit *toolkit = tool_runner->toolkit;
+  if (!toolkit || tool_runner->has_warned || toolkit_has_major(toolkit, tool_runner->compiler / 10))
+    return;
   report_fix(ctx,
              report(ctx, SEVERITY_WARNING, "toolkit-crossed",
                     "the device code was compiled by CUDA %u, and is linked by CUDA %s in %s",
-                    toolbox->compiler / 10, toolkit_version_text(ctx->arena, toolkit->version),
+                    tool_runner->compiler / 10, toolkit_version_text(ctx->arena, toolkit->version),
                     toolkit->root),
-             "name a toolkit of CUDA %u with --cuda-home", toolbox->compiler / 10);
+             "name a toolkit of CUDA %u with --cuda-home", tool_runner->compiler / 10);
 }
 
-bool toolbox_suit(Context *ctx, Toolbox *toolbox, const Modules *modules) {
-  const Toolkit *toolkit = toolbox_choose(ctx, toolbox, modules);
+bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modules) {
+  const Toolkit *toolkit = tool_runner_choose(ctx, tool_runner, modules);
   const Module *newest = newest_module(modules);
-  if (!toolkit) return toolkit_find(ctx, toolbox->options->cuda_home, "nvlink") != NULL;
+  if (!toolkit) return toolkit_find(ctx, tool_runner->options->cuda_home, "nvlink") != NULL;
   if (!is_too_old(toolkit, newest)) return true;
   const char *version = toolkit_version_text(ctx->arena, module_toolkit(newest));
   Diagnostic *error = report(
@@ -75,10 +78,10 @@ bool toolbox_suit(Context *ctx, Toolbox *toolbox, const Modules *modules) {
   return false;
 }
 
-static Digest job_key(const Toolbox *toolbox, const ToolJob *job, const char *program) {
+static Digest job_key(const ToolRunner *tool_runner, const ToolJob *job, const char *program) {
   Digest key = cache_key("tool run 1");
   digest_add_text(&key, job->tool);
-  digest_add_number(&key, toolbox->toolkit->version);
+  digest_add_number(&key, tool_runner->toolkit->version);
   digest_add_file_stamp(&key, program);
   digest_add_strings(&key, &job->arguments);
   vec_each(input, &job->inputs) {
@@ -91,11 +94,11 @@ static Digest job_key(const Toolbox *toolbox, const ToolJob *job, const char *pr
   return key;
 }
 
-static void store(Toolbox *toolbox, Digest key, const ToolJob *job) {
+static void store(ToolRunner *tool_runner, Digest key, const ToolJob *job) {
   uint64_t head[] = {job->succeeded, job->output.size};
   Span pieces[] = {span_of(head, sizeof head), job->output, span_of(job->log, strlen(job->log) + 1),
                    job->side_output};
-  cache_put_joined(&toolbox->cache, key, pieces, countof(pieces));
+  cache_put_joined(&tool_runner->cache, key, pieces, countof(pieces));
 }
 
 static bool decode(Span value, ToolJob *job) {
@@ -115,9 +118,9 @@ static bool place_input(Context *ctx, const char *folder, const ToolInput *input
          fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool prepare(Context *ctx, Toolbox *toolbox, const ToolJob *job, const char *program,
+static bool prepare(Context *ctx, ToolRunner *tool_runner, const ToolJob *job, const char *program,
                     Command *command) {
-  const char *folder = str_format(ctx->arena, "%s-%zu", job->tool, toolbox->runs++);
+  const char *folder = str_format(ctx->arena, "%s-%zu", job->tool, tool_runner->runs++);
   *command = (Command){.folder = temp_path(ctx, folder)};
   if (!command->folder) return false;
   if (!folder_create(ctx->arena, command->folder, 0700))
@@ -125,7 +128,8 @@ static bool prepare(Context *ctx, Toolbox *toolbox, const ToolJob *job, const ch
   vec_each(input, &job->inputs) {
     if (!place_input(ctx, folder, input)) return false;
   }
-  if (str_equal(job->tool, "ptxas") && !launcher_add_words(ctx, toolbox->options, &command->argv))
+  if (str_equal(job->tool, "ptxas") &&
+      !launcher_add_words(ctx, tool_runner->options, &command->argv))
     return false;
   // A launcher may start a server, which must not be left with a folder that is soon gone.
   if (!command->argv.count)
@@ -137,7 +141,7 @@ static bool prepare(Context *ctx, Toolbox *toolbox, const ToolJob *job, const ch
 
 // A link goes on from these failures, so a rebuild must not have to run into them again.
 static bool is_step_of_a_search(Arena *arena, const ToolJob *job) {
-  Findings findings = {0};
+  ToolFindings findings = {0};
   log_read(arena, job->log, false, &findings);
   return findings.undefined.count;
 }
@@ -152,7 +156,7 @@ static bool read_output(Context *ctx, ToolJob *job, const Command *command) {
   return job->makes_text || cubin_read_header(ctx, name, job->output, &cubin);
 }
 
-static bool collect(Context *ctx, Toolbox *toolbox, ToolJob *job, const Command *command,
+static bool collect(Context *ctx, ToolRunner *tool_runner, ToolJob *job, const Command *command,
                     Digest key) {
   if (WIFSIGNALED(command->status)) return command_report_failure(ctx, command, job->subject);
   job->succeeded = command_succeeded(command);
@@ -161,9 +165,9 @@ static bool collect(Context *ctx, Toolbox *toolbox, ToolJob *job, const Command 
   if (job->succeeded && !read_output(ctx, job, command)) return false;
   file_read(ctx->arena, path_join(ctx->arena, command->folder, TOOL_SIDE_OUTPUT),
             &job->side_output);
-  if (toolbox->cache.folder && !job->uncacheable &&
+  if (tool_runner->cache.folder && !job->uncacheable &&
       (job->succeeded || is_step_of_a_search(ctx->arena, job)))
-    store(toolbox, key, job);
+    store(tool_runner, key, job);
   return true;
 }
 
@@ -178,7 +182,7 @@ typedef VEC(Miss) Misses;
 
 typedef struct Batch {
   Context *ctx;
-  Toolbox *toolbox;
+  ToolRunner *tool_runner;
   Claims claims;
   Misses misses;
   Command *commands; // One for each miss
@@ -200,22 +204,22 @@ static bool open_job(void *data, size_t index) {
     trace(batch->ctx, "%s: from the cache, where another link has put it", miss->job->subject);
     return true;
   }
-  return prepare(batch->ctx, batch->toolbox, miss->job, miss->program, &batch->commands[index]);
+  return prepare(batch->ctx, batch->tool_runner, miss->job, miss->program, &batch->commands[index]);
 }
 
 static bool close_job(void *data, size_t index) {
   Batch *batch = data;
   const Miss *miss = &batch->misses.items[index];
-  bool ok = collect(batch->ctx, batch->toolbox, miss->job, &batch->commands[index], miss->key);
+  bool ok = collect(batch->ctx, batch->tool_runner, miss->job, &batch->commands[index], miss->key);
   claims_release(&batch->claims, miss->key);
   folder_remove(batch->commands[index].folder);
   return ok;
 }
 
-static bool run_misses(Context *ctx, Toolbox *toolbox, Misses misses) {
-  Batch batch = {ctx, toolbox, .refused = misses};
+static bool run_misses(Context *ctx, ToolRunner *tool_runner, Misses misses) {
+  Batch batch = {ctx, tool_runner, .refused = misses};
   bool ok = true;
-  claims_open(&toolbox->cache, &batch.claims);
+  claims_open(&tool_runner->cache, &batch.claims);
   while (ok && batch.refused.count) {
     batch.misses = batch.refused;
     batch.refused = (Misses){0};
@@ -228,26 +232,26 @@ static bool run_misses(Context *ctx, Toolbox *toolbox, Misses misses) {
   return ok;
 }
 
-bool toolbox_run(Context *ctx, Toolbox *toolbox, ToolJob *jobs, size_t count) {
+bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_t count) {
   if (!count) return true;
-  if (!toolbox_suit(ctx, toolbox, &(Modules){0})) return false;
+  if (!tool_runner_suit(ctx, tool_runner, &(Modules){0})) return false;
   files_release(ctx); // The jobs hold all that they need, and their results take as much room again
   Misses misses = {0};
   for (ToolJob *job = jobs; job < jobs + count; job++) {
-    const char *program = toolkit_require_tool(ctx, toolbox->toolkit, job->tool);
+    const char *program = toolkit_require_tool(ctx, tool_runner->toolkit, job->tool);
     if (!program) return false;
     double start = clock_ms();
     vec_each(word, &job->arguments)
       job->uncacheable |= strstr(*word, "-optf") || strstr(*word, "-options-file");
-    Digest key = job_key(toolbox, job, program);
+    Digest key = job_key(tool_runner, job, program);
     Span value;
-    if (!job->uncacheable && cache_get(&toolbox->cache, key, &value) && decode(value, job)) {
+    if (!job->uncacheable && cache_get(&tool_runner->cache, key, &value) && decode(value, job)) {
       trace_step(ctx, start, "%s: from the cache", job->subject);
       continue;
     }
     vec_push(ctx->arena, &misses, (Miss){job, program, key});
   }
-  return misses.count ? run_misses(ctx, toolbox, misses) : !context_interrupted(ctx);
+  return misses.count ? run_misses(ctx, tool_runner, misses) : !context_interrupted(ctx);
 }
 
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,

@@ -1,15 +1,17 @@
 // The back end that runs NVIDIA's programs: nvlink, and ptxas for code that is only PTX.
 #include "device/private.h"
 
-static Toolbox *toolbox_of(Backend *backend) { return &((Tools *)backend)->toolbox; }
+static ToolRunner *tool_runner_of(Backend *backend) {
+  return &((ToolBackend *)backend)->tool_runner;
+}
 
 static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch) {
-  if (!toolbox_suit(ctx, toolbox_of(self), modules)) return false;
-  *oldest_arch = toolkit_oldest_arch(toolbox_of(self)->toolkit);
+  if (!tool_runner_suit(ctx, tool_runner_of(self), modules)) return false;
+  *oldest_arch = toolkit_oldest_arch(tool_runner_of(self)->toolkit);
   return true;
 }
 
-static CubinJudge judge(Backend *self) { return nvlink_judge(toolbox_of(self)); }
+static CubinAcceptor judge(Backend *self) { return nvlink_judge(tool_runner_of(self)); }
 
 static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *module, ToolJob *job) {
   const FatbinEntry *entry = module_newest(module, CODE_PTX);
@@ -24,7 +26,7 @@ static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *mod
 }
 
 static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bool compile) {
-  Toolbox *toolbox = toolbox_of(self);
+  ToolRunner *tool_runner = tool_runner_of(self);
   Modules pending = {0};
   vec_each(module, modules) {
     if (!module_read_symbols(ctx, *module)) return false;
@@ -33,10 +35,10 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
   }
   if (!pending.count) return true;
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, pending.count);
-  bool ok = toolbox_suit(ctx, toolbox, &pending);
+  bool ok = tool_runner_suit(ctx, tool_runner, &pending);
   for (size_t i = 0; ok && i < pending.count; i++)
-    ok = assembly_job(ctx, toolbox->toolkit, pending.items[i], &jobs[i]);
-  ok = ok && toolbox_run(ctx, toolbox, jobs, pending.count);
+    ok = assembly_job(ctx, tool_runner->toolkit, pending.items[i], &jobs[i]);
+  ok = ok && tool_runner_run(ctx, tool_runner, jobs, pending.count);
   for (size_t i = 0; ok && i < pending.count; i++) {
     Cubin *cubin = arena_new(ctx->arena, Cubin);
     ok = jobs[i].succeeded ? cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin)
@@ -49,17 +51,18 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
 
 static bool compile_alone(Context *ctx, Backend *self, const UnreadCodeList *unread,
                           const Cubin **symbols) {
-  Toolbox *toolbox = toolbox_of(self);
+  ToolRunner *tool_runner = tool_runner_of(self);
   Modules modules = {0};
   LonePieces lones = {0};
   vec_each(code, unread) {
     LinkPiece *piece = arena_new(ctx->arena, LinkPiece);
     *piece = (LinkPiece){code->module, .entry = *code->entry};
     vec_push(ctx->arena, &modules, (Module *)code->module);
-    vec_push(ctx->arena, &lones, (LonePiece){piece, code->arch, toolbox->options});
+    vec_push(ctx->arena, &lones, (LonePiece){piece, code->arch, tool_runner->options});
   }
-  const ToolJob *jobs =
-      toolbox_suit(ctx, toolbox, &modules) ? compile_lone_pieces(ctx, toolbox, &lones) : NULL;
+  const ToolJob *jobs = tool_runner_suit(ctx, tool_runner, &modules)
+                            ? compile_lone_pieces(ctx, tool_runner, &lones)
+                            : NULL;
   if (!jobs) return false;
   for (size_t i = 0; i < unread->count; i++) {
     Cubin *cubin = jobs[i].succeeded ? arena_new(ctx->arena, Cubin) : NULL;
@@ -69,7 +72,7 @@ static bool compile_alone(Context *ctx, Backend *self, const UnreadCodeList *unr
   return true;
 }
 
-bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
+bool link_plainly(Context *ctx, ToolRunner *tool_runner, const Plan *plan, BuiltImages *built) {
   Arena *arena = ctx->arena;
   VEC(NvlinkRun *) runs = {0};
   vec_each(image, &built->images) {
@@ -79,9 +82,9 @@ bool link_plainly(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built
       vec_push(arena, &runs, arena_copy(arena, &run, sizeof run));
     }
   }
-  if (!nvlink_run(ctx, toolbox, runs.items, runs.count)) return false;
+  if (!nvlink_run(ctx, tool_runner, runs.items, runs.count)) return false;
   vec_each(run, &runs) {
-    if (nvlink_report_unreadable(ctx, toolbox, *run)) return false;
+    if (nvlink_report_unreadable(ctx, tool_runner, *run)) return false;
     findings_add(arena, &built->findings, &(*run)->findings);
   }
   size_t next = 0;
@@ -103,16 +106,16 @@ void trace_images(Context *ctx, const Images *images) {
 }
 
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
-                  Built *built) {
+                  BuiltImages *built) {
   (void)reach;
-  *built = (Built){0};
+  *built = (BuiltImages){0};
   vec_each(image, &plan->images) vec_push(ctx->arena, &built->images, *image);
   trace_images(ctx, &built->images);
-  return link_plainly(ctx, toolbox_of(self), plan, built);
+  return link_plainly(ctx, tool_runner_of(self), plan, built);
 }
 
-Tools tools_open(Context *ctx, const LinkOptions *options) {
-  return (Tools){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
-                  judge, show_symbols, build, compile_alone},
-                 toolbox_open(ctx, options)};
+ToolBackend tools_open(Context *ctx, const LinkOptions *options) {
+  return (ToolBackend){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
+                        judge, show_symbols, build, compile_alone},
+                       tool_runner_open(ctx, options)};
 }

@@ -3,7 +3,7 @@
 #include "device/private.h"
 
 static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
-                               const SymbolGraph *graph, const Findings *findings) {
+                               const SymbolGraph *graph, const ToolFindings *findings) {
   Strings names = {0};
   strings_extend(arena, &names, &findings->undefined);
   vec_each(module, &graph->modules) {
@@ -19,7 +19,7 @@ static Strings undefined_names(Arena *arena, const DeviceRequest *request, const
 
 static void report_all_undefined(Context *ctx, const DeviceRequest *request,
                                  const SymbolGraph *graph, const Strings *names) {
-  const Supplier *supplier = &request->supplier;
+  const MemberSupplier *supplier = &request->supplier;
   NearMisses misses = {0};
   SpareModules spares = {0};
   if (!names->count ||
@@ -35,7 +35,8 @@ static void report_all_undefined(Context *ctx, const DeviceRequest *request,
 typedef VEC(SymbolGraph) Graphs;
 
 // Where the modules' symbols do not show the two definitions, the tool's own lines must do.
-static void report_all_duplicates(Context *ctx, const Graphs *graphs, const Findings *findings) {
+static void report_all_duplicates(Context *ctx, const Graphs *graphs,
+                                  const ToolFindings *findings) {
   bool shows_none = true;
   vec_each(graph, graphs) shows_none &= report_duplicates(ctx, graph);
   if (!shows_none) return;
@@ -46,7 +47,7 @@ static void report_all_duplicates(Context *ctx, const Graphs *graphs, const Find
 }
 
 bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *plan,
-                        const Findings *findings) {
+                        const ToolFindings *findings) {
   Backend *backend = request->backend;
   Modules modules = plan_linked_modules(ctx->arena, plan);
   if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return false;
@@ -94,8 +95,8 @@ static Strings newly_linked(Arena *arena, const Plan *plan, const Strings *kerne
 }
 
 void report_finished_link(Context *ctx, const Backend *backend, const Plan *plan,
-                          const Built *built) {
-  const Findings *findings = &built->findings;
+                          const BuiltImages *built) {
+  const ToolFindings *findings = &built->findings;
   vec_each(module, &plan->modules) {
     if ((*module)->fatbin.unknown)
       report(ctx, SEVERITY_NOTE, "unsupported-input",

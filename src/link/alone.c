@@ -151,17 +151,17 @@ static bool find_linked_ids(const Selection *selection, Map *ids) {
 
 // The first round shows whose toolkit it is, and the second takes that toolkit's libraries.
 static const Selection *take_inputs(Link *link) {
-  Toolbox *toolbox = &link->tools.toolbox;
+  ToolRunner *tool_runner = &link->tools.tool_runner;
   if (!inputs_find(link->ctx, &link->line, &link->inputs)) return NULL;
   const Selection *empty = selection_start(&link->catalog, &link->inputs);
   const Selection *first = select_edited(empty, all_relocatable(empty));
   if (!first) return NULL;
-  choose_toolkit(first, toolbox);
-  const LineEdits *found = find_toolkit_libraries(first, toolbox);
+  choose_toolkit(first, tool_runner);
+  const LineEdits *found = find_toolkit_libraries(first, tool_runner);
   if (!found->redirects.count) return first;
   empty = select_edited(empty, found);
   const Selection *second = empty ? select_edited(empty, all_relocatable(empty)) : NULL;
-  if (second) choose_toolkit(second, toolbox);
+  if (second) choose_toolkit(second, tool_runner);
   return second;
 }
 
@@ -237,7 +237,7 @@ static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
   }
   report_all(ctx, &aside->diagnostics);
   if (device.ok && device.plan.images.count)
-    toolbox_warn_of_major(ctx, &supply->link->tools.toolbox);
+    tool_runner_warn_of_major(ctx, &supply->link->tools.tool_runner);
   outcome.ok = device.ok && files_unchanged(ctx) &&
                make_product(outcome.selection, step, &device.plan, &product->bytes);
   return outcome;

@@ -111,8 +111,8 @@ static const char *file_for_nvcc(Recipe *recipe, const HostObject *object) {
 static bool add_device_link(Recipe *recipe, const Image *image, const char *output) {
   const LinkOutcome *outcome = recipe->outcome;
   Arena *arena = recipe->arena;
-  const char *nvcc =
-      toolkit_require_tool(outcome->selection->ctx, recipe->link->tools.toolbox.toolkit, "nvcc");
+  const char *nvcc = toolkit_require_tool(outcome->selection->ctx,
+                                          recipe->link->tools.tool_runner.toolkit, "nvcc");
   Strings words = {0};
   strings_add(arena, &words, nvcc, "-dlink", "-Xcompiler", "-fPIC");
   vec_each(arch, &image->arches)

@@ -118,8 +118,8 @@ const Selection *add_registration(Link *link, const Selection *selection,
   bool may_be_used = line->shared && (!link->options.is_final || plan.missing.count);
   options.summary = may_be_used || plan.sharing.uses.count ? &summary : NULL;
   if (options.summary && !show_symbols(link, own, &plan)) return NULL;
-  selection =
-      select_edited(selection, bind_libraries(selection, &link->tools.toolbox, &plan, &options));
+  selection = select_edited(selection,
+                            bind_libraries(selection, &link->tools.tool_runner, &plan, &options));
 
   Span object;
   LineEdits edits = {0};

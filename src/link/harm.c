@@ -290,7 +290,7 @@ static const char *grown_kernel(Link *link, const Relink *before, const Relink *
   const Settlement *settlement = &before->settlement;
   Context *ctx = context_aside(link->ctx);
   LaunchCheck check = start_check(ctx, image, unanswered);
-  check.is_cooperative = link->tools.toolbox.host_is_cooperative;
+  check.is_cooperative = link->tools.tool_runner.host_is_cooperative;
   const Map none = {0};
   vec_each(old, &before->plan.images) {
     for (size_t i = 0; holds_any(image, &old->modules, SIZE_MAX) && i < old->arches.count; i++) {

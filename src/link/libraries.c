@@ -254,13 +254,13 @@ static unsigned runtime_major(Context *ctx, const Selection *selection, const Li
 }
 
 // An output with no code of its own is given the runtime of its libraries' CUDA.
-static bool check_runtime(Context *ctx, const Selection *selection, Toolbox *toolbox,
+static bool check_runtime(Context *ctx, const Selection *selection, ToolRunner *tool_runner,
                           const Library *library) {
   const HostObject *runtime = runtime_object(selection);
   unsigned theirs = runtime_major(ctx, selection, library);
-  if (!toolbox->compiler) toolbox->compiler = 10 * theirs;
+  if (!tool_runner->compiler) tool_runner->compiler = 10 * theirs;
   const char *path =
-      runtime ? runtime->input->file->path : toolkit_file(selection, toolbox, "libcudart.so");
+      runtime ? runtime->input->file->path : toolkit_file(selection, tool_runner, "libcudart.so");
   unsigned ours = path ? runtime_file_major(ctx, path) : 0;
   bool can_follow = library->record.forwards.count > 0;
   vec_each(name, &library->record.forwards)
@@ -279,7 +279,7 @@ static bool check_runtime(Context *ctx, const Selection *selection, Toolbox *too
   return false;
 }
 
-static bool check_use(Context *ctx, const Selection *selection, Toolbox *toolbox,
+static bool check_use(Context *ctx, const Selection *selection, ToolRunner *tool_runner,
                       const LibraryUse *use) {
   const Library *library = use->library;
   if (library->obstacle && (use->shares_state || library->is_hidden)) {
@@ -291,7 +291,7 @@ static bool check_use(Context *ctx, const Selection *selection, Toolbox *toolbox
     return false;
   }
   if (!use->shares_state) return true;
-  if (library->record.version > 1) return check_runtime(ctx, selection, toolbox, library);
+  if (library->record.version > 1) return check_runtime(ctx, selection, tool_runner, library);
   report_fix(ctx,
              report(ctx, SEVERITY_ERROR, "stale-library",
                     "this link needs device code of %s, which an older cuweld linked",
@@ -300,11 +300,11 @@ static bool check_use(Context *ctx, const Selection *selection, Toolbox *toolbox
   return false;
 }
 
-bool check_library_uses(Context *ctx, const Selection *selection, Toolbox *toolbox,
+bool check_library_uses(Context *ctx, const Selection *selection, ToolRunner *tool_runner,
                         const Plan *plan) {
   bool ok = true;
   vec_each(use, &plan->sharing.uses)
-    ok &= !plan->images.count || check_use(ctx, selection, toolbox, use);
+    ok &= !plan->images.count || check_use(ctx, selection, tool_runner, use);
   return ok;
 }
 
@@ -331,8 +331,8 @@ static void export_entries(const Selection *selection, const Plan *plan, LineEdi
   }
 }
 
-const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, const Plan *plan,
-                                RegistrationOptions *registration) {
+const LineEdits *bind_libraries(const Selection *selection, ToolRunner *tool_runner,
+                                const Plan *plan, RegistrationOptions *registration) {
   Arena *arena = selection->ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
   const HostObject *runtime = runtime_object(selection);
@@ -347,12 +347,12 @@ const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, co
     if (library->static_runtime) {
       registration->exports = runtime_functions(selection, runtime, false);
     } else if (is_static) {
-      if (!use_shared_runtime(selection, toolbox, library, edits)) return NULL;
+      if (!use_shared_runtime(selection, tool_runner, library, edits)) return NULL;
       is_static = false;
     }
   }
   if (selection->line->shared && is_static) {
-    if (!toolbox->options->guard_fpe)
+    if (!tool_runner->options->guard_fpe)
       registration->forwards = forward_runtime(selection, runtime, edits);
     registration->bound = kernel_stubs(selection, plan);
     // A file that is loaded later may have to follow this runtime.

@@ -177,16 +177,16 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
 // object, which calls the runtime.
 static const Selection *add_missing_libraries(Link *link, const Selection *selection,
                                               bool registers) {
-  Toolbox *toolbox = &link->tools.toolbox;
+  ToolRunner *tool_runner = &link->tools.tool_runner;
   LineEdits first = {.searches_again = true};
   if (registers) vec_push(link->ctx->arena, &first.needs, "__cudaRegisterFatBinary");
   for (const LineEdits *edits = &first; (selection = select_edited(selection, edits));) {
-    choose_toolkit(selection, toolbox); // Members that were taken since may be newer
-    edits = next_missing_library(selection, toolbox);
+    choose_toolkit(selection, tool_runner); // Members that were taken since may be newer
+    edits = next_missing_library(selection, tool_runner);
     if (!edits_change_line(edits)) edits = alias_kernel_stubs(selection);
     if (!edits_change_line(edits)) edits = export_template_stubs(selection);
     if (!edits_change_line(edits))
-      return check_cuda_libraries(selection, toolbox) ? selection : NULL;
+      return check_cuda_libraries(selection, tool_runner) ? selection : NULL;
   }
   return NULL;
 }
@@ -203,7 +203,7 @@ static void note_incomplete(Context *ctx, const char *output, const Plan *plan) 
 
 // The passes of a link that cuweld has to mend, in order.
 static LinkOutcome mend(Link *link, Context *ctx) {
-  Toolbox *toolbox = &link->tools.toolbox;
+  ToolRunner *tool_runner = &link->tools.tool_runner;
   const Selection *selection = select_rest(select_plainly(link, ctx), &link->inputs);
   LinkOutcome outcome = {.selection = selection};
   if (!selection) return outcome;
@@ -211,8 +211,8 @@ static LinkOutcome mend(Link *link, Context *ctx) {
     return (LinkOutcome){pass_other_processor(selection, &link->options), .selection = selection};
 
   // The objects show whose toolkit it is, and that toolkit's libraries may then add objects.
-  choose_toolkit(selection, toolbox);
-  selection = select_edited(selection, find_toolkit_libraries(selection, toolbox));
+  choose_toolkit(selection, tool_runner);
+  selection = select_edited(selection, find_toolkit_libraries(selection, tool_runner));
   const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
   if (again && !takes_cuda(again)) again = select_edited(again, export_template_stubs(again));
   if (!selection || !again) return outcome;
@@ -259,8 +259,8 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   if (!selection || !check_offload(selection)) return outcome;
 
   // What remains to be said does not stop the link.
-  remark_on_libraries(selection, toolbox);
-  if (device.plan.images.count) toolbox_warn_of_major(ctx, toolbox);
+  remark_on_libraries(selection, tool_runner);
+  if (device.plan.images.count) tool_runner_warn_of_major(ctx, tool_runner);
   warn_of_weak_changes(link, &device.plan);
   warn_of_foreign_copies(selection, &device.plan);
   warn_of_dead_callbacks(selection,

@@ -21,7 +21,7 @@ typedef struct Link {
   // Each of these only remembers answers, so that no work is done twice.
   Catalog catalog;
   const Selection *plain; // What the linker takes from the user's inputs as they are
-  Tools tools;
+  ToolBackend tools;
   Map verdicts; // On the old links that have been checked, by their objects' names
 } Link;
 

@@ -80,13 +80,13 @@ static bool offer_from(Supply *supply, const Input *input, bool runtime, SpareMo
 }
 
 static bool offer_runtime(Supply *supply, SpareModules *spares) {
-  Toolbox *toolbox = &supply->link->tools.toolbox;
+  ToolRunner *tool_runner = &supply->link->tools.tool_runner;
   const Selection *selection =
-      select_edited(supply->selection, add_device_runtime(supply->selection, toolbox));
+      select_edited(supply->selection, add_device_runtime(supply->selection, tool_runner));
   if (!selection) return false;
   supply->selection = selection;
   const Input *input = device_runtime_input(selection);
-  if (input) toolbox->device_runtime = input->file->path;
+  if (input) tool_runner->device_runtime = input->file->path;
   return !input || offer_from(supply, input, true, spares);
 }
 
@@ -237,6 +237,6 @@ bool device_request(Supply *supply, const Libraries *libraries,
                              .reach = {names, supply, !selection->is_alone},
                              .supplier = {supply, offer, take, look_around},
                              .backend = &supply->link->tools.backend};
-  supply->link->tools.toolbox.host_is_cooperative = launches_cooperatively(selection);
+  supply->link->tools.tool_runner.host_is_cooperative = launches_cooperatively(selection);
   return take_needed_reserves(supply, &request->start);
 }

@@ -2,7 +2,7 @@
 #include "link/private.h"
 
 const char *nvlink_failure_text(Arena *arena, const char *log) {
-  Findings found = {0};
+  ToolFindings found = {0};
   log_read(arena, log, false, &found);
   if (found.undefined.count)
     return str_format(arena, "finds no definition of `%s`",

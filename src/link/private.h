@@ -215,20 +215,20 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
 
 bool names_toolkit_library(const Input *input); // One that the linker does not find
 // Gives the toolkit's file for each such library.
-const LineEdits *find_toolkit_libraries(const Selection *selection, Toolbox *toolbox);
+const LineEdits *find_toolkit_libraries(const Selection *selection, ToolRunner *tool_runner);
 // Adds the first library that would define something that the link lacks. It may lack more once it
 // has that one.
-const LineEdits *next_missing_library(const Selection *selection, Toolbox *toolbox);
+const LineEdits *next_missing_library(const Selection *selection, ToolRunner *tool_runner);
 // Reports a library of CUDA's that the link lacks, and that could not be added.
-bool check_cuda_libraries(const Selection *selection, Toolbox *toolbox);
+bool check_cuda_libraries(const Selection *selection, ToolRunner *tool_runner);
 // Says what a shared library has gained, and warns of a runtime of another major version.
-void remark_on_libraries(const Selection *selection, Toolbox *toolbox);
+void remark_on_libraries(const Selection *selection, ToolRunner *tool_runner);
 // The archive that holds the device runtime, among the inputs. NULL if it is not there.
 const Input *device_runtime_input(const Selection *selection);
 // Adds that archive, if it is not there and can be found.
-const LineEdits *add_device_runtime(const Selection *selection, Toolbox *toolbox);
+const LineEdits *add_device_runtime(const Selection *selection, ToolRunner *tool_runner);
 // Puts the shared runtime in the static one's place, for the sake of `reason`.
-bool use_shared_runtime(const Selection *selection, Toolbox *toolbox, const Library *reason,
+bool use_shared_runtime(const Selection *selection, ToolRunner *tool_runner, const Library *reason,
                         LineEdits *edits);
 // The input that supplies the CUDA runtime, or NULL.
 const HostObject *runtime_object(const Selection *selection);
@@ -241,11 +241,11 @@ const LineEdits *alias_kernel_stubs(const Selection *selection);
 // ---- versions.c ----
 
 // Tells the toolbox which CUDA compiled the objects that are taken, and which one the line names.
-void choose_toolkit(const Selection *selection, Toolbox *toolbox);
+void choose_toolkit(const Selection *selection, ToolRunner *tool_runner);
 // A file of the toolkit that suits the inputs, or failing that of any. NULL if there is none.
-const char *toolkit_file(const Selection *selection, Toolbox *toolbox, const char *file);
+const char *toolkit_file(const Selection *selection, ToolRunner *tool_runner, const char *file);
 // If `runtime` is a libcudart of another major version than some object, warns and is true.
-bool warn_of_other_runtime(const Selection *selection, Toolbox *toolbox, const char *runtime,
+bool warn_of_other_runtime(const Selection *selection, ToolRunner *tool_runner, const char *runtime,
                            const char *outcome);
 
 // ---- members.c ----
@@ -302,12 +302,12 @@ Libraries open_libraries(Arena *arena, const Libraries *libraries);
 // takes.
 const LineEdits *keep_outer_links(const Selection *selection, const Libraries *libraries);
 // Reports each library that the plan cannot use as it would. True if there is none.
-bool check_library_uses(Context *ctx, const Selection *selection, Toolbox *toolbox,
+bool check_library_uses(Context *ctx, const Selection *selection, ToolRunner *tool_runner,
                         const Plan *plan);
 // Changes the line so that the output and the libraries that the plan uses call one CUDA runtime,
 // and says what the registration object must do to that end. NULL after an error.
-const LineEdits *bind_libraries(const Selection *selection, Toolbox *toolbox, const Plan *plan,
-                                RegistrationOptions *registration);
+const LineEdits *bind_libraries(const Selection *selection, ToolRunner *tool_runner,
+                                const Plan *plan, RegistrationOptions *registration);
 
 // ---- verdicts.c ----
 

@@ -162,8 +162,8 @@ Relink try_link(Link *link, const Selection *selection, const Settlement *settle
   DeviceResult device = {0};
   if (device_request(supply, &libraries, &inherited_list, &request))
     device = device_link(ctx, &request);
-  device.ok =
-      device.ok && check_library_uses(ctx, supply->selection, &link->tools.toolbox, &device.plan);
+  device.ok = device.ok &&
+              check_library_uses(ctx, supply->selection, &link->tools.tool_runner, &device.plan);
   Relink result = {device.ok, selection_in(link->ctx, supply->selection), *settlement, device.plan,
                    ctx->diagnostics};
   result.settlement.verdicts = (Verdicts){0};

@@ -5,19 +5,19 @@
 #include <string.h>
 
 // The program must also find, when it runs, a library that only cuweld found for the link.
-static void add_run_path(const Selection *selection, const Toolbox *toolbox, const InputFile *file,
-                         LineEdits *edits) {
+static void add_run_path(const Selection *selection, const ToolRunner *tool_runner,
+                         const InputFile *file, LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
   const char *folder = path_folder(arena, file->path);
-  if (file->sniff.kind == FILE_SHARED && !toolbox->options->adds_no_libraries &&
+  if (file->sniff.kind == FILE_SHARED && !tool_runner->options->adds_no_libraries &&
       !str_ends(folder, "/stubs") &&
       !str_listed(folder, "/usr/lib/x86_64-linux-gnu /usr/lib/aarch64-linux-gnu") &&
       !strings_contain(&selection->line->rpaths, folder))
     vec_push(arena, &edits->run_paths, folder);
 }
 
-static void put_in_place(const Selection *selection, const Toolbox *toolbox, const Input *input,
-                         const InputFile *file, LineEdits *edits) {
+static void put_in_place(const Selection *selection, const ToolRunner *tool_runner,
+                         const Input *input, const InputFile *file, LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
   Replacement replacement = {.place = input->place};
   if (file->sniff.kind == FILE_SHARED && input->state.only_static)
@@ -25,7 +25,7 @@ static void put_in_place(const Selection *selection, const Toolbox *toolbox, con
   else
     vec_push(arena, &replacement.words, file->path);
   vec_push(arena, &edits->replacements, replacement);
-  add_run_path(selection, toolbox, file, edits);
+  add_run_path(selection, tool_runner, file, edits);
 }
 
 bool names_toolkit_library(const Input *input) {
@@ -40,32 +40,33 @@ bool names_toolkit_library(const Input *input) {
   return name && str_listed(name, names);
 }
 
-static const char *toolkit_library_for(const Selection *selection, Toolbox *toolbox,
+static const char *toolkit_library_for(const Selection *selection, ToolRunner *tool_runner,
                                        const char *name, bool only_static) {
   Arena *arena = selection->ctx->arena;
-  if (name[0] == ':') return toolkit_file(selection, toolbox, name + 1);
+  if (name[0] == ':') return toolkit_file(selection, tool_runner, name + 1);
   const char *path =
-      only_static ? NULL : toolkit_file(selection, toolbox, str_format(arena, "lib%s.so", name));
-  if (!path) path = toolkit_file(selection, toolbox, str_format(arena, "lib%s.a", name));
+      only_static ? NULL
+                  : toolkit_file(selection, tool_runner, str_format(arena, "lib%s.so", name));
+  if (!path) path = toolkit_file(selection, tool_runner, str_format(arena, "lib%s.a", name));
   return path || only_static
              ? path
-             : toolkit_file(selection, toolbox, str_format(arena, "stubs/lib%s.so", name));
+             : toolkit_file(selection, tool_runner, str_format(arena, "stubs/lib%s.so", name));
 }
 
-const LineEdits *find_toolkit_libraries(const Selection *selection, Toolbox *toolbox) {
+const LineEdits *find_toolkit_libraries(const Selection *selection, ToolRunner *tool_runner) {
   Arena *arena = selection->ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
   vec_each(each, &selection->inputs.list) {
     const Input *input = *each;
     const char *name = names_toolkit_library(input) ? str_after(input->spelling, "-l") : NULL;
-    const char *path = name ? toolkit_library_for(selection, toolbox, name,
+    const char *path = name ? toolkit_library_for(selection, tool_runner, name,
                                                   input->state.only_static && !selection->is_alone)
                             : NULL;
     InputFile *file = path ? inputs_open(&selection->inputs, path) : NULL;
     if (!file) continue;
     edits_describe(arena, edits, "found -l%s in the toolkit: %s", name, path);
     vec_push(arena, &edits->redirects, (Redirect){input->place, file});
-    put_in_place(selection, toolbox, input, file, edits);
+    put_in_place(selection, tool_runner, input, file, edits);
   }
   return edits;
 }
@@ -89,13 +90,14 @@ static const Input *find_input(const Selection *selection, bool (*is_sought)(con
 }
 
 // The user's own choice of runtime shows which toolkit's libraries go with it.
-static const char *cuda_library(const Selection *selection, Toolbox *toolbox, const char *file) {
+static const char *cuda_library(const Selection *selection, ToolRunner *tool_runner,
+                                const char *file) {
   Arena *arena = selection->ctx->arena;
   const Input *runtime = find_input(selection, is_runtime_file);
   const char *beside =
       runtime ? path_join(arena, path_folder(arena, runtime->file->path), file) : NULL;
   if (beside && path_is_file(beside)) return beside;
-  const char *path = toolkit_file(selection, toolbox, file);
+  const char *path = toolkit_file(selection, tool_runner, file);
   const InputFile *on_line =
       path ? NULL : inputs_search(&selection->inputs, str_format(arena, ":%s", file), true);
   return on_line ? on_line->path : path;
@@ -158,7 +160,7 @@ static bool supplies_something(const Selection *selection, const Inputs *inputs)
 }
 
 // NULL unless the library would help.
-static const LineEdits *offer(const Selection *selection, const Toolbox *toolbox,
+static const LineEdits *offer(const Selection *selection, const ToolRunner *tool_runner,
                               const char *spelling, bool only_static) {
   Arena *arena = selection->ctx->arena;
   Inputs inputs = inputs_copy(&selection->inputs);
@@ -173,7 +175,8 @@ static const LineEdits *offer(const Selection *selection, const Toolbox *toolbox
   vec_push(arena, &edits->libraries, (AddedLibrary){spelling, only_static});
   edits->searches_again = true;
   if (spelling[0] == '/')
-    add_run_path(selection, toolbox, inputs.list.items[selection->inputs.list.count]->file, edits);
+    add_run_path(selection, tool_runner, inputs.list.items[selection->inputs.list.count]->file,
+                 edits);
   return edits;
 }
 
@@ -181,51 +184,53 @@ static bool may_stay_undefined(const Selection *selection) {
   return selection->line->shared && !selection->line->no_undefined;
 }
 
-static const LineEdits *offer_runtime(const Selection *selection, Toolbox *toolbox) {
+static const LineEdits *offer_runtime(const Selection *selection, ToolRunner *tool_runner) {
   if (!any_lacking(selection, "cuda") && !any_lacking(selection, "__cuda")) return NULL;
   // What the user's own runtime lacks, a second one must not supply.
   if (find_input(selection, is_runtime_file)) return NULL;
   const char *shared =
-      is_static_link(selection) ? NULL : cuda_library(selection, toolbox, "libcudart.so");
-  const char *archive = cuda_library(selection, toolbox, "libcudart_static.a");
+      is_static_link(selection) ? NULL : cuda_library(selection, tool_runner, "libcudart.so");
+  const char *archive = cuda_library(selection, tool_runner, "libcudart_static.a");
   const char *path = shared && (prefers_shared_runtime(selection) || !archive) ? shared : archive;
   if (path && may_stay_undefined(selection) &&
-      warn_of_other_runtime(selection, toolbox, path,
+      warn_of_other_runtime(selection, tool_runner, path,
                             "it is not added, so the program must bring the runtime"))
     return NULL;
-  return offer(selection, toolbox, path, false);
+  return offer(selection, tool_runner, path, false);
 }
 
-static const LineEdits *offer_any(const Selection *selection, Toolbox *toolbox) {
+static const LineEdits *offer_any(const Selection *selection, ToolRunner *tool_runner) {
   static const char *const system[] = {"-lm", "-ldl", "-lrt", "-lpthread"};
   bool is_static = is_static_link(selection);
   const LineEdits *edits = NULL;
   if (any_lacking(selection, WRAPPER_PREFIX))
-    edits = offer(selection, toolbox, cuda_library(selection, toolbox, "libcudadevrt.a"), true);
-  if (edits || toolbox->options->adds_no_libraries) return edits;
-  edits = offer_runtime(selection, toolbox);
+    edits =
+        offer(selection, tool_runner, cuda_library(selection, tool_runner, "libcudadevrt.a"), true);
+  if (edits || tool_runner->options->adds_no_libraries) return edits;
+  edits = offer_runtime(selection, tool_runner);
   if (!edits && any_lacking(selection, "culibos"))
-    edits = offer(selection, toolbox, cuda_library(selection, toolbox, "libculibos.a"), true);
+    edits =
+        offer(selection, tool_runner, cuda_library(selection, tool_runner, "libculibos.a"), true);
   if (!edits && (any_lacking(selection, "_Z") || any_lacking(selection, "__cxa_") ||
                  any_lacking(selection, "__gxx_")))
-    edits = offer(selection, toolbox, "-lstdc++",
+    edits = offer(selection, tool_runner, "-lstdc++",
                   is_static || gcc_was_given(selection->ctx->arena, "-static-libstdc++"));
   if (!edits && any_lacking(selection, "_Unwind_"))
-    edits = offer(selection, toolbox, is_static ? "-lgcc_eh" : "-lgcc_s", is_static);
+    edits = offer(selection, tool_runner, is_static ? "-lgcc_eh" : "-lgcc_s", is_static);
   for (size_t i = 0; !edits && i < countof(system); i++)
-    edits = offer(selection, toolbox, system[i], is_static);
+    edits = offer(selection, tool_runner, system[i], is_static);
   return edits;
 }
 
-const LineEdits *next_missing_library(const Selection *selection, Toolbox *toolbox) {
-  const LineEdits *edits = offer_any(selection, toolbox);
+const LineEdits *next_missing_library(const Selection *selection, ToolRunner *tool_runner) {
+  const LineEdits *edits = offer_any(selection, tool_runner);
   return edits ? edits : arena_new(selection->ctx->arena, LineEdits);
 }
 
-static bool report_no_runtime(const Selection *selection, Toolbox *toolbox) {
+static bool report_no_runtime(const Selection *selection, ToolRunner *tool_runner) {
   Context *ctx = selection->ctx;
   const Processor *processor = inputs_processor(&selection->inputs);
-  const char *root = toolbox->toolkit->root;
+  const char *root = tool_runner->toolkit->root;
   if (processor == processor_native())
     return fail(ctx, "missing-tool", "the CUDA toolkit in %s has no libcudart", root);
   report_fix(ctx,
@@ -237,12 +242,13 @@ static bool report_no_runtime(const Selection *selection, Toolbox *toolbox) {
   return false;
 }
 
-bool check_cuda_libraries(const Selection *selection, Toolbox *toolbox) {
+bool check_cuda_libraries(const Selection *selection, ToolRunner *tool_runner) {
   Context *ctx = selection->ctx;
-  if (toolbox->options->adds_no_libraries || may_stay_undefined(selection)) return true;
+  if (tool_runner->options->adds_no_libraries || may_stay_undefined(selection)) return true;
   if (is_lacking(selection, "__cudaRegisterFatBinary") ||
       is_lacking(selection, "__cudaUnregisterFatBinary"))
-    return toolbox_suit(ctx, toolbox, &(Modules){0}) && report_no_runtime(selection, toolbox);
+    return tool_runner_suit(ctx, tool_runner, &(Modules){0}) &&
+           report_no_runtime(selection, tool_runner);
   if (!any_lacking(selection, "culibos")) return true;
   report_fix(ctx,
              report(ctx, SEVERITY_ERROR, "missing-tool",
@@ -251,11 +257,11 @@ bool check_cuda_libraries(const Selection *selection, Toolbox *toolbox) {
   return false;
 }
 
-void remark_on_libraries(const Selection *selection, Toolbox *toolbox) {
+void remark_on_libraries(const Selection *selection, ToolRunner *tool_runner) {
   Context *ctx = selection->ctx;
   const HostObject *runtime = runtime_object(selection);
   if (runtime)
-    warn_of_other_runtime(selection, toolbox, runtime->input->file->path,
+    warn_of_other_runtime(selection, tool_runner, runtime->input->file->path,
                           "some of the runtime's functions take other parameters in each");
   Strings added = {0};
   vec_each(library, &selection->edits.libraries) {
@@ -276,10 +282,11 @@ const Input *device_runtime_input(const Selection *selection) {
   return find_input(selection, is_device_runtime_file);
 }
 
-const LineEdits *add_device_runtime(const Selection *selection, Toolbox *toolbox) {
+const LineEdits *add_device_runtime(const Selection *selection, ToolRunner *tool_runner) {
   LineEdits *edits = arena_new(selection->ctx->arena, LineEdits);
-  const char *path =
-      device_runtime_input(selection) ? NULL : cuda_library(selection, toolbox, "libcudadevrt.a");
+  const char *path = device_runtime_input(selection)
+                         ? NULL
+                         : cuda_library(selection, tool_runner, "libcudadevrt.a");
   if (path) vec_push(selection->ctx->arena, &edits->libraries, (AddedLibrary){path, false});
   edits->searches_again = path != NULL;
   return edits;
@@ -290,10 +297,10 @@ const HostObject *runtime_object(const Selection *selection) {
   return symbol ? symbol->definer : NULL;
 }
 
-bool use_shared_runtime(const Selection *selection, Toolbox *toolbox, const Library *reason,
+bool use_shared_runtime(const Selection *selection, ToolRunner *tool_runner, const Library *reason,
                         LineEdits *edits) {
   Context *ctx = selection->ctx;
-  const char *path = cuda_library(selection, toolbox, "libcudart.so");
+  const char *path = cuda_library(selection, tool_runner, "libcudart.so");
   InputFile *file = path ? inputs_open(&selection->inputs, path) : NULL;
   if (!file)
     return fail(
@@ -302,7 +309,7 @@ bool use_shared_runtime(const Selection *selection, Toolbox *toolbox, const Libr
         reason->path);
   vec_each(input, &selection->inputs.list) {
     if ((*input)->file && str_equal(path_base((*input)->file->path), "libcudart_static.a"))
-      put_in_place(selection, toolbox, *input, file, edits);
+      put_in_place(selection, tool_runner, *input, file, edits);
   }
   edits_describe(ctx->arena, edits, "replaced libcudart_static.a by %s", path);
   Diagnostic *note = report(ctx, SEVERITY_NOTE, "runtime-split",

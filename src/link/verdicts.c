@@ -18,16 +18,16 @@ static Fate fate_if_kept(const Link *link, const OldLink *old) {
 static const char *toolkit_obstacle(Link *link, const OldLink *old) {
   Context *ctx = context_aside(link->ctx);
   Arena *arena = ctx->arena;
-  Toolbox *toolbox = &link->tools.toolbox;
+  ToolRunner *tool_runner = &link->tools.tool_runner;
   unsigned version = 0;
-  choose_toolkit(old->selection, toolbox);
+  choose_toolkit(old->selection, tool_runner);
   vec_each(module, &old->modules) {
     module_read_symbols(ctx, *module);
     if (module_toolkit(*module) > version && !module_is_device_runtime(*module))
       version = module_toolkit(*module);
   }
-  if (!toolbox_suit(ctx, toolbox, &old->modules)) return ctx->diagnostics.items[0]->message;
-  const Toolkit *toolkit = toolbox->toolkit;
+  if (!tool_runner_suit(ctx, tool_runner, &old->modules)) return ctx->diagnostics.items[0]->message;
+  const Toolkit *toolkit = tool_runner->toolkit;
   const Arches *arches = &old->recorded.options.arches;
   if (arches->count && arches->items[0].number < toolkit_oldest_arch(toolkit) &&
       old->modules.count && module_entry(old->modules.items[0], CODE_CUBIN, arches->items[0]) &&

@@ -27,7 +27,7 @@ static unsigned version_of(Context *ctx, const HostObject *object) {
 
 // One member speaks for its archive, which may have thousands. The device runtime is whichever the
 // line has, and so speaks for no code of the user's.
-static void read_versions(const Selection *selection, Toolbox *toolbox) {
+static void read_versions(const Selection *selection, ToolRunner *tool_runner) {
   Context *ctx = selection->ctx;
   Map seen = {0};
   vec_each(each, &selection->objects) {
@@ -37,7 +37,7 @@ static void read_versions(const Selection *selection, Toolbox *toolbox) {
     if (!*object->compiler && !map_has(&seen, object->input->file->path))
       *object->compiler = version_of(ctx, object);
     if (*object->compiler) map_add(ctx->arena, &seen, object->input->file->path);
-    if (*object->compiler > toolbox->compiler) toolbox->compiler = *object->compiler;
+    if (*object->compiler > tool_runner->compiler) tool_runner->compiler = *object->compiler;
   }
 }
 
@@ -67,35 +67,35 @@ static bool serves_target(const Selection *selection, const Toolkit *toolkit) {
 
 // The compiler puts the folders of LIBRARY_PATH on every line, and the system's among them, so
 // those say less of this link than the user's own -L.
-static bool try_folder(const Selection *selection, Toolbox *toolbox, const char *folder,
+static bool try_folder(const Selection *selection, ToolRunner *tool_runner, const char *folder,
                        bool is_named) {
   const Toolkit *toolkit = toolkit_of_libraries(selection->ctx, folder);
-  if (!toolkit || !toolkit_has_major(toolkit, toolbox->compiler / 10) ||
+  if (!toolkit || !toolkit_has_major(toolkit, tool_runner->compiler / 10) ||
       !serves_target(selection, toolkit))
     return false;
   Strings usual = str_split(selection->ctx->arena, env_value("LIBRARY_PATH"), ":");
   bool is_usual = !is_named || str_equal(toolkit->root, "/usr");
   vec_each(each, &usual) is_usual |= path_same_file(*each, folder);
-  if (!is_usual) toolbox->preferred = toolkit;
-  if (!toolbox->fallback) toolbox->fallback = toolkit;
+  if (!is_usual) tool_runner->preferred = toolkit;
+  if (!tool_runner->fallback) tool_runner->fallback = toolkit;
   return !is_usual;
 }
 
-void choose_toolkit(const Selection *selection, Toolbox *toolbox) {
+void choose_toolkit(const Selection *selection, ToolRunner *tool_runner) {
   files_release(selection->ctx); // It follows each pass over all the objects
-  read_versions(selection, toolbox);
-  toolbox->preferred = toolbox->fallback = NULL;
-  if (toolbox->options->cuda_home) return;
+  read_versions(selection, tool_runner);
+  tool_runner->preferred = tool_runner->fallback = NULL;
+  if (tool_runner->options->cuda_home) return;
   vec_each(input, &selection->inputs.list) {
     const InputFile *file = (*input)->item ? (*input)->file : NULL;
     if (!file || !is_runtime_file(file->path)) continue;
     const char *folder = path_folder(selection->ctx->arena, file->path);
     bool is_named = !str_starts((*input)->spelling, "-l");
     vec_each(each, &selection->line->folders) is_named = is_named || path_same_file(*each, folder);
-    if (try_folder(selection, toolbox, folder, is_named)) return;
+    if (try_folder(selection, tool_runner, folder, is_named)) return;
   }
   vec_each(folder, &selection->line->folders) {
-    if (try_folder(selection, toolbox, *folder, true)) break;
+    if (try_folder(selection, tool_runner, *folder, true)) break;
   }
 }
 
@@ -113,25 +113,27 @@ static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
 }
 
 // A toolkit may have libraries and no tools, as a link that needs no device link may use.
-const char *toolkit_file(const Selection *selection, Toolbox *toolbox, const char *file) {
+const char *toolkit_file(const Selection *selection, ToolRunner *tool_runner, const char *file) {
   Context *ctx = selection->ctx;
-  Wanted wanted = {selection, file, toolbox->compiler / 10};
+  Wanted wanted = {selection, file, tool_runner->compiler / 10};
   Strings looked = {0};
-  const Toolkit *tools = toolbox_choose(ctx, toolbox, &(Modules){0}), *toolkit = toolbox->preferred;
+  const Toolkit *tools = tool_runner_choose(ctx, tool_runner, &(Modules){0}),
+                *toolkit = tool_runner->preferred;
   if (tools && !serves_target(selection, tools)) tools = NULL;
   if (!has_file(ctx, toolkit, &wanted))
-    toolkit = tools && toolkit_has_major(tools, wanted.major)
-                  ? tools
-                  : toolkit_search(ctx, toolbox->options->cuda_home, has_file, &wanted, &looked);
-  if (!toolkit && has_file(ctx, toolbox->fallback, &wanted)) toolkit = toolbox->fallback;
+    toolkit =
+        tools && toolkit_has_major(tools, wanted.major)
+            ? tools
+            : toolkit_search(ctx, tool_runner->options->cuda_home, has_file, &wanted, &looked);
+  if (!toolkit && has_file(ctx, tool_runner->fallback, &wanted)) toolkit = tool_runner->fallback;
   if (!toolkit)
     toolkit = tools ? tools
-                    : toolkit_search(ctx, toolbox->options->cuda_home, has_file,
+                    : toolkit_search(ctx, tool_runner->options->cuda_home, has_file,
                                      &(Wanted){selection, file, 0}, &looked);
   return library_in(selection, toolkit, file);
 }
 
-bool warn_of_other_runtime(const Selection *selection, Toolbox *toolbox, const char *runtime,
+bool warn_of_other_runtime(const Selection *selection, ToolRunner *tool_runner, const char *runtime,
                            const char *outcome) {
   Context *ctx = selection->ctx;
   unsigned major = runtime_file_major(ctx, runtime);
@@ -145,7 +147,7 @@ bool warn_of_other_runtime(const Selection *selection, Toolbox *toolbox, const c
     report_fix(
         ctx, warning,
         "compile and link everything with one CUDA; -L or --cuda-home names the one to link with");
-    return toolbox->has_warned = true;
+    return tool_runner->has_warned = true;
   }
   return false;
 }

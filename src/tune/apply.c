@@ -29,7 +29,8 @@ static void remark(Applier *applier, const TuningEntry *entry, const char *text)
 
 static void remark_if_old(Applier *applier, const TuningEntry *entry, Digest source) {
   Arena *arena = applier->ctx->arena;
-  const char *toolkit = toolkit_version_text(arena, applier->rebuilder.toolbox.toolkit->version);
+  const char *toolkit =
+      toolkit_version_text(arena, applier->rebuilder.tool_runner.toolkit->version);
   if (entry->source && !str_equal(entry->source, source_text(arena, source)))
     remark(applier, entry, "is old: the kernel has changed since it was measured");
   else if (entry->toolkit && !str_equal(entry->toolkit, toolkit))
@@ -155,7 +156,7 @@ static bool read_files(Applier *applier, const TuningTarget *target) {
 }
 
 static bool apply(Context *ctx, const LinkOptions *options, const TuningTarget *target) {
-  Applier applier = {ctx, .rebuilder = {.toolbox = toolbox_open(ctx, options)}};
+  Applier applier = {ctx, .rebuilder = {.tool_runner = tool_runner_open(ctx, options)}};
   Arches gpus = {0};
   if (!tuning_read(ctx, options->tuning, &applier.tuning) || !read_files(&applier, target))
     return false;
@@ -165,7 +166,7 @@ static bool apply(Context *ctx, const LinkOptions *options, const TuningTarget *
   vec_each(gpu, &gpus) {
     if (!apply_for_gpu(&applier, gpu->number)) return false;
   }
-  if (!remake_images(ctx, &applier.rebuilder.toolbox, &applier.remakes)) return false;
+  if (!remake_images(ctx, &applier.rebuilder.tool_runner, &applier.remakes)) return false;
   bool changes = remark_on_results(&applier);
   report_remarks(&applier);
   return !changes || copy_write(ctx, applier.file, &applier.remakes, target->path);

@@ -104,7 +104,7 @@ static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableIma
   if (module_is_debug(module)) image->hindrance = is_debug(arena, "its file");
   if (!ptx || image->hindrance.why) return true;
   Codegen codegen = codegen_of_module(arena, module);
-  return toolbox_suit(ctx, &rebuilder->toolbox, &(Modules){&module, 1, 1}) &&
+  return tool_runner_suit(ctx, &rebuilder->tool_runner, &(Modules){&module, 1, 1}) &&
          add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen));
 }
 
@@ -128,7 +128,7 @@ static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage 
   }
   if (image->original && !image->unbounded.count) return true;
   ToolJob job = image_job(arena, image);
-  if (!toolbox_run(ctx, &rebuilder->toolbox, &job, 1)) return false;
+  if (!tool_runner_run(ctx, &rebuilder->tool_runner, &job, 1)) return false;
   if (!job.succeeded) return report_refused_job(ctx, &job);
   const RunnableCode *code = runnable_read(ctx, job.subject, job.output);
   if (!code) return false;
@@ -145,8 +145,8 @@ static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage 
 static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
                         const RecordedOptions *recorded) {
   LtoSource *source = arena_new(ctx->arena, LtoSource);
-  if (!lto_source_find(ctx, &rebuilder->toolbox, image->file, image->original, image->loaded->arch,
-                       recorded, source))
+  if (!lto_source_find(ctx, &rebuilder->tool_runner, image->file, image->original,
+                       image->loaded->arch, recorded, source))
     return false;
   if (source->text.size)
     return add_text(ctx, image, image->file->name,
@@ -166,7 +166,7 @@ static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *ima
   image->has_parts = true;
   Replay replay = {image->file, &rebuilder->files,  &image->piece->fatbin,
                    image->arch, &recorded->options, .original = image->original};
-  if (!replay_link(ctx, &rebuilder->toolbox, &replay)) return false;
+  if (!replay_link(ctx, &rebuilder->tool_runner, &replay)) return false;
   image->hindrance = (Hindrance){replay.problem, replay.fix};
   image->original = replay.original;
   image->target = replay.target;

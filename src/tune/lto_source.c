@@ -2,13 +2,13 @@
 // the modules' own PTX would round otherwise. Its source is the PTX that such a link can write.
 #include "tune/private.h"
 
-static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *original, NvlinkRun run,
-                     LtoSource *source) {
-  if (!nvlink_run(ctx, toolbox, &(NvlinkRun *){&run}, 1)) return false;
+static bool try_link(Context *ctx, ToolRunner *tool_runner, const RunnableCode *original,
+                     NvlinkRun run, LtoSource *source) {
+  if (!nvlink_run(ctx, tool_runner, &(NvlinkRun *){&run}, 1)) return false;
   if (run.findings.failed) return true;
   ToolJob job = ptxas_job(ctx->arena, "the PTX of link-time optimisation", run.output, run.arch,
                           &run.lto, PTXAS_RUNNABLE);
-  if (!toolbox_run(ctx, toolbox, &job, 1)) return false;
+  if (!tool_runner_run(ctx, tool_runner, &job, 1)) return false;
   const RunnableCode *code = job.succeeded ? runnable_read(ctx, job.subject, job.output) : NULL;
   if (code && have_same_kernels(original, code)) *source = (LtoSource){run.output, run.lto};
   return code || !job.succeeded;
@@ -16,7 +16,7 @@ static bool try_link(Context *ctx, Toolbox *toolbox, const RunnableCode *origina
 
 // The link does not record whether it was given the modules' numeric options, as cuweld's links
 // are, nor whether it knew what host code names. So each way is tried.
-bool lto_source_find(Context *ctx, Toolbox *toolbox, const HostFile *file,
+bool lto_source_find(Context *ctx, ToolRunner *tool_runner, const HostFile *file,
                      const RunnableCode *original, Arch arch, const RecordedOptions *recorded,
                      LtoSource *source) {
   Arena *arena = ctx->arena;
@@ -36,11 +36,11 @@ bool lto_source_find(Context *ctx, Toolbox *toolbox, const HostFile *file,
       vec_push(arena, &names, (*symbol)->name);
   }
   if (!run.pieces.count) return true;
-  if (!toolbox_suit(ctx, toolbox, &file->modules)) return false;
+  if (!tool_runner_suit(ctx, tool_runner, &file->modules)) return false;
   for (unsigned way = 0; way < 4 && !source->text.size; way++) {
     run.lto = way & 1 ? modules : line;
     run.only_kept = way & 2 ? NULL : &names;
-    if (!try_link(ctx, toolbox, original, run, source)) return false;
+    if (!try_link(ctx, tool_runner, original, run, source)) return false;
   }
   return true;
 }

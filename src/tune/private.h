@@ -308,7 +308,7 @@ typedef struct LtoSource {
 } LtoSource;
 
 // False after an error, such as a missing toolkit.
-bool lto_source_find(Context *ctx, Toolbox *toolbox, const HostFile *file,
+bool lto_source_find(Context *ctx, ToolRunner *tool_runner, const HostFile *file,
                      const RunnableCode *original, Arch arch, const RecordedOptions *recorded,
                      LtoSource *source);
 
@@ -330,7 +330,7 @@ typedef struct Replay {
 } Replay;
 
 // False after an error, such as a missing toolkit.
-bool replay_link(Context *ctx, Toolbox *toolbox, Replay *replay);
+bool replay_link(Context *ctx, ToolRunner *tool_runner, Replay *replay);
 
 // ---- image.c ----
 
@@ -343,7 +343,7 @@ typedef struct TunableKernel {
 
 // What the images of all files are made again with.
 typedef struct Rebuilder {
-  Toolbox toolbox;
+  ToolRunner tool_runner;
   HostFiles files;  // A linked image may hold modules of any of them
   const Map *known; // See host_file_read
 } Rebuilder;
@@ -376,7 +376,7 @@ typedef struct Remake {
 typedef VEC(Remake *) Remakes;
 
 // Side by side. False if a tool could not be run or the job was interrupted.
-bool remake_images(Context *ctx, Toolbox *toolbox, const Remakes *remakes);
+bool remake_images(Context *ctx, ToolRunner *tool_runner, const Remakes *remakes);
 // The image's new code, or else its original. `remakes` may be NULL.
 const RunnableCode *code_among(const Remakes *remakes, const TunableImage *image);
 

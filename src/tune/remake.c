@@ -210,7 +210,7 @@ static RemakeStep finish_work(Context *ctx, const RemakeWork *work, const ToolJo
     return REMAKE_FAILED;
   }
   const ToolJob *job = &jobs->items[work->job];
-  Findings findings = {0};
+  ToolFindings findings = {0};
   log_read(ctx->arena, job->log, job->succeeded, &findings);
   const TunableImage *image = work->remake->image;
   PrintedFrames frames = frames_of_log(ctx->arena, job->log);
@@ -231,7 +231,7 @@ static bool has_variants(const Remake *remake) {
 }
 
 // Each further round has a limit more or a variant fewer, so there is an end to them.
-bool remake_images(Context *ctx, Toolbox *toolbox, const Remakes *remakes) {
+bool remake_images(Context *ctx, ToolRunner *tool_runner, const Remakes *remakes) {
   Arena *arena = ctx->arena;
   vec_each(remake, remakes) settle_variants(arena, *remake);
   for (Remakes open = *remakes; open.count;) {
@@ -250,8 +250,8 @@ bool remake_images(Context *ctx, Toolbox *toolbox, const Remakes *remakes) {
       open_build(work);
       vec_push(arena, &builds, &work->build);
     }
-    if (!toolbox_run(ctx, toolbox, jobs.items, jobs.count) ||
-        !build_in_rounds(ctx, toolbox, &builds))
+    if (!tool_runner_run(ctx, tool_runner, jobs.items, jobs.count) ||
+        !build_in_rounds(ctx, tool_runner, &builds))
       return false;
     open = (Remakes){0};
     vec_each(work, &works) {

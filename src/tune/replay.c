@@ -63,7 +63,8 @@ static Modules members_of(Arena *arena, const RunnableCode *image, const Modules
 }
 
 // The symbols are those of the code that the GPU would get. A module's PTX is assembled for them.
-static bool read_symbols(Context *ctx, Toolbox *toolbox, const Replay *replay, Modules *modules) {
+static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const Replay *replay,
+                         Modules *modules) {
   LonePieces lones = {0};
   vec_each(each, modules) {
     Module *module = *each = arena_copy(ctx->arena, *each, sizeof **each);
@@ -77,10 +78,11 @@ static bool read_symbols(Context *ctx, Toolbox *toolbox, const Replay *replay, M
     }
     if (cubin || !ptx) continue;
     LinkPiece *piece = arena_copy(ctx->arena, &(LinkPiece){module, .entry = *ptx}, sizeof *piece);
-    vec_push(ctx->arena, &lones, (LonePiece){piece, replay->arch, toolbox->options});
+    vec_push(ctx->arena, &lones, (LonePiece){piece, replay->arch, tool_runner->options});
   }
-  const ToolJob *jobs =
-      toolbox_suit(ctx, toolbox, modules) ? compile_lone_pieces(ctx, toolbox, &lones) : NULL;
+  const ToolJob *jobs = tool_runner_suit(ctx, tool_runner, modules)
+                            ? compile_lone_pieces(ctx, tool_runner, &lones)
+                            : NULL;
   if (!jobs) return false;
   vec_each(lone, &lones) {
     Cubin *cubin = arena_new(ctx->arena, Cubin);
@@ -118,7 +120,7 @@ static Strings dropped_names(Arena *arena, const RunnableCode *image, const Modu
   return names;
 }
 
-static void open_target(Context *ctx, const Toolbox *toolbox, Replay *replay,
+static void open_target(Context *ctx, const ToolRunner *tool_runner, Replay *replay,
                         const RunnableCode *code, Modules members) {
   static const HostReach any_reach;
   Arena *arena = ctx->arena;
@@ -127,7 +129,7 @@ static void open_target(Context *ctx, const Toolbox *toolbox, Replay *replay,
   *options = (LinkOptions){.nvlink = replay->recorded->nvlink,
                            .ptxas = replay->recorded->ptxas,
                            .strategy = strategy_name(STRATEGY_PTX)};
-  strings_extend(arena, &options->ptxas, &toolbox->options->ptxas);
+  strings_extend(arena, &options->ptxas, &tool_runner->options->ptxas);
   Plan *plan = arena_new(arena, Plan);
   *plan = (Plan){members, .dropped = dropped_names(arena, code, &members)};
   vec_push(arena, &plan->images, (Image){members, .options = options, .strategy = STRATEGY_PTX});
@@ -191,11 +193,11 @@ static const RunnableCode *newest_code(Context *ctx, const Replay *replay) {
              : NULL;
 }
 
-static bool link_members(Context *ctx, Toolbox *toolbox, Replay *replay, const RunnableCode *code,
-                         Modules members) {
+static bool link_members(Context *ctx, ToolRunner *tool_runner, Replay *replay,
+                         const RunnableCode *code, Modules members) {
   Target *target = &replay->target;
-  open_target(ctx, toolbox, replay, code, members);
-  if (!targets_link_plainly(ctx, toolbox, &target, 1)) return false;
+  open_target(ctx, tool_runner, replay, code, members);
+  if (!targets_link_plainly(ctx, tool_runner, &target, 1)) return false;
   if (target->plain.findings.failed) {
     replay->problem = str_format(ctx->arena, "its image cannot be linked again: %s",
                                  findings_cause(&target->plain.findings));
@@ -209,15 +211,15 @@ static bool link_members(Context *ctx, Toolbox *toolbox, Replay *replay, const R
   return true;
 }
 
-bool replay_link(Context *ctx, Toolbox *toolbox, Replay *replay) {
+bool replay_link(Context *ctx, ToolRunner *tool_runner, Replay *replay) {
   Arena *arena = ctx->arena;
   const RunnableCode *code = replay->original ? replay->original : newest_code(ctx, replay);
   Modules offered = offered_modules(arena, replay);
-  if (!code || !read_symbols(ctx, toolbox, replay, &offered)) return false;
+  if (!code || !read_symbols(ctx, tool_runner, replay, &offered)) return false;
   Modules members = members_of(arena, code, &offered);
   if (!members.count)
     replay->problem = arch_name(arena, "its modules have no PTX for sm_", replay->arch);
-  else if (!link_members(ctx, toolbox, replay, code, members))
+  else if (!link_members(ctx, tool_runner, replay, code, members))
     return false;
   bool has_unread = !offered.count;
   vec_each(module, &offered) has_unread |= !(*module)->cubin;

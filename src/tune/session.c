@@ -138,7 +138,7 @@ static bool write_copies(const TrialRunner *runner, const Trial *kept, TuneOutco
 static bool write_tuning(const TrialRunner *runner, Tuning *tuning, TuneOutcome *outcome) {
   Context *ctx = runner->ctx;
   const char *toolkit =
-      toolkit_version_text(ctx->arena, runner->rebuilder.toolbox.toolkit->version);
+      toolkit_version_text(ctx->arena, runner->rebuilder.tool_runner.toolkit->version);
   vec_each(own, &outcome->kernels) {
     const SeenKernel *kernel = own->kernel;
     if (variant_is_original(own->variant)) continue;
@@ -203,7 +203,7 @@ bool tune_command(Context *ctx, const TuneRequest *request, TuneOutcome *outcome
   static const Map no_objects;
   TrialRunner runner = {ctx,
                         request,
-                        {toolbox_open(ctx, request->options), .known = &no_objects},
+                        {tool_runner_open(ctx, request->options), .known = &no_objects},
                         .planned = request->most_runs};
   SearchResult result = {0};
   Tuning tuning = {0};

@@ -132,7 +132,7 @@ static bool build(void *data, const Trials *trials) {
   }
   show_progress(runner, true);
   double start = clock_ms();
-  if (!remake_images(ctx, &runner->rebuilder.toolbox, &all)) {
+  if (!remake_images(ctx, &runner->rebuilder.tool_runner, &all)) {
     runner->has_failed = !context_interrupted(ctx);
     return false;
   }

@@ -24,15 +24,15 @@ static ImageBuild image_build_of(Context *ctx, const Plan *plan, const HostReach
 }
 
 // Inlining may bring a kernel back within a limit, but mends no other fault.
-static bool is_beyond_help(const Findings *plain) {
+static bool is_beyond_help(const ToolFindings *plain) {
   return plain->failed && (!findings_pass_a_limit(plain) || plain->undefined.count ||
                            plain->duplicates.count || plain->mismatched.count);
 }
 
-static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetBuilds *builds) {
+static bool build_targets(Context *ctx, ToolRunner *tool_runner, const TargetBuilds *builds) {
   VEC(Target *) targets = {0};
   vec_each(build, builds) vec_push(ctx->arena, &targets, (*build)->target);
-  if (!targets_link_plainly(ctx, toolbox, targets.items, targets.count)) return false;
+  if (!targets_link_plainly(ctx, tool_runner, targets.items, targets.count)) return false;
   TargetBuilds hopeful = {0};
   vec_each(build, builds) {
     Target *target = (*build)->target;
@@ -41,11 +41,11 @@ static bool build_targets(Context *ctx, Toolbox *toolbox, const TargetBuilds *bu
     vec_each(piece, &target->plain.pieces) {
       if (piece->entry.kind == CODE_LTO) target->must_link = "its image is partly linked by LTO";
     }
-    target->is_cooperative = toolbox->host_is_cooperative;
+    target->is_cooperative = tool_runner->host_is_cooperative;
     target_find_owners(ctx, target);
     vec_push(ctx->arena, &hopeful, *build);
   }
-  return build_in_rounds(ctx, toolbox, &hopeful);
+  return build_in_rounds(ctx, tool_runner, &hopeful);
 }
 
 static const char *gains_text(Arena *arena, const TargetBuild *build) {
@@ -181,10 +181,10 @@ static void fall_back(Arena *arena, Image *image, const char *why) {
 
 // An image whose plain link is needed and has failed is left without code, for that to be reported.
 static void finish_image(Context *ctx, const Plan *plan, const ImageBuild *work,
-                         const char *failure, Findings *findings) {
+                         const char *failure, ToolFindings *findings) {
   Image *image = work->image;
   Span *code = arena_array(ctx->arena, Span, image->arches.count);
-  Findings said = {0};
+  ToolFindings said = {0};
   vec_each(each, &work->builds) {
     const TargetBuild *build = *each;
     const NvlinkRun *plain = &build->target->plain;
@@ -209,8 +209,9 @@ static const char *failure_in(const Context *aside) {
   return aside->diagnostics.count ? aside->diagnostics.items[0]->message : "it was interrupted";
 }
 
-Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const HostReach *reach) {
-  Built built = {0};
+BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *plan,
+                            const HostReach *reach) {
+  BuiltImages built = {0};
   VEC(ImageBuild) works = {0};
   TargetBuilds all = {0};
   // A tool that is missing or crashes is an error only if the plain link needs it too.
@@ -220,7 +221,8 @@ Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const Ho
     image->setbacks.capacity = 0; // The plan's own list is copied before it grows
     if (!options_optimize(image->options)) continue;
     order_modules(aside, image);
-    if (!restrain_lto(aside, toolbox, plan, image)) fall_back(ctx->arena, image, failure_in(aside));
+    if (!restrain_lto(aside, tool_runner, plan, image))
+      fall_back(ctx->arena, image, failure_in(aside));
     if (image->strategy == STRATEGY_PLAIN) continue;
     ImageBuild work = image_build_of(aside, plan, reach, image);
     if (!work.is_promising) {
@@ -230,7 +232,7 @@ Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const Ho
     vec_push(ctx->arena, &works, work);
     vec_each(build, &work.builds) vec_push(ctx->arena, &all, *build);
   }
-  const char *failure = build_targets(aside, toolbox, &all) ? NULL : failure_in(aside);
+  const char *failure = build_targets(aside, tool_runner, &all) ? NULL : failure_in(aside);
   vec_each(work, &works) finish_image(ctx, plan, work, failure, &built.findings);
   return built;
 }

@@ -188,7 +188,7 @@ static void check_registers(LaunchCheck *check, const Kernel *before, const Kern
 }
 
 // nvlink refuses a kernel that passes a limit, and may tell of one several times.
-static void check_refusal(LaunchCheck *check, const Findings *findings) {
+static void check_refusal(LaunchCheck *check, const ToolFindings *findings) {
   Arena *arena = check->ctx->arena;
   Map seen = {0};
   vec_each(fault, &findings->registers) {

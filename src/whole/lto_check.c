@@ -55,7 +55,7 @@ static bool compare(Context *ctx, const NvlinkRun *plain, const NvlinkRun *lto, 
   return true;
 }
 
-static bool find_excess(Context *ctx, Toolbox *toolbox, const Plan *plan, const Image *image,
+static bool find_excess(Context *ctx, ToolRunner *tool_runner, const Plan *plan, const Image *image,
                         bool is_cooperative, Excess *worst) {
   Image plain = *image;
   plain.strategy = STRATEGY_PLAIN;
@@ -67,23 +67,23 @@ static bool find_excess(Context *ctx, Toolbox *toolbox, const Plan *plan, const 
     runs[i] = arena_copy(ctx->arena, &run, sizeof run);
   }
   *worst = (Excess){0};
-  bool ok = nvlink_run(ctx, toolbox, runs, count);
+  bool ok = nvlink_run(ctx, tool_runner, runs, count);
   for (size_t i = 0; ok && i < count; i += 2)
     ok = compare(ctx, runs[i], runs[i + 1], is_cooperative, worst);
   return ok;
 }
 
-bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image) {
+bool restrain_lto(Context *ctx, ToolRunner *tool_runner, const Plan *plan, Image *image) {
   Arena *arena = ctx->arena;
   Excess first, second;
   if (!replaces_machine_code(image)) return true;
-  bool is_cooperative = toolbox->host_is_cooperative;
-  if (!find_excess(ctx, toolbox, plan, image, is_cooperative, &first)) return false;
+  bool is_cooperative = tool_runner->host_is_cooperative;
+  if (!find_excess(ctx, tool_runner, plan, image, is_cooperative, &first)) return false;
   if (!first.kernel) return true;
   Image held = *image;
   held.lto.registers = first.registers;
   second = first;
-  if (first.registers && !find_excess(ctx, toolbox, plan, &held, is_cooperative, &second))
+  if (first.registers && !find_excess(ctx, tool_runner, plan, &held, is_cooperative, &second))
     return false;
   if (second.kernel) {
     image->strategy = STRATEGY_PLAIN;

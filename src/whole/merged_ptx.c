@@ -33,7 +33,7 @@ static bool all_understood(Context *ctx, const Target *target) {
 }
 
 // Whoever loads the PTX may call any of its functions, and may define those that it lacks.
-static bool merge(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image, Arch arch,
+static bool merge(Context *ctx, ToolRunner *tool_runner, const Plan *plan, Image *image, Arch arch,
                   Span *text) {
   Target target = {plan, &(HostReach){0}, image, arch, .is_open = true};
   vec_each(module, &image->modules) {
@@ -41,7 +41,7 @@ static bool merge(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image
   }
   if (!target_list_modules(ctx, &target) || !all_understood(ctx, &target)) return false;
   Part *part = part_of_everything(ctx->arena, summary_of(ctx->arena, &target));
-  if (!workshop_optimize(ctx, &(Workshop){.toolbox = toolbox}, &(PartList){&part, 1, 1}))
+  if (!workshop_optimize(ctx, &(Workshop){.tool_runner = tool_runner}, &(PartList){&part, 1, 1}))
     return false;
   *text = part->result.text;
   if (!part->result.problem) return true;
@@ -51,22 +51,22 @@ static bool merge(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image
                       str_format(ctx->arena, "its PTX cannot be merged: %s", part->result.problem));
 }
 
-bool build_merged_ptx(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built) {
+bool build_merged_ptx(Context *ctx, ToolRunner *tool_runner, const Plan *plan, BuiltImages *built) {
   Image image = plan->images.items[0];
   Arch arch = *vec_last(&image.arches);
   NvlinkRun run = nvlink_plain_run(ctx->arena, plan, &image, arch), *runs = &run;
-  bool all_lto = true, all_ptx = options_optimize(toolbox->options);
+  bool all_lto = true, all_ptx = options_optimize(tool_runner->options);
   vec_each(module, &image.modules) {
     if (module_is_device_runtime(*module)) continue;
     all_lto &= image_uses_lto(&image, module_at, arch);
     all_ptx &= module_entry(*module, CODE_PTX, arch) != NULL;
   }
   run.makes_ptx = true;
-  if (all_lto && !all_ptx ? !nvlink_run(ctx, toolbox, &runs, 1)
-                          : !merge(ctx, toolbox, plan, &image, arch, &run.output))
+  if (all_lto && !all_ptx ? !nvlink_run(ctx, tool_runner, &runs, 1)
+                          : !merge(ctx, tool_runner, plan, &image, arch, &run.output))
     return false;
   image.code = arena_copy(ctx->arena, &run.output, sizeof run.output);
-  *built = (Built){.findings = run.findings};
+  *built = (BuiltImages){.findings = run.findings};
   vec_push(ctx->arena, &built->images, image);
   return true;
 }

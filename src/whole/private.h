@@ -7,7 +7,8 @@
 
 // An image that it cannot build, or that would gain nothing, comes back with no code and the plain
 // strategy, and with the reason.
-Built build_optimized(Context *ctx, Toolbox *toolbox, const Plan *plan, const HostReach *reach);
+BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *plan,
+                            const HostReach *reach);
 
 // ---- line_names.c ----
 
@@ -22,12 +23,12 @@ bool line_names_place(Context *ctx, NvlinkRun *run);
 
 // Gives the image a register limit, or the plain strategy, if a kernel would need more under LTO.
 // Each change is told in its setbacks. False if nvlink could not be run.
-bool restrain_lto(Context *ctx, Toolbox *toolbox, const Plan *plan, Image *image);
+bool restrain_lto(Context *ctx, ToolRunner *tool_runner, const Plan *plan, Image *image);
 
 // ---- merged_ptx.c ----
 
 // The plan must have one image. Its `code` is the PTX of its newest architecture.
-bool build_merged_ptx(Context *ctx, Toolbox *toolbox, const Plan *plan, Built *built);
+bool build_merged_ptx(Context *ctx, ToolRunner *tool_runner, const Plan *plan, BuiltImages *built);
 
 // ---- note.c ----
 // The one note that a link gives of -O. It tells only what the user can act on: calls across files
@@ -160,7 +161,7 @@ void seal(Ptx *ptx, const Part *part, PtxUnit *unit);
 // ---- workshop.c ----
 
 typedef struct Workshop {
-  Toolbox *toolbox;
+  ToolRunner *tool_runner;
   // What this link has made, by its digest, so that another round repeats nothing with the cache
   // off.
   Map results, jobs;

@@ -136,7 +136,7 @@ static NvlinkRun link_of(Arena *arena, const TargetBuild *build, const ToolJob *
 static void check_machine_code(Context *ctx, TargetBuild *build, const ToolJob **jobs) {
   vec_each(part, &build->parts) {
     const ToolJob *job = jobs[part_at];
-    Findings findings = {0};
+    ToolFindings findings = {0};
     log_read(ctx->arena, job->log, job->succeeded, &findings);
     if (findings.failed)
       restrain_part(ctx, build, *part,
@@ -204,7 +204,7 @@ static bool has_sealed_part(const TargetBuild *build) {
 }
 
 static void check_link(Context *ctx, TargetBuild *build) {
-  const Findings *findings = &build->link.findings;
+  const ToolFindings *findings = &build->link.findings;
   if (findings->failed && !findings_pass_a_limit(findings) && has_sealed_part(build)) {
     build->target->must_link =
         str_format(ctx->arena, "nvlink refuses whole-program code: %s", findings_cause(findings));
@@ -217,25 +217,25 @@ static void check_link(Context *ctx, TargetBuild *build) {
     build->needs_round = true;
 }
 
-static bool link_and_check(Context *ctx, Toolbox *toolbox, const TargetBuilds *builds) {
+static bool link_and_check(Context *ctx, ToolRunner *tool_runner, const TargetBuilds *builds) {
   TargetBuilds going = unhindered(ctx->arena, builds);
   NvlinkRun **links = arena_array(ctx->arena, NvlinkRun *, going.count);
   vec_each(build, &going) links[build_at] = &(*build)->link;
-  if (!nvlink_run(ctx, toolbox, links, going.count)) return false;
+  if (!nvlink_run(ctx, tool_runner, links, going.count)) return false;
   vec_each(build, &going) check_link(ctx, *build);
   return true;
 }
 
 // Each further round has a restraint more, so there is an end to them.
-bool build_in_rounds(Context *ctx, Toolbox *toolbox, const TargetBuilds *builds) {
-  Workshop workshop = {.toolbox = toolbox};
+bool build_in_rounds(Context *ctx, ToolRunner *tool_runner, const TargetBuilds *builds) {
+  Workshop workshop = {.tool_runner = tool_runner};
   vec_each(build, builds) (*build)->bank = bank_of(ctx, (*build)->target->plain.output);
   for (TargetBuilds open = *builds; open.count;) {
     cut_promising(ctx->arena, &open);
     if (!make_texts(ctx, &workshop, &open)) return false;
     cut_rest(ctx->arena, &open);
     if (!make_texts(ctx, &workshop, &open) || !assemble(ctx, &workshop, &open) ||
-        !link_and_check(ctx, toolbox, &open))
+        !link_and_check(ctx, tool_runner, &open))
       return false;
     TargetBuilds again = {0};
     vec_each(build, &open) {

@@ -46,7 +46,7 @@ bool target_may_gain(const Target *target) {
 }
 
 // nvlink would assemble these too, but one after another, and would not show their symbols.
-static bool assemble_bare_ptx(Context *ctx, Toolbox *toolbox, Target *const *targets,
+static bool assemble_bare_ptx(Context *ctx, ToolRunner *tool_runner, Target *const *targets,
                               size_t count) {
   ToolJobs jobs = {0};
   VEC(TargetModule *) modules = {0};
@@ -66,7 +66,7 @@ static bool assemble_bare_ptx(Context *ctx, Toolbox *toolbox, Target *const *tar
       vec_push(ctx->arena, &entries, entry);
       *entry = (FatbinEntry){CODE_CUBIN, .arch = targets[i]->arch};
     }
-  if (!toolbox_run(ctx, toolbox, jobs.items, jobs.count)) return false;
+  if (!tool_runner_run(ctx, tool_runner, jobs.items, jobs.count)) return false;
   vec_each(job, &jobs) {
     Cubin *cubin = arena_new(ctx->arena, Cubin);
     if (!job->succeeded) return report_refused_job(ctx, job);
@@ -77,10 +77,12 @@ static bool assemble_bare_ptx(Context *ctx, Toolbox *toolbox, Target *const *tar
   return true;
 }
 
-bool targets_link_plainly(Context *ctx, Toolbox *toolbox, Target *const *targets, size_t count) {
+bool targets_link_plainly(Context *ctx, ToolRunner *tool_runner, Target *const *targets,
+                          size_t count) {
   NvlinkRun **runs = arena_array(ctx->arena, NvlinkRun *, count);
   for (size_t i = 0; i < count; i++) runs[i] = &targets[i]->plain;
-  return assemble_bare_ptx(ctx, toolbox, targets, count) && nvlink_run(ctx, toolbox, runs, count);
+  return assemble_bare_ptx(ctx, tool_runner, targets, count) &&
+         nvlink_run(ctx, tool_runner, runs, count);
 }
 
 static void list_module(void *item, Arena *lasting, Arena *scratch) {

@@ -5,15 +5,16 @@
 #include "whole/private.h"
 
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
-                  Built *built) {
-  Toolbox *toolbox = &((Tools *)self)->toolbox;
+                  BuiltImages *built) {
+  ToolRunner *tool_runner = &((ToolBackend *)self)->tool_runner;
   // Under -O a failure to run ptxas only leads to the plain link, which would hide a mistyped name.
-  if (options_optimize(toolbox->options) &&
-      !launcher_add_words(ctx, toolbox->options, &(Strings){0}))
+  if (options_optimize(tool_runner->options) &&
+      !launcher_add_words(ctx, tool_runner->options, &(Strings){0}))
     return false;
-  if (toolbox->options->product == PRODUCT_PTX) return build_merged_ptx(ctx, toolbox, plan, built);
-  *built = build_optimized(ctx, toolbox, plan, reach);
-  if (context_interrupted(ctx) || !link_plainly(ctx, toolbox, plan, built)) return false;
+  if (tool_runner->options->product == PRODUCT_PTX)
+    return build_merged_ptx(ctx, tool_runner, plan, built);
+  *built = build_optimized(ctx, tool_runner, plan, reach);
+  if (context_interrupted(ctx) || !link_plainly(ctx, tool_runner, plan, built)) return false;
   // Only the tools are to see the modules in -O's own order.
   vec_each(image, &built->images) {
     image->modules = plan->images.items[image_at].modules;
@@ -26,8 +27,8 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
   return true;
 }
 
-Tools optimizing_tools_open(Context *ctx, const LinkOptions *options) {
-  Tools tools = tools_open(ctx, options);
+ToolBackend optimizing_tools_open(Context *ctx, const LinkOptions *options) {
+  ToolBackend tools = tools_open(ctx, options);
   tools.backend.build = build;
   return tools;
 }

@@ -81,7 +81,8 @@ typedef struct Target {
 Target target_open(Context *ctx, const Plan *plan, const HostReach *reach, const Image *whole,
                    Arch arch);
 // Assembles the PTX of the modules that have no machine code, and then runs each plain link.
-bool targets_link_plainly(Context *ctx, Toolbox *toolbox, Target *const *targets, size_t count);
+bool targets_link_plainly(Context *ctx, ToolRunner *tool_runner, Target *const *targets,
+                          size_t count);
 // Sets `listing` or `problem` for each module that has PTX. False if the job was interrupted.
 bool target_list_modules(Context *ctx, Target *target);
 
@@ -94,7 +95,7 @@ Restraint *target_restraint(Arena *arena, Target *target, const char *name);
 // ---- tools.c ----
 
 // The back end of the command: NVIDIA's programs, with this room ahead of them under -O.
-Tools optimizing_tools_open(Context *ctx, const LinkOptions *options);
+ToolBackend optimizing_tools_open(Context *ctx, const LinkOptions *options);
 
 // ---- owners.c ----
 // Which module's definition of each public name the plain link takes.
@@ -218,4 +219,4 @@ typedef VEC(TargetBuild *) TargetBuilds;
 
 // Side by side. Each `target` must be set, with its plain link run and its modules listed. False if
 // a tool could not be run or the job was interrupted.
-bool build_in_rounds(Context *ctx, Toolbox *toolbox, const TargetBuilds *builds);
+bool build_in_rounds(Context *ctx, ToolRunner *tool_runner, const TargetBuilds *builds);

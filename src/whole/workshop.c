@@ -54,7 +54,7 @@ static bool recall(Context *ctx, Workshop *workshop, Digest key, Part *part) {
   Span value;
   if (known)
     part->result = *known;
-  else if (cache_get(&workshop->toolbox->cache, key, &value))
+  else if (cache_get(&workshop->tool_runner->cache, key, &value))
     take_entry(ctx, workshop, key, value, part);
   else
     return false;
@@ -64,9 +64,9 @@ static bool recall(Context *ctx, Workshop *workshop, Digest key, Part *part) {
 static void remember(Context *ctx, Workshop *workshop, Digest key, Part *part) {
   if (part->result.problem) return;
   map_put(ctx->arena, &workshop->results, digest_hex(ctx->arena, key), &part->result);
-  if (!workshop->toolbox->cache.folder) return;
+  if (!workshop->tool_runner->cache.folder) return;
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
-  cache_put(&workshop->toolbox->cache, key, encode(&scratch, &part->result));
+  cache_put(&workshop->tool_runner->cache, key, encode(&scratch, &part->result));
   arena_free(&scratch);
 }
 
@@ -118,7 +118,7 @@ bool workshop_optimize(Context *ctx, Workshop *workshop, const PartList *parts) 
   if (!missed.count) return true;
   Claims claims;
   bool ok = true;
-  claims_open(&workshop->toolbox->cache, &claims);
+  claims_open(&workshop->tool_runner->cache, &claims);
   while (ok && missed.count) {
     ok = optimize_claimed(ctx, workshop, &claims, &missed);
     if (ok && missed.count) claims_await(&claims, missed.items[0].key);
@@ -166,7 +166,7 @@ const ToolJob **workshop_assemble(Context *ctx, Workshop *workshop, const PartLi
   vec_sort(&fresh, compare_sizes);
   ToolJob *jobs = arena_array(arena, ToolJob, fresh.count);
   vec_each(job, &fresh) jobs[job_at] = **job;
-  if (!toolbox_run(ctx, workshop->toolbox, jobs, fresh.count)) return NULL;
+  if (!tool_runner_run(ctx, workshop->tool_runner, jobs, fresh.count)) return NULL;
   vec_each(job, &fresh) **job = jobs[job_at];
   return done;
 }
