@@ -92,13 +92,14 @@ static ToolJob whole_program_job(const RemakeWork *work) {
 static void restrain(const RemakeWork *work, Target *target, const PtxListed *listed) {
   const Variant *variant = variant_of(work->remake, listed->name);
   if (listed->kind == DEVICE_VARIABLE) return;
-  Restraint *restraint = target_restraint(work->arena, target, listed->name);
+  Restriction *restriction = target_restriction(work->arena, target, listed->name);
   if (variant)
-    *restraint = (Restraint){variant->knobs[KNOB_CODE] == FORM_RELOCATABLE ? LATITUDE_LINKED
-                                                                           : LATITUDE_WHOLE,
-                             .is_alone = true, .is_demanded = true};
+    *restriction =
+        (Restriction){variant->knobs[KNOB_CODE] == FORM_RELOCATABLE ? ALLOWED_CHANGE_LINKED
+                                                                    : ALLOWED_CHANGE_WHOLE,
+                      .is_alone = true, .is_demanded = true};
   else if (!map_has(&work->remake->image->optimized, listed->name))
-    restraint->latitude = LATITUDE_PLAIN;
+    restriction->allowed_change = ALLOWED_CHANGE_PLAIN;
 }
 
 static void open_build(RemakeWork *work) {

@@ -143,7 +143,7 @@ typedef struct RunnableCode {
   Cubin cubin;
   Kernels kernels;
   CallTree tree;
-  Cycles cycles;
+  CallCycles cycles;
   Map symbols, kernel_names, nodes; // By name: defined symbols, `kernels`, and the tree's kernels
 } RunnableCode;
 

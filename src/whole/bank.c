@@ -3,8 +3,8 @@
 // one, and count only if their own link has the same.
 #include "whole/private.h"
 
-Bank bank_of(Context *ctx, Span cubin) {
-  Bank bank = {0};
+ConstantBank bank_of(Context *ctx, Span cubin) {
+  ConstantBank bank = {0};
   ElfFile elf;
   ElfSymbols symbols = {0};
   if (!cubin.size || !elf_read(ctx, "a cubin", cubin, &elf)) return bank;
@@ -19,6 +19,6 @@ Bank bank_of(Context *ctx, Span cubin) {
   return bank;
 }
 
-const uint64_t *bank_offset(const Bank *bank, const char *name) {
+const uint64_t *bank_offset(const ConstantBank *bank, const char *name) {
   return map_get(&bank->offsets, name);
 }

@@ -3,7 +3,7 @@
 
 // A function on the path from the root, and the next of its references.
 typedef struct PathStep {
-  const Entity *entity;
+  const ProgramSymbol *entity;
   size_t next;
 } PathStep;
 
@@ -15,7 +15,7 @@ typedef struct Walk {
   Map met; // By link name: not NULL while the function is on the path
 } Walk;
 
-static void enter(Walk *walk, const Entity *function) {
+static void enter(Walk *walk, const ProgramSymbol *function) {
   map_put(&walk->scratch, &walk->met, function->link_name, walk);
   vec_push(&walk->scratch, &walk->path, (PathStep){function, 0});
   walk->closure.syncs_grid |= function->listed->syncs_grid;
@@ -30,9 +30,9 @@ static void add_module(Walk *walk, size_t module) {
   vec_push(walk->arena, &walk->closure.modules, module);
 }
 
-static void meet_variable(Walk *walk, const Entity *named) {
+static void meet_variable(Walk *walk, const ProgramSymbol *named) {
   Closure *closure = &walk->closure;
-  const Entity *variable = named->definition;
+  const ProgramSymbol *variable = named->definition;
   if (is_dynamic_array(walk->summary, named)) {
     if (named->listed->alignment > closure->dynamic_alignment)
       closure->dynamic_alignment = named->listed->alignment;
@@ -45,15 +45,15 @@ static void meet_variable(Walk *walk, const Entity *named) {
   }
 }
 
-static void meet_address(Walk *walk, const Entity *function) {
+static void meet_address(Walk *walk, const ProgramSymbol *function) {
   if (!walk->closure.addressed) walk->closure.addressed = function;
   if (function->listed->is_defined && function->listed->linkage == PTX_PRIVATE)
     add_module(walk, function->module);
 }
 
-static void meet_callee(Walk *walk, const Entity *named) {
+static void meet_callee(Walk *walk, const ProgramSymbol *named) {
   Closure *closure = &walk->closure;
-  const Entity *callee = named->definition;
+  const ProgramSymbol *callee = named->definition;
   if (!can_have_copy(walk->summary, walk->path.items[0].entity->module, callee)) {
     if (!closure->outside && (callee || !device_symbol_is_builtin(named->listed->name)))
       closure->outside = callee ? callee : named;
@@ -66,20 +66,20 @@ static void meet_callee(Walk *walk, const Entity *named) {
     closure->recursive = callee;
 }
 
-Closure closure_of(Arena *arena, const ProgramSummary *summary, const Entity *root) {
+Closure closure_of(Arena *arena, const ProgramSummary *summary, const ProgramSymbol *root) {
   Walk walk = {arena, {.on_exhausted = arena->on_exhausted}, .summary = summary};
   add_module(&walk, root->module);
   enter(&walk, root);
   while (walk.path.count) {
     PathStep *step = vec_last(&walk.path);
-    const Entity *user = step->entity;
+    const ProgramSymbol *user = step->entity;
     if (step->next == user->listed->references.count) {
       map_put(&walk.scratch, &walk.met, user->link_name, NULL);
       walk.path.count--;
       continue;
     }
     const PtxReference *reference = &user->listed->references.items[step->next++];
-    const Entity *named = summary_named(summary, user, reference);
+    const ProgramSymbol *named = summary_named(summary, user, reference);
     if (named->listed->kind == DEVICE_VARIABLE)
       meet_variable(&walk, named);
     else if (reference->is_call)
@@ -91,8 +91,8 @@ Closure closure_of(Arena *arena, const ProgramSummary *summary, const Entity *ro
   return walk.closure;
 }
 
-static const char *outside_text(Arena *arena, const ProgramSummary *summary, const Entity *kernel,
-                                const Entity *outside) {
+static const char *outside_text(Arena *arena, const ProgramSummary *summary,
+                                const ProgramSymbol *kernel, const ProgramSymbol *outside) {
   const TargetModule *modules = summary->target->modules.items;
   const TargetModule *owner = map_get(&summary->target->owners, outside->listed->name);
   if (outside->definition != outside)
@@ -105,8 +105,8 @@ static const char *outside_text(Arena *arena, const ProgramSummary *summary, con
                              : "which declares a variable that its copies could not share";
 }
 
-const char *closure_obstacle(Arena *arena, const ProgramSummary *summary, const Entity *kernel,
-                             const Closure *closure) {
+const char *closure_obstacle(Arena *arena, const ProgramSummary *summary,
+                             const ProgramSymbol *kernel, const Closure *closure) {
   if (closure->indirect) return INDIRECT_CALLS_REASON;
   if (closure->outside)
     return str_format(arena, "it uses `%s`, %s", brief_title(arena, closure->outside->listed->name),

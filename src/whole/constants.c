@@ -15,7 +15,7 @@ static bool is_nameless(const Module *module, const PtxListed *variable) {
 // cudaMemcpyToSymbol sets a const variable as readily as any other, from any file that can name it.
 // A device-link step does not see the host's other files. Nor does a weak variable's user show,
 // since each file that uses one defines it.
-static bool host_may_set(const Target *target, const Modules *linked, const Entity *variable,
+static bool host_may_set(const Target *target, const Modules *linked, const ProgramSymbol *variable,
                          bool is_declared_const) {
   const PtxListed *listed = variable->listed;
   const HostReach *reach = target->reach;
@@ -28,7 +28,7 @@ static bool host_may_set(const Target *target, const Modules *linked, const Enti
 }
 
 // Folding from a string would gain nothing, and so is not worth a search of its users.
-static bool may_be_constant(const Target *target, const Entity *entity) {
+static bool may_be_constant(const Target *target, const ProgramSymbol *entity) {
   const PtxListed *listed = entity->listed;
   return listed->kind == DEVICE_VARIABLE && entity->definition == entity && listed->rest.count &&
          !str_starts(listed->name, "$str") && entity->is_used && !entity->is_named_outside &&
@@ -47,7 +47,7 @@ static void find_candidates(Arena *arena, const ProgramSummary *summary, Map *do
       add_const_variables(arena, module->cubin, &module->module->host_read_only, &(Strings){0},
                           &declared);
     vec_each(each, &summary->modules[module_at]) {
-      Entity *entity = *each;
+      ProgramSymbol *entity = *each;
       if (!may_be_constant(target, entity)) continue;
       bool is_declared = map_has(&declared, entity->listed->name);
       entity->is_constant = !host_may_set(target, &linked, entity, is_declared);
@@ -65,7 +65,7 @@ typedef struct WriteSearch {
 } WriteSearch;
 
 // A function's body, with declarations of what it names.
-static const PtxUnit *unit_of(WriteSearch *search, const Entity *function) {
+static const PtxUnit *unit_of(WriteSearch *search, const ProgramSymbol *function) {
   Arena *arena = search->arena;
   const PtxListed *listed = function->listed;
   const char *key = str_format(arena, "%zu %s", function->module, listed->name);
@@ -85,7 +85,7 @@ static const PtxUnit *unit_of(WriteSearch *search, const Entity *function) {
 
 // Where a variable's address is to be followed: from its name, or else from a parameter.
 typedef struct AddressToFollow {
-  const Entity *function;
+  const ProgramSymbol *function;
   const char *name;
   size_t position;
 } AddressToFollow;
@@ -103,7 +103,7 @@ static const PtxSymbol *source_of(const PtxUnit *unit, const AddressToFollow *us
 
 // Whether the user of a variable, or a function that it passes the address to, may store through
 // that address or let it escape.
-static bool may_write(WriteSearch *search, const Entity *user, const char *variable) {
+static bool may_write(WriteSearch *search, const ProgramSymbol *user, const char *variable) {
   Arena *arena = search->arena;
   const ProgramSummary *summary = search->summary;
   VEC(AddressToFollow) uses = {0};
@@ -121,7 +121,7 @@ static bool may_write(WriteSearch *search, const Entity *user, const char *varia
       size_t module = use.function->module;
       const PtxListed *named =
           map_get(&summary->target->modules.items[module].listing->names, passing->callee);
-      const Entity *callee =
+      const ProgramSymbol *callee =
           named ? summary->modules[module].items[named->index]->definition : NULL;
       if (!callee || callee->stays_weak) return true;
       if (map_add(arena, &seen, str_format(arena, "%zu %s", passing->position, callee->link_name)))
@@ -131,10 +131,10 @@ static bool may_write(WriteSearch *search, const Entity *user, const char *varia
   return false;
 }
 
-static void search_user(WriteSearch *search, const Entity *user, const Map *doubtful) {
+static void search_user(WriteSearch *search, const ProgramSymbol *user, const Map *doubtful) {
   Map searched = {0};
   vec_each(reference, &user->listed->references) {
-    Entity *variable = summary_named(search->summary, user, reference)->definition;
+    ProgramSymbol *variable = summary_named(search->summary, user, reference)->definition;
     if (variable && variable->is_constant && map_has(doubtful, variable->link_name) &&
         map_add(search->arena, &searched, reference->to->name))
       variable->is_constant = !may_write(search, user, reference->to->name);

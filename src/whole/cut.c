@@ -11,10 +11,10 @@ enum {
   DYNAMIC_ALIGNMENT = 16, // Dynamic shared memory starts at a multiple of this in any case
 };
 
-static bool is_definition(const Entity *entity) { return entity->definition == entity; }
+static bool is_definition(const ProgramSymbol *entity) { return entity->definition == entity; }
 
 typedef struct Group {
-  Entities roots;
+  ProgramSymbols roots;
   unsigned depth; // The bits of their names' hashes that they share
 } Group;
 
@@ -29,7 +29,7 @@ static bool is_too_large(const Group *group, PartKind kind) {
 
 // A group that is too large is halved by one more bit of each name's hash. So an edit moves no root
 // into another part, except by splitting or joining its own.
-static GroupList grouped(Arena *arena, const Entities *roots, PartKind kind) {
+static GroupList grouped(Arena *arena, const ProgramSymbols *roots, PartKind kind) {
   GroupList open = {0}, done = {0};
   vec_push(arena, &open, (Group){*roots, 0});
   while (open.count) {
@@ -49,8 +49,8 @@ static GroupList grouped(Arena *arena, const Entities *roots, PartKind kind) {
   return done;
 }
 
-static void add_parts(Arena *arena, const ProgramSummary *summary, const Bank *bank, Part outline,
-                      PartList *parts) {
+static void add_parts(Arena *arena, const ProgramSummary *summary, const ConstantBank *bank,
+                      Part outline, PartList *parts) {
   GroupList groups = grouped(arena, &outline.roots, outline.kind);
   vec_each(group, &groups) {
     outline.roots = group->roots;
@@ -69,11 +69,11 @@ typedef struct Cutter {
 } Cutter;
 
 // Whether it will run as itself, and not only as copies in other parts, and may be changed.
-static bool is_root(const Cutter *cutter, const Entity *entity) {
+static bool is_root(const Cutter *cutter, const ProgramSymbol *entity) {
   const Target *target = cutter->summary->target;
   const PtxListed *listed = entity->listed;
   if (!is_definition(entity) || !entity->is_live || map_has(&target->undecided, listed->name) ||
-      restraint_on(target, listed->name).latitude == LATITUDE_PLAIN)
+      restriction_on(target, listed->name).allowed_change == ALLOWED_CHANGE_PLAIN)
     return false;
   if (listed->kind != DEVICE_KERNEL)
     return listed->kind == DEVICE_FUNCTION && (entity->is_wanted || entity->address_taken);
@@ -84,7 +84,8 @@ static bool is_root(const Cutter *cutter, const Entity *entity) {
 
 // NULL if the root may be assembled again, and with it each module that it takes along. For code
 // with indirect calls that is done only where it costs little.
-static const char *cost_obstacle(const Cutter *cutter, const Entity *root, const Closure *closure) {
+static const char *cost_obstacle(const Cutter *cutter, const ProgramSymbol *root,
+                                 const Closure *closure) {
   const Target *target = cutter->summary->target;
   bool is_kernel = root->listed->kind == DEVICE_KERNEL;
   bool is_virtual =
@@ -109,7 +110,7 @@ static const char *cost_obstacle(const Cutter *cutter, const Entity *root, const
 
 // ptxas pads each kernel's static shared memory to the most aligned extern array of its part, so
 // only roots that agree in that share one.
-static void add_root(Cutter *cutter, Entity *root, Part outline, uint64_t alignment,
+static void add_root(Cutter *cutter, ProgramSymbol *root, Part outline, uint64_t alignment,
                      bool is_alone) {
   Arena *arena = cutter->arena;
   const char *key = is_alone ? root->link_name
@@ -125,9 +126,9 @@ static void add_root(Cutter *cutter, Entity *root, Part outline, uint64_t alignm
 
 // Inlining may show the target of an indirect call, and so remove all that stands in the way of
 // whole-program code. A kernel with that hope gets a part of its own, since parts are sealed whole.
-static void consider(Cutter *cutter, Entity *root) {
+static void consider(Cutter *cutter, ProgramSymbol *root) {
   const Target *target = cutter->summary->target;
-  Restraint restraint = restraint_on(target, root->listed->name);
+  Restriction restriction = restriction_on(target, root->listed->name);
   Closure closure = closure_of(cutter->arena, cutter->summary, root);
   bool is_kernel = root->listed->kind == DEVICE_KERNEL;
   const char *too_costly = cost_obstacle(cutter, root, &closure);
@@ -140,20 +141,21 @@ static void consider(Cutter *cutter, Entity *root) {
   Part outline = {PART_LINKED, .module = root->module,
                   .sees_pointers =
                       closure.indirect && (closure.addressed || closure.names_pointers),
-                  .keeps_convention = restraint.latitude >= LATITUDE_USUAL_CALLS,
-                  .spares_recursion = restraint.latitude == LATITUDE_SPARED};
-  outline.may_be_whole = is_kernel && !target->must_link && restraint.latitude == LATITUDE_WHOLE &&
-                         !closure.outside && (!obstacle || outline.sees_pointers);
+                  .keeps_convention = restriction.allowed_change >= ALLOWED_CHANGE_USUAL_CALLS,
+                  .spares_recursion = restriction.allowed_change == ALLOWED_CHANGE_SPARED};
+  outline.may_be_whole = is_kernel && !target->must_link &&
+                         restriction.allowed_change == ALLOWED_CHANGE_WHOLE && !closure.outside &&
+                         (!obstacle || outline.sees_pointers);
   if (outline.may_be_whole && !obstacle) outline.kind = PART_WHOLE;
   if (too_costly || !(outline.may_be_whole || outline.sees_pointers || closure.has_copies ||
-                      restraint.is_demanded))
+                      restriction.is_demanded))
     return;
   add_root(cutter, root, outline, closure.dynamic_alignment,
-           restraint.is_alone || restraint.latitude != LATITUDE_WHOLE ||
+           restriction.is_alone || restriction.allowed_change != ALLOWED_CHANGE_WHOLE ||
                (outline.may_be_whole && obstacle));
 }
 
-PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const Bank *bank,
+PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const ConstantBank *bank,
                              Map *remarks) {
   const Strings *only_kept = summary->target->plain.only_kept;
   Map kept = {0};
@@ -174,16 +176,16 @@ PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const 
 typedef struct Remainder {
   bool *is_replaced; // By module
   Map built, needed; // Link names
-  Entities reached;
+  ProgramSymbols reached;
 } Remainder;
 
 // A module keeps all its constant data, even a weak variable that loses to a rival. The linked
 // image's bank then has the layout of the plain link's, which sealed parts expect.
-static bool is_in_bank(const Entity *entity) {
+static bool is_in_bank(const ProgramSymbol *entity) {
   return entity->listed->is_defined && entity->listed->space == PTX_CONST;
 }
 
-static void need(Arena *arena, Remainder *remainder, Entity *definition) {
+static void need(Arena *arena, Remainder *remainder, ProgramSymbol *definition) {
   if (definition && map_add(arena, &remainder->needed, definition->link_name))
     vec_push(arena, &remainder->reached, definition);
 }
@@ -194,7 +196,7 @@ static void note_gainer(Arena *arena, const ProgramSummary *summary, const Part 
   remainder->is_replaced[part->module] = true;
   vec_each(root, &part->roots) map_add(arena, &remainder->built, (*root)->link_name);
   vec_each(name, &part->result.needs) {
-    Entity *definition = map_get(&summary->definitions, *name);
+    ProgramSymbol *definition = map_get(&summary->definitions, *name);
     need(arena, remainder, definition);
     if (definition && definition->listed->linkage == PTX_PRIVATE)
       remainder->is_replaced[definition->module] = true;
@@ -222,7 +224,7 @@ static Remainder remainder_of(Arena *arena, const ProgramSummary *summary,
         !module->is_fixed && has_displaced_kernel(summary, module_at, &remainder);
   vec_each(module, &summary->target->modules)
     vec_each(each, &summary->modules[module_at]) {
-      Entity *entity = *each;
+      ProgramSymbol *entity = *each;
       bool stays = !remainder.is_replaced[module_at];
       bool is_asked_for = entity->listed->kind != DEVICE_FUNCTION || entity->is_wanted;
       if (!entity->listed->is_defined ||
@@ -248,9 +250,9 @@ static bool has_older_target(const Target *target, size_t index) {
 
 static void add_plain_parts(Arena *arena, const ProgramSummary *summary, const Remainder *remainder,
                             size_t module, PartList *parts) {
-  Entities functions = {0}, variables = {0};
+  ProgramSymbols functions = {0}, variables = {0};
   vec_each(each, &summary->modules[module]) {
-    Entity *entity = *each;
+    ProgramSymbol *entity = *each;
     if (is_in_bank(entity) || (is_definition(entity) && !is_always_copied(summary, entity) &&
                                map_has(&remainder->needed, entity->link_name) &&
                                !map_has(&remainder->built, entity->link_name)))

@@ -49,7 +49,7 @@ static bool build_targets(Context *ctx, ToolRunner *tool_runner, const TargetBui
 }
 
 static const char *gains_text(Arena *arena, const TargetBuild *build) {
-  Gains sum = {0};
+  PassCounts sum = {0};
   size_t whole = 0, linked = 0;
   vec_each(each, &build->parts) {
     const Part *part = *each;
@@ -86,12 +86,12 @@ static void add_setbacks(Arena *arena, const TargetBuild *build, Strings *setbac
     if (module->problem) strings_add_once(arena, setbacks, problem_text(arena, module));
   }
   vec_each(name, &target->restrained) {
-    const char *why = restraint_on(target, *name).why;
+    const char *why = restriction_on(target, *name).why;
     if (why) vec_push(arena, setbacks, why);
   }
 }
 
-static bool needs_whole_program(const Entity *kernel) {
+static bool needs_whole_program(const ProgramSymbol *kernel) {
   vec_each(piece, &kernel->listed->rest) {
     if (uses_whole_program_instruction(*piece)) return true;
   }
@@ -110,7 +110,7 @@ static void add_remarks(Arena *arena, const TargetBuild *build, Image *image, Ma
     vec_each(entity, &build->summary->modules[i]) {
       const char *name = (*entity)->listed->name, *why = map_get(&build->remarks, name);
       if (!why && map_has(&build->remarks, name) &&
-          restraint_on(target, name).latitude == LATITUDE_LINKED)
+          restriction_on(target, name).allowed_change == ALLOWED_CHANGE_LINKED)
         why = "that code failed a check, which -v names";
       if (!why || (*entity)->definition != *entity || map_has(&whole, name) ||
           !map_add(arena, said, name))

@@ -14,7 +14,7 @@ typedef struct Needs {
   Cubin cubin;
   Kernels kernels;
   CallTree tree;
-  Cycles cycles;
+  CallCycles cycles;
   Map by_name; // Of `kernels`
   Map nodes;   // The kernels of `tree`
 } Needs;
@@ -72,7 +72,7 @@ unsigned register_limit(const Kernel *plain, Arch arch, bool is_cooperative) {
 
 // A kernel may wait for its grid by means of its own, so the host's calls count too.
 static bool may_be_cooperative(const LaunchCheck *check, const char *kernel) {
-  const Entity *entity = map_get(&check->summary->definitions, kernel);
+  const ProgramSymbol *entity = map_get(&check->summary->definitions, kernel);
   if (check->target->is_cooperative) return true;
   if (!entity) return false;
   Closure closure = closure_of(check->ctx->arena, check->summary, entity);
@@ -135,30 +135,33 @@ typedef enum Want { WANT_REGISTERS, WANT_SHARED, WANT_STACK } Want;
 static void hold_back(LaunchCheck *check, const char *kernel, Want want) {
   static const char *const wants[] = {"registers", "shared memory", "stack"};
   Arena *arena = check->ctx->arena;
-  Restraint *restraint = target_restraint(arena, check->target, kernel);
+  Restriction *restriction = target_restriction(arena, check->target, kernel);
   const Part *part = map_get(&check->parts, kernel);
   const char *why = str_format(arena, "would need more %s than without -O", wants[want]);
   trace(check->ctx, "%s %s", kernel_text(check, kernel), why);
-  if (restraint->is_held) {
+  if (restriction->is_held) {
     Strings names = names_below(check, kernel);
     check->has_restrained |= fix_modules(check, &names);
     check->failure = str_format(arena, "%s %s", kernel_text(check, kernel), why);
     return;
   }
   check->has_restrained = true;
-  if (part && part->roots.count > 1 && !restraint->is_alone) {
-    restraint->is_alone = true;
+  if (part && part->roots.count > 1 && !restriction->is_alone) {
+    restriction->is_alone = true;
   } else if (part && part->result.is_whole) {
-    restraint->latitude = LATITUDE_LINKED;
-  } else if (part && want == WANT_STACK && restraint->latitude < LATITUDE_SPARED) {
-    restraint->latitude =
-        restraint->latitude < LATITUDE_USUAL_CALLS ? LATITUDE_USUAL_CALLS : LATITUDE_SPARED;
+    restriction->allowed_change = ALLOWED_CHANGE_LINKED;
+  } else if (part && want == WANT_STACK && restriction->allowed_change < ALLOWED_CHANGE_SPARED) {
+    restriction->allowed_change = restriction->allowed_change < ALLOWED_CHANGE_USUAL_CALLS
+                                      ? ALLOWED_CHANGE_USUAL_CALLS
+                                      : ALLOWED_CHANGE_SPARED;
   } else {
-    *restraint = (Restraint){LATITUDE_PLAIN, .is_held = true,
-                             .why = str_format(arena, "%s keeps its plain code on %s, since it %s",
-                                               kernel_text(check, kernel), arch_text(check), why)};
+    *restriction =
+        (Restriction){ALLOWED_CHANGE_PLAIN, .is_held = true,
+                      .why = str_format(arena, "%s keeps its plain code on %s, since it %s",
+                                        kernel_text(check, kernel), arch_text(check), why)};
     Strings names = names_below(check, kernel);
-    vec_each(name, &names) target_restraint(arena, check->target, *name)->latitude = LATITUDE_PLAIN;
+    vec_each(name, &names)
+      target_restriction(arena, check->target, *name)->allowed_change = ALLOWED_CHANGE_PLAIN;
   }
 }
 
@@ -170,16 +173,16 @@ static void check_registers(LaunchCheck *check, const Kernel *before, const Kern
   bool is_cooperative = may_be_cooperative(check, after->name);
   unsigned limit = register_limit(before, arch, is_cooperative);
   if (used <= limit) return;
-  Restraint *restraint = target_restraint(arena, check->target, after->name);
+  Restriction *restriction = target_restriction(arena, check->target, after->name);
   const Part *part = map_get(&check->parts, after->name);
-  if (!part || restraint->registers) {
+  if (!part || restriction->registers) {
     hold_back(check, after->name, WANT_REGISTERS);
     return;
   }
   check->has_restrained = true;
-  restraint->registers = limit;
-  restraint->is_alone |= !part->result.is_whole; // The limit must then hold for its whole part
-  restraint->why = str_format(
+  restriction->registers = limit;
+  restriction->is_alone |= !part->result.is_whole; // The limit must then hold for its whole part
+  restriction->why = str_format(
       arena, "%s is held to %u registers on %s, where it could use %u, so that %s",
       kernel_text(check, after->name), limit, arch_text(check), used,
       is_cooperative

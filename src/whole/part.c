@@ -18,7 +18,7 @@ typedef struct Gathering {
   Map *added; // For each module: the names that have an excerpt
 } Gathering;
 
-static bool is_worth_lending(const Part *part, const Entity *variable) {
+static bool is_worth_lending(const Part *part, const ProgramSymbol *variable) {
   const PtxListed *listed = variable->listed;
   if (listed->space == PTX_SHARED) return part->may_be_whole; // For its size
   if (!listed->rest.count || listed->rest.items[0].size > VALUE_LIMIT || variable->stays_weak)
@@ -28,12 +28,12 @@ static bool is_worth_lending(const Part *part, const Entity *variable) {
              : variable->is_constant;
 }
 
-bool is_always_copied(const ProgramSummary *summary, const Entity *entity) {
+bool is_always_copied(const ProgramSummary *summary, const ProgramSymbol *entity) {
   return entity->listed->linkage == PTX_PRIVATE && !entity->address_taken &&
          can_have_copy(summary, entity->module, entity);
 }
 
-static Role role_of(const Gathering *gathering, const Entity *definition) {
+static Role role_of(const Gathering *gathering, const ProgramSymbol *definition) {
   const Part *part = gathering->part;
   if (part->kind == PART_PLAIN)
     return is_always_copied(gathering->summary, definition) ? ROLE_COPIED : ROLE_DECLARED;
@@ -45,7 +45,7 @@ static Role role_of(const Gathering *gathering, const Entity *definition) {
 }
 
 // A weak function becomes strong, or nvlink would choose anew between it and its rivals.
-static PtxLinkage linkage_in(const Entity *entity, Role role) {
+static PtxLinkage linkage_in(const ProgramSymbol *entity, Role role) {
   const PtxListed *listed = entity->listed;
   if (role == ROLE_DECLARED) return PTX_EXTERN;
   if (listed->linkage == PTX_PRIVATE &&
@@ -56,24 +56,24 @@ static PtxLinkage linkage_in(const Entity *entity, Role role) {
 }
 
 // The first role that an entity is given stays.
-static void add(Gathering *gathering, const Entity *entity, Role role) {
+static void add(Gathering *gathering, const ProgramSymbol *entity, Role role) {
   Part *part = gathering->part;
   const char *name = entity->listed->name;
   if (!map_add(&gathering->scratch, &gathering->added[entity->module], name)) return;
-  Excerpt excerpt = {entity, linkage_in(entity, role),
-                     role == ROLE_COPIED ? name : entity->link_name,
-                     .is_borrowed = role == ROLE_BORROWED,
-                     .is_mentioned = role == ROLE_BORROWED || role == ROLE_DEFINED};
+  PartSymbol excerpt = {entity, linkage_in(entity, role),
+                        role == ROLE_COPIED ? name : entity->link_name,
+                        .is_borrowed = role == ROLE_BORROWED,
+                        .is_mentioned = role == ROLE_BORROWED || role == ROLE_DEFINED};
   excerpt.is_constant = excerpt.is_borrowed && entity->is_constant;
   if (role == ROLE_DEFINED && part->kind != PART_PLAIN)
-    excerpt.registers = restraint_on(part->target, name).registers;
+    excerpt.registers = restriction_on(part->target, name).registers;
   vec_push(gathering->arena, &part->excerpts, excerpt);
 }
 
-static void add_references(Gathering *gathering, const Entity *user) {
+static void add_references(Gathering *gathering, const ProgramSymbol *user) {
   vec_each(reference, &user->listed->references) {
-    const Entity *named = summary_named(gathering->summary, user, reference);
-    const Entity *definition = named->definition;
+    const ProgramSymbol *named = summary_named(gathering->summary, user, reference);
+    const ProgramSymbol *definition = named->definition;
     Role role = definition ? role_of(gathering, definition) : ROLE_DECLARED;
     if (named != definition || role == ROLE_DECLARED) add(gathering, named, ROLE_DECLARED);
     if (role != ROLE_DECLARED) add(gathering, definition, role);
@@ -81,7 +81,8 @@ static void add_references(Gathering *gathering, const Entity *user) {
 }
 
 static int compare_excerpts(const void *left, const void *right) {
-  const Entity *a = ((const Excerpt *)left)->entity, *b = ((const Excerpt *)right)->entity;
+  const ProgramSymbol *a = ((const PartSymbol *)left)->entity,
+                      *b = ((const PartSymbol *)right)->entity;
   if (a->module != b->module) return a->module < b->module ? -1 : 1;
   return a->listed->index < b->listed->index ? -1 : 1;
 }
@@ -103,7 +104,7 @@ static void join_dynamic_arrays(const ProgramSummary *summary, Part *part) {
 }
 
 // The plain link knows a private variable by its own name.
-static void place_constants(const Bank *bank, Part *part) {
+static void place_constants(const ConstantBank *bank, Part *part) {
   vec_each(excerpt, &part->excerpts) {
     const PtxListed *listed = excerpt->entity->listed;
     if (listed->space != PTX_CONST) continue;
@@ -113,7 +114,8 @@ static void place_constants(const Bank *bank, Part *part) {
   }
 }
 
-Part *part_of_roots(Arena *arena, const ProgramSummary *summary, const Bank *bank, Part outline) {
+Part *part_of_roots(Arena *arena, const ProgramSummary *summary, const ConstantBank *bank,
+                    Part outline) {
   Part *part = arena_copy(arena, &outline, sizeof outline);
   part->target = summary->target;
   Gathering gathering = {arena, {.on_exhausted = arena->on_exhausted}, summary, .part = part};
@@ -134,22 +136,23 @@ Part *part_of_everything(Arena *arena, const ProgramSummary *summary) {
   Part part = {PART_OPEN, .target = summary->target};
   vec_each(module, &part.target->modules)
     vec_each(each, &summary->modules[module_at]) {
-      const Entity *entity = *each;
+      const ProgramSymbol *entity = *each;
       const PtxListed *listed = entity->listed;
-      vec_push(arena, &part.excerpts,
-               (Excerpt){entity, entity->definition == entity ? listed->linkage : PTX_EXTERN,
-                         listed->name,
-                         .is_constant = entity->is_constant && entity->link_name == listed->name});
+      vec_push(
+          arena, &part.excerpts,
+          (PartSymbol){entity, entity->definition == entity ? listed->linkage : PTX_EXTERN,
+                       listed->name,
+                       .is_constant = entity->is_constant && entity->link_name == listed->name});
     }
   join_dynamic_arrays(summary, &part);
   return arena_copy(arena, &part, sizeof part);
 }
 
 bool part_gains(const Part *part) {
-  const Gains *gains = &part->result.gains;
+  const PassCounts *gains = &part->result.gains;
   return part->result.is_whole || gains->recursions || gains->inlined || gains->folded ||
          gains->narrowed ||
-         restraint_on(part->target, part->roots.items[0]->listed->name).is_demanded;
+         restriction_on(part->target, part->roots.items[0]->listed->name).is_demanded;
 }
 
 const char *part_title(Arena *arena, const Part *part) {

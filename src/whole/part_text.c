@@ -18,9 +18,9 @@ static void limit_registers(Arena *arena, PtxFunction *kernel, unsigned register
 }
 
 // Each excerpt has become one item, and they are the unit's last.
-static void apply_excerpts(Arena *arena, const Excerpt *excerpts, size_t count, PtxUnit *unit) {
+static void apply_excerpts(Arena *arena, const PartSymbol *excerpts, size_t count, PtxUnit *unit) {
   for (size_t i = 0; i < count; i++) {
-    const Excerpt *excerpt = &excerpts[i];
+    const PartSymbol *excerpt = &excerpts[i];
     const PtxItem *item = &unit->items.items[unit->items.count - count + i];
     PtxSymbol *symbol = item->function ? item->function->symbol : item->variable->symbol;
     symbol->name = excerpt->name;
@@ -29,7 +29,7 @@ static void apply_excerpts(Arena *arena, const Excerpt *excerpts, size_t count, 
   }
 }
 
-static PtxUnit *read_unit(Ptx *ptx, const Part *part, size_t module, const Excerpt *excerpts,
+static PtxUnit *read_unit(Ptx *ptx, const Part *part, size_t module, const PartSymbol *excerpts,
                           size_t count) {
   Buffer text = {.arena = ptx->arena};
   buffer_add_span(&text, buffer_span(part_common_text(part, module)));
@@ -40,12 +40,12 @@ static PtxUnit *read_unit(Ptx *ptx, const Part *part, size_t module, const Excer
 
 // A part with no excerpts is still a unit of its module.
 static bool read_units(Ptx *ptx, Part *part, PtxUnits *units) {
-  const Excerpt *excerpts = part->excerpts.items;
+  const PartSymbol *excerpts = part->excerpts.items;
   size_t first = 0, total = part->excerpts.count;
   do {
     size_t module = total ? excerpts[first].entity->module : part->module, count = 0;
     while (first + count < total && excerpts[first + count].entity->module == module) count++;
-    const Excerpt *own = count ? &excerpts[first] : NULL;
+    const PartSymbol *own = count ? &excerpts[first] : NULL;
     PtxUnit *unit = read_unit(ptx, part, module, own, count);
     part->result.culprit = unit ? SIZE_MAX : module;
     if (!unit) return false;
@@ -107,8 +107,8 @@ void part_make_text(void *item, Arena *lasting, Arena *scratch) {
   Buffer text = {.arena = scratch};
   ptx_print(&text, &optimized.unit);
   result->text = span_of(arena_copy(lasting, text.data, text.size), text.size);
-  result->gains = (Gains){optimized.inlined, optimized.promoted, optimized.unrolled,
-                          optimized.folded,  optimized.narrowed, optimized.has_recursion};
+  result->gains = (PassCounts){optimized.inlined, optimized.promoted, optimized.unrolled,
+                               optimized.folded,  optimized.narrowed, optimized.has_recursion};
   vec_each(function, &optimized.left_alone)
     vec_push(lasting, &result->left_alone, str_copy(lasting, *function));
 }

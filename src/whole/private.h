@@ -50,7 +50,7 @@ const Cubin *image_cubin(Context *ctx, const Image *image, size_t index, Arch ar
 // Whether a module with PTX has code that would differ without -dc.
 bool target_may_gain(const Target *target);
 
-Restraint restraint_on(const Target *target, const char *name);
+Restriction restriction_on(const Target *target, const char *name);
 
 // ---- workers.c ----
 
@@ -66,37 +66,37 @@ bool work_on_each(Context *ctx, const char *what, Worker *work, void *const *ite
 ProgramSummary *summary_of_names(Arena *arena, const Target *target);
 
 // The user's own declaration of what a reference names.
-static inline Entity *summary_named(const ProgramSummary *summary, const Entity *user,
-                                    const PtxReference *reference) {
+static inline ProgramSymbol *summary_named(const ProgramSummary *summary, const ProgramSymbol *user,
+                                           const PtxReference *reference) {
   return summary->modules[user->module].items[reference->to->index];
 }
 
 // Whether code of this module may hold a copy of a function's body.
-bool can_have_copy(const ProgramSummary *summary, size_t module, const Entity *function);
+bool can_have_copy(const ProgramSummary *summary, size_t module, const ProgramSymbol *function);
 // Whether it is an extern __shared__ array, which lies in the launch's dynamic shared memory.
-bool is_dynamic_array(const ProgramSummary *summary, const Entity *entity);
+bool is_dynamic_array(const ProgramSummary *summary, const ProgramSymbol *entity);
 // Adds to `reached` all that its entities lead to, each definition once, but not through those in
 // `ends`. `seen` holds the link names of those that were reached.
-void summary_spread(Arena *arena, const ProgramSummary *summary, Entities *reached, Map *seen,
+void summary_spread(Arena *arena, const ProgramSummary *summary, ProgramSymbols *reached, Map *seen,
                     const Map *ends);
 
 // ---- bank.c ----
 
 // Of a linked image, or of one part's machine code. Empty if that cannot be read.
-Bank bank_of(Context *ctx, Span cubin);
+ConstantBank bank_of(Context *ctx, Span cubin);
 // NULL if the bank has no such variable.
-const uint64_t *bank_offset(const Bank *bank, const char *name);
+const uint64_t *bank_offset(const ConstantBank *bank, const char *name);
 
 // ---- closure.c ----
 
 // Each entity here is the first of its kind that was met, or NULL.
 typedef struct Closure {
-  const Entity *outside;   // A callee of which it cannot have a copy
-  const Entity *recursive; // A function that leads to itself
-  const Entity *indirect;  // A function that calls through a pointer
-  const Entity *addressed; // A function whose address it takes
-  bool names_pointers;     // It names a variable that holds functions' addresses
-  bool has_copies;         // It calls a function of the user's of which it can have a copy
+  const ProgramSymbol *outside;   // A callee of which it cannot have a copy
+  const ProgramSymbol *recursive; // A function that leads to itself
+  const ProgramSymbol *indirect;  // A function that calls through a pointer
+  const ProgramSymbol *addressed; // A function whose address it takes
+  bool names_pointers;            // It names a variable that holds functions' addresses
+  bool has_copies;                // It calls a function of the user's of which it can have a copy
   bool syncs_grid;
   uint64_t dynamic_alignment; // The largest of its extern __shared__ arrays
   // Its own module, and those whose private variables and addresses it names. To give it new code,
@@ -104,10 +104,10 @@ typedef struct Closure {
   VEC(size_t) modules;
 } Closure;
 
-Closure closure_of(Arena *arena, const ProgramSummary *summary, const Entity *root);
+Closure closure_of(Arena *arena, const ProgramSummary *summary, const ProgramSymbol *root);
 // Why a kernel with this closure cannot have whole-program code, as "it ...". NULL if it can.
-const char *closure_obstacle(Arena *arena, const ProgramSummary *summary, const Entity *kernel,
-                             const Closure *closure);
+const char *closure_obstacle(Arena *arena, const ProgramSummary *summary,
+                             const ProgramSymbol *kernel, const Closure *closure);
 
 // ---- constants.c ----
 
@@ -117,10 +117,11 @@ const ProgramSummary *summary_of(Arena *arena, const Target *target);
 // ---- part.c ----
 
 // Completes a part of which the first group of fields is set.
-Part *part_of_roots(Arena *arena, const ProgramSummary *summary, const Bank *bank, Part outline);
+Part *part_of_roots(Arena *arena, const ProgramSummary *summary, const ConstantBank *bank,
+                    Part outline);
 Part *part_of_everything(Arena *arena, const ProgramSummary *summary);
 // Whether a part defines a private function by a copy of its own, so that none need export it.
-bool is_always_copied(const ProgramSummary *summary, const Entity *entity);
+bool is_always_copied(const ProgramSummary *summary, const ProgramSymbol *entity);
 bool part_gains(const Part *part);
 const char *part_title(Arena *arena, const Part *part); // For messages
 
@@ -128,7 +129,7 @@ const char *part_title(Arena *arena, const Part *part); // For messages
 
 // The parts that may become faster. Adds to `remarks`, by a kernel's name, why it cannot be sure of
 // whole-program code.
-PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const Bank *bank,
+PartList cut_promising_parts(Arena *arena, const ProgramSummary *summary, const ConstantBank *bank,
                              Map *remarks);
 // The plain parts that make up the rest, given the promising parts that have gained.
 PartList cut_plain_parts(Arena *arena, const ProgramSummary *summary, const PartList *gainers);

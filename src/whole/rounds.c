@@ -35,15 +35,15 @@ static void restrain_part(Context *ctx, TargetBuild *build, const Part *part, co
   }
   vec_each(root, &part->roots) {
     const char *name = (*root)->listed->name;
-    Restraint *restraint = target_restraint(arena, build->target, name);
-    if (part->roots.count > 1 && !restraint->is_alone)
-      restraint->is_alone = true;
+    Restriction *restriction = target_restriction(arena, build->target, name);
+    if (part->roots.count > 1 && !restriction->is_alone)
+      restriction->is_alone = true;
     else if (part->result.is_whole)
-      restraint->latitude = LATITUDE_LINKED;
+      restriction->allowed_change = ALLOWED_CHANGE_LINKED;
     else
-      *restraint =
-          (Restraint){LATITUDE_PLAIN, .why = str_format(arena, "`%s` keeps its plain code: %s",
-                                                        brief_title(arena, name), cause)};
+      *restriction = (Restriction){ALLOWED_CHANGE_PLAIN,
+                                   .why = str_format(arena, "`%s` keeps its plain code: %s",
+                                                     brief_title(arena, name), cause)};
   }
 }
 
@@ -173,12 +173,12 @@ static bool assemble(Context *ctx, Workshop *workshop, const TargetBuilds *build
 // bearing on the layout, so that settles it. A variable that the link does not show cannot be
 // sealed in at all.
 static void check_bank(Context *ctx, TargetBuild *build) {
-  Bank bank = bank_of(ctx, build->link.output);
+  ConstantBank bank = bank_of(ctx, build->link.output);
   bool has_moved = false;
   vec_each(part, &build->parts) {
     bool is_lost = false;
     for (size_t i = 0; (*part)->result.is_whole && i < (*part)->excerpts.count; i++) {
-      const Excerpt *excerpt = &(*part)->excerpts.items[i];
+      const PartSymbol *excerpt = &(*part)->excerpts.items[i];
       if (excerpt->entity->listed->space != PTX_CONST ||
           !strings_contain(&(*part)->result.needs, excerpt->name))
         continue;

@@ -65,7 +65,7 @@ static void use_offsets(Ptx *ptx, const Map *excerpts, PtxFunction *function) {
   vec_each(statement, &function->body)
     ptx_each_operand(operand, statement) {
       if (!is_in_bank(operand->symbol)) continue;
-      const Excerpt *variable = map_get(excerpts, operand->symbol->name);
+      const PartSymbol *variable = map_get(excerpts, operand->symbol->name);
       int64_t added = operand->group == PTX_ADDRESS ? 0 : operand->value;
       const char *name = added
                              ? str_format(arena, "%s$plus%" PRIu64, variable->name, (uint64_t)added)

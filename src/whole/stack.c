@@ -11,7 +11,7 @@ typedef struct Visit {
 // Tarjan's search for strongly connected components. A node's `lowest` is 0 until it is visited.
 typedef struct Search {
   Arena *arena;
-  Cycles cycles;
+  CallCycles cycles;
   size_t *number, *lowest, visited;
   CallNodes open;
   VEC(Visit) path;
@@ -53,7 +53,7 @@ static void step(Search *search) {
   visit->next++;
 }
 
-Cycles cycles_of(Arena *arena, const CallTree *tree) {
+CallCycles cycles_of(Arena *arena, const CallTree *tree) {
   size_t count = tree->count;
   Search search = {
       arena,
@@ -75,7 +75,7 @@ typedef struct Frames {
 } Frames;
 
 // By the name of each function that a kernel may run.
-static Map frames_below(Arena *arena, const Cycles *cycles, size_t kernel) {
+static Map frames_below(Arena *arena, const CallCycles *cycles, size_t kernel) {
   Map by_name = {0};
   CallNodes reached = call_tree_reach(arena, cycles->tree, kernel);
   vec_each(index, &reached) {
@@ -101,7 +101,8 @@ static uint64_t new_frame(const Frames *before, const Frames *after, bool is_rec
 }
 
 // The most stack that the kernel takes if it goes round each cycle once.
-static uint64_t deepest(Arena *arena, const Cycles *cycles, size_t kernel, const uint64_t *frames) {
+static uint64_t deepest(Arena *arena, const CallCycles *cycles, size_t kernel,
+                        const uint64_t *frames) {
   const CallTree *tree = cycles->tree;
   uint64_t *own = arena_array(arena, uint64_t, tree->count);
   uint64_t *below = arena_array(arena, uint64_t, tree->count);
@@ -119,8 +120,8 @@ static uint64_t deepest(Arena *arena, const Cycles *cycles, size_t kernel, const
 
 // A recursive function's frame must not grow, since it is paid at every level. The frames outside
 // the recursion may grow, if the deepest recursion that fits the default stack today still fits.
-bool stack_still_fits(Arena *arena, const Cycles *plain, size_t kernel, const Cycles *result,
-                      size_t new_kernel) {
+bool stack_still_fits(Arena *arena, const CallCycles *plain, size_t kernel,
+                      const CallCycles *result, size_t new_kernel) {
   Map before = frames_below(arena, plain, kernel), after = frames_below(arena, result, new_kernel);
   uint64_t *old = arena_array(arena, uint64_t, plain->tree->count);
   uint64_t *new = arena_array(arena, uint64_t, plain->tree->count);

@@ -7,16 +7,16 @@
 
 enum { BULK_LIMIT = 100000 };
 
-static bool is_public_definition(const Entity *entity) {
+static bool is_public_definition(const ProgramSymbol *entity) {
   return entity->listed->is_defined && entity->listed->linkage != PTX_PRIVATE;
 }
 
-static Entities entities_of(Arena *arena, const TargetModule *module, size_t index) {
+static ProgramSymbols entities_of(Arena *arena, const TargetModule *module, size_t index) {
   const PtxListing *listing = module->listing;
-  Entities entities = {0};
+  ProgramSymbols entities = {0};
   if (!listing || !listing->items.count) return entities;
   vec_each(listed, &listing->items) {
-    Entity entity = {*listed, index, .link_name = (*listed)->name};
+    ProgramSymbol entity = {*listed, index, .link_name = (*listed)->name};
     vec_push(arena, &entities, arena_copy(arena, &entity, sizeof entity));
   }
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
@@ -28,11 +28,11 @@ static Entities entities_of(Arena *arena, const TargetModule *module, size_t ind
 }
 
 // Where no plain link has said, a strong definition comes before the first weak one.
-static void offer(Arena *arena, ProgramSummary *summary, Entity *entity) {
+static void offer(Arena *arena, ProgramSummary *summary, ProgramSymbol *entity) {
   const Target *target = summary->target;
   const char *name = entity->listed->name;
   const TargetModule *owner = map_get(&target->owners, name);
-  const Entity *known = map_get(&summary->definitions, name);
+  const ProgramSymbol *known = map_get(&summary->definitions, name);
   if (map_has(&target->undecided, name)) return;
   if (owner ? owner == &target->modules.items[entity->module]
             : !known || (known->listed->linkage == PTX_WEAK && entity->listed->linkage != PTX_WEAK))
@@ -48,7 +48,7 @@ static bool has_hidden_code(const Target *target) {
 }
 
 // A second strong definition stays one, so that it is still found to be a fault.
-static void resolve(ProgramSummary *summary, Entity *entity, bool has_hidden) {
+static void resolve(ProgramSummary *summary, ProgramSymbol *entity, bool has_hidden) {
   const PtxListed *listed = entity->listed;
   bool is_undecided = map_has(&summary->target->undecided, listed->name);
   bool stands = listed->is_defined && (listed->linkage != PTX_WEAK || is_undecided);
@@ -79,7 +79,7 @@ static void name_privates(Arena *arena, ProgramSummary *summary, bool has_hidden
     bool tags_all = has_hidden ||
                     (id && summary->target->reach->names && !module_is_from_clang(module->module));
     vec_each(each, &summary->modules[module_at]) {
-      Entity *entity = *each;
+      ProgramSymbol *entity = *each;
       const PtxListed *listed = entity->listed;
       if (!listed->is_defined || listed->linkage != PTX_PRIVATE) continue;
       if ((tags_all || map_has(&shared, listed->name)) && listed->kind != DEVICE_KERNEL &&
@@ -95,9 +95,9 @@ static bool have_same_options(const ProgramSummary *summary, size_t module, size
   return str_equal(modules[module].options, modules[other].options);
 }
 
-static void count_references(const ProgramSummary *summary, const Entity *user) {
+static void count_references(const ProgramSummary *summary, const ProgramSymbol *user) {
   vec_each(reference, &user->listed->references) {
-    Entity *used = summary_named(summary, user, reference)->definition;
+    ProgramSymbol *used = summary_named(summary, user, reference)->definition;
     if (!used) continue;
     used->is_used = true;
     used->address_taken |= !reference->is_call;
@@ -107,41 +107,41 @@ static void count_references(const ProgramSummary *summary, const Entity *user) 
 
 static void note_outside_uses(const ProgramSummary *summary, const Cubin *cubin) {
   vec_each(symbol, &cubin->symbols) {
-    Entity *used = map_get(&summary->definitions, (*symbol)->name);
+    ProgramSymbol *used = map_get(&summary->definitions, (*symbol)->name);
     if (used && (*symbol)->binding != STB_LOCAL) used->is_named_outside = used->is_wanted = true;
   }
 }
 
-bool can_have_copy(const ProgramSummary *summary, size_t module, const Entity *function) {
+bool can_have_copy(const ProgramSummary *summary, size_t module, const ProgramSymbol *function) {
   return function && function->listed->kind == DEVICE_FUNCTION && !function->listed->is_pinned &&
          !function->stays_weak && have_same_options(summary, module, function->module);
 }
 
-bool is_dynamic_array(const ProgramSummary *summary, const Entity *entity) {
+bool is_dynamic_array(const ProgramSummary *summary, const ProgramSymbol *entity) {
   const PtxListed *listed = entity->listed;
   return listed->space == PTX_SHARED && span_contains(listed->head, "[]") && !entity->definition &&
          !map_has(&summary->target->owners, listed->name);
 }
 
 typedef struct Weighing {
-  Entity *entity;
+  ProgramSymbol *entity;
   size_t next; // Of its references
 } Weighing;
 
 // Callees come first. One that closes a cycle counts as far as it has been weighed.
-static void weigh(Arena *arena, const ProgramSummary *summary, Entity *root) {
+static void weigh(Arena *arena, const ProgramSummary *summary, ProgramSymbol *root) {
   VEC(Weighing) path = {0};
   root->bulk = root->listed->weight + 1;
   vec_push(arena, &path, (Weighing){root, 0});
   while (path.count) {
     Weighing *step = vec_last(&path);
-    Entity *user = step->entity;
+    ProgramSymbol *user = step->entity;
     if (step->next == user->listed->references.count) {
       path.count--;
       continue;
     }
     const PtxReference *reference = &user->listed->references.items[step->next];
-    Entity *callee =
+    ProgramSymbol *callee =
         reference->is_call ? summary_named(summary, user, reference)->definition : NULL;
     if (callee && !callee->bulk) {
       callee->bulk = callee->listed->weight + 1;
@@ -154,20 +154,21 @@ static void weigh(Arena *arena, const ProgramSummary *summary, Entity *root) {
   }
 }
 
-void summary_spread(Arena *arena, const ProgramSummary *summary, Entities *reached, Map *seen,
+void summary_spread(Arena *arena, const ProgramSummary *summary, ProgramSymbols *reached, Map *seen,
                     const Map *ends) {
   for (size_t i = 0; i < reached->count; i++) {
-    const Entity *user = reached->items[i];
+    const ProgramSymbol *user = reached->items[i];
     if (user->definition == user && map_has(ends, user->link_name)) continue;
     vec_each(reference, &user->listed->references) {
-      Entity *used = summary_named(summary, user, reference)->definition;
+      ProgramSymbol *used = summary_named(summary, user, reference)->definition;
       if (used && map_add(arena, seen, used->link_name)) vec_push(arena, reached, used);
     }
   }
 }
 
-static void find_live(Arena *arena, const ProgramSummary *summary, const Entities *definitions) {
-  Entities live = {0};
+static void find_live(Arena *arena, const ProgramSummary *summary,
+                      const ProgramSymbols *definitions) {
+  ProgramSymbols live = {0};
   vec_each(entity, definitions) {
     if ((*entity)->listed->kind != DEVICE_FUNCTION || (*entity)->is_wanted)
       vec_push(arena, &live, *entity);
@@ -176,8 +177,9 @@ static void find_live(Arena *arena, const ProgramSummary *summary, const Entitie
   vec_each(entity, &live) (*entity)->is_live = true;
 }
 
-static void weigh_virtual_code(Arena *arena, ProgramSummary *summary, const Entities *definitions) {
-  Entities reached = {0};
+static void weigh_virtual_code(Arena *arena, ProgramSummary *summary,
+                               const ProgramSymbols *definitions) {
+  ProgramSymbols reached = {0};
   Map seen = {0};
   vec_each(entity, definitions) {
     if ((*entity)->listed->kind == DEVICE_FUNCTION && (*entity)->address_taken &&
@@ -192,9 +194,9 @@ static void weigh_virtual_code(Arena *arena, ProgramSummary *summary, const Enti
 
 ProgramSummary *summary_of_names(Arena *arena, const Target *target) {
   ProgramSummary *summary = arena_new(arena, ProgramSummary);
-  *summary =
-      (ProgramSummary){target, .modules = arena_array(arena, Entities, target->modules.count)};
-  Entities all = {0}, definitions = {0};
+  *summary = (ProgramSummary){target,
+                              .modules = arena_array(arena, ProgramSymbols, target->modules.count)};
+  ProgramSymbols all = {0}, definitions = {0};
   bool has_hidden = has_hidden_code(target);
   vec_each(module, &target->modules) {
     summary->modules[module_at] = entities_of(arena, module, module_at);

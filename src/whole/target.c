@@ -115,16 +115,16 @@ const char *brief_title(Arena *arena, const char *name) {
   return str_format(arena, "%.*s(...)", (int)at, title);
 }
 
-Restraint restraint_on(const Target *target, const char *name) {
-  const Restraint *restraint = map_get(&target->restraints, name);
-  return restraint ? *restraint : (Restraint){0};
+Restriction restriction_on(const Target *target, const char *name) {
+  const Restriction *restriction = map_get(&target->restrictions, name);
+  return restriction ? *restriction : (Restriction){0};
 }
 
-Restraint *target_restraint(Arena *arena, Target *target, const char *name) {
-  void **restraint = map_slot(arena, &target->restraints, name);
-  if (!*restraint) {
-    *restraint = arena_new(arena, Restraint);
+Restriction *target_restriction(Arena *arena, Target *target, const char *name) {
+  void **restriction = map_slot(arena, &target->restrictions, name);
+  if (!*restriction) {
+    *restriction = arena_new(arena, Restriction);
     vec_push(arena, &target->restrained, name);
   }
-  return *restraint;
+  return *restriction;
 }

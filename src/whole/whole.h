@@ -9,17 +9,17 @@
 // kernel has only what the program asked for. Any depth that fits without -O must then fit with it.
 
 // The cycles of a call tree.
-typedef struct Cycles {
+typedef struct CallCycles {
   const CallTree *tree;
   size_t *group;      // By node. Nodes that lead to each other share one
   bool *is_recursive; // By node
   CallNodes order;    // A group's nodes stand together, and after all that they call
-} Cycles;
+} CallCycles;
 
-Cycles cycles_of(Arena *arena, const CallTree *tree);
+CallCycles cycles_of(Arena *arena, const CallTree *tree);
 // `kernel` and `new_kernel` are one kernel's nodes in the plain link's tree and in the result's.
-bool stack_still_fits(Arena *arena, const Cycles *plain, size_t kernel, const Cycles *result,
-                      size_t new_kernel);
+bool stack_still_fits(Arena *arena, const CallCycles *plain, size_t kernel,
+                      const CallCycles *result, size_t new_kernel);
 
 // ---- target.c ----
 
@@ -38,23 +38,23 @@ typedef struct TargetModule {
 } TargetModule;
 
 // How far -O may change a kernel or a function. Each step allows less than the one before.
-typedef enum Latitude {
-  LATITUDE_WHOLE,       // Whole-program code
-  LATITUDE_LINKED,      // Relocatable code, with calls inlined
-  LATITUDE_USUAL_CALLS, // The same, but a recursion keeps the usual calling convention
-  LATITUDE_SPARED,      // The same, but the functions in and below a recursion stay as they are
-  LATITUDE_PLAIN,       // The code that the compiler wrote
-} Latitude;
+typedef enum AllowedChange {
+  ALLOWED_CHANGE_WHOLE,       // Whole-program code
+  ALLOWED_CHANGE_LINKED,      // Relocatable code, with calls inlined
+  ALLOWED_CHANGE_USUAL_CALLS, // The same, but a recursion keeps the usual calling convention
+  ALLOWED_CHANGE_SPARED, // The same, but the functions in and below a recursion stay as they are
+  ALLOWED_CHANGE_PLAIN,  // The code that the compiler wrote
+} AllowedChange;
 
 // What earlier rounds have shown that -O must not do to one kernel or function.
-typedef struct Restraint {
-  Latitude latitude;
+typedef struct Restriction {
+  AllowedChange allowed_change;
   bool is_alone;      // It shares its part with no other
   bool is_demanded;   // It gets a part of its own, even if the optimiser changes nothing
   bool is_held;       // All that it may call keeps its plain code too
   unsigned registers; // The most that it may use, or 0
   const char *why;    // A sentence for the user, or NULL
-} Restraint;
+} Restriction;
 
 typedef struct Target {
   const Plan *plan;
@@ -69,7 +69,7 @@ typedef struct Target {
   Map owners;      // By a public name: the module whose definition that link takes
   Map undecided;   // The weak names for which that cannot be told
 
-  Map restraints;        // By a symbol's name
+  Map restrictions;      // By a symbol's name
   Strings restrained;    // Those names, in the order of their first restraints
   const char *must_link; // Why no kernel can have whole-program code, or NULL
 
@@ -90,7 +90,7 @@ bool target_list_modules(Context *ctx, Target *target);
 const char *brief_title(Arena *arena, const char *name);
 
 // The same, to be changed.
-Restraint *target_restraint(Arena *arena, Target *target, const char *name);
+Restriction *target_restriction(Arena *arena, Target *target, const char *name);
 
 // ---- tools.c ----
 
@@ -105,16 +105,17 @@ void target_find_owners(Context *ctx, Target *target);
 
 // ---- summary.c ----
 
-typedef struct Entity Entity;
-typedef VEC(Entity *) Entities;
+typedef struct ProgramSymbol ProgramSymbol;
+typedef VEC(ProgramSymbol *) ProgramSymbols;
 
 // One module's declaration or definition of a name.
-struct Entity {
+struct ProgramSymbol {
   const PtxListed *listed;
   size_t module;              // Its index in the target
   const DeviceSymbol *symbol; // In the module's machine code, or NULL
   const char *link_name;      // Its own name, with a tag for its module if it is private
-  Entity *definition; // The one that counts: itself, another module's, or NULL if none is listed
+  ProgramSymbol
+      *definition; // The one that counts: itself, another module's, or NULL if none is listed
 
   // The rest is set for a definition that counts.
   size_t bulk; // Its statements, with those of a copy of the callee for each call
@@ -128,17 +129,17 @@ struct Entity {
 
 typedef struct ProgramSummary {
   const Target *target;
-  Entities *modules; // For each of the target's, in the order of its listing
-  Map definitions;   // By link name
+  ProgramSymbols *modules; // For each of the target's, in the order of its listing
+  Map definitions;         // By link name
   // By module: the statements of its functions that run through pointers, or below such a one.
   size_t *virtual_weights;
 } ProgramSummary;
 
 // ---- bank.c ----
 
-typedef struct Bank {
+typedef struct ConstantBank {
   Map offsets; // By name: a pointer to the offset, or NULL if several variables have that name
-} Bank;
+} ConstantBank;
 
 // ---- part.c ----
 // A part is one run of the optimiser and one of ptxas: some of a module's kernels and functions,
@@ -153,8 +154,8 @@ typedef enum PartKind {
 } PartKind;
 
 // A function or variable as a part has it.
-typedef struct Excerpt {
-  const Entity *entity;
+typedef struct PartSymbol {
+  const ProgramSymbol *entity;
   PtxLinkage linkage; // PTX_EXTERN for a bare declaration
   const char *name;
   bool is_borrowed;   // Its definition is there only to be inlined or folded
@@ -162,16 +163,16 @@ typedef struct Excerpt {
   bool is_constant;   // A variable that keeps its initial value
   unsigned registers; // The most that a kernel may use, or 0
   uint64_t offset;    // Of a __constant__ variable in its bank, if the part may be sealed
-} Excerpt;
+} PartSymbol;
 
-typedef struct Gains {
+typedef struct PassCounts {
   uint64_t inlined, promoted, unrolled, folded, narrowed;
   uint64_t recursions; // 1 if it has one. The optimiser has then let its threads rejoin
-} Gains;
+} PassCounts;
 
 typedef struct PartResult {
   Span text;
-  Gains gains;
+  PassCounts gains;
   bool is_whole; // The text is sealed, and becomes whole-program code: see seal.h
   Strings needs; // The names that it leaves to other parts and modules
   Strings left_alone;
@@ -184,11 +185,11 @@ typedef struct Part {
   bool may_be_whole;  // It is sealed if the optimiser's result allows that
   bool sees_pointers; // It borrows tables of functions, which may show an indirect call's target
   bool keeps_convention, spares_recursion; // See Surroundings
-  size_t module;  // Whose options it has, and whose place in the link it takes
-  Entities roots; // What it defines
+  size_t module;        // Whose options it has, and whose place in the link it takes
+  ProgramSymbols roots; // What it defines
 
   const Target *target;
-  VEC(Excerpt) excerpts; // In the order of the modules and their listings
+  VEC(PartSymbol) excerpts; // In the order of the modules and their listings
   PartResult result;
 } Part;
 
@@ -205,7 +206,7 @@ unsigned register_limit(const Kernel *plain, Arch arch, bool is_cooperative);
 typedef struct TargetBuild {
   Target *target;
   const ProgramSummary *summary;
-  Bank bank;           // The layout that sealed parts expect
+  ConstantBank bank;   // The layout that sealed parts expect
   unsigned bank_moves; // How often a link has had another
   Map remarks;         // By a kernel's name: what may keep whole-program code from it, or NULL
   PartList parts;      // None if nothing has gained

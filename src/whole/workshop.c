@@ -6,7 +6,7 @@ static Digest key_of(Digest key, const Part *part) {
                               part->spares_recursion);
   digest_add(&key, buffer_span(part_common_text(part, part->module)));
   vec_each(excerpt, &part->excerpts) {
-    const Entity *entity = excerpt->entity;
+    const ProgramSymbol *entity = excerpt->entity;
     if (!excerpt_at || excerpt[-1].entity->module != entity->module)
       digest_add(&key, buffer_span(part_common_text(part, entity->module)));
     if (excerpt->linkage == PTX_EXTERN)
@@ -134,7 +134,7 @@ static ToolJob job_of(Arena *arena, const Part *part) {
   Codegen codegen = target->modules.items[part->module].codegen;
   // In relocatable code a kernel's limit does not reach the functions that it calls.
   if (part->kind != PART_PLAIN && !part->result.is_whole && part->roots.count == 1) {
-    unsigned limit = restraint_on(target, part->roots.items[0]->listed->name).registers;
+    unsigned limit = restriction_on(target, part->roots.items[0]->listed->name).registers;
     if (limit && (!codegen.registers || limit < codegen.registers)) codegen.registers = limit;
   }
   ToolJob job =
