@@ -28,24 +28,24 @@ WrappedLink offload_wrapper_read(Context *ctx, const Command *wrapper, const Str
 // ---- sniff.c ----
 // A quick look at a file, to tell the links that need nothing from cuweld.
 
-typedef struct Sniff {
+typedef struct FileProbe {
   FileKind kind;
   Machine machine;      // For an archive, that of its first object
   bool has_cuda;        // Device code, or in a shared library cuweld's record
   bool has_modules;     // A shared library with -dc modules, whoever linked it
   bool is_offload_link; // The object in which clang-linker-wrapper hands over what it linked
-} Sniff;
+} FileProbe;
 
 // `scratch` is reused between calls. False, with errno set, if the file cannot be opened.
 typedef struct Buffer Buffer;
-bool sniff_file(Buffer *scratch, const char *path, Sniff *sniff);
+bool sniff_file(Buffer *scratch, const char *path, FileProbe *sniff);
 
 // ---- line.c ----
 // The `host` room foresees what the real linker will do, and knows nothing of device links. It
 // reads the linker's line (this file), finds the files that the line names (inputs.h), chooses the
 // archive members that the linker will take (select.h), and writes the changed line (rewrite.h).
 
-typedef enum Flavor { FLAVOR_BFD, FLAVOR_GOLD, FLAVOR_LLD, FLAVOR_MOLD } Flavor;
+typedef enum LinkerFlavor { FLAVOR_BFD, FLAVOR_GOLD, FLAVOR_LLD, FLAVOR_MOLD } LinkerFlavor;
 
 // The switches that apply to the inputs after them.
 typedef struct InputState {
@@ -71,7 +71,7 @@ typedef struct LineItem {
 } LineItem;
 
 typedef struct LinkLine {
-  Flavor flavor;
+  LinkerFlavor flavor;
   Strings words; // Without the linker's name, and with response files expanded
   VEC(LineItem) items;
   Strings folders, rpaths, rpath_links;
@@ -90,15 +90,15 @@ typedef struct LinkLine {
 } LinkLine;
 
 // `help` may be NULL.
-bool line_parse(Context *ctx, Flavor flavor, const LinkerHelp *help, const Strings *arguments,
+bool line_parse(Context *ctx, LinkerFlavor flavor, const LinkerHelp *help, const Strings *arguments,
                 LinkLine *line);
 
 // ---- linker.c ----
 
 typedef struct Linker {
   const char *path;
-  const char *name; // Its argv[0], by which lld chooses its syntax
-  Flavor flavor;    // By its name, until linker_identify has been called
+  const char *name;    // Its argv[0], by which lld chooses its syntax
+  LinkerFlavor flavor; // By its name, until linker_identify has been called
 } Linker;
 
 // `name` is what cuweld was called as (real-ld, ld, ld.gold and so on), or a linker's path.
@@ -116,7 +116,7 @@ bool gcc_was_given(Arena *arena, const char *option);
 // One for each path, however often the line names it.
 typedef struct InputFile {
   const char *path;
-  Sniff sniff;
+  FileProbe sniff;
   Span bytes; // Once input_map has been called
   bool mapped;
 } InputFile;
@@ -235,25 +235,27 @@ typedef struct HostArchive {
 } HostArchive;
 
 // Each file is read once, however many times a link goes over its inputs.
-typedef struct Catalog {
+typedef struct ObjectCatalog {
   Context *ctx;
   Map objects, archives; // By path
   size_t count;          // Of the objects and members that have been read
   bool leaves_offload;   // clang has linked the code of its new offload driver already
-} Catalog;
+} ObjectCatalog;
 
 // Each gives NULL after reporting an error.
-const HostObject *catalog_object(Catalog *catalog, InputFile *file);
-HostArchive *catalog_archive(Catalog *catalog, InputFile *file);
-const HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset);
-bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+const HostObject *catalog_object(ObjectCatalog *catalog, InputFile *file);
+HostArchive *catalog_archive(ObjectCatalog *catalog, InputFile *file);
+const HostObject *catalog_member(ObjectCatalog *catalog, HostArchive *archive, uint64_t offset);
+bool catalog_all_members(ObjectCatalog *catalog, HostArchive *archive, HostObjects *members);
 // The members from nvcc -dc, which the index names by their wrappers, and those from clang.
-bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members);
+bool catalog_relocatable_members(ObjectCatalog *catalog, HostArchive *archive,
+                                 HostObjects *members);
 // Adds those members if the file is an archive, and else the file itself.
-bool catalog_device_objects(Catalog *catalog, InputFile *file, HostObjects *objects);
+bool catalog_device_objects(ObjectCatalog *catalog, InputFile *file, HostObjects *objects);
 
 // NULL if the archive's index lacks the name.
-const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name);
+const IndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
+                                      const char *name);
 
 const HostSymbol *object_definition(const HostObject *object, const char *name);
 // A device link with nothing else in it, as nvcc -dlink or cuweld dlink writes.
@@ -350,11 +352,11 @@ typedef enum Resolution {
 } Resolution;
 
 // A member that would define a symbol.
-typedef struct Offer {
+typedef struct OfferedMember {
   const Input *input;
   HostArchive *archive; // NULL for an object after --start-lib
   uint64_t member;
-} Offer;
+} OfferedMember;
 
 typedef struct Symbol {
   const char *name;
@@ -364,14 +366,14 @@ typedef struct Symbol {
   bool referred;          // By an object, a shared library or the line
   bool hidden;            // A shared library cannot supply it
   bool offer_stands;      // mold chose `offer`, whatever other members define
-  Offer offer;            // Under lld and mold, which remember what earlier archives hold
+  OfferedMember offer;    // Under lld and mold, which remember what earlier archives hold
 } Symbol;
 
 typedef struct Selection {
   Context *ctx;
   const LinkLine *line;
   Inputs inputs; // With the libraries that the edits add
-  Catalog *catalog;
+  ObjectCatalog *catalog;
   LineEdits edits;           // All that have been made to the line
   Dependencies dependencies; // The shared libraries that the output will load
   HostObjects objects;       // All that are taken, shared libraries too, in order
@@ -386,10 +388,10 @@ typedef struct Selection {
 } Selection;
 
 // A selection that is alone, and has taken nothing yet.
-const Selection *selection_start(Catalog *catalog, const Inputs *inputs);
+const Selection *selection_start(ObjectCatalog *catalog, const Inputs *inputs);
 // The same, but it stops before the compiler's own libraries at the end of the line. They take most
 // of the time of a small link, and bring no device code and no need for any.
-const Selection *select_users_inputs(Catalog *catalog, const Inputs *inputs);
+const Selection *select_users_inputs(ObjectCatalog *catalog, const Inputs *inputs);
 // Goes on from there to the end of `inputs`. NULL after an error, and if `before` is NULL.
 const Selection *select_rest(const Selection *before, const Inputs *inputs);
 // What the linker takes once the line has these edits too. `before` stays as it is. NULL after an

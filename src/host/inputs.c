@@ -13,7 +13,7 @@ typedef struct Mention {
 InputFile *inputs_open(const Inputs *inputs, const char *path) {
   Arena *arena = inputs->ctx->arena;
   InputFile *file = map_get(&inputs->open->files, path);
-  Sniff sniff;
+  FileProbe sniff;
   if (file || map_has(&inputs->open->absent, path)) return file;
   if (!sniff_file(&inputs->open->scratch, path, &sniff)) {
     map_add(arena, &inputs->open->absent, path);

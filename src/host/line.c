@@ -235,7 +235,7 @@ const char *line_rooted(Arena *arena, const LinkLine *line, const char *path) {
   return rest ? str_format(arena, "%s%s", line->sysroot, rest) : path;
 }
 
-bool line_parse(Context *ctx, Flavor flavor, const LinkerHelp *help, const Strings *arguments,
+bool line_parse(Context *ctx, LinkerFlavor flavor, const LinkerHelp *help, const Strings *arguments,
                 LinkLine *line) {
   *line = (LinkLine){.flavor = flavor, .output = "a.out", .sysroot = ""};
   if (!words_expand(ctx, arguments, &line->drained_pipe, &line->words)) return false;

@@ -81,9 +81,9 @@ static const char *find_in(Arena *arena, const char *list, const char *name) {
 static const char *const flavor_names[] = {"bfd", "gold", "lld", "mold"};
 
 // A name is in pieces, as x86_64-linux-gnu-ld.gold and ld.lld-19 are.
-static bool flavor_of_name(Arena *arena, const char *path, Flavor *flavor) {
+static bool flavor_of_name(Arena *arena, const char *path, LinkerFlavor *flavor) {
   Strings pieces = str_split(arena, path ? path_base(path) : NULL, "-.");
-  for (Flavor each = FLAVOR_BFD; each <= FLAVOR_MOLD; each++) {
+  for (LinkerFlavor each = FLAVOR_BFD; each <= FLAVOR_MOLD; each++) {
     if (!strings_contain(&pieces, flavor_names[each])) continue;
     *flavor = each;
     return true;

@@ -112,7 +112,7 @@ static bool check_relocatable(Context *ctx, const HostObject *object) {
 }
 
 // The link adds a constructor for such modules, whose call must count as the object's own.
-static void settle_offload(const Catalog *catalog, HostObject *object) {
+static void settle_offload(const ObjectCatalog *catalog, HostObject *object) {
   DeviceContents *device = &object->device;
   while (catalog->leaves_offload && device_contents_offloaded(device)) device->modules.count--;
   if (catalog->leaves_offload) device->offload_fault = NULL;
@@ -120,7 +120,8 @@ static void settle_offload(const Catalog *catalog, HostObject *object) {
     vec_push(catalog->ctx->arena, &object->symbols, (HostSymbol){.name = "__cudaRegisterFunction"});
 }
 
-static HostObject *read_object(Catalog *catalog, const char *name, Span bytes, bool is_member) {
+static HostObject *read_object(ObjectCatalog *catalog, const char *name, Span bytes,
+                               bool is_member) {
   Context *ctx = catalog->ctx;
   HostObject *object = arena_new(ctx->arena, HostObject);
   *object = (HostObject){.name = name,
@@ -146,7 +147,7 @@ static HostObject *read_object(Catalog *catalog, const char *name, Span bytes, b
   return ok ? object : NULL;
 }
 
-const HostObject *catalog_object(Catalog *catalog, InputFile *file) {
+const HostObject *catalog_object(ObjectCatalog *catalog, InputFile *file) {
   Context *ctx = catalog->ctx;
   HostObject *object = map_get(&catalog->objects, file->path);
   if (object || !input_map(ctx, file)) return object;
@@ -157,7 +158,7 @@ const HostObject *catalog_object(Catalog *catalog, InputFile *file) {
 }
 
 // lld and mold link an archive that has no index, so one is made for it.
-static bool make_index(Catalog *catalog, HostArchive *archive) {
+static bool make_index(ObjectCatalog *catalog, HostArchive *archive) {
   HostObjects members = {0};
   if (!catalog_all_members(catalog, archive, &members)) return false;
   vec_each(member, &members) {
@@ -170,7 +171,7 @@ static bool make_index(Catalog *catalog, HostArchive *archive) {
   return true;
 }
 
-HostArchive *catalog_archive(Catalog *catalog, InputFile *file) {
+HostArchive *catalog_archive(ObjectCatalog *catalog, InputFile *file) {
   Context *ctx = catalog->ctx;
   HostArchive *archive = map_get(&catalog->archives, file->path);
   if (archive) return archive;
@@ -182,7 +183,7 @@ HostArchive *catalog_archive(Catalog *catalog, InputFile *file) {
   return archive;
 }
 
-const HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_t offset) {
+const HostObject *catalog_member(ObjectCatalog *catalog, HostArchive *archive, uint64_t offset) {
   Context *ctx = catalog->ctx;
   const char *key = str_format(ctx->arena, "%" PRIx64, offset);
   HostObject *object = map_get(&archive->members, key);
@@ -197,7 +198,7 @@ const HostObject *catalog_member(Catalog *catalog, HostArchive *archive, uint64_
   return object;
 }
 
-static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset,
+static bool add_member(ObjectCatalog *catalog, HostArchive *archive, uint64_t offset,
                        HostObjects *members) {
   const HostObject *object = catalog_member(catalog, archive, offset);
   if (object && !(members->count && *vec_last(members) == object))
@@ -205,7 +206,7 @@ static bool add_member(Catalog *catalog, HostArchive *archive, uint64_t offset,
   return object != NULL;
 }
 
-bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
+bool catalog_all_members(ObjectCatalog *catalog, HostArchive *archive, HostObjects *members) {
   ArchiveMember member;
   for (uint64_t at = archive->archive.first; at < archive->archive.bytes.size; at = member.next)
     if (!archive_member(catalog->ctx, &archive->archive, at, &member) ||
@@ -215,7 +216,7 @@ bool catalog_all_members(Catalog *catalog, HostArchive *archive, HostObjects *me
 }
 
 // The index does not show them, and one with only device functions has no host symbol at all.
-static bool find_offloaded(Catalog *catalog, HostArchive *archive) {
+static bool find_offloaded(ObjectCatalog *catalog, HostArchive *archive) {
   ArchiveMember member;
   archive->is_walked = true;
   for (uint64_t at = archive->archive.first; at < archive->archive.bytes.size; at = member.next)
@@ -231,7 +232,8 @@ static int compare_offsets(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObjects *members) {
+bool catalog_relocatable_members(ObjectCatalog *catalog, HostArchive *archive,
+                                 HostObjects *members) {
   if (!archive->is_walked && !find_offloaded(catalog, archive)) return false;
   size_t first = members->count;
   vec_each(symbol, &archive->archive.symbols) {
@@ -251,7 +253,7 @@ bool catalog_relocatable_members(Catalog *catalog, HostArchive *archive, HostObj
   return true;
 }
 
-bool catalog_device_objects(Catalog *catalog, InputFile *file, HostObjects *objects) {
+bool catalog_device_objects(ObjectCatalog *catalog, InputFile *file, HostObjects *objects) {
   if (file->sniff.kind == FILE_ARCHIVE) {
     HostArchive *archive = catalog_archive(catalog, file);
     return archive && catalog_relocatable_members(catalog, archive, objects);
@@ -261,7 +263,8 @@ bool catalog_device_objects(Catalog *catalog, InputFile *file, HostObjects *obje
   return object != NULL;
 }
 
-const IndexEntry *catalog_index_entry(Catalog *catalog, HostArchive *archive, const char *name) {
+const IndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
+                                      const char *name) {
   Arena *arena = catalog->ctx->arena;
   size_t count = archive->entries.count ? 0 : archive->archive.symbols.count;
   for (size_t i = 0; i < count; i++) {

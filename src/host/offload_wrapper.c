@@ -28,7 +28,7 @@ static WrappedLink split_line(Arena *arena, const Strings *words) {
 static bool has_only_cubins(Context *ctx, const Strings *words) {
   LinkLine line;
   Inputs inputs;
-  Catalog catalog = {.ctx = ctx};
+  ObjectCatalog catalog = {.ctx = ctx};
   HostObjects objects = {0};
   bool any = false;
   if (!line_parse(ctx, FLAVOR_BFD, NULL, words, &line) || line.relocatable ||

@@ -47,4 +47,4 @@ enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18, SCRIPT_SIZE_LIMIT 
 // ---- select.c ----
 
 // Goes over the line once, as the linker would without cuweld. NULL after an error.
-const Selection *select_line(Catalog *catalog, const Inputs *inputs);
+const Selection *select_line(ObjectCatalog *catalog, const Inputs *inputs);

@@ -20,7 +20,7 @@ typedef struct Search {
   bool failed;
 } Search;
 
-static Flavor flavor_of(const Search *search) { return search->now.line->flavor; }
+static LinkerFlavor flavor_of(const Search *search) { return search->now.line->flavor; }
 
 static bool remembers_archives(const Search *search) { return flavor_of(search) >= FLAVOR_LLD; }
 
@@ -101,7 +101,7 @@ static Symbol *refer(Search *search, const char *name, const HostObject *user, b
   return symbol;
 }
 
-static const HostObject *offered_object(Search *search, Offer offer) {
+static const HostObject *offered_object(Search *search, OfferedMember offer) {
   const HostObject *object = offer.archive
                                  ? catalog_member(search->now.catalog, offer.archive, offer.member)
                                  : catalog_object(search->now.catalog, offer.input->file);
@@ -111,19 +111,19 @@ static const HostObject *offered_object(Search *search, Offer offer) {
 
 typedef enum Rank { RANK_STRONG, RANK_WEAK, RANK_COMMON } Rank;
 
-static const HostSymbol *offered_definition(Search *search, Offer offer, const char *name) {
+static const HostSymbol *offered_definition(Search *search, OfferedMember offer, const char *name) {
   const HostObject *object = offered_object(search, offer);
   return object ? object_definition(object, name) : NULL;
 }
 
-static Rank rank_of(Search *search, Offer offer, const char *name) {
+static Rank rank_of(Search *search, OfferedMember offer, const char *name) {
   const HostSymbol *definition = offered_definition(search, offer, name);
   if (!definition || definition->common) return RANK_COMMON;
   return definition->weak ? RANK_WEAK : RANK_STRONG;
 }
 
 // Fortran's BLOCK DATA relies on a common symbol taking the member that gives it a value.
-static bool replaces_common(Search *search, const Symbol *symbol, Offer offer) {
+static bool replaces_common(Search *search, const Symbol *symbol, OfferedMember offer) {
   if (symbol->resolution != RESOLUTION_COMMON || flavor_of(search) == FLAVOR_GOLD ||
       search->now.line->commons_take_nothing)
     return false;
@@ -131,7 +131,7 @@ static bool replaces_common(Search *search, const Symbol *symbol, Offer offer) {
   return definition && !definition->common && !definition->weak && !definition->function;
 }
 
-static bool wants(Search *search, const Symbol *symbol, Offer offer) {
+static bool wants(Search *search, const Symbol *symbol, OfferedMember offer) {
   if (flavor_of(search) == FLAVOR_MOLD) return symbol->offer_stands;
   return symbol->resolution == RESOLUTION_UNDEFINED || replaces_common(search, symbol, offer);
 }
@@ -196,7 +196,7 @@ static bool take(Search *search, const HostObject *object, const Input *input,
 }
 
 // Among archives and shared libraries mold ranks a strong definition over an earlier weak one.
-static bool outranks(Search *search, const Symbol *symbol, Offer offer) {
+static bool outranks(Search *search, const Symbol *symbol, OfferedMember offer) {
   if (!symbol->offer.input) return true;
   if (flavor_of(search) != FLAVOR_MOLD || symbol->offer_stands) return false;
   Rank best = rank_of(search, symbol->offer, symbol->name);
@@ -204,7 +204,7 @@ static bool outranks(Search *search, const Symbol *symbol, Offer offer) {
 }
 
 // True if a member was taken.
-static bool consider(Search *search, const char *name, Offer offer) {
+static bool consider(Search *search, const char *name, OfferedMember offer) {
   vec_each(pattern, &search->now.line->undefined_patterns) {
     if (fnmatch(*pattern, name, 0) == 0) refer(search, name, NULL, false);
   }
@@ -252,12 +252,12 @@ static bool search_archive(Search *search, const Input *input, HostArchive *arch
   size_t count = archive->archive.symbols.count;
   bool any = false;
   for (size_t i = 0; i < count; i++)
-    any |= consider(search, index[i].name, (Offer){input, archive, index[i].member});
+    any |= consider(search, index[i].name, (OfferedMember){input, archive, index[i].member});
   if (any) plan_new_visits(search, &pass, count - 1);
   while (pass.steps.count && !search->failed) {
     uint64_t step = heap_pop(&pass.steps);
     const ArchiveSymbol *entry = &index[step % count];
-    if (consider(search, entry->name, (Offer){input, archive, entry->member}))
+    if (consider(search, entry->name, (OfferedMember){input, archive, entry->member}))
       plan_new_visits(search, &pass, step);
   }
   return any;
@@ -305,7 +305,7 @@ static bool add_input(Search *search, const Input *input) {
   // To mold a shared library is one more offer, which without --as-needed is taken in any case.
   bool any = shared && !input->state.as_needed && add_object(search, object, input);
   vec_each(symbol, &object->symbols) {
-    if (symbol->defined) any |= consider(search, symbol->name, (Offer){input, NULL, 0});
+    if (symbol->defined) any |= consider(search, symbol->name, (OfferedMember){input, NULL, 0});
   }
   return any;
 }
@@ -378,7 +378,7 @@ static const Selection *finish(const Search *search) {
                         : arena_copy(search->now.ctx->arena, &search->now, sizeof search->now);
 }
 
-const Selection *selection_start(Catalog *catalog, const Inputs *inputs) {
+const Selection *selection_start(ObjectCatalog *catalog, const Inputs *inputs) {
   Selection start = {inputs->ctx, inputs->line, *inputs, catalog, .is_alone = true};
   return arena_copy(inputs->ctx->arena, &start, sizeof start);
 }
@@ -389,7 +389,7 @@ const Selection *selection_in(Context *ctx, const Selection *selection) {
   return copy;
 }
 
-const Selection *select_line(Catalog *catalog, const Inputs *inputs) {
+const Selection *select_line(ObjectCatalog *catalog, const Inputs *inputs) {
   const LinkLine *line = inputs->line;
   Search search = search_after(selection_start(catalog, inputs));
   search.inputs_seen = 0;
@@ -415,7 +415,7 @@ static bool is_compilers_own(const Input *input) {
 }
 
 // mold ranks all definitions before it takes any, so under mold nothing is left out.
-const Selection *select_users_inputs(Catalog *catalog, const Inputs *inputs) {
+const Selection *select_users_inputs(ObjectCatalog *catalog, const Inputs *inputs) {
   Inputs first = inputs_copy(inputs);
   size_t depth = 0;
   first.list.count = 0;

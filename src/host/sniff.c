@@ -59,7 +59,7 @@ static Span section_names(const Extent *source, const Elf64_Ehdr *header) {
   return piece(source, names.sh_offset, names.sh_size);
 }
 
-static void sniff_object(const Extent *source, const Elf64_Ehdr *header, Sniff *sniff) {
+static void sniff_object(const Extent *source, const Elf64_Ehdr *header, FileProbe *sniff) {
   Span text = section_names(source, header);
   bool has_lto = span_contains(text, ".gnu.lto_.symtab"),
        has_offload = span_contains(text, "offload");
@@ -83,8 +83,8 @@ static bool shared_has_record(const Extent *source, const Elf64_Ehdr *header) {
   return false;
 }
 
-static Sniff sniff_plain(const Extent *source, Span head) {
-  Sniff sniff = {file_kind(head), .machine = machine_of(head)};
+static FileProbe sniff_plain(const Extent *source, Span head) {
+  FileProbe sniff = {file_kind(head), .machine = machine_of(head)};
   Elf64_Ehdr header;
   elf_header(head, &header);
   if (sniff.kind == FILE_OBJECT) sniff_object(source, &header, &sniff);
@@ -96,7 +96,7 @@ static Sniff sniff_plain(const Extent *source, Span head) {
   return sniff;
 }
 
-static void sniff_members(const Extent *archive, bool only_first, Sniff *sniff) {
+static void sniff_members(const Extent *archive, bool only_first, FileProbe *sniff) {
   struct ar_hdr header;
   for (uint64_t at = SARMAG; !sniff->has_cuda;) {
     Reader reader = reader_at(piece(archive, at, sizeof header + sizeof(Elf64_Ehdr)), 0);
@@ -114,7 +114,7 @@ static void sniff_members(const Extent *archive, bool only_first, Sniff *sniff) 
       member.size -= name;
       head = piece(&member, 0, sizeof(Elf64_Ehdr));
     }
-    Sniff inner = sniff_plain(&member, head);
+    FileProbe inner = sniff_plain(&member, head);
     sniff->has_cuda = inner.has_cuda;
     if (!sniff->machine) sniff->machine = inner.machine;
     if (inner.kind == FILE_FOREIGN_ELF || (only_first && inner.kind == FILE_OBJECT)) return;
@@ -136,9 +136,9 @@ static bool is_plain_system_archive(const Extent *archive, const char *path) {
          !str_starts(path_base(path), "libcu");
 }
 
-static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth);
+static bool sniff_at_depth(Buffer *scratch, const char *path, FileProbe *sniff, unsigned depth);
 
-static void sniff_thin_members(const Extent *source, const char *path, Sniff *sniff,
+static void sniff_thin_members(const Extent *source, const char *path, FileProbe *sniff,
                                unsigned depth) {
   // The real link reports a damaged archive, so what is found here is not kept.
   Arena arena = {.on_exhausted = source->scratch->arena->on_exhausted};
@@ -149,7 +149,7 @@ static void sniff_thin_members(const Extent *source, const char *path, Sniff *sn
   bool ok = archive_read(&quiet, path, span_of(arena_copy(&arena, text.data, text.size), text.size),
                          &archive);
   for (uint64_t at = archive.first; ok && at < text.size && !sniff->has_cuda; at = member.next) {
-    Sniff inner;
+    FileProbe inner;
     ok = archive_member(&quiet, &archive, at, &member);
     if (!ok ||
         !sniff_at_depth(source->scratch, path_join(&arena, path_folder(&arena, path), member.name),
@@ -161,9 +161,9 @@ static void sniff_thin_members(const Extent *source, const char *path, Sniff *sn
   arena_free(&arena);
 }
 
-static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsigned depth) {
+static bool sniff_at_depth(Buffer *scratch, const char *path, FileProbe *sniff, unsigned depth) {
   struct stat status;
-  *sniff = (Sniff){0};
+  *sniff = (FileProbe){0};
   if (stat(path, &status) != 0) return false;
   if (!S_ISREG(status.st_mode)) return true; // Even opening a pipe would disturb its writer
   Extent source = {scratch, open(path, O_RDONLY | O_CLOEXEC), 0, (uint64_t)status.st_size};
@@ -181,6 +181,6 @@ static bool sniff_at_depth(Buffer *scratch, const char *path, Sniff *sniff, unsi
   return true;
 }
 
-bool sniff_file(Buffer *scratch, const char *path, Sniff *sniff) {
+bool sniff_file(Buffer *scratch, const char *path, FileProbe *sniff) {
   return sniff_at_depth(scratch, path, sniff, 0);
 }

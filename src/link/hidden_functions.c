@@ -51,7 +51,7 @@ static void add_stubs(const Selection *selection, const HostObject *object, Exit
 
 // The first library with no device code of its own that has a function of this name.
 static TakenObject library_with(const Selection *selection, const char *name) {
-  Catalog *catalog = selection->catalog;
+  ObjectCatalog *catalog = selection->catalog;
   vec_each(input, &selection->inputs.list) {
     InputFile *file = (*input)->file;
     const HostObject *object = NULL;

@@ -132,7 +132,7 @@ const LineEdits *place_large_code(const Selection *selection) {
     return edits;
   edits_describe(arena, edits, "moved %" PRIu64 " MB of device code out from between code and data",
                  sizes.device / 1000000);
-  Flavor flavor = selection->line->flavor;
+  LinkerFlavor flavor = selection->line->flavor;
   if (flavor == FLAVOR_GOLD) put_first(selection, edits, sizes.modules);
   if (flavor == FLAVOR_MOLD) order_last(selection, edits);
   if (flavor == FLAVOR_BFD && !add_script(selection, edits, "_end", "BEFORE .comment")) return NULL;

@@ -19,7 +19,7 @@ typedef struct Link {
   Inputs inputs;
 
   // Each of these only remembers answers, so that no work is done twice.
-  Catalog catalog;
+  ObjectCatalog catalog;
   const Selection *plain; // What the linker takes from the user's inputs as they are
   ToolBackend tools;
   Map verdicts; // On the old links that have been checked, by their objects' names

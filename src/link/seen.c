@@ -24,7 +24,7 @@ static bool describe_inputs(Context *ctx, const Strings *given, struct timespec 
   Strings words = {0};
   LinkLine line;
   Inputs inputs;
-  Catalog catalog = {.ctx = ctx};
+  ObjectCatalog catalog = {.ctx = ctx};
   HostObjects objects = {0};
   uint8_t flags = env_value(SEEN_BEYOND_VARIABLE) ? SEEN_BEYOND : 0;
   vec_push(ctx->arena, &words, "-Bstatic"); // Only archives hold relocatable device code

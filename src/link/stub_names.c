@@ -49,7 +49,7 @@ static void consider(StubSearch *search, const char *definition) {
 
 // A linker cannot make an alias of a shared library's symbol.
 static void search_file(StubSearch *search, InputFile *file) {
-  Catalog *catalog = search->selection->catalog;
+  ObjectCatalog *catalog = search->selection->catalog;
   bool is_archive = file->sniff.kind == FILE_ARCHIVE;
   if (!file->sniff.has_cuda || file->sniff.kind == FILE_SHARED) return;
   const HostArchive *archive = is_archive ? catalog_archive(catalog, file) : NULL;

@@ -98,7 +98,7 @@ static void export_stubs(StubSearch *search, const HostObject *object, const Inp
 // The index does not list local symbols, so each member is read.
 static void search_archive(StubSearch *search, const Input *input) {
   Context *quiet = context_aside(search->selection->ctx);
-  Catalog *catalog = search->selection->catalog;
+  ObjectCatalog *catalog = search->selection->catalog;
   HostArchive *host = catalog_archive(catalog, input->file);
   if (!host) return;
   ArchiveMember member;

@@ -11,6 +11,6 @@ void fuzz_one(Context *ctx, Span input) {
   Inputs inputs;
   strings_add(ctx->arena, &words, "-L.", FUZZ_FILE);
   fuzz_store(ctx);
-  require(line_parse(ctx, (Flavor)(input.size % (FLAVOR_MOLD + 1)), NULL, &words, &line));
+  require(line_parse(ctx, (LinkerFlavor)(input.size % (FLAVOR_MOLD + 1)), NULL, &words, &line));
   require(inputs_find(ctx, &line, &inputs) || error_count(ctx));
 }

@@ -84,7 +84,7 @@ static void read_object(Context *ctx, const HostObject *object) {
 }
 
 void fuzz_catalog(Context *ctx) {
-  Catalog catalog = {.ctx = ctx};
+  ObjectCatalog catalog = {.ctx = ctx};
   InputFile file = {.path = FUZZ_FILE};
   Buffer room = {.arena = ctx->arena};
   fuzz_store(ctx);
