@@ -123,12 +123,13 @@ static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) 
   return 0;
 }
 
-static const char *why_unchanged(const Shrunk *shrunk) {
+static const char *why_unchanged(const ShrinkSizes *shrunk) {
   if (shrunk->code_before) return "nothing can be saved";
   return shrunk->left.count ? "nothing in it can be shrunk" : "no device code";
 }
 
-static void print_text(Arena *arena, const char *title, const char *output, const Shrunk *shrunk) {
+static void print_text(Arena *arena, const char *title, const char *output,
+                       const ShrinkSizes *shrunk) {
   printf("%s: %s", str_printable(arena, title), size_text(arena, shrunk->file_before));
   if (shrunk->changed)
     printf(" -> %s (%.0f%%), device code %s -> %s", size_text(arena, shrunk->file_after),
@@ -147,7 +148,7 @@ static json_t *gpus_json(Arena *arena, const Arches *gpus) {
 }
 
 static json_t *file_json(Arena *arena, const char *input, const ShrinkOptions *asked,
-                         const Shrunk *shrunk) {
+                         const ShrinkSizes *shrunk) {
   return json_pack("{so so so sb sI sI sI sI so so}", "path", json_name(input), "output",
                    json_name(shrunk->output), "gpus", gpus_json(arena, &asked->gpus), "changed",
                    shrunk->changed, "size_before", (json_int_t)shrunk->file_before, "size_after",

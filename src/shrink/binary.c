@@ -7,7 +7,7 @@
 
 // A host file: the input itself, or a member of it.
 typedef struct Host {
-  Survey survey;
+  FatbinSurvey survey;
   uint64_t header; // Of a member
   Rewrite rewrite;
 } Host;
@@ -76,7 +76,7 @@ static bool runs_on(const FatbinEntries *entries, unsigned gpu) {
 }
 
 // A module that has lost its code relies on the images, which are checked in their turn.
-static bool check_gpus(Binary *binary, const Survey *survey) {
+static bool check_gpus(Binary *binary, const FatbinSurvey *survey) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job;
   each_piece(store, piece, survey) vec_each(gpu, &job->options->gpus) {
@@ -95,7 +95,7 @@ static bool check_gpus(Binary *binary, const Survey *survey) {
   return true;
 }
 
-static void report_left(const Binary *binary, Reason reason, uint64_t size) {
+static void report_left(const Binary *binary, LeftAloneReason reason, uint64_t size) {
   static const char *const causes[] = {
       [REASON_NAMED] =
           "it is not reached through CUDA's wrappers alone, so the file's own code may read it",
@@ -116,10 +116,10 @@ static void report_left(const Binary *binary, Reason reason, uint64_t size) {
 }
 
 static void count_sizes(const Binary *binary) {
-  Shrunk *shrunk = binary->job->shrunk;
+  ShrinkSizes *shrunk = binary->job->shrunk;
   uint64_t left[REASON_COUNT] = {0};
   vec_each(each, &binary->surveys) {
-    const Survey *survey = *each;
+    const FatbinSurvey *survey = *each;
     left[REASON_ELSEWHERE] += survey->elsewhere;
     each_piece(store, piece, survey) {
       shrunk->code_before += fatbin_extent(&piece->fatbin);
@@ -129,7 +129,7 @@ static void count_sizes(const Binary *binary) {
   }
   shrunk->code_before += left[REASON_ELSEWHERE];
   shrunk->code_after += left[REASON_ELSEWHERE];
-  for (Reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
+  for (LeftAloneReason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
     if (left[reason]) report_left(binary, reason, left[reason]);
 }
 
@@ -209,7 +209,7 @@ static bool find_members(const Binary *binary, Span bytes, RewrittenFiles *files
   return true;
 }
 
-static bool write_and_verify(Binary *binary, const Draft *draft) {
+static bool write_and_verify(Binary *binary, const DraftFile *draft) {
   Context *ctx = binary->ctx;
   Rewrite whole = binary->hosts.items[0]->rewrite;
   Span bytes;
@@ -228,7 +228,7 @@ static bool write_and_verify(Binary *binary, const Draft *draft) {
 }
 
 // Takes back what an earlier job made of the survey.
-static void start_afresh(Survey *survey) {
+static void start_afresh(FatbinSurvey *survey) {
   each_piece(store, piece, survey) {
     store->window = store->section->data;
     piece->kept = (FatbinEntries){0};

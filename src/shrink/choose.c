@@ -97,7 +97,7 @@ static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const Fatbin
 }
 
 // Whether a device link in this input covers every module of the file.
-static bool is_covered(const Chooser *chooser, const Survey *survey) {
+static bool is_covered(const Chooser *chooser, const FatbinSurvey *survey) {
   if (!chooser->images.count || chooser->has_unseen_image || survey->leaves_link) return false;
   vec_each(record, &survey->records) {
     if (record->missing) return false;
@@ -110,7 +110,7 @@ static bool is_covered(const Chooser *chooser, const Survey *survey) {
 
 // Later links find a recorded module by its digest, and a link at load trusts what the record says
 // of it. Only a program that uses no library's device code takes part in neither.
-static void note_records(Chooser *chooser, const Survey *survey) {
+static void note_records(Chooser *chooser, const FatbinSurvey *survey) {
   Arena *arena = chooser->ctx->arena;
   vec_each(record, &survey->records) {
     if (survey->is_program && !record->libraries.count) continue;
@@ -119,14 +119,14 @@ static void note_records(Chooser *chooser, const Survey *survey) {
   }
 }
 
-static bool is_recorded(const Chooser *chooser, const Piece *piece) {
+static bool is_recorded(const Chooser *chooser, const FoundFatbin *piece) {
   if (!chooser->recorded_digests.count) return false;
   Digest digest = digest_of(piece->fatbin.bytes);
   file_release(piece->fatbin.bytes);
   return map_has(&chooser->recorded_digests, digest_hex(chooser->ctx->arena, digest));
 }
 
-static void choose_in(const Chooser *chooser, Survey *survey) {
+static void choose_in(const Chooser *chooser, FatbinSurvey *survey) {
   bool is_final = chooser->options->is_final, covered = is_covered(chooser, survey);
   each_piece(store, piece, survey) {
     bool is_spent = store->has_modules && covered && (is_final || !survey->is_object);
@@ -147,7 +147,7 @@ static void choose_in(const Chooser *chooser, Survey *survey) {
 void choose_entries(Context *ctx, const Surveys *surveys, const ShrinkOptions *options) {
   Chooser chooser = {ctx, .options = options};
   vec_each(each, surveys) {
-    const Survey *survey = *each;
+    const FatbinSurvey *survey = *each;
     chooser.has_unseen_image |= survey->has_unseen_image;
     each_piece(store, piece, survey) {
       if (piece->is_linked) vec_push(ctx->arena, &chooser.images, &piece->fatbin);

@@ -21,30 +21,30 @@ bool write_at(int fd, Span bytes, uint64_t offset) {
   return true;
 }
 
-bool draft_failed(Context *ctx, const Draft *draft) {
+bool draft_failed(Context *ctx, const DraftFile *draft) {
   return fail(ctx, "cannot-write", "cannot write %s: %s", draft->name, strerror(errno));
 }
 
 static void discard(void *data) {
-  const Draft *draft = data;
+  const DraftFile *draft = data;
   if (draft->fd >= 0) close(draft->fd);
   if (draft->path) unlink(draft->path);
 }
 
-Draft *draft_open(Context *ctx, const char *output) {
+DraftFile *draft_open(Context *ctx, const char *output) {
   const char *beside = output ? output : temp_path(ctx, "draft");
   if (!beside) return NULL;
   char *path =
       str_format(ctx->arena, "%s/" SHRINK_DRAFT_PREFIX "XXXXXX", path_folder(ctx->arena, beside));
-  Draft *draft = arena_copy(ctx->arena, &(Draft){NULL, beside, -1}, sizeof *draft);
+  DraftFile *draft = arena_copy(ctx->arena, &(DraftFile){NULL, beside, -1}, sizeof *draft);
   context_defer(ctx, discard, draft);
   if ((draft->fd = mkostemp(path, O_CLOEXEC)) < 0) return draft_failed(ctx, draft), NULL;
   draft->path = path;
   return draft;
 }
 
-Draft *draft_link(Context *ctx, const char *file, const char *output) {
-  Draft *draft = draft_open(ctx, output);
+DraftFile *draft_link(Context *ctx, const char *file, const char *output) {
+  DraftFile *draft = draft_open(ctx, output);
   if (!draft) return NULL;
   discard(draft);
   draft->fd = -1;
@@ -76,7 +76,7 @@ static bool copy_attributes(Arena *arena, const char *from, int to) {
 
 // A change of owner clears capabilities, so it comes first. A copy that belongs to someone else
 // does not get the set-user bits.
-bool draft_finish(Context *ctx, Draft *draft, const char *model, bool replaces) {
+bool draft_finish(Context *ctx, DraftFile *draft, const char *model, bool replaces) {
   struct stat old;
   if (stat(model, &old) != 0) return draft_failed(ctx, draft);
   bool keeps_owner = replaces && fchown(draft->fd, old.st_uid, old.st_gid) == 0;
@@ -90,7 +90,7 @@ bool draft_finish(Context *ctx, Draft *draft, const char *model, bool replaces) 
   return status == 0 || draft_failed(ctx, draft);
 }
 
-bool draft_rename(Context *ctx, Draft *draft, const char *output) {
+bool draft_rename(Context *ctx, DraftFile *draft, const char *output) {
   if (rename(draft->path, output) != 0) return draft_failed(ctx, draft);
   draft->path = NULL;
   return true;

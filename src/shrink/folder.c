@@ -99,7 +99,7 @@ static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *fi
   const char *first = file->paths.items[0];
   if (!input_deliver(ctx, first, bytes, output, folder->installed)) return false;
   for (size_t i = 1; output->path && output->changed && i < file->paths.count; i++) {
-    Draft *link = draft_link(ctx, first, file->paths.items[i]);
+    DraftFile *link = draft_link(ctx, first, file->paths.items[i]);
     if (!link || !installed_replace(ctx, folder->installed, link, file->paths.items[i], bytes))
       return false;
   }
@@ -118,15 +118,15 @@ static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile
                           .may_rename = file->paths.count == 1 && folder->installed &&
                                         !installed_lists(folder->installed, path)});
   bool ok = input_shrink(aside, path, bytes, &outputs);
-  Shrunk *shrunk = job->shrunk;
+  ShrinkSizes *shrunk = job->shrunk;
   if (!ok && packed_kind(bytes, NULL) && !shrunk->code_before && aside->diagnostics.count) {
     vec_push(job->results, &shrunk->left,
              str_copy(job->results, (*vec_last(&aside->diagnostics))->message));
     return true;
   }
   if (ok && job_serves_nothing(job)) {
-    *shrunk =
-        (Shrunk){bytes.size, bytes.size, shrunk->code_before, .code_after = shrunk->code_before};
+    *shrunk = (ShrinkSizes){bytes.size, bytes.size, shrunk->code_before,
+                            .code_after = shrunk->code_before};
     report(ctx, SEVERITY_WARNING, "no-code-for-gpu", "%s has no code for %s, and is left as it is",
            path, arches_text(ctx->arena, &job->options->gpus));
     return true;
@@ -147,8 +147,8 @@ static bool shrink_one(Context *ctx, Arena *results, void *data, size_t index) {
                     (str_ends(path, ".whl") && packed_kind(bytes, NULL) == PACKED_ZIP);
   if (!can_shrink) contents_note_left(ctx, path, bytes, &left);
   if (!can_shrink && !left.count) return true;
-  ShrinkJob *job =
-      job_create(results, folder->job->options, folder->job->budget, arena_new(results, Shrunk));
+  ShrinkJob *job = job_create(results, folder->job->options, folder->job->budget,
+                              arena_new(results, ShrinkSizes));
   job_add_left(job, &left);
   if (can_shrink && !shrink_in_place(ctx, folder, file, job, bytes)) return false;
   file->job = job;
@@ -185,7 +185,7 @@ static bool shrink_locked(Context *ctx, Context *locks, const char *path,
   vec_each(each, &folder.files) {
     const FolderFile *file = *each;
     if (!file->job) continue;
-    Shrunk one = *file->job->shrunk;
+    ShrinkSizes one = *file->job->shrunk;
     job_merge(folder.job, file->job);
     if (!one.code_before) continue;
     vec_push(arena, &shrunk->files, (ShrunkFile){file->paths.items[0], one});

@@ -11,7 +11,7 @@ enum { LARGEST_ARM_PAGE = 64 << 10, NOTE_HEADER_SIZE = 16, MOST_MOVED = 64 };
 
 // The part of a file that can move, from the end of the table of segments on.
 typedef struct Front {
-  const Survey *survey;
+  const FatbinSurvey *survey;
   const Segments *segments;
   const Elf64_Phdr *segment;
   VEC(const ElfSection *) sections; // By offset
@@ -37,7 +37,7 @@ bool note_is_old_record(const ElfNote *note) {
          note->contents.size >= sizeof(RecordHeader) && read_u32(&version) == 1;
 }
 
-bool mention_is_pointer_to_note(const Mention *mention) {
+bool mention_is_pointer_to_note(const FatbinMention *mention) {
   if (!mention->word || !mention->is_guess) return mention->word;
   Reader notes = reader_at(mention->section->data, 0);
   for (ElfNote note; elf_next_note(&notes, &note);)
@@ -48,7 +48,7 @@ bool mention_is_pointer_to_note(const Mention *mention) {
 }
 
 // cuweld's own code looks at the place where its note was, and copes if the note has gone.
-static bool is_named(const Survey *survey, const ElfSection *note) {
+static bool is_named(const FatbinSurvey *survey, const ElfSection *note) {
   vec_each(mention, &survey->note_mentions) {
     if (mention->section == note && !mention_is_pointer_to_note(mention) &&
         !str_equal(note->name, RECORD_SECTION) &&
@@ -81,7 +81,7 @@ static bool is_dynamic_relocations(const ElfFile *elf, const ElfSection *section
   return false;
 }
 
-static bool can_move(const Survey *survey, const ElfSection *section) {
+static bool can_move(const FatbinSurvey *survey, const ElfSection *section) {
   uint32_t type = section->header.sh_type;
   if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_addralign > MOVED_ALIGNMENT)
     return false;
@@ -179,7 +179,7 @@ static Span span_between(const Front *front, size_t first, size_t last) {
                  end_before(front, last) - start_of(front, first));
 }
 
-bool headroom_find(Arena *arena, const Survey *survey, const Segments *segments, size_t rows,
+bool headroom_find(Arena *arena, const FatbinSurvey *survey, const Segments *segments, size_t rows,
                    Headroom *room) {
   const ElfFile *elf = &survey->elf;
   Front front = {survey, segments,

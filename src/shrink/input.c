@@ -18,7 +18,7 @@ bool input_shrink(Context *ctx, const char *name, Span bytes, ShrinkOutputs *out
       !files_unchanged(ctx))
     return false;
   vec_each(output, outputs) {
-    Shrunk *shrunk = output->job->shrunk;
+    ShrinkSizes *shrunk = output->job->shrunk;
     shrunk->changed = output->changed;
     if (output->changed) shrunk->file_after = (uint64_t)lseek(output->draft->fd, 0, SEEK_END);
   }
@@ -27,7 +27,7 @@ bool input_shrink(Context *ctx, const char *name, Span bytes, ShrinkOutputs *out
 
 bool input_deliver(Context *ctx, const char *input, Span bytes, ShrinkOutput *output,
                    Installed *installed) {
-  Draft *draft = output->draft;
+  DraftFile *draft = output->draft;
   const char *path = output->job->shrunk->output = output->path;
   if (!path) return true;
   bool is_same = path_same_file(input, path);

@@ -147,7 +147,7 @@ typedef VEC(Renewal) Renewals;
 
 // A new hash must not vouch for a file that did not match the old one. Another hard link of the
 // file is replaced in its own turn, or not at all.
-static bool find_renewals(Context *ctx, const Installed *installed, const Draft *draft,
+static bool find_renewals(Context *ctx, const Installed *installed, const DraftFile *draft,
                           const char *path, Span old, Renewals *renewals) {
   Arena *arena = ctx->arena;
   const char *real = path_real(arena, path);
@@ -174,7 +174,7 @@ static void swap_rows(const Renewals *renewals) {
 }
 
 static bool write_waiting(Context *ctx, const Distribution *package) {
-  Draft *draft = draft_open(ctx, package->path);
+  DraftFile *draft = draft_open(ctx, package->path);
   return draft &&
          (write_at(draft->fd, wheel_record_text(ctx->arena, &package->record), 0) ||
           draft_failed(ctx, draft)) &&
@@ -182,7 +182,7 @@ static bool write_waiting(Context *ctx, const Distribution *package) {
          draft_rename(ctx, draft, package->waiting_path);
 }
 
-static bool commit(Context *ctx, Draft *draft, const char *path, const Renewals *renewals) {
+static bool commit(Context *ctx, DraftFile *draft, const char *path, const Renewals *renewals) {
   bool is_replaced = true, ok = true;
   swap_rows(renewals);
   vec_each(renewal, renewals)
@@ -194,14 +194,14 @@ static bool commit(Context *ctx, Draft *draft, const char *path, const Renewals 
     if (!is_replaced)
       unlink(package->waiting_path);
     else if (rename(package->waiting_path, package->path) != 0 && errno != ENOENT)
-      ok = draft_failed(ctx, &(Draft){.name = package->path});
+      ok = draft_failed(ctx, &(DraftFile){.name = package->path});
   }
   return is_replaced && ok;
 }
 
 static void unlock(void *lock) { pthread_mutex_unlock(lock); }
 
-bool installed_replace(Context *ctx, Installed *installed, Draft *draft, const char *path,
+bool installed_replace(Context *ctx, Installed *installed, DraftFile *draft, const char *path,
                        Span old) {
   Renewals renewals = {0};
   if (!find_renewals(ctx, installed, draft, path, old, &renewals)) return false;

@@ -4,10 +4,10 @@
 enum { MOST_LEFT_SHOWN = 5 };
 
 ShrinkJob *job_create(Arena *results, const ShrinkOptions *options, Budget *budget,
-                      Shrunk *shrunk) {
+                      ShrinkSizes *shrunk) {
   ShrinkJob job = {options, budget, shrunk, results,
                    .is_served = arena_array(results, bool, options->gpus.count)};
-  *shrunk = (Shrunk){0};
+  *shrunk = (ShrinkSizes){0};
   return arena_copy(results, &job, sizeof job);
 }
 
@@ -16,8 +16,8 @@ void job_add_left(ShrinkJob *job, const Strings *left) {
 }
 
 void job_merge(ShrinkJob *all, const ShrinkJob *part) {
-  Shrunk *sum = all->shrunk;
-  const Shrunk *one = part->shrunk;
+  ShrinkSizes *sum = all->shrunk;
+  const ShrinkSizes *one = part->shrunk;
   sum->file_after -= one->file_before - one->file_after;
   sum->code_before += one->code_before;
   sum->code_after += one->code_after;

@@ -9,21 +9,21 @@ enum { LEAST_ALIGNMENT = 8, MOST_OBJECT_ALIGNMENT = 64 };
 
 typedef struct Layout {
   Arena *arena;
-  Survey *survey;
+  FatbinSurvey *survey;
   bool is_final;
   Rewrite rewrite;
-  Stretches holes;
+  FileRanges holes;
   uint32_t *new_index; // For each section
 } Layout;
 
-bool piece_changes(const Piece *piece) {
+bool piece_changes(const FoundFatbin *piece) {
   vec_each(entry, &piece->kept) {
     if (entry->repacked.bytes.data) return true;
   }
   return piece->kept.count < piece->fatbin.entries.count;
 }
 
-static FatbinParts parts_of(Arena *arena, const Piece *piece) {
+static FatbinParts parts_of(Arena *arena, const FoundFatbin *piece) {
   FatbinParts parts = {0};
   if (piece_changes(piece))
     parts = fatbin_parts(arena, &piece->kept);
@@ -34,32 +34,32 @@ static FatbinParts parts_of(Arena *arena, const Piece *piece) {
 }
 
 // A piece stays as aligned as it was, up to what its section asks. So it never needs more room.
-static uint64_t alignment_of(const Store *store, uint64_t address) {
+static uint64_t alignment_of(const FatbinSection *store, uint64_t address) {
   uint64_t asked = store->section->header.sh_addralign;
   uint64_t bits = address | (asked > LEAST_ALIGNMENT ? asked : LEAST_ALIGNMENT);
   return bits & -bits;
 }
 
-static uint64_t address_of(const Store *store, const uint8_t *place) {
+static uint64_t address_of(const FatbinSection *store, const uint8_t *place) {
   return store->section->header.sh_addr + (uint64_t)(place - store->section->data.data);
 }
 
 // The pieces keep their order. A section must stay in one piece for NVIDIA's tools, so those before
 // a pinned one close up to it, and the section then starts later. An object's cannot.
-static void place_pieces(const Survey *survey, Store *store) {
-  Piece *first = store->pieces.items, *end = first + store->pieces.count, *anchor = first;
+static void place_pieces(const FatbinSurvey *survey, FatbinSection *store) {
+  FoundFatbin *first = store->pieces.items, *end = first + store->pieces.count, *anchor = first;
   while (anchor < end && !anchor->is_pinned) anchor++;
   if (anchor == end || survey->is_object) anchor = first;
   const uint8_t *start = anchor == first ? store->section->data.data : anchor->fatbin.bytes.data,
                 *next = start;
-  for (Piece *piece = anchor; piece < end; piece++) {
+  for (FoundFatbin *piece = anchor; piece < end; piece++) {
     const uint8_t *old = piece->fatbin.bytes.data;
     piece->place = piece->is_pinned ? old
                                     : next + -address_of(store, next) %
                                                  alignment_of(store, address_of(store, old));
     next = piece->place + piece->size;
   }
-  for (Piece *piece = anchor; piece-- > first;) {
+  for (FoundFatbin *piece = anchor; piece-- > first;) {
     start -= piece->size;
     start -=
         address_of(store, start) % alignment_of(store, address_of(store, piece->fatbin.bytes.data));
@@ -72,7 +72,7 @@ static void add_hole(Layout *layout, const uint8_t *start, const uint8_t *end) {
   if (start < end) vec_push(layout->arena, &layout->holes, span_of(start, (size_t)(end - start)));
 }
 
-static void fill_store(Layout *layout, Store *store) {
+static void fill_store(Layout *layout, FatbinSection *store) {
   Arena *arena = layout->arena;
   FatbinParts *parts = arena_array(arena, FatbinParts, store->pieces.count);
   bool changes = false;
@@ -104,7 +104,7 @@ static void add_to_word(Layout *layout, const uint8_t *place, uint64_t change) {
 }
 
 // Some linkers write an address in its place as well as in its relocation.
-static void mend_pointer(Layout *layout, const Mention *pointer, uint64_t change) {
+static void mend_pointer(Layout *layout, const FatbinMention *pointer, uint64_t change) {
   uint64_t address = pointer->section->header.sh_addr + pointer->offset;
   if (!change) return;
   if (pointer->addend) add_to_word(layout, pointer->addend, change);
@@ -113,8 +113,8 @@ static void mend_pointer(Layout *layout, const Mention *pointer, uint64_t change
 }
 
 // A library with no record keeps each module's fingerprint, so that its users see it unchanged.
-static void mark_wrapper(Layout *layout, const Piece *piece, const Mention *pointer) {
-  const Survey *survey = layout->survey;
+static void mark_wrapper(Layout *layout, const FoundFatbin *piece, const FatbinMention *pointer) {
+  const FatbinSurvey *survey = layout->survey;
   const uint8_t *wrapper = pointer->word - offsetof(Wrapper, fatbin);
   Span section = pointer->home->data, code = piece->fatbin.bytes;
   uint64_t offset = (uint64_t)(wrapper - section.data), mark = wrapper_mark(section, offset);
@@ -131,7 +131,7 @@ static void mark_wrapper(Layout *layout, const Piece *piece, const Mention *poin
   }
 }
 
-static void mend_wrappers(Layout *layout, const Store *store, const Piece *piece) {
+static void mend_wrappers(Layout *layout, const FatbinSection *store, const FoundFatbin *piece) {
   vec_each(pointer, &piece->wrappers) {
     mend_pointer(layout, pointer, (uint64_t)(piece->place - piece->fatbin.bytes.data));
     if (store->has_modules && piece_changes(piece)) mark_wrapper(layout, piece, pointer);
@@ -139,7 +139,7 @@ static void mend_wrappers(Layout *layout, const Store *store, const Piece *piece
 }
 
 // NULL for a section that stays at its address.
-static const Move *move_of(const Layout *layout, const ElfSection *section) {
+static const MovedRange *move_of(const Layout *layout, const ElfSection *section) {
   return section && section->data.size ? rewrite_move_of(&layout->rewrite, section->data.data)
                                        : NULL;
 }
@@ -214,12 +214,12 @@ static uint32_t renumbered(const Layout *layout, uint32_t index) {
   return index < layout->survey->elf.sections.count ? layout->new_index[index] : index;
 }
 
-static void mend_symbol_in(const Layout *layout, const Store *store, Elf64_Sym *symbol) {
+static void mend_symbol_in(const Layout *layout, const FatbinSection *store, Elf64_Sym *symbol) {
   Span old = store->section->data;
   uint64_t base = layout->survey->is_object ? 0 : store->section->header.sh_addr;
   if (symbol->st_value - base > old.size) return;
   const uint8_t *place = old.data + (symbol->st_value - base);
-  const Piece *piece =
+  const FoundFatbin *piece =
       ELF64_ST_TYPE(symbol->st_info) == STT_SECTION ? NULL : store_piece_at(store, place);
   size_t depth = piece ? (size_t)(place - piece->fatbin.bytes.data) : 0;
   place = piece ? piece->place + (depth < piece->size ? depth : piece->size) : store->window.data;
@@ -236,7 +236,7 @@ static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
       symbols.count ? arena_copy(layout->arena, table->data.data, table->data.size) : NULL;
   vec_each(symbol, &symbols) {
     const ElfSection *section = elf_section_at(elf, symbol->section);
-    const Store *store = survey_store(layout->survey, section);
+    const FatbinSection *store = survey_store(layout->survey, section);
     Elf64_Sym *row = &rows[symbol_at];
     if (store) mend_symbol_in(layout, store, row);
     row->st_value += address_gain(layout, section);
@@ -270,7 +270,7 @@ static uint64_t old_offset(const Layout *layout, const Elf64_Shdr *header) {
 static Elf64_Shdr new_header(const Layout *layout, const ElfSection *section) {
   Elf64_Shdr header = section->header;
   header.sh_offset = old_offset(layout, &header);
-  const Store *store = survey_store(layout->survey, section);
+  const FatbinSection *store = survey_store(layout->survey, section);
   if (store) {
     header.sh_addr += (uint64_t)(store->window.data - section->data.data);
     header.sh_offset += (uint64_t)(store->window.data - section->data.data);
@@ -307,7 +307,7 @@ static void cut_object(Layout *layout) {
   }
 }
 
-Rewrite lay_out(Context *ctx, Survey *survey, bool is_final) {
+Rewrite lay_out(Context *ctx, FatbinSurvey *survey, bool is_final) {
   Layout layout = {ctx->arena, survey, is_final,
                    .rewrite = {ctx->arena, .source = survey->elf.bytes}};
   Elf64_Ehdr header = survey->elf.header;

@@ -7,7 +7,7 @@ enum { MOST_KERNELS_SHOWN = 8 };
 
 // A piece that loses an entry.
 typedef struct Loss {
-  Piece *piece;
+  FoundFatbin *piece;
   bool is_module;
   Strings kernels; // Those that it alone had code for, and now has none
 } Loss;
@@ -26,7 +26,7 @@ static const FatbinEntry *sample_of(const FatbinEntries *entries) {
   return cubin ? cubin : module_newest(&module, CODE_PTX);
 }
 
-static bool is_kept(const Piece *piece, const FatbinEntry *entry) {
+static bool is_kept(const FoundFatbin *piece, const FatbinEntry *entry) {
   vec_each(kept, &piece->kept) {
     if (kept->whole.data == entry->whole.data) return true;
   }
@@ -81,8 +81,8 @@ static void return_share(void *data) {
 }
 
 // The unpacked code is gone when this returns.
-static bool symbols_of(Context *ctx, Budget *budget, const Piece *piece, const FatbinEntry *entry,
-                       RemovedSymbols *symbols) {
+static bool symbols_of(Context *ctx, Budget *budget, const FoundFatbin *piece,
+                       const FatbinEntry *entry, RemovedSymbols *symbols) {
   BudgetShare share = {budget, entry->size + entry->payload.size};
   *symbols = (RemovedSymbols){0};
   budget_take(budget, share.size);
@@ -93,8 +93,8 @@ static bool symbols_of(Context *ctx, Budget *budget, const Piece *piece, const F
   return ok;
 }
 
-static bool add_defined(Context *ctx, Budget *budget, const Piece *piece, const FatbinEntry *entry,
-                        Map *names) {
+static bool add_defined(Context *ctx, Budget *budget, const FoundFatbin *piece,
+                        const FatbinEntry *entry, Map *names) {
   RemovedSymbols symbols;
   if (!symbols_of(ctx, budget, piece, entry, &symbols)) return false;
   vec_each(symbol, &symbols) map_add(ctx->arena, names, symbol->name);
@@ -112,7 +112,7 @@ static void leave_out(RemovedSymbols *symbols, const Map *names) {
 // Device functions matter only in a module that a link is still to take.
 static bool find_removed(Context *ctx, const LossSearch *search, const Loss *loss,
                          RemovedSymbols *removed) {
-  const Piece *piece = loss->piece;
+  const FoundFatbin *piece = loss->piece;
   const FatbinEntry *sample = sample_of(&piece->fatbin.entries);
   RemovedSymbols all = {0};
   if (sample && !is_kept(piece, sample) && !symbols_of(ctx, search->budget, piece, sample, &all))
@@ -134,7 +134,7 @@ static bool find_removed(Context *ctx, const LossSearch *search, const Loss *los
 static bool mark_piece(Context *ctx, Arena *results, void *data, size_t index) {
   const LossSearch *search = data;
   Loss *loss = &search->losses.items[index];
-  Piece *piece = loss->piece;
+  FoundFatbin *piece = loss->piece;
   ShrinkMark mark;
   RemovedSymbols removed = {0};
   Span bytes;
@@ -191,7 +191,7 @@ static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const
 }
 
 // A link leaves a module out for an architecture that the module lacks.
-static bool note_image(Context *ctx, LossSearch *search, const Piece *image) {
+static bool note_image(Context *ctx, LossSearch *search, const FoundFatbin *image) {
   RemovedSymbols common = {0};
   vec_each(entry, &image->kept) {
     RemovedSymbols symbols = {0}, before = common;

@@ -27,7 +27,7 @@ static const Processor *processor(const ElfFile *elf) {
   return processor_of(elf->header.e_machine);
 }
 
-static void tell(const Search *search, uint64_t address, Mention mention) {
+static void tell(const Search *search, uint64_t address, FatbinMention mention) {
   if (address - search->lowest >= search->extent) return;
   vec_each(each, &search->listener->sections) {
     mention.section = *each;
@@ -38,23 +38,24 @@ static void tell(const Search *search, uint64_t address, Mention mention) {
 }
 
 static void guess(const Search *search, uint64_t address) {
-  if (address - search->lowest < search->extent) tell(search, address, (Mention){.is_guess = true});
+  if (address - search->lowest < search->extent)
+    tell(search, address, (FatbinMention){.is_guess = true});
 }
 
-static Mention pointer_in(const ElfSection *home, uint64_t offset) {
+static FatbinMention pointer_in(const ElfSection *home, uint64_t offset) {
   Span word;
   return home && span_slice(home->data, offset, WORD, &word)
-             ? (Mention){.home = home, .word = word.data}
-             : (Mention){0};
+             ? (FatbinMention){.home = home, .word = word.data}
+             : (FatbinMention){0};
 }
 
-static Mention pointer_at(const ElfFile *elf, uint64_t address) {
+static FatbinMention pointer_at(const ElfFile *elf, uint64_t address) {
   vec_each(section, &elf->sections) {
     if (section->header.sh_flags & SHF_ALLOC &&
         address - section->header.sh_addr < section->data.size)
       return pointer_in(section, address - section->header.sh_addr);
   }
-  return (Mention){0};
+  return (FatbinMention){0};
 }
 
 static const uint8_t *addend_of(const ElfSection *table, size_t index) {
@@ -68,18 +69,18 @@ static void search_dynamic(const Search *search, const ElfSection *table,
     Elf64_Rela row = elf_relocation(table, i);
     uint64_t address = (uint64_t)row.r_addend, symbol = ELF64_R_SYM(row.r_info);
     if (ELF64_R_TYPE(row.r_info) == relative && address - search->lowest < search->extent) {
-      Mention mention = pointer_at(search->elf, row.r_offset);
+      FatbinMention mention = pointer_at(search->elf, row.r_offset);
       if (mention.word) mention.addend = addend_of(table, i);
       tell(search, address, mention);
     } else if (symbol < symbols->count && symbols->items[symbol].section &&
                symbols->items[symbol].type != STT_TLS) {
-      tell(search, symbols->items[symbol].value + address, (Mention){0});
+      tell(search, symbols->items[symbol].value + address, (FatbinMention){0});
     }
   }
 }
 
 static void tell_of_word(const Search *search, uint64_t address) {
-  Mention mention = pointer_at(search->elf, address);
+  FatbinMention mention = pointer_at(search->elf, address);
   if (mention.word) tell(search, word_at(mention.word), mention);
 }
 
@@ -98,7 +99,7 @@ static void search_packed(const Search *search, const ElfSection *table) {
 static void search_fixed_data(const Search *search, const ElfSection *section) {
   for (uint64_t at = -section->header.sh_addr % WORD; at + WORD <= section->data.size; at += WORD) {
     const uint8_t *word = section->data.data + at;
-    tell(search, word_at(word), (Mention){.home = section, .word = word, .is_guess = true});
+    tell(search, word_at(word), (FatbinMention){.home = section, .word = word, .is_guess = true});
   }
 }
 
@@ -161,7 +162,7 @@ static bool search_linked(Context *ctx, const ElfFile *elf, const Listener *list
   if (!elf_symbols(ctx, elf, SHT_DYNSYM, &symbols)) return false;
   vec_each(symbol, &symbols) { // Another file may name these
     if (symbol->binding != STB_LOCAL && is_watched(listener, elf_section_at(elf, symbol->section)))
-      tell(&search, symbol->value, (Mention){0});
+      tell(&search, symbol->value, (FatbinMention){0});
   }
   vec_each(section, &elf->sections) {
     uint32_t type = section->header.sh_type;
@@ -180,7 +181,7 @@ static bool search_linked(Context *ctx, const ElfFile *elf, const Listener *list
 }
 
 static void tell_in(const Listener *listener, const ElfSection *section, uint64_t offset,
-                    Mention mention) {
+                    FatbinMention mention) {
   mention.section = section;
   mention.offset = offset;
   if (offset < section->data.size) listener->hear(listener->data, &mention);
@@ -193,7 +194,7 @@ static void search_relocations(const ElfFile *elf, const Listener *listener,
   uint32_t absolute = processor(elf)->address;
   for (size_t i = 0; home && i < elf_relocation_count(table); i++) {
     Elf64_Rela row = elf_relocation(table, i);
-    if (is_watched(listener, home)) tell_in(listener, home, row.r_offset, (Mention){0});
+    if (is_watched(listener, home)) tell_in(listener, home, row.r_offset, (FatbinMention){0});
     if (ELF64_R_SYM(row.r_info) >= symbols->count) continue;
     const ElfSymbol *symbol = &symbols->items[ELF64_R_SYM(row.r_info)];
     const ElfSection *section = elf_section_at(elf, symbol->section);
@@ -201,7 +202,7 @@ static void search_relocations(const ElfFile *elf, const Listener *listener,
     uint64_t offset = symbol->value + (uint64_t)row.r_addend;
     bool is_pointer = ELF64_R_TYPE(row.r_info) == absolute && table->header.sh_type == SHT_RELA &&
                       (symbol->type == STT_SECTION || !row.r_addend);
-    Mention mention = is_pointer ? pointer_in(home, row.r_offset) : (Mention){0};
+    FatbinMention mention = is_pointer ? pointer_in(home, row.r_offset) : (FatbinMention){0};
     if (mention.word && symbol->type == STT_SECTION) mention.addend = addend_of(table, i);
     tell_in(listener, section, offset, mention);
     if (is_pointer) continue;
@@ -216,7 +217,7 @@ static bool search_object(Context *ctx, const ElfFile *elf, const Listener *list
   vec_each(symbol, &symbols) { // Another object may name these
     const ElfSection *section = elf_section_at(elf, symbol->section);
     if (symbol->binding != STB_LOCAL && is_watched(listener, section))
-      tell_in(listener, section, symbol->value, (Mention){0});
+      tell_in(listener, section, symbol->value, (FatbinMention){0});
   }
   vec_each(table, &elf->sections) {
     if (elf_relocation_count(table)) search_relocations(elf, listener, table, &symbols);

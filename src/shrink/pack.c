@@ -42,7 +42,7 @@ typedef struct Packer {
   ShrinkJob *job;
   Map *done; // A PackedCode for each task_key
   VEC(Task) tasks;
-  Draft spool;
+  DraftFile spool;
 } Packer;
 
 // Before CUDA 13, only code for sm_100 and later had this version of the cubin format.
@@ -52,7 +52,7 @@ static bool is_of_cuda_13(const FatbinEntry *entry) {
          entry->arch.number < FIRST_ARCH_WITH_ZSTD;
 }
 
-static bool holds_cuda_13(const Survey *survey) {
+static bool holds_cuda_13(const FatbinSurvey *survey) {
   each_piece(store, piece, survey) vec_each(entry, &piece->fatbin.entries) {
     if (is_of_cuda_13(entry)) return true;
   }
@@ -60,7 +60,7 @@ static bool holds_cuda_13(const Survey *survey) {
 }
 
 // Drivers read zstd from CUDA 12.4 on, and code of any CUDA 12 may run on an older one.
-static bool needs_new_driver(const Piece *piece) {
+static bool needs_new_driver(const FoundFatbin *piece) {
   bool is_all_new = true;
   vec_each(entry, &piece->fatbin.entries) {
     if (entry->packing == PACKING_ZSTD) return true;
@@ -73,7 +73,7 @@ static const char *task_key(Arena *arena, const Task *task) {
   return str_format(arena, "%p %d", (const void *)task->entry->whole.data, task->packing);
 }
 
-static void add_tasks(Arena *arena, Packer *packer, const Survey *survey) {
+static void add_tasks(Arena *arena, Packer *packer, const FatbinSurvey *survey) {
   bool takes_zstd = packer->job->options->allows_zstd || holds_cuda_13(survey);
   each_piece(store, piece, survey) {
     Packing packing = takes_zstd || needs_new_driver(piece) ? PACKING_ZSTD : PACKING_LZ4;
@@ -260,7 +260,7 @@ bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys, Map *don
   if (!packer.tasks.count) return true;
   const char *path = temp_path(ctx, str_format(ctx->arena, "packed-%zu", done->count));
   if (!path) return false;
-  packer.spool = (Draft){path, path, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  packer.spool = (DraftFile){path, path, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
   if (packer.spool.fd < 0) return draft_failed(ctx, &packer.spool);
   Span spool;
   bool ok = run_tasks(ctx, &packer);

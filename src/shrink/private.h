@@ -47,9 +47,9 @@ void contents_note_left(Context *ctx, const char *name, Span bytes, Strings *lef
 
 // An empty file beside `output`, or among the temporary files if that is NULL. It is removed with
 // the context unless it has been renamed. NULL after reporting an error.
-Draft *draft_open(Context *ctx, const char *output);
+DraftFile *draft_open(Context *ctx, const char *output);
 // A further hard link of `file`, beside `output`. It is finished already.
-Draft *draft_link(Context *ctx, const char *file, const char *output);
+DraftFile *draft_link(Context *ctx, const char *file, const char *output);
 
 // ---- mentions.c ----
 
@@ -58,7 +58,7 @@ enum { SECTION_RELR = 19, TAG_RELR_SIZE = 35, TAG_RELR = 36 };
 
 typedef struct Listener {
   VEC(const ElfSection *) sections;
-  void (*hear)(void *data, const Mention *mention);
+  void (*hear)(void *data, const FatbinMention *mention);
   void *data;
 } Listener;
 
@@ -95,7 +95,7 @@ void folder_lock(Context *ctx, const char *path);
 bool installed_lists(const Installed *installed, const char *path);
 // Renames a finished draft to `path`, where a file of the contents `old` is. Any thread may call
 // it.
-bool installed_replace(Context *ctx, Installed *installed, Draft *draft, const char *path,
+bool installed_replace(Context *ctx, Installed *installed, DraftFile *draft, const char *path,
                        Span old);
 
 // ---- rewrite.c ----
@@ -106,11 +106,11 @@ static inline bool lies_in(const uint8_t *place, Span span) {
 
 // Patches with a copy of `data`.
 void rewrite_set(Rewrite *rewrite, const uint8_t *place, const void *data, size_t size);
-const Move *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place); // Or NULL
+const MovedRange *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place); // Or NULL
 // The place's offset in the new file.
 uint64_t rewrite_offset(const Rewrite *rewrite, const uint8_t *place);
 uint64_t rewrite_size(const Rewrite *rewrite);
-bool rewrite_write(Context *ctx, Rewrite *rewrite, const Draft *draft);
+bool rewrite_write(Context *ctx, Rewrite *rewrite, const DraftFile *draft);
 
 // ---- headroom.c ----
 
@@ -124,13 +124,13 @@ typedef struct Headroom {
 } Headroom;
 
 // False if there is no room for so many more rows.
-bool headroom_find(Arena *arena, const Survey *survey, const Segments *segments, size_t rows,
+bool headroom_find(Arena *arena, const FatbinSurvey *survey, const Segments *segments, size_t rows,
                    Headroom *room);
 
 uint64_t largest_page(const ElfFile *elf);    // That a kernel for its processor may have
 bool note_is_old_record(const ElfNote *note); // cuweld's, of version 1
 // Whether a mention of a note is surely a pointer, and so can follow the note to a new place.
-bool mention_is_pointer_to_note(const Mention *mention);
+bool mention_is_pointer_to_note(const FatbinMention *mention);
 
 static inline bool overlaps(uint64_t offset, uint64_t size, uint64_t start, uint64_t end) {
   return size && offset < end && offset + size > start;
@@ -140,7 +140,7 @@ static inline bool overlaps(uint64_t offset, uint64_t size, uint64_t start, uint
 // Which entries a file keeps.
 
 // The host files of one input: itself, or an archive's members.
-typedef VEC(Survey *) Surveys;
+typedef VEC(FatbinSurvey *) Surveys;
 
 // Sets each piece's `kept`, `is_spent` and `loses_code`, and the `reason` of one that a record pins
 // down.
@@ -153,7 +153,7 @@ bool entry_runs_on(const FatbinEntry *entry, unsigned gpu);
 typedef struct ShrinkJob {
   const ShrinkOptions *options;
   Budget *budget;
-  Shrunk *shrunk;
+  ShrinkSizes *shrunk;
   Arena *results;  // For the strings of `shrunk`
   bool *is_served; // For each of the options' GPUs: some code runs on it
   bool has_choice; // Some of its fatbins can lose code for other GPUs
@@ -163,7 +163,7 @@ typedef struct ShrinkJob {
 // What one job makes of one file.
 typedef struct ShrinkOutput {
   ShrinkJob *job;
-  Draft *draft;
+  DraftFile *draft;
   const char *path; // The name that the draft is to get, or NULL
   bool may_rename;  // A wheel may change the last part of `path`
   bool changed;
@@ -171,7 +171,8 @@ typedef struct ShrinkOutput {
 
 typedef VEC(ShrinkOutput) ShrinkOutputs;
 
-ShrinkJob *job_create(Arena *results, const ShrinkOptions *options, Budget *budget, Shrunk *shrunk);
+ShrinkJob *job_create(Arena *results, const ShrinkOptions *options, Budget *budget,
+                      ShrinkSizes *shrunk);
 void job_add_left(ShrinkJob *job, const Strings *left);
 // Adds the job of one file to that of its folder.
 void job_merge(ShrinkJob *all, const ShrinkJob *part);
@@ -190,8 +191,8 @@ bool shrink_binary(Context *ctx, const char *name, Span bytes, ShrinkOutputs *ou
 // ---- layout.c ----
 
 // The rewrite has no blanks if no piece changes.
-Rewrite lay_out(Context *ctx, Survey *survey, bool is_final);
-bool piece_changes(const Piece *piece);
+Rewrite lay_out(Context *ctx, FatbinSurvey *survey, bool is_final);
+bool piece_changes(const FoundFatbin *piece);
 
 // ---- wheel.c ----
 
@@ -222,7 +223,8 @@ bool input_deliver(Context *ctx, const char *input, Span bytes, ShrinkOutput *ou
 
 // Adds the cuts, what moves and the new table of segments to `rewrite`, and gives that table's
 // length. A hole that cannot be cut stays as zeros.
-uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes, Rewrite *rewrite);
+uint16_t segments_cut(Context *ctx, const FatbinSurvey *survey, const FileRanges *holes,
+                      Rewrite *rewrite);
 
 // ---- losses.c ----
 
@@ -239,7 +241,7 @@ bool pack_entries(Context *ctx, ShrinkJob *job, const Surveys *surveys, Map *don
 // ---- verify.c ----
 
 typedef struct Rewritten {
-  const Survey *survey;
+  const FatbinSurvey *survey;
   const Rewrite *rewrite;
   Span bytes; // Of the new host file, from file_map
 } Rewritten;

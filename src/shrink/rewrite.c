@@ -11,7 +11,7 @@ void rewrite_set(Rewrite *rewrite, const uint8_t *place, const void *data, size_
   vec_push(rewrite->arena, &rewrite->patches, (Patch){place, copy});
 }
 
-const Move *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place) {
+const MovedRange *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place) {
   vec_each(move, &rewrite->moves) {
     if (lies_in(place, move->from)) return move;
   }
@@ -19,7 +19,7 @@ const Move *rewrite_move_of(const Rewrite *rewrite, const uint8_t *place) {
 }
 
 uint64_t rewrite_offset(const Rewrite *rewrite, const uint8_t *place) {
-  const Move *move = rewrite_move_of(rewrite, place);
+  const MovedRange *move = rewrite_move_of(rewrite, place);
   if (move) place = move->to + (place - move->from.data);
   uint64_t offset = (uint64_t)(place - rewrite->source.data);
   vec_each(cut, &rewrite->cuts) {
@@ -33,7 +33,7 @@ uint64_t rewrite_size(const Rewrite *rewrite) {
 }
 
 // Gives the pages back as it goes, if they are the old file's.
-static bool put(Context *ctx, const Rewrite *rewrite, const Draft *draft, Span bytes,
+static bool put(Context *ctx, const Rewrite *rewrite, const DraftFile *draft, Span bytes,
                 uint64_t offset) {
   for (size_t done = 0; done < bytes.size; done += CHUNK_SIZE) {
     size_t left = bytes.size - done;
@@ -50,13 +50,13 @@ static int compare_places(const void *left, const void *right) {
   return (a->data > b->data) - (a->data < b->data);
 }
 
-static bool copy(Context *ctx, const Rewrite *rewrite, const Draft *draft, const uint8_t *from,
+static bool copy(Context *ctx, const Rewrite *rewrite, const DraftFile *draft, const uint8_t *from,
                  const uint8_t *to) {
   return from >= to || put(ctx, rewrite, draft, span_of(from, (size_t)(to - from)),
                            rewrite_offset(rewrite, from));
 }
 
-bool rewrite_write(Context *ctx, Rewrite *rewrite, const Draft *draft) {
+bool rewrite_write(Context *ctx, Rewrite *rewrite, const DraftFile *draft) {
   const uint8_t *from = rewrite->source.data;
   vec_sort(&rewrite->blanks, compare_places);
   vec_each(blank, &rewrite->blanks) {
@@ -75,7 +75,7 @@ bool rewrite_write(Context *ctx, Rewrite *rewrite, const Draft *draft) {
 }
 
 bool rewrite_to_file(Context *ctx, Rewrite *rewrite, const char *input, const char *output) {
-  Draft *draft = draft_open(ctx, output);
+  DraftFile *draft = draft_open(ctx, output);
   return draft && rewrite_write(ctx, rewrite, draft) &&
          draft_finish(ctx, draft, input, path_same_file(input, output)) &&
          draft_rename(ctx, draft, output);

@@ -13,7 +13,7 @@ typedef VEC(Hole) Holes;
 
 typedef struct Cutter {
   Arena *arena;
-  const Survey *survey;
+  const FatbinSurvey *survey;
   Segments segments;
   uint64_t unit; // A cut is a multiple of this
   Holes holes;
@@ -97,7 +97,7 @@ static int compare_starts(const void *left, const void *right) {
 }
 
 // Holes that touch, at the end of one section and the start of the next, are one.
-static Holes usable_holes(const Cutter *cutter, const Stretches *stretches) {
+static Holes usable_holes(const Cutter *cutter, const FileRanges *stretches) {
   Holes all = {0}, usable = {0};
   vec_each(stretch, stretches) {
     uint64_t start = (uint64_t)(stretch->data - cutter->survey->elf.bytes.data);
@@ -159,7 +159,7 @@ static Segments new_table(const Cutter *cutter, const Rewrite *rewrite) {
     if (row->p_type == PT_PHDR) row->p_filesz = row->p_memsz = table.count * sizeof *row;
     if (row->p_offset > rewrite->source.size) continue;
     const uint8_t *place = rewrite->source.data + row->p_offset;
-    const Move *move = rewrite_move_of(rewrite, place);
+    const MovedRange *move = rewrite_move_of(rewrite, place);
     if (move) {
       row->p_vaddr += move->address_gain;
       row->p_paddr += move->address_gain;
@@ -172,7 +172,7 @@ static Segments new_table(const Cutter *cutter, const Rewrite *rewrite) {
   return table;
 }
 
-static void note_uncut(Context *ctx, const Survey *survey, const char *why) {
+static void note_uncut(Context *ctx, const FatbinSurvey *survey, const char *why) {
   report_detail(
       ctx,
       report(ctx, SEVERITY_NOTE, "gap-not-closed",
@@ -181,12 +181,12 @@ static void note_uncut(Context *ctx, const Survey *survey, const char *why) {
       "%s", why);
 }
 
-static void add_move(Rewrite *rewrite, Move move) {
+static void add_move(Rewrite *rewrite, MovedRange move) {
   vec_push(rewrite->arena, &rewrite->moves, move);
   vec_push(rewrite->arena, &rewrite->blanks, move.from);
 }
 
-uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes,
+uint16_t segments_cut(Context *ctx, const FatbinSurvey *survey, const FileRanges *holes,
                       Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
   Cutter cutter = {ctx->arena, survey, .segments = segments_read(ctx->arena, elf)};
@@ -208,10 +208,10 @@ uint16_t segments_cut(Context *ctx, const Survey *survey, const Stretches *holes
                      (hole->end - hole->start) / cutter.unit * cutter.unit));
   Headroom room = cutter.room;
   if (room.slid.size)
-    add_move(rewrite, (Move){room.slid, room.slid.data + room.step, room.step, false});
+    add_move(rewrite, (MovedRange){room.slid, room.slid.data + room.step, room.step, false});
   if (room.evicted.size)
-    add_move(rewrite,
-             (Move){room.evicted, elf->bytes.data + cutter.evicted_to, cutter.evicted_gain, true});
+    add_move(rewrite, (MovedRange){room.evicted, elf->bytes.data + cutter.evicted_to,
+                                   cutter.evicted_gain, true});
   Segments table = new_table(&cutter, rewrite);
   rewrite_set(rewrite, elf->bytes.data + elf->header.e_phoff, table.items,
               table.count * sizeof *table.items);

@@ -56,7 +56,7 @@ bool shrink_orders(Context *ctx, const char *name, const char *input, ShrinkOrde
 }
 
 bool shrink_file(Context *ctx, const char *name, const char *input, const char *output,
-                 const ShrinkOptions *options, Shrunk *shrunk) {
+                 const ShrinkOptions *options, ShrinkSizes *shrunk) {
   ShrinkOrder order = {*options, .output = output};
   bool ok = shrink_orders(ctx, name, input, &order, 1);
   *shrunk = order.shrunk;

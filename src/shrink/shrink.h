@@ -5,24 +5,24 @@
 
 // ---- draft.c ----
 
-typedef struct Draft {
+typedef struct DraftFile {
   const char *path;
   const char *name; // For messages
   int fd;
-} Draft;
+} DraftFile;
 
 // Closes it, with the permissions of the file at `model`. If it is to replace that file, it also
 // gets its owner and its extended attributes.
-bool draft_finish(Context *ctx, Draft *draft, const char *model, bool replaces);
-bool draft_rename(Context *ctx, Draft *draft, const char *output);
-bool draft_failed(Context *ctx, const Draft *draft); // Reports errno, and is false
+bool draft_finish(Context *ctx, DraftFile *draft, const char *model, bool replaces);
+bool draft_rename(Context *ctx, DraftFile *draft, const char *output);
+bool draft_failed(Context *ctx, const DraftFile *draft); // Reports errno, and is false
 
 // Sets errno, and reports nothing.
 bool write_at(int fd, Span bytes, uint64_t offset);
 
 // ---- mentions.c ----
 
-typedef struct Mention {
+typedef struct FatbinMention {
   const ElfSection *section;
   uint64_t offset; // Of the place that is named, in `section`
 
@@ -34,7 +34,7 @@ typedef struct Mention {
   // A linked file has no relocations for its code, nor a program at a fixed address for its data.
   // There a number that looks like an address may be none.
   bool is_guess;
-} Mention;
+} FatbinMention;
 
 // ---- request ----
 // What shrinking is asked for, and what it reports.
@@ -49,24 +49,24 @@ typedef struct ShrinkOptions {
 } ShrinkOptions;
 
 // Sizes in bytes. For a wheel, those of the device code are as the files inside it hold them.
-typedef struct Shrunk {
+typedef struct ShrinkSizes {
   uint64_t file_before, file_after, code_before, code_after;
   bool changed;
   const char *output;   // Where it was written, or NULL
   Strings lost_kernels; // The mangled names of those that are left with no code
   Strings left;         // Files inside it that may hold device code and were not opened, and why
-} Shrunk;
+} ShrinkSizes;
 
 // ---- folder.c ----
 // Shrinks all the files under a folder, each in its place.
 
 typedef struct ShrunkFile {
   const char *path;
-  Shrunk shrunk;
+  ShrinkSizes shrunk;
 } ShrunkFile;
 
 typedef struct ShrunkFolder {
-  Shrunk all;            // A file with several hard links counts once
+  ShrinkSizes all;       // A file with several hard links counts once
   VEC(ShrunkFile) files; // Those with device code, by name
 } ShrunkFolder;
 
@@ -81,22 +81,22 @@ typedef struct Patch {
   Span bytes;
 } Patch;
 
-typedef VEC(Span) Stretches;
+typedef VEC(Span) FileRanges;
 
 // A blank whose bytes and patches go to another place.
-typedef struct Move {
+typedef struct MovedRange {
   Span from;
   const uint8_t *to;
   uint64_t address_gain;
   bool changes_order; // It passes other sections
-} Move;
+} MovedRange;
 
 typedef struct Rewrite {
   Arena *arena;
-  Span source;      // From file_map
-  Stretches blanks; // These become zeros, but for what is patched in. They do not overlap
-  Stretches cuts;   // Parts of the blanks that are left out, so that what follows comes earlier
-  VEC(Move) moves;
+  Span source;       // From file_map
+  FileRanges blanks; // These become zeros, but for what is patched in. They do not overlap
+  FileRanges cuts;   // Parts of the blanks that are left out, so that what follows comes earlier
+  VEC(MovedRange) moves;
   VEC(Patch) patches;
 } Rewrite;
 
@@ -115,7 +115,7 @@ typedef struct ShrinkOrder {
   bool is_in_place;   // It replaces the input, and the RECORD of an installed package follows
 
   bool ok;
-  Shrunk shrunk;
+  ShrinkSizes shrunk;
 } ShrinkOrder;
 
 // Shrinks the program, shared library, object, archive or wheel at `input`, which messages call
@@ -125,12 +125,12 @@ bool shrink_orders(Context *ctx, const char *name, const char *input, ShrinkOrde
                    size_t count);
 // The same for one result. `output` may be `input`, or NULL.
 bool shrink_file(Context *ctx, const char *name, const char *input, const char *output,
-                 const ShrinkOptions *options, Shrunk *shrunk);
+                 const ShrinkOptions *options, ShrinkSizes *shrunk);
 
 // ---- survey.c ----
 
 // Why device code stays as it is.
-typedef enum Reason {
+typedef enum LeftAloneReason {
   REASON_NONE,
   REASON_NAMED,     // Something other than a wrapper names it, or nothing is seen to
   REASON_UNKNOWN,   // Its format has something new
@@ -138,14 +138,14 @@ typedef enum Reason {
   REASON_RECORDED,  // cuweld's record holds its digest
   REASON_ELSEWHERE, // It lies in no store
   REASON_COUNT
-} Reason;
+} LeftAloneReason;
 
-typedef struct Piece {
+typedef struct FoundFatbin {
   Fatbin fatbin;
-  VEC(Mention) wrappers; // Their pointers to it
+  VEC(FatbinMention) wrappers; // Their pointers to it
   bool is_pinned;
   bool is_linked; // The image of a device link
-  Reason reason;
+  LeftAloneReason reason;
 
   // What becomes of it.
   FatbinEntries kept;
@@ -154,33 +154,33 @@ typedef struct Piece {
   Span mark;       // What follows it: see shrink_mark.h. Or empty
   const uint8_t *place;
   uint64_t size;
-} Piece;
+} FoundFatbin;
 
-typedef struct Store {
+typedef struct FatbinSection {
   const ElfSection *section;
   bool has_modules;
-  VEC(Piece) pieces;
+  VEC(FoundFatbin) pieces;
   Span window;     // The part of the section that the pieces come to fill
   bool has_bounds; // The linker has given it a __start_ or __stop_ symbol
-} Store;
+} FatbinSection;
 
-typedef struct Survey {
+typedef struct FatbinSurvey {
   ElfFile elf;
   bool is_object, is_program;
-  VEC(Store) stores;
+  VEC(FatbinSection) stores;
   Records records;
   Strings module_ids, linked_ids; // Of an object: its modules, and those that it is the link of
   bool has_unseen_image;          // A device link's wrapper leads to no piece
   bool leaves_link;               // It is linked, and leaves a module's device link to another file
   uint64_t elsewhere;             // Bytes of fatbins outside the stores
-  VEC(Mention) note_mentions;     // Notes may have to make room
-} Survey;
+  VEC(FatbinMention) note_mentions; // Notes may have to make room
+} FatbinSurvey;
 
 // A file that cannot be shrunk at all gets a note, and a survey with no stores.
-bool survey_read(Context *ctx, const char *name, Span bytes, Survey *survey);
+bool survey_read(Context *ctx, const char *name, Span bytes, FatbinSurvey *survey);
 // The piece that holds `place`, or else the last one before it. NULL if there is none.
-Piece *store_piece_at(const Store *store, const uint8_t *place);
-Store *survey_store(const Survey *survey, const ElfSection *section); // Or NULL
+FoundFatbin *store_piece_at(const FatbinSection *store, const uint8_t *place);
+FatbinSection *survey_store(const FatbinSurvey *survey, const ElfSection *section); // Or NULL
 
 // Runs with `piece` pointing at each piece, and `store` at its store. `break` ends one store only.
 #define each_piece(store, piece, survey)                                                           \

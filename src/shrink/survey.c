@@ -10,11 +10,11 @@ enum { FATBIN_HEADER_SIZE = 16 };
 
 typedef struct Surveyor {
   Context *ctx;
-  Survey *survey;
+  FatbinSurvey *survey;
   bool *has_strangers; // For each store: something names a place between its fatbins
 } Surveyor;
 
-Piece *store_piece_at(const Store *store, const uint8_t *place) {
+FoundFatbin *store_piece_at(const FatbinSection *store, const uint8_t *place) {
   size_t low = 0, high = store->pieces.count;
   while (low < high) {
     size_t middle = (low + high) / 2;
@@ -26,7 +26,7 @@ Piece *store_piece_at(const Store *store, const uint8_t *place) {
   return low ? &store->pieces.items[low - 1] : NULL;
 }
 
-Store *survey_store(const Survey *survey, const ElfSection *section) {
+FatbinSection *survey_store(const FatbinSurvey *survey, const ElfSection *section) {
   vec_each(store, &survey->stores) {
     if (store->section == section) return store;
   }
@@ -42,24 +42,24 @@ static uint32_t wrapper_version(Span section, uint64_t offset) {
 }
 
 // The version of the wrapper that this pointer is part of, or 0.
-static uint32_t wrapper_around(const Mention *mention) {
+static uint32_t wrapper_around(const FatbinMention *mention) {
   uint64_t at = mention->word ? (uint64_t)(mention->word - mention->home->data.data) : 0;
   return at < offsetof(Wrapper, fatbin)
              ? 0
              : wrapper_version(mention->home->data, at - offsetof(Wrapper, fatbin));
 }
 
-static void hear(void *data, const Mention *mention) {
+static void hear(void *data, const FatbinMention *mention) {
   const Surveyor *surveyor = data;
   Arena *arena = surveyor->ctx->arena;
-  Survey *survey = surveyor->survey;
-  const Store *store = survey_store(survey, mention->section);
+  FatbinSurvey *survey = surveyor->survey;
+  const FatbinSection *store = survey_store(survey, mention->section);
   if (!store) {
     vec_push(arena, &survey->note_mentions, *mention);
     return;
   }
   const uint8_t *place = store->section->data.data + mention->offset;
-  Piece *piece = store_piece_at(store, place);
+  FoundFatbin *piece = store_piece_at(store, place);
   if (!piece || !lies_in(place, piece->fatbin.bytes)) {
     surveyor->has_strangers[store - survey->stores.items] |= !mention->is_guess;
     return;
@@ -73,7 +73,7 @@ static void hear(void *data, const Mention *mention) {
   }
 }
 
-static void note_section_left(Context *ctx, const Survey *survey, const ElfSection *section,
+static void note_section_left(Context *ctx, const FatbinSurvey *survey, const ElfSection *section,
                               const char *why) {
   report_detail(ctx,
                 report(ctx, SEVERITY_NOTE, "left-as-it-is", "%s: the section %s is left as it is",
@@ -81,19 +81,20 @@ static void note_section_left(Context *ctx, const Survey *survey, const ElfSecti
                 "%s", why);
 }
 
-static void add_store(Context *ctx, Survey *survey, const ElfSection *section) {
+static void add_store(Context *ctx, FatbinSurvey *survey, const ElfSection *section) {
   Context *probe = context_aside(ctx);
   Fatbins fatbins = {0};
   if (!fatbins_read(probe, survey->elf.name, section->data, section->header.sh_offset, &fatbins)) {
     note_section_left(ctx, survey, section, probe->diagnostics.items[0]->message);
     return;
   }
-  Store store = {section, str_equal(section->name, "__nv_relfatbin"), .window = section->data};
-  vec_each(fatbin, &fatbins) vec_push(ctx->arena, &store.pieces, (Piece){.fatbin = *fatbin});
+  FatbinSection store = {section, str_equal(section->name, "__nv_relfatbin"),
+                         .window = section->data};
+  vec_each(fatbin, &fatbins) vec_push(ctx->arena, &store.pieces, (FoundFatbin){.fatbin = *fatbin});
   if (fatbins.count) vec_push(ctx->arena, &survey->stores, store);
 }
 
-static void count_elsewhere(Context *ctx, Survey *survey, const ElfSection *section) {
+static void count_elsewhere(Context *ctx, FatbinSurvey *survey, const ElfSection *section) {
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
   Context quiet = {.arena = &scratch};
   Fatbins fatbins = {0};
@@ -102,7 +103,7 @@ static void count_elsewhere(Context *ctx, Survey *survey, const ElfSection *sect
   arena_free(&scratch);
 }
 
-static void find_stores(Context *ctx, Survey *survey) {
+static void find_stores(Context *ctx, FatbinSurvey *survey) {
   vec_each(section, &survey->elf.sections) {
     if (section->header.sh_type != SHT_PROGBITS || section->header.sh_flags & SHF_EXECINSTR ||
         !(section->header.sh_flags & SHF_ALLOC))
@@ -113,37 +114,37 @@ static void find_stores(Context *ctx, Survey *survey) {
   }
 }
 
-static void pin_all(Store *store) {
+static void pin_all(FatbinSection *store) {
   vec_each(piece, &store->pieces) piece->is_pinned = true;
 }
 
 // A symbol inside a fatbin, or for a section's end, shows that something knows its layout.
-static void read_symbol(Context *ctx, Survey *survey, const ElfSymbol *symbol) {
+static void read_symbol(Context *ctx, FatbinSurvey *survey, const ElfSymbol *symbol) {
   const char *id = str_after(symbol->name, WRAPPER_PREFIX),
              *linked = str_after(symbol->name, REGISTER_PREFIX);
   if (survey->is_object && symbol->section && id) vec_push(ctx->arena, &survey->module_ids, id);
   if (survey->is_object && symbol->section && linked)
     vec_push(ctx->arena, &survey->linked_ids, linked);
   survey->leaves_link |= !survey->is_object && linked && !symbol->section;
-  Store *store = survey_store(survey, elf_section_at(&survey->elf, symbol->section));
+  FatbinSection *store = survey_store(survey, elf_section_at(&survey->elf, symbol->section));
   if (!store) return;
   if (str_listed(symbol->name, "__start_* __stop_*")) store->has_bounds = true;
   uint64_t offset = symbol->value - (survey->is_object ? 0 : store->section->header.sh_addr);
   const uint8_t *place =
       offset < store->section->data.size ? store->section->data.data + offset : NULL;
-  Piece *piece = place ? store_piece_at(store, place) : NULL;
+  FoundFatbin *piece = place ? store_piece_at(store, place) : NULL;
   if (piece && place != piece->fatbin.bytes.data && lies_in(place, piece->fatbin.bytes))
     piece->is_pinned = true;
 }
 
-static bool read_symbols(Context *ctx, Survey *survey, uint32_t table) {
+static bool read_symbols(Context *ctx, FatbinSurvey *survey, uint32_t table) {
   ElfSymbols symbols;
   if (!elf_symbols(ctx, &survey->elf, table, &symbols)) return false;
   vec_each(symbol, &symbols) read_symbol(ctx, survey, symbol);
   return true;
 }
 
-static bool find_mentions(Context *ctx, Survey *survey) {
+static bool find_mentions(Context *ctx, FatbinSurvey *survey) {
   Surveyor surveyor = {ctx, survey, arena_array(ctx->arena, bool, survey->stores.count)};
   Listener listener = {.hear = hear, .data = &surveyor};
   vec_each(section, &survey->elf.sections) {
@@ -154,14 +155,14 @@ static bool find_mentions(Context *ctx, Survey *survey) {
   if (!mentions_find(ctx, &survey->elf, &listener)) return false;
   vec_each(store, &survey->stores) {
     // Code that names a section's start may walk to its end. mold gives every section such bounds.
-    const Piece *first = store->pieces.items;
+    const FoundFatbin *first = store->pieces.items;
     bool is_walked = first->is_pinned || first->fatbin.bytes.data != store->section->data.data;
     if (surveyor.has_strangers[store_at] || (store->has_bounds && is_walked)) pin_all(store);
   }
   return true;
 }
 
-static bool has_unseen_image(const Survey *survey) {
+static bool has_unseen_image(const FatbinSurvey *survey) {
   size_t all = 0, seen = 0;
   vec_each(section, &survey->elf.sections) {
     for (size_t at = 0; str_equal(section->name, ".nvFatBinSegment") && at < section->data.size;
@@ -206,8 +207,8 @@ static const char *obstacle(Arena *arena, const ElfFile *elf) {
   return NULL;
 }
 
-bool survey_read(Context *ctx, const char *name, Span bytes, Survey *survey) {
-  *survey = (Survey){0};
+bool survey_read(Context *ctx, const char *name, Span bytes, FatbinSurvey *survey) {
+  *survey = (FatbinSurvey){0};
   if (!elf_read(ctx, name, bytes, &survey->elf)) return false;
   const char *why = obstacle(ctx->arena, &survey->elf);
   if (why) {

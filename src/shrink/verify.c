@@ -64,25 +64,26 @@ static bool has_same_label(const FatbinEntry *old, const FatbinEntry *new) {
 }
 
 // Where a wrapper lies, by what does not change: its address, or in an object its section's index.
-static bool is_same_wrapper(const Survey *old, const Mention *before, const Survey *new,
-                            const Mention *after) {
+static bool is_same_wrapper(const FatbinSurvey *old, const FatbinMention *before,
+                            const FatbinSurvey *new, const FatbinMention *after) {
   return before->word - before->home->data.data == after->word - after->home->data.data &&
          before->home->header.sh_addr == after->home->header.sh_addr &&
          (!old->is_object ||
           before->home - old->elf.sections.items == after->home - new->elf.sections.items);
 }
 
-static uint64_t address_of(const Store *store, const Piece *piece) {
+static uint64_t address_of(const FatbinSection *store, const FoundFatbin *piece) {
   return store->section->header.sh_addr +
          (uint64_t)(piece->fatbin.bytes.data - store->section->data.data);
 }
 
 // Each of these gives what is wrong, or NULL.
-static const char *check_store(Verifier *verifier, const Survey *old, const Store *store,
-                               const Survey *new, const Store *now) {
+static const char *check_store(Verifier *verifier, const FatbinSurvey *old,
+                               const FatbinSection *store, const FatbinSurvey *new,
+                               const FatbinSection *now) {
   if (store->pieces.count != now->pieces.count) return "a fatbin is missing";
   vec_each(piece, &store->pieces) {
-    const Piece *found = &now->pieces.items[piece_at];
+    const FoundFatbin *found = &now->pieces.items[piece_at];
     if (piece->is_pinned && address_of(store, piece) != address_of(now, found))
       return "a fatbin that had to stay has moved";
     if (piece->wrappers.count != found->wrappers.count) return "a wrapper has lost its fatbin";
@@ -125,13 +126,13 @@ static bool is_loaded(const Segments *segments, const Elf64_Shdr *section) {
   return false;
 }
 
-static const char *check_sections(Arena *arena, const Rewritten *file, const Survey *new) {
-  const Survey *old = file->survey;
+static const char *check_sections(Arena *arena, const Rewritten *file, const FatbinSurvey *new) {
+  const FatbinSurvey *old = file->survey;
   Segments before = segments_read(arena, &old->elf), after = segments_read(arena, &new->elf);
   if (old->elf.sections.count != new->elf.sections.count) return "a section is missing";
   vec_each(section, &old->elf.sections) {
     if (!section->data.size) continue;
-    const Store *store = survey_store(old, section);
+    const FatbinSection *store = survey_store(old, section);
     Span bytes = store ? store->window : section->data;
     uint64_t offset = rewrite_offset(file->rewrite, bytes.data);
     const ElfSection *found = &new->elf.sections.items[section_at];
@@ -155,8 +156,8 @@ static const char *check_sections(Arena *arena, const Rewritten *file, const Sur
 
 static const char *check_file(Verifier *verifier, const Rewritten *file) {
   Context *quiet = context_aside(verifier->ctx);
-  Survey *new = arena_new(quiet->arena, Survey);
-  const Survey *old = file->survey;
+  FatbinSurvey *new = arena_new(quiet->arena, FatbinSurvey);
+  const FatbinSurvey *old = file->survey;
   if (!survey_read(quiet, old->elf.name, file->bytes, new))
     return (*vec_last(&quiet->diagnostics))->message;
   if (old->stores.count != new->stores.count) return "a section of device code is missing";

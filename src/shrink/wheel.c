@@ -104,7 +104,7 @@ static bool shrink_unpacked(Context *ctx, const Member *member, const char *titl
   Wheel *wheel = member->wheel;
   ShrinkOutputs outputs = {0};
   vec_each(result, &wheel->results) {
-    Draft *draft = draft_open(ctx, NULL);
+    DraftFile *draft = draft_open(ctx, NULL);
     if (!draft) return false;
     vec_push(ctx->arena, &outputs, (ShrinkOutput){result->output->job, .draft = draft});
   }
@@ -196,7 +196,7 @@ static bool verify_wheel(Context *ctx, void *data) {
 
 static bool write_wheel(Wheel *wheel, NewWheel *result) {
   Context *ctx = wheel->ctx;
-  Draft *draft = result->output->draft;
+  DraftFile *draft = result->output->draft;
   if (job_serves_nothing(result->output->job)) return true;
   if (!set_version(wheel, result)) return false;
   if (!result->output->changed) return true;

@@ -4,7 +4,7 @@
 
 bool copy_write(Context *ctx, const HostFile *file, const Remakes *remakes, const char *output) {
   Arena *arena = ctx->arena;
-  const Store *store = file->images;
+  const FatbinSection *store = file->images;
   Rewrite rewrite = {arena, .source = file->survey.elf.bytes};
   Span *fatbins = arena_array(arena, Span, store->pieces.count);
   bool has_grown = false;

@@ -69,7 +69,7 @@ static bool launches_cooperatively(Arena *arena, const ElfFile *elf, const ElfSy
 }
 
 // A stripped file has no ids.
-static const char *module_id(const Piece *piece, const Map *ids) {
+static const char *module_id(const FoundFatbin *piece, const Map *ids) {
   vec_each(pointer, &piece->wrappers) {
     char key[24];
     snprintf(key, sizeof key, "%" PRIx64,

@@ -180,7 +180,7 @@ static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *ima
 }
 
 bool image_prepare(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
-  const Piece *piece = image->piece;
+  const FoundFatbin *piece = image->piece;
   Span code;
   if (image->is_prepared) return true;
   image->is_prepared = true;

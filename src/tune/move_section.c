@@ -12,7 +12,7 @@ enum { FATBIN_ALIGNMENT = 64, SHIFT_ALIGNMENT = 4096 };
 typedef struct SectionMove {
   Context *ctx;
   const ElfFile *elf;
-  const Store *store;
+  const FatbinSection *store;
   Segments segments;
   Elf64_Phdr *last;
   uint64_t split, shift; // What lay in the file from `split` on comes `shift` bytes later
@@ -43,7 +43,7 @@ static void put(SectionMove *move, const uint8_t *place, const void *data, size_
 }
 
 // What `cuweld shrink` has said of a fatbin must go on following it.
-static Span mark_of(const Piece *piece) {
+static Span mark_of(const FoundFatbin *piece) {
   return piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
 }
 
@@ -55,7 +55,7 @@ static Elf64_Phdr *last_loaded(const Segments *segments) {
   return last;
 }
 
-const char *move_obstacle(Arena *arena, const Survey *survey, const Store *store) {
+const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const FatbinSection *store) {
   Segments segments = segments_read(arena, &survey->elf);
   const Elf64_Phdr *last = last_loaded(&segments);
   bool is_odd = !last || segment_end(last) > survey->elf.bytes.size ||
@@ -69,7 +69,7 @@ const char *move_obstacle(Arena *arena, const Survey *survey, const Store *store
 }
 
 static void plan_move(SectionMove *move, const Span *fatbins) {
-  const Store *store = move->store;
+  const FatbinSection *store = move->store;
   move->last = last_loaded(&move->segments);
   move->addresses = arena_array(move->ctx->arena, uint64_t, store->pieces.count + 1);
   move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
@@ -107,7 +107,7 @@ static void put_symbols(SectionMove *move, uint32_t type) {
     uint64_t depth = symbol->value - section->header.sh_addr;
     if (elf_section_at(move->elf, symbol->section) != section || depth > section->data.size)
       continue;
-    const Piece *piece = store_piece_at(move->store, section->data.data + depth);
+    const FoundFatbin *piece = store_piece_at(move->store, section->data.data + depth);
     size_t index = piece ? (size_t)(piece - move->store->pieces.items) : 0;
     put(move, table->data.data + symbol_at * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value),
         &move->addresses[index + (depth == section->data.size)], sizeof(uint64_t));
@@ -146,8 +146,8 @@ static void put_tables(SectionMove *move) {
   put(move, elf->bytes.data, &header, sizeof header);
 }
 
-bool move_section(Context *ctx, const Survey *survey, const Store *store, const Span *fatbins,
-                  Rewrite *rewrite) {
+bool move_section(Context *ctx, const FatbinSurvey *survey, const FatbinSection *store,
+                  const Span *fatbins, Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
   SectionMove move = {ctx, elf, store, .segments = segments_read(ctx->arena, elf)};
   const char *obstacle = move_obstacle(ctx->arena, survey, store),
@@ -167,7 +167,8 @@ bool move_section(Context *ctx, const Survey *survey, const Store *store, const 
   put_symbols(&move, SHT_SYMTAB);
   put_symbols(&move, SHT_DYNSYM);
   put_tables(&move);
-  if (close(move.fd) != 0 || move.has_failed) return draft_failed(ctx, &(Draft){path, path, -1});
+  if (close(move.fd) != 0 || move.has_failed)
+    return draft_failed(ctx, &(DraftFile){path, path, -1});
   *rewrite = (Rewrite){.arena = ctx->arena};
   if (!file_map(ctx, path, &rewrite->source)) return false;
   vec_push(

@@ -45,11 +45,11 @@ void mirror_restore(const char *place, const char *original);
 // Makes room for fatbins that have grown, by moving their section behind all else that is loaded.
 
 // Why the section cannot move, or NULL.
-const char *move_obstacle(Arena *arena, const Survey *survey, const Store *store);
+const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const FatbinSection *store);
 // `fatbins` has the new bytes of each of the store's pieces. `rewrite` becomes the new file. False
 // after reporting why the section cannot move.
-bool move_section(Context *ctx, const Survey *survey, const Store *store, const Span *fatbins,
-                  Rewrite *rewrite);
+bool move_section(Context *ctx, const FatbinSurvey *survey, const FatbinSection *store,
+                  const Span *fatbins, Rewrite *rewrite);
 
 // ---- noise.c ----
 
@@ -390,7 +390,7 @@ typedef struct NewCode {
 typedef VEC(NewCode) NewCodes;
 
 // The result has the old size, or is larger. Leaves `bytes` as it is if the piece has no new code.
-bool fatbin_with_code(Context *ctx, const Piece *piece, const NewCodes *codes, Span *bytes);
+bool fatbin_with_code(Context *ctx, const FoundFatbin *piece, const NewCodes *codes, Span *bytes);
 // Why the code cannot be put into the image's file, or NULL.
 const char *room_obstacle(Context *ctx, const TunableImage *image, const RunnableCode *code);
 

@@ -9,7 +9,7 @@ enum {
 };
 
 // Drivers read zstd from CUDA 12.4 on, and a program of any CUDA 12 may run on an older one.
-static Packing packing_for(const Piece *piece, const Cubin *cubin) {
+static Packing packing_for(const FoundFatbin *piece, const Cubin *cubin) {
   vec_each(entry, &piece->fatbin.entries) {
     if (entry->packing == PACKING_ZSTD) return PACKING_ZSTD;
   }
@@ -23,7 +23,7 @@ static bool pack(Context *ctx, FatbinEntry *entry, Compression how) {
 }
 
 // Each new cubin takes the place of the one for the same architecture, or else comes last.
-static FatbinEntries entries_with(Arena *arena, const Piece *piece, const NewCodes *codes,
+static FatbinEntries entries_with(Arena *arena, const FoundFatbin *piece, const NewCodes *codes,
                                   Packing *packing) {
   FatbinEntries entries = piece->fatbin.entries;
   entries.items = arena_copy(arena, entries.items, entries.count * sizeof *entries.items);
@@ -66,7 +66,7 @@ static bool pad(Context *ctx, const FatbinEntries *entries, size_t size, Span *b
   return true;
 }
 
-bool fatbin_with_code(Context *ctx, const Piece *piece, const NewCodes *codes, Span *bytes) {
+bool fatbin_with_code(Context *ctx, const FoundFatbin *piece, const NewCodes *codes, Span *bytes) {
   Packing packing = PACKING_NONE;
   FatbinEntries entries = entries_with(ctx->arena, piece, codes, &packing);
   if (!packing) return true;

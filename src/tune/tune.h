@@ -33,8 +33,8 @@ typedef struct PrintedFrames {
 typedef struct HostFile {
   const char *name; // For messages
   const char *path;
-  Survey survey;
-  const Store *images;         // The section of those that a GPU loads, or NULL
+  FatbinSurvey survey;
+  const FatbinSection *images; // The section of those that a GPU loads, or NULL
   Modules modules;             // From nvcc -dc, in the order of the host link
   bool launches_cooperatively; // Its host code may ask for a cooperative launch
 } HostFile;
@@ -175,7 +175,7 @@ typedef struct Hindrance {
 
 typedef struct TunableImage {
   const HostFile *file;
-  const Piece *piece;
+  const FoundFatbin *piece;
   const FatbinEntry *loaded; // The cubin that the GPU takes, or NULL if the driver compiles PTX
   Arch arch;                 // Of the new code
   Strings kernels;
