@@ -11,7 +11,7 @@ static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
                          link->line.output,
                          link->line.shared,
                          .modules = host_modules(selection, NULL, false),
-                         .libraries = open_libraries(ctx->arena, &outcome->settlement.libraries),
+                         .libraries = open_libraries(ctx->arena, &outcome->decisions.libraries),
                          .host_undefined = host_undefined(selection)};
   vec_each(module, &outcome->plan.modules) {
     bool is_listed = false;
@@ -33,13 +33,13 @@ static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
 LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized) {
   Arena *arena = link->ctx->arena;
   const Selection *selection = outcome->selection;
-  const Settlement *settlement = &outcome->settlement;
+  const OldLinkDecisions *decisions = &outcome->decisions;
   LinkAccount account = {link->line.output, outcome->plan,
                          optimized ? plan_with_optimize(link, outcome) : NULL,
                          .changes = selection->edits.changes};
-  vec_each(verdict, &settlement->verdicts) {
+  vec_each(verdict, &decisions->verdicts) {
     if (verdict->fate != FATE_REPLACED)
-      modules_extend(arena, &account.passed, &settlement->links.items[verdict_at].modules);
+      modules_extend(arena, &account.passed, &decisions->links.items[verdict_at].modules);
   }
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;

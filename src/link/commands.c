@@ -18,9 +18,9 @@ static bool is_linked(const Image *image, const HostObject *object) {
 }
 
 static bool is_replaced(const LinkOutcome *outcome, const HostObject *object) {
-  vec_each(verdict, &outcome->settlement.verdicts) {
+  vec_each(verdict, &outcome->decisions.verdicts) {
     if (verdict->fate == FATE_REPLACED &&
-        outcome->settlement.links.items[verdict_at].object == object)
+        outcome->decisions.links.items[verdict_at].object == object)
       return true;
   }
   return false;

@@ -35,11 +35,11 @@ static void add_kept_images(Arena *arena, const OldLink *old, Plan *plan) {
 }
 
 // A file whose own code is incomplete has no images, so its old links then stay whole.
-static Plan with_kept_images(Arena *arena, const Settlement *settlement, Plan plan,
+static Plan with_kept_images(Arena *arena, const OldLinkDecisions *decisions, Plan plan,
                              Verdicts *verdicts) {
   plan.modules.capacity = plan.images.capacity = 0; // So each is copied before it grows
-  vec_each(old, &settlement->links) {
-    LinkVerdict verdict = settlement->verdicts.items[old_at];
+  vec_each(old, &decisions->links) {
+    LinkVerdict verdict = decisions->verdicts.items[old_at];
     if (verdict.fate == FATE_REWRAPPED && plan.missing.count) verdict.fate = FATE_KEPT;
     if (verdict.fate == FATE_REWRAPPED) add_kept_images(arena, old, &plan);
     vec_push(arena, verdicts, verdict);
@@ -67,13 +67,14 @@ static bool show_symbols(Link *link, const Plan *own, const Plan *all) {
 }
 
 static RegistrationOptions registration_options(const Link *link, const Selection *selection,
-                                                const Settlement *settlement, const Plan *plan) {
+                                                const OldLinkDecisions *decisions,
+                                                const Plan *plan) {
   const LinkLine *line = selection->line;
   RegistrationOptions options = {inputs_processor(&selection->inputs),
                                  line->soname,
                                  exported_modules(selection),
                                  !line->shared,
-                                 .stands_apart = settlement->links.count && !link->options.join,
+                                 .stands_apart = decisions->links.count && !link->options.join,
                                  .joins = link->options.join};
   options.idle_ids = repeating_ids(selection, plan);
   return options;
@@ -95,25 +96,25 @@ static bool add_needs(Context *ctx, Span object, LineEdits *edits) {
 }
 
 const Selection *add_registration(Link *link, const Selection *selection,
-                                  const Settlement *settlement, const Plan *own) {
+                                  const OldLinkDecisions *decisions, const Plan *own) {
   Context *ctx = selection->ctx;
   const LinkLine *line = selection->line;
   Verdicts verdicts = {0};
-  Plan plan = with_kept_images(ctx->arena, settlement, *own, &verdicts);
-  selection = select_edited(selection, replace_inputs(selection, &settlement->links, &verdicts,
+  Plan plan = with_kept_images(ctx->arena, decisions, *own, &verdicts);
+  selection = select_edited(selection, replace_inputs(selection, &decisions->links, &verdicts,
                                                       selection->edits.searches_again));
   if (!selection || !plan_needs_registration(&plan)) return selection;
 
   const HostObject *runtime = runtime_object(selection);
   SummaryRequest summary = {&plan, .name = path_base(line->soname ? line->soname : line->output),
                             .has_own_runtime = line->shared && runtime && runtime->is_member,
-                            .has_old_links = settlement->links.count,
+                            .has_old_links = decisions->links.count,
                             .has_other_images =
-                                has_other_images(selection, &settlement->links, &verdicts)};
-  RegistrationOptions options = registration_options(link, selection, settlement, &plan);
+                                has_other_images(selection, &decisions->links, &verdicts)};
+  RegistrationOptions options = registration_options(link, selection, decisions, &plan);
   // A link that cuweld made in the build's place goes on registering as cuweld's do.
   options.keeps_images = !plan_needs_registration(own);
-  vec_each(old, &settlement->links) options.keeps_images &= !old->records.count;
+  vec_each(old, &decisions->links) options.keeps_images &= !old->records.count;
   // A final library takes part in no link at load, unless it uses other libraries' device code.
   bool may_be_used = line->shared && (!link->options.is_final || plan.missing.count);
   options.summary = may_be_used || plan.sharing.uses.count ? &summary : NULL;

@@ -287,7 +287,7 @@ static LaunchCheck start_check(Context *ctx, const Image *image, const Strings *
 // A kernel was in one of the link's earlier images, in an old link, or in a library's image.
 static const char *grown_kernel(Link *link, const Relink *before, const Relink *after,
                                 const Image *image, const Strings *unanswered) {
-  const Settlement *settlement = &before->settlement;
+  const OldLinkDecisions *decisions = &before->decisions;
   Context *ctx = context_aside(link->ctx);
   LaunchCheck check = start_check(ctx, image, unanswered);
   check.is_cooperative = link->tools.tool_runner.host_is_cooperative;
@@ -298,16 +298,16 @@ static const char *grown_kernel(Link *link, const Relink *before, const Relink *
       vec_each(kernel, &kernels) map_add(ctx->arena, &check.settled, kernel->name);
     }
   }
-  vec_each(old, &settlement->links) {
-    if (settlement->verdicts.items[old_at].fate != FATE_REPLACED &&
+  vec_each(old, &decisions->links) {
+    if (decisions->verdicts.items[old_at].fate != FATE_REPLACED &&
         holds_any(image, &old->modules, SIZE_MAX))
       compare_images(&check, &old->images, &none);
   }
   vec_each(use, &after->plan.sharing.uses) {
     size_t index = 0;
-    while (settlement->libraries.items[index] != use->library) index++;
+    while (decisions->libraries.items[index] != use->library) index++;
     if (!use->shares_state ||
-        !holds_any(image, &image->modules, candidate_of_library(settlement, index)))
+        !holds_any(image, &image->modules, candidate_of_library(decisions, index)))
       continue;
     bool was_shared = false;
     vec_each(claim, &before->plan.sharing.claims) was_shared |= claim->library == use->library;

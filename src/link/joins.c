@@ -18,20 +18,21 @@ typedef struct Joining {
   bool is_dry; // No link is made, so only the settlement changes
 } Joining;
 
-static bool is_among(const Settlement *settlement, size_t candidate, const JoinNeed *crossing) {
-  size_t circle = groups_find(settlement->circles, candidate);
-  return circle == groups_find(settlement->circles, crossing->caller->circle) ||
-         circle == groups_find(settlement->circles, crossing->answerer->circle);
+static bool is_among(const OldLinkDecisions *decisions, size_t candidate,
+                     const JoinNeed *crossing) {
+  size_t circle = groups_find(decisions->circles, candidate);
+  return circle == groups_find(decisions->circles, crossing->caller->circle) ||
+         circle == groups_find(decisions->circles, crossing->answerer->circle);
 }
 
 // A foreign library is taken whole, and nothing then tells when it is done with the image.
-static Harm open_foreign_ones(Joining *joining, const Settlement *settlement,
+static Harm open_foreign_ones(Joining *joining, const OldLinkDecisions *decisions,
                               const JoinNeed *crossing, unsigned *major) {
   Context *ctx = joining->link->ctx;
-  vec_each(each, &settlement->libraries) {
+  vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     if (!library->is_foreign ||
-        !is_among(settlement, candidate_of_library(settlement, each_at), crossing))
+        !is_among(decisions, candidate_of_library(decisions, each_at), crossing))
       continue;
     open_foreign(joining->selection, library, library_dependency(joining->selection, library));
     if (library->obstacle)
@@ -49,13 +50,12 @@ static Harm open_foreign_ones(Joining *joining, const Settlement *settlement,
 }
 
 // Each old link of the two circles has to be made again.
-static Harm replace_old_links(Link *link, Settlement *settlement, const JoinNeed *crossing) {
+static Harm replace_old_links(Link *link, OldLinkDecisions *decisions, const JoinNeed *crossing) {
   Arena *arena = link->ctx->arena;
   Verdicts verdicts = {0};
-  vec_each(old, &settlement->links) {
-    LinkVerdict verdict = settlement->verdicts.items[old_at];
-    if (verdict.fate != FATE_REPLACED &&
-        is_among(settlement, candidate_of_link(old_at), crossing)) {
+  vec_each(old, &decisions->links) {
+    LinkVerdict verdict = decisions->verdicts.items[old_at];
+    if (verdict.fate != FATE_REPLACED && is_among(decisions, candidate_of_link(old_at), crossing)) {
       if (link->options.keep_links) return (Harm){.text = "--keep-links was given"};
       verdict = verdict_against(link, old, verdict, CAUSE_FLAWED, crossing_text(arena, crossing));
       if (verdict.fate != FATE_REPLACED)
@@ -64,26 +64,26 @@ static Harm replace_old_links(Link *link, Settlement *settlement, const JoinNeed
     }
     vec_push(arena, &verdicts, verdict);
   }
-  settlement->verdicts = verdicts;
+  decisions->verdicts = verdicts;
   return (Harm){0};
 }
 
 // Puts the two in one circle, unless it is plain with no link that they cannot share an image.
-static Harm join_circles(Joining *joining, Settlement *settlement, const JoinNeed *crossing) {
+static Harm join_circles(Joining *joining, OldLinkDecisions *decisions, const JoinNeed *crossing) {
   Context *ctx = joining->link->ctx;
   const JoinCandidate *caller = crossing->caller, *answerer = crossing->answerer;
   unsigned foreign = 0;
-  Harm harm = open_foreign_ones(joining, settlement, crossing, &foreign);
+  Harm harm = open_foreign_ones(joining, decisions, crossing, &foreign);
   if (harm.text) return harm;
   unsigned one = caller->modules.count ? modules_major(ctx, &caller->modules) : foreign,
            two = answerer->modules.count ? modules_major(ctx, &answerer->modules) : foreign;
   if (one && two && one != two)
     return (Harm){str_format(ctx->arena, "they were compiled by CUDA %u and by CUDA %u", one, two),
                   "compile both with one major version of CUDA", false};
-  if ((harm = replace_old_links(joining->link, settlement, crossing)).text) return harm;
-  groups_join(settlement->circles, caller->circle, answerer->circle);
+  if ((harm = replace_old_links(joining->link, decisions, crossing)).text) return harm;
+  groups_join(decisions->circles, caller->circle, answerer->circle);
   if (caller->stands_apart || answerer->stands_apart)
-    vec_push(ctx->arena, &settlement->mended, crossing_text(ctx->arena, crossing));
+    vec_push(ctx->arena, &decisions->mended, crossing_text(ctx->arena, crossing));
   return harm;
 }
 
@@ -91,37 +91,37 @@ static Harm join_circles(Joining *joining, Settlement *settlement, const JoinNee
 static Harm try_joins(Joining *joining, const JoinNeed *crossings, size_t count) {
   Link *link = joining->link;
   Arena *arena = link->ctx->arena;
-  Settlement settlement = settlement_copy(arena, &joining->result.settlement);
+  OldLinkDecisions decisions = decisions_copy(arena, &joining->result.decisions);
   Strings unanswered = {0};
   Harm harm = {0};
   for (size_t i = 0; i < count && !harm.text; i++)
-    harm = join_circles(joining, &settlement, &crossings[i]);
-  if (!harm.text && joining->is_dry) joining->result.settlement = settlement;
+    harm = join_circles(joining, &decisions, &crossings[i]);
+  if (!harm.text && joining->is_dry) joining->result.decisions = decisions;
   if (harm.text || joining->is_dry) return harm;
   vec_each(candidate, &joining->candidates) {
     Strings callers = unanswered_callers(arena, candidate);
     strings_extend(arena, &unanswered, &callers);
   }
-  Relink joined = try_link(link, joining->selection, &settlement);
+  Relink joined = try_link(link, joining->selection, &decisions);
   if ((harm = find_harm(link, &joining->result, &joined, &unanswered)).text) return harm;
   joining->result = joined;
-  joining->result.settlement = settle_as_planned(arena, &joined.settlement, &joined.plan);
+  joining->result.decisions = settle_as_planned(arena, &joined.decisions, &joined.plan);
   return harm;
 }
 
 // Two parties that one image would harm for one bond are not tried again for another.
 static Harm earlier_harm(const Joining *joining, const JoinNeed *crossing) {
-  const Settlement *settlement = &joining->result.settlement;
+  const OldLinkDecisions *decisions = &joining->result.decisions;
   vec_each(refusal, &joining->refusals) {
-    if (is_among(settlement, crossing->caller->circle, &refusal->crossing) &&
-        is_among(settlement, crossing->answerer->circle, &refusal->crossing))
+    if (is_among(decisions, crossing->caller->circle, &refusal->crossing) &&
+        is_among(decisions, crossing->answerer->circle, &refusal->crossing))
       return refusal->harm;
   }
   return (Harm){0};
 }
 
 static bool is_joined(const Joining *joining, const JoinNeed *crossing) {
-  ModuleGroups circles = joining->result.settlement.circles;
+  ModuleGroups circles = joining->result.decisions.circles;
   return groups_find(circles, crossing->caller->circle) ==
          groups_find(circles, crossing->answerer->circle);
 }
@@ -141,7 +141,7 @@ static bool join_for(Joining *joining, JoinReason join_reason) {
   }
   if (any && !joining->is_dry)
     joining->candidates = find_candidates(joining->link, joining->result.selection,
-                                          &joining->result.settlement, &joining->result.plan);
+                                          &joining->result.decisions, &joining->result.plan);
   return any;
 }
 
@@ -163,13 +163,13 @@ static void warn_of_apart(Context *ctx, const Joining *joining) {
   warn_of_candidates_apart(ctx, &joining->candidates);
 }
 
-bool joins_need_link(Link *link, const Selection *selection, const Settlement *settlement) {
+bool joins_need_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Joining joining = {.link = link, .selection = selection, .is_dry = true};
-  joining.result.settlement = *settlement;
-  joining.candidates = find_candidates(link, selection, settlement, &(Plan){.is_possible = true});
+  joining.result.decisions = *decisions;
+  joining.candidates = find_candidates(link, selection, decisions, &(Plan){.is_possible = true});
   for (JoinReason join_reason = 0; join_reason < JOIN_REASON_COUNT; join_reason++)
     join_for(&joining, join_reason);
-  const Settlement *joined = &joining.result.settlement;
+  const OldLinkDecisions *joined = &joining.result.decisions;
   if (replaces_any(&joined->verdicts) || libraries_need_image(link, selection, joined)) return true;
   warn_of_apart(selection->ctx, &joining);
   return false;
@@ -179,8 +179,8 @@ Relink with_joins(Link *link, const Selection *selection, const Relink *apart) {
   Context *ctx = context_aside(link->ctx);
   Joining joining = {.link = link, .selection = selection, .result = *apart};
   Relink *result = &joining.result;
-  result->settlement = settle_as_planned(ctx->arena, &apart->settlement, &apart->plan);
-  joining.candidates = find_candidates(link, apart->selection, &result->settlement, &apart->plan);
+  result->decisions = settle_as_planned(ctx->arena, &apart->decisions, &apart->plan);
+  joining.candidates = find_candidates(link, apart->selection, &result->decisions, &apart->plan);
   join_for(&joining, JOIN_REASON_VARIABLE);
   const Plan *firm = arena_copy(ctx->arena, &result->plan, sizeof *firm);
   bool variables_apart = joining.refusals.count,
@@ -190,7 +190,7 @@ Relink with_joins(Link *link, const Selection *selection, const Relink *apart) {
   result->plan.sharing.firm = firm;
   result->plan.sharing.loose_claims_matter = matters;
   result->plan.sharing.variables_apart = variables_apart;
-  assign_circles(selection, &result->settlement);
+  assign_circles(selection, &result->decisions);
   warn_of_apart(ctx, &joining);
   result->messages.capacity = 0; // So that it is copied before it grows
   vec_each(warning, &ctx->diagnostics) vec_push(ctx->arena, &result->messages, *warning);

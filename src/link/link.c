@@ -83,18 +83,18 @@ static const Selection *select_plainly(Link *link, Context *ctx) {
 }
 
 // Reads the old links and the libraries, and decides on each old link by itself.
-static bool settle(Link *link, const Selection *selection, Settlement *settlement) {
+static bool settle(Link *link, const Selection *selection, OldLinkDecisions *decisions) {
   Map covered = {0};
-  if (!read_libraries(selection, &settlement->libraries) ||
-      !read_old_links(selection, &settlement->libraries, &settlement->links))
+  if (!read_libraries(selection, &decisions->libraries) ||
+      !read_old_links(selection, &decisions->libraries, &decisions->links))
     return false;
-  vec_each(old, &settlement->links) {
+  vec_each(old, &decisions->links) {
     vec_each(id, &old->ids) map_add(link->ctx->arena, &covered, *id);
   }
-  bool is_alone = !settlement->libraries.count && !host_modules(selection, &covered, false).count;
-  settlement->verdicts = judge_old_links(link, selection, &settlement->links, is_alone);
-  settlement->circles = first_circles(link->ctx->arena, settlement);
-  assign_circles(selection, settlement);
+  bool is_alone = !decisions->libraries.count && !host_modules(selection, &covered, false).count;
+  decisions->verdicts = judge_old_links(link, selection, &decisions->links, is_alone);
+  decisions->circles = first_circles(link->ctx->arena, decisions);
+  assign_circles(selection, decisions);
   return true;
 }
 
@@ -149,27 +149,26 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   if (!has_templates(inputs_processor(&link->inputs))) return untouched;
   // A shared library may link without a kernel's stub, and would then fail to load.
   if (link->line.shared && export_template_stubs(selection)->stubs.count) return outcome;
-  if (!settle(link, selection, &outcome.settlement)) return untouched;
-  if (replaces_any(&outcome.settlement.verdicts)) return outcome;
+  if (!settle(link, selection, &outcome.decisions)) return untouched;
+  if (replaces_any(&outcome.decisions.verdicts)) return outcome;
 
   // An indirect call may have to cross to another file, and libraries may have to share an image.
-  if (joins_need_link(link, selection, &outcome.settlement)) return outcome;
+  if (joins_need_link(link, selection, &outcome.decisions)) return outcome;
 
-  warn_of_dead_callbacks(selection,
-                         open_libraries(ctx->arena, &outcome.settlement.libraries).count);
+  warn_of_dead_callbacks(selection, open_libraries(ctx->arena, &outcome.decisions.libraries).count);
   selection =
-      select_edited(selection, tell_verdicts(ctx, &outcome.settlement.links,
-                                             &outcome.settlement.verdicts, true, &(Strings){0}));
+      select_edited(selection, tell_verdicts(ctx, &outcome.decisions.links,
+                                             &outcome.decisions.verdicts, true, &(Strings){0}));
   selection = uncover_library_functions(selection, &link->inputs);
-  if (selection) selection = add_registration(link, selection, &outcome.settlement, &outcome.plan);
+  if (selection) selection = add_registration(link, selection, &outcome.decisions, &outcome.plan);
   outcome = conclude(link, outcome, selection);
   outcome.messages = ctx->diagnostics;
   outcome.only_records =
       link->line.shared && !link->options.guard_fpe && !options_rewrite_output(&link->options);
   outcome.only_records &= selection && !selection->edits.stubs.count;
-  vec_each(old, &outcome.settlement.links)
+  vec_each(old, &outcome.decisions.links)
     outcome.only_records &=
-        !old->takes_loose && outcome.settlement.verdicts.items[old_at].cause != CAUSE_BROKEN;
+        !old->takes_loose && outcome.decisions.verdicts.items[old_at].cause != CAUSE_BROKEN;
   return outcome.ok ? outcome : untouched;
 }
 
@@ -234,26 +233,26 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   // CUDA's own archives hold modules too, so they are added before the modules are counted. Then
   // each old link either goes on covering its modules, or is to be replaced.
   if (!(selection = add_missing_libraries(link, again, false)) ||
-      !settle(link, selection, &outcome.settlement) ||
-      !show_library_symbols(link, &outcome.settlement.libraries))
+      !settle(link, selection, &outcome.decisions) ||
+      !show_library_symbols(link, &outcome.decisions.libraries))
     return outcome;
 
   // These checks do not stop the device link, so that one run reports every fault.
   bool is_sound = check_position_independence(selection);
-  is_sound &= check_hidden_kernels(selection, &outcome.settlement.libraries);
+  is_sound &= check_hidden_kernels(selection, &outcome.decisions.libraries);
 
   // The device link, which also takes the members that only device code needs.
-  Relink device = link_apart(link, selection, &outcome.settlement);
+  Relink device = link_apart(link, selection, &outcome.decisions);
   if (device.ok && !device.plan.missing.count) device = with_joins(link, selection, &device);
   device = conclude_relink(link, device);
-  outcome = (LinkOutcome){false, device.selection, device.settlement, .plan = device.plan};
+  outcome = (LinkOutcome){false, device.selection, device.decisions, .plan = device.plan};
   report_final_files(device.selection, &device.plan, device.ok && !device.plan.missing.count);
   if (!is_sound || !device.ok) return outcome;
   note_incomplete(ctx, link->line.output, &device.plan);
 
   // Those members and the registration object may need libraries that nothing needed before.
   selection = select_edited(device.selection,
-                            keep_outer_links(device.selection, &outcome.settlement.libraries));
+                            keep_outer_links(device.selection, &outcome.decisions.libraries));
   selection = add_missing_libraries(link, selection, plan_needs_registration(&device.plan));
   selection = uncover_library_functions(selection, &link->inputs);
   if (!selection || !check_offload(selection)) return outcome;
@@ -263,12 +262,11 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   if (device.plan.images.count) tool_runner_warn_of_major(ctx, tool_runner);
   warn_of_weak_changes(link, &device.plan);
   warn_of_foreign_copies(selection, &device.plan);
-  warn_of_dead_callbacks(selection,
-                         open_libraries(ctx->arena, &outcome.settlement.libraries).count);
+  warn_of_dead_callbacks(selection, open_libraries(ctx->arena, &outcome.decisions.libraries).count);
 
   // Last, the line loses what the real linker must not see, and gains the images.
   return conclude(link, outcome,
-                  add_registration(link, selection, &outcome.settlement, &device.plan));
+                  add_registration(link, selection, &outcome.decisions, &device.plan));
 }
 
 LinkOutcome link_leave_alone(Link *link) {

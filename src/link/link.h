@@ -111,22 +111,22 @@ void output_abandon(const Selection *selection, const char *draft);
 
 // ---- verdicts.c ----
 
-typedef enum Fate {
+typedef enum OldLinkFate {
   FATE_KEPT,
   FATE_REWRAPPED, // Its image stays as it is, inside cuweld's registration object
   FATE_REPLACED,
-} Fate;
+} OldLinkFate;
 
-typedef enum Cause {
+typedef enum VerdictCause {
   CAUSE_NONE,
   CAUSE_ASKED,  // By an option, a placeholder, or other code that needs its symbols
   CAUSE_BROKEN, // The output could not be trusted with it
   CAUSE_FLAWED, // It has a fault that may never show, so it stays if it cannot be mended
-} Cause;
+} VerdictCause;
 
 typedef struct LinkVerdict {
-  Fate fate;
-  Cause cause;
+  OldLinkFate fate;
+  VerdictCause cause;
   const char *reason;    // For the cause, in words
   const char *unchecked; // Why it is not known to be current, or NULL
   const char *obstacle;  // Why it cannot be made again, or NULL
@@ -138,29 +138,29 @@ typedef VEC(LinkVerdict) Verdicts;
 // ---- parties.c ----
 
 // A library's module that the output has claimed, and the circle of the image that holds it.
-typedef struct Held {
+typedef struct HeldModule {
   Module *module;
   size_t circle;
-} Held;
+} HeldModule;
 
 // The old links, with the libraries beside them and what has been decided so far.
-typedef struct Settlement {
+typedef struct OldLinkDecisions {
   Libraries libraries;
   OldLinks links;
   Verdicts verdicts;
   // Divides the parties of format/module.h into circles. After party 0 comes each old link, and
   // then each library.
   ModuleGroups circles;
-  VEC(Held) held;
+  VEC(HeldModule) held;
   Strings mended; // The crossings that have joined links of the build's, in words
-} Settlement;
+} OldLinkDecisions;
 
 // ---- link.c ----
 
 typedef struct LinkOutcome {
   bool ok;
   const Selection *selection; // With all the edits to the line. NULL if it was not read
-  Settlement settlement;
+  OldLinkDecisions decisions;
   Plan plan;            // Of the device link that cuweld has made
   Strings words;        // For the real linker. Empty if it is to get the line as it was given
   bool only_records;    // All that they change is to give a shared library its record

@@ -4,29 +4,29 @@
 
 size_t candidate_of_link(size_t index) { return 1 + index; }
 
-size_t candidate_of_library(const Settlement *settlement, size_t index) {
-  return 1 + settlement->links.count + index;
+size_t candidate_of_library(const OldLinkDecisions *decisions, size_t index) {
+  return 1 + decisions->links.count + index;
 }
 
-static size_t candidate_count(const Settlement *settlement) {
-  return candidate_of_library(settlement, settlement->libraries.count);
+static size_t candidate_count(const OldLinkDecisions *decisions) {
+  return candidate_of_library(decisions, decisions->libraries.count);
 }
 
-ModuleGroups first_circles(Arena *arena, const Settlement *settlement) {
-  ModuleGroups circles = groups_create(arena, candidate_count(settlement));
-  vec_each(library, &settlement->libraries) {
+ModuleGroups first_circles(Arena *arena, const OldLinkDecisions *decisions) {
+  ModuleGroups circles = groups_create(arena, candidate_count(decisions));
+  vec_each(library, &decisions->libraries) {
     for (size_t i = 0; (*library)->outer_link && i < library_at; i++)
-      if (settlement->libraries.items[i]->outer_link == (*library)->outer_link)
-        groups_join(circles, candidate_of_library(settlement, i),
-                    candidate_of_library(settlement, library_at));
+      if (decisions->libraries.items[i]->outer_link == (*library)->outer_link)
+        groups_join(circles, candidate_of_library(decisions, i),
+                    candidate_of_library(decisions, library_at));
   }
   return circles;
 }
 
-Settlement settlement_copy(Arena *arena, const Settlement *settlement) {
-  Settlement copy = *settlement;
+OldLinkDecisions decisions_copy(Arena *arena, const OldLinkDecisions *decisions) {
+  OldLinkDecisions copy = *decisions;
   copy.circles.parents =
-      arena_copy(arena, settlement->circles.parents, candidate_count(settlement) * sizeof(size_t));
+      arena_copy(arena, decisions->circles.parents, candidate_count(decisions) * sizeof(size_t));
   copy.held.capacity = copy.mended.capacity = 0; // So that each is copied before it grows
   return copy;
 }
@@ -43,8 +43,9 @@ static size_t circle_of_image(const Image *image) {
   return 0;
 }
 
-Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const Plan *plan) {
-  Settlement after = settlement_copy(arena, settlement);
+OldLinkDecisions settle_as_planned(Arena *arena, const OldLinkDecisions *decisions,
+                                   const Plan *plan) {
+  OldLinkDecisions after = decisions_copy(arena, decisions);
   vec_each(image, &plan->images) {
     size_t circle = circle_of_image(image);
     vec_each(module, &image->modules) {
@@ -52,52 +53,53 @@ Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const P
     }
   }
   vec_each(claim, &plan->sharing.claims)
-    vec_push(arena, &after.held,
-             (Held){claim->library->modules.items[claim->index],
-                    circle_of_image(&plan->images.items[plan_image_of(plan, claim->linked)])});
+    vec_push(
+        arena, &after.held,
+        (HeldModule){claim->library->modules.items[claim->index],
+                     circle_of_image(&plan->images.items[plan_image_of(plan, claim->linked)])});
   return after;
 }
 
-static void place(const Settlement *settlement, Module *module, size_t candidate) {
+static void place(const OldLinkDecisions *decisions, Module *module, size_t candidate) {
   module->candidate = candidate;
-  module->circle = groups_find(settlement->circles, candidate);
+  module->circle = groups_find(decisions->circles, candidate);
 }
 
 // What a library has claimed is in its image, and no longer in that of the module's own library.
-static void place_claimed(const Settlement *settlement, size_t index) {
-  const Record *record = &settlement->libraries.items[index]->record;
+static void place_claimed(const OldLinkDecisions *decisions, size_t index) {
+  const Record *record = &decisions->libraries.items[index]->record;
   vec_each(used, &record->libraries) {
-    vec_each(each, &settlement->libraries) {
+    vec_each(each, &decisions->libraries) {
       const Library *library = *each;
       if (!digest_equal(library->record.identity, used->identity)) continue;
       vec_each(claim, &record->claims) {
         if (claim->library == used_at && !claim->is_loose && claim->module < library->modules.count)
-          place(settlement, library->modules.items[claim->module],
-                candidate_of_library(settlement, index));
+          place(decisions, library->modules.items[claim->module],
+                candidate_of_library(decisions, index));
       }
     }
   }
 }
 
-void assign_circles(const Selection *selection, const Settlement *settlement) {
-  vec_each(library, &settlement->libraries) {
-    size_t candidate = candidate_of_library(settlement, library_at);
-    ((Library *)*library)->circle = groups_find(settlement->circles, candidate);
-    vec_each(module, &(*library)->modules) place(settlement, *module, candidate);
+void assign_circles(const Selection *selection, const OldLinkDecisions *decisions) {
+  vec_each(library, &decisions->libraries) {
+    size_t candidate = candidate_of_library(decisions, library_at);
+    ((Library *)*library)->circle = groups_find(decisions->circles, candidate);
+    vec_each(module, &(*library)->modules) place(decisions, *module, candidate);
   }
   // A library mostly comes before those that it uses, and its claims then count over theirs.
-  for (size_t i = settlement->libraries.count; i-- > 0;)
-    if (host_loads(selection, library_dependency(selection, settlement->libraries.items[i])))
-      place_claimed(settlement, i);
-  vec_each(old, &settlement->links) {
-    Map ids = old_link_covers(selection, &settlement->links, old);
+  for (size_t i = decisions->libraries.count; i-- > 0;)
+    if (host_loads(selection, library_dependency(selection, decisions->libraries.items[i])))
+      place_claimed(decisions, i);
+  vec_each(old, &decisions->links) {
+    Map ids = old_link_covers(selection, &decisions->links, old);
     Modules modules = host_modules(selection, &ids, true);
     modules_extend(selection->ctx->arena, &modules, &old->loose);
-    vec_each(module, &modules) place(settlement, *module, candidate_of_link(old_at));
+    vec_each(module, &modules) place(decisions, *module, candidate_of_link(old_at));
     vec_each(module, &old->borrowed) (*module)->candidate = candidate_of_link(old_at);
   }
-  vec_each(held, &settlement->held)
-    held->module->circle = groups_find(settlement->circles, held->circle);
+  vec_each(held, &decisions->held)
+    held->module->circle = groups_find(decisions->circles, held->circle);
 }
 
 // The work of finding the parties. Damage in an image is not this link's concern, so `ctx` is
@@ -106,14 +108,14 @@ typedef struct Finder {
   Context *ctx;
   Link *link;
   const Selection *selection;
-  const Settlement *settlement;
+  const OldLinkDecisions *decisions;
   JoinCandidates candidates;
   bool lacks_target; // An image that was left to cuweld makes a call that it cannot answer
 } Finder;
 
 // `first` describes the party if it is new. Else the party becomes one with it.
 static JoinCandidate *candidate_of(Finder *finder, JoinCandidate first) {
-  first.circle = groups_find(finder->settlement->circles, first.circle);
+  first.circle = groups_find(finder->decisions->circles, first.circle);
   vec_each(candidate, &finder->candidates) {
     if (candidate->circle != first.circle) continue;
     candidate->stands_apart &= first.stands_apart;
@@ -177,10 +179,10 @@ static void add_own_image(Finder *finder, const Plan *plan, const Image *image) 
 }
 
 static void add_own_candidates(Finder *finder, const Plan *plan) {
-  const Settlement *settlement = finder->settlement;
+  const OldLinkDecisions *decisions = finder->decisions;
   Arena *arena = finder->ctx->arena;
-  vec_each(old, &settlement->links) {
-    if (settlement->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
+  vec_each(old, &decisions->links) {
+    if (decisions->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
         !old->modules.count)
       continue;
     JoinCandidate *candidate = candidate_of(
@@ -200,7 +202,7 @@ static void add_own_candidates(Finder *finder, const Plan *plan) {
 // --join was given to this link, or to that of a library that uses this one.
 static bool stands_apart(const Finder *finder, const Library *library) {
   bool joins = finder->link->options.join;
-  vec_each(user, &finder->settlement->libraries) {
+  vec_each(user, &finder->decisions->libraries) {
     joins |= (*user)->record.joins && record_saw(&(*user)->record, &library->record);
   }
   return (library->record.stands_apart || library->outer_link) && !joins;
@@ -208,7 +210,7 @@ static bool stands_apart(const Finder *finder, const Library *library) {
 
 static JoinCandidate *library_candidate(Finder *finder, size_t candidate) {
   const Library *library =
-      finder->settlement->libraries.items[candidate - candidate_of_library(finder->settlement, 0)];
+      finder->decisions->libraries.items[candidate - candidate_of_library(finder->decisions, 0)];
   const Dependency *dependency = library_dependency(finder->selection, library);
   return candidate_of(finder,
                       (JoinCandidate){library->path, candidate, .is_foreign = library->is_foreign,
@@ -220,10 +222,10 @@ static JoinCandidate *library_candidate(Finder *finder, size_t candidate) {
 // alone.
 static void add_library(Finder *finder, size_t index, const Plan *plan) {
   Context *ctx = finder->ctx;
-  const Library *library = finder->settlement->libraries.items[index];
+  const Library *library = finder->decisions->libraries.items[index];
   const Dependency *dependency = library_dependency(finder->selection, library);
-  size_t own = candidate_of_library(finder->settlement, index),
-         first = candidate_of_library(finder->settlement, 0);
+  size_t own = candidate_of_library(finder->decisions, index),
+         first = candidate_of_library(finder->decisions, 0);
   bool *is_claimed = arena_array(ctx->arena, bool, library->modules.count);
   bool is_whole = true, shows_all = true, is_apart = stands_apart(finder, library);
   if (is_apart && !finder->lacks_target && !host_loads(finder->selection, dependency)) return;
@@ -296,7 +298,7 @@ static bool has_call_with_no_target(const JoinCandidates *candidates) {
 // Compiling is slow. So it is done for a party only if another may have function addresses too, and
 // for a library that the build linked only if a call has no target without it.
 static void look_behind_lto(Finder *finder) {
-  const Settlement *settlement = finder->settlement;
+  const OldLinkDecisions *decisions = finder->decisions;
   vec_each(candidate, &finder->candidates) {
     bool has_partner = false;
     vec_each(other, &finder->candidates)
@@ -304,7 +306,7 @@ static void look_behind_lto(Finder *finder) {
     if (has_partner && !candidate->stands_apart && !candidate->is_dropped)
       outline_opaque(finder, &candidate->modules, candidate);
   }
-  vec_each(each, &settlement->libraries) {
+  vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     Modules with_lto = {0};
     if (!library->record.stands_apart || library->outer_link ||
@@ -315,7 +317,7 @@ static void look_behind_lto(Finder *finder) {
       if (module_has(*module, CODE_LTO)) vec_push(finder->ctx->arena, &with_lto, *module);
     }
     if (!with_lto.count) continue;
-    JoinCandidate *candidate = library_candidate(finder, candidate_of_library(settlement, each_at));
+    JoinCandidate *candidate = library_candidate(finder, candidate_of_library(decisions, each_at));
     vec_each(module, &with_lto)
       outline_add_fatbin(finder->ctx, &(*module)->fatbin, false, &candidate->outline);
     outline_opaque(finder, &with_lto, candidate);
@@ -323,14 +325,14 @@ static void look_behind_lto(Finder *finder) {
 }
 
 // Every link that cuweld leaves alone comes here, so nothing is read that cannot matter.
-JoinCandidates find_candidates(Link *link, const Selection *selection, const Settlement *settlement,
-                               const Plan *plan) {
-  Finder finder = {context_aside(selection->ctx), link, selection, .settlement = settlement};
+JoinCandidates find_candidates(Link *link, const Selection *selection,
+                               const OldLinkDecisions *decisions, const Plan *plan) {
+  Finder finder = {context_aside(selection->ctx), link, selection, .decisions = decisions};
   size_t circles = 0;
-  for (size_t i = plan->images.count ? 0 : 1; i < candidate_count(settlement); i++)
-    circles += groups_find(settlement->circles, i) == i;
+  for (size_t i = plan->images.count ? 0 : 1; i < candidate_count(decisions); i++)
+    circles += groups_find(decisions->circles, i) == i;
   if (circles < 2) return finder.candidates;
-  assign_circles(selection, settlement);
+  assign_circles(selection, decisions);
   add_own_candidates(&finder, plan);
   bool may_share = false;
   vec_each(candidate, &finder.candidates) {
@@ -339,13 +341,13 @@ JoinCandidates find_candidates(Link *link, const Selection *selection, const Set
         !candidate->stands_apart && unanswered_callers(finder.ctx->arena, candidate).count;
   }
   // The foreign libraries come last.
-  vec_each(each, &settlement->libraries) {
+  vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     bool is_in_old_link = false;
-    vec_each(old, &settlement->links) is_in_old_link |= library->outer_link == old->object;
+    vec_each(old, &decisions->links) is_in_old_link |= library->outer_link == old->object;
     for (size_t i = 0; library->is_foreign && i < finder.candidates.count; i++)
       may_share |= may_have_addresses(&finder.candidates.items[i]);
-    if (!is_in_old_link && (may_share || (!library->is_foreign && settlement->libraries.count > 1)))
+    if (!is_in_old_link && (may_share || (!library->is_foreign && decisions->libraries.count > 1)))
       add_library(&finder, each_at, plan);
   }
   look_behind_lto(&finder);

@@ -315,7 +315,7 @@ const LineEdits *bind_libraries(const Selection *selection, ToolRunner *tool_run
 Verdicts judge_old_links(Link *link, const Selection *selection, const OldLinks *links,
                          bool is_alone);
 // The verdict on a link that has to go for this further cause. It stays if it cannot be made again.
-LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict, Cause cause,
+LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict, VerdictCause cause,
                             const char *reason);
 // The verdict on a link once the try to replace it has failed, for the reason `failure`. It stays
 // if its fault may never show, or if it took code that cuweld cannot give the new link.
@@ -331,18 +331,19 @@ const LineEdits *tell_verdicts(Context *ctx, const OldLinks *links, const Verdic
 // ---- parties.c ----
 
 size_t candidate_of_link(size_t index);
-size_t candidate_of_library(const Settlement *settlement, size_t index);
+size_t candidate_of_library(const OldLinkDecisions *decisions, size_t index);
 // Each party is by itself, but for the libraries that an outer link has joined.
-ModuleGroups first_circles(Arena *arena, const Settlement *settlement);
+ModuleGroups first_circles(Arena *arena, const OldLinkDecisions *decisions);
 // A copy that can be changed, while the original stays as it is.
-Settlement settlement_copy(Arena *arena, const Settlement *settlement);
+OldLinkDecisions decisions_copy(Arena *arena, const OldLinkDecisions *decisions);
 // The settlement in which all that one of the plan's images holds is in one circle.
-Settlement settle_as_planned(Arena *arena, const Settlement *settlement, const Plan *plan);
+OldLinkDecisions settle_as_planned(Arena *arena, const OldLinkDecisions *decisions,
+                                   const Plan *plan);
 // Gives each module its party and its circle.
-void assign_circles(const Selection *selection, const Settlement *settlement);
+void assign_circles(const Selection *selection, const OldLinkDecisions *decisions);
 // `plan` holds the images that cuweld has made.
-JoinCandidates find_candidates(Link *link, const Selection *selection, const Settlement *settlement,
-                               const Plan *plan);
+JoinCandidates find_candidates(Link *link, const Selection *selection,
+                               const OldLinkDecisions *decisions, const Plan *plan);
 Fatbins linked_images_of(Context *ctx, const ElfFile *elf); // Of a shared library
 
 // ---- replace.c ----
@@ -356,7 +357,7 @@ const LineEdits *replace_inputs(const Selection *selection, const OldLinks *link
 
 // `plan` holds the images that cuweld has made, and may be empty. NULL after an error.
 const Selection *add_registration(Link *link, const Selection *selection,
-                                  const Settlement *settlement, const Plan *plan);
+                                  const OldLinkDecisions *decisions, const Plan *plan);
 
 // ---- relink.c ----
 
@@ -365,21 +366,22 @@ const Selection *add_registration(Link *link, const Selection *selection,
 bool lacks_device_link(const Selection *selection);
 bool show_library_symbols(Link *link, const Libraries *libraries);
 // Whether the libraries have modules that must share an image, which none of them has.
-bool libraries_need_image(Link *link, const Selection *selection, const Settlement *settlement);
+bool libraries_need_image(Link *link, const Selection *selection,
+                          const OldLinkDecisions *decisions);
 
 typedef struct Relink {
   bool ok;                    // Else errors have been reported
   const Selection *selection; // With the members that only device code needs
-  Settlement settlement;      // As it turned out
+  OldLinkDecisions decisions; // As it turned out
   Plan plan;
   Diagnostics messages;
 } Relink;
 
 // One try, with its messages kept aside.
-Relink try_link(Link *link, const Selection *selection, const Settlement *settlement);
+Relink try_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions);
 // The link with no join but those that symbols force. It keeps each old link that it cannot better,
 // and uses a foreign library for what nothing else defines.
-Relink link_apart(Link *link, const Selection *selection, const Settlement *settlement);
+Relink link_apart(Link *link, const Selection *selection, const OldLinkDecisions *decisions);
 // Reports what was decided and said, and makes the changes to the line that follow.
 Relink conclude_relink(Link *link, Relink result);
 
@@ -400,7 +402,7 @@ void warn_of_weak_changes(Link *link, const Plan *plan);
 
 // For a line with no module to link: whether any join has to be tried. If not, it warns of what
 // stays apart.
-bool joins_need_link(Link *link, const Selection *selection, const Settlement *settlement);
+bool joins_need_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions);
 // The link with each join that is harmless. `apart` is the link of `selection` with none. The
 // warnings of what stays apart are added to the result's messages.
 Relink with_joins(Link *link, const Selection *selection, const Relink *apart);

@@ -44,10 +44,10 @@ bool show_library_symbols(Link *link, const Libraries *libraries) {
 }
 
 // Whether another file's device link takes the library's modules, as Celeritas's "final" ones do.
-static bool yields(const Settlement *settlement, const Library *library) {
-  vec_each(old, &settlement->links) {
+static bool yields(const OldLinkDecisions *decisions, const Library *library) {
+  vec_each(old, &decisions->links) {
     vec_each(lender, &old->lenders) {
-      if (*lender == library && settlement->verdicts.items[old_at].fate != FATE_REPLACED)
+      if (*lender == library && decisions->verdicts.items[old_at].fate != FATE_REPLACED)
         return true;
     }
   }
@@ -56,13 +56,13 @@ static bool yields(const Settlement *settlement, const Library *library) {
 
 // The libraries whose device code is the output's concern though it has no module to link. One that
 // the output does not load may still complete another.
-static Libraries libraries_to_settle(const Selection *selection, const Settlement *settlement,
+static Libraries libraries_to_settle(const Selection *selection, const OldLinkDecisions *decisions,
                                      bool only_loaded) {
   Libraries libraries = {0};
-  Libraries open = open_libraries(selection->ctx->arena, &settlement->libraries);
+  Libraries open = open_libraries(selection->ctx->arena, &decisions->libraries);
   vec_each(library, &open) {
     if ((!only_loaded || host_loads(selection, library_dependency(selection, *library))) &&
-        !yields(settlement, *library))
+        !yields(decisions, *library))
       vec_push(selection->ctx->arena, &libraries, *library);
   }
   return libraries;
@@ -93,11 +93,12 @@ static bool may_be_unsettled(Arena *arena, const Libraries *libraries) {
   return false;
 }
 
-bool libraries_need_image(Link *link, const Selection *selection, const Settlement *settlement) {
+bool libraries_need_image(Link *link, const Selection *selection,
+                          const OldLinkDecisions *decisions) {
   Context *ctx = context_aside(link->ctx);
   PlanRequest request = {&link->options, link->line.output, link->line.shared,
-                         .libraries = libraries_to_settle(selection, settlement, true)};
-  assign_circles(selection, settlement);
+                         .libraries = libraries_to_settle(selection, decisions, true)};
+  assign_circles(selection, decisions);
   if (!may_be_unsettled(ctx->arena, &request.libraries)) return false;
   if (!show_library_symbols(link, &request.libraries)) return true;
   vec_each(library, &request.libraries) {
@@ -106,7 +107,7 @@ bool libraries_need_image(Link *link, const Selection *selection, const Settleme
   return plan_make(ctx, &request).sharing.claims.count > 0;
 }
 
-static Supply open_supply(Link *link, const Selection *selection, const Settlement *settlement,
+static Supply open_supply(Link *link, const Selection *selection, const OldLinkDecisions *decisions,
                           InheritedSettingsList *inherited_list) {
   Arena *arena = link->ctx->arena;
   Supply supply = {link, .selection = selection};
@@ -115,9 +116,9 @@ static Supply open_supply(Link *link, const Selection *selection, const Settleme
     if ((*module)->id && is_linked_elsewhere(selection, (*module)->id))
       map_add(arena, &supply.passed, (*module)->id);
   }
-  vec_each(old, &settlement->links) {
-    const LinkVerdict *verdict = &settlement->verdicts.items[old_at];
-    InheritedSettings inherited = {old_link_covers(selection, &settlement->links, old),
+  vec_each(old, &decisions->links) {
+    const LinkVerdict *verdict = &decisions->verdicts.items[old_at];
+    InheritedSettings inherited = {old_link_covers(selection, &decisions->links, old),
                                    old->recorded.options, old->recorded.is_placeholder};
     Strings order = old_link_order(arena, old, old->recorded.options.lto);
     strings_extend(arena, &supply.order, &order);
@@ -146,17 +147,17 @@ static void ask_about_stacks(Context *ctx, const Selection *selection, Library *
   }
 }
 
-Relink try_link(Link *link, const Selection *selection, const Settlement *settlement) {
+Relink try_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Context *ctx = context_aside(link->ctx);
   InheritedSettingsList inherited_list = {0};
   DeviceRequest request;
-  assign_circles(selection, settlement);
+  assign_circles(selection, decisions);
   Supply *supply = arena_new(ctx->arena, Supply);
-  *supply = open_supply(link, selection_in(ctx, selection), settlement, &inherited_list);
+  *supply = open_supply(link, selection_in(ctx, selection), decisions, &inherited_list);
   bool has_modules = supply->extra.count || inherited_list.count ||
                      host_modules(selection, &supply->passed, false).count;
-  Libraries libraries = has_modules ? open_libraries(ctx->arena, &settlement->libraries)
-                                    : libraries_to_settle(selection, settlement, false);
+  Libraries libraries = has_modules ? open_libraries(ctx->arena, &decisions->libraries)
+                                    : libraries_to_settle(selection, decisions, false);
   vec_each(library, &libraries)
     ask_about_stacks(context_aside(ctx), selection, (Library *)*library);
   DeviceResult device = {0};
@@ -164,13 +165,13 @@ Relink try_link(Link *link, const Selection *selection, const Settlement *settle
     device = device_link(ctx, &request);
   device.ok = device.ok &&
               check_library_uses(ctx, supply->selection, &link->tools.tool_runner, &device.plan);
-  Relink result = {device.ok, selection_in(link->ctx, supply->selection), *settlement, device.plan,
+  Relink result = {device.ok, selection_in(link->ctx, supply->selection), *decisions, device.plan,
                    ctx->diagnostics};
-  result.settlement.verdicts = (Verdicts){0};
-  vec_each(verdict, &settlement->verdicts) {
+  result.decisions.verdicts = (Verdicts){0};
+  vec_each(verdict, &decisions->verdicts) {
     LinkVerdict needed = {FATE_REPLACED, CAUSE_ASKED,
                           .reason = "other device code needs its symbols"};
-    vec_push(ctx->arena, &result.settlement.verdicts,
+    vec_push(ctx->arena, &result.decisions.verdicts,
              supply->reserves.items[verdict_at].is_taken ? needed : *verdict);
   }
   return result;
@@ -193,17 +194,18 @@ static const char *shortcoming(Context *ctx, const Relink *result) {
   return NULL;
 }
 
-static Relink link_or_spare(Link *link, const Selection *selection, const Settlement *settlement) {
-  Relink result = try_link(link, selection, settlement);
+static Relink link_or_spare(Link *link, const Selection *selection,
+                            const OldLinkDecisions *decisions) {
+  Relink result = try_link(link, selection, decisions);
   const char *failure =
-      settlement->links.count ? shortcoming(context_aside(link->ctx), &result) : NULL;
-  Settlement sparing = *settlement;
+      decisions->links.count ? shortcoming(context_aside(link->ctx), &result) : NULL;
+  OldLinkDecisions sparing = *decisions;
   bool spares_any = false;
   sparing.verdicts = (Verdicts){0};
-  for (size_t i = 0; failure && i < settlement->links.count; i++) {
-    LinkVerdict before = settlement->verdicts.items[i];
+  for (size_t i = 0; failure && i < decisions->links.count; i++) {
+    LinkVerdict before = decisions->verdicts.items[i];
     vec_push(link->ctx->arena, &sparing.verdicts,
-             verdict_after_failure(link, selection, &settlement->links.items[i], before, failure));
+             verdict_after_failure(link, selection, &decisions->links.items[i], before, failure));
     spares_any |= vec_last(&sparing.verdicts)->fate != before.fate;
   }
   return spares_any ? try_link(link, selection, &sparing) : result;
@@ -252,13 +254,13 @@ static void warn_of_lost_modules(Context *ctx, const Selection *selection,
 
 // A shared library that cannot use a foreign one stays incomplete, since the build may leave its
 // device link to another file.
-Relink link_apart(Link *link, const Selection *selection, const Settlement *settlement) {
+Relink link_apart(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Context *ctx = link->ctx;
-  open_foreign_libraries(selection, &settlement->libraries, false);
-  Relink result = link_or_spare(link, selection, settlement);
+  open_foreign_libraries(selection, &decisions->libraries, false);
+  Relink result = link_or_spare(link, selection, decisions);
   if (result.ok && !result.plan.missing.count) return result;
-  if (open_foreign_libraries(selection, &settlement->libraries, true)) {
-    Relink wider = link_or_spare(link, selection, settlement);
+  if (open_foreign_libraries(selection, &decisions->libraries, true)) {
+    Relink wider = link_or_spare(link, selection, decisions);
     for (size_t i = 0; result.ok && !wider.ok && i < wider.messages.count; i++) {
       Diagnostic *fault = wider.messages.items[i];
       if (fault->severity != SEVERITY_ERROR) continue;
@@ -268,14 +270,14 @@ Relink link_apart(Link *link, const Selection *selection, const Settlement *sett
     if (wider.ok || !result.ok) result = wider;
   }
   if (!result.ok || result.plan.missing.count)
-    warn_of_lost_modules(ctx, selection, &settlement->libraries);
+    warn_of_lost_modules(ctx, selection, &decisions->libraries);
   return result;
 }
 
 Relink conclude_relink(Link *link, Relink result) {
   Context *ctx = link->ctx;
   const Selection *selection = result.selection;
-  const Settlement *last = &result.settlement;
+  const OldLinkDecisions *last = &result.decisions;
   LineEdits edits = *tell_verdicts(ctx, &last->links, &last->verdicts, result.ok,
                                    result.plan.images.count ? &last->mended : &(Strings){0});
   vec_each(old, &last->links) {

@@ -10,7 +10,7 @@ static bool can_rewrap(const OldLink *old) {
 
 // A shared library needs cuweld's record, so that later links can use its device code. And nvcc's
 // stub waits for loose device code to register, which never does.
-static Fate fate_if_kept(const Link *link, const OldLink *old) {
+static OldLinkFate fate_if_kept(const Link *link, const OldLink *old) {
   return (link->line.shared || old->takes_loose) && can_rewrap(old) ? FATE_REWRAPPED : FATE_KEPT;
 }
 
@@ -42,7 +42,7 @@ static const char *toolkit_obstacle(Link *link, const OldLink *old) {
 }
 
 // A link that is certainly broken is never kept for want of a toolkit: trying then reports that.
-LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict, Cause cause,
+LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict, VerdictCause cause,
                             const char *reason) {
   if (verdict.fate == FATE_REPLACED) return verdict;
   verdict.cause = cause;
