@@ -2,19 +2,24 @@
 . "$(dirname "$0")/../support/lib.sh"
 
 mkdir -p src/{base,plan,cli,annex} runtime
-printf '#include "plan/plan.h"\nvoid f(void) { exit(1); }\n' >src/cli/main.c
-printf '#include "format/elf.h"\n// exit(1)\nchar *s = "puts(\\"", c = '\''"'\''; int n = snprintf(s);\n' >src/plan/good.c
+printf '#include "plan/plan.h"\nvoid quit(void) { exit(plan_one()); }\n' >src/cli/main.c
+printf '#include "elf/elf.h"\n// exit(1)\nchar *s = "puts(\\"", c = '\''"'\''; int n = snprintf(s);\n' >src/plan/good.c
+printf 'int plan_one(void) { return plan_two(); }\n' >src/plan/one.c
+printf 'int plan_two(void) { return plan->plan_one; } // Not plan_one()\n' >src/plan/two.c
 succeeds "$root/scripts/check-rooms" .
 
-printf '#include "plan/plan.h"\n#include <host/line.h>\n#include "base/../cli/cli.h"\n' >src/base/up.h
+printf '#include "plan/plan.h"\n#include <host/host.h>\n#include "base/../cli/cli.h"\n' >src/base/base.h
 printf 'void f(void) {\n  fputs("", stderr);\nexit(1);\n  printf("x");\n}\n' >src/plan/loud.c
-echo '#include "format/elf.h"' | tee src/annex/new.c >runtime/register.c
+echo '#include "format/format.h"' | tee src/annex/new.c >runtime/register.c
+echo '#include "plan/private.h"' >src/cli/nosy.c
+touch src/plan/third.h
 fails "$root/scripts/check-rooms" .
-says src/base/up.h:{1,2,3}': base may not' src/plan/loud.c:{2,3,4}': only src/cli' src/annex/new.c runtime/register.c
-says_not good.c main.c
+says src/base/base.h:{1,2,3}': base may not' src/plan/loud.c:{2,3,4}': only src/cli' src/annex/new.c runtime/register.c \
+  'nosy.c:1: cli may not include plan/private.h' 'third.h: a room has only'
+says_not good.c main.c circle
 
-printf '#include "plan/b.h"\ntypedef struct Unit {\n} Unit;\n' >src/plan/a.h
-echo '#include "plan/a.h"' >src/plan/b.c
-echo 'typedef VEC(int) Unit;' >src/cli/c.h
+printf 'int plan_two(void) {\n  return apply(plan_one);\n}\n' >src/plan/two.c
+printf 'typedef struct Unit {\n} Unit;\n' >src/plan/plan.h
+echo 'typedef VEC(int) Unit;' >src/cli/cli.h
 fails "$root/scripts/check-rooms" .
-says src/plan/{a,b}': its imports go round' 'Unit: two headers'
+says src/plan/{one,two}.c': its calls go round' 'Unit: two headers'
