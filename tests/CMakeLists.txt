@@ -1,5 +1,4 @@
 # The programs that tests/run needs. Each file of unit/ is a cmocka program.
-find_library(CUWELD_CMOCKA cmocka REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
   get_filename_component(name ${source} NAME_WE)
