@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cuweld VERSION 0.1.0 LANGUAGES C
+project(cuweld VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "CUDA separate compilation under any host compiler and build system")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" cuweld_is_top_level)

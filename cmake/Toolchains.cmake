@@ -1,4 +1,4 @@
-# What other tools load: the CMake package, the stand-in for nvcc, cuweld_mex.m and Bazel's rule.
+# What other tools load: the CMake package, cuweld-nvcc, cuweld_mex.m and Bazel's rule.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK cuweld ${PROJECT_BINARY_DIR}/bin/cuweld-nvcc SYMBOLIC)
 
@@ -10,7 +10,7 @@ endforeach()
 include(CMakePackageConfigHelpers)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/cuweld)
 write_basic_package_version_file(${package}/cuweldConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${package}/cuweldConfigVersion.cmake DESTINATION lib/cmake/cuweld)
 foreach(name cuweldConfig.cmake cuweldEnable.cmake)
   configure_file(cmake/package/${name} ${package}/${name} COPYONLY)
