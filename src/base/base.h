@@ -125,6 +125,8 @@ void *vec_reserve(Arena *arena, void *items, size_t size, size_t count, size_t *
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
+typedef VEC(Span) Spans;
+
 // Runs with `item` pointing at each item in turn. The body may push.
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here
 #define vec_each(item, vec)                                                                        \

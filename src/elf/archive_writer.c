@@ -10,7 +10,7 @@ static const char *offset_key(Arena *arena, uint64_t offset) {
 }
 
 // Gives the number of bytes that it added. Each member starts at an even offset.
-static uint64_t add_member(Arena *arena, ArchivePieces *pieces, const char *name, Span bytes) {
+static uint64_t add_member(Arena *arena, Spans *pieces, const char *name, Span bytes) {
   vec_push(arena, pieces,
            span_of_text(str_format(arena, "%-16s%-12d%-6d%-6d%-8d%-10zu" ARFMAG, name, 0, 0, 0, 644,
                                    bytes.size)));
@@ -40,7 +40,7 @@ static Span make_index(Arena *arena, const Archive *archive, const Map *places) 
 }
 
 bool archive_rewrite(Context *ctx, const Archive *archive, const NewContents *changes, size_t count,
-                     ArchivePieces *pieces) {
+                     Spans *pieces) {
   Arena *arena = ctx->arena;
   VEC(ArchiveMember) members = {0};
   Buffer names = {.arena = arena};
@@ -56,7 +56,7 @@ bool archive_rewrite(Context *ctx, const Archive *archive, const NewContents *ch
     buffer_format(&names, "%s/\n", path_base(member.name));
     vec_push(arena, &members, loaded);
   }
-  ArchivePieces rest = {0};
+  Spans rest = {0};
   Map places = {0};
   uint64_t place = add_member(arena, &rest, "//", buffer_span(&names));
   vec_each(each, &members) {

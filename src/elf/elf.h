@@ -190,13 +190,11 @@ typedef struct NewContents {
   Strings symbols; // Those that it now defines too, for the index
 } NewContents;
 
-typedef VEC(Span) ArchivePieces;
-
 // The new archive, as pieces to lay end to end. It has GNU's format and holds its members itself,
 // also if the old one was thin. Their names, their order and the index's entries stay, so a linker
 // takes the same members in the same order.
 bool archive_rewrite(Context *ctx, const Archive *archive, const NewContents *changes, size_t count,
-                     ArchivePieces *pieces);
+                     Spans *pieces);
 
 // ---- exit_stubs.c ----
 

@@ -240,7 +240,7 @@ static void describe_packing(FatbinEntryHeader *raw, PackedCode code) {
 }
 
 // Adds the parts of an entry that was read from a fatbin.
-static void add_parts(Arena *arena, const FatbinEntry *entry, FatbinParts *parts) {
+static void add_parts(Arena *arena, const FatbinEntry *entry, Spans *parts) {
   static const uint8_t zeros[8];
   Span code = entry->repacked.bytes;
   if (!code.data) {
@@ -257,8 +257,8 @@ static void add_parts(Arena *arena, const FatbinEntry *entry, FatbinParts *parts
   vec_push(arena, parts, span_of(zeros, -code.size % 8));
 }
 
-FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries) {
-  FatbinParts parts = {0};
+Spans fatbin_pieces(Arena *arena, const FatbinEntries *entries) {
+  Spans parts = {0};
   Header *header = arena_copy(arena, &(Header){FATBIN_MAGIC, 1, sizeof(Header), 0}, sizeof(Header));
   vec_push(arena, &parts, span_of(header, sizeof *header));
   vec_each(entry, entries) add_parts(arena, entry, &parts);
@@ -267,7 +267,7 @@ FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries) {
 }
 
 static void copy_entry(Buffer *out, const FatbinEntry *entry) {
-  FatbinParts parts = {0};
+  Spans parts = {0};
   add_parts(out->arena, entry, &parts);
   vec_each(part, &parts) buffer_add_span(out, *part);
 }

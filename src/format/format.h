@@ -262,10 +262,9 @@ bool fatbin_compress(Span code, Compression how, void *out, PackedCode *packed);
 // have `repacked`.
 bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, Span *fatbin);
 
-typedef VEC(Span) FatbinParts;
 // The same for entries that were all read from a fatbin, as pieces to lay end to end. No code is
 // copied.
-FatbinParts fatbin_parts(Arena *arena, const FatbinEntries *entries);
+Spans fatbin_pieces(Arena *arena, const FatbinEntries *entries);
 
 const char *code_kind_name(CodeKind kind); // "cubin", "PTX", "LTO-IR" or "Tile IR"
 // "sm_90", "compute_90", "lto_90" or "tile_90"
@@ -500,7 +499,7 @@ typedef struct Module {
   const void *file; // The same for all modules of one shared library; else NULL
   // Which device link has it before any is joined. That is 0 for the modules that the build left to
   // cuweld, and each link of the build's and each library has another number.
-  size_t candidate;
+  size_t original_link;
   // Function addresses and weak variables join only modules with the same number here. Each party
   // starts in a circle of its own.
   size_t circle;

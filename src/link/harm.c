@@ -54,7 +54,7 @@ static const SymbolNode *better(const SymbolNode *best, const SymbolNode *node) 
 }
 
 static size_t candidate_of(const SymbolGraph *graph, const SymbolNode *node) {
-  return graph->modules.items[node->module_index]->candidate;
+  return graph->modules.items[node->module_index]->original_link;
 }
 
 // `via` is set on the nodes that are in use.
@@ -124,7 +124,7 @@ static bool holds_several_candidates(const Image *image) {
   const Module *first = NULL;
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
-    if (first && first->candidate != (*module)->candidate) return true;
+    if (first && first->original_link != (*module)->original_link) return true;
     first = *module;
   }
   return false;
@@ -260,7 +260,7 @@ static void compare_images(LaunchCheck *check, const Fatbins *images, const Map 
 static bool holds_any(const Image *image, const Modules *modules, size_t candidate) {
   vec_each(module, modules) {
     if (!module_is_device_runtime(*module) &&
-        (candidate == SIZE_MAX || (*module)->candidate == candidate) &&
+        (candidate == SIZE_MAX || (*module)->original_link == candidate) &&
         modules_hold(&image->modules, *module))
       return true;
   }

@@ -61,7 +61,7 @@ OldLinkDecisions settle_as_planned(Arena *arena, const OldLinkDecisions *decisio
 }
 
 static void place(const OldLinkDecisions *decisions, Module *module, size_t candidate) {
-  module->candidate = candidate;
+  module->original_link = candidate;
   module->circle = groups_find(decisions->circles, candidate);
 }
 
@@ -96,7 +96,7 @@ void assign_circles(const Selection *selection, const OldLinkDecisions *decision
     Modules modules = host_modules(selection, &ids, true);
     modules_extend(selection->ctx->arena, &modules, &old->loose);
     vec_each(module, &modules) place(decisions, *module, candidate_of_link(old_at));
-    vec_each(module, &old->borrowed) (*module)->candidate = candidate_of_link(old_at);
+    vec_each(module, &old->borrowed) (*module)->original_link = candidate_of_link(old_at);
   }
   vec_each(held, &decisions->held)
     held->module->circle = groups_find(decisions->circles, held->circle);
@@ -233,15 +233,15 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
     if (claim->library == library) is_claimed[claim->index] = true;
   }
   vec_each(module, &library->modules)
-    is_whole &=
-        !is_claimed[module_at] && ((*module)->candidate == own || (*module)->candidate < first);
+    is_whole &= !is_claimed[module_at] &&
+                ((*module)->original_link == own || (*module)->original_link < first);
   bool is_exact = is_whole && (!library->modules.count ||
                                (is_apart && library->record.stands_apart &&
                                 !library->record.libraries.count && !library->record.missing));
   vec_each(module, &library->modules) {
     if (is_claimed[module_at]) continue;
-    JoinCandidate *candidate =
-        library_candidate(finder, (*module)->candidate < first ? own : (*module)->candidate);
+    JoinCandidate *candidate = library_candidate(
+        finder, (*module)->original_link < first ? own : (*module)->original_link);
     if (is_exact)
       vec_push(ctx->arena, &candidate->modules, *module);
     else

@@ -140,7 +140,7 @@ static bool replace_file(const Selection *selection, InputFile *file, const Chan
                          Strings *words) {
   Context *ctx = selection->ctx;
   VEC(NewContents) members = {0};
-  ArchivePieces pieces = {0};
+  Spans pieces = {0};
   vec_each(change, changes) {
     if (change->object->input->file != file) continue;
     if (change->object->is_member)

@@ -225,7 +225,7 @@ void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {
     // Each party may keep its own copy of a table.
     bool is_table = !graph->is_one_image && module_calls_read_only(node->module, node->name);
     while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
-                     (is_table && rival->module->candidate != node->module->candidate) ||
+                     (is_table && rival->module->original_link != node->module->original_link) ||
                      module_is_device_runtime(rival->module)))
       rival = rival->rival;
     if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))

@@ -23,10 +23,10 @@ bool piece_changes(const FoundFatbin *piece) {
   return piece->kept.count < piece->fatbin.entries.count;
 }
 
-static FatbinParts parts_of(Arena *arena, const FoundFatbin *piece) {
-  FatbinParts parts = {0};
+static Spans parts_of(Arena *arena, const FoundFatbin *piece) {
+  Spans parts = {0};
   if (piece_changes(piece))
-    parts = fatbin_parts(arena, &piece->kept);
+    parts = fatbin_pieces(arena, &piece->kept);
   else
     vec_push(arena, &parts, piece->fatbin.bytes);
   if (piece->mark.size) vec_push(arena, &parts, piece->mark);
@@ -74,7 +74,7 @@ static void add_hole(Layout *layout, const uint8_t *start, const uint8_t *end) {
 
 static void fill_store(Layout *layout, FatbinSection *store) {
   Arena *arena = layout->arena;
-  FatbinParts *parts = arena_array(arena, FatbinParts, store->pieces.count);
+  Spans *parts = arena_array(arena, Spans, store->pieces.count);
   bool changes = false;
   vec_each(piece, &store->pieces) {
     parts[piece_at] = parts_of(arena, piece);

@@ -190,7 +190,6 @@ typedef struct CufftFunction {
 
 typedef VEC(CufftTraits) CufftRequests;
 typedef VEC(CufftFunction) CufftFunctions;
-typedef VEC(Span) Spans;
 typedef struct Cufft Cufft;
 
 enum { CUFFT_EVERY_FUNCTION = -1 };
