@@ -1,6 +1,6 @@
 // Linked into a file that has objects from clang's new offload driver. They have no constructor,
 // only a row for each kernel and variable, so this does for them what nvcc's objects do themselves.
-#include "offload.h"
+#include "runtime.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 // constructor runs, so a unit can be read before its own file has started. No dynamic symbol is
 // needed to find one, so version scripts, strip and RTLD_LOCAL make no difference.
 #pragma once
-#include "record.h"
+#include "runtime.h"
 
 #include <dlfcn.h>
 #include <link.h>

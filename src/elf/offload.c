@@ -6,7 +6,7 @@
 //   strings  pairs of u64 offsets, of a key and its value
 #include "elf/private.h"
 
-#include "runtime/offload.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // Its wrapper bears a mark, which survives strip, patchelf, ar and every host link.
 #include "format/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

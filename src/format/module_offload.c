@@ -2,7 +2,7 @@
 // has a cubin for each architecture, and no fatbin, wrapper, id or constructor. For each kernel and
 // variable it defines a weak symbol, whose value is a row that says what to register.
 #include "format/private.h"
-#include "runtime/offload.h"
+#include "runtime/runtime.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // The record that cuweld leaves in what it links, as plain data. runtime/record.h has its layout.
 #include "format/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 // image: see runtime/foreign.c.
 #include "link/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // the images, the record and the Unit of runtime/record.h.
 #include "link/private.h"
 
-#include "runtime/offload.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

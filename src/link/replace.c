@@ -2,7 +2,7 @@
 // way to a changed copy.
 #include "link/private.h"
 
-#include "runtime/offload.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

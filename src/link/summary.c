@@ -2,7 +2,7 @@
 // the outcome of plan/share.c's rule in a form that needs only to be matched by name.
 #include "link/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 // *evicted* to a hole.
 #include "shrink/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 enum { LARGEST_ARM_PAGE = 64 << 10, NOTE_HEADER_SIZE = 16, MOST_MOVED = 64 };
 

@@ -1,7 +1,7 @@
 // Gives the pieces their new places, and mends all that names them.
 #include "shrink/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 // *pinned*, since whoever reads it may know its address, its size or its layout.
 #include "shrink/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 enum { FATBIN_HEADER_SIZE = 16 };
 

@@ -1,7 +1,7 @@
 // A finished program or library, as far as tuning looks at it.
 #include "tune/private.h"
 
-#include "runtime/record.h"
+#include "runtime/runtime.h"
 
 #include <inttypes.h>
 #include <stdio.h>
