@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 export CUWELD_BUILD = $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all build demo test test-sanitized test-gpu carry lint bench bench-gpu clean
+.PHONY: all build demo check test test-sanitized test-gpu carry lint bench bench-gpu clean
 
 all:
 	scripts/setup build
@@ -17,6 +17,13 @@ build:
 
 demo: all
 	scripts/demo
+
+# The quick linters and the core tests, on an unoptimised build of their own, with one toolkit.
+check:
+	scripts/setup check
+	scripts/lint --quick
+	$(MAKE) build BUILD=$(BUILD)-check CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_BUILD_TYPE=None -DCUWELD_WERROR=ON"
+	CUWELD_BUILD=$(CUWELD_BUILD)-check tests/run $(or $(TESTS),--core)
 
 test:
 	scripts/setup test
