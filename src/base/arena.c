@@ -1,4 +1,6 @@
-// An arena owns memory that lives as long as one job, so clean-up is one call.
+// An arena owns memory that lives as long as one job, so that cleaning up is one call. It takes
+// zeroed blocks from calloc, each larger than the last up to a limit, and hands out consecutive
+// pieces of them. A large request gets a block of its own.
 #include "base/base.h"
 
 #include <stdalign.h>
@@ -41,7 +43,8 @@ static char *add_block(Arena *arena, size_t size) {
 }
 
 #ifndef CUWELD_SANITIZE
-// Page faults are most of what a large link costs, so large blocks are whole huge pages.
+// Page faults are most of what a large link costs, so a large block is rounded up to whole huge
+// pages. `*size` is set to the size that the block really has.
 static char *add_pages(Arena *arena, size_t *size) {
   if (*size < HUGE_PAGE / 2) return add_block(arena, *size);
   *size = (*size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
@@ -56,7 +59,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) exhausted(arena);
 #ifdef CUWELD_SANITIZE
-  // A block each, so that AddressSanitizer sees every overrun.
+  // Each allocation gets a block of its own, so that AddressSanitizer sees every overrun.
   return add_block(arena, bytes);
 #else
   bytes = ((bytes ? bytes : 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

@@ -1,4 +1,4 @@
-// Bytes or text being built: `Buffer out = {.arena = arena};`
+// A Buffer collects bytes or text in an arena, and grows as they are added.
 #include "base/base.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// 128-bit hashes of contents. A zeroed Digest starts a chain.
+// A Digest is a 128-bit XXH3 hash. Digests name cache entries and tell whether code has changed.
 #include "base/base.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-// Reading inputs, writing outputs whole or not at all, and the job's temporary folder.
+// Reading input files, writing each output whole or not at all, and the job's temporary folder.
 #include "base/base.h"
 
 #include <errno.h>
@@ -11,9 +11,9 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+// A file that file_map has mapped, with its status at that time.
 typedef struct MappedFile {
   const char *path;
   void *address;
@@ -25,6 +25,8 @@ static void unmap(void *data) {
   if (file->address) munmap(file->address, (size_t)file->status.st_size);
 }
 
+// Closes `fd`, and returns whether both the work on it (`ok`) and the closing succeeded. errno is
+// left as the first failure set it.
 static bool close_keeping_errno(int fd, bool ok) {
   int cause = errno;
   if (close(fd) != 0 && ok) return false;
@@ -103,7 +105,7 @@ static bool read_all(int fd, size_t limit, Buffer *contents) {
   if (fstat(fd, &status) != 0) return false;
   if ((size_t)status.st_size > limit) return too_large();
   if (!S_ISREG(status.st_mode) && limit > STREAM_SIZE_LIMIT) limit = STREAM_SIZE_LIMIT;
-  // Pipes and the files of /proc have no size, so the loop does not rely on it.
+  // Pipes and the files of /proc report no size, so the size only chooses the first buffer.
   for (size_t room = (size_t)status.st_size + 256;;) {
     contents->data = vec_reserve(contents->arena, contents->data, 1, contents->size,
                                  &contents->capacity, contents->size + room);
@@ -133,15 +135,6 @@ bool file_read_at_most(Arena *arena, const char *path, size_t limit, Span *bytes
   if (ok) *bytes = buffer_span(&contents);
   return ok;
 }
-
-Digest digest_of_status(const struct stat *status) {
-  int64_t fields[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
-                      status->st_mtim.tv_sec,  status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
-                      status->st_ctim.tv_nsec};
-  return digest_of(span_of(fields, sizeof fields));
-}
-
-bool file_is_settled(const struct stat *status) { return status->st_ctim.tv_sec + 3 <= time(NULL); }
 
 void digest_add_file_stamp(Digest *digest, const char *path) {
   struct stat status;
@@ -173,7 +166,7 @@ bool file_replace(Arena *arena, const char *path, Span bytes) {
 bool file_replace_joined(Arena *arena, const char *path, const Span *pieces, size_t count) {
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-    return write_with_flags(path, 0, pieces, count); // Such as /dev/null, which must stay
+    return write_with_flags(path, 0, pieces, count); // Renaming would replace a /dev/null
   uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) return false;
   const char *draft =
@@ -190,7 +183,8 @@ static bool cannot_write(Context *ctx, const char *path) {
   return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
 }
 
-// As GNU's tools do, this writes through a symbolic link to nothing or to an empty file.
+// If `path` is a symbolic link to a missing file, to an empty one or to standard output, the link
+// is kept and its target is written, as GNU's tools do.
 bool file_write(Context *ctx, const char *path, Span bytes) {
   struct stat status;
   bool goes_through =

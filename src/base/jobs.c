@@ -1,6 +1,9 @@
-// make names its jobserver in MAKEFLAGS, as "--jobserver-auth=R,W" (an inherited pipe; before 4.2,
-// "-fds") or "--jobserver-auth=fifo:PATH". Each byte in it is a job, and a process's first job
-// needs none.
+// Decides how many children or threads may run at once, and takes part in make's jobserver.
+//
+// A jobserver is a pipe in which each byte is a token: the right to run one more job. A process's
+// first job needs no token. make names the pipe in MAKEFLAGS, either as "--jobserver-auth=R,W", two
+// inherited file descriptors ("--jobserver-fds" before make 4.2), or as
+// "--jobserver-auth=fifo:PATH".
 #include "base/base.h"
 
 #include <fcntl.h>
@@ -18,8 +21,8 @@ static size_t processor_count(void) {
 static int open_jobserver(Arena *arena, const char *auth) {
   const char *path = str_after(auth, "fifo:");
   if (!path) {
-    // make closes the pipe for most recipes, and its number may then be another pipe's. Both ends
-    // of one pipe under the two numbers is proof enough.
+    // make closes the pipe for most recipes, and a descriptor's number may then belong to some
+    // other file. The numbers are trusted only if they are the two ends of one pipe.
     char *end = NULL;
     long reader = strtol(auth, &end, 10), writer = *end == ',' ? strtol(end + 1, NULL, 10) : -1;
     path = str_format(arena, "/proc/self/fd/%ld", reader);
@@ -27,7 +30,7 @@ static int open_jobserver(Arena *arena, const char *auth) {
   }
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode)) return -1;
-  // Opened anew, so that O_NONBLOCK does not reach make's own descriptor.
+  // The pipe is opened anew, so that O_NONBLOCK does not affect make's own descriptor.
   return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 }
 
@@ -37,7 +40,8 @@ size_t jobs_parse(const char *text) {
   return count <= MOST_JOBS ? count : 0;
 }
 
-// The user's number takes the place of one that is only a guess. A jobserver's tokens still count.
+// The limit is the number of processors, or 1 under `make -j1` or a jobserver that cannot be
+// reached. A number from the user replaces that limit, but a jobserver's tokens are still needed.
 Jobs jobs_open(Arena *arena) {
   size_t asked = jobs_parse(env_value(JOBS_VARIABLE));
   Jobs jobs = {.limit = processor_count(), .tokens = -1, .held = {.arena = arena}};

@@ -1,4 +1,4 @@
-// A hash table from strings to pointers. It borrows its keys. A zeroed Map is empty.
+// A hash table from strings to pointers, with open addressing. Keys are never removed.
 #include "base/base.h"
 
 #include <string.h>
@@ -6,6 +6,7 @@
 
 static uint64_t hash_key(const char *key) { return XXH3_64bits(key, strlen(key)); }
 
+// Returns the slot that holds `key`, or else the empty slot where it would go.
 static MapSlot *probe(const Map *map, const char *key, uint64_t hash) {
   for (size_t at = hash;; at++) {
     MapSlot *slot = &map->slots[at & (map->capacity - 1)];

@@ -1,43 +1,44 @@
-// Work on several threads, as many as jobs.h grants.
+// Runs a function for each index of a range, on as many threads as jobs.c allows.
 #include "base/base.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef struct Team {
+// What the threads of one parallel_each share. Each takes the `next` index when it is free.
+typedef struct SharedWork {
   const Context *ctx;
   void (*work)(void *data, size_t index);
   void *data;
   size_t count;
   atomic_size_t next, done;
-} Team;
+} SharedWork;
 
-static bool work_once(Team *team) {
-  size_t index = team->next++;
-  if (index >= team->count || context_interrupted(team->ctx)) return false;
-  team->work(team->data, index);
-  team->done++;
+static bool work_once(SharedWork *shared) {
+  size_t index = shared->next++;
+  if (index >= shared->count || context_interrupted(shared->ctx)) return false;
+  shared->work(shared->data, index);
+  shared->done++;
   return true;
 }
 
-static void *help(void *team) {
-  while (work_once(team)) continue;
+static void *run_thread(void *shared) {
+  while (work_once(shared)) continue;
   return NULL;
 }
 
 bool parallel_each(Context *ctx, const char *what, size_t count,
                    void (*work)(void *data, size_t index), void *data) {
-  Team team = {ctx, work, data, .count = count};
+  SharedWork shared = {ctx, work, data, .count = count};
   Jobs jobs = count > 1 ? jobs_open(ctx->arena) : (Jobs){.limit = 1, .tokens = -1};
-  pthread_t *helpers = arena_array(ctx->arena, pthread_t, jobs.limit);
+  pthread_t *threads = arena_array(ctx->arena, pthread_t, jobs.limit);
   size_t granted = 1, started = 0;
   while (granted < count && jobs_acquire(&jobs, granted)) granted++;
-  while (started + 1 < granted && pthread_create(&helpers[started], NULL, help, &team) == 0)
+  while (started + 1 < granted && pthread_create(&threads[started], NULL, run_thread, &shared) == 0)
     started++;
-  while (work_once(&team))
-    if (what && ctx->on_wait) ctx->on_wait(ctx, what, team.done, count);
-  while (started) pthread_join(helpers[--started], NULL);
+  while (work_once(&shared))
+    if (what && ctx->on_wait) ctx->on_wait(ctx, what, shared.done, count);
+  while (started) pthread_join(threads[--started], NULL);
   if (what && ctx->on_wait) ctx->on_wait(ctx, NULL, count, count);
   jobs_close(&jobs);
-  return team.done == count;
+  return shared.done == count;
 }

@@ -1,4 +1,5 @@
-// Names of files, and questions about them that cannot fail.
+// Building and taking apart the names of files, and asking simple questions about files. Nothing
+// here reports an error.
 #include "base/base.h"
 
 #include <elf.h>

@@ -1,16 +1,19 @@
-// The one way to run a child: an argument array, never a shell.
+// Starts child processes, captures their output, and stops them when the job is interrupted. A
+// command is always an array of arguments, and never passes through a shell.
 #include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MS = 100 };
+enum { POLL_MS = 100, GRACE_MS = 1000, PAUSE_US = 10000 };
 
+// A command that is running. `pipe` is our end of the pipe that it writes its output to.
 typedef struct Child {
   Command *command;
   pid_t pid;
@@ -33,6 +36,7 @@ static bool is_overridden(const Strings *changes, const char *entry) {
   return false;
 }
 
+// Returns cuweld's own environment with `changes` applied, which have the form of Command.env.
 static char **environment(Arena *arena, const Strings *changes) {
   Strings entries = {0};
   for (char **entry = environ; *entry; entry++)
@@ -48,8 +52,9 @@ static bool cannot_run(Context *ctx, const Command *command, int cause) {
   return fail(ctx, "cannot-run", "cannot run %s: %s", command->argv.items[0], strerror(cause));
 }
 
-// posix_spawn can change the folder only from glibc 2.29 on, and the wheel must run with 2.28. As
-// there, the child shares our memory until it has started its program, or stored why it could not.
+// Starts a command in its folder, and returns 0 or an errno value. posix_spawn can change the
+// folder only from glibc 2.29 on, and the wheel must run with 2.28, so this uses vfork. The child
+// shares our memory until it has started its program, or has stored in `cause` why it could not.
 // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 static int spawn_in_folder(pid_t *pid, const Command *command, const char *program, int output,
                            char **argv, char **env) {
@@ -69,7 +74,7 @@ static int spawn_in_folder(pid_t *pid, const Command *command, const char *progr
 }
 // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 
-// With `output` of -1 the child keeps our streams.
+// Starts a command that writes to the descriptor `output`, or to our own streams if that is -1.
 static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) {
   char **argv = null_ended(ctx->arena, &command->argv);
   char **env = environment(ctx->arena, &command->env);
@@ -88,17 +93,67 @@ static bool spawn(Context *ctx, const Command *command, int output, pid_t *pid) 
   return cause == 0 || cannot_run(ctx, command, cause);
 }
 
+typedef VEC(pid_t) Pids;
+
+static const char *text_of(Arena *arena, const char *path) {
+  Span text;
+  return file_read(arena, path, &text) ? str_of_span(arena, text) : "";
+}
+
+// Adds the children of each listed process, and theirs in turn, as /proc shows them.
+static void add_descendants(Arena *arena, Pids *pids) {
+  vec_each(pid, pids) {
+    Strings lists = path_glob(arena, str_format(arena, "/proc/%d/task/*/children", *pid));
+    vec_each(list, &lists) {
+      Strings children = str_split(arena, text_of(arena, *list), " ");
+      vec_each(child, &children) vec_push(arena, pids, (pid_t)strtol(*child, NULL, 10));
+    }
+  }
+}
+
+// Removes the processes that have ended, including those that nobody has reaped yet.
+static void keep_living(Arena *arena, Pids *pids) {
+  size_t kept = 0;
+  vec_each(pid, pids) {
+    const char *state = strrchr(text_of(arena, str_format(arena, "/proc/%d/stat", *pid)), ')');
+    if (state && !str_starts(state, ") Z")) pids->items[kept++] = *pid;
+  }
+  pids->count = kept;
+}
+
+static void signal_and_wait(Arena *arena, Pids *pids, int signal) {
+  add_descendants(arena, pids);
+  vec_each(pid, pids) kill(*pid, signal);
+  for (double end = clock_ms() + GRACE_MS; pids->count && clock_ms() < end;) {
+    usleep(PAUSE_US);
+    keep_living(arena, pids);
+  }
+}
+
+// Sends `signal` to the children and to all that they have started, and kills those that are still
+// running after GRACE_MS. It reaps none of them.
+//
+// Children stay in cuweld's process group, so that a terminal's keys and a build tool's signals
+// reach them. There is thus no group of their own to signal, and a signal that was sent to cuweld
+// alone has to be passed to each of them.
+static void stop_process_trees(Arena *arena, const pid_t *children, size_t count, int signal) {
+  Pids pids = {0};
+  for (size_t i = 0; i < count; i++) vec_push(arena, &pids, children[i]);
+  signal_and_wait(arena, &pids, signal);
+  signal_and_wait(arena, &pids, SIGKILL);
+}
+
 static void stop_if_interrupted(Context *ctx, const Child *children, size_t count) {
   if (!context_interrupted(ctx)) return;
   pid_t *pids = arena_array(ctx->arena, pid_t, count);
   for (size_t i = 0; i < count; i++) pids[i] = children[i].pid;
-  process_tree_stop(ctx->arena, pids, count, context_interrupted(ctx));
+  stop_process_trees(ctx->arena, pids, count, context_interrupted(ctx));
 }
 
 static bool stop_if_late(Context *ctx, const Child *child) {
   Command *command = child->command;
   command->timed_out = command->deadline > 0 && clock_ms() > command->deadline;
-  if (command->timed_out) process_tree_stop(ctx->arena, &child->pid, 1, SIGTERM);
+  if (command->timed_out) stop_process_trees(ctx->arena, &child->pid, 1, SIGTERM);
   return command->timed_out;
 }
 
@@ -121,7 +176,7 @@ static bool start(Context *ctx, Command *command, Child *child) {
   return started;
 }
 
-// False once the child has closed its output.
+// Reads some of a child's output. Returns false once the child has closed its end of the pipe.
 static bool drain(Child *child) {
   char chunk[16384];
   ssize_t got = read(child->pipe, chunk, sizeof chunk);
@@ -129,9 +184,9 @@ static bool drain(Child *child) {
   return got > 0 || (got < 0 && errno == EINTR);
 }
 
-// Waits a moment for output, and returns how many children still run. Those that have ended are
-// moved behind them.
-static size_t tend(Context *ctx, Child *children, struct pollfd *polls, size_t running) {
+// Waits a moment for output from the first `running` children, and reaps those that have ended.
+// Moves those behind the others in `children`, and returns how many still run.
+static size_t collect_output(Context *ctx, Child *children, struct pollfd *polls, size_t running) {
   for (size_t i = 0; i < running; i++) polls[i] = (struct pollfd){children[i].pipe, POLLIN, 0};
   poll(polls, running, POLL_MS);
   stop_if_interrupted(ctx, children, running);
@@ -169,7 +224,7 @@ bool commands_run_with(Context *ctx, Command *commands, size_t count, CommandSte
       running += ok;
     }
     size_t started = running;
-    if (running) running = tend(ctx, children, polls, running);
+    if (running) running = collect_output(ctx, children, polls, running);
     if (next == count) jobs_release(&jobs, running);
     if (running && ctx->on_wait)
       ctx->on_wait(ctx, path_base(children[0].command->argv.items[0]), next - running, count);

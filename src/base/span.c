@@ -1,4 +1,6 @@
-// Borrowed bytes, and the bounds-checked reader under every parser. Numbers are little endian.
+// A Span is bytes that something else owns. A Reader walks through a span and checks every read
+// against its end. All of cuweld's parsers read through these two, so that no damaged file can make
+// one read out of bounds.
 #include "base/base.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// NUL-ended strings in an arena, and lists of them.
+// NUL-terminated strings in an arena, and lists of them.
 #include "base/base.h"
 
 #include <stdio.h>
@@ -78,7 +78,7 @@ const char *str_printable(Arena *arena, const char *text) {
     while (at[plain] >= 0x20 && at[plain] < 0x7f) plain++;
     buffer_add(&shown, at, plain);
     if (!*(at += plain)) break;
-    // Terminals also obey the controls U+0080 to U+009F.
+    // Terminals also obey the control characters U+0080 to U+009F, which are two bytes in UTF-8.
     if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
       buffer_format(&shown, "\\xc2\\x%02x", *++at);
     else if (*at < 0x20 || *at == 0x7f)

@@ -1,5 +1,7 @@
-// Words as GNU tools write them in response files: divided by blank space, with quotes and
-// backslashes. No shell reads them.
+// Reads and writes response files. A word @FILE on the line of a GNU tool stands for the words in
+// that file. Blank space divides those words, single or double quotes protect blank space, and a
+// backslash protects the next character, even inside quotes. No shell reads the file, so nothing is
+// expanded. A UTF-8 byte-order mark at its start is skipped.
 #include "base/base.h"
 
 #include <ctype.h>
@@ -48,14 +50,16 @@ char *words_quote(Arena *arena, const Strings *words) {
   return buffer_text(&text);
 }
 
+// The state of one words_expand.
 typedef struct Expansion {
   Strings *out;
   bool *drained;
   Strings open;        // The response files being read, outermost first
-  size_t words, bytes; // Read so far, @FILE ones too
+  size_t words, bytes; // How much has been read so far, counting @FILE words too
 } Expansion;
 
-// Names are relative to the current folder, so a loop comes back to a name as it was spelled.
+// Reports a loop of response files, or too deep a nest of them. Comparing names is enough to find a
+// loop: every name is relative to the current folder, so a loop repeats one exactly.
 static bool may_open(Context *ctx, const Expansion *expansion, const char *path) {
   vec_each(outer, &expansion->open) {
     if (str_equal(*outer, path))
@@ -69,7 +73,7 @@ static bool may_open(Context *ctx, const Expansion *expansion, const char *path)
 }
 
 static bool expand(Context *ctx, Expansion *expansion, const Strings *words) {
-  // Opening a file counts as this many words, so that a tree of tiny files also ends soon.
+  // Opening a file counts as this many words, so that a tree of tiny files also reaches the limit.
   enum { FILE_COST = 64 };
   vec_each(word, words) {
     Span text;
