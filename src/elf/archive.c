@@ -1,9 +1,16 @@
-// After the magic, each member is a 60-byte text header and its bytes, padded to an even size. The
-// member "/" (or "/SYM64/") is the index: a big-endian count, as many member offsets, then as many
-// names. "//" holds the long names, which headers refer to as "/OFFSET". A thin archive keeps only
-// those two, and its other headers name files. In a BSD archive, the name "#1/LENGTH" stands for
-// that many bytes at the start of the member. Its index is not read, since lld and mold do not read
-// it.
+// Reads static libraries, which have the ar format.
+//
+// The file starts with "!<arch>\n". Each member follows as a 60-byte text header and its bytes,
+// padded to an even size. In GNU's variant the first two members may be tables. The one named "/"
+// is the index, which says which member defines each symbol: a big-endian count, that many member
+// offsets, and then that many names. ("/SYM64/" is the same with 64-bit numbers.) The one named
+// "//" holds the names that are too long for a header, which then has "/OFFSET" in their place.
+//
+// A thin archive starts with "!<thin>\n" and holds the bytes of only those two tables. Its other
+// headers name files, and "/OFFSET:PLACE" names the member at PLACE in another archive.
+//
+// In BSD's variant, the name "#1/LENGTH" means that the real name is the member's first LENGTH
+// bytes. BSD's index is not read here, since lld and mold do not read it.
 #include "elf/private.h"
 
 #include <ar.h>
@@ -45,9 +52,9 @@ static const char *member_name(Arena *arena, const Archive *archive, Span field,
   return name ? name : str_of_span(arena, field);
 }
 
-// The page cache may hold a file in pieces of 2 MB, and to read one byte makes a whole piece
-// resident. A walk that reads only headers would then hold most of a large archive, so each member
-// that reaches into a new piece lets go of the members before it.
+// The kernel may cache a file in pieces of 2 MB, and reading one byte then makes a whole piece
+// resident. A walk that reads only headers would thus hold most of a large archive in memory. So
+// whenever a member reaches into a new piece, the pages of the members before it are released.
 static void release_earlier_members(Context *ctx, const Archive *archive,
                                     const ArchiveMember *member) {
   enum { PIECE = 2 << 20 };

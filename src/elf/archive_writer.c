@@ -1,4 +1,5 @@
-// Writes an archive that is another one with some members' contents replaced.
+// Writes a copy of an archive in which some members have new contents. archive.c describes the
+// format. The copy always has a 64-bit index, and keeps every name in the table of long names.
 #include "elf/private.h"
 
 #include <ar.h>
@@ -9,7 +10,8 @@ static const char *offset_key(Arena *arena, uint64_t offset) {
   return str_format(arena, "%" PRIx64, offset);
 }
 
-// Gives the number of bytes that it added. Each member starts at an even offset.
+// Appends a member's header and bytes, padded so that the next member starts at an even offset.
+// Returns the number of bytes that it added.
 static uint64_t add_member(Arena *arena, Spans *pieces, const char *name, Span bytes) {
   vec_push(arena, pieces,
            span_of_text(str_format(arena, "%-16s%-12d%-6d%-6d%-8d%-10zu" ARFMAG, name, 0, 0, 0, 644,
@@ -23,7 +25,8 @@ static void add_big_endian(Buffer *buffer, uint64_t number) {
   buffer_add_u64(buffer, __builtin_bswap64(number));
 }
 
-// `places` gives each member's new offset, counted from the end of the index.
+// Returns the contents of the index. `places` maps each member's old offset to its new one, counted
+// from the end of the index.
 static Span make_index(Arena *arena, const Archive *archive, const Map *places) {
   Buffer index = {.arena = arena}, names = {.arena = arena};
   vec_each(symbol, &archive->symbols) buffer_add_string(&names, symbol->name);
@@ -65,7 +68,7 @@ bool archive_rewrite(Context *ctx, const Archive *archive, const NewContents *ch
     place += add_member(arena, &rest, each->name, each->bytes);
   }
   Archive indexed = *archive;
-  indexed.symbols.capacity = 0; // So that it is copied before it grows
+  indexed.symbols.capacity = 0; // So that the caller's list is copied before it grows
   for (size_t i = 0; i < count; i++)
     vec_each(name, &changes[i].symbols)
       vec_push(arena, &indexed.symbols, (ArchiveSymbol){*name, changes[i].member});

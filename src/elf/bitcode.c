@@ -1,5 +1,9 @@
-// clang -flto writes LLVM bitcode: a run of blocks, two of which hold one blob each, a symbol table
-// made for linkers and its strings. Nothing else is decoded.
+// Reads the symbols of LLVM bitcode, which clang writes in place of an object under -flto.
+//
+// After a 4-byte magic, bitcode is a run of blocks. Each starts with a word that gives its id and a
+// word that gives its length, so it can be skipped. The contents of a block are a stream of bits.
+// Two blocks hold one *blob* each, which is a run of plain bytes: a symbol table that LLVM makes
+// for linkers, and the strings that the table refers to. Nothing else is decoded here.
 #include "elf/private.h"
 
 enum { BLOCK_STRINGS = 23, BLOCK_SYMBOLS = 25 };
@@ -16,12 +20,13 @@ enum {
   FLAG_EXECUTABLE = 1 << 13,
 };
 
-typedef struct Bits {
+// A position in a stream of bits. Bits past the end read as 0.
+typedef struct BitReader {
   Span bytes;
   uint64_t at;
-} Bits;
+} BitReader;
 
-static uint64_t read_fixed(Bits *bits, unsigned width) {
+static uint64_t read_fixed(BitReader *bits, unsigned width) {
   uint64_t value = 0;
   for (unsigned i = 0; i < width && i < 64; i++, bits->at++)
     if (bits->at / 8 < bits->bytes.size)
@@ -29,7 +34,8 @@ static uint64_t read_fixed(Bits *bits, unsigned width) {
   return value;
 }
 
-static uint64_t read_variable(Bits *bits, unsigned width) {
+// Reads a number that is stored in chunks of `width` bits, whose top bit says that another follows.
+static uint64_t read_variable(BitReader *bits, unsigned width) {
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += width - 1) {
     value |= read_fixed(bits, width - 1) << shift;
@@ -38,15 +44,17 @@ static uint64_t read_variable(Bits *bits, unsigned width) {
   return value;
 }
 
-static Span read_aligned(Bits *bits, uint64_t size) {
+static Span read_aligned(BitReader *bits, uint64_t size) {
   Span bytes;
   span_slice(bits->bytes, (bits->at + 31) / 32 * 4, size, &bytes);
   return bytes;
 }
 
-// The block defines one abbreviation, [a literal code, a blob], and uses it once.
+// Returns the blob of a block, or nothing if the block has another form. Such a block defines one
+// abbreviation (a layout for records) with a literal code and a blob, and then has one record of
+// that layout. `width` is the number of bits in the code that starts each of the two.
 static Span block_blob(Span block, unsigned width) {
-  Bits bits = {block, 0};
+  BitReader bits = {block, 0};
   if (read_fixed(&bits, width) != DEFINE_ABBREVIATION || read_variable(&bits, 5) != 2 ||
       !read_fixed(&bits, 1))
     return (Span){0};
@@ -60,7 +68,7 @@ static Span block_blob(Span block, unsigned width) {
 
 static Span find_blob(Span bytes, unsigned wanted) {
   for (Reader reader = reader_at(bytes, 4); reader_left(&reader) >= 8;) {
-    Bits header = {read_bytes(&reader, 4), 2};
+    BitReader header = {read_bytes(&reader, 4), 2};
     uint64_t id = read_variable(&header, 8), width = read_variable(&header, 4);
     Span block = read_bytes(&reader, 4 * (uint64_t)read_u32(&reader));
     if (id == wanted) return block_blob(block, (unsigned)width);
@@ -68,6 +76,8 @@ static Span find_blob(Span bytes, unsigned wanted) {
   return (Span){0};
 }
 
+// The table's header gives the offset and count of its rows. A row has the offset and size of the
+// name, three words that are not needed here, and the flags.
 bool host_symbols_of_bitcode(Context *ctx, const char *name, Span bytes, HostSymbols *symbols) {
   *symbols = (HostSymbols){0};
   Span strings = find_blob(bytes, BLOCK_STRINGS);

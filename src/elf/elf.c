@@ -1,9 +1,18 @@
-// 64-bit little-endian ELF, as host objects, shared libraries and cubins all are.
+// Reads 64-bit little-endian ELF, which is the format of host objects, shared libraries and
+// programs, and of cubins too.
+//
+// The header at the start of the file points to a table of sections, each of which is a named range
+// of the file's bytes. Three kinds of section matter to a linker. A symbol table gives names to
+// places in other sections. A table of relocations lists the places in one section (its sh_info)
+// where the linker must put the address of a symbol. A note section holds records, each with a type
+// and the name of its owner. A linked file also has a table of segments, which tells the loader
+// what to map.
 #include "elf/private.h"
 
 #include <inttypes.h>
 
-// Cubins mark the sections that take no room in the file with types of their own.
+// A cubin marks the sections that take no room in the file with these types, in place of
+// SHT_NOBITS.
 enum { CUDA_GLOBAL = 0x70000007, CUDA_LOCAL = 0x70000009, CUDA_SHARED = 0x7000000a };
 
 bool report_damage(Context *ctx, const char *name, uint64_t offset, const char *what) {
@@ -18,7 +27,8 @@ bool elf_header(Span bytes, Elf64_Ehdr *header) {
          header->e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-// Where the count, or the index of the names, is too large for the file's header, section 0 has it.
+// Reads the table of sections, and sets `names_index` to the section that holds their names. If
+// that index or the number of sections is too large for the file's header, section 0 holds it.
 static bool read_headers(Context *ctx, ElfFile *elf, size_t *names_index) {
   Elf64_Shdr first;
   Reader table = reader_at(elf->bytes, elf->header.e_shoff), start = table;
@@ -54,7 +64,8 @@ bool elf_read(Context *ctx, const char *name, Span bytes, ElfFile *elf) {
   vec_each(section, &elf->sections) {
     const Elf64_Shdr *header = &section->header;
     if (takes_no_room(elf, header->sh_type)) continue;
-    // NVIDIA adds section types with each release, and some of them are sizes with no contents.
+    // NVIDIA adds section types with each release, and some of them have a size but no contents. So
+    // a section of such a type that runs past the end is taken as empty, and not as damage.
     bool unknown = elf->header.e_machine == EM_CUDA && header->sh_type >= SHT_LOPROC;
     if (!span_slice(bytes, header->sh_offset, header->sh_size, &section->data) && !unknown)
       return report_damage(ctx, name, header->sh_offset, "a section runs past the end");
@@ -86,12 +97,13 @@ const ElfSection *elf_section_at(const ElfFile *elf, uint64_t index) {
   return index && index < elf->sections.count ? &elf->sections.items[index] : NULL;
 }
 
+// `extended` is the SHT_SYMTAB_SHNDX section, which holds the indices that do not fit in 16 bits.
 static uint32_t symbol_section(const Elf64_Sym *symbol, const ElfSection *extended, size_t index) {
   if (symbol->st_shndx == SHN_XINDEX && extended) {
     Reader reader = reader_at(extended->data, 4 * index);
     return read_u32(&reader);
   }
-  enum { SHN_X86_64_LCOMMON = 0xff02 }; // A large one, under -mcmodel=medium
+  enum { SHN_X86_64_LCOMMON = 0xff02 }; // A large common symbol, under -mcmodel=medium
   if (symbol->st_shndx == SHN_COMMON || symbol->st_shndx == SHN_X86_64_LCOMMON) return ELF_COMMON;
   return symbol->st_shndx >= SHN_LORESERVE ? ELF_ABSOLUTE : symbol->st_shndx;
 }

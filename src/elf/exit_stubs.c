@@ -1,9 +1,11 @@
-// nvcc gives each __device__ function a host function of the same name, which only calls exit:
+// Recognises *exit stubs*. nvcc gives each __device__ function a host function of the same name,
+// which only calls exit:
 //
 //     unsigned ntohl(unsigned) { int volatile ___ = 1; ::exit(___); }
 //
-// Without -dc nothing else in the object tells of the device function, so these are known by their
-// code.
+// Such a stub can hide a real host function of that name from the linker. In an object that was
+// compiled without -dc, nothing else shows that the device function exists, so a stub has to be
+// recognised by its machine code.
 #include "elf/private.h"
 
 enum { LARGEST_STUB = 256, LARGEST_FORWARDER = 32, CALL_OPERAND = 4 };
@@ -21,7 +23,8 @@ static Span code_of(const ElfFile *elf, const ElfSymbol *function, uint64_t larg
   return code;
 }
 
-// What the function's last instruction calls, or NULL if that has no relocation.
+// Returns the symbol that the function's last instruction calls, or NULL if that instruction has no
+// relocation.
 static const ElfSymbol *last_callee(const ElfFile *elf, const ElfSymbols *symbols,
                                     const ElfSymbol *function) {
   vec_each(section, &elf->sections) {
@@ -48,7 +51,8 @@ static void keep_call(void *last, AddressUse use) {
   if (use.calls) *(AddressUse *)last = use;
 }
 
-// GCC folds stubs with the same code, and leaves all but one as a call of that one.
+// GCC folds functions that have the same code, so all but one of an object's stubs may be only a
+// call of that one. Within one section the call has no relocation, and is found by a scan.
 static bool forwards_to_stub(const ElfFile *elf, const ElfSymbols *symbols,
                              const ElfSymbol *function) {
   const Processor *processor = processor_of(machine_of(elf->bytes));

@@ -1,21 +1,27 @@
-// Who refers to which function in a linked file, stripped or not. Such a file has no
-// relocations for its code, so this looks for the instructions that load or call an address.
+// Finds which places in a linked file refer to which functions and strings, even if the file is
+// stripped.
+//
+// A linked file has no relocations for its code, so the processor's scan looks for instructions
+// that load or call an address. Addresses in data come from the dynamic relocations, and in a
+// program with fixed addresses from every word of its data. The starts of functions come from the
+// symbols and from the unwinder's table, .eh_frame_hdr, which strip keeps.
 #include "elf/private.h"
 
 #include <ctype.h>
 
-// .eh_frame_hdr's version and encodings as every linker writes them: a count, then for each
-// function two 32-bit offsets from the section.
+// The version and encodings that every linker writes at the start of .eh_frame_hdr. They mean that
+// the table has a count, and then for each function two 32-bit offsets from the section's start.
+// The first of the two is the function's.
 #define UNWIND_TABLE_START "\x01\x1b\x03\x3b"
 
-typedef struct Scan {
+typedef struct ReferenceScan {
   Arena *arena;
   const ElfFile *elf;
   const Map *strings;
   const ElfSection *rodata, *got;
   uint64_t *slots; // What each word of the GOT holds once the file is loaded
   HostReferences *found;
-} Scan;
+} ReferenceScan;
 
 static bool holds(const ElfSection *section, uint64_t address) {
   return section && address - section->header.sh_addr < section->data.size;
@@ -51,7 +57,7 @@ const char *host_symbol_at(const HostReferences *found, uint64_t place) {
   return NULL;
 }
 
-static void add_symbols(Scan *scan, const ElfSymbols *symbols) {
+static void add_symbols(ReferenceScan *scan, const ElfSymbols *symbols) {
   vec_each(symbol, symbols) {
     if (!symbol->section || (symbol->type != STT_FUNC && symbol->type != STT_OBJECT)) continue;
     vec_push(scan->arena, &scan->found->symbols, *symbol);
@@ -59,7 +65,7 @@ static void add_symbols(Scan *scan, const ElfSymbols *symbols) {
   }
 }
 
-static void add_unwound_functions(Scan *scan) {
+static void add_unwound_functions(ReferenceScan *scan) {
   const ElfSection *table = elf_section(scan->elf, ".eh_frame_hdr");
   if (!table || !span_starts(table->data, UNWIND_TABLE_START)) return;
   for (Reader rows = reader_at(table->data, 12); reader_left(&rows) >= 8; read_u32(&rows)) {
@@ -73,15 +79,17 @@ static int compare_addresses(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static bool is_wanted(const Scan *scan, const char *string) {
+static bool is_wanted(const ReferenceScan *scan, const char *string) {
   if (scan->strings) return map_has(scan->strings, string);
   const char *end = string;
   while (isalnum((unsigned char)*end) || *end == '_') end++;
   return end > string && !*end;
 }
 
-static void add_reference(Scan *scan, uint64_t place, uint64_t address, bool calls) {
-  Reference reference = {place, .calls = calls};
+// Records that `place` uses `address`, if that is a function, a wanted string or the target of a
+// call that leaves the file. An address in the GOT stands for the address that its slot holds.
+static void add_reference(ReferenceScan *scan, uint64_t place, uint64_t address, bool calls) {
+  HostReference reference = {place, .calls = calls};
   if (holds(scan->got, address)) address = scan->slots[(address - scan->got->header.sh_addr) / 8];
   if (address && start_before(scan->found, address) == address) {
     reference.function = address;
@@ -96,7 +104,7 @@ static void add_reference(Scan *scan, uint64_t place, uint64_t address, bool cal
   vec_push(scan->arena, &scan->found->references, reference);
 }
 
-static void scan_relocations(Scan *scan, const ElfSymbols *dynamic) {
+static void scan_relocations(ReferenceScan *scan, const ElfSymbols *dynamic) {
   const ElfSection *section = elf_section(scan->elf, ".rela.dyn");
   for (size_t i = 0; section && i < elf_relocation_count(section); i++) {
     Elf64_Rela relocation = elf_relocation(section, i);
@@ -113,7 +121,7 @@ static void add_use(void *scan, AddressUse use) {
   add_reference(scan, use.place, use.address, use.calls);
 }
 
-static void scan_section(Scan *scan, const ElfSection *section) {
+static void scan_section(ReferenceScan *scan, const ElfSection *section) {
   uint64_t start = section->header.sh_addr;
   if (section->header.sh_flags & SHF_EXECINSTR) {
     processor_of(scan->elf->header.e_machine)
@@ -134,8 +142,9 @@ bool host_references_read(Context *ctx, const ElfFile *elf, const Map *strings,
   ElfSymbols all, dynamic;
   if (!elf_symbols(ctx, elf, SHT_SYMTAB, &all) || !elf_symbols(ctx, elf, SHT_DYNSYM, &dynamic))
     return false;
-  Scan scan = {ctx->arena,    elf, strings, elf_section(elf, ".rodata"), elf_section(elf, ".got"),
-               .found = found};
+  ReferenceScan scan = {
+      ctx->arena,    elf, strings, elf_section(elf, ".rodata"), elf_section(elf, ".got"),
+      .found = found};
   scan.slots = arena_array(ctx->arena, uint64_t, scan.got ? scan.got->data.size / 8 + 1 : 0);
   add_symbols(&scan, &all);
   add_symbols(&scan, &dynamic);

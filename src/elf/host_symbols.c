@@ -1,4 +1,5 @@
-// The global symbols that a host linker sees in a file, whatever form the file has.
+// Reads the global symbols that a host linker sees in an ELF file: those of an ordinary object, of
+// an object from GCC's -flto, or of a shared library.
 #include "elf/private.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 enum { VERSION_HIDDEN = 0x8000 };
 
 static HostSymbol host_symbol(Arena *arena, const ElfSymbol *symbol) {
-  // name@@VERSION is the version that a plain reference gets.
+  // A definition named NAME@@VERSION is the default version, which a plain reference to NAME gets.
   const char *name = symbol->name, *at = symbol->section ? strstr(name, "@@") : NULL;
   uint8_t visibility = ELF64_ST_VISIBILITY(symbol->other);
   return (HostSymbol){
@@ -30,8 +31,9 @@ bool elf_has_gcc_lto(const ElfFile *elf) {
   return false;
 }
 
-// Each entry: name, COMDAT group's name, kind, visibility, 8 bytes of size and 4 of slot. The kinds
-// and visibilities are those of the linker plug-in interface.
+// Reads the table of symbols that GCC's -flto writes. Each entry is a name, the name of a COMDAT
+// group, a byte each for kind and visibility, 8 bytes of size and a 4-byte slot number. The kinds
+// and visibilities are those of the linker's plug-in interface.
 static bool read_gcc_table(Context *ctx, const ElfFile *elf, const ElfSection *table,
                            HostSymbols *symbols) {
   enum { DEFINED, WEAK_DEFINED, UNDEFINED, WEAK_UNDEFINED, COMMON, FIRST_HIDDEN_VISIBILITY = 2 };

@@ -1,41 +1,44 @@
-// To the host a kernel is a stub function of the same name, and any use of it needs the stub's
-// address. nvcc's own code needs that address twice: to register the stub under the kernel's name,
-// and in the helpers through which the stub launches.
+// Finds the kernels that a linked file's host code registers, and the host code that uses each.
+//
+// To the host, a kernel is a *stub*: a function of the same name that launches it. Any use of the
+// kernel needs the stub's address. But the code that nvcc generates needs that address in two
+// places, even for a kernel that nothing uses: to register the stub under the kernel's name, and in
+// the *helpers* through which the stub launches. So a real user is any other code or data that
+// refers to the stub.
 #include "elf/private.h"
-
-#include "format/format.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { HELPER_DEPTH = 2 }; // A template's stub calls a wrapper, which calls the launching helper
 
-typedef struct Stub {
+typedef struct KernelStub {
   const char *kernel;
   uint64_t address;
   uint64_t registrar; // The function that registers it
-} Stub;
+} KernelStub;
 
 typedef struct UserSearch {
   Arena *arena;
   const ElfFile *elf;
   HostReferences found;
-  VEC(Stub) stubs;
+  VEC(KernelStub) stubs;
 } UserSearch;
 
-static uint64_t referrer(const UserSearch *search, const Reference *reference) {
+static uint64_t referrer(const UserSearch *search, const HostReference *reference) {
   return host_function_at(search->elf, &search->found, reference->place);
 }
 
-// Between two calls, a registration loads the kernel's name and one function's address.
+// Finds the stubs by the code that registers them. Between one call and the next, that code loads
+// the kernel's name and the address of exactly one function.
 static void find_registered_stubs(UserSearch *search) {
-  Stub stub = {0};
+  KernelStub stub = {0};
   size_t functions = 0;
   vec_each(reference, &search->found.references) {
     if (reference->calls) {
       stub.registrar = stub.kernel && functions == 1 ? referrer(search, reference) : 0;
       if (stub.registrar) vec_push(search->arena, &search->stubs, stub);
-      stub = (Stub){0};
+      stub = (KernelStub){0};
       functions = 0;
     } else if (reference->string) {
       stub.kernel = reference->string;
@@ -46,8 +49,10 @@ static void find_registered_stubs(UserSearch *search) {
   }
 }
 
-// With no name to go by, a helper is a function that only the stub leads to, or nothing at all.
-static bool is_helper(const UserSearch *search, const Stub *stub, uint64_t place, int depth) {
+// Returns true if `place` is in code that nvcc generates for this kernel. In a stripped file there
+// is no name to go by. A helper is then a function that only the stub and its other helpers refer
+// to, or that nothing refers to.
+static bool is_helper(const UserSearch *search, const KernelStub *stub, uint64_t place, int depth) {
   uint64_t function = host_function_at(search->elf, &search->found, place);
   if (!function || function == search->elf->header.e_entry) return false;
   if (function == stub->address || function == stub->registrar) return true;
@@ -61,8 +66,9 @@ static bool is_helper(const UserSearch *search, const Stub *stub, uint64_t place
   return true;
 }
 
-// Other code may pair a string with a function too, but that function would not launch itself.
-static bool launches_itself(const UserSearch *search, const Stub *stub) {
+// Returns true if the stub or one of its helpers takes the stub's own address, as it must to launch
+// the kernel. Other code may pair a string with a function too, but that function would not do so.
+static bool launches_itself(const UserSearch *search, const KernelStub *stub) {
   vec_each(reference, &search->found.references) {
     if (reference->function == stub->address && !reference->calls &&
         referrer(search, reference) != stub->registrar &&
@@ -72,7 +78,8 @@ static bool launches_itself(const UserSearch *search, const Stub *stub) {
   return false;
 }
 
-static const char *user_of(const UserSearch *search, const Stub *stub) {
+// Returns the name or the address of a place that really uses the kernel, or NULL.
+static const char *user_of(const UserSearch *search, const KernelStub *stub) {
   if (!launches_itself(search, stub)) return NULL;
   vec_each(reference, &search->found.references) {
     if (reference->function != stub->address ||
@@ -96,8 +103,9 @@ bool host_kernel_users(Context *ctx, const ElfFile *elf, Map *kernels) {
   return true;
 }
 
-// Other code pairs plain words with functions, as a table of commands does. Telling those apart is
-// slow, so only so many are tried.
+// A mangled name is taken to be a kernel's. A plain word may instead come from other code that
+// pairs words with functions, as a table of commands does. Telling the two apart is slow, so only
+// the first MOST_PLAIN_NAMES are tried.
 bool host_registered_kernels(Context *ctx, const ElfFile *elf, const Map *known, Strings *names) {
   enum { MOST_PLAIN_NAMES = 200 };
   if (!processor_of(elf->header.e_machine) || elf->header.e_type == ET_REL) return true;

@@ -1,4 +1,5 @@
-// Writes ELF objects, from nothing or by adding to compiled ones.
+// Builds ELF objects in memory, from nothing or by adding to objects that were compiled with
+// cuweld, and lays them out as files. elf.c describes the format.
 #include "elf/private.h"
 
 #include <string.h>
@@ -78,7 +79,8 @@ static OutSection *copy_section(OutObject *object, const ElfSection *from) {
   return section;
 }
 
-// A global symbol may be there already, from another compiled object.
+// A global symbol may already be in the object, as when another compiled object refers to it. The
+// two then become one symbol, which has the definition if either has.
 static OutSymbol *copy_symbol(OutObject *object, const ElfSymbol *from, OutSection *section) {
   OutSymbol copy = {from->name,    section,    from->value, from->size,
                     from->binding, from->type, from->other, 0};
@@ -115,14 +117,17 @@ bool object_add_compiled(Context *ctx, OutObject *object, Span bytes) {
   return true;
 }
 
-typedef struct Writer {
+// The three buffers that an object is laid out in. The last two are appended to `file` at the end.
+typedef struct ObjectLayout {
   Buffer file, headers, section_names;
-} Writer;
+} ObjectLayout;
 
-// The first sections have fixed places, so that others can name them.
+// The first sections have fixed indices, so that the headers of others can refer to them.
 enum { SECTION_NAMES = 1, SYMBOL_NAMES, SYMBOL_TABLE, FIRST_SECTION };
 
-static Elf64_Shdr place(Writer *writer, const char *name, Elf64_Shdr header, const Buffer *data) {
+// Appends a section's data to the file, and returns its header with the name, offset and size set.
+static Elf64_Shdr place(ObjectLayout *writer, const char *name, Elf64_Shdr header,
+                        const Buffer *data) {
   header.sh_name = (uint32_t)buffer_add_string(&writer->section_names, name);
   buffer_align(&writer->file, header.sh_addralign);
   header.sh_offset = writer->file.size;
@@ -133,7 +138,8 @@ static Elf64_Shdr place(Writer *writer, const char *name, Elf64_Shdr header, con
   return header;
 }
 
-static void add_section(Writer *writer, const char *name, Elf64_Shdr header, const Buffer *data) {
+static void add_section(ObjectLayout *writer, const char *name, Elf64_Shdr header,
+                        const Buffer *data) {
   header = place(writer, name, header, data);
   buffer_add(&writer->headers, &header, sizeof header);
 }
@@ -152,7 +158,7 @@ static void add_symbols(const OutObject *object, bool locals, Buffer *table, Buf
   }
 }
 
-static void write_symbols(Writer *writer, const OutObject *object) {
+static void write_symbols(ObjectLayout *writer, const OutObject *object) {
   Buffer table = {.arena = object->arena}, names = {.arena = object->arena};
   buffer_grow(&table, sizeof(Elf64_Sym));
   buffer_grow(&names, 1);
@@ -169,7 +175,7 @@ static void write_symbols(Writer *writer, const OutObject *object) {
               &table);
 }
 
-static void write_relocations(Writer *writer, Arena *arena, const OutSection *section) {
+static void write_relocations(ObjectLayout *writer, Arena *arena, const OutSection *section) {
   Buffer table = {.arena = arena};
   vec_each(each, &section->relocations) {
     Elf64_Rela raw = {each->offset, ELF64_R_INFO(each->symbol->index, each->type), each->addend};
@@ -186,14 +192,14 @@ static void write_relocations(Writer *writer, Arena *arena, const OutSection *se
               &table);
 }
 
-static void write_marks(Writer *writer, Span marks) {
+static void write_marks(ObjectLayout *writer, Span marks) {
   if (!marks.size) return;
   add_section(writer, MARKS_SECTION,
               (Elf64_Shdr){.sh_type = SHT_NOTE, .sh_flags = SHF_ALLOC, .sh_addralign = 8},
               &(Buffer){.data = (uint8_t *)marks.data, .size = marks.size});
 }
 
-static void finish(Writer *writer, const Processor *processor) {
+static void finish(ObjectLayout *writer, const Processor *processor) {
   Elf64_Shdr names =
       place(writer, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
             &writer->section_names);
@@ -214,7 +220,7 @@ static void finish(Writer *writer, const Processor *processor) {
 
 Span object_bytes(OutObject *object) {
   Arena *arena = object->arena;
-  Writer writer = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
+  ObjectLayout writer = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
   size_t room = 1280 + object->marks.size + 128 * object->symbols.count;
   uint32_t index = FIRST_SECTION;
   vec_each(section, &object->sections) {

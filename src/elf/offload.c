@@ -1,9 +1,12 @@
-// A container of version 1, with offsets from its start:
+// Reads the containers in which clang's new offload driver keeps device code. A container of
+// version 1 has this layout, where offsets count from its start:
 //
 //   header   magic, u32 version, u64 size, u64 the entry's offset, u64 the entry's size
 //   entry    u16 kind of image, u16 language, u32 flags, u64 the strings' offset, u64 their count,
 //            u64 the image's offset, u64 its size
 //   strings  pairs of u64 offsets, of a key and its value
+//
+// The key "arch" gives the image's architecture.
 #include "elf/private.h"
 
 #include "runtime/runtime.h"
@@ -14,6 +17,7 @@
 
 enum { VERSION = 1, HEADER_SIZE = 32 };
 
+// Returns the value of `key`. That is "" if the key is absent, and NULL if the table is damaged.
 static const char *find_string(Span container, uint64_t table, uint64_t count, const char *key) {
   Reader pairs = reader_at(container, table);
   for (uint64_t i = 0; i < count && !pairs.failed; i++) {
@@ -23,7 +27,7 @@ static const char *find_string(Span container, uint64_t table, uint64_t count, c
   return pairs.failed ? NULL : "";
 }
 
-// Gives the container's size, or 0 if it is not whole.
+// Reads the container at the start of `bytes`. Returns its size, or 0 if it is not whole.
 static uint64_t read_container(Span bytes, OffloadImage *image) {
   Reader header = reader_at(bytes, 8);
   uint64_t size = read_u64(&header), place = read_u64(&header);
@@ -31,7 +35,7 @@ static uint64_t read_container(Span bytes, OffloadImage *image) {
   if (!span_starts(bytes, MAGIC) || size < HEADER_SIZE || !span_slice(bytes, 0, size, &container))
     return 0;
   Reader entry = reader_at(container, place);
-  read_u16(&entry); // The image's own bytes tell its kind better
+  read_u16(&entry); // The kind, which the image's own bytes tell better
   image->is_cuda = read_u16(&entry) == OFFLOAD_CUDA;
   read_u32(&entry);
   uint64_t strings = read_u64(&entry), count = read_u64(&entry);
@@ -64,7 +68,7 @@ bool offload_read(Context *ctx, const char *name, Span bytes, uint64_t offset, O
   return true;
 }
 
-// The first run of whole containers in `bytes`, which may be empty.
+// Returns the first run of whole containers in `bytes`, or an empty span if there is none.
 static Span find_containers(Span bytes) {
   const uint8_t *end = bytes.data + bytes.size, *start = bytes.data;
   for (; (start = memmem(start, (size_t)(end - start), MAGIC, sizeof MAGIC - 1)); start++) {
@@ -76,7 +80,8 @@ static Span find_containers(Span bytes) {
   return (Span){0};
 }
 
-// Bitcode holds the variable's bytes one after another, but they may start at any bit.
+// Bitcode holds the bytes of OFFLOAD_VARIABLE one after another, but they may start at any bit. So
+// the file is searched at each of the eight shifts, and nothing else of it is decoded.
 bool offload_read_bitcode(Context *ctx, const char *name, Span bitcode, Offload *offload) {
   if (!span_contains(bitcode, OFFLOAD_VARIABLE)) return true;
   uint8_t *shifted = arena_alloc(ctx->arena, bitcode.size, 1);

@@ -1,9 +1,10 @@
-// All that cuweld knows of a host processor. The code that goes into users' programs has its own
-// half, in runtime/processor.h.
+// Tells which processor an ELF file is for. All that cuweld knows of each processor is in a
+// Processor, which processor_x86_64.c and processor_aarch64.c define. The code that goes into
+// users' programs has what it needs in runtime/processor.h.
 #include "elf/private.h"
 
 Machine machine_of(Span bytes) {
-  Elf32_Ehdr header; // The fields that are read here lie as in the 64-bit one
+  Elf32_Ehdr header; // The fields read here are at the same offsets in a 64-bit header
   Reader reader = reader_at(bytes, 0);
   read_into(&reader, &header, sizeof header);
   if (reader.failed || !span_starts(bytes, ELFMAG) || header.e_machine == EM_CUDA) return 0;

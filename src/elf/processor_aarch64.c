@@ -1,5 +1,5 @@
-// An address takes two instructions here: adrp gives its page of 4 KiB, and an add or a load the
-// rest.
+// The Processor for aarch64. Every instruction is one 32-bit word, so loading an address takes two:
+// adrp gives its page of 4 KiB, and an add or a load supplies the offset in that page.
 #include "elf/private.h"
 
 #define BTI_C 0xd503245f
@@ -17,7 +17,8 @@ static const uint32_t with_second[] = {
     0x91000021, // add x1, x1, :lo12:operand
     BRANCH,
 };
-// A linker may lengthen a branch with code that overwrites x16 and x17, so x9 carries the address.
+// A linker may lengthen a branch with code that overwrites x16 and x17, so this thunk passes the
+// address in x9.
 static const uint32_t guarded[] = {
     BTI_C,
     0x90000009, // adrp x9, :got:operand
@@ -41,9 +42,10 @@ static uint64_t sign_extended(uint32_t value, unsigned bits) {
   return ((value & (2 * sign - 1)) ^ sign) - sign;
 }
 
-// Each register is taken to hold the page that the nearest adrp before gave it.
+// The scan ignores branches: each register is taken to hold the page that the nearest earlier adrp
+// put in it.
 static void scan_code(const CodeScan *scan) {
-  const uint64_t none = UINT64_MAX; // A position-independent file has a page 0
+  const uint64_t none = UINT64_MAX; // Not 0, since a position-independent file has a page 0
   uint64_t pages[32];
   for (size_t i = 0; i < countof(pages); i++) pages[i] = none;
   for (Reader code = reader_at(scan->code, 0); reader_left(&code) >= sizeof(uint32_t);) {
@@ -64,7 +66,8 @@ static void scan_code(const CodeScan *scan) {
   }
 }
 
-// mov wN, #1, and then a str or stur of wN, and then the load that differs from it in one bit.
+// Looks for `mov wN, #1`, then a str or stur of wN, and then a load from the same place. The load's
+// encoding differs from the store's only in one bit and in its register.
 static bool reloads_one(Span code) {
   enum { REGISTER = 31, LOADS = 1 << 22 };
   uint32_t holder = UINT32_MAX, load = 0;
@@ -77,7 +80,8 @@ static bool reloads_one(Span code) {
   return false;
 }
 
-// NVIDIA names the target of servers, such as Grace, sbsa, and that of Jetson aarch64.
+// NVIDIA's toolkits have two targets for this processor: sbsa for servers such as Grace, and
+// aarch64 for Jetson.
 const Processor processor_aarch64 = {
     .name = "aarch64",
     .machine = EM_AARCH64,

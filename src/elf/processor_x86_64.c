@@ -1,3 +1,5 @@
+// The Processor for x86-64. Instructions vary in length and are not decoded here, so the functions
+// that read code search it for patterns of bytes.
 #include "elf/private.h"
 
 #include <string.h>
@@ -27,7 +29,9 @@ static Range range(uint32_t type) {
   return type == R_X86_64_PC32 ? RANGE_SAME_FILE : RANGE_ANYWHERE;
 }
 
-// Instructions differ in length, so any four bytes may be an operand. The two before them tell.
+// Any four bytes may be an instruction's operand, so each offset is tried. The two bytes before it
+// tell whether it is a call, a jump, or a load relative to %rip. In code with fixed addresses, any
+// other positive value may be an address too.
 static void scan_code(const CodeScan *scan) {
   for (size_t at = 2; at + sizeof(int32_t) <= scan->code.size; at++) {
     int32_t value = 0;
@@ -43,7 +47,8 @@ static void scan_code(const CodeScan *scan) {
   }
 }
 
-// movl $1, PLACE and then mov PLACE, REGISTER. A place is a ModRM byte and up to five more.
+// Looks for `movl $1, PLACE` and a later `mov PLACE, REGISTER`. A place is encoded as a ModRM byte
+// and up to five more bytes.
 static bool reloads_one(Span code) {
   enum { STORE = 0xc7, LOAD = 0x8b, ALL_BUT_REGISTER = 0xc7, LONGEST_PLACE = 6 };
   static const uint8_t one[] = {1, 0, 0, 0};

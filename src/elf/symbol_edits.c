@@ -1,4 +1,5 @@
-// Changes the symbol table of an object. Every symbol keeps its index, so the relocations stay.
+// Changes the symbol table of a copy of an object. Every symbol keeps its index, so the relocations
+// need no change.
 #include "elf/private.h"
 
 #include <string.h>
@@ -12,7 +13,8 @@ void symbol_undefine(uint8_t *copy, const ElfFile *elf, size_t index) {
   memcpy(place, &symbol, sizeof symbol);
 }
 
-// The section moves to the end of the file, where it has room for `more`.
+// Appends `more` to a section of `out`, which is a copy of the file. To make room, the section is
+// moved to the end of the file.
 static void extend_section(Buffer *out, const ElfFile *elf, const ElfSection *section, Span more) {
   Elf64_Shdr header = section->header;
   size_t index = (size_t)(section - elf->sections.items);
