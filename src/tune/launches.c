@@ -1,6 +1,8 @@
 // A launch that works with a kernel's original code must work with its variant.
 #include "tune/private.h"
 
+#include <string.h>
+
 enum { WARP_THREADS = 32, REGISTER_FILES = 4, FILE_WORDS = 512, REGISTER_STEP = 8 };
 
 const RunnableCode *runnable_read(Context *ctx, const char *name, Span bytes) {
@@ -65,14 +67,20 @@ bool memory_still_fits(Arena *arena, const RunnableCode *original, const Runnabl
                           kernel_node(varied, kernel));
 }
 
+// -O gives a private variable a public name that ends in $<number>, which the host never asks for.
+static bool host_can_name(const DeviceSymbol *variable) {
+  const char *tag = strrchr(variable->name, '$');
+  return variable->space != SPACE_SHARED && variable->binding != STB_LOCAL &&
+         !(tag && tag[1] && !tag[1 + strspn(tag + 1, "0123456789")]);
+}
+
 const char *lost_symbol(const RunnableCode *original, const RunnableCode *varied) {
   vec_each(each, &original->cubin.symbols) {
     const DeviceSymbol *symbol = *each, *now = map_get(&varied->symbols, symbol->name);
     if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) continue;
     if (symbol->kind == DEVICE_KERNEL
             ? !map_has(&varied->kernel_names, symbol->name)
-            : symbol->space != SPACE_SHARED && symbol->binding != STB_LOCAL &&
-                  (!now || now->size != symbol->size))
+            : host_can_name(symbol) && (!now || now->size != symbol->size))
       return symbol->name;
   }
   return NULL;

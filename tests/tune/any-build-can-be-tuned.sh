@@ -4,7 +4,11 @@
 use_mock_gpu
 write_model
 hungry_kernels | sed 's/sums\[i\] = p\[i + threadIdx.x\]/sums[i] = load(p, i)/; 1i __device__ double load(double *p, int i);' | dc step
-dc load <<<'__device__ double load(double *p, int i) { return p[i + threadIdx.x]; }'
+dc load <<<'#include <cstdio>
+__device__ double load(double *p, int i) {
+  if (i == 0 && !p) printf("no array");
+  return p[i + threadIdx.x];
+}'
 
 gains() {
   rm -rf tuned

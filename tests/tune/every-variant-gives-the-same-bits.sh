@@ -56,6 +56,6 @@ done
 
 has_gpu || exit 0
 ./plain >expected
-succeeds cuweld tune --runs 8 --check 'cmp - expected' ./plain
+succeeds cuweld tune -o copies --runs 8 --check 'cmp - expected' ./plain
 says '100.0%' 'step(double*)'
 says_not 'ruled out'
