@@ -121,6 +121,13 @@ static void weigh(const KernelHistory *history, KnobSetting setting, double prom
   proposal->promise = promise;
 }
 
+// Where the wider choice of a guarded variant has left the code as it was, the narrower one will
+// too.
+static bool has_nothing_to_change(const KernelHistory *history, Knob knob) {
+  return (knob == KNOB_VECTORS && effect_of(history, (KnobSetting){knob, VECTORS_ALL}) == 1) ||
+         (knob == KNOB_LOOPS && effect_of(history, (KnobSetting){knob, LOOPS_OUTER}) == 1);
+}
+
 static Variant most_promising(const KernelHistory *history) {
   const TriedVariant *best = history_best(history, true);
   Proposal proposal = {plainest(history), .promise = HOPELESS};
@@ -130,6 +137,7 @@ static Variant most_promising(const KernelHistory *history) {
   double start = time_of(history, proposal.base);
   if (best && (start <= 0 || merit(best) < start)) proposal.base = best->variant;
   for (const KnobHope *hope = hopes; hope < hopes + countof(hopes); hope++) {
+    if (has_nothing_to_change(history, hope->setting.knob)) continue;
     double effect = effect_of(history, hope->setting);
     weigh(history, hope->setting, effect > 0 ? effect : hope->promise, &proposal);
   }
