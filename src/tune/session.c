@@ -73,8 +73,12 @@ static bool check_outputs(const TrialRunner *runner) {
     const char *output = output_of(runner, *file);
     if (!check_writable(ctx, output)) return false;
     vec_each(input, &runner->rebuilder.files) {
-      if (runner->request->folder && path_same_file(output, (*input)->path))
-        return fail(ctx, "usage", "%s is an input, and only --in-place writes over one", output);
+      if (!runner->request->folder || !path_same_file(output, (*input)->path)) continue;
+      report_fix(ctx,
+                 report(ctx, SEVERITY_ERROR, "usage",
+                        "%s is an input, and only --in-place writes over one", output),
+                 "name another folder with -o");
+      return false;
     }
   }
   return true;
@@ -185,7 +189,7 @@ static bool find_kernels(TrialRunner *runner) {
   vec_each(kernel, &runner->seen) {
     if (kernel->images.count) vec_push(ctx->arena, &runner->searched, kernel);
   }
-  return report_hindrances(runner) && check_outputs(runner);
+  return report_hindrances(runner);
 }
 
 static bool has_runs_to_search(TrialRunner *runner) {
@@ -208,9 +212,10 @@ bool tune_command(Context *ctx, const TuneRequest *request, TuneOutcome *outcome
   SearchResult result = {0};
   Tuning tuning = {0};
   bool ok = find_kernels(&runner);
-  if (ok && runner.searched.count && (ok = open_tuning(&runner, &tuning)) &&
-      has_runs_to_search(&runner))
-    result = search(&runner);
+  if (ok && runner.searched.count && has_runs_to_search(&runner)) {
+    ok = check_outputs(&runner) && open_tuning(&runner, &tuning);
+    if (ok) result = search(&runner);
+  }
   *outcome =
       (TuneOutcome){runner.gpu, .runs = runner.runs, .was_interrupted = context_interrupted(ctx)};
   if (!ok || runner.has_failed) return false;

@@ -42,3 +42,11 @@ says 'Nothing was gained'
 [ ! -e tuned ] && [ ! -e before.tuning ] && [ "$(wc -l <runs)" -le 21 ]
 fails cuweld tune -o . ./before
 says 'is an input'
+
+# A copy in the default folder can be timed, since so few runs write nothing.
+mkdir tuned
+cp before tuned/app
+succeeds cuweld tune --runs 1 tuned/app
+says 'it takes 6 to confirm a gain' 'step(double*)'
+fails cuweld tune tuned/app
+says 'tuned/app is an input' 'fix: name another folder with -o'
