@@ -1,7 +1,7 @@
-// Has a command use copies of some programs and libraries, however it names the originals. The
-// dynamic linker loads this library because LD_AUDIT names it, and asks it about each file that it
-// is about to open. LD_LIBRARY_PATH could not do that for a library that is opened by its path, as
-// Python's extensions are.
+// The redirector makes a command use copies of some programs and libraries, however it names the
+// originals. The dynamic linker loads this library because LD_AUDIT names it, and asks it about
+// each file that it is about to open. LD_LIBRARY_PATH could not do that for a library that is
+// opened by its path, as Python's extensions are.
 #include "tune.h"
 
 #include <link.h>
@@ -33,6 +33,8 @@ static void read_list(FILE *list) {
   free(original);
 }
 
+// Returns the path of a file's copy, or NULL. Files are compared by their inodes, so any path to
+// the original matches.
 static char *copy_of(const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) return NULL;
@@ -42,7 +44,8 @@ static char *copy_of(const char *path) {
   return NULL;
 }
 
-// A program that has a copy becomes that copy before any of its own code has run.
+// Reads the list of copies. If the running program has a copy, the process starts that copy in its
+// place, before any of the program's own code has run.
 __attribute__((constructor)) static void start(int argc, char **argv, char **env) {
   (void)argc;
   const char *path = getenv(COPIES_VARIABLE);
@@ -59,7 +62,8 @@ EXPORTED unsigned la_version(unsigned version) {
   return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-// A name with no slash is asked about again for each folder that is searched.
+// The dynamic linker calls this with each name that it is about to try. A name with no slash is
+// left alone at first, since it comes again with each folder that is searched.
 // NOLINTNEXTLINE(readability-non-const-parameter): the dynamic linker's own prototype
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
   (void)cookie;

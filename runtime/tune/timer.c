@@ -1,6 +1,6 @@
-// Times every kernel launch of a process. The driver loads this library when CUDA starts, because
-// CUDA_INJECTION64_PATH names it, and so it works with the static runtime too. It declares the
-// little of CUPTI that it uses, so that cuweld builds without a toolkit.
+// The timer measures every kernel launch of a process. The driver loads this library when CUDA
+// starts, because CUDA_INJECTION64_PATH names it, and so it works with the static runtime too. It
+// declares the little of CUPTI that it uses, so that cuweld builds without a toolkit.
 #include "tune.h"
 
 #include <dlfcn.h>
@@ -35,11 +35,13 @@ static struct {
   int (*describe)(int result, const char **text);
 } cupti;
 
-// Each line is written at once, so a process that forks or is killed repeats and loses none.
+// The file of times. Each line is written unbuffered, so a process that forks repeats no line, and
+// one that is killed loses none that it has written.
 static int out = -1;
 static pid_t owner;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+// Writes the path of each file that the process has mapped as code.
 static void write_mapped_files(void) {
   FILE *maps = fopen("/proc/self/maps", "re");
   char line[PATH_MAX + 128];
@@ -50,8 +52,8 @@ static void write_mapped_files(void) {
   if (maps) fclose(maps);
 }
 
-// A library may be closed before the process ends, so the files are also listed at the first
-// launch.
+// CUPTI calls this for an empty buffer. A library may be closed before the process ends, so the
+// mapped files are also listed here, at the first launch.
 static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, write_mapped_files);
@@ -60,8 +62,9 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
   *most_records = 0;
 }
 
+// The sum of one kernel's launches on one device, within one buffer.
 typedef struct Total {
-  const char *name; // CUPTI has one copy of each
+  const char *name; // CUPTI has one copy of each name, so pointers can be compared
   uint32_t device;
   uint64_t launches, nanoseconds, shape;
 } Total;
@@ -73,6 +76,8 @@ static void write_total(Total *total) {
   *total = (Total){0};
 }
 
+// CUPTI calls this with a full buffer. The launches are summed in a hash table, where a kernel that
+// needs an occupied slot has the old sum written out first.
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
   static Total totals[TOTAL_SLOTS];
   (void)context, (void)stream, (void)size;
@@ -99,14 +104,15 @@ static void finish(void) {
   write_mapped_files();
 }
 
-// Two copies of CUPTI cannot serve one process, so one that the program has loaded comes first.
+// Opens CUPTI. Two copies of it cannot serve one process, so one that the program has already
+// loaded is preferred.
 static void *open_cupti(void) {
   void *library = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
   if (!library) library = dlopen("libcupti.so.12", RTLD_LAZY | RTLD_NOLOAD);
   return library ? library : dlopen(getenv(CUPTI_VARIABLE), RTLD_LAZY);
 }
 
-// Gives the reason if it cannot.
+// Asks CUPTI to record each launch. Returns NULL, or the reason that it cannot.
 static const char *start_timing(void) {
   void *library = open_cupti();
   if (!library || !(cupti.set_callbacks = dlsym(library, "cuptiActivityRegisterCallbacks")) ||
@@ -122,6 +128,7 @@ static const char *start_timing(void) {
   return result ? text : NULL;
 }
 
+// The driver calls this when CUDA starts.
 __attribute__((visibility("default"))) int InitializeInjection(void) {
   char path[PATH_MAX];
   const char *folder = getenv(TIMES_VARIABLE);

@@ -1,3 +1,5 @@
+// `cuweld tune`: reads its options, checks that the machine can tune, and shows the progress.
+// src/tune does the work, and tune_report.c prints the result.
 #include "runtime/tune/tune.h"
 #include "cli/cli.h"
 
@@ -13,6 +15,7 @@
 #define DEFAULT_FOLDER "tuned"
 enum { DEFAULT_RUNS = 40, MOST_RUNS = 100000, INPUT_WAIT_MS = 1000 };
 
+// The options as they were typed.
 typedef struct TuneWords {
   const char *output, *runs, *time, *check;
   KernelChoice choice;
@@ -45,7 +48,8 @@ static const Syntax syntax = {
     "Here --tuning names the file to add to. It needs a GPU, CUPTI and the kernels' PTX.",
     options, countof(options), .takes_command = true};
 
-// In milliseconds, as 90, 1.5m or 1h30m. 0 if it is none.
+// Returns the milliseconds in a duration such as 90, 1.5m or 1h30m, where a bare number is in
+// seconds. Returns 0 if the text is no duration.
 static double parse_duration(const char *text) {
   static const struct {
     const char *name;
@@ -63,7 +67,8 @@ static double parse_duration(const char *text) {
   return isfinite(sum) ? sum : 0;
 }
 
-// Returns 0, or the exit status after reporting an error.
+// Checks the options and fills in the request. Returns 0, or the exit status after reporting an
+// error.
 static int read_request(Cli *cli, const TuneWords *given, TuneRequest *request) {
   char *rest = NULL;
   long runs = given->runs ? strtol(given->runs, &rest, 10) : DEFAULT_RUNS;
@@ -117,8 +122,8 @@ static bool find_timer(Cli *cli, RunSetup *setup) {
   return false;
 }
 
-// Every run must read the same input, so ours is saved. A terminal gives none, and nor does a pipe
-// that stays silent, as those of many scripts and servers do.
+// Saves cuweld's standard input to a file, since every run must read the same input. A terminal
+// counts as empty, and so does a pipe that stays silent, as those of many scripts and servers do.
 static bool save_input(Context *ctx, RunSetup *setup) {
   struct stat status;
   Buffer input = {.arena = ctx->arena};
@@ -161,7 +166,8 @@ static void show_progress(void *data, TuneProgress progress) {
     say(cli, text);
 }
 
-// All that is missing is reported at once.
+// Checks the program, the tuning file, the GPU and CUPTI, and reports all that is amiss at once.
+// Then tells the user how often the command will run.
 static bool prepare(Cli *cli, TuneRequest *request) {
   Context *ctx = cli->ctx;
   const char *program = request->setup.argv.items[0];

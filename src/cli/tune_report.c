@@ -1,4 +1,4 @@
-// What `cuweld tune` prints at its end.
+// Prints the result of `cuweld tune`, as a table or as JSON.
 #include "cli/cli.h"
 
 #include "text/text.h"
@@ -12,7 +12,7 @@ static const char *quoted(Arena *arena, const char *word) {
   return command_text(arena, &(Strings){&word, 1, 1});
 }
 
-// As one would type it to a shell.
+// Returns a command and its environment as a line that can be typed into a shell.
 static const char *line_text(Arena *arena, const Command *command) {
   Buffer line = {.arena = arena};
   Strings argv = {0};
@@ -42,6 +42,8 @@ static void print_row(Arena *arena, double share, Comparison time, const char *r
          str_printable(arena, rest));
 }
 
+// Prints the first ten kernels, or more if that is needed to show each one that was searched, and
+// then the total.
 static void print_kernels(Arena *arena, const TuneOutcome *outcome) {
   int width = (int)strlen("KERNEL");
   size_t shown = 0;

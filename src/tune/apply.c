@@ -1,9 +1,10 @@
-// --tuning: gives a file that has just been linked the variants that a tuning file names.
+// Carries out --tuning: gives a file that has just been linked the variants that a tuning file
+// names. A *remark* is one line of the note about entries that do not fit the file.
 #include "tune/private.h"
 
 enum { MOST_REMARKS = 12 };
 
-// One entry's variant of one kernel in one image.
+// One use of an entry: the variant that it gives to one kernel in one image.
 typedef struct EntryUse {
   const TuningEntry *entry;
   const Remake *remake;
@@ -39,6 +40,8 @@ static void remark_if_old(Applier *applier, const TuningEntry *entry, Digest sou
                       toolkit));
 }
 
+// Adds an entry's variant of the kernel `name` to the remake of its image, or remarks on why it
+// cannot be applied. Returns false after an error.
 static bool use_entry(Applier *applier, const TuningEntry *entry, Remake *remake,
                       const char *name) {
   Arena *arena = applier->ctx->arena;
@@ -59,8 +62,9 @@ static bool use_entry(Applier *applier, const TuningEntry *entry, Remake *remake
   return true;
 }
 
-// One tuning file may serve a build of many programs. Once it has entries that were measured in
-// this one, those of the others are none of its business.
+// Returns whether an entry was measured in another program. One tuning file may serve a build of
+// many programs, so once it has entries for this one, the entries of the others are not remarked
+// on.
 static bool is_for_another_file(const Applier *applier, const TuningEntry *entry) {
   const char *own = path_base(applier->file->name);
   if (!entry->file || str_equal(entry->file, own)) return false;
@@ -70,7 +74,8 @@ static bool is_for_another_file(const Applier *applier, const TuningEntry *entry
   return false;
 }
 
-// An entry serves the kernel of its very name, or else those whose names differ only by a file's
+// Matches the entries for one GPU with the file's kernels. An entry serves the kernel with exactly
+// its name. If there is none, it serves those whose names differ from it only in a source file's
 // id.
 static bool apply_for_gpu(Applier *applier, unsigned gpu) {
   Arena *arena = applier->ctx->arena;
@@ -103,7 +108,8 @@ static bool apply_for_gpu(Applier *applier, unsigned gpu) {
   return true;
 }
 
-// True if any variant was made.
+// Remarks on each entry whose variant was dropped or cut down. Returns whether any variant was
+// made.
 static bool remark_on_results(Applier *applier) {
   Arena *arena = applier->ctx->arena;
   bool any = false;
@@ -172,7 +178,8 @@ static bool apply(Context *ctx, const LinkOptions *options, const TuningTarget *
   return !changes || copy_write(ctx, applier.file, &applier.remakes, target->path);
 }
 
-// The file is mapped and then replaced, so it must not count among the link's inputs.
+// The work has a context of its own. The output is mapped and then replaced, so it must not count
+// among the link's mapped inputs, which are checked for changes.
 bool tuning_apply(Context *ctx, const LinkOptions *options, const TuningTarget *target) {
   Context own = {.arena = ctx->arena,
                  .on_trace = ctx->on_trace,

@@ -1,5 +1,3 @@
-// A fatbin that can be packed into its old size stays where it is, so nothing else in the file
-// changes. If one cannot, its whole section moves to the file's end.
 #include "tune/private.h"
 
 bool copy_write(Context *ctx, const HostFile *file, const Remakes *remakes, const char *output) {

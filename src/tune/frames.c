@@ -1,5 +1,6 @@
 // A whole program's machine code does not record the stack frames of its functions. Where a kernel
-// recurses or calls through a pointer, those decide how deep it can go. ptxas prints them under -v.
+// recurses or calls through a pointer, those frames decide how deep it can go. ptxas prints them
+// under -v, after lines that hold these words.
 #include "tune/private.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #define KERNEL_LINE "Compiling entry function '"
 #define FUNCTION_LINE "Function properties for "
 
-// The line after a function's name starts with the size of its frame.
+// In the log, the line after a function's name starts with the size of its frame.
 PrintedFrames frames_of_log(Arena *arena, const char *log) {
   PrintedFrames frames = {0};
   Strings lines = str_split(arena, log, "\n");

@@ -1,4 +1,5 @@
-// A finished program or library, as far as tuning looks at it.
+// Reads what tuning needs of a finished program or library: its fatbins, its -dc modules, whether
+// it may launch cooperatively, and where it looks for libraries.
 #include "tune/private.h"
 
 #include "runtime/runtime.h"
@@ -7,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-// The launches with attributes can be cooperative too.
+// The functions that can make a cooperative launch, including those that do so through a launch
+// attribute.
 #define COOPERATIVE_CALLS                                                                          \
   "cudaLaunchCooperativeKernel* cudaLaunchKernelExC* cudaGraphKernelNodeSetAttribute* "            \
   "cuLaunchCooperativeKernel* cuLaunchKernelEx* cuGraphKernelNodeSetAttribute*"
@@ -21,7 +23,8 @@ bool is_toolkit_library(const char *path) {
                     "libnvshmem* libnvrtc* libnvJitLink.so* libnvblas.so* libnvidia-*");
 }
 
-// The address that a direct call or jump at this place leads to, or 0.
+// Returns the address that a direct call or jump at this place leads to, or 0 if there is none. The
+// machine is x86-64 or else AArch64.
 static uint64_t branch_target(uint16_t machine, const uint8_t *place, uint64_t address) {
   int32_t word = 0;
   if (machine == EM_X86_64) {
@@ -36,6 +39,8 @@ static uint64_t branch_target(uint16_t machine, const uint8_t *place, uint64_t a
 
 typedef VEC(uint64_t) CallTargets;
 
+// Returns whether any bytes of the file's code read as a call or jump to one of the targets.
+// Instructions are not decoded, so a false match is possible, which errs on the safe side.
 static bool calls_any(const ElfFile *elf, const CallTargets *targets) {
   vec_each(section, &elf->sections) {
     if (!targets->count || !(section->header.sh_flags & SHF_EXECINSTR)) continue;
@@ -49,8 +54,9 @@ static bool calls_any(const ElfFile *elf, const CallTargets *targets) {
   return false;
 }
 
-// The shared runtime's functions show as imports. The static runtime brings all its functions, so
-// only a call to one counts, and in a stripped file nothing can be told.
+// Returns whether the file's host code may launch a kernel cooperatively. With the shared runtime,
+// such a function shows as an import. The static runtime brings all its functions, so only a call
+// to one counts. A stripped file with the static runtime shows neither, and is assumed to do so.
 static bool launches_cooperatively(Arena *arena, const ElfFile *elf, const ElfSymbols *dynamic,
                                    const ElfSymbols *all) {
   CallTargets targets = {0};
@@ -68,7 +74,8 @@ static bool launches_cooperatively(Arena *arena, const ElfFile *elf, const ElfSy
   return targets.count ? calls_any(elf, &targets) : !imports_runtime;
 }
 
-// A stripped file has no ids.
+// Returns the id of the module in a fatbin, which the symbol of its wrapper holds. `ids` maps the
+// address of a wrapper, in hex, to its id. Returns NULL for a stripped file.
 static const char *module_id(const FoundFatbin *piece, const Map *ids) {
   vec_each(pointer, &piece->wrappers) {
     char key[24];

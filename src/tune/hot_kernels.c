@@ -1,4 +1,5 @@
-// The kernels of the first run by their share of its time, each with the images that hold it.
+// Ranks the kernels of the first run by their share of its kernel time, and finds the images that
+// hold each *hot* kernel, which is one with at least 1% of that time.
 #include "tune/private.h"
 
 #include <fnmatch.h>
@@ -50,7 +51,8 @@ SeenKernels kernels_seen(Arena *arena, const TimedRun *run, const GpuNumbers *gp
   return kernels;
 }
 
-// A library is mapped under its true name, which may be longer than the one that users know.
+// Returns whether --only allows a file. A library is mapped under its real name, so `libx.so` also
+// matches `libx.so.1.2`.
 static bool is_chosen_file(const KernelChoice *choice, const HostFile *file) {
   vec_each(name, &choice->only) {
     const char *rest = str_after(path_base(file->path), *name);
@@ -61,7 +63,8 @@ static bool is_chosen_file(const KernelChoice *choice, const HostFile *file) {
   return !choice->only.count;
 }
 
-// A file that cannot be read has no kernels that can be tuned, which is said of each that is hot.
+// Reads the files that the run mapped, and lists their images. A file that cannot be read is no
+// error: its kernels are simply not found, and so are left out of the search.
 static bool read_files(Context *ctx, Rebuilder *rebuilder, const TimedRun *run, unsigned gpu,
                        TunableImages *images) {
   vec_each(path, &run->files) {
@@ -75,6 +78,7 @@ static bool read_files(Context *ctx, Rebuilder *rebuilder, const TimedRun *run, 
   return !context_interrupted(ctx);
 }
 
+// Reports an error if an --only option matches no file of the run that has device code.
 static bool check_only(Context *ctx, const HostFiles *files, const KernelChoice *choice) {
   vec_each(name, &choice->only) {
     bool is_found = false;
@@ -96,6 +100,8 @@ static bool passes_filter(Arena *arena, const char *pattern, const char *name) {
   return strstr(title, pattern) || !fnmatch(anywhere, title, 0) || !fnmatch(anywhere, name, 0);
 }
 
+// Adds an image that holds the kernel to the search, or records why the kernel cannot be tuned
+// there. The first image that can be tuned supplies the kernel's limits.
 static void add_image(Arena *arena, SeenKernel *kernel, TunableImage *image) {
   TunableKernel tunable = image_kernel(arena, image, kernel->name);
   if (tunable.hindrance.why) {
@@ -113,8 +119,9 @@ static void add_image(Arena *arena, SeenKernel *kernel, TunableImage *image) {
   vec_push(arena, &kernel->images, image);
 }
 
-// Several files may each have a copy of a template's kernel. The timer cannot tell those apart, and
-// all get the same variant.
+// Finds and prepares the images that hold a hot kernel. Several files may each have a copy of a
+// template's kernel. The timer cannot tell those apart, so all get the same variant. Returns false
+// after an error.
 static bool examine(Context *ctx, Rebuilder *rebuilder, const TunableImages *images,
                     const KernelChoice *choice, SeenKernel *kernel) {
   kernel->left_out = "in a library of NVIDIA's, or made at run time";
@@ -151,7 +158,8 @@ bool kernels_locate(Context *ctx, Rebuilder *rebuilder, const TimedRun *run, uns
   return true;
 }
 
-// The functions that it calls count too, since relocatable code has them in other sections.
+// Adds a kernel's registers and machine code to a digest. Relocatable code has the functions that
+// the kernel calls in other sections, so their sizes are added too.
 static void add_code(Digest *digest, const RunnableCode *code, const char *name) {
   const Kernel *kernel = map_get(&code->kernel_names, name);
   const CallNode *node = map_get(&code->nodes, name);

@@ -1,5 +1,6 @@
-// One fatbin of a finished file that a GPU loads, with all that it takes to make its code again. It
-// is either one source file's whole program, or the result of a device link.
+// Finds the images of a finished file, and gathers all that it takes to make their code again. Here
+// an *image* is a fatbin that the GPU loads: either the whole program of one source file, or the
+// result of a device link.
 #include "tune/private.h"
 
 #include <string.h>
@@ -25,7 +26,8 @@ static bool read_kernel_names(Context *ctx, const FatbinEntry *entry, TunableIma
   return ok;
 }
 
-// With no cubin for the GPU, the driver compiles the PTX, or links the modules anew.
+// An image with no cubin for the GPU counts too, since the driver then compiles its PTX, or links
+// its modules anew.
 bool images_find(Context *ctx, const HostFile *file, unsigned gpu, TunableImages *images) {
   if (!file->images) return true;
   vec_each(piece, &file->images->pieces) {
@@ -63,7 +65,9 @@ static Hindrance is_debug(Arena *arena, const char *subject) {
                      "compile it without -G; -lineinfo keeps line numbers"};
 }
 
-// Other PTX than the cubin's own was compiled with another __CUDA_ARCH__, and so may be other code.
+// Returns the PTX from which the image's code for the GPU is made, or NULL. Where there is a cubin,
+// only PTX of that cubin's virtual architecture will do: any other was compiled with another
+// __CUDA_ARCH__, and so may be other code.
 static const FatbinEntry *source_of(const TunableImage *image, const Module *module) {
   if (!image->loaded) return module_entry(module, CODE_PTX, image->arch);
   const Fatbin *fatbins[] = {&module->fatbin, &module->kept};
@@ -75,6 +79,8 @@ static const FatbinEntry *source_of(const TunableImage *image, const Module *mod
   return NULL;
 }
 
+// Adds one file's PTX to the image, and records `codegen` as the options of the kernels that it
+// defines. Returns false after an error.
 static bool add_text(Context *ctx, TunableImage *image, const char *name, const FatbinEntry *entry,
                      const Codegen *codegen) {
   PtxText *text = arena_new(ctx->arena, PtxText);
@@ -85,7 +91,8 @@ static bool add_text(Context *ctx, TunableImage *image, const char *name, const 
     return true;
   }
   vec_push(ctx->arena, &image->texts, text);
-  image->is_cooperative |= span_contains(bytes, "%envreg"); // How a kernel finds its grid's barrier
+  // A kernel that synchronises its whole grid finds the grid's barrier through %envreg.
+  image->is_cooperative |= span_contains(bytes, "%envreg");
   vec_each(function, &text->functions) {
     if ((*function)->is_kernel && !map_has(&image->codegens, (*function)->name))
       map_put(ctx->arena, &image->codegens, (*function)->name, (void *)codegen);
@@ -93,6 +100,7 @@ static bool add_text(Context *ctx, TunableImage *image, const char *name, const 
   return true;
 }
 
+// Prepares an image that was compiled without -dc.
 static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   Arena *arena = ctx->arena;
   Module *module = module_of_fatbin(arena, NULL, image->piece->fatbin);
@@ -119,7 +127,9 @@ ToolJob image_job(Arena *arena, const TunableImage *image) {
   return job;
 }
 
-// The unchanged PTX gives the code that the driver would make, and the frames of the original.
+// Assembles the unchanged PTX of an image that has no parts, where that is needed. If the file has
+// no cubin, the result serves as the original code. If a kernel's depth of calls has no bound,
+// ptxas's log gives the original's stack frames.
 static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   Arena *arena = ctx->arena;
   vec_each(name, &image->kernels) {
@@ -142,6 +152,7 @@ static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage 
   return true;
 }
 
+// Prepares an image that link-time optimisation made. Its PTX is then treated as one whole program.
 static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
                         const RecordedOptions *recorded) {
   LtoSource *source = arena_new(ctx->arena, LtoSource);
@@ -157,6 +168,7 @@ static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
   return true;
 }
 
+// Prepares an image that a device link made.
 static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   RecordedOptions *recorded = arena_new(ctx->arena, RecordedOptions);
   if (!recorded_options_read(ctx, (Span){0}, &(Fatbins){(Fatbin *)&image->piece->fatbin, 1, 1},
@@ -205,6 +217,7 @@ unsigned image_most_registers(const TunableImage *image, const char *name) {
                                    codegen ? codegen->registers : 0, image->is_cooperative});
 }
 
+// Says why a kernel of a linked image has no PTX that can be varied.
 static Hindrance linked_hindrance(Arena *arena, const TunableImage *image, const char *kernel) {
   const TargetModule *owner = map_get(&image->target.owners, kernel);
   if (!owner) return lacks_ptx(arena, image, "its file");
@@ -216,7 +229,8 @@ static Hindrance linked_hindrance(Arena *arena, const TunableImage *image, const
                                  : lacks_ptx(arena, image, module->name);
 }
 
-// A hint of ours would displace the user's.
+// Marks as fixed each knob that the build's own ptxas options have set, since a variant would
+// override the user's choice.
 static void fix_chosen_knobs(Arena *arena, const Codegen *codegen, bool *is_fixed) {
   static const char *const options[KNOB_COUNT] = {
       [KNOB_LOADS] = "dlcm def-load-cache flcm force-load-cache",

@@ -1,8 +1,12 @@
-// A launch that works with a kernel's original code must work with its variant.
+// Checks that every launch which works with a kernel's original code also works with a variant.
+// That bounds the variant's registers, shared memory and stack, and requires all the symbols that
+// the host may use.
 #include "tune/private.h"
 
 #include <string.h>
 
+// A multiprocessor has four register files, each with 512 registers for every thread of a warp. A
+// thread gets its registers in steps of 8.
 enum { WARP_THREADS = 32, REGISTER_FILES = 4, FILE_WORDS = 512, REGISTER_STEP = 8 };
 
 const RunnableCode *runnable_read(Context *ctx, const char *name, Span bytes) {
@@ -28,11 +32,13 @@ Span runnable_bytes(const RunnableCode *code, const char *name) {
   return symbol ? device_symbol_bytes(&code->cubin, symbol) : (Span){0};
 }
 
+// Returns the lower of two limits, where an `other` of 0 means no limit.
 static unsigned lower(unsigned limit, uint64_t other) {
   return other && other < limit ? (unsigned)other : limit;
 }
 
-// The most with which the blocks that __launch_bounds__ names are resident together.
+// Returns the most registers with which the blocks that __launch_bounds__ asks for are resident
+// together, or 0 if the kernel has no bounds.
 static uint64_t bounds_limit(const TextFunction *kernel) {
   uint64_t warps = (kernel->block_threads + WARP_THREADS - 1) / WARP_THREADS *
                    (kernel->resident_blocks ? kernel->resident_blocks : 1);
@@ -55,7 +61,8 @@ static size_t kernel_node(const RunnableCode *code, const char *kernel) {
   return node ? (size_t)(node - code->tree.items) : 0;
 }
 
-// The driver gives a kernel all the stack that it is known to need.
+// A stack whose size is known always fits, since the driver gives a kernel all that it is known to
+// need.
 bool memory_still_fits(Arena *arena, const RunnableCode *original, const RunnableCode *varied,
                        const char *kernel) {
   const int64_t *before = ((Kernel *)map_get(&original->kernel_names, kernel))->amounts,
@@ -67,7 +74,8 @@ bool memory_still_fits(Arena *arena, const RunnableCode *original, const Runnabl
                           kernel_node(varied, kernel));
 }
 
-// -O gives a private variable a public name that ends in $<number>, which the host never asks for.
+// Returns whether the host could ask for a variable by its name. -O gives a private variable a
+// public name that ends in $<number>, which the host never asks for.
 static bool host_can_name(const DeviceSymbol *variable) {
   const char *tag = strrchr(variable->name, '$');
   return variable->space != SPACE_SHARED && variable->binding != STB_LOCAL &&

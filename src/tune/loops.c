@@ -1,3 +1,9 @@
+// The `quick_loops` variant. A call that a loop almost never makes, such as the printf of a check,
+// still keeps ptxas from moving loads out of the loop, and costs each trip its convergence
+// barriers. If the loop otherwise only reads, a copy without the call can run first. Where that
+// copy would make the call, it restores the registers, and the original loop starts from the
+// beginning. Here a statement is *rare* if its basic block has a call.
+//
 // The copy may leave for any label outside the loop, and other code may jump into the original,
 // since both use the same registers. Only the way back to the start needs the saved ones.
 #include "tune/private.h"
@@ -7,15 +13,16 @@ enum { LONGEST_LOOP = 4000, MOST_COPIED = 20000 }; // In statements
 typedef struct LoopCopier {
   Arena *arena;
   TextStatements statements;
-  bool *is_rare;    // By statement: its basic block has a call
+  bool *is_rare;    // For each statement: whether its basic block has a call
   Map last_jumps;   // By a label: the last statement that jumps there
-  bool *is_fusible; // By statement
-  Map setters;      // By a register that only one statement sets: that one
+  bool *is_fusible; // For each statement: whether ptxas may fuse it with another
+  // By a register's name: the statement that sets it, or NULL if several do.
+  Map setters;
   TextEditor editor;
   size_t copies;
 } LoopCopier;
 
-// From a label to the last jump back to it.
+// A loop: the statements from a label to the last jump back to that label.
 typedef struct TextLoop {
   const TextStatement *first, *last;
 } TextLoop;
@@ -43,7 +50,8 @@ static void survey(LoopCopier *copier) {
   }
 }
 
-// The statement that has set a register for `user`, or NULL where paths with several of them join.
+// Returns the statement that sets the register which `user` reads. Returns NULL if several
+// statements set it and none of them comes between the last label and `user`.
 static const TextStatement *setter_of(const LoopCopier *copier, const TextStatement *user,
                                       const char *name) {
   const TextStatement *only = map_get(&copier->setters, name);
@@ -52,8 +60,9 @@ static const TextStatement *setter_of(const LoopCopier *copier, const TextStatem
   return only;
 }
 
-// ptxas fuses a product and a sum that say nothing of rounding, if it sees the one lead to the
-// other. It might do so in one loop and not in its copy.
+// Marks a sum, and each product that leads to it, as fusible. ptxas may fuse a product and a sum
+// that name no rounding mode. It might do so in the loop and not in its copy, which would change
+// the result, so such a loop is not copied.
 static void find_fusible(LoopCopier *copier, const TextStatement *sum) {
   const TextStatement *all = copier->statements.items;
   vec_each(input, &sum->inputs) {
@@ -67,6 +76,7 @@ static void find_fusible(LoopCopier *copier, const TextStatement *sum) {
   }
 }
 
+// Returns whether a statement may be run in the copy and then run again in the original.
 static bool can_repeat(const LoopCopier *copier, const TextStatement *statement) {
   if (statement->label || statement->target || str_equal(statement->opcode, ".pragma")) return true;
   return statement->role != STATEMENT_BOUNDARY && statement->role != STATEMENT_STORE &&
@@ -74,7 +84,8 @@ static bool can_repeat(const LoopCopier *copier, const TextStatement *statement)
          !copier->is_fusible[statement - copier->statements.items];
 }
 
-// `last` is NULL unless the statement starts a loop that is worth a copy.
+// Returns the loop that starts at a statement, if it has a rare call and may be copied. Otherwise
+// the result's `last` is NULL.
 static TextLoop loop_at(const LoopCopier *copier, const TextStatement *first) {
   const TextStatement *last = first->label ? map_get(&copier->last_jumps, first->label) : NULL;
   bool has_call = false;
@@ -93,13 +104,15 @@ static bool holds_another(const LoopCopier *copier, TextLoop loop) {
   return false;
 }
 
-// The statement, with its label or its target renamed.
+// Returns the text of a label or a branch, with `name` in place of its label.
 static const char *renamed(Arena *arena, const TextStatement *statement, const char *name) {
   TextEditor editor = {{.arena = arena}, statement->text.data};
   text_replace(&editor, statement->name, name);
   return (const char *)text_finish(&editor, statement->text).data;
 }
 
+// Writes the loop with labels of its own, and with a jump to the restoring code in place of each
+// rare block.
 static void add_copy(const LoopCopier *copier, TextLoop loop, const char *stem, Buffer *out) {
   Arena *arena = copier->arena;
   Map labels = {0};
@@ -117,6 +130,7 @@ static void add_copy(const LoopCopier *copier, TextLoop loop, const char *stem, 
   }
 }
 
+// Puts before a loop the code that saves its registers, the copy, and the code that restores them.
 static void copy_loop(LoopCopier *copier, TextLoop loop) {
   Arena *arena = copier->arena;
   const char *stem = str_format(arena, "cuweld_loop%zu", copier->copies++);

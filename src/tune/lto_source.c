@@ -1,5 +1,9 @@
-// An image that NVIDIA's link-time optimisation made has fused products and sums across calls, so
-// the modules' own PTX would round otherwise. Its source is the PTX that such a link can write.
+// Link-time optimisation fuses products and sums across calls, so code that is made from the
+// modules' own PTX would round differently. The source of such an image is the PTX that its link
+// can write in place of a cubin.
+//
+// This function has one such link write PTX, and sets `source` if ptxas makes exactly the
+// original's kernels from it. It returns false after an error.
 #include "tune/private.h"
 
 static bool try_link(Context *ctx, ToolRunner *tool_runner, const RunnableCode *original,
@@ -14,8 +18,9 @@ static bool try_link(Context *ctx, ToolRunner *tool_runner, const RunnableCode *
   return code || !job.succeeded;
 }
 
-// The link does not record whether it was given the modules' numeric options, as cuweld's links
-// are, nor whether it knew what host code names. So each way is tried.
+// The image does not record whether its link was given the modules' numeric options, as cuweld's
+// links are, nor whether the link knew which symbols the host code uses. So all four ways are
+// tried.
 bool lto_source_find(Context *ctx, ToolRunner *tool_runner, const HostFile *file,
                      const RunnableCode *original, Arch arch, const RecordedOptions *recorded,
                      LtoSource *source) {

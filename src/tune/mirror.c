@@ -1,5 +1,6 @@
 // A program may find its libraries and its data by their places relative to its own file. So a
-// trial's copy lies in a tree that mirrors the folders above the original with symbolic links.
+// trial's copy lies in a temporary tree that mirrors the folders above the original, with symbolic
+// links to all else in them.
 #include "tune/private.h"
 
 #include <dirent.h>
@@ -7,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// Makes `mirror` a true folder with a link to each entry of `folder`, unless it is one already.
+// Makes `mirror` a real folder with a link to each entry of `folder`, unless it is a real folder
+// already.
 static bool mirror_folder(Arena *arena, const char *folder, const char *mirror) {
   struct stat status;
   if (lstat(mirror, &status) == 0 && S_ISDIR(status.st_mode)) return true;
@@ -21,6 +23,9 @@ static bool mirror_folder(Arena *arena, const char *folder, const char *mirror) 
   return true;
 }
 
+// Returns the path in the mirror tree at which a copy of `original` can be written, after removing
+// the link that was there. `original` is an absolute path with no link in it. Returns NULL after
+// reporting an error.
 const char *mirror_place(Context *ctx, const char *original) {
   Arena *arena = ctx->arena;
   const char *place = temp_path(ctx, "mirror"), *folder = "/";
@@ -38,6 +43,7 @@ const char *mirror_place(Context *ctx, const char *original) {
   return place;
 }
 
+// Replaces the copy at `place` by a link to the original.
 void mirror_restore(const char *place, const char *original) {
   unlink(place);
   (void)!symlink(original, place);

@@ -1,6 +1,7 @@
-// The table of segments has no room for another row, so the last loaded segment grows. Its
-// variables that start as zeros then have to lie in the file, where they are a hole. No other
-// address changes.
+// Makes space for fatbins that have grown, by moving their section behind everything else that is
+// loaded. The table of segments has no space for another row, so the last loaded segment grows. Its
+// variables that start as zeros then have to lie in the file, where they are written as a hole. No
+// other address changes.
 #include "tune/private.h"
 
 #include <fcntl.h>
@@ -15,8 +16,9 @@ typedef struct SectionMove {
   const FatbinSection *store;
   Segments segments;
   Elf64_Phdr *last;
-  uint64_t split, shift; // What lay in the file from `split` on comes `shift` bytes later
-  uint64_t *addresses;   // Of each piece, and then of the section's end
+  // What lay in the old file from offset `split` on lies `shift` bytes later in the new one.
+  uint64_t split, shift;
+  uint64_t *addresses; // The new address of each fatbin, and then of the section's end
   int fd;
   bool has_failed;
 } SectionMove;
@@ -37,12 +39,13 @@ static void put_at(SectionMove *move, Span bytes, uint64_t offset) {
   move->has_failed |= !write_at(move->fd, bytes, offset);
 }
 
-// Writes over a place of the old file.
+// Writes new bytes at the new file's counterpart of `place`, which points into the old file.
 static void put(SectionMove *move, const uint8_t *place, const void *data, size_t size) {
   put_at(move, span_of(data, size), shifted(move, (uint64_t)(place - move->elf->bytes.data)));
 }
 
-// What `cuweld shrink` has said of a fatbin must go on following it.
+// Returns the mark that `cuweld shrink` left after a fatbin, which must move with it. It is empty
+// if there is none.
 static Span mark_of(const FoundFatbin *piece) {
   return piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
 }
@@ -81,7 +84,8 @@ static void plan_move(SectionMove *move, const Span *fatbins) {
       aligned(offset_of(move, move->addresses[store->pieces.count]) - move->split, SHIFT_ALIGNMENT);
 }
 
-// Some linkers write an address in its place as well as in its relocation.
+// Writes the fatbins at their new addresses, and points their wrappers there. Some linkers write an
+// address in its place as well as in its relocation, so both are updated.
 static void put_fatbins(SectionMove *move, const Span *fatbins) {
   vec_each(piece, &move->store->pieces) {
     uint64_t address = move->addresses[piece_at];
@@ -99,10 +103,12 @@ static void put_fatbins(SectionMove *move, const Span *fatbins) {
   }
 }
 
+// Moves the symbols of one table that point into the section.
 static void put_symbols(SectionMove *move, uint32_t type) {
   const ElfSection *table = elf_section_of_type(move->elf, type), *section = move->store->section;
   ElfSymbols symbols = {0};
-  elf_symbols(move->ctx, move->elf, type, &symbols); // The survey has read them already
+  // This cannot fail, since the survey has read the symbols already.
+  elf_symbols(move->ctx, move->elf, type, &symbols);
   vec_each(symbol, &symbols) {
     uint64_t depth = symbol->value - section->header.sh_addr;
     if (elf_section_at(move->elf, symbol->section) != section || depth > section->data.size)

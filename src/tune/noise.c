@@ -1,4 +1,5 @@
-// Whether one set of timings is lower than another by more than chance.
+// The statistics of the search: whether one set of timings is lower than another by more than
+// chance.
 #include "tune/private.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@ double samples_mean(const Samples *samples) {
   return samples->count ? sum / (double)samples->count : 0;
 }
 
-// The samples are few, and their order is kept.
+// The samples are few, so they are ranked by counting, which leaves their order as it is.
 double samples_median(const Samples *samples) {
   double low = 0, high = 0;
   vec_each(sample, samples) {
@@ -33,14 +34,16 @@ double scatter_noise(Scatter scatter) {
 }
 
 double standard_errors_below(const Samples *before, const Samples *after, Scatter scatter) {
-  const double finest = 1e-4; // Timings that happen to agree exactly prove no more than this
+  // Timings that happen to agree exactly would give no noise at all, so at least this much is
+  // assumed.
+  const double finest = 1e-4;
   double error = fmax(scatter_noise(scatter), finest) *
                  sqrt(1 / (double)before->count + 1 / (double)after->count);
   return log(samples_mean(before) / samples_mean(after)) / error;
 }
 
-// Student's t, one-sided. With two degrees of freedom or fewer no true gain would reach that, so
-// there it is for one trial in two thousand.
+// The table has Student's t for a one-sided test, by degrees of freedom. With two degrees or fewer
+// no real gain would reach the value for 1 in 10,000, so those entries are for 1 in 2,000.
 double standard_errors_needed(Scatter scatter) {
   static const double table[] = {INFINITY, 637,  31.6, 22.2, 13.03, 9.68, 8.02, 7.06, 6.44,
                                  6.01,     5.69, 5.45, 5.26, 5.11,  4.99, 4.88, 4.79};

@@ -1,11 +1,16 @@
-// What is known of one kernel's variants, and which to try next.
+// Chooses which variant of a kernel to try next, from the *history* of the variants that have been
+// tried. A *setting* is one value of one knob. Its *effect* is the kernel's time with the setting
+// divided by its time without, so lower is better.
 #include "tune/private.h"
 
 #include <math.h>
 
-// Each knob must pay for itself, or noise would add knobs that do nothing.
+// A variant's time is multiplied by one of these for each knob that it sets. Otherwise noise would
+// add knobs that do nothing.
 static const double KNOB_MARGIN = 1.004, HINT_MARGIN = 1.01;
-static const double HOPELESS = 1.04; // A setting that was this much slower is not combined
+// A setting with this effect or a worse one is not combined with others.
+static const double HOPELESS = 1.04;
+// A register limit with a worse effect than this spills so much that no lower one is tried.
 static const double SPILLING = 1.08;
 
 typedef struct KnobSetting {
@@ -13,13 +18,14 @@ typedef struct KnobSetting {
   unsigned value;
 } KnobSetting;
 
-// A setting, and the time that it is expected to give before it has been tried, over that without.
+// A setting, and the effect that it is assumed to have until it has been tried.
 typedef struct KnobHope {
   KnobSetting setting;
   double promise;
 } KnobHope;
 
-// The more often a setting has paid on outside programs, the earlier it is tried.
+// The more often a setting has paid on outside programs, the better its assumed effect, and so the
+// earlier it is tried.
 static const KnobHope hopes[] = {
     {{KNOB_VECTORS, VECTORS_ALL}, 0.90},       {{KNOB_CODE, FORM_RELOCATABLE}, 0.90},
     {{KNOB_LOOPS, LOOPS_OUTER}, 0.90},         {{KNOB_LOOPS, LOOPS_INNER}, 0.97},
@@ -28,7 +34,7 @@ static const KnobHope hopes[] = {
     {{KNOB_LOADS, HINT_BYPASS_L1}, 0.99},      {{KNOB_USAGE, USAGE_HIGH}, 0.99},
 };
 
-// The limits at which one more warp fits on a multiprocessor.
+// The register limits at which one more warp fits on a multiprocessor.
 static const unsigned register_steps[] = {255, 168, 128, 96, 80, 72, 64, 56, 48, 40, 32};
 
 TriedVariant *history_find(const KernelHistory *history, Variant variant) {
@@ -38,6 +44,7 @@ TriedVariant *history_find(const KernelHistory *history, Variant variant) {
   return NULL;
 }
 
+// Returns the time by which variants are ranked: the measured one, with a margin for each knob.
 static double merit(const TriedVariant *tried) {
   double time = tried->time;
   for (Knob knob = KNOB_REGISTERS; knob < KNOB_COUNT; knob++)
@@ -56,7 +63,8 @@ const TriedVariant *history_best(const KernelHistory *history, bool allows_hints
   return best;
 }
 
-// The variant with no setting of ours. In a linked image that is whole-program code.
+// Returns the variant with which a kernel's search starts. That is whole-program code in a linked
+// image, and the original code elsewhere.
 static Variant plainest(const KernelHistory *history) {
   return (Variant){.knobs[KNOB_CODE] = history->kernel->is_fixed[KNOB_CODE] ? 0 : FORM_WHOLE};
 }
@@ -66,7 +74,8 @@ static double time_of(const KernelHistory *history, Variant variant) {
   return variant_is_original(variant) ? history->original : tried ? tried->time : 0;
 }
 
-// The time with this setting over that without, at its best so far. 0 if it has not been compared.
+// Returns the best effect that a setting has shown, among pairs of variants that differ only in it.
+// The result is 0 if there is no such pair, and infinite if the setting has only been ruled out.
 static double effect_of(const KernelHistory *history, KnobSetting setting) {
   double best = 0;
   vec_each(tried, &history->tried) {
@@ -80,14 +89,15 @@ static double effect_of(const KernelHistory *history, KnobSetting setting) {
   return best;
 }
 
-// The registers that ptxas takes when it is given no limit.
+// Returns the number of registers that ptxas uses when it is given no limit.
 static unsigned free_registers(const KernelHistory *history) {
   const TriedVariant *tried = history_find(history, plainest(history));
   return tried && tried->registers ? tried->registers : history->kernel->registers;
 }
 
-// The highest limit often pays, since ptxas then stops saving registers. Lower ones are tried from
-// the nearest down, until one spills so much that it is far slower.
+// Returns the expected effect of changing the register limit of `base` to `limit`. The highest
+// limit often pays, since ptxas then stops saving registers. Lower ones are tried from the nearest
+// down, until one spills so much that it is far slower.
 static double promise_of_limit(const KernelHistory *history, Variant base, unsigned limit) {
   unsigned held = base.knobs[KNOB_REGISTERS], from = held ? held : free_registers(history);
   double effect = effect_of(history, (KnobSetting){KNOB_REGISTERS, limit}), promise = 0.92;
@@ -104,12 +114,15 @@ static double promise_of_limit(const KernelHistory *history, Variant base, unsig
   return promise;
 }
 
-// The best candidate so far, among the variants that differ from `base` in one knob.
+// The best candidate so far among the variants that differ from `base` in one knob, and its
+// expected effect.
 typedef struct Proposal {
   Variant base, chosen;
   double promise;
 } Proposal;
 
+// Makes `base` with this setting the proposal, if it is expected to be better, is allowed and has
+// not been tried.
 static void weigh(const KernelHistory *history, KnobSetting setting, double promise,
                   Proposal *proposal) {
   Variant variant = proposal->base;
@@ -121,8 +134,8 @@ static void weigh(const KernelHistory *history, KnobSetting setting, double prom
   proposal->promise = promise;
 }
 
-// Where the wider choice of a guarded variant has left the code as it was, the narrower one will
-// too.
+// Returns whether a guarded knob finds nothing to change in this kernel. If its wider choice left
+// the code as it was, which shows as an effect of exactly 1, its narrower choice will too.
 static bool has_nothing_to_change(const KernelHistory *history, Knob knob) {
   return (knob == KNOB_VECTORS && effect_of(history, (KnobSetting){knob, VECTORS_ALL}) == 1) ||
          (knob == KNOB_LOOPS && effect_of(history, (KnobSetting){knob, LOOPS_OUTER}) == 1);

@@ -1,4 +1,6 @@
-// The functions of a PTX file as stretches of its text, and the edits that variants make there.
+// Finds the functions of a PTX file as stretches of its text, and edits that text to make variants.
+// It also follows the functions that a kernel names, to digest the kernel's source and to find
+// recursion.
 #include "tune/private.h"
 
 #include <string.h>
@@ -9,7 +11,8 @@ static uint64_t take_product(Lexer *lexer) {
   return product;
 }
 
-// Reads from after .entry or .func up to the body, or to the semicolon of a declaration.
+// Reads a function's name and directives, from after .entry or .func up to the body, or up to the
+// semicolon of a declaration.
 static void read_header(Arena *arena, Lexer *lexer, TextFunction *function) {
   while (lexer->kind != TOKEN_END && !lexer_at(lexer, "{") && !lexer_at(lexer, ";")) {
     size_t start = lexer->start;
@@ -51,8 +54,8 @@ bool ptx_text_read(Arena *arena, Span text, PtxText *ptx) {
   return !lexer.problem;
 }
 
-// Only a plain access takes a hint: one with an ordering or a hint of its own says what the source
-// needs. A generic load takes none either, since on local memory .cs may discard the line.
+// Returns whether a global access with these modifiers may get a cache hint. Only a plain access
+// may: one with an ordering or a hint of its own says what the source needs.
 static bool takes_hint(const char *modifiers) {
   if (str_starts(modifiers, ".nc.")) modifiers += strlen(".nc");
   if (str_listed(modifiers, ".v2.* .v4.*")) modifiers += strlen(".v2");
@@ -60,6 +63,8 @@ static bool takes_hint(const char *modifiers) {
                     ".b8 .b16 .b32 .b64 .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64 .f32 .f64");
 }
 
+// Returns the body with the variant's cache hints on its accesses to global memory. Generic
+// accesses get none, since on local memory .cs may discard the line.
 static Span with_hints(Arena *arena, Span body, Variant variant) {
   TextEditor editor = {{.arena = arena}, body.data};
   for (Lexer lexer = lexer_open(arena, body); lexer.kind != TOKEN_END; lexer_next(&lexer)) {
@@ -104,11 +109,12 @@ const TextFunction *ptx_texts_find(const PtxTexts *texts, const char *name) {
   return NULL;
 }
 
-// A function that a kernel leads to.
+// A function that a kernel names, directly or through other functions.
 typedef struct ReachedFunction {
   const TextFunction *function;
   VEC(struct ReachedFunction *) users;
-  size_t uses; // How often it names a function that is not yet known to end
+  // How often it names a function that is not yet known to be free of recursion.
+  size_t uses;
 } ReachedFunction;
 
 typedef struct SourceWalk {
@@ -119,6 +125,8 @@ typedef struct SourceWalk {
   Map seen;
 } SourceWalk;
 
+// Records that `user` names `name`, if that is a function with a body. `user` is NULL for the
+// kernel itself.
 static void reach(SourceWalk *walk, ReachedFunction *user, const char *name) {
   const TextFunction *function = ptx_texts_find(walk->texts, name);
   if (!function || (user && function->is_kernel)) return;
@@ -132,7 +140,9 @@ static void reach(SourceWalk *walk, ReachedFunction *user, const char *name) {
   vec_push(walk->arena, &((ReachedFunction *)*slot)->users, user);
 }
 
-// A function ends if all that it names do. Those that are left over lead to a recursion.
+// Returns whether the reached functions include a recursion. A function is free of recursion if all
+// that it names are, so those are removed from the leaves up. Any that are left lead to a
+// recursion.
 static bool has_recursion(SourceWalk *walk) {
   VEC(ReachedFunction *) ending = {0};
   vec_each(function, &walk->reached) {

@@ -1,5 +1,6 @@
-// A whole program is assembled again from its edited PTX. A linked image goes through -O's rounds,
-// where each kernel with a variant has a part of its own.
+// Makes an image's machine code again with variants of some kernels, and checks that every launch
+// still works. A whole program is assembled again from its edited PTX. A linked image goes through
+// -O's rounds, where each kernel with a variant has a part of its own.
 #include "tune/private.h"
 
 #include <stdlib.h>
@@ -9,11 +10,13 @@
 typedef struct RemakeWork {
   Arena *arena;
   Remake *remake;
-  Map edits; // The variants that are not zeroed, with the limits
-  TargetBuild build;
-  size_t job;
+  Map edits;         // By a kernel's name: the Variant to make, with any added register limit
+  TargetBuild build; // For an image that has parts
+  size_t job;        // For any other image: the index of its ptxas job
 } RemakeWork;
 
+// Cuts each requested variant down to what its kernel allows: it clears the fixed knobs, and lowers
+// the register limit.
 static void settle_variants(Arena *arena, Remake *remake) {
   vec_each(name, &remake->image->kernels) {
     Variant *variant = map_get(&remake->variants, *name);
@@ -43,7 +46,8 @@ static Map edits_of(Arena *arena, const Remake *remake) {
   return edits;
 }
 
-// The level of usage holds for a whole run of ptxas, so the first kernel that has one sets it.
+// Gives a ptxas job the edited PTX. The level of register usage is an option for a whole run of
+// ptxas, so the first kernel that asks for one sets it.
 static void vary_job(const RemakeWork *work, const PtxText *text, ToolJob *job) {
   job->inputs.items[0].bytes = ptx_text_vary(work->arena, text, &work->edits);
   vec_each(function, &text->functions) {
@@ -56,7 +60,8 @@ static void vary_job(const RemakeWork *work, const PtxText *text, ToolJob *job) 
   }
 }
 
-// In relocatable code a kernel's directive does not bind the functions that it calls.
+// Gives the job a -maxrregcount of at most `registers`. In relocatable code, a kernel's .maxnreg
+// directive does not limit the functions that it calls.
 static void limit_callees(Arena *arena, unsigned registers, ToolJob *job) {
   const char *option = str_format(arena, "-maxrregcount=%u", registers);
   vec_each(word, &job->arguments) {
@@ -67,6 +72,8 @@ static void limit_callees(Arena *arena, unsigned registers, ToolJob *job) {
   vec_push(arena, &job->arguments, option);
 }
 
+// Applies the variants to the ptxas job of one part. -O calls this for each part that it is about
+// to assemble.
 static void vary_part(void *data, ToolJob *job) {
   const RemakeWork *work = data;
   PtxText text;
@@ -88,7 +95,9 @@ static ToolJob whole_program_job(const RemakeWork *work) {
   return job;
 }
 
-// All else keeps the sort of code that it had: the plain link's, or else -O's.
+// Tells -O what it may do to one kernel or function. A kernel with a variant gets a part of its
+// own. Everything else keeps the sort of code that it had: the plain link's, or -O's if the file
+// was linked under -O.
 static void restrain(const RemakeWork *work, Target *target, const PtxListed *listed) {
   const Variant *variant = variant_of(work->remake, listed->name);
   if (listed->kind == DEVICE_VARIABLE) return;
@@ -102,11 +111,13 @@ static void restrain(const RemakeWork *work, Target *target, const PtxListed *li
     restriction->allowed_change = ALLOWED_CHANGE_PLAIN;
 }
 
+// Starts the build of an image that has parts, on a copy of the image's target, since building
+// changes the target.
 static void open_build(RemakeWork *work) {
   Target *target = arena_copy(work->arena, &work->remake->image->target, sizeof *target);
   target->modules.items =
       arena_copy(work->arena, target->modules.items, target->modules.count * sizeof(TargetModule));
-  // The owners point at modules, which a round changes.
+  // The map of owners points at modules, so it is made again to point at their copies.
   target->owners = (Map){0};
   const Target *first = &work->remake->image->target;
   for (size_t i = 0; i < first->owners.capacity; i++) {
@@ -134,7 +145,7 @@ static bool has_own_part(const TargetBuild *build, const char *kernel) {
 
 typedef enum RemakeStep { REMAKE_DONE, REMAKE_AGAIN, REMAKE_FAILED } RemakeStep;
 
-// What the kernel's new code would spoil, or NULL.
+// Returns why the kernel's new code cannot be used, apart from its registers, or NULL if it can.
 static const char *kernel_fault(const RemakeWork *work, const RunnableCode *code,
                                 const char *name) {
   const Remake *remake = work->remake;
@@ -143,7 +154,8 @@ static const char *kernel_fault(const RemakeWork *work, const RunnableCode *code
     return "would need more shared memory or stack";
   if (image->has_parts && variant_of(remake, name) && !has_own_part(&work->build, name))
     return "would keep the code of the plain link";
-  // CUB cuts a reduction into as many pieces as there can be resident blocks.
+  // CUB cuts a reduction into as many pieces as there can be resident blocks, so a change of
+  // occupancy changes the order of its sum.
   bool is_reduction = strstr(name, "3cub") && strstr(name, "18DeviceReduceKernel");
   return is_reduction && register_limit(map_get(&code->kernel_names, name), image->arch, true) !=
                              register_limit(map_get(&image->original->kernel_names, name),
@@ -152,7 +164,9 @@ static const char *kernel_fault(const RemakeWork *work, const RunnableCode *code
              : NULL;
 }
 
-// A kernel that takes too many registers is first held to fewer. Any other fault ends its variant.
+// Checks one kernel's new code. A kernel that takes too many registers is first given a limit, and
+// the image is made again. After any other fault the kernel's variant is dropped. If the kernel had
+// no variant, the whole remake fails.
 static RemakeStep check_kernel(const RemakeWork *work, const RunnableCode *code, const char *name) {
   Remake *remake = work->remake;
   const Kernel *before = map_get(&remake->image->original->kernel_names, name),
@@ -176,6 +190,8 @@ static RemakeStep check_kernel(const RemakeWork *work, const RunnableCode *code,
   return REMAKE_AGAIN;
 }
 
+// Checks a new cubin against the original, and makes it the remake's code if it passes and fits
+// into the file.
 static RemakeStep check_code(Context *ctx, const RemakeWork *work, Span bytes) {
   Remake *remake = work->remake;
   const RunnableCode *code = runnable_read(context_aside(ctx), "a variant", bytes);
@@ -201,6 +217,7 @@ static RemakeStep check_code(Context *ctx, const RemakeWork *work, Span bytes) {
   return REMAKE_DONE;
 }
 
+// Takes the result of one round's tools for one remake, and says whether it needs another round.
 static RemakeStep finish_work(Context *ctx, const RemakeWork *work, const ToolJobs *jobs) {
   const TargetBuild *build = &work->build;
   if (build->target) {
@@ -231,7 +248,8 @@ static bool has_variants(const Remake *remake) {
   return false;
 }
 
-// Each further round has a limit more or a variant fewer, so there is an end to them.
+// Each further round has one register limit more or one variant fewer, so the rounds come to an
+// end.
 bool remake_images(Context *ctx, ToolRunner *tool_runner, const Remakes *remakes) {
   Arena *arena = ctx->arena;
   vec_each(remake, remakes) settle_variants(arena, *remake);

@@ -1,7 +1,10 @@
-// A finished file does not say which modules went into which image, so the symbols must show it.
+// Makes a finished file's device link again, from the modules that the file still holds. The file
+// does not say which modules went into which image, so that is worked out from their symbols. A
+// module that belongs to the image is a *member*.
 #include "tune/private.h"
 
-// A stripped file has no id by which to know the device runtime's module.
+// The device runtime's module is known elsewhere by its id, which a stripped file lacks. So the
+// module that defines this function is given an id of that form.
 #define DEVICE_RUNTIME_ID "_00000000_22_cuda_device_runtime_cu_00000000"
 #define DEVICE_RUNTIME_FUNCTION "__cudaCDP2GetLastError"
 
@@ -9,14 +12,17 @@ static bool is_public_definition(const DeviceSymbol *symbol) {
   return symbol->defined && symbol->binding != STB_LOCAL;
 }
 
+// The state of the search for an image's members.
 typedef struct Membership {
   Arena *arena;
   const RunnableCode *image;
   Modules members;
+  // The names that the members so far define, define strongly, and leave undefined.
   Map defined, strong, wanted;
 } Membership;
 
-// A module belongs if it defines what the image has or what a member needs, and clashes with none.
+// Returns whether a module is a member: it defines something that the image has or that a member
+// needs, and it repeats no strong definition of a member.
 static bool belongs(const Membership *membership, const Module *module) {
   bool is_needed = false;
   vec_each(each, &module->cubin->symbols) {
@@ -43,7 +49,7 @@ static void admit(Membership *membership, Module *module) {
   }
 }
 
-// In the order of `offered`.
+// Returns the image's members, in the order of `offered`.
 static Modules members_of(Arena *arena, const RunnableCode *image, const Modules *offered) {
   Membership membership = {arena, .image = image};
   bool *is_member = arena_array(arena, bool, offered->count);
@@ -62,7 +68,9 @@ static Modules members_of(Arena *arena, const RunnableCode *image, const Modules
   return members;
 }
 
-// The symbols are those of the code that the GPU would get. A module's PTX is assembled for them.
+// Replaces each module by a copy whose `cubin` is the code that the GPU would get, so that its
+// symbols can be read. A module that has only PTX is assembled for this. Returns false after an
+// error.
 static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const Replay *replay,
                          Modules *modules) {
   LonePieces lones = {0};
@@ -93,8 +101,9 @@ static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const Replay *re
   return true;
 }
 
-// Only a file that cuweld linked can have taken a library's modules into its own image, or one
-// whose library left its device link to it.
+// Returns the modules that may be members. Those of another file count only if cuweld linked
+// libraries' modules into this file's image, or if that other file left its device link to the file
+// that uses it.
 static Modules offered_modules(Arena *arena, const Replay *replay) {
   Modules modules = {0};
   bool uses_libraries = false;
@@ -107,7 +116,8 @@ static Modules offered_modules(Arena *arena, const Replay *replay) {
   return modules;
 }
 
-// nvcc's link drops the kernels and variables that nothing uses, and those may not even link.
+// Returns the kernels and public variables that the modules define and the image lacks. nvcc's link
+// dropped them as unused, and the new link must do so too, since they may not even link.
 static Strings dropped_names(Arena *arena, const RunnableCode *image, const Modules *modules) {
   Strings names = {0};
   vec_each(module, modules)
@@ -136,7 +146,7 @@ static void open_target(Context *ctx, const ToolRunner *tool_runner, Replay *rep
   replay->target = target_open(ctx, plan, &any_reach, plan->images.items, replay->arch);
 }
 
-// Weak definitions of one name that differ among the modules.
+// Returns the names that several members define weakly, with different contents.
 static Strings rival_names(Arena *arena, const Modules *members) {
   Strings names = {0};
   Map first = {0};
@@ -151,9 +161,9 @@ static Strings rival_names(Arena *arena, const Modules *members) {
   return names;
 }
 
-// The device link may have had the modules in another order than the host link, and then may have
-// chosen another rival. Under -O the code cannot be compared, but cuweld's own links have one order
-// for both.
+// Returns a weak symbol for which the new link may have chosen another definition than the original
+// link did, or NULL. That can happen if the device link had the modules in another order than the
+// host link. Code that -O made cannot be compared, but cuweld's own links use one order for both.
 static const char *doubtful_rival(Arena *arena, const Replay *replay, const RunnableCode *plain,
                                   const Modules *members) {
   if (replay->file->survey.records.count && replay->optimized.count) return NULL;
@@ -166,6 +176,8 @@ static const char *doubtful_rival(Arena *arena, const Replay *replay, const Runn
   return NULL;
 }
 
+// Compares the new plain link with the original image. Code of another size is taken to be -O's. A
+// missing symbol or a doubtful weak definition becomes the replay's problem.
 static void compare_links(Arena *arena, Replay *replay, const RunnableCode *plain,
                           const Modules *members) {
   vec_each(symbol, &replay->original->cubin.symbols) {
@@ -185,6 +197,8 @@ static void compare_links(Arena *arena, Replay *replay, const RunnableCode *plai
         brief_title(arena, rival));
 }
 
+// Reads the image's cubin for its newest architecture, which shows the members where the image has
+// no cubin for the GPU.
 static const RunnableCode *newest_code(Context *ctx, const Replay *replay) {
   const FatbinEntry *entry = module_newest(&(Module){.fatbin = *replay->image}, CODE_CUBIN);
   Span code;

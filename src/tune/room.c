@@ -1,14 +1,18 @@
-// Puts new machine code into a fatbin, packed as tightly as it takes to keep the fatbin's size.
+// Writes a finished file again with new machine code in some of its images. The new code is packed
+// as tightly as it takes to keep each fatbin at its old size, so that nothing else in the file
+// changes. If one fatbin still grows, its whole section moves to the file's end.
 #include "tune/private.h"
 
 #include <string.h>
 
 enum {
-  FATBIN_SIZE_OFFSET = 8, // Of the size in a fatbin's header, and in an entry's
+  FATBIN_SIZE_OFFSET = 8, // Of the size field, both in a fatbin's header and in an entry's
   FIRST_TOOLKIT_WITH_ZSTD = 130,
 };
 
-// Drivers read zstd from CUDA 12.4 on, and a program of any CUDA 12 may run on an older one.
+// Chooses how to pack a new cubin. Drivers read zstd only from CUDA 12.4 on, and a program of any
+// CUDA 12 may run on an older driver. So zstd is used only if the fatbin has it already, or the
+// cubin is from CUDA 13 or later.
 static Packing packing_for(const FoundFatbin *piece, const Cubin *cubin) {
   vec_each(entry, &piece->fatbin.entries) {
     if (entry->packing == PACKING_ZSTD) return PACKING_ZSTD;
@@ -22,7 +26,8 @@ static bool pack(Context *ctx, FatbinEntry *entry, Compression how) {
          fail(ctx, "limit-exceeded", "there is no memory to pack device code");
 }
 
-// Each new cubin takes the place of the one for the same architecture, or else comes last.
+// Returns a fatbin's entries with its new cubins among them. Each replaces the cubin for the same
+// architecture, or else comes last. `packing` is set only if the fatbin has a new cubin.
 static FatbinEntries entries_with(Arena *arena, const FoundFatbin *piece, const NewCodes *codes,
                                   Packing *packing) {
   FatbinEntries entries = piece->fatbin.entries;
@@ -49,7 +54,8 @@ static void add_to_size(uint8_t *header, uint64_t more) {
   memcpy(header + FATBIN_SIZE_OFFSET, &size, sizeof size);
 }
 
-// NVIDIA's tools stop reading a section at a gap, so a new entry's padding takes up what is left.
+// Pads a new fatbin up to `size`. NVIDIA's tools stop reading a section at a gap, so the padding
+// goes inside the first new entry.
 static bool pad(Context *ctx, const FatbinEntries *entries, size_t size, Span *bytes) {
   Fatbin fatbin;
   if (!fatbin_read(ctx, "the new fatbin", *bytes, 0, &fatbin)) return false;
@@ -66,6 +72,8 @@ static bool pad(Context *ctx, const FatbinEntries *entries, size_t size, Span *b
   return true;
 }
 
+// Sets `bytes` to the fatbin with its new code, which has the old size or is larger. If the fatbin
+// has no new code, `bytes` is left as it is. Returns false after an error.
 bool fatbin_with_code(Context *ctx, const FoundFatbin *piece, const NewCodes *codes, Span *bytes) {
   Packing packing = PACKING_NONE;
   FatbinEntries entries = entries_with(ctx->arena, piece, codes, &packing);

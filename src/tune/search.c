@@ -1,22 +1,29 @@
-// The search times the original, tries each knob by itself, and confirms the best of that. It then
-// combines what paid, and confirms again. The best of many noisy timings is always too good, so
-// only fresh runs that alternate with the original's can confirm a trial.
+// The search for each hot kernel's fastest variant. It times the original, tries each knob by
+// itself, and confirms the best of those. It then combines the knobs that paid, and confirms again.
+//
+// The best of many noisy timings always looks better than it is. So a trial is kept only after a
+// *confirmation*: fresh runs of a few candidate trials, in turn with fresh runs of the original.
 #include "tune/private.h"
 
 #include <math.h>
 
 enum {
-  FIRST_TRIALS = 11,
-  // These are built side by side, and the next ones learn from them.
+  FIRST_TRIALS = 11, // The most trials before the first confirmation
+  // The trials of one batch, unless building is slow. A batch is built side by side, and the next
+  // batch is chosen from its timings.
   SMALL_BATCH = 3,
-  MOST_REPEATS = 7,
+  MOST_REPEATS = 7, // The most runs of each candidate in a confirmation
 };
 
+// The least speed-up that counts, for one kernel and for the run's total kernel time.
 static const double LEAST_GAIN = 1.01, LEAST_TOTAL_GAIN = 1.005;
-static const double LEAST_SHARE = 0.002; // Of the total, that one kernel's variant must save
+// The least share of the total time that one kernel's variant must save.
+static const double LEAST_SHARE = 0.002;
+// The total must fall by this many standard errors. Each kernel's own test is far stricter.
 static const double TOTAL_STANDARD_ERRORS = 2;
 
-// The timings of one trial or of the original: for each kernel, and then for the total.
+// The timings of one trial, or of the original if `trial` is NULL. `samples` has one set for each
+// kernel, and then one for the total.
 typedef struct Series {
   Trial *trial;
   Samples *samples;
@@ -27,12 +34,14 @@ typedef VEC(Series) SeriesList;
 typedef struct VariantSearch {
   Arena *arena;
   Runner runner;
-  size_t count; // Of kernels, and so the total's index
+  size_t count; // The number of kernels, which is also the total's index in the arrays
   KernelHistory *histories;
   Series original;
-  Scatter *scatter; // Of the comparisons that have ended
-  size_t repeats;   // The fewest runs of each side in a comparison
-  size_t planned;   // Runs after those of the present step
+  // For each kernel and the total: the noise of the first runs and of the confirmations that have
+  // ended.
+  Scatter *scatter;
+  size_t repeats; // The fewest runs of each candidate in a confirmation
+  size_t planned; // How many runs are expected after those of the present step
   bool has_stopped;
   SearchResult result;
 } VariantSearch;
@@ -41,6 +50,7 @@ static size_t runs_left(const VariantSearch *search) {
   return search->has_stopped ? 0 : search->runner.runs_left(search->runner.data);
 }
 
+// Returns a - b, or 0 if b is the larger.
 static size_t less(size_t a, size_t b) { return a > b ? a - b : 0; }
 
 static Series series_of(const VariantSearch *search, Trial *trial) {
@@ -74,7 +84,9 @@ static void build(VariantSearch *search, const Trials *trials) {
   search->has_stopped = search->has_stopped || !search->runner.build(search->runner.data, trials);
 }
 
-// Nothing shows which kernel made a run fail, so each of its variants is ruled out, under any name.
+// Rules out the variants of a trial whose run failed. Nothing shows which kernel was at fault, so
+// all its variants go, with every other variant that gave the same code. Variants that are already
+// confirmed are spared, unless the trial had no others: then the confirmed result is dropped.
 static void rule_out(VariantSearch *search, const Trial *trial) {
   const Trial *kept = search->result.kept;
   bool spoils_kept = kept != NULL;
@@ -91,7 +103,8 @@ static void rule_out(VariantSearch *search, const Trial *trial) {
     }
 }
 
-// False unless the run was timed.
+// Runs the series' trial once, and adds the timing to the series. `more` is the number of runs that
+// are still to come in this step. Returns whether the run was timed.
 static bool run_once(VariantSearch *search, Series *series, size_t more) {
   Timing timing = {.kernels = arena_array(search->arena, double, search->count)};
   if (!runs_left(search)) return false;
@@ -103,6 +116,7 @@ static bool run_once(VariantSearch *search, Series *series, size_t more) {
   return end == RUN_TIMED;
 }
 
+// Updates the original's time in each kernel's history, and in the result while nothing is kept.
 static void note_original(VariantSearch *search) {
   for (size_t i = 0; i <= search->count; i++) {
     const Samples *samples = &search->original.samples[i];
@@ -113,7 +127,8 @@ static void note_original(VariantSearch *search) {
   }
 }
 
-// The first run finds the GPU and the files cold, so it counts only where runs are scarce.
+// Times the original up to twice more, to learn its time and its noise. The first run found the GPU
+// and the files cold, so `first` is used only if that leaves fewer than two timings.
 static void time_original(VariantSearch *search, Timing first) {
   size_t left = runs_left(search), runs = left >= 20 ? 2 : left >= 8;
   search->planned = less(left, runs);
@@ -131,8 +146,9 @@ static const TriedVariant *with_same_code(const KernelHistory *history, Digest c
   return NULL;
 }
 
-// A variant often gives the very code of another. A trial is run only if it has new code, and none
-// that is ruled out.
+// Runs a built trial, and records each kernel's time in its history under the variant that was
+// `asked` for. Different variants often give the same machine code, so the trial is run only if it
+// has code that has not been timed, and none that is ruled out.
 static void try_trial(VariantSearch *search, Trial *trial, const Variant *asked, size_t more) {
   bool is_new = false, is_barred = false;
   for (size_t i = 0; i < search->count; i++) {
@@ -160,7 +176,8 @@ static void try_trial(VariantSearch *search, Trial *trial, const Variant *asked,
   }
 }
 
-// Builds up to `count` trials and runs those that are new. False if no variant was left to try.
+// Builds up to `count` trials and runs those that have new code. Returns false if no variant was
+// left to try, or the search has stopped.
 static bool explore(VariantSearch *search, size_t count) {
   Arena *arena = search->arena;
   Trials trials = {0};
@@ -185,7 +202,8 @@ static double total_of(const VariantSearch *search, const Series *series) {
   return samples_median(&series->samples[search->count]);
 }
 
-// Each kernel's best variant, if that seems to gain. NULL if none does.
+// Returns a trial with the best variant of each kernel that seems to gain by more than the noise.
+// Returns NULL if no kernel does.
 static Trial *best_trial(const VariantSearch *search, bool allows_hints) {
   Trial *trial = new_trial(search);
   for (size_t i = 0; i < search->count; i++) {
@@ -205,12 +223,14 @@ static bool is_same_trial(const VariantSearch *search, const Trial *a, const Tri
   return a && b;
 }
 
-// Fresh runs of some trials, in turn with fresh runs of the original.
+// One confirmation: the fresh runs of the original and of each candidate trial.
 typedef struct Contest {
   Series original;
   SeriesList entrants;
 } Contest;
 
+// Returns the variance of one kernel or of the total, over all the search's runs including this
+// confirmation's.
 static Scatter scatter_in(const VariantSearch *search, const Contest *contest, size_t index) {
   Scatter scatter = search->scatter[index];
   scatter_add(&scatter, &contest->original.samples[index]);
@@ -218,8 +238,12 @@ static Scatter scatter_in(const VariantSearch *search, const Contest *contest, s
   return scatter;
 }
 
+// What a confirmation's timings say about a gain, from the weakest to the strongest. More runs
+// might settle one that is unclear.
 typedef enum Proof { PROOF_OF_NOTHING, PROOF_LACKING, PROOF_OF_GAIN } Proof;
 
+// Judges whether a candidate is faster than the original in kernel `index`, or in the total if
+// `index` is the number of kernels.
 static Proof proof_of(const VariantSearch *search, const Contest *contest, const Series *entrant,
                       size_t index) {
   const Samples *before = &contest->original.samples[index], *after = &entrant->samples[index];
@@ -234,7 +258,7 @@ static Proof proof_of(const VariantSearch *search, const Contest *contest, const
   return errors > 1 ? PROOF_LACKING : PROOF_OF_NOTHING;
 }
 
-// The weakest among its changed kernels and the total.
+// Returns the weakest evidence among the kernels that the candidate changes and the total.
 static Proof whole_proof(const VariantSearch *search, const Contest *contest,
                          const Series *entrant) {
   Proof weakest = proof_of(search, contest, entrant, search->count);
@@ -246,7 +270,7 @@ static Proof whole_proof(const VariantSearch *search, const Contest *contest,
   return weakest;
 }
 
-// The entrant's variants that are proven, or NULL if none is.
+// Returns a trial with only those variants of the candidate that are proven, or NULL if none is.
 static Trial *proven_part(const VariantSearch *search, const Contest *contest,
                           const Series *entrant) {
   Trial *trial = new_trial(search);
@@ -256,6 +280,8 @@ static Trial *proven_part(const VariantSearch *search, const Contest *contest,
   return changes_any(search, trial) ? trial : NULL;
 }
 
+// Builds a trial and adds it to the confirmation, unless it is NULL, is there already, or is the
+// trial that is kept.
 static void enter(VariantSearch *search, Contest *contest, Trial *trial) {
   if (!trial || is_same_trial(search, trial, search->result.kept)) return;
   vec_each(entrant, &contest->entrants) {
@@ -266,8 +292,8 @@ static void enter(VariantSearch *search, Contest *contest, Trial *trial) {
     vec_push(search->arena, &contest->entrants, series_of(search, trial));
 }
 
-// Times the original and each entrant from `first` on, until each has `runs` timings. An entrant
-// whose run fails leaves the contest.
+// Times the original and each candidate from index `first` on, in turn, until each has `runs`
+// timings. A candidate whose run fails is removed.
 static void run_contest(VariantSearch *search, Contest *contest, size_t first, size_t runs) {
   SeriesList *entrants = &contest->entrants;
   for (size_t round = 1; round <= runs; round++) {
@@ -282,7 +308,8 @@ static void run_contest(VariantSearch *search, Contest *contest, size_t first, s
   }
 }
 
-// The fastest in all that has been timed enough, or NULL.
+// Returns the candidate with the lowest total time among those that have two timings or more, or
+// NULL.
 static const Series *leader_of(const VariantSearch *search, const Contest *contest) {
   const Series *leader = NULL;
   vec_each(entrant, &contest->entrants) {
@@ -293,6 +320,8 @@ static const Series *leader_of(const VariantSearch *search, const Contest *conte
   return leader;
 }
 
+// Makes a candidate the search's result if its gain is proven, and is larger than that of the
+// result so far.
 static void keep_if_better(VariantSearch *search, const Contest *contest, const Series *entrant) {
   SearchResult *result = &search->result;
   double gain = total_of(search, &contest->original) / total_of(search, entrant);
@@ -306,7 +335,8 @@ static void keep_if_better(VariantSearch *search, const Contest *contest, const 
         scatter_noise(scatter_in(search, contest, i))};
 }
 
-// A variant's fresh timings replace the one by which it was chosen, under any name.
+// Carries a confirmation's timings over into the search. They replace the single timing by which
+// each variant was chosen, also for the other variants that gave the same code.
 static void learn_from(VariantSearch *search, const Contest *contest) {
   for (size_t i = 0; i <= search->count; i++) {
     search->scatter[i] = scatter_in(search, contest, i);
@@ -323,16 +353,18 @@ static void learn_from(VariantSearch *search, const Contest *contest) {
   note_original(search);
 }
 
-// Whether more runs might prove what is not proven yet. Until the last contest they are better
-// spent on new variants, once there is something to keep.
+// Returns whether to repeat the candidates' runs, because the leader's gain is still unclear.
+// Before the last confirmation the runs are better spent on new variants, once some variant of the
+// leader is proven.
 static bool needs_more_runs(const VariantSearch *search, const Contest *contest,
                             const Series *leader, bool is_last) {
   return leader && whole_proof(search, contest, leader) == PROOF_LACKING &&
          (is_last || !proven_part(search, contest, leader));
 }
 
-// Only the run's total can judge a cache hint, which may just move time to the next kernel. So the
-// best trial with hints has to beat the best one without.
+// Confirms the best variants so far, and keeps them if they gain. A cache hint may only move time
+// to the next kernel, so the best trial with hints has to beat the best one without in total time.
+// If only some of the leader's variants are proven, those are timed again by themselves.
 static void confirm(VariantSearch *search, bool is_last) {
   Contest contest = {.original = series_of(search, NULL)};
   size_t repeats = search->repeats;
@@ -356,6 +388,7 @@ static void confirm(VariantSearch *search, bool is_last) {
   learn_from(search, &contest);
 }
 
+// Tries new variants in batches, until about `runs` runs are spent or no variant is left.
 static void explore_for(VariantSearch *search, size_t runs) {
   size_t end = less(runs_left(search), runs);
   for (size_t spare = runs; spare; spare = less(runs_left(search), end)) {
@@ -378,6 +411,7 @@ SearchResult search_variants(Arena *arena, const SearchedKernel *kernels, size_t
   time_original(&search, first);
   search.repeats = runs_left(&search) >= 14 ? 3 : 2;
 
+  // These runs are held back for a confirmation.
   size_t reserve = (runs_left(&search) >= 10 ? 3 : 2) * search.repeats;
   size_t runs = less(runs_left(&search), reserve);
   explore_for(&search, runs < FIRST_TRIALS ? runs : FIRST_TRIALS);

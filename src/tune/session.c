@@ -1,5 +1,5 @@
-// `cuweld tune`: times a command, searches for its kernels' best variants, and writes what it
-// keeps.
+// The steps of `cuweld tune`: it times the command once, finds the hot kernels in the command's
+// files, searches for their best variants, and writes the tuned copies and the tuning file.
 #include "tune/private.h"
 
 #include <errno.h>
@@ -9,6 +9,7 @@
 #define COPIES_LIST "cuweld-copies"
 enum { MOST_WARNINGS = 8 };
 
+// Returns whether the first run timed any kernel. If it timed none, reports the likely cause.
 static bool check_first_run(Context *ctx, const TuneRequest *request, const TimedRun *run) {
   const char *command = command_text(ctx->arena, &request->setup.argv);
   if (run->kernels.count) return true;
@@ -29,7 +30,8 @@ static bool check_first_run(Context *ctx, const TuneRequest *request, const Time
   return false;
 }
 
-// True if some kernel can be searched, or if none was meant to be.
+// Reports each hot kernel that cannot be tuned. That is a warning while some other kernel can be
+// searched. If none can, it is an error, and the function returns false.
 static bool report_hindrances(const TrialRunner *runner) {
   Context *ctx = runner->ctx;
   size_t count = 0;
@@ -45,7 +47,8 @@ static bool report_hindrances(const TrialRunner *runner) {
   return runner->searched.count || !count;
 }
 
-// Files of one name go into folders of their own.
+// Returns the path at which a file's tuned copy is written. Where several files have one name, the
+// second and later ones go into numbered subfolders.
 static const char *output_of(const TrialRunner *runner, const HostFile *file) {
   Arena *arena = runner->ctx->arena;
   const char *folder = runner->request->folder;
@@ -58,7 +61,8 @@ static const char *output_of(const TrialRunner *runner, const HostFile *file) {
   return path_join(arena, folder, file->name);
 }
 
-// It is better to fail now than after the search.
+// Checks that `path` could be created, so that a bad output fails before the search and not after
+// it.
 static bool check_writable(Context *ctx, const char *path) {
   const char *folder = path_folder(ctx->arena, path_absolute(ctx->arena, path));
   while (access(folder, F_OK) != 0 && errno == ENOENT) folder = path_folder(ctx->arena, folder);
@@ -84,6 +88,9 @@ static bool check_outputs(const TrialRunner *runner) {
   return true;
 }
 
+// Reads the tuning file that the results will be added to, or starts an empty one. By default it is
+// named after the command's program, or after the file of the hottest searched kernel if the
+// program has no device code.
 static bool open_tuning(const TrialRunner *runner, Tuning *tuning) {
   Context *ctx = runner->ctx;
   const char *path = runner->request->tuning;
@@ -105,6 +112,7 @@ static SearchResult search(TrialRunner *runner) {
                          runner_for_search(runner));
 }
 
+// Fills in the outcome's row for each kernel of the first run, and the total.
 static void describe(const TrialRunner *runner, const SearchResult *result, TuneOutcome *outcome) {
   size_t next = 0;
   vec_each(kernel, &runner->seen) {
@@ -161,7 +169,8 @@ static bool write_tuning(const TrialRunner *runner, Tuning *tuning, TuneOutcome 
   return tuning_write(ctx, tuning);
 }
 
-// An interrupt has only ended the search, so it does not stop this.
+// Writes the tuning file and the copies. An interrupt only ends the search, so it is ignored here,
+// and what was confirmed is still written.
 static bool keep(const TrialRunner *runner, const Trial *kept, Tuning *tuning,
                  TuneOutcome *outcome) {
   Context *ctx = runner->ctx;
@@ -173,6 +182,8 @@ static bool keep(const TrialRunner *runner, const Trial *kept, Tuning *tuning,
   return ok;
 }
 
+// Runs the original once, and chooses the kernels to search. Returns false after an error or an
+// interrupt.
 static bool find_kernels(TrialRunner *runner) {
   Context *ctx = runner->ctx;
   const TuneRequest *request = runner->request;
@@ -192,6 +203,8 @@ static bool find_kernels(TrialRunner *runner) {
   return report_hindrances(runner);
 }
 
+// Returns whether --runs and --time leave enough runs to confirm a gain, and reports a note if they
+// do not.
 static bool has_runs_to_search(TrialRunner *runner) {
   size_t runs = runner->runs + runner_for_search(runner).runs_left(runner);
   if (runs >= FEWEST_RUNS) return true;

@@ -1,4 +1,5 @@
-// The statements of a function's body, as far as variants move or copy them.
+// Splits the body of a PTX function into statements, and finds out as much about each as the
+// guarded variants need in order to move or copy it.
 #include "tune/private.h"
 
 #include <string.h>
@@ -13,7 +14,9 @@ enum { LARGEST_OFFSET = 1 << 30 };
 typedef struct BodyReader {
   Arena *arena;
   Lexer lexer;
-  Map types; // By a register's name, or the stem of a numbered set. NULL if in doubt
+  // The type of each register, by its name or by the stem of a numbered set. It is NULL where the
+  // type is in doubt.
+  Map types;
 } BodyReader;
 
 static unsigned size_of_type(const char *type) {
@@ -23,7 +26,8 @@ static unsigned size_of_type(const char *type) {
 
 static bool at_end(const Lexer *lexer) { return lexer->kind == TOKEN_END || lexer_at(lexer, ";"); }
 
-// An inner block may give a name another type.
+// Records the types in a .reg declaration. A vector type counts as in doubt, and so does a name to
+// which an inner block gives another type.
 static void read_registers(BodyReader *reader) {
   Lexer *lexer = &reader->lexer;
   char *type =
@@ -56,6 +60,7 @@ static const char *take_word(BodyReader *reader) {
   return word;
 }
 
+// Reads an address of the form [register] or [register+offset]. Returns false for any other form.
 static bool read_address(BodyReader *reader, TextStatement *statement) {
   Lexer *lexer = &reader->lexer;
   if (!lexer_accept(lexer, "[") || !(statement->base = take_word(reader))) return false;
@@ -97,6 +102,8 @@ static StatementRole role_of(Arena *arena, const char *opcode) {
                                                                     : STATEMENT_LOAD;
 }
 
+// Reads the registers that a statement sets, and for a plain access also its address, value and
+// size.
 static void read_operands(BodyReader *reader, const char *opcode, bool is_predicated,
                           TextStatement *statement) {
   Lexer *lexer = &reader->lexer;

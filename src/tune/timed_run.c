@@ -1,4 +1,5 @@
-// One run of the user's command, with the timer loaded into it.
+// Runs the user's command once with the timer (runtime/tune/timer.c) loaded into it, and reads the
+// kernel times that the timer wrote.
 #include "tune/private.h"
 
 #include "runtime/tune/tune.h"
@@ -10,13 +11,15 @@
 
 enum { LINES_SHOWN = 10 };
 
+// Puts `entries` at the front of a colon-separated variable in the command's environment.
 static void prepend(Arena *arena, Command *command, const char *variable, const char *entries) {
   const char *old = env_value(variable);
   vec_push(arena, &command->env,
            str_format(arena, "%s=%s%s%s", variable, entries, old ? ":" : "", old ? old : ""));
 }
 
-// A copy of the command's own program is simply run. Any other takes the redirector.
+// A copy of the command's own program is run directly. For any other copy the redirector
+// (runtime/tune/redirect.c) is loaded into the command.
 bool command_with_copies(Context *ctx, const RunSetup *setup, const FileCopies *copies,
                          const char *list, Command *command) {
   Arena *arena = ctx->arena;
@@ -41,6 +44,8 @@ bool command_with_copies(Context *ctx, const RunSetup *setup, const FileCopies *
   return file_write(ctx, list, buffer_span(&redirected));
 }
 
+// Adds one kernel line of a timer's file to the run. `places` gives the index in `run->kernels` of
+// each device and kernel that has been seen.
 static void add_kernel(Arena *arena, const char *text, Map *places, TimedRun *run) {
   char *rest = NULL;
   KernelTime time = {.device = (unsigned)strtoul(text, &rest, 10)};
@@ -62,6 +67,7 @@ static void add_kernel(Arena *arena, const char *text, Map *places, TimedRun *ru
   vec_push(arena, &run->kernels, time);
 }
 
+// Reads the files in `folder`, of which each process that started CUDA has written one.
 static void read_times(Arena *arena, const char *folder, TimedRun *run) {
   Strings paths = path_glob(arena, path_join(arena, path_glob_quote(arena, folder), "*"));
   Map places = {0}, files = {0};
@@ -86,6 +92,7 @@ static const char *last_lines(Arena *arena, const char *output) {
   return str_copy(arena, start);
 }
 
+// Records in `run` how a command failed, if it did. The text of the failure starts with `subject`.
 static void note_ending(Arena *arena, const Command *command, const char *subject, TimedRun *run) {
   int status = command->status;
   run->timed_out = command->timed_out;
@@ -98,7 +105,8 @@ static void note_ending(Arena *arena, const Command *command, const char *subjec
   if (run->failure) run->output = last_lines(arena, command->output);
 }
 
-// The check reads what the run printed. `own` holds the outputs, which may be long.
+// Runs the command, and then the --check command with the first one's output as its input. Their
+// output may be long, so it is allocated in `own`, which the caller frees after the run.
 static bool run_and_check(Context *ctx, Context *own, const RunSetup *setup, Command *command,
                           TimedRun *run) {
   if (!commands_run(own, command, 1)) return false;

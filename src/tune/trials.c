@@ -1,11 +1,14 @@
-// Builds the search's trials and runs the user's command on them, within the limits on the work.
+// The back end of the search: it builds trials and runs the user's command on them, within the
+// limits of --runs and --time.
 #include "tune/private.h"
 
 #include <math.h>
 
-// A run hangs once it takes this many times as long as the original, and this much more.
+// A run counts as hung once it takes HANG_FACTOR times as long as the original, and HANG_GRACE_MS
+// more. Building counts as slow once a batch takes over SLOW_BUILD_MS.
 enum { HANG_FACTOR = 5, HANG_GRACE_MS = 5000, SLOW_BUILD_MS = 4000 };
 
+// Returns the mean duration of the original's runs, or 0 before the first has ended.
 static double usual_ms(const TrialRunner *runner) {
   return runner->original_runs ? runner->original_ms / (double)runner->original_runs : 0;
 }
@@ -30,6 +33,8 @@ static bool is_out_of_time(const TrialRunner *runner) {
   return runner->request->deadline && clock_ms() >= runner->request->deadline;
 }
 
+// Runs the command once, with a deadline for a hang. Returns false if the search must stop. A run
+// that merely failed or hung returns true, with `run->failure` set.
 static bool run_command(TrialRunner *runner, const FileCopies *copies, TimedRun *run) {
   double deadline = runner->request->deadline;
   double hang = clock_ms() + HANG_FACTOR * runner->longest_ms + HANG_GRACE_MS;
@@ -64,7 +69,8 @@ bool run_original(TrialRunner *runner, const FileCopies *copies, TimedRun *run) 
   return true;
 }
 
-// A faster kernel may be launched more often, so each time is scaled to the first run's launches.
+// A program may launch a faster kernel more often, so each kernel's time is scaled to the number of
+// launches that it had in the first run.
 Timing timing_of(const TrialRunner *runner, const SeenKernels *kernels) {
   Arena *arena = runner->ctx->arena;
   Timing timing = {.kernels = arena_array(arena, double, runner->searched.count)};
@@ -90,6 +96,7 @@ static Remake *remake_for(Arena *arena, Remakes *remakes, const TunableImage *im
   return *vec_last(remakes);
 }
 
+// Returns one remake for each image in which the trial changes a kernel.
 static Remakes *remakes_of(const TrialRunner *runner, const Trial *trial) {
   Arena *arena = runner->ctx->arena;
   Remakes *remakes = arena_new(arena, Remakes);
@@ -103,6 +110,8 @@ static Remakes *remakes_of(const TrialRunner *runner, const Trial *trial) {
   return remakes;
 }
 
+// Updates a built trial with what was really made: each kernel's variant, the digest of its code
+// and its registers.
 static void note_made(const TrialRunner *runner, Trial *trial) {
   const Remakes *remakes = trial->built;
   vec_each(remake, remakes) {
@@ -158,7 +167,8 @@ HostFiles trial_files(const TrialRunner *runner, const Trial *trial) {
   return files;
 }
 
-// With no trial, the copies are unchanged. `own` lasts only for the run.
+// Writes the trial's copies into the mirror tree. For a NULL trial the copies are unchanged. They
+// are listed in `copies`, which is allocated in `own` and lasts only for the run.
 static bool place_copies(TrialRunner *runner, Context *own, const Trial *trial,
                          FileCopies *copies) {
   HostFiles files = trial_files(runner, trial);
@@ -171,6 +181,8 @@ static bool place_copies(TrialRunner *runner, Context *own, const Trial *trial,
   return true;
 }
 
+// Describes a trial for a message. With `timing`, it lists every searched kernel with its time;
+// without, only those that the trial changes.
 static const char *trial_text(const TrialRunner *runner, const Trial *trial, const Timing *timing) {
   Arena *arena = runner->ctx->arena;
   Strings words = {0};
@@ -186,6 +198,8 @@ static const char *trial_text(const TrialRunner *runner, const Trial *trial, con
   return strings_join(arena, &words, "; ");
 }
 
+// Reports an error if the run mapped an original in place of its copy, since its timings would then
+// be the original's.
 static bool has_used_copies(TrialRunner *runner, const FileCopies *copies, const TimedRun *run) {
   vec_each(copy, copies) {
     if (!strings_contain(&run->files, copy->original)) continue;
@@ -200,8 +214,9 @@ static bool has_used_copies(TrialRunner *runner, const FileCopies *copies, const
   return true;
 }
 
-// A program may size a launch by the kernel's registers. It may then add up its terms in another
-// order, so such a variant never wins.
+// A program may size a launch by the kernel's occupancy, and would then add up its terms in another
+// order. So a variant whose launches have other sizes than the original's gets an infinite time.
+// Kernels whose sizes already vary between runs of the original are exempt.
 static void compare_shapes(TrialRunner *runner, const Trial *trial, const SeenKernels *kernels,
                            Timing *timing) {
   vec_each(searched, &runner->searched)
@@ -215,6 +230,8 @@ static void compare_shapes(TrialRunner *runner, const Trial *trial, const SeenKe
     }
 }
 
+// Turns a finished run into a timing. A failed trial is ruled out, and a failed original stops the
+// search.
 static RunEnd judge(TrialRunner *runner, const Trial *trial, const TimedRun *run, Timing *timing) {
   Context *ctx = runner->ctx;
   SeenKernels kernels = kernels_seen(ctx->arena, run, &runner->request->gpus, runner->gpu);
@@ -242,7 +259,8 @@ static RunEnd judge(TrialRunner *runner, const Trial *trial, const TimedRun *run
   return RUN_RULED_OUT;
 }
 
-// The original's second run takes unchanged copies, to show that the command works with copies.
+// Runs a trial, or the original if `trial` is NULL. The original's second run uses unchanged
+// copies, to show that the command works with copies at all.
 static RunEnd run_trial(void *data, const Trial *trial, size_t planned, Timing *timing) {
   TrialRunner *runner = data;
   Arena scratch = {.on_exhausted = runner->ctx->arena->on_exhausted};

@@ -1,5 +1,6 @@
-// The tuning file: JSON that says which variant each kernel gets on which GPU. It is a stored
-// format, which docs/tune.md describes. Fields that this version does not know are kept.
+// Reads and writes the tuning file: JSON that says which variant each kernel gets on which GPU. It
+// is a stored format, which docs/tune.md describes. Fields that this version does not know are
+// kept.
 #include "tune/private.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@ Tuning tuning_empty(Context *ctx, const char *path) {
   return tuning;
 }
 
-// One object of the list of kernels.
+// The entry that is being read, with its place for error messages.
 typedef struct EntryReader {
   Context *ctx;
   const char *path;
@@ -145,8 +146,9 @@ static json_t *entry_json(Arena *arena, const TuningEntry *entry) {
   return object;
 }
 
-// Two static kernels may share a stable name, so an entry that this run has made gives way only to
-// one of its very name. Only such an entry has its speedup set.
+// Two static kernels may share a stable name, so an entry that this session has added is replaced
+// only by one of exactly its name. Such entries are told apart by their speedup, which is not read
+// from the file.
 void tuning_put(Context *ctx, Tuning *tuning, const TuningEntry *entry) {
   Arena *arena = ctx->arena;
   json_t *list = json_object_get(tuning->json, "kernels");

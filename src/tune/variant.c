@@ -1,7 +1,4 @@
-// The `tune` room finds faster machine code for a finished program's kernels by timing its own
-// runs, and puts that code into copies of its files, or into the output of a later link. A
-// *variant* is one way to make a kernel's machine code from its PTX. No variant changes what a
-// kernel computes. session.c has the steps of `cuweld tune`, and apply.c those of --tuning.
+// Compares variants, and spells them for messages and for the tuning file.
 #include "tune/private.h"
 
 #include <string.h>

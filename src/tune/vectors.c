@@ -1,3 +1,8 @@
+// The `vectors` variant joins a thread's neighbouring loads or stores into single accesses of 16
+// bytes. The compiler may not do that, since it cannot know that the address is aligned, nor that
+// the stores in between go elsewhere. Here a *guard* tests both as the kernel runs, and the
+// original accesses run wherever it fails. A *lane* is one of the accesses that make up a vector.
+//
 // The guards are predicates and not branches. A branch would end a basic block, and could change
 // which products ptxas fuses with sums.
 #include "tune/private.h"
@@ -7,19 +12,20 @@
 enum {
   VECTOR_BYTES = 16,
   MOST_LANES = 4,
-  MOST_BASES = 8,    // The guard of a run of stores compares each pair
-  LOAD_WINDOW = 400, // Statements over which a load may be brought forward
+  MOST_BASES = 8,    // In a run of stores, whose guard compares each pair
+  LOAD_WINDOW = 400, // The most statements over which a load is moved up
   MOST_STORES = 96,
 };
 
 typedef struct Joiner {
   Arena *arena;
   TextStatements statements;
-  const char **new_texts; // By statement. NULL where it stays
-  size_t temporaries;     // Of each size
+  const char **new_texts; // For each statement: its new text, or NULL if it stays
+  size_t temporaries;     // How many registers have been added for loaded values
 } Joiner;
 
-// The accesses that fill one aligned vector, if their base is aligned.
+// The accesses that together fill one vector, by their place in it. The vector is aligned if their
+// base register is.
 typedef struct Lanes {
   const TextStatement *items[MOST_LANES];
   size_t count;
@@ -27,6 +33,7 @@ typedef struct Lanes {
 
 static int64_t vector_start(const TextStatement *access) { return access->offset & -VECTOR_BYTES; }
 
+// Puts `access` into its lane if it belongs to the same vector as `first`, and that lane is free.
 static void add_lane(Lanes *lanes, const TextStatement *first, const TextStatement *access) {
   lanes->count = VECTOR_BYTES / first->size;
   if (access->size != first->size || access->offset % access->size ||
@@ -58,7 +65,8 @@ static void add_alignment_test(Buffer *out, const char *base, bool is_first) {
                                 : "setp.eq.and.u64 %cuweld_p, %cuweld_t, 0, %cuweld_p;\n");
 }
 
-// Nothing between them may change the base, nor write what they might read.
+// Returns the loads from `first` on that belong to its vector. The search ends at a statement that
+// changes the base register, or that might write what they read.
 static Lanes loads_with(const Joiner *joiner, const TextStatement *first) {
   const TextStatement *end = joiner->statements.items + joiner->statements.count;
   Lanes lanes = {0};
@@ -72,7 +80,8 @@ static Lanes loads_with(const Joiner *joiner, const TextStatement *first) {
   return lanes;
 }
 
-// All lanes are read at the first one's place, into registers of their own.
+// Joins the loads of the vector that `first` belongs to, if they fill it. All lanes are read at the
+// place of the first, into new registers, and each original load becomes a move from one of those.
 static void join_loads(Joiner *joiner, const TextStatement *first) {
   Arena *arena = joiner->arena;
   Lanes lanes = loads_with(joiner, first);
@@ -95,14 +104,15 @@ static void join_loads(Joiner *joiner, const TextStatement *first) {
   *new_text(joiner, first) = buffer_text(&out);
 }
 
-// The bytes that a run's stores write, relative to one base.
+// The range of bytes that a run of stores writes, relative to one base register.
 typedef struct Extent {
   const char *base;
   int64_t start, end;
   bool has_vector;
 } Extent;
 
-// Stores with only arithmetic between them, which can all wait until the last.
+// Stores with only arithmetic and constant loads between them, so that all can be delayed until the
+// last.
 typedef struct StoreRun {
   VEC(const TextStatement *) stores;
   VEC(Extent) extents;
@@ -115,6 +125,8 @@ static Extent *extent_of(const StoreRun *run, const char *base) {
   return NULL;
 }
 
+// Returns whether the run's stores cannot be delayed past `next`, or `next` is a store that cannot
+// join the run.
 static bool ends_run(const StoreRun *run, const TextStatement *next) {
   bool is_store = next->role == STATEMENT_STORE;
   if (next->role == STATEMENT_BOUNDARY || next->role == STATEMENT_LOAD) return true;
@@ -144,8 +156,9 @@ static void add_store(Arena *arena, StoreRun *run, const TextStatement *store) {
   if (extent && end > extent->end) extent->end = end;
 }
 
-// Two extents overlap if the distance of their bases lies in one range, which one unsigned
-// comparison tests.
+// Writes the guard of a run: each base that has a vector is aligned, and its extent overlaps no
+// other. Two extents overlap if the distance between their bases lies in one range, which a single
+// unsigned comparison tests.
 static void add_guard(Buffer *out, const StoreRun *run) {
   size_t tests = 0;
   vec_each(extent, &run->extents) {
@@ -162,6 +175,7 @@ static void add_guard(Buffer *out, const StoreRun *run) {
   }
 }
 
+// Moves all the stores of a run to the place of its last, and joins those that fill a vector.
 static void join_stores(const Joiner *joiner, const StoreRun *run) {
   Arena *arena = joiner->arena;
   Buffer out = {.arena = arena}, singles = {.arena = arena}, vectors = {.arena = arena};

@@ -1,7 +1,7 @@
-// Stands in for the driver and for CUPTI, so that `cuweld tune` can be tested without a GPU. A
-// test's program calls mock_registers to see the code that it has in memory for a kernel, and
-// mock_launch to say how long that kernel took. MOCK_GPU is the GPU's architecture, and
-// MOCK_CUPTI_FAULT fails CUPTI.
+// A mock of the driver and of CUPTI, so that `cuweld tune` can be tested without a GPU. A test's
+// program calls mock_registers to see the code that it has in memory for a kernel, and mock_launch
+// to say how long that kernel took. MOCK_GPU gives the GPU's architecture, and setting
+// MOCK_CUPTI_FAULT makes CUPTI fail.
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -37,7 +37,7 @@ REFUSES(cuLibraryGetKernel)
 REFUSES(cuKernelGetFunction)
 REFUSES(cuLibraryGetGlobal)
 
-// CUPTI's record of a launch, by the offsets in its header.
+// The size of CUPTI's record of a launch, and the offsets of the fields that the timer reads.
 enum { RECORD_SIZE = 216, RECORD_START = 16, RECORD_GRID = 52, RECORD_NAME = 104 };
 static void (*give)(uint8_t **, size_t *, size_t *);
 static void (*take)(void *, uint32_t, uint8_t *, size_t, size_t);
@@ -64,6 +64,7 @@ int cuptiActivityFlushAll(void) {
   return 0;
 }
 
+// Records one launch. The first call loads the timer, as the real driver does when CUDA starts.
 void mock_launch(const char *kernel, double nanoseconds, int blocks) {
   const char *path = getenv("CUDA_INJECTION64_PATH");
   if (path && !give) ((int (*)(void))dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
@@ -93,6 +94,7 @@ typedef struct Query {
   int registers;
 } Query;
 
+// Looks for the kernel's register count, which is attribute 0x2f in the cubin's .nv.info.
 static void search_cubin(const uint8_t *cubin, Query *query) {
   const Elf64_Shdr *info = section_named(cubin, ".nv.info");
   const Elf64_Sym *symbols = (const void *)(cubin + section_named(cubin, ".symtab")->sh_offset);
@@ -106,6 +108,7 @@ static void search_cubin(const uint8_t *cubin, Query *query) {
   }
 }
 
+// The header of one entry of a fatbin.
 typedef struct Entry {
   uint16_t kind, version;
   uint32_t header_size;
@@ -131,7 +134,8 @@ static void search_fatbin(const uint8_t *fatbin, Query *query) {
   }
 }
 
-// The file on disk gives only the addresses of its wrappers, which no tuning changes.
+// Searches the images of one loaded file. The file on disk supplies only the addresses of the
+// wrappers, which no tuning changes; the fatbins are read from memory.
 static int search_file(struct dl_phdr_info *file, size_t unused, void *query) {
   (void)unused;
   int fd = open(*file->dlpi_name ? file->dlpi_name : "/proc/self/exe", O_RDONLY);
@@ -151,7 +155,8 @@ static int search_file(struct dl_phdr_info *file, size_t unused, void *query) {
   return 0;
 }
 
-// 0 if the process has no machine code of the kernel for the GPU.
+// Returns the registers that the kernel uses, or 0 if the process has no machine code of it for the
+// GPU.
 int mock_registers(const char *kernel) {
   Query query = {kernel, 0};
   dl_iterate_phdr(search_file, &query);
