@@ -24,7 +24,7 @@ LIBRARY_PATH=$(cuda_lib)
 export LIBRARY_PATH
 pages() { python3 "$root/tests/support/pages.py" "$@"; }
 pages "$root/README.md" "$root"/docs/*.md >out || { grep -v '^ran ' out; exit 1; }
-says 'ran README.md: g++ main.o' 'ran make.md: cuweld make' 'ran inspect.md: cuweld inspect --diff'
+says 'ran README.md: g++ main.o' 'ran build-systems.md: cuweld make' 'ran inspect.md: cuweld inspect --diff'
 
 cat >wrong.md <<'END'
 ```sh
