@@ -1,4 +1,9 @@
-// GPU architectures, and which code can serve which.
+// Reads and prints GPU architectures, and says which code can serve which GPU.
+//
+// An architecture is a number such as 86, whose last digit is the minor version and whose other
+// digits are the generation. Machine code runs on its own chip and on later chips of the same
+// generation. PTX and LTO-IR can be compiled for any later chip. A suffix trades that range for
+// more instructions: code for sm_90a runs on that chip alone, and code for sm_100f on its family.
 #include "format/private.h"
 
 #include <ctype.h>
@@ -70,7 +75,7 @@ void arches_add(Arena *arena, Arches *arches, Arch arch) {
   vec_sort(arches, compare_arches);
 }
 
-// Tegra's chips share machine code with no other.
+// Returns true for Tegra's chips, which share machine code with no other.
 static bool stands_alone(unsigned number) {
   return number == 53 || number == 62 || number == 72 || number == 87 || number == 88 ||
          number == 101;

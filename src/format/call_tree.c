@@ -1,12 +1,11 @@
-// Which function of a linked image calls which, and how much stack each takes.
+// Reads which function of a linked image calls which, and how much stack each takes. The calls come
+// from the cubin's call graph, and the sizes of frames from its .nv.info section.
 #include "format/private.h"
 
 #include <string.h>
 
-// The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list.
-enum { LIST_CALLS = -1 };
-
-const char *call_node_name(Arena *arena, const char *name) {
+// Returns a function's name without the $<number> by which ptxas marks a copy of it.
+static const char *call_node_name(Arena *arena, const char *name) {
   const char *mark = strrchr(name, '$');
   bool is_copy = mark && mark > name && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")];
   return is_copy ? str_of_span(arena, span_of(name, (size_t)(mark - name))) : name;
@@ -41,8 +40,9 @@ static void read_frames(Span data, CallTree *tree) {
   }
 }
 
-// In a whole program each kernel has its own copies of its functions, named $<kernel>$<function>,
-// and no record says which of them calls which.
+// In code that was compiled without -dc, each kernel has its own copies of the functions that it
+// uses, named $<kernel>$<function>. Nothing records which of them calls which, so each is taken to
+// be called by the kernel.
 static void read_own_copies(Arena *arena, const ElfSymbols *symbols, CallTree *tree) {
   Map kernels = {0};
   vec_each(node, tree) {

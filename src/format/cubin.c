@@ -1,4 +1,16 @@
-// Cubins: ELF files of GPU machine code. This reads what they define, need and refer to.
+// Reads cubins: which symbols one defines, which it needs, and what each of them refers to.
+//
+// A cubin is an ELF file of GPU machine code, with the machine EM_CUDA. Its header's flags give the
+// architecture. It is relocatable (ET_REL) if it still needs a device link. Each function then has
+// a section of its own, and the relocations of that section show what the function uses. A symbol's
+// st_other says whether it is a kernel, and in which memory space a variable lies.
+//
+// Three of NVIDIA's own types of section are read here. SHT_CUDA_INFO is a run of *attributes*,
+// such as a function's number of registers. Each is a byte for its format, a byte for its code and
+// a 16-bit value, which in the format FORMAT_SIZED is the length of the data that follows.
+// SHT_CUDA_CALLGRAPH is pairs of 32-bit numbers in lists: the calls, the functions whose address is
+// taken, and the functions that call through a pointer. SHT_CUDA_PROTOTYPES pairs functions with
+// their prototypes.
 #include "format/private.h"
 
 #include <stdlib.h>
@@ -12,11 +24,8 @@ enum {
   STO_SPACE = 0xe0,
   STO_SHARED = 0x40,
   STO_CONSTANT = 0x80,
-  SHT_CUDA_PROTOTYPES = 0x70000002,
   FORMAT_SIZED = 4,
-  COMPAT_SUFFIX_A = 0x09,
   INFO_MAX_REGISTERS = 0x1b,
-  INFO_REGISTERS = 0x2f,
 };
 
 bool cubin_next_attribute(Reader *records, CubinAttribute *attribute) {
@@ -38,7 +47,8 @@ static void read_new_header(Cubin *cubin) {
   Reader compat = section_reader(&cubin->elf, ".nv.compat");
   for (CubinAttribute attribute; cubin_next_attribute(&compat, &attribute);)
     if (attribute.code == COMPAT_SUFFIX_A && attribute.value) cubin->arch.suffix = 'a';
-  // CUDA 12.8 and 12.9 have this ABI from sm_100 on, with a note that lacks their version.
+  // From sm_100 on, CUDA 12.8 and 12.9 use this ABI too, but with another note, which does not give
+  // their version.
   bool is_12 =
       elf_section(&cubin->elf, ".note.nv.cuver") && !elf_section(&cubin->elf, ".note.nv.cuinfo");
   Reader notes = section_reader(&cubin->elf, is_12 ? ".note.nv.cuver" : ".note.nv.cuinfo");
@@ -50,7 +60,8 @@ static void read_new_header(Cubin *cubin) {
   cubin->toolkit = is_12 ? 128 : read_u16(&info);
 }
 
-// The note is a version, five offsets, and the strings that they count from.
+// The note .note.nv.tkinfo is a 32-bit version, five 32-bit offsets, and then the strings that
+// those offsets count from.
 enum { TOOL_NAME_AT = 8, TOOL_VERSION_AT = 12, TOOL_OPTIONS_AT = 20, TOOL_STRINGS_AT = 24 };
 
 static const char *tool_text(const Cubin *cubin, uint64_t field) {
@@ -83,18 +94,18 @@ bool cubin_read_header(Context *ctx, const char *name, Span bytes, Cubin *cubin)
   return true;
 }
 
-// What the symbols of one cubin are looked up by while it is read.
-typedef struct Tables {
+// The tables in which a cubin's symbols are looked up while it is being read.
+typedef struct SymbolTables {
   ElfSymbols raw;
-  DeviceSymbol **by_index;
-  DeviceSymbols *by_section;
-} Tables;
+  DeviceSymbol **by_index;   // NULL for an ELF symbol that is no DeviceSymbol
+  DeviceSymbols *by_section; // Each list is sorted by the symbols' values
+} SymbolTables;
 
-static DeviceSymbol *symbol_at(const Tables *tables, uint64_t index) {
+static DeviceSymbol *symbol_at(const SymbolTables *tables, uint64_t index) {
   return index < tables->raw.count ? tables->by_index[index] : NULL;
 }
 
-// A linked cubin no longer marks the space on the symbol.
+// A linked cubin no longer marks the memory space on the symbol, so the section's name counts too.
 static DeviceSpace space_of(const ElfFile *elf, const ElfSymbol *raw) {
   const ElfSection *section = elf_section_at(elf, raw->section);
   const char *name = section ? section->name : "";
@@ -104,7 +115,7 @@ static DeviceSpace space_of(const ElfFile *elf, const ElfSymbol *raw) {
   return SPACE_GLOBAL;
 }
 
-// The linker's and the driver's own tables, which no source names.
+// Returns true for the linker's and the driver's own tables, which no source file names.
 static bool is_internal(const char *name) {
   return str_starts(name, "__UFT") || str_starts(name, "__UDT") || str_starts(name, ".nv.") ||
          str_starts(name, "__nv_reservedSMEM");
@@ -136,9 +147,11 @@ Span device_symbol_bytes(const Cubin *cubin, const DeviceSymbol *symbol) {
   return bytes;
 }
 
-// A cubin does not mark a variable as read-only. But a variable of the source is global, weak, or
-// has a prefix from nvcc or a mangled name, so the compiler's own cannot be mistaken for one.
-// cuRAND's header defines its tables weakly in every file, and those are known by their contents.
+// Returns true for data that nothing can change, although a cubin does not mark any variable as
+// read-only. The compiler's own strings and tables are known by their names. A variable of the
+// source cannot be mistaken for one, since it is global or weak, or has a prefix from nvcc or a
+// mangled name. cuRAND's header defines its tables weakly in every file that includes it, and those
+// are known by their names and the hashes of their contents.
 static bool is_literal(const Cubin *cubin, const DeviceSymbol *symbol) {
   static const uint64_t curand[] = {
       0x645dbed576eb30dc, 0x9f34db3c5d00eba9, 0xe4b0367ca9786c00,
@@ -165,7 +178,7 @@ static int compare_values(const void *left, const void *right) {
   return a->index < b->index ? -1 : 1;
 }
 
-static bool read_symbols(Context *ctx, Cubin *cubin, Tables *tables) {
+static bool read_symbols(Context *ctx, Cubin *cubin, SymbolTables *tables) {
   if (!elf_symbols(ctx, &cubin->elf, SHT_SYMTAB, &tables->raw)) return false;
   tables->by_index = arena_array(ctx->arena, DeviceSymbol *, tables->raw.count);
   tables->by_section = arena_array(ctx->arena, DeviceSymbols, cubin->elf.sections.count);
@@ -184,7 +197,7 @@ static bool read_symbols(Context *ctx, Cubin *cubin, Tables *tables) {
   return true;
 }
 
-// The last symbol that starts at or before `offset`.
+// Returns the last symbol that starts at or before `offset`, or NULL.
 static DeviceSymbol *symbol_holding(const DeviceSymbols *sorted, uint64_t offset) {
   size_t low = 0, high = sorted->count;
   while (low < high) {
@@ -197,8 +210,9 @@ static DeviceSymbol *symbol_holding(const DeviceSymbols *sorted, uint64_t offset
   return low ? sorted->items[low - 1] : NULL;
 }
 
-// A function's constants have a section of their own, whose sh_info names the function's code.
-static DeviceSymbol *owner_of(const Cubin *cubin, const Tables *tables, uint32_t section,
+// Returns the symbol that a place in a section belongs to. A function's constants have a section of
+// their own, whose sh_info names the section of the function's code.
+static DeviceSymbol *owner_of(const Cubin *cubin, const SymbolTables *tables, uint32_t section,
                               uint64_t offset) {
   const ElfSection *target = elf_section_at(&cubin->elf, section);
   if (!target) return NULL;
@@ -208,7 +222,7 @@ static DeviceSymbol *owner_of(const Cubin *cubin, const Tables *tables, uint32_t
   return symbol_holding(&tables->by_section[section], offset);
 }
 
-static void read_uses(Arena *arena, const Cubin *cubin, const Tables *tables,
+static void read_uses(Arena *arena, const Cubin *cubin, const SymbolTables *tables,
                       const ElfSection *section) {
   for (size_t i = 0; i < elf_relocation_count(section); i++) {
     Elf64_Rela relocation = elf_relocation(section, i);
@@ -219,7 +233,7 @@ static void read_uses(Arena *arena, const Cubin *cubin, const Tables *tables,
   }
 }
 
-static void read_call_graph(Arena *arena, const Tables *tables, const ElfSection *section) {
+static void read_call_graph(Arena *arena, const SymbolTables *tables, const ElfSection *section) {
   int32_t list = 0;
   for (Reader pairs = reader_at(section->data, 0); reader_left(&pairs) >= 8;) {
     uint32_t first = read_u32(&pairs), second = read_u32(&pairs);
@@ -230,12 +244,13 @@ static void read_call_graph(Arena *arena, const Tables *tables, const ElfSection
       symbol->address_taken = true;
     else if (list == LIST_INDIRECT_CALLERS)
       symbol->calls_indirectly = true;
-    else if (list == -1 && first == second) // Relocations cannot tell this from a return address
+    else if (list == LIST_CALLS && first == second)
+      // The function calls itself. Its relocations cannot tell that from a return address.
       vec_push(arena, &symbol->uses, symbol);
   }
 }
 
-static void read_info(const Cubin *cubin, const Tables *tables, const ElfSection *section) {
+static void read_info(const Cubin *cubin, const SymbolTables *tables, const ElfSection *section) {
   Reader records = reader_at(section->data, 0);
   for (CubinAttribute attribute; cubin_next_attribute(&records, &attribute);) {
     Reader data = reader_at(attribute.data, 0);
@@ -248,8 +263,10 @@ static void read_info(const Cubin *cubin, const Tables *tables, const ElfSection
   }
 }
 
-// Pairs of a symbol and a string, such as "#iil|...". What follows the bar is the callee's own.
-static void read_prototypes(const Cubin *cubin, const Tables *tables, const ElfSection *section) {
+// The section is pairs of a symbol and a string such as "#iil|...", which prototype.c explains.
+// What follows the bar describes only the function itself and not its callers, so it is not hashed.
+static void read_prototypes(const Cubin *cubin, const SymbolTables *tables,
+                            const ElfSection *section) {
   const ElfSection *table = elf_section_of_type(&cubin->elf, SHT_SYMTAB);
   const ElfSection *names = table ? elf_section_at(&cubin->elf, table->header.sh_link) : NULL;
   for (Reader pairs = reader_at(section->data, 0); names && reader_left(&pairs) >= 8;) {
@@ -261,7 +278,7 @@ static void read_prototypes(const Cubin *cubin, const Tables *tables, const ElfS
 }
 
 bool cubin_read(Context *ctx, const char *name, Span bytes, Cubin *cubin) {
-  Tables tables;
+  SymbolTables tables;
   if (!cubin_read_header(ctx, name, bytes, cubin) || !read_symbols(ctx, cubin, &tables))
     return false;
   vec_each(section, &cubin->elf.sections) {
@@ -291,7 +308,7 @@ bool device_symbol_is_builtin(const char *name) {
          (str_starts(name, "cnp") && name[3] >= 'A' && name[3] <= 'Z');
 }
 
-// A file-local symbol is __nv_static_<length>_<module id>_<name>.
+// nvcc names a file-local symbol __nv_static_<length>_<module id>_<name>.
 const char *device_symbol_title(Arena *arena, const char *name) {
   const char *rest = str_after(name, "__nv_static_");
   char *id = NULL;

@@ -1,5 +1,6 @@
-// Functions' parameters as DWARF gives them: a cubin's under -G, or the host's launch stubs' under
-// -g.
+// Reads the parameters of kernels from DWARF, through libdw. A cubin has DWARF if it was compiled
+// with -G. A host file that was compiled with -g has it for each kernel's launch stub, which takes
+// the same parameters as the kernel.
 #include "format/private.h"
 
 #include <dwarf.h>
@@ -28,7 +29,7 @@ static const char *type_suffix(int tag) {
   return tag == DW_TAG_restrict_type ? "" : NULL;
 }
 
-// The type of `die`, spelt as the demangler spells.
+// Returns the name of the type of `die`, spelt as the demangler would spell it.
 static const char *type_name(Arena *arena, Dwarf_Die die) {
   const char *suffixes = "";
   for (int depth = 0; depth < DEPTH_LIMIT; depth++) {
@@ -79,16 +80,17 @@ static void read_scope(Arena *arena, Dwarf_Die *scope, const Map *functions, int
   }
 }
 
-// In a host object, the offsets of DWARF's strings and tables are still in its relocations.
+// In a host object, the offsets of DWARF's strings and tables are still in its relocations. This
+// writes them into `copy`, which is a copy of the file.
 static void relocate(const ElfFile *elf, const ElfSection *relocations, uint8_t *copy) {
   const ElfSection *target = elf_section_at(elf, relocations->header.sh_info);
-  if (!target || !str_starts(target->name, ".debug_")) return;
-  uint32_t wanted = elf->header.e_machine == EM_AARCH64 ? R_AARCH64_ABS32 : R_X86_64_32;
+  const Processor *processor = processor_of(elf->header.e_machine);
+  if (!processor || !target || !str_starts(target->name, ".debug_")) return;
   for (size_t i = 0; i < elf_relocation_count(relocations); i++) {
     Elf64_Rela relocation = elf_relocation(relocations, i);
     uint32_t value = (uint32_t)relocation.r_addend;
     Span place;
-    if (ELF64_R_TYPE(relocation.r_info) == wanted &&
+    if (ELF64_R_TYPE(relocation.r_info) == processor->address32 &&
         span_slice(target->data, relocation.r_offset, sizeof value, &place))
       memcpy(copy + (place.data - elf->bytes.data), &value, sizeof value);
   }
@@ -104,7 +106,7 @@ void debug_info_parameters(Context *ctx, const ElfFile *elf, const Map *function
   const ElfSection *info = elf_section(elf, ".debug_info");
   bool host_object = elf->header.e_type == ET_REL && elf->header.e_machine != EM_CUDA;
   if (!info || (host_object && info->header.sh_flags & SHF_COMPRESSED)) return;
-  // libelf writes to the image when it unpacks a section.
+  // libelf writes to the file's bytes when it unpacks a section, so it is given a copy.
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
   uint8_t *copy = arena_copy(&scratch, elf->bytes.data, elf->bytes.size);
   if (host_object)

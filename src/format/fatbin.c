@@ -1,3 +1,11 @@
+// Reads and writes fatbins, the containers in which NVIDIA's tools keep device code.
+//
+// A fatbin is a 16-byte header and then its entries, end to end. An entry is a header, which gives
+// its kind, its architecture and its flags, and then a payload that is padded to eight bytes. The
+// header may be longer than FatbinEntryHeader, to hold the name of the source file and a tool's
+// options. The payload may be *packed*, which is compressed with LZ4 or zstd. A section may hold
+// several fatbins, with zeros between them.
+//
 // NVIDIA does not document the format. docs/formats.md gives what is known of it.
 #include "format/private.h"
 
@@ -8,16 +16,17 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-typedef struct Header {
+typedef struct FatbinHeader {
   char magic[4];
   uint16_t version, header_size;
   uint64_t size;
-} Header;
+} FatbinHeader;
 
 typedef struct FatbinEntryHeader {
   uint16_t kind, version;
   uint32_t header_size;
   uint64_t padded_size;
+  // `options` is the offset in this header of a record {u32 offset, u32 size}, or 0.
   uint32_t packed_size, options;
   uint16_t minor, major;
   uint32_t arch, source, source_size;
@@ -38,7 +47,6 @@ enum {
                 FLAG_SUFFIX_A | FLAG_SUFFIX_F | FLAG_COMPAT,
   ENTRY_VERSION = 0x101,
   FIRST_ARCH_WITH_COMPAT = 100,
-  COMPAT_SUFFIX_A = 0x09,
 };
 
 static const char *text_at(Arena *arena, Span header, uint64_t offset, uint64_t size) {
@@ -59,8 +67,8 @@ static Packing packing_of(const FatbinEntryHeader *raw) {
   return raw->packed_size ? PACKING_UNKNOWN : PACKING_NONE;
 }
 
-// nvcc leaves the flag out for a tile kernel's cubin, which then says so only in its .nv.compat
-// section. The entry's header has a copy of that, after a NUL.
+// nvcc does not set FLAG_SUFFIX_A for the cubin of a tile kernel, which then has the suffix only in
+// its .nv.compat section. The entry's header holds a copy of that section, after a NUL.
 static bool compat_has_suffix_a(Span header, const FatbinEntryHeader *raw) {
   Reader record = reader_at(header, raw->options);
   uint64_t offset = read_u32(&record), size = read_u32(&record);
@@ -112,13 +120,15 @@ static bool read_entry(Context *ctx, Fatbin *fatbin, Reader *reader, uint64_t ba
   return true;
 }
 
-// Each entry has a limit of its own, which is checked only if it is unpacked.
+// Returns the size of the fatbin's code once it is unpacked. An entry that is over its own limit is
+// left out, since it is refused only if something tries to unpack it.
 static uint64_t unpacked_size(const Fatbin *fatbin) {
   uint64_t size = 0;
   vec_each(entry, &fatbin->entries) size += entry->size <= FATBIN_UNPACKED_LIMIT ? entry->size : 0;
   return size;
 }
 
+// Refuses a small file that claims to unpack to an enormous size.
 static bool is_within_limit(Context *ctx, const char *name, uint64_t unpacked, uint64_t stored) {
   enum { MOST_GIB = 8, MOST_GROWTH = 100 };
   return unpacked <= (uint64_t)MOST_GIB << 30 || unpacked / MOST_GROWTH <= stored ||
@@ -132,7 +142,7 @@ static bool read_fatbin(Context *ctx, const char *name, Span bytes, uint64_t off
                         Fatbin *fatbin) {
   *fatbin = (Fatbin){.name = name};
   Reader reader = reader_at(bytes, 0);
-  Header header;
+  FatbinHeader header;
   read_into(&reader, &header, sizeof header);
   if (!span_starts(bytes, FATBIN_MAGIC) || header.header_size < sizeof header)
     return report_damage(ctx, name, offset, "no whole fatbin header");
@@ -148,7 +158,7 @@ static bool read_fatbin(Context *ctx, const char *name, Span bytes, uint64_t off
 bool fatbin_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbin *fatbin) {
   if (!read_fatbin(ctx, name, bytes, offset, fatbin)) return false;
   Span rest = span_of(bytes.data + fatbin->bytes.size, bytes.size - fatbin->bytes.size);
-  Reader kind = reader_at(rest, sizeof(Header));
+  Reader kind = reader_at(rest, sizeof(FatbinHeader));
   if (!span_starts(rest, FATBIN_MAGIC) || read_u16(&kind) != CODE_MARK) return true;
   Fatbin *mark = arena_new(ctx->arena, Fatbin);
   if (!read_fatbin(ctx, name, rest, offset + fatbin->bytes.size, mark)) return false;
@@ -163,7 +173,7 @@ uint64_t fatbin_extent(const Fatbin *fatbin) {
 bool fatbins_read(Context *ctx, const char *name, Span bytes, uint64_t offset, Fatbins *fatbins) {
   uint64_t unpacked = 0;
   for (size_t at = 0; at < bytes.size;) {
-    if (bytes.data[at] == 0) { // The host linker pads between them
+    if (bytes.data[at] == 0) { // The host linker puts padding between fatbins
       at++;
       continue;
     }
@@ -239,12 +249,13 @@ static void describe_packing(FatbinEntryHeader *raw, PackedCode code) {
   raw->unpacked_size = code.packing ? code.size : 0;
 }
 
-// Adds the parts of an entry that was read from a fatbin.
-static void add_parts(Arena *arena, const FatbinEntry *entry, Spans *parts) {
+// Adds the pieces of an entry that was read from a fatbin: the entry as it was, or if it is
+// repacked, a changed copy of its header, the new code and padding.
+static void add_pieces(Arena *arena, const FatbinEntry *entry, Spans *pieces) {
   static const uint8_t zeros[8];
   Span code = entry->repacked.bytes;
   if (!code.data) {
-    vec_push(arena, parts, entry->whole);
+    vec_push(arena, pieces, entry->whole);
     return;
   }
   FatbinEntryHeader raw;
@@ -252,27 +263,28 @@ static void add_parts(Arena *arena, const FatbinEntry *entry, Spans *parts) {
   describe_packing(&raw, entry->repacked);
   raw.padded_size = code.size + -code.size % 8;
   void *header = memcpy(arena_copy(arena, entry->whole.data, raw.header_size), &raw, sizeof raw);
-  vec_push(arena, parts, span_of(header, raw.header_size));
-  vec_push(arena, parts, code);
-  vec_push(arena, parts, span_of(zeros, -code.size % 8));
+  vec_push(arena, pieces, span_of(header, raw.header_size));
+  vec_push(arena, pieces, code);
+  vec_push(arena, pieces, span_of(zeros, -code.size % 8));
 }
 
 Spans fatbin_pieces(Arena *arena, const FatbinEntries *entries) {
-  Spans parts = {0};
-  Header *header = arena_copy(arena, &(Header){FATBIN_MAGIC, 1, sizeof(Header), 0}, sizeof(Header));
-  vec_push(arena, &parts, span_of(header, sizeof *header));
-  vec_each(entry, entries) add_parts(arena, entry, &parts);
-  for (size_t i = 1; i < parts.count; i++) header->size += parts.items[i].size;
-  return parts;
+  Spans pieces = {0};
+  FatbinHeader *header = arena_copy(
+      arena, &(FatbinHeader){FATBIN_MAGIC, 1, sizeof(FatbinHeader), 0}, sizeof(FatbinHeader));
+  vec_push(arena, &pieces, span_of(header, sizeof *header));
+  vec_each(entry, entries) add_pieces(arena, entry, &pieces);
+  for (size_t i = 1; i < pieces.count; i++) header->size += pieces.items[i].size;
+  return pieces;
 }
 
 static void copy_entry(Buffer *out, const FatbinEntry *entry) {
-  Spans parts = {0};
-  add_parts(out->arena, entry, &parts);
-  vec_each(part, &parts) buffer_add_span(out, *part);
+  Spans pieces = {0};
+  add_pieces(out->arena, entry, &pieces);
+  vec_each(piece, &pieces) buffer_add_span(out, *piece);
 }
 
-// Fills in what the header repeats from the cubin.
+// Fills in the fields of an entry's header that repeat something of its cubin.
 static bool describe_cubin(Context *ctx, const FatbinEntry *entry, FatbinEntryHeader *raw,
                            Span *options) {
   ElfFile elf;
@@ -303,8 +315,8 @@ static bool write_entry(Context *ctx, Buffer *out, const FatbinEntry *entry) {
     raw.options = sizeof raw;
     buffer_add_u32(out, sizeof raw + 8);
     buffer_add_u32(out, (uint32_t)options.size);
-    // fatbinary puts the NUL after text but before a .nv.compat section, and the driver gets its
-    // layout.
+    // fatbinary puts the NUL after text, but before a .nv.compat section. This does the same, so
+    // that the driver gets the layout that it is used to.
     buffer_grow(out, entry->kind == CODE_CUBIN);
     buffer_add_span(out, options);
     buffer_grow(out, entry->kind != CODE_CUBIN);
@@ -329,14 +341,14 @@ bool fatbin_of_entries(Context *ctx, const FatbinEntry *entries, size_t count, S
     room += (entries[i].repacked.bytes.data ? entries[i].repacked.bytes : entries[i].payload).size +
             256;
   out.data = vec_reserve(ctx->arena, NULL, 1, 0, &out.capacity, room + 32);
-  buffer_grow(&out, sizeof(Header));
+  buffer_grow(&out, sizeof(FatbinHeader));
   for (size_t i = 0; i < count; i++) {
     if (entries[i].whole.size)
       copy_entry(&out, &entries[i]);
     else if (!write_entry(ctx, &out, &entries[i]))
       return false;
   }
-  Header header = {FATBIN_MAGIC, 1, sizeof header, out.size - sizeof header};
+  FatbinHeader header = {FATBIN_MAGIC, 1, sizeof header, out.size - sizeof header};
   memcpy(out.data, &header, sizeof header);
   *fatbin = buffer_span(&out);
   return true;

@@ -1,6 +1,9 @@
-// A name is cut into runs of letters and runs of digits, so that "RTX4090Ti", "rtx-4090-ti" and
-// "RTX 4090 Ti" are the same. The tables hold globs for several runs joined, and the longest match
-// wins. A name that two architectures share, such as "RTX 6000" or "Titan X", is in no table.
+// Turns the names of GPUs, such as "H100" or "RTX 4090", into architectures.
+//
+// A name is cut into *runs* of letters and of digits, so that "RTX4090Ti", "rtx-4090-ti" and "RTX
+// 4090 Ti" are the same. The tables hold glob patterns, each of which is matched against several
+// runs joined together, and the longest match wins. A name that two architectures share, such as
+// "RTX 6000" or "Titan X", is in no table.
 #include "format/private.h"
 
 #include <ctype.h>
@@ -40,7 +43,7 @@ static const GpuName models[] = {
     {"121", "gb10 dgxspark"},
 };
 
-// A generation has several architectures, so its name may only follow a model's.
+// A generation may have several architectures, so its name counts only after a model's name.
 static const GpuName generations[] = {
     {"50 52", "maxwell"},   {"60 61", "pascal"},
     {"70", "volta"},        {"75", "turing"},
@@ -55,15 +58,15 @@ static const GpuAlias aliases[] = {
 };
 
 static const char brands[] = "nvidia geforce tesla quadro jetson dgx hgx";
-// What nvidia-smi and the shops add to a model's name.
-static const char trimmings[] =
+// Words that nvidia-smi and the shops add after a model's name, and that are passed over.
+static const char extra_words[] =
     "ti super d nx sff sxm sxm[2-6] pcie nvl nvl[0-9] nvl[0-9][0-9] hbm[234] hbm[23]e [0-9]gb "
     "[0-9][0-9]gb [0-9][0-9][0-9]gb [0-9][0-9]g laptop mobile gpu maxq withmaxqdesign generation "
     "server workstation edition";
 
 typedef struct NameRun {
   const char *text;
-  const char *word; // The whole word that it starts, or NULL
+  const char *word; // The whole word, if this run is its first. Otherwise NULL
 } NameRun;
 
 typedef struct NameReader {
@@ -85,7 +88,7 @@ static void cut_word(NameReader *reader, const char *word) {
   }
 }
 
-// How many runs, from the reader's place on, one of the globs matches.
+// Returns the largest number of runs, from the reader's place on, that one of the globs matches.
 static size_t match(const NameReader *reader, const char *globs) {
   Strings patterns = str_split(reader->arena, globs, " ");
   Buffer joined = {.arena = reader->arena};
@@ -118,7 +121,7 @@ static const GpuName *take_model(NameReader *reader) {
   return best;
 }
 
-// As in "RTX PRO 6000 Blackwell".
+// Passes over the name of the model's own generation, as in "RTX PRO 6000 Blackwell".
 static bool take_own_generation(NameReader *reader, const GpuName *model) {
   for (size_t i = 0; i < countof(generations); i++)
     if (str_listed(model->arches, generations[i].arches)) return take(reader, generations[i].globs);
@@ -128,7 +131,7 @@ static bool take_own_generation(NameReader *reader, const GpuName *model) {
 static bool take_name(NameReader *reader, Arches *gpus) {
   const GpuName *name = NULL;
   while (!(name = take_model(reader)) && take(reader, brands)) continue;
-  while (name && (take(reader, trimmings) || take_own_generation(reader, name))) continue;
+  while (name && (take(reader, extra_words) || take_own_generation(reader, name))) continue;
   return name && !arches_parse(reader->arena, name->arches, gpus);
 }
 
@@ -148,7 +151,8 @@ static bool parse_item(Arena *arena, const char *item, GpuList *list) {
   for (char *at = lower; *at; at++) *at = (char)tolower((unsigned char)*at);
   for (char *space; (space = strstr(lower, "\xc2\xa0"));) // Web pages have no-break spaces
     memset(space, ' ', 2);
-  // "+PTX" is from PyTorch's lists. It becomes a word of its own.
+  // PyTorch's lists have items such as "8.6+PTX". A space is put before the plus, to make it a
+  // word.
   Buffer spaced = {.arena = arena};
   for (const char *at = lower; *at; at++) buffer_format(&spaced, *at == '+' ? " %c" : "%c", *at);
   Strings words = str_split(arena, buffer_text(&spaced), " \t\r");

@@ -1,6 +1,6 @@
-// Which device variables were declared const. Neither PTX nor a cubin says so, but each variable
-// outside a function has a counterpart of its name in the host object, and the host's compiler
-// puts that of a const one in a read-only section.
+// Finds the device variables that were declared const. Neither PTX nor a cubin says so. But each
+// device variable outside a function has a counterpart of the same name in the host object, and the
+// host compiler puts the counterpart of a const variable in a read-only section.
 #include "format/private.h"
 
 #include <fnmatch.h>
@@ -18,7 +18,8 @@ Strings host_read_only_names(Arena *arena, const ElfFile *elf, const ElfSymbols 
   return files == 1 ? names : (Strings){0};
 }
 
-// On the device, a file-local variable in a namespace is inside a further one, _INTERNAL_<id>.
+// Returns a device variable's name as the host object has it, once demangled. On the device, a
+// file-local variable in a namespace is inside one more namespace, _INTERNAL_<id>.
 static const char *source_name(Arena *arena, const DeviceSymbol *variable) {
   const char *title = device_symbol_title(arena, variable->name);
   const char *inner = str_starts(title, "_INTERNAL_") ? strstr(title, "::") : NULL;
@@ -32,7 +33,7 @@ static bool is_referred_to(const Strings *patterns, const char *name) {
   return false;
 }
 
-// Any other name may be that of another module's variable too.
+// Returns false for a local symbol without nvcc's prefix, whose name another module may use too.
 static bool has_unique_name(const DeviceSymbol *symbol) {
   return symbol->binding != STB_LOCAL || str_starts(symbol->name, "__nv_static_");
 }

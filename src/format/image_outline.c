@@ -1,5 +1,6 @@
-// What linked device code holds, as far as other device code can matter to it. Every link that
-// cuweld leaves alone pays for this, so it reads only a cubin's symbols and its call graph.
+// Outlines linked device code: the kernels, variables and indirect calls through which it could
+// depend on other device code. Every link that cuweld leaves alone pays for this, so it reads only
+// a cubin's symbols and its call graph.
 #include "format/private.h"
 
 #include <string.h>
@@ -21,7 +22,8 @@ static void add_symbols(Arena *arena, const ElfFile *elf, const ElfSymbols *symb
   }
 }
 
-// A kernel's address is taken to launch it, never to call it.
+// Adds the indirect calls, and the functions that can answer them. A kernel is no answer, since its
+// address is taken only to launch it.
 static void add_calls(Arena *arena, Span graph, Span names, const ElfSymbols *symbols,
                       ImageOutline *outline) {
   int32_t list = 0;

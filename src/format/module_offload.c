@@ -1,6 +1,9 @@
-// The CUDA code of an object from clang's new offload driver, as ordinary modules. Such an object
-// has a cubin for each architecture, and no fatbin, wrapper, id or constructor. For each kernel and
-// variable it defines a weak symbol, whose value is a row that says what to register.
+// Turns the CUDA code of an object from clang's new offload driver into ordinary modules.
+//
+// Such an object has a cubin for each architecture, in the containers that elf/offload.c reads. It
+// has no fatbin, wrapper, id or constructor, so the fatbin and the id are made here. For each
+// kernel and variable the object defines a weak symbol. Its data is a *row*, which tells the
+// start-up code what to register with the CUDA runtime.
 #include "format/private.h"
 #include "runtime/runtime.h"
 
@@ -10,13 +13,14 @@
 
 typedef struct OffloadReader {
   Context *ctx;
-  Context *scratch; // For what is of no use once the object is read
+  Context *scratch; // Holds what is no longer needed once the object is read
   const char *name, *source;
   HostSymbols symbols;
   DeviceContents *contents;
 } OffloadReader;
 
-// The device name that a row's symbol is for, or NULL. The second prefix is that of clang 18.
+// If `symbol` is a row, returns the name of the kernel or variable that it describes, and otherwise
+// NULL. The second prefix is clang 18's.
 static const char *row_subject(const HostSymbol *symbol) {
   const char *name = str_after(symbol->name, ".offloading.entry.");
   if (!name) name = str_after(symbol->name, ".omp_offloading.entry.");
@@ -30,7 +34,8 @@ static bool refers_to(const OffloadReader *reader, const char *names) {
   return false;
 }
 
-// It has the form of nvcc's, so that messages can name the source. Contents make it unique.
+// Makes an id of the same form as nvcc's, so that messages can name the source file. A digest of
+// the module's code and rows makes it unique.
 static const char *make_id(const OffloadReader *reader, const Module *module) {
   Digest digest = module->digest;
   digest_add_strings(&digest, &module->rows);
@@ -41,7 +46,8 @@ static const char *make_id(const OffloadReader *reader, const Module *module) {
                     strlen(source), source, digest.high);
 }
 
-// Adds the names that other modules can see. False for damage.
+// Makes a fatbin entry of one cubin, and adds the names that it defines to `defined`. Returns false
+// after reporting an error.
 static bool read_entry(OffloadReader *reader, const OffloadImage *image, FatbinEntry *entry,
                        Map *defined) {
   Arena *scratch = reader->scratch->arena;
@@ -55,7 +61,7 @@ static bool read_entry(OffloadReader *reader, const OffloadImage *image, FatbinE
     if ((*symbol)->defined && !device_symbol_is_builtin((*symbol)->name))
       map_add(scratch, defined, (*symbol)->name);
   }
-  // The output keeps a copy of each module, which nvcc too would have packed.
+  // The linked file keeps a copy of each module, so the cubin is packed, as nvcc would have done.
   return fatbin_compress(image->bytes, (Compression){PACKING_LZ4, 1},
                          arena_alloc(scratch, image->bytes.size, 1), &entry->repacked) ||
          fail(reader->scratch, "limit-exceeded", "%s: out of memory", reader->name);
@@ -69,7 +75,7 @@ static bool add_module(OffloadReader *reader, const OffloadImage *images, size_t
   Fatbin fatbin;
   for (size_t i = 0; i < count; i++)
     if (!read_entry(reader, &images[i], &entries[i], &defined)) return false;
-  // A source with no device code, compiled as CUDA like its neighbours, needs nothing from us.
+  // A source file that was compiled as CUDA but has no device code needs no module.
   if (!defined.count) return true;
   if (!fatbin_of_entries(reader->scratch, entries, count, &bytes)) return false;
   bytes.data = arena_copy(ctx->arena, bytes.data, bytes.size);
@@ -85,7 +91,8 @@ static bool add_module(OffloadReader *reader, const OffloadImage *images, size_t
   return true;
 }
 
-// `ld -r` joins the containers of several sources. One source has each architecture once.
+// Returns how many of the first images belong to one source file. `ld -r` joins the containers of
+// several sources, and a new one starts where an architecture comes again.
 static size_t count_of_one_source(const OffloadImage *images, size_t count) {
   for (size_t end = 1; end < count; end++)
     for (size_t i = 0; i < end; i++)
@@ -108,7 +115,8 @@ static bool add_modules(OffloadReader *reader, const Offload *offload) {
       contents->offload_fault = kind == FILE_BITCODE ? "it is LLVM bitcode, as from -foffload-lto"
                                                      : "it is neither a cubin nor LLVM bitcode";
   }
-  // Only the host code can show whose an unknown container is.
+  // A container of an unknown version may not be CUDA's at all. It is taken to be, unless the host
+  // code calls the runtime of another language and not CUDA's.
   if (offload->has_unknown && (refers_to(reader, "cuda* __cuda*") ||
                                !refers_to(reader, "__tgt_* __kmpc_* hip* __hip* __sycl*")))
     contents->offload_fault = "its container is of a version that cuweld does not know";
@@ -128,7 +136,8 @@ static bool is_known_row(Span bytes) {
          (row.language != OFFLOAD_CUDA || !row.size || (row.flags & ROW_KIND) != ROW_MANAGED);
 }
 
-// The code that registers a row finds it by its symbol, and trusts its layout.
+// Returns why the object's rows cannot be registered, or NULL if they can. The code that registers
+// a row finds it by its symbol and trusts its layout, so both are checked here.
 static const char *fault_of_rows(const ElfFile *elf, const ElfSymbols *symbols) {
   bool is_named = false, has_rows = false;
   static const char tables[] = "cuda_offloading_entries llvm_offload_entries";
@@ -156,7 +165,7 @@ static bool read_object(OffloadReader *reader, Span bytes) {
       !elf_symbols(scratch, &elf, SHT_SYMTAB, &symbols) ||
       !host_symbols_of_object(scratch, &elf, &symbols, &reader->symbols))
     return false;
-  // A section that is loaded holds what clang has linked, for OpenMP's runtime.
+  // If the section is loaded, it holds code that clang has already linked for OpenMP's runtime.
   vec_each(section, &elf.sections) {
     if (str_equal(section->name, OFFLOAD_SECTION) && !(section->header.sh_flags & SHF_ALLOC) &&
         !offload_read(scratch, reader->name, section->data, section->header.sh_offset, &offload))

@@ -1,15 +1,16 @@
-// A source may hide a use of a variable from one architecture, so whether modules share state is
-// decided from all their cubins, merged by the symbols' names.
+// Merges the symbols of all of a module's cubins by name, into Module.all. A source file may use a
+// variable for some architectures only, so one cubin cannot show whether two modules share state.
 #include "format/private.h"
 
-typedef struct Merge {
+typedef struct SymbolMerge {
   Arena *arena;
   Module *module;
   Cubin *all;
-  Map symbols, edges;
-} Merge;
+  Map symbols, edges; // `edges` is the set of uses that have been added
+} SymbolMerge;
 
-static DeviceSymbol *merged_symbol(Merge *merge, const DeviceSymbol *symbol) {
+// Returns the merged symbol of this name. Its fields are those of the first definition to be seen.
+static DeviceSymbol *merged_symbol(SymbolMerge *merge, const DeviceSymbol *symbol) {
   DeviceSymbol *known = map_get(&merge->symbols, symbol->name);
   if (!known) {
     known = arena_new(merge->arena, DeviceSymbol);
@@ -30,14 +31,15 @@ static DeviceSymbol *merged_symbol(Merge *merge, const DeviceSymbol *symbol) {
   return known;
 }
 
-static void add_use(Merge *merge, DeviceSymbol *user, DeviceSymbol *used) {
+static void add_use(SymbolMerge *merge, DeviceSymbol *user, DeviceSymbol *used) {
   if (map_add(merge->arena, &merge->edges,
               str_format(merge->arena, "%x %x", user->index, used->index)))
     vec_push(merge->arena, &user->uses, used);
 }
 
-// File-local names differ from file to file, so what they stand for counts instead. Strings do not,
-// since an assertion's holds the path that a header had.
+// Hashes a definition, so that the weak definitions of different modules can be compared. The name
+// of a file-local symbol differs from file to file, so its contents are hashed instead. Strings are
+// left out, since that of an assertion holds the path by which a header was included.
 static uint32_t code_hash(const Cubin *cubin, const DeviceSymbol *symbol) {
   Digest digest = digest_of(device_symbol_bytes(cubin, symbol));
   vec_each(each, &symbol->uses) {
@@ -50,7 +52,7 @@ static uint32_t code_hash(const Cubin *cubin, const DeviceSymbol *symbol) {
   return (uint32_t)digest.low | 1;
 }
 
-static void add_cubin(Merge *merge, const Cubin *cubin, size_t entry) {
+static void add_cubin(SymbolMerge *merge, const Cubin *cubin, size_t entry) {
   merge->module->virtual_arches[entry] = cubin->virtual_arch;
   vec_each(each, &cubin->symbols) {
     const DeviceSymbol *symbol = *each;
@@ -64,8 +66,9 @@ static void add_cubin(Merge *merge, const Cubin *cubin, size_t entry) {
   }
 }
 
-// PTX for an architecture that has no cubin may use any of the module's variables.
-static void allow_for_ptx(Merge *merge) {
+// If the module has PTX for an architecture that none of its cubins shows, that PTX may use any of
+// the module's variables. Every function is then taken to use each one of more than a byte.
+static void allow_for_ptx(SymbolMerge *merge) {
   const Module *module = merge->module;
   bool is_unseen = false;
   vec_each(entry, &module->fatbin.entries) {
@@ -88,7 +91,7 @@ static void allow_for_ptx(Merge *merge) {
 
 bool module_read_all_symbols(Context *ctx, Module *module) {
   if (module->all || !module->cubin) return true;
-  Merge merge = {ctx->arena, module, .all = arena_new(ctx->arena, Cubin)};
+  SymbolMerge merge = {ctx->arena, module, .all = arena_new(ctx->arena, Cubin)};
   const FatbinEntry *newest = module_newest(module, CODE_CUBIN);
   if (!newest) newest = module_newest(module, CODE_PTX);
   module->virtual_arches = arena_array(ctx->arena, unsigned, module->fatbin.entries.count);

@@ -2,10 +2,11 @@
 #pragma once
 #include "format/format.h"
 
-// ---- arch.c ----
+// ---- Architectures (arch.c) ----
 
-// Whether some toolkit's linker may take that machine code for the chip. Beyond the rule above, the
-// toolkits differ on Tegra's chips, so the linker in use must be asked.
+// Returns true if some toolkit's linker may accept machine code that was built for `code` in an
+// image for `gpu`. That is wider than arch_cubin_runs_on, since the toolkits differ on Tegra's
+// chips. Only the linker in use can say for sure.
 bool arch_cubin_may_link_for(Arch code, unsigned gpu);
 
 // ---- ptx_lexer.c ----
@@ -13,17 +14,21 @@ bool arch_cubin_may_link_for(Arch code, unsigned gpu);
 // The text from its first token on, past a byte-order mark, blank space and comments.
 Span ptx_skip_blank(Span text);
 
-// ---- cubin.c ----
+// ---- The inside of a cubin (cubin.c) ----
 
-// The format's numbers that several readers need.
+// The numbers of the format that several readers need. The top of cubin.c explains them.
 enum {
   STO_KERNEL = 0x10,
   STT_CUDA_OBJECT = 13,
   SHT_CUDA_INFO = 0x70000000,
   SHT_CUDA_CALLGRAPH = 0x70000001,
+  SHT_CUDA_PROTOTYPES = 0x70000002,
   INFO_FRAME = 0x11,
-  // The call graph is pairs of 32-bit numbers. A pair (0, list) starts each list. In these two
-  // lists a pair is a symbol and the string of a prototype.
+  INFO_REGISTERS = 0x2f,
+  COMPAT_SUFFIX_A = 0x09, // An attribute of .nv.compat: the code needs the suffix a
+  // In the call graph, a pair (0, LIST) starts each list. A pair in LIST_CALLS is the symbols of a
+  // caller and a callee. In the other two lists it is a symbol and the string of a prototype.
+  LIST_CALLS = -1,
   LIST_ADDRESS_TAKEN = -2,
   LIST_INDIRECT_CALLERS = -3,
 };
@@ -32,22 +37,14 @@ enum {
 typedef struct CubinAttribute {
   uint8_t code;
   uint16_t value;
-  Span data; // Empty for a record that `value` holds whole
+  Span data; // Empty if `value` is all that the record holds
 } CubinAttribute;
 
+// Reads the next record. Returns false if no whole record is left.
 bool cubin_next_attribute(Reader *records, CubinAttribute *attribute);
 
-// ---- call_tree.c ----
+// ---- Host counterparts of device variables (host_constants.c) ----
 
-// A function's name without the $<number> that marks a copy of it.
-const char *call_node_name(Arena *arena, const char *name);
-
-// ---- host_constants.c ----
-
-// The names of an object's read-only variables. None for the output of ld -r, in which one name
-// may mean several.
+// Returns the names of an object's read-only variables. It returns none for the output of `ld -r`,
+// in which one name may belong to several variables.
 Strings host_read_only_names(Arena *arena, const ElfFile *elf, const ElfSymbols *symbols);
-
-// ---- shrink_mark.c ----
-
-enum { SHRINK_MARK_VERSION = 1 };

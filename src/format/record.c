@@ -1,4 +1,9 @@
-// The record that cuweld leaves in what it links, as plain data. runtime/record.h has its layout.
+// Reads and writes the record, the ELF note that cuweld leaves in each file that it links.
+//
+// The note holds a header, perhaps an extension of it, four tables (modules, libraries, claims and
+// forwards) and then the strings that their rows refer to. The header does not count the rows for
+// libraries that cuweld did not link, so a reader that knows no extension passes over them.
+// runtime/runtime.h defines the layout, and docs/formats.md describes it.
 #include "format/private.h"
 
 #include "runtime/runtime.h"
@@ -22,15 +27,15 @@ typedef struct RecordReader {
   bool failed;
 } RecordReader;
 
-static const char *string_at(RecordReader *parser, uint32_t offset, bool optional) {
-  const char *text = offset ? span_string(parser->bytes, offset) : NULL;
-  parser->failed |= !text && (offset || !optional);
+static const char *string_at(RecordReader *input, uint32_t offset, bool optional) {
+  const char *text = offset ? span_string(input->bytes, offset) : NULL;
+  input->failed |= !text && (offset || !optional);
   return text;
 }
 
-static Reader table_at(RecordReader *parser, RecordTable table, size_t size) {
+static Reader table_at(RecordReader *input, RecordTable table, size_t size) {
   Span rows;
-  parser->failed |= !span_slice(parser->bytes, table.offset, (uint64_t)table.count * size, &rows);
+  input->failed |= !span_slice(input->bytes, table.offset, (uint64_t)table.count * size, &rows);
   return reader_at(rows, 0);
 }
 
@@ -45,34 +50,34 @@ static Digest digest_from(RecordDigest stored) {
   return digest;
 }
 
-static void read_tables(Arena *arena, RecordReader *parser, const RecordHeader *header,
+static void read_tables(Arena *arena, RecordReader *input, const RecordHeader *header,
                         Record *record) {
-  Reader table = table_at(parser, header->modules, sizeof(RecordModule));
+  Reader table = table_at(input, header->modules, sizeof(RecordModule));
   for (RecordModule row; next_row(&table, &row, sizeof row);)
     vec_push(arena, &record->modules,
-             (RecordedModule){digest_from(row.digest), string_at(parser, row.id, true), row.image});
-  table = table_at(parser, header->libraries, sizeof(RecordLibrary));
+             (RecordedModule){digest_from(row.digest), string_at(input, row.id, true), row.image});
+  table = table_at(input, header->libraries, sizeof(RecordLibrary));
   for (RecordLibrary row; next_row(&table, &row, sizeof row);)
     vec_push(
         arena, &record->libraries,
-        (RecordedLibrary){digest_from(row.identity), .name = string_at(parser, row.name, false)});
-  table = table_at(parser, header->claims, sizeof(RecordClaim));
+        (RecordedLibrary){digest_from(row.identity), .name = string_at(input, row.name, false)});
+  table = table_at(input, header->claims, sizeof(RecordClaim));
   for (RecordClaim row; next_row(&table, &row, sizeof row);) {
-    parser->failed |= row.library >= record->libraries.count;
+    input->failed |= row.library >= record->libraries.count;
     vec_push(arena, &record->claims, (RecordedClaim){row.library, row.module, row.image, false});
   }
-  table = table_at(parser, header->forwards, sizeof(uint32_t));
+  table = table_at(input, header->forwards, sizeof(uint32_t));
   for (uint32_t name = 0; next_row(&table, &name, sizeof name);)
-    vec_push(arena, &record->forwards, string_at(parser, name, false));
+    vec_push(arena, &record->forwards, string_at(input, name, false));
 }
 
-static void read_extension(Arena *arena, RecordReader *parser, const RecordExtension *extension,
+static void read_extension(Arena *arena, RecordReader *input, const RecordExtension *extension,
                            Record *record) {
   uint64_t count = record->libraries.count + record->claims.count;
-  Reader loose = table_at(parser, (RecordTable){extension->loose, (uint32_t)count}, 1);
+  Reader loose = table_at(input, (RecordTable){extension->loose, (uint32_t)count}, 1);
   vec_each(library, &record->libraries) library->is_loose = read_u8(&loose);
   vec_each(claim, &record->claims) claim->is_loose = read_u8(&loose) != 0;
-  record->read_only = str_split(arena, string_at(parser, extension->read_only, true), " ");
+  record->read_only = str_split(arena, string_at(input, extension->read_only, true), " ");
 }
 
 bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
@@ -91,7 +96,7 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
     header.libraries.count = extension.library_count;
     header.claims.count = extension.claim_count;
   }
-  RecordReader parser = {bytes, reader.failed || !version};
+  RecordReader input = {bytes, reader.failed || !version};
   *record = (Record){version,
                      .identity = digest_from(header.identity),
                      .serves_version_1 = version == 1,
@@ -99,11 +104,11 @@ bool record_read(Context *ctx, const char *name, Span bytes, Record *record) {
                      .joins = flags & RECORD_JOINS,
                      .is_extended = flags & RECORD_EXTENDED,
                      .loose_claims_matter = flags & RECORD_LOOSE_CLAIMS_MATTER,
-                     .missing = string_at(&parser, header.missing, true)};
-  read_tables(ctx->arena, &parser, &header, record);
+                     .missing = string_at(&input, header.missing, true)};
+  read_tables(ctx->arena, &input, &header, record);
   vec_each(library, &record->libraries) library->is_foreign = library_at >= linked;
-  if (flags & RECORD_EXTENDED) read_extension(ctx->arena, &parser, &extension, record);
-  return !parser.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
+  if (flags & RECORD_EXTENDED) read_extension(ctx->arena, &input, &extension, record);
+  return !input.failed || fail(ctx, "damaged-input", "%s: cuweld's record in it is damaged", name);
 }
 
 bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
@@ -114,7 +119,8 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
       Record record;
       Reader version = reader_at(note.contents, 0);
       if (!is_record(&note)) continue;
-      // A header of version 1 with no tables is no record of its own. It follows one of version 2.
+      // A header of version 1 with no tables is not a record of its own. It follows one of version
+      // 2, and says that the file can share state with files of version 1.
       if (read_u32(&version) == 1 && note.contents.size == sizeof(RecordHeader)) {
         if (records->count) vec_last(records)->serves_version_1 = true;
         continue;
@@ -126,18 +132,19 @@ bool records_read(Context *ctx, const ElfFile *elf, Records *records) {
   return true;
 }
 
-// The tables come right after the header and its extension, and the strings after them.
+// A record that is being written. Its tables come right after the header and its extension, and the
+// strings after them. The two `start` fields are those offsets.
 typedef struct RecordWriter {
   Buffer rows, strings;
   size_t rows_start, strings_start;
 } RecordWriter;
 
-static uint32_t add_string(RecordWriter *builder, const char *text) {
-  return text ? (uint32_t)(builder->strings_start + buffer_add_string(&builder->strings, text)) : 0;
+static uint32_t add_string(RecordWriter *writer, const char *text) {
+  return text ? (uint32_t)(writer->strings_start + buffer_add_string(&writer->strings, text)) : 0;
 }
 
-static RecordTable start_table(const RecordWriter *builder, size_t count) {
-  return (RecordTable){(uint32_t)(builder->rows_start + builder->rows.size), (uint32_t)count};
+static RecordTable start_table(const RecordWriter *writer, size_t count) {
+  return (RecordTable){(uint32_t)(writer->rows_start + writer->rows.size), (uint32_t)count};
 }
 
 static RecordDigest stored_digest(Digest digest) {
@@ -146,70 +153,70 @@ static RecordDigest stored_digest(Digest digest) {
   return stored;
 }
 
-static void write_tables(RecordWriter *builder, const Record *record, RecordHeader *header) {
-  Buffer *rows = &builder->rows;
-  header->modules = start_table(builder, record->modules.count);
+static void write_tables(RecordWriter *writer, const Record *record, RecordHeader *header) {
+  Buffer *rows = &writer->rows;
+  header->modules = start_table(writer, record->modules.count);
   vec_each(module, &record->modules) {
-    RecordModule row = {stored_digest(module->digest), add_string(builder, module->id),
+    RecordModule row = {stored_digest(module->digest), add_string(writer, module->id),
                         module->image};
     buffer_add(rows, &row, sizeof row);
   }
-  header->libraries = start_table(builder, 0);
+  header->libraries = start_table(writer, 0);
   vec_each(library, &record->libraries) {
     header->libraries.count += !library->is_foreign;
-    RecordLibrary row = {stored_digest(library->identity), add_string(builder, library->name)};
+    RecordLibrary row = {stored_digest(library->identity), add_string(writer, library->name)};
     buffer_add(rows, &row, sizeof row);
   }
-  header->claims = start_table(builder, 0);
+  header->claims = start_table(writer, 0);
   vec_each(claim, &record->claims) {
     header->claims.count += claim->library < header->libraries.count;
     buffer_add(rows, &(RecordClaim){claim->library, claim->module, claim->image},
                sizeof(RecordClaim));
   }
-  header->forwards = start_table(builder, record->forwards.count);
-  vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(builder, *name));
+  header->forwards = start_table(writer, record->forwards.count);
+  vec_each(name, &record->forwards) buffer_add_u32(rows, add_string(writer, *name));
 }
 
-static RecordExtension write_extension(RecordWriter *builder, const Record *record) {
-  Buffer *bytes = &builder->strings;
+static RecordExtension write_extension(RecordWriter *writer, const Record *record) {
+  Buffer *bytes = &writer->strings;
   RecordExtension extension = {(uint32_t)record->libraries.count, (uint32_t)record->claims.count,
-                               .loose = (uint32_t)(builder->strings_start + bytes->size)};
+                               .loose = (uint32_t)(writer->strings_start + bytes->size)};
   vec_each(library, &record->libraries) buffer_add(bytes, &(uint8_t){library->is_loose}, 1);
   vec_each(claim, &record->claims) buffer_add(bytes, &(uint8_t){claim->is_loose != 0}, 1);
   if (record->read_only.count)
-    extension.read_only = add_string(builder, strings_join(bytes->arena, &record->read_only, " "));
+    extension.read_only = add_string(writer, strings_join(bytes->arena, &record->read_only, " "));
   return extension;
 }
 
 size_t record_write(const Record *record, Buffer *note) {
   size_t rows_start = sizeof(RecordHeader) + record->is_extended * sizeof(RecordExtension);
-  RecordWriter builder = {{.arena = note->arena},
-                          {.arena = note->arena},
-                          rows_start,
-                          rows_start + record->modules.count * sizeof(RecordModule) +
-                              record->libraries.count * sizeof(RecordLibrary) +
-                              record->claims.count * sizeof(RecordClaim) +
-                              record->forwards.count * sizeof(uint32_t)};
+  RecordWriter writer = {{.arena = note->arena},
+                         {.arena = note->arena},
+                         rows_start,
+                         rows_start + record->modules.count * sizeof(RecordModule) +
+                             record->libraries.count * sizeof(RecordLibrary) +
+                             record->claims.count * sizeof(RecordClaim) +
+                             record->forwards.count * sizeof(uint32_t)};
   RecordHeader header = {.version = RECORD_VERSION,
-                         .missing = add_string(&builder, record->missing),
+                         .missing = add_string(&writer, record->missing),
                          .identity = stored_digest(record->identity),
                          .flags = RECORD_STANDS_APART * record->stands_apart |
                                   RECORD_JOINS * record->joins |
                                   RECORD_EXTENDED * record->is_extended |
                                   RECORD_LOOSE_CLAIMS_MATTER * record->loose_claims_matter};
-  write_tables(&builder, record, &header);
+  write_tables(&writer, record, &header);
   RecordExtension extension =
-      record->is_extended ? write_extension(&builder, record) : (RecordExtension){0};
-  buffer_align(&builder.strings, 4);
+      record->is_extended ? write_extension(&writer, record) : (RecordExtension){0};
+  buffer_align(&writer.strings, 4);
   buffer_add_u32(note, sizeof RECORD_OWNER);
-  buffer_add_u32(note, (uint32_t)(builder.strings_start + builder.strings.size));
+  buffer_add_u32(note, (uint32_t)(writer.strings_start + writer.strings.size));
   buffer_add_u32(note, RECORD_NOTE_TYPE);
   buffer_add_string(note, RECORD_OWNER);
   buffer_align(note, 4);
   size_t start = buffer_add(note, &header, sizeof header);
   if (record->is_extended) buffer_add(note, &extension, sizeof extension);
-  buffer_add_span(note, buffer_span(&builder.rows));
-  buffer_add_span(note, buffer_span(&builder.strings));
+  buffer_add_span(note, buffer_span(&writer.rows));
+  buffer_add_span(note, buffer_span(&writer.strings));
   return start;
 }
 

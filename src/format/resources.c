@@ -1,5 +1,8 @@
-// A kernel's memory is the sizes of the sections whose sh_info names its code. The rest is in the
-// records of .nv.info (for any function, by its symbol's index) and .nv.info.KERNEL.
+// Reads what each kernel of a cubin takes of the GPU, and where its parameters lie.
+//
+// A kernel's shared, local and constant memory are the sizes of the sections whose sh_info names
+// the section of its code. The rest comes from attributes (see cubin.c). Those in .nv.info name a
+// function by its symbol's index, and those in .nv.info.KERNEL are for that one kernel.
 #include "format/private.h"
 
 enum {
@@ -8,7 +11,6 @@ enum {
   INFO_EXACT_THREADS = 0x10,
   INFO_STACK = 0x12,
   INFO_PARAMETER = 0x17,
-  INFO_REGISTERS = 0x2f,
   INFO_LARGE_PARAMETER = 0x45, // For kernels with more than 4 kB of parameters
   PARAMETER_SIZE_SHIFT = 18,
   OLD_REGISTERS_SHIFT = 24,
@@ -16,10 +18,11 @@ enum {
   RESERVED_SHARED = 1024,
 };
 
-typedef struct Index {
+// A cubin's symbols, and the kernel whose code each section holds, or NULL.
+typedef struct KernelIndex {
   ElfSymbols symbols;
   Kernel **by_section;
-} Index;
+} KernelIndex;
 
 uint64_t parameter_offset(uint64_t base, uint64_t end, uint64_t alignment) {
   return end + (alignment - (base + end) % alignment) % alignment;
@@ -38,7 +41,7 @@ static bool is_kernel(const ElfFile *elf, const ElfSymbol *symbol) {
          elf_section_at(elf, symbol->section);
 }
 
-static void find_kernels(Arena *arena, const ElfFile *elf, Index *index, Kernels *kernels) {
+static void find_kernels(Arena *arena, const ElfFile *elf, KernelIndex *index, Kernels *kernels) {
   vec_each(symbol, &index->symbols) kernels->capacity += is_kernel(elf, symbol);
   kernels->items = arena_array(arena, Kernel, kernels->capacity);
   index->by_section = arena_array(arena, Kernel *, elf->sections.count);
@@ -54,7 +57,8 @@ static void find_kernels(Arena *arena, const ElfFile *elf, Index *index, Kernels
   }
 }
 
-static void read_amount(const Cubin *cubin, const Index *index, const CubinAttribute *attribute) {
+static void read_amount(const Cubin *cubin, const KernelIndex *index,
+                        const CubinAttribute *attribute) {
   Reader data = reader_at(attribute->data, 0);
   uint32_t symbol = read_u32(&data), amount = read_u32(&data);
   if (symbol >= index->symbols.count || !is_kernel(&cubin->elf, &index->symbols.items[symbol]))
@@ -70,14 +74,14 @@ static void read_parameter(Arena *arena, Kernel *kernel, const CubinAttribute *a
   Reader data = reader_at(attribute->data, 4);
   if (attribute->code == INFO_PARAMETER_BANK) kernel->parameter_base = read_u16(&data);
   if (attribute->code != INFO_PARAMETER && attribute->code != INFO_LARGE_PARAMETER) return;
-  read_u16(&data); // Its position, which the offsets give too
+  read_u16(&data); // Its place in the list, which the offsets give too
   Parameter parameter = {.offset = read_u16(&data)};
   parameter.size =
       attribute->code == INFO_PARAMETER ? read_u32(&data) >> PARAMETER_SIZE_SHIFT : read_u16(&data);
   vec_push(arena, &kernel->parameters, parameter);
 }
 
-static bool read_info(Context *ctx, const Cubin *cubin, const Index *index,
+static bool read_info(Context *ctx, const Cubin *cubin, const KernelIndex *index,
                       const ElfSection *section, Kernel *owner) {
   for (Reader records = reader_at(section->data, 0); reader_left(&records);) {
     uint64_t offset = section->header.sh_offset + records.offset;
@@ -120,7 +124,7 @@ static void finish(const Cubin *cubin, Kernel *kernel) {
 
 bool cubin_kernels(Context *ctx, const Cubin *cubin, Kernels *kernels) {
   const ElfFile *elf = &cubin->elf;
-  Index index;
+  KernelIndex index;
   *kernels = (Kernels){0};
   if (!elf_symbols(ctx, elf, SHT_SYMTAB, &index.symbols)) return false;
   find_kernels(ctx->arena, elf, &index, kernels);

@@ -1,9 +1,14 @@
-// The contents are strings, each of which starts with a letter that says what it is.
+// Reads and writes the mark that says what `cuweld shrink` took from a fatbin.
+//
+// The mark is a fatbin with one entry of the kind CODE_MARK, whose major version is the mark's. The
+// payload is a run of NUL-terminated strings, and the first letter of each says what the rest is.
+// After c, p or l it is the architecture of a cubin, PTX or LTO-IR that was removed. After K, F or
+// V it is the name of a kernel, a function or a variable that is no longer defined.
 #include "format/private.h"
 
 #include <string.h>
 
-enum { PACKING_LEVEL = 9 };
+enum { SHRINK_MARK_VERSION = 1, PACKING_LEVEL = 9 };
 
 static const CodeKind entry_kinds[] = {CODE_CUBIN, CODE_PTX, CODE_LTO};
 static const char entry_letters[] = "cpl";
@@ -13,7 +18,8 @@ bool shrink_mark_is_known(const Fatbin *fatbin) {
   return !fatbin->mark || fatbin->mark->others.items[0].major == SHRINK_MARK_VERSION;
 }
 
-// A letter that is not known is passed over.
+// Adds what one string says to `mark`, and passes over an unknown letter. Returns false for an
+// architecture that cannot be read.
 static bool read_row(Arena *arena, const char *row, ShrinkMark *mark) {
   const char *entry = strchr(entry_letters, *row), *symbol = strchr(symbol_letters, *row);
   Arch arch = {0};

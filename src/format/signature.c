@@ -1,9 +1,10 @@
-// A kernel's name and parameter types, from its demangled name.
+// Takes apart the demangled name of a kernel, to match it with a name that a user wrote and to list
+// its parameter types. It also knows the alignments of the common types.
 #include "format/private.h"
 
 #include <string.h>
 
-// Where the bracket that ends the text opens, or NULL.
+// If the text ends in `close`, returns the `open` that matches it. Otherwise returns NULL.
 static const char *last_group(const char *text, char open, char close) {
   size_t at = strlen(text), depth = 0;
   if (!at || text[at - 1] != close) return NULL;
@@ -14,7 +15,8 @@ static const char *last_group(const char *text, char open, char close) {
   return NULL;
 }
 
-// The comma or bracket after one type. In brackets, < and > may be operators.
+// Returns the comma or parenthesis that ends the type at `at`. Inside brackets, < and > may be
+// operators, so they are counted only outside them.
 static const char *type_end(const char *at) {
   for (int brackets = 0, angles = 0; *at; at++) {
     if (!brackets && (*at == ')' || (*at == ',' && angles <= 0))) break;
@@ -31,7 +33,7 @@ bool signature_types(Arena *arena, const char *title, Strings *types) {
   while (*at == '(' || *at == ',') {
     const char *start = at + 1 + strspn(at + 1, " ");
     at = type_end(start);
-    if (at > start) // An empty pack leaves nothing between its commas
+    if (at > start) // An empty parameter pack leaves nothing between its commas
       vec_push(arena, types, str_of_span(arena, span_of(start, (size_t)(at - start))));
   }
   return true;
@@ -81,7 +83,8 @@ static bool is_scalar(const char *type) {
   return str_among(signed_type ? signed_type : type, names, countof(names));
 }
 
-// A vector of three is aligned as its element, and any other to its size, up to 16.
+// Returns the alignment of one of CUDA's vector types, or 0 for any other type. A vector of three
+// is aligned as its element is, and any other to its own size, up to 16.
 static uint64_t vector_alignment(const char *type, uint64_t size) {
   static const char *const elements[] = {"char",     "short", "int",   "long",
                                          "longlong", "float", "double"};
