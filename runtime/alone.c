@@ -1,5 +1,6 @@
-// Stands in for start.c in a program that uses no library's device code, and so shares nothing.
-#include "bind.h"
+// Takes the place of start.c and the files that it calls, in a program that uses no library's
+// device code. Such a program shares nothing, so each module is simply bound to its own image.
+#include "private.h"
 
 #include <errno.h>
 

@@ -1,15 +1,20 @@
-// The fast path. A module registers with the image of the one file that claims it and whose link
-// saw every other claimer, or with its own file's if none claims it.
-#include "bind.h"
+// Binds modules to the images that were made at link time, which is the fast path, and finds out
+// when those images do not fit the files that are loaded.
+//
+// A module that no file claims is bound to its own file's image. Otherwise it is bound to the image
+// of the one claiming file whose link saw every other file that claims it. This file also points a
+// static CUDA runtime at another file's, since files that share an image must call one runtime.
+#include "private.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char *name_of(const Process *process, const Unit *unit) {
-  const Loaded *loaded = cuweld_loaded(process, unit);
+  const LoadedUnit *loaded = cuweld_loaded(process, unit);
   return loaded ? loaded->file->name : "another file";
 }
 
+// Tells whether the claim of this index is a loose one that the unit has given up.
 static bool is_dropped(const Unit *unit, uint32_t claim) {
   return drops_loose(unit) && is_loose_claim(unit, claim);
 }
@@ -28,7 +33,7 @@ bool cuweld_is_verbose(void) {
          strcasecmp(verbose, "off") != 0 && strcasecmp(verbose, "false") != 0;
 }
 
-void cuweld_drop_loose(const Loaded *loaded, Misfit why, bool warns) {
+void cuweld_drop_loose(const LoadedUnit *loaded, ImageMisfit why, bool warns) {
   if (!cuweld_has_claim(loaded->unit, ANY_LIBRARY, true)) return;
   loaded->unit->drops_loose = true;
   if (warns || cuweld_is_verbose())
@@ -39,7 +44,8 @@ void cuweld_drop_loose(const Loaded *loaded, Misfit why, bool warns) {
             warns ? "warning: " : "", loaded->file->name, why.file, why.verb, why.other);
 }
 
-// Claims are sorted by library, then by module.
+// Returns the unit's claim on a module of `library`, or NULL if it has none or has given it up. The
+// search is binary, since claims are sorted by library and then by module.
 static const RecordClaim *claim_on(const Unit *unit, const Unit *library, uint32_t module) {
   const RecordClaim *claims = TABLE(RecordClaim, unit->record, claims);
   uint64_t wanted = (uint64_t)cuweld_library_index(unit, library) << 32 | module;
@@ -55,9 +61,10 @@ static const RecordClaim *claim_on(const Unit *unit, const Unit *library, uint32
   return NULL;
 }
 
-// Sets `rival` to a claimer that the chosen one did not see, if there is one.
+// Chooses the linked image for a module of `library`. If some file claims the module and the chosen
+// image's link did not see that file, sets `other_claimer` to it: then no linked image will do.
 static UnitBinding choose_image(const Process *process, Unit *library, uint32_t module,
-                                const Unit **rival) {
+                                const Unit **other_claimer) {
   if (library->started) return library->bindings[module];
   UnitBinding best = {library, TABLE(RecordModule, library->record, modules)[module].image};
   each_related(each, process) {
@@ -67,18 +74,19 @@ static UnitBinding choose_image(const Process *process, Unit *library, uint32_t 
   }
   each_related(each, process) {
     if (claim_on(each->unit, library, module) && !supersedes(best.owner, each->unit))
-      *rival = each->unit;
+      *other_claimer = each->unit;
   }
   return best;
 }
 
-// The index of a library that is not as the unit's link saw it, or their count.
-static uint32_t rebuilt_library(const Process *process, const Loaded *user) {
+// Returns the index of the first library that is no longer as the user's link saw it, or the count
+// of its libraries if there is none. A user that has already started is not checked.
+static uint32_t rebuilt_library(const Process *process, const LoadedUnit *user) {
   const Unit *unit = user->unit;
   const RecordLibrary *libraries = TABLE(RecordLibrary, unit->record, libraries);
   uint32_t count = library_count(unit);
   for (uint32_t i = 0; i < count && !unit->started; i++) {
-    const Loaded *library = user->libraries[i];
+    const LoadedUnit *library = user->libraries[i];
     if (drops_loose(unit) && is_loose_library(unit, i)) continue;
     if (library ? cuweld_library_index(unit, library->unit) == count
                 : !cuweld_has_old_library(process, &libraries[i]))
@@ -87,51 +95,53 @@ static uint32_t rebuilt_library(const Process *process, const Loaded *user) {
   return count;
 }
 
-Misfit cuweld_lateness(const Loaded *loaded, bool only_loose) {
+ImageMisfit cuweld_lateness(const LoadedUnit *loaded, bool only_loose) {
   const Unit *unit = loaded->unit;
   for (uint32_t i = 0; i < claim_count(unit); i++) {
     const RecordClaim *claim = &TABLE(RecordClaim, unit->record, claims)[i];
-    const Loaded *library = loaded->libraries[claim->library];
+    const LoadedUnit *library = loaded->libraries[claim->library];
     if (!library || !library->unit->started || is_dropped(unit, i) ||
         (only_loose && !is_loose_claim(unit, i)))
       continue;
     if (!supersedes(unit, library->unit) ||
         !supersedes(library->unit->bindings[claim->module].owner, unit))
-      return (Misfit){loaded->file->name, "was loaded after", library->file->name};
+      return (ImageMisfit){loaded->file->name, "was loaded after", library->file->name};
   }
-  return (Misfit){0};
+  return (ImageMisfit){0};
 }
 
-static Misfit misfit_of(const Process *process, const Loaded *loaded) {
+// Tells why the modules of a file that has not started cannot be bound to linked images, if so.
+static ImageMisfit misfit_of(const Process *process, const LoadedUnit *loaded) {
   Unit *unit = loaded->unit;
-  const Unit *rival = NULL;
+  const Unit *other_claimer = NULL;
   const char *name = loaded->file->name;
   for (uint32_t i = 0; i < unit->record->modules.count; i++) {
-    UnitBinding binding = choose_image(process, unit, i, &rival);
-    if (rival)
-      return (Misfit){name_of(process, binding.owner), "was linked apart from",
-                      name_of(process, rival)};
+    UnitBinding binding = choose_image(process, unit, i, &other_claimer);
+    if (other_claimer)
+      return (ImageMisfit){name_of(process, binding.owner), "was linked apart from",
+                           name_of(process, other_claimer)};
     if (binding.image == RECORD_NO_IMAGE)
-      return (Misfit){name, "is incomplete, and needs",
-                      AT(char, unit->record, unit->record->missing)};
+      return (ImageMisfit){name, "is incomplete, and needs",
+                           AT(char, unit->record, unit->record->missing)};
   }
   return cuweld_lateness(loaded, false);
 }
 
-Misfit cuweld_misfit(const Process *process) {
+ImageMisfit cuweld_misfit(const Process *process) {
   each_related(each, process) {
     uint32_t index = rebuilt_library(process, each);
     if (index < library_count(each->unit))
-      return (Misfit){library_name(each->unit, index), "was rebuilt after the link of",
-                      each->file->name};
+      return (ImageMisfit){library_name(each->unit, index), "was rebuilt after the link of",
+                           each->file->name};
   }
   each_related(each, process) {
-    Misfit misfit = each->unit->started ? (Misfit){0} : misfit_of(process, each);
+    ImageMisfit misfit = each->unit->started ? (ImageMisfit){0} : misfit_of(process, each);
     if (misfit.file) return misfit;
   }
-  return (Misfit){0};
+  return (ImageMisfit){0};
 }
 
+// Returns the function of this name in the CUDA runtime that `owner` calls, or NULL.
 static void *exported(const Unit *owner, const char *name) {
   for (uint64_t i = 0; i < owner->export_count; i++)
     if (strcmp(owner->exports[i].name, name) == 0) return owner->exports[i].function;
@@ -142,6 +152,7 @@ static const char *forward_name(const Unit *unit, uint32_t index) {
   return AT(char, unit->record, TABLE(uint32_t, unit->record, forwards)[index]);
 }
 
+// Returns the major version of CUDA that the unit's modules come from, or 0 if it is unknown.
 static uint32_t major_of(const Unit *unit) {
   return unit->summary ? cuweld_summary_extension(unit).cuda_major : 0;
 }
@@ -156,8 +167,9 @@ bool cuweld_can_follow(const Unit *unit, const Unit *exporter) {
   return unit->record->forwards.count && !cuweld_differ_in_major(unit, exporter);
 }
 
-// An image is loaded once for each copy of the runtime that it is registered with. So all who share
-// it must call the same copy, and a static one is passed over by changing the slots.
+// An image is loaded once for each copy of the runtime that it is registered with, so all the files
+// that share it must call the same copy. A file calls its static runtime through its slots, so
+// changing those leaves that runtime unused.
 void cuweld_switch_runtime(Unit *unit, const Unit *exporter) {
   for (uint32_t i = 0; i < unit->record->forwards.count; i++)
     unit->slots[i] = exported(exporter, forward_name(unit, i));
@@ -171,17 +183,20 @@ void cuweld_stop_for_runtimes(const char *one, const char *other) {
        one, other);
 }
 
-static UnitBinding bind_module(const Process *process, const Loaded *library, uint32_t module) {
+// Returns the linked image for a module of `library`, which is process->self or a library that it
+// claims from, and switches process->self to the runtime of that image's file. Stops the process if
+// no linked image will do.
+static UnitBinding bind_module(const Process *process, const LoadedUnit *library, uint32_t module) {
   Unit *self = process->self->unit;
-  const Unit *rival = NULL;
+  const Unit *other_claimer = NULL;
   const char *own = process->self->file->name;
-  UnitBinding binding = choose_image(process, library->unit, module, &rival);
+  UnitBinding binding = choose_image(process, library->unit, module, &other_claimer);
   const char *owner = name_of(process, binding.owner);
-  if (rival)
+  if (other_claimer)
     STOP("%s and %s each have their own copy of the device variables or function addresses of %s\n"
          "  no link saw both of them as they are now, so their state would split\n"
          "  fix: link the program, or one library that needs both, with cuweld\n",
-         owner, name_of(process, rival), library->file->name);
+         owner, name_of(process, other_claimer), library->file->name);
   if (binding.image == RECORD_NO_IMAGE)
     cuweld_stop_as_incomplete(library->unit, library->file->name);
   if (!supersedes(binding.owner, self))
@@ -196,7 +211,7 @@ static UnitBinding bind_module(const Process *process, const Loaded *library, ui
   return binding;
 }
 
-static _Noreturn void stop_for_library(const Loaded *user, uint32_t index) {
+static _Noreturn void stop_for_library(const LoadedUnit *user, uint32_t index) {
   STOP("%s was rebuilt or replaced after %s was linked with its device code, by an older cuweld or "
        "without cuweld\n  fix: link both again with this cuweld\n",
        library_name(user->unit, index), user->file->name);
@@ -204,7 +219,7 @@ static _Noreturn void stop_for_library(const Loaded *user, uint32_t index) {
 
 static UnitBinding bind_claim(const Process *process, uint32_t index) {
   const RecordClaim *claim = &TABLE(RecordClaim, process->self->unit->record, claims)[index];
-  const Loaded *library = process->self->libraries[claim->library];
+  const LoadedUnit *library = process->self->libraries[claim->library];
   if (!library) stop_for_library(process->self, claim->library);
   return bind_module(process, library, claim->module);
 }

@@ -1,23 +1,30 @@
+// Lets a library *defer*: hand its modules to an *outer link*, which is another file's device link
+// that covers them.
+//
 // Under nvcc, a shared library may leave its device link to another file, which then defines its
 // modules' entry points. A library that cuweld linked has entry points of its own, and exports them
-// so that a linker exports the other file's too. Where such a link is loaded, the modules go to it.
-#include "bind.h"
+// so that a linker exports the other file's too. Where such an outer link is loaded, the library
+// passes each module's call on to it.
+#include "private.h"
 
-static bool owns(const Loaded *loaded, uint32_t module) {
+// Tells whether the module's fatbin lies in the unit's own file.
+static bool owns(const LoadedUnit *loaded, uint32_t module) {
   const Wrapper *wrapper = cuweld_own_wrapper(loaded, module);
   return wrapper && cuweld_holds(loaded->file, wrapper->fatbin);
 }
 
-// A file that claims a foreign library's module defines its entry point too, and is no such link.
+// Tells whether `entry` is the entry point that a file exports for the modules which it claims from
+// a foreign library. That file is no outer link, though it defines their entry points.
 static bool leads_to_proxy(const Process *process, EntryPoint entry) {
-  for (const Loaded *each = process->units; each < process->units + process->count; each++)
+  for (const LoadedUnit *each = process->units; each < process->units + process->count; each++)
     if (is_extended(each->unit) && each->unit->proxy_entry == entry) return true;
   return false;
 }
 
-// A file with its own copy of the module has linked that copy, and not ours. A library with the
-// build's own device link yields only to a file ahead of it, as the dynamic linker would have it.
-EntryPoint cuweld_outer_entry(const Process *process, const Loaded *loaded, uint32_t module) {
+// A file that has its own copy of the module has linked that copy and not ours, so it is passed
+// over. A library that keeps the build's own device link yields only to a file ahead of it in the
+// search order, as it would without cuweld.
+EntryPoint cuweld_outer_entry(const Process *process, const LoadedUnit *loaded, uint32_t module) {
   const char *id = module_id(loaded->unit, module);
   if (!loaded->home && (!(loaded->unit->flags & UNIT_EXPORTS) || !owns(loaded, module) ||
                         !cuweld_holds(loaded->file, loaded->unit->wrappers[module]->fatbin)))
@@ -35,13 +42,15 @@ EntryPoint cuweld_outer_entry(const Process *process, const Loaded *loaded, uint
   return NULL;
 }
 
-bool cuweld_is_covered(const Process *process, const Loaded *loaded) {
+bool cuweld_is_covered(const Process *process, const LoadedUnit *loaded) {
   for (uint32_t i = 0; i < loaded->unit->record->modules.count; i++)
     if (cuweld_outer_entry(process, loaded, i)) return true;
   return false;
 }
 
-// A file that claims modules, and that no outer link covers, needs them in its own image.
+// The unit does not defer if a related file claims modules and no outer link covers that file,
+// since it needs them in its own image. An outer link that covers only some of the modules that
+// share state stops the process.
 bool cuweld_should_defer(const Process *process) {
   if (!cuweld_is_covered(process, process->self)) return false;
   each_related(each, process) {
@@ -64,7 +73,8 @@ bool cuweld_should_defer(const Process *process) {
   return true;
 }
 
-// Our exported entry point also catches the calls of a file that has its own copy of the module.
+// A call belongs elsewhere in two cases. This file may defer. Or the caller is another file with
+// its own copy of the module, whose call the dynamic linker has bound to our exported entry point.
 EntryPoint cuweld_rightful_entry(uint32_t module, ModuleCallback callback) {
   static LoadedFile own;
   if (!(cuweld_unit.flags & UNIT_EXPORTS) ||

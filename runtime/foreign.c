@@ -1,17 +1,20 @@
-// A foreign library is one that cuweld did not link. Each of its modules calls an entry point
-// through the dynamic linker, so a file that comes earlier in the search order can define that and
-// take the module into its own image. The library has no unit, so such a file has a proxy for it.
+// Shares device code with a *foreign library*, which is one that cuweld did not link. Each of its
+// modules calls an entry point through the dynamic linker, so a file that comes earlier in the
+// search order can define that entry point and take the module into its own image. The library has
+// no unit, so such a file carries a proxy for it.
 //
-// The library has no summary either. Once it has changed, nothing could check a link at load, and
-// the process stops instead.
-#include "bind.h"
+// The library has no summary of its own either. If it has changed since that file's link, nothing
+// could check a link at load, so the process stops instead.
+#include "private.h"
 #include "processor.h"
 
 #include <string.h>
 
 #pragma GCC visibility push(hidden)
 
-static bool lacks_a_source(const Loaded *user, uint32_t index) {
+// Tells whether the user's library of this index has lost or changed a module that the user's
+// images hold and cannot do without.
+static bool lacks_a_source(const LoadedUnit *user, uint32_t index) {
   const Unit *unit = user->unit;
   for (uint32_t i = 0, next = 0; i < cuweld_summary_extension(unit).source_count; i++) {
     const SummarySource *source = &TABLE(SummarySource, unit->summary, sources)[i];
@@ -22,7 +25,8 @@ static bool lacks_a_source(const Loaded *user, uint32_t index) {
   return false;
 }
 
-static bool has_final_module(const Loaded *library) {
+// Tells whether `cuweld shrink --final` has marked any of the library's modules.
+static bool has_final_module(const LoadedUnit *library) {
   for (uint32_t i = 0; i < library->unit->record->modules.count; i++) {
     const Wrapper *wrapper =
         cuweld_symbol(library->file, WRAPPER_PREFIX, module_id(library->unit, i));
@@ -33,11 +37,14 @@ static bool has_final_module(const Loaded *library) {
   return false;
 }
 
-static void check_library(const Loaded *user, uint32_t index) {
-  const Loaded *library = user->libraries[index];
+// Deals with a foreign library that has changed, or whose modules are registered with a device link
+// that cuweld did not make. Stops the process if the user needs what it can no longer have, and
+// otherwise has the user give up its loose claims.
+static void check_library(const LoadedUnit *user, uint32_t index) {
+  const LoadedUnit *library = user->libraries[index];
   const char *name = library->file->name, *own = user->file->name;
   bool claims = cuweld_has_claim(user->unit, index, false);
-  Misfit why = {name, "was already running, or comes in the search order before", own};
+  ImageMisfit why = {name, "was already running, or comes in the search order before", own};
   if (library->unit->has_changed) {
     bool is_final = has_final_module(library);
     why.verb =
@@ -60,7 +67,7 @@ void cuweld_check_foreign(const Process *process) {
     const Unit *unit = user->unit;
     for (uint32_t i = unit->record->libraries.count; !unit->has_run && i < library_count(unit);
          i++) {
-      const Loaded *library = user->libraries[i];
+      const LoadedUnit *library = user->libraries[i];
       if (library && library->home && (library->unit->has_changed || library->unit->defers) &&
           !cuweld_is_covered(process, user))
         check_library(user, i);
@@ -68,7 +75,8 @@ void cuweld_check_foreign(const Process *process) {
   }
 }
 
-// Constructors mostly run in the order of the modules, so each search starts where the last ended.
+// Finds which of the proxy's modules has this id. Constructors mostly run in the order of the
+// modules, so each search starts where the last one ended.
 static bool find_by_id(const Unit *proxy, const char *id, uint32_t *module) {
   static uint32_t next;
   for (uint32_t tries = 0; tries < proxy->record->modules.count; tries++)
@@ -76,13 +84,15 @@ static bool find_by_id(const Unit *proxy, const char *id, uint32_t *module) {
   return false;
 }
 
-// Registers the module if it has been claimed. Else gives the entry point that is to have the call.
+// Handles the call of a module of the library `caller`. If a file has claimed the module, registers
+// it with that file's image and returns NULL. Otherwise returns the entry point that the call must
+// be passed on to: an outer link's, or the library's own.
 static EntryPoint take_call(Process *process, const LoadedFile *caller, ModuleCallback callback,
                             const char *id) {
-  Loaded *proxy = NULL;
+  LoadedUnit *proxy = NULL;
   uint32_t module = 0;
   for (uint32_t i = 0; !proxy && i < library_count(&cuweld_unit); i++) {
-    Loaded *library = process->self->libraries[i];
+    LoadedUnit *library = process->self->libraries[i];
     if (library && library->home && library->file == caller &&
         find_by_id(library->unit, id, &module))
       proxy = process->self = library;
@@ -103,8 +113,9 @@ static EntryPoint take_call(Process *process, const LoadedFile *caller, ModuleCa
   return entry;
 }
 
-// The link makes this the entry point of each foreign module that it claims. Another library with a
-// module of the same id calls it too.
+// The link exports this as the entry point of each foreign module that it claims. Any other library
+// that has a module of the same id calls it too, so the caller is found from the callback's
+// address.
 void cuweld_register_foreign(ModuleCallback callback, const Wrapper *wrapper, void *id,
                              void (*unused)(void *)) {
   FloatState state = hold_exceptions();

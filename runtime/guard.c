@@ -1,10 +1,10 @@
-// Linked into the user's program by --guard-fpe. cuweld_guard_call calls the function whose address
-// is in %r11, or on aarch64 in x9, with floating-point traps masked. It then puts the environment
-// back, flags and all.
+// The code that --guard-fpe links into the user's program. cuweld_guard_call calls the function
+// whose address is in %r11, or on aarch64 in x9, with floating-point traps masked. It then restores
+// the floating-point environment, with the exception flags that it had before.
 //
-// It serves functions of every signature, which C cannot express. Arguments and results in
-// registers are left alone. It cannot know how many are on the stack, so it copies 256 bytes; the
-// longest list in CUDA's libraries takes less than 200.
+// It is written in assembly because it must serve functions of every signature, which C cannot
+// express. Arguments and results in registers are left alone. It cannot know how many arguments are
+// on the stack, so it copies 256 bytes; the longest list in CUDA's libraries takes less than 200.
 #if defined(__x86_64__)
 __asm__(".pushsection .text\n"
         ".globl cuweld_guard_call\n"

@@ -1,5 +1,7 @@
-// Linked into a file that has objects from clang's new offload driver. They have no constructor,
-// only a row for each kernel and variable, so this does for them what nvcc's objects do themselves.
+// Registers the modules that come from clang's new offload driver. nvcc's objects have a
+// constructor that calls the module's entry point, and a callback that registers its kernels and
+// variables. clang's have neither, but only a row of data for each kernel and variable, so this
+// file supplies both. It is linked only into files that have such objects.
 #include "runtime.h"
 
 #include <stddef.h>
@@ -18,13 +20,15 @@ extern const OffloadTable cuweld_offload;
 void cuweld_register(ModuleCallback callback, const Wrapper *wrapper, void *id,
                      void (*unused)(void *));
 
+// Reads a row of either of clang's layouts.
 static ShortRow read_row(const void *address) {
   const LongRow *row = address;
   if (row->zero) return *(const ShortRow *)address;
   return (ShortRow){row->address, row->name, row->size, row->flags, 0};
 }
 
-// Texture and surface references ended with CUDA 11, and clang's own link passes over them too.
+// Registers a module's kernels and plain variables. Rows of other kinds are passed over: texture
+// and surface references ended with CUDA 11, and clang's own link passes over them too.
 void cuweld_register_rows(void **handle, const OffloadModule *module) {
   for (uint64_t i = 0; i < module->row_count; i++) {
     if (!module->rows[i]) continue;
@@ -38,7 +42,8 @@ void cuweld_register_rows(void **handle, const OffloadModule *module) {
   }
 }
 
-// As early as under clang's own link, so that any other constructor can launch these kernels.
+// This constructor runs as early as that of clang's own link, so that any other constructor can
+// launch these kernels.
 __attribute__((constructor(101))) static void register_modules(void) {
   for (uint64_t i = 0; i < cuweld_offload.count; i++)
     cuweld_register(cuweld_offload.modules[i].callback, cuweld_offload.modules[i].wrapper, NULL,

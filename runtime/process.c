@@ -1,4 +1,8 @@
-#include "process.h"
+// Surveys the process: lists the files that are loaded, finds the units in them, and matches each
+// unit's libraries with the loaded ones. It reads the files' program headers and dynamic symbol
+// tables in memory by itself, since dlopen and dlsym could run a file's constructors out of turn.
+// It also has the two ways of keeping a file loaded.
+#include "private.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,6 +24,7 @@ uint8_t cuweld_source_flags(const Unit *unit, uint32_t index) {
   return flags ? AT(uint8_t, unit->summary, flags)[index] : 0;
 }
 
+// A fatbin's header has 16 bytes, and its second half is the size of the entries.
 static uint64_t fatbin_size(const void *fatbin) { return 16 + *AT(uint64_t, fatbin, 8); }
 
 static void *at(const LoadedFile *file, uintptr_t offset) {
@@ -27,24 +32,27 @@ static void *at(const LoadedFile *file, uintptr_t offset) {
 }
 
 static const ElfW(Phdr) * segment_of(const LoadedFile *file, const void *address) {
-  for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++)
-    if (part->p_type == PT_LOAD &&
-        (uintptr_t)address - (file->base + part->p_vaddr) < part->p_memsz)
-      return part;
+  for (const ElfW(Phdr) *segment = file->segments; segment < file->segments + file->segment_count;
+       segment++)
+    if (segment->p_type == PT_LOAD &&
+        (uintptr_t)address - (file->base + segment->p_vaddr) < segment->p_memsz)
+      return segment;
   return NULL;
 }
 
 bool cuweld_holds(const LoadedFile *file, const void *address) { return segment_of(file, address); }
 
 static uintptr_t dynamic_value(const LoadedFile *file, ElfW(Sxword) tag) {
-  for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++)
-    for (const ElfW(Dyn) *entry = at(file, part->p_vaddr);
-         part->p_type == PT_DYNAMIC && entry->d_tag; entry++)
+  for (const ElfW(Phdr) *segment = file->segments; segment < file->segments + file->segment_count;
+       segment++)
+    for (const ElfW(Dyn) *entry = at(file, segment->p_vaddr);
+         segment->p_type == PT_DYNAMIC && entry->d_tag; entry++)
       if (entry->d_tag == tag) return entry->d_un.d_val;
   return 0;
 }
 
-// The dynamic linker has added the base to some entries, in most files.
+// Returns the table that a dynamic entry points to, or NULL. In most files the dynamic linker has
+// added the file's base to some of these entries, so the value may be an address or an offset.
 static const void *dynamic_table(const LoadedFile *file, ElfW(Sxword) tag) {
   uintptr_t value = dynamic_value(file, tag);
   return value ? at(file, value < file->base ? value : value - file->base) : NULL;
@@ -75,7 +83,8 @@ void *cuweld_symbol(const LoadedFile *file, const char *prefix, const char *id) 
   return NULL;
 }
 
-// A GNU hash table does not count the symbols, but the chain that starts last ends with them.
+// Returns the number of the file's dynamic symbols. A GNU hash table does not store that, but the
+// chain that starts last ends with the last symbol.
 static uint32_t symbol_count(const LoadedFile *file) {
   const uint32_t *gnu = dynamic_table(file, DT_GNU_HASH), *plain = dynamic_table(file, DT_HASH);
   if (plain || !gnu) return plain ? plain[1] : 0;
@@ -87,8 +96,9 @@ static uint32_t symbol_count(const LoadedFile *file) {
   return last + 1;
 }
 
-// The name of the dynamic symbol of this index, if it is a function that the file defines, or else
-// one that it needs. Otherwise "".
+// Returns the name of the dynamic symbol of this index, if it is of the kind that is asked for:
+// with `is_defined` a global function that the file defines, and otherwise any symbol that it
+// leaves undefined. For any other symbol it returns "".
 static const char *function_name(const LoadedFile *file, uint32_t index, bool is_defined) {
   const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(file, DT_SYMTAB) + index;
   return (is_defined ? symbol->st_shndx && symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
@@ -97,9 +107,10 @@ static const char *function_name(const LoadedFile *file, uint32_t index, bool is
              : "";
 }
 
-static void add_unit(Process *process, Loaded loaded) {
-  if (!(process->count & (process->count - 1))) { // The room doubles
-    Loaded *units = cuweld_allocate(2 * process->count, sizeof *units);
+static void add_unit(Process *process, LoadedUnit loaded) {
+  if (!(process->count &
+        (process->count - 1))) { // The count is 0 or a power of two: grow the array
+    LoadedUnit *units = cuweld_allocate(2 * process->count, sizeof *units);
     if (process->count) memcpy(units, process->units, process->count * sizeof *units);
     free(process->units);
     process->units = units;
@@ -108,25 +119,28 @@ static void add_unit(Process *process, Loaded loaded) {
   process->units[process->count++] = loaded;
 }
 
+// Adds the unit that each Signpost among the file's constructors leads to.
 static void follow_signposts(Process *process, const LoadedFile *file) {
   const char *const *constructors = at(file, dynamic_value(file, DT_INIT_ARRAY));
   for (size_t i = 0; i < dynamic_value(file, DT_INIT_ARRAYSZ) / sizeof(void *); i++) {
     const Signpost *post = AT(Signpost, constructors[i], SIGNPOST_OFFSET);
-    const ElfW(Phdr) *part = segment_of(file, constructors[i]);
-    if (part && segment_of(file, (const char *)(post + 1) - 1) == part &&
+    const ElfW(Phdr) *segment = segment_of(file, constructors[i]);
+    if (segment && segment_of(file, (const char *)(post + 1) - 1) == segment &&
         !memcmp(post, SIGNPOST_MAGIC, sizeof SIGNPOST_MAGIC))
-      add_unit(process, (Loaded){(Unit *)AT(Unit, &post->unit, post->unit), .file = file});
+      add_unit(process, (LoadedUnit){(Unit *)AT(Unit, &post->unit, post->unit), .file = file});
   }
 }
 
-// Whether the file has a record of this version, and with this identity unless that is NULL.
+// Tells whether the file has a record of this version, and with this identity unless that is NULL.
 static bool has_record(const LoadedFile *file, uint32_t version, const RecordDigest *identity) {
-  for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++) {
-    for (size_t next = 0; part->p_type == PT_NOTE && next + sizeof(ElfW(Nhdr)) <= part->p_memsz;) {
-      const ElfW(Nhdr) *note = at(file, part->p_vaddr + next);
+  for (const ElfW(Phdr) *segment = file->segments; segment < file->segments + file->segment_count;
+       segment++) {
+    for (size_t next = 0;
+         segment->p_type == PT_NOTE && next + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+      const ElfW(Nhdr) *note = at(file, segment->p_vaddr + next);
       const RecordHeader *header = AT(RecordHeader, note + 1, 8);
       next += sizeof *note + ((note->n_namesz + 3UL) & ~3UL) + ((note->n_descsz + 3UL) & ~3UL);
-      if (next <= part->p_memsz && note->n_type == RECORD_NOTE_TYPE &&
+      if (next <= segment->p_memsz && note->n_type == RECORD_NOTE_TYPE &&
           note->n_namesz == sizeof RECORD_OWNER &&
           !memcmp(note + 1, RECORD_OWNER, sizeof RECORD_OWNER) && header->version == version &&
           (!identity || !memcmp(&header->identity, identity, sizeof *identity)))
@@ -143,6 +157,8 @@ static LoadedFile file_of(const struct dl_phdr_info *info) {
                       info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
 }
 
+// The callback of dl_iterate_phdr, which runs twice: first to count the files, and then, once
+// process->files is allocated, to list them. The second run uses process->count as its cursor.
 static int add_file(struct dl_phdr_info *info, size_t size, void *data) {
   (void)size;
   Process *process = data;
@@ -162,7 +178,8 @@ static bool is_same_unit(const Unit *unit, const RecordDigest *identity) {
   return !memcmp(&unit->record->identity, identity, sizeof *identity);
 }
 
-// A foreign library is known by its name, or else by its first module.
+// Finds the loaded library that a proxy stands for, or returns NULL. The best match has the
+// library's name and exports its first module, and the name counts for more than the module.
 static const LoadedFile *find_foreign(const Process *process, const Unit *proxy) {
   const char *name = AT(char, proxy->summary, proxy->summary->name);
   const LoadedFile *found = NULL;
@@ -176,8 +193,10 @@ static const LoadedFile *find_foreign(const Process *process, const Unit *proxy)
   return found;
 }
 
-// Gives the proxy the wrapper of each module that is as the link saw it. Ids survive edits, so only
-// the contents tell. The library has gained a module if it has an entry point that is unknown.
+// Looks up the proxy's modules in the loaded library, and gives the proxy the wrapper of each that
+// is still as the link saw it. A module keeps its id when it is edited, so its fingerprint is
+// compared. The library also counts as changed if it has gained a module, which an unknown entry
+// point shows, or if it no longer uses the shared CUDA runtime.
 static void attach(Unit *proxy, const LoadedFile *file) {
   uint32_t known = 0, entries = 0;
   bool has_shared_runtime = false;
@@ -201,26 +220,31 @@ static void attach(Unit *proxy, const LoadedFile *file) {
   proxy->is_attached = true;
 }
 
-// Each user of a foreign library has a proxy for it, and the first that was loaded serves them all.
-// Only a user that claims its modules is sure to call the same runtime.
+// Adds a proxy of the unit `home` to the survey. Each user of a foreign library has a proxy for it,
+// and the first that was loaded serves them all. That one may get its runtime from a later one,
+// since only a user that claims the library's modules is sure to call the same runtime as the
+// library.
 static void add_proxy(Process *process, Unit *home, Unit *proxy) {
-  for (Loaded *each = process->units; each < process->units + process->count; each++) {
+  for (LoadedUnit *each = process->units; each < process->units + process->count; each++) {
     if (!is_same_unit(each->unit, &proxy->record->identity)) continue;
     if (!each->unit->runtime) each->unit->runtime = proxy->runtime;
     return;
   }
   const LoadedFile *file = find_foreign(process, proxy);
   if (file && !proxy->is_attached) attach(proxy, file);
-  if (file) add_unit(process, (Loaded){proxy, file, .home = home});
+  if (file) add_unit(process, (LoadedUnit){proxy, file, .home = home});
 }
 
-static Loaded *find_library(const Process *process, const Unit *unit, uint32_t index) {
+// Finds the loaded unit that is the unit's library of this index, or returns NULL. A match of the
+// identity counts most, then the file's name, then the name in its summary, so a library that has
+// been rebuilt is still found.
+static LoadedUnit *find_library(const Process *process, const Unit *unit, uint32_t index) {
   enum { CERTAIN = 7 };
   const RecordLibrary *library = &TABLE(RecordLibrary, unit->record, libraries)[index];
   const char *name = base_of(library_name(unit, index));
-  Loaded *found = NULL;
+  LoadedUnit *found = NULL;
   int best = 0;
-  for (Loaded *each = process->units; each < process->units + process->count && best < CERTAIN;
+  for (LoadedUnit *each = process->units; each < process->units + process->count && best < CERTAIN;
        each++) {
     const Summary *summary = each->unit->summary;
     bool is_same = is_same_unit(each->unit, &library->identity);
@@ -246,21 +270,24 @@ uint32_t cuweld_library_index(const Unit *unit, const Unit *library) {
   return index;
 }
 
+// Fills in each unit's list of libraries, and then spreads `is_related` from this file's unit along
+// those lists, in both directions.
 static void relate(Process *process) {
-  Loaded *end = process->units + process->count;
+  LoadedUnit *end = process->units + process->count;
   size_t count = 0;
-  for (Loaded *user = process->units; user < end; user++) count += library_count(user->unit);
-  Loaded **next = process->libraries = (Loaded **)cuweld_allocate(count, sizeof(Loaded *));
-  for (Loaded *user = process->units; user < end; user++) {
+  for (LoadedUnit *user = process->units; user < end; user++) count += library_count(user->unit);
+  LoadedUnit **next = process->libraries =
+      (LoadedUnit **)cuweld_allocate(count, sizeof(LoadedUnit *));
+  for (LoadedUnit *user = process->units; user < end; user++) {
     user->libraries = next;
     for (uint32_t i = 0; i < library_count(user->unit); i++)
       *next++ = find_library(process, user->unit, i);
   }
   for (bool again = true; again;) {
     again = false;
-    for (Loaded *user = process->units; user < end; user++) {
+    for (LoadedUnit *user = process->units; user < end; user++) {
       for (uint32_t i = 0; i < library_count(user->unit); i++) {
-        Loaded *library = user->libraries[i];
+        LoadedUnit *library = user->libraries[i];
         if (library && library->is_related != user->is_related)
           again = library->is_related = user->is_related = true;
       }
@@ -278,11 +305,12 @@ Process cuweld_survey(void) {
   const LoadedFile *own = process.files;
   for (const LoadedFile *file = process.files; file < process.files + process.file_count; file++) {
     if (cuweld_holds(file, &cuweld_unit)) own = file;
-    // A file with a later version of the record is passed over. It knows ours, and checks the pair.
+    // A file with a later version of the record is passed over. Its code knows our version, so it
+    // is the one to check that the two files fit together.
     if (has_record(file, RECORD_VERSION, NULL)) follow_signposts(&process, file);
   }
   if (!cuweld_loaded(&process, &cuweld_unit))
-    add_unit(&process, (Loaded){&cuweld_unit, .file = own});
+    add_unit(&process, (LoadedUnit){&cuweld_unit, .file = own});
   for (size_t i = 0, count = process.count; i < count; i++) {
     Unit *home = process.units[i].unit;
     for (size_t k = 0; is_extended(home) && home->proxies[k]; k++)
@@ -299,13 +327,13 @@ void cuweld_forget(Process *process) {
   free((void *)process->libraries);
 }
 
-Loaded *cuweld_loaded(const Process *process, const Unit *unit) {
+LoadedUnit *cuweld_loaded(const Process *process, const Unit *unit) {
   for (size_t i = 0; i < process->count; i++)
     if (process->units[i].unit == unit) return &process->units[i];
   return NULL;
 }
 
-const Wrapper *cuweld_own_wrapper(const Loaded *loaded, uint32_t module) {
+const Wrapper *cuweld_own_wrapper(const LoadedUnit *loaded, uint32_t module) {
   const Unit *unit = loaded->unit;
   const Wrapper *wrapper = unit->wrappers[module];
   const Wrapper *own = wrapper && !cuweld_holds(loaded->file, wrapper->fatbin)
@@ -314,7 +342,7 @@ const Wrapper *cuweld_own_wrapper(const Loaded *loaded, uint32_t module) {
   return own ? own : wrapper;
 }
 
-const Wrapper *cuweld_find_module(const Loaded *library, const RecordDigest *digest,
+const Wrapper *cuweld_find_module(const LoadedUnit *library, const RecordDigest *digest,
                                   uint32_t *next) {
   const RecordHeader *record = library->unit->record;
   for (uint32_t tries = 0; tries < record->modules.count; tries++) {
@@ -325,8 +353,9 @@ const Wrapper *cuweld_find_module(const Loaded *library, const RecordDigest *dig
   return NULL;
 }
 
-// dlopen would run the constructors of a file that has not started, so that one pins itself later.
-void cuweld_pin(const Loaded *loaded) {
+// dlopen with RTLD_NODELETE does the pinning. It would run the constructors of a file that has not
+// started, so such a file is only marked, and pins itself when it starts.
+void cuweld_pin(const LoadedUnit *loaded) {
   enum { PIN_DONE = 2 };
   Unit *unit = loaded->unit;
   if (unit->is_pinned == PIN_DONE) return;
@@ -335,9 +364,10 @@ void cuweld_pin(const Loaded *loaded) {
     dlopen(loaded->file->name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-// glibc keeps a file loaded while another is, if that one has looked up one of its symbols. It
-// unloads the two together once nothing else needs either.
-void cuweld_depend_on(const Loaded *other) {
+// Once a file has looked up a symbol of another with dlsym, glibc keeps the other loaded for as
+// long as the first, and unloads the two together when nothing else needs either. If no lookup
+// leads into the other file, that file is pinned.
+void cuweld_depend_on(const LoadedUnit *other) {
   if (other->file->name == program_invocation_name) return;
   for (uint32_t i = dlsym ? symbol_count(other->file) : 0; i-- > 0;) {
     const char *name = function_name(other->file, i, true);

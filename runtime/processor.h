@@ -1,9 +1,13 @@
-// All that the registration code needs to know of the processor.
+// All that the registration code needs to know of the processor, for x86-64 and for aarch64.
 #pragma once
 #include <stdint.h>
 
-// NVIDIA's code raises floating-point exceptions, and the program may trap them. <fenv.h> would
-// make every link need libm.
+// The floating-point environment, as saved by hold_exceptions, which also masks every trap.
+// restore_exceptions puts it back. Calls of the CUDA runtime are made between the two, since
+// NVIDIA's code raises floating-point exceptions and the program may trap them. <fenv.h> is not
+// used because it would make every link need libm.
+//
+// Each processor also defines JUMP_TO, the assembly of a function that only jumps to another.
 typedef struct FloatState FloatState;
 
 #if defined(__x86_64__)
@@ -15,7 +19,8 @@ struct FloatState {
 
 static inline FloatState hold_exceptions(void) {
   FloatState state;
-  __asm__ volatile("fnstenv %0; stmxcsr %1" : "=m"(state.x87), "=m"(state.sse)); // Masks the x87's
+  // Besides saving the x87's environment, fnstenv masks its traps.
+  __asm__ volatile("fnstenv %0; stmxcsr %1" : "=m"(state.x87), "=m"(state.sse));
   uint32_t masked = state.sse | 0x1f80;
   __asm__ volatile("ldmxcsr %0" : : "m"(masked) : "memory");
   return state;

@@ -1,8 +1,11 @@
-// Linked into the user's program or library. It registers each -dc module with the image that holds
-// it: one of this file's own, one of a file that claims it, or one that the driver links at load.
+// Registers each -dc module of the user's program or library with the CUDA runtime, in the image
+// that holds it. That is one of this file's own images, an image of a file that claims the module,
+// or an image that the driver links at load.
 //
-// The link defines cuweld_unit, and makes cuweld_register each __cudaRegisterLinkedBinary<id>.
-#include "bind.h"
+// The link defines cuweld_unit, and makes each module's entry point,
+// __cudaRegisterLinkedBinary<id>, an alias of cuweld_register. Most other functions here are
+// reached through the pointers in cuweld_unit, also by other files.
+#include "private.h"
 #include "processor.h"
 
 #include <stdlib.h>
@@ -19,13 +22,14 @@ extern __attribute__((weak, visibility("hidden"))) void *__dso_handle;
 
 #pragma GCC visibility push(hidden)
 
-// For kept images: the calls that their modules have made, in order, and how many each image still
-// waits for. The link gives both their room.
+// These two serve a unit under UNIT_KEEPS_IMAGES, and the link reserves the room for both.
+// cuweld_calls has the calls that the modules' constructors have made so far, in order.
+// cuweld_awaited has, for each image, the number of modules that have yet to call.
 extern ModuleCall cuweld_calls[];
 extern uint32_t cuweld_awaited[];
 
-// The units whose images this file's modules are registered with. Each keeps its images until this
-// file's destructors have run.
+// The units whose images this file's modules are registered with. This file has one *hold* on each,
+// which keeps that unit's images registered until this file's destructors have run.
 static Unit **held;
 static size_t held_count;
 
@@ -35,6 +39,7 @@ void cuweld_close_image(uint64_t index) {
   image->handle = NULL;
 }
 
+// Ends one hold on this file's images. The last one to end unregisters them all.
 void cuweld_release(void) {
   if (--cuweld_unit.holds) return;
   FloatState state = hold_exceptions();
@@ -48,13 +53,16 @@ static void release_held(void) {
   held = NULL;
 }
 
-// The destructors of all that this file constructs from now on run before the release.
+// Arranges for this file's holds to end at exit, or when it is unloaded. Exit handlers run in
+// reverse order, so the destructors of all that this file constructs from now on run before that.
 static void release_at_exit(void) {
   static bool is_arranged;
   if (!is_arranged) atexit(release_held);
   is_arranged = true;
 }
 
+// Takes a hold on the images of `owner`, unless this file has one. A unit without the extension has
+// no count of holds.
 static void hold(Unit *owner) {
   for (size_t i = held_count; i-- > 0;)
     if (held[i] == owner) return;
@@ -67,6 +75,7 @@ static void hold(Unit *owner) {
   owner->holds++;
 }
 
+// Fills in the image's list of modules, and hands the image to the CUDA runtime.
 static void register_image(uint64_t index) {
   UnitImage *image = &cuweld_unit.images[index];
   const void **fatbin = image->wrapper->modules;
@@ -76,7 +85,9 @@ static void register_image(uint64_t index) {
   image->handle = __cudaRegisterFatBinary(image->wrapper);
 }
 
-// A claimed library calls this before our own constructors have run.
+// Returns the runtime's handle for one of this file's images, and registers the image at the first
+// call. A library whose modules this file claims calls this before this file's constructors have
+// run.
 void **cuweld_open_image(uint64_t index) {
   if (!cuweld_unit.images[index].handle) {
     register_image(index);
@@ -85,6 +96,7 @@ void **cuweld_open_image(uint64_t index) {
   return cuweld_unit.images[index].handle;
 }
 
+// Registers one of this file's shadows as the host's name for a library's device variable.
 void cuweld_register_shadow(uint64_t index) {
   const UnitShadow *shadow = &cuweld_unit.shadows[index];
   UnitBinding binding = cuweld_unit.shadow_bindings[index];
@@ -101,7 +113,8 @@ void cuweld_stop_as_incomplete(const Unit *unit, const char *name) {
        name, AT(char, unit->record, unit->record->missing));
 }
 
-// Constructors mostly run in the order of the modules, so each search starts where the last ended.
+// Finds which of this file's modules has this wrapper. Constructors mostly run in the order of the
+// modules, so each search starts where the last one ended.
 static uint32_t module_index(const Wrapper *wrapper) {
   static uint32_t at;
   uint32_t count = cuweld_unit.record->modules.count;
@@ -122,7 +135,8 @@ void cuweld_register_bound(const Unit *unit, uint64_t module) {
     binding.owner->holds++;
 }
 
-// Also serves once the module's image has been replaced.
+// Registers one of this file's modules with the image that it is bound to. A link at load calls
+// this again after it has replaced that image.
 void cuweld_register_again(uint64_t module) { cuweld_register_bound(&cuweld_unit, module); }
 
 static void close_kept_image(void *index) {
@@ -131,9 +145,10 @@ static void close_kept_image(void *index) {
   restore_exceptions(&state);
 }
 
-// nvcc's stub registers an image when its last module has called, and only then asks to unregister
-// it at exit. That decides which destructors run before it, and which after. A module that another
-// file has claimed goes to that file's image at the same moment.
+// Handles a module's call in a file that keeps the build's own images, with the timing of nvcc's
+// stub. That stub registers an image when its last module has called, and only then asks to
+// unregister it at exit, which decides which destructors run before the image goes and which after.
+// A module that another file has claimed is registered with that file's image at the same moment.
 static void register_as_nvcc_does(uint32_t module) {
   static uint32_t call_count;
   const RecordModule *modules = TABLE(RecordModule, cuweld_unit.record, modules);
@@ -160,8 +175,8 @@ static void register_as_nvcc_does(uint32_t module) {
   if (is_used) __cudaRegisterFatBinaryEnd(cuweld_unit.images[index].handle);
 }
 
-// Where cuweld made the image, each module is registered at once. That lets a static constructor
-// launch the kernels of the modules before it.
+// The entry point that each module's constructor calls. Where cuweld made the image, the module is
+// registered at once, which lets a static constructor launch the kernels of the modules before it.
 void cuweld_register(ModuleCallback callback, const Wrapper *wrapper, void *id,
                      void (*unused)(void *)) {
   cuweld_start();

@@ -1,12 +1,14 @@
-// How a file that may share device code starts: it looks at what else is loaded, and binds its
-// modules.
-#include "bind.h"
+// The start-up of a file that may share device code with other files. Its first constructor surveys
+// what else is loaded, and chooses the image that each of its modules is to register with: through
+// bind.c if the linked images fit the loaded files, and else through a link at load (join.c).
+#include "private.h"
 #include "processor.h"
 
 #pragma GCC visibility push(hidden)
 
-// Each image lists its own file's fatbins, whichever file the dynamic linker took a wrapper from.
-static void mend_sources(const Loaded *loaded) {
+// Makes each image's list of modules name the file's own wrappers. Where two files export a module
+// of the same id, the dynamic linker may have filled the list with the other file's.
+static void mend_sources(const LoadedUnit *loaded) {
   const Unit *unit = loaded->unit;
   for (uint32_t module = 0; module < unit->record->modules.count; module++) {
     const Wrapper *own = cuweld_own_wrapper(loaded, module);
@@ -17,8 +19,8 @@ static void mend_sources(const Loaded *loaded) {
   }
 }
 
-// The libraries' modules are not copied into this file. The driver reads them only to link for a
-// GPU that the image lacks.
+// The libraries' modules are not copied into this file, so their fatbins are looked up in the
+// loaded libraries. The driver reads them only to link for a GPU that the image has no code for.
 void cuweld_list_library_modules(uint64_t image, const void **list) {
   const Unit *self = &cuweld_unit;
   uint32_t count = self->summary ? cuweld_summary_extension(self).source_count : 0, next = 0;
@@ -30,14 +32,15 @@ void cuweld_list_library_modules(uint64_t image, const void **list) {
         (flags & SOURCE_LOOSE && self->drops_loose))
       continue;
     if (!process.files) process = cuweld_survey();
-    const Loaded *library = process.self->libraries[source->library];
+    const LoadedUnit *library = process.self->libraries[source->library];
     const Wrapper *wrapper = library ? cuweld_find_module(library, &source->digest, &next) : NULL;
     if (wrapper) *list++ = wrapper->fatbin;
   }
   cuweld_forget(&process);
 }
 
-// A link at load needs the summary of every file that takes part.
+// Tells whether a link at load can be tried. That needs a summary from every related file, every
+// library that those files still depend on, and every unit that a running module is bound to.
 static bool can_join(const Process *process) {
   const Unit *known = NULL;
   each_related(each, process) {
@@ -53,8 +56,9 @@ static bool can_join(const Process *process) {
   return true;
 }
 
-// join.c has the real one.
-__attribute__((weak)) bool cuweld_join(const Process *process, Misfit misfit, bool is_trial) {
+// A file that has no summary is linked without join.c, and gets this definition in place of the
+// real one. A trial then fails, and any other call takes the linked images or stops the process.
+__attribute__((weak)) bool cuweld_join(const Process *process, ImageMisfit misfit, bool is_trial) {
   (void)misfit;
   if (!is_trial) cuweld_bind_as_linked(process);
   return !is_trial;
@@ -64,19 +68,23 @@ static bool loose_claims_matter(const Unit *unit) {
   return unit->record->flags & RECORD_LOOSE_CLAIMS_MATTER;
 }
 
-// A running library that moved to a later file's image would keep that file loaded for good.
+// Has each new file give up its loose claims if a library that they name is already running, unless
+// the claims matter. If that library moved to the new file's image, the new file could never be
+// unloaded.
 static void drop_late_claims(const Process *process) {
   each_related(each, process) {
-    Misfit late = each->unit->started ? (Misfit){0} : cuweld_lateness(each, true);
+    ImageMisfit late = each->unit->started ? (ImageMisfit){0} : cuweld_lateness(each, true);
     if (late.file && !loose_claims_matter(each->unit)) cuweld_drop_loose(each, late, false);
   }
 }
 
-// Loose claims hold only where that changes nothing, and are never a reason to stop. The new files
-// give up theirs first, and then those that are running.
+// Chooses the bindings of process->self. Loose claims are kept only where that changes nothing for
+// any file, and are never a reason to stop the process. So if the linked images do not fit, a link
+// at load is first made as a trial. If that fails, the new files give up their loose claims, and
+// then the files that are already running. Only after that may a misfit stop the process.
 static void choose_bindings(const Process *process) {
   drop_late_claims(process);
-  Misfit misfit = cuweld_misfit(process);
+  ImageMisfit misfit = cuweld_misfit(process);
   for (uint64_t started = 0; misfit.file && started < 2; started++) {
     bool has_loose = false;
     each_related(each, process) has_loose |=
@@ -115,8 +123,11 @@ static bool registers_with(const Unit *unit, const Unit *owner) {
   return false;
 }
 
-// Two files that share an image must be unloaded together. A file with a claim that is not loose is
-// never unloaded. One that cannot hold our images cannot keep us loaded either.
+// Sees to it that no file is unloaded while another still uses an image that they share. Where the
+// dynamic linker knows of no dependence on the other file, one is added, unless that file is never
+// unloaded anyway, as one with a claim that is not loose. A file without the extension can neither
+// hold our images nor keep us loaded, so if it registers with our images, they and this file stay
+// for good.
 static void stay_together(const Process *process) {
   Unit *self = &cuweld_unit;
   each_related(each, process) {
@@ -131,15 +142,16 @@ static void stay_together(const Process *process) {
   if (self->is_pinned) cuweld_pin(process->self);
 }
 
-// It runs ahead of the file's other constructors, which may call the runtime.
+// This runs ahead of the file's other constructors, since those may call the CUDA runtime.
 void cuweld_start(void) {
   Unit *self = &cuweld_unit;
   if (self->has_run) return;
   FloatState state = hold_exceptions();
   Process process = cuweld_survey();
-  // The constructors of our libraries have run, so a foreign one that has not called never will.
+  // The constructors of our libraries have run by now. So a foreign library whose modules have not
+  // called our entry point has registered them elsewhere, and they never will call it.
   for (uint32_t i = 0; i < library_count(self); i++) {
-    const Loaded *library = process.self->libraries[i];
+    const LoadedUnit *library = process.self->libraries[i];
     if (!library || !library->home || library->unit->has_run) continue;
     bind_to_own_images(library->unit);
     library->unit->defers = true;
@@ -151,7 +163,8 @@ void cuweld_start(void) {
   restore_exceptions(&state);
 }
 
-// The constructor, with its Signpost.
+// The constructor that calls cuweld_start, with the Signpost 16 bytes into it. Its priority is 101,
+// the first that is not reserved for the C runtime.
 __asm__(".pushsection .text\n.balign 16\n1: " JUMP_TO(
     "cuweld_start") ".balign 16\n"
                     ".asciz \"" SIGNPOST_MAGIC

@@ -1,6 +1,7 @@
-// A shared library with nothing in it, as data. It stands in for the hook in programs for another
-// processor, whose dynamic linker would complain of a file that it cannot load. The build defines
-// BITS and MACHINE, and copies out the section.
+// A shared library with nothing in it, written out as data. Programs for another processor load it
+// in the hook's place, since their dynamic linker would complain of a preloaded file that it cannot
+// load. The build defines BITS and MACHINE, and copies the section .library out as the library's
+// file.
 #include <elf.h>
 #include <stddef.h>
 
