@@ -1,11 +1,14 @@
-// Bazel clears the environment of its actions, so cuweld reaches its links through its options.
+// `cuweld bazel ...`. Bazel clears the environment of its actions, so cuweld cannot reach their
+// links in the usual way. It adds options to Bazel's line instead, which lead the compiler to
+// cuweld's linkers and set cuweld's variables for each action.
 #include "cli/cli.h"
 
 #include <string.h>
 #include <unistd.h>
 
-// The commands that take build options. Those that only ask get them too, or Bazel would analyse
-// the project again after each.
+// `builds` are Bazel's commands that get the options. The queries cquery and aquery are among them,
+// since Bazel would analyse the project again each time that the options changed. `others` are its
+// remaining commands.
 static const char builds[] = "build test run coverage cquery aquery";
 static const char others[] = "analyze-profile canonicalize-flags clean config dump fetch help info "
                              "license mobile-install mod print_action query shutdown sync vendor "
@@ -20,14 +23,15 @@ static bool is_for_cuweld(const char *variable) {
          !str_starts(variable, "CUWELD_HOOK");
 }
 
-// Bazel builds everything again when these change, so their order is fixed.
+// Returns the variables that each action needs. Bazel builds everything again when this list
+// changes, so its order is fixed.
 static Strings action_variables(Cli *cli) {
   Arena *arena = cli->ctx->arena;
   Strings variables = {0}, changes = options_to_environment(cli), hook = hook_environment(cli);
   for (char **entry = environ; *entry; entry++)
     if (is_for_cuweld(*entry)) vec_push(arena, &variables, *entry);
   strings_sort(&variables);
-  strings_extend(arena, &variables, &changes); // The last value counts
+  strings_extend(arena, &variables, &changes); // Of two values for a variable, the last counts
   strings_extend(arena, &variables, &hook);
   return variables;
 }
@@ -43,7 +47,7 @@ Command bazel_command(Cli *cli, const Strings *argv, const char *folder) {
   strings_add_array(arena, &command.argv, argv->items, ++at);
   strings_add(arena, &command.argv, str_format(arena, "--linkopt=-B%s", folder),
               str_format(arena, "--host_linkopt=-B%s", folder));
-  // The sandbox has a /tmp of its own.
+  // Bazel's sandbox has a /tmp of its own, so a cuweld that is installed there must be mounted.
   const char *prefix = path_folder(arena, path_folder(arena, folder));
   if (str_starts(prefix, "/tmp/"))
     vec_push(arena, &command.argv, str_format(arena, "--sandbox_add_mount_pair=%s", prefix));

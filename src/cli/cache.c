@@ -1,3 +1,4 @@
+// `cuweld cache`: prints the cache's size and hit rate, as text or JSON, and clears it on request.
 #include "cli/cli.h"
 
 #include "text/text.h"
@@ -14,14 +15,15 @@ typedef struct CacheOptions {
 
 static const Option options[] = {
     {"--clear", NULL, OPTION_FLAG, offsetof(CacheOptions, clear), NULL,
-     "first remove every entry, and start the counts again"},
+     "remove every entry and reset the counts, before the report"},
     {"--json", NULL, OPTION_FLAG, offsetof(CacheOptions, json), NULL, "print the report as JSON"},
 };
 
 static const Syntax syntax = {
     "cuweld cache [--clear] [--json]",
-    "Shows the cache's size and hit rate. CUWELD_CACHE_DIR names its folder, and\n"
-    "CUWELD_CACHE_SIZE its limit, such as 500M: past that, the least recently used entries go.",
+    "Shows the size and hit rate of the cache in which cuweld keeps the results of device links.\n"
+    "CUWELD_CACHE_DIR names its folder, and CUWELD_CACHE_SIZE its limit, such as 500M. Past that\n"
+    "limit, the least recently used entries are removed.",
     options, countof(options), .takes_command = false};
 
 static const char *binary_size_text(Arena *arena, uint64_t size) {

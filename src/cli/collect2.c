@@ -1,5 +1,6 @@
-// Under -v, GCC's collect2 prints the line of the linker that it runs, and CMake learns from that
-// line which linker it has. These keep cuweld's real-ld from hiding the answer.
+// Lets CMake identify the real linker. Under -v, GCC's collect2 prints the line of the linker that
+// it runs, and CMake learns from that line which linker it has. Under cuweld the line would name
+// cuweld's `real-ld`. So collect2 is either kept from finding that, or its line is printed again.
 #include "cli/cli.h"
 
 #include "runtime/hook/hook.h"
@@ -7,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A statically linked program does not, and a script may run one.
+// Tells whether a program will load the hook. A statically linked one does not, and a script does
+// not count, since it may run such a program.
 static bool loads_hook(Context *ctx, const char *path) {
   Span bytes;
   ElfFile elf;

@@ -1,4 +1,5 @@
-// `cuweld dlink`, which takes the words of an `nvcc -dlink` line.
+// `cuweld dlink`, which takes the words of an `nvcc -dlink` line and makes that device link. nvcc.c
+// makes its device links through this file too.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -6,23 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-// For --help alone: these are nvcc's, and its own table reads them.
+// These are nvcc's options, which are read by nvcc's table in src/options. They are listed here
+// only for --help.
 static const Option options[] = {
     {"-o --output-file", "FILE", .help = "the file to write"},
-    {"-L --library-path", "DIR", .help = "where to look for -l"},
-    {"-l --library", "NAME", .help = "an archive; the toolkit's need no -L"},
-    {"-arch --gpu-architecture", "ARCH", .help = "as for nvcc"},
-    {"-code --gpu-code", "LIST", .help = "as for nvcc"},
-    {"-gencode --generate-code", "SPEC", .help = "as for nvcc"},
-    {"-dlto --dlink-time-opt -lto", .help = "use LTO-IR wherever a module has it"},
+    {"-L --library-path", "DIR", .help = "a folder to search for the archives of -l"},
+    {"-l --library", "NAME",
+     .help = "link device code from libNAME.a; the toolkit's archives need no -L"},
+    {"-arch --gpu-architecture", "ARCH", .help = "the architecture to link for, as in nvcc"},
+    {"-code --gpu-code", "LIST", .help = "the code to make for -arch, as in nvcc"},
+    {"-gencode --generate-code", "SPEC",
+     .help = "an -arch with its -code, as in nvcc; may be repeated"},
+    {"-dlto --dlink-time-opt -lto",
+     .help = "use link-time optimisation for the inputs that have LTO-IR"},
     {"-maxrregcount", "N", .help = "limit the registers of the code that LTO or -O makes"},
-    {"-cubin", .help = "write the linked cubin, and no object"},
-    {"-fatbin", .help = "write the linked fatbin, and no object"},
-    {"-ptx", .help = "with -O or -dlto, write the modules as one PTX file"},
-    {"-optf --options-file", "FILE", .help = "read more options, as nvcc does"},
+    {"-cubin", .help = "write the linked cubin instead of an object"},
+    {"-fatbin", .help = "write the linked fatbin instead of an object"},
+    {"-ptx", .help = "with -O or -dlto, write all the device code as one PTX file"},
+    {"-optf --options-file", "FILE", .help = "read more options from a file, as nvcc does"},
 };
 
-// Both have -v and -O. nvcc's -O has a number after it.
+// Returns how many words from `at` on make an option of nvcc's, or 0 if the option is cuweld's.
+// Both programs have -v and -O. Here -v is cuweld's, and so is -O unless a number follows it.
 static size_t count_nvccs(Arena *arena, const Strings *words, size_t at) {
   NvccArgument argument = nvcc_argument(arena, words, at);
   const char *word = words->items[at],
@@ -35,9 +41,9 @@ static size_t count_nvccs(Arena *arena, const Strings *words, size_t at) {
 
 static const Syntax syntax = {
     "cuweld dlink [options] INPUT... -o OUT.o",
-    "Does the device link alone, and writes the one object that a plain host link needs besides "
-    "the\n"
-    "inputs and CUDA's libraries. It takes the other options of `nvcc -dlink` too.",
+    "Links the device code of the inputs into one object, as `nvcc -dlink` does. A host link\n"
+    "without cuweld then needs that object, the inputs and CUDA's libraries. The other options\n"
+    "of `nvcc -dlink` are taken too.",
     options, countof(options), .count_foreign = count_nvccs};
 
 static LinkOutcome link_with_progress(Context *ctx, const DeviceStep *step, Link *link,

@@ -1,4 +1,6 @@
-// What a link needs is an error when it is missing. What only some jobs need is a note.
+// `cuweld doctor`: runs a table of checks, and prints one line for each. A check returns what it
+// found, or NULL. Something missing is an error if every link needs it, and a note if only some
+// jobs do. The trial links are in doctor_trials.c.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -10,14 +12,15 @@
 
 enum { SCHEMA_VERSION = 1 };
 
-static const Option options[] = {{"--json", NULL, OPTION_FLAG, 0, NULL, "print JSON"}};
+static const Option options[] = {
+    {"--json", NULL, OPTION_FLAG, 0, NULL, "print the report as JSON"}};
 
 static const Syntax syntax = {
     "cuweld doctor [options] [COMPILER]",
     "Shows the toolkit, host linker, GPU and cache that cuweld finds, and says what is missing.\n"
     "Links a tiny program with COMPILER, by default g++, and runs it if there is a GPU.\n"
-    "The exit status is 0 if that worked, and 1 if not. Then it tries -O and an FFT,\n"
-    "and warns if either fails.",
+    "The exit status is 0 if that worked, and 1 if not. It also tries -O and an FFT,\n"
+    "but only warns if either of those fails.",
     options, .option_count = countof(options)};
 
 static const char *check_install(Doctor *doctor) {
@@ -38,7 +41,7 @@ static const char *check_toolkit(Doctor *doctor) {
   return str_format(ctx->arena, "CUDA %s in %s, from %s", version, toolkit->root, toolkit->origin);
 }
 
-// The first line that a program prints when given one option, or NULL.
+// Returns the first line that a program prints when it is given one option, or NULL if it fails.
 static const char *ask(Context *ctx, const char *program, const char *option) {
   Command command = {0};
   strings_add(ctx->arena, &command.argv, program, option);
@@ -71,8 +74,9 @@ static const char *check_linker(Doctor *doctor) {
   return NULL;
 }
 
-// Makes notes of the errors since `first`.
-static void excuse(Context *ctx, size_t first, const char *consequence) {
+// Turns the diagnostics from index `first` on into notes, each with `consequence` as its only
+// detail.
+static void demote_to_notes(Context *ctx, size_t first, const char *consequence) {
   for (size_t i = first; i < ctx->diagnostics.count; i++) {
     Diagnostic *note = ctx->diagnostics.items[i];
     note->severity = SEVERITY_NOTE;
@@ -87,10 +91,12 @@ static const char *check_gpu(Doctor *doctor) {
   unsigned number = 0;
   Gpu *gpu = gpu_open(ctx);
   doctor->has_gpu = gpu && gpu_architecture(gpu, &number);
-  excuse(ctx, first, "linking needs none; give --arch for the GPU that is to run the program");
+  demote_to_notes(ctx, first,
+                  "linking needs none; give --arch for the GPU that is to run the program");
   return doctor->has_gpu ? str_format(ctx->arena, "sm_%u", number) : NULL;
 }
 
+// Tells whether the folder can be written to or, if it does not exist, can be made.
 static bool can_write_under(Arena *arena, const char *folder) {
   while (access(folder, F_OK) != 0 && !str_equal(folder, "/")) folder = path_folder(arena, folder);
   return path_is_folder(folder) && access(folder, W_OK | X_OK) == 0;
@@ -110,12 +116,13 @@ static const char *check_cache(Doctor *doctor) {
   return NULL;
 }
 
+// Looks for one of NVIDIA's libraries. `use` says what needs it, for the note if it is missing.
 static const char *check_library(Doctor *doctor, NvLibrary library, const char *use) {
   Context *ctx = doctor->cli->ctx;
   size_t first = ctx->diagnostics.count;
   NvLibraries libraries;
   bool found = libraries_find(ctx, doctor->cli->link.cuda_home, 1U << library, &libraries);
-  excuse(ctx, first, use);
+  demote_to_notes(ctx, first, use);
   return found ? libraries.paths[library] : NULL;
 }
 
@@ -140,7 +147,7 @@ static const char *check_mathdx(Doctor *doctor) {
   size_t first = ctx->diagnostics.count;
   NvLibraries libraries;
   bool found = libraries_find_mathdx(ctx, doctor->cli->link.cuda_home, NULL, &libraries);
-  excuse(ctx, first, "only the FFTs that cuFFT lacks need it");
+  demote_to_notes(ctx, first, "only the FFTs that cuFFT lacks need it");
   doctor->has_ffts |= found;
   return found ? libraries.paths[LIBRARY_MATHDX] : NULL;
 }
@@ -155,7 +162,7 @@ static const char *check_cupti(Doctor *doctor) {
   return NULL;
 }
 
-// Links work without these features, so their failures are warnings.
+// Runs the trial of a feature that links can do without, and makes its errors warnings.
 static const char *try_feature(Doctor *doctor, const char *(*trial)(Doctor *doctor)) {
   Diagnostics *diagnostics = &doctor->cli->ctx->diagnostics;
   size_t first = diagnostics->count;
@@ -169,6 +176,8 @@ static const char *check_optimize(Doctor *doctor) { return try_feature(doctor, d
 
 static const char *check_fft(Doctor *doctor) { return try_feature(doctor, doctor_fft); }
 
+// The checks, in the order in which they run, since later ones rely on what earlier ones found.
+// `key` is for JSON, and `otherwise` is printed if a check finds nothing.
 static const struct {
   const char *key, *title;
   const char *(*find)(Doctor *doctor);

@@ -1,6 +1,10 @@
+// Makes the environment of the command under cuweld, so that its links come back to cuweld.
+//
 // GCC runs a `real-ld` that it finds on COMPILER_PATH ahead of any other linker, and no other
-// program looks for that name. All else is reached by the hook (runtime/hook/hook.c). Where there
-// is to be no hook, COMPILER_PATH offers the other linkers' names too, which clang then takes.
+// program looks for that name. Every other link is reached by the hook (runtime/hook/hook.c),
+// through LD_PRELOAD. So COMPILER_PATH usually gets libexec/cuweld-hook, which has no linker but
+// `real-ld`. Where the hook cannot be loaded, it gets libexec/cuweld, which has cuweld under the
+// other linkers' names too, and clang then takes those.
 #include "cli/cli.h"
 
 #include "runtime/hook/hook.h"
@@ -44,7 +48,8 @@ const char *compiler_path_without_cuweld(Arena *arena) {
   return old ? str_format(arena, "COMPILER_PATH=%s", old) : "COMPILER_PATH";
 }
 
-// Adds `entry` at one end of a variable's list, unless it is there.
+// Adds to `env` a change that puts `entry` first or last in a variable's list. A list that has the
+// entry already keeps its value.
 static void add_to_list(Arena *arena, Strings *env, const char *name, const char *entry,
                         bool first) {
   const char *old = env_value(name);
@@ -55,8 +60,8 @@ static void add_to_list(Arena *arena, Strings *env, const char *name, const char
                : str_format(arena, "%s=%s", name, entry));
 }
 
-// LD_PRELOAD's entries end at a space or a colon, and the dynamic linker expands what follows a
-// dollar sign.
+// Tells whether LD_PRELOAD can name a file in this folder. Its entries end at a space or a colon,
+// and the dynamic linker expands what follows a dollar sign.
 static bool can_preload(const char *folder) { return !strpbrk(folder, " :$"); }
 
 static Strings hook_environment_at(Cli *cli, const char *folder) {
@@ -84,9 +89,10 @@ Strings hook_environment_anywhere(Cli *cli) {
   return hook_environment_at(cli, is_linked ? link : folder);
 }
 
-// NVIDIA's pip packages put nothing on PATH, where Makefiles and CMake look for nvcc. If they were
-// installed with cuweld and no other toolkit comes first, nvcc's true folder is added, since builds
-// find the rest from there. CMake is also told how these packages are laid out.
+// Lets a build find the nvcc of NVIDIA's pip packages, which put nothing on PATH, where Makefiles
+// and CMake look for it. This applies if the packages were installed with cuweld and no other
+// toolkit comes first. PATH gets nvcc's true folder, since builds find the rest of the toolkit from
+// there, and CMake gets a toolchain file that knows how these packages are laid out.
 static void offer_nvcc_of_pip(Cli *cli, Strings *env) {
   Arena *arena = cli->ctx->arena;
   if (!env_value("PATH") || is_under_cuweld(arena) || path_find_program(arena, "nvcc")) return;

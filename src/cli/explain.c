@@ -1,6 +1,8 @@
-// `cuweld explain` runs the command as usual. Each link under it does all but run the real linker,
-// and leaves its answer in a folder, since drivers capture a linker's output and delete a failed
-// link's.
+// `cuweld explain`: runs the command as usual, with a request in its environment. Each link under
+// it then does everything but run the real linker, and leaves its answer in a folder
+// (explain_link.c), from which this file prints them all. A link cannot print its own answer or
+// write it as its output, since compiler drivers capture what a linker prints and delete the output
+// of a failed link.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -17,18 +19,19 @@ typedef struct ExplainOptions {
 
 static const Option options[] = {
     {"--why", "SYMBOL", OPTION_TEXT, offsetof(ExplainOptions, why), NULL,
-     "the chain that needs a symbol"},
-    {"--json", NULL, OPTION_FLAG, offsetof(ExplainOptions, json), NULL, "the plan as JSON"},
+     "print the chain of uses that brings a device symbol into the link"},
+    {"--json", NULL, OPTION_FLAG, offsetof(ExplainOptions, json), NULL, "print the plan as JSON"},
     {"--dot", NULL, OPTION_FLAG, offsetof(ExplainOptions, dot), NULL,
-     "the plan as a Graphviz picture"},
+     "print the plan as a Graphviz picture"},
     {"--commands", NULL, OPTION_FLAG, offsetof(ExplainOptions, commands), NULL,
-     "plain nvcc and host commands that do the same link"},
+     "print nvcc and host commands that do the same link without cuweld"},
 };
 
 static const Syntax syntax = {
     "cuweld explain [options] COMMAND...",
-    "Prints the plan that each link under COMMAND would carry out, and leaves the link's\n"
-    "output untouched. COMMAND may also be `dlink ...`.",
+    "Runs COMMAND, but each link under it only prints its plan: which device code it would\n"
+    "link, and how. Compiles run as usual, and no link's output is touched. COMMAND may also\n"
+    "be `dlink ...`.",
     options, countof(options), .takes_command = true};
 
 static const char *form_of(const ExplainOptions *given) {
@@ -38,6 +41,9 @@ static const char *form_of(const ExplainOptions *given) {
   return given->json ? "json" : "text";
 }
 
+// Prints the answers in the order in which the links left them, and returns the exit status.
+// `status` is the command's, which counts only if no link answered: a command may well fail for
+// want of a link's output.
 static int print_answers(Context *ctx, const char *folder, int status) {
   Strings paths =
       path_glob(ctx->arena, path_join(ctx->arena, path_glob_quote(ctx->arena, folder), "*"));
@@ -52,7 +58,8 @@ static int print_answers(Context *ctx, const char *folder, int status) {
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// The command's own output goes to standard error, so that standard output is the plan alone.
+// Runs the command and returns its status. Its own output goes to standard error, so that standard
+// output has nothing but the plans.
 static int run_command(Cli *cli, const Strings *words) {
   Strings rest = {words->items + 1, words->count - 1, 0};
   if (str_equal(words->items[0], "dlink")) return run_dlink(cli, &rest);

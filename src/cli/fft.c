@@ -1,3 +1,5 @@
+// `cuweld fft`: reads its options, and has the fft room make device functions for the FFTs in a CSV
+// file.
 #include "cli/cli.h"
 
 #include "fft/fft.h"
@@ -10,21 +12,22 @@ typedef struct FftOptions {
 
 static const Option options[] = {
     {"--CUDA_ARCHITECTURES", "LIST", OPTION_LIST, offsetof(FftOptions, architectures), NULL,
-     "the same as --arch, and takes CMake's all and all-major too"},
+     "like --arch, but also takes CMake's values `all` and `all-major`"},
 };
 
 static const Syntax syntax = {
     "cuweld fft OUTDIR FILE.csv [--arch LIST]",
     "Writes device functions for the FFTs in FILE.csv into OUTDIR: their code as\n"
     "cufft_generated_*, cuweld_fft.cuh to call them by, and lto_database.hpp.inc for cuFFTDx.\n"
-    "They come from cuFFT, or from libmathdx for real and __half FFTs and all else that cuFFT "
-    "lacks.\n"
-    "With no architectures, it builds for all that are supported. A file can be as short as:\n\n"
+    "The code comes from cuFFT. Real and __half FFTs, and any others that cuFFT lacks, come from\n"
+    "libmathdx. Without --arch, it is made for every supported architecture.\n"
+    "FILE.csv can be as short as:\n\n"
     "  size,direction,exec_op\n"
     "  128,fft_direction::forward,Block",
     options, countof(options), .takes_command = false};
 
-// Returns the first bad word, or NULL. "all" leaves `arches` empty, which means all.
+// Reads the values of --CUDA_ARCHITECTURES, or takes those of --arch if there are none. Returns the
+// first bad word, or NULL. "all" leaves `arches` empty, which means all.
 static const char *read_architectures(Cli *cli, const Strings *lists, Arches *arches) {
   *arches = lists->count ? (Arches){0} : cli->link.arches;
   vec_each(list, lists) {
@@ -35,7 +38,8 @@ static const char *read_architectures(Cli *cli, const Strings *lists, Arches *ar
   return NULL;
 }
 
-// The good rows of a bad file are still put to the libraries, so that one run shows every fault.
+// Makes and writes the database. If the file has bad rows, the libraries still check its good ones,
+// so that one run shows every fault.
 static bool make_database(Cli *cli, const char *folder, const char *csv, const Arches *arches) {
   Context *ctx = cli->ctx;
   Ffts ffts = {0};

@@ -1,8 +1,9 @@
-// The values of --gpu, for `inspect` and `shrink`.
+// Reads the values of the option --gpu, which `cuweld inspect` and `cuweld shrink` share.
 #include "cli/cli.h"
 
 #include <stdlib.h>
 
+// Adds the architectures of this machine's GPUs, for the value `native`.
 static bool add_native(Context *ctx, GpuList *list) {
   Gpu *gpu = gpu_open(ctx);
   GpuNumbers numbers = {0};

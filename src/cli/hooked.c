@@ -1,5 +1,6 @@
-// cuweld in the place of a program that the hook has stopped. Most often it has nothing to do, and
-// becomes that program again.
+// What cuweld does when the hook (runtime/hook/hook.c) has started it in the place of another
+// program: it passes the program to the file that handles it. ccache and ptxas are handled here.
+// Most often cuweld has nothing to do, and becomes that program again.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -9,27 +10,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-// ccache runs as `ccache [SETTING=VALUE...] COMPILER ...`, or under the compiler's name.
+// Returns the compiler's line within ccache's. ccache runs as `ccache [SETTING=VALUE...] COMPILER
+// ...`, or under the compiler's own name.
 static Strings line_under_ccache(const Strings *argv) {
   size_t first = str_starts(path_base(argv->items[0]), "ccache");
   while (first && first < argv->count && strchr(argv->items[first], '=')) first++;
   return (Strings){argv->items + first, argv->count - first, 0};
 }
 
-// The variable takes the place of the setting in ccache's files, so ccache is asked for that.
+// Makes ccache hash one more file into this compile's key. CCACHE_EXTRAFILES overrides the setting
+// in ccache's configuration, so ccache is first asked for that setting, and the file is added to
+// it.
 static bool add_to_ccache_key(Context *ctx, Command *command, const char *file) {
   Command ask = {.env = command->env, .program = command->program};
   strings_add(ctx->arena, &ask.argv, "ccache", "--get-config", "extra_files_to_hash");
   if (!commands_run(ctx, &ask, 1)) return false;
-  if (!command_succeeded(&ask)) return true; // It will say so itself
+  if (!command_succeeded(&ask)) return true; // The compile itself will report the fault
   const char *files = str_trim(ctx->arena, ask.output);
   vec_push(ctx->arena, &command->env,
            str_format(ctx->arena, "CCACHE_EXTRAFILES=%s%s%s", files, *files ? ":" : "", file));
   return true;
 }
 
-// A compile has the key that it has without cuweld, unless it keeps its PTX. A script may give nvcc
-// any options.
+// Runs ccache so that a compile has the key that it has without cuweld, whose change to
+// COMPILER_PATH ccache would hash. A compile that keeps its PTX makes another object, and so gets a
+// key of its own. A compiler that cuweld does not know may be a script that gives nvcc any options,
+// so it is taken to keep its PTX.
 static int run_ccache(Cli *cli, Command *command) {
   Context *ctx = cli->ctx;
   Strings line = line_under_ccache(&command->argv);

@@ -1,4 +1,9 @@
-// cuweld under a linker's name, where a compiler driver finds it.
+// cuweld in the linker's place, where a compiler driver or the hook has started it. The link room
+// decides what the real linker's line should be, and this file runs that linker and shows its
+// messages. A line with no CUDA code goes straight to the real linker. Any other is first tried as
+// the build wrote it, and is *mended* only if that fails or is known to be wrong.
+//
+// cuweld also takes the place of clang-linker-wrapper here, which clang runs instead of a linker.
 #include "cli/cli.h"
 
 #include "runtime/hook/hook.h"
@@ -7,8 +12,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Only lld gets words from a pipe that is given as a response file. To the others an unnamed one
-// that cuweld has drained makes no difference, but on a named one they would wait for ever.
+// Tells whether the linker must be given the words that cuweld has read, because a response file
+// was a pipe that cuweld has drained. Only lld takes words from such a pipe. To the other linkers a
+// drained unnamed pipe makes no difference, but on a named one they would wait for ever.
 static bool needs_drained_words(const Link *link, const Strings *arguments) {
   bool any_named = false;
   vec_each(word, arguments)
@@ -17,7 +23,7 @@ static bool needs_drained_words(const Link *link, const Strings *arguments) {
   return link->line.drained_pipe && (any_named || link->linker.flavor == FLAVOR_LLD);
 }
 
-// The linker's run on the line as it was given.
+// Makes the command that runs the real linker on the line as it was given.
 static bool plain_command(const Link *link, const Strings *arguments, Command *command) {
   if (needs_drained_words(link, arguments)) return link_command(link, &link->line.words, command);
   *command = linker_command(link->ctx->arena, &link->linker);
@@ -25,7 +31,8 @@ static bool plain_command(const Link *link, const Strings *arguments, Command *c
   return true;
 }
 
-// The line is the linker's to run as it stands.
+// Hands the line to the real linker as it stands. cuweld becomes that linker, unless it has
+// temporary files to remove afterwards.
 static int step_aside(const Link *link, const Strings *arguments) {
   Context *ctx = link->ctx;
   Command command;
@@ -36,16 +43,17 @@ static int step_aside(const Link *link, const Strings *arguments) {
   return EXIT_FAILURE;
 }
 
-// One run of the real linker. Its words are held back, since they count only if it is the last.
+// The result of one run of the real linker. What it printed is held back, since that is shown only
+// if no further run follows.
 typedef struct LinkerRun {
   int status;
   const char *words;
 } LinkerRun;
 
-static LinkerRun run_held(Context *ctx, Command *command) {
+static LinkerRun run_holding_words(Context *ctx, Command *command) {
   command->keeps_stdout = true;
   progress_phase("host link");
-  ctx->on_wait = NULL; // The line of progress names the phase, and not the program
+  ctx->on_wait = NULL; // The progress line is to name the phase, and not the program
   bool ran = commands_run(ctx, command, 1);
   ctx->on_wait = progress_tools;
   progress_phase(NULL);
@@ -55,10 +63,13 @@ static LinkerRun run_held(Context *ctx, Command *command) {
 
 static LinkerRun run_plain(const Link *link, const Strings *arguments) {
   Command command;
-  return plain_command(link, arguments, &command) ? run_held(link->ctx, &command)
+  return plain_command(link, arguments, &command) ? run_holding_words(link->ctx, &command)
                                                   : (LinkerRun){EXIT_FAILURE, ""};
 }
 
+// Runs the real linker on the line as cuweld has edited it, and checks its output. With `may_draft`
+// the linker writes a draft, which gets the output's name once it has passed. If the draft's own
+// name has found its way into the file, the link is run again with no draft.
 static LinkerRun run_edited(const Link *link, const LinkOutcome *outcome, bool may_draft) {
   Context *ctx = link->ctx;
   const Selection *selection = outcome->selection;
@@ -66,7 +77,7 @@ static LinkerRun run_edited(const Link *link, const LinkOutcome *outcome, bool m
   Command command;
   const char *draft = context_interrupted(ctx) ? NULL : output_begin(selection, may_draft, &words);
   if (!draft || !link_command(link, &words, &command)) return (LinkerRun){EXIT_FAILURE, ""};
-  LinkerRun run = run_held(ctx, &command);
+  LinkerRun run = run_holding_words(ctx, &command);
   run.words = output_named_in(selection, draft, run.words);
   if (run.status) {
     output_abandon(selection, draft);
@@ -79,14 +90,16 @@ static LinkerRun run_edited(const Link *link, const LinkOutcome *outcome, bool m
   return run;
 }
 
-static int tell(Cli *cli, const Diagnostics *messages, LinkerRun run) {
+// Prints cuweld's messages and then the linker's, and returns the linker's status.
+static int show_messages(Cli *cli, const Diagnostics *messages, LinkerRun run) {
   report_all(cli->ctx, messages);
   output_diagnostics(cli);
   fputs(run.words, stderr);
   return run.status;
 }
 
-// `plain` is the plain linker's failure, if it has been tried.
+// Makes the device link, and runs the real linker with it. `plain` is the failed run of the line as
+// it was given, or NULL if that has not been tried.
 static int run_mended(Cli *cli, Link *link, const Strings *arguments, const LinkerRun *plain) {
   progress_phase("device link");
   LinkOutcome outcome = link_mend(link);
@@ -103,8 +116,9 @@ static int run_mended(Cli *cli, Link *link, const Strings *arguments, const Link
   return run.status;
 }
 
-// A link that nothing is known to be wrong with is first tried as the build wrote it. A shared
-// library that does not link with cuweld's record in it is better made without that.
+// Carries out a link that has CUDA code. If nothing is known to be wrong with it, it is first tried
+// as the build wrote it, but for cuweld's record in a shared library. A library that does not link
+// with the record is better made without it. Only a link that still fails is mended.
 static int run_link(Cli *cli, Link *link, const Strings *arguments) {
   Context *ctx = link->ctx;
   progress_phase("device link");
@@ -114,18 +128,19 @@ static int run_link(Cli *cli, Link *link, const Strings *arguments) {
   if (alone.words.count) {
     LinkerRun edited = run_edited(link, &alone, true);
     if (!edited.status || context_interrupted(ctx) || error_count(ctx))
-      return tell(cli, &alone.messages, edited);
+      return show_messages(cli, &alone.messages, edited);
     if (!alone.only_records) return run_mended(cli, link, arguments, NULL);
     trace(ctx, "the link fails with cuweld's record, and is tried as it was given");
   }
   LinkerRun plain = run_plain(link, arguments);
   if (!plain.status || context_interrupted(ctx) || error_count(ctx))
-    return tell(cli, &alone.messages, plain);
+    return show_messages(cli, &alone.messages, plain);
   return run_mended(cli, link, arguments, &plain);
 }
 
-// `explain` runs no linker. A shared library may lack symbols, and a program needs all that
-// link_mend would add.
+// Answers `cuweld explain` for this link. No linker runs, so whether the line would link as it
+// stands must be foreseen: a shared library may lack symbols and so may be left alone, while a
+// program needs all that link_mend would add.
 static int explain(Cli *cli, Link *link, bool is_read, bool has_cuda) {
   const LinkLine *line = &link->line;
   LinkOutcome outcome = {.ok = is_read};
@@ -148,7 +163,7 @@ int run_linker(Cli *cli, const char *program, const Strings *words) {
   Linker linker;
   Link link;
   bool has_cuda = false;
-  unsetenv(HOOK_TOOLS_VARIABLE); // The tools that a link runs are no part of a compile above it
+  unsetenv(HOOK_TOOLS_VARIABLE); // The tools of a link do not belong to a compile above it
   if (!linker_find(ctx, words->items[0], program, &linker)) return EXIT_FAILURE;
   progress_phase("device link");
   bool is_read =
@@ -159,4 +174,31 @@ int run_linker(Cli *cli, const char *program, const Strings *words) {
   if (!is_read) return EXIT_FAILURE;
   output_diagnostics(cli);
   return has_cuda ? run_link(cli, &link, &arguments) : step_aside(&link, &arguments);
+}
+
+bool is_offload_wrapper(const char *path) {
+  return str_listed(path_base(path), "clang-linker-wrapper clang-linker-wrapper-*");
+}
+
+// If cuweld can do the wrapper's whole job, it runs the host link that the wrapper would have run,
+// and makes the device link there. Otherwise the real wrapper runs.
+int run_offload_wrapper(Cli *cli, const char *program, const Strings *argv) {
+  Context *ctx = cli->ctx;
+  Strings arguments = {argv->items + 1, argv->count - 1, 0};
+  Linker real;
+  if (!linker_find(ctx, argv->items[0], program, &real)) return EXIT_FAILURE;
+  // The hook stays in the environment, since the host link that the wrapper runs may have modules
+  // from nvcc.
+  Command wrapper = {.program = real.path};
+  vec_push(ctx->arena, &wrapper.argv, real.name);
+  vec_push(ctx->arena, &wrapper.env,
+           str_format(ctx->arena, HOOK_SEEN_VARIABLE "=%s", path_real(ctx->arena, real.path)));
+  WrappedLink link = offload_wrapper_read(ctx, &wrapper, &arguments);
+  if (link.argv.count) {
+    if (link.cuda_path) setenv("CUDA_HOME", link.cuda_path, true);
+    return run_linker(cli, NULL, &link.argv);
+  }
+  strings_extend(ctx->arena, &wrapper.argv, &arguments);
+  command_exec(ctx, &wrapper);
+  return EXIT_FAILURE;
 }

@@ -1,3 +1,6 @@
+// The start of the command. cuweld is run under several names: its own, a linker's, nvcc's, and the
+// one that the hook gives it. This file chooses what to do from that name and the first word, and
+// sets up the job's context, signals and output around it.
 #include "cli/cli.h"
 #include "runtime/hook/hook.h"
 
@@ -13,8 +16,8 @@ typedef struct Subcommand {
 } Subcommand;
 
 static const Subcommand subcommands[] = {
-    {"dlink", run_dlink, "do the device link alone, in place of nvcc -dlink"},
-    {"explain", run_explain, "print the plan of a link, and link nothing"},
+    {"dlink", run_dlink, "do only the device link, in place of nvcc -dlink"},
+    {"explain", run_explain, "print what a link would do, without doing it"},
     {"inspect", run_inspect, "show the device code in files, and whether it runs on a GPU"},
     {"shrink", run_shrink, "make a finished program, library, archive or wheel smaller"},
     {"tune", run_tune, "time a program's own runs, and keep the fastest code for its kernels"},
@@ -23,11 +26,14 @@ static const Subcommand subcommands[] = {
     {"cache", run_cache, "show the cache's size and hit rate, or clear it"},
 };
 
+// Returns the text at the top of `cuweld --help`.
 static const char *about(Arena *arena) {
   Buffer text = {.arena = arena};
-  buffer_add_text(&text,
-                  "Runs COMMAND, such as g++, gfortran or make, and does the CUDA device link\n"
-                  "for every host link under it.\n\nSubcommands, each with its own --help:");
+  buffer_add_text(
+      &text, "Runs COMMAND, such as g++, gfortran or make. Wherever it links objects that were\n"
+             "compiled with `nvcc -dc`, cuweld links their device code too, unless the build has\n"
+             "done that properly itself. A compiler's line may also name .cu files.\n\n"
+             "Subcommands, each with its own --help:");
   for (size_t i = 0; i < countof(subcommands); i++)
     buffer_format(&text, "\n  %-9s %s", subcommands[i].name, subcommands[i].summary);
   return buffer_text(&text);
@@ -66,13 +72,14 @@ static int dispatch(Cli *cli, const Strings *argv) {
   for (size_t i = 0; i < countof(subcommands); i++)
     if (str_equal(words.items[0], subcommands[i].name)) return subcommands[i].run(cli, &arguments);
   if (!options_check(cli)) return EXIT_USAGE;
-  // A damaged file is better found now than after the build's compiles.
+  // A damaged tuning file is better found now than after the build's compiles.
   if (cli->link.tuning && !tuning_read(cli->ctx, cli->link.tuning, &(Tuning){0}))
     return EXIT_FAILURE;
   return is_linker_name(path_base(words.items[0])) ? run_linker(cli, NULL, &words)
                                                    : run_wrapped(cli, &words);
 }
 
+// Runs the job and prints its diagnostics. An arena that runs out of memory jumps back here.
 static int run(Cli *cli, int argc, char **argv) {
   jmp_buf exhausted;
   if (setjmp(exhausted)) {

@@ -1,6 +1,7 @@
-// nvcc does its own work, while cuweld watches its runs of nvlink (cli/nvlink.h). If one fails, or
-// an option asks for cuweld's link, nvcc ends there. cuweld then makes the device link from the
-// objects that nvcc has compiled, and a second run of nvcc does the host link with it.
+// cuweld in the place of an nvcc that the hook has stopped. nvcc does its own work, while cuweld
+// watches its runs of nvlink (nvlink.c). If one of those fails, or an option asks for cuweld's
+// link, nvcc is ended there. cuweld then makes the device link from the objects that nvcc has
+// compiled, and if the line is a host link, a second run of nvcc does that with cuweld's object.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -10,18 +11,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// One line of nvcc's, and what has come of it so far.
 typedef struct NvccJob {
   Cli *cli;
   Command command; // nvcc as it was called
   ReachedNvcc line;
-  const char *stand_in; // The value of STAND_IN_VARIABLE, or NULL
-  bool has_run;         // nvcc has said what it has to say of the line
-  const char *fault;    // Why its own link will not do, or NULL if an option asks for cuweld's
-  const char *failure;  // What nvlink said, if it failed
-  int status;           // nvcc's, after that failure
+  const char *explicit_nvcc; // The value of EXPLICIT_NVCC_VARIABLE, or NULL
+  bool has_run;              // nvcc has run once, and has printed its warnings about the line
+  const char *fault;         // Why nvcc's link will not do. NULL if an option asks for cuweld's
+  const char *failure;       // What nvlink said, if it failed
+  int status;                // nvcc's exit status, after that failure
 } NvccJob;
 
-// nvcc on the line as it is now, after the words `first`.
+// Makes the command for another run of nvcc, on the words `first` and then the line as it is now,
+// with objects in place of the sources that have been compiled.
 static bool command_again(NvccJob *job, Strings first, Command *command) {
   Context *ctx = job->cli->ctx;
   Strings words = reached_words(ctx->arena, &job->line, job->has_run);
@@ -32,10 +35,13 @@ static bool command_again(NvccJob *job, Strings first, Command *command) {
                        .program = job->command.program};
   strings_extend(ctx->arena, &command->argv, &first);
   strings_extend(ctx->arena, &command->env, &job->command.env);
-  strings_add(ctx->arena, &command->env, NVCC_VARIABLES); // Their words are on the line
+  strings_add(ctx->arena, &command->env,
+              NVCC_VARIABLES); // Unsets them: their words are on the line
   return true;
 }
 
+// Ends the job as nvcc would have ended it. If its nvlink has failed already, that failure is
+// shown. Otherwise nvcc runs, unwatched.
 static int leave_to_nvcc(NvccJob *job) {
   Command command = job->command;
   if (job->failure) {
@@ -53,8 +59,9 @@ static void note_mended(const NvccJob *job, const DeviceStep *step) {
          "cuweld made the device link of %s, since nvcc's own %s", step->output, job->fault);
 }
 
-// Returns `status`, which is nvcc's. A host link says for itself what it does with nvcc's device
-// link.
+// Says that the device link was left to nvcc because of `obstacle`, and returns `status`, which is
+// nvcc's. It is a note only for a -dlink step that worked without the options which the user gave
+// cuweld. A host link says for itself what it does with nvcc's device link.
 static int note_left(const NvccJob *job, const char *obstacle, int status) {
   Context *ctx = job->cli->ctx;
   if (status || job->fault || job->line.links_host || !options_take_links(&job->cli->link))
@@ -66,9 +73,9 @@ static int note_left(const NvccJob *job, const char *obstacle, int status) {
   return status;
 }
 
-// nvcc builds the host's line as always, with cuweld's object where its own device link would be.
-// Only that link shows whether a placeholder can be resolved, so the note waits for it, unless the
-// program is to run first.
+// Has nvcc run the host link as always, with cuweld's object where its own device link would be.
+// Only the host link shows whether a placeholder can be resolved, so the note that the link was
+// mended waits for its success. Under -run the note comes first, before the program's output.
 static int link_host(NvccJob *job, const DeviceStep *step, Span product) {
   Context *ctx = job->cli->ctx;
   const char *object = product.size ? temp_write(ctx, "nvcc_device_link.o", product) : NULL;
@@ -84,17 +91,20 @@ static int link_host(NvccJob *job, const DeviceStep *step, Span product) {
   return status;
 }
 
+// Makes the line's device link in nvcc's place. A -dlink step's is written to its output, and any
+// other goes on to the host link.
 static int make_link(NvccJob *job) {
   Cli *cli = job->cli;
   Context *ctx = cli->ctx;
-  // Notes on the line's options are for a user who has asked for cuweld's link.
+  // Notes on the line's options are shown only to a user who has asked for cuweld's link.
   DeviceStep step = reached_step(job->fault ? context_aside(ctx) : ctx, &job->line, &cli->link);
-  bool is_last = !job->line.links_host && str_equal(job->stand_in, STAND_IN_ALONE);
+  // No cuweld will see the host link that follows this -dlink step, so it may leave no placeholder.
+  bool is_last = !job->line.links_host && str_equal(job->explicit_nvcc, EXPLICIT_NVCC_ALONE);
   if (is_explaining() && !job->line.links_host) {
     step.may_wait &= !is_last;
-    if (job->stand_in) return run_device_step(cli, &step);
+    if (job->explicit_nvcc) return run_device_step(cli, &step);
   }
-  step.lacks_modules = is_explaining() && job->line.links_host; // The host link then explains all
+  step.lacks_modules = is_explaining() && job->line.links_host; // The host link will explain it all
   Context *attempt = context_aside(ctx);
   StepProduct product;
   bool ok = make_device_step(attempt, &step, &product);
@@ -103,7 +113,7 @@ static int make_link(NvccJob *job) {
     ok = make_device_step(attempt = context_aside(ctx), &step, &product);
   }
   if (product.is_beyond) {
-    if (!temp_path(ctx, "")) return EXIT_FAILURE; // With that folder, this process outlives nvcc
+    if (!temp_path(ctx, "")) return EXIT_FAILURE; // A temporary folder makes cuweld outlive nvcc
     return note_left(job, "one of its inputs", leave_to_nvcc(job));
   }
   report_all(ctx, &attempt->diagnostics);
@@ -114,7 +124,8 @@ static int make_link(NvccJob *job) {
   return EXIT_SUCCESS;
 }
 
-static void take_fault(NvccJob *job, const WatchResult *seen) {
+// Notes why nvcc's own device link will not do.
+static void take_fault(NvccJob *job, const NvlinkWatchResult *seen) {
   Context *ctx = job->cli->ctx;
   Strings lines = str_split(ctx->arena, seen->words, "\n");
   vec_each(line, &lines) trace(ctx, "nvcc's own link says: %s", *line);
@@ -123,19 +134,21 @@ static void take_fault(NvccJob *job, const WatchResult *seen) {
                               : nvlink_failure_text(ctx->arena, seen->words);
 }
 
+// Runs nvcc and watches its runs of nvlink. With `takes_link` nvcc is stopped before the first, and
+// otherwise only if one fails. If it was stopped, cuweld goes on to make the link.
 static int run_watched(NvccJob *job, bool takes_link) {
   Cli *cli = job->cli;
   Context *ctx = cli->ctx;
   Command command = job->command;
-  // With -v, each run's words must stand beside its line.
-  Watch watch = {.skips_nvlink = takes_link,
-                 .ends_in_host_link = job->line.links_host,
-                 .runs = nvcc_find(&job->line.arguments, "-v") ? 0 : job->line.arch_count,
-                 .objects = reached_object_names(ctx->arena, &job->line)};
-  command.env.capacity = 0; // The list is copied before it grows
+  // With nvcc's -v, nothing is held back, since each run's words must follow its printed line.
+  NvlinkWatch watch = {.skips_nvlink = takes_link,
+                       .ends_in_host_link = job->line.links_host,
+                       .runs = nvcc_find(&job->line.arguments, "-v") ? 0 : job->line.arch_count,
+                       .objects = reached_object_names(ctx->arena, &job->line)};
+  command.env.capacity = 0; // This makes the list be copied before it grows
   if (!watch_begin(context_aside(ctx), &watch, &command.env)) return leave_to_nvcc(job);
   if (!command_run_attached(ctx, &command)) return EXIT_FAILURE;
-  WatchResult seen = watch_end(ctx->arena, &watch);
+  NvlinkWatchResult seen = watch_end(ctx->arena, &watch);
   job->has_run = true;
   job->status = signals_status_of(command.status);
   if (!seen.has_stopped || context_interrupted(ctx)) {
@@ -151,24 +164,27 @@ static int run_watched(NvccJob *job, bool takes_link) {
   return make_link(job);
 }
 
-// Under `cuweld explain` a host link shows the whole plan, and `cuweld nvcc -dlink` its own.
+// Tells whether cuweld is to make the device link even if nvcc's would work. Under `cuweld explain`
+// it does so for a host link, which then shows the whole plan, and for `cuweld nvcc -dlink`, which
+// shows its own.
 static bool is_asked_to_link(const NvccJob *job) {
   return options_take_links(&job->cli->link) ||
-         (is_explaining() && (job->line.links_host || job->stand_in));
+         (is_explaining() && (job->line.links_host || job->explicit_nvcc));
 }
 
 int run_nvcc(Cli *cli, Command *command) {
   Context *ctx = cli->ctx;
   Strings words = {command->argv.items + 1, command->argv.count - 1, 0};
   NvccJob job = {cli, *command, reached_read(ctx, command->program, &words),
-                 .stand_in = env_value(STAND_IN_VARIABLE)};
+                 .explicit_nvcc = env_value(EXPLICIT_NVCC_VARIABLE)};
   Strings *env = &job.command.env;
-  strings_add(ctx->arena, env, STAND_IN_VARIABLE, HOOK_NVLINK_VARIABLE);
+  // A name with no value unsets the variable: an nvcc further down must not inherit these two.
+  strings_add(ctx->arena, env, EXPLICIT_NVCC_VARIABLE, HOOK_NVLINK_VARIABLE);
   if (job.line.is_read && compile_keeps_ptx(&job.line.arguments, &cli->link))
     vec_push(ctx->arena, env,
              str_format(ctx->arena, HOOK_TOOLS_VARIABLE "=%s", env_value(HOOK_NVCC_VARIABLE)));
   if (!job.line.toolkit || cli->leaves_nvcc) return leave_to_nvcc(&job);
-  // The host link under nvcc is told whose toolkit it is.
+  // The host link under nvcc is to use this nvcc's toolkit.
   if (!cli->link.cuda_home) cli->link.cuda_home = job.line.toolkit->root;
   Strings changes = options_to_environment(cli);
   strings_extend(ctx->arena, env, &changes);

@@ -1,5 +1,11 @@
-// Watching the runs of nvlink under one nvcc. The hook starts a cuweld in the place of each, and a
-// private folder joins those to the cuweld that runs nvcc.
+// Watches the runs of nvlink under one nvcc, which makes one run for each architecture. This file
+// has both sides. The cuweld that runs nvcc calls watch_begin and watch_end. The hook starts
+// another cuweld in the place of each nvlink, which calls run_nvlink. They talk through files in a
+// private folder.
+//
+// To *stop* nvcc is to save the objects that it has compiled and then fail in silence, so that nvcc
+// ends and the first cuweld can make the link. What nvlink prints is *held back* until it is known
+// that nvcc will not be stopped.
 #include "cli/cli.h"
 
 #include "runtime/hook/hook.h"
@@ -13,25 +19,25 @@
 
 #define FOLDER_VARIABLE "CUWELD_NVLINK_FOLDER"
 
-// The folder's files.
-#define REQUEST "request" // A Watch, as the words below
-#define WORDS "words"     // What each run has said, with a NUL after each
-#define SHOWN "shown"     // WORDS gets this name when it is shown, and later runs then hold nothing
-// These say all by being there.
-#define STOPPED "stopped"
-#define LINKED "linked" // One of several runs has linked something
-#define EMPTY "empty"   // No run has
+// The files in that folder.
+#define REQUEST "request" // The NvlinkWatch, as words in the order of the enum below
+#define WORDS "words"     // What each run has printed, with a NUL after each
+#define SHOWN "shown"     // WORDS gets this name once it is shown. Later runs hold nothing back
+// These are marks: empty files that only need to exist.
+#define STOPPED "stopped" // nvcc was stopped, and its objects are saved
+#define LINKED "linked"   // One of several runs has linked something
+#define EMPTY "empty"     // No run has linked anything
 enum { WATCH_PID, WATCH_SKIPS, WATCH_RUNS, WATCH_OBJECTS };
 
-static bool set_mark(Arena *arena, const Watch *watch, const char *name) {
+static bool set_mark(Arena *arena, const NvlinkWatch *watch, const char *name) {
   return file_replace(arena, path_join(arena, watch->folder, name), (Span){0});
 }
 
-static bool has_mark(Arena *arena, const Watch *watch, const char *name) {
+static bool has_mark(Arena *arena, const NvlinkWatch *watch, const char *name) {
   return path_is_file(path_join(arena, watch->folder, name));
 }
 
-bool watch_begin(Context *ctx, Watch *watch, Strings *env) {
+bool watch_begin(Context *ctx, NvlinkWatch *watch, Strings *env) {
   Arena *arena = ctx->arena;
   Strings request = {0};
   if (!temp_path(ctx, "")) return false;
@@ -51,6 +57,7 @@ bool watch_begin(Context *ctx, Watch *watch, Strings *env) {
   return temp_write(ctx, REQUEST, span_of_text(words_quote(arena, &request))) != NULL;
 }
 
+// Returns all that the runs have printed into this file, and sets `runs` to their number.
 static const char *read_words(Arena *arena, const char *path, size_t *runs) {
   Span bytes = {0};
   Buffer text = {.arena = arena};
@@ -63,23 +70,25 @@ static const char *read_words(Arena *arena, const char *path, size_t *runs) {
   return buffer_text(&text);
 }
 
-WatchResult watch_end(Arena *arena, const Watch *watch) {
-  return (WatchResult){has_mark(arena, watch, STOPPED), has_mark(arena, watch, EMPTY),
-                       read_words(arena, path_join(arena, watch->folder, WORDS), &(size_t){0})};
+NvlinkWatchResult watch_end(Arena *arena, const NvlinkWatch *watch) {
+  return (NvlinkWatchResult){
+      has_mark(arena, watch, STOPPED), has_mark(arena, watch, EMPTY),
+      read_words(arena, path_join(arena, watch->folder, WORDS), &(size_t){0})};
 }
 
 static long parent_of(Arena *arena, long pid) {
   Span text;
   if (!file_read(arena, str_format(arena, "/proc/%ld/stat", pid), &text)) return 0;
-  const char *name_end = strrchr((const char *)text.data, ')'); // Then the state, and the parent
+  const char *name_end = strrchr((const char *)text.data, ')'); // The state and the parent follow
   return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
 }
 
-// Only an nvlink that nvcc has started, perhaps through a shell, is watched. Others inherit the
-// variables too, such as those of the host link or of a program under -run.
-static bool read_request(Arena *arena, Watch *watch) {
+// Reads what the cuweld above nvcc asks for. Returns false unless this nvlink was started by that
+// nvcc, perhaps through a shell. Other runs of nvlink inherit the variables too, such as those of
+// the host link or of a program under -run, and they are not watched.
+static bool read_request(Arena *arena, NvlinkWatch *watch) {
   Span text;
-  *watch = (Watch){.folder = env_value(FOLDER_VARIABLE)};
+  *watch = (NvlinkWatch){.folder = env_value(FOLDER_VARIABLE)};
   if (!watch->folder || !file_read(arena, path_join(arena, watch->folder, REQUEST), &text))
     return false;
   Strings request = words_split(arena, text);
@@ -91,8 +100,10 @@ static bool read_request(Arena *arena, Watch *watch) {
   return above == watcher || parent_of(arena, above) == watcher;
 }
 
-// nvcc removes its objects when it ends. It gives nvlink one file for each input, in their order.
-static bool stop_nvcc(Context *ctx, const Watch *watch, const NvlinkLine *line) {
+// Saves the objects that nvcc has compiled, which it would remove when it ends, and marks it as
+// stopped. nvcc gives nvlink one file for each input, in their order, which is how the objects are
+// found. Returns false if that cannot be done.
+static bool stop_nvcc(Context *ctx, const NvlinkWatch *watch, const NvlinkLine *line) {
   Arena *arena = ctx->arena;
   if (line->nvccs_files.count != watch->objects.count) return false;
   vec_each(path, &watch->objects) {
@@ -106,16 +117,19 @@ static bool stop_nvcc(Context *ctx, const Watch *watch, const NvlinkLine *line) 
   return set_mark(arena, watch, STOPPED);
 }
 
-// Under --threads several runs append at once, and one write keeps each one's words together.
-static void hold_words(Arena *arena, const Watch *watch, const char *words) {
+// Adds what this run has printed to the words that are held back. Under --threads several runs
+// append at once, and a single write keeps each one's words together.
+static void hold_words(Arena *arena, const NvlinkWatch *watch, const char *words) {
   const char *path = path_join(arena, watch->folder, WORDS);
   int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   if (file < 0 || write(file, words, strlen(words) + 1) < 0) fputs(words, stderr);
   if (file >= 0) close(file);
 }
 
-// The last run shows the words of all. If none of them linked anything, it stops nvcc instead.
-static int end_good_run(Context *ctx, const Watch *watch, const NvlinkLine *line,
+// Ends a run of nvlink that succeeded, and returns the exit status. Its words are held back until
+// the last run, which shows those of all. If none of the runs linked anything, as when the line
+// lacks -arch, the last one stops nvcc instead.
+static int end_good_run(Context *ctx, const NvlinkWatch *watch, const NvlinkLine *line,
                         const char *words) {
   Arena *arena = ctx->arena;
   const char *held = path_join(arena, watch->folder, WORDS),
@@ -137,7 +151,8 @@ static int end_good_run(Context *ctx, const Watch *watch, const NvlinkLine *line
   return EXIT_SUCCESS;
 }
 
-// A warning that the user has made an error is no fault to mend.
+// Tells whether the run failed only for a warning that the user has made an error, which is no
+// fault to mend. To find out, nvlink is run again without that option.
 static bool fails_only_by_request(Context *ctx, const Command *failed, const NvlinkLine *line) {
   const char *output = line->warnings_fail ? temp_path(ctx, "lenient.cubin") : NULL;
   if (!output) return false;
@@ -147,7 +162,7 @@ static bool fails_only_by_request(Context *ctx, const Command *failed, const Nvl
   return !commands_run(ctx, &lenient, 1) || command_succeeded(&lenient);
 }
 
-static int end_failed_run(Context *ctx, const Watch *watch, const NvlinkLine *line,
+static int end_failed_run(Context *ctx, const NvlinkWatch *watch, const NvlinkLine *line,
                           const Command *command) {
   int signal = WIFSIGNALED(command->status) ? WTERMSIG(command->status) : 0;
   hold_words(ctx->arena, watch,
@@ -160,10 +175,10 @@ static int end_failed_run(Context *ctx, const Watch *watch, const NvlinkLine *li
 
 int run_nvlink(Cli *cli, Command *command) {
   Context *ctx = cli->ctx;
-  ctx->on_wait = NULL; // The run is nvcc's, which shows no progress
+  ctx->on_wait = NULL; // This run is nvcc's, and nvcc shows no progress
   Context *aside = context_aside(ctx);
   Strings words = {command->argv.items + 1, command->argv.count - 1, 0};
-  Watch watch;
+  NvlinkWatch watch;
   NvlinkLine line;
   if (!read_request(ctx->arena, &watch) || !nvlink_line_read(aside, &words, &line))
     return finish_with(cli, command);

@@ -1,4 +1,6 @@
-// Options are tables. One parser reads the common table and a subcommand's own.
+// Reads the command line. Options are rows of tables: the *common* ones here, which every
+// subcommand takes and which each have a CUWELD_ variable, and each subcommand's own. One parser
+// reads both, and --help is printed from the same rows.
 #include "cli/cli.h"
 
 #include <ctype.h>
@@ -8,35 +10,36 @@
 
 static const Option common[] = {
     {"--arch", "LIST", OPTION_ARCHES, offsetof(Cli, link.arches), "CUWELD_ARCH",
-     "the GPU architectures, such as 80,90a"},
+     "the GPU architectures to build for, such as 80,90a"},
     {"--cuda-home", "DIR", OPTION_PATH, offsetof(Cli, link.cuda_home), "CUWELD_CUDA_HOME",
      "the CUDA toolkit to use"},
     {"-O", NULL, OPTION_FLAG, offsetof(Cli, link.optimize), "CUWELD_OPTIMIZE",
      "optimise device code across files"},
     {"--strategy", "auto|lto|ptx|plain", OPTION_CHOICE, offsetof(Cli, link.strategy),
-     "CUWELD_STRATEGY", "-O, with this way of linking for every image"},
+     "CUWELD_STRATEGY", "turn on -O, and choose how it links all device code"},
     {"--launcher", "COMMAND", OPTION_TEXT, offsetof(Cli, link.launcher), "CUWELD_LAUNCHER",
-     "put a command such as sccache in front of each ptxas run of -O"},
+     "under -O, run each ptxas through a command such as sccache"},
     {"--compress-mode", COMPRESS_MODES, OPTION_CHOICE, offsetof(Cli, link.compress_mode),
-     "CUWELD_COMPRESS_MODE", "how linked images are compressed, as with nvcc"},
+     "CUWELD_COMPRESS_MODE", "how linked device code is compressed, as with nvcc"},
     {"--shrink", NULL, OPTION_FLAG, offsetof(Cli, link.shrink), "CUWELD_SHRINK",
      "shrink each program and shared library as it is linked"},
     {"--final", NULL, OPTION_FLAG, offsetof(Cli, link.is_final), "CUWELD_FINAL",
-     "--shrink, and also drop what only a later device link would need"},
+     "turn on --shrink, and also drop what only a later device link would need"},
     {"--tuning", "FILE", OPTION_PATH, offsetof(Cli, link.tuning), "CUWELD_TUNING",
-     "give the kernels of each link the code that `cuweld tune` chose"},
+     "in each link, use the kernel code that `cuweld tune` chose and saved in FILE"},
     {"--leave-nvcc", NULL, OPTION_FLAG, offsetof(Cli, leaves_nvcc), "CUWELD_LEAVE_NVCC",
-     "let nvcc do its own device links under COMMAND"},
+     "never step in for nvcc under COMMAND, even if its device link fails"},
     {"--relink", NULL, OPTION_FLAG, offsetof(Cli, link.relink), "CUWELD_RELINK",
-     "make the build's device links in nvcc's place, though they work"},
+     "make the build's device links in nvcc's place, even those that would work"},
     {"--join", NULL, OPTION_FLAG, offsetof(Cli, link.join), "CUWELD_JOIN",
-     "--relink, and join files for their virtual calls and inline variables"},
+     "turn on --relink, and let virtual calls and inline variables cross shared libraries"},
     {"--keep-links", NULL, OPTION_FLAG, offsetof(Cli, link.keep_links), "CUWELD_KEEP_LINKS",
-     "trust a device link on the line that covers its modules"},
+     "trust the object from a -dlink step, without checking that it is up to date"},
     {"--no-add-libraries", NULL, OPTION_FLAG, offsetof(Cli, link.adds_no_libraries),
-     "CUWELD_NO_ADD_LIBRARIES", "add no library and no run path that the line does not name"},
+     "CUWELD_NO_ADD_LIBRARIES",
+     "do not add the CUDA libraries and run path that a link needs and does not name"},
     {"--dlto", NULL, OPTION_FLAG, offsetof(Cli, link.lto), "CUWELD_DLTO",
-     "use LTO-IR wherever a module has it, as nvcc -dlto does"},
+     "use link-time optimisation for the objects that have LTO-IR, as nvcc -dlto does"},
     {"--guard-fpe", NULL, OPTION_FLAG, offsetof(Cli, link.guard_fpe), "CUWELD_GUARD_FPE",
      "mask floating-point traps during calls into CUDA's libraries"},
     {"-Xnvlink", "OPTION", OPTION_LIST, offsetof(Cli, link.nvlink), "CUWELD_XNVLINK",
@@ -55,6 +58,8 @@ static const Option common[] = {
      "print each step and its time"},
 };
 
+// Stores one value of an option in its field of `target`. A bad value is noted in cli->mistake,
+// under `spelling`, which is the option's name or its variable's.
 static void set_option(Cli *cli, const Option *option, void *target, const char *spelling,
                        const char *value) {
   Arena *arena = cli->ctx->arena;
@@ -74,7 +79,7 @@ static void set_option(Cli *cli, const Option *option, void *target, const char 
       mistake =
           str_format(arena, "%s: `%s` is not a number from 1 to %d", spelling, value, MOST_JOBS);
     *(const char **)field = str_copy(arena, value);
-    setenv(option->variable, *(const char **)field, true); // Where jobs.h reads it
+    setenv(option->variable, *(const char **)field, true); // The base room reads it from there
   } else {
     Strings choices = str_split(arena, option->value, "|");
     if (option->kind == OPTION_CHOICE && !strings_contain(&choices, value))
@@ -101,6 +106,7 @@ void options_from_environment(Cli *cli) {
   }
 }
 
+// Returns an option's present value, in the form that its variable takes.
 static const char *variable_value(const Cli *cli, const Option *option) {
   const void *field = (const char *)cli + option->offset;
   if (option->kind == OPTION_FLAG) return *(const bool *)field ? "1" : "0";
@@ -128,7 +134,7 @@ static const Option *find_option(const Option *table, size_t count, const char *
   return NULL;
 }
 
-// As with make, the number may follow -j in the same word.
+// Tells whether the word is -j with its number joined to it, as make allows.
 static bool is_joined_jobs(const char *word) {
   return str_starts(word, "-j") && isdigit((unsigned char)word[2]);
 }
@@ -137,7 +143,8 @@ bool options_is_common(const char *name) {
   return is_joined_jobs(name) || find_option(common, countof(common), name);
 }
 
-// The man page and the completion scripts read these rows: two spaces end an option's names.
+// Prints a table's rows for --help. The man page and the completion scripts read these rows, and
+// rely on two spaces to end an option's names.
 static void print_options(Arena *arena, const char *title, const Option *table, size_t count) {
   if (count) printf("\n%s:\n", title);
   for (const Option *option = table; count--; option++) {
@@ -150,7 +157,8 @@ static void print_options(Arena *arena, const char *title, const Option *table, 
   }
 }
 
-static bool answers(Cli *cli, const Syntax *syntax, const char *word) {
+// Answers --help or --version, and returns whether the word was one of those.
+static bool answer_help_or_version(Cli *cli, const Syntax *syntax, const char *word) {
   if (str_equal(word, "--version")) {
     puts("cuweld " CUWELD_VERSION);
     cli->done = true;
@@ -181,7 +189,7 @@ static bool parse_option(Cli *cli, const Syntax *syntax, void *target, const Str
   if (!value && option->value && *at + 1 == words->count)
     return !usage_error(cli, syntax, "%s needs a value: %s", name, option->value);
   if (!value) value = option->value ? words->items[++*at] : "1";
-  // The line's architectures replace the variable's.
+  // The first --arch on the line replaces the architectures of the variable, and later ones add.
   if (!own && option->kind == OPTION_ARCHES && !cli->has_arch_option) {
     cli->link.arches = (Arches){0};
     cli->has_arch_option = true;
@@ -206,7 +214,8 @@ bool options_parse(Cli *cli, const Syntax *syntax, void *target, const Strings *
                (foreign = syntax->count_foreign(arena, words, at))) {
       strings_add_array(arena, rest, words->items + at, foreign);
       at += foreign - 1;
-    } else if (answers(cli, syntax, word) || !parse_option(cli, syntax, target, words, &at)) {
+    } else if (answer_help_or_version(cli, syntax, word) ||
+               !parse_option(cli, syntax, target, words, &at)) {
       return false;
     }
   }

@@ -1,4 +1,6 @@
-// Ending cleanly: on a signal, children are stopped and temporary files removed first.
+// Lets the command end cleanly on a signal. The handler only notes the signal. The job then stops
+// its children and removes its temporary files, and at the very end the process dies of that
+// signal.
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -11,8 +13,9 @@ static Context *running;
 
 static void note_signal(int number) { pending = number; }
 
-// Reading a mapped file that has since been cut short raises SIGBUS. The fault comes from our own
-// parsers and never from inside the allocator, so the usual rules for a handler can be relaxed.
+// Handles SIGBUS, which comes of reading a mapped file that has since been cut short: reports the
+// file, cleans up and exits. The fault comes from our own parsers and never from inside the
+// allocator, so the usual limits on what a handler may call can be relaxed.
 static void on_shrunken_input(int number) {
   (void)number;
   size_t first = running->diagnostics.count;

@@ -1,4 +1,6 @@
-// `cuweld COMMAND`: run a command so that every host link under it passes through cuweld.
+// `cuweld COMMAND`: runs a command so that every host link under it passes through cuweld. The
+// driver room compiles any .cu files on its line, and environment.c supplies the variables that
+// lead its links back here.
 #include "cli/cli.h"
 
 #include "driver/driver.h"
@@ -8,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The statuses that a shell gives for the same failures.
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static void print_compiler_output(Driver *driver) {
@@ -46,7 +49,8 @@ static int run_as_child(Cli *cli, Command *command) {
 int finish_with(Cli *cli, Command *command) {
   Context *ctx = cli->ctx;
   output_diagnostics(cli);
-  // Temporary files, such as the objects of .cu files, are removed only if this process lives on.
+  // cuweld usually becomes the command. But temporary files, such as the objects of .cu files, are
+  // removed only if this process lives on.
   if (ctx->temp_dir) return run_as_child(cli, command);
   command_exec(ctx, command);
   if (errno != ENOENT) return EXIT_CANNOT_RUN;
@@ -56,10 +60,6 @@ int finish_with(Cli *cli, Command *command) {
 
 int run_wrapped(Cli *cli, const Strings *words) {
   Command command;
-  if (!words->count) {
-    report(cli->ctx, SEVERITY_ERROR, "usage", "no command given");
-    return EXIT_USAGE;
-  }
   int status = wrap_command(cli, words, &command);
   return status || !command.argv.count ? status : finish_with(cli, &command);
 }

@@ -1,6 +1,9 @@
-// A .cu file must see the macros and the types that the .cpp file beside it sees. But nvcc's host
-// compiler need not be the line's compiler, and no list of either's options stays whole, so they
-// are asked.
+// Decides which of a compiler's remaining options are *carried*: given to nvcc for the .cu files
+// too. flags.c handles the common options, and passes on the rest.
+//
+// A .cu file must see the same macros and types as the .cpp file beside it. But nvcc's host
+// compiler need not be the line's compiler, and no list of either one's options would stay
+// complete. So the compilers are asked, by having them preprocess an empty file under each option.
 #include "driver/private.h"
 
 #include <string.h>
@@ -14,8 +17,8 @@ bool is_for_compiler_alone(const char *name) {
              "-Wall -Wextra -Werror -J -cpp -pipe -v");
 }
 
-// Left out are most of those that write or read files of their own, and those that turn on parts of
-// C++ which nvcc's front end then lacks.
+// Tells whether an option is of a kind that may be carried. That leaves out most options that write
+// or read files of their own, and those that turn on features of C++ which nvcc's front end lacks.
 static bool may_be_carried(const char *name) {
   return str_listed(name, "-m* -f* -i* -A* -undef -nostdinc* --sysroot* -stdlib=* --target=* "
                           "-target --param* -Wa,* -Xassembler -pg -gsplit-dwarf") &&
@@ -26,7 +29,8 @@ static bool may_be_carried(const char *name) {
                            "-fmodule* -fconcepts* -fcoroutines* -fchar8_t -fgnu-tm -module*");
 }
 
-// What the compiler defines under these words, sorted. None if it refuses them.
+// Returns the macros that the compiler defines under these words, as sorted lines. Returns none if
+// it refuses the words.
 static Strings macros_under(Driver *driver, const char *compiler, const char *warnings,
                             const Strings *words) {
   Arena *arena = driver->ctx->arena;
@@ -39,7 +43,8 @@ static Strings macros_under(Driver *driver, const char *compiler, const char *wa
   return lines;
 }
 
-// GCC only warns of an option that is for another language, and even -Werror may let that pass.
+// Tells whether nvcc's host compiler takes these words in silence. GCC only warns of an option that
+// is for another language, and even -Werror may let that pass, so any other output counts as a no.
 static bool host_takes(Driver *driver, const char *host, const Strings *words) {
   Strings lines = macros_under(driver, host, "-Werror", words);
   vec_each(line, &lines) {
@@ -56,8 +61,9 @@ static const char *version_of(Driver *driver, const char *compiler) {
   return NULL;
 }
 
-// Code that counts coverage calls a library of its compiler's own, and the line's compiler links
-// it.
+// Tells whether an option should be offered to nvcc's host compiler. The options for coverage are
+// offered only if the two compilers are of one release: the code that counts calls a library of its
+// own compiler's, and it is the line's compiler that links that library.
 static bool is_candidate(Driver *driver, const CarryRequest *request, const char *name) {
   if (!str_listed(name, "--coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-abs-path "
                         "-fprofile-update=*"))
@@ -66,8 +72,11 @@ static bool is_candidate(Driver *driver, const CarryRequest *request, const char
   return version && str_equal(version, version_of(driver, request->host));
 }
 
+// Handles an option that the line's compiler refuses. Reports an error and returns false, with the
+// option's right place if it is nvcc's or cuweld's. Any other option is left for the compiler to
+// complain of, if the compiler is going to run.
 static bool report_misplaced(Driver *driver, const CarryRequest *request,
-                             const Argument *argument) {
+                             const GccArgument *argument) {
   Context *ctx = driver->ctx;
   const char *word = argument->words.items[0];
   const char *name = str_of_span(ctx->arena, span_of(word, strcspn(word, "=")));
@@ -88,8 +97,11 @@ static void warn_of_difference(Context *ctx, const char *words, const char *what
              "share no type or macro that depends on it, or leave it out");
 }
 
-// A compiler that cannot preprocess C++ cannot be asked, and shares no header with the .cu files.
-static bool judge_left_out(Driver *driver, const CarryRequest *request, const Argument *argument) {
+// Examines an option that is not carried, and warns if it changes the macros of the line's
+// compiler. Returns false if the option is an error. A compiler that cannot preprocess C++ cannot
+// be asked, but it shares no header with the .cu files either.
+static bool check_uncarried(Driver *driver, const CarryRequest *request,
+                            const GccArgument *argument) {
   Strings usual = request->compiler ? macros_under(driver, request->compiler, "-w", &(Strings){0})
                                     : (Strings){0};
   if (!usual.count) return true;
@@ -102,7 +114,8 @@ static bool judge_left_out(Driver *driver, const CarryRequest *request, const Ar
   return true;
 }
 
-// nvcc does not tell its front end what these do to the host's types.
+// Returns the options that make nvcc's front end lay out types as the host options in `host` do,
+// since nvcc does not tell its front end of those. Warns of each that has no counterpart.
 static Strings front_end_options(Context *ctx, const Strings *host) {
   const char *enums = NULL, *chars = NULL;
   vec_each(each, host) {
@@ -124,7 +137,7 @@ static Strings front_end_options(Context *ctx, const Strings *host) {
   return options;
 }
 
-bool carry_options(Driver *driver, const CarryRequest *request, Carried *carried) {
+bool carry_options(Driver *driver, const CarryRequest *request, CarriedOptions *carried) {
   Arena *arena = driver->ctx->arena;
   Strings candidates = {0};
   vec_each(argument, &request->arguments) {
@@ -132,13 +145,13 @@ bool carry_options(Driver *driver, const CarryRequest *request, Carried *carried
       strings_extend(arena, &candidates, &argument->words);
   }
   bool takes_all = !candidates.count || host_takes(driver, request->host, &candidates), ok = true;
-  *carried = (Carried){0};
+  *carried = (CarriedOptions){0};
   vec_each(argument, &request->arguments) {
     if (is_candidate(driver, request, argument->name) &&
         (takes_all || host_takes(driver, request->host, &argument->words)))
       strings_extend(arena, &carried->host, &argument->words);
     else
-      ok &= judge_left_out(driver, request, argument);
+      ok &= check_uncarried(driver, request, argument);
   }
   carried->front_end = front_end_options(driver->ctx, &carried->host);
   return ok;

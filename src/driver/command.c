@@ -1,9 +1,11 @@
-// Which kind of command it is, and so who reads its line.
+// The way into the room: finds out what kind of program the command runs, takes cuweld's -Xnvcc
+// options off its line, and hands the rest to the file that reads that kind of line.
 #include "driver/private.h"
 
 #include <string.h>
 
-// People write -Xnvcc "-Xptxas -v" for two words, but a space in -DTEXT="a b" is the value's own.
+// Adds the value of one -Xnvcc, as one word or as several. People write -Xnvcc "-Xptxas -v" and
+// mean two words, but the space in -DTEXT="a b" belongs to the value.
 static void add_nvcc_option(Arena *arena, Strings *options, const char *text) {
   size_t name = strcspn(text, " =");
   bool has_joined_value = text[0] == '-' && name > 2 && strchr("DIUL", text[1]);
@@ -15,7 +17,8 @@ static void add_nvcc_option(Arena *arena, Strings *options, const char *text) {
   }
 }
 
-// -Xnvcc may also stand among the compiler's options, where a Makefile's CXXFLAGS puts it.
+// Moves each -Xnvcc from the command's words to the driver's options, and puts the other words in
+// `rest`. -Xnvcc may stand among the compiler's options, since a Makefile's CXXFLAGS puts it there.
 static bool take_nvcc_options(Driver *driver, const Strings *words, Strings *rest) {
   Arena *arena = driver->ctx->arena;
   Strings given = driver->options.nvcc;
@@ -57,7 +60,7 @@ bool driver_prepare(Context *ctx, const DriverOptions *options, const Strings *w
   }
   Strings arguments = {words->items + first + 1, words->count - first - 1, 0};
   if (!take_nvcc_options(driver, &arguments, &call.words)) return false;
-  if (call.kind == PROGRAM_NVCC) return prepare_stand_in(driver, &call);
+  if (call.kind == PROGRAM_NVCC) return prepare_explicit_nvcc(driver, &call);
   if (call.kind == PROGRAM_MEX || call.kind == PROGRAM_MKOCTFILE) return prepare_mex(driver, &call);
   return prepare_compiler(driver, &call);
 }

@@ -1,11 +1,15 @@
-// Running nvcc on sources, side by side.
+// Runs nvcc on the .cu files of a line, side by side, and puts each result where the line wants it.
+//
+// A compile's *side files* are those that the host compiler writes beside the object, such as .gcno
+// and .dwo.
 #include "driver/private.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-// nvcc pastes the names of files into shell commands between double quotes, where these still act.
+// nvcc pastes the names of files into shell commands between double quotes, where the shell still
+// acts on these characters.
 #define SHELL_ACTS_ON "$`\"\\"
 
 // One source's run of nvcc.
@@ -15,6 +19,8 @@ typedef struct NvccRun {
   const char *depfile; // NULL if no headers are to be listed
 } NvccRun;
 
+// Checks that the source can be read. Standard input is saved in a temporary file, which becomes
+// the source's path.
 static bool find_source(Context *ctx, SourceFile *source) {
   Span text;
   if (!str_equal(source->path, "-"))
@@ -26,39 +32,44 @@ static bool find_source(Context *ctx, SourceFile *source) {
   return source->path != NULL;
 }
 
-// A file for the source at `index`, named after its source so that a linker's messages make sense.
+// Returns a temporary path for the source at `index`. The file is named after the source, so that a
+// linker's messages about it make sense.
 static const char *scratch_path(Context *ctx, const SourceFile *source, size_t index,
                                 const char *suffix) {
   const char *folder = temp_path(ctx, str_format(ctx->arena, "source%zu", index));
   if (!folder) return NULL;
-  folder_create(ctx->arena, folder, 0700); // A failure shows when the file is written
+  folder_create(ctx->arena, folder, 0700); // A failure is reported when the file is written
   return path_join(ctx->arena, folder, plain_name(ctx->arena, source->path, suffix));
 }
 
-// A source whose name the shell would act on is reached through an #include.
+// Returns the path to give nvcc for a source. If the shell would act on a character in the real
+// path, that is a temporary file which only includes the source.
 static const char *safe_input(Context *ctx, const SourceFile *source, size_t index) {
   const char *path = path_absolute(ctx->arena, source->path);
   if (!strpbrk(path, SHELL_ACTS_ON)) return source->path;
-  const char *proxy =
+  const char *including =
       scratch_path(ctx, source, index, strrchr(path, '.') ? strrchr(path, '.') : "");
   const char *text =
       str_format(ctx->arena, strchr(path, '"') ? "#include <%s>\n" : "#include \"%s\"\n", path);
-  return proxy && file_write(ctx, proxy, span_of_text(text)) ? proxy : NULL;
+  return including && file_write(ctx, including, span_of_text(text)) ? including : NULL;
 }
 
-// The host compiler names such files after the object, and writes that name into it.
-static bool has_side_files(const Compile *compile) {
-  static const char *const parts[] = {"coverage",    "-fprofile-",    "-gsplit-dwarf",
+// Tells whether the options ask for side files. The host compiler names them after the object, and
+// writes that name into the object.
+static bool has_side_files(const CompileJob *compile) {
+  static const char *const signs[] = {"coverage",    "-fprofile-",    "-gsplit-dwarf",
                                       "-save-temps", "-fstack-usage", "-fcallgraph-info"};
   vec_each(option, &compile->options) {
-    for (size_t i = 0; option_at && i < countof(parts); i++)
-      if (strstr(*option, parts[i]) && (str_listed(option[-1], "-Xcompiler --compiler-options") ||
+    for (size_t i = 0; option_at && i < countof(signs); i++)
+      if (strstr(*option, signs[i]) && (str_listed(option[-1], "-Xcompiler --compiler-options") ||
                                         str_listed(*option, "-Xcompiler=* --compiler-options=*")))
         return true;
   }
   return false;
 }
 
+// Tells whether nvcc can be given this path for its output. Otherwise nvcc writes a temporary file,
+// and cuweld copies that.
 static bool nvcc_can_write(const char *path) {
   return path && *path != '-' && !strpbrk(path, SHELL_ACTS_ON) && !str_starts(path, "/dev/") &&
          (path_is_file(path) || access(path, F_OK) != 0);
@@ -66,9 +77,10 @@ static bool nvcc_can_write(const char *path) {
 
 static void remove_file(void *path) { unlink(path); }
 
-// An object that only a link will read is temporary. If it has side files, it stands for a while
-// where they belong.
-static const char *choose_output(Context *ctx, const Compile *compile, size_t index) {
+// Returns the file that nvcc is to write for the source at `index`. An object that only a link will
+// read is temporary. If it has side files, it is written in the folder where those belong, under a
+// name that gives them theirs, and is removed when cuweld ends.
+static const char *choose_output(Context *ctx, const CompileJob *compile, size_t index) {
   const SourceFile *source = &compile->sources.items[index];
   if (compile->phase == PHASE_OBJECT && nvcc_can_write(source->output)) return source->output;
   if (source->output || !has_side_files(compile) || !nvcc_can_write(source->side_stem))
@@ -78,7 +90,8 @@ static const char *choose_output(Context *ctx, const Compile *compile, size_t in
   return path;
 }
 
-static bool plan_run(Driver *driver, const Compile *compile, size_t index, NvccRun *run,
+// Fills in the run for the source at `index`, and the command that carries it out.
+static bool plan_run(Driver *driver, const CompileJob *compile, size_t index, NvccRun *run,
                      Command *command) {
   Context *ctx = driver->ctx;
   *run = (NvccRun){.source = &compile->sources.items[index]};
@@ -89,11 +102,13 @@ static bool plan_run(Driver *driver, const Compile *compile, size_t index, NvccR
     return fail(ctx, "usage", "%s is both a source and the output", run->output);
   Strings *argv = &command->argv;
   strings_extend(ctx->arena, &command->env, &driver->options.keeping_ptx);
-  strings_add(ctx->arena, &command->env, NVCC_VARIABLES); // Their words are among the options
-  // Neither cache looks into -Xcompiler, so a hit would bring back no side file.
+  strings_add(ctx->arena, &command->env,
+              NVCC_VARIABLES); // Unsets them: their words are among the options
+  // Neither ccache nor sccache looks into -Xcompiler, so a hit would bring back no side file.
   bool is_cached = compile->cache && compile->phase == PHASE_OBJECT && !has_side_files(compile);
   if (is_cached) vec_push(ctx->arena, argv, compile->cache);
-  // `nvcc -E` shows only one of the passes over a source, and -MD lists the headers of them all.
+  // ccache must use its depend mode. Its usual `nvcc -E` shows only one of the passes over a
+  // source, while -MD lists the headers of them all.
   if (is_cached) vec_push(ctx->arena, &command->env, "CCACHE_DEPEND=1");
   vec_push(ctx->arena, argv, driver->nvcc);
   strings_extend(ctx->arena, argv, &compile->options);
@@ -115,10 +130,11 @@ static bool read_product(Context *ctx, const NvccRun *run, const char *path, Spa
          fail(ctx, "tool-failed", "nvcc wrote no output for %s", run->source->path);
 }
 
+// Takes the messages, headers and result of a finished run into its source.
 static bool collect(Driver *driver, const NvccRun *run, const Command *command) {
   Context *ctx = driver->ctx;
   SourceFile *source = run->source;
-  // Its messages go out as they are, since editors read them.
+  // nvcc's messages are passed on unchanged, since editors read them.
   buffer_add_text(&driver->messages, command->output);
   if (!command_succeeded(command)) {
     Command silent = *command;
@@ -136,7 +152,7 @@ static bool collect(Driver *driver, const NvccRun *run, const Command *command) 
          read_product(ctx, run, run->output, &source->result);
 }
 
-bool compile_sources(Driver *driver, Compile *compile) {
+bool compile_sources(Driver *driver, CompileJob *compile) {
   Context *ctx = driver->ctx;
   size_t count = compile->sources.count;
   NvccRun *runs = arena_array(ctx->arena, NvccRun, count);
@@ -159,12 +175,12 @@ static bool write_result(Driver *driver, const SourceFile *source, const char *p
   return file_write(driver->ctx, path, bytes);
 }
 
-bool source_save_depfile(Driver *driver, const Compile *compile, const SourceFile *source,
+bool source_save_depfile(Driver *driver, const CompileJob *compile, const SourceFile *source,
                          const char *target) {
   const DepfileOptions *options = &compile->depfile;
   if (!options->wanted) return true;
   const char *path = options->path ? options->path : with_suffix(driver->ctx->arena, target, ".d");
-  // When several sources share one file, it holds the rules of all.
+  // When -MF names one file for several sources, it holds the rules of all those so far.
   Buffer rules = {.arena = driver->ctx->arena};
   for (const SourceFile *each = options->path ? compile->sources.items : source; each <= source;
        each++)
@@ -172,7 +188,7 @@ bool source_save_depfile(Driver *driver, const Compile *compile, const SourceFil
   return write_result(driver, source, path, buffer_span(&rules));
 }
 
-bool source_save(Driver *driver, const Compile *compile, const SourceFile *source) {
+bool source_save(Driver *driver, const CompileJob *compile, const SourceFile *source) {
   Arena *arena = driver->ctx->arena;
   const char *path = source->output;
   const char *target =
@@ -181,7 +197,7 @@ bool source_save(Driver *driver, const Compile *compile, const SourceFile *sourc
          (source->is_written || write_result(driver, source, path, source->result));
 }
 
-bool sources_place(Driver *driver, const Compile *compile, Strings *line) {
+bool sources_place(Driver *driver, const CompileJob *compile, Strings *line) {
   for (size_t i = 0; i < compile->sources.count; i++) {
     const SourceFile *source = &compile->sources.items[i];
     const char *path = scratch_path(driver->ctx, source, i, ".o");

@@ -1,32 +1,37 @@
-// The line of a compiler that takes GCC's options.
+// Handles the line of a compiler that takes GCC's options. Its .cu files are compiled by nvcc, to
+// the same outputs that GCC would make of a .cpp file. The compiler gets the rest of the line, with
+// their objects in their places if it is a link.
 #include "driver/private.h"
 
 #include <string.h>
 
-typedef enum Goal {
+// What a line asks the compiler to make. Of several goals on one line, the latest in this list
+// wins.
+typedef enum LineGoal {
   GOAL_LINK,
-  GOAL_OBJECTS,
-  GOAL_ASSEMBLY,
-  GOAL_SYNTAX,
-  GOAL_TEXT,
-  GOAL_RULES,
-} Goal; // Of several on a line, the latest in this list wins
+  GOAL_OBJECTS,  // -c
+  GOAL_ASSEMBLY, // -S
+  GOAL_SYNTAX,   // -fsyntax-only
+  GOAL_TEXT,     // -E
+  GOAL_RULES,    // -M or -MM
+} LineGoal;
 
+// A compiler's line, divided into what nvcc is to do and what is left for the compiler.
 typedef struct CompilerLine {
-  Goal goal;
-  const char *output;
-  Flags flags;
-  Compile compile;
-  Strings words; // For the compiler. In a link, each source has a place among them
-  size_t other_inputs;
-  bool has_cxx;
-  const char *language; // From -x, or NULL
+  LineGoal goal;
+  const char *output; // The value of -o, or NULL
+  GccFlags flags;
+  CompileJob compile;
+  Strings words;        // The compiler's words. In a link, each .cu file has a place among them
+  size_t other_inputs;  // How many inputs are not CUDA sources
+  bool has_cxx;         // Some of those are C++ sources
+  const char *language; // The value of the last -x so far, or NULL
 } CompilerLine;
 
 static void take_goal(CompilerLine *line, const char *name) {
   static const char *const names[] = {"-c", "-S", "-fsyntax-only", "-E", "-M -MM"};
   for (size_t i = 0; i < countof(names); i++)
-    if (str_listed(name, names[i]) && line->goal <= i) line->goal = (Goal)(i + 1);
+    if (str_listed(name, names[i]) && line->goal <= i) line->goal = (LineGoal)(i + 1);
   if (str_equal(name, "-MM")) line->compile.depfile.user_only = true;
 }
 
@@ -48,7 +53,8 @@ static void take_input(Arena *arena, CompilerLine *line, const char *path) {
 }
 
 static void take_language(Arena *arena, CompilerLine *line, const char *language) {
-  // The compiler is not told of `cu`, but must stop taking files as what it was last told.
+  // The compiler is not shown `-x cu`. But if an earlier -x named another language, the compiler
+  // must be told that that one has ended.
   if (!str_equal(language, "cu"))
     strings_add(arena, &line->words, "-x", language);
   else if (line->language && !str_equal(line->language, "cu"))
@@ -56,13 +62,13 @@ static void take_language(Arena *arena, CompilerLine *line, const char *language
   line->language = str_equal(language, "none") ? NULL : language;
 }
 
-static void take_option(Arena *arena, CompilerLine *line, const Argument *argument) {
+static void take_option(Arena *arena, CompilerLine *line, const GccArgument *argument) {
   DepfileOptions *depfile = &line->compile.depfile;
   if (str_equal(argument->name, "-o")) line->output = argument->value;
   if (str_listed(argument->name, "-Wp,-MD,* -Wp,-MMD,*")) {
-    Strings parts = str_split(arena, argument->name, ",");
-    depfile_option(arena, depfile, parts.items[1], NULL);
-    if (parts.count > 2) depfile->path = parts.items[2];
+    Strings pieces = str_split(arena, argument->name, ",");
+    depfile_option(arena, depfile, pieces.items[1], NULL);
+    if (pieces.count > 2) depfile->path = pieces.items[2];
   }
   depfile_option(arena, depfile, argument->name, argument->value);
   flags_take(arena, &line->flags, argument);
@@ -71,7 +77,7 @@ static void take_option(Arena *arena, CompilerLine *line, const Argument *argume
 
 static CompilerLine read_line(Arena *arena, const Strings *words) {
   CompilerLine line = {0};
-  Arguments arguments = gcc_arguments(arena, words);
+  GccArguments arguments = gcc_arguments(arena, words);
   vec_each(argument, &arguments) {
     if (argument->name) take_goal(&line, argument->name);
   }
@@ -94,18 +100,20 @@ static bool uses_clangs_own_cuda(const Strings *words) {
   return false;
 }
 
-// An MPI wrapper knows where mpi.h is, and nvcc does not.
-static bool take_mpi_flags(Driver *driver, const Invocation *call, Flags *flags) {
+// If the program is an MPI wrapper, takes the -I and -D options that it would add, since nvcc does
+// not know where mpi.h is.
+static bool take_mpi_flags(Driver *driver, const Invocation *call, GccFlags *flags) {
   Arena *arena = driver->ctx->arena;
   if (!str_starts(path_base(call->program), "mpi")) return true;
   Command show = {0};
   strings_add(arena, &show.argv, call->program, "-show");
   if (!commands_run(driver->ctx, &show, 1)) return false;
   Strings words = words_split(arena, span_of_text(command_succeeded(&show) ? show.output : ""));
-  // Only the C++ wrapper links the library of the C++ bindings.
+  // Only the C++ wrapper links the library of MPI's C++ bindings, so under the others the .cu files
+  // must not use them.
   if (call->kind != PROGRAM_CXX)
     strings_add(arena, &words, "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX");
-  Arguments arguments = gcc_arguments(arena, &words);
+  GccArguments arguments = gcc_arguments(arena, &words);
   vec_each(argument, &arguments) {
     if (argument->name && str_listed(argument->name, "-I -D")) flags_take(arena, flags, argument);
   }
@@ -126,9 +134,10 @@ static bool check_line(Context *ctx, const CompilerLine *line) {
   return true;
 }
 
+// Writes the output of -M or -MM: one rule for each .cu file.
 static bool save_rules(Driver *driver, const CompilerLine *line) {
   Arena *arena = driver->ctx->arena;
-  const Compile *compile = &line->compile;
+  const CompileJob *compile = &line->compile;
   const char *path = compile->depfile.path ? compile->depfile.path : line->output;
   Buffer rules = {.arena = arena};
   vec_each(source, &compile->sources) {
@@ -149,11 +158,12 @@ static bool save_results(Driver *driver, const CompilerLine *line) {
   return true;
 }
 
-// OUTPUT.d is the compiler's to write if it has inputs too. Each .cu file then gets OUTPUT-NAME.d.
+// Writes the dependency files of the .cu files on a line that links. If the compiler has inputs
+// too, OUTPUT.d is its to write, so each .cu file then gets OUTPUT-NAME.d.
 static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
   Arena *arena = driver->ctx->arena;
   const char *output = line->output ? line->output : "a.out";
-  Compile compile = line->compile;
+  CompileJob compile = line->compile;
   if (!compile.depfile.path && !line->other_inputs)
     compile.depfile.path = with_suffix(arena, output, ".d");
   if (!compile.depfile.targets.count) depfile_option(arena, &compile.depfile, "-MQ", output);
@@ -164,7 +174,8 @@ static bool save_link_depfiles(Driver *driver, const CompilerLine *line) {
   return true;
 }
 
-// A -std for C++ is there for the .cu files alone, and a C or Fortran compiler would object to it.
+// Returns the words that the line's compiler gets. On a line of C or Fortran, a -std for C++ is
+// meant for the .cu files alone, and the compiler would object to it.
 static Strings words_for_compiler(Arena *arena, const Invocation *call, const CompilerLine *line) {
   Strings words = {0};
   vec_each(word, &line->words) {
@@ -175,7 +186,8 @@ static Strings words_for_compiler(Arena *arena, const Invocation *call, const Co
   return words;
 }
 
-// Words that came in a response file may be too many for a command line.
+// Replaces the words by a response file that holds them. Words that came in such a file may be too
+// many for a command line.
 static bool move_to_response_file(Driver *driver, Strings *words) {
   Arena *arena = driver->ctx->arena;
   const char *path =
@@ -186,16 +198,17 @@ static bool move_to_response_file(Driver *driver, Strings *words) {
   return true;
 }
 
-// nvcc cannot list the headers in the run that preprocesses.
-static bool list_headers_of_text(Driver *driver, const Compile *compile) {
+// For -E with -MD, runs nvcc a second time to list the headers, which it cannot do in the run that
+// preprocesses.
+static bool list_headers_of_text(Driver *driver, const CompileJob *compile) {
   if (compile->phase != PHASE_PREPROCESS || !compile->depfile.wanted) return true;
-  Compile listing = *compile;
+  CompileJob listing = *compile;
   listing.phase = PHASE_DEPENDENCIES;
   return compile_sources(driver, &listing);
 }
 
-// As in GCC 11 and later, a link's side files are named OUTPUT-SOURCE, unless its only input has
-// the output's name.
+// Returns how the names of a source's side files start, on a line that links. As in GCC 11 and
+// later, that is OUTPUT-SOURCE, unless the line's only input has the output's name.
 static const char *side_stem(Arena *arena, const CompilerLine *line, const char *source) {
   const char *name = with_suffix(arena, path_base(source), "");
   const char *output = line->output ? line->output : "a.out";
@@ -216,7 +229,7 @@ static void name_outputs(Arena *arena, CompilerLine *line) {
 }
 
 static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *line) {
-  Compile *compile = &line->compile;
+  CompileJob *compile = &line->compile;
   if (line->goal == GOAL_TEXT) compile->phase = PHASE_PREPROCESS;
   if (line->goal == GOAL_RULES) compile->phase = PHASE_DEPENDENCIES;
   if (call->launcher && str_listed(path_base(call->launcher), "ccache sccache"))
@@ -224,7 +237,8 @@ static bool compile_line(Driver *driver, const Invocation *call, CompilerLine *l
   name_outputs(driver->ctx->arena, line);
   if (line->output && is_mex_file(line->output)) line->flags.pic = true;
   line->flags.compiler_runs = line->goal == GOAL_LINK || line->other_inputs;
-  // An option in the wrong place comes first, since its value may have been taken for an input.
+  // flags_apply runs before check_line so that an option in the wrong place is reported first: its
+  // value may have been taken for an input.
   if (!path_find_program(driver->ctx->arena, call->program) && line->goal == GOAL_LINK)
     return report_missing_program(driver->ctx, call->program);
   if (!take_mpi_flags(driver, call, &line->flags) ||
@@ -242,7 +256,8 @@ bool prepare_compiler(Driver *driver, const Invocation *call) {
   if (!words_expand(driver->ctx, &call->words, NULL, &expanded)) return false;
   CompilerLine line = read_line(arena, &expanded);
   if (line.compile.sources.count && !uses_clangs_own_cuda(&expanded)) {
-    // The line is now cuweld's to rewrite, so options that come through a pipe count too.
+    // A response file that is a pipe can be read only once, so it was left alone above. Now that
+    // cuweld is to rewrite the line, the options in it are needed too.
     if (!words_expand(driver->ctx, &call->words, &(bool){false}, &expanded)) return false;
     CompilerLine whole = read_line(arena, &expanded);
     if (whole.compile.sources.count) line = whole;

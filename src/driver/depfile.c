@@ -1,4 +1,5 @@
-// Dependency files, in make's syntax.
+// Reads the dependency files that nvcc writes, and writes them again in make's syntax as GCC would,
+// under -MD and the options that go with it.
 #include "driver/private.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ static const char *make_quote(Arena *arena, const char *path) {
   return buffer_text(&text);
 }
 
-bool depfile_option(Arena *arena, DepfileOptions *options, const char *name, const char *value) {
+void depfile_option(Arena *arena, DepfileOptions *options, const char *name, const char *value) {
   if (str_equal(name, "-MD") || str_equal(name, "-MMD")) {
     options->wanted = true;
     options->user_only = str_equal(name, "-MMD");
@@ -23,14 +24,11 @@ bool depfile_option(Arena *arena, DepfileOptions *options, const char *name, con
     options->path = value;
   } else if (str_equal(name, "-MT") || str_equal(name, "-MQ")) {
     vec_push(arena, &options->targets, str_equal(name, "-MQ") ? make_quote(arena, value) : value);
-  } else {
-    return false;
   }
-  return true;
 }
 
-// nvcc puts each file on a line of its own, and escapes nothing but spaces. It writes a space
-// before the colon, which ccache does not give back.
+// nvcc puts each file on a line of its own, and escapes nothing but spaces. The target is taken to
+// end at ": ", since nvcc writes a space before the colon but a hit in ccache does not.
 Strings depfile_read(Arena *arena, const char *text) {
   const char *colon = strstr(text, ": ");
   Strings lines = str_split(arena, colon ? colon + 1 : NULL, "\n"), files = {0};
@@ -43,7 +41,8 @@ Strings depfile_read(Arena *arena, const char *text) {
   return files;
 }
 
-bool is_system_header(const Driver *driver, const char *path) {
+// Tells whether a header is the system's or the toolkit's, which -MM and -MMD leave out.
+static bool is_system_header(const Driver *driver, const char *path) {
   const char *beside_nvcc = str_after(path, path_folder(driver->ctx->arena, driver->nvcc));
   return str_starts(path, "/usr/include/") || str_starts(path, "/usr/lib/") ||
          (beside_nvcc && str_starts(beside_nvcc, "/../"));

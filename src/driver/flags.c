@@ -1,10 +1,12 @@
-// From GCC's options to nvcc's.
+// Turns the GCC options on a line into nvcc's options for its .cu files, and adds those for the
+// host compiler and the architectures. Options that are not known here go to carry.c.
 #include "driver/private.h"
 
 #include <string.h>
 
-// nvcc splits a value at commas, takes one backslash off, and pastes the rest into a shell command.
-// `for_shell` are the characters that must still have a backslash there.
+// Escapes text for the value of one of nvcc's options. nvcc splits a value at commas, takes one
+// backslash off, and pastes the rest into a shell command. `for_shell` lists the characters that
+// must still have a backslash in that command.
 static const char *escape(Arena *arena, const char *text, const char *for_shell) {
   Buffer escaped = {.arena = arena};
   for (const char *at = text; *at; at++) {
@@ -15,8 +17,9 @@ static const char *escape(Arena *arena, const char *text, const char *for_shell)
   return buffer_text(&escaped);
 }
 
-// nvcc pastes this option's value into a shell command as it is, but for dividing it at commas
-// outside double quotes, and protecting dollar signs and single quotes.
+// nvcc pastes the value of -Xlinker into a shell command nearly as it is. It only divides the value
+// at commas outside double quotes, and protects dollar signs and single quotes. So every other
+// special character is put in double quotes here.
 void add_for_linker(Arena *arena, Strings *options, const char *word) {
   Buffer text = {.arena = arena};
   for (const char *at = word; *at; at++) {
@@ -30,30 +33,31 @@ void add_for_linker(Arena *arena, Strings *options, const char *word) {
   strings_add(arena, options, "-Xlinker", buffer_text(&text));
 }
 
-// It is one word, since ccache would take a separate -I for nvcc's own and move it.
+// The option and its value make one word, since ccache would take a separate word that starts with
+// -I for an option of nvcc's own, and move it.
 void add_for_host(Arena *arena, Strings *options, const Strings *words) {
   vec_push(arena, options,
            str_format(arena, "-Xcompiler=%s", escape(arena, command_text(arena, words), "")));
 }
 
-static void take_macro(Arena *arena, Flags *flags, const char *name, const char *value) {
+static void take_macro(Arena *arena, GccFlags *flags, const char *name, const char *value) {
   vec_push(arena, &flags->options, str_format(arena, "%s%s", name, escape(arena, value, "$`\\")));
 }
 
-// -Wp,-D_FORTIFY_SOURCE=2 and the like.
-static void take_preprocessor_list(Arena *arena, Flags *flags, const char *list) {
+// Takes the options in a list such as -Wp,-D_FORTIFY_SOURCE=2.
+static void take_preprocessor_list(Arena *arena, GccFlags *flags, const char *list) {
   Strings words = str_split(arena, list, ",");
   flags_take_all(arena, flags, &words);
 }
 
-void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
+void flags_take(Arena *arena, GccFlags *flags, const GccArgument *argument) {
   const char *name = argument->name;
   if (!name) return;
   if (str_listed(name, "-D -U")) {
     take_macro(arena, flags, name, argument->value);
   } else if (str_listed(name, "-I -isystem -iquote -idirafter -pthread -fopenmp -fPIE -fpie "
                               "-imacros -Xpreprocessor")) {
-    // nvcc's own -I cannot hold a comma or a quote.
+    // These go by -Xcompiler. That includes -I, since nvcc's own cannot hold a comma or a quote.
     add_for_host(arena, &flags->options, &argument->words);
   } else if (str_equal(name, "-include")) {
     strings_add(arena, &flags->options, name, argument->value);
@@ -74,11 +78,12 @@ void flags_take(Arena *arena, Flags *flags, const Argument *argument) {
   }
 }
 
-void flags_take_all(Arena *arena, Flags *flags, const Strings *words) {
-  Arguments arguments = gcc_arguments(arena, words);
+void flags_take_all(Arena *arena, GccFlags *flags, const Strings *words) {
+  GccArguments arguments = gcc_arguments(arena, words);
   vec_each(argument, &arguments) flags_take(arena, flags, argument);
 }
 
+// Returns the year by which nvcc knows a C++ standard, such as "17" for "1z".
 static const char *standard_year(Context *ctx, const char *given) {
   static const struct {
     const char *year, *names;
@@ -91,7 +96,8 @@ static const char *standard_year(Context *ctx, const char *given) {
   return "20";
 }
 
-static void add_carried(Context *ctx, const Flags *flags, const NvccArguments *given,
+// Adds nvcc's options for the flags, and -rdc=true. An option in `given`, from -Xnvcc, wins.
+static void add_carried(Context *ctx, const GccFlags *flags, const NvccArguments *given,
                         Strings *options) {
   Arena *arena = ctx->arena;
   strings_extend(arena, options, &flags->options);
@@ -108,29 +114,32 @@ static void add_carried(Context *ctx, const Flags *flags, const NvccArguments *g
   if (!nvcc_find(given, "-rdc")) vec_push(arena, options, "-rdc=true");
 }
 
-void add_gencode(Arena *arena, Strings *options, const Arches *arches, CodeWanted wanted) {
+void add_gencode(Arena *arena, Strings *options, const Arches *arches, GencodeKinds kinds) {
   vec_each(arch, arches) {
     const char *name = arch_name(arena, "", *arch);
     vec_push(arena, options,
              str_format(arena, "-gencode=arch=compute_%s,code=[%s%scompute_%s]", name,
-                        wanted & WANT_CUBIN ? str_format(arena, "sm_%s,", name) : "",
-                        wanted & WANT_LTO ? str_format(arena, "lto_%s,", name) : "", name));
+                        kinds & GENCODE_CUBIN ? str_format(arena, "sm_%s,", name) : "",
+                        kinds & GENCODE_LTO ? str_format(arena, "lto_%s,", name) : "", name));
   }
 }
 
-// Code that exists only as LTO-IR, such as an FFT, can be inlined only into LTO-IR. That costs a
-// compile next to nothing, and a link uses it only beside such code.
-static CodeWanted code_wanted(const Driver *driver, const NvccArguments *given) {
+// Chooses the kinds of code to compile to. Under -O that includes LTO-IR, because code that exists
+// only as LTO-IR, such as an FFT, can be inlined only into LTO-IR. It costs a compile next to
+// nothing, and a link uses it only beside such code.
+static GencodeKinds gencode_kinds(const Driver *driver, const NvccArguments *given) {
   const NvccArgument *rdc = nvcc_find(given, "-rdc");
-  if (nvcc_find(given, "-dlto -lto")) return WANT_LTO;
+  if (nvcc_find(given, "-dlto -lto")) return GENCODE_LTO;
   bool may_use_lto = options_optimize(&driver->link) &&
                      !str_equal(driver->link.strategy, "plain") &&
                      !str_equal(driver->link.strategy, "ptx");
   return may_use_lto && !nvcc_find(given, "-G") && !(rdc && str_equal(rdc->value, "false"))
-             ? WANT_BOTH
-             : WANT_CUBIN;
+             ? GENCODE_BOTH
+             : GENCODE_CUBIN;
 }
 
+// Returns the architectures for a line that names none, and notes the choice. An empty list leaves
+// the choice to nvcc.
 static Arches default_arches(Driver *driver) {
   Context *ctx = driver->ctx;
   Arches arches = machine_arches(driver);
@@ -146,7 +155,7 @@ static Arches default_arches(Driver *driver) {
 }
 
 static bool add_host_compiler(Driver *driver, const char *program, const NvccArguments *given,
-                              Compile *compile) {
+                              CompileJob *compile) {
   compile->host = nvcc_named_host(driver->ctx->arena, given);
   if (compile->host) return true;
   compile->host =
@@ -155,10 +164,10 @@ static bool add_host_compiler(Driver *driver, const char *program, const NvccArg
   return compile->host != NULL;
 }
 
-bool flags_apply(Driver *driver, const Flags *flags, const char *program, Compile *compile) {
+bool flags_apply(Driver *driver, const GccFlags *flags, const char *program, CompileJob *compile) {
   Arena *arena = driver->ctx->arena;
   NvccArguments given;
-  Carried carried;
+  CarriedOptions carried;
   if (!nvcc_line_read(driver->ctx, &driver->options.nvcc, &given) || !find_nvcc(driver) ||
       !add_host_compiler(driver, program, &given, compile) ||
       !carry_options(driver,
@@ -173,10 +182,11 @@ bool flags_apply(Driver *driver, const Flags *flags, const char *program, Compil
     arches = (Arches){0};
   else if (!arches.count)
     arches = default_arches(driver);
-  if (compile->phase == PHASE_PREPROCESS && arches.count) arches.count = 1; // nvcc takes no more
-  add_gencode(arena, &compile->options, &arches, code_wanted(driver, &given));
+  if (compile->phase == PHASE_PREPROCESS && arches.count)
+    arches.count = 1; // nvcc -E takes only one
+  add_gencode(arena, &compile->options, &arches, gencode_kinds(driver, &given));
   vec_each(argument, &given) {
-    // nvcc refuses -dlto beside a -gencode, which says the same.
+    // nvcc refuses -dlto beside a -gencode, and the -gencode above asks for the same code.
     if (!arches.count || !nvcc_is(argument, "-dlto -lto"))
       strings_extend(arena, &compile->options, &argument->words);
   }

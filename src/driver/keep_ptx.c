@@ -1,6 +1,7 @@
-// Keeping a compile's PTX for -O and --tuning. nvcc runs as it always does, and cuweld sees two of
-// its steps: ptxas, which tells the PTX behind each cubin, and fatbinary, which writes C source
-// that the host compiler then includes. The PTX is added to that source, so it lands in the object.
+// Keeps a compile's PTX in its object, for -O and --tuning. nvcc runs as it always does, and the
+// hook shows cuweld two of its steps. The line of ptxas tells which PTX is behind each cubin.
+// fatbinary writes C source that the host compiler then includes, and the PTX is added to that
+// source, so that it lands in the object.
 #include "driver/private.h"
 
 #include <inttypes.h>
@@ -12,8 +13,20 @@ bool options_keep_ptx(const LinkOptions *options) {
                              !str_equal(options->strategy, "lto"));
 }
 
-// A symbolic link beside each cubin leads to its PTX. If the compile fails before fatbinary removes
-// it, nvcc does, with all else that starts as its temporary files do.
+static bool is_relocatable(const NvccArguments *arguments) {
+  const NvccArgument *rdc = nvcc_find(arguments, "-rdc");
+  return rdc ? str_equal(rdc->value, "true") : nvcc_find(arguments, "-dc") != NULL;
+}
+
+bool compile_keeps_ptx(const NvccArguments *arguments, const LinkOptions *options) {
+  return options_keep_ptx(options) && (is_relocatable(arguments) || options->tuning) &&
+         !nvcc_find(arguments, "-G -cubin -fatbin -ptx -cuda -optix-ir -ltoir -E -M -MM -dryrun");
+}
+
+// Returns the path of the symbolic link, beside a cubin, that leads to its PTX. That is how the
+// cuweld in ptxas's place tells the one in fatbinary's, which removes the link. If the compile
+// fails before that, nvcc removes it, with every other file whose name starts as its temporary
+// files' do.
 static const char *link_beside(Arena *arena, const char *cubin) {
   return str_format(arena, "%s.source", cubin);
 }
@@ -31,14 +44,15 @@ void note_ptxas(Arena *arena, const Strings *argv) {
   (void)!symlink(path_absolute(arena, ptx), link_beside(arena, cubin));
 }
 
-// What a line of fatbinary's says.
-typedef struct PackingLine {
-  Strings options;             // Those that describe the code, and name no file
+// What cuweld reads from a line of fatbinary's.
+typedef struct FatbinaryLine {
+  Strings options;             // The words that describe the code, and name no file
   Strings ptx, wanted;         // The PTX files that it packs, and those behind its cubins
-  const char *source, *fatbin; // Its outputs
-} PackingLine;
+  const char *source, *fatbin; // Its outputs: the C source, and the fatbin or NULL
+} FatbinaryLine;
 
-static void read_image(Arena *arena, const char *image, PackingLine *line) {
+// Reads the value of one --image3 option, which names a file to pack.
+static void read_image(Arena *arena, const char *image, FatbinaryLine *line) {
   const char *file = strstr(image, ",file=");
   if (!file) return;
   file += strlen(",file=");
@@ -49,8 +63,8 @@ static void read_image(Arena *arena, const char *image, PackingLine *line) {
   unlink(link_beside(arena, file));
 }
 
-static PackingLine read_line(Arena *arena, const Strings *argv) {
-  PackingLine line = {0};
+static FatbinaryLine read_line(Arena *arena, const Strings *argv) {
+  FatbinaryLine line = {0};
   vec_each(word, argv) {
     if (str_starts(*word, "--image3="))
       read_image(arena, str_after(*word, "--image3="), &line);
@@ -64,8 +78,9 @@ static PackingLine read_line(Arena *arena, const Strings *argv) {
   return line;
 }
 
-// The words that pack each wanted file, unless the user asked for it too.
-static bool ptx_images(Context *ctx, const PackingLine *line, Strings *images) {
+// Makes an --image3 option for the PTX behind each cubin, unless the module holds that PTX anyway
+// because the user asked for it.
+static bool ptx_images(Context *ctx, const FatbinaryLine *line, Strings *images) {
   Arena *arena = ctx->arena;
   vec_each(path, &line->wanted) {
     Span text;
@@ -79,6 +94,7 @@ static bool ptx_images(Context *ctx, const PackingLine *line, Strings *images) {
   return true;
 }
 
+// Adds an `asm` statement to the C source, which puts these bytes into the section of kept PTX.
 static void add_assembly(Buffer *source, Span bytes) {
   enum { PER_LINE = 8 };
   buffer_add_text(source, "\nasm(\".pushsection " KEPT_PTX_SECTION ", \\\"e\\\"\\n.balign 8");
@@ -89,8 +105,10 @@ static void add_assembly(Buffer *source, Span bytes) {
   buffer_add_text(source, "\\n.popsection\\n\");\n");
 }
 
-// fatbinary packs the PTX too, so that it has the options and the compression that nvcc would give.
-static bool add_ptx(Context *ctx, const Command *first, const PackingLine *line,
+// Packs the PTX into a fatbin, and adds that to the C source that the `first` run of fatbinary
+// wrote. A second run of fatbinary does the packing, so that the PTX gets the options and the
+// compression that nvcc would give it.
+static bool add_ptx(Context *ctx, const Command *first, const FatbinaryLine *line,
                     const Strings *images) {
   Arena *arena = ctx->arena;
   const char *packed = temp_path(ctx, "kept.fatbin");
@@ -111,7 +129,7 @@ static bool add_ptx(Context *ctx, const Command *first, const PackingLine *line,
 }
 
 bool run_fatbinary(Context *ctx, Command *command) {
-  PackingLine line = read_line(ctx->arena, &command->argv);
+  FatbinaryLine line = read_line(ctx->arena, &command->argv);
   Strings images = {0};
   if (line.source && !ptx_images(ctx, &line, &images)) return false;
   if (images.count && !line.fatbin) {

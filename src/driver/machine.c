@@ -1,4 +1,5 @@
-// What a compile takes from this machine: nvcc, a host compiler for it, and the GPU to build for.
+// Finds what a compile takes from this machine: nvcc, a host compiler for it, and the GPUs to build
+// for. Asking these programs is slow, so their answers are cached.
 #include "driver/private.h"
 
 #include <stdlib.h>
@@ -29,7 +30,8 @@ const char *remembered_output(Driver *driver, Digest key, const Strings *argv) {
   return command.output;
 }
 
-// The toolkit's own header says which compilers it supports, with an #error for the rest.
+// Tells whether the toolkit supports this host compiler. The toolkit's own header host_config.h is
+// the judge, since it has an #error for every other.
 static bool is_supported(Driver *driver, const char *compiler) {
   Arena *arena = driver->ctx->arena;
   const char *header = toolkit_header(arena, driver->toolkit, "crt/host_config.h");
@@ -42,6 +44,7 @@ static bool is_supported(Driver *driver, const char *compiler) {
   return remembered_output(driver, key, &argv) != NULL;
 }
 
+// Adds the g++ that belongs to the same GCC as `program`, if that is GCC's. For example,
 // /opt/bin/x86_64-linux-gnu-gfortran-12 gives /opt/bin/x86_64-linux-gnu-g++-12.
 static void add_sibling(Arena *arena, const char *program, Strings *candidates) {
   static const char *const tools[] = {"gfortran", "gcc", "g++"};
@@ -54,7 +57,7 @@ static void add_sibling(Arena *arena, const char *program, Strings *candidates) 
   }
 }
 
-// The plain name, then those with a version, newest first.
+// Adds a compiler's plain name, and then its names with a version, newest first.
 static void add_versions(Arena *arena, const char *name, Strings *candidates) {
   enum { NEWEST = 30, OLDEST = 5 };
   vec_push(arena, candidates, name);
@@ -89,8 +92,9 @@ const char *find_host_compiler(Driver *driver, const char *program, bool check_v
   return NULL;
 }
 
-// Asking starts the GPU's driver, which is slow. So the answer is
-// kept for as long as the machine is up and shows the same devices.
+// Returns the cache key for the list of this machine's GPUs. Asking for that list starts the GPU's
+// driver, which is slow, so the answer is kept for as long as the machine stays up and shows the
+// same devices.
 static Digest devices_key(Arena *arena) {
   Digest key = cache_key("gpus 1");
   Span boot = {0};

@@ -1,23 +1,27 @@
-// MATLAB's mex and Octave's mkoctfile. Where there is no MATLAB, `mex` means Octave's.
+// Handles the lines of MATLAB's `mex` and Octave's `mkoctfile`, which build an interpreter's
+// plug-ins. Their .cu files are compiled by nvcc, with the options that the tool gives its own C++
+// sources, and the tool gets the objects. Where there is no MATLAB, `cuweld mex` runs `mkoctfile
+// --mex`, and MATLAB's options are translated for it.
 #include "driver/private.h"
 
 #include <string.h>
 
+// A line of mex or mkoctfile, divided into what nvcc is to do and what is left for the tool.
 typedef struct MexLine {
   Driver *driver;
-  const char *tool;
-  bool octave;
-  bool makes_mex; // Not an oct file
+  const char *tool; // The path of the mex or mkoctfile to run
+  bool octave;      // The tool is mkoctfile
+  bool makes_mex;   // The output is a mex file, and not an oct file
   bool compile_only, dry_run, standalone, debug, optimize;
-  const char *api; // Such as -R2018a, or NULL
-  const char *name, *folder, *first_input;
-  Strings words;    // For the tool, with a place for each source
-  Strings for_nvcc; // In GCC's terms
-  Strings others;   // The inputs that are not .cu files
-  Compile compile;
+  const char *api; // The option that chooses MATLAB's interface, such as -R2018a, or NULL
+  const char *name, *folder, *first_input; // From -output, -outdir and the inputs; or NULL
+  Strings words;                           // The tool's words, with a place for each .cu file
+  Strings for_nvcc;                        // The options for the .cu files, in GCC's terms
+  Strings others;                          // The inputs that are not .cu files
+  CompileJob compile;
 } MexLine;
 
-// TeX has a program named mex too.
+// Tells whether this `mex` is installed and is MATLAB's. TeX has a program named mex too.
 static bool is_matlab(Arena *arena, const char *program) {
   const char *path = path_find_program(arena, program);
   const char *real = path ? path_real(arena, path) : NULL;
@@ -40,7 +44,8 @@ static bool is_assignment(const char *word) {
   return name && word[name] == '=';
 }
 
-// In NAME='$NAME -more', the first word stands for the value so far.
+// Returns the words that an assignment gives its variable. In NAME='$NAME -more', the word $NAME
+// means the value so far, and is left out.
 static Strings assigned_words(Arena *arena, const char *assignment) {
   const char *value = strchr(assignment, '=') + 1;
   Strings words = words_split(arena, span_of_text(value)), plain = {0};
@@ -52,7 +57,9 @@ static Strings assigned_words(Arena *arena, const char *assignment) {
   return plain;
 }
 
-// mkoctfile takes its variables from the environment, and expands none.
+// Passes an assignment on to mkoctfile, which takes its variables from the environment and expands
+// none. So a $NAME is replaced here by mkoctfile's own value. The words for a variable that
+// mkoctfile lacks go on its line.
 static bool assign_for_octave(MexLine *line, const char *assignment, const Strings *words) {
   Arena *arena = line->driver->ctx->arena;
   const char *name = str_of_span(arena, span_of(assignment, strcspn(assignment, "=")));
@@ -73,7 +80,7 @@ static bool assign_for_octave(MexLine *line, const char *assignment, const Strin
 static bool take_assignment(MexLine *line, const char *assignment) {
   Arena *arena = line->driver->ctx->arena;
   Strings words = assigned_words(arena, assignment);
-  if (str_listed(assignment, "NVCCFLAGS=* NVCC_FLAGS=*")) { // As mexcuda takes them
+  if (str_listed(assignment, "NVCCFLAGS=* NVCC_FLAGS=*")) { // The names that MATLAB's mexcuda takes
     strings_extend(arena, &line->driver->options.nvcc, &words);
     return true;
   }
@@ -92,13 +99,13 @@ static void take_input(MexLine *line, const char *path) {
     vec_push(arena, &line->words, path);
     return;
   }
-  vec_push(line->driver->ctx->arena, &line->others, path);
+  vec_push(arena, &line->others, path);
   // mkoctfile refuses a file whose suffix it does not know.
   bool unknown = is_device_code_file(path) || str_ends(path, ".so") || strstr(path, ".so.");
   vec_push(arena, &line->words, line->octave && unknown ? str_format(arena, "-Wl,%s", path) : path);
 }
 
-// Notes what a flag means for the .cu files. False if the tool should not get it.
+// Notes what a flag means for the .cu files. Returns whether the tool should get the flag too.
 static bool take_flag(MexLine *line, const char *word) {
   Arena *arena = line->driver->ctx->arena;
   line->makes_mex |= str_listed(word, "--mex -mex");
@@ -110,15 +117,17 @@ static bool take_flag(MexLine *line, const char *word) {
   if (str_listed(word, "-R2017b -R2018a -largeArrayDims -compatibleArrayDims")) line->api = word;
   if (line->octave && str_starts(word, "-D")) {
     // mkoctfile hands a macro to a shell, so the other sources get it with its quotes taken off.
+    // The .cu files must get the same.
     Strings words = words_split(arena, span_of_text(word));
     vec_push(arena, &line->for_nvcc, strings_join(arena, &words, " "));
   } else if (!str_listed(word, "-O -cxx")) {
     vec_push(arena, &line->for_nvcc, word);
   }
-  return !str_equal(word, "-dynamic") && // mexcuda's, for dynamic parallelism
+  return !str_equal(word, "-dynamic") && // A flag of mexcuda's, for dynamic parallelism
          !(line->octave && str_listed(word, "-O -cxx -largeArrayDims -compatibleArrayDims"));
 }
 
+// Takes an option whose value is the next word.
 static void take_pair(MexLine *line, const char *name, const char *value) {
   Arena *arena = line->driver->ctx->arena;
   if (str_listed(name, "-o -output --output")) {
@@ -154,7 +163,7 @@ static bool read_line(MexLine *line, const Strings *words) {
   return true;
 }
 
-// What mex gives its own C++ sources.
+// Returns the options that MATLAB's mex gives its own C++ sources.
 static Strings matlab_flags(const MexLine *line) {
   Arena *arena = line->driver->ctx->arena;
   const char *root = path_folder(arena, path_folder(arena, path_real(arena, line->tool)));
@@ -173,6 +182,7 @@ static Strings matlab_flags(const MexLine *line) {
   return words;
 }
 
+// Sets `words` to the options that mkoctfile gives its own C++ sources.
 static bool octave_flags(const MexLine *line, Strings *words) {
   Arena *arena = line->driver->ctx->arena;
   if (!octave_variables(line->driver, line->tool, "CPPFLAGS ALL_CXXFLAGS", words)) return false;
@@ -202,12 +212,14 @@ static bool compile_cuda(MexLine *line) {
     return false;
   strings_extend(arena, &words, &line->for_nvcc);
   if (line->compile_only && !line->dry_run) name_objects(line);
-  Flags flags = {.pic = true};
+  GccFlags flags = {.pic = true};
   flags_take_all(arena, &flags, &words);
   return flags_apply(line->driver, &flags, NULL, &line->compile) &&
          compile_sources(line->driver, &line->compile);
 }
 
+// On a line that does not link, writes the objects of the .cu files, and takes those files out of
+// the tool's words.
 static bool save_objects(MexLine *line) {
   for (size_t i = line->compile.sources.count; i-- > 0;) {
     const SourceFile *source = &line->compile.sources.items[i];
@@ -218,7 +230,8 @@ static bool save_objects(MexLine *line) {
   return true;
 }
 
-// The tools would name it after the first input, which may now be a temporary file.
+// Returns the name of the link's output. It is always given to the tool, which would otherwise name
+// the output after the first input, and that may now be a temporary object.
 static const char *output_name(const MexLine *line) {
   Arena *arena = line->driver->ctx->arena;
   const char *suffix = !line->octave ? ".mexa64" : line->makes_mex ? ".mex" : ".oct";
@@ -227,7 +240,8 @@ static const char *output_name(const MexLine *line) {
   return str_ends(line->name, suffix) ? line->name : str_format(arena, "%s%s", line->name, suffix);
 }
 
-// mkoctfile pastes a link's output into a shell command as it is, and wants the suffix at its end.
+// Escapes the path of a link's output, which mkoctfile pastes into a shell command as it is. Quotes
+// would not do, since mkoctfile looks for the suffix at the very end of the word.
 static const char *escape_for_shell(Arena *arena, const char *path) {
   Buffer escaped = {.arena = arena};
   for (const char *at = path; *at; at++) {
@@ -249,7 +263,8 @@ static void add_output(MexLine *line, const char *name) {
                 str_ends(name, ".mexa64") ? with_suffix(arena, name, "") : name);
 }
 
-// mkoctfile has no -outdir, and its -o names one object, so each source gets a run of its own.
+// Compiles the other sources for -c with -outdir under Octave. mkoctfile has no -outdir, and its -o
+// names one object, so each source gets a run of its own.
 static bool compile_into_folder(MexLine *line) {
   Driver *driver = line->driver;
   Arena *arena = driver->ctx->arena;
@@ -275,7 +290,7 @@ bool prepare_mex(Driver *driver, const Invocation *call) {
   if (!choose_tool(&line, call) || !words_expand(driver->ctx, &call->words, NULL, &words) ||
       !read_line(&line, &words))
     return false;
-  // A failure here shows when the output is written.
+  // If the folder cannot be made, that is reported when the output is written.
   if (line.folder && !line.dry_run) folder_create(arena, line.folder, 0777);
   if (line.compile.sources.count && !compile_cuda(&line)) return false;
   bool links = line.first_input && !line.compile_only;
@@ -287,6 +302,6 @@ bool prepare_mex(Driver *driver, const Invocation *call) {
   add_output(&line, links ? output_name(&line) : line.name);
   driver->argv = invocation_argv(arena, &(Invocation){.program = line.tool}, &line.words);
   if (!links || line.standalone) return true;
-  if (!line.dry_run) set_aside(driver, in_folder(&line, output_name(&line)));
+  if (!line.dry_run) hide_old_mex_file(driver, in_folder(&line, output_name(&line)));
   return !line.octave || add_octave_symbol_check(driver, line.tool);
 }

@@ -1,4 +1,6 @@
-// What keeps an interpreter safe from the link of a mex file.
+// Protects MATLAB and Octave from two ways in which the link of a mex file can end them. The link
+// may write into a file that the interpreter has loaded, and it may leave a symbol undefined that
+// the interpreter misses only when it calls the function.
 #include "driver/private.h"
 
 #include <stdio.h>
@@ -32,8 +34,9 @@ static bool allows_undefined(const Strings *words) {
   return false;
 }
 
-// Octave's links leave its own symbols to be found at run time, and with them any that the user
-// forgot. Naming the libraries that every Octave has loaded leaves only the user's.
+// Octave's links leave Octave's own symbols to be found at run time, and with them any that the
+// user forgot to define. So this adds --no-undefined, and names the libraries that every Octave has
+// loaded, which leaves only the user's symbols undefined.
 bool add_octave_symbol_check(Driver *driver, const char *mkoctfile) {
   Arena *arena = driver->ctx->arena;
   Strings folder, libraries;
@@ -51,32 +54,34 @@ bool add_octave_symbol_check(Driver *driver, const char *mkoctfile) {
   return true;
 }
 
-typedef struct Aside {
+// An earlier mex file, and the name under which it is hidden while the link runs.
+typedef struct HiddenMexFile {
   const char *path, *hidden;
-} Aside;
+} HiddenMexFile;
 
-static void settle(void *data) {
-  const Aside *aside = data;
-  if (path_is_file(aside->path))
-    unlink(aside->hidden);
+// Removes the hidden file if the link has made a new one, and otherwise puts it back.
+static void restore_or_remove(void *data) {
+  const HiddenMexFile *file = data;
+  if (path_is_file(file->path))
+    unlink(file->hidden);
   else
-    rename(aside->hidden, aside->path);
+    rename(file->hidden, file->path);
 }
 
-void set_aside(Driver *driver, const char *path) {
+void hide_old_mex_file(Driver *driver, const char *path) {
   Arena *arena = driver->ctx->arena;
-  Aside *aside = arena_new(arena, Aside);
-  *aside =
-      (Aside){path, str_format(arena, "%s/.cuweld-%d-old", path_folder(arena, path), getpid())};
-  // With a temporary folder, the context is sure to outlive the command.
-  if (path_is_file(path) && temp_path(driver->ctx, "") && rename(path, aside->hidden) == 0)
-    context_defer(driver->ctx, settle, aside);
+  HiddenMexFile *file = arena_new(arena, HiddenMexFile);
+  *file = (HiddenMexFile){
+      path, str_format(arena, "%s/.cuweld-%d-old", path_folder(arena, path), getpid())};
+  // A job with a temporary folder runs its command as a child, and so lives to clean up after it.
+  if (path_is_file(path) && temp_path(driver->ctx, "") && rename(path, file->hidden) == 0)
+    context_defer(driver->ctx, restore_or_remove, file);
 }
 
 bool guard_direct_mex_link(Driver *driver, const Strings *words, const char *output) {
   Arena *arena = driver->ctx->arena;
   if (!strings_contain(words, "-shared")) return true;
-  set_aside(driver, output);
+  hide_old_mex_file(driver, output);
   if (allows_undefined(words)) return true;
   if (strings_contain(words, "-lmex"))
     vec_push(arena, &driver->argv, "-Wl,--no-undefined");

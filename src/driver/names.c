@@ -1,4 +1,5 @@
-// What a program or a source is, by its name: compilers themselves go by nothing else.
+// Tells what a program or a source is by its name, which is all that compilers themselves go by. It
+// also has the helpers for file names' suffixes, and says how to get a program that is missing.
 #include "driver/private.h"
 
 #include <ctype.h>
@@ -18,13 +19,16 @@ static const struct {
                       "mpifort mpiifx mpiifort h5fc h5pfc caf"},
 };
 
-// A name is TARGET-TOOL-VERSION or TOOL.VARIANT: x86_64-linux-gnu-g++-12, mpif90.openmpi.
+// A name may have a target before the tool, and a version or a variant after it, as in
+// x86_64-linux-gnu-g++-12 and mpif90.openmpi.
 static ProgramKind kind_of_name(Arena *arena, const char *name) {
   Strings pieces = str_split(arena, name, "-.");
   while (pieces.count && (isdigit((unsigned char)**vec_last(&pieces)) ||
                           str_listed(*vec_last(&pieces), "openmpi mpich new posix")))
     pieces.count--;
-  // A script named build-mex is no mex. For a compiler, a wrong guess matters only to .cu files.
+  // nvcc, mex and mkoctfile may have only a Linux target before them, since a script named
+  // build-mex is no mex. A compiler may have anything there: a wrong guess then matters only to .cu
+  // files.
   bool is_plain = pieces.count == 1 || strstr(name, "-linux-");
   for (size_t i = 0; pieces.count && i < countof(programs); i++)
     if (str_listed(*vec_last(&pieces), programs[i].names) &&

@@ -1,5 +1,6 @@
-// What cuweld can tell of the words on a line of nvcc's, and `cuweld dlink`, which takes such
-// words.
+// Classifies the words on a line of nvcc's: which are sources, which are meant for GCC, and which
+// cuweld understands well enough to make the line's device link. It also reads the line of `cuweld
+// dlink`, which takes the same words.
 #include "driver/private.h"
 
 bool nvcc_is_source(const NvccArguments *arguments, const NvccArgument *argument) {
@@ -14,7 +15,8 @@ bool nvcc_is_for_gcc(const NvccArgument *argument) {
                            "-fopenmp -flto* -fuse-ld=* -fsanitize=*");
 }
 
-// An option that the table lacks is for the host's tools only if nvcc would forward it to them.
+// An option that is not in cuweld's table counts as one for the host's tools only if nvcc would
+// forward it to them: the line must ask for forwarding, and this nvcc must not know the option.
 bool nvcc_is_understood(Context *ctx, const LinkOptions *options, const char *nvcc,
                         const NvccArguments *arguments, const NvccArgument *argument) {
   if (argument->option) return !argument->fault && argument->option->role != NVCC_WHOLE;
@@ -25,6 +27,7 @@ bool nvcc_is_understood(Context *ctx, const LinkOptions *options, const char *nv
   return !nvcc_lists_option(&driver, argument->name);
 }
 
+// Reports an option that `cuweld dlink` cannot take, and returns false.
 static bool refuse(Context *ctx, const NvccArgument *argument) {
   if (argument->fault) return fail(ctx, "usage", "%s", argument->fault);
   report_fix(ctx,

@@ -1,18 +1,11 @@
-// The line of an nvcc that the hook has reached, somewhere under `cuweld COMMAND`. The build did
-// not ask for cuweld there, so any doubt leaves nvcc the whole line.
+// Reads the line of a *reached* nvcc: one that the hook has stopped, somewhere under `cuweld
+// COMMAND`. This file says whether nvcc will make a device link, and whether cuweld could make that
+// link in its place; cli/nvcc.c acts on the answers. The build did not ask for cuweld on this line,
+// so in any doubt the whole line is left to nvcc.
 #include "driver/private.h"
 
-static bool is_relocatable(const NvccArguments *arguments) {
-  const NvccArgument *rdc = nvcc_find(arguments, "-rdc");
-  return rdc ? str_equal(rdc->value, "true") : nvcc_find(arguments, "-dc") != NULL;
-}
-
-bool compile_keeps_ptx(const NvccArguments *arguments, const LinkOptions *options) {
-  return options_keep_ptx(options) && (is_relocatable(arguments) || options->tuning) &&
-         !nvcc_find(arguments, "-G -cubin -fatbin -ptx -cuda -optix-ir -ltoir -E -M -MM -dryrun");
-}
-
-// `ld -r` passes through cuweld, so nvcc's device link would be missing from its output.
+// Tells whether the line asks the host linker for a partial link, as with `ld -r`. cuweld lets such
+// a link pass untouched, so a device link that was left to it would be missing from the output.
 static bool links_partly(Arena *arena, const NvccArguments *arguments) {
   vec_each(argument, arguments) {
     if (!nvcc_is(argument, "-Xlinker -Xcompiler -Wl,*")) continue;
@@ -24,7 +17,8 @@ static bool links_partly(Arena *arena, const NvccArguments *arguments) {
   return false;
 }
 
-// Without the runtime, nvcc's link has no device link in it.
+// Tells whether nvcc may make a device link for this line. With `-cudart none`, its host link has
+// none.
 static bool may_run_nvlink(const NvccArguments *arguments) {
   const NvccArgument *runtime = nvcc_find(arguments, "-cudart");
   if (nvcc_find(arguments, "-c -dc -dw -E -M -MM -cuda -dryrun -clean -r -h -V")) return false;
@@ -33,7 +27,8 @@ static bool may_run_nvlink(const NvccArguments *arguments) {
            (runtime && str_equal(runtime->value, "none")));
 }
 
-// Some packages put a program of this name in front of the real nvcc, which is then reached too.
+// Returns the toolkit that this nvcc belongs to, or NULL if it is not the real nvcc. Some packages
+// put another program of this name in front of the real one, which the hook then reaches too.
 static const Toolkit *own_toolkit(Context *ctx, const char *program) {
   const char *folder = path_folder(ctx->arena, program);
   if (!path_is_file(path_join(ctx->arena, folder, "nvcc.profile"))) return NULL;
@@ -68,7 +63,7 @@ Strings reached_object_names(Arena *arena, const ReachedNvcc *reached) {
   return names;
 }
 
-// -x would make sources of the objects too.
+// Any -x is dropped, since nvcc would take the objects for sources too.
 void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *objects) {
   NvccArguments arguments = {0};
   size_t input = 0;
@@ -83,7 +78,8 @@ void reached_take_objects(Arena *arena, ReachedNvcc *reached, const Strings *obj
   reached->arguments = arguments;
 }
 
-// nvcc warns if such an option has two values, and takes the last.
+// Tells whether a later argument gives the same option another value. For these options nvcc warns
+// of that, and takes the last.
 static bool is_overridden(const NvccArguments *arguments, const NvccArgument *argument) {
   return nvcc_is(argument, "-std -O -arch -ccbin -rdc -cudart -cudadevrt -maxrregcount -o -t -fmad "
                            "-ftz -prec-div -prec-sqrt -default-stream -compress-mode") &&
@@ -104,13 +100,16 @@ const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const Lin
   const NvccArguments *arguments = &reached->arguments;
   Context *aside = context_aside(ctx);
   bool is_step = nvcc_find(arguments, "-dlink");
-  // nvcc writes PTX only under -dlto, and refuses options for a dependency file that it lacks.
+  // Without -dlto nvcc cannot link to PTX, so only then is -ptx a request for the output of
+  // cuweld's -O.
   bool takes_ptx = options_optimize(users) && !nvcc_find(arguments, "-dlto -lto");
   size_t inputs = 0;
   vec_each(argument, arguments) {
     // -run only adds a step after the link, which nvcc still does.
     if (!is_step && nvcc_is(argument, "-run")) continue;
-    // CMake learns of the toolkit from the steps that nvcc prints for its own sources.
+    // Besides what cuweld does not understand, nvcc keeps the lines by which CMake probes the
+    // toolkit, since CMake reads the steps that nvcc prints. It also keeps those that it refuses,
+    // such as one with -MF and no -MD.
     if (!nvcc_is_understood(aside, users, reached->program, arguments, argument) ||
         (!argument->name &&
          str_listed(path_base(argument->value), "__cmake_determine* CMakeCUDA*")) ||
@@ -127,7 +126,8 @@ const char *reached_obstacle(Context *ctx, const ReachedNvcc *reached, const Lin
 DeviceStep reached_step(Context *ctx, const ReachedNvcc *reached, const LinkOptions *users) {
   Arena *arena = ctx->arena;
   const NvccArguments *arguments = &reached->arguments;
-  // The objects of a -dlink step's own sources are on no host line, so that step cannot wait.
+  // A -dlink step cannot leave its work to the host link if it has sources of its own, since their
+  // objects will not be on that link's line.
   DeviceStep step = {*users, .output = nvcc_output(arena, arguments, "a.out"),
                      .may_wait = reached->links_host || !reached->has_sources,
                      .is_of_host_link = reached->links_host};

@@ -1,5 +1,7 @@
-// `cuweld nvcc` is nvcc, run under cuweld. This finds that nvcc, and turns what cuweld's options
-// ask for, and the words that nvcc would refuse, into words that it takes.
+// Prepares an *explicit nvcc*: one that the user has put right after `cuweld`, or has run as
+// `cuweld-nvcc`, as opposed to one that the hook finds somewhere in a build. This file finds the
+// real nvcc and rewrites its line: cuweld's --arch and -Xnvcc, and the words that nvcc would refuse
+// or reorder, become words that nvcc takes. That nvcc then runs under the hook like any other.
 #include "driver/private.h"
 
 #include <ctype.h>
@@ -11,17 +13,21 @@ static bool leads_to_cuweld(Arena *arena, const char *path) {
                   path_same_file(real, "/proc/self/exe"));
 }
 
-// A link named nvcc may lead to cuweld, which then stands for the next nvcc on PATH.
+// Finds the program that the user named, or returns NULL. If it is a link that leads to cuweld, it
+// means the next nvcc on PATH that is not such a link.
 static const char *find_named_nvcc(Arena *arena, const char *program) {
   const char *path = path_find_program(arena, program);
   Strings folders = str_split(arena, env_value("PATH"), ":");
-  for (size_t i = 0; path && leads_to_cuweld(arena, path);) do
-      path = i < folders.count ? path_join(arena, folders.items[i++], "nvcc") : NULL;
-    while (path && !path_is_program(path));
-  return path;
+  if (!path || !leads_to_cuweld(arena, path)) return path;
+  vec_each(folder, &folders) {
+    path = path_join(arena, *folder, "nvcc");
+    if (path_is_program(path) && !leads_to_cuweld(arena, path)) return path;
+  }
+  return NULL;
 }
 
-// A path counts before --cuda-home, and that before a bare name.
+// Sets the driver's nvcc. One that the command names by its path comes first, then that of
+// --cuda-home, and then the one on PATH.
 static bool choose_nvcc(Driver *driver, const char *program) {
   Arena *arena = driver->ctx->arena;
   if (strchr(program, '/') && !path_find_program(arena, program))
@@ -31,7 +37,9 @@ static bool choose_nvcc(Driver *driver, const char *program) {
   return find_nvcc(driver);
 }
 
-// The line's own architectures take the place of --arch, for its link too.
+// Adds nvcc's options for the architectures of --arch. If the line names architectures of its own,
+// those are used instead, for its link too. With -dlto, or an output such as PTX, only the first
+// architecture is given, as a plain -arch.
 static void add_arches(Driver *driver, const NvccArguments *arguments, Strings *words) {
   Arena *arena = driver->ctx->arena;
   const Arches *arches = &driver->link.arches;
@@ -40,12 +48,13 @@ static void add_arches(Driver *driver, const NvccArguments *arguments, Strings *
   if (nvcc_find(arguments, "-arch -gencode")) driver->link.arches = (Arches){0};
   if (!arches->count) return;
   if (!nvcc_find(arguments, "-dlto -lto -ptx -cubin -ltoir -optix-ir -E"))
-    add_gencode(arena, words, arches, WANT_CUBIN);
+    add_gencode(arena, words, arches, GENCODE_CUBIN);
   else if (compiles || arches->count == 1 || !nvcc_find(arguments, "-cubin"))
     vec_push(arena, words, arch_name(arena, "-arch=sm_", arches->items[0]));
 }
 
-// What an argument gives the host linker, or none if it is for another tool too.
+// Returns the words that an argument gives to the host linker. Returns none if the argument has
+// words for another tool too.
 static Strings linker_words_of(Arena *arena, const NvccArgument *argument) {
   if (argument->fault || !nvcc_is(argument, "-Xlinker -Xcompiler -Wl,*")) return (Strings){0};
   Strings given = argument->option ? nvcc_tool_words(arena, argument->value) : argument->words;
@@ -53,8 +62,8 @@ static Strings linker_words_of(Arena *arena, const NvccArgument *argument) {
   Strings words = {0};
   vec_each(word, &given) {
     if (!str_starts(*word, "-Wl,")) return (Strings){0};
-    Strings parts = str_split(arena, str_after(*word, "-Wl,"), ",");
-    strings_extend(arena, &words, &parts);
+    Strings pieces = str_split(arena, str_after(*word, "-Wl,"), ",");
+    strings_extend(arena, &words, &pieces);
   }
   return words;
 }
@@ -71,32 +80,35 @@ static bool acts_on_later_libraries(Arena *arena, const NvccArgument *argument) 
   return false;
 }
 
-// nvcc puts all files before the words of -Xlinker, and all -l after them, so an option such as
-// --whole-archive would miss its libraries. This is the part of the line whose order must hold:
-// from the first such option to the last. A line with only one is nvcc's as it stands.
-typedef struct OrderedPart {
+// A range of a line's arguments whose order must be kept. nvcc puts all files before the words of
+// -Xlinker, and all -l after them, so an option such as --whole-archive would miss its libraries.
+// The range runs from the first such option to the last. It is empty if the line has only one, and
+// nvcc then orders the line as it always does.
+typedef struct OrderedRange {
   size_t first, end;
-} OrderedPart;
+} OrderedRange;
 
-static OrderedPart find_ordered_part(Arena *arena, const NvccArguments *arguments) {
-  OrderedPart part = {0};
+static OrderedRange find_ordered_range(Arena *arena, const NvccArguments *arguments) {
+  OrderedRange range = {0};
   vec_each(argument, arguments) {
     if (!acts_on_later_libraries(arena, argument)) continue;
-    if (!part.end) part.first = argument_at;
-    part.end = argument_at + 1;
+    if (!range.end) range.first = argument_at;
+    range.end = argument_at + 1;
   }
-  return part.end > part.first + 1 ? part : (OrderedPart){0};
+  return range.end > range.first + 1 ? range : (OrderedRange){0};
 }
 
-// A version need not be all digits. But `libx.so.1.cpp.o` is an object.
+// Tells whether the file is a shared library with a version after its suffix, such as libx.so.1.
+// The version need not be all digits, but `libx.so.1.cpp.o` is an object.
 static bool is_versioned_library(const char *path) {
   const char *version = strstr(path_base(path), ".so.");
   return version && isdigit((unsigned char)version[strlen(".so.")]) && !is_cxx_source(path) &&
          !str_listed(suffix_of(path), ".cu .c .o .obj .a .so");
 }
 
-// The words that must reach the host linker by -Xlinker, in place of this argument. Any device code
-// in them is then linked by cuweld's host link.
+// Returns the words that must reach the host linker by -Xlinker in place of this argument, or none
+// if nvcc can have the argument itself. Any device code among them is then linked by cuweld's host
+// link. `is_ordered` says that the argument is in the line's OrderedRange.
 static Strings words_past_nvcc(Arena *arena, const NvccArguments *arguments,
                                const NvccArgument *argument, bool is_ordered) {
   const char *input = argument->name ? "" : argument->value;
@@ -112,11 +124,12 @@ static Strings words_past_nvcc(Arena *arena, const NvccArguments *arguments,
   return words;
 }
 
+// Adds each of the user's arguments to `words`, in a form that nvcc takes.
 static void add_line(Arena *arena, const NvccArguments *arguments, Strings *words) {
-  OrderedPart part = find_ordered_part(arena, arguments);
+  OrderedRange range = find_ordered_range(arena, arguments);
   vec_each(argument, arguments) {
     Strings past = words_past_nvcc(arena, arguments, argument,
-                                   argument_at >= part.first && argument_at < part.end);
+                                   argument_at >= range.first && argument_at < range.end);
     if (past.count)
       vec_each(word, &past) add_for_linker(arena, words, *word);
     else if (nvcc_is_for_gcc(argument) && !nvcc_forwards_to_compiler(arguments))
@@ -126,7 +139,7 @@ static void add_line(Arena *arena, const NvccArguments *arguments, Strings *word
   }
 }
 
-bool prepare_stand_in(Driver *driver, const Invocation *call) {
+bool prepare_explicit_nvcc(Driver *driver, const Invocation *call) {
   Context *ctx = driver->ctx;
   NvccArguments arguments;
   Strings given = {0}, words = {0};
@@ -139,8 +152,8 @@ bool prepare_stand_in(Driver *driver, const Invocation *call) {
   driver->needs_hook = true;
   driver->argv =
       invocation_argv(ctx->arena, &(Invocation){call->launcher, .program = driver->nvcc}, &words);
-  strings_add(ctx->arena, &driver->env, NVCC_VARIABLES, // Their words are on the line
-              driver->options.nested ? STAND_IN_VARIABLE "=" STAND_IN_NESTED
-                                     : STAND_IN_VARIABLE "=" STAND_IN_ALONE);
+  strings_add(ctx->arena, &driver->env, NVCC_VARIABLES, // Unsets them: their words are on the line
+              driver->options.nested ? EXPLICIT_NVCC_VARIABLE "=" EXPLICIT_NVCC_NESTED
+                                     : EXPLICIT_NVCC_VARIABLE "=" EXPLICIT_NVCC_ALONE);
   return true;
 }

@@ -1,5 +1,6 @@
-// The trials take the whole way of a user's link: nvcc, the compiler driver, cuweld in the linker's
-// place, nvlink and the real linker. They share a cache that starts empty.
+// The trials of `cuweld doctor`: tiny programs that are compiled, linked and, if there is a GPU,
+// run. They go the whole way of a user's link, through nvcc, the compiler driver, cuweld in the
+// linker's place, nvlink and the real linker. They share a cache that starts empty.
 #include "cli/cli.h"
 
 #include <jansson.h>
@@ -18,7 +19,7 @@ static const char caller[] =
     "  return got != 42;\n"
     "}\n";
 
-// An impulse at 1 has the spectrum exp(-2 pi i k / 16).
+// The FFT's trial transforms an impulse at index 1, whose spectrum is exp(-2 pi i k / 16).
 static const char fft_table[] = "size,direction,elements_per_thread\n16,forward,4\n";
 static const char fft_caller[] =
     "#include <stdio.h>\n"
@@ -52,7 +53,7 @@ static bool runs(Doctor *doctor, const char *program, const char *subject) {
   return succeeds(doctor->cli->ctx, &(Command){.argv = {&program, 1, 1}}, subject);
 }
 
-// This cuweld, with the doctor's options.
+// Starts a command that runs this same cuweld, with the options that the doctor was given.
 static Command cuweld_command(Doctor *doctor) {
   Context *ctx = doctor->cli->ctx;
   Command command = {.env = options_to_environment(doctor->cli)};
@@ -62,7 +63,8 @@ static Command cuweld_command(Doctor *doctor) {
   return command;
 }
 
-// The trial programs have their `main` in CUDA.
+// Adds the compiler to the command. The trial programs have their `main` in a .cu file, so a
+// compiler that would link its own is told not to.
 static void add_compiler(Doctor *doctor, Command *command) {
   Arena *arena = doctor->cli->ctx->arena;
   strings_add(arena, &command->argv, "--", doctor->compiler);
@@ -76,8 +78,9 @@ static void add_trial_link(Doctor *doctor, Command *command, const char *program
               "-o", program);
 }
 
-// Intel's Fortran compilers link a `main` of their own. A wrapper, as MPI's, shows in its version
-// which compiler it runs.
+// Tells whether the compiler links a `main` of its own, as Intel's Fortran compilers do. Its
+// version text is asked and not its name, since a wrapper such as MPI's shows there which compiler
+// it runs.
 static bool brings_main(Context *ctx, const char *compiler) {
   Command ask = {0};
   strings_add(ctx->arena, &ask.argv, compiler, "--version");
@@ -109,7 +112,8 @@ const char *doctor_run(Doctor *doctor) {
              : NULL;
 }
 
-// -O steps aside with a note, and the link then succeeds all the same.
+// Checks the link's JSON diagnostics for the note that -O left the code as it was, and reports that
+// as an error. The link's status does not tell, since it succeeds all the same.
 static bool was_optimized(Context *ctx, const char *output) {
   Strings lines = str_split(ctx->arena, output, "\n");
   const char *setback = NULL;
@@ -139,7 +143,8 @@ const char *doctor_optimize(Doctor *doctor) {
              : NULL;
 }
 
-// cuFFT's code suits every GPU, whichever it was asked for.
+// Runs `cuweld fft` for the trial's one FFT. Any architecture will do, since cuFFT's code suits
+// every GPU, whichever one it was asked for.
 static bool make_fft_database(Doctor *doctor, const char *folder) {
   Context *ctx = doctor->cli->ctx;
   const char *table = temp_write(ctx, "fft.csv", span_of_text(fft_table));

@@ -1,4 +1,5 @@
-// The side of `cuweld explain` that runs inside a link.
+// The side of `cuweld explain` that runs inside each link. It reads the request that explain.c has
+// put into the environment, and leaves the answer as a file in that request's folder.
 #include "cli/cli.h"
 
 #include "explain/explain.h"
@@ -8,7 +9,8 @@
 
 bool is_explaining(void) { return env_value(REQUEST_VARIABLE); }
 
-// No plan knows these, since they need no device link.
+// Adds the objects that were compiled without -dc to the account. They need no device link, so no
+// plan knows of them.
 static void add_whole_objects(Arena *arena, const Selection *selection, LinkAccount *account) {
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
@@ -28,6 +30,7 @@ static void add_whole_objects(Arena *arena, const Selection *selection, LinkAcco
   }
 }
 
+// Returns the text that the request asks for, or NULL after an error.
 static const char *answer(Link *link, const LinkOutcome *outcome, const Strings *request,
                           const Strings *linker_line) {
   Context *ctx = link->ctx;
