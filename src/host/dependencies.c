@@ -1,13 +1,14 @@
-// The shared libraries that a link's output will load, found as the dynamic linker finds them.
+// Finds the shared libraries that a link's output will load. It follows the DT_NEEDED entries of
+// the libraries on the line, and looks for each name where the dynamic linker would.
 #include "host/private.h"
 
 #include <string.h>
 
-typedef struct Walk {
+typedef struct DependencyWalk {
   const Inputs *inputs;
   Dependencies found;
-  Map names;
-} Walk;
+  Map names; // The set of names, and of real paths, that have been seen
+} DependencyWalk;
 
 static bool is_system_library(Arena *arena, const char *path) {
   const char *real = path_real(arena, path);
@@ -15,7 +16,7 @@ static bool is_system_library(Arena *arena, const char *path) {
          str_starts(real, "/lib/") || str_starts(real, "/lib64/");
 }
 
-static void visit(Walk *walk, InputFile *file, const char *name, const Dependency *parent,
+static void visit(DependencyWalk *walk, InputFile *file, const char *name, const Dependency *parent,
                   const Input *input) {
   Context *ctx = walk->inputs->ctx;
   if (!file->sniff.has_cuda && !file->sniff.has_modules &&
@@ -34,6 +35,7 @@ static void visit(Walk *walk, InputFile *file, const char *name, const Dependenc
     vec_push(ctx->arena, &walk->found, dependency);
 }
 
+// Adds the folders of a colon-separated list. $ORIGIN stands for the folder of `origin_file`.
 static void add_path(Arena *arena, Strings *folders, const char *list, const char *origin_file) {
   Strings entries = str_split(arena, list, ":");
   vec_each(entry, &entries) {
@@ -44,8 +46,9 @@ static void add_path(Arena *arena, Strings *folders, const char *list, const cha
   }
 }
 
-// The dynamic linker's order, and after it the places that only a link knows.
-static Strings search_folders(const Walk *walk, const Dependency *user) {
+// Returns the folders in which to look for the libraries that `user` needs. First come those that
+// the dynamic linker searches, in its order, and then those that only the link's line names.
+static Strings search_folders(const DependencyWalk *walk, const Dependency *user) {
   Arena *arena = walk->inputs->ctx->arena;
   const LinkLine *line = walk->inputs->line;
   Strings folders = {0};
@@ -60,7 +63,7 @@ static Strings search_folders(const Walk *walk, const Dependency *user) {
   return folders;
 }
 
-static void visit_needed(Walk *walk, const Dependency *user) {
+static void visit_needed(DependencyWalk *walk, const Dependency *user) {
   Arena *arena = walk->inputs->ctx->arena;
   Strings folders = search_folders(walk, user), here = {0};
   vec_push(arena, &here, "");
@@ -71,7 +74,8 @@ static void visit_needed(Walk *walk, const Dependency *user) {
       if (!file || file->sniff.kind != FILE_SHARED || input_is_foreign(walk->inputs, file))
         continue;
       map_add(arena, &walk->names, *name);
-      // In a loop of libraries this is the old output, which the link replaces.
+      // If libraries need each other in a loop, this may be the old output, which the link
+      // replaces.
       if (!path_same_file(file->path, walk->inputs->line->output))
         visit(walk, file, *name, user, user->input);
       break;
@@ -80,7 +84,7 @@ static void visit_needed(Walk *walk, const Dependency *user) {
 }
 
 Dependencies dependencies_find(const Inputs *inputs) {
-  Walk walk = {.inputs = inputs};
+  DependencyWalk walk = {.inputs = inputs};
   vec_each(each, &inputs->list) {
     const Input *input = *each;
     if (!input->file ||

@@ -1,8 +1,9 @@
-// Changes to a linker's line. A pass over a link changes nothing itself: it returns its edits.
-// select.h works out what the linker takes from the edited line, and rewrite.h writes that line.
+// Collects edits to a linker's line. A pass over a link changes nothing itself, and returns its
+// edits instead. select.c works out what the linker takes from the edited line, and rewrite.c
+// writes that line.
 #include "host/private.h"
 
-// With no capacity, a list is copied before it grows.
+// Setting the capacity to 0 makes the list move before it grows, so its copies are not written to.
 #define append(arena, list, more)                                                                  \
   do {                                                                                             \
     (list)->capacity = 0;                                                                          \

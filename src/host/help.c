@@ -1,4 +1,7 @@
-// An option's row starts with its spellings, divided by ", ", and two spaces lead on to its text:
+// Reads the options out of a linker's --help.
+//
+// An option's row is indented a little, and starts with its spellings, which are divided by ", ".
+// Two spaces then lead to its description. A spelling shows whether there is a value:
 //
 //   -A ARCH, --architecture ARCH   --build-id[=STYLE]   --threads=<value>   --icf [none,all]
 #include "host/private.h"
@@ -11,7 +14,8 @@ static void add_spelling(Arena *arena, LinkerHelp *help, const char *spelling) {
   const char *name = str_of_span(arena, span_of(spelling, length)), *rest = spelling + length;
   if (!help_takes_value(help, name) && !map_has(&help->flags, name))
     vec_push(arena, &help->names, name);
-  // After a long name a single space leads to the text, which is words where a value's name is one.
+  // After a long name, only one space may lead to the description. That is told from the name of a
+  // value by having more than one word.
   size_t letters = rest[0] == ' ' && rest[1] ? strspn(rest + 2, "abcdefghijklmnopqrstuvwxyz") : 0;
   bool is_text = letters && rest[2 + letters] == ' ';
   bool is_flag = !*rest || is_text || strchr("[<,", *rest) || str_starts(rest, " [=");

@@ -1,11 +1,14 @@
-// The files that a linker line names, found as the linker finds them, with scripts opened.
+// Finds the files that a linker's line names, by the rules of the linker in use. It searches the
+// folders for each -l, and replaces each linker script by the inputs that the script names.
 #include "host/private.h"
 
 #include <string.h>
 
-// Where an input is named.
+enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18, SCRIPT_SIZE_LIMIT = 32 << 20 };
+
+// The place where an input is named: an item of the line, and any scripts that it has led to.
 typedef struct Mention {
-  Input input;     // What the inputs found there have in common
+  Input input;     // The fields that all inputs named there have in common
   Strings scripts; // The open scripts, outermost first
   size_t *named;   // How many inputs all scripts have named so far
 } Mention;
@@ -89,7 +92,8 @@ static bool is_in_sysroot(Arena *arena, const LinkLine *line, const char *script
   return real && str_starts(real, str_format(arena, "%s/", root));
 }
 
-// A script's relative name is tried beside the script, then here, then where -l looks.
+// A relative name in a script is tried beside the script, then in the current folder, and then
+// where -l looks. mold tries the current folder first.
 static bool add_named_by_script(Inputs *inputs, const char *name, Mention place) {
   Arena *arena = inputs->ctx->arena;
   const LinkLine *line = inputs->line;
@@ -137,7 +141,7 @@ static bool may_open_script(Context *ctx, const Mention *place, const char *path
 static bool add_script(Inputs *inputs, InputFile *file, Mention place) {
   Context *ctx = inputs->ctx;
   if (!may_open_script(ctx, &place, file->path)) return false;
-  // Reading a pipe would take its text from the linker.
+  // A pipe is passed over, since reading it would take its text away from the linker.
   if (!file->mapped && (!path_is_file(file->path) || !input_map(ctx, file))) return true;
   if (file->bytes.size > SCRIPT_SIZE_LIMIT && !memchr(file->bytes.data, 0, SCRIPT_SIZE_LIMIT))
     return fail(ctx, "limit-exceeded", "%s: a linker script holds more than %d MiB", file->path,
@@ -173,7 +177,8 @@ static bool add_item(Inputs *inputs, const LineItem *item, size_t *named) {
   return add_found(inputs, file, path, place);
 }
 
-// lld and mold have none of their own, and rely on the compiler's -L.
+// Adds the folders that GNU ld and gold search without being told. lld and mold have none, and rely
+// on the compiler's -L options.
 static void add_default_folders(Inputs *inputs) {
   Arena *arena = inputs->ctx->arena;
   const LinkLine *line = inputs->line;
@@ -200,7 +205,8 @@ bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
   vec_each(folder, &line->folders) {
     if (map_add(ctx->arena, &seen, *folder)) vec_push(ctx->arena, &inputs->folders, *folder);
   }
-  // A file that is named by its path is in the link for certain, and a library may be passed over.
+  // The processor is learnt from a file that is named by its path, which is certain to be linked. A
+  // library that a search finds first might be one that the linker passes over.
   vec_each(item, &line->items) {
     if (item->kind == ITEM_FILE && !item->state.binary && !inputs->machine)
       learn_machine(inputs, inputs_open(inputs, line_rooted(ctx->arena, line, item->text)));
@@ -215,7 +221,7 @@ bool inputs_find(Context *ctx, LinkLine *line, Inputs *inputs) {
 
 Inputs inputs_copy(const Inputs *inputs) {
   Inputs copy = *inputs;
-  copy.list.capacity = copy.folders.capacity = 0; // So each is copied before it grows
+  copy.list.capacity = copy.folders.capacity = 0; // So that each list is copied before it grows
   return copy;
 }
 

@@ -1,7 +1,9 @@
-// Long options take one dash or two, and a value after '=' or as the next word. One-letter options
-// take it joined or as the next word. The table has the options that decide what is linked, and
-// the common ones that all four linkers read alike. For any other, the linker's --help tells
-// whether it takes a value, and what it is short for.
+// Reads the command line of a GNU-style linker: GNU ld, gold, lld or mold.
+//
+// A long option has one dash or two, and takes a value after '=' or as the next word. A one-letter
+// option takes it joined to the letter or as the next word. The table below has the options that
+// decide what is linked, and the common ones that all four linkers read alike. For any other
+// option, the linker's --help tells whether it takes a value and which name it abbreviates.
 #include "host/private.h"
 
 #include <string.h>
@@ -9,19 +11,19 @@
 typedef enum Action {
   IGNORE,
   MAGIC,    // -N and -n, which make GNU ld and lld link statically
-  SET_LINE, // A bool of LinkLine
+  SET_LINE, // Sets the bool of LinkLine that `field` names
   CLEAR_LINE,
-  SET_STATE, // A bool of InputState
+  SET_STATE, // Sets the bool of InputState that `field` names
   CLEAR_STATE,
   PUSH_STATE,
   POP_STATE,
   START_GROUP,
   END_GROUP,
-  // From here on they take a value.
+  // All the actions from here on take a value.
   SKIP_VALUE,
   SET_LINE_SKIP_VALUE,
-  TEXT, // A string of LinkLine
-  LIST, // A Strings of LinkLine
+  TEXT, // Stores the value in a string of LinkLine
+  LIST, // Adds the value to a Strings of LinkLine
   LIBRARY,
   SCRIPT,
   DEFSYM,
@@ -35,9 +37,9 @@ typedef enum Action {
 } Action;
 
 typedef struct LinkerOption {
-  const char *names; // Each between spaces
+  const char *names; // Without dashes, and each with a space on both sides
   Action action;
-  size_t field;
+  size_t field; // An offset in LinkLine or InputState
 } LinkerOption;
 
 #define LINE(field) offsetof(LinkLine, field)
@@ -120,7 +122,8 @@ static const LinkerOption *find_option(const char *name, size_t length) {
   return NULL;
 }
 
-// GNU ld takes any start of a long name, but never in a word that starts with -l or -m.
+// Returns the full name of a long option that --help lists, or NULL. GNU ld accepts any start of a
+// long name, except in a word that starts with -l or -m. The other linkers need the whole name.
 static const char *long_name(const LineParser *parser, const char *word, const char *name) {
   const LinkerHelp *help = parser->help;
   if (!help) return NULL;
@@ -129,14 +132,16 @@ static const char *long_name(const LineParser *parser, const char *word, const c
   return map_has(&help->flags, name) || map_has(&help->valued, name) ? name : NULL;
 }
 
-// `value` stays NULL unless the word holds it.
+// Returns the option that a word means, and sets `value` if the word itself holds one. An option
+// that is not in the table sets `names_output`, since it might write the output's name somewhere.
 static const LinkerOption *match_option(LineParser *parser, const char *word, const char **value) {
   static const LinkerOption flag = {"", SET_LINE, LINE(names_output)},
                             valued = {"", SET_LINE_SKIP_VALUE, LINE(names_output)};
   bool two_dashes = word[1] == '-';
   const char *name = word + 1 + two_dashes;
   size_t length = strcspn(name, "=");
-  // A long option that starts with 'o' needs two dashes, and -L=/lib keeps its '='.
+  // A long option that starts with 'o' needs two dashes, or it would be -o. A name of one letter is
+  // not long, so -L=/lib keeps its '='.
   bool may_be_long = length > 1 && (two_dashes || name[0] != 'o');
   const LinkerOption *option = may_be_long ? find_option(name, length) : NULL;
   const char *full =
@@ -182,12 +187,13 @@ static void apply_switch(LineParser *parser, const LinkerOption *option) {
   }
 }
 
+// --defsym NAME=EXPRESSION defines the name, and refers to each symbol in the expression.
 static void add_defsym(LineParser *parser, const char *assignment) {
-  Strings parts = str_split(parser->arena, assignment, "=+-*/() ");
-  if (parts.count) vec_push(parser->arena, &parser->line->defined, parts.items[0]);
-  for (size_t i = 1; i < parts.count; i++)
-    if ((unsigned)(parts.items[i][0] - '0') > 9)
-      vec_push(parser->arena, &parser->line->undefined, parts.items[i]);
+  Strings names = str_split(parser->arena, assignment, "=+-*/() ");
+  if (names.count) vec_push(parser->arena, &parser->line->defined, names.items[0]);
+  for (size_t i = 1; i < names.count; i++)
+    if ((unsigned)(names.items[i][0] - '0') > 9)
+      vec_push(parser->arena, &parser->line->undefined, names.items[i]);
 }
 
 static void apply_value(LineParser *parser, const LinkerOption *option, const char *value,

@@ -1,4 +1,5 @@
-// The linker that the compiler driver would have run if cuweld had not stood in its place.
+// Finds the real linker: the one that the compiler driver would have run if cuweld had not taken
+// its place. It also tells which of the four known linkers that is.
 #include "host/private.h"
 
 #include "runtime/hook/hook.h"
@@ -16,7 +17,8 @@ bool gcc_was_given(Arena *arena, const char *option) {
   return strings_contain(&options, option);
 }
 
-// collect2 calls real-ld whatever -fuse-ld says.
+// Returns the name of the linker that GCC was asked for. Its collect2 runs real-ld whatever
+// -fuse-ld says, so the choice is found only among GCC's own options.
 static const char *name_under_gcc(Arena *arena) {
   Strings options = gcc_options(arena);
   const char *name = "ld";
@@ -27,7 +29,8 @@ static const char *name_under_gcc(Arena *arena) {
   return name;
 }
 
-// Another installation's links are passed over too: each would find the other, for ever.
+// Returns true for any copy of cuweld, and not only this one. Otherwise two installations could
+// each take the other for the real linker, and run each other for ever.
 static bool is_cuweld(Arena *arena, const char *path) {
   const char *real = path_real(arena, path), *folder = real ? path_folder(arena, real) : NULL;
   return !real || str_equal(path_base(real), "cuweld") || str_ends(folder, "/libexec/cuweld") ||
@@ -39,8 +42,9 @@ static bool is_our_folder(Arena *arena, const char *folder) {
   return path_is_file(link) && is_cuweld(arena, link);
 }
 
-// Without the hook, clang finds cuweld on COMPILER_PATH or by -B. It exports nothing of how it
-// would have chosen otherwise, so it is asked, with its own line.
+// Without the hook, clang finds cuweld on COMPILER_PATH or through -B, and leaves no sign of which
+// linker it would have chosen otherwise. So it is run again with its own line, less cuweld's
+// folders, and asked with -print-prog-name. Returns the path that it prints, or NULL.
 static const char *ask_parent_clang(Context *ctx, const char *name) {
   Arena *arena = ctx->arena;
   Command ask = {.program = path_real(arena, str_format(arena, "/proc/%d/exe", getppid()))};
@@ -80,7 +84,7 @@ static const char *find_in(Arena *arena, const char *list, const char *name) {
 
 static const char *const flavor_names[] = {"bfd", "gold", "lld", "mold"};
 
-// A name is in pieces, as x86_64-linux-gnu-ld.gold and ld.lld-19 are.
+// The flavor is one piece of the name, as in x86_64-linux-gnu-ld.gold and ld.lld-19.
 static bool flavor_of_name(Arena *arena, const char *path, LinkerFlavor *flavor) {
   Strings pieces = str_split(arena, path ? path_base(path) : NULL, "-.");
   for (LinkerFlavor each = FLAVOR_BFD; each <= FLAVOR_MOLD; each++) {
@@ -91,7 +95,7 @@ static bool flavor_of_name(Arena *arena, const char *path, LinkerFlavor *flavor)
   return false;
 }
 
-// `ld` is often a link to one of the others.
+// The real path is tried first, since `ld` is often a symbolic link to one of the others.
 static bool flavor_of_names(Arena *arena, Linker *linker) {
   return flavor_of_name(arena, path_real(arena, linker->path), &linker->flavor) ||
          flavor_of_name(arena, linker->name, &linker->flavor);
@@ -137,7 +141,7 @@ Command linker_command(Arena *arena, const Linker *linker) {
   return command;
 }
 
-// A script may do anything when it is run, so it is run only to link.
+// A linker that is a script is not asked, since it might do anything when it is run.
 void linker_identify(Context *ctx, Linker *linker) {
   if (flavor_of_names(ctx->arena, linker) || !path_is_binary(linker->path)) return;
   Command ask = linker_command(ctx->arena, linker);

@@ -1,4 +1,5 @@
-// What a link needs to know of a host object, an archive member or a shared library.
+// The catalog, which reads the objects, archives and shared libraries of a link and remembers them.
+// For each it keeps the host symbols and the device code.
 #include "host/private.h"
 
 #include <inttypes.h>
@@ -11,7 +12,8 @@ static bool is_local(const ElfSymbols *table, const char *name) {
   return false;
 }
 
-// A module whose entry point is local has its device link with it, and no other link can reach it.
+// Removes from the object's list each module whose registration function is a local symbol. Such a
+// module has its device link in the same object, and no other link can reach it.
 static void leave_local_modules(Arena *arena, const ElfSymbols *table, HostObject *object) {
   Modules others = {0};
   vec_each(module, &object->device.modules) {
@@ -24,7 +26,8 @@ static void leave_local_modules(Arena *arena, const ElfSymbols *table, HostObjec
   object->device.modules = others;
 }
 
-// Any module may have a weak symbol too, so those count only where it has no others.
+// Returns true if `defined` holds a definition of the cubin's. Any two modules may share a weak
+// symbol, so weak ones count only if the cubin defines no others.
 static bool is_repeated_in(const Cubin *cubin, const Map *defined) {
   bool has_strong = false, shares_weak = false;
   vec_each(each, &cubin->symbols) {
@@ -37,11 +40,12 @@ static bool is_repeated_in(const Cubin *cubin, const Map *defined) {
   return shares_weak && !has_strong;
 }
 
-// Adds the ids of the modules that lie after `whole` in their object, and whose code it repeats.
+// Adds to `ids` the modules that lie after `whole` in their object and whose code it repeats.
+// Returns true if there are any.
 static bool add_repeated(Context *ctx, const Modules *modules, Module *whole, Map *ids) {
   Map defined = {0};
   bool any = false;
-  // A module may have been built for only some of its architectures.
+  // All architectures are read, since a module may have been built for only some of them.
   if (!module_read_symbols(ctx, whole) || !module_read_all_symbols(ctx, whole) || !whole->all)
     return false;
   vec_each(symbol, &whole->all->symbols) {
@@ -59,8 +63,9 @@ static bool add_repeated(Context *ctx, const Modules *modules, Module *whole, Ma
   return any;
 }
 
-// `nvcc -r` links its inputs' device code into one more module, whose id it makes of the output's
-// path. It keeps their own modules after that one.
+// `nvcc -r` links the device code of its inputs into one more module, whose id it makes of the
+// output's path, and keeps the inputs' own modules after that one. This moves the extra module from
+// the object's list to `repeating`.
 static void leave_repeating_modules(Context *ctx, HostObject *object) {
   Modules all = object->device.modules, others = {0};
   vec_each(module, &all) {
@@ -72,7 +77,8 @@ static void leave_repeating_modules(Context *ctx, HostObject *object) {
 }
 
 static bool read_elf(Context *ctx, HostObject *object) {
-  // Most of what an object's tables take is of no use once it is read.
+  // The tables of sections and symbols are not needed once the object is read, so they go in an
+  // arena of their own.
   Arena *arena = ctx->arena, scratch = {.on_exhausted = arena->on_exhausted};
   Context quiet = {.arena = &scratch};
   ElfFile elf;
@@ -97,7 +103,7 @@ static bool read_elf(Context *ctx, HostObject *object) {
   return ok;
 }
 
-// nvlink passes over a cubin that is linked already.
+// Refuses a file of device code whose cubin is already linked, which nvlink would pass over.
 static bool check_relocatable(Context *ctx, const HostObject *object) {
   vec_each(module, &object->device.modules) {
     if (!module_read_symbols(ctx, *module)) return false;
@@ -111,7 +117,9 @@ static bool check_relocatable(Context *ctx, const HostObject *object) {
   return true;
 }
 
-// The link adds a constructor for such modules, whose call must count as the object's own.
+// Drops the modules from clang's new offload driver if clang has linked them already. For any that
+// stay, the link will add a constructor that calls the CUDA runtime. That call is counted here as a
+// reference of the object's own.
 static void settle_offload(const ObjectCatalog *catalog, HostObject *object) {
   DeviceContents *device = &object->device;
   while (catalog->leaves_offload && device_contents_offloaded(device)) device->modules.count--;
@@ -157,7 +165,7 @@ const HostObject *catalog_object(ObjectCatalog *catalog, InputFile *file) {
   return object;
 }
 
-// lld and mold link an archive that has no index, so one is made for it.
+// lld and mold can link an archive that has no index, so this makes one from the members' symbols.
 static bool make_index(ObjectCatalog *catalog, HostArchive *archive) {
   HostObjects members = {0};
   if (!catalog_all_members(catalog, archive, &members)) return false;
@@ -215,7 +223,8 @@ bool catalog_all_members(ObjectCatalog *catalog, HostArchive *archive, HostObjec
   return true;
 }
 
-// The index does not show them, and one with only device functions has no host symbol at all.
+// Finds the members from clang's new offload driver by looking at every member. The index does not
+// show them, and one with only device functions has no host symbol at all.
 static bool find_offloaded(ObjectCatalog *catalog, HostArchive *archive) {
   ArchiveMember member;
   archive->is_walked = true;
@@ -241,7 +250,8 @@ bool catalog_relocatable_members(ObjectCatalog *catalog, HostArchive *archive,
         !add_member(catalog, archive, symbol->member, members))
       return false;
   }
-  // Of two members that define a symbol, the first in the archive counts.
+  // The result is sorted into the archive's order, because of two members that define a symbol the
+  // first one counts.
   vec_each(member, &archive->offloaded) {
     const Modules *modules = &(*member)->device.modules;
     if (!modules->count || modules->items[0]->is_offloaded)

@@ -1,6 +1,9 @@
-// clang-linker-wrapper stands between clang and the host linker under --offload-link. It links the
-// device code of clang's new offload driver, and no other, before cuweld would be reached. So
-// cuweld takes its place wherever it can do all that the wrapper would.
+// Decides whether cuweld can take the place of clang-linker-wrapper.
+//
+// Under --offload-link, clang runs that program in place of the host linker. It links the device
+// code of clang's new offload driver, and no other, and then runs the host linker. cuweld would be
+// reached too late there, so it takes the wrapper's place wherever it can do all that the wrapper
+// would.
 #include "host/private.h"
 
 #include <string.h>
@@ -10,7 +13,7 @@ static const char harmless[] =
     "--host-triple=* --should-extract=* --wrapper-verbose --wrapper-jobs=* --opt-level=* "
     "--device-debug --device-compiler=* --ptxas-arg=* --pass-remarks* --cuda-path=* "
     "--linker-path=*";
-// Those that it reads and then passes on.
+// The linker's options that the wrapper reads too, and then passes on.
 static const char shared[] = "L l o library library-path output sysroot";
 
 static WrappedLink split_line(Arena *arena, const Strings *words) {
@@ -24,7 +27,8 @@ static WrappedLink split_line(Arena *arena, const Strings *words) {
   return link;
 }
 
-// The wrapper takes members by rules of its own, so every member counts here.
+// Returns true if the line has offload code, and all of it is CUDA's cubins. The wrapper chooses
+// archive members by rules of its own, so every member counts here.
 static bool has_only_cubins(Context *ctx, const Strings *words) {
   LinkLine line;
   Inputs inputs;
@@ -50,7 +54,8 @@ static bool has_only_cubins(Context *ctx, const Strings *words) {
   return any;
 }
 
-// Each release has options of its own, and whatever it does not know is the linker's.
+// Returns true if no word is an option of the wrapper's own. Each release has different ones, and
+// passes on to the linker whatever it does not know, so its --help-hidden is read.
 static bool has_only_linkers_options(Context *ctx, Command wrapper, const Strings *words) {
   wrapper.argv.capacity = 0; // So that the caller's list stays as it is
   vec_push(ctx->arena, &wrapper.argv, "--help-hidden");

@@ -2,15 +2,15 @@
 #pragma once
 #include "host/host.h"
 
-// ---- help.c ----
+// ---- Options in a linker's --help (help.c) ----
 
-// Whether the word after this option is its value, unless it has one after '='.
+// Returns true if this option must have a value, which is the next word unless it follows '='.
 bool help_takes_value(const LinkerHelp *help, const char *name);
-// The first name that starts with `start`, as GNU ld reads an abbreviation, or NULL. That linker
-// refuses one that could mean two options.
+// Returns the option that `start` names or abbreviates, or NULL. GNU ld takes any start of a name.
+// It refuses one that could mean two options, so the first match is as good as any.
 const char *help_complete(const LinkerHelp *help, const char *start);
 
-// ---- script.c ----
+// ---- Reading linker scripts (script.c) ----
 
 typedef enum ScriptStepKind {
   SCRIPT_INPUT, // A file, or -lNAME
@@ -29,22 +29,21 @@ typedef struct ScriptStep {
 
 typedef struct Script {
   VEC(ScriptStep) steps;
-  bool only_inputs; // Its inputs could stand on the line in its place
+  bool only_inputs; // It only names inputs, so they could go on the line in its place
 } Script;
 
-// A malformed script gives the steps before the fault: the host linker reports it.
+// For a malformed script this returns the steps before the fault, and the real linker reports it.
 Script script_parse(Arena *arena, Span text);
 
-// ---- line.c ----
+// ---- Paths and files of a line (line.c, inputs.c) ----
 
-// Takes a leading "=" or "$SYSROOT" as the line's sysroot.
+// Replaces a leading "=" or "$SYSROOT" in a path by the line's sysroot.
 const char *line_rooted(Arena *arena, const LinkLine *line, const char *path);
 
-// ---- inputs.c ----
+// Maps a file's `bytes`, unless that has been done. Returns false after reporting an error.
+bool input_map(Context *ctx, InputFile *file);
 
-enum { SCRIPT_DEPTH_LIMIT = 64, SCRIPT_INPUT_LIMIT = 1 << 18, SCRIPT_SIZE_LIMIT = 32 << 20 };
+// ---- Edits (edits.c) ----
 
-// ---- select.c ----
-
-// Goes over the line once, as the linker would without cuweld. NULL after an error.
-const Selection *select_line(ObjectCatalog *catalog, const Inputs *inputs);
+// Adds `more` to `edits`. It does not write to any list that `edits` shares with a copy of it.
+void edits_add(Arena *arena, LineEdits *edits, const LineEdits *more);

@@ -1,4 +1,6 @@
-// The line that the real linker gets.
+// Writes the line that the real linker gets: the original words, with the edits of a selection. The
+// *tail* is what cuweld adds after the last library, which is its own objects and perhaps a group
+// that searches the libraries again.
 #include "host/private.h"
 
 #include <string.h>
@@ -11,7 +13,8 @@ static bool is_shared(const Input *input) {
   return input->file && input->file->sniff.kind == FILE_SHARED;
 }
 
-// A shared library with no soname is known by the way the line names it, so -l must stay -l.
+// Returns the word that names an input. The output records a shared library with no soname by the
+// way in which the line names it, so for a shared library -l must stay -l.
 static const char *word_of(Arena *arena, const Input *input) {
   if (!input->file || (is_shared(input) && str_starts(input->spelling, "-l")))
     return input->spelling;
@@ -22,11 +25,12 @@ static void add_as_needed(Arena *arena, Strings *words, const char *word) {
   strings_add(arena, words, "--push-state", "--as-needed", word, "--pop-state");
 }
 
-// Writes out an item that has an edited input. For a script, that is all of its inputs.
+// Writes the inputs from `first` up to `end`, which all come from one item of the line and of which
+// some are edited. If the item is a script, its inputs thus take its place.
 static bool spell_out(const Selection *selection, size_t first, size_t end, Strings *words) {
   const Inputs *inputs = &selection->inputs;
   Context *ctx = inputs->ctx;
-  size_t depth = inputs->list.items[first]->item->grouped; // gold lets no group stand in another
+  size_t depth = inputs->list.items[first]->item->grouped; // gold does not allow nested groups
   for (size_t i = first; i < end; i++) {
     const Input *input = inputs->list.items[i];
     const Strings *replacement = edits_replacement(&selection->edits, input);
@@ -53,15 +57,16 @@ static bool is_library(const Input *input) {
   return is_shared(input) || (input->file && input->file->sniff.kind == FILE_ARCHIVE);
 }
 
-// Whether the link needs something from the input that the line alone does not take.
+// Returns true if the link needs something from the input that the unedited line does not take.
 static bool is_taken_late(const Selection *selection, const Input *input) {
   for (size_t i = selection->line_objects; i < selection->objects.count; i++)
     if (selection->objects.items[i]->input->place == input->place) return true;
   return false;
 }
 
-// Only GNU ld and gold forget a library once they are past it. An archive is cheap to search again,
-// but GNU ld would load an --as-needed library anew on each round of the group.
+// Returns true if a library must be named again in the tail's group. Only GNU ld and gold forget a
+// library once they are past it. An archive is cheap to search again, but GNU ld would load an
+// --as-needed shared library anew on each round of the group, so that is named only if needed.
 static bool needs_repeating(const Selection *selection, const Input *input) {
   const Strings *replacement = edits_replacement(&selection->edits, input);
   if (!is_library(input) || (replacement && !replacement->count)) return false;
@@ -81,7 +86,7 @@ static void add_tail(const Selection *selection, bool grouped, Strings *words) {
   vec_each(input, &inputs->list) {
     if (!needs_repeating(selection, *input) || !map_add(arena, &seen, (*input)->file->path))
       continue;
-    // An archive that has given way to one file, such as a changed copy, is searched in that form.
+    // An archive that is replaced by one file, such as a changed copy, is searched in that form.
     const Strings *replacement = edits_replacement(&selection->edits, *input);
     any_shared |= is_shared(*input);
     vec_push(arena, &libraries,
@@ -97,8 +102,9 @@ static void add_tail(const Selection *selection, bool grouped, Strings *words) {
   vec_push(arena, words, "--pop-state");
 }
 
-// The tail comes after the last library, libc included, so that it changes nothing that the line
-// resolves by itself. It must come before crtend.o and crtn.o, which close sections.
+// Returns the item that the tail goes before, or NULL for the end of the line. The tail comes after
+// the last library, libc included, so that it changes nothing that the line resolves by itself. But
+// it must come before crtend.o and crtn.o, which close sections.
 static const LineItem *item_after_tail(const Inputs *inputs) {
   const LineItem *after = NULL;
   for (size_t i = inputs->line->items.count; i-- > 0;) {
@@ -121,7 +127,7 @@ static void add_options(const Selection *selection, Strings *words) {
   vec_each(alias, &edits->aliases)
     strings_add(arena, words, "-u", alias->target,
                 str_format(arena, "--defsym=%s=%s", alias->name, alias->target));
-  // The linker reads this variable only if the line has no -rpath.
+  // The linker reads LD_RUN_PATH only if the line has no -rpath, so adding one would lose it.
   if (edits->run_paths.count && !selection->line->rpaths.count && env_value("LD_RUN_PATH"))
     strings_add(arena, words, "-rpath", env_value("LD_RUN_PATH"));
   vec_each(folder, &edits->run_paths) strings_add(arena, words, "-rpath", *folder);

@@ -1,4 +1,9 @@
-// The commands of a linker script that name inputs. All others are passed over.
+// Reads the commands of a linker script that name inputs.
+//
+// A linker takes any input that is no object or archive for a script, and libraries such as libc.so
+// are often scripts: GROUP ( libc.so.6 AS_NEEDED ( ld-linux.so.2 ) ). INPUT, GROUP and STARTUP name
+// files, and INCLUDE another script. SEARCH_DIR adds a folder for -l, and EXTERN and ENTRY refer to
+// symbols. All other commands, such as SECTIONS, are passed over.
 #include "host/private.h"
 
 #include <ctype.h>
@@ -7,7 +12,7 @@
 typedef struct ScriptLexer {
   Arena *arena;
   Span rest;
-  int sign; // The token if it is punctuation, else 0
+  int sign; // The token's character if it is punctuation, and otherwise 0
   const char *word;
 } ScriptLexer;
 
@@ -36,7 +41,7 @@ static void skip_blank(ScriptLexer *lexer) {
 
 static bool is_sign(uint8_t c) { return c && strchr("(){},;", c); }
 
-// A comma inside a word belongs to it, as in GNU ld, but one at its end does not.
+// As in GNU ld, a comma inside a word belongs to the word, but one at its end does not.
 static size_t word_length(Span text) {
   size_t length = 1;
   while (length < text.size && !isspace(text.data[length]) &&
@@ -48,7 +53,7 @@ static size_t word_length(Span text) {
 static bool next_token(ScriptLexer *lexer) {
   skip_blank(lexer);
   Span text = lexer->rest;
-  // A NUL means that this is no script at all.
+  // A NUL means that the file is not text, so the reading ends there.
   if (!text.size || !text.data[0]) return false;
   size_t length = 1;
   lexer->sign = is_sign(text.data[0]) ? text.data[0] : 0;
@@ -68,7 +73,7 @@ static void add_step(ScriptLexer *lexer, Script *script, ScriptStepKind kind, bo
   vec_push(lexer->arena, &script->steps, (ScriptStep){kind, lexer->word, as_needed});
 }
 
-// Reads "( WORD ... )". Only AS_NEEDED nests inside such a list.
+// Reads "( WORD ... )", and adds a step for each word. Only AS_NEEDED nests inside such a list.
 static void read_list(ScriptLexer *lexer, Script *script, ScriptStepKind kind) {
   for (size_t depth = 0; next_token(lexer);) {
     if (lexer->sign == '(') depth++;

@@ -1,28 +1,33 @@
-// GNU ld and gold search an archive when they reach it, for what is undefined by then. lld
-// remembers each archive, and takes a member as soon as anything needs it. mold first ranks every
-// definition on the line, and then takes what the winners need.
+// Works out which archive members and shared libraries a linker takes, by following its own rules.
+//
+// GNU ld and gold search an archive when they reach it, for the symbols that are undefined by then.
+// lld remembers what each archive offers, and takes a member as soon as anything needs it. mold
+// first ranks every definition on the line, and then takes what the winners need.
 #include "host/private.h"
 
 #include <fnmatch.h>
 
 enum { WORTH_RELEASING = 128 << 10 };
 
-typedef struct Pending {
+// An object whose references are being followed.
+typedef struct PendingObject {
   const HostObject *object;
-  size_t next; // Its next symbol
-} Pending;
+  size_t next; // The index of its next symbol
+} PendingObject;
 
 // A selection while it is being made.
-typedef struct Search {
+typedef struct SelectionSearch {
   Selection now;
   size_t inputs_seen;
-  bool for_device; // What is taken now, only device code needs
+  bool for_device; // Whatever is taken now is needed only by device code
   bool failed;
-} Search;
+} SelectionSearch;
 
-static LinkerFlavor flavor_of(const Search *search) { return search->now.line->flavor; }
+static LinkerFlavor flavor_of(const SelectionSearch *search) { return search->now.line->flavor; }
 
-static bool remembers_archives(const Search *search) { return flavor_of(search) >= FLAVOR_LLD; }
+static bool remembers_archives(const SelectionSearch *search) {
+  return flavor_of(search) >= FLAVOR_LLD;
+}
 
 const Symbol *selected_symbol(const Selection *selection, const char *name) {
   const Symbol *symbol = NULL;
@@ -36,8 +41,9 @@ const HostObject *selected_object(const Selection *selection, const HostObject *
                                                      : NULL;
 }
 
-// The symbol, to be changed. One that an earlier selection holds is copied first.
-static Symbol *intern(Search *search, const char *name) {
+// Returns a symbol that this search may change. It is made if it is new, and copied if an earlier
+// selection holds it.
+static Symbol *intern(SelectionSearch *search, const char *name) {
   Arena *arena = search->now.ctx->arena;
   void **slot = map_slot(arena, &search->now.symbols, name);
   if (*slot) return *slot;
@@ -51,8 +57,9 @@ static Resolution resolution_of(const HostObject *object, const HostSymbol *symb
   return symbol->weak ? RESOLUTION_WEAK : RESOLUTION_STRONG;
 }
 
-// The line was right without this member, so its host definitions must not go unremarked.
-static void note_change(Search *search, const Symbol *symbol, const HostObject *object,
+// Warns if a member that only device code needs also defines a host symbol that the line had
+// already resolved. The host link was right without the member, and must not change in silence.
+static void note_change(SelectionSearch *search, const Symbol *symbol, const HostObject *object,
                         Resolution resolution) {
   Context *ctx = search->now.ctx;
   if (!symbol->definer || symbol->definer->device_only || !symbol->user) return;
@@ -67,7 +74,8 @@ static void note_change(Search *search, const Symbol *symbol, const HostObject *
   report_fix(ctx, note, "move that host definition out of the member's source file");
 }
 
-static void define(Search *search, const HostObject *object, const HostSymbol *definition) {
+static void define(SelectionSearch *search, const HostObject *object,
+                   const HostSymbol *definition) {
   Symbol *symbol = intern(search, definition->name);
   Resolution resolution = resolution_of(object, definition);
   if (resolution == RESOLUTION_SHARED && symbol->hidden) return;
@@ -78,7 +86,7 @@ static void define(Search *search, const HostObject *object, const HostSymbol *d
 }
 
 // --wrap sends references to NAME to __wrap_NAME, and those to __real_NAME to NAME.
-static const char *wrapped_name(const Search *search, const char *name) {
+static const char *wrapped_name(const SelectionSearch *search, const char *name) {
   const Strings *wrapped = &search->now.line->wrapped;
   if (!wrapped->count) return name;
   const char *real = str_after(name, "__real_");
@@ -87,7 +95,9 @@ static const char *wrapped_name(const Search *search, const char *name) {
                                         : name;
 }
 
-static Symbol *refer(Search *search, const char *name, const HostObject *user, bool hidden) {
+// Records a reference to a symbol, which becomes undefined unless something defines it.
+static Symbol *refer(SelectionSearch *search, const char *name, const HostObject *user,
+                     bool hidden) {
   Symbol *symbol = intern(search, name);
   bool regular = !user || user->kind != FILE_SHARED;
   if (!symbol->user || (user && regular && symbol->user->kind == FILE_SHARED)) symbol->user = user;
@@ -101,7 +111,7 @@ static Symbol *refer(Search *search, const char *name, const HostObject *user, b
   return symbol;
 }
 
-static const HostObject *offered_object(Search *search, OfferedMember offer) {
+static const HostObject *offered_object(SelectionSearch *search, OfferedMember offer) {
   const HostObject *object = offer.archive
                                  ? catalog_member(search->now.catalog, offer.archive, offer.member)
                                  : catalog_object(search->now.catalog, offer.input->file);
@@ -109,21 +119,24 @@ static const HostObject *offered_object(Search *search, OfferedMember offer) {
   return object;
 }
 
-typedef enum Rank { RANK_STRONG, RANK_WEAK, RANK_COMMON } Rank;
+// How mold ranks the definitions that members offer, best first.
+typedef enum MoldRank { RANK_STRONG, RANK_WEAK, RANK_COMMON } MoldRank;
 
-static const HostSymbol *offered_definition(Search *search, OfferedMember offer, const char *name) {
+static const HostSymbol *offered_definition(SelectionSearch *search, OfferedMember offer,
+                                            const char *name) {
   const HostObject *object = offered_object(search, offer);
   return object ? object_definition(object, name) : NULL;
 }
 
-static Rank rank_of(Search *search, OfferedMember offer, const char *name) {
+static MoldRank rank_of(SelectionSearch *search, OfferedMember offer, const char *name) {
   const HostSymbol *definition = offered_definition(search, offer, name);
   if (!definition || definition->common) return RANK_COMMON;
   return definition->weak ? RANK_WEAK : RANK_STRONG;
 }
 
-// Fortran's BLOCK DATA relies on a common symbol taking the member that gives it a value.
-static bool replaces_common(Search *search, const Symbol *symbol, OfferedMember offer) {
+// Returns true if the member is taken to replace a common symbol by a real definition. Fortran's
+// BLOCK DATA relies on that, to give a common block its values.
+static bool replaces_common(SelectionSearch *search, const Symbol *symbol, OfferedMember offer) {
   if (symbol->resolution != RESOLUTION_COMMON || flavor_of(search) == FLAVOR_GOLD ||
       search->now.line->commons_take_nothing)
     return false;
@@ -131,15 +144,15 @@ static bool replaces_common(Search *search, const Symbol *symbol, OfferedMember 
   return definition && !definition->common && !definition->weak && !definition->function;
 }
 
-static bool wants(Search *search, const Symbol *symbol, OfferedMember offer) {
+static bool wants(SelectionSearch *search, const Symbol *symbol, OfferedMember offer) {
   if (flavor_of(search) == FLAVOR_MOLD) return symbol->offer_stands;
   return symbol->resolution == RESOLUTION_UNDEFINED || replaces_common(search, symbol, offer);
 }
 
-// Takes the object and adds its definitions. Gives the selection's copy of it, or NULL if it was
-// taken before.
-static const HostObject *admit(Search *search, const HostObject *original, const Input *input,
-                               const Symbol *reason) {
+// Takes an object and adds its definitions, but not yet its references. `reason` is the symbol that
+// it is taken for, or NULL. Returns the selection's copy of it, or NULL if it was taken before.
+static const HostObject *admit(SelectionSearch *search, const HostObject *original,
+                               const Input *input, const Symbol *reason) {
   Selection *now = &search->now;
   if (!original || selected_object(now, original)) return NULL;
   HostObject *object = arena_copy(now->ctx->arena, original, sizeof *object);
@@ -156,13 +169,16 @@ static const HostObject *admit(Search *search, const HostObject *original, const
   return object;
 }
 
-// Adds one reference, and gives the member that lld or mold takes for it at once.
-static const HostObject *follow(Search *search, const HostObject *object, const HostSymbol *use) {
-  // Only mold looks back for a common symbol, and serves a shared library's weak reference.
+// Adds one of an object's references. Returns the member that lld or mold takes for it at once, or
+// NULL.
+static const HostObject *follow(SelectionSearch *search, const HostObject *object,
+                                const HostSymbol *use) {
+  // Only mold searches earlier archives for a common symbol, and takes a member for a shared
+  // library's weak reference.
   bool mold = flavor_of(search) == FLAVOR_MOLD;
   bool counts =
       use->defined ? mold && use->common : !use->weak || (mold && object->kind == FILE_SHARED);
-  // cuweld's registration object defines the entry point of a member that only device code needs.
+  // If only device code needs a member, cuweld's own object defines its registration function.
   if (!counts || (object->device_only && str_starts(use->name, REGISTER_PREFIX))) return NULL;
   const char *name = object->kind == FILE_SHARED ? use->name : wrapped_name(search, use->name);
   Symbol *symbol = refer(search, name, object, use->hidden);
@@ -172,39 +188,42 @@ static const HostObject *follow(Search *search, const HostObject *object, const 
   return admit(search, offered_object(search, symbol->offer), symbol->offer.input, symbol);
 }
 
-// Depth first, as lld goes, but with no recursion: a chain of members may be long.
-static void add_references(Search *search, const HostObject *first) {
-  VEC(Pending) stack = {0};
-  vec_push(search->now.ctx->arena, &stack, (Pending){first, 0});
+// Adds an object's references, and those of the members that they take. It goes depth first, as lld
+// does, but with a stack and not by recursion, since a chain of members may be long.
+static void add_references(SelectionSearch *search, const HostObject *first) {
+  VEC(PendingObject) stack = {0};
+  vec_push(search->now.ctx->arena, &stack, (PendingObject){first, 0});
   while (stack.count) {
-    Pending *top = vec_last(&stack);
+    PendingObject *top = vec_last(&stack);
     if (top->next == top->object->symbols.count) {
       stack.count--;
       continue;
     }
     const HostObject *member =
         follow(search, top->object, &top->object->symbols.items[top->next++]);
-    if (member) vec_push(search->now.ctx->arena, &stack, (Pending){member, 0});
+    if (member) vec_push(search->now.ctx->arena, &stack, (PendingObject){member, 0});
   }
 }
 
-static bool take(Search *search, const HostObject *object, const Input *input,
+static bool take(SelectionSearch *search, const HostObject *object, const Input *input,
                  const Symbol *reason) {
   const HostObject *taken = admit(search, object, input, reason);
   if (taken) add_references(search, taken);
   return taken != NULL;
 }
 
-// Among archives and shared libraries mold ranks a strong definition over an earlier weak one.
-static bool outranks(Search *search, const Symbol *symbol, OfferedMember offer) {
+// Returns true if `offer` is to replace the one that the symbol remembers. Under lld the first
+// offer stays. mold ranks a strong definition in an archive or shared library over an earlier weak
+// one.
+static bool outranks(SelectionSearch *search, const Symbol *symbol, OfferedMember offer) {
   if (!symbol->offer.input) return true;
   if (flavor_of(search) != FLAVOR_MOLD || symbol->offer_stands) return false;
-  Rank best = rank_of(search, symbol->offer, symbol->name);
+  MoldRank best = rank_of(search, symbol->offer, symbol->name);
   return best != RANK_STRONG && rank_of(search, offer, symbol->name) < best;
 }
 
-// True if a member was taken.
-static bool consider(Search *search, const char *name, OfferedMember offer) {
+// Handles one symbol that a member offers. Returns true if the member was taken for it.
+static bool consider(SelectionSearch *search, const char *name, OfferedMember offer) {
   vec_each(pattern, &search->now.line->undefined_patterns) {
     if (fnmatch(*pattern, name, 0) == 0) refer(search, name, NULL, false);
   }
@@ -217,16 +236,18 @@ static bool consider(Search *search, const char *name, OfferedMember offer) {
          take(search, offered_object(search, offer), offer.input, symbol);
 }
 
-// GNU ld goes over an archive's index until a pass takes nothing. This keeps that order, but after
-// the first pass visits only the entries whose symbols have become undefined or common. A step is
-// a place in the passes laid end to end.
+// The search of one archive. GNU ld goes over the index again and again, until a pass takes
+// nothing. This takes members in the same order, but after the first pass it visits only the
+// entries whose symbols have become undefined or common. A *step* numbers a visit as if the passes
+// lay end to end, so it is the pass's number times the size of the index, plus the entry's place.
 typedef struct ArchiveSearch {
   HostArchive *archive;
-  Heap steps;
+  Heap steps; // The visits that are still to be made
   size_t needed_seen, objects_seen;
 } ArchiveSearch;
 
-static void plan_visits(Search *search, ArchiveSearch *pass, const char *name, uint64_t step) {
+static void plan_visits(SelectionSearch *search, ArchiveSearch *pass, const char *name,
+                        uint64_t step) {
   size_t count = pass->archive->archive.symbols.count;
   for (const IndexEntry *entry = catalog_index_entry(search->now.catalog, pass->archive, name);
        entry; entry = entry->next) {
@@ -235,7 +256,7 @@ static void plan_visits(Search *search, ArchiveSearch *pass, const char *name, u
   }
 }
 
-static void plan_new_visits(Search *search, ArchiveSearch *pass, uint64_t step) {
+static void plan_new_visits(SelectionSearch *search, ArchiveSearch *pass, uint64_t step) {
   while (pass->needed_seen < search->now.needed.count)
     plan_visits(search, pass, search->now.needed.items[pass->needed_seen++], step);
   while (pass->objects_seen < search->now.objects.count) {
@@ -246,7 +267,7 @@ static void plan_new_visits(Search *search, ArchiveSearch *pass, uint64_t step) 
   }
 }
 
-static bool search_archive(Search *search, const Input *input, HostArchive *archive) {
+static bool search_archive(SelectionSearch *search, const Input *input, HostArchive *archive) {
   ArchiveSearch pass = {archive, {0}, search->now.needed.count, search->now.objects.count};
   const ArchiveSymbol *index = archive->archive.symbols.items;
   size_t count = archive->archive.symbols.count;
@@ -263,13 +284,14 @@ static bool search_archive(Search *search, const Input *input, HostArchive *arch
   return any;
 }
 
-// mold follows references only when it has seen the whole line.
-static bool add_object(Search *search, const HostObject *object, const Input *input) {
+// Adds an object that the line takes in any case. mold follows its references only when it has seen
+// the whole line.
+static bool add_object(SelectionSearch *search, const HostObject *object, const Input *input) {
   return flavor_of(search) == FLAVOR_MOLD ? admit(search, object, input, NULL) != NULL
                                           : take(search, object, input, NULL);
 }
 
-static bool add_archive(Search *search, const Input *input) {
+static bool add_archive(SelectionSearch *search, const Input *input) {
   HostArchive *archive = catalog_archive(search->now.catalog, input->file);
   HostObjects members = {0};
   if (archive && !input->state.whole_archive) return search_archive(search, input, archive);
@@ -279,8 +301,9 @@ static bool add_archive(Search *search, const Input *input) {
   return any;
 }
 
-// GNU ld forgets an --as-needed library that nothing needs at that point.
-static bool is_needed_now(const Search *search, const HostObject *library) {
+// Returns true if the library defines a symbol that is undefined at this point. GNU ld forgets an
+// --as-needed library that does not.
+static bool is_needed_now(const SelectionSearch *search, const HostObject *library) {
   vec_each(definition, &library->symbols) {
     const Symbol *symbol =
         definition->defined ? selected_symbol(&search->now, definition->name) : NULL;
@@ -289,8 +312,8 @@ static bool is_needed_now(const Search *search, const HostObject *library) {
   return false;
 }
 
-// True if anything was taken.
-static bool add_input(Search *search, const Input *input) {
+// Handles one input of the line. Returns true if anything was taken.
+static bool add_input(SelectionSearch *search, const Input *input) {
   if (input->kind != INPUT_FILE || search->failed) return false;
   if (input->file->sniff.kind == FILE_ARCHIVE) return add_archive(search, input);
   const HostObject *object = catalog_object(search->now.catalog, input->file);
@@ -302,7 +325,8 @@ static bool add_input(Search *search, const Input *input) {
   bool shared = object->kind == FILE_SHARED;
   if (shared ? flavor_of(search) != FLAVOR_MOLD : !input->state.lazy || input->state.whole_archive)
     return add_object(search, object, input);
-  // To mold a shared library is one more offer, which without --as-needed is taken in any case.
+  // To mold, a shared library only offers its symbols, as a member does. Without --as-needed it is
+  // taken in any case.
   bool any = shared && !input->state.as_needed && add_object(search, object, input);
   vec_each(symbol, &object->symbols) {
     if (symbol->defined) any |= consider(search, symbol->name, (OfferedMember){input, NULL, 0});
@@ -310,7 +334,7 @@ static bool add_input(Search *search, const Input *input) {
   return any;
 }
 
-static void repeat_group(Search *search, size_t first, size_t end) {
+static void repeat_group(SelectionSearch *search, size_t first, size_t end) {
   for (bool again = true; again;) {
     again = false;
     for (size_t i = first; i < end; i++) {
@@ -320,8 +344,8 @@ static void repeat_group(Search *search, size_t first, size_t end) {
   }
 }
 
-// Serves what lld or mold can serve from the archives that it remembers.
-static void take_offers(Search *search) {
+// Takes the members that lld or mold remembers for the symbols that are still needed.
+static void take_offers(SelectionSearch *search) {
   vec_each(name, &search->now.needed) {
     const Symbol *symbol = selected_symbol(&search->now, *name);
     if (symbol->offer.input && symbol->resolution <= RESOLUTION_SHARED &&
@@ -330,7 +354,9 @@ static void take_offers(Search *search) {
   }
 }
 
-static void resolve_as_mold(Search *search, size_t first_object) {
+// Fixes which offers win, as mold does once it has seen the whole line, and then follows the
+// references of the objects from `first_object` on.
+static void resolve_as_mold(SelectionSearch *search, size_t first_object) {
   for (size_t i = 0; i < search->now.symbols.capacity; i++) {
     Symbol *symbol = search->now.symbols.slots[i].value;
     if (!symbol || !symbol->offer.input) continue;
@@ -342,7 +368,7 @@ static void resolve_as_mold(Search *search, size_t first_object) {
     add_references(search, search->now.objects.items[i]);
 }
 
-static void add_new_inputs(Search *search) {
+static void add_new_inputs(SelectionSearch *search) {
   VEC(size_t) groups = {0};
   size_t first_object = search->now.objects.count;
   for (size_t *at = &search->inputs_seen; *at < search->now.inputs.list.count; ++*at) {
@@ -359,20 +385,21 @@ static void add_new_inputs(Search *search) {
   if (remembers_archives(search)) take_offers(search);
 }
 
-static Search search_after(const Selection *before) {
+// Starts a search that continues from a selection, and leaves that one unchanged.
+static SelectionSearch search_after(const Selection *before) {
   Arena *arena = before->ctx->arena;
-  Search search = {*before, .inputs_seen = before->inputs.list.count};
+  SelectionSearch search = {*before, .inputs_seen = before->inputs.list.count};
   Selection *now = &search.now;
   now->before = before;
   now->symbols = (Map){0};
   now->inputs = inputs_copy(&before->inputs);
-  now->objects.capacity = now->needed.capacity = 0; // So each is copied before it grows
+  now->objects.capacity = now->needed.capacity = 0; // So that each is copied before it grows
   now->by_number = (HostObjects){0};
   vec_each(object, &before->by_number) vec_push(arena, &now->by_number, *object);
   return search;
 }
 
-static const Selection *finish(const Search *search) {
+static const Selection *finish(const SelectionSearch *search) {
   files_release(search->now.ctx);
   return search->failed ? NULL
                         : arena_copy(search->now.ctx->arena, &search->now, sizeof search->now);
@@ -389,9 +416,10 @@ const Selection *selection_in(Context *ctx, const Selection *selection) {
   return copy;
 }
 
-const Selection *select_line(ObjectCatalog *catalog, const Inputs *inputs) {
+// Goes over the line once, as the linker would without cuweld. Returns NULL after an error.
+static const Selection *select_line(ObjectCatalog *catalog, const Inputs *inputs) {
   const LinkLine *line = inputs->line;
-  Search search = search_after(selection_start(catalog, inputs));
+  SelectionSearch search = search_after(selection_start(catalog, inputs));
   search.inputs_seen = 0;
   search.now.is_alone = false;
   vec_each(input, &inputs->list)
@@ -414,7 +442,7 @@ static bool is_compilers_own(const Input *input) {
              "libmvec.so.1 libpthread.* libdl.* librt.* libstdc++.so libgcc.a libgcc_s.so.1");
 }
 
-// mold ranks all definitions before it takes any, so under mold nothing is left out.
+// mold ranks all definitions before it takes any, so under mold no input is left out.
 const Selection *select_users_inputs(ObjectCatalog *catalog, const Inputs *inputs) {
   Inputs first = inputs_copy(inputs);
   size_t depth = 0;
@@ -430,14 +458,15 @@ const Selection *select_users_inputs(ObjectCatalog *catalog, const Inputs *input
 
 const Selection *select_rest(const Selection *before, const Inputs *inputs) {
   if (!before) return NULL;
-  Search search = search_after(before);
+  SelectionSearch search = search_after(before);
   search.now.inputs.list = inputs_copy(inputs).list;
   add_new_inputs(&search);
   search.now.line_objects = search.now.objects.count;
   return finish(&search);
 }
 
-// A library that is found at last stands in its own place, so the line is gone over afresh.
+// Gives each library that the edits have found a file for its own place on the line. That may
+// change what every later input resolves, so the whole line is gone over afresh.
 static const Selection *with_redirects(const Selection *before, const LineEdits *edits) {
   Arena *arena = before->ctx->arena;
   Inputs inputs = inputs_copy(&before->inputs);
@@ -453,8 +482,8 @@ static const Selection *with_redirects(const Selection *before, const LineEdits 
   return (before->is_alone ? selection_start : select_line)(before->catalog, &inputs);
 }
 
-// Goes over all the libraries as one more group.
-static void search_again(Search *search) {
+// Searches all the libraries once more, as a group at the end of the line would.
+static void search_again(SelectionSearch *search) {
   if (remembers_archives(search))
     add_new_inputs(search);
   else
@@ -470,7 +499,7 @@ const Selection *select_edited(const Selection *before, const LineEdits *edits) 
     edits = &all;
   }
   if (!before) return NULL;
-  Search search = search_after(before);
+  SelectionSearch search = search_after(before);
   Selection *now = &search.now;
   now->edits = all;
   vec_each(library, &edits->libraries)

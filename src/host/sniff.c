@@ -1,5 +1,6 @@
-// Every link under cuweld pays for this, so it reads a few small pieces of each object and maps
-// nothing: nvcc gives each object that it makes a section of one name, and so does clang.
+// Tells quickly whether a file has CUDA code. Every link under cuweld pays for this, so it reads a
+// few small pieces of each object and maps nothing. The names of the sections are enough: nvcc
+// gives each of its objects a .nvFatBinSegment, and clang gives each that or its offload section.
 #include "host/private.h"
 
 #include <ar.h>
@@ -11,15 +12,15 @@
 
 enum { HEAD_SIZE = 1024, LONGEST_PTX_COMMENT = 1 << 16 };
 
-// A file, or a member inside one.
-typedef struct Extent {
+// The range of an open file that is being looked at: all of it, or one member of an archive.
+typedef struct FileRange {
   Buffer *scratch;
   int fd;
   uint64_t start, size;
-} Extent;
+} FileRange;
 
-// The bytes hold until the next call.
-static Span piece(const Extent *source, uint64_t offset, uint64_t size) {
+// Reads up to `size` bytes at `offset`. They are valid only until the next call.
+static Span piece(const FileRange *source, uint64_t offset, uint64_t size) {
   Buffer *scratch = source->scratch;
   if (offset >= source->size) return (Span){0};
   if (size > source->size - offset) size = source->size - offset;
@@ -28,19 +29,22 @@ static Span piece(const Extent *source, uint64_t offset, uint64_t size) {
   return span_of(scratch->data, got > 0 ? (size_t)got : 0);
 }
 
-static void read_piece(const Extent *source, uint64_t offset, void *value, size_t size) {
+static void read_piece(const FileRange *source, uint64_t offset, void *value, size_t size) {
   Reader reader = reader_at(piece(source, offset, size), 0);
   read_into(&reader, value, size);
 }
 
-// Under -flto there are no sections yet, and only the symbols tell.
-static bool mentions_registration(const Extent *source) {
+// Under -flto an object has no sections for its device code yet, so its bytes are searched for the
+// symbols that such code brings.
+static bool mentions_registration(const FileRange *source) {
   Span text = piece(source, 0, source->size);
   return span_contains(text, "__cudaRegister") || span_contains(text, OFFLOAD_VARIABLE);
 }
 
-// It registers every row of the link. `clang -r` gives its own rows a longer name.
-static bool reads_all_offload_rows(const Extent *source) {
+// Returns true for the object that clang-linker-wrapper makes, which refers to the start of all the
+// link's rows of kernels and variables. `clang -r` makes a like object, but gives its own rows a
+// longer name, so the NUL is part of the match.
+static bool reads_all_offload_rows(const FileRange *source) {
   static const char older[] = "__start_cuda_offloading_entries",
                     newer[] = "__start_llvm_offload_entries";
   Span text = piece(source, 0, source->size);
@@ -48,7 +52,7 @@ static bool reads_all_offload_rows(const Extent *source) {
                        memmem(text.data, text.size, newer, sizeof newer));
 }
 
-static Span section_names(const Extent *source, const Elf64_Ehdr *header) {
+static Span section_names(const FileRange *source, const Elf64_Ehdr *header) {
   Elf64_Shdr names;
   uint64_t index = header->e_shstrndx;
   if (index == SHN_XINDEX) {
@@ -59,7 +63,7 @@ static Span section_names(const Extent *source, const Elf64_Ehdr *header) {
   return piece(source, names.sh_offset, names.sh_size);
 }
 
-static void sniff_object(const Extent *source, const Elf64_Ehdr *header, FileProbe *sniff) {
+static void sniff_object(const FileRange *source, const Elf64_Ehdr *header, FileProbe *sniff) {
   Span text = section_names(source, header);
   bool has_lto = span_contains(text, ".gnu.lto_.symtab"),
        has_offload = span_contains(text, "offload");
@@ -69,7 +73,7 @@ static void sniff_object(const Extent *source, const Elf64_Ehdr *header, FilePro
   sniff->is_offload_link = has_offload && reads_all_offload_rows(source);
 }
 
-static bool shared_has_record(const Extent *source, const Elf64_Ehdr *header) {
+static bool shared_has_record(const FileRange *source, const Elf64_Ehdr *header) {
   Span table = piece(source, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
   Reader reader =
       reader_at(span_of(arena_copy(source->scratch->arena, table.data, table.size), table.size), 0);
@@ -83,7 +87,7 @@ static bool shared_has_record(const Extent *source, const Elf64_Ehdr *header) {
   return false;
 }
 
-static FileProbe sniff_plain(const Extent *source, Span head) {
+static FileProbe sniff_plain(const FileRange *source, Span head) {
   FileProbe sniff = {file_kind(head), .machine = machine_of(head)};
   Elf64_Ehdr header;
   elf_header(head, &header);
@@ -96,15 +100,15 @@ static FileProbe sniff_plain(const Extent *source, Span head) {
   return sniff;
 }
 
-static void sniff_members(const Extent *archive, bool only_first, FileProbe *sniff) {
+static void sniff_members(const FileRange *archive, bool only_first, FileProbe *sniff) {
   struct ar_hdr header;
   for (uint64_t at = SARMAG; !sniff->has_cuda;) {
     Reader reader = reader_at(piece(archive, at, sizeof header + sizeof(Elf64_Ehdr)), 0);
     read_into(&reader, &header, sizeof header);
     if (reader.failed) return;
     header.ar_fmag[0] = 0;
-    Extent member = {archive->scratch, archive->fd, at + sizeof header,
-                     strtoull(header.ar_size, NULL, 10)};
+    FileRange member = {archive->scratch, archive->fd, at + sizeof header,
+                        strtoull(header.ar_size, NULL, 10)};
     if (member.size > archive->size - member.start) return;
     Span head = read_bytes(&reader, reader_left(&reader));
     at = member.start + member.size + (member.size & 1);
@@ -121,10 +125,11 @@ static void sniff_members(const Extent *archive, bool only_first, FileProbe *sni
   }
 }
 
-// A static link names thousands of the system's members. There the index must do. It shows every
-// -dc member, and all but rare others, for which cuweld would only add libraries that the line
-// lacks.
-static bool is_plain_system_archive(const Extent *archive, const char *path) {
+// Returns true for an archive of the system's whose index shows no sign of CUDA, so that its
+// members need not be read. A static link names thousands of those. The index shows every -dc
+// member and nearly every other CUDA member. For the rare one that it misses, cuweld would only
+// have added libraries that the line lacks.
+static bool is_plain_system_archive(const FileRange *archive, const char *path) {
   struct ar_hdr header;
   if (!str_starts(path, "/usr/lib/") && !str_starts(path, "/lib/")) return false;
   read_piece(archive, SARMAG, &header, sizeof header);
@@ -138,9 +143,9 @@ static bool is_plain_system_archive(const Extent *archive, const char *path) {
 
 static bool sniff_at_depth(Buffer *scratch, const char *path, FileProbe *sniff, unsigned depth);
 
-static void sniff_thin_members(const Extent *source, const char *path, FileProbe *sniff,
+static void sniff_thin_members(const FileRange *source, const char *path, FileProbe *sniff,
                                unsigned depth) {
-  // The real link reports a damaged archive, so what is found here is not kept.
+  // The real link reports a damaged archive, so the errors that are found here are dropped.
   Arena arena = {.on_exhausted = source->scratch->arena->on_exhausted};
   Context quiet = {.arena = &arena};
   Span text = piece(source, 0, source->size);
@@ -166,7 +171,7 @@ static bool sniff_at_depth(Buffer *scratch, const char *path, FileProbe *sniff, 
   *sniff = (FileProbe){0};
   if (stat(path, &status) != 0) return false;
   if (!S_ISREG(status.st_mode)) return true; // Even opening a pipe would disturb its writer
-  Extent source = {scratch, open(path, O_RDONLY | O_CLOEXEC), 0, (uint64_t)status.st_size};
+  FileRange source = {scratch, open(path, O_RDONLY | O_CLOEXEC), 0, (uint64_t)status.st_size};
   if (source.fd < 0) return false;
   Span head = piece(&source, 0, HEAD_SIZE);
   bool thin = span_starts(head, "!<thin>");

@@ -1,15 +1,18 @@
-// The options that change generated code. A module's machine code has them built in, but LTO-IR
-// and PTX become machine code only in the link, and NVIDIA's tools then forget most of them: an LTO
-// link fuses a product and a sum whatever --fmad said. So they are read here and given again.
+// Reads, compares and writes the options that change generated code.
+//
+// A module's machine code has these options built in. But LTO-IR and PTX become machine code only
+// in the link, and NVIDIA's tools have by then forgotten most of them: an LTO link fuses a product
+// and a sum whatever --fmad said. So they are read here from what a module records, and given
+// again.
 #include "options/options.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const struct {
-  const char *name;     // nvcc's and NVRTC's, after the dashes
-  const char *recorded; // In a fatbin's entry of LTO-IR
-  const char *linked;   // For an LTO link
+  const char *name;     // As nvcc and NVRTC spell it, without dashes
+  const char *recorded; // As a fatbin's entry of LTO-IR spells it
+  const char *linked;   // As an LTO link spells it
   Setting usual, fast;  // By default, and under --use_fast_math
 } numerics[NUMERIC_COUNT] = {
     {"fmad", "fmad", "fma", SETTING_ON, SETTING_ON},
@@ -18,16 +21,17 @@ static const struct {
     {"prec-sqrt", "prec_sqrt", "prec-sqrt", SETTING_ON, SETTING_OFF},
 };
 
-// An option of one of NVIDIA's tools. Each takes its value after '=' or as the next word.
-typedef struct Pair {
+// An option of one of NVIDIA's tools, with its value. The value may have been written after '=' or
+// as the next word.
+typedef struct ToolOption {
   const char *word;         // Whole, with '=' before any value
   const char *name, *value; // The name has no dashes. The value may be ""
-} Pair;
+} ToolOption;
 
-typedef VEC(Pair) Pairs;
+typedef VEC(ToolOption) ToolOptions;
 
-static Pairs pairs_of(Arena *arena, const Strings *words) {
-  Pairs pairs = {0};
+static ToolOptions tool_options_of(Arena *arena, const Strings *words) {
+  ToolOptions pairs = {0};
   for (size_t at = 0; at < words->count; at++) {
     const char *word = words->items[at];
     bool passes_on = str_listed(word, "-Xptxas --ptxas-options");
@@ -35,9 +39,9 @@ static Pairs pairs_of(Arena *arena, const Strings *words) {
         (passes_on || words->items[at + 1][0] != '-'))
       word = str_format(arena, "%s=%s", word, words->items[++at]);
     const char *name = word + strspn(word, "-"), *end = strchrnul(name, '=');
-    vec_push(
-        arena, &pairs,
-        (Pair){word, str_of_span(arena, span_of(name, (size_t)(end - name))), end + (*end != 0)});
+    vec_push(arena, &pairs,
+             (ToolOption){word, str_of_span(arena, span_of(name, (size_t)(end - name))),
+                          end + (*end != 0)});
   }
   return pairs;
 }
@@ -52,7 +56,7 @@ static void add_ptxas(Arena *arena, Codegen *codegen, const char *text) {
   static const char idle[] = "v verbose w disable-warnings Werror warning-as-error warn-* "
                              "suppress-stack-size-warning split-compile jobserver";
   Strings words = str_split(arena, text, ", \t");
-  Pairs pairs = pairs_of(arena, &words);
+  ToolOptions pairs = tool_options_of(arena, &words);
   codegen->ptxas_known = true;
   vec_each(pair, &pairs) {
     if (str_equal(pair->name, "fmad")) {
@@ -74,7 +78,7 @@ Codegen codegen_of_ptxas(Arena *arena, const Strings *words) {
   return codegen;
 }
 
-static void add_nvrtc(Arena *arena, Codegen *codegen, const Pair *pair) {
+static void add_nvrtc(Arena *arena, Codegen *codegen, const ToolOption *pair) {
   for (Numeric i = 0; i < NUMERIC_COUNT; i++)
     if (str_equal(pair->name, numerics[i].name)) codegen->numerics[i] = setting_of(pair->value);
   if (str_listed(pair->name, "maxrregcount lineinfo generate-line-info"))
@@ -89,7 +93,7 @@ static void add_nvrtc(Arena *arena, Codegen *codegen, const Pair *pair) {
 Codegen codegen_of_nvrtc(Arena *arena, const Strings *options) {
   Strings trimmed = {0};
   vec_each(option, options) vec_push(arena, &trimmed, str_trim(arena, *option));
-  Pairs pairs = pairs_of(arena, &trimmed);
+  ToolOptions pairs = tool_options_of(arena, &trimmed);
   Codegen codegen = {.ptxas_known = true};
   bool fast = false;
   vec_each(pair, &pairs) {
@@ -101,9 +105,10 @@ Codegen codegen_of_nvrtc(Arena *arena, const Strings *options) {
   return codegen;
 }
 
+// Adds the options that an entry of LTO-IR records. `text` may be NULL.
 static void add_recorded(Arena *arena, Codegen *codegen, const char *text) {
   Strings words = str_split(arena, text, " ");
-  Pairs pairs = pairs_of(arena, &words);
+  ToolOptions pairs = tool_options_of(arena, &words);
   vec_each(pair, &pairs) {
     for (Numeric i = 0; i < NUMERIC_COUNT; i++)
       if (str_equal(pair->name, numerics[i].recorded))
@@ -129,7 +134,7 @@ Codegen codegen_of_module(Arena *arena, const Module *module) {
   if (!ptxas && module->cubin) ptxas = cubin_tool_options(module->cubin);
   add_recorded(arena, &codegen, recorded_options(module, CODE_LTO));
   if (ptxas) add_ptxas(arena, &codegen, ptxas);
-  codegen.ptxas_idle = (Strings){0}; // They had their say when it was compiled
+  codegen.ptxas_idle = (Strings){0}; // Those applied to its compile, and not to a link
   return codegen;
 }
 
@@ -173,7 +178,7 @@ Strings codegen_ptxas_words(Arena *arena, const Codegen *codegen) {
 
 Strings codegen_lto_words(Arena *arena, const Codegen *codegen, const char *prefix) {
   Strings words = {0};
-  // nvlink passes on the modules' -prec-sqrt by itself, and fails if it is given that again.
+  // nvlink passes on the modules' -prec-sqrt by itself, and fails if it is also given that option.
   Numeric passed_on = *prefix ? NUMERIC_PRECISE_ROOT : NUMERIC_COUNT;
   for (Numeric i = 0; i < NUMERIC_COUNT; i++)
     if (i != passed_on && codegen->numerics[i] && codegen->numerics[i] != numerics[i].usual)

@@ -1,5 +1,9 @@
-// nvcc's command line, read as nvcc reads it.
-#include "options/options.h"
+// Reads nvcc's command line as nvcc does.
+//
+// Each option has a short name with one dash and a long name with two. More words come from two
+// environment variables, and from the *options files* that -optf names, which may name further
+// ones. Many values are lists, divided by commas.
+#include "options/private.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,7 +17,8 @@ static const char *value_fault(Arena *arena, const NvccOption *option, const cha
                     *option->values == '#' ? "" : option->values);
 }
 
-// A value follows '=' or is the next word. Only a few options may have it joined to their name.
+// A value follows '=' or is the next word. Only a few one-letter options, such as -I and -l, may
+// have it joined to their name.
 NvccArgument nvcc_argument(Arena *arena, const Strings *words, size_t at) {
   const char *word = words->items[at], *end = strchrnul(word, '=');
   NvccArgument argument = {.words = {words->items + at, 1, 0}};
@@ -40,13 +45,14 @@ NvccArguments nvcc_arguments(Arena *arena, const Strings *words) {
   return arguments;
 }
 
+// How `split` treats its text: where it splits, and whether the pieces keep their quoting.
 typedef struct Quoting {
   const char *separators;
   bool keeps_quotes, keeps_backslashes;
 } Quoting;
 
-// nvcc has one way to split text. Double quotes and a backslash protect a separator, and single
-// quotes are ordinary characters. False if a quote is not closed.
+// Splits text as nvcc does wherever it splits any. Double quotes and a backslash protect a
+// separator, and single quotes are ordinary characters. Returns false if a quote is not closed.
 static bool split(Arena *arena, const char *text, Quoting quoting, Strings *pieces) {
   bool quoted = false;
   for (const char *at = text; *at; at += *at != 0) {
@@ -71,8 +77,8 @@ Strings nvcc_list(Arena *arena, const char *value) {
   return pieces;
 }
 
-// nvcc pastes the pieces into a shell command. Their quotes count as there, but nothing is
-// expanded.
+// nvcc pastes the pieces of the list into a shell command. So their quotes are read here as a shell
+// would read them, though nothing is expanded.
 Strings nvcc_tool_words(Arena *arena, const char *value) {
   Strings pieces = {0};
   split(arena, value, (Quoting){",", .keeps_quotes = true}, &pieces);
@@ -106,7 +112,8 @@ static bool add_options_file(LineReading *reading, const char *path, unsigned de
   return add_words(reading, &words, depth + 1);
 }
 
-// nvcc has no @FILE, but cuweld takes it with GCC's quoting, as on any other line.
+// Adds words, with each options file replaced by its contents. nvcc has no @FILE, but cuweld
+// accepts it here with GCC's quoting, as it does on any other line.
 static bool add_words(LineReading *reading, const Strings *words, unsigned depth) {
   Context *ctx = reading->ctx;
   NvccArguments arguments = nvcc_arguments(ctx->arena, words);

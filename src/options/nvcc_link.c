@@ -1,10 +1,12 @@
-// What an nvcc line asks of its device link.
-#include "options/options.h"
+// Works out what an nvcc line asks of its device link: its architectures, its options for nvlink
+// and ptxas, its compression, its inputs and its output.
+#include "options/private.h"
 
 #include <string.h>
 
-// compute_90 asks for PTX alone, which every image has from its modules, and `native` and `all` for
-// what the compilations were given too.
+// Two kinds of name add nothing. compute_90 asks for PTX alone, which every image has through its
+// modules. `native` and `all` were given to the compiles too, so the modules already show what they
+// mean.
 static bool add_arch(Context *ctx, const NvccArgument *argument, const char *name, Arches *arches) {
   Arch arch;
   if (str_listed(name, "native all all-major")) return true;
@@ -15,7 +17,8 @@ static bool add_arch(Context *ctx, const NvccArgument *argument, const char *nam
   return true;
 }
 
-// A -gencode is arch=NAME and code=NAME or code=[NAME,...], in either order.
+// Adds the architectures of -arch, -code or -gencode. The value of -gencode is arch=NAME and either
+// code=NAME or code=[NAME,...], in either order, and only the code counts.
 static bool add_arches(Context *ctx, const NvccArgument *argument, Arches *arches) {
   Strings words = str_split(ctx->arena, argument->value, ",[]\"\\ ");
   bool is_code = !nvcc_is(argument, "-gencode"), any = is_code;
@@ -42,7 +45,8 @@ static void add_tool_options(Arena *arena, const NvccArgument *argument, LinkOpt
     strings_add_once(arena, &options->nvlink, "--warning-as-error");
 }
 
-// Every image is compressed unless the mode is `none`, so -compress-all has nothing to add.
+// Reads the options for compression, including those inside -Xfatbin. cuweld compresses every image
+// unless the mode is `none`, so -compress-all changes nothing.
 static bool read_compression(Context *ctx, const NvccArguments *arguments, LinkOptions *options) {
   bool is_off = nvcc_find(arguments, "-no-compress");
   Strings words = {0}, modes = str_split(ctx->arena, COMPRESS_MODES, "|");
@@ -74,7 +78,8 @@ static bool read_compression(Context *ctx, const NvccArguments *arguments, LinkO
 bool nvcc_link_options(Context *ctx, const NvccArguments *arguments, LinkOptions *options) {
   Arches arches = {0};
   const NvccArgument *plain = nvcc_find(arguments, "-code") ? NULL : nvcc_find(arguments, "-arch");
-  options->nvlink.capacity = options->ptxas.capacity = 0; // The lists are copied before they grow
+  options->nvlink.capacity = options->ptxas.capacity =
+      0; // So that the lists are copied before they grow
   vec_each(argument, arguments) {
     if (!argument->option) continue;
     if ((argument == plain || nvcc_is(argument, "-gencode -code")) &&
@@ -94,7 +99,7 @@ bool nvcc_add_input(Arena *arena, const NvccArgument *argument, Strings *words) 
   if (!argument->name) vec_push(arena, words, argument->value);
   if (!nvcc_is(argument, "-L -l")) return !argument->name;
   Strings values = nvcc_list(arena, argument->value);
-  // nvcc reads commas as a list, but a folder's name may hold one.
+  // nvcc reads commas as a list, but a value that names an existing folder is kept whole.
   if (nvcc_is(argument, "-L") && path_is_folder(argument->value))
     values = str_split(arena, argument->value, "");
   vec_each(value, &values)

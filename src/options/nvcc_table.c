@@ -1,5 +1,6 @@
-// Checked against CUDA 12.9, 13.0 and 13.1: `nvcc -dryrun` shows what each option does.
-#include "options/options.h"
+// The table of nvcc's options. It was checked against CUDA 12.9, 13.0 and 13.1, where `nvcc
+// -dryrun` shows what each option does.
+#include "options/private.h"
 
 #include <string.h>
 
@@ -55,7 +56,7 @@ static const NvccOption options[] = {
     {"-run-args", "run-args", "*", .role = NVCC_KNOWN},
     {"-Xarchive", "archive-options", "*", .role = NVCC_KNOWN},
     {"-arbin", "archiver-binary", "*", .role = NVCC_KNOWN},
-    // A link reads these by name.
+    // A link looks these up by name, and acts on them.
     {"-arch", "gpu-architecture", "*", .role = NVCC_KNOWN},
     {"-code", "gpu-code", "*", .role = NVCC_KNOWN},
     {"-gencode", "generate-code", "*", .role = NVCC_KNOWN},

@@ -1,8 +1,8 @@
-// The line that nvcc gives nvlink. It starts with the words of -Xnvlink, and has nvcc's inputs
-// after -cpu-arch. A long one comes in an options file.
-#include "options/options.h"
+// Reads the line that nvcc gives nvlink. That line starts with the words of -Xnvlink, and has
+// nvcc's inputs after -cpu-arch. A long line comes in an options file.
+#include "options/private.h"
 
-// Options whose value may be the next word, besides those that nvcc has too.
+// nvlink's options whose value may be the next word. Those that nvcc has too are in nvcc's table.
 static const char with_value[] =
     "-Xnvvm --Xnvvm --Xptxas --arch -cpu-arch --cpu-arch -ghls --gen-host-linker-script "
     "-kernels-used --kernels-used -variables-used --variables-used --register-link-binaries "

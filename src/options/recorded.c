@@ -1,4 +1,9 @@
-// The options of a device link that was made earlier, as far as its object tells them.
+// Writes and reads the options of a device link, so that a later link can tell whether it still
+// serves, or can replace it with the same options.
+//
+// cuweld *states* the options of its own links in OPTIONS_SECTION, as one string of quoted words
+// whose first is a version. For a link by nvcc they are read from the note in which each cubin
+// records the line of the tool that made it.
 #include "options/options.h"
 
 #include <string.h>
@@ -26,7 +31,8 @@ const char *recorded_options_text(Arena *arena, const RecordedOptions *recorded)
   return words_quote(arena, &words);
 }
 
-// `ld -r` lays the sections of several links end to end, which then state nothing.
+// Returns false unless the section is one string of the known version. `ld -r` lays the sections of
+// several links end to end, and those then state nothing.
 static bool read_stated(Arena *arena, Span stated, RecordedOptions *recorded) {
   const char *text = span_string(stated, 0);
   if (!text || strlen(text) + 1 != stated.size) return false;
@@ -51,7 +57,8 @@ static bool read_stated(Arena *arena, Span stated, RecordedOptions *recorded) {
   return true;
 }
 
-// Left out are those that name the old link's files, and those that only made it say more.
+// Reads the line that nvlink recorded in an image. It leaves out the options that name the old
+// link's files or only add to its messages. An option that is not known goes into `lost`.
 static void read_nvlinks(Arena *arena, const char *text, RecordedOptions *recorded) {
   Strings words = str_split(arena, text, " ");
   vec_each(word, &words) {
@@ -73,17 +80,16 @@ static void read_nvlinks(Arena *arena, const char *text, RecordedOptions *record
 static bool read_image(Context *ctx, const Fatbin *image, const FatbinEntry *entry,
                        RecordedOptions *recorded) {
   Arena *arena = ctx->arena;
-  Span code;
   Cubin cubin;
-  if (!fatbin_unpack(ctx, arena, image->name, entry, &code) ||
-      !cubin_read_header(ctx, image->name, code, &cubin))
-    return false;
+  if (!entry_read_header(ctx, image, entry, &cubin)) return false;
   const char *text = cubin_tool_options(&cubin);
-  // Under -lineinfo the entry names the inputs in place of "lto".
+  // The entry's source is "lto" after an LTO link, but under -lineinfo it names the inputs instead.
+  // So the cubin's note is consulted too.
   recorded->options.lto |= str_equal(entry->source, "lto") ||
                            str_equal(cubin_tool_name(&cubin), "ptxas") ||
                            (text && strstr(text, " -dlto "));
-  // An image that LTO made whole is ptxas's own output. Where other code joined it, it is nvlink's.
+  // An image that LTO made all of is ptxas's own output. If other code was linked in, it is
+  // nvlink's.
   if (!str_equal(cubin_tool_name(&cubin), "ptxas")) {
     read_nvlinks(arena, text, recorded);
   } else if (text) {
@@ -134,7 +140,8 @@ bool options_satisfy(const LinkOptions *had, const LinkOptions *wanted) {
           (options_optimize(had) && str_equal(had->strategy, wanted->strategy)));
 }
 
-// Where both give an option a value, the later word counts.
+// Returns the older words followed by the newer ones, or just one list if that holds all of the
+// other. Where both give an option a value, the later word counts.
 static Strings after_older(Arena *arena, const Strings *words, const Strings *older) {
   Strings all = {0};
   if (holds_all(words, older)) return *words;

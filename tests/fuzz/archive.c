@@ -1,4 +1,4 @@
-// An archive, thin or not.
+// Fuzzes the reading of an archive, thin or not.
 #include "tests/support/fuzz.h"
 
 #include "elf/elf.h"

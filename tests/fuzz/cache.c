@@ -1,4 +1,5 @@
-// The input as an entry's file, and as an entry's value.
+// Fuzzes the cache. The input is first stored as an entry's value, and then put in place of the
+// entry's file.
 #include "tests/support/fuzz.h"
 
 #include "cache/cache.h"
@@ -19,7 +20,7 @@ void fuzz_one(Context *ctx, Span input) {
   cache_put(&cache, key, input);
   require(cache_get(&cache, key, &value) && span_equal(value, input));
 
-  // A hit is only ever the very file that storing its value would write.
+  // A file may count as a hit only if it is exactly what storing its value would write.
   require(unlink(path) == 0 && file_write(ctx, path, input));
   if (cache_get(&cache, key, &value)) {
     cache_put(&cache, key, value);

@@ -1,4 +1,4 @@
-// A CSV file of FFTs.
+// Fuzzes the reading of a CSV file that lists FFTs.
 #include "tests/support/fuzz.h"
 
 #include "fft/fft.h"

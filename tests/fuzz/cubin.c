@@ -1,4 +1,4 @@
-// A cubin: its symbols, resources, parameters and debugging information.
+// Fuzzes the reading of a cubin: its symbols, resources, parameters and debugging information.
 #include "tests/support/fuzz.h"
 
 #include "format/format.h"

@@ -1,4 +1,5 @@
-// A run of fatbins, and the code packed in them.
+// Fuzzes the reading of a run of fatbins and the unpacking of their code. Each fatbin must also
+// read back the same once it has been written again.
 #include "tests/support/fuzz.h"
 
 #include "format/format.h"

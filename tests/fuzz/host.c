@@ -1,4 +1,4 @@
-// A host object, a shared library, a program or LLVM bitcode.
+// Fuzzes the reading of a host object, a shared library, a program or LLVM bitcode.
 #include "tests/support/fuzz.h"
 
 #include "elf/elf.h"

@@ -1,4 +1,4 @@
-// A linker line, with a word on each line of the input.
+// Fuzzes the reading and rewriting of a linker's line. Each line of the input is one word.
 #include "tests/support/fuzz.h"
 
 #include "host/host.h"

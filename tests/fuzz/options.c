@@ -1,5 +1,5 @@
-// Short texts that people and tools write: nvcc's options, the options that a device link records,
-// names of GPUs, dependency files and #include lines.
+// Fuzzes the readers of short texts that people and tools write: nvcc's options, the options that a
+// device link records, names of GPUs, dependency files and #include lines.
 #include "tests/support/fuzz.h"
 
 #include "cache/cache.h"

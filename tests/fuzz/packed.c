@@ -1,4 +1,5 @@
-// A tar archive, a compressed file, a foreign binary or a shrunk file, through `cuweld inspect`.
+// Fuzzes `cuweld inspect` with a tar archive, a compressed file, a binary of another system or a
+// shrunk file.
 #include "tests/support/fuzz.h"
 
 void fuzz_one(Context *ctx, Span input) {

@@ -1,4 +1,4 @@
-// PTX, through the optimiser's parser, passes and listing, and through inspect's outline.
+// Fuzzes the readers of PTX: the optimiser's parser, passes and listing, and inspect's outline.
 #include "tests/support/fuzz.h"
 
 #include "optimize/private.h"

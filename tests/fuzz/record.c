@@ -1,4 +1,5 @@
-// cuweld's record, as a run of notes.
+// Fuzzes the reading of cuweld's record from a run of notes. Each record must also read back the
+// same once it has been written again.
 #include "tests/support/fuzz.h"
 
 #include "format/format.h"

@@ -1,4 +1,5 @@
-// A response file, which may name itself.
+// Fuzzes the reading of a response file, which may name itself. Its words must also read back the
+// same once they have been quoted.
 #include "tests/support/fuzz.h"
 
 #include "base/base.h"

@@ -1,4 +1,4 @@
-// A linker script, which may name itself.
+// Fuzzes the reading of a linker script, which may name itself.
 #include "tests/support/fuzz.h"
 
 #include "host/private.h"

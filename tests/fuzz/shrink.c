@@ -1,4 +1,4 @@
-// A program, a shared library, an object or an archive, through `cuweld shrink`.
+// Fuzzes `cuweld shrink` with a program, a shared library, an object or an archive.
 #include "tests/support/fuzz.h"
 
 void fuzz_one(Context *ctx, Span input) {

@@ -1,4 +1,5 @@
-// A tuning file. What is read must be usable, and must read back once an entry has been added.
+// Fuzzes the reading of a tuning file. What is read must be usable, and must read back once an
+// entry has been added.
 #include "tests/support/fuzz.h"
 
 #include "tune/private.h"

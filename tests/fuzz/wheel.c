@@ -1,4 +1,4 @@
-// A zip file, through `cuweld inspect` and `cuweld shrink`.
+// Fuzzes `cuweld inspect` and `cuweld shrink` with a zip file.
 #include "tests/support/fuzz.h"
 
 #include "package/package.h"

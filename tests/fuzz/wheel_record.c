@@ -1,4 +1,5 @@
-// A Python package's RECORD, which must read back as it is written, and its METADATA.
+// Fuzzes the reading of a Python package's METADATA and of its RECORD, which must read back as it
+// is written.
 #include "tests/support/fuzz.h"
 
 #include "package/package.h"

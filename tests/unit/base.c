@@ -1,3 +1,4 @@
+// Unit tests of the `base` room's reader, map, heap, digests, quoting and diagnostics.
 #include "base/base.h"
 
 #include <cmocka.h>

@@ -1,4 +1,5 @@
-// What the guarded variants change in PTX, and what they must leave alone.
+// Unit tests of the guarded variants that `cuweld tune` tries: what they change in PTX, and what
+// they must leave alone.
 #include "tune/private.h"
 
 #include <setjmp.h>
@@ -13,6 +14,7 @@
 #define LOW_STORE ST("%rd1", "%fd1")
 #define HIGH_STORE ST("%rd1+8", "%fd2")
 
+// Returns true if `text` is in a body of these statements once its accesses have been joined.
 static bool gives(const char *statements, const char *text) {
   Arena arena = {0};
   const char *body = str_format(
@@ -38,7 +40,7 @@ static void neighbours_are_joined(void **state) {
       "ld.v4.b32"));
 }
 
-// 8 bytes at %rd2 overlap 16 at %rd1 if %rd2 - %rd1 is from -7 to 15.
+// The 8 bytes at %rd2 overlap the 16 at %rd1 if %rd2 - %rd1 is from -7 to 15.
 static void a_store_in_between_is_tested_for_overlap(void **state) {
   (void)state;
   assert_true(gives(LOW_STORE ST("%rd2", "%fd3") HIGH_STORE,

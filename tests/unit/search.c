@@ -1,4 +1,5 @@
-// The search of `cuweld tune`, against seeded, noisy timings.
+// Unit tests of the search of `cuweld tune`. It runs against made-up programs, whose timings have
+// noise from a seeded generator.
 #include "tune/private.h"
 
 #include <cmocka.h>
@@ -12,8 +13,8 @@ typedef struct Model {
   double (*time)(const Variant *variants, size_t kernel);
   double noise;
   size_t most_runs;
-  unsigned failing_registers; // The first kernel's run fails with this limit
-  size_t stop_at;             // This run is interrupted
+  unsigned failing_registers; // A run fails if the first kernel has this register limit
+  size_t stop_at;             // The number of the run that is interrupted, or 0
   size_t runs;
   unsigned short seed[3];
 } Model;
@@ -41,7 +42,7 @@ static RunEnd run(void *data, const Trial *trial, size_t planned, Timing *timing
   if (model->runs == model->stop_at) return RUN_STOP;
   if (model->failing_registers && variants[0].knobs[KNOB_REGISTERS] == model->failing_registers)
     return RUN_RULED_OUT;
-  // Half of the noise is the whole run's, as when the GPU's clock changes.
+  // Half of the noise is shared by all the kernels of a run, as when the GPU's clock changes.
   double shared = normal(model);
   timing->total = 0;
   for (size_t i = 0; i < KERNELS; i++)
@@ -54,7 +55,7 @@ static size_t runs_left(void *data) { return ((Model *)data)->most_runs - ((Mode
 
 static bool builds_slowly(void *data) { return ((Model *)data)->seed[2] % 4 == 0; }
 
-// Gives what was kept, which is all zeros if nothing was.
+// Runs the search, and returns the variants that it kept. They are all zeros if it kept none.
 static const Variant *search(Arena *arena, Model *model, unsigned seed) {
   SearchedKernel kernels[KERNELS];
   Timing first = {.kernels = arena_array(arena, double, KERNELS)};
