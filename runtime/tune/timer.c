@@ -63,23 +63,23 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
 }
 
 // The sum of one kernel's launches on one device, within one buffer.
-typedef struct Total {
+typedef struct KernelTotal {
   const char *name; // CUPTI has one copy of each name, so pointers can be compared
   uint32_t device;
   uint64_t launches, nanoseconds, shape;
-} Total;
+} KernelTotal;
 
-static void write_total(Total *total) {
+static void write_total(KernelTotal *total) {
   if (total->name)
     dprintf(out, "%c %" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s\n", TIMES_KERNEL,
             total->device, total->launches, total->nanoseconds, total->shape, total->name);
-  *total = (Total){0};
+  *total = (KernelTotal){0};
 }
 
 // CUPTI calls this with a full buffer. The launches are summed in a hash table, where a kernel that
 // needs an occupied slot has the old sum written out first.
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
-  static Total totals[TOTAL_SLOTS];
+  static KernelTotal totals[TOTAL_SLOTS];
   (void)context, (void)stream, (void)size;
   pthread_mutex_lock(&lock);
   for (LaunchRecord *record = NULL; !cupti.next_record(buffer, used, &record);) {
@@ -87,11 +87,11 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
       continue;
     uint64_t shape = 0;
     for (size_t i = 0; i < 6; i++) shape = (shape + record->sizes[i]) * 0x9e3779b97f4a7c15;
-    Total *total = &totals[((uintptr_t)record->name / 16 + record->device) % TOTAL_SLOTS];
+    KernelTotal *total = &totals[((uintptr_t)record->name / 16 + record->device) % TOTAL_SLOTS];
     if (total->name != record->name || total->device != record->device) write_total(total);
-    *total = (Total){record->name, record->device, total->launches + 1,
-                     total->nanoseconds + record->end - record->start,
-                     shape > total->shape ? shape : total->shape};
+    *total = (KernelTotal){record->name, record->device, total->launches + 1,
+                           total->nanoseconds + record->end - record->start,
+                           shape > total->shape ? shape : total->shape};
   }
   for (size_t i = 0; i < TOTAL_SLOTS; i++) write_total(&totals[i]);
   pthread_mutex_unlock(&lock);

@@ -27,13 +27,12 @@ static const char *line_text(Arena *arena, const Command *command) {
 }
 
 static const char *change_text(Arena *arena, const KernelOutcome *own) {
-  const SeenKernel *kernel = own->kernel;
   if (!variant_is_original(own->variant)) return variant_text(arena, own->variant);
-  if (kernel->images.count) return "none";
-  return str_format(arena, "none: %s", kernel->left_out ? kernel->left_out : "it cannot be tuned");
+  if (own->is_searched) return "none";
+  return str_format(arena, "none: %s", own->left_out ? own->left_out : "it cannot be tuned");
 }
 
-static void print_row(Arena *arena, double share, Comparison time, const char *rest) {
+static void print_row(Arena *arena, double share, TimeComparison time, const char *rest) {
   bool has_after = time.after > 0;
   printf("%5.1f%% %11.3f %11s %8s %6s  %s\n", 100 * share, time.before,
          has_after ? str_format(arena, "%.3f", time.after) : "-",
@@ -48,11 +47,11 @@ static void print_kernels(Arena *arena, const TuneOutcome *outcome) {
   int width = (int)strlen("KERNEL");
   size_t shown = 0;
   vec_each(own, &outcome->kernels) {
-    if (own_at < FEWEST_ROWS || own->kernel->images.count) shown = own_at + 1;
+    if (own_at < FEWEST_ROWS || own->is_searched) shown = own_at + 1;
   }
   const char **titles = arena_array(arena, const char *, shown);
   for (size_t i = 0; i < shown; i++) {
-    titles[i] = brief_title(arena, outcome->kernels.items[i].kernel->name);
+    titles[i] = brief_title(arena, outcome->kernels.items[i].name);
     if (strlen(titles[i]) > (size_t)width && strlen(titles[i]) <= 60)
       width = (int)strlen(titles[i]);
   }
@@ -60,7 +59,7 @@ static void print_kernels(Arena *arena, const TuneOutcome *outcome) {
          "NOISE", width, "KERNEL");
   for (size_t i = 0; i < shown; i++) {
     const KernelOutcome *own = &outcome->kernels.items[i];
-    print_row(arena, own->kernel->share, own->time,
+    print_row(arena, own->share, own->time,
               str_format(arena, "%-*s  %s", width, titles[i], change_text(arena, own)));
   }
   print_row(arena, 1, outcome->total,
@@ -91,7 +90,7 @@ static json_t *number_or_null(double number) {
   return number > 0 ? json_real(number) : json_null();
 }
 
-static json_t *with_times(json_t *object, Comparison time) {
+static json_t *with_times(json_t *object, TimeComparison time) {
   json_object_set_new(object, "before_ms", json_real(time.before));
   json_object_set_new(object, "after_ms", number_or_null(time.after));
   json_object_set_new(object, "speedup",
@@ -101,14 +100,12 @@ static json_t *with_times(json_t *object, Comparison time) {
 }
 
 static json_t *kernel_json(Arena *arena, const KernelOutcome *own) {
-  const SeenKernel *kernel = own->kernel;
   json_t *object = json_pack(
-      "{so so so sI sf so so}", "name", json_name(kernel->name), "title",
-      json_name(device_symbol_title(arena, kernel->name)), "file",
-      json_name(kernel->file ? kernel->file->path : NULL), "launches", (json_int_t)kernel->launches,
-      "share", kernel->share, "change",
+      "{so so so sI sf so so}", "name", json_name(own->name), "title",
+      json_name(device_symbol_title(arena, own->name)), "file", json_name(own->path), "launches",
+      (json_int_t)own->launches, "share", own->share, "change",
       variant_is_original(own->variant) ? json_null() : variant_json(json_object(), own->variant),
-      "not_searched", json_name(kernel->left_out ? kernel->left_out : kernel->hindrance.why));
+      "not_searched", json_name(own->left_out ? own->left_out : own->obstacle));
   return with_times(object, own->time);
 }
 

@@ -11,7 +11,7 @@ typedef struct EntryUse {
   Variant *variant;
 } EntryUse;
 
-typedef struct Applier {
+typedef struct TuningApplier {
   Context *ctx;
   Tuning tuning;
   Rebuilder rebuilder;
@@ -19,16 +19,16 @@ typedef struct Applier {
   Remakes remakes;
   VEC(EntryUse) uses;
   Strings remarks;
-} Applier;
+} TuningApplier;
 
-static void remark(Applier *applier, const TuningEntry *entry, const char *text) {
+static void remark(TuningApplier *applier, const TuningEntry *entry, const char *text) {
   Arena *arena = applier->ctx->arena;
   strings_add_once(arena, &applier->remarks,
                    str_format(arena, "`%s` for %s %s", brief_title(arena, entry->name),
                               arch_name(arena, "sm_", entry->arch), text));
 }
 
-static void remark_if_old(Applier *applier, const TuningEntry *entry, Digest source) {
+static void remark_if_old(TuningApplier *applier, const TuningEntry *entry, Digest source) {
   Arena *arena = applier->ctx->arena;
   const char *toolkit =
       toolkit_version_text(arena, applier->rebuilder.tool_runner.toolkit->version);
@@ -42,7 +42,7 @@ static void remark_if_old(Applier *applier, const TuningEntry *entry, Digest sou
 
 // Adds an entry's variant of the kernel `name` to the remake of its image, or remarks on why it
 // cannot be applied. Returns false after an error.
-static bool use_entry(Applier *applier, const TuningEntry *entry, Remake *remake,
+static bool use_entry(TuningApplier *applier, const TuningEntry *entry, Remake *remake,
                       const char *name) {
   Arena *arena = applier->ctx->arena;
   TunableImage *image = (TunableImage *)remake->image;
@@ -50,8 +50,8 @@ static bool use_entry(Applier *applier, const TuningEntry *entry, Remake *remake
     return true;
   if (!image_prepare(applier->ctx, &applier->rebuilder, image)) return false;
   TunableKernel kernel = image_kernel(arena, image, name);
-  if (kernel.hindrance.why) {
-    remark(applier, entry, str_format(arena, "is not applied: %s", kernel.hindrance.why));
+  if (kernel.obstacle.why) {
+    remark(applier, entry, str_format(arena, "is not applied: %s", kernel.obstacle.why));
     return true;
   }
   remark_if_old(applier, entry, kernel.source);
@@ -65,7 +65,7 @@ static bool use_entry(Applier *applier, const TuningEntry *entry, Remake *remake
 // Returns whether an entry was measured in another program. One tuning file may serve a build of
 // many programs, so once it has entries for this one, the entries of the others are not remarked
 // on.
-static bool is_for_another_file(const Applier *applier, const TuningEntry *entry) {
+static bool is_for_another_file(const TuningApplier *applier, const TuningEntry *entry) {
   const char *own = path_base(applier->file->name);
   if (!entry->file || str_equal(entry->file, own)) return false;
   vec_each(other, &applier->tuning.entries) {
@@ -77,7 +77,7 @@ static bool is_for_another_file(const Applier *applier, const TuningEntry *entry
 // Matches the entries for one GPU with the file's kernels. An entry serves the kernel with exactly
 // its name. If there is none, it serves those whose names differ from it only in a source file's
 // id.
-static bool apply_for_gpu(Applier *applier, unsigned gpu) {
+static bool apply_for_gpu(TuningApplier *applier, unsigned gpu) {
   Arena *arena = applier->ctx->arena;
   TunableImages images = {0};
   Map present = {0}, exact = {0}, stable = {0}, used = {0};
@@ -110,7 +110,7 @@ static bool apply_for_gpu(Applier *applier, unsigned gpu) {
 
 // Remarks on each entry whose variant was dropped or cut down. Returns whether any variant was
 // made.
-static bool remark_on_results(Applier *applier) {
+static bool remark_on_results(TuningApplier *applier) {
   Arena *arena = applier->ctx->arena;
   bool any = false;
   vec_each(use, &applier->uses) {
@@ -132,7 +132,7 @@ static bool remark_on_results(Applier *applier) {
   return any;
 }
 
-static void report_remarks(const Applier *applier) {
+static void report_remarks(const TuningApplier *applier) {
   Context *ctx = applier->ctx;
   if (!applier->remarks.count) return;
   Diagnostic *note = report(ctx, SEVERITY_NOTE, "old-tuning", "some entries of %s do not fit %s",
@@ -144,7 +144,7 @@ static void report_remarks(const Applier *applier) {
   report_fix(ctx, note, "run `cuweld tune` again, or take them out of the file");
 }
 
-static bool read_files(Applier *applier, const TuningTarget *target) {
+static bool read_files(TuningApplier *applier, const TuningTarget *target) {
   Context *ctx = applier->ctx;
   Rebuilder *rebuilder = &applier->rebuilder;
   Map *known = arena_new(ctx->arena, Map);
@@ -162,7 +162,7 @@ static bool read_files(Applier *applier, const TuningTarget *target) {
 }
 
 static bool apply(Context *ctx, const LinkOptions *options, const TuningTarget *target) {
-  Applier applier = {ctx, .rebuilder = {.tool_runner = tool_runner_open(ctx, options)}};
+  TuningApplier applier = {ctx, .rebuilder = {.tool_runner = tool_runner_open(ctx, options)}};
   Arches gpus = {0};
   if (!tuning_read(ctx, options->tuning, &applier.tuning) || !read_files(&applier, target))
     return false;

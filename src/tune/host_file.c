@@ -76,8 +76,8 @@ static bool launches_cooperatively(Arena *arena, const ElfFile *elf, const ElfSy
 
 // Returns the id of the module in a fatbin, which the symbol of its wrapper holds. `ids` maps the
 // address of a wrapper, in hex, to its id. Returns NULL for a stripped file.
-static const char *module_id(const FoundFatbin *piece, const Map *ids) {
-  vec_each(pointer, &piece->wrappers) {
+static const char *module_id(const FoundFatbin *found, const Map *ids) {
+  vec_each(pointer, &found->wrappers) {
     char key[24];
     snprintf(key, sizeof key, "%" PRIx64,
              pointer->home->header.sh_addr + (uint64_t)(pointer->word - pointer->home->data.data) -
@@ -93,9 +93,9 @@ static void add_modules(Arena *arena, HostFile *file, const ElfSymbols *symbols,
     const char *id = str_after(symbol->name, WRAPPER_PREFIX);
     if (id) map_put(arena, &ids, str_format(arena, "%" PRIx64, symbol->value), (void *)id);
   }
-  each_piece(store, piece, &file->survey) {
-    if (!store->has_modules || piece->is_linked) continue;
-    Module *module = module_of_fatbin(arena, module_id(piece, &ids), piece->fatbin);
+  each_piece(section, found, &file->survey) {
+    if (!section->has_modules || found->is_linked) continue;
+    Module *module = module_of_fatbin(arena, module_id(found, &ids), found->fatbin);
     const Module *object = map_get(known, digest_hex(arena, module->digest));
     if (object) {
       module->id = object->id;
@@ -104,7 +104,7 @@ static void add_modules(Arena *arena, HostFile *file, const ElfSymbols *symbols,
       module->host_patterns = object->host_patterns;
     }
     module->name = module->id ? module_id_source(arena, module->id)
-                              : str_format(arena, "module %zu of %s", piece_at + 1, file->name);
+                              : str_format(arena, "module %zu of %s", found_at + 1, file->name);
     vec_push(arena, &file->modules, module);
   }
 }

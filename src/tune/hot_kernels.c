@@ -104,13 +104,13 @@ static bool passes_filter(Arena *arena, const char *pattern, const char *name) {
 // there. The first image that can be tuned supplies the kernel's limits.
 static void add_image(Arena *arena, SeenKernel *kernel, TunableImage *image) {
   TunableKernel tunable = image_kernel(arena, image, kernel->name);
-  if (tunable.hindrance.why) {
-    if (!kernel->images.count) kernel->hindrance = tunable.hindrance;
+  if (tunable.obstacle.why) {
+    if (!kernel->images.count) kernel->obstacle = tunable.obstacle;
     return;
   }
   if (!kernel->images.count) {
     kernel->file = image->file;
-    kernel->hindrance = (Hindrance){0};
+    kernel->obstacle = (TuningObstacle){0};
     kernel->source = tunable.source;
     kernel->searched =
         (SearchedKernel){tunable.registers, .most_registers = tunable.most_registers};

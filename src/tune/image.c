@@ -30,13 +30,13 @@ static bool read_kernel_names(Context *ctx, const FatbinEntry *entry, TunableIma
 // its modules anew.
 bool images_find(Context *ctx, const HostFile *file, unsigned gpu, TunableImages *images) {
   if (!file->images) return true;
-  vec_each(piece, &file->images->pieces) {
-    Module holder = {.fatbin = piece->fatbin};
-    TunableImage image = {file, piece, module_entry(&holder, CODE_CUBIN, (Arch){gpu, 'a'}),
+  vec_each(found, &file->images->pieces) {
+    Module holder = {.fatbin = found->fatbin};
+    TunableImage image = {file, found, module_entry(&holder, CODE_CUBIN, (Arch){gpu, 'a'}),
                           .arch = {.number = gpu}};
     const FatbinEntry *entry = image.loaded;
     if (!entry)
-      entry = piece->is_linked ? module_newest(&holder, CODE_CUBIN)
+      entry = found->is_linked ? module_newest(&holder, CODE_CUBIN)
                                : module_entry(&holder, CODE_PTX, (Arch){gpu, 'a'});
     if (!entry || entry->packing == PACKING_UNKNOWN) continue;
     if (entry == image.loaded || entry->kind == CODE_PTX) image.arch.suffix = entry->arch.suffix;
@@ -51,18 +51,18 @@ bool image_adds_code(const TunableImage *image) {
   return !image->loaded || !arch_equal(image->loaded->arch, image->arch);
 }
 
-static Hindrance lacks_ptx(Arena *arena, const TunableImage *image, const char *subject) {
+static TuningObstacle lacks_ptx(Arena *arena, const TunableImage *image, const char *subject) {
   const char *number = arch_name(arena, "", image->arch);
-  return (Hindrance){
+  return (TuningObstacle){
       str_format(arena, "%s has no PTX for sm_%s", subject, number),
       str_format(arena,
                  "compile it with `-arch=sm_%s`, or add `-gencode arch=compute_%s,code=compute_%s`",
                  number, number, number)};
 }
 
-static Hindrance is_debug(Arena *arena, const char *subject) {
-  return (Hindrance){str_format(arena, "%s was compiled with -G", subject),
-                     "compile it without -G; -lineinfo keeps line numbers"};
+static TuningObstacle is_debug(Arena *arena, const char *subject) {
+  return (TuningObstacle){str_format(arena, "%s was compiled with -G", subject),
+                          "compile it without -G; -lineinfo keeps line numbers"};
 }
 
 // Returns the PTX from which the image's code for the GPU is made, or NULL. Where there is a cubin,
@@ -87,7 +87,7 @@ static bool add_text(Context *ctx, TunableImage *image, const char *name, const 
   Span bytes;
   if (!fatbin_unpack(ctx, ctx->arena, name, entry, &bytes)) return false;
   if (!ptx_text_read(ctx->arena, bytes, text)) {
-    image->hindrance.why = str_format(ctx->arena, "the PTX of %s is not understood", name);
+    image->obstacle.why = str_format(ctx->arena, "the PTX of %s is not understood", name);
     return true;
   }
   vec_push(ctx->arena, &image->texts, text);
@@ -103,14 +103,14 @@ static bool add_text(Context *ctx, TunableImage *image, const char *name, const 
 // Prepares an image that was compiled without -dc.
 static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   Arena *arena = ctx->arena;
-  Module *module = module_of_fatbin(arena, NULL, image->piece->fatbin);
+  Module *module = module_of_fatbin(arena, NULL, image->found->fatbin);
   const Module *object = map_get(rebuilder->known, digest_hex(arena, module->digest));
   if (object) module->kept = object->kept;
   if (image->original) module->cubin = &image->original->cubin;
   const FatbinEntry *ptx = source_of(image, module);
-  if (!ptx) image->hindrance = lacks_ptx(arena, image, "its file");
-  if (module_is_debug(module)) image->hindrance = is_debug(arena, "its file");
-  if (!ptx || image->hindrance.why) return true;
+  if (!ptx) image->obstacle = lacks_ptx(arena, image, "its file");
+  if (module_is_debug(module)) image->obstacle = is_debug(arena, "its file");
+  if (!ptx || image->obstacle.why) return true;
   Codegen codegen = codegen_of_module(arena, module);
   return tool_runner_suit(ctx, &rebuilder->tool_runner, &(Modules){&module, 1, 1}) &&
          add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen));
@@ -145,10 +145,10 @@ static bool assemble_unchanged(Context *ctx, Rebuilder *rebuilder, TunableImage 
   if (!image->original) image->original = code;
   image->frames = frames_of_log(arena, job.log);
   if (!have_same_kernels(image->original, code))
-    image->hindrance =
-        (Hindrance){"its file recurses or calls through pointers, and this ptxas gives it other "
-                    "code, whose stack cannot be compared",
-                    "name the toolkit that compiled it with --cuda-home"};
+    image->obstacle = (TuningObstacle){
+        "its file recurses or calls through pointers, and this ptxas gives it other "
+        "code, whose stack cannot be compared",
+        "name the toolkit that compiled it with --cuda-home"};
   return true;
 }
 
@@ -162,7 +162,7 @@ static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
   if (source->text.size)
     return add_text(ctx, image, image->file->name,
                     &(FatbinEntry){CODE_PTX, .payload = source->text}, &source->codegen);
-  image->hindrance = (Hindrance){
+  image->obstacle = (TuningObstacle){
       "link-time optimisation made its code, and that cannot be made again from the file",
       "link without -dlto, or tune with the toolkit that linked it"};
   return true;
@@ -171,15 +171,15 @@ static bool prepare_lto(Context *ctx, Rebuilder *rebuilder, TunableImage *image,
 // Prepares an image that a device link made.
 static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
   RecordedOptions *recorded = arena_new(ctx->arena, RecordedOptions);
-  if (!recorded_options_read(ctx, (Span){0}, &(Fatbins){(Fatbin *)&image->piece->fatbin, 1, 1},
+  if (!recorded_options_read(ctx, (Span){0}, &(Fatbins){(Fatbin *)&image->found->fatbin, 1, 1},
                              recorded))
     return false;
   if (recorded->options.lto && image->loaded) return prepare_lto(ctx, rebuilder, image, recorded);
   image->has_parts = true;
-  Replay replay = {image->file, &rebuilder->files,  &image->piece->fatbin,
-                   image->arch, &recorded->options, .original = image->original};
+  LinkReplay replay = {image->file, &rebuilder->files,  &image->found->fatbin,
+                       image->arch, &recorded->options, .original = image->original};
   if (!replay_link(ctx, &rebuilder->tool_runner, &replay)) return false;
-  image->hindrance = (Hindrance){replay.problem, replay.fix};
+  image->obstacle = (TuningObstacle){replay.problem, replay.fix};
   image->original = replay.original;
   image->target = replay.target;
   image->optimized = replay.optimized;
@@ -192,39 +192,39 @@ static bool prepare_linked(Context *ctx, Rebuilder *rebuilder, TunableImage *ima
 }
 
 bool image_prepare(Context *ctx, Rebuilder *rebuilder, TunableImage *image) {
-  const FoundFatbin *piece = image->piece;
+  const FoundFatbin *found = image->found;
   Span code;
   if (image->is_prepared) return true;
   image->is_prepared = true;
   image->is_cooperative = image->file->launches_cooperatively;
-  if (!piece->wrappers.count || piece->fatbin.unknown || piece->fatbin.has_oddities) {
-    image->hindrance.why = piece->wrappers.count
-                               ? "its fatbin has something that cuweld does not know"
-                               : "the file's own code loads it, and not the CUDA runtime";
+  if (!found->wrappers.count || found->fatbin.unknown || found->fatbin.has_oddities) {
+    image->obstacle.why = found->wrappers.count
+                              ? "its fatbin has something that cuweld does not know"
+                              : "the file's own code loads it, and not the CUDA runtime";
     return true;
   }
   if (image->loaded && !(fatbin_unpack(ctx, ctx->arena, image->file->name, image->loaded, &code) &&
                          (image->original = runnable_read(ctx, image->file->name, code))))
     return false;
-  return (piece->is_linked ? prepare_linked : prepare_whole_program)(ctx, rebuilder, image) &&
-         (image->has_parts || image->hindrance.why || assemble_unchanged(ctx, rebuilder, image));
+  return (found->is_linked ? prepare_linked : prepare_whole_program)(ctx, rebuilder, image) &&
+         (image->has_parts || image->obstacle.why || assemble_unchanged(ctx, rebuilder, image));
 }
 
 unsigned image_most_registers(const TunableImage *image, const char *name) {
   const Codegen *codegen = map_get(&image->codegens, name);
   return most_registers(map_get(&image->original->kernel_names, name), image->arch,
-                        (Promises){ptx_texts_find(&image->texts, name),
-                                   codegen ? codegen->registers : 0, image->is_cooperative});
+                        (DeclaredLimits){ptx_texts_find(&image->texts, name),
+                                         codegen ? codegen->registers : 0, image->is_cooperative});
 }
 
 // Says why a kernel of a linked image has no PTX that can be varied.
-static Hindrance linked_hindrance(Arena *arena, const TunableImage *image, const char *kernel) {
+static TuningObstacle linked_obstacle(Arena *arena, const TunableImage *image, const char *kernel) {
   const TargetModule *owner = map_get(&image->target.owners, kernel);
   if (!owner) return lacks_ptx(arena, image, "its file");
   const Module *module = owner->module;
   if (owner->problem)
-    return (Hindrance){.why = str_format(arena, "%s: %s", module->name, owner->problem)};
-  if (is_nvidias_own(module)) return (Hindrance){.why = "it is NVIDIA's own"};
+    return (TuningObstacle){.why = str_format(arena, "%s: %s", module->name, owner->problem)};
+  if (is_nvidias_own(module)) return (TuningObstacle){.why = "it is NVIDIA's own"};
   return module_is_debug(module) ? is_debug(arena, module->name)
                                  : lacks_ptx(arena, image, module->name);
 }
@@ -245,12 +245,12 @@ static void fix_chosen_knobs(Arena *arena, const Codegen *codegen, bool *is_fixe
 }
 
 TunableKernel image_kernel(Arena *arena, const TunableImage *image, const char *name) {
-  TunableKernel kernel = {.hindrance = image->hindrance};
-  if (kernel.hindrance.why) return kernel;
+  TunableKernel kernel = {.obstacle = image->obstacle};
+  if (kernel.obstacle.why) return kernel;
   const Codegen *codegen = map_get(&image->codegens, name);
   const Kernel *original = map_get(&image->original->kernel_names, name);
   if (!codegen || !original)
-    return (TunableKernel){.hindrance = linked_hindrance(arena, image, name)};
+    return (TunableKernel){.obstacle = linked_obstacle(arena, image, name)};
   KernelSource source = ptx_texts_kernel(arena, &image->texts, name);
   kernel.source = source.digest;
   kernel.registers = (unsigned)original->amounts[RESOURCE_REGISTERS];

@@ -31,7 +31,7 @@ static bool is_rare(const LoopCopier *copier, const TextStatement *statement) {
   return copier->is_rare[statement - copier->statements.items];
 }
 
-static void survey(LoopCopier *copier) {
+static void index_statements(LoopCopier *copier) {
   Arena *arena = copier->arena;
   size_t start = 0;
   bool has_call = false;
@@ -159,7 +159,7 @@ static void copy_loop(LoopCopier *copier, TextLoop loop) {
 const char *body_with_quick_loops(Arena *arena, Span body, bool takes_outermost) {
   LoopCopier copier = {arena, statements_read(arena, body),
                        .editor = {{.arena = arena}, body.data}};
-  survey(&copier);
+  index_statements(&copier);
   vec_each(statement, &copier.statements) {
     if (str_listed(statement->opcode, "add.f* sub.f* add.sat.* sub.sat.*"))
       find_fusible(&copier, statement);

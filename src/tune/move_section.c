@@ -13,7 +13,7 @@ enum { FATBIN_ALIGNMENT = 64, SHIFT_ALIGNMENT = 4096 };
 typedef struct SectionMove {
   Context *ctx;
   const ElfFile *elf;
-  const FatbinSection *store;
+  const FatbinSection *images;
   Segments segments;
   Elf64_Phdr *last;
   // What lay in the old file from offset `split` on lies `shift` bytes later in the new one.
@@ -46,8 +46,8 @@ static void put(SectionMove *move, const uint8_t *place, const void *data, size_
 
 // Returns the mark that `cuweld shrink` left after a fatbin, which must move with it. It is empty
 // if there is none.
-static Span mark_of(const FoundFatbin *piece) {
-  return piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
+static Span mark_of(const FoundFatbin *found) {
+  return found->fatbin.mark ? found->fatbin.mark->bytes : (Span){0};
 }
 
 static Elf64_Phdr *last_loaded(const Segments *segments) {
@@ -58,40 +58,40 @@ static Elf64_Phdr *last_loaded(const Segments *segments) {
   return last;
 }
 
-const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const FatbinSection *store) {
+const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const FatbinSection *images) {
   Segments segments = segments_read(arena, &survey->elf);
   const Elf64_Phdr *last = last_loaded(&segments);
   bool is_odd = !last || segment_end(last) > survey->elf.bytes.size ||
                 last->p_memsz < last->p_filesz ||
-                store->section->header.sh_offset + store->section->data.size > segment_end(last);
+                images->section->header.sh_offset + images->section->data.size > segment_end(last);
   vec_each(segment, &segments) is_odd = is_odd || segment_end(segment) > segment_end(last);
-  vec_each(piece, &store->pieces) {
-    if (piece->is_pinned) return "its own code knows where its device code lies";
+  vec_each(found, &images->pieces) {
+    if (found->is_pinned) return "its own code knows where its device code lies";
   }
   return is_odd ? "its last segment does not end what is loaded" : NULL;
 }
 
 static void plan_move(SectionMove *move, const Span *fatbins) {
-  const FatbinSection *store = move->store;
+  const FatbinSection *images = move->images;
   move->last = last_loaded(&move->segments);
-  move->addresses = arena_array(move->ctx->arena, uint64_t, store->pieces.count + 1);
+  move->addresses = arena_array(move->ctx->arena, uint64_t, images->pieces.count + 1);
   move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
-  vec_each(piece, &store->pieces)
-    move->addresses[piece_at + 1] =
-        aligned(move->addresses[piece_at] + fatbins[piece_at].size + mark_of(piece).size, 8);
+  vec_each(found, &images->pieces)
+    move->addresses[found_at + 1] =
+        aligned(move->addresses[found_at] + fatbins[found_at].size + mark_of(found).size, 8);
   move->split = segment_end(move->last);
-  move->shift =
-      aligned(offset_of(move, move->addresses[store->pieces.count]) - move->split, SHIFT_ALIGNMENT);
+  move->shift = aligned(offset_of(move, move->addresses[images->pieces.count]) - move->split,
+                        SHIFT_ALIGNMENT);
 }
 
 // Writes the fatbins at their new addresses, and points their wrappers there. Some linkers write an
 // address in its place as well as in its relocation, so both are updated.
 static void put_fatbins(SectionMove *move, const Span *fatbins) {
-  vec_each(piece, &move->store->pieces) {
-    uint64_t address = move->addresses[piece_at];
-    put_at(move, fatbins[piece_at], offset_of(move, address));
-    put_at(move, mark_of(piece), offset_of(move, address) + fatbins[piece_at].size);
-    vec_each(pointer, &piece->wrappers) {
+  vec_each(found, &move->images->pieces) {
+    uint64_t address = move->addresses[found_at];
+    put_at(move, fatbins[found_at], offset_of(move, address));
+    put_at(move, mark_of(found), offset_of(move, address) + fatbins[found_at].size);
+    vec_each(pointer, &found->wrappers) {
       uint64_t old = pointer->section->header.sh_addr + pointer->offset, addend = 0;
       if (!memcmp(pointer->word, &old, sizeof old))
         put(move, pointer->word, &address, sizeof address);
@@ -105,7 +105,7 @@ static void put_fatbins(SectionMove *move, const Span *fatbins) {
 
 // Moves the symbols of one table that point into the section.
 static void put_symbols(SectionMove *move, uint32_t type) {
-  const ElfSection *table = elf_section_of_type(move->elf, type), *section = move->store->section;
+  const ElfSection *table = elf_section_of_type(move->elf, type), *section = move->images->section;
   ElfSymbols symbols = {0};
   // This cannot fail, since the survey has read the symbols already.
   elf_symbols(move->ctx, move->elf, type, &symbols);
@@ -113,8 +113,8 @@ static void put_symbols(SectionMove *move, uint32_t type) {
     uint64_t depth = symbol->value - section->header.sh_addr;
     if (elf_section_at(move->elf, symbol->section) != section || depth > section->data.size)
       continue;
-    const FoundFatbin *piece = store_piece_at(move->store, section->data.data + depth);
-    size_t index = piece ? (size_t)(piece - move->store->pieces.items) : 0;
+    const FoundFatbin *found = store_piece_at(move->images, section->data.data + depth);
+    size_t index = found ? (size_t)(found - move->images->pieces.items) : 0;
     put(move, table->data.data + symbol_at * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value),
         &move->addresses[index + (depth == section->data.size)], sizeof(uint64_t));
   }
@@ -124,13 +124,13 @@ static Elf64_Shdr new_header(const SectionMove *move, const ElfSection *section)
   Elf64_Shdr header = section->header;
   bool is_zeros = header.sh_type == SHT_NOBITS && !(header.sh_flags & SHF_TLS) &&
                   header.sh_flags & SHF_ALLOC && header.sh_addr >= move->last->p_vaddr;
-  if (section == move->store->section) {
+  if (section == move->images->section) {
     header.sh_addr = move->addresses[0];
-    header.sh_size = move->addresses[move->store->pieces.count] - header.sh_addr;
+    header.sh_size = move->addresses[move->images->pieces.count] - header.sh_addr;
     header.sh_flags |= move->last->p_flags & PF_W ? SHF_WRITE : 0;
   }
   if (is_zeros) header.sh_type = SHT_PROGBITS;
-  if (is_zeros || section == move->store->section)
+  if (is_zeros || section == move->images->section)
     header.sh_offset = offset_of(move, header.sh_addr);
   else if (!(header.sh_flags & SHF_ALLOC))
     header.sh_offset = shifted(move, header.sh_offset);
@@ -145,18 +145,18 @@ static void put_tables(SectionMove *move) {
     put(move, elf->bytes.data + header.e_shoff + section_at * sizeof row, &row, sizeof row);
   }
   move->last->p_filesz = move->last->p_memsz =
-      move->addresses[move->store->pieces.count] - move->last->p_vaddr;
+      move->addresses[move->images->pieces.count] - move->last->p_vaddr;
   put(move, elf->bytes.data + header.e_phoff, move->segments.items,
       move->segments.count * sizeof *move->segments.items);
   header.e_shoff = shifted(move, header.e_shoff);
   put(move, elf->bytes.data, &header, sizeof header);
 }
 
-bool move_section(Context *ctx, const FatbinSurvey *survey, const FatbinSection *store,
+bool move_section(Context *ctx, const FatbinSurvey *survey, const FatbinSection *images,
                   const Span *fatbins, Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
-  SectionMove move = {ctx, elf, store, .segments = segments_read(ctx->arena, elf)};
-  const char *obstacle = move_obstacle(ctx->arena, survey, store),
+  SectionMove move = {ctx, elf, images, .segments = segments_read(ctx->arena, elf)};
+  const char *obstacle = move_obstacle(ctx->arena, survey, images),
              *path = temp_path(ctx, "moved-section");
   if (obstacle)
     return fail(ctx, "no-room", "%s has no room for larger device code: %s", elf->name, obstacle);
@@ -164,7 +164,7 @@ bool move_section(Context *ctx, const FatbinSurvey *survey, const FatbinSection 
   plan_move(&move, fatbins);
   unlink(path);
   move.fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  size_t start = store->section->header.sh_offset, end = start + store->section->data.size;
+  size_t start = images->section->header.sh_offset, end = start + images->section->data.size;
   put_at(&move, span_of(elf->bytes.data, start), 0);
   put_at(&move, span_of(elf->bytes.data + end, move.split - end), end);
   put_at(&move, span_of(elf->bytes.data + move.split, elf->bytes.size - move.split),

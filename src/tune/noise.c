@@ -22,30 +22,30 @@ double samples_median(const Samples *samples) {
   return (low + high) / 2;
 }
 
-void scatter_add(Scatter *scatter, const Samples *samples) {
+void variance_add(PooledVariance *variance, const Samples *samples) {
   double mean = samples_mean(samples);
   if (mean <= 0 || isinf(mean)) return;
-  vec_each(sample, samples) scatter->squares += (*sample / mean - 1) * (*sample / mean - 1);
-  scatter->freedom += samples->count - 1;
+  vec_each(sample, samples) variance->squares += (*sample / mean - 1) * (*sample / mean - 1);
+  variance->freedom += samples->count - 1;
 }
 
-double scatter_noise(Scatter scatter) {
-  return scatter.freedom ? sqrt(scatter.squares / (double)scatter.freedom) : 0;
+double variance_noise(PooledVariance variance) {
+  return variance.freedom ? sqrt(variance.squares / (double)variance.freedom) : 0;
 }
 
-double standard_errors_below(const Samples *before, const Samples *after, Scatter scatter) {
+double standard_errors_below(const Samples *before, const Samples *after, PooledVariance variance) {
   // Timings that happen to agree exactly would give no noise at all, so at least this much is
   // assumed.
   const double finest = 1e-4;
-  double error = fmax(scatter_noise(scatter), finest) *
+  double error = fmax(variance_noise(variance), finest) *
                  sqrt(1 / (double)before->count + 1 / (double)after->count);
   return log(samples_mean(before) / samples_mean(after)) / error;
 }
 
 // The table has Student's t for a one-sided test, by degrees of freedom. With two degrees or fewer
 // no real gain would reach the value for 1 in 10,000, so those entries are for 1 in 2,000.
-double standard_errors_needed(Scatter scatter) {
+double standard_errors_needed(PooledVariance variance) {
   static const double table[] = {INFINITY, 637,  31.6, 22.2, 13.03, 9.68, 8.02, 7.06, 6.44,
                                  6.01,     5.69, 5.45, 5.26, 5.11,  4.99, 4.88, 4.79};
-  return table[scatter.freedom < countof(table) ? scatter.freedom : countof(table) - 1];
+  return table[variance.freedom < countof(table) ? variance.freedom : countof(table) - 1];
 }

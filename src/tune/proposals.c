@@ -19,14 +19,14 @@ typedef struct KnobSetting {
 } KnobSetting;
 
 // A setting, and the effect that it is assumed to have until it has been tried.
-typedef struct KnobHope {
+typedef struct AssumedEffect {
   KnobSetting setting;
-  double promise;
-} KnobHope;
+  double expected;
+} AssumedEffect;
 
 // The more often a setting has paid on outside programs, the better its assumed effect, and so the
 // earlier it is tried.
-static const KnobHope hopes[] = {
+static const AssumedEffect assumed_effects[] = {
     {{KNOB_VECTORS, VECTORS_ALL}, 0.90},       {{KNOB_CODE, FORM_RELOCATABLE}, 0.90},
     {{KNOB_LOOPS, LOOPS_OUTER}, 0.90},         {{KNOB_LOOPS, LOOPS_INNER}, 0.97},
     {{KNOB_LOADS, HINT_STREAMING}, 0.94},      {{KNOB_USAGE, USAGE_LOW}, 0.96},
@@ -45,7 +45,7 @@ TriedVariant *history_find(const KernelHistory *history, Variant variant) {
 }
 
 // Returns the time by which variants are ranked: the measured one, with a margin for each knob.
-static double merit(const TriedVariant *tried) {
+static double ranking_time(const TriedVariant *tried) {
   double time = tried->time;
   for (Knob knob = KNOB_REGISTERS; knob < KNOB_COUNT; knob++)
     if (tried->variant.knobs[knob])
@@ -57,7 +57,7 @@ const TriedVariant *history_best(const KernelHistory *history, bool allows_hints
   const TriedVariant *best = NULL;
   vec_each(tried, &history->tried) {
     if (tried->time > 0 && (allows_hints || !variant_has_hints(tried->variant)) &&
-        (!best || merit(tried) < merit(best)))
+        (!best || ranking_time(tried) < ranking_time(best)))
       best = tried;
   }
   return best;
@@ -98,9 +98,9 @@ static unsigned free_registers(const KernelHistory *history) {
 // Returns the expected effect of changing the register limit of `base` to `limit`. The highest
 // limit often pays, since ptxas then stops saving registers. Lower ones are tried from the nearest
 // down, until one spills so much that it is far slower.
-static double promise_of_limit(const KernelHistory *history, Variant base, unsigned limit) {
+static double expected_effect_of_limit(const KernelHistory *history, Variant base, unsigned limit) {
   unsigned held = base.knobs[KNOB_REGISTERS], from = held ? held : free_registers(history);
-  double effect = effect_of(history, (KnobSetting){KNOB_REGISTERS, limit}), promise = 0.92;
+  double effect = effect_of(history, (KnobSetting){KNOB_REGISTERS, limit}), expected = 0.92;
   double held_effect = held ? effect_of(history, (KnobSetting){KNOB_REGISTERS, held}) : 0;
   if (effect > 0) return held_effect > 0 ? effect / held_effect : effect;
   if (limit == history->kernel->most_registers) return 0.91;
@@ -109,29 +109,29 @@ static double promise_of_limit(const KernelHistory *history, Variant base, unsig
     if (register_steps[i] >= from) continue;
     double higher = effect_of(history, (KnobSetting){KNOB_REGISTERS, register_steps[i]});
     if (higher > SPILLING && isfinite(higher)) return HOPELESS;
-    promise += 0.015;
+    expected += 0.015;
   }
-  return promise;
+  return expected;
 }
 
 // The best candidate so far among the variants that differ from `base` in one knob, and its
 // expected effect.
 typedef struct Proposal {
   Variant base, chosen;
-  double promise;
+  double expected;
 } Proposal;
 
 // Makes `base` with this setting the proposal, if it is expected to be better, is allowed and has
 // not been tried.
-static void weigh(const KernelHistory *history, KnobSetting setting, double promise,
+static void weigh(const KernelHistory *history, KnobSetting setting, double expected,
                   Proposal *proposal) {
   Variant variant = proposal->base;
   variant.knobs[setting.knob] = setting.value;
-  if (promise >= proposal->promise || history->kernel->is_fixed[setting.knob] ||
+  if (expected >= proposal->expected || history->kernel->is_fixed[setting.knob] ||
       history_find(history, variant))
     return;
   proposal->chosen = variant;
-  proposal->promise = promise;
+  proposal->expected = expected;
 }
 
 // Returns whether a guarded knob finds nothing to change in this kernel. If its wider choice left
@@ -143,21 +143,22 @@ static bool has_nothing_to_change(const KernelHistory *history, Knob knob) {
 
 static Variant most_promising(const KernelHistory *history) {
   const TriedVariant *best = history_best(history, true);
-  Proposal proposal = {plainest(history), .promise = HOPELESS};
+  Proposal proposal = {plainest(history), .expected = HOPELESS};
   unsigned most = history->kernel->most_registers;
   if (!variant_is_original(proposal.base) && !history_find(history, proposal.base))
     return proposal.base;
   double start = time_of(history, proposal.base);
-  if (best && (start <= 0 || merit(best) < start)) proposal.base = best->variant;
-  for (const KnobHope *hope = hopes; hope < hopes + countof(hopes); hope++) {
-    if (has_nothing_to_change(history, hope->setting.knob)) continue;
-    double effect = effect_of(history, hope->setting);
-    weigh(history, hope->setting, effect > 0 ? effect : hope->promise, &proposal);
+  if (best && (start <= 0 || ranking_time(best) < start)) proposal.base = best->variant;
+  for (const AssumedEffect *assumed = assumed_effects;
+       assumed < assumed_effects + countof(assumed_effects); assumed++) {
+    if (has_nothing_to_change(history, assumed->setting.knob)) continue;
+    double effect = effect_of(history, assumed->setting);
+    weigh(history, assumed->setting, effect > 0 ? effect : assumed->expected, &proposal);
   }
   for (size_t i = 0; i < countof(register_steps); i++) {
     unsigned limit = register_steps[i] < most ? register_steps[i] : most;
     weigh(history, (KnobSetting){KNOB_REGISTERS, limit},
-          promise_of_limit(history, proposal.base, limit), &proposal);
+          expected_effect_of_limit(history, proposal.base, limit), &proposal);
   }
   return proposal.chosen;
 }

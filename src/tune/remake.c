@@ -23,7 +23,7 @@ static void settle_variants(Arena *arena, Remake *remake) {
     if (!variant) continue;
     TunableKernel kernel = image_kernel(arena, remake->image, *name);
     for (Knob knob = 0; knob < KNOB_COUNT; knob++)
-      if (kernel.is_fixed[knob] || kernel.hindrance.why) variant->knobs[knob] = 0;
+      if (kernel.is_fixed[knob] || kernel.obstacle.why) variant->knobs[knob] = 0;
     if (variant->knobs[KNOB_REGISTERS] > kernel.most_registers)
       variant->knobs[KNOB_REGISTERS] = kernel.most_registers;
   }
@@ -98,7 +98,7 @@ static ToolJob whole_program_job(const RemakeWork *work) {
 // Tells -O what it may do to one kernel or function. A kernel with a variant gets a part of its
 // own. Everything else keeps the sort of code that it had: the plain link's, or -O's if the file
 // was linked under -O.
-static void restrain(const RemakeWork *work, Target *target, const PtxListed *listed) {
+static void restrict_symbol(const RemakeWork *work, Target *target, const PtxListed *listed) {
   const Variant *variant = variant_of(work->remake, listed->name);
   if (listed->kind == DEVICE_VARIABLE) return;
   Restriction *restriction = target_restriction(work->arena, target, listed->name);
@@ -130,7 +130,7 @@ static void open_build(RemakeWork *work) {
   target->vary_data = work;
   vec_each(module, &target->modules) {
     for (size_t i = 0; module->listing && i < module->listing->items.count; i++)
-      restrain(work, target, module->listing->items.items[i]);
+      restrict_symbol(work, target, module->listing->items.items[i]);
   }
   work->build = (TargetBuild){.target = target};
 }
@@ -209,7 +209,7 @@ static RemakeStep check_code(Context *ctx, const RemakeWork *work, Span bytes) {
     if (own > step) step = own;
   }
   if (step != REMAKE_DONE) return step;
-  const char *no_room = room_obstacle(ctx, remake->image, code);
+  const char *no_room = fit_obstacle(ctx, remake->image, code);
   if (no_room)
     remake->problem =
         str_format(ctx->arena, "the new code is larger, and the file has no room: %s", no_room);

@@ -13,52 +13,52 @@ static bool is_public_definition(const DeviceSymbol *symbol) {
 }
 
 // The state of the search for an image's members.
-typedef struct Membership {
+typedef struct MemberSearch {
   Arena *arena;
   const RunnableCode *image;
   Modules members;
   // The names that the members so far define, define strongly, and leave undefined.
   Map defined, strong, wanted;
-} Membership;
+} MemberSearch;
 
 // Returns whether a module is a member: it defines something that the image has or that a member
 // needs, and it repeats no strong definition of a member.
-static bool belongs(const Membership *membership, const Module *module) {
+static bool belongs(const MemberSearch *search, const Module *module) {
   bool is_needed = false;
   vec_each(each, &module->cubin->symbols) {
     const DeviceSymbol *symbol = *each;
     if (!symbol->defined || (symbol->binding == STB_LOCAL && symbol->kind == DEVICE_FUNCTION))
       continue;
-    if (symbol->binding == STB_GLOBAL && map_has(&membership->strong, symbol->name)) return false;
+    if (symbol->binding == STB_GLOBAL && map_has(&search->strong, symbol->name)) return false;
     if (symbol->is_literal) continue;
-    is_needed |= map_has(&membership->image->symbols, symbol->name) ||
-                 (map_has(&membership->wanted, symbol->name) &&
-                  !map_has(&membership->defined, symbol->name));
+    is_needed |=
+        map_has(&search->image->symbols, symbol->name) ||
+        (map_has(&search->wanted, symbol->name) && !map_has(&search->defined, symbol->name));
   }
   return is_needed;
 }
 
-static void admit(Membership *membership, Module *module) {
-  vec_push(membership->arena, &membership->members, module);
+static void admit(MemberSearch *search, Module *module) {
+  vec_push(search->arena, &search->members, module);
   vec_each(each, &module->cubin->symbols) {
     const DeviceSymbol *symbol = *each;
-    if (!symbol->defined) map_add(membership->arena, &membership->wanted, symbol->name);
-    if (symbol->defined) map_add(membership->arena, &membership->defined, symbol->name);
+    if (!symbol->defined) map_add(search->arena, &search->wanted, symbol->name);
+    if (symbol->defined) map_add(search->arena, &search->defined, symbol->name);
     if (symbol->defined && symbol->binding == STB_GLOBAL)
-      map_add(membership->arena, &membership->strong, symbol->name);
+      map_add(search->arena, &search->strong, symbol->name);
   }
 }
 
 // Returns the image's members, in the order of `offered`.
 static Modules members_of(Arena *arena, const RunnableCode *image, const Modules *offered) {
-  Membership membership = {arena, .image = image};
+  MemberSearch search = {arena, .image = image};
   bool *is_member = arena_array(arena, bool, offered->count);
-  for (size_t before = SIZE_MAX; before != membership.members.count;) {
-    before = membership.members.count;
+  for (size_t before = SIZE_MAX; before != search.members.count;) {
+    before = search.members.count;
     vec_each(module, offered) {
-      if (is_member[module_at] || !(*module)->cubin || !belongs(&membership, *module)) continue;
+      if (is_member[module_at] || !(*module)->cubin || !belongs(&search, *module)) continue;
       is_member[module_at] = true;
-      admit(&membership, *module);
+      admit(&search, *module);
     }
   }
   Modules members = {0};
@@ -71,7 +71,7 @@ static Modules members_of(Arena *arena, const RunnableCode *image, const Modules
 // Replaces each module by a copy whose `cubin` is the code that the GPU would get, so that its
 // symbols can be read. A module that has only PTX is assembled for this. Returns false after an
 // error.
-static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const Replay *replay,
+static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const LinkReplay *replay,
                          Modules *modules) {
   LonePieces lones = {0};
   vec_each(each, modules) {
@@ -104,7 +104,7 @@ static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const Replay *re
 // Returns the modules that may be members. Those of another file count only if cuweld linked
 // libraries' modules into this file's image, or if that other file left its device link to the file
 // that uses it.
-static Modules offered_modules(Arena *arena, const Replay *replay) {
+static Modules offered_modules(Arena *arena, const LinkReplay *replay) {
   Modules modules = {0};
   bool uses_libraries = false;
   modules_extend(arena, &modules, &replay->file->modules);
@@ -130,7 +130,7 @@ static Strings dropped_names(Arena *arena, const RunnableCode *image, const Modu
   return names;
 }
 
-static void open_target(Context *ctx, const ToolRunner *tool_runner, Replay *replay,
+static void open_target(Context *ctx, const ToolRunner *tool_runner, LinkReplay *replay,
                         const RunnableCode *code, Modules members) {
   static const HostReach any_reach;
   Arena *arena = ctx->arena;
@@ -147,7 +147,7 @@ static void open_target(Context *ctx, const ToolRunner *tool_runner, Replay *rep
 }
 
 // Returns the names that several members define weakly, with different contents.
-static Strings rival_names(Arena *arena, const Modules *members) {
+static Strings differing_weak_names(Arena *arena, const Modules *members) {
   Strings names = {0};
   Map first = {0};
   vec_each(module, members)
@@ -164,11 +164,11 @@ static Strings rival_names(Arena *arena, const Modules *members) {
 // Returns a weak symbol for which the new link may have chosen another definition than the original
 // link did, or NULL. That can happen if the device link had the modules in another order than the
 // host link. Code that -O made cannot be compared, but cuweld's own links use one order for both.
-static const char *doubtful_rival(Arena *arena, const Replay *replay, const RunnableCode *plain,
-                                  const Modules *members) {
+static const char *doubtful_weak_name(Arena *arena, const LinkReplay *replay,
+                                      const RunnableCode *plain, const Modules *members) {
   if (replay->file->survey.records.count && replay->optimized.count) return NULL;
-  Strings rivals = rival_names(arena, members);
-  vec_each(name, &rivals) {
+  Strings names = differing_weak_names(arena, members);
+  vec_each(name, &names) {
     if (map_has(&plain->symbols, *name) &&
         !span_equal(runnable_bytes(plain, *name), runnable_bytes(replay->original, *name)))
       return *name;
@@ -178,7 +178,7 @@ static const char *doubtful_rival(Arena *arena, const Replay *replay, const Runn
 
 // Compares the new plain link with the original image. Code of another size is taken to be -O's. A
 // missing symbol or a doubtful weak definition becomes the replay's problem.
-static void compare_links(Arena *arena, Replay *replay, const RunnableCode *plain,
+static void compare_links(Arena *arena, LinkReplay *replay, const RunnableCode *plain,
                           const Modules *members) {
   vec_each(symbol, &replay->original->cubin.symbols) {
     const char *name = (*symbol)->name;
@@ -187,19 +187,19 @@ static void compare_links(Arena *arena, Replay *replay, const RunnableCode *plai
       map_add(arena, &replay->optimized, name);
   }
   const char *lost = lost_symbol(replay->original, plain);
-  const char *rival = doubtful_rival(arena, replay, plain, members);
+  const char *doubtful = doubtful_weak_name(arena, replay, plain, members);
   if (lost)
     replay->problem = str_format(arena, "no module that can be read defines `%s` of its image",
                                  brief_title(arena, lost));
-  else if (rival)
+  else if (doubtful)
     replay->problem = str_format(
         arena, "its modules define `%s` in different ways, and it is not known which counts",
-        brief_title(arena, rival));
+        brief_title(arena, doubtful));
 }
 
 // Reads the image's cubin for its newest architecture, which shows the members where the image has
 // no cubin for the GPU.
-static const RunnableCode *newest_code(Context *ctx, const Replay *replay) {
+static const RunnableCode *newest_code(Context *ctx, const LinkReplay *replay) {
   const FatbinEntry *entry = module_newest(&(Module){.fatbin = *replay->image}, CODE_CUBIN);
   Span code;
   return fatbin_unpack(ctx, ctx->arena, replay->file->name, entry, &code)
@@ -207,7 +207,7 @@ static const RunnableCode *newest_code(Context *ctx, const Replay *replay) {
              : NULL;
 }
 
-static bool link_members(Context *ctx, ToolRunner *tool_runner, Replay *replay,
+static bool link_members(Context *ctx, ToolRunner *tool_runner, LinkReplay *replay,
                          const RunnableCode *code, Modules members) {
   Target *target = &replay->target;
   open_target(ctx, tool_runner, replay, code, members);
@@ -225,7 +225,7 @@ static bool link_members(Context *ctx, ToolRunner *tool_runner, Replay *replay,
   return true;
 }
 
-bool replay_link(Context *ctx, ToolRunner *tool_runner, Replay *replay) {
+bool replay_link(Context *ctx, ToolRunner *tool_runner, LinkReplay *replay) {
   Arena *arena = ctx->arena;
   const RunnableCode *code = replay->original ? replay->original : newest_code(ctx, replay);
   Modules offered = offered_modules(arena, replay);
@@ -240,5 +240,55 @@ bool replay_link(Context *ctx, ToolRunner *tool_runner, Replay *replay) {
   if (replay->problem && has_unread)
     replay->fix = str_format(arena, "compile every file with `-arch=%s`, which adds its PTX",
                              arch_name(arena, "sm_", replay->arch));
+  return true;
+}
+
+// Link-time optimisation fuses products and sums across calls, so code that is made from the
+// modules' own PTX would round differently. The source of such an image is the PTX that its link
+// can write in place of a cubin.
+//
+// This function has one such link write PTX, and sets `source` if ptxas makes exactly the
+// original's kernels from it. It returns false after an error.
+static bool try_link(Context *ctx, ToolRunner *tool_runner, const RunnableCode *original,
+                     NvlinkRun run, LtoSource *source) {
+  if (!nvlink_run(ctx, tool_runner, &(NvlinkRun *){&run}, 1)) return false;
+  if (run.findings.failed) return true;
+  ToolJob job = ptxas_job(ctx->arena, "the PTX of link-time optimisation", run.output, run.arch,
+                          &run.lto, PTXAS_RUNNABLE);
+  if (!tool_runner_run(ctx, tool_runner, &job, 1)) return false;
+  const RunnableCode *code = job.succeeded ? runnable_read(ctx, job.subject, job.output) : NULL;
+  if (code && have_same_kernels(original, code)) *source = (LtoSource){run.output, run.lto};
+  return code || !job.succeeded;
+}
+
+// The image does not record whether its link was given the modules' numeric options, as cuweld's
+// links are, nor whether the link knew which symbols the host code uses. So all four ways are
+// tried.
+bool lto_source_find(Context *ctx, ToolRunner *tool_runner, const HostFile *file,
+                     const RunnableCode *original, Arch arch, const RecordedOptions *recorded,
+                     LtoSource *source) {
+  Arena *arena = ctx->arena;
+  NvlinkRun run = {arch, .options = &recorded->options, .makes_ptx = true};
+  Codegen line = codegen_of_ptxas(arena, &recorded->options.ptxas), modules = line;
+  Strings names = {0};
+  *source = (LtoSource){0};
+  vec_each(module, &file->modules) {
+    const FatbinEntry *entry = module_entry(*module, CODE_LTO, arch);
+    if (!entry) continue;
+    Codegen own = codegen_of_module(arena, *module);
+    modules = codegen_join(modules, &own);
+    vec_push(arena, &run.pieces, (LinkPiece){*module, .entry = *entry});
+  }
+  vec_each(symbol, &original->cubin.symbols) {
+    if ((*symbol)->defined && (*symbol)->kind != DEVICE_FUNCTION)
+      vec_push(arena, &names, (*symbol)->name);
+  }
+  if (!run.pieces.count) return true;
+  if (!tool_runner_suit(ctx, tool_runner, &file->modules)) return false;
+  for (unsigned way = 0; way < 4 && !source->text.size; way++) {
+    run.lto = way & 1 ? modules : line;
+    run.only_kept = way & 2 ? NULL : &names;
+    if (!try_link(ctx, tool_runner, original, run, source)) return false;
+  }
   return true;
 }

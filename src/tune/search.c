@@ -24,22 +24,22 @@ static const double TOTAL_STANDARD_ERRORS = 2;
 
 // The timings of one trial, or of the original if `trial` is NULL. `samples` has one set for each
 // kernel, and then one for the total.
-typedef struct Series {
+typedef struct TimingSeries {
   Trial *trial;
   Samples *samples;
-} Series;
+} TimingSeries;
 
-typedef VEC(Series) SeriesList;
+typedef VEC(TimingSeries) TimingSeriesList;
 
 typedef struct VariantSearch {
   Arena *arena;
-  Runner runner;
+  SearchBackend backend;
   size_t count; // The number of kernels, which is also the total's index in the arrays
   KernelHistory *histories;
-  Series original;
+  TimingSeries original;
   // For each kernel and the total: the noise of the first runs and of the confirmations that have
   // ended.
-  Scatter *scatter;
+  PooledVariance *variance;
   size_t repeats; // The fewest runs of each candidate in a confirmation
   size_t planned; // How many runs are expected after those of the present step
   bool has_stopped;
@@ -47,17 +47,17 @@ typedef struct VariantSearch {
 } VariantSearch;
 
 static size_t runs_left(const VariantSearch *search) {
-  return search->has_stopped ? 0 : search->runner.runs_left(search->runner.data);
+  return search->has_stopped ? 0 : search->backend.runs_left(search->backend.data);
 }
 
 // Returns a - b, or 0 if b is the larger.
 static size_t less(size_t a, size_t b) { return a > b ? a - b : 0; }
 
-static Series series_of(const VariantSearch *search, Trial *trial) {
-  return (Series){trial, arena_array(search->arena, Samples, search->count + 1)};
+static TimingSeries series_of(const VariantSearch *search, Trial *trial) {
+  return (TimingSeries){trial, arena_array(search->arena, Samples, search->count + 1)};
 }
 
-static void series_add(const VariantSearch *search, Series *series, Timing timing) {
+static void series_add(const VariantSearch *search, TimingSeries *series, Timing timing) {
   for (size_t i = 0; i <= search->count; i++)
     vec_push(search->arena, &series->samples[i],
              i < search->count ? timing.kernels[i] : timing.total);
@@ -81,7 +81,7 @@ static bool changes_any(const VariantSearch *search, const Trial *trial) {
 }
 
 static void build(VariantSearch *search, const Trials *trials) {
-  search->has_stopped = search->has_stopped || !search->runner.build(search->runner.data, trials);
+  search->has_stopped = search->has_stopped || !search->backend.build(search->backend.data, trials);
 }
 
 // Rules out the variants of a trial whose run failed. Nothing shows which kernel was at fault, so
@@ -105,11 +105,11 @@ static void rule_out(VariantSearch *search, const Trial *trial) {
 
 // Runs the series' trial once, and adds the timing to the series. `more` is the number of runs that
 // are still to come in this step. Returns whether the run was timed.
-static bool run_once(VariantSearch *search, Series *series, size_t more) {
+static bool run_once(VariantSearch *search, TimingSeries *series, size_t more) {
   Timing timing = {.kernels = arena_array(search->arena, double, search->count)};
   if (!runs_left(search)) return false;
   RunEnd end =
-      search->runner.run(search->runner.data, series->trial, more + search->planned, &timing);
+      search->backend.run(search->backend.data, series->trial, more + search->planned, &timing);
   search->has_stopped = end == RUN_STOP;
   if (end == RUN_RULED_OUT && series->trial) rule_out(search, series->trial);
   if (end == RUN_TIMED) series_add(search, series, timing);
@@ -120,10 +120,11 @@ static bool run_once(VariantSearch *search, Series *series, size_t more) {
 static void note_original(VariantSearch *search) {
   for (size_t i = 0; i <= search->count; i++) {
     const Samples *samples = &search->original.samples[i];
-    Comparison *own = i < search->count ? &search->result.kernels[i] : &search->result.total;
+    TimeComparison *own = i < search->count ? &search->result.kernels[i] : &search->result.total;
     if (i < search->count) search->histories[i].original = samples_median(samples);
     if (!search->result.kept)
-      *own = (Comparison){samples_median(samples), .noise = scatter_noise(search->scatter[i])};
+      *own =
+          (TimeComparison){samples_median(samples), .noise = variance_noise(search->variance[i])};
   }
 }
 
@@ -135,7 +136,7 @@ static void time_original(VariantSearch *search, Timing first) {
   for (size_t i = runs; i-- > 0;) run_once(search, &search->original, i);
   if (search->original.samples->count < 2) series_add(search, &search->original, first);
   for (size_t i = 0; i <= search->count; i++)
-    scatter_add(&search->scatter[i], &search->original.samples[i]);
+    variance_add(&search->variance[i], &search->original.samples[i]);
   note_original(search);
 }
 
@@ -159,7 +160,7 @@ static void try_trial(VariantSearch *search, Trial *trial, const Variant *asked,
     is_new |= !twin;
     is_barred |= twin && twin->is_ruled_out;
   }
-  Series series = series_of(search, trial);
+  TimingSeries series = series_of(search, trial);
   if (is_new && !is_barred) run_once(search, &series, more);
   for (size_t i = 0; i < search->count; i++) {
     KernelHistory *history = &search->histories[i];
@@ -198,7 +199,7 @@ static bool explore(VariantSearch *search, size_t count) {
   return trials.count && !search->has_stopped;
 }
 
-static double total_of(const VariantSearch *search, const Series *series) {
+static double total_of(const VariantSearch *search, const TimingSeries *series) {
   return samples_median(&series->samples[search->count]);
 }
 
@@ -209,7 +210,7 @@ static Trial *best_trial(const VariantSearch *search, bool allows_hints) {
   for (size_t i = 0; i < search->count; i++) {
     const KernelHistory *history = &search->histories[i];
     const TriedVariant *best = history_best(history, allows_hints);
-    double margin = fmax(LEAST_GAIN, 1 + 2 * scatter_noise(search->scatter[i]));
+    double margin = fmax(LEAST_GAIN, 1 + 2 * variance_noise(search->variance[i]));
     if (best && best->time * margin < history->original &&
         history->original - best->time > LEAST_SHARE * total_of(search, &search->original))
       trial->variants[i] = best->variant;
@@ -224,130 +225,137 @@ static bool is_same_trial(const VariantSearch *search, const Trial *a, const Tri
 }
 
 // One confirmation: the fresh runs of the original and of each candidate trial.
-typedef struct Contest {
-  Series original;
-  SeriesList entrants;
-} Contest;
+typedef struct Confirmation {
+  TimingSeries original;
+  TimingSeriesList candidates;
+} Confirmation;
 
 // Returns the variance of one kernel or of the total, over all the search's runs including this
 // confirmation's.
-static Scatter scatter_in(const VariantSearch *search, const Contest *contest, size_t index) {
-  Scatter scatter = search->scatter[index];
-  scatter_add(&scatter, &contest->original.samples[index]);
-  vec_each(entrant, &contest->entrants) scatter_add(&scatter, &entrant->samples[index]);
-  return scatter;
+static PooledVariance variance_in(const VariantSearch *search, const Confirmation *confirmation,
+                                  size_t index) {
+  PooledVariance variance = search->variance[index];
+  variance_add(&variance, &confirmation->original.samples[index]);
+  vec_each(candidate, &confirmation->candidates)
+    variance_add(&variance, &candidate->samples[index]);
+  return variance;
 }
 
 // What a confirmation's timings say about a gain, from the weakest to the strongest. More runs
 // might settle one that is unclear.
-typedef enum Proof { PROOF_OF_NOTHING, PROOF_LACKING, PROOF_OF_GAIN } Proof;
+typedef enum Evidence { EVIDENCE_NONE, EVIDENCE_UNCLEAR, EVIDENCE_OF_GAIN } Evidence;
 
 // Judges whether a candidate is faster than the original in kernel `index`, or in the total if
 // `index` is the number of kernels.
-static Proof proof_of(const VariantSearch *search, const Contest *contest, const Series *entrant,
-                      size_t index) {
-  const Samples *before = &contest->original.samples[index], *after = &entrant->samples[index];
+static Evidence evidence_of(const VariantSearch *search, const Confirmation *confirmation,
+                            const TimingSeries *candidate, size_t index) {
+  const Samples *before = &confirmation->original.samples[index],
+                *after = &candidate->samples[index];
   bool is_total = index == search->count;
-  if (before->count < 2 || after->count < 2) return PROOF_LACKING;
+  if (before->count < 2 || after->count < 2) return EVIDENCE_UNCLEAR;
   if (samples_mean(after) * (is_total ? LEAST_TOTAL_GAIN : LEAST_GAIN) > samples_mean(before))
-    return PROOF_OF_NOTHING;
-  Scatter scatter = scatter_in(search, contest, index);
-  double errors = standard_errors_below(before, after, scatter);
-  if (errors > (is_total ? TOTAL_STANDARD_ERRORS : standard_errors_needed(scatter)))
-    return PROOF_OF_GAIN;
-  return errors > 1 ? PROOF_LACKING : PROOF_OF_NOTHING;
+    return EVIDENCE_NONE;
+  PooledVariance variance = variance_in(search, confirmation, index);
+  double errors = standard_errors_below(before, after, variance);
+  if (errors > (is_total ? TOTAL_STANDARD_ERRORS : standard_errors_needed(variance)))
+    return EVIDENCE_OF_GAIN;
+  return errors > 1 ? EVIDENCE_UNCLEAR : EVIDENCE_NONE;
 }
 
 // Returns the weakest evidence among the kernels that the candidate changes and the total.
-static Proof whole_proof(const VariantSearch *search, const Contest *contest,
-                         const Series *entrant) {
-  Proof weakest = proof_of(search, contest, entrant, search->count);
+static Evidence weakest_evidence(const VariantSearch *search, const Confirmation *confirmation,
+                                 const TimingSeries *candidate) {
+  Evidence weakest = evidence_of(search, confirmation, candidate, search->count);
   for (size_t i = 0; i < search->count; i++) {
-    Proof proof =
-        changes(entrant->trial, i) ? proof_of(search, contest, entrant, i) : PROOF_OF_GAIN;
-    if (proof < weakest) weakest = proof;
+    Evidence evidence = changes(candidate->trial, i)
+                            ? evidence_of(search, confirmation, candidate, i)
+                            : EVIDENCE_OF_GAIN;
+    if (evidence < weakest) weakest = evidence;
   }
   return weakest;
 }
 
 // Returns a trial with only those variants of the candidate that are proven, or NULL if none is.
-static Trial *proven_part(const VariantSearch *search, const Contest *contest,
-                          const Series *entrant) {
+static Trial *proven_variants(const VariantSearch *search, const Confirmation *confirmation,
+                              const TimingSeries *candidate) {
   Trial *trial = new_trial(search);
   for (size_t i = 0; i < search->count; i++)
-    if (proof_of(search, contest, entrant, i) == PROOF_OF_GAIN)
-      trial->variants[i] = entrant->trial->variants[i];
+    if (evidence_of(search, confirmation, candidate, i) == EVIDENCE_OF_GAIN)
+      trial->variants[i] = candidate->trial->variants[i];
   return changes_any(search, trial) ? trial : NULL;
 }
 
 // Builds a trial and adds it to the confirmation, unless it is NULL, is there already, or is the
 // trial that is kept.
-static void enter(VariantSearch *search, Contest *contest, Trial *trial) {
+static void add_candidate(VariantSearch *search, Confirmation *confirmation, Trial *trial) {
   if (!trial || is_same_trial(search, trial, search->result.kept)) return;
-  vec_each(entrant, &contest->entrants) {
-    if (is_same_trial(search, trial, entrant->trial)) return;
+  vec_each(candidate, &confirmation->candidates) {
+    if (is_same_trial(search, trial, candidate->trial)) return;
   }
   build(search, &(Trials){&trial, 1, 1});
   if (trial->built && !search->has_stopped && changes_any(search, trial))
-    vec_push(search->arena, &contest->entrants, series_of(search, trial));
+    vec_push(search->arena, &confirmation->candidates, series_of(search, trial));
 }
 
 // Times the original and each candidate from index `first` on, in turn, until each has `runs`
 // timings. A candidate whose run fails is removed.
-static void run_contest(VariantSearch *search, Contest *contest, size_t first, size_t runs) {
-  SeriesList *entrants = &contest->entrants;
+static void run_confirmation(VariantSearch *search, Confirmation *confirmation, size_t first,
+                             size_t runs) {
+  TimingSeriesList *candidates = &confirmation->candidates;
   for (size_t round = 1; round <= runs; round++) {
-    size_t more = (runs - round) * (less(entrants->count, first) + 1);
-    if (first < entrants->count && contest->original.samples->count < round)
-      run_once(search, &contest->original, more + entrants->count - first);
-    for (size_t i = entrants->count; i-- > first;) {
-      if (entrants->items[i].samples->count >= round || !runs_left(search)) continue;
-      if (!run_once(search, &entrants->items[i], more + i - first) && !search->has_stopped)
-        entrants->items[i] = entrants->items[--entrants->count];
+    size_t more = (runs - round) * (less(candidates->count, first) + 1);
+    if (first < candidates->count && confirmation->original.samples->count < round)
+      run_once(search, &confirmation->original, more + candidates->count - first);
+    for (size_t i = candidates->count; i-- > first;) {
+      if (candidates->items[i].samples->count >= round || !runs_left(search)) continue;
+      if (!run_once(search, &candidates->items[i], more + i - first) && !search->has_stopped)
+        candidates->items[i] = candidates->items[--candidates->count];
     }
   }
 }
 
 // Returns the candidate with the lowest total time among those that have two timings or more, or
 // NULL.
-static const Series *leader_of(const VariantSearch *search, const Contest *contest) {
-  const Series *leader = NULL;
-  vec_each(entrant, &contest->entrants) {
-    if (entrant->samples->count >= 2 &&
-        (!leader || total_of(search, entrant) < total_of(search, leader)))
-      leader = entrant;
+static const TimingSeries *leader_of(const VariantSearch *search,
+                                     const Confirmation *confirmation) {
+  const TimingSeries *leader = NULL;
+  vec_each(candidate, &confirmation->candidates) {
+    if (candidate->samples->count >= 2 &&
+        (!leader || total_of(search, candidate) < total_of(search, leader)))
+      leader = candidate;
   }
   return leader;
 }
 
 // Makes a candidate the search's result if its gain is proven, and is larger than that of the
 // result so far.
-static void keep_if_better(VariantSearch *search, const Contest *contest, const Series *entrant) {
+static void keep_if_better(VariantSearch *search, const Confirmation *confirmation,
+                           const TimingSeries *candidate) {
   SearchResult *result = &search->result;
-  double gain = total_of(search, &contest->original) / total_of(search, entrant);
-  if (whole_proof(search, contest, entrant) != PROOF_OF_GAIN ||
+  double gain = total_of(search, &confirmation->original) / total_of(search, candidate);
+  if (weakest_evidence(search, confirmation, candidate) != EVIDENCE_OF_GAIN ||
       (result->kept && gain <= result->total.before / result->total.after))
     return;
-  result->kept = entrant->trial;
+  result->kept = candidate->trial;
   for (size_t i = 0; i <= search->count; i++)
-    *(i < search->count ? &result->kernels[i] : &result->total) = (Comparison){
-        samples_median(&contest->original.samples[i]), samples_median(&entrant->samples[i]),
-        scatter_noise(scatter_in(search, contest, i))};
+    *(i < search->count ? &result->kernels[i] : &result->total) = (TimeComparison){
+        samples_median(&confirmation->original.samples[i]), samples_median(&candidate->samples[i]),
+        variance_noise(variance_in(search, confirmation, i))};
 }
 
 // Carries a confirmation's timings over into the search. They replace the single timing by which
 // each variant was chosen, also for the other variants that gave the same code.
-static void learn_from(VariantSearch *search, const Contest *contest) {
+static void learn_from(VariantSearch *search, const Confirmation *confirmation) {
   for (size_t i = 0; i <= search->count; i++) {
-    search->scatter[i] = scatter_in(search, contest, i);
-    vec_each(sample, &contest->original.samples[i])
+    search->variance[i] = variance_in(search, confirmation, i);
+    vec_each(sample, &confirmation->original.samples[i])
       vec_push(search->arena, &search->original.samples[i], *sample);
   }
-  vec_each(entrant, &contest->entrants) {
-    for (size_t i = 0; entrant->samples->count && i < search->count; i++)
+  vec_each(candidate, &confirmation->candidates) {
+    for (size_t i = 0; candidate->samples->count && i < search->count; i++)
       vec_each(tried, &search->histories[i].tried) {
-        if (tried->time > 0 && digest_equal(tried->code, entrant->trial->codes[i]))
-          tried->time = samples_median(&entrant->samples[i]);
+        if (tried->time > 0 && digest_equal(tried->code, candidate->trial->codes[i]))
+          tried->time = samples_median(&candidate->samples[i]);
       }
   }
   note_original(search);
@@ -356,43 +364,44 @@ static void learn_from(VariantSearch *search, const Contest *contest) {
 // Returns whether to repeat the candidates' runs, because the leader's gain is still unclear.
 // Before the last confirmation the runs are better spent on new variants, once some variant of the
 // leader is proven.
-static bool needs_more_runs(const VariantSearch *search, const Contest *contest,
-                            const Series *leader, bool is_last) {
-  return leader && whole_proof(search, contest, leader) == PROOF_LACKING &&
-         (is_last || !proven_part(search, contest, leader));
+static bool needs_more_runs(const VariantSearch *search, const Confirmation *confirmation,
+                            const TimingSeries *leader, bool is_last) {
+  return leader && weakest_evidence(search, confirmation, leader) == EVIDENCE_UNCLEAR &&
+         (is_last || !proven_variants(search, confirmation, leader));
 }
 
 // Confirms the best variants so far, and keeps them if they gain. A cache hint may only move time
 // to the next kernel, so the best trial with hints has to beat the best one without in total time.
 // If only some of the leader's variants are proven, those are timed again by themselves.
 static void confirm(VariantSearch *search, bool is_last) {
-  Contest contest = {.original = series_of(search, NULL)};
+  Confirmation confirmation = {.original = series_of(search, NULL)};
   size_t repeats = search->repeats;
   if (runs_left(search) < 2 * repeats) return;
-  enter(search, &contest, best_trial(search, false));
-  if (!contest.entrants.count || (is_last && runs_left(search) >= 3 * repeats))
-    enter(search, &contest, best_trial(search, true));
-  run_contest(search, &contest, 0, repeats);
-  const Series *leader = leader_of(search, &contest);
-  while (needs_more_runs(search, &contest, leader, is_last) && repeats < MOST_REPEATS &&
-         runs_left(search) >= contest.entrants.count + 1 + search->repeats) {
-    run_contest(search, &contest, 0, ++repeats);
-    leader = leader_of(search, &contest);
+  add_candidate(search, &confirmation, best_trial(search, false));
+  if (!confirmation.candidates.count || (is_last && runs_left(search) >= 3 * repeats))
+    add_candidate(search, &confirmation, best_trial(search, true));
+  run_confirmation(search, &confirmation, 0, repeats);
+  const TimingSeries *leader = leader_of(search, &confirmation);
+  while (needs_more_runs(search, &confirmation, leader, is_last) && repeats < MOST_REPEATS &&
+         runs_left(search) >= confirmation.candidates.count + 1 + search->repeats) {
+    run_confirmation(search, &confirmation, 0, ++repeats);
+    leader = leader_of(search, &confirmation);
   }
-  if (leader && whole_proof(search, &contest, leader) != PROOF_OF_GAIN && runs_left(search) >= 2) {
-    size_t first = contest.entrants.count;
-    enter(search, &contest, proven_part(search, &contest, leader));
-    run_contest(search, &contest, first, search->repeats);
+  if (leader && weakest_evidence(search, &confirmation, leader) != EVIDENCE_OF_GAIN &&
+      runs_left(search) >= 2) {
+    size_t first = confirmation.candidates.count;
+    add_candidate(search, &confirmation, proven_variants(search, &confirmation, leader));
+    run_confirmation(search, &confirmation, first, search->repeats);
   }
-  vec_each(entrant, &contest.entrants) keep_if_better(search, &contest, entrant);
-  learn_from(search, &contest);
+  vec_each(candidate, &confirmation.candidates) keep_if_better(search, &confirmation, candidate);
+  learn_from(search, &confirmation);
 }
 
 // Tries new variants in batches, until about `runs` runs are spent or no variant is left.
 static void explore_for(VariantSearch *search, size_t runs) {
   size_t end = less(runs_left(search), runs);
   for (size_t spare = runs; spare; spare = less(runs_left(search), end)) {
-    size_t batch = search->runner.builds_slowly(search->runner.data) ? FIRST_TRIALS : SMALL_BATCH;
+    size_t batch = search->backend.builds_slowly(search->backend.data) ? FIRST_TRIALS : SMALL_BATCH;
     size_t count = spare < batch ? spare : batch;
     search->planned = less(runs_left(search), count);
     if (!explore(search, count)) break;
@@ -401,12 +410,12 @@ static void explore_for(VariantSearch *search, size_t runs) {
 }
 
 SearchResult search_variants(Arena *arena, const SearchedKernel *kernels, size_t count,
-                             Timing first, Runner runner) {
-  VariantSearch search = {arena, runner, count,
+                             Timing first, SearchBackend backend) {
+  VariantSearch search = {arena, backend, count,
                           .histories = arena_array(arena, KernelHistory, count)};
   search.original = series_of(&search, NULL);
-  search.scatter = arena_array(arena, Scatter, count + 1);
-  search.result.kernels = arena_array(arena, Comparison, count);
+  search.variance = arena_array(arena, PooledVariance, count + 1);
+  search.result.kernels = arena_array(arena, TimeComparison, count);
   for (size_t i = 0; i < count; i++) search.histories[i].kernel = &kernels[i];
   time_original(&search, first);
   search.repeats = runs_left(&search) >= 14 ? 3 : 2;

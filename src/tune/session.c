@@ -32,17 +32,17 @@ static bool check_first_run(Context *ctx, const TuneRequest *request, const Time
 
 // Reports each hot kernel that cannot be tuned. That is a warning while some other kernel can be
 // searched. If none can, it is an error, and the function returns false.
-static bool report_hindrances(const TrialRunner *runner) {
+static bool report_obstacles(const TrialRunner *runner) {
   Context *ctx = runner->ctx;
   size_t count = 0;
   vec_each(kernel, &runner->seen) {
-    if (!kernel->hindrance.why || count++ >= MOST_WARNINGS) continue;
+    if (!kernel->obstacle.why || count++ >= MOST_WARNINGS) continue;
     Diagnostic *message =
         report(ctx, runner->searched.count ? SEVERITY_WARNING : SEVERITY_ERROR, "not-tunable",
                "kernel `%s` of %s takes %.0f%% of the time, and cannot be tuned: %s",
                brief_title(ctx->arena, kernel->name), kernel->file->name, 100 * kernel->share,
-               kernel->hindrance.why);
-    if (kernel->hindrance.fix) report_fix(ctx, message, "%s", kernel->hindrance.fix);
+               kernel->obstacle.why);
+    if (kernel->obstacle.fix) report_fix(ctx, message, "%s", kernel->obstacle.fix);
   }
   return runner->searched.count || !count;
 }
@@ -95,11 +95,11 @@ static bool open_tuning(const TrialRunner *runner, Tuning *tuning) {
   Context *ctx = runner->ctx;
   const char *path = runner->request->tuning;
   const char *program = path_find_program(ctx->arena, runner->request->setup.argv.items[0]);
-  const HostFile *similar = runner->searched.items[0]->file;
+  const HostFile *named_after = runner->searched.items[0]->file;
   vec_each(file, &runner->rebuilder.files) {
-    if (program && path_same_file(program, (*file)->path)) similar = *file;
+    if (program && path_same_file(program, (*file)->path)) named_after = *file;
   }
-  if (!path) path = str_format(ctx->arena, "%s.tuning", similar->name);
+  if (!path) path = str_format(ctx->arena, "%s.tuning", named_after->name);
   *tuning = tuning_empty(ctx, path);
   return check_writable(ctx, path) && (access(path, F_OK) != 0 || tuning_read(ctx, path, tuning));
 }
@@ -109,14 +109,21 @@ static SearchResult search(TrialRunner *runner) {
   SearchedKernel *kernels = arena_array(arena, SearchedKernel, runner->searched.count);
   vec_each(kernel, &runner->searched) kernels[kernel_at] = (*kernel)->searched;
   return search_variants(arena, kernels, runner->searched.count, timing_of(runner, &runner->seen),
-                         runner_for_search(runner));
+                         search_backend(runner));
 }
 
 // Fills in the outcome's row for each kernel of the first run, and the total.
 static void describe(const TrialRunner *runner, const SearchResult *result, TuneOutcome *outcome) {
   size_t next = 0;
   vec_each(kernel, &runner->seen) {
-    KernelOutcome own = {kernel, .time = {.before = kernel->milliseconds}};
+    KernelOutcome own = {kernel->name,
+                         kernel->file ? kernel->file->path : NULL,
+                         kernel->launches,
+                         kernel->share,
+                         kernel->left_out,
+                         kernel->obstacle.why,
+                         .is_searched = kernel->images.count,
+                         .time = {.before = kernel->milliseconds}};
     outcome->total.before += kernel->milliseconds;
     if (kernel->images.count && result->kernels) {
       own.time = result->kernels[next];
@@ -152,7 +159,7 @@ static bool write_tuning(const TrialRunner *runner, Tuning *tuning, TuneOutcome 
   const char *toolkit =
       toolkit_version_text(ctx->arena, runner->rebuilder.tool_runner.toolkit->version);
   vec_each(own, &outcome->kernels) {
-    const SeenKernel *kernel = own->kernel;
+    const SeenKernel *kernel = &runner->seen.items[own_at];
     if (variant_is_original(own->variant)) continue;
     tuning_put(ctx, tuning,
                &(TuningEntry){kernel->name,
@@ -200,13 +207,13 @@ static bool find_kernels(TrialRunner *runner) {
   vec_each(kernel, &runner->seen) {
     if (kernel->images.count) vec_push(ctx->arena, &runner->searched, kernel);
   }
-  return report_hindrances(runner);
+  return report_obstacles(runner);
 }
 
 // Returns whether --runs and --time leave enough runs to confirm a gain, and reports a note if they
 // do not.
 static bool has_runs_to_search(TrialRunner *runner) {
-  size_t runs = runner->runs + runner_for_search(runner).runs_left(runner);
+  size_t runs = runner->runs + search_backend(runner).runs_left(runner);
   if (runs >= FEWEST_RUNS) return true;
   report_fix(runner->ctx,
              report(runner->ctx, SEVERITY_NOTE, "too-few-runs",

@@ -91,11 +91,11 @@ static void read_results(BodyReader *reader, TextStatement *statement) {
 }
 
 static StatementRole role_of(Arena *arena, const char *opcode) {
-  Strings parts = str_split(arena, opcode, ".");
-  if (str_listed(parts.items[0], ARITHMETIC)) return STATEMENT_ARITHMETIC;
-  if (!str_listed(parts.items[0], "ld st")) return STATEMENT_BOUNDARY;
-  for (size_t i = 1; i + 1 < parts.count; i++)
-    if (!str_listed(parts.items[i], "global local shared const param nc v2 v4"))
+  Strings words = str_split(arena, opcode, ".");
+  if (str_listed(words.items[0], ARITHMETIC)) return STATEMENT_ARITHMETIC;
+  if (!str_listed(words.items[0], "ld st")) return STATEMENT_BOUNDARY;
+  for (size_t i = 1; i + 1 < words.count; i++)
+    if (!str_listed(words.items[i], "global local shared const param nc v2 v4"))
       return STATEMENT_BOUNDARY;
   if (*opcode == 's') return STATEMENT_STORE;
   return str_listed(opcode, "ld.global.nc.* ld.const.* ld.param.*") ? STATEMENT_CONSTANT_LOAD

@@ -17,24 +17,24 @@ enum {
   MOST_STORES = 96,
 };
 
-typedef struct Joiner {
+typedef struct AccessJoiner {
   Arena *arena;
   TextStatements statements;
   const char **new_texts; // For each statement: its new text, or NULL if it stays
   size_t temporaries;     // How many registers have been added for loaded values
-} Joiner;
+} AccessJoiner;
 
 // The accesses that together fill one vector, by their place in it. The vector is aligned if their
 // base register is.
-typedef struct Lanes {
+typedef struct VectorLanes {
   const TextStatement *items[MOST_LANES];
   size_t count;
-} Lanes;
+} VectorLanes;
 
 static int64_t vector_start(const TextStatement *access) { return access->offset & -VECTOR_BYTES; }
 
 // Puts `access` into its lane if it belongs to the same vector as `first`, and that lane is free.
-static void add_lane(Lanes *lanes, const TextStatement *first, const TextStatement *access) {
+static void add_lane(VectorLanes *lanes, const TextStatement *first, const TextStatement *access) {
   lanes->count = VECTOR_BYTES / first->size;
   if (access->size != first->size || access->offset % access->size ||
       vector_start(access) != vector_start(first) || !str_equal(access->base, first->base) ||
@@ -45,13 +45,13 @@ static void add_lane(Lanes *lanes, const TextStatement *first, const TextStateme
   if (!*lane) *lane = access;
 }
 
-static bool is_full(const Lanes *lanes) {
+static bool is_full(const VectorLanes *lanes) {
   for (size_t i = 0; i < lanes->count; i++)
     if (!lanes->items[i]) return false;
   return lanes->items[0];
 }
 
-static const char **new_text(const Joiner *joiner, const TextStatement *statement) {
+static const char **new_text(const AccessJoiner *joiner, const TextStatement *statement) {
   return &joiner->new_texts[statement - joiner->statements.items];
 }
 
@@ -67,9 +67,9 @@ static void add_alignment_test(Buffer *out, const char *base, bool is_first) {
 
 // Returns the loads from `first` on that belong to its vector. The search ends at a statement that
 // changes the base register, or that might write what they read.
-static Lanes loads_with(const Joiner *joiner, const TextStatement *first) {
+static VectorLanes loads_with(const AccessJoiner *joiner, const TextStatement *first) {
   const TextStatement *end = joiner->statements.items + joiner->statements.count;
-  Lanes lanes = {0};
+  VectorLanes lanes = {0};
   for (const TextStatement *next = first; next < end && next < first + LOAD_WINDOW; next++) {
     if (next->role == STATEMENT_BOUNDARY ||
         (next->role == STATEMENT_STORE && first->role == STATEMENT_LOAD))
@@ -82,9 +82,9 @@ static Lanes loads_with(const Joiner *joiner, const TextStatement *first) {
 
 // Joins the loads of the vector that `first` belongs to, if they fill it. All lanes are read at the
 // place of the first, into new registers, and each original load becomes a move from one of those.
-static void join_loads(Joiner *joiner, const TextStatement *first) {
+static void join_loads(AccessJoiner *joiner, const TextStatement *first) {
   Arena *arena = joiner->arena;
-  Lanes lanes = loads_with(joiner, first);
+  VectorLanes lanes = loads_with(joiner, first);
   unsigned bits = 8 * first->size;
   Buffer out = {.arena = arena};
   Strings held = {0};
@@ -105,20 +105,20 @@ static void join_loads(Joiner *joiner, const TextStatement *first) {
 }
 
 // The range of bytes that a run of stores writes, relative to one base register.
-typedef struct Extent {
+typedef struct StoreExtent {
   const char *base;
   int64_t start, end;
   bool has_vector;
-} Extent;
+} StoreExtent;
 
 // Stores with only arithmetic and constant loads between them, so that all can be delayed until the
 // last.
 typedef struct StoreRun {
   VEC(const TextStatement *) stores;
-  VEC(Extent) extents;
+  VEC(StoreExtent) extents;
 } StoreRun;
 
-static Extent *extent_of(const StoreRun *run, const char *base) {
+static StoreExtent *extent_of(const StoreRun *run, const char *base) {
   vec_each(extent, &run->extents) {
     if (str_equal(extent->base, base)) return extent;
   }
@@ -149,9 +149,10 @@ static bool ends_run(const StoreRun *run, const TextStatement *next) {
 
 static void add_store(Arena *arena, StoreRun *run, const TextStatement *store) {
   int64_t end = store->offset + store->size;
-  Extent *extent = extent_of(run, store->base);
+  StoreExtent *extent = extent_of(run, store->base);
   vec_push(arena, &run->stores, store);
-  if (!extent) vec_push(arena, &run->extents, (Extent){store->base, store->offset, .end = end});
+  if (!extent)
+    vec_push(arena, &run->extents, (StoreExtent){store->base, store->offset, .end = end});
   if (extent && store->offset < extent->start) extent->start = store->offset;
   if (extent && end > extent->end) extent->end = end;
 }
@@ -165,7 +166,7 @@ static void add_guard(Buffer *out, const StoreRun *run) {
     if (extent->has_vector) add_alignment_test(out, extent->base, !tests++);
   }
   vec_each(a, &run->extents) {
-    for (const Extent *b = run->extents.items; b < a; b++)
+    for (const StoreExtent *b = run->extents.items; b < a; b++)
       if (a->has_vector || b->has_vector)
         buffer_format(out,
                       "sub.s64 %%cuweld_t, %s, %s;\nadd.s64 %%cuweld_t, %%cuweld_t, %" PRId64
@@ -176,12 +177,12 @@ static void add_guard(Buffer *out, const StoreRun *run) {
 }
 
 // Moves all the stores of a run to the place of its last, and joins those that fill a vector.
-static void join_stores(const Joiner *joiner, const StoreRun *run) {
+static void join_stores(const AccessJoiner *joiner, const StoreRun *run) {
   Arena *arena = joiner->arena;
   Buffer out = {.arena = arena}, singles = {.arena = arena}, vectors = {.arena = arena};
   vec_each(each, &run->stores) {
     const TextStatement *store = *each;
-    Lanes lanes = {0};
+    VectorLanes lanes = {0};
     Strings values = {0};
     vec_each(other, &run->stores) add_lane(&lanes, store, *other);
     bool is_joined = is_full(&lanes) && store->offset % store->size == 0;
@@ -201,7 +202,7 @@ static void join_stores(const Joiner *joiner, const StoreRun *run) {
 }
 
 const char *body_with_vectors(Arena *arena, Span body, bool joins_loads) {
-  Joiner joiner = {arena, .statements = statements_read(arena, body)};
+  AccessJoiner joiner = {arena, .statements = statements_read(arena, body)};
   StoreRun run = {0};
   joiner.new_texts = arena_array(arena, const char *, joiner.statements.count);
   vec_each(statement, &joiner.statements) {

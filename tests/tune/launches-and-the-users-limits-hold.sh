@@ -44,7 +44,7 @@ tuning_for '"stores": "cs"'
 link deep
 same "$(cat out)" ''
 
-# The order of the device link decides which of two rivals counts, and the file does not record it.
+# The order of the device link decides which of two weak definitions counts, and the file does not record it.
 rival() { echo "template <int> __device__ __noinline__ double pick(double x) { return x * $1.5; } __global__ void $2(double *p) { *p = pick<0>(*p); } void $2_host() { $2<<<1, 1>>>(0); }"; }
 rival 1 step | dc one
 rival 2 more | dc two

@@ -65,8 +65,8 @@ static const Variant *search(Arena *arena, Model *model, unsigned seed) {
   model->seed[0] = 1, model->seed[1] = (unsigned short)seed,
   model->seed[2] = (unsigned short)(seed * 7919);
   run(model, NULL, 0, &first);
-  SearchResult result = search_variants(arena, kernels, KERNELS, first,
-                                        (Runner){model, build, run, runs_left, builds_slowly});
+  SearchResult result = search_variants(
+      arena, kernels, KERNELS, first, (SearchBackend){model, build, run, runs_left, builds_slowly});
   return result.kept ? result.kept->variants : arena_array(arena, Variant, KERNELS);
 }
 
