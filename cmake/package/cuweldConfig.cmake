@@ -1,4 +1,5 @@
-# find_package(cuweld) gives the target cuweld::cli and the function cuweld_enable.
+# The file that find_package(cuweld) reads. It defines the target cuweld::cli and the function
+# cuweld_enable and, where those are installed, libcuweld's target and the functions for FFTs.
 get_filename_component(cuweld_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(cuweld_EXECUTABLE "${cuweld_PREFIX}/bin/cuweld")
 if(NOT EXISTS "${cuweld_EXECUTABLE}")

@@ -1,13 +1,15 @@
 # cuweld_enable(TARGET [ARCHITECTURES ARCH...] [OPTIMIZE] [SHRINK] [GUARD_FPE] [TUNING FILE])
 #
-# Device code crosses libraries, so cuweld must see more links than TARGET's own: those of the
-# targets that use TARGET, and of the shared libraries that any of these use. They are known only
-# once the whole project has been read, so the work is put off until then.
+# Puts cuweld in front of the link of TARGET. Device code crosses libraries, so cuweld must see more
+# links than that one: those of the targets that use TARGET, and of the shared libraries that any of
+# these use. They are known only once the whole project has been read, so the work is put off until
+# then, in _cuweld_take_over_links.
 #
-# Most targets need no device-link step, since cuweld's host link does that work. But CMake gives
-# some choices to that step alone, and only CMake can evaluate them: they may depend on the
-# configuration, or be inherited. So a target that may have such a choice keeps the step. The step
-# runs behind the same launcher as the host link, and cuweld reads the choices from its nvcc line.
+# Most targets need no device-link step of CMake's, since cuweld's host link does that work. But
+# CMake gives some options to that step alone, which this file calls *choices*. Only CMake can
+# evaluate them, since they may depend on the configuration or be inherited. So a target that may
+# have a choice keeps the step. The step then runs behind the same launcher as the host link, and
+# cuweld reads the choices from its nvcc line.
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
@@ -66,6 +68,7 @@ function(_cuweld_check_call target unknown)
   endif()
 endfunction()
 
+# If the variable of this name holds an alias of a target, sets it to the target itself.
 function(_cuweld_unalias variable)
   get_property(real TARGET ${${variable}} PROPERTY ALIASED_TARGET)
   if(real)
@@ -73,7 +76,7 @@ function(_cuweld_unalias variable)
   endif()
 endfunction()
 
-# The toolkit that the project compiles with, if it has one.
+# Sets `result` to the root of the CUDA toolkit that the project compiles with, or to "".
 function(_cuweld_toolkit result)
   set(root "")
   if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND CMAKE_CUDA_COMPILER_TOOLKIT_ROOT)
@@ -84,6 +87,8 @@ function(_cuweld_toolkit result)
   set(${result} "${root}" PARENT_SCOPE)
 endfunction()
 
+# Has the target's CUDA sources compiled with -dc unless the project has decided that itself, and
+# for `arches` if any are given.
 function(_cuweld_set_up_compile target arches)
   get_property(separable_is_set TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION SET)
   if(NOT separable_is_set)
@@ -96,7 +101,8 @@ function(_cuweld_set_up_compile target arches)
   endif()
 endfunction()
 
-# The targets that `property` lists, in `folder` and all the folders under it.
+# Sets `result` to the targets that the directory property `property` lists, in `folder` and all the
+# folders under it.
 function(_cuweld_targets_under folder property result)
   get_property(targets DIRECTORY "${folder}" PROPERTY ${property})
   get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
@@ -107,9 +113,10 @@ function(_cuweld_targets_under folder property result)
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
-# `target` and every target that it links, however deeply. A name inside a generator expression
-# counts too: one link too many under cuweld does no harm. A target that is imported in a folder
-# below the top cannot be seen from here, and goes into `unseen_result`.
+# Sets `result` to the *closure* of `target`: itself and every target that it links, however deeply,
+# nearest first. A name inside a generator expression counts too, since one link too many under
+# cuweld does no harm. A target that is imported in a folder below the top cannot be seen from here,
+# and its name goes into `unseen_result`.
 function(_cuweld_closure target result unseen_result)
   get_property(imported GLOBAL PROPERTY CUWELD_IMPORTED)
   set(unseen "")
@@ -141,7 +148,8 @@ function(_cuweld_closure target result unseen_result)
   set(${unseen_result} "${unseen}" PARENT_SCOPE)
 endfunction()
 
-# The launcher that CMake would use without cuweld.
+# Sets `result` to the launcher that CMake would use without cuweld: the target's own, or else its
+# nearest folder's, or else the global one.
 function(_cuweld_old_launcher target property result)
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   get_property(launcher TARGET ${target} PROPERTY ${property})
@@ -155,7 +163,8 @@ function(_cuweld_old_launcher target property result)
   set(${result} "${launcher}" PARENT_SCOPE)
 endfunction()
 
-# Puts cuweld and the further arguments in front of the launcher in `property`.
+# Puts cuweld, with any further arguments of this function, in front of the target's launcher in
+# `property`.
 function(_cuweld_add_launcher target property)
   get_property(command GLOBAL PROPERTY CUWELD_COMMAND)
   set(launcher "")
@@ -174,14 +183,14 @@ function(_cuweld_add_launcher target property)
   endif()
 endfunction()
 
-# The value that a variable has at the end of the folder of `target`.
+# Sets `result` to the value that the variable `name` has at the end of the target's folder.
 function(_cuweld_variable_of target name result)
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   get_directory_property(value DIRECTORY "${folder}" DEFINITION ${name})
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
-# `name`, and its form for each configuration that is built.
+# Sets `result` to `name` and its forms for each configuration that is built, such as NAME_RELEASE.
 function(_cuweld_for_each_configuration target name result)
   _cuweld_variable_of(${target} CMAKE_BUILD_TYPE type)
   set(names ${type} ${CMAKE_CONFIGURATION_TYPES})
@@ -190,7 +199,8 @@ function(_cuweld_for_each_configuration target name result)
   set(${result} ${name} ${names} PARENT_SCOPE)
 endfunction()
 
-# The link options of `target`, with all that it may inherit from `closure`, not yet evaluated.
+# Sets `result` to the target's link options, with all that it may inherit from `closure`. Their
+# generator expressions are not yet evaluated.
 function(_cuweld_link_options target closure result)
   get_property(text TARGET ${target} PROPERTY LINK_OPTIONS)
   list(REMOVE_ITEM closure ${target})
@@ -201,8 +211,9 @@ function(_cuweld_link_options target closure result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-# CMake gives the compile flags to its device link too. The result is the first of them that is not
-# known to be for compiles alone, or else empty.
+# Sets `result` to a description of the first of the target's CUDA flags that may bear on a device
+# link, or to "" if all are known to be for compiles alone. CMake gives these flags to its
+# device-link step too.
 function(_cuweld_flag_for_the_link target result)
   set(with_value "-[DUI]|-isystem|-std|--std|-ccbin|-Xcompiler|--compiler-options|-Xcudafe")
   string(APPEND with_value "|--?diag-suppress|-t|--threads")
@@ -225,8 +236,8 @@ function(_cuweld_flag_for_the_link target result)
   endforeach()
 endfunction()
 
-# Names something, other than a DEVICE_LINK expression in plain sight, that may give the device link
-# of `target` a choice. The result is empty if there is nothing.
+# Sets `result` to a description of something that may give the target's device link a choice, or to
+# "" if there is nothing. The caller has already looked for a $<DEVICE_LINK:...> in `options`.
 function(_cuweld_other_choice target options unseen result)
   _cuweld_flag_for_the_link(${target} choice)
   _cuweld_for_each_configuration(${target} INTERPROCEDURAL_OPTIMIZATION properties)
@@ -247,8 +258,8 @@ function(_cuweld_other_choice target options unseen result)
   set(${result} "${choice}" PARENT_SCOPE)
 endfunction()
 
-# Turns the device-link step of `target` off, unless it may have a choice. `closure` and `unseen` are
-# from _cuweld_closure. The result tells whether the step may still be there.
+# Turns the target's device-link step off, unless it may have a choice. `closure` and `unseen` are
+# from _cuweld_closure. Sets `result` to whether the step may still be there.
 function(_cuweld_settle_device_link target closure unseen result)
   _cuweld_variable_of(${target} CMAKE_CUDA_COMPILER_ID compiler)
   _cuweld_link_options(${target} "${closure}" options)
@@ -277,9 +288,9 @@ function(_cuweld_settle_device_link target closure unseen result)
   endif()
 endfunction()
 
-# Puts cuweld in front of the link of `target`, with the options that `source` was given. This uses
-# RULE_LAUNCH_LINK because <LANG>_LINKER_LAUNCHER knows neither Fortran nor CUDA before CMake 4.1.
-# A static library has a link only if it asks for a device-link step of its own.
+# Puts cuweld in front of the link of `target`, with the options that cuweld_enable gave the target
+# `source`. This uses RULE_LAUNCH_LINK because <LANG>_LINKER_LAUNCHER knows neither Fortran nor CUDA
+# before CMake 4.1. A static library has a link only if it asks for a device-link step of its own.
 function(_cuweld_launch target source)
   get_property(done TARGET ${target} PROPERTY CUWELD_LAUNCHED)
   get_property(type TARGET ${target} PROPERTY TYPE)
@@ -298,16 +309,17 @@ function(_cuweld_launch target source)
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${tuning}")
   endif()
   if(keeps_step)
-    # Behind `env`, nvcc is part of a build, so its step may leave the work to the host link.
+    # With `env` in between, cuweld treats nvcc as one that a build runs, and not as the user's own
+    # command. Its step may then leave a symbol that it lacks to the host link.
     _cuweld_add_launcher(${target} RULE_LAUNCH_LINK ${options} -- env)
   elseif(is_linked)
     _cuweld_add_launcher(${target} RULE_LAUNCH_LINK ${options} --)
   endif()
 endfunction()
 
-# Has the compiles of `target` keep their PTX, if `source` was given OPTIMIZE or TUNING. Any
-# language's may run nvcc, as Kokkos's C++ does. Behind `env` the compiler is one that cuweld only
-# watches.
+# Has the compiles of `target` keep their PTX, if cuweld_enable gave the target `source` OPTIMIZE or
+# TUNING. This covers every language, since any compiler may run nvcc, as Kokkos's C++ wrapper does.
+# With `env` in between, cuweld only watches the compiler and does not read its line.
 function(_cuweld_keep_ptx target source)
   get_property(options TARGET ${source} PROPERTY CUWELD_OPTIONS)
   get_property(done TARGET ${target} PROPERTY CUWELD_KEEPS_PTX)
@@ -317,7 +329,7 @@ function(_cuweld_keep_ptx target source)
   if(NOT options OR done OR imported OR type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
     return()
   endif()
-  # cuweld cannot watch the compiles that make it.
+  # Where cuweld is built as a subproject, it cannot be put in front of its own compiles.
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   if(NOT folder STREQUAL "${cuweld_SOURCE_DIR}")
     _cuweld_add_launcher(${target} RULE_LAUNCH_COMPILE ${options} env)
@@ -325,6 +337,8 @@ function(_cuweld_keep_ptx target source)
   endif()
 endfunction()
 
+# Runs once the whole project has been read. Puts cuweld in front of the link of each enabled
+# target, and then of every target in any closure that holds an enabled one.
 function(_cuweld_take_over_links)
   _cuweld_targets_under("${CMAKE_SOURCE_DIR}" IMPORTED_TARGETS imported)
   set_property(GLOBAL PROPERTY CUWELD_IMPORTED ${imported})

@@ -8,8 +8,8 @@
 # Links these files of LTO-IR in the same way. Both functions compile TARGET's CUDA sources to
 # LTO-IR too, so that the code is inlined.
 
-# How many files of code there are is known only after the run, so the link takes them from a
-# response file. The build runs this file as a script to write it.
+# This block runs only when the build executes this file as a script, after `cuweld fft`. It lists
+# the files of code in a response file for the link, since only that run decides how many there are.
 if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
   string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${FOLDER}")
   file(GLOB names RELATIVE "${FOLDER}" "${pattern}/cufft_generated_*")
@@ -63,7 +63,8 @@ function(cuweld_add_device_code target)
   _cuweld_compile_to_ltoir(${target})
   foreach(file IN LISTS ARGN)
     get_filename_component(file "${file}" ABSOLUTE)
-    # As a source it is not compiled, but a custom command that makes it runs first.
+    # CMake does not compile such a file, but listing it as a source makes any custom command that
+    # writes it run first.
     target_sources(${target} PRIVATE "${file}")
     _cuweld_link_file(${target} "" "${file}")
   endforeach()
@@ -73,6 +74,7 @@ function(cuweld_add_device_code target)
   endif()
 endfunction()
 
+# Sets `result` to the options of `cuweld fft` for the target's architectures and toolkit.
 function(_cuweld_fft_options target arches result)
   if(NOT arches)
     get_property(arches TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
@@ -90,8 +92,9 @@ function(_cuweld_fft_options target arches result)
   set(${result} ${options} PARENT_SCOPE)
 endfunction()
 
-# An FFT is inlined only into LTO-IR, and can be 8 times slower as a call. nvcc's -dlto cannot be
-# mixed with the architectures that CMake gives it.
+# Has the target's CUDA sources compiled to LTO-IR too. An FFT is inlined only into LTO-IR, and can
+# be 8 times slower as a call. This adds a --generate-code for each architecture, since nvcc's -dlto
+# cannot be mixed with the architectures that CMake gives it.
 function(_cuweld_compile_to_ltoir target)
   get_property(arches TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
   if(arches MATCHES "^(native|all|all-major)$")
@@ -106,6 +109,8 @@ function(_cuweld_compile_to_ltoir target)
   endforeach()
 endfunction()
 
+# Adds `file` to the host link of the target or, if the target has no link, to those of its users.
+# `mark` stands before the file's name, and is "@" for a response file.
 function(_cuweld_link_file target mark file)
   get_property(type TARGET ${target} PROPERTY TYPE)
   set(prefix INTERFACE_)

@@ -10,7 +10,7 @@ def _quote(word):
 def _linkers_impl(ctx):
     scripts = []
     for linker in _LINKERS:
-        # By this folder's name cuweld knows to pass over these when it looks for the real linker.
+        # The folder's name tells cuweld to pass over these scripts when it looks for the real linker.
         script = ctx.actions.declare_file(ctx.label.name + "/libexec/cuweld/" + linker)
         words = [ctx.file.program.path] + ctx.attr.options + ["--", linker]
         if "/" not in words[0]:

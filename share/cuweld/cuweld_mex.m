@@ -37,6 +37,7 @@ function words = flatten(values)
   words = words(~cellfun('isempty', words));
 end
 
+% Divides the words into cuweld's own options, with their values, and the rest.
 function [own, rest] = split_options(words)
   with_value = {'--arch', '--cuda-home', '--strategy', '-Xnvcc', '-Xnvlink'};
   flags = {'--guard-fpe', '--optimize', '--no-cache', '--relink', '--verbose'};
@@ -46,7 +47,7 @@ function [own, rest] = split_options(words)
   rest = words(~is_own);
 end
 
-% This file is installed in share/cuweld, beside bin.
+% Prefers the cuweld that was installed with this file, which lies in share/cuweld, to one on PATH.
 function command = find_cuweld()
   prefix = fileparts(fileparts(fileparts(mfilename('fullpath'))));
   command = fullfile(prefix, 'bin', 'cuweld');
@@ -55,7 +56,7 @@ function command = find_cuweld()
   end
 end
 
-% SYSTEM runs a shell, and has no form that does not.
+% Quotes a word for the shell, since SYSTEM cannot run a program without one.
 function word = quote(word)
   word = ['''', strrep(word, '''', '''\'''''), ''''];
 end

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2034
-# For tests of aarch64 links on another processor. Sourced after lib.sh.
+# For the tests that link aarch64 programs on another processor, and run them in QEMU. Source it
+# after lib.sh.
 
 need aarch64-linux-gnu-g++ qemu-aarch64
 arm_cuda=$CUWELD_TOOLS/pip-aarch64/nvidia/cu13

@@ -1,13 +1,13 @@
 # shellcheck shell=bash
-# For links whose files have different GPUs.
+# For the tests of links whose files were compiled for different GPUs.
 # shellcheck source=tests/support/modules.sh
 . "$(dirname "${BASH_SOURCE[0]}")/modules.sh"
 
-# gen ARCH...: nvcc's options for machine code alone, or with CODE=lto for LTO-IR alone.
+# gen ARCH...: prints nvcc's options for machine code alone or, with CODE=lto, for LTO-IR alone.
 gen() { for arch; do echo "-gencode=arch=compute_$arch,code=${CODE:-sm}_$arch"; done; }
 
-# kernel NAME ARCH... [<<<SOURCE]: NAME.o, whose run_NAME() gives 42 where its kernel has code. The
-# source defines the macro VALUE.
+# kernel NAME ARCH... [<<<SOURCE]: compiles NAME.o, whose kernel NAME stores VALUE, a macro that the
+# source must define. Its run_NAME() returns that value on a GPU that the kernel has code for.
 kernel() {
   local name=$1 options
   shift
@@ -20,8 +20,9 @@ extern "C" int run_$name() { RUN($name); }
 END
 }
 
-# serves PROGRAM 'ARCH: KERNEL...'...: the kernels that have code for each architecture are exactly
-# those, not counting any with a C++ name. With a GPU the program is then run, and must succeed.
+# serves PROGRAM 'ARCH: KERNEL...'...: checks that exactly these kernels have code for each
+# architecture, not counting any with a C++ name. With a GPU the program is then run, and must
+# succeed.
 serves() {
   local program=$1 found
   shift

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# For tests of clang's CUDA objects. Sourced after lib.sh.
+# For the tests of objects from clang's own CUDA compiler. Source it after lib.sh.
 
 # use_clang VERSION: sets $clang, and lays CUDA 12.9 out in the folder `kit` as clang expects it.
 use_clang() {
@@ -11,7 +11,7 @@ use_clang() {
   mkdir kit
   ln -s "$CUDA_HOME"/{bin,nvvm,targets/x86_64-linux/include} kit
   ln -s "$(cuda_lib)" kit/lib64
-  # CUDA's own headers would take most of each test's time.
+  # This small prelude replaces CUDA's own headers, which would take most of each test's time.
   cat >kit/prelude.h <<'END'
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
@@ -32,7 +32,8 @@ template <class T> int cudaMemcpyToSymbol(const T &to, const void *from, unsigne
 END
 }
 
-# clang_dc DRIVER SOURCE OUTPUT [OPTION...]: DRIVER is `old` or `new`.
+# clang_dc DRIVER SOURCE OUTPUT [OPTION...]: compiles relocatable device code with clang's `old` or
+# `new` offload driver.
 clang_dc() {
   local driver=--offload-new-driver
   [ "$1" = new ] || driver=--no-offload-new-driver
@@ -40,7 +41,8 @@ clang_dc() {
     -Xclang -target-sdk-version=12.4 --offload-arch=sm_90 -fgpu-rdc "$driver" -c "$2" -o "$3" "${@:4}"
 }
 
-# Three sources for any compiler: main.cu calls into part.cu, and only its device code needs leaf.cu.
+# Writes three sources that both nvcc and clang can compile. main.cu calls into part.cu, and only
+# device code needs leaf.cu.
 write_mixed_sources() {
   cat >shared.h <<'END'
 extern __device__ int counter;
@@ -84,7 +86,8 @@ int main() {
 END
 }
 
-# The program from those sources registers all that they define.
+# mixed_program_works COMMAND...: checks that the program from those sources works, and registers
+# all that they define.
 mixed_program_works() {
   works "$@"
   has_registered 'variable counter 1' 'variable factors 1' 'variable result 1' 'variable .*own.* 1' 'kernel _Z3addILi2EEvv 1'

@@ -1,4 +1,4 @@
-"""fatbins.py FILE SECTION [packing]: lists a section's fatbins, with no code of cuweld's."""
+"""fatbins.py FILE SECTION [packing]: lists the entries of a section's fatbins. It uses no code of cuweld's."""
 
 import struct
 import sys

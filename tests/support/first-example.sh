@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# examples/constant-table, for a test that has sourced lib.sh.
+# For the tests that build examples/constant-table. Source it after lib.sh.
 
-# Its files, with main.o and libphysics.a made.
+# Copies the example's files here, and makes main.o and libphysics.a.
 first_example() {
   cp "$root"/examples/constant-table/{Makefile,*.cu,*.h} .
   for name in main table masses; do nvcc_memo $name.o $name.cu -arch=sm_90 -dc; done

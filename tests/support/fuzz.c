@@ -1,4 +1,6 @@
-// Targets are linked with --wrap for open, file_map and file_release.
+// The harness of the fuzz targets: libFuzzer's entry point, which gives each input to the target's
+// fuzz_one, and the helpers of fuzz.h. Targets are linked with --wrap for open, file_map and
+// file_release, so that the functions here take their places.
 #include "tests/support/fuzz.h"
 
 #include "host/host.h"
@@ -12,8 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static Span current;
-static bool confined;
+static Span current;  // The input that is being tried
+static bool confined; // A target is running, and may open files only in the scratch folder
 static int home, scratch;
 static const char *folder; // The scratch folder
 static Context *session;
@@ -29,7 +31,8 @@ int __wrap_open(const char *path, int flags, unsigned mode) {
   return -1;
 }
 
-// AddressSanitizer knows the bounds of the heap's blocks, but not those of a mapped file.
+// Serves the input from its block on the heap, and not from the file. AddressSanitizer knows the
+// bounds of the heap's blocks, but not those of a mapped file.
 bool __wrap_file_map(Context *ctx, const char *path, Span *bytes) {
   if (!str_equal(path_base(path), FUZZ_FILE)) return __real_file_map(ctx, path, bytes);
   *bytes = current;

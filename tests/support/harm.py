@@ -1,4 +1,4 @@
-"""harm.py links|edits SEED ROUNDS: random builds, each compared with what the plain tools give."""
+"""harm.py links|edits SEED ROUNDS: runs random builds, and compares each with the plain tools' result."""
 
 import sys
 

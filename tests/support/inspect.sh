@@ -4,14 +4,15 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 need jq
 
-# query FILTER ARGUMENT...: the jq filter's result on the first file's report, whatever the status.
+# query FILTER ARGUMENT...: runs `cuweld inspect --json ARGUMENT...`, and prints the jq filter's
+# result on the first file's report. inspect's status is ignored.
 query() {
   local filter=$1
   shift
   { cuweld inspect --json "$@" 2>/dev/null || true; } | jq -cr ".files[0] | $filter"
 }
 
-# sample OUTPUT OPTION...: kernels of many shapes.
+# sample OUTPUT OPTION...: compiles a source with kernels of many shapes.
 sample() {
   cat >sample.cu <<'CU'
 struct Pair { double x; char c; };
@@ -52,7 +53,8 @@ CU
   nvcc_memo "$1" sample.cu "${@:2}"
 }
 
-# first, second OPTION...: first.o and second.o, the modules of a program; and main.o.
+# first, and second [OPTION...]: compile first.o and second.o, the two modules of a program. `first`
+# also makes its main.o.
 first() {
   dc first <<'CU'
 __global__ void launched(int *p) { *p = 1; }
@@ -74,8 +76,9 @@ void launch_second() { other<<<1, 1>>>(); }
 CU
 }
 
-# link_with_host OUTPUT WORD...: the host link, by g++.
+# link_with_host OUTPUT WORD...: runs a host link by g++ alone, with CUDA's libraries.
 link_with_host() { g++ -o "$@" -L"$(cuda_lib)" -lcudadevrt -lcudart_static -ldl -lrt -lpthread; }
 
-# outcomes GPU FILE: "kernel=outcome" for each kernel.
+# outcomes GPU FILE: prints "kernel=outcome" for each kernel, which says whether it runs on that
+# GPU.
 outcomes() { query '[.gpus[0].kernels[] | "\(.name | sub("^void "; "") | sub("[(<].*"; ""))=\(.runs)"] | sort | join(" ")' --gpu "$@"; }

@@ -5,7 +5,8 @@
 # shellcheck source=tests/support/first-example.sh
 . "$root/tests/support/first-example.sh"
 
-# Commits the source tree as it is now to a new repository, whose URL is then `repository`.
+# Commits the source tree, as it is now, to a new repository. Sets `repository` to its URL and
+# `revision` to the commit.
 publish_source() {
   need git
   git init -q --bare repository.git

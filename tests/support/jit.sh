@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# NVIDIA's libraries keep memory of their own to the end.
+# The leak check must pass over NVIDIA's libraries, which never free some of their memory.
 printf 'leak:%s\n' libnvrtc libnvJitLink libcufft libmathdx libcuda >"$work/.leaks"
 export LSAN_OPTIONS=suppressions=$work/.leaks:print_suppressions=0
 # GCC 12's leak check can misread the thread-local storage of a library from dlopen, and crash.
@@ -11,9 +11,10 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}protect_shadow_gap=0:intercep
 sanitize=()
 if grep -q __asan_init "$build/lib/libcuweld.so"; then sanitize=('-fsanitize=address,undefined'); fi
 
-# jit WORD...: see tests/tools/jit.c. It must succeed, and write nothing to standard error.
+# jit WORD...: runs tests/tools/jit.c, which must succeed and write nothing to standard error. Its
+# output is left in the file `out`.
 jit() { jit_fails 0 "$@"; }
-# jit_fails STATUS WORD...
+# jit_fails STATUS WORD...: runs it in the same way, and checks that it exits with this status.
 jit_fails() {
   local wanted=$1 status=0
   shift
@@ -24,7 +25,7 @@ jit_fails() {
   fi
 }
 
-# holds CUBIN SYMBOL...: it defines each.
+# holds CUBIN SYMBOL...: checks that the cubin defines each symbol.
 holds() {
   readelf -sW "$1" 2>/dev/null | grep -v ' UND ' >out
   shift
@@ -34,7 +35,8 @@ holds() {
 # Keeps the toolkit if its cuFFT has the Device API, else takes CUDA 13.1.
 use_fft_toolkit() { [ -e "$(cuda_lib)/../include/cufft_device.h" ] || use_toolkit 13.1; }
 
-# Lets cuweld find libmathdx, which is in the folder $mathdx. It compiles with the toolkit's NVRTC.
+# Lets cuweld find libmathdx, and sets $mathdx to its folder. libmathdx compiles with the toolkit's
+# NVRTC, so this also chooses a toolkit that has the right one.
 use_mathdx() {
   mathdx=$CUWELD_TOOLS/mathdx/nvidia/cu13
   [ -e "$mathdx/lib/libmathdx.so.0" ] || skip "no libmathdx"

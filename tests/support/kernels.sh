@@ -3,7 +3,8 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# A kernel in use.cu needs a function and a table in table.cu. run_kernels() is 0 if it ran rightly.
+# Writes two CUDA sources, and a main program in each of C, C++ and Fortran. The kernel in use.cu
+# needs a function and a table from table.cu, and run_kernels() returns 0 if it ran rightly.
 kernel_sources() {
   cat >table.cu <<'EOF'
 __constant__ int table[2] = {20, 2};
@@ -32,13 +33,14 @@ end
 EOF
 }
 
-# The same, prebuilt: table.o, use.o and libkernels.a.
+# Writes the same sources, and builds table.o, use.o and libkernels.a from them.
 kernel_archive() {
   kernel_sources
   for name in table use; do nvcc_memo $name.o $name.cu -dc -Xcompiler -fPIC -arch=sm_90; done
   ar rcs libkernels.a table.o use.o
 }
 
+# runs_kernels COMMAND...: checks that a program from those sources works.
 runs_kernels() {
   works "$@"
   has_registered 'kernel use [0-9]+' 'variable table [0-9]+'

@@ -21,12 +21,13 @@ skip() { echo "$*"; exit 77; }
 # need PROGRAM...: skips the test unless all are installed.
 need() { for program; do command -v "$program" >/dev/null || skip "no $program"; done; }
 
-# A test asks only in order to use it, so tests/run reports that it did.
+# Tells whether there is a GPU. A test asks only in order to use it, so a yes leaves a mark by which
+# tests/run reports that the test did.
 has_gpu() { [ -e "$work/.gpu" ] || { [ -z "${CUWELD_EMULATOR:-}" ] && nvidia-smi -L >/dev/null 2>&1 && touch "$work/.gpu" "${CUWELD_GPU_MARK:-$work/.gpu}"; }; }
 need_gpu() { has_gpu || { echo "no GPU"; exit 78; }; }
 
-# use_toolkit VERSION: makes one of the further toolkits the only one in the environment. `newest`
-# is PyPI's.
+# use_toolkit VERSION: makes one of the extra toolkits under $CUWELD_TOOLS the only one in the
+# environment. The version `newest` is the newest on PyPI.
 use_toolkit() {
   local folder=$CUWELD_TOOLS/cuda-$1
   [ "$1" != newest ] || folder=$CUWELD_TOOLS/pip-newest/nvidia/cu13
@@ -38,6 +39,7 @@ use_toolkit() {
 # use_toolkit_with FILE: keeps the toolkit if it has this tool or library, else takes CUDA 13.1.
 use_toolkit_with() { [ -e "$CUDA_HOME/bin/$1" ] || [ -e "$(cuda_lib)/$1" ] || use_toolkit 13.1; }
 
+# Prints the folder of the toolkit's libraries.
 cuda_lib() {
   local folder
   for folder in "$CUDA_HOME"/{targets/x86_64-linux/lib,lib/x86_64-linux-gnu,lib64,lib}; do
@@ -46,8 +48,9 @@ cuda_lib() {
   die "no libraries in $CUDA_HOME"
 }
 
-# nvcc_memo OUTPUT SOURCE OPTION...: runs nvcc, or copies what the same compile gave before. The
-# source, and headers that end in .h or .cuh, are in the current folder.
+# nvcc_memo OUTPUT SOURCE OPTION...: runs nvcc, or copies what the same compile gave in an earlier
+# test. The source must be in the current folder. So must its own headers, whose names must end in
+# .h or .cuh, or a change to them is not noticed.
 nvcc_memo() {
   local output=$1 source=$2 key memo draft
   shift 2
@@ -74,18 +77,19 @@ dc() {
   nvcc_memo "$name.o" "$name.cu" -dc -Xcompiler -fPIC "${arch[@]}" "$@"
 }
 
-# fails COMMAND...: the command must fail. Its output is in the file `out`.
+# fails COMMAND...: checks that the command fails. What it printed is left in the file `out`.
+# succeeds COMMAND...: checks that it succeeds, and leaves what it printed there too.
 fails() { if "$@" >out 2>&1; then cat out >&2; die "should have failed: $*"; fi; }
-# succeeds COMMAND...: its output is in the file `out`.
 succeeds() { "$@" >out 2>&1 || { cat out >&2; die "failed: $*"; }; }
 
-# says TEXT...: the file `out` holds each text. says_not: it holds none.
+# says TEXT...: checks that the file `out` holds each text, and says_not that it holds none.
 says() { for text; do grep -qF -- "$text" out || { cat out >&2; die "missing: $text"; }; done; }
 says_not() { for text; do ! grep -qF -- "$text" out || { cat out >&2; die "unwanted: $text"; }; done; }
 same() { [ "$1" = "$2" ] || die "got '$1', wanted '$2'"; }
 
-# registers COMMAND...: starts a program with the stand-in for the runtime's registration calls,
-# whose log is then the file `registered`. The program's own output is in `out`.
+# registers COMMAND...: runs a program with no GPU, on the stand-in for the CUDA runtime's
+# registration calls (standin.c). The stand-in's log is left in the file `registered`, and the
+# program's own output in `out`.
 registers() {
   local status=0 start=(env)
   [ -z "${CUWELD_EMULATOR:-}" ] || start=("$CUWELD_EMULATOR" -E)
@@ -95,8 +99,8 @@ registers() {
   [ $status != 139 ] || echo 'FAULT it died of SIGSEGV' >>registered
 }
 
-# works COMMAND...: each image of the program is fully linked, and holds all that is registered with
-# it. With a GPU the program is then run, and must succeed.
+# works COMMAND...: checks that each image of the program is fully linked, and holds all that is
+# registered with it. With a GPU the program is then run, and must succeed.
 works() {
   registers "$@"
   grep -q '^image' registered || { cat out >&2; die "no image was registered by $*"; }
@@ -106,7 +110,7 @@ works() {
   if has_gpu; then succeeds "$@"; fi
 }
 
-# has_registered PATTERN...: for each, a whole line of the stand-in's log matches.
+# has_registered PATTERN...: checks that each pattern matches a whole line of the stand-in's log.
 has_registered() {
   for pattern; do grep -qxE -- "$pattern" registered || { cat registered >&2; die "missing: $pattern"; }; done
 }

@@ -3,10 +3,12 @@
 # shellcheck source=tests/support/modules.sh
 . "$(dirname "${BASH_SOURCE[0]}")/modules.sh"
 
-# library NAME ARGUMENT...: links libNAME.so, which finds its neighbours.
+# library NAME ARGUMENT...: links libNAME.so, which finds other libraries in its own folder.
+# program ARGUMENT...: links ./app in the same way, and checks that it works.
 library() { cuweld g++ -shared -o "lib$1.so" "${@:2}" -L. -Wl,-rpath,\$ORIGIN; }
 program() { links "$@" -L. -Wl,-rpath,\$ORIGIN; }
 
+# base [OPTION...]: compiles base.o, which has the variable `level`.
 base() {
   dc base "$@" <<'END'
 #include "run.cuh"
@@ -21,6 +23,7 @@ extern "C" int run_base() { RUN(base_reads); }
 END
 }
 
+# Compiles left.o, whose kernel sets `level` to 42, and right.o, whose kernel reads it.
 sides() {
   dc left <<'END'
 #include "run.cuh"
@@ -36,7 +39,8 @@ extern "C" int run_right() { RUN(right_reads); }
 END
 }
 
-# diamond [ARGUMENT...]: the three libraries, each linked with these arguments too.
+# diamond [ARGUMENT...]: links libbase.so, libleft.so and libright.so, each with these arguments
+# too.
 diamond() {
   base
   sides
@@ -45,20 +49,21 @@ diamond() {
   library right right.o -lbase "$@"
 }
 
-# one_image NAME...: each kernel or variable is registered, and all with the same image.
+# one_image NAME...: checks that each kernel or variable is registered, and all with the same image.
 one_image() {
   local images
   for name; do has_registered "(kernel|variable) [^ ]*${name}[^ ]* [0-9]+"; done
-  # An image that is unloaded before the last registration was replaced.
+  # An image that was unloaded before the last registration has been replaced, and does not count.
   images=$(for name; do grep -E "^(kernel|variable) [^ ]*$name" registered; done | awk '{ print $3 }' | sort -u |
     grep -vxFf <(tac registered | awk '/^(kernel|variable)/ { on = 1 } on && /^unload/ { print $2 }'))
   [ "$(wc -l <<<"$images")" = 1 ] || { cat registered >&2; die "$* are in several images"; }
 }
 
-# stops COMMAND...: it ends with cuweld's message, in `out`, before it can use a GPU.
+# stops COMMAND...: checks that the program fails with an error of cuweld's, which is left in `out`.
 stops() { fails "$@"; says 'cuweld: error:'; }
 
-# ./loader STEP...: "+FILE" opens a library, "-" closes the last one, and NAME calls its function.
+# Builds the program `./loader STEP...`, which takes these steps in turn: "+FILE" opens a library,
+# "-" closes the last one, and NAME calls that library's function, which must return 42.
 loader() {
   gcc -xc - -o loader <<'END'
 #include <dlfcn.h>

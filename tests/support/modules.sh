@@ -3,7 +3,8 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# Those that are installed. link/every-compiler-and-linker is skipped by name if one is not.
+# The linkers that are installed. If one is not, link/every-compiler-and-linker says so by being
+# skipped.
 linkers=()
 for linker in bfd gold lld mold; do ! command -v "ld.$linker" >/dev/null || linkers+=("$linker"); done
 
@@ -17,7 +18,7 @@ cat >run.cuh <<'END'
   return result
 END
 
-# dev defines a device function and a device variable, and no host code needs it.
+# dev.o defines a device function and a device variable. No host code needs it.
 dev() {
   dc dev "$@" <<'END'
 __device__ int bias = 2;
@@ -25,7 +26,7 @@ __device__ int twice(int x) { return 2 * x; }
 END
 }
 
-# ker uses both, and its run_ker() gives 42.
+# ker.o has a kernel that uses both. Its run_ker() returns 42.
 ker() {
   dc ker "$@" <<'END'
 #include "run.cuh"
@@ -36,7 +37,7 @@ extern "C" int run_ker() { RUN(ker); }
 END
 }
 
-# solo needs nothing, and its run_solo() gives 42.
+# solo.o has a kernel that needs no other module. Its run_solo() returns 42.
 solo() {
   dc solo "$@" <<'END'
 #include "run.cuh"
@@ -45,18 +46,19 @@ extern "C" int run_solo() { RUN(solo); }
 END
 }
 
-# host NAME [OPTION...] <<<SOURCE: compiles C.
+# host NAME [OPTION...] <<<SOURCE: compiles a C source to NAME.o.
 host() { gcc -fPIC "${@:2}" -xc -c - -o "$1.o"; }
 
-# main_of FUNCTION...: main.o, which succeeds if each gives 42.
+# main_of FUNCTION...: compiles main.o, whose `main` succeeds if each function returns 42.
 main_of() {
   { printf 'int %s(void);\n' "$@"; printf 'int main(void) { return '; printf '(%s() != 42) | ' "$@"; echo '0; }'; } | host main
 }
 
-# The usual three, and libdev.a.
+# Makes the usual inputs: dev.o, ker.o, main.o, and libdev.a, which holds dev.o.
 basics() { dev; ker; main_of run_ker; ar rcs libdev.a dev.o; }
 
-# links ARGUMENT...: `cuweld g++` makes ./app from them, and it works. Its messages are in `said`.
+# links ARGUMENT...: checks that `cuweld g++` links ./app from the arguments, and that it works.
+# What the link printed is left in the files `said` and `out`.
 links() {
   rm -f app
   succeeds cuweld g++ "$@" -o app
@@ -65,10 +67,11 @@ links() {
   cp said out
 }
 
-# links_quietly: and cuweld says nothing.
+# links_quietly ARGUMENT...: does as `links`, and also checks that the link printed nothing.
 links_quietly() { links "$@"; [ ! -s said ] || die "unwanted: $(cat said)"; }
 
-# counting_toolkit: makes CUDA_HOME a toolkit whose nvlink adds a line to the file `runs`.
+# counting_toolkit [COMMAND]: makes CUDA_HOME a toolkit whose nvlink adds a line to the file `runs`
+# each time, and first runs the shell command if one is given.
 counting_toolkit() {
   mkdir -p counting/bin
   ln -s "$(cuda_lib)" counting/lib

@@ -1,5 +1,6 @@
-// TARGET ROUNDS SEED...: runs a fuzz target with no libFuzzer, on each seed and on ROUNDS mutations
-// of it. The mutations depend on the seed alone. The input being tried is left in the file `tried`.
+// A `main` for fuzz targets that needs no libFuzzer. `TARGET ROUNDS SEED...` runs the target on
+// each seed file and on ROUNDS mutations of it. The mutations depend on the seed alone, so a run
+// can be repeated. The input that is being tried is left in the file `tried`.
 #include "tests/support/fuzz.h"
 
 #include "base/base.h"
@@ -11,18 +12,22 @@
 
 enum { SECONDS_FOR_EACH = 60, MOST_CHANGES = 4 };
 
+// Returns a pseudo-random number below `limit`.
 static uint64_t below(uint64_t *state, uint64_t limit) {
   *state = *state * 6364136223846793005U + 1442695040888963407U;
   return (*state >> 33) % limit;
 }
 
-// Headers and tables lie mostly at the ends of a file.
+// Chooses an offset to change, half of the time near an end of the file, since headers and tables
+// mostly lie there.
 static size_t choose_place(uint64_t *state, size_t size) {
   size_t near = below(state, size < 1024 ? size : 1024);
   size_t places[] = {near, size - 1 - near, below(state, size), below(state, size)};
   return places[below(state, countof(places))];
 }
 
+// Makes one change: cuts the data short, flips a bit, writes an extreme number, or copies a few
+// bytes.
 static void change(uint64_t *state, uint8_t *data, size_t *size) {
   static const uint64_t edges[] = {0,         1,          0x7f,      0xffff,
                                    INT32_MAX, UINT32_MAX, INT64_MAX, UINT64_MAX};

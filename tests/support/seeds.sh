@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Seeds for the targets of tests/fuzz. `seeds` fills seeds/TARGET/ for each.
+# Makes the first inputs for the fuzz targets of tests/fuzz. The function `seeds` fills a folder
+# seeds/TARGET for each target.
 # shellcheck source=tests/support/libraries.sh
 . "$(dirname "${BASH_SOURCE[0]}")/libraries.sh"
 # shellcheck source=tests/support/clang.sh

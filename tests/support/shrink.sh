@@ -5,7 +5,8 @@
 
 two_gpus=(-gencode 'arch=compute_80,code=sm_80' -gencode 'arch=compute_90,code=[sm_90,compute_90]')
 
-# A module with enough data that shrinking frees whole pages. Its run_NAME() gives 42.
+# bulky_source NAME: prints a source with so much data that shrinking it frees whole pages. Its
+# run_NAME() returns 42.
 bulky_source() {
   echo '#include "run.cuh"'
   echo "__device__ int $1_table[40000] = {42, $(seq -s, 3 7 30000)};"
@@ -13,7 +14,7 @@ bulky_source() {
   echo "extern \"C\" int run_$1() { RUN($1); }"
 }
 
-# bulky NAME [OPTION...]: NAME.o, with -dc. whole NAME [OPTION...]: the same without.
+# bulky NAME [OPTION...]: compiles that source to NAME.o with -dc. `whole` does so without -dc.
 bulky() { bulky_source "$1" | dc "$@"; }
 whole() {
   bulky_source "$1" >"$1.cu"
@@ -21,24 +22,27 @@ whole() {
 }
 
 size_of() { stat -Lc %s "$1"; }
-# smaller NEW OLD [BYTES]: by that much at least.
+# smaller NEW OLD [BYTES]: checks that the file NEW is smaller than OLD, by at least that many
+# bytes.
 smaller() { [ $(($(size_of "$1") + ${3:-1})) -le "$(size_of "$2")" ] || die "$1 has $(size_of "$1") bytes, and $2 $(size_of "$2")"; }
 
-# shrinks INPUT OUTPUT [OPTION...]: and a second run changes nothing. The first one's messages are in `out`.
+# shrinks INPUT OUTPUT [OPTION...]: checks that `cuweld shrink` succeeds, and that a second run
+# changes nothing. What the first run printed is left in `out`.
 shrinks() {
   succeeds cuweld shrink "$1" -o "$2" "${@:3}"
   cuweld shrink "$2" -o again "${@:3}" >/dev/null 2>&1
   cmp "$2" again
 }
 
-# entries FILE SECTION: each fatbin's entries, as "sm_80 compute_90 | sm_90". With a third argument,
-# how they are packed.
+# entries FILE SECTION: prints each fatbin's entries, as "sm_80 compute_90 | sm_90". With a third
+# argument it prints how they are packed instead.
 entries() { python3 "$root/tests/support/fatbins.py" "$@"; }
 
 wheels() { python3 "$root/tests/support/wheels.py" "$@"; }
 
-# walker.c: a program with no CUDA runtime, which prints the entries that its wrappers lead to. They
-# hold the fatbins one.fatbin to three.fatbin. Under -DNAMED=NAME its code also reads that one itself.
+# Writes walker.c, a program with no CUDA runtime that follows its wrappers and prints the entries
+# of their fatbins, one.fatbin to three.fatbin. Under -DNAMED=NAME its code also names that fatbin
+# directly, with no wrapper.
 walker() {
   bulky_source bulk >bulk.cu
   nvcc_memo one.fatbin bulk.cu -fatbin "${two_gpus[@]}" --no-compress

@@ -1,11 +1,14 @@
-// Stands in for the CUDA runtime's registration calls, so that a link can be checked with no GPU.
-// It is preloaded, and writes a line to the file $STANDIN_LOG for each thing that it sees:
+// The *stand-in*: a replacement for the CUDA runtime's registration calls, so that a link can be
+// checked with no GPU. It is preloaded, and writes a line to the file $STANDIN_LOG for each thing
+// that it sees. N is the number of a linked image, counted from 1.
 //
-//   image N sm_90 ...    image N joined MODULES    kernel NAME N    variable NAME N    unload N
-//   listed MODULES for N    FAULT ...
-//
-// The modules of an image that the driver is to link go into the file joined-N.fatbin.
-// A fault is an image that is not fully linked, or that lacks a name registered with it.
+//   image N sm_90 ...       An image is registered, with cubins for these architectures
+//   image N joined COUNT    It is empty, and lists this many modules for the driver to link.
+//                           Those are saved in the file joined-N.fatbin
+//   listed COUNT for N      An image with cubins lists this many modules
+//   kernel NAME N           A kernel is registered with it; `variable NAME N` is alike
+//   unload N                It is unregistered
+//   FAULT ...               It is not fully linked, or lacks a name that is registered with it
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
@@ -19,6 +22,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+// These structures are declared afresh, so that the check shares no code with cuweld.
 typedef struct Wrapper {
   uint32_t magic, version;
   const uint8_t *fatbin;
@@ -31,6 +35,7 @@ typedef struct Image {
   const uint8_t *fatbin; // With its cubins unpacked
 } Image;
 
+// The header of one entry of a fatbin, as docs/formats.md gives it.
 typedef struct Entry {
   uint16_t kind, version;
   uint32_t header_size;
@@ -43,6 +48,8 @@ enum { LINKED = 2, CUBIN = 2, HEADER = 16, ZSTD = 0x8000 };
 
 static int log_file = STDERR_FILENO;
 
+// Returns the image's next cubin after `entry`, or its first if that is NULL. Returns NULL at the
+// end.
 static const Entry *next_cubin(const Image *image, const Entry *entry) {
   const uint8_t *fatbin = image->fatbin;
   const uint8_t *end = fatbin + HEADER + *(const uint64_t *)(fatbin + 8);
@@ -53,6 +60,7 @@ static const Entry *next_cubin(const Image *image, const Entry *entry) {
   return (const uint8_t *)entry < end ? entry : NULL;
 }
 
+// Returns a copy of the image's fatbin that has only its cubins, unpacked.
 static const uint8_t *unpacked(const Image *image) {
   size_t size = HEADER;
   for (const Entry *entry = NULL; (entry = next_cubin(image, entry));)
@@ -100,6 +108,7 @@ static const Elf64_Sym *find_defined(Symbols symbols, const char *name) {
   return NULL;
 }
 
+// Tells whether a symbol may stay undefined in a linked cubin, because the driver defines it.
 static bool driver_supplies(const char *name) {
   static const char *const starts[] = {"vprintf",        "malloc",       "free", "__assertfail",
                                        "__cuda_syscall", "cnp",          ".nv.", "__UFT",
@@ -121,6 +130,7 @@ static void check_linked(const Entry *entry) {
   }
 }
 
+// Logs a kernel or variable, and a fault for each cubin of its image that does not define it.
 static void note_name(const Image *image, const char *kind, const char *name) {
   if (image->wrapper->version != LINKED) return;
   dprintf(log_file, "%s %s %d\n", kind, name, image->number);
@@ -129,6 +139,7 @@ static void note_name(const Image *image, const char *kind, const char *name) {
       dprintf(log_file, "FAULT sm_%u lacks %s\n", entry->arch, name);
 }
 
+// Logs an image that the driver is to link, and saves its modules.
 static void note_joined(const Image *image) {
   char name[32];
   snprintf(name, sizeof name, "joined-%d.fatbin", image->number);
@@ -182,6 +193,7 @@ void __cudaRegisterVar(const Image *image, void *host, char *device, const char 
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+// Overwrites the start of the function at `from` with a jump to `to`.
 static void redirect(uintptr_t from, void (*to)(void)) {
 #if defined(__aarch64__)
   uint32_t jump[] = {0x58000050, 0xd61f0200, 0, 0}; // ldr x16, to; br x16

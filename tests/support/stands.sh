@@ -1,19 +1,23 @@
 # shellcheck shell=bash
-# For the tests of links that the build has made itself.
+# For the tests of builds that make their own device links. Such a link *stands* if cuweld leaves it
+# as it is, and is *mended* if cuweld replaces it.
 # shellcheck source=tests/support/libraries.sh
 . "$(dirname "${BASH_SOURCE[0]}")/libraries.sh"
 
-# dlink OUTPUT ARGUMENT...: nvcc's own device link, for sm_90 unless the arguments name another.
+# dlink OUTPUT ARGUMENT...: runs nvcc's own device link, for sm_90 unless the arguments name another
+# architecture.
 dlink() {
   local arch=(-arch=sm_90)
   [[ " $*" == *" -arch"* || " $*" == *" -gencode"* ]] && arch=()
   nvcc -dlink -Xcompiler -fPIC "${arch[@]}" "${@:2}" -o "$1"
 }
 
-# whole_line ARGUMENT...: sets `line` to a host link that lacks no library.
+# whole_line ARGUMENT...: sets the array `line` to a host link that names all of CUDA's libraries
+# that it needs, and so works without cuweld.
 whole_line() { line=(g++ "$@" -L. -L"$(cuda_lib)" "-Wl,-rpath,\$ORIGIN:$(cuda_lib)" -lcudadevrt -lcudart); }
 
-# stands ARGUMENT...: ./app is the same with and without cuweld. What cuweld said is in `out`.
+# stands ARGUMENT...: checks that ./app is the same file with and without cuweld. What cuweld
+# printed is left in `out`.
 stands() {
   whole_line "$@" -o app
   "${line[@]}"
@@ -24,7 +28,8 @@ stands() {
 
 stands_quietly() { stands "$@"; [ ! -s out ] || die "unwanted: $(cat out)"; }
 
-# mended REASON ARGUMENT...: one note gives the reason, and ./app works.
+# mended REASON ARGUMENT...: checks that cuweld links ./app with one note, which gives this reason,
+# and that the program works.
 mended() {
   whole_line "${@:2}"
   links "${line[@]:1}"
@@ -32,11 +37,11 @@ mended() {
   says 'cuweld: note:' "$1"
 }
 
-# images FILE: the bytes of its linked images.
+# images FILE: prints a hash of the file's linked images.
 images() { objcopy -O binary -j .nv_fatbin "$1" "$1.fatbin" && sha1sum <"$1.fatbin"; }
 
-# Two files of which neither names a device symbol of the other. `maker` makes an object with a
-# virtual function, and `caller` calls that.
+# Compiles two modules of which neither names a device symbol of the other, and their main.o.
+# `maker` makes an object with a virtual function, and `caller` calls that function.
 virtual_pair() {
   cat >shape.cuh <<'END'
 #include "run.cuh"

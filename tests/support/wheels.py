@@ -1,4 +1,7 @@
-"""wheels.py make WHEEL TREE [ALGORITHM [FILLERS]], or check WHEEL-OR-FOLDER: with no code of cuweld's."""
+"""wheels.py make WHEEL TREE [ALGORITHM [FILLERS]], or check WHEEL-OR-FOLDER.
+
+Makes a wheel of a folder's files, or checks the hashes in a wheel's RECORD. It uses no code of cuweld's.
+"""
 
 import base64
 import csv
@@ -31,7 +34,7 @@ def make(wheel, tree, algorithm="sha256", fillers="0"):
 
 
 def check_rows(record, read):
-    """Prints the algorithms."""
+    """Checks the hash and size in each row of a RECORD, and prints the hashes' algorithms."""
     rows = [row for row in csv.reader(io.StringIO(record.decode())) if row[1]]
     for path, field, size in rows:
         data = read(path)

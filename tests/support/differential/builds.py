@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .pool import ALONE, IDLE, PARTS, compiled, gencode, nvcc_of
+from .pool import ALONE, CASES, IDLE, compiled, gencode, nvcc_of
 from .tools import TOOLS, run
 
 REGISTER_LIMIT = 32
@@ -29,7 +29,7 @@ int main(int count, char **words) {
   say("exit");
 }
 """
-# Not every system's start-up files are marked for control-flow protection, so this takes their place.
+# Not every system's start-up files are marked for control-flow protection, so this source replaces them.
 START = """__attribute__((visibility("hidden"))) void *__dso_handle = &__dso_handle;
 int __cxa_atexit(void (*)(void), void *, void *);
 void __cxa_finalize(void *);
@@ -54,7 +54,7 @@ class File:
     toolkit: str
     steps: list = field(default_factory=list)
     is_by_nvcc: bool = False  # nvcc does its last link, and not g++
-    limited: list = field(default_factory=list)  # The parts whose LTO has a limit of registers
+    limited: list = field(default_factory=list)  # The cases whose LTO has a limit of registers
     hides_options: bool = False  # A -dlink step gave its LTO an option that the link does not record
     has_loose_step: bool = False  # A -dlink step took a fatbin that the host link does not see
     hides_runtime: bool = False  # `nvcc -r` took in cudadevrt's device code, and left out its object
@@ -70,20 +70,20 @@ class Build:
     command: list
 
 
-def device_inputs(dice, file, nvcc, parts, is_step):
-    """Compiles the parts. Returns their objects, and the other words that their device link needs."""
+def device_inputs(dice, file, nvcc, cases, is_step):
+    """Compiles the cases. Returns their objects, and the other words that their device link needs."""
     objects, words, gpus = [], [], set()
-    for part in parts:
-        chosen = dice.choice(part.gpus)
-        more, fatbins = compiled(part, chosen, file.toolkit)
+    for case in cases:
+        chosen = dice.choice(case.gpus)
+        more, fatbins = compiled(case, chosen, file.toolkit)
         objects += more
         words += fatbins
         gpus |= set(chosen)
         file.has_loose_step |= is_step and bool(fatbins)
-    if any(part.code == "lto" for part in parts):
+    if any(case.code == "lto" for case in cases):
         option = dice.choice([None, f"-maxrregcount={REGISTER_LIMIT}", "-Xnvlink=-Xnvvm=-prec-div=0"])
         is_limited = bool(option) and "maxrregcount" in option
-        file.limited += [part.name for part in parts if is_limited and part.code == "lto"]
+        file.limited += [case.name for case in cases if is_limited and case.code == "lto"]
         file.hides_options |= is_step and bool(option) and (file.toolkit == "12.9" or not is_limited)
         words += ["-dlto", *[option] * bool(option)]
     elif dice.random() < 0.3:
@@ -91,8 +91,8 @@ def device_inputs(dice, file, nvcc, parts, is_step):
     dice.shuffle(objects)
     # CUDA 12's `nvcc -r` goes on to link a program, and nvcc's link cannot tell that its output is linked already.
     if "-dlto" not in words and file.toolkit == "13.1" and not (is_step and file.is_by_nvcc) and dice.random() < 0.3:
-        objects = [file.add("device", [*nvcc, "-r", *gencode(sorted(gpus)), *objects], f"{parts[0].name}_partly.o")]
-        file.hides_runtime |= any(part.name == "nested" for part in parts)
+        objects = [file.add("device", [*nvcc, "-r", *gencode(sorted(gpus)), *objects], f"{cases[0].name}_partly.o")]
+        file.hides_runtime |= any(case.name == "nested" for case in cases)
     return objects, [*gencode(sorted(gpus)), *words]
 
 
@@ -106,10 +106,10 @@ def packed(dice, file, objects, kinds):
     return [*objects[:first], archive]
 
 
-def linked_apart(dice, file, nvcc, parts):
-    """Gives the parts a device link of their own. Returns what stands for them on the last line."""
-    objects, words = device_inputs(dice, file, nvcc, parts, is_step=True)
-    name = parts[0].name
+def linked_apart(dice, file, nvcc, cases):
+    """Gives the cases a device link of their own. Returns what stands for them on the last line."""
+    objects, words = device_inputs(dice, file, nvcc, cases, is_step=True)
+    name = cases[0].name
     objects.append(file.add("device", [*nvcc, "-dlink", *words, *objects], f"{name}_link.o"))
     # nvlink reads neither `ld -r` output nor a thin archive rightly.
     if not file.is_by_nvcc and dice.random() < 0.2:
@@ -117,21 +117,21 @@ def linked_apart(dice, file, nvcc, parts):
     return packed(dice, file, objects, ["rcs"] if file.is_by_nvcc else ["rcs", "rcsT"])
 
 
-def grouped(dice, parts):
-    """Splits the parts among device links. LTO takes only parts that have code for its one GPU."""
-    cut = dice.choice([0, dice.randrange(len(parts))])
+def grouped(dice, cases):
+    """Splits the cases among device links. LTO takes only cases that have code for its one GPU."""
+    cut = dice.choice([0, dice.randrange(len(cases))])
     groups = []
-    for group in filter(None, (parts[:cut], parts[cut:])):
-        has_lto = any(part.code == "lto" for part in group)
-        apart = [part for part in group if has_lto and part.gpus != (("90",),)]
-        groups += filter(None, ([part for part in group if part not in apart], apart))
+    for group in filter(None, (cases[:cut], cases[cut:])):
+        has_lto = any(case.code == "lto" for case in group)
+        apart = [case for case in group if has_lto and case.gpus != (("90",),)]
+        groups += filter(None, ([case for case in group if case not in apart], apart))
     return groups
 
 
 def nvcc_can_link(groups):
-    """Its link takes no fatbin, and must not meet LTO objects that another device link has taken."""
-    return not any(part.code == "lto" for group in groups[:-1] for part in group) and not any(
-        part.callee == "fatbin" for part in groups[-1]
+    """Tells whether nvcc can do the last link, which takes no fatbin, nor LTO objects that another link took."""
+    return not any(case.code == "lto" for group in groups[:-1] for case in group) and not any(
+        case.callee == "fatbin" for case in groups[-1]
     )
 
 
@@ -141,16 +141,16 @@ def host_object(name, text):
     return f"{name}.o"
 
 
-def make_file(dice, file, parts, below, may_be_static):
-    """`below` are the libraries on its line. It refers to its own parts, and to most of those libraries."""
+def make_file(dice, file, cases, below, may_be_static):
+    """Adds a file's steps. It refers to its own cases, and to most of `below`, the libraries on its line."""
     stem, is_library = Path(file.name).stem, file.name.endswith(".so")
-    names = [f"run_{part.name}" for part in parts] + [f"top_{Path(each).stem}" for each in below if dice.random() < 0.8]
+    names = [f"run_{case.name}" for case in cases] + [f"top_{Path(each).stem}" for each in below if dice.random() < 0.8]
     text = "".join(f"void {name}();\n" for name in names) + f"void *top_{stem}[] = {{{', '.join(names)}}};\n"
     inputs = [host_object(stem, text if is_library else text + MAIN)]
     if not Path("alone.o").exists() and dice.random() < 0.2:
         inputs += compiled(ALONE, ALONE.gpus[0], file.toolkit)[0]
     nvcc = [nvcc_of(file.toolkit), "-Xcompiler=-fPIC,-fcf-protection=full", "-Wno-deprecated-gpu-targets"]
-    groups = grouped(dice, parts)
+    groups = grouped(dice, cases)
     file.is_by_nvcc = dice.random() < 0.6 and nvcc_can_link(groups)
     own = groups.pop() if file.is_by_nvcc else []
     for group in groups:
@@ -180,13 +180,13 @@ def make_file(dice, file, parts, below, may_be_static):
 
 def make_up(dice):
     """Writes the build's objects into the current folder. Its steps are left to be run."""
-    parts = dice.sample(PARTS, len(PARTS))
+    cases = dice.sample(CASES, len(CASES))
     libraries = [f"lib{name}.so" for name in ("low", "high")[: dice.choice([0, 1, 1, 2, 2])]]
     plugin = libraries[-1] if libraries and dice.random() < 0.4 else None
     toolkits = dice.choice([["13.1"], ["13.1"], ["12.9"], ["12.9", "13.1"]])
     files = []
     for index, name in enumerate([*libraries, "app"]):
-        own = [parts.pop() for _ in range(dice.randint(1, 3))]
+        own = [cases.pop() for _ in range(dice.randint(1, 3))]
         below = [each for each in libraries[:index] if each != plugin]
         # The stand-in reaches a static runtime only in a file that is loaded at start-up.
         may_be_static = name == "app" or not plugin

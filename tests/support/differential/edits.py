@@ -1,4 +1,4 @@
-"""Edits a source at random. A device link from before an edit must be found stale and mended, and no other."""
+"""Edits a source at random. cuweld must mend each device link that an edit has made stale, and no other."""
 
 import os
 import random
@@ -39,7 +39,7 @@ def linked_code(path):
 
 
 def check_old_link(old, kind, fresh, is_stale):
-    """`kind` holds the compiler's options for a program or a shared library."""
+    """Checks a host link with the device link `old`. `kind` has the options for a program or a shared library."""
     said = weld("g++", *kind, "k.o", old, "-lcudart", "-o", "linked")
     if linked_code("linked") != fresh:
         raise Fault(f"the link with {old} has stale code")

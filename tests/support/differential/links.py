@@ -1,4 +1,4 @@
-"""Runs random builds with the plain tools and then under cuweld, and holds the results to the manual."""
+"""Runs random builds with the plain tools and then under cuweld, and checks the results against the manual."""
 
 import os
 import random
@@ -11,10 +11,10 @@ from pathlib import Path
 
 from . import observe
 from .builds import REGISTER_LIMIT, make_up
-from .pool import PARTS
+from .pool import CASES
 from .tools import Fault, Rejected, expect_same, run, spelled, weld
 
-# All that cuweld may say of a link that it leaves alone.
+# The codes of all the messages that cuweld may give for a link that it leaves alone.
 ALLOWED = {"calls-may-cross", "variable-copies", "dead-callback"}
 # cuweld hides the modules of cudadevrt and of `nvcc -r` itself, so that they take no call from another library.
 HIDDEN = re.compile("cuda_device_runtime|_partly_o$")
@@ -44,7 +44,7 @@ def check_codes(step, said):
 
 
 def check_left_alone(step, plain, said, tally):
-    """Where the result differs from the plain build's, the plain tools get this step's own inputs, twice."""
+    """Checks that a step gave the plain build's result, or else what the plain tools make of its own inputs."""
 
     def result(said, data):
         return said.output, said.errors, None if step.kind == "library" else data
@@ -74,21 +74,21 @@ def check_library(name):
 
 
 def check_choices(file, trial):
-    """For a link that cuweld made. The images and their members show when the program runs."""
+    """Checks that a link which cuweld made kept the build's options. Its images are checked when it runs."""
     name = file.name
     is_kept = file.has_loose_step and not trial.sees_steps
-    if not is_kept and not any(b"cuweld" in part.encode() for part in observe.sections(name)):
+    if not is_kept and not any(b"cuweld" in section.encode() for section in observe.sections(name)):
         raise Fault(f"cuweld did not make the device link of {name}")
     if file.hides_options and not trial.sees_steps:
         return
     plain, ours = observe.registers(PLAIN / name), observe.registers(name)
     expect_same(f"the kernels of {name} differ", sorted(plain), sorted(ours))
     for (kernel, gpu), count in ours.items():
-        part = next((part for part in PARTS if f"kernel_{part.name}" in kernel), None)
-        if part and part.name in file.limited and count > REGISTER_LIMIT:
+        case = next((case for case in CASES if f"kernel_{case.name}" in kernel), None)
+        if case and case.name in file.limited and count > REGISTER_LIMIT:
             raise Fault(f"{kernel} in {name} has {count} registers, past its link's limit")
         # -O and LTO make new code. nvlink's LTO depends even on the objects that it passes over.
-        if "-O" not in trial.options and not (part and part.code == "lto"):
+        if "-O" not in trial.options and not (case and case.code == "lto"):
             expect_same(f"the registers of {kernel} in {name} differ", plain[kernel, gpu], count)
     expect_same(f"division in {name} differs", observe.divides_precisely(PLAIN / name), observe.divides_precisely(name))
 
@@ -161,7 +161,7 @@ def one_build(seed, tally):
 
 
 def main(seed, rounds):
-    """Each round has a seed of its own, so that one can be run again alone. A faulty round's folder stays."""
+    """Runs each round with a seed of its own, so that it can be repeated alone. A faulty round's folder stays."""
     tally, top = Counter(), Path.cwd()
     for each in range(seed, seed + rounds):
         folder, faults = top / f"seed-{each}", tally["faults"]

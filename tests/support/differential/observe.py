@@ -1,4 +1,4 @@
-"""Reads what a linked file holds, and what a program does when it starts and ends. cuweld plays no part."""
+"""Reads what a linked file holds, and what a program does when it starts and ends. It uses no code of cuweld's."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def dumps(path, *options):
 
 
 def gpu_of(arch):
-    """sm_90 and sm_90a are for one GPU."""
+    """Drops the architecture's suffix, since sm_90 and sm_90a are for the same GPU."""
     return arch.rstrip("af")
 
 

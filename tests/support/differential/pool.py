@@ -37,8 +37,8 @@ __global__ void kernel_NAME(float *p) { child_NAME<<<1, 1>>>(p); }"""
 
 
 @dataclass(frozen=True)
-class Part:
-    """A kernel and all that it needs, so that any set of parts links."""
+class KernelCase:
+    """The sources of one kernel and all that it needs, so that any set of cases links."""
 
     name: str
     kernel: str
@@ -49,23 +49,24 @@ class Part:
 
 
 BOTH, NINETY = ("80", "90"), ("90",)
-PARTS = [
-    Part("pair", CALLER, (NINETY, BOTH), callee="object", code="ptx"),
-    Part("fast", SOLO, (BOTH,), code="ptx", options=("-dc", "--use_fast_math")),
-    Part("pointer", POINTER, (BOTH,), code="ptx"),
-    Part("callback", POINTER, (NINETY,), code="ptx"),
-    Part("weak", WEAK, (BOTH,), code="ptx"),
-    Part("inline", WEAK, (NINETY,)),
-    Part("whole", CALLER, (NINETY,), callee="object", code="lto"),
-    Part("loose", CALLER, (NINETY,), callee="fatbin", code="lto"),  # nvcc links no other loose code into a program
-    Part("nested", NESTED, (BOTH,)),
-    Part("older", SOLO, (("80",), ("87",))),
-    Part("newer", SOLO, (("90a",), ("100f",))),
+CASES = [
+    KernelCase("pair", CALLER, (NINETY, BOTH), callee="object", code="ptx"),
+    KernelCase("fast", SOLO, (BOTH,), code="ptx", options=("-dc", "--use_fast_math")),
+    KernelCase("pointer", POINTER, (BOTH,), code="ptx"),
+    KernelCase("callback", POINTER, (NINETY,), code="ptx"),
+    KernelCase("weak", WEAK, (BOTH,), code="ptx"),
+    KernelCase("inline", WEAK, (NINETY,)),
+    KernelCase("whole", CALLER, (NINETY,), callee="object", code="lto"),
+    # nvcc links no loose code but LTO-IR into a program.
+    KernelCase("loose", CALLER, (NINETY,), callee="fatbin", code="lto"),
+    KernelCase("nested", NESTED, (BOTH,)),
+    KernelCase("older", SOLO, (("80",), ("87",))),
+    KernelCase("newer", SOLO, (("90a",), ("100f",))),
 ]
-# Nothing refers to this one. nvcc's device link takes it out of an archive all the same.
-IDLE = Part("idle", SOLO, (BOTH,))
-# This one is not relocatable, and has an image of its own.
-ALONE = Part("alone", POINTER, (NINETY,), options=("-c",))
+# Nothing refers to this case. nvcc's device link takes it out of an archive all the same.
+IDLE = KernelCase("idle", SOLO, (BOTH,))
+# This case is not relocatable, and has an image of its own.
+ALONE = KernelCase("alone", POINTER, (NINETY,), options=("-c",))
 
 
 def nvcc_of(toolkit):
@@ -91,16 +92,16 @@ def remembered(output, text, nvcc, options):
     return output
 
 
-def compiled(part, gpus, toolkit):
-    """Puts the part's files in the current folder. Returns its objects, and its loose fatbins."""
+def compiled(case, gpus, toolkit):
+    """Puts the case's files in the current folder. Returns its objects, and its loose fatbins."""
 
     def one(output, text, *more):
-        options = ["-Xcompiler=-fPIC,-fcf-protection=full", *gencode(gpus, part.code), *part.options, *more]
-        return remembered(output, text.replace("NAME", part.name), nvcc_of(toolkit), options)
+        options = ["-Xcompiler=-fPIC,-fcf-protection=full", *gencode(gpus, case.code), *case.options, *more]
+        return remembered(output, text.replace("NAME", case.name), nvcc_of(toolkit), options)
 
-    objects, fatbins = [one(f"{part.name}.o", WITNESS + part.kernel + LAUNCH)], []
-    if part.callee == "object":
-        objects.append(one(f"{part.name}_callee.o", WITNESS.replace("NAME", "NAME_callee") + CALLEE))
-    elif part.callee == "fatbin":
-        fatbins.append(one(f"{part.name}_callee.fatbin", CALLEE.replace("bias_NAME++", "2"), "-fatbin"))
+    objects, fatbins = [one(f"{case.name}.o", WITNESS + case.kernel + LAUNCH)], []
+    if case.callee == "object":
+        objects.append(one(f"{case.name}_callee.o", WITNESS.replace("NAME", "NAME_callee") + CALLEE))
+    elif case.callee == "fatbin":
+        fatbins.append(one(f"{case.name}_callee.fatbin", CALLEE.replace("bias_NAME++", "2"), "-fatbin"))
     return objects, fatbins
