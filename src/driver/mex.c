@@ -269,7 +269,7 @@ static bool compile_into_folder(MexLine *line) {
   Driver *driver = line->driver;
   Arena *arena = driver->ctx->arena;
   vec_each(source, &line->others) {
-    Command command = {0};
+    Command command = {.env = driver->env};
     vec_push(arena, &command.argv, line->tool);
     vec_each(word, &line->words) {
       if (*word == *source || !strings_contain(&line->others, *word))
