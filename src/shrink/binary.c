@@ -95,6 +95,31 @@ static bool check_gpus(Binary *binary, const FatbinSurvey *survey) {
   return true;
 }
 
+// Whether the driver can still link an image for the GPU, from what the linked modules keep.
+static bool modules_run_on(const Binary *binary, unsigned gpu) {
+  bool has_module = false;
+  vec_each(survey, &binary->surveys) each_piece(store, piece, *survey) {
+      if (piece->is_spent && !runs_on(&piece->kept, gpu)) return false;
+      has_module |= piece->is_spent;
+    }
+  return has_module;
+}
+
+// +PTX promises the GPUs after the one that it follows, but a fatbin's PTX may be too new for some
+// of them: NVIDIA's libraries have PTX for their newest GPU only. This notes the GPUs that are lost
+// so.
+static void note_later_lost(const Binary *binary, const FatbinSurvey *survey) {
+  ShrinkJob *job = binary->job;
+  each_piece(store, piece, survey) vec_each(entry, &piece->fatbin.entries) {
+    Arch later = {entry->arch.number, 0};
+    vec_each(gpu, &job->options->with_ptx) {
+      if (later.number > gpu->number && !piece->is_spent && !runs_on(&piece->kept, later.number) &&
+          !(piece->is_linked && modules_run_on(binary, later.number)))
+        arches_add(job->results, &job->later_lost, later);
+    }
+  }
+}
+
 static void report_left(const Binary *binary, LeftAloneReason reason, uint64_t size) {
   static const char *const causes[] = {
       [REASON_NAMED] =
@@ -246,6 +271,7 @@ static bool shrink_for(Binary *binary, ShrinkOutput *output) {
   if (!mark_losses(ctx, job, binary->name, &binary->surveys)) return false;
   vec_each(survey, &binary->surveys) {
     if (!check_gpus(binary, *survey)) return false;
+    note_later_lost(binary, *survey);
   }
   if (!pack_entries(ctx, job, &binary->surveys, &binary->packed)) return false;
   vec_each(host, &binary->hosts) {

@@ -28,6 +28,7 @@ void job_merge(ShrinkJob *all, const ShrinkJob *part) {
   all->has_choice |= part->has_choice;
   all->drops_code |= part->drops_code;
   all->keeps_ptx |= part->keeps_ptx;
+  vec_each(gpu, &part->later_lost) arches_add(all->results, &all->later_lost, *gpu);
 }
 
 bool job_serves_nothing(const ShrinkJob *job) {
@@ -57,6 +58,12 @@ bool job_report(Context *ctx, const ShrinkJob *job, const char *name) {
                "`cuweld inspect` shows the architectures that it has");
   if (job->options->with_ptx.count && job->has_choice && !job->keeps_ptx && !is_refused)
     report(ctx, SEVERITY_WARNING, "no-code-for-gpu", "%s has no PTX to keep for later GPUs", name);
+  else if (job->later_lost.count && !is_refused)
+    report_fix(ctx,
+               report(ctx, SEVERITY_WARNING, "no-code-for-gpu",
+                      "%s loses the code for %s, and has no PTX that can replace all of it", name,
+                      arches_text(ctx->arena, &job->later_lost)),
+               "if it must run on such a GPU, name that in --gpu too");
   const Strings *left = &job->shrunk->left;
   if (left->count)
     report_first_details(ctx,

@@ -158,6 +158,7 @@ typedef struct ShrinkJob {
   bool *is_served; // For each of the options' GPUs: some code runs on it
   bool has_choice; // Some of its fatbins can lose code for other GPUs
   bool drops_code, keeps_ptx;
+  Arches later_lost; // Under +PTX: the later GPUs that lose machine code, and get no PTX for it
 } ShrinkJob;
 
 // What one job makes of one file.

@@ -10,6 +10,23 @@ whole older -gencode arch=compute_80,code=sm_80
 shrinks older.o small.o --gpu 8.6+PTX
 says 'has no PTX to keep'
 
+# PTX that is newer than the GPU leaves out the GPUs in between, whether or not a link came first.
+late=(-gencode 'arch=compute_80,code=sm_80' -gencode 'arch=compute_86,code=sm_86' -gencode 'arch=compute_90,code=sm_90'
+  -gencode 'arch=compute_100,code=[sm_100,compute_100]')
+whole late "${late[@]}"
+bulky module "${late[@]}"
+nvcc -shared -cudart shared "${late[@]}" module.o -o late.so
+for file in late.o late.so; do
+  shrinks $file small --gpu 80+PTX
+  says "$file loses the code for sm_90, and has no PTX"
+  shrinks $file small --gpu 80+PTX,90
+  says_not warning
+done
+bulky early "${two_gpus[@]}"
+nvcc -shared -cudart shared "${two_gpus[@]}" early.o -o early.so
+shrinks early.so small --gpu 80+PTX
+says_not warning
+
 # Orin runs sm_80's code under CUDA 13.2 and later.
 shrinks plain.o small.o --gpu Orin
 same "$(entries small.o .nv_fatbin)" sm_80
