@@ -39,14 +39,21 @@ typedef struct VendorPart {
   const Holding *first_image; // Or NULL
 } VendorPart;
 
+// The architectures that a fatbin was built for, with those that `cuweld shrink` has since removed.
+static const char *built_targets(Arena *arena, const Holding *holding) {
+  Strings names = removed_targets(arena, holding, 1);
+  vec_each(entry, &holding->module.fatbin.entries)
+    strings_add_once(arena, &names, fatbin_entry_name(arena, entry));
+  strings_sort(&names);
+  return strings_join(arena, &names, " ");
+}
+
 // The linker puts an archive's members after the objects that need them. So the library starts
 // with the first image that is built for the same architectures as one that is known to be its own.
 static const Holding *library_start(Arena *arena, const Inventory *inventory, const Holding *own) {
-  const char *targets = module_targets_text(arena, &own->module);
+  const char *targets = built_targets(arena, own);
   const Holding *first = inventory->holdings.items;
-  while (first->role != ROLE_WHOLE ||
-         !str_equal(module_targets_text(arena, &first->module), targets))
-    first++;
+  while (first->role != ROLE_WHOLE || !str_equal(built_targets(arena, first), targets)) first++;
   return first;
 }
 

@@ -58,6 +58,14 @@ same "$(verdicts 90,100 small.so)" 'runs fails'
 unmark small.so
 same "$(verdicts 90,100 small.so)" 'unknown unknown'
 
+# The user's code is not taken for NVIDIA's once both are left with the same architectures.
+echo 'namespace cusparse { __global__ void own() {} }' >own.cu
+nvcc_memo own.o own.cu -c -Xcompiler -fPIC "${two_gpus[@]}"
+kernel hopper -gencode arch=compute_90,code=sm_90
+g++ -shared hopper.o older.o own.o -o static.so
+shrinks static.so small.so --gpu 90
+same "$(verdicts 90 static.so) $(verdicts 90 small.so)" 'fails fails'
+
 # What a device link lost stays lost, though the module that showed it is gone.
 dc first <<<'__global__ void first() {} __global__ void unused() {} void other(); int main() { first<<<1, 1>>>(); other(); }'
 dc second <<<'__global__ void second() {} void other() { second<<<1, 1>>>(); }'
