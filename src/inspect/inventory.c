@@ -74,6 +74,15 @@ static void read_tile_ir(Reading *reading, Span bytes) {
   add_unit(reading, ROLE_WHOLE, NULL, fatbin);
 }
 
+// Searches some of the file's data for device code if that was asked for. Otherwise it only looks
+// for signs of such code, so that the report does not call the file free of it.
+static void search_or_note(Reading *reading, Span bytes, uint64_t offset) {
+  if (reading->embedded)
+    add_embedded(reading, bytes, offset);
+  else if (!reading->inventory->holdings.count && !reading->inventory->skips_data)
+    reading->inventory->skips_data = may_hold_device_code(reading->ctx, bytes);
+}
+
 // Installers and frozen Python programs carry their files behind the last of their own parts.
 static void search_appendix(Reading *reading, const ElfFile *elf) {
   uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
@@ -82,13 +91,13 @@ static void search_appendix(Reading *reading, const ElfFile *elf) {
     if (section->data.size && section->header.sh_offset + section->data.size > end)
       end = section->header.sh_offset + section->data.size;
   }
-  if (!reading->embedded || !elf->sections.count || end >= elf->bytes.size) return;
+  if (!elf->sections.count || end >= elf->bytes.size) return;
   Span rest = span_of(elf->bytes.data + end, elf->bytes.size - end);
   if (packed_kind(rest, &format))
     add_unseen(reading,
                str_format(reading->ctx->arena, "has %s appended, which was not opened", format));
   else
-    add_embedded(reading, rest, end);
+    search_or_note(reading, rest, end);
 }
 
 static void search_data(Reading *reading, const ElfFile *elf) {
@@ -98,10 +107,7 @@ static void search_data(Reading *reading, const ElfFile *elf) {
     if ((section->header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
         str_listed(section->name, ".nv_fatbin __nv_relfatbin"))
       continue;
-    if (reading->embedded)
-      add_embedded(reading, section->data, section->header.sh_offset);
-    else if (!reading->inventory->holdings.count && !reading->inventory->skips_data)
-      reading->inventory->skips_data = may_hold_device_code(reading->ctx, section->data);
+    search_or_note(reading, section->data, section->header.sh_offset);
   }
 }
 

@@ -48,3 +48,8 @@ done
 printf '.section .rodata\n.incbin "old.o"\n' | gcc -shared -xassembler - -o data.so -z noexecstack
 succeeds cuweld inspect data.so
 says --embedded
+cat /bin/true old.o >appended
+for file in appended self-extracting; do
+  succeeds cuweld inspect --summary $file
+  says_not 'no device code'
+done
