@@ -1,4 +1,5 @@
-// A link's plan, for people and for tools.
+// Prints the account of a link in four forms: as text, as JSON, as a Graphviz graph, and as the
+// answer to why one symbol is in the link.
 #include "explain/explain.h"
 
 #include "text/text.h"
@@ -38,7 +39,8 @@ static void add_module(Buffer *out, const Plan *plan, const Module *module) {
                : "its code is copied, and the library keeps its own");
 }
 
-// With no image, the plan's modules wait for a later link.
+// Returns the modules of the plan's images. A plan with no image leaves its own modules to a later
+// link, and the result is then those.
 static Modules all_modules(Arena *arena, const Plan *plan) {
   return plan->images.count ? plan_linked_modules(arena, plan) : plan->modules;
 }
@@ -86,6 +88,7 @@ static Strings names_of(Arena *arena, const Modules *modules) {
   return names;
 }
 
+// Returns a line for each object that was built without -dc.
 static Strings whole_lines(Arena *arena, const LinkAccount *account) {
   Strings lines = {0};
   vec_each(object, &account->whole)
@@ -178,6 +181,8 @@ static const char *quoted(Arena *arena, const char *text) {
   return str_format(arena, "\"%s\"", buffer_text(&out));
 }
 
+// Adds an edge for each pair of modules of which one uses a device symbol of the other, and a
+// dashed edge for each module that the host linker takes from an archive.
 static void add_edges(Buffer *out, const LinkAccount *account) {
   const Plan *plan = &account->plan;
   Arena *arena = out->arena;
@@ -219,12 +224,16 @@ const char *explain_dot(Arena *arena, const LinkAccount *account) {
   return buffer_text(&out);
 }
 
+// Whether the user's word `wanted` is the symbol's mangled name, its demangled name with or without
+// parameters, or its last identifier.
 static bool is_called(Arena *arena, const char *name, const char *wanted) {
   const char *title = device_symbol_title(arena, name), *rest = str_after(title, wanted);
   return str_equal(name, wanted) || (rest && (!*rest || *rest == '(')) ||
          str_equal(symbol_identifier(arena, name), wanted);
 }
 
+// Says where a device symbol is defined, which chain of uses leads to it from the nearest kernel,
+// and why that kernel's module is in the link.
 static void add_device_chain(Buffer *out, const SymbolGraph *graph, SymbolNode *node) {
   Arena *arena = out->arena;
   add_line(out, "%s is %s%s", symbol_text(arena, node->symbol),
@@ -245,6 +254,8 @@ static void add_device_chain(Buffer *out, const SymbolGraph *graph, SymbolNode *
   vec_each(reason, &origin->module->why) add_line(out, "  %s", *reason);
 }
 
+// Says which symbol an archive member was taken for, and then the same for each member that needed
+// the one before.
 static void add_host_chain(Buffer *out, const LinkAccount *account, const PulledMember *pull) {
   for (size_t steps = 0; pull && pull->symbol && steps < account->pulls.count; steps++) {
     add_line(out, "%s%s defines `%s`, which %s needs", steps ? "  " : "", pull->name,

@@ -1,17 +1,25 @@
-// What other rooms may call of the `explain` room.
+// The `explain` room prints what a link would do, for `cuweld explain`. It is given a LinkAccount
+// (see plan/plan.h), which holds the link's plan and the changes to its line. It returns text, and
+// decides nothing.
 #pragma once
 #include "plan/plan.h"
 
-// ---- explain.c ----
+// ---- The reports (explain.c) ----
 
+// Returns the report for people: the modules, the images, and the changes to the line.
 const char *explain_text(Arena *arena, const LinkAccount *account);
+// Returns the report as JSON, together with the diagnostics of `ctx`.
 const char *explain_json(Context *ctx, const LinkAccount *account);
+// Returns the modules and the symbols that join them as a graph in Graphviz's language, with one
+// cluster for each image.
 const char *explain_dot(Arena *arena, const LinkAccount *account);
-// The chain that needs a symbol, given by its mangled, whole or plain name. NULL if there is none.
+// Returns the chain of uses that brings a symbol into the link, or NULL if the link has no such
+// symbol. `symbol` may be a mangled name, a demangled one, or a bare identifier.
 const char *explain_why(Arena *arena, const LinkAccount *account, const char *symbol);
 
-// ---- paths.c ----
+// ---- Short paths in a report (paths.c) ----
 
-// Leaves out the folder of each of `paths` where it is long and `text` would repeat it, and lists
-// those folders at the end. A file keeps as much of its path as tells it from the others.
+// Returns `text` with the folder left out of each of `paths`, where that folder is long and the
+// text would repeat it. Those folders are listed at the end. A file keeps as much of its path as
+// tells it from the others.
 const char *paths_shorten(Arena *arena, const char *text, const Strings *paths);

@@ -1,31 +1,33 @@
-// Build systems name each file by a long path, which a report would repeat on every line.
+// Shortens the paths in a report. Build systems name each file by a long path, which the report
+// would otherwise repeat on every line.
 #include "explain/explain.h"
 
 #include <string.h>
 
-enum { SHORTEST_FOLDER = 16 }; // A shorter one is easier to read than to look up
+enum { SHORTEST_FOLDER = 16 }; // A shorter folder is easier to read in place than to look up
 
+// A folder that may be left out of paths, and be listed at the end instead.
 typedef struct PathFolder {
   const char *path; // With its last slash
-  size_t mentions;
-  Strings files;
+  size_t mentions;  // How often the text names a file in it
+  Strings files;    // The short names to list under it
 } PathFolder;
 
 typedef struct ShortPath {
-  const char *name;
+  const char *name; // What is left of the path without its folder
   PathFolder *folder;
-  bool listed;
+  bool listed; // It is among its folder's `files` already
 } ShortPath;
 
 typedef struct Shortener {
   Arena *arena;
-  Map paths;
-  size_t longest;
+  Map paths;      // The ShortPath of each path that can be shortened
+  size_t longest; // The length of the longest of those paths
   VEC(PathFolder *) folders;
 } Shortener;
 
-// For each end of a path that starts after a slash, and for each whole path: the one path that has
-// it, or "" if several do.
+// Maps every ending of every path to the one path that has it, or to "" if several do. An ending is
+// the whole path, or what follows one of its slashes.
 static Map find_endings(Arena *arena, const Strings *paths) {
   Map endings = {0};
   vec_each(path, paths) {
@@ -37,6 +39,7 @@ static Map find_endings(Arena *arena, const Strings *paths) {
   return endings;
 }
 
+// Returns the shortest ending of `path` that no other path has.
 static const char *own_ending(const Map *endings, const char *path) {
   for (const char *at = path + strlen(path); at > path; at--)
     if (at[-1] == '/' && str_equal(map_get(endings, at), path)) return at;
@@ -62,7 +65,8 @@ static void add_paths(Shortener *shortener, const Strings *paths) {
   }
 }
 
-// The longest of the paths that stands at `at`, as a word of its own. A path may hold spaces.
+// Returns the longest of the paths that stands at `at` as a word of its own, or NULL. A path may
+// hold spaces.
 static ShortPath *path_at(const Shortener *shortener, char *at) {
   ShortPath *found = NULL;
   for (size_t length = 1; length <= shortener->longest && at[length - 1]; length++) {
@@ -76,7 +80,8 @@ static ShortPath *path_at(const Shortener *shortener, char *at) {
   return found;
 }
 
-// With no `out`, only counts.
+// Copies `text` to `out`, and shortens each path whose folder is mentioned more than once. If `out`
+// is NULL, it only counts the mentions, which must be done first.
 static void scan(const Shortener *shortener, char *text, Buffer *out) {
   for (char *at = text; *at;) {
     ShortPath *path = at == text || strchr(" \n(", at[-1]) ? path_at(shortener, at) : NULL;

@@ -1,7 +1,9 @@
-// What `cuweld explain` is told of a link.
+// Gathers what `cuweld explain` prints of a link.
 #include "link/private.h"
 
-// -O would replace every old link. Its faults are not this link's, so they are not reported.
+// Returns the plan that -O would start from, with every old link replaced. Returns NULL if -O was
+// given already, or if there is no such plan. That plan's faults are not this link's, so they are
+// not reported.
 static const Plan *plan_with_optimize(Link *link, const LinkOutcome *outcome) {
   Context *ctx = context_aside(link->ctx);
   Backend *backend = &link->tools.backend;

@@ -1,7 +1,11 @@
-// `cuweld dlink` cannot see the host objects, so it takes every relocatable member, as nvcc does.
+// Carries out a device-link step that has no host link with it, such as `cuweld dlink` or nvcc's
+// -dlink. Such a step cannot see which archive members the host link will take, so it takes every
+// member with a module, as nvcc does. If it cannot finish, and cuweld will see the host link, it
+// writes a placeholder instead.
 #include "link/private.h"
 
-// The objects that nvlink would take, but for the device runtime. NULL after an error.
+// Takes the objects that nvlink would take, apart from the device runtime. Returns NULL after an
+// error.
 static const LineEdits *all_relocatable(const Selection *selection) {
   Arena *arena = selection->ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
@@ -19,7 +23,9 @@ static const LineEdits *all_relocatable(const Selection *selection) {
   return edits;
 }
 
-// A Makefile passes nvcc -dlink its whole list of libraries, some of which only the compiler finds.
+// Checks that each input is of a kind that a device link takes, and can be found. A library that is
+// not found gets only a warning, and one of the compiler's own gets none: a Makefile often passes
+// its whole list of libraries to nvcc -dlink.
 static bool check_alone_inputs(const Selection *selection, const DeviceStep *step) {
   static const char *const compilers[] = {"-lstdc++", "-lgcc",      "-lgcc_s",  "-lgfortran",
                                           "-lgomp",   "-lquadmath", "-latomic", "-lcuda"};
@@ -48,8 +54,8 @@ static bool check_alone_inputs(const Selection *selection, const DeviceStep *ste
   return inputs_report_missing(&others) && ok;
 }
 
-// A *.o glob picks up the last run's output, which is then passed over. Any other input would be
-// lost.
+// Checks that the output is not also an input. That is allowed if it holds only a device link or
+// nothing, since a glob such as *.o picks up the last run's output. Any other input would be lost.
 static bool check_output(const Selection *selection) {
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
@@ -62,6 +68,7 @@ static bool check_output(const Selection *selection) {
   return true;
 }
 
+// Returns a linker's line with the step's inputs, so that they are found as in a host link.
 static Strings linker_words(Arena *arena, const DeviceStep *step) {
   Strings words = {0}, folders = str_split(arena, env_value("LIBRARY_PATH"), ":");
   // Only archives hold relocatable device code.
@@ -71,6 +78,7 @@ static Strings linker_words(Arena *arena, const DeviceStep *step) {
   return words;
 }
 
+// Whether any of the modules is LTO-IR with no fatbin around it.
 static bool has_bare_lto(const Modules *modules) {
   vec_each(module, modules) {
     if (!(*module)->fatbin.bytes.size) return true;
@@ -78,6 +86,8 @@ static bool has_bare_lto(const Modules *modules) {
   return false;
 }
 
+// Sets `product` to the bytes of the file that the step was asked for: an object, a fatbin, a cubin
+// or PTX.
 static bool make_product(const Selection *selection, const DeviceStep *step, const Plan *plan,
                          Span *product) {
   Context *ctx = selection->ctx;
@@ -132,8 +142,8 @@ static bool add_archives_linked_ids(const Selection *selection, InputFile *file,
   return true;
 }
 
-// nvcc passes over the modules that a device link among its inputs has linked. A build relies on
-// that, since its host link may take both links.
+// Collects the ids of the modules that a device link among the inputs has linked already. nvcc
+// passes over those, and a build relies on that, since its host link may take both links.
 static bool find_linked_ids(const Selection *selection, Map *ids) {
   vec_each(input, &selection->inputs.list) {
     InputFile *file = (*input)->file;
@@ -149,7 +159,8 @@ static bool find_linked_ids(const Selection *selection, Map *ids) {
   return true;
 }
 
-// The first round shows whose toolkit it is, and the second takes that toolkit's libraries.
+// Selects the step's inputs in two rounds. The first shows which toolkit compiled them, and the
+// second adds the libraries that are found in that toolkit.
 static const Selection *take_inputs(Link *link) {
   ToolRunner *tool_runner = &link->tools.tool_runner;
   if (!inputs_find(link->ctx, &link->line, &link->inputs)) return NULL;
@@ -172,7 +183,8 @@ static bool has_members(const Modules *modules) {
   return false;
 }
 
-// Loose device code is on no host line.
+// Whether the step may leave its work to the host link. It may not if it has loose device code,
+// which will not be on the host's line.
 static bool can_wait(const DeviceStep *step, const Modules *modules) {
   vec_each(module, modules) {
     if (!(*module)->id) return false;
@@ -218,6 +230,7 @@ static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *r
   return true;
 }
 
+// Makes the device link, or a placeholder if the host link may succeed where this step cannot.
 static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
                                 const DeviceRequest *request, StepProduct *product) {
   Context *ctx = supply->link->ctx, *aside = context_aside(ctx);
@@ -226,7 +239,8 @@ static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
   DeviceResult device = device_link(aside, request);
   supply->selection = selection_in(ctx, supply->selection);
   LinkOutcome outcome = {true, supply->selection, .plan = device.plan};
-  // The host link takes only the members that it needs, which may define nothing twice.
+  // The host link may supply the missing symbols. It also takes only the members that it needs,
+  // which may then define nothing twice.
   if (device.ok
           ? device.plan.missing.count > 0
           : request->may_be_incomplete && has_members(modules) && device.has_only_duplicates) {

@@ -1,6 +1,6 @@
-// The ways in which one old link can be provably broken, though the plain linker takes it. With
-// the indirect calls of plan/crossing.h they are a closed list: cuweld changes a working link for
-// no other reason. Each function gives the fault in words, or NULL.
+// Finds the ways in which one old link can be provably broken, though the plain linker takes it.
+// With the overlaps of verdicts.c and the indirect calls of plan/join_needs.c, they are a closed
+// list: cuweld changes a working device link for no other reason.
 #include "link/private.h"
 
 #include <string.h>
@@ -12,7 +12,8 @@ static Map modules_by_id(Arena *arena, const OldLink *old) {
   return modules;
 }
 
-// A link of cuweld's lists its modules' digests.
+// For a link that cuweld made, returns why it is stale, or NULL. Its record lists the digests of
+// its modules.
 static const char *changed_module(Arena *arena, const OldLink *old) {
   Map modules = modules_by_id(arena, old);
   vec_each(record, &old->records) {
@@ -25,7 +26,8 @@ static const char *changed_module(Arena *arena, const OldLink *old) {
   return NULL;
 }
 
-// Of the output of `nvcc -r`, nvlink takes only the module that repeats the others.
+// Returns the request to link the old link's modules again, as nvcc did. From the output of `nvcc
+// -r`, nvlink takes only the module that repeats the code of the others.
 static RecheckRequest recheck_request(const Selection *selection, const OldLink *old, bool lto) {
   Arena *arena = selection->ctx->arena;
   const Input *runtime = device_runtime_input(selection);
@@ -50,7 +52,8 @@ static RecheckRequest recheck_request(const Selection *selection, const OldLink 
   return request;
 }
 
-// nvcc gives each device symbol a stand-in of the same name in the host code.
+// Whether an object or an archive on the line seems to define the device symbol `name`. nvcc gives
+// each device symbol a host symbol of the same name, which is what this looks for.
 static bool line_defines(const Selection *selection, const char *name) {
   const Symbol *symbol = selected_symbol(selection, name);
   if (symbol && symbol->definer && symbol->definer->device.modules.count) return true;
@@ -64,7 +67,8 @@ static bool line_defines(const Selection *selection, const char *name) {
   return false;
 }
 
-// LTO leaves no trace of a loose fatbin in the image, except that the link cannot do without it.
+// Whether an LTO link must have taken a loose fatbin. LTO leaves no trace of one in the image,
+// except that linking again without it lacks a symbol which nothing on the line defines.
 static bool shows_loose_code(const Selection *selection, const OldLink *old,
                              const Recheck *recheck) {
   vec_each(name, &recheck->undefined) {
@@ -73,7 +77,9 @@ static bool shows_loose_code(const Selection *selection, const OldLink *old,
   return false;
 }
 
-// Under CUDA 12 with -lineinfo, nothing in an image tells that LTO made it.
+// Links the old link's modules again, and compares the result with its image. If that differs, it
+// also tries with LTO, since under CUDA 12 with -lineinfo nothing in an image tells that LTO made
+// it.
 static Recheck link_again(Link *link, const Selection *selection, const OldLink *old) {
   RecheckRequest request = recheck_request(selection, old, old->recorded.options.lto);
   bool may_be_lto = false;
@@ -119,11 +125,14 @@ Staleness check_staleness(Link *link, const Selection *selection, const OldLink 
   return (Staleness){.fault = "it is stale, since its modules now link to other code"};
 }
 
-// A version script or the like may hide the name, and only the linker can tell.
+// Whether the shared library would export `name` if it were linked without cuweld. A version script
+// or the like may hide the name, and only the linker can tell. So in that case the plain link is
+// run once, and `exported` keeps its symbols.
 static bool plain_link_exports(const Link *link, const char *name, Map *exported) {
   Context *ctx = context_aside(link->ctx);
   if (!link->line.may_bind_local) return true;
-  if (!map_add(ctx->arena, exported, "")) return map_has(exported, name); // It has been asked
+  // The empty name marks that the plain link has been run.
+  if (!map_add(ctx->arena, exported, "")) return map_has(exported, name);
   const char *path = temp_path(ctx, "plain.so");
   Strings words = {link->line.words.items, link->line.words.count, 0};
   Command command;
@@ -141,7 +150,8 @@ static bool plain_link_exports(const Link *link, const char *name, Map *exported
   return map_has(exported, name);
 }
 
-// The names that an object's host code registers are among its strings.
+// Returns the strings in an object's read-only data. The names of the kernels that its host code
+// registers are among them.
 static Map strings_of(Context *ctx, const HostObject *object) {
   Map strings = {0};
   ElfFile elf = {0};
@@ -158,7 +168,8 @@ static Map strings_of(Context *ctx, const HostObject *object) {
   return strings;
 }
 
-// LTO-IR shows no symbols, but nvcc gives each kernel a second host function that is named for it.
+// Whether `name` is a kernel of the module. LTO-IR shows no symbols, so there the object is
+// searched for the second host function that nvcc gives each kernel, __device_stub_<name>.
 static bool is_kernel_of(Context *ctx, const HostObject *object, Module *module, const char *name) {
   if (module_read_symbols(ctx, module) && module->cubin) {
     vec_each(symbol, &module->cubin->symbols) {
@@ -182,7 +193,8 @@ static bool serves_any(const Module *module, const Arches *arches) {
   return false;
 }
 
-// The kernels of a module that the image lacks, and that host code outside its object can launch.
+// Returns the module's kernels that are not among those `held` by the image, and that host code
+// outside its object can launch.
 static Strings missing_kernels(const Selection *selection, Module *module, const Map *held) {
   Context *ctx = context_aside(selection->ctx);
   const HostObject *object = module_object(selection, module->id);
@@ -226,8 +238,9 @@ const char *dropped_kernel(const Link *link, const Selection *selection, const O
   return NULL;
 }
 
-// Whether the linker that made the image took machine code that not all of them take. It did if the
-// image has anything in it, since no module has other code for it.
+// Whether the old link took a module's cubin that only some toolkits' linkers accept for its GPU.
+// It did if its image has anything in it, since the caller has found no module with other code for
+// that GPU.
 static bool took_doubtful_code(Context *ctx, const OldLink *old, const Module *module) {
   ImageOutline held = {0};
   bool is_in_doubt = false;
@@ -238,7 +251,8 @@ static bool took_doubtful_code(Context *ctx, const OldLink *old, const Module *m
   return held.kernels.count || held.variables.count;
 }
 
-// Modules with nothing but PTX are built for no GPU, and the driver links them at load.
+// A module with nothing but PTX is built for no GPU, and the driver links it at load. So only
+// modules with machine code or LTO-IR can show this fault.
 const char *lack_of_gpus(Context *ctx, const OldLink *old) {
   Arena *arena = ctx->arena;
   const Arches *arches = &old->recorded.options.arches;
@@ -256,7 +270,8 @@ const char *lack_of_gpus(Context *ctx, const OldLink *old) {
       module_targets_text(arena, built));
 }
 
-// Reading every module takes time, so first the image is asked whether it can have this fault.
+// Whether the image's headers allow that it misleads CUB. This is asked first, since reading every
+// module takes time.
 static bool may_mislead_cub(Context *ctx, const OldLink *old) {
   vec_each(image, &old->images) {
     vec_each(entry, &image->entries) {
@@ -269,7 +284,8 @@ static bool may_mislead_cub(Context *ctx, const OldLink *old) {
   return false;
 }
 
-// cuweld's own links keep such code apart where that can be done, and warn where it cannot.
+// A link of cuweld's is not checked. It has kept older code apart from CUB where that could be
+// done, and has warned where it could not.
 const char *misled_cub(Context *job, const OldLink *old) {
   Context *ctx = context_aside(job);
   if (old->records.count || !may_mislead_cub(ctx, old)) return NULL;
@@ -281,7 +297,8 @@ const char *misled_cub(Context *job, const OldLink *old) {
              : NULL;
 }
 
-// nvcc's stub registers its image only when each of its modules has called it.
+// nvcc's registration code registers an image only once each of its modules has called it, so one
+// captured call leaves all the library's kernels unregistered.
 const char *captured_entry(const Selection *selection, const OldLink *old) {
   Context *ctx = context_aside(selection->ctx);
   if (old->records.count || selection->line->may_bind_local) return NULL;

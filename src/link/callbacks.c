@@ -1,5 +1,6 @@
-// A callback given to cufftXtSetCallback is a device function that cuFFT's kernels call by its
-// address. That works only inside one image, and so only with the static cuFFT and -dc.
+// Warns of a cuFFT callback that can never be called. A callback given to cufftXtSetCallback is a
+// device function that cuFFT's kernels call by its address. That works only inside one image, and
+// so only with the static cuFFT and -dc.
 #include "link/private.h"
 
 static bool is_cuffts(const HostObject *object) {
@@ -7,7 +8,7 @@ static bool is_cuffts(const HostObject *object) {
                     "libcufft.so libcufft.so.* libcufft_static.a libcufft_static_nocallback.a");
 }
 
-// A callback's address is taken, to be handed to cuFFT.
+// Whether the module may define a callback. Any function whose address is taken may be one.
 static bool may_hold_callback(Context *ctx, Module *module) {
   if (module_is_device_runtime(module)) return false;
   if (!module_read_symbols(ctx, module) || !module->cubin) return true;

@@ -1,13 +1,14 @@
-// The plain nvcc and host commands that do a link, for people who cannot ship cuweld.
+// Writes the nvcc and host commands that do a link without cuweld, for people who cannot ship it.
 #include "link/private.h"
 
+// A shell script that is being written.
 typedef struct Recipe {
   const Link *link;
   const LinkOutcome *outcome;
   Arena *arena;
   Buffer text;
-  const char *stem; // Starts the name of each file that the commands make
-  size_t files;
+  const char *stem; // The start of the name of each file that the commands make
+  size_t files;     // How many copies of inputs they make so far
 } Recipe;
 
 static bool is_linked(const Image *image, const HostObject *object) {
@@ -26,6 +27,7 @@ static bool is_replaced(const LinkOutcome *outcome, const HostObject *object) {
   return false;
 }
 
+// Returns why the plain tools cannot do this link, or NULL if they can.
 static const char *obstacle(const LinkOutcome *outcome) {
   Arena *arena = outcome->selection->ctx->arena;
   if (outcome->plan.sharing.uses.count)
@@ -63,6 +65,7 @@ static const char *obstacle(const LinkOutcome *outcome) {
   return NULL;
 }
 
+// Adds a command to the script. Its output goes to the file `into`, unless that is NULL.
 static void add_command(Recipe *recipe, const Strings *words, const char *into) {
   Strings target = {0};
   if (into) vec_push(recipe->arena, &target, into);
@@ -79,8 +82,9 @@ static const char *ending_for(FileKind kind) {
   return endings[kind];
 }
 
-// nvcc knows a file by its ending, and takes every member of an archive. ar cannot tell two members
-// of one name apart, so a member is cut out by its place.
+// Returns the path by which nvcc is to read an object, and first adds a command that makes a copy
+// if one is needed. nvcc knows a file by its ending, and would take every member of an archive. ar
+// cannot tell two members of one name apart, so a member is cut out by its offset.
 static const char *file_for_nvcc(Recipe *recipe, const HostObject *object) {
   const InputFile *file = object->input->file;
   const char *ending = ending_for(object->kind);
@@ -138,7 +142,8 @@ static bool add_device_link(Recipe *recipe, const Image *image, const char *outp
   return nvcc != NULL;
 }
 
-// The word as the host link must have it, or NULL if it comes off the line.
+// Returns a word of the user's command as the plain host link must have it, or NULL if it comes off
+// the line.
 static const char *host_word(const LinkOutcome *outcome, const char *word) {
   const Selection *selection = outcome->selection;
   vec_each(each, &selection->objects) {
@@ -160,6 +165,8 @@ static void add_linker_word(Recipe *recipe, Strings *words, const char *word, bo
   vec_push(recipe->arena, words, word);
 }
 
+// Adds the user's `command`, with the device-link `objects` first. A group at its end repeats the
+// libraries that have to be searched again, and has those that cuweld added.
 static void add_host_link(Recipe *recipe, const Strings *command, const Strings *objects,
                           bool is_driver) {
   const LinkOutcome *outcome = recipe->outcome;

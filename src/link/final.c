@@ -1,4 +1,5 @@
-// What a link makes of files that `cuweld shrink --final` has left with no use for a device link.
+// Recognises the inputs that `cuweld shrink --final` has left with no code for a later device link,
+// and warns of them.
 #include "link/private.h"
 
 bool library_is_final(Context *ctx, const ElfFile *elf, const Record *record) {

@@ -1,8 +1,9 @@
-// The last edits of a link that registers device code: the old links go, and cuweld's registration
-// object comes.
+// Makes the last edits of a link that registers device code. The old links that are not kept come
+// off the line, and cuweld's registration object goes on it.
 #include "link/private.h"
 
-// A link of cuweld's may have several images, and its record tells which holds each module.
+// Returns which of an old link's images holds the module. Only a link of cuweld's has several, and
+// its record tells.
 static size_t image_of(Arena *arena, const OldLink *old, const Module *module) {
   const char *digest = digest_hex(arena, module->digest);
   vec_each(record, &old->records) {
@@ -34,7 +35,9 @@ static void add_kept_images(Arena *arena, const OldLink *old, Plan *plan) {
   }
 }
 
-// A file whose own code is incomplete has no images, so its old links then stay whole.
+// Returns the plan with the images of the rewrapped old links added, and fills in the final
+// `verdicts`. A file whose own device code is incomplete can have no images, so its old links then
+// stay on the line as they are.
 static Plan with_kept_images(Arena *arena, const OldLinkDecisions *decisions, Plan plan,
                              Verdicts *verdicts) {
   plan.modules.capacity = plan.images.capacity = 0; // So each is copied before it grows
@@ -47,6 +50,8 @@ static Plan with_kept_images(Arena *arena, const OldLinkDecisions *decisions, Pl
   return plan;
 }
 
+// Whether the output will hold an image that the registration object does not register: one from a
+// kept link, or from an object that was built without -dc.
 static bool has_other_images(const Selection *selection, const OldLinks *links,
                              const Verdicts *verdicts) {
   size_t images = 0;
@@ -55,8 +60,9 @@ static bool has_other_images(const Selection *selection, const OldLinks *links,
   return images > 0;
 }
 
-// Only a module with nothing but PTX needs a toolkit to show its symbols. Where the build has
-// linked it, it can do without them.
+// Reads the symbols of all the modules, for the summary. Only a module with nothing but PTX needs a
+// toolkit for that. If the build has linked such a module, and not cuweld, then failing to read it
+// is no error.
 static bool show_symbols(Link *link, const Plan *own, const Plan *all) {
   Backend *backend = &link->tools.backend;
   if (!backend->show_symbols(link->ctx, backend, &own->modules, true) ||
@@ -80,8 +86,9 @@ static RegistrationOptions registration_options(const Link *link, const Selectio
   return options;
 }
 
-// The object comes after the last library, so one that --as-needed has dropped by then, as it may
-// the C library, has to be searched again.
+// Tells the selection which symbols the registration object needs. The object comes after the last
+// library. So a library that --as-needed has dropped by then, as it may the C library, has to be
+// searched again.
 static bool add_needs(Context *ctx, Span object, LineEdits *edits) {
   ElfFile elf;
   ElfSymbols symbols;
@@ -112,10 +119,11 @@ const Selection *add_registration(Link *link, const Selection *selection,
                             .has_other_images =
                                 has_other_images(selection, &decisions->links, &verdicts)};
   RegistrationOptions options = registration_options(link, selection, decisions, &plan);
-  // A link that cuweld made in the build's place goes on registering as cuweld's do.
+  // An old link that cuweld made goes on registering as cuweld's links do, and not as nvcc's.
   options.keeps_images = !plan_needs_registration(own);
   vec_each(old, &decisions->links) options.keeps_images &= !old->records.count;
-  // A final library takes part in no link at load, unless it uses other libraries' device code.
+  // A library that is shrunk with --final takes no part in a link at load, unless it is incomplete
+  // or uses other libraries' device code.
   bool may_be_used = line->shared && (!link->options.is_final || plan.missing.count);
   options.summary = may_be_used || plan.sharing.uses.count ? &summary : NULL;
   if (options.summary && !show_symbols(link, own, &plan)) return NULL;

@@ -1,15 +1,15 @@
-// A foreign library is a shared one with -dc modules that cuweld did not link. Either nvcc's device
-// link is inside it, or it leaves that to another file. In both cases each module calls its entry
-// point through the dynamic linker, and a file that defines those takes the modules into its own
-// image: see runtime/foreign.c.
+// Reads foreign libraries: shared libraries with -dc modules that cuweld did not link. Either
+// nvcc's device link is inside such a library, or it leaves that to another file. In both cases
+// each module calls its entry point through the dynamic linker. So a file that defines those entry
+// points can take the modules into its own image: see runtime/foreign.c.
 #include "link/private.h"
 
 #include "runtime/runtime.h"
 
 #include <string.h>
 
-// A linked file lists its modules' ids in the order of their fatbins. Each file has a device
-// runtime of its own, so that is left out.
+// Reads a linked file's modules, and names them by the ids that it lists in the order of their
+// fatbins. The device runtime is left out, since each file has its own.
 static bool read_modules(Context *ctx, const char *name, const ElfFile *elf, Modules *modules) {
   DeviceContents contents;
   if (!device_contents_read(ctx, elf, NULL, &contents)) return false;
@@ -60,6 +60,8 @@ static const Symbol *entry_of(const Selection *selection, const char *id) {
   return selected_symbol(selection, str_format(selection->ctx->arena, REGISTER_PREFIX "%s", id));
 }
 
+// Whether the output is a program that has to supply the device link of the library's module `id`,
+// because nothing defines its entry point.
 static bool is_left_to_us(const Selection *selection, const char *id) {
   const Symbol *entry = entry_of(selection, id);
   return !selection->line->shared && entry && entry->resolution == RESOLUTION_UNDEFINED;
@@ -73,7 +75,8 @@ Library *foreign_library(const Selection *selection, const Dependency *dependenc
                        (Record){RECORD_VERSION, .stands_apart = true, .is_extended = true},
                        .is_foreign = true};
   vec_each(id, &ids) library->must_be_claimed |= is_left_to_us(selection, *id);
-  // An old link on the line may have taken them. A twin's entry point is no sign of that.
+  // An old link on the line is the library's outer link if it defines the first module's entry
+  // point. That is no sign if the line also has its own copy of the module.
   const char *first = library->must_be_claimed ? NULL : first_module_id(arena, dependency);
   const Symbol *entry = first ? entry_of(selection, first) : NULL;
   if (entry && entry->resolution > RESOLUTION_SHARED && entry->definer) {
@@ -84,11 +87,13 @@ Library *foreign_library(const Selection *selection, const Dependency *dependenc
   return library;
 }
 
+// Records why the library's modules cannot be claimed. The first reason counts.
 static void obstruct(Library *library, const char *obstacle, const char *fix) {
   if (!library->obstacle) library->obstacle = obstacle, library->fix = fix;
 }
 
-// What `cuweld shrink` has left of a module must serve every GPU that the library's own image does.
+// Whether `cuweld shrink` has taken too much from the library's modules. What is left of each must
+// serve every GPU that the library's own image does.
 static bool has_lost_code(Context *ctx, const ElfFile *elf, const Modules *modules) {
   DeviceContents contents = {0};
   bool has_lost = false;
@@ -101,6 +106,8 @@ static bool has_lost_code(Context *ctx, const ElfFile *elf, const Modules *modul
   return has_lost;
 }
 
+// Sets the library's `obstacle` if its modules can be read, but cannot be claimed. `dynamic` holds
+// its dynamic symbols by name.
 static void find_obstacle(const Selection *selection, const Dependency *dependency,
                           const Map *dynamic, Library *library) {
   Arena *arena = selection->ctx->arena;
@@ -127,6 +134,8 @@ static void find_obstacle(const Selection *selection, const Dependency *dependen
   }
 }
 
+// Marks a module as the library's, and adds it to the library's made-up record. The module's
+// fingerprint shows at load whether it has changed.
 static void record_module(Context *ctx, const ElfFile *elf, const Map *dynamic, Module *module,
                           Library *library) {
   const ElfSymbol *wrapper =
@@ -177,7 +186,7 @@ void open_foreign(const Selection *selection, const Library *given, const Depend
   find_obstacle(selection, dependency, &dynamic, library);
 }
 
-// Host code registers a variable by its name, so a library that lacks the string lacks the
+// Host code registers a variable by its name, so a library that lacks the string also lacks the
 // variable.
 bool foreign_registers_any(const Dependency *library, const Map *names) {
   const ElfSection *strings = elf_section(&library->elf, ".rodata");
@@ -192,9 +201,10 @@ bool foreign_registers_any(const Dependency *library, const Map *names) {
   return false;
 }
 
+// Warns of the first of the variables `ours` that the library defines too.
 static void warn_of_copy(Context *ctx, const Dependency *library, const Map *ours) {
   Modules modules = {0};
-  Context *aside = context_aside(ctx); // Its damage is not this link's concern
+  Context *aside = context_aside(ctx); // Damage in the library is not this link's concern
   read_modules(aside, library->name, &library->elf, &modules);
   vec_each(module, &modules) {
     module_read_symbols(aside, *module);
@@ -217,6 +227,8 @@ static void warn_of_copy(Context *ctx, const Dependency *library, const Map *our
   }
 }
 
+// Returns the nodes of the plan's writable variables that code uses and other files could define
+// too, by name.
 static Map used_variables(Arena *arena, const Plan *plan) {
   SymbolGraph graph = graph_build(arena, &plan->modules);
   Map used = {0};

@@ -1,5 +1,7 @@
-// CUDA starts up at the first call and loads or compiles a kernel at its first use, so any call
-// may raise an exception, and all are guarded.
+// Carries out --guard-fpe, for programs that trap floating-point exceptions. CUDA's libraries raise
+// such exceptions in their own code. CUDA starts up at the first call, and loads or compiles a
+// kernel at its first use, so any call may raise one. Every call is therefore wrapped in code that
+// masks the traps.
 #include "link/private.h"
 
 #include <ctype.h>
@@ -13,6 +15,7 @@ static const char *const libraries[] = {
     "libcufftw",    "libcurand",        "libcusolver", "libcusparse", "libnvrtc",
     "libnvJitLink", "libnvptxcompiler", "libcudadevrt"};
 
+// Whether a name is one of those prefixes followed by a capital letter, as cudaMalloc is.
 static bool is_named_like_cuda(const char *name) {
   name += strspn(name, "_");
   for (size_t i = 0; i < countof(function_prefixes); i++) {
@@ -22,7 +25,8 @@ static bool is_named_like_cuda(const char *name) {
   return false;
 }
 
-// Such as libcublas.so.13, libnvrtc.alt.so and libcufft_static_nocallback.a.
+// Whether the object is one of CUDA's libraries or a member of one. Their names vary, as in
+// libcublas.so.13, libnvrtc.alt.so and libcufft_static_nocallback.a.
 static bool is_from_cuda(const HostObject *object) {
   if (!object->input || !object->input->file) return false;
   for (size_t i = 0; i < countof(libraries); i++) {
@@ -38,10 +42,12 @@ static bool needs_guard(const Selection *selection, const HostSymbol *reference)
   if (reference->defined || reference->weak || !is_named_like_cuda(name) ||
       str_starts(name, REGISTER_PREFIX) || strings_contain(&line->wrapped, name))
     return false;
-  // This one only makes a note, and its address tells the copies of the runtime apart.
+  // __cudaRegisterVar only notes a variable down, and its address is what tells the copies of the
+  // runtime apart.
   if (str_equal(name, "__cudaRegisterVar")) return false;
   const Symbol *symbol = selected_symbol(selection, name);
-  // A library may leave it to be found at run time. In a program, the linker will report it.
+  // A shared library may leave the function to be found at run time. In a program, the linker will
+  // report it as undefined.
   if (!symbol || !symbol->definer) return line->shared && !line->no_undefined;
   return is_from_cuda(symbol->definer);
 }

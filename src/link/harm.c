@@ -1,10 +1,12 @@
-// What one image would change of the files that it joins. nvlink keeps one of each weak symbol, and
-// gives a kernel the resources of every function that its indirect calls may reach.
+// Finds what would change for the worse if several files shared one image. nvlink keeps one
+// definition of each weak symbol, so a file may get another's inline function. It also gives a
+// kernel the resources of every function that its indirect calls may reach, so a launch that worked
+// may fail.
 #include "link/private.h"
 
 #include <inttypes.h>
 
-// A weak symbol that `module` uses, and that is to come from `winner`.
+// A weak symbol that `module` uses, and that the image takes from `winner`, where it is different.
 typedef struct WeakChange {
   const DeviceSymbol *symbol;
   const Module *module, *winner;
@@ -21,9 +23,10 @@ static bool starts_as_zeros(Span bytes) {
   return true;
 }
 
-// File-local names differ from file to file, so what they stand for counts instead. Each file has
-// its own file-local variables. An assertion's strings do not count, since they hold a header's
-// path.
+// Whether two definitions, one in each of `cubins`, have the same contents and use the same things.
+// File-local names differ from file to file, so the symbols that they stand for are compared
+// instead, down to `depth` levels. A file-local variable that starts as zeros is never alike, since
+// each file has its own. An assertion's strings do not count, since they hold a header's path.
 static bool are_alike(const Cubin *cubins[2], const DeviceSymbol *a, const DeviceSymbol *b,
                       unsigned depth) {
   Span bytes = device_symbol_bytes(cubins[0], a);
@@ -44,8 +47,8 @@ static bool are_alike(const Cubin *cubins[2], const DeviceSymbol *a, const Devic
   return true;
 }
 
-// nvlink takes a strong definition, or else the weak one with the fewest registers, or else the
-// first.
+// Returns the one of two definitions that nvlink takes: a strong one, or else the weak one with the
+// fewest registers, or else the first.
 static const SymbolNode *better(const SymbolNode *best, const SymbolNode *node) {
   if (best->symbol->binding != STB_WEAK) return best;
   return node->symbol->binding != STB_WEAK || node->symbol->registers < best->symbol->registers
@@ -57,7 +60,9 @@ static size_t candidate_of(const SymbolGraph *graph, const SymbolNode *node) {
   return graph->modules.items[node->module_index]->original_link;
 }
 
-// `via` is set on the nodes that are in use.
+// Compares all the definitions of one name, which start at `first`. It adds a change if a device
+// link that uses the name would now get a different definition than it had by itself. The caller
+// has set `via` on the nodes that are in use.
 static void compare_rivals(Arena *arena, const SymbolGraph *graph, const SymbolNode *first,
                            WeakChanges *changes) {
   enum { DEPTH = 3 };
@@ -93,8 +98,9 @@ static bool has_weak_function(const Module *module) {
   return false;
 }
 
-// Each module's code for the architecture. PTX and LTO-IR are compiled if `compiles`, or if the
-// code for another architecture shows a weak function.
+// Returns each module's cubin for the architecture, or NULL for a module that has none. PTX and
+// LTO-IR are compiled if `compiles` is set, or if the module's code for another architecture has a
+// weak function.
 static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch arch,
                              bool compiles) {
   Backend *backend = &link->tools.backend;
@@ -120,6 +126,7 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
   return cubins;
 }
 
+// Whether the image joins modules from more than one device link.
 static bool holds_several_candidates(const Image *image) {
   const Module *first = NULL;
   vec_each(module, &image->modules) {
@@ -130,6 +137,8 @@ static bool holds_several_candidates(const Image *image) {
   return false;
 }
 
+// Finds the weak symbols that change in the plan's images. Only those count that a kernel or a
+// variable's initial value reaches.
 static WeakChanges find_weak_changes(Link *link, const Plan *plan, bool compiles) {
   Context *ctx = context_aside(link->ctx);
   WeakChanges changes = {0};
@@ -179,6 +188,7 @@ void warn_of_weak_changes(Link *link, const Plan *plan) {
   report_fix(ctx, warning, WEAK_FIX);
 }
 
+// Returns an obstacle if `after` changes a weak symbol that `before` did not change already.
 static Harm new_weak_change(Link *link, const Plan *before, const Plan *after) {
   WeakChanges now = find_weak_changes(link, after, true), forced = {0};
   if (now.list.count) forced = find_weak_changes(link, before, true);
@@ -190,15 +200,15 @@ static Harm new_weak_change(Link *link, const Plan *before, const Plan *after) {
   return (Harm){0};
 }
 
-// The kernels of one joined image, which those of the earlier images are compared with.
+// The kernels of one joined image, with which those of the images before the join are compared.
 typedef struct LaunchCheck {
   Context *ctx;
   const Image *image;
-  Map *kernels; // For each of its architectures, by name
-  Map exempt;   // Names
-  Map settled;  // Names of kernels that the link had taken from a library before
-  bool is_cooperative;
-  const char *fault;
+  Map *kernels;        // For each of its architectures, its kernels by name
+  Map exempt;          // The kernels that may grow, since one of their calls had no target
+  Map settled;         // The kernels that were in cuweld's own images before the join
+  bool is_cooperative; // Host code makes a cooperative launch
+  const char *fault;   // The first growth that was found, in words, or NULL
 } LaunchCheck;
 
 static Kernels kernels_of(Context *ctx, Span code) {
@@ -208,7 +218,9 @@ static Kernels kernels_of(Context *ctx, Span code) {
   return kernels;
 }
 
-// A cooperative launch needs all its blocks to be resident at once.
+// Says how a kernel has grown so that a launch which worked may now fail, or returns NULL. A
+// cooperative launch needs all its blocks to be resident at once, so there even one more step of
+// registers is too much.
 static const char *growth(Arena *arena, const Kernel *old, const Kernel *now, bool is_cooperative) {
   enum { DEFAULT_STACK = 1024, FULL_OCCUPANCY = 32 };
   const int64_t *had = old->amounts, *has = now->amounts;
@@ -226,7 +238,8 @@ static const char *growth(Arena *arena, const Kernel *old, const Kernel *now, bo
   return NULL;
 }
 
-// Gives the kernels that it has compared.
+// Compares the kernels of the earlier cubin `code` with those of the joined image, apart from the
+// ones in `passed`. Returns the cubin's kernels, or none if the joined image lacks `arch`.
 static Kernels compare_kernels(LaunchCheck *check, Arch arch, Span code, const Map *passed) {
   Arena *arena = check->ctx->arena;
   Kernels kernels = {0};
@@ -257,6 +270,8 @@ static void compare_images(LaunchCheck *check, const Fatbins *images, const Map 
   }
 }
 
+// Whether the image holds one of `modules` that has this candidate number. SIZE_MAX matches any
+// number.
 static bool holds_any(const Image *image, const Modules *modules, size_t candidate) {
   vec_each(module, modules) {
     if (!module_is_device_runtime(*module) &&
@@ -284,7 +299,8 @@ static LaunchCheck start_check(Context *ctx, const Image *image, const Strings *
   return check;
 }
 
-// A kernel was in one of the link's earlier images, in an old link, or in a library's image.
+// Describes a kernel that has grown too much in the joined `image`, or returns NULL. Before the
+// join each kernel was in one of cuweld's own images, in an old link, or in a library's image.
 static const char *grown_kernel(Link *link, const Relink *before, const Relink *after,
                                 const Image *image, const Strings *unanswered) {
   const OldLinkDecisions *decisions = &before->decisions;

@@ -1,13 +1,15 @@
-// A __device__ function with a C name, such as ntohl, has a host stub of that name which only exits
-// (format/exit_stubs.h). The linker prefers it to a library's function, so a program that calls
-// that function ends in silence.
+// Keeps the host stub of a __device__ function from hiding a library's function. nvcc gives a
+// __device__ function with a C name, such as ntohl, a host function of that name which only calls
+// exit. The linker prefers that *exit stub* to the library's function, so a program that calls the
+// function ends in silence. The mend is to link a copy of the object in which the stub's name is
+// undefined.
 #include "link/private.h"
 
 typedef struct ExitStub {
   const HostObject *object;
   const HostSymbol *symbol;
-  size_t index;
-  bool is_called_within; // By its own object
+  size_t index;          // The stub's place in the object's symbol table
+  bool is_called_within; // Other code of its own object calls it
 } ExitStub;
 
 typedef VEC(ExitStub) ExitStubs;
@@ -16,7 +18,8 @@ static bool has_device_code(const HostObject *object) {
   return object->device.modules.count || object->device.images.count;
 }
 
-// Most objects are passed over by their global symbols, and are not read again.
+// Whether the object's global symbols allow that it has an exit stub with a C name. Most objects
+// fail this test, and are not read again.
 static bool may_have_stubs(const HostObject *object) {
   bool exits = false, has_c_name = false;
   if (object->kind != FILE_OBJECT || object->has_lto || !has_device_code(object)) return false;
@@ -49,7 +52,8 @@ static void add_stubs(const Selection *selection, const HostObject *object, Exit
   arena_free(&scratch);
 }
 
-// The first library with no device code of its own that has a function of this name.
+// Returns the first shared library or archive member that defines a function of this name, and has
+// no device code of its own.
 static TakenObject library_with(const Selection *selection, const char *name) {
   ObjectCatalog *catalog = selection->catalog;
   vec_each(input, &selection->inputs.list) {
@@ -64,7 +68,8 @@ static TakenObject library_with(const Selection *selection, const char *name) {
          entry; entry = entry->next) {
       const HostObject *member =
           catalog_member(catalog, archive, archive->archive.symbols.items[entry->place].member);
-      if (member && !has_device_code(member)) object = member; // The list ends with the first
+      if (member && !has_device_code(member))
+        object = member; // The list runs backwards, so the last one counts
     }
     const HostSymbol *definition = object ? object_definition(object, name) : NULL;
     if (definition && definition->function) return (TakenObject){object, (*input)->place};
@@ -72,7 +77,8 @@ static TakenObject library_with(const Selection *selection, const char *name) {
   return (TakenObject){0};
 }
 
-// A selection leaves out a shared library's references that ask for a version, as those to the C
+// Returns the name of a loaded shared library that calls `name`, or NULL. The libraries are read
+// again here, since a selection leaves out the references that ask for a version, as those to the C
 // library do. They reach the output's function all the same.
 static const char *library_that_calls(const Selection *selection, const char *name) {
   Context *quiet = context_aside(selection->ctx);
@@ -87,8 +93,8 @@ static const char *library_that_calls(const Selection *selection, const char *na
   return NULL;
 }
 
-// Who would call the stub, or NULL. A library that exports the C library's name gets the calls of
-// every program that loads it.
+// Returns who would call the stub, in words, or NULL if nobody would. A shared library that exports
+// a name of libc or libm gets the calls of every program that loads it.
 static const char *caller_of(const Selection *selection, const ExitStub *stub,
                              const HostObject *library) {
   const HostObject *user = selected_symbol(selection, stub->symbol->name)->user;

@@ -1,4 +1,6 @@
-// Faults in the host side of CUDA objects, which the host linker would report in its own terms.
+// Examines the host side of CUDA objects. Most of this file finds faults that the host linker would
+// report only in its own terms, so that the message can name the cause and the fix. It also finds
+// which modules' symbols the registration object has to export or define.
 #include "link/private.h"
 
 static bool defines_wrapper(const HostObject *object) {
@@ -15,7 +17,8 @@ static bool is_clangs(const HostObject *object) {
   return device_contents_offloaded(&object->device);
 }
 
-// Under -flto the fatbin is only assembler text inside the compiler's intermediate code.
+// Under -flto the fatbin is only assembler text inside the compiler's intermediate code. So the
+// object then defines a wrapper, but shows no module.
 bool check_host_lto(const Selection *selection) {
   Context *ctx = selection->ctx;
   bool ok = true;
@@ -34,7 +37,8 @@ bool check_host_lto(const Selection *selection) {
   return ok;
 }
 
-// A relative reference works only if the symbol is certain to stay inside the library.
+// Whether a symbol is certain to resolve inside the shared library. Only then does a relative
+// reference to it work.
 static bool is_bound_locally(const Selection *selection, const ElfSymbol *symbol) {
   const Symbol *resolved = selected_symbol(selection, symbol->name);
   if (symbol->binding == STB_LOCAL || ELF64_ST_VISIBILITY(symbol->other) != STV_DEFAULT ||
@@ -50,6 +54,7 @@ static Range range_of(const Selection *selection, Elf64_Rela relocation) {
   return inputs_processor(&selection->inputs)->range(ELF64_R_TYPE(relocation.r_info));
 }
 
+// Whether an object has a relocation that cannot go into a shared library.
 static bool is_position_dependent(const Selection *selection, const ElfFile *elf,
                                   const ElfSymbols *symbols) {
   vec_each(section, &elf->sections) {
@@ -68,7 +73,8 @@ static bool is_position_dependent(const Selection *selection, const ElfFile *elf
   return false;
 }
 
-// Without -fPIC, code refers to its wrapper directly, which it can only if that is hidden.
+// Whether the object's code refers to its wrapper by a relative address, as it does without -fPIC.
+// In a shared library that works only if the wrapper is hidden.
 static bool needs_hidden_wrapper(const Selection *selection, const HostObject *object) {
   Context *ctx = selection->ctx;
   ElfFile elf;
@@ -88,7 +94,7 @@ static bool needs_hidden_wrapper(const Selection *selection, const HostObject *o
   return false;
 }
 
-// Each file has its own device runtime, which no other may stand in for.
+// The device runtime is never exported, since each file must use its own.
 Map exported_modules(const Selection *selection) {
   Arena *arena = selection->ctx->arena;
   Map ids = {0};
@@ -145,7 +151,7 @@ bool check_position_independence(const Selection *selection) {
   return ok;
 }
 
-// Since CUDA 13, nvcc hides a kernel's host stub.
+// Since CUDA 13, nvcc hides a kernel's host stub by default.
 bool check_hidden_kernels(const Selection *selection, const Libraries *libraries) {
   Context *ctx = selection->ctx;
   bool ok = true;

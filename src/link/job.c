@@ -1,9 +1,9 @@
-// What stays the same throughout one link, and the tools that its passes call on.
+// Opens a link, and gives its passes the means to run the real linker and to write temporary files.
 #include "link/private.h"
 
 #include "whole/whole.h"
 
-// Well under the system's limit for one line.
+// A longer line goes into a response file. This is well under the system's limit.
 enum { LONGEST_LINE = 96 << 10 };
 
 bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,

@@ -1,23 +1,26 @@
-// Joins that no symbol asks for: for a weak variable, or for an indirect call that may cross from
-// one file to another. Only linked images show whether such a join changes anything that a file had
-// alone. So the files are first linked apart, and each join is then tried and kept if it is
-// harmless.
+// Makes the joins that no symbol asks for: those for a weak variable, and for an indirect call that
+// may cross from one file to another. Only linked images show whether such a join changes anything
+// that a file had alone. So the files are first linked apart. Each join is then tried, and is kept
+// if join_obstacles.c finds nothing against it. The strongest reasons come first.
 #include "link/private.h"
 
+// A join that was needed, and why it was not made.
 typedef struct Refusal {
   JoinNeed crossing;
   Harm harm;
 } Refusal;
 
+// The state of the search for joins.
 typedef struct Joining {
   Link *link;
-  const Selection *selection; // Before any device link has taken members
-  Relink result;              // With the joins so far
-  JoinCandidates candidates;  // Of that link
+  const Selection *selection; // As it was before any device link took members
+  Relink result;              // The link with the joins that have been kept so far
+  JoinCandidates candidates;  // The candidates of that link
   VEC(Refusal) refusals;
-  bool is_dry; // No link is made, so only the settlement changes
+  bool is_dry; // No link is made, so only `result.decisions` changes
 } Joining;
 
+// Whether the device link with this candidate number is in the join group of either side of `need`.
 static bool is_among(const OldLinkDecisions *decisions, size_t candidate,
                      const JoinNeed *crossing) {
   size_t circle = groups_find(decisions->circles, candidate);
@@ -25,7 +28,10 @@ static bool is_among(const OldLinkDecisions *decisions, size_t candidate,
          circle == groups_find(decisions->circles, crossing->answerer->circle);
 }
 
-// A foreign library is taken whole, and nothing then tells when it is done with the image.
+// Opens the foreign libraries that the join would take, and sets `major` to their version of CUDA.
+// Returns an obstacle if one cannot be claimed. A shared output that claims one can never be
+// unloaded, since nothing tells when that library is done with the image. Only the two strongest
+// reasons are worth that.
 static Harm open_foreign_ones(Joining *joining, const OldLinkDecisions *decisions,
                               const JoinNeed *crossing, unsigned *major) {
   Context *ctx = joining->link->ctx;
@@ -49,7 +55,8 @@ static Harm open_foreign_ones(Joining *joining, const OldLinkDecisions *decision
   return (Harm){0};
 }
 
-// Each old link of the two circles has to be made again.
+// Marks each old link of the two join groups to be made again. Returns an obstacle if one cannot
+// be.
 static Harm replace_old_links(Link *link, OldLinkDecisions *decisions, const JoinNeed *crossing) {
   Arena *arena = link->ctx->arena;
   Verdicts verdicts = {0};
@@ -68,7 +75,8 @@ static Harm replace_old_links(Link *link, OldLinkDecisions *decisions, const Joi
   return (Harm){0};
 }
 
-// Puts the two in one circle, unless it is plain with no link that they cannot share an image.
+// Merges the two join groups in `decisions`. Returns an obstacle instead if it is clear, even
+// without a link, that they cannot share an image.
 static Harm join_circles(Joining *joining, OldLinkDecisions *decisions, const JoinNeed *crossing) {
   Context *ctx = joining->link->ctx;
   const JoinCandidate *caller = crossing->caller, *answerer = crossing->answerer;
@@ -87,7 +95,7 @@ static Harm join_circles(Joining *joining, OldLinkDecisions *decisions, const Jo
   return harm;
 }
 
-// Links again with these joins, and keeps that link if it is harmless.
+// Links again with these joins, and keeps that link as the result unless it returns an obstacle.
 static Harm try_joins(Joining *joining, const JoinNeed *crossings, size_t count) {
   Link *link = joining->link;
   Arena *arena = link->ctx->arena;
@@ -109,7 +117,8 @@ static Harm try_joins(Joining *joining, const JoinNeed *crossings, size_t count)
   return harm;
 }
 
-// Two parties that one image would harm for one bond are not tried again for another.
+// Returns the obstacle that was found when the same two join groups were tried for another reason,
+// if they were. They are not tried again.
 static Harm earlier_harm(const Joining *joining, const JoinNeed *crossing) {
   const OldLinkDecisions *decisions = &joining->result.decisions;
   vec_each(refusal, &joining->refusals) {
@@ -126,7 +135,8 @@ static bool is_joined(const Joining *joining, const JoinNeed *crossing) {
          groups_find(circles, crossing->answerer->circle);
 }
 
-// All the joins for one bond are tried at once, and else one by one. Gives whether any was made.
+// Makes the joins that have this reason, and returns whether any was made. They are first tried all
+// at once, and if that fails, one by one.
 static bool join_for(Joining *joining, JoinReason join_reason) {
   Context *ctx = joining->link->ctx;
   JoinNeeds crossings = find_crossings(ctx, &joining->candidates, join_reason);
@@ -145,8 +155,9 @@ static bool join_for(Joining *joining, JoinReason join_reason) {
   return any;
 }
 
-// One warning for variables, and one for calls. A function's own variable that has other contents
-// in each file is a table.
+// Warns of the joins that were refused: at most once for variables, and once for calls. A
+// function's static variable that has other contents in each file is taken for a read-only table,
+// and gets no warning.
 static void warn_of_apart(Context *ctx, const Joining *joining) {
   bool has_warned[2] = {false, false};
   vec_each(refusal, &joining->refusals) {
@@ -182,6 +193,7 @@ Relink with_joins(Link *link, const Selection *selection, const Relink *apart) {
   result->decisions = settle_as_planned(ctx->arena, &apart->decisions, &apart->plan);
   joining.candidates = find_candidates(link, apart->selection, &result->decisions, &apart->plan);
   join_for(&joining, JOIN_REASON_VARIABLE);
+  // The joins after this point are loose: the output can give them up at load.
   const Plan *firm = arena_copy(ctx->arena, &result->plan, sizeof *firm);
   bool variables_apart = joining.refusals.count,
        matters = join_for(&joining, JOIN_REASON_ONLY_TARGET);

@@ -1,22 +1,24 @@
-// Host code reaches its data by 32-bit distances, and linkers put device code between the two. So a
-// file with about 2 GB of it links only if the device code is moved out of the way. Only full
-// pointers lead to it, so it may lie anywhere.
+// Lets a file with about 2 GB of device code link. Host code reaches its data by 32-bit distances,
+// and linkers put device code between the two. So such a file links only if the device code is
+// moved out of the way. Only full pointers lead to device code, so it may lie anywhere.
 #include "link/private.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-// The room is for what the linker adds itself. Less device code than that is never the cause.
+// REACH is how far a 32-bit distance goes, and ROOM is the margin for what the linker adds itself.
+// Less device code than ROOM is never the cause of an overflow.
 #define REACH ((uint64_t)1 << 31)
 enum { ROOM = 32 << 20, LARGEST_PAGE = 2 << 20, SHF_FAR = 0x10000000 };
 
-// Upper bounds, in bytes: the linker may drop or merge some of it.
+// Upper bounds on the sizes in the output, in bytes. The linker may drop or merge some sections.
 typedef struct Sizes {
-  uint64_t near;    // All that must be within reach, as the line stands
+  uint64_t near;    // All that must be within reach of the code, as the line stands
   uint64_t device;  // .nv_fatbin and __nv_relfatbin
   uint64_t modules; // __nv_relfatbin
 } Sizes;
 
+// Returns the size of the objects that cuweld adds, which are nearly all device code.
 static uint64_t added_bytes(const Selection *selection) {
   uint64_t size = 0;
   struct stat status;
@@ -63,6 +65,8 @@ static bool has_word(const LinkLine *line, const char *patterns) {
 
 #define USE_BFD "link with -fuse-ld=bfd"
 
+// Warns, and returns the warning, if the device code cannot be moved in this link. Otherwise it
+// returns NULL.
 static Diagnostic *obstacle(const Selection *selection, uint64_t size) {
   const LinkLine *line = selection->line;
   const char *cause = NULL, *fix = USE_BFD;
@@ -88,7 +92,8 @@ static Diagnostic *obstacle(const Selection *selection, uint64_t size) {
   return warning;
 }
 
-// Without a page's gap, GNU ld would add the sections to the writable segment.
+// Adds a linker script, for GNU ld or lld, that inserts the device code at `place`, beyond the
+// address `start`. Without a page's gap, GNU ld would add the sections to the writable segment.
 static bool add_script(const Selection *selection, LineEdits *edits, const char *start,
                        const char *place) {
   const char *text = str_format(selection->ctx->arena,
@@ -104,7 +109,8 @@ static bool add_script(const Selection *selection, LineEdits *edits, const char 
   return path != NULL;
 }
 
-// gold puts all else after the sections that have an address, and the headers a page before them.
+// Has gold put the device code first. gold puts everything else after the sections that are given
+// an address, and the headers a page before them.
 static void put_first(const Selection *selection, LineEdits *edits, uint64_t modules) {
   Arena *arena = selection->ctx->arena;
   strings_add(arena, &edits->options, "--rosegment",
@@ -113,6 +119,7 @@ static void put_first(const Selection *selection, LineEdits *edits, uint64_t mod
                          (modules / LARGEST_PAGE + 3) * LARGEST_PAGE));
 }
 
+// Has mold put the device code last.
 static void order_last(const Selection *selection, LineEdits *edits) {
   vec_push(selection->ctx->arena, &edits->options,
            "--section-order=EHDR PHDR RODATA TEXT DATA BSS .nv_fatbin __nv_relfatbin");

@@ -1,11 +1,12 @@
-// Shared libraries that cuweld linked carry a record, and their modules are still in them.
-// foreign.h reads the others.
+// Reads the shared libraries that have device code. One that cuweld linked carries a record, and
+// its modules are still in it. foreign.c reads the others.
 #include "link/private.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+// Gives a library the modules that its record lists, which are found by their digests.
 static bool find_modules(Context *ctx, const Dependency *dependency, Library *library) {
   DeviceContents contents;
   if (!device_contents_read(ctx, &dependency->elf, NULL, &contents)) return false;
@@ -33,7 +34,8 @@ static bool find_modules(Context *ctx, const Dependency *dependency, Library *li
   return true;
 }
 
-// The static runtime's symbols are hidden, so a library that holds it does not list them.
+// Whether a library holds the static CUDA runtime. That one's symbols are hidden, so such a library
+// has none of them among its dynamic symbols.
 static bool holds_static_runtime(Context *ctx, const ElfFile *elf) {
   ElfSymbols symbols = {0};
   elf_symbols(ctx, elf, SHT_DYNSYM, &symbols);
@@ -43,7 +45,8 @@ static bool holds_static_runtime(Context *ctx, const ElfFile *elf) {
   return true;
 }
 
-// As one does that holds only the device link of another library's modules.
+// Whether the record lists a module that is in another file, as it does in a library that holds
+// only the device link of another library's modules.
 static bool links_foreign_modules(Context *ctx, const ElfFile *elf, const Record *record) {
   ElfSymbols symbols = {0};
   Map undefined = {0};
@@ -58,6 +61,7 @@ static bool links_foreign_modules(Context *ctx, const ElfFile *elf, const Record
   return false;
 }
 
+// Adds the libraries that cuweld linked, and whose modules a later link can use.
 static bool read_recorded(const Selection *selection, Libraries *libraries) {
   Context *ctx = selection->ctx;
   vec_each(each, &selection->dependencies) {
@@ -79,7 +83,8 @@ static bool read_recorded(const Selection *selection, Libraries *libraries) {
   return true;
 }
 
-// A file with its own copy of the module has linked that copy.
+// Sets the `outer_link` of each library whose modules are linked by another loaded library. A file
+// that has its own copy of a module has linked that copy, and so does not count.
 static void find_outer_links(const Selection *selection, const Libraries *libraries) {
   Arena *arena = selection->ctx->arena;
   Map linkers = {0};
@@ -106,15 +111,17 @@ static void find_outer_links(const Selection *selection, const Libraries *librar
   }
 }
 
+// Returns a library's position in the dynamic linker's search order.
 static size_t place_of(const Selection *selection, const Library *library) {
   size_t place = 0;
   while (selection->dependencies.items[place]->file->path != library->path) place++;
   return place;
 }
 
-// Opens a foreign library if another library uses it, or shares an outer link with it. One with a
-// link of its own keeps its modules unless a file that claims them is ahead of it in the search
-// order.
+// Decides whether the output must claim a foreign library, and opens the library if so. It also
+// opens one that another library uses, or shares an outer link with. A foreign library with a
+// device link of its own keeps its modules unless a file that claims them is ahead of it in the
+// search order. So if the only such file comes later, the output has to claim them.
 static void open_if_used(const Selection *selection, const Libraries *libraries, Library *foreign) {
   Arena *arena = selection->ctx->arena;
   const Dependency *dependency = library_dependency(selection, foreign);
@@ -185,7 +192,8 @@ static bool is_runtime_function(const HostSymbol *symbol) {
   return symbol->defined && symbol->function && rest && isupper((unsigned char)*rest);
 }
 
-// Those that the link calls, or all of them.
+// Returns the names of the CUDA runtime's functions: those that the link calls if `only_called`,
+// and otherwise all.
 static Strings runtime_functions(const Selection *selection, const HostObject *runtime,
                                  bool only_called) {
   static const char *const ours[] = {"__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
@@ -202,8 +210,10 @@ static Strings runtime_functions(const Selection *selection, const HostObject *r
   return names;
 }
 
-// A library with a static runtime calls it through slots, so that a program which claims its
-// modules can put its own runtime there. Only one party can wrap a name.
+// Wraps the runtime's functions that a shared library calls, and returns their names. A library
+// with a static runtime makes those calls through a table, so that a program which claims its
+// modules can point the table at its own runtime. A name can be wrapped only once, so nothing is
+// done if the user's line wraps one of them.
 static Strings forward_runtime(const Selection *selection, const HostObject *runtime,
                                LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
@@ -211,7 +221,8 @@ static Strings forward_runtime(const Selection *selection, const HostObject *run
   vec_each(name, &names) {
     if (strings_contain(&selection->line->wrapped, *name)) return (Strings){0};
   }
-  // With its callers' references wrapped, -u still takes the runtime at its own place on the line.
+  // The callers' references are now wrapped, so -u is needed to take the runtime at its own place
+  // on the line.
   vec_each(name, &names)
     strings_add(arena, &edits->options, str_format(arena, "--wrap=%s", *name), "-u", *name);
   return names;
@@ -222,8 +233,9 @@ static bool is_device_stub(Arena *arena, const char *name) {
          str_starts(symbol_identifier(arena, name), "__device_stub_");
 }
 
-// CUDA 12 exports kernels' host stubs. If another library with the same module took them over, a
-// launch would be set up in our copy of the runtime and made in the other's.
+// Returns the kernels' host stubs that the output exports, as it does under CUDA 12. If another
+// library with the same module took them over, a launch would be set up in the output's copy of the
+// runtime and made in the other's.
 static Strings kernel_stubs(const Selection *selection, const Plan *plan) {
   Arena *arena = selection->ctx->arena;
   Map kernels = {0};
@@ -245,6 +257,7 @@ static Strings kernel_stubs(const Selection *selection, const Plan *plan) {
   return stubs;
 }
 
+// Returns the major version of the CUDA runtime that a library calls, or 0 if it is unknown.
 static unsigned runtime_major(Context *ctx, const Selection *selection, const Library *library) {
   vec_each(needed, &library_dependency(selection, library)->dynamic.needed) {
     const char *version = str_after(path_base(*needed), "libcudart.so.");
@@ -253,7 +266,8 @@ static unsigned runtime_major(Context *ctx, const Selection *selection, const Li
   return library->static_runtime ? modules_major(ctx, &library->modules) : 0;
 }
 
-// An output with no code of its own is given the runtime of its libraries' CUDA.
+// Checks that a library whose state the output shares can call the same CUDA runtime as the output.
+// An output with no CUDA code of its own is given the runtime of the library's version.
 static bool check_runtime(Context *ctx, const Selection *selection, ToolRunner *tool_runner,
                           const Library *library) {
   const HostObject *runtime = runtime_object(selection);
@@ -308,8 +322,9 @@ bool check_library_uses(Context *ctx, const Selection *selection, ToolRunner *to
   return ok;
 }
 
-// A library that is claimed may outlive us, and its modules are registered with our image. One that
-// is only loosely claimed keeps us loaded by itself, unless it is foreign.
+// Whether a shared output must never be unloaded. A library that it claims may outlive it, with
+// modules that are registered with its image. A library that is claimed only loosely keeps the
+// output loaded by itself, unless it is foreign.
 static bool must_stay_loaded(const Plan *plan) {
   vec_each(claim, &plan->sharing.claims) {
     if (claim->library->is_foreign) return true;
@@ -317,8 +332,8 @@ static bool must_stay_loaded(const Plan *plan) {
   return firm_plan(plan)->sharing.claims.count;
 }
 
-// The output defines the entry points of the foreign modules that it claims. A linker exports them
-// by itself only for a library on its line.
+// Exports the entry points that the output defines for the foreign modules that it claims. A linker
+// exports them from a program by itself only if the library is on its line.
 static void export_entries(const Selection *selection, const Plan *plan, LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
   vec_each(claim, &plan->sharing.claims) {

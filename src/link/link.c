@@ -1,13 +1,9 @@
-// The `link` room is the host's side of a link. A -dc object calls a registration function that
-// only a device link defines, so the host linker fails without one, and the device link is wrong
-// unless it has exactly the modules that the host linker takes.
-//
-// A link has two roads. Where the build has made its device links and they are sound, the line
-// runs as it is (link_leave_alone). Otherwise, or if the linker then fails, this room finds the
-// modules, has the `device` room link them, and gives the linker a line with the result on it
-// (link_mend). link.c lists the passes of each.
+// Lists the passes of a host link, in order, with the reason for each. leave_alone is the road on
+// which the build's own device links stand, and mend is the one on which cuweld makes them. Each
+// pass lives in a file of its own, which private.h names.
 #include "link/private.h"
 
+// Whether a quick look at the inputs shows any sign of CUDA code.
 static bool may_have_cuda(const Inputs *inputs) {
   vec_each(input, &inputs->list) {
     if ((*input)->file ? (*input)->file->sniff.has_cuda || (*input)->file->sniff.has_modules
@@ -21,8 +17,9 @@ static bool may_have_cuda(const Inputs *inputs) {
   return false;
 }
 
-// A link with no CUDA code must cost nothing, so only now is the linker asked what it is and what
-// its rarer options mean. If that changes anything, the line is read again.
+// Parses the line exactly as the real linker would. A link with no CUDA code must cost nothing, so
+// only now is the linker asked which one it is and what its rarer options mean. If that changes
+// anything, the line is read again.
 static bool read_line_exactly(Link *link) {
   Context *ctx = link->ctx;
   LinkLine first = link->line;
@@ -54,7 +51,8 @@ bool link_find_inputs(Link *link, bool *has_cuda) {
   return true;
 }
 
-// An archive's device code counts only if the link takes it.
+// Whether the selection has device code that concerns cuweld. An archive's device code counts only
+// if the link takes that member.
 static bool takes_cuda(const Selection *selection) {
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
@@ -72,7 +70,8 @@ static bool takes_cuda(const Selection *selection) {
   return false;
 }
 
-// Each road has messages of its own, and so a context of its own.
+// Returns what the plain linker takes from the user's inputs, which is worked out only once. Each
+// road has messages of its own, so this also makes `ctx` the context of the link.
 static const Selection *select_plainly(Link *link, Context *ctx) {
   double start = clock_ms();
   Inputs inputs = link->inputs;
@@ -82,7 +81,8 @@ static const Selection *select_plainly(Link *link, Context *ctx) {
   return selection_in(ctx, link->plain);
 }
 
-// Reads the old links and the libraries, and decides on each old link by itself.
+// Reads the libraries and the old links, and gives a verdict on each old link. Joins between them
+// are not considered yet.
 static bool settle(Link *link, const Selection *selection, OldLinkDecisions *decisions) {
   Map covered = {0};
   if (!read_libraries(selection, &decisions->libraries) ||
@@ -98,7 +98,8 @@ static bool settle(Link *link, const Selection *selection, OldLinkDecisions *dec
   return true;
 }
 
-// The edits that every road ends with, and then the line's words.
+// Makes the edits that both roads end with, and then writes the real linker's line if anything has
+// changed. `selection` is NULL if an earlier pass has failed.
 static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *selection) {
   if (selection && link->options.guard_fpe)
     selection = select_edited(selection, guard_cuda_calls(selection));
@@ -117,7 +118,8 @@ static LinkOutcome conclude(Link *link, LinkOutcome outcome, const Selection *se
   return outcome;
 }
 
-// Host code alone on one finished library needs no look at its symbols.
+// Whether the link is only host code on at most one CUDA library, which has a finished device link.
+// No symbols have to be read for such a link.
 static bool has_nothing_to_judge(Context *ctx, const Link *link) {
   size_t libraries = 0;
   vec_each(input, &link->inputs.list) {
@@ -138,23 +140,29 @@ static bool has_nothing_to_judge(Context *ctx, const Link *link) {
   return !link->options.guard_fpe && !options_rewrite_output(&link->options);
 }
 
-// Where cuweld cannot read the line or its files, it leaves them to the plain linker too.
+// The passes of a link whose line may stand, in order. Returning `outcome` early, while it is not
+// `ok`, sends the link to mend. Where cuweld cannot read the line or its files, it returns
+// `untouched`, and so leaves them to the plain linker unless an option asks for more.
 static LinkOutcome leave_alone(Link *link, Context *ctx) {
   LinkOutcome untouched = {.ok = !options_take_links(&link->options) && !link->options.guard_fpe},
               outcome = {0};
   if (has_nothing_to_judge(ctx, link)) return (LinkOutcome){.ok = true};
   const Selection *selection = link->line.remapping ? NULL : select_plainly(link, ctx);
   if (!selection) return untouched;
+  // A module with no device link needs one from cuweld.
   if (lacks_device_link(selection)) return outcome;
   if (!has_templates(inputs_processor(&link->inputs))) return untouched;
   // A shared library may link without a kernel's stub, and would then fail to load.
   if (link->line.shared && export_template_stubs(selection)->stubs.count) return outcome;
+  // An old link that is broken, or that an option asks to be made again, cannot stay.
   if (!settle(link, selection, &outcome.decisions)) return untouched;
   if (replaces_any(&outcome.decisions.verdicts)) return outcome;
 
   // An indirect call may have to cross to another file, and libraries may have to share an image.
   if (joins_need_link(link, selection, &outcome.decisions)) return outcome;
 
+  // Every old link stands. What is left is to warn, to remove the stubs that would end the program,
+  // and to give a shared library its record.
   warn_of_dead_callbacks(selection, open_libraries(ctx->arena, &outcome.decisions.libraries).count);
   selection =
       select_edited(selection, tell_verdicts(ctx, &outcome.decisions.links,
@@ -172,15 +180,17 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   return outcome.ok ? outcome : untouched;
 }
 
-// Goes on until the link lacks nothing that cuweld can add. `registers`: it gets a registration
-// object, which calls the runtime.
+// Adds libraries and mends stubs until the link lacks nothing that cuweld can supply. `registers`
+// says that the link will get a registration object, which calls the CUDA runtime. Returns NULL
+// after an error.
 static const Selection *add_missing_libraries(Link *link, const Selection *selection,
                                               bool registers) {
   ToolRunner *tool_runner = &link->tools.tool_runner;
   LineEdits first = {.searches_again = true};
   if (registers) vec_push(link->ctx->arena, &first.needs, "__cudaRegisterFatBinary");
   for (const LineEdits *edits = &first; (selection = select_edited(selection, edits));) {
-    choose_toolkit(selection, tool_runner); // Members that were taken since may be newer
+    choose_toolkit(selection,
+                   tool_runner); // Members that were taken since may be from a newer CUDA
     edits = next_missing_library(selection, tool_runner);
     if (!edits_change_line(edits)) edits = alias_kernel_stubs(selection);
     if (!edits_change_line(edits)) edits = export_template_stubs(selection);
@@ -206,10 +216,12 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   const Selection *selection = select_rest(select_plainly(link, ctx), &link->inputs);
   LinkOutcome outcome = {.selection = selection};
   if (!selection) return outcome;
+  // cuweld can write no registration object for a processor that it has no code for.
   if (!has_templates(inputs_processor(&link->inputs)))
     return (LinkOutcome){pass_other_processor(selection, &link->options), .selection = selection};
 
-  // The objects show whose toolkit it is, and that toolkit's libraries may then add objects.
+  // The objects show which toolkit compiled them, and that toolkit's libraries may then add
+  // objects. If the link still takes no device code, nothing more has to be done.
   choose_toolkit(selection, tool_runner);
   selection = select_edited(selection, find_toolkit_libraries(selection, tool_runner));
   const Selection *again = select_edited(selection, &(LineEdits){.searches_again = true});
@@ -241,7 +253,9 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   bool is_sound = check_position_independence(selection);
   is_sound &= check_hidden_kernels(selection, &outcome.decisions.libraries);
 
-  // The device link, which also takes the members that only device code needs.
+  // The device link, which also takes the members that only device code needs. The files are first
+  // linked apart, so that each join for an indirect call or a weak variable can be compared with
+  // that.
   Relink device = link_apart(link, selection, &outcome.decisions);
   if (device.ok && !device.plan.missing.count) device = with_joins(link, selection, &device);
   device = conclude_relink(link, device);

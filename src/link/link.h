@@ -1,4 +1,23 @@
-// What other rooms may call of the `link` room.
+// The `link` room is the host's side of a link. An object from `nvcc -dc` calls a registration
+// function that only a device link defines. So the host linker fails without a device link, and the
+// device link is wrong unless it has exactly the modules that the host linker takes.
+//
+// A link takes one of two roads. Where the build has made its device links and they are sound, the
+// line runs as it is (link_leave_alone). Otherwise, or if the linker then fails, this room finds
+// the modules, has the `device` room link them, and gives the linker a line with the result on it
+// (link_mend). Start with link.c, which lists the passes of each road. docs/links.md has the rules.
+//
+// The room's terms, besides those of plan/plan.h:
+// - The *line* is the host linker's command line, and the *real linker* is the one that would run
+// without cuweld.
+// - A *selection* is what the real linker takes from a line (see host/host.h). It never changes: a
+// pass returns *edits* to the line, and select_edited makes a new selection from them.
+// - A module's *wrapper* is the host variable __fatbinwrap<id>, which points to its fatbin. Its
+// *entry point* is the function __cudaRegisterLinkedBinary<id>, which its constructor calls.
+// - The *registration object* is the object in which cuweld hands its images to the real linker. It
+// defines the entry points.
+// - A *placeholder* is an old link with no image, from a step that left its work to the host link.
+// - A *record* is the note in which a file that cuweld linked lists its modules.
 #pragma once
 #include "device/device.h"
 #include "format/format.h"
@@ -8,9 +27,10 @@
 
 #include <time.h>
 
-// ---- job.c ----
+// ---- Opening a link (setup.c) ----
 
-// It must stay where it is, since its parts point at each other.
+// What stays the same throughout one link. It must not be copied or moved, since its fields point
+// at each other.
 typedef struct Link {
   Context *ctx;
   LinkOptions options;
@@ -18,108 +38,118 @@ typedef struct Link {
   LinkLine line;
   Inputs inputs;
 
-  // Each of these only remembers answers, so that no work is done twice.
+  // The fields below only remember answers, so that no work is done twice.
   ObjectCatalog catalog;
   const Selection *plain; // What the linker takes from the user's inputs as they are
   ToolBackend tools;
-  Map verdicts; // On the old links that have been checked, by their objects' names
+  Map verdicts; // The verdict on each old link that has been checked, by its object's number
 } Link;
 
-// Reads the line.
+// Fills in `link` and parses the linker's `arguments`. Returns false after reporting an error.
 bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
                const Strings *arguments, Link *link);
-// A run of the real linker with these words. False after an error.
+// Makes the command that runs the real linker with `words`. A long line goes into a response file.
+// Returns false after reporting an error.
 bool link_command(const Link *link, const Strings *words, Command *command);
 
-// ---- loading.c ----
+// ---- What will happen at load (loading.c) ----
 
-// A note for each reason that the driver will link it at load, or a warning if it cannot.
+// Looks at the linked file `path` with its libraries as they are now. It gives a note for each
+// reason that the driver will have to link device code at load, or a warning if the program will
+// stop instead.
 void foresee_loading(Context *ctx, const char *path);
 
-// ---- nvlink_failure.c ----
+// ---- nvcc's own device links (nvlink_failure.c, remembered_links.c) ----
 
-// `log` is what a failed nvlink said. The text continues "nvcc's own link ...".
+// Sums up the `log` of a failed nvlink. The text continues the sentence "nvcc's own link ...".
 const char *nvlink_failure_text(Arena *arena, const char *log);
-// nvlink only warns of a module that lacks its architecture, even if they all do. This tells
-// whether a run that succeeded had such objects alone, and so linked no kernel. It reports nothing.
+// Whether a run of nvlink that succeeded has linked no kernel, because none of its modules has code
+// for its architecture. nvlink only warns of such modules, even if there are no others. This
+// function reports nothing.
 bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log);
 
-// ---- seen.c ----
-// What cuweld remembers of the device links that it saw nvcc make. A link that it saw made from the
-// very modules that are now on the line is current, with no second run of nvlink.
+// cuweld remembers the device links that it saw nvcc make. If one was made from the very modules
+// that are now on a line, it is known to be current with no second run of nvlink.
 
-// Names a folder that holds this knowledge in place of the cache, for the length of one nvcc.
+// This environment variable names a folder that holds those facts in place of the cache, for the
+// length of one run of nvcc.
 #define SEEN_FOLDER_VARIABLE "CUWELD_SEEN_FOLDER"
-// Set for an nvcc whose line has something that cuweld does not take.
+// This one is set for a run of nvcc whose line has something that cuweld could not give a new link.
 #define SEEN_BEYOND_VARIABLE "CUWELD_SEEN_BEYOND"
 
-// For a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its files,
-// -LFOLDER and -lNAME. Reports nothing.
+// Remembers a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its
+// files, -LFOLDER and -lNAME. It reports nothing.
 void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
                    const char *cubin, struct timespec start);
 
-// ---- template_stubs.c ----
+// ---- Explaining a failure of the real linker (template_stubs.c, host_faults.c) ----
 
-// After the linker has failed: reports the stubs that lie in shared libraries, and so stay local.
+// Reports each template kernel whose host stub is undefined because it is local to a shared
+// library, where cuweld cannot make it global.
 void explain_local_stubs(const Selection *selection);
 
-// ---- host_faults.c ----
-
-// GCC's LTO may merge the assembler text of two CUDA objects, which then defines a label twice.
-// That depends on how it divides the program, so only the linker's `log` tells.
+// Reports that GCC's LTO has merged the assembler text of two CUDA objects, which then defines a
+// label twice. Whether that happens depends on how GCC divides the program, so only the linker's
+// `log` tells.
 void explain_lto_clash(const Selection *selection, const char *log);
 
-// ---- old_links.c ----
+// ---- Old links, and what becomes of them ----
 
+// A device link that is already on the line, from the build's own -dlink step or from nvcc's link.
 typedef struct OldLink {
-  const HostObject *object;
-  const Selection *selection; // Of the line that it is on
+  const HostObject *object;   // The object that holds it
+  const Selection *selection; // What the linker takes from the line that it is on
   const char *title;          // For messages: "the device link in link.o"
-  Records records;            // If cuweld made it
-  RecordedOptions recorded;
+  Records records;            // Its records, if cuweld made it
+  RecordedOptions recorded;   // The options that it was made with, as far as they are known
   Fatbins images;
 
-  Strings ids;          // Of all its modules, in the order of its entry points
-  Modules modules;      // Those that are in objects on the line
-  Modules loose;        // Loose device code, of which a link of cuweld's holds a copy
-  Modules borrowed;     // Those that are in shared libraries that cuweld linked
-  Libraries lenders;    // Those libraries
-  const char *absent;   // The id of one whose object is not on the line, or NULL
-  bool takes_loose;     // It names loose device code, which no object defines a wrapper for
-  bool reaches_modules; // Another registration object could refer to each of its modules
-  // Why it can be neither checked nor made again, or NULL.
+  Strings ids;        // The ids of all its modules, in the order of its entry points
+  Modules modules;    // Those of its modules that are in objects on the line
+  Modules loose;      // Its loose device code, of which a link of cuweld's holds a copy
+  Modules borrowed;   // Those of its modules that are in shared libraries that cuweld linked
+  Libraries lenders;  // For each of those, its library
+  const char *absent; // The id of a module whose object is not on the line, or NULL
+  bool takes_loose;   // It took loose device code that is not on the line
+  // Each of its modules has a wrapper that cuweld's registration object could refer to.
+  bool reaches_modules;
+  // Why the link can be neither checked nor made again, or NULL.
   const char *obstacle;
 } OldLink;
 
 typedef VEC(OldLink) OldLinks;
 
-// ---- output.c ----
+// ---- The output file (output.c) ----
 
-// Gives the draft: where the real linker is to write, which may be the output itself. Adds that to
-// `words`. NULL after an error.
+// Returns the path of the *draft*, where the real linker is to write, and adds it to `words`. The
+// draft is a file beside the output, or else the output itself. Returns NULL after reporting an
+// error.
 const char *output_begin(const Selection *selection, bool may_draft, Strings *words);
-// What the linker said, with the user's names wherever it gave the draft's or a changed copy's.
+// Returns the linker's `log` with the user's names in place of those of the draft and of changed
+// copies of inputs.
 const char *output_named_in(const Selection *selection, const char *draft, const char *log);
-// Whether the linker has put the draft's name into it, so that it must write the output itself.
+// Whether the linker has written the draft's name into the draft. The link must then be run again,
+// to write the output directly.
 bool output_names_draft(const Selection *selection, const char *draft);
-// Checks what the real linker wrote, and gives it the output's name.
+// Checks what the real linker wrote, tunes and shrinks it if that was asked for, and gives it the
+// output's name. Returns false after an error.
 bool output_finish(const Selection *selection, const LinkOptions *options, const char *draft,
                    const char *linker);
-// After a link that failed before the real linker could finish: removes the old output if that
-// linker would have. `draft` may be NULL.
+// Cleans up after a link that has failed. It removes the draft, and the old output if the real
+// linker would have removed that. `draft` may be NULL.
 void output_abandon(const Selection *selection, const char *draft);
 
-// ---- verdicts.c ----
-
+// What becomes of an old link.
 typedef enum OldLinkFate {
-  FATE_KEPT,
+  FATE_KEPT,      // Its object stays on the line as it is
   FATE_REWRAPPED, // Its image stays as it is, inside cuweld's registration object
-  FATE_REPLACED,
+  FATE_REPLACED,  // cuweld makes the link again
 } OldLinkFate;
 
+// Why cuweld would change an old link.
 typedef enum VerdictCause {
   CAUSE_NONE,
-  CAUSE_ASKED,  // By an option, a placeholder, or other code that needs its symbols
+  CAUSE_ASKED,  // An option, its being a placeholder, or other code that needs its symbols
   CAUSE_BROKEN, // The output could not be trusted with it
   CAUSE_FLAWED, // It has a fault that may never show, so it stays if it cannot be mended
 } VerdictCause;
@@ -127,70 +157,75 @@ typedef enum VerdictCause {
 typedef struct LinkVerdict {
   OldLinkFate fate;
   VerdictCause cause;
-  const char *reason;    // For the cause, in words
-  const char *unchecked; // Why it is not known to be current, or NULL
+  const char *reason;    // The cause, in words
+  const char *unchecked; // Why the link is not known to be current, or NULL
   const char *obstacle;  // Why it cannot be made again, or NULL
 } LinkVerdict;
 
-// One for each old link, in their order.
+// One verdict for each old link, in their order.
 typedef VEC(LinkVerdict) Verdicts;
 
-// ---- parties.c ----
-
-// A library's module that the output has claimed, and the circle of the image that holds it.
+// A library's module that the output has claimed, and the join group of the image that holds it.
 typedef struct HeldModule {
   Module *module;
   size_t circle;
 } HeldModule;
 
-// The old links, with the libraries beside them and what has been decided so far.
+// The old links and the shared libraries of a link, and what has been decided about them so far.
 typedef struct OldLinkDecisions {
   Libraries libraries;
   OldLinks links;
   Verdicts verdicts;
-  // Divides the parties of format/module.h into circles. After party 0 comes each old link, and
-  // then each library.
+  // Divides the device links of the process into join groups. Number 0 stands for the modules that
+  // the build left to cuweld. Then comes a number for each old link, and then one for each library.
+  // Module.candidate holds these numbers.
   ModuleGroups circles;
   VEC(HeldModule) held;
-  Strings mended; // The crossings that have joined links of the build's, in words
+  Strings mended; // The indirect calls for which links of the build's were joined, in words
 } OldLinkDecisions;
 
-// ---- link.c ----
+// ---- The two roads of a host link (link.c) ----
 
 typedef struct LinkOutcome {
   bool ok;
-  const Selection *selection; // With all the edits to the line. NULL if it was not read
+  const Selection *selection; // With all the edits to the line. NULL if the inputs were not read
   OldLinkDecisions decisions;
-  Plan plan;            // Of the device link that cuweld has made
-  Strings words;        // For the real linker. Empty if it is to get the line as it was given
-  bool only_records;    // All that they change is to give a shared library its record
+  Plan plan;         // The plan of the device link that cuweld has made
+  Strings words;     // The real linker's new line. Empty if it is to get the line as it was given
+  bool only_records; // The only purpose of the new line is to give a shared library its record
   Diagnostics messages; // To be reported if this is the link that is carried out
 } LinkOutcome;
 
-// Finds the inputs, and sets `has_cuda` unless the line is certain to need nothing from cuweld.
+// Finds the line's inputs, and sets `has_cuda` unless the line is certain to need nothing from
+// cuweld. Returns false after reporting an error.
 bool link_find_inputs(Link *link, bool *has_cuda);
-// It is not `ok` if something calls for link_mend.
+// Takes the first road, which makes no device link. The outcome is not `ok` if something calls for
+// link_mend. Its messages are in the outcome, and are not reported.
 LinkOutcome link_leave_alone(Link *link);
+// Takes the second road, which makes the device links that are missing or broken, and adds the
+// libraries that the line lacks. The outcome is not `ok` if errors were reported.
 LinkOutcome link_mend(Link *link);
 
-// ---- account.c ----
+// ---- Describing a link (account.c, commands.c) ----
 
-// With `optimized`, it also holds the plan that -O would start from, if there is one.
+// Gathers what `cuweld explain` prints of a link. With `optimized`, the result also holds the plan
+// that -O would start from, if there is one.
 LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized);
 
-// ---- alone.c ----
+// ---- A device-link step, with no host link (dlink_step.c) ----
 
+// What the step is to write to its output file.
 typedef struct StepProduct {
-  Span bytes; // There are none if nvcc's host link needs no device link
+  Span bytes; // Empty if the step is for nvcc's host link, and that needs no device link
   bool is_placeholder;
   bool is_beyond; // The step failed on an input that cuweld does not take, and that nvcc may
 } StepProduct;
 
+// Opens `link`, and makes the device link that `step` describes, as `nvcc -dlink` would.
 LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product);
 
-// ---- commands.c ----
-
-// A shell script. `command` is the host link as it would be run without cuweld: a compiler's line
-// if `is_driver`, else the linker's own. NULL after reporting why no such commands exist.
+// Returns a shell script that does the link without cuweld. `command` is the host link as the user
+// gave it: a compiler's line if `is_driver`, and otherwise the linker's own. Returns NULL after
+// reporting why no such script exists.
 const char *plain_commands(const Link *link, const LinkOutcome *outcome, const Strings *command,
                            bool is_driver);

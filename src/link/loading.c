@@ -1,6 +1,9 @@
-// What will happen to a linked file's device code when it is loaded with the libraries as they are.
+// Foresees what will happen to a linked file's device code when it is loaded with its libraries as
+// they are now. The driver has to link at load if a library was rebuilt, or if two files that were
+// linked apart claim the same module.
 #include "link/private.h"
 
+// A program or a shared library that cuweld linked.
 typedef struct Linked {
   const char *name;
   Record record;
@@ -8,6 +11,7 @@ typedef struct Linked {
 
 typedef VEC(Linked) LinkedFiles;
 
+// Returns the file at `path` and the libraries that it loads, as far as they have records.
 static LinkedFiles read_linked(Context *ctx, const char *path) {
   LinkLine line = {.output = "", .sysroot = ""};
   Inputs inputs;
@@ -25,6 +29,8 @@ static LinkedFiles read_linked(Context *ctx, const char *path) {
   return files;
 }
 
+// Returns the file that stands for a recorded library now, or NULL. `is_same` is set if its device
+// code has not changed.
 static const Linked *find(const LinkedFiles *files, const RecordedLibrary *library, bool *is_same) {
   const Linked *found = NULL;
   vec_each(file, files) {
@@ -43,7 +49,8 @@ static bool claims(const Record *record, Digest library, uint32_t module) {
   return false;
 }
 
-// A library whose state both claim, where no link saw them both. Or NULL.
+// Returns the name of a library whose module both files claim, though no link saw the two files
+// together. Returns NULL if there is none.
 static const char *contested(const LinkedFiles *files, const Record *one, const Record *two) {
   if (record_saw(one, two) || record_saw(two, one)) return NULL;
   vec_each(file, files) {
@@ -56,7 +63,8 @@ static const char *contested(const LinkedFiles *files, const Record *one, const 
   return NULL;
 }
 
-// The code of version 1 looks for each of its libraries. A later file needs only those that it
+// Whether a file can run with its library number `index`, given the versions of their records. The
+// start-up code of version 1 looks for each of its libraries. Later code needs only those that it
 // claims.
 static bool can_run_together(const Record *user, const Record *library, size_t index) {
   if (user->version == 1) return library->serves_version_1;

@@ -1,5 +1,6 @@
-// The host link as the device link's supplier of more modules: those of archive members, and those
-// of old links that were to stay.
+// Supplies a device link with modules from the host's line. It starts with those of the selected
+// objects. If symbols are undefined, the `device` room asks for more, through a MemberSupplier.
+// Those come from archive members, and from old links that would otherwise have been kept.
 #include "link/private.h"
 
 static bool is_extra(const Supply *supply, const Module *module) {
@@ -8,8 +9,8 @@ static bool is_extra(const Supply *supply, const Module *module) {
   return false;
 }
 
-// The old links' modules exchange places among themselves, so that a new link takes them as the old
-// one did.
+// Reorders the old links' modules among the places that they have in `modules`, so that a new link
+// takes them in the order in which the old one did.
 static void restore_order(Arena *arena, const Strings *order, Modules *modules) {
   Map by_id = {0}, placed = {0};
   Modules ordered = {0};
@@ -27,6 +28,7 @@ static void restore_order(Arena *arena, const Strings *order, Modules *modules) 
   }
 }
 
+// Returns the modules that the device link has so far.
 static Modules supplied_modules(const Supply *supply) {
   Arena *arena = supply->selection->ctx->arena;
   Modules modules = host_modules(supply->selection, &supply->passed, false);
@@ -40,7 +42,8 @@ static Modules supplied_modules(const Supply *supply) {
   return modules;
 }
 
-// A reserve's spare has no object, and the reserve's index for a place.
+// Offers the modules of the kept links: the device runtime if `runtime` is set, and otherwise the
+// others. In `offered`, such a module has no object, and its `place` is the index of its link.
 static void offer_reserves(Supply *supply, bool runtime, SpareModules *spares) {
   const Selection *selection = supply->selection;
   Arena *arena = selection->ctx->arena;
@@ -59,6 +62,7 @@ static void offer_reserves(Supply *supply, bool runtime, SpareModules *spares) {
   }
 }
 
+// Offers the modules of one archive's members that are not selected yet. `runtime` is as above.
 static bool offer_from(Supply *supply, const Input *input, bool runtime, SpareModules *spares) {
   const Selection *selection = supply->selection;
   Arena *arena = selection->ctx->arena;
@@ -106,6 +110,8 @@ static bool offer(void *data, bool runtime, SpareModules *spares) {
   return true;
 }
 
+// Has a kept link replaced after all. Its modules join the device link, which inherits its
+// settings.
 static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
   Arena *arena = supply->selection->ctx->arena;
   Map passed = {0};
@@ -121,8 +127,9 @@ static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
   vec_push(arena, &now->inherited_list, reserve->inherited);
 }
 
-// A linker takes no member for a symbol that a shared library defines, and one that nvcc linked may
-// define all those of the device runtime. A copy of that member then goes on the line.
+// Puts a copy of the device runtime's member on the line as an object. A linker takes no member for
+// a symbol that a shared library defines, and a library that nvcc linked may define all those of
+// the device runtime.
 static void take_by_itself(const Selection *selection, TakenObject member, LineEdits *edits) {
   const char *path = link_temporary(selection->ctx, "device_runtime.o", &member.object->bytes, 1);
   if (!path) return;
@@ -130,8 +137,9 @@ static void take_by_itself(const Selection *selection, TakenObject member, LineE
   vec_push(selection->ctx->arena, &edits->tail, path);
 }
 
-// A reference to its wrapper takes a member, in our selection and in the real linker's. As in
-// clang's own link, the host code of a member from its new offload driver stays out.
+// Adds the edits that bring a spare module into the link. A reference to a member's wrapper makes
+// both the selection and the real linker take it. For a member from clang's new offload driver only
+// the module is taken, and the host code stays out, as in clang's own link.
 static void take_spare(Supply *supply, const SpareModule *spare, PlanRequest *now,
                        LineEdits *edits) {
   const Selection *selection = supply->selection;
@@ -173,7 +181,7 @@ static bool take(void *data, const SpareModules *chosen, PlanRequest *now) {
   now->modules = supplied_modules(supply);
   now->host_undefined = host_undefined(selection);
   if (!missed.count) return true;
-  // Another object with such a module's id was in the way.
+  // A member was not taken, because another object defines a wrapper with the same module id.
   Modules all = host_modules(selection, NULL, false);
   modules_extend(ctx->arena, &all, &missed);
   return report_id_clashes(ctx, &all);
@@ -204,7 +212,8 @@ static bool launches_cooperatively(const Selection *selection) {
   return false;
 }
 
-// The output's own definition comes before a library's, which the device link would find first.
+// Takes the kept links that define a symbol which the modules need. This must come before the
+// device link, which would otherwise take a library's definition in place of the output's own.
 static bool take_needed_reserves(Supply *supply, PlanRequest *now) {
   Context *ctx = supply->selection->ctx;
   Backend *backend = &supply->link->tools.backend;

@@ -1,4 +1,5 @@
-// What a user may have meant by an undefined device symbol, among the host symbols on the line.
+// Searches the line for what a user may have meant by an undefined device symbol, such as a host
+// function of that name, or one that was compiled without -dc.
 #include "link/private.h"
 
 #include <string.h>
@@ -22,7 +23,8 @@ static bool resembles(const char *symbol, const Strings *identifiers) {
   return false;
 }
 
-// Without -dc a variable's host name is file-local, and only the cubin has its real one.
+// Searches the images of an object that was compiled without -dc. There a variable's host symbol is
+// file-local, and only the cubin has its real name.
 static void search_images(Context *ctx, const HostObject *object, const Strings *identifiers,
                           NearMisses *around) {
   vec_each(image, &object->device.images) {
@@ -48,6 +50,8 @@ static void search_object(Context *ctx, const HostObject *object, const Strings 
   }
 }
 
+// Searches an archive. Every member of a CUDA archive is read unless it is very large, since the
+// index lists no device symbols.
 static void search_archive(const Selection *selection, InputFile *file, const Strings *identifiers,
                            NearMisses *around) {
   HostArchive *archive = catalog_archive(selection->catalog, file);

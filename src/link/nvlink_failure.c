@@ -1,4 +1,4 @@
-// How a device link of nvcc's own has failed, as far as its run of nvlink shows.
+// Finds out how a device link of nvcc's own has failed, as far as its run of nvlink shows.
 #include "link/private.h"
 
 const char *nvlink_failure_text(Arena *arena, const char *log) {
@@ -14,7 +14,7 @@ const char *nvlink_failure_text(Arena *arena, const char *log) {
   return "fails; cuweld -v shows how";
 }
 
-// Most links are told from an empty one by their size, and are not read.
+// Whether the cubin at `path` has no kernel. A large file is assumed to have one, and is not read.
 static bool lacks_kernels(Context *ctx, const char *path) {
   enum { LARGEST_EMPTY = 16 << 10 };
   Span bytes;

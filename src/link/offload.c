@@ -1,5 +1,5 @@
-// CUDA code from clang's new offload driver that cuweld cannot link. No symbol shows its loss: the
-// host link succeeds without it.
+// Reports CUDA code from clang's new offload driver that cuweld cannot link. No undefined symbol
+// would show its loss, since the host link succeeds without it.
 #include "link/private.h"
 
 static void report_offload(Context *ctx, Severity severity, const HostObject *object) {
@@ -11,7 +11,8 @@ static void report_offload(Context *ctx, Severity severity, const HostObject *ob
              "without -foffload-lto");
 }
 
-// Without rows there are only device functions, and the device link tells if one is missed.
+// clang makes a *row* in a table for each kernel and variable. An object with no rows has only
+// device functions, and the device link will tell if one of those is needed.
 bool check_offload(const Selection *selection) {
   bool ok = true;
   vec_each(object, &selection->objects) {

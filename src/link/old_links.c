@@ -1,9 +1,11 @@
-// An old link is a device link that is already on the line, from the build's own -dlink step or
-// from nvcc's link. This file reads them, and verdicts.h decides which of them stay.
+// Reads the old links: the device links that are already on the line, from the build's own -dlink
+// step or from nvcc's link. verdicts.c decides which of them stay.
 #include "link/private.h"
 
-// Where the modules on the line and in its libraries are, by id.
+// The modules on the line and in its libraries, by id.
 typedef struct Whereabouts {
+  // In order: the modules of the selected objects, those of libraries that cuweld linked, the
+  // Library of each of those, and the modules that `nvcc -r` added.
   Map modules, borrowed, lenders, repeating;
 } Whereabouts;
 
@@ -19,8 +21,9 @@ static int compare_addresses(const void *left, const void *right) {
   return (a->value > b->value) - (a->value < b->value);
 }
 
-// nvcc's stub has an entry point for each module, in the order of the link. Its strings in
-// __nv_module_id are no guide, since an optimising compiler writes those last first.
+// Returns the ids of a link that nvcc made, in the order of the link, which is that of its entry
+// points' addresses. The strings in its __nv_module_id are no guide, since an optimising compiler
+// writes those last first.
 static Strings ids_in_order(Arena *arena, const ElfSymbols *symbols) {
   ElfSymbols entries = {0};
   Strings ids = {0};
@@ -34,6 +37,7 @@ static Strings ids_in_order(Arena *arena, const ElfSymbols *symbols) {
   return ids;
 }
 
+// Reads the copies of loose device code that a link of cuweld's holds.
 static bool read_loose_copies(Context *ctx, const ElfFile *elf, OldLink *link) {
   const ElfSection *section = elf_section(elf, "__nv_relfatbin");
   Fatbins copies = {0};
@@ -54,6 +58,8 @@ static bool read_loose_copies(Context *ctx, const ElfFile *elf, OldLink *link) {
   return true;
 }
 
+// Adds a module that is in an object on the line. If that has nothing but LTO-IR, nvcc must have
+// made the link with LTO.
 static void add_own_module(const Selection *selection, Module *module, OldLink *link) {
   Arena *arena = selection->ctx->arena;
   vec_push(arena, &link->modules, module);
@@ -69,6 +75,7 @@ static void add_own_module(const Selection *selection, Module *module, OldLink *
   link->reaches_modules = false;
 }
 
+// Finds one of the link's modules by its id, or else records in the link why it is not there.
 static void find_module(const Selection *selection, const Whereabouts *places, const char *id,
                         OldLink *link) {
   Arena *arena = selection->ctx->arena;
@@ -101,7 +108,7 @@ static void find_module(const Selection *selection, const Whereabouts *places, c
   }
 }
 
-// Each check of a link of nvcc's reads its code.
+// Unpacks the cubins of a link that nvcc made, once, since each check of such a link reads them.
 static bool unpack_images(Context *ctx, const OldLink *link) {
   for (size_t i = 0; !link->records.count && i < link->images.count; i++) {
     vec_each(entry, &link->images.items[i].entries) {
@@ -194,7 +201,7 @@ Map old_link_covers(const Selection *selection, const OldLinks *links, const Old
   return ids;
 }
 
-// Where LTO takes every module, nvlink lists them last first.
+// Where LTO takes every module, nvlink lists the modules last first.
 Strings old_link_order(Arena *arena, const OldLink *link, bool lto) {
   Strings order = {0};
   bool is_reversed = lto && !link->records.count && !link->recorded.is_placeholder;

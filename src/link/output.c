@@ -1,6 +1,7 @@
-// The host link's output. Linkers differ in what they do with an old file, a link or a device at
-// that name, and each is left to do it. Only where it makes no difference to them do they write a
-// draft beside the output, so that the output appears whole or not at all.
+// Looks after the host link's output file. Where it can, cuweld has the real linker write a *draft*
+// beside the output, and renames that once it is checked, so that the output appears whole or not
+// at all. But linkers differ in what they do with an old file, a symbolic link or a device at the
+// output's name. Where that would make a difference, the linker writes the output itself.
 #include "link/private.h"
 
 #include "shrink/shrink.h"
@@ -29,13 +30,15 @@ static bool is_an_input(const Selection *selection) {
   return false;
 }
 
-// Linkers write through a symbolic link or into an empty file, and mold into one with other names.
+// Whether renaming a draft gives the same result as the linker's own writing. Linkers write through
+// a symbolic link and into an empty file, and mold writes into a file that has other hard links.
 static bool can_use_draft(const Selection *selection) {
   const LinkLine *line = selection->line;
   struct stat status;
   bool is_plain = lstat(line->output, &status) != 0 ||
                   (S_ISREG(status.st_mode) && status.st_size && status.st_nlink == 1);
-  // gold records the name of a shared library that has no soname, and the others may.
+  // gold records the file's name in a shared library that has no soname, and the other linkers may
+  // do so under a version script.
   return is_plain && !line->names_output &&
          !(line->shared && !line->soname &&
            (line->flavor == FLAVOR_GOLD || line->may_bind_local)) &&
@@ -52,7 +55,7 @@ const char *output_begin(const Selection *selection, bool may_draft, Strings *wo
     return NULL;
   }
   if (!may_draft || !can_use_draft(selection)) return output;
-  // The name is fixed, so the next link removes what a killed one left.
+  // The draft's name is always the same, so the next link removes what a killed one left.
   const char *draft = path_join(arena, path_folder(arena, output),
                                 str_format(arena, DRAFT_PREFIX "%s", path_base(output)));
   remove_file(draft);
@@ -60,6 +63,7 @@ const char *output_begin(const Selection *selection, bool may_draft, Strings *wo
   return draft;
 }
 
+// Returns `log` with each `old` replaced by `name`.
 static const char *with_name(Arena *arena, const char *log, const char *old, const char *name) {
   Buffer text = {.arena = arena};
   for (const char *at = NULL; (at = strstr(log, old)); log = at + strlen(old))
@@ -82,7 +86,9 @@ const char *output_named_in(const Selection *selection, const char *draft, const
 
 bool output_names_draft(const Selection *selection, const char *draft) {
   Context *ctx = context_aside(selection->ctx);
-  Context own = {.arena = ctx->arena}; // Its mapping is no input, which must not change
+  // The draft is mapped in a context of its own, since the job's mapped files count as inputs,
+  // which must not change.
+  Context own = {.arena = ctx->arena};
   Span bytes;
   ElfFile elf;
   bool names = false;
@@ -95,8 +101,8 @@ bool output_names_draft(const Selection *selection, const char *draft) {
   return names;
 }
 
-// A shared library links with undefined symbols, so a module that cuweld missed would only show
-// when the library is loaded.
+// Checks that a shared library has no undefined entry point. It links even with undefined symbols,
+// so a module that cuweld missed would otherwise show only when the library is loaded.
 static bool registers_every_module(const Selection *selection, const char *draft) {
   Context *ctx = selection->ctx;
   const char *output = selection->line->output;
@@ -118,8 +124,9 @@ static bool registers_every_module(const Selection *selection, const char *draft
   return true;
 }
 
-// Only the linker knows what a version script or the like hides. Another file's device link may yet
-// take the library's modules, so this is no error.
+// Warns if the output does not export the entry points by which it claims a foreign library's
+// modules. Only the linker knows what a version script or the like hides. Another file's device
+// link may yet take those modules, so this is no error.
 static void warn_of_hidden_exports(const Selection *selection, const char *draft) {
   Context *ctx = selection->ctx;
   Span bytes;
@@ -142,7 +149,7 @@ static void warn_of_hidden_exports(const Selection *selection, const char *draft
   }
 }
 
-// The input that this temporary file has replaced, or else the linker.
+// Returns the path of the input that this temporary file has replaced, or else `linker`.
 static const char *original_of(const Selection *selection, const char *temporary,
                                const char *linker) {
   vec_each(replacement, &selection->edits.replacements) {
@@ -152,8 +159,8 @@ static const char *original_of(const Selection *selection, const char *temporary
   return linker;
 }
 
-// A build would link again each time for want of our temporary files, so others are named in their
-// place.
+// Replaces cuweld's temporary files in the linker's dependency file by files that last. A build
+// would otherwise link again each time, since the temporary files are gone.
 static bool mend_dependency_file(const Selection *selection, const char *linker) {
   Context *ctx = selection->ctx;
   const char *path = selection->line->dependency_file;
@@ -175,7 +182,7 @@ static bool mend_dependency_file(const Selection *selection, const char *linker)
   return file_write(ctx, path, buffer_span(&mended));
 }
 
-// The linker's own output is right, so a fault here does not fail the link.
+// Carries out --shrink. The linker's own output is right, so a fault here is only a warning.
 static void shrink_output(const Selection *selection, const LinkOptions *options,
                           const char *draft) {
   Context *ctx = selection->ctx;
@@ -212,7 +219,7 @@ bool output_finish(const Selection *selection, const LinkOptions *options, const
   return ok;
 }
 
-// GNU ld and gold remove it when a symbol is undefined. lld and mold leave it.
+// GNU ld and gold remove the old output when a symbol is undefined. lld and mold leave it.
 void output_abandon(const Selection *selection, const char *draft) {
   const char *output = selection->line->output;
   if (draft && (draft != output || context_interrupted(selection->ctx))) remove_file(draft);

@@ -1,5 +1,7 @@
-// The device links that will be in one process: the old links that stay, the images that cuweld
-// has made, and those of the shared libraries. plan/crossing.h compares them.
+// Finds the join candidates, which are the device links that will be in one process: the old links
+// that stay, the images that cuweld has made, and the shared libraries. Each gets an *outline* of
+// its indirect calls, the functions that can answer those, and its variables. plan/join_needs.c
+// compares the outlines. This file also keeps track of which join group each module is in.
 #include "link/private.h"
 
 size_t candidate_of_link(size_t index) { return 1 + index; }
@@ -31,7 +33,8 @@ OldLinkDecisions decisions_copy(Arena *arena, const OldLinkDecisions *decisions)
   return copy;
 }
 
-// Several images may hold the device runtime.
+// Whether a module is the output's own. The device runtime does not count, since several images may
+// hold it.
 static bool is_own(const Module *module) {
   return module->origin != ORIGIN_LIBRARY && !module_is_device_runtime(module);
 }
@@ -65,7 +68,8 @@ static void place(const OldLinkDecisions *decisions, Module *module, size_t cand
   module->circle = groups_find(decisions->circles, candidate);
 }
 
-// What a library has claimed is in its image, and no longer in that of the module's own library.
+// Gives the modules that the library at `index` has firmly claimed that library's candidate number.
+// They are in its image, and no longer in that of their own library.
 static void place_claimed(const OldLinkDecisions *decisions, size_t index) {
   const Record *record = &decisions->libraries.items[index]->record;
   vec_each(used, &record->libraries) {
@@ -87,7 +91,8 @@ void assign_circles(const Selection *selection, const OldLinkDecisions *decision
     ((Library *)*library)->circle = groups_find(decisions->circles, candidate);
     vec_each(module, &(*library)->modules) place(decisions, *module, candidate);
   }
-  // A library mostly comes before those that it uses, and its claims then count over theirs.
+  // A library mostly comes before those that it uses. So going last first lets its claims override
+  // theirs.
   for (size_t i = decisions->libraries.count; i-- > 0;)
     if (host_loads(selection, library_dependency(selection, decisions->libraries.items[i])))
       place_claimed(decisions, i);
@@ -102,18 +107,21 @@ void assign_circles(const Selection *selection, const OldLinkDecisions *decision
     held->module->circle = groups_find(decisions->circles, held->circle);
 }
 
-// The work of finding the parties. Damage in an image is not this link's concern, so `ctx` is
-// aside.
+// What is needed to find the candidates. Damage in an image is not this link's concern, so nothing
+// in `ctx` is reported.
 typedef struct Finder {
   Context *ctx;
   Link *link;
   const Selection *selection;
   const OldLinkDecisions *decisions;
   JoinCandidates candidates;
-  bool lacks_target; // An image that was left to cuweld makes a call that it cannot answer
+  // The modules that the build left to cuweld, or any under --join, make an indirect call that
+  // their image cannot answer.
+  bool lacks_target;
 } Finder;
 
-// `first` describes the party if it is new. Else the party becomes one with it.
+// Returns the candidate for the join group of `first`. If there is none yet, `first` becomes it.
+// Otherwise the existing one takes in its flags.
 static JoinCandidate *candidate_of(Finder *finder, JoinCandidate first) {
   first.circle = groups_find(finder->decisions->circles, first.circle);
   vec_each(candidate, &finder->candidates) {
@@ -127,7 +135,8 @@ static JoinCandidate *candidate_of(Finder *finder, JoinCandidate first) {
   return vec_last(&finder->candidates);
 }
 
-// One architecture stands for all, unless it shows a call that nothing in it can answer.
+// Adds linked images to a candidate's outline. The newest architecture stands for all, unless it
+// shows a call that nothing in it can answer.
 static void outline_images(Context *ctx, const Fatbins *images, JoinCandidate *candidate) {
   vec_each(image, images) outline_add_fatbin(ctx, image, false, &candidate->outline);
   if (!unanswered_callers(ctx->arena, candidate).count) return;
@@ -144,7 +153,7 @@ Fatbins linked_images_of(Context *ctx, const ElfFile *elf) {
   return linked;
 }
 
-// False if the module shows no symbols.
+// Adds a module to a candidate and to its outline. Returns false if the module shows no symbols.
 static bool outline_module(Context *ctx, Module *module, JoinCandidate *candidate) {
   module_read_symbols(ctx, module);
   vec_push(ctx->arena, &candidate->modules, module);
@@ -153,8 +162,9 @@ static bool outline_module(Context *ctx, Module *module, JoinCandidate *candidat
   return module->cubin;
 }
 
-// A plain link shows exactly what is left of its modules. Whole-program code does not, and nor does
-// an image with copies, which hold code that never runs in it.
+// Adds one of the images that cuweld has made. The code of a plain link shows exactly what is left
+// of its modules. Whole-program code does not, and nor does an image with copied modules, which
+// hold code that never runs in it. For those the modules are read instead.
 static void add_own_image(Finder *finder, const Plan *plan, const Image *image) {
   Context *ctx = finder->ctx;
   size_t circle = circle_of_image(image);
@@ -178,6 +188,7 @@ static void add_own_image(Finder *finder, const Plan *plan, const Image *image) 
   }
 }
 
+// Adds the output's own candidates: the old links that stay, and the images of `plan`.
 static void add_own_candidates(Finder *finder, const Plan *plan) {
   const OldLinkDecisions *decisions = finder->decisions;
   Arena *arena = finder->ctx->arena;
@@ -199,7 +210,8 @@ static void add_own_candidates(Finder *finder, const Plan *plan) {
   }
 }
 
-// --join was given to this link, or to that of a library that uses this one.
+// Whether only a call with no other target may join the library. That is so if the build linked it,
+// unless --join was given to this link or to that of a library that uses it.
 static bool stands_apart(const Finder *finder, const Library *library) {
   bool joins = finder->link->options.join;
   vec_each(user, &finder->decisions->libraries) {
@@ -218,8 +230,9 @@ static JoinCandidate *library_candidate(Finder *finder, size_t candidate) {
                                       .is_dropped = !host_loads(finder->selection, dependency)});
 }
 
-// Its image is quicker to read than its modules, and serves if the build linked it from those
-// alone.
+// Adds a library's modules that the plan does not claim, each to the candidate whose image holds
+// it. The library's image is quicker to read than its modules, and is read instead if the build
+// linked it from those modules alone.
 static void add_library(Finder *finder, size_t index, const Plan *plan) {
   Context *ctx = finder->ctx;
   const Library *library = finder->decisions->libraries.items[index];
@@ -253,6 +266,7 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
   outline_images(ctx, &images, library_candidate(finder, own));
 }
 
+// Whether a candidate has a module with only LTO-IR or PTX, whose symbols are unknown.
 static bool has_opaque_module(const JoinCandidate *candidate) {
   vec_each(module, &candidate->modules) {
     if (!(*module)->cubin && !module_has(*module, CODE_CUBIN)) return true;
@@ -265,7 +279,8 @@ static bool may_have_addresses(const JoinCandidate *candidate) {
          (!candidate->stands_apart && has_opaque_module(candidate));
 }
 
-// LTO-IR and PTX show their indirect calls only once they are compiled module by module.
+// Adds to a candidate's outline the modules that have only LTO-IR or PTX. Those show their indirect
+// calls only once they are compiled, one by one.
 static void outline_opaque(Finder *finder, const Modules *modules, JoinCandidate *candidate) {
   Context *ctx = finder->ctx;
   Backend *backend = &finder->link->tools.backend;
@@ -295,8 +310,9 @@ static bool has_call_with_no_target(const JoinCandidates *candidates) {
   return false;
 }
 
-// Compiling is slow. So it is done for a party only if another may have function addresses too, and
-// for a library that the build linked only if a call has no target without it.
+// Compiles the LTO-IR and PTX whose calls and addresses may matter. That is slow. So it is done for
+// a candidate only if another may have function addresses too, and for a library that the build
+// linked only if a call has no target without it.
 static void look_behind_lto(Finder *finder) {
   const OldLinkDecisions *decisions = finder->decisions;
   vec_each(candidate, &finder->candidates) {
@@ -324,7 +340,8 @@ static void look_behind_lto(Finder *finder) {
   }
 }
 
-// Every link that cuweld leaves alone comes here, so nothing is read that cannot matter.
+// Every link that cuweld leaves alone comes here, so this function avoids reading anything that
+// cannot matter.
 JoinCandidates find_candidates(Link *link, const Selection *selection,
                                const OldLinkDecisions *decisions, const Plan *plan) {
   Finder finder = {context_aside(selection->ctx), link, selection, .decisions = decisions};
@@ -340,7 +357,7 @@ JoinCandidates find_candidates(Link *link, const Selection *selection,
     finder.lacks_target |=
         !candidate->stands_apart && unanswered_callers(finder.ctx->arena, candidate).count;
   }
-  // The foreign libraries come last.
+  // The foreign libraries come last, so by then it is known whether anything could share with them.
   vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     bool is_in_old_link = false;

@@ -1,6 +1,6 @@
-// A placeholder stands on a line for a device link that is left to cuweld's host link. To that link
-// it is an old link which must be replaced, and which hands down its options. Any other link fails
-// on a symbol whose name says what to do.
+// Writes a placeholder: an object that stands on a line for a device link which is left to cuweld's
+// host link. That link treats it as an old link that must be replaced, and inherits its options. A
+// link without cuweld fails on an undefined symbol whose name says what to do.
 #include "link/private.h"
 
 static void add_pointer(OutObject *object, OutSection *section, const OutSymbol *symbol) {
@@ -10,11 +10,12 @@ static void add_pointer(OutObject *object, OutSection *section, const OutSymbol 
 
 Span placeholder_write(Arena *arena, const Processor *processor, const Placeholder *placeholder) {
   OutObject object = object_start(arena, processor);
-  // This section's name marks an object as CUDA's, but NVIDIA's tools read what is in it.
+  // This section's name marks an object as CUDA's. It stays empty, since NVIDIA's tools read what
+  // is in it.
   object_add_section(&object, ".nvFatBinSegment", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   OutSection *data =
       object_add_section(&object, ".data.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
-  // Not even a shared library may leave a hidden symbol undefined.
+  // The symbol is hidden, since not even a shared library may leave such a one undefined.
   OutSymbol *missing = object_symbol(&object, PLACEHOLDER_SYMBOL);
   missing->visibility = STV_HIDDEN;
   add_pointer(&object, data, missing);
@@ -28,7 +29,8 @@ Span placeholder_write(Arena *arena, const Processor *processor, const Placehold
       add_pointer(&object, data,
                   object_symbol(&object, str_format(arena, WRAPPER_PREFIX "%s", id)));
   }
-  // The modules' constructors name these, so no linker leaves the object in an archive or drops it.
+  // The modules' constructors call these entry points, so no linker leaves the object in an archive
+  // or drops it.
   vec_each(id, &ids)
     object_define_hidden(&object, str_format(arena, REGISTER_PREFIX "%s", *id), data, 0,
                          STT_NOTYPE);

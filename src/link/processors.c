@@ -1,4 +1,4 @@
-// Links for a processor that cuweld has no code for, and links that mix two processors.
+// Handles links for a processor that cuweld has no code for, and links that mix two processors.
 #include "link/private.h"
 
 static void report_unserved(const Selection *selection, Severity severity, const char *need) {
@@ -23,7 +23,7 @@ static bool entry_is_undefined(const Selection *selection, const Module *module)
   return !entry || entry->resolution <= RESOLUTION_UNDEFINED;
 }
 
-// The build's own device link is taken on trust, as the plain linker takes it.
+// A device link of the build's own is taken on trust here, as the plain linker takes it.
 bool pass_other_processor(const Selection *selection, const LinkOptions *options) {
   Arena *arena = selection->ctx->arena;
   if (!check_offload(selection)) return false;

@@ -1,26 +1,32 @@
-// The object is the code of runtime/, compiled when cuweld was built, with this link's data added:
-// the images, the record and the Unit of runtime/record.h.
+// Writes the registration object, which takes the place of nvcc's device-link object. It is the
+// code of runtime/, compiled when cuweld was built, with this link's data added: the images, the
+// record, the entry points, and the *unit*. The unit is the structure from which that code
+// registers everything at start-up. runtime/record.h defines it, and the structures that it points
+// to.
 #include "link/private.h"
 
 #include "runtime/runtime.h"
 
 #include <string.h>
 
+// The object that is being written.
 typedef struct Registration {
   Arena *arena;
   const Plan *plan;
   const RegistrationOptions *options;
   OutObject object;
   OutSection *data, *strings, *zeros, *images, *wrappers, *copies;
-  OutSection *ids; // Of the modules that are copied or linked here
-  Map copied;      // A Place for each fatbin in `copies`
+  OutSection *ids; // The section that lists the ids of the modules which are copied or linked here
+  Map copied;      // For each fatbin in `copies`, the ObjectAddress of its wrapper
 } Registration;
 
+// An address that the linker will fill in.
 typedef struct Place {
   const OutSymbol *symbol;
   uint64_t offset;
 } Place;
 
+// Adds room for `count` zeroed items to the data section, and returns its offset.
 static uint64_t reserve(Registration *builder, size_t count, size_t size) {
   Buffer *data = &builder->data->data;
   buffer_grow(data, count * size);
@@ -31,6 +37,7 @@ static void set_number(Registration *builder, uint64_t at, uint64_t number) {
   memcpy(builder->data->data.data + at, &number, sizeof number);
 }
 
+// Makes the pointer at offset `at` of the data section point to `place`.
 static void point(Registration *builder, uint64_t at, Place place) {
   object_point(&builder->object, builder->data, at, place.symbol, place.offset);
 }
@@ -58,8 +65,8 @@ static Place add_fatbin(OutSection *section, Span fatbin) {
     buffer_align(data, 8);
     return (Place){section->start, buffer_add_span(data, fatbin)};
   }
-  // Most links have one image, which may be large. With no capacity, the buffer copies it only to
-  // add more.
+  // Most links have one image, which may be large, so the section points to it and does not copy
+  // it. With no capacity, the buffer makes a copy only if more is added.
   *data = (Buffer){data->arena, (uint8_t *)fatbin.data, fatbin.size, 0};
   return (Place){section->start, 0};
 }
@@ -77,7 +84,9 @@ static const char *wrapper_name(Arena *arena, const Module *module) {
   return str_format(arena, WRAPPER_PREFIX "%s", module->id);
 }
 
-// A hidden reference hides the definition too. A module with no wrapper in this link is copied in.
+// Returns the address of a module's wrapper. A reference to it is hidden unless the module is
+// exported, and that hides the definition too. A module with no wrapper in this link is copied into
+// the object, and gets one there.
 static Place module_wrapper(Registration *builder, const Module *module) {
   if (module->id && module->origin != ORIGIN_LIBRARY && !module->is_offloaded) {
     OutSymbol *symbol = object_symbol(&builder->object, wrapper_name(builder->arena, module));
@@ -97,7 +106,8 @@ static Place module_wrapper(Registration *builder, const Module *module) {
   return *(Place *)*slot;
 }
 
-// Bare LTO-IR is in no fatbin, so neither the driver nor a later link can be given it.
+// Returns the modules that have a fatbin. Bare LTO-IR has none, so neither the driver nor a later
+// link can be given it.
 static Modules with_fatbins(Arena *arena, const Modules *modules) {
   Modules kept = {0};
   vec_each(module, modules) {
@@ -140,7 +150,8 @@ static void add_images(Registration *builder, uint64_t unit) {
   }
 }
 
-// "def <id>" tells nvlink that a module is linked already.
+// Defines the modules' entry points. It also writes "def <id>" for each, which tells nvlink that
+// the module is linked already.
 static void add_entry_points(Registration *builder) {
   OutObject *object = &builder->object;
   const OutSymbol *function = object_symbol(object, "cuweld_register");
@@ -154,7 +165,8 @@ static void add_entry_points(Registration *builder) {
     if (map_has(&builder->options->exported, id)) entry->visibility = STV_PROTECTED;
     buffer_add_string(&builder->ids->data, str_format(builder->arena, "def %s", id));
   }
-  // A foreign library's modules call these in place of their own link's.
+  // A claimed foreign library's modules call these entry points in place of those of their own
+  // link.
   const OutSymbol *foreign = map_get(&object->globals, "cuweld_register_foreign");
   vec_each(claim, &builder->plan->sharing.claims) {
     if (!claim->library->is_foreign) continue;
@@ -163,7 +175,7 @@ static void add_entry_points(Registration *builder) {
                          foreign->section, foreign->value, STT_FUNC)
         ->visibility = STV_DEFAULT;
   }
-  // Starting the unit once more does nothing.
+  // A module with nothing to register calls cuweld_start, which does nothing the second time.
   const OutSymbol *start = object_symbol(object, "cuweld_start");
   vec_each(id, &builder->options->idle_ids) {
     object_define_hidden(object, str_format(builder->arena, REGISTER_PREFIX "%s", *id),
@@ -172,7 +184,8 @@ static void add_entry_points(Registration *builder) {
   }
 }
 
-// --wrap sends each call of a runtime function to a jump through its slot.
+// Adds the table through which a library calls its static CUDA runtime. --wrap sends each call of a
+// runtime function to a jump through that function's slot.
 static void add_forwards(Registration *builder, uint64_t unit) {
   const Strings *names = &builder->options->forwards;
   if (!names->count) return;
@@ -191,13 +204,15 @@ static void add_forwards(Registration *builder, uint64_t unit) {
   }
 }
 
+// Adds the list of the CUDA runtime's functions with which other libraries can fill their tables.
 static void add_exports(Registration *builder, uint64_t unit) {
   const Strings *names = &builder->options->exports;
   uint64_t at = reserve(builder, names->count, sizeof(UnitExport));
   point(builder, unit + offsetof(Unit, exports), in_data(builder, at));
   set_number(builder, unit + offsetof(Unit, export_count), names->count);
   vec_each(name, names) {
-    // Weak, since the shared runtime that is loaded may be older than the one linked against.
+    // The reference is weak, since the shared runtime that is loaded may be older than the one that
+    // was linked against.
     if (!map_has(&builder->object.globals, *name))
       object_symbol(&builder->object, *name)->binding = STB_WEAK;
     point(builder, at + offsetof(UnitExport, name), add_string(builder, *name));
@@ -214,7 +229,8 @@ static uint32_t claim_index(const Plan *plan, const Module *module) {
   return index;
 }
 
-// With no image there is no claim yet, and the name only has to link.
+// Defines a host symbol for each ShadowSymbol, and lists it to be registered. An incomplete library
+// has no image and no claims yet, so its symbols only have to link.
 static void add_shadows(Registration *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
   size_t count = plan->images.count ? plan->sharing.shadows.count : 0;
@@ -259,8 +275,9 @@ static void record_libraries(Arena *arena, const Plan *plan, Record *record) {
   }
 }
 
-// Only the host objects tell which variables are const, and a later link no longer has those. Where
-// a module shows no symbols, any of its object's may be a device variable.
+// Returns the modules' weak variables that are const, for the record. Only the host objects tell
+// that, and a later link no longer has those. Where a module shows no symbols, any read-only symbol
+// of its object may be a device variable.
 static Strings read_only_variables(Arena *arena, const Modules *modules) {
   Strings names = {0};
   Map seen = {0};
@@ -304,7 +321,8 @@ static Record make_record(const Registration *builder, const Modules *own) {
   return record;
 }
 
-// The code that runs reads a copy, since nothing may point into a note.
+// Adds the record as a note. The start-up code reads a second copy, since tools such as patchelf
+// move notes, and so nothing may point into one.
 static void add_record(Registration *builder, uint64_t unit, const Record *record) {
   OutObject *object = &builder->object;
   OutSection *note = object_add_section(object, RECORD_SECTION, SHT_NOTE, SHF_ALLOC, 4);
@@ -325,7 +343,8 @@ static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, cons
   return true;
 }
 
-// The parts that a unit and a proxy both have.
+// Adds a Unit with the fields that the output's own unit and a proxy both have, and returns its
+// offset.
 static uint64_t start_unit(Registration *builder, size_t module_count, uint32_t flags) {
   uint64_t unit = reserve(builder, 1, sizeof(Unit));
   memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
@@ -336,7 +355,8 @@ static uint64_t start_unit(Registration *builder, size_t module_count, uint32_t 
   return unit;
 }
 
-// Makes `slot` point to the proxy of a foreign library.
+// Adds a *proxy*, and makes the pointer at `slot` point to it. A proxy is a unit that describes a
+// foreign library, which has none of its own.
 static bool add_proxy(Context *ctx, Registration *builder, uint64_t slot, const LibraryUse *use) {
   const Library *library = use->library;
   uint64_t unit = start_unit(builder, library->modules.count, UNIT_PROXY);
@@ -377,7 +397,8 @@ static bool add_proxies(Context *ctx, Registration *builder, uint64_t unit) {
   return true;
 }
 
-// What a file with kept images needs in order to register as nvcc's code does.
+// Adds what a file with the build's images needs in order to register as nvcc's code does: for each
+// image, how many modules to wait for, and room to hold their calls until then.
 static void add_awaited(Registration *builder, const Record *record) {
   size_t count = builder->options->keeps_images ? record->modules.count : 0;
   uint32_t *awaited = arena_array(builder->arena, uint32_t, builder->plan->images.count + 1);
@@ -420,8 +441,9 @@ static bool add_unit(Context *ctx, Registration *builder) {
   return add_proxies(ctx, builder, unit) && add_summary(ctx, builder, unit, &own);
 }
 
-// Weak, since the host link may leave out a member whose device code is needed. Hidden, so that a
-// shared library registers its own rows.
+// Adds a list of pointers to the *rows* in which clang describes a module's kernels and variables.
+// The references are weak, since the host link may leave out a member whose device code is needed.
+// They are hidden, so that a shared library registers its own rows.
 static Place add_rows(Registration *builder, const Module *module) {
   uint64_t list = reserve(builder, module->rows.count, sizeof(void *));
   vec_each(name, &module->rows) {
@@ -447,8 +469,8 @@ static void add_offloaded_module(Registration *builder, OutSection *table, OutSe
   object_point(object, table, at + offsetof(OffloadModule, rows), rows.symbol, rows.offset);
 }
 
-// The modules from clang's new offload driver have no constructor, and get that of
-// runtime/offload.c.
+// Adds the table of the modules from clang's new offload driver. Those have no constructor of their
+// own, so that of runtime/offload.c registers them.
 static bool add_offloaded(Context *ctx, Registration *builder) {
   OutObject *object = &builder->object;
   Modules modules = {0};
@@ -501,7 +523,7 @@ bool registration_write(Context *ctx, const Plan *plan, const RegistrationOption
     symbol->binding = STB_WEAK;
     symbol->visibility = STV_PROTECTED;
   }
-  // One program may hold several of these objects.
+  // The runtime's symbols become local, since one program may hold several of these objects.
   vec_each(symbol, &object->symbols) {
     if (str_starts((*symbol)->name, "cuweld_") && (*symbol)->section)
       (*symbol)->binding = STB_LOCAL;

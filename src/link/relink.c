@@ -1,9 +1,10 @@
-// The device link that cuweld makes for a host link: of the modules that have none, and of those
+// Makes the device link for a host link. It takes the modules that have no device link, and those
 // whose old link is replaced.
 #include "link/private.h"
 
-// A shared library that defines a module's entry point and has no copy of the module is its device
-// link. A shared output gets an image all the same, which yields to that one when it is loaded.
+// Whether a shared library holds the device link of a program's module. That is so if it defines
+// the module's entry point, and has no copy of the module. A shared output gets an image all the
+// same, which gives way to that library's when it is loaded.
 static bool is_linked_elsewhere(const Selection *selection, const char *id) {
   Arena *arena = selection->ctx->arena;
   const Symbol *entry = selected_symbol(selection, str_format(arena, REGISTER_PREFIX "%s", id));
@@ -17,7 +18,8 @@ static bool is_covered(const Selection *selection, const char *id) {
   return (entry && entry->resolution > RESOLUTION_SHARED) || is_linked_elsewhere(selection, id);
 }
 
-// Host LTO hides a module, but not its call of the entry point.
+// The host's LTO hides a module, but not its call of the entry point. So undefined entry points are
+// looked for too.
 bool lacks_device_link(const Selection *selection) {
   vec_each(object, &selection->objects) {
     if ((*object)->device.offload_fault) return true;
@@ -43,7 +45,8 @@ bool show_library_symbols(Link *link, const Libraries *libraries) {
   return true;
 }
 
-// Whether another file's device link takes the library's modules, as Celeritas's "final" ones do.
+// Whether another file's device link takes the library's modules: an old link that stays, or an
+// outer link.
 static bool yields(const OldLinkDecisions *decisions, const Library *library) {
   vec_each(old, &decisions->links) {
     vec_each(lender, &old->lenders) {
@@ -54,8 +57,9 @@ static bool yields(const OldLinkDecisions *decisions, const Library *library) {
   return library->outer_link;
 }
 
-// The libraries whose device code is the output's concern though it has no module to link. One that
-// the output does not load may still complete another.
+// Returns the libraries for which the output may have to make an image, even though it has no
+// module to link. Without `only_loaded`, that includes those which the output does not load, since
+// one of them may still complete another.
 static Libraries libraries_to_settle(const Selection *selection, const OldLinkDecisions *decisions,
                                      bool only_loaded) {
   Libraries libraries = {0};
@@ -75,8 +79,9 @@ static bool has_been_rebuilt(const Libraries *libraries, const RecordedLibrary *
   return true;
 }
 
-// Libraries that are each in a circle of their own, and of which one at most has claims, have
-// nothing to settle while they are as their links saw each other.
+// Whether the libraries may need an image that none of them has. This quick test is false if they
+// are all complete and in different join groups, at most one has claims, and none was rebuilt since
+// another was linked against it.
 static bool may_be_unsettled(Arena *arena, const Libraries *libraries) {
   Map circles = {0};
   size_t claimers = 0;
@@ -107,6 +112,8 @@ bool libraries_need_image(Link *link, const Selection *selection,
   return plan_make(ctx, &request).sharing.claims.count > 0;
 }
 
+// Returns the source of modules for a link with these decisions, and lists the settings of the old
+// links that are replaced.
 static Supply open_supply(Link *link, const Selection *selection, const OldLinkDecisions *decisions,
                           InheritedSettingsList *inherited_list) {
   Arena *arena = link->ctx->arena;
@@ -122,7 +129,8 @@ static Supply open_supply(Link *link, const Selection *selection, const OldLinkD
                                    old->recorded.options, old->recorded.is_placeholder};
     Strings order = old_link_order(arena, old, old->recorded.options.lto);
     strings_extend(arena, &supply.order, &order);
-    // Each link has a reserve, so that the two have one index. It is empty if the link cannot go.
+    // Every old link gets a KeptLink, so that the two have the same index. It is empty if the link
+    // is replaced already, or cannot be.
     Reserve reserve = {inherited, .is_taken = false};
     if (verdict->fate == FATE_REPLACED) {
       vec_push(arena, inherited_list, inherited);
@@ -136,6 +144,7 @@ static Supply open_supply(Link *link, const Selection *selection, const OldLinkD
   return supply;
 }
 
+// Finds out, once, whether a library's link turned off the warning of unknown stack sizes.
 static void ask_about_stacks(Context *ctx, const Selection *selection, Library *library) {
   RecordedOptions recorded = {0};
   if (library->stacks) return;
@@ -177,7 +186,7 @@ Relink try_link(Link *link, const Selection *selection, const OldLinkDecisions *
   return result;
 }
 
-// Why a try is no better than a link with a flaw, or NULL.
+// Returns why a try is no better than an old link with a flaw, or NULL if it is sound.
 static const char *shortcoming(Context *ctx, const Relink *result) {
   vec_each(message, &result->messages) {
     if ((*message)->severity == SEVERITY_ERROR) return (*message)->message;
@@ -194,6 +203,7 @@ static const char *shortcoming(Context *ctx, const Relink *result) {
   return NULL;
 }
 
+// Tries the link. If that falls short, it tries once more with those old links kept that may stay.
 static Relink link_or_spare(Link *link, const Selection *selection,
                             const OldLinkDecisions *decisions) {
   Relink result = try_link(link, selection, decisions);
@@ -211,8 +221,8 @@ static Relink link_or_spare(Link *link, const Selection *selection,
   return spares_any ? try_link(link, selection, &sparing) : result;
 }
 
-// Opens the foreign libraries that are still closed: all, or those that hide a device variable
-// which the host code names. Gives whether any has modules now.
+// Opens the foreign libraries that are still closed: all of them if `all` is set, and otherwise
+// those that hide a device variable which the host code names. Returns whether any gained modules.
 static bool open_foreign_libraries(const Selection *selection, const Libraries *libraries,
                                    bool all) {
   Map undefined = {0};
@@ -237,7 +247,8 @@ static void warn_of_lost(Context *ctx, const char *path, const char *cause, cons
              "%s", fix);
 }
 
-// A library that has lost its modules may be why a symbol is undefined.
+// Warns of each library whose modules are gone or cannot be read, since that may be why a symbol is
+// undefined.
 static void warn_of_lost_modules(Context *ctx, const Selection *selection,
                                  const Libraries *libraries) {
   vec_each(library, libraries) {
@@ -252,8 +263,8 @@ static void warn_of_lost_modules(Context *ctx, const Selection *selection,
   }
 }
 
-// A shared library that cannot use a foreign one stays incomplete, since the build may leave its
-// device link to another file.
+// If a foreign library cannot be used, a shared output stays incomplete and the errors become
+// warnings, since the build may leave its device link to another file.
 Relink link_apart(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Context *ctx = link->ctx;
   open_foreign_libraries(selection, &decisions->libraries, false);

@@ -1,11 +1,12 @@
-// The user's files are never changed. What must not be linked as it is comes off the line, or gives
-// way to a changed copy.
+// Replaces the inputs that must not be linked as they are. The user's files are never changed: such
+// an input comes off the line, or a changed copy takes its place.
 #include "link/private.h"
 
 #include "runtime/runtime.h"
 
 #include <string.h>
 
+// Spoils each occurrence of `text` in a section of `copy`, by changing its first byte.
 static void overwrite_all(uint8_t *copy, const ElfFile *elf, const ElfSection *section,
                           const char *text, size_t size) {
   const uint8_t *at = section->data.data, *end = at + section->data.size;
@@ -13,15 +14,17 @@ static void overwrite_all(uint8_t *copy, const ElfFile *elf, const ElfSection *s
     copy[at++ - elf->bytes.data] = 'x';
 }
 
-// A device link that `ld -r` merged with other code cannot come off the line. Its entry points
-// become references to ours, and its record stops being one.
+// Disables a device link that `ld -r` has merged with other code, and that therefore cannot come
+// off the line. In `copy`, its entry points become weak references to those of the registration
+// object. Its record and its signpost are spoilt, so that nothing finds them.
 static void disable_device_link(const Selection *selection, uint8_t *copy, const ElfFile *elf,
                                 const ElfSymbols *symbols) {
   const ElfSection *table = elf_section_of_type(elf, SHT_SYMTAB);
   for (size_t i = 0; i < symbols->count; i++) {
     const ElfSymbol *symbol = &symbols->items[i];
     bool entry = symbol->section && str_starts(symbol->name, REGISTER_PREFIX);
-    // A reference to a wrapper stays where it takes a member.
+    // A reference to a wrapper stays as it is if an object defines that, since it may be what takes
+    // an archive member.
     const char *id = symbol->section ? NULL : str_after(symbol->name, WRAPPER_PREFIX);
     const HostObject *holder = id ? module_object(selection, id) : NULL;
     bool is_void =
@@ -44,9 +47,9 @@ static void disable_device_link(const Selection *selection, uint8_t *copy, const
     memset(copy + offloaded->header.sh_offset, 0, offloaded->data.size);
 }
 
-// GCC's LTO merges the assembler text of nvcc's objects, which then defines a label twice. An
-// object from -ffat-lto-objects also has ordinary code, which is linked once the other is out of
-// sight.
+// Renames the sections of GCC's LTO in `copy`. That LTO merges the assembler text of nvcc's
+// objects, which then defines a label twice. An object from -ffat-lto-objects also has ordinary
+// code, which is linked once the linker no longer recognises those sections.
 static void hide_host_lto(uint8_t *copy, const ElfFile *elf) {
   const ElfSection *names = elf_section_at(elf, elf->header.e_shstrndx);
   for (size_t i = 0; names && i < elf->sections.count; i++) {
@@ -56,9 +59,10 @@ static void hide_host_lto(uint8_t *copy, const ElfFile *elf) {
   }
 }
 
-// An old link's references take archive members, and their order is that of the constructors. So
-// in its place stands an object with the same symbols and marks, and no code. Its entry points are
-// weak, and give way to those of cuweld's registration object.
+// Returns an object to take the place of an old link, with the same symbols and marks, and no code.
+// An old link's references take archive members, and the order in which they do so is that of the
+// constructors. The object's entry points are weak, and so give way to those of the registration
+// object.
 static Span hollow_link(const Selection *selection, const OldLink *old, const ElfFile *elf) {
   Arena *arena = selection->ctx->arena;
   OutObject object = object_start(arena, inputs_processor(&selection->inputs));
@@ -79,11 +83,11 @@ static Span hollow_link(const Selection *selection, const OldLink *old, const El
   return object_bytes(&object);
 }
 
-// An object that must not be linked as it is, and what takes its place. That may be nothing.
+// An object that must not be linked as it is, and what takes its place.
 typedef struct Change {
   const HostObject *object;
-  Span bytes;
-  Strings symbols; // Those that it now defines too
+  Span bytes;      // Empty if nothing takes its place
+  Strings symbols; // The symbols that the new object defines and the old one did not
 } Change;
 
 typedef VEC(Change) Changes;
@@ -95,7 +99,8 @@ static bool has_stub_changes(const Selection *selection, const HostObject *objec
   return false;
 }
 
-// `copy` is the change's own copy of the object.
+// Makes the selection's changes to the stubs of one object. `copy` is the writable memory of
+// `change->bytes`.
 static bool change_stubs(const Selection *selection, uint8_t *copy, ElfFile elf, Change *change) {
   Context *ctx = selection->ctx;
   vec_each(stub, &selection->edits.stubs) {
@@ -135,7 +140,8 @@ static bool change_object(const Selection *selection, const HostObject *object, 
   return change_stubs(selection, copy, elf, change);
 }
 
-// Adds the file that stands for this one on the line, if any does.
+// Writes the file that replaces `file` on the line, and adds its path to `words`. It adds nothing
+// if the file only comes off the line.
 static bool replace_file(const Selection *selection, InputFile *file, const Changes *changes,
                          Strings *words) {
   Context *ctx = selection->ctx;

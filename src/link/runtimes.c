@@ -1,10 +1,12 @@
-// nvcc puts CUDA's libraries on a link by itself. Other drivers do not, so each is added here if it
-// defines something that the line leaves undefined.
+// Finds and adds CUDA's libraries. nvcc puts them on a link by itself, and other compilers do not.
+// So each is added here if it defines something that the line leaves undefined, as are the system
+// libraries that they need.
 #include "link/private.h"
 
 #include <string.h>
 
-// The program must also find, when it runs, a library that only cuweld found for the link.
+// Adds a run path for a shared library that only cuweld found for the link, since the program must
+// find it when it runs too.
 static void add_run_path(const Selection *selection, const ToolRunner *tool_runner,
                          const InputFile *file, LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
@@ -16,6 +18,7 @@ static void add_run_path(const Selection *selection, const ToolRunner *tool_runn
     vec_push(arena, &edits->run_paths, folder);
 }
 
+// Puts `file` in the place of `input` on the line.
 static void put_in_place(const Selection *selection, const ToolRunner *tool_runner,
                          const Input *input, const InputFile *file, LineEdits *edits) {
   Arena *arena = selection->ctx->arena;
@@ -89,7 +92,8 @@ static const Input *find_input(const Selection *selection, bool (*is_sought)(con
   return NULL;
 }
 
-// The user's own choice of runtime shows which toolkit's libraries go with it.
+// Returns the path of one of CUDA's libraries, or NULL. It looks first beside the runtime that the
+// user put on the line, since that shows which toolkit's libraries go with it.
 static const char *cuda_library(const Selection *selection, ToolRunner *tool_runner,
                                 const char *file) {
   Arena *arena = selection->ctx->arena;
@@ -112,9 +116,10 @@ static bool leaves_runtime_undefined(const HostObject *library) {
   return false;
 }
 
-// A program gets the static runtime, as from nvcc. Libraries get the shared one, and so does a
-// program that uses them, so that the process has one. The static one's symbols are hidden, so it
-// cannot serve a library that was linked with none.
+// Whether the runtime to add is the shared one. A program gets the static one, as it does from
+// nvcc. A shared library gets the shared one, and so does a program that uses such a library, so
+// that the process has only one. The static one's symbols are hidden, so it also cannot serve a
+// library that was linked with no runtime.
 static bool prefers_shared_runtime(const Selection *selection) {
   vec_each(object, &selection->objects) {
     if ((*object)->kind == FILE_SHARED && leaves_runtime_undefined(*object)) return true;
@@ -142,7 +147,8 @@ static bool any_lacking(const Selection *selection, const char *start) {
   return false;
 }
 
-// What `inputs` has more than the selection is one library, which may be a script's several files.
+// Whether the library that `inputs` has beyond the selection's inputs defines a symbol that the
+// link lacks. That library may be several files, if it is a linker script.
 static bool supplies_something(const Selection *selection, const Inputs *inputs) {
   for (size_t i = selection->inputs.list.count; i < inputs->list.count; i++) {
     InputFile *file = inputs->list.items[i]->file;
@@ -159,7 +165,8 @@ static bool supplies_something(const Selection *selection, const Inputs *inputs)
   return false;
 }
 
-// NULL unless the library would help.
+// Returns the edits that add the library `spelling`, or NULL if it would not help or has been added
+// already.
 static const LineEdits *offer(const Selection *selection, const ToolRunner *tool_runner,
                               const char *spelling, bool only_static) {
   Arena *arena = selection->ctx->arena;
@@ -186,7 +193,7 @@ static bool may_stay_undefined(const Selection *selection) {
 
 static const LineEdits *offer_runtime(const Selection *selection, ToolRunner *tool_runner) {
   if (!any_lacking(selection, "cuda") && !any_lacking(selection, "__cuda")) return NULL;
-  // What the user's own runtime lacks, a second one must not supply.
+  // If the user's own runtime lacks a function, a second runtime must not supply it.
   if (find_input(selection, is_runtime_file)) return NULL;
   const char *shared =
       is_static_link(selection) ? NULL : cuda_library(selection, tool_runner, "libcudart.so");
@@ -269,7 +276,8 @@ void remark_on_libraries(const Selection *selection, ToolRunner *tool_runner) {
   }
   vec_each(folder, &selection->edits.run_paths)
     vec_push(ctx->arena, &added, str_format(ctx->arena, "the run path %s", *folder));
-  // The plain linker refuses a line with a library that it cannot find, so nothing is then gained.
+  // The note is for a line that would have linked without cuweld. The plain linker refuses one with
+  // a library that it cannot find.
   if (!added.count || !may_stay_undefined(selection) || selection->edits.redirects.count) return;
   Diagnostic *note =
       report(ctx, SEVERITY_NOTE, "libraries-added", "%s gains what its line does not name: %s",

@@ -1,5 +1,7 @@
-// An entry's key is the digest of a linked cubin. Its value is one byte of flags, and
-// then the module_key of each module that nvlink was given.
+// Remembers the device links that cuweld saw nvcc make, so that a later host link can tell that one
+// is current without linking it again. Each linked cubin has an entry in the cache, whose key is
+// its digest. The value is one byte of flags, and then the module_key of each module that nvlink
+// was given.
 #include "link/private.h"
 
 enum { SEEN_LOOSE = 1, SEEN_BEYOND = 2 };
@@ -10,8 +12,8 @@ static Digest key_of(Span cubin) {
   return key;
 }
 
-// File times come from a coarser clock than `start`, so this may miss a change within a few
-// milliseconds of it. nvlink has not read its inputs by then.
+// Whether a file has not changed since `start`. File times come from a coarser clock, so this may
+// miss a change within a few milliseconds of `start`. nvlink has not read its inputs by then.
 static bool is_older(const char *path, struct timespec start) {
   struct stat status;
   return stat(path, &status) == 0 &&
@@ -19,6 +21,8 @@ static bool is_older(const char *path, struct timespec start) {
                                                 : status.st_ctim.tv_nsec <= start.tv_nsec);
 }
 
+// Writes the value of an entry. Returns false if an input cannot be read, or may have changed since
+// nvlink read it.
 static bool describe_inputs(Context *ctx, const Strings *given, struct timespec start,
                             Buffer *value) {
   Strings words = {0};

@@ -1,5 +1,7 @@
-// To the host, a kernel is a stub that launches it. nvcc gives the stub the kernel's name, and
-// clang puts __device_stub__ before it, so neither finds the other's. Both launch in the same way.
+// Lets host code from nvcc launch a kernel that clang compiled, and the other way round. To the
+// host, a kernel is a stub that launches it. nvcc gives the stub the kernel's name, and clang puts
+// __device_stub__ before that, so neither finds the other's. Both stubs launch in the same way, so
+// an alias is enough.
 #include "link/private.h"
 
 #include <ctype.h>
@@ -15,8 +17,9 @@ static const char *without_prefix(Arena *arena, const char *text) {
   return at ? str_format(arena, "%.*s%s", (int)(at - text), text, at + PREFIX_LENGTH) : "";
 }
 
-// The kernel's own name for one of clang's stubs, or NULL. In a mangled name the identifier's
-// length stands before it, and may follow a namespace that ends in a digit.
+// Returns the kernel's own name for one of clang's stubs, or NULL for any other name. In a mangled
+// name the identifier's length stands before it, and may follow a namespace that ends in a digit.
+// So each reading of the digits is tried.
 static const char *kernel_name(Arena *arena, const char *stub) {
   const char *prefix = strstr(stub, CLANG_PREFIX);
   if (!prefix || prefix == stub) return prefix ? stub + PREFIX_LENGTH : NULL;
@@ -36,6 +39,8 @@ typedef struct StubSearch {
   LineEdits *edits;
 } StubSearch;
 
+// Adds an alias if `definition` is the other compiler's stub for a kernel whose stub the link
+// lacks.
 static void consider(StubSearch *search, const char *definition) {
   Arena *arena = search->selection->ctx->arena;
   const char *kernel = kernel_name(arena, definition);
@@ -47,7 +52,7 @@ static void consider(StubSearch *search, const char *definition) {
                  str_demangle(arena, name));
 }
 
-// A linker cannot make an alias of a shared library's symbol.
+// Shared libraries are not searched, since a linker cannot make an alias of their symbols.
 static void search_file(StubSearch *search, InputFile *file) {
   ObjectCatalog *catalog = search->selection->catalog;
   bool is_archive = file->sniff.kind == FILE_ARCHIVE;
@@ -66,7 +71,7 @@ const LineEdits *alias_kernel_stubs(const Selection *selection) {
   Strings undefined = host_undefined(selection);
   vec_each(name, &undefined) {
     const char *kernel = kernel_name(arena, *name);
-    // cuweld's registration object and the linker itself define the names that start so.
+    // Names that start like this are defined by the registration object or by the linker itself.
     if (kernel || !str_listed(*name, "__* _GLOBAL_* _DYNAMIC"))
       map_put(arena, &search.lacking, kernel ? kernel : *name, (void *)*name);
   }

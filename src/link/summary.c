@@ -1,5 +1,6 @@
-// The summary of runtime/record.h: what a link at load must know of an output's modules. It holds
-// the outcome of plan/share.c's rule in a form that needs only to be matched by name.
+// Writes the *summary* of runtime/record.h, which tells the start-up code what it must know of an
+// output's modules in order to link them at load. That code cannot unpack a module. So the summary
+// holds the outcome of the rule in plan/share.c, in a form that needs only to be matched by name.
 #include "link/private.h"
 
 #include "runtime/runtime.h"
@@ -11,7 +12,7 @@ enum { LONGEST_TITLE = 120 };
 typedef struct Writer {
   Arena *arena;
   Buffer bytes;
-  Map strings; // Each one's offset
+  Map strings; // The offset of each string that has been written
   SymbolGraph graph;
   Map stateful; // The names of the definitions whose users must share their image
   bool is_proxy;
@@ -31,7 +32,8 @@ static RecordTable add_table(Writer *writer, const void *rows, size_t count, siz
   return (RecordTable){(uint32_t)buffer_add(&writer->bytes, rows, count * size), (uint32_t)count};
 }
 
-// What another file defines may touch state too.
+// Finds the symbols that touch state, directly or through what they use. A symbol that another file
+// defines may touch state too.
 static void find_stateful(Writer *writer) {
   SymbolNodes starts = {0};
   vec_each(each, &writer->graph.nodes) {
@@ -53,7 +55,8 @@ static bool is_worth_listing(const Writer *writer, const DeviceSymbol *symbol) {
     return false;
   if (!symbol->defined)
     return symbol->binding != STB_WEAK && !device_symbol_is_builtin(symbol->name);
-  // Headers such as libcu++'s leave empty weak variables behind that no code reads.
+  // Headers such as libcu++'s leave empty weak variables behind that no code reads, and those are
+  // left out.
   return symbol->kind != DEVICE_VARIABLE || symbol->size > 1 ||
          ((const SymbolNode *)map_get(&writer->graph.definitions, symbol->name))->is_read;
 }
@@ -119,6 +122,7 @@ static SummaryModule module_row(Writer *writer, const Module *module, size_t gro
   return row;
 }
 
+// Returns the groups of modules that share state, and so can only be claimed together.
 static ModuleGroups state_groups(const Writer *writer, const SummaryRequest *request) {
   ModuleGroups groups = groups_create(writer->arena, request->modules.count);
   join_by_state(&writer->graph, groups);
@@ -130,7 +134,8 @@ static ModuleGroups state_groups(const Writer *writer, const SummaryRequest *req
   return groups;
 }
 
-// For each module, the first of its group. No group spans two images of the build's.
+// Returns, for each module, the index of the first module of its group. A group that spans two
+// images of the build's is divided between them.
 static size_t *group_leaders(const Writer *writer, const SummaryRequest *request) {
   ModuleGroups groups = state_groups(writer, request);
   size_t count = request->modules.count, *leaders = arena_array(writer->arena, size_t, count);
@@ -144,16 +149,16 @@ static size_t *group_leaders(const Writer *writer, const SummaryRequest *request
   return leaders;
 }
 
-// A library with a record of version 1 has no unit to find its modules by.
+// A library with a record of version 1 has no unit through which its modules could be found.
 bool is_listed_by_library(const Module *module) {
   return module->origin == ORIGIN_LIBRARY && ((const Library *)module->file)->record.version > 1;
 }
 
-// What a plan takes from libraries.
+// Which modules a plan links and claims.
 typedef struct Takings {
-  Map linked;  // By module_key, the index of the image that holds the module
-  Map exact;   // By address, the modules that are linked, and not their twins
-  Map claimed; // By address
+  Map linked;  // For each module_key, the index of the image that holds the module
+  Map exact;   // The addresses of the modules that are linked, without their identical copies
+  Map claimed; // The addresses of the claimed modules
 } Takings;
 
 static const char *address_key(Arena *arena, const Module *module) {
@@ -180,14 +185,16 @@ static bool uses_addresses(const Module *module) {
   return false;
 }
 
-// The rows that say what the images have of the libraries.
+// The rows of the summary that say what the images hold of the libraries.
 typedef struct Borrowing {
-  Takings all, firm;
+  Takings all, firm; // For the plan, and for the plan without its loose claims
   VEC(SummarySource) sources;
-  VEC(uint8_t) flags; // For each source
+  VEC(uint8_t) flags; // The SOURCE_ flags of each source
   VEC(SummaryTie) ties;
 } Borrowing;
 
+// Adds the rows for the library at `index` among the plan's uses: a source for each of its modules
+// that is linked, and a tie for each image that shares variables or addresses with it.
 static void borrow_from(Arena *arena, const SummaryRequest *request, uint32_t index,
                         Borrowing *rows) {
   const Plan *plan = request->plan;
@@ -219,6 +226,8 @@ static void borrow_from(Arena *arena, const SummaryRequest *request, uint32_t in
   }
 }
 
+// Adds the tables of sources and ties. The Summary itself does not count the sources of foreign
+// libraries, which come last.
 static void add_borrowing(Writer *writer, const SummaryRequest *request, Summary *summary,
                           SummaryExtension *extension) {
   Arena *arena = writer->arena;
@@ -240,6 +249,8 @@ static void add_borrowing(Writer *writer, const SummaryRequest *request, Summary
   extension->ties = add_table(writer, rows.ties.items, rows.ties.count, sizeof(SummaryTie));
 }
 
+// Sets the register counts by which the start-up code judges whether a join would make a kernel's
+// largest block smaller.
 static void add_registers(const SymbolGraph *graph, SummaryExtension *extension) {
   SymbolNodes answers = {0}, callers = {0};
   unsigned most = 0, least = 0;

@@ -1,4 +1,5 @@
-// Questions that the passes over a link ask of what the host linker takes.
+// Answers the questions that several passes ask about a selection, such as which modules it has,
+// and which libraries the output will load.
 #include "link/private.h"
 
 #include <errno.h>
@@ -6,7 +7,8 @@
 
 enum { REASONS_SHOWN = 16 };
 
-// Each has a folder of its own, so that an archive's copy has the name that --exclude-libs knows.
+// Each file gets a folder of its own, so that an archive's copy keeps the name by which
+// --exclude-libs knows it.
 const char *link_temporary(Context *ctx, const char *name, const Span *pieces, size_t count) {
   Arena *arena = ctx->arena;
   const char *folder = NULL;
@@ -28,6 +30,7 @@ void edits_keep_needed(Arena *arena, LineEdits *edits, const Input *input) {
   vec_push(arena, &edits->replacements, kept);
 }
 
+// Returns the chain of reasons that an object is in the link, nearest first.
 static Strings reasons_for(const Selection *selection, const HostObject *object) {
   Arena *arena = selection->ctx->arena;
   Strings why = {0};
@@ -51,7 +54,8 @@ Modules host_modules(const Selection *selection, const Map *ids, bool among) {
   vec_each(object, &selection->objects) {
     vec_each(each, &(*object)->device.modules) {
       Module *module = *each;
-      // The host linker judges an object that is given twice.
+      // A module that is given twice counts once. Whether its object may be given twice is for the
+      // host linker to judge.
       if (!map_add(arena, &seen, module_key(arena, module))) continue;
       module->origin =
           (*object)->is_member || module_is_device_runtime(module) ? ORIGIN_MEMBER : ORIGIN_LOOSE;
@@ -74,6 +78,7 @@ Strings host_undefined(const Selection *selection) {
   return names;
 }
 
+// Whether the symbol is visible to other files, unless a version script or the like hides it.
 bool host_may_export(const Selection *selection, const char *name) {
   const Symbol *symbol = selected_symbol(selection, name);
   if (!symbol || !symbol->definer || !(selection->line->shared || selection->line->exports_all))
@@ -82,7 +87,7 @@ bool host_may_export(const Selection *selection, const char *name) {
   return definition && !definition->hidden;
 }
 
-// A kernel or a variable has the same name on the host.
+// A kernel or a device variable has a host symbol of the same name.
 bool host_names(const Selection *selection, const char *name) {
   const Symbol *symbol = selected_symbol(selection, name);
   return symbol && (symbol->referred || host_may_export(selection, name));
@@ -101,7 +106,7 @@ bool line_needs(const Selection *selection, const Input *input) {
   return false;
 }
 
-// A library that the line drops is loaded all the same if another one needs it.
+// A library that --as-needed drops from the line is loaded all the same if another one needs it.
 bool host_loads(const Selection *selection, const Dependency *library) {
   if (line_needs(selection, library->input)) return true;
   vec_each(other, &selection->dependencies) {

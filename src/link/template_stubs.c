@@ -1,6 +1,7 @@
-// Host code launches a kernel by calling its stub. Since CUDA 13, and without -dc, nvcc makes the
-// stub of a template kernel local, so another file that launches the kernel does not link. The
-// kernel itself still shows whether the source gave it external linkage.
+// Lets one file launch a template kernel that another instantiates. Host code launches a kernel by
+// calling its stub. Since CUDA 13, and without -dc, nvcc makes the stub of a template kernel local,
+// so such a program does not link. The kernel itself still shows whether the source gave it
+// external linkage. If it did, a copy of the object is linked in which the stub is global.
 #include "link/private.h"
 
 #include <string.h>
@@ -9,12 +10,13 @@
 
 typedef struct StubSearch {
   const Selection *selection;
-  Map lacking; // The symbols that may be such stubs, by their demangled names
-  size_t left;
+  Map lacking; // The undefined symbols that may be such stubs, by their demangled names
+  size_t left; // How many of those have not been found yet
   LineEdits *edits;
 } StubSearch;
 
-// The mangled name of a static function may have an L in it, which demangling leaves out.
+// Collects the undefined symbols that are instances of a function template. They are matched by
+// their demangled names, since the mangled name of a local function may have an extra L in it.
 static StubSearch start_search(const Selection *selection) {
   Arena *arena = selection->ctx->arena;
   StubSearch search = {selection, .edits = arena_new(arena, LineEdits)};
@@ -40,7 +42,8 @@ static DeviceSymbols symbols_of(Context *ctx, const Fatbin *fatbin) {
   return outline.symbols;
 }
 
-// The titles of the kernels that the source neither made static nor put in an unnamed namespace.
+// Returns the demangled names of the kernels that the source neither made static nor put in an
+// unnamed namespace.
 static Map external_kernels(Context *ctx, const DeviceContents *device) {
   Fatbins fatbins = {device->images.items, device->images.count, 0};
   Map external = {0};
@@ -56,7 +59,8 @@ static Map external_kernels(Context *ctx, const DeviceContents *device) {
   return external;
 }
 
-// Takes the stubs that this file has off the search's list. A file that cannot be read has none.
+// Returns the lacking stubs that this file has as local symbols, and takes them off the search's
+// list. A file that cannot be read has none.
 static NewSymbols take_stubs(StubSearch *search, const char *name, Span bytes) {
   Arena *arena = search->selection->ctx->arena, scratch = {.on_exhausted = arena->on_exhausted};
   Context quiet = {.arena = &scratch};
@@ -95,7 +99,7 @@ static void export_stubs(StubSearch *search, const HostObject *object, const Inp
   }
 }
 
-// The index does not list local symbols, so each member is read.
+// An archive's index does not list local symbols, so each member is read.
 static void search_archive(StubSearch *search, const Input *input) {
   Context *quiet = context_aside(search->selection->ctx);
   ObjectCatalog *catalog = search->selection->catalog;
@@ -113,8 +117,8 @@ static void search_archive(StubSearch *search, const Input *input) {
   }
 }
 
-// Every file that instantiates the template has a stub, and one is enough. One that the link takes
-// in any case comes first.
+// Every file that instantiates the template has a stub, and one is enough. The objects that the
+// link takes in any case are searched first.
 const LineEdits *export_template_stubs(const Selection *selection) {
   StubSearch search = start_search(selection);
   vec_each(each, &selection->objects) {

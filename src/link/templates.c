@@ -1,7 +1,8 @@
-// The code of runtime/, as cmake/Runtime.cmake compiled it when cuweld was built.
+// Finds the *templates*: the object files that cmake/Runtime.cmake compiled from runtime/ when
+// cuweld was built. Thanks to them, no compiler has to run at link time.
 #include "link/private.h"
 
-extern const Template cuweld_templates[]; // An empty one ends it
+extern const Template cuweld_templates[]; // An entry with no name ends it
 
 static Span find_template(const Processor *processor, const char *name) {
   for (const Template *each = cuweld_templates; each->name; each++)

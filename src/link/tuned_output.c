@@ -3,7 +3,8 @@
 
 #include "tune/tune.h"
 
-// The linker drops the kept PTX, so it comes from the objects.
+// Adds an object's modules and images, each with the PTX that its compile kept. The linker drops
+// that PTX, so it has to come from the objects.
 static bool add_fatbins(Context *ctx, const HostObject *object, Modules *fatbins) {
   ElfFile elf;
   modules_extend(ctx->arena, fatbins, &object->device.modules);
@@ -17,6 +18,8 @@ static bool add_fatbins(Context *ctx, const HostObject *object, Modules *fatbins
   return true;
 }
 
+// Carries out --tuning, and does nothing without that option. Returns false after reporting an
+// error.
 bool tune_output(const Selection *selection, const LinkOptions *options, const char *draft) {
   Context *ctx = selection->ctx;
   TuningTarget target = {selection->line->output,

@@ -1,20 +1,22 @@
-// Which old links stay. The build's own link stands, unless it is provably broken or the user has
-// asked for something that it does not give.
+// Decides which old links stay, and tells the user. The build's own link stands, unless it is
+// provably broken or the user has asked for something that it does not give.
 #include "link/private.h"
 
-// With several images and no record, nothing tells which module is in which.
+// Whether cuweld's registration object can register the link's images in its place. With several
+// images and no record, nothing tells which module is in which.
 static bool can_rewrap(const OldLink *old) {
   return old->reaches_modules && old->modules.count &&
          (old->records.count ? old->records.count == 1 : old->images.count == 1);
 }
 
-// A shared library needs cuweld's record, so that later links can use its device code. And nvcc's
-// stub waits for loose device code to register, which never does.
+// Returns the fate of a link whose image stays. It is rewrapped in two cases. A shared library
+// needs cuweld's record, so that later links can use its device code. And nvcc's registration code
+// would wait for loose device code to register, which never does.
 static OldLinkFate fate_if_kept(const Link *link, const OldLink *old) {
   return (link->line.shared || old->takes_loose) && can_rewrap(old) ? FATE_REWRAPPED : FATE_KEPT;
 }
 
-// Why no toolkit here can link the modules again, or NULL.
+// Returns why no toolkit on this machine can link the modules again, or NULL if one can.
 static const char *toolkit_obstacle(Link *link, const OldLink *old) {
   Context *ctx = context_aside(link->ctx);
   Arena *arena = ctx->arena;
@@ -41,7 +43,8 @@ static const char *toolkit_obstacle(Link *link, const OldLink *old) {
   return NULL;
 }
 
-// A link that is certainly broken is never kept for want of a toolkit: trying then reports that.
+// A link that is certainly broken is never kept for want of a toolkit. The try to replace it then
+// fails, and reports what is missing.
 LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict, VerdictCause cause,
                             const char *reason) {
   if (verdict.fate == FATE_REPLACED) return verdict;
@@ -59,7 +62,8 @@ LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict,
   return verdict;
 }
 
-// Loose LTO-IR leaves no trace in an image, so only the failure shows that a link had some.
+// Loose LTO-IR leaves no trace in an image, so only the failure of the new link shows that the old
+// one had some.
 LinkVerdict verdict_after_failure(Link *link, const Selection *selection, const OldLink *old,
                                   LinkVerdict verdict, const char *failure) {
   if (verdict.fate != FATE_REPLACED || verdict.cause == CAUSE_BROKEN ||
@@ -78,7 +82,7 @@ LinkVerdict verdict_after_failure(Link *link, const Selection *selection, const 
   return verdict;
 }
 
-// What the user's options want that the link does not give, or NULL.
+// Returns what the user's options ask for that the link does not give, in words, or NULL.
 static const char *unmet_option(Arena *arena, const LinkOptions *options, const OldLink *old,
                                 bool is_alone) {
   const LinkOptions *had = &old->recorded.options;
@@ -96,6 +100,7 @@ static const char *unmet_option(Arena *arena, const LinkOptions *options, const 
   return options_optimize(options) ? "-O was given" : "it was made with other options";
 }
 
+// Returns `verdict` changed for the first fault of broken.c that the link has, if it has any.
 static LinkVerdict judge_soundness(Link *link, const Selection *selection, const OldLink *old,
                                    LinkVerdict verdict) {
   Context *ctx = selection->ctx;
@@ -118,13 +123,16 @@ static LinkVerdict judge_soundness(Link *link, const Selection *selection, const
                        .obstacle = verdict.obstacle};
 }
 
+// Returns the verdict on one old link, without regard to the others. The costly checks are made
+// only once, though both roads ask.
 static LinkVerdict judge_alone(Link *link, const Selection *selection, const OldLink *old,
                                bool is_alone) {
   Arena *arena = link->ctx->arena;
   LinkVerdict verdict = {fate_if_kept(link, old), .obstacle = old->obstacle};
   if (old->recorded.is_placeholder)
     return (LinkVerdict){FATE_REPLACED, CAUSE_ASKED, .reason = "it is a placeholder"};
-  // The device runtime's object is missing only where the line lacks its archive.
+  // The link names a module that is not on the line. That is the device runtime only if the line
+  // lacks its archive.
   if (old->absent && !old->obstacle)
     return verdict_against(link, old, verdict, CAUSE_BROKEN,
                            str_format(arena, "it includes %s, whose object is not on the line",
@@ -139,6 +147,7 @@ static LinkVerdict judge_alone(Link *link, const Selection *selection, const Old
   return verdict;
 }
 
+// Has `old` replaced because `other` covers the module `id` too.
 static void add_overlap(Link *link, const OldLink *old, const OldLink *other, const char *id,
                         LinkVerdict *verdict) {
   Arena *arena = link->ctx->arena;
@@ -151,7 +160,7 @@ Verdicts judge_old_links(Link *link, const Selection *selection, const OldLinks 
                          bool is_alone) {
   Arena *arena = link->ctx->arena;
   Verdicts verdicts = {0};
-  Map covering = {0}; // By id
+  Map covering = {0}; // For each module's id, the last link that covers it
   vec_each(old, links)
     vec_push(arena, &verdicts, judge_alone(link, selection, old, is_alone && links->count == 1));
   vec_each(old, links) {
@@ -173,7 +182,7 @@ bool replaces_any(const Verdicts *verdicts) {
   return false;
 }
 
-// What a new link may lack of the old one's options, or NULL.
+// Returns which of the old link's options a new link may lack, in words, or NULL.
 static const char *lost_options(Arena *arena, const RecordedOptions *recorded) {
   if (recorded->lost.count)
     return str_format(arena, "cuweld does not know %s", strings_join(arena, &recorded->lost, " "));
@@ -194,6 +203,7 @@ static void tell_of_kept(Context *ctx, const OldLink *old, const LinkVerdict *ve
   report_detail(ctx, diagnostic, "%s", verdict->obstacle);
 }
 
+// Reports a link that is replaced or mended. All those that had a fault share the one `note`.
 static void tell_of_mend(Context *ctx, const OldLink *old, const LinkVerdict *verdict,
                          bool is_linked, Diagnostic **note) {
   const char *lost =

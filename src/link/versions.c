@@ -1,8 +1,10 @@
-// The inputs choose the toolkit. Functions of the CUDA runtime change their parameters between
-// major versions and keep their names, so a link across two succeeds and then misbehaves.
+// Chooses the toolkit that suits the inputs, and finds libraries in it. The CUDA runtime's
+// functions change their parameters between major versions and keep their names. So a link across
+// two versions succeeds, and the program then misbehaves.
 #include "link/private.h"
 
-// Only where the entries' headers do not tell is a cubin unpacked. 0 if nothing does.
+// Returns the version of CUDA that compiled an object, as 131 for 13.1, or 0 if nothing tells. A
+// cubin is unpacked only if the headers of the entries do not tell.
 static unsigned version_of(Context *ctx, const HostObject *object) {
   const DeviceContents *device = &object->device;
   if ((object->kind != FILE_OBJECT && object->kind != FILE_BITCODE) || device->linked_ids.count ||
@@ -25,8 +27,9 @@ static unsigned version_of(Context *ctx, const HostObject *object) {
   return cubin.toolkit;
 }
 
-// One member speaks for its archive, which may have thousands. The device runtime is whichever the
-// line has, and so speaks for no code of the user's.
+// Finds the newest version of CUDA that compiled a selected object. One member is read for each
+// archive, which may have thousands. The device runtime does not count, since it says nothing of
+// the user's code.
 static void read_versions(const Selection *selection, ToolRunner *tool_runner) {
   Context *ctx = selection->ctx;
   Map seen = {0};
@@ -41,8 +44,9 @@ static void read_versions(const Selection *selection, ToolRunner *tool_runner) {
   }
 }
 
-// A toolkit keeps the libraries of each processor in a folder of its own under `targets`, and those
-// of the machine that it runs on in the usual places too.
+// Returns the path of a toolkit's library for the link's processor, or NULL. A toolkit keeps the
+// libraries of each processor in a folder of its own under `targets`, and those of the machine that
+// it runs on in the usual places too.
 static const char *library_in(const Selection *selection, const Toolkit *toolkit,
                               const char *file) {
   Arena *arena = selection->ctx->arena;
@@ -65,8 +69,9 @@ static bool serves_target(const Selection *selection, const Toolkit *toolkit) {
          library_in(selection, toolkit, "libcudart.so");
 }
 
-// The compiler puts the folders of LIBRARY_PATH on every line, and the system's among them, so
-// those say less of this link than the user's own -L.
+// Considers the toolkit that a library folder belongs to, and returns true if it becomes the
+// preferred one. The compiler puts the system's folders and those of LIBRARY_PATH on every line.
+// They say less about this link than the user's own -L, so their toolkit is only a fallback.
 static bool try_folder(const Selection *selection, ToolRunner *tool_runner, const char *folder,
                        bool is_named) {
   const Toolkit *toolkit = toolkit_of_libraries(selection->ctx, folder);
@@ -82,7 +87,9 @@ static bool try_folder(const Selection *selection, ToolRunner *tool_runner, cons
 }
 
 void choose_toolkit(const Selection *selection, ToolRunner *tool_runner) {
-  files_release(selection->ctx); // It follows each pass over all the objects
+  // This function follows each pass over all the objects, so it is the place to give their pages
+  // back.
+  files_release(selection->ctx);
   read_versions(selection, tool_runner);
   tool_runner->preferred = tool_runner->fallback = NULL;
   if (tool_runner->options->cuda_home) return;
@@ -99,6 +106,8 @@ void choose_toolkit(const Selection *selection, ToolRunner *tool_runner) {
   }
 }
 
+// What toolkit_search is to look for: a toolkit of the version `major`, or of any if that is 0,
+// that has the library `file`.
 typedef struct Wanted {
   const Selection *selection;
   const char *file;
@@ -112,7 +121,8 @@ static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
          toolkit_has_major(toolkit, wanted->major);
 }
 
-// A toolkit may have libraries and no tools, as a link that needs no device link may use.
+// The search includes toolkits that have libraries and no tools, since a link that needs no device
+// link can use those.
 const char *toolkit_file(const Selection *selection, ToolRunner *tool_runner, const char *file) {
   Context *ctx = selection->ctx;
   Wanted wanted = {selection, file, tool_runner->compiler / 10};

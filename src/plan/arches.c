@@ -1,17 +1,26 @@
-// Which architectures an image is linked for. Each file keeps its own: see gaps.h.
+// Chooses the architectures that an image is linked for. A module *serves* an architecture if it
+// has code that can be linked for it. An image in an object or a fatbin may have an architecture
+// that only some of its modules serve, so that each file keeps the GPUs that it was compiled for.
+// gaps.c then works out what is left out.
+//
+// A suffix makes an architecture more specific: code for sm_100f runs on one family of GPUs, and
+// code for sm_100a on one chip.
 #include "plan/private.h"
 
-// Modules that carry the same targets, which most of a link's do.
+// Modules whose fatbins have the same kinds of code for the same architectures. Most links have
+// very few such groups, so the work is done for each group and not for each module.
 typedef struct Family {
   Modules modules;
-  const char *targets;
-  Arches built;    // What they were built for
-  bool may_follow; // They come from libraries, which often carry more than their users want
+  const char *targets; // Those kinds and architectures, in words
+  Arches built;        // The architectures that they were built for
+  bool may_follow;     // They come from libraries, which often carry more architectures than their
+                       // users want
 } Family;
 
 typedef VEC(Family) Families;
 
-// PTX beside other code is there for newer GPUs, and asks for no architecture of its own.
+// Returns the architectures that a module was built for. PTX beside other code is only there for
+// newer GPUs, and so does not count.
 static Arches built_arches(Arena *arena, const PlanRequest *request, const Module *module) {
   Arches arches = {0};
   bool only_ptx = !module_has(module, CODE_CUBIN) && !module_has(module, CODE_LTO);
@@ -20,7 +29,8 @@ static Arches built_arches(Arena *arena, const PlanRequest *request, const Modul
     if (!arch.number || (entry->kind == CODE_PTX && !only_ptx)) continue;
     if (entry->kind != CODE_CUBIN && arch.number < request->oldest_arch)
       arch.number = request->oldest_arch;
-    // A linker that takes a chip's code under its later number no longer knows the earlier one.
+    // Some chips were renumbered. A linker that takes a chip's code under its later number no
+    // longer knows the earlier one.
     if (arches_contain(&module->accepted, (Arch){.number = arch_later_number(arch.number)}))
       arch.number = arch_later_number(arch.number);
     arches_add(arena, &arches, arch);
@@ -58,7 +68,9 @@ static bool all_serve(const Families *families, Arch arch) {
   return true;
 }
 
-// A library follows when it was built for more than some other code, all of which it can serve.
+// Whether a group follows the architectures of other code, and asks for none of its own. The device
+// runtime and loose LTO-IR always do. A library does if it was built for more architectures than
+// some other group, and can serve all of that group's.
 static bool follows(const Families *families, const Family *family) {
   bool all_ltoir = true;
   vec_each(module, &family->modules) all_ltoir &= is_loose_ltoir(*module);
@@ -72,12 +84,16 @@ static bool follows(const Families *families, const Family *family) {
   return false;
 }
 
+// Makes `arch` more specific for as long as an earlier try has shown that it lacks an instruction
+// of the code.
 static Arch with_all_instructions(const PlanRequest *request, Arch arch) {
   while (arches_contain(&request->lacking_targets, arch) && arch_narrow(&arch)) continue;
   return arch;
 }
 
-// Code built for sm_90a alone makes an image for sm_90 one for sm_90a.
+// Gives `arch` the suffix that it needs for every group to serve it. For example, code that was
+// built for sm_90a alone turns sm_90 into sm_90a. Returns false if no suffix helps, or if the
+// toolkit is too new for `arch`.
 static bool settle_suffix(const PlanRequest *request, const Families *families, Arch *arch) {
   Arch tried = with_all_instructions(request, *arch);
   if (arch->number < request->oldest_arch) return false;
@@ -94,6 +110,7 @@ static bool has_number(const Arches *arches, unsigned number) {
   return false;
 }
 
+// Returns those of `wanted` that every group serves, each with the suffix that it needs.
 static Arches served_among(Arena *arena, const PlanRequest *request, const Families *families,
                            const Arches *wanted) {
   Arches arches = {0};
@@ -111,8 +128,9 @@ static bool loses_any(const Arches *wanted, const Arches *kept) {
   return false;
 }
 
-// What only an archive was built for is no substitute for what the other code was, unless it is the
-// one architecture that is left.
+// Returns the architectures that every group serves, among those of the groups that do not follow.
+// What only an archive was built for is no substitute for an architecture of the other code that
+// has been lost, unless it is the one architecture that is left.
 static Arches common_arches(Arena *arena, const PlanRequest *request, const Families *families) {
   Arches leading = {0}, loose = {0}, all = {0};
   const Family *fewest = NULL;
@@ -133,7 +151,7 @@ static Arches common_arches(Arena *arena, const PlanRequest *request, const Fami
   return arches;
 }
 
-// The work of choosing one image's architectures.
+// What is needed to choose one image's architectures.
 typedef struct Choice {
   Context *ctx;
   const PlanRequest *request;
@@ -142,7 +160,8 @@ typedef struct Choice {
   Families families;
 } Choice;
 
-// A cubin or a PTX file holds one program, which must be whole.
+// Whether a module may be left out for some architectures. That is not so for a cubin or a PTX
+// file, which holds one program that must be whole.
 static bool allows_gaps(const PlanRequest *request) {
   return request->options->product == PRODUCT_OBJECT || request->options->product == PRODUCT_FATBIN;
 }
@@ -154,9 +173,10 @@ static size_t count_serving(const Families *families, Arch arch) {
   return count;
 }
 
-// The driver loads one program for a GPU, so that one must hold all the code that the GPU can run.
-// Code for sm_100f makes sm_100 into sm_100f, which serves the same GPUs. Code for sm_100a adds a
-// program for that chip, and the other stays for the rest of the family.
+// Adds to `arches` what the image needs in order to run on the GPU `arch`. The driver loads one
+// program for a GPU, so that program must hold all the code that the GPU can run. If a module has
+// code only for sm_100f, sm_100 becomes sm_100f, which serves the same GPUs. If one has code only
+// for sm_100a, a program for that chip is added, and the other stays for the rest of the family.
 static void add_wanted(const Choice *choice, Arch arch, Arches *arches) {
   Arena *arena = choice->ctx->arena;
   const Families *families = &choice->families;
@@ -177,8 +197,10 @@ static void add_all_wanted(const Choice *choice, const Arches *wanted, Arches *a
   vec_each(arch, wanted) add_wanted(choice, *arch, arches);
 }
 
-// sm_90 has no other GPU in its family, so beside sm_90a it is never loaded. It stays only where it
-// was asked for and is whole, or where all the code was compiled to machine code for both.
+// Whether an architecture with no suffix is of no use beside one of the same number that has a
+// suffix. sm_100f serves all the GPUs that sm_100 does. sm_90 has no other GPU in its family, so
+// beside sm_90a it is never loaded. It then stays only if it was asked for and every module serves
+// it, or if all the code was compiled to machine code for it.
 static bool is_superseded(const Choice *choice, const Arches *arches, Arch arch, bool was_asked) {
   enum { FIRST_FAMILY = 100 };
   if (arch.suffix) return false;
@@ -194,6 +216,8 @@ static bool is_superseded(const Choice *choice, const Arches *arches, Arch arch,
   return false;
 }
 
+// Returns the image with `arches`, less those that are superseded and those that would have no
+// kernel.
 static Image settle(const Choice *choice, const Arches *arches, bool was_asked) {
   Image image = choice->image;
   vec_each(arch, arches) {
@@ -204,8 +228,9 @@ static Image settle(const Choice *choice, const Arches *arches, bool was_asked) 
   return image;
 }
 
-// Whether a module's kernels ask for the architectures that it was built for. An archive's do so
-// only where no object has device code, since archives often carry more than their users want.
+// Whether a module makes the image have the architectures that it was built for. Only a module of
+// the user's that may have kernels does. An archive member does so only if no object has device
+// code, since archives often carry more architectures than their users want.
 static bool leads(const Choice *choice, const Module *module, bool has_objects) {
   if ((module->origin == ORIGIN_MEMBER && has_objects) || is_nvidias_own(module) ||
       sharing_copies(choice->sharing, module) || is_loose_ltoir(module))
@@ -213,6 +238,7 @@ static bool leads(const Choice *choice, const Module *module, bool has_objects) 
   return may_have_kernels(module_symbols(choice->ctx->arena, choice->request, module));
 }
 
+// Adds the architectures of each of `modules` that leads.
 static void add_own_arches(const Choice *choice, const Modules *modules, Arches *arches) {
   Arena *arena = choice->ctx->arena;
   bool has_objects = false;
@@ -227,7 +253,7 @@ static void add_own_arches(const Choice *choice, const Modules *modules, Arches 
   add_all_wanted(choice, &wanted, arches);
 }
 
-// The program that the driver loads on this GPU, or NULL.
+// Returns the one of `arches` whose program the driver loads on this GPU, or NULL.
 static const Arch *loaded_on(const Arches *arches, unsigned gpu) {
   const Arch *loaded = NULL;
   vec_each(arch, arches) {
@@ -236,7 +262,9 @@ static const Arch *loaded_on(const Arches *arches, unsigned gpu) {
   return loaded;
 }
 
-// A program for sm_80 is loaded on sm_86 too, where it would hide a module that starts at sm_86.
+// Adds each architecture whose code would otherwise be hidden by an older program. For example, a
+// program for sm_80 is loaded on sm_86 too, where it would lack a module whose code starts at
+// sm_86.
 static void add_hidden_arches(const Choice *choice, Arches *arches) {
   Arches held = {0};
   vec_each(family, &choice->families)
@@ -255,7 +283,7 @@ static void add_common_arches(const Choice *choice, Arches *arches) {
   add_all_wanted(choice, &common, arches);
 }
 
-// Gives the oldest architecture of a module's LTO-IR, or 0.
+// Returns the oldest architecture of a module's LTO-IR, or 0 if it has none.
 static unsigned oldest_lto(const Module *module) {
   unsigned oldest = 0;
   vec_each(entry, &module->fatbin.entries) {
@@ -265,14 +293,16 @@ static unsigned oldest_lto(const Module *module) {
   return oldest;
 }
 
-// Says why code that is not machine code cannot serve `arch` all the same.
+// Adds a detail if the module's LTO-IR is too new for `arch`, since a user may expect LTO-IR to
+// serve any GPU.
 static void add_cause(Context *ctx, Diagnostic *diagnostic, const Module *module, Arch arch) {
   if (oldest_lto(module) > arch.number)
     report_detail(ctx, diagnostic, "%s holds LTO-IR for a newer GPU than sm_%u", module->name,
                   arch.number);
 }
 
-// Lists the families, or those that cannot serve `arch`.
+// Adds a detail for each group that cannot serve `arch`, with the code that it does hold. If `arch`
+// is NULL, every group is listed.
 static void add_holdings(Context *ctx, Diagnostic *diagnostic, const PlanRequest *request,
                          const Families *families, const Arch *arch) {
   vec_each(family, families) {
@@ -285,6 +315,8 @@ static void add_holdings(Context *ctx, Diagnostic *diagnostic, const PlanRequest
     report_detail(ctx, diagnostic, "this toolkit links for sm_%u and newer", request->oldest_arch);
 }
 
+// Gives a note for each architecture that some code was built for, and that is not among `kept`. It
+// is an error if only the toolkit is at fault.
 static void note_dropped(Context *ctx, const PlanRequest *request, const Families *families,
                          const Arches *kept) {
   vec_each(family, families) {
@@ -316,7 +348,8 @@ static const FatbinEntry *entry_with_suffix(const Module *module) {
   return NULL;
 }
 
-// At run time there is one GPU, so each module is judged alone.
+// Reports each module that has no code for `arch`. This is for a link at run time, which is for one
+// GPU.
 static void report_unserved(Context *ctx, const Modules *modules, Arch arch) {
   const char *name = arch_name(ctx->arena, "sm_", arch);
   vec_each(module, modules) {
@@ -358,7 +391,7 @@ static const char *stranded_in(const Choice *choice, const Image *image) {
   return find_stranded(choice->ctx, choice->request, choice->sharing, image);
 }
 
-// False after reporting that the image, or one of its kernels, has no architecture.
+// Returns false, after reporting an error, if the image or one of its kernels has no architecture.
 static bool check_chosen(const Choice *choice, const Image *image, const char *fix) {
   Context *ctx = choice->ctx;
   const char *stranded = stranded_in(choice, image);
@@ -380,6 +413,7 @@ static bool check_chosen(const Choice *choice, const Image *image, const char *f
   return false;
 }
 
+// Chooses the architectures where the user has named them.
 static Image take_requested(const Choice *choice) {
   Arches arches = {0};
   add_all_wanted(choice, &choice->request->options->arches, &arches);
@@ -392,7 +426,8 @@ static Image take_requested(const Choice *choice) {
 #define FIX_BY_ARCH                                                                                \
   "compile all of it with the same -arch, or name one that all of it can serve with --arch"
 
-// `arches` are those that the image has in any case.
+// Chooses the architectures from what the modules were built for. `arches` are those that the image
+// has in any case.
 static Image take_own(const Choice *choice, Arches arches) {
   add_common_arches(choice, &arches);
   add_own_arches(choice, &choice->image.modules, &arches);
@@ -410,7 +445,8 @@ static bool is_built_for(const Module *module, Arch arch) {
   return !module_has(module, CODE_CUBIN) && !module_has(module, CODE_LTO);
 }
 
-// Whether the old architectures still stand, and the modules have not been compiled for others.
+// Whether the old links' architectures, `served`, are still current. They are out of date if every
+// module has since been compiled for others.
 static bool is_current(const Choice *choice, const Arches *served, bool is_wish) {
   vec_each(arch, served)
     vec_each(module, &choice->image.modules) {
@@ -435,8 +471,8 @@ static void warn_of_unserved(const Choice *choice, Arch arch) {
                   modules_text(ctx->arena, &lacking));
 }
 
-// The build's architectures hold. If a kernel would have none of them, those that all the modules
-// can serve are added.
+// Chooses the architectures of the old links, and those of any module that is new. If a kernel
+// would have none of them, those that all the modules can serve are added.
 static Image take_inherited(const Choice *choice, const OldArches *old) {
   Arches arches = {0};
   add_all_wanted(choice, &old->arches, &arches);

@@ -1,6 +1,6 @@
-// What two device links would share if they were one, though no symbol joins them: the functions
-// that an indirect call can reach, and weak variables. A *party* is one of those links, a shared
-// library with all its images, or several of these that have been joined.
+// Finds the reasons to join two device links between which no symbol is undefined. One is an
+// indirect call, which reaches only functions of its own image. The other is a weak variable, of
+// which each image has its own copy. link/joins.c decides whether such a join is made.
 #include "plan/private.h"
 
 static bool can_answer(const JoinCandidate *candidate, const IndirectCall *call) {
@@ -22,7 +22,9 @@ static bool is_answered_by_loaded(const JoinCandidates *candidates, const Indire
   return false;
 }
 
-// A library that is not loaded counts only for a call with no target in any that is.
+// Finds an indirect call in `caller` that `answerer` can answer. For JOIN_REASON_CALL the caller
+// can answer it too, and otherwise it cannot. A library that is not loaded counts only for a call
+// with no target in any file that is.
 static JoinNeed find_call(const JoinCandidates *candidates, const JoinCandidate *caller,
                           const JoinCandidate *answerer, JoinReason join_reason) {
   vec_each(call, &caller->outline.calls) {
@@ -35,7 +37,8 @@ static JoinNeed find_call(const JoinCandidates *candidates, const JoinCandidate 
   return (JoinNeed){0};
 }
 
-// Damage in a module is not this link's concern.
+// Returns the first definition of `name` among the candidate's modules, or NULL. Damage in a module
+// is not reported, since this link may never use it.
 static const SymbolNode *definition_in(Context *ctx, const JoinCandidate *candidate,
                                        const char *name) {
   if (!candidate->graph->arena) {
@@ -47,9 +50,11 @@ static const SymbolNode *definition_in(Context *ctx, const JoinCandidate *candid
 
 typedef enum Writability { NEVER_WRITTEN, PERHAPS_WRITTEN, LIKELY_WRITTEN, WRITABLE } Writability;
 
-// A cubin does not mark a variable as read-only. Outside a function its host counterpart tells. A
-// function's own variable has none. It is writable if it starts as zeros, and most likely if it is
-// as small as a number, which the compiler would have folded if it were const.
+// Judges whether the program writes to a weak variable that both candidates have. A cubin does not
+// mark a variable as read-only. For a variable outside a function, the host symbol of the same name
+// tells. A function's static variable (_ZZ...) has no host symbol. It is writable if it starts as
+// zeros, and most likely if it is as small as a number, which the compiler would have folded if it
+// were const. Virtual tables are never written.
 static Writability writability(Context *ctx, const WeakVariable *variable, const JoinCandidate *one,
                                const JoinCandidate *two) {
   const JoinCandidate *both[] = {one, two};
@@ -60,7 +65,8 @@ static Writability writability(Context *ctx, const WeakVariable *variable, const
     if (node && !symbol_is_state(node->symbol)) return NEVER_WRITTEN;
     is_read |= node && node->is_read;
     vec_each(module, &both[i]->modules) {
-      // LTO-IR shows no readers, but the variables that headers leave behind have one byte.
+      // LTO-IR does not show who reads a variable. So it counts as read unless it has one byte, as
+      // the unused variables that headers leave behind do.
       is_read |= !(*module)->cubin && variable->size > 1;
       if ((!node || node->module == *module) && module_calls_read_only(*module, variable->name))
         return NEVER_WRITTEN;
@@ -71,6 +77,8 @@ static Writability writability(Context *ctx, const WeakVariable *variable, const
   return variable->size <= sizeof(uint64_t) ? LIKELY_WRITTEN : PERHAPS_WRITTEN;
 }
 
+// Finds a weak variable that both candidates have, and whose writability lies between `least` and
+// `most`.
 static JoinNeed find_variable(Context *ctx, const JoinCandidate *one, const JoinCandidate *two,
                               Writability least, Writability most) {
   vec_each(variable, &one->outline.weak_variables) {
@@ -83,6 +91,9 @@ static JoinNeed find_variable(Context *ctx, const JoinCandidate *one, const Join
   return (JoinNeed){0};
 }
 
+// Finds a need of this reason between two candidates, if the reason is allowed to join them. A link
+// that the build made is joined only for a call with no other target. A library that --as-needed
+// drops is joined only to the output, and only for such a call or a writable variable.
 static JoinNeed find_crossing(Context *ctx, const JoinCandidates *candidates,
                               const JoinCandidate *one, const JoinCandidate *two,
                               JoinReason join_reason) {
@@ -168,7 +179,9 @@ static bool warn_of_call(Context *ctx, const JoinCandidates *candidates,
   return true;
 }
 
-// link/foreign.c compares the modules that were left to cuweld with a foreign library's.
+// Warns if both candidates have a writable weak variable, and returns whether it did. Join group 0
+// holds the modules that the build left to cuweld, which link/foreign.c compares with a foreign
+// library's.
 static bool warn_of_variable(Context *ctx, const JoinCandidate *own, const JoinCandidate *other) {
   JoinNeed variable = !own->circle && other->is_foreign
                           ? (JoinNeed){0}
@@ -191,7 +204,8 @@ void warn_of_candidates_apart(Context *ctx, const JoinCandidates *candidates) {
   }
 }
 
-// A block has at most 65,536 registers. They are given in eights, to a multiple of four warps.
+// A block has at most 65,536 registers. A thread's are rounded up to a multiple of eight, and a
+// block's warps to a multiple of four, which gives these steps.
 unsigned registers_for_same_block(unsigned registers) {
   static const unsigned steps[] = {64, 72, 80, 96, 128, 168, 255};
   size_t at = 0;

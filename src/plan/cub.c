@@ -1,27 +1,30 @@
-// CUB, and Thrust on top of it, ask at run time which virtual architecture their image has, and
-// launch the kernels that they tuned for that one. nvlink gives an image the lowest of its
-// modules'. So beside older code they ask for kernels that were never compiled: "invalid device
-// function".
+// Finds images in which CUB would fail. CUB, and Thrust on top of it, ask at run time which virtual
+// architecture their image has, and launch the kernels that they tuned for that one. nvlink gives
+// an image the lowest virtual architecture of its modules. So beside older code they ask for
+// kernels that were never compiled, and fail with "invalid device function".
 #include "plan/private.h"
 
 #include <limits.h>
 #include <string.h>
 
+// A module that launches CUB in an image of another virtual architecture.
 typedef struct Mismatch {
-  const Module *user, *oldest;
-  unsigned compiled, linked;
+  const Module *user, *oldest; // That module, or NULL; and the one that gives the image its own
+  unsigned compiled, linked;   // The virtual architectures of `user` and of the image
 } Mismatch;
 
-// CUB's names are mangled as _ZN, perhaps a namespace that wraps it, then 3cub.
+// CUB's names are mangled as _ZN, then perhaps a namespace that wraps CUB, then 3cub.
 static bool is_cubs_kernel(const DeviceSymbol *symbol) {
   return symbol->kind == DEVICE_KERNEL && symbol->defined && str_starts(symbol->name, "_ZN") &&
          strstr(symbol->name, "3cub");
 }
 
+// Whether this is the empty kernel whose attributes CUB reads to learn the virtual architecture.
 static bool is_probe(const DeviceSymbol *symbol) {
   return is_cubs_kernel(symbol) && str_ends(symbol->name, "11EmptyKernelIvEEvv");
 }
 
+// Every file that includes CUB's headers has the empty kernel.
 bool module_includes_cub(const Module *module) {
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++)
     if (is_probe(module->cubin->symbols.items[i])) return true;
@@ -36,7 +39,8 @@ bool module_launches_cub(const Module *module) {
   return false;
 }
 
-// What the code that is linked for a module was compiled for, or UINT_MAX if there is none.
+// Returns the virtual architecture that `entry` was compiled for, or UINT_MAX if there is no entry
+// or it cannot be read.
 static unsigned compiled_for(Context *ctx, const Module *module, const FatbinEntry *entry) {
   if (!entry || entry->kind != CODE_CUBIN) return entry ? entry->arch.number : UINT_MAX;
   if (module->cubin && module->cubin->arch.number == entry->arch.number)
@@ -51,8 +55,9 @@ static unsigned compiled_for(Context *ctx, const Module *module, const FatbinEnt
   return cubin.virtual_arch;
 }
 
-// LTO-IR is compiled for the real architecture. `copies` are in the image, but launch nothing in
-// it.
+// Finds the image's virtual architecture for `arch`, and a module whose CUB was compiled for
+// another. LTO compiles its modules for the real architecture, whatever they were first compiled
+// for. A module that `copies` only copies is in the image, but launches nothing in it.
 static Mismatch compare(Context *ctx, const Image *image, Arch arch, const Sharing *copies) {
   Mismatch found = {.linked = UINT_MAX};
   unsigned *compiled = arena_array(ctx->arena, unsigned, image->modules.count);

@@ -1,4 +1,5 @@
-// Faults that only the user can fix, in source terms: the demangled name, the files, and the fix.
+// Reports faults in device code that only the user can fix. Each message speaks in the terms of the
+// source: it gives the demangled name, the files, and the fix.
 #include "plan/private.h"
 
 #include <inttypes.h>
@@ -42,6 +43,7 @@ bool report_duplicates(Context *ctx, const SymbolGraph *graph) {
   return ok;
 }
 
+// Orders symbols by size, largest first.
 static int compare_sizes(const void *left, const void *right) {
   const SymbolNode *a = *(SymbolNode *const *)left, *b = *(SymbolNode *const *)right;
   if (a->symbol->size != b->symbol->size) return a->symbol->size < b->symbol->size ? 1 : -1;
@@ -139,7 +141,9 @@ bool report_id_clashes(Context *ctx, const Modules *modules) {
   return ok;
 }
 
-// Peels off all that calls nothing. What is left calls itself, or leads to something that does.
+// Returns, for each node, how many of the functions that it calls lead into a cycle of calls. It
+// peels off the nodes that call nothing, again and again. What is left is recursive, or calls
+// something that is.
 static size_t *count_calls_into_cycles(const SymbolGraph *graph) {
   SymbolNodes leaves = {0};
   size_t *left = arena_array(graph->arena, size_t, graph->nodes.count);
@@ -158,7 +162,9 @@ static size_t *count_calls_into_cycles(const SymbolGraph *graph) {
   return left;
 }
 
-// A walk through what is left must end up going round a cycle.
+// Returns a recursive function that `node` leads to, or NULL. `left` comes from
+// count_calls_into_cycles, and a walk through the nodes that it counts must end up going round a
+// cycle.
 static const SymbolNode *find_recursion(const SymbolGraph *graph, const size_t *left,
                                         const SymbolNode *node) {
   bool *seen = arena_array(graph->arena, bool, graph->nodes.count);
@@ -173,7 +179,8 @@ static const SymbolNode *find_recursion(const SymbolGraph *graph, const size_t *
   return left[node->index] ? node : NULL;
 }
 
-// Leaves `via` set from the kernel.
+// Returns the function that makes a kernel's stack size unknown, or NULL, and sets `what` to the
+// reason. Afterwards `via` leads from that function back to the kernel.
 static const SymbolNode *find_stack_cause(const SymbolGraph *graph, const size_t *left,
                                           SymbolNode *kernel, const char **what) {
   SymbolNodes reached = spread_from(graph, kernel);

@@ -1,6 +1,7 @@
-// An image has one linked program for each architecture, and each file keeps its own. So a program
-// holds the modules that serve its architecture, less the kernels that need one of the others. The
-// CUDA runtime fails only the launch of a kernel that is missing, as it does in nvcc's images.
+// Works out what an image lacks for an architecture that only some of its modules were compiled
+// for. An image has one linked program for each architecture. That program holds the modules that
+// have code for it, less the kernels that need one of the other, *absent* modules. The CUDA runtime
+// then fails only the launch of a kernel that is missing, as it does in nvcc's images.
 #include "plan/private.h"
 
 static bool is_served_by_all(const Image *image, Arch arch) {
@@ -16,14 +17,15 @@ bool may_have_kernels(const Cubin *symbols) {
   return !symbols;
 }
 
-// An image as one architecture sees it. A source may call into another file only for some
-// architectures, so each has a graph of its own.
+// An image as it is for one architecture. A source may call into another file only for some
+// architectures, so each architecture has a graph of its own.
 typedef struct View {
-  SymbolGraph graph; // Of the modules that serve it
-  Map absent;    // For each name that the other modules define, a Node with its module and symbol
-  bool is_exact; // The graph has each module's symbols for this very architecture
-  SymbolNodes lost; // The absent names that are used, and then all that needs them
-  Modules barred;   // They serve it, but are counted as absent
+  SymbolGraph graph; // The graph of the modules that are not absent
+  // For each name that an absent module defines, a SymbolNode with that module and symbol.
+  Map absent;
+  bool is_exact;    // The graph has each module's symbols for this very architecture
+  SymbolNodes lost; // The names in `absent` that are used, and then all that needs them
+  Modules barred;   // Modules that count as absent, though they have code for it
 } View;
 
 static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *absent) {
@@ -36,6 +38,7 @@ static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *
   }
 }
 
+// Returns the view in which the `barred` modules count as absent. Its `lost` is not set yet.
 static View view_without(Context *ctx, const PlanRequest *request, const Image *image, Arch arch,
                          Modules barred) {
   Arena *arena = ctx->arena;
@@ -64,7 +67,8 @@ static View view_without(Context *ctx, const PlanRequest *request, const Image *
   return view;
 }
 
-// The absent names that are used, or only the variables among them, and then all that needs them.
+// Returns the nodes of the absent names that are used, and then all the nodes that need them. With
+// `only_variables`, it starts from the absent variables alone.
 static SymbolNodes spread_absence(const View *view, bool only_variables) {
   SymbolNodes missing = {0};
   vec_each(each, &view->graph.nodes) {
@@ -76,17 +80,18 @@ static SymbolNodes spread_absence(const View *view, bool only_variables) {
   return graph_spread(&view->graph, &missing, TO_USERS);
 }
 
-// nvlink cannot drop a variable that holds an address, or a kernel that device code launches. Host
-// code could reach a blank variable through one of those, and would get wrong values in silence. So
-// the module that has it is left out whole. This gives the first such module, or NULL.
+// Returns the first module through which the program could reach an absent variable, or NULL.
+// nvlink cannot drop a variable that holds an address, or a kernel that device code launches. If
+// one of those leads to an absent variable, the program would use the empty definition that cuweld
+// supplies, and get wrong values in silence. So such a module has to be left out whole.
 static Module *find_leak(const PlanRequest *request, const Image *image, const View *view) {
   SymbolNodes users = spread_absence(view, true);
   vec_each(user, &users) {
     const DeviceSymbol *symbol = (*user)->symbol;
     bool stays =
         symbol->kind == DEVICE_VARIABLE || (symbol->kind == DEVICE_KERNEL && symbol->address_taken);
-    // The host's table of virtual functions has the same name as the device's, and is another
-    // thing.
+    // The host's table of virtual functions has the same name as the device's, so a reference to
+    // that name does not reach the device's.
     if ((*user)->module && stays && !str_starts(symbol->name, "_ZT") &&
         ((*user)->module->file || host_reaches(&request->reach, &image->modules, symbol)))
       return (*user)->module;
@@ -114,6 +119,7 @@ static bool launches_from(const Sharing *sharing, const Module *module) {
   return !module_is_device_runtime(module) && !sharing_copies(sharing, module);
 }
 
+// Whether any kernel that can be launched is left. A module whose symbols are unknown may have one.
 static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
   vec_each(module, &view->graph.modules) {
     if (!view->graph.symbols[module_at] && launches_from(sharing, *module)) return true;
@@ -127,8 +133,9 @@ static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
   return false;
 }
 
-// nvlink removes the functions that only dropped kernels call, unless their address is taken. It
-// wants a definition of every variable and kernel, even one that only dropped kernels use.
+// Adds the empty definitions that nvlink will demand for the absent names. It wants a definition of
+// every variable and kernel, even one that only dropped kernels use. It removes the functions that
+// only dropped kernels call, unless an address is taken.
 static void add_blanks(Arena *arena, const View *view, ArchGap *gap) {
   bool keeps_functions = false;
   vec_each(node, &view->lost) keeps_functions |= (*node)->symbol->address_taken;

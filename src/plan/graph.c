@@ -1,4 +1,5 @@
-// Which device symbol uses which, across modules, and so which modules belong together.
+// Builds the graph of which device symbol uses which, across modules, and finds from it the groups
+// of modules that must share an image.
 #include "plan/private.h"
 
 #include <string.h>
@@ -9,8 +10,9 @@ static SymbolNode *add_node(SymbolGraph *graph, SymbolNode node) {
   return added;
 }
 
-// Gives the module's nodes by their symbols' index. Rivals end up in the modules' order, since the
-// modules are added last first.
+// Adds a node for each symbol that a module defines, and returns those nodes by their symbols'
+// index. The caller adds the modules last first, so each chain of `next_definition` ends up in the
+// modules' order.
 static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
   Module *module = graph->modules.items[index];
   const DeviceSymbols *symbols = &graph->symbols[index]->symbols;
@@ -29,8 +31,10 @@ static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
   return nodes;
 }
 
-// A reference looks in its own device link first, and then in its own file. A library was linked
-// before the output existed, so it looks to other libraries next.
+// Ranks a definition for a reference from `file` and `join_group`; the highest wins. A reference
+// looks in its own device link first, and then in its own file. A library was linked before the
+// output existed, so it looks in other libraries next. Among definitions that are equally near, a
+// strong one beats a weak one.
 static unsigned preference(const SymbolNode *node, const void *file, size_t circle) {
   const Module *module = node->module;
   unsigned nearness = module->file == file ? 2 + (module->circle == circle) : module->file != NULL;
@@ -50,6 +54,8 @@ SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char
   return resolve(graph, file, SIZE_MAX, name);
 }
 
+// Returns the node that a module's use of `symbol` leads to, and adds one if the name is undefined.
+// `own` is the result of add_definitions.
 static SymbolNode *target_of(SymbolGraph *graph, const Module *module, SymbolNode **own,
                              const DeviceSymbol *symbol) {
   if (symbol->defined) return own[symbol->index];
@@ -66,7 +72,8 @@ static void add_edge(SymbolGraph *graph, SymbolNode *user, SymbolNode *used) {
   vec_push(graph->arena, &used->users, user);
 }
 
-// A weak definition gives way to a strong one, which its users then reach through it.
+// Adds an edge from each weak definition of a name to each strong one in the same device link. The
+// linker replaces the weak one, so its users really reach the strong one.
 static void add_overrides(SymbolGraph *graph, SymbolNode *first) {
   SymbolNodes strong = {0};
   for (SymbolNode *node = first; node; node = node->rival)
@@ -185,7 +192,7 @@ void join_by_symbols(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(node, &graph->nodes) join_users(*node, groups);
 }
 
-// A kernel's address is taken to launch it, never to call it.
+// A kernel does not count, since its address is taken to launch it and never to call it.
 static bool is_address_taken(const DeviceSymbol *symbol) {
   return symbol->address_taken && symbol->kind == DEVICE_FUNCTION;
 }
@@ -222,7 +229,7 @@ void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
     const SymbolNode *node = *each, *rival = node->rival;
     if (!is_duplicated_state(graph, node) || module_is_device_runtime(node->module)) continue;
-    // Each party may keep its own copy of a table.
+    // A read-only table does not join two device links, since each can keep its own copy.
     bool is_table = !graph->is_one_image && module_calls_read_only(node->module, node->name);
     while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
                      (is_table && rival->module->original_link != node->module->original_link) ||
@@ -233,11 +240,11 @@ void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {
   }
 }
 
-// The modules of one circle that take function addresses or call through them.
+// The modules of one join group that take function addresses or call through them.
 typedef struct AddressUsers {
   size_t circle;
-  VEC(size_t) modules;
-  bool calls, takes;
+  VEC(size_t) modules; // Their positions in the graph
+  bool calls, takes; // Whether any of them makes an indirect call, and whether any takes an address
 } AddressUsers;
 
 void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups) {

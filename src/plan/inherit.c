@@ -1,8 +1,10 @@
-// An image that replaces an old link takes that link's modules, architectures and options. So two
-// old links stay two images, unless device code joins them.
+// Divides the modules into images where old links are being replaced. The image that replaces an
+// old link inherits that link's modules, architectures and options. So two old links stay two
+// images, unless their device code joins them.
 #include "plan/private.h"
 
-// The device runtime belongs to whichever link needs it.
+// Whether the module was in this old link. The device runtime never counts, since it goes to
+// whichever image needs it.
 static bool covers(const InheritedSettings *inherited, const Module *module) {
   return !module_is_device_runtime(module) &&
          map_has(&inherited->ids, module->id ? module->id : module->name);
@@ -15,7 +17,8 @@ static bool is_covered(const PlanRequest *request, const Module *module) {
   return false;
 }
 
-// A list of what to keep was written for the old link's modules alone.
+// Removes nvlink's lists of the kernels and variables to keep. Such a list was written for the old
+// link's modules alone, and would drop those of any other.
 static LinkOptions without_lists(Arena *arena, LinkOptions options) {
   Strings kept = {0};
   vec_each(word, &options.nvlink) {
@@ -25,6 +28,8 @@ static LinkOptions without_lists(Arena *arena, LinkOptions options) {
   return options;
 }
 
+// Returns one image of these modules, with the options and architectures of every old link that had
+// one of them.
 static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
                       Modules modules) {
   Arena *arena = ctx->arena;
@@ -45,7 +50,8 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
   vec_each(module, &modules) {
     if (!is_covered(request, *module)) vec_push(arena, &old.newcomers, *module);
   }
-  // A claimed library's recursion makes its users' stack sizes unknown too.
+  // If a claimed library's link turned off the warning of unknown stack sizes, so does this one.
+  // The library's recursion makes its users' stack sizes unknown too.
   bool suppresses = false;
   vec_each(use, &sharing->uses)
     suppresses |= use->shares_state && use->library->stacks == STACKS_SUPPRESSED;
@@ -57,7 +63,8 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
   return with_arches(ctx, request, sharing, image, &old);
 }
 
-// `firsts` holds, by a key, the index of the first module that had it.
+// Joins the module at `index` with the first module that had the same key. `firsts` holds that
+// module's index for each key.
 static void join_by_key(Arena *arena, ModuleGroups groups, Map *firsts, const char *key,
                         size_t index) {
   void **first = map_slot(arena, firsts, key);
@@ -65,9 +72,10 @@ static void join_by_key(Arena *arena, ModuleGroups groups, Map *firsts, const ch
   groups_join(groups, *(const size_t *)*first, index);
 }
 
-// LTO-IR with no host object is on the line to be called, and a placeholder is a link that lacked
-// something. Where there is one placeholder the two belong together. To learn that from symbols
-// would mean compiling the LTO-IR alone, which takes a minute for a library such as cuSOLVERDx.
+// Returns the old link that a module of loose LTO-IR is taken to belong to, or NULL. Such code is
+// on the line to be called, and a placeholder is a link that lacked something. So if there is
+// exactly one placeholder, the two belong together. To learn that from symbols would mean compiling
+// the LTO-IR alone, which takes a minute for a library such as cuSOLVERDx.
 static const InheritedSettings *link_that_calls(const PlanRequest *request, const Module *module) {
   const InheritedSettings *placeholder = NULL;
   size_t count = 0;
@@ -78,8 +86,9 @@ static const InheritedSettings *link_that_calls(const PlanRequest *request, cons
   return count == 1 && is_loose_ltoir(module) && !is_covered(request, module) ? placeholder : NULL;
 }
 
-// What stays together in any case: each old link's modules, and each library's. So do our own that
-// no old link covered, and the libraries' that none did.
+// Returns the groups of modules that stay together in any case: those of each old link, and those
+// of each library. Of the modules that no old link covered, the output's own are one more group,
+// and the libraries' are another.
 static ModuleGroups links_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
   ModuleGroups links = groups_create(arena, modules->count);
   Map firsts = {0};
@@ -105,7 +114,7 @@ static bool defines(const SymbolGraph *graph, ModuleGroups links, size_t link, c
   return false;
 }
 
-// A symbol joins two links only if one leaves it undefined.
+// Joins two links if one uses a symbol that it does not define, and the other defines it.
 static void join_by_needs(const SymbolGraph *graph, ModuleGroups links, ModuleGroups groups) {
   vec_each(node, &graph->nodes)
     vec_each(used, &(*node)->uses) {
@@ -120,8 +129,9 @@ static void join_by_needs(const SymbolGraph *graph, ModuleGroups links, ModuleGr
     }
 }
 
-// nvlink has asked for a symbol, and the graph does not show who needs it or who has it. While
-// some code is still unread, the next try may show that.
+// Whether nvlink has asked for a symbol of which the graph does not show who needs it and who has
+// it. All the modules must then go into one image. The result is false while some code is still
+// unread, since the next try may show more.
 static bool has_unexplained_need(const PlanRequest *request, const SymbolGraph *graph) {
   bool any_unknown = false;
   UnreadCodeList unread = {0};
@@ -140,6 +150,7 @@ static bool has_unexplained_need(const PlanRequest *request, const SymbolGraph *
   return false;
 }
 
+// Whether a group calls the device runtime, or has a module whose calls are unknown.
 static bool needs_runtime(const SymbolGraph *graph, ModuleGroups groups, size_t group) {
   vec_each(module, &graph->modules) {
     if (!graph->symbols[module_at] && groups_find(groups, module_at) == group) return true;
@@ -153,7 +164,8 @@ static bool needs_runtime(const SymbolGraph *graph, ModuleGroups groups, size_t 
   return false;
 }
 
-// The device runtime has variables, and registers with one image. So all that call it share one.
+// Joins all the modules that call the device runtime. It has variables, and so can register with
+// only one image.
 static void join_runtime_users(const PlanRequest *request, const SymbolGraph *graph,
                                ModuleGroups groups) {
   Map *firsts = arena_new(graph->arena, Map);
@@ -164,7 +176,7 @@ static void join_runtime_users(const PlanRequest *request, const SymbolGraph *gr
         join_by_key(graph->arena, groups, firsts, "", (*user)->module_index);
     }
   }
-  // LTO-IR shows no calls, but an old link shows that it took the runtime.
+  // LTO-IR shows no calls, but an old link's list of modules shows that it took the device runtime.
   vec_each(runtime, &graph->modules) {
     for (size_t i = 0; module_is_device_runtime(*runtime) && i < request->inherited_list.count;
          i++) {
@@ -178,7 +190,8 @@ static void join_runtime_users(const PlanRequest *request, const SymbolGraph *gr
   }
 }
 
-// Each part that may need the device runtime gets it, and the first does if none shows a need.
+// Returns each group's modules, with the device runtime added to every group that may need it. If
+// none shows a need, the first group gets it.
 static Parts parts_with_runtime(const SymbolGraph *graph, ModuleGroups groups) {
   Arena *arena = graph->arena;
   Parts parts = {0};
@@ -216,6 +229,7 @@ static Images images_of(Context *ctx, const PlanRequest *request, const Sharing 
   return images;
 }
 
+// Builds the graph with the symbols that earlier tries have learnt by compiling.
 static SymbolGraph graph_as_known(Arena *arena, const PlanRequest *request,
                                   const Modules *modules) {
   const Cubin **symbols = arena_array(arena, const Cubin *, modules->count);

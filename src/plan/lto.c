@@ -1,16 +1,17 @@
-// One run of LTO has one set of options, so modules that were compiled with others stay out of it.
+// Chooses the options of an image's run of link-time optimisation. One run has one set of options,
+// so the modules that were compiled with conflicting ones stay out of it.
 #include "plan/private.h"
 
 // Modules whose options one run of LTO can honour together.
 typedef struct Camp {
-  Codegen codegen;
+  Codegen codegen; // The options that serve them all
   const Module *first;
-  size_t size, bound; // Its modules, and how many of them have no source, cubin or PTX
+  size_t size, bound; // How many modules it has
 } Camp;
 
 typedef VEC(Camp) Camps;
 
-// A cubin may have been assembled with options that nothing records.
+// Whether the module has a cubin that may have been assembled with options that nothing records.
 static bool hides_options(const Module *module, const Codegen *codegen) {
   return !codegen->ptxas_known && module_has(module, CODE_CUBIN);
 }
@@ -34,6 +35,8 @@ const char *lto_obstacle(Arena *arena, const Modules *modules) {
   return NULL;
 }
 
+// Adds a module to the first group whose options do not conflict with its own, or to a new one.
+// Returns that group's index.
 static size_t join_camp(Arena *arena, Camps *camps, const Module *module, const Codegen *codegen) {
   size_t at = 0;
   while (at < camps->count && codegen_conflict(&camps->items[at].codegen, codegen)) at++;
@@ -46,6 +49,8 @@ static size_t join_camp(Arena *arena, Camps *camps, const Module *module, const 
   return at;
 }
 
+// Returns the index of the group that gets the run of LTO. It is the one with the most modules that
+// have nothing but LTO-IR, and then the largest.
 static size_t leading_camp(const Camps *camps) {
   size_t lead = 0;
   vec_each(camp, camps) {
@@ -74,6 +79,7 @@ static void note_apart(Context *ctx, const Image *image, const size_t *camp_of, 
   }
 }
 
+// Gives a note for the modules that the run of LTO holds to another module's register limit.
 static void note_lower_limits(Context *ctx, const Image *image, const Codegen *codegens) {
   Modules held = {0};
   vec_each(module, &image->modules) {
@@ -110,7 +116,7 @@ Image with_lto_options(Context *ctx, const PlanRequest *request, Image image) {
     const Codegen *codegen = &codegens[module_at];
     codegens[module_at] = codegen_of_module(arena, *module);
     apart[module_at] = codegen->obstacle || (!was_asked && hides_options(*module, codegen));
-    // Bare LTO-IR records no options, so it takes those of the run.
+    // Bare LTO-IR records no options, so it joins no group and takes the options of the run.
     if (!apart[module_at] && codegen->numerics[NUMERIC_FTZ])
       camp_of[module_at] = join_camp(arena, &camps, *module, codegen);
   }

@@ -1,24 +1,28 @@
-// Archive members that only device code needs.
+// Finds the device symbols that a link lacks, and chooses the archive members that define them. The
+// host linker does not take such a member if only device code needs it.
 #include "plan/private.h"
 
+// A device symbol that a module refers to and does not define.
 typedef struct Need {
   const char *name;
-  const Module *user; // Or NULL
+  const Module *user; // NULL if only an earlier try has asked for it
 } Need;
 
+// What the modules so far define and need. The list may include names that are defined.
 typedef struct Needs {
   Arena *arena;
   Map defined;
   VEC(Need) list;
 } Needs;
 
+// Adds a module's definitions and needs. An `extern __shared__` array is no need, since it gets its
+// size at the launch.
 static void add_module(Needs *needs, const Module *module) {
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];
     if (symbol->defined && symbol->binding != STB_LOCAL)
       map_add(needs->arena, &needs->defined, symbol->name);
-    else if (!symbol->defined &&
-             symbol->space != SPACE_SHARED) // extern __shared__ is sized at launch
+    else if (!symbol->defined && symbol->space != SPACE_SHARED)
       vec_push(needs->arena, &needs->list, (Need){symbol->name, module});
   }
 }
@@ -44,6 +48,7 @@ static void add_definer(Arena *arena, Map *definers, const char *name, const Spa
   if (!*slot) *slot = (void *)spare;
 }
 
+// Returns, for each device symbol, the first spare module that defines it.
 static Map definers_among(Arena *arena, const SpareModules *spares) {
   Map definers = {0};
   vec_each(spare, spares) {
@@ -52,7 +57,7 @@ static Map definers_among(Arena *arena, const SpareModules *spares) {
       if (cubin->symbols.items[i]->defined && cubin->symbols.items[i]->binding != STB_LOCAL)
         add_definer(arena, &definers, cubin->symbols.items[i]->name, spare);
   }
-  // A stand-in counts only where no module shows the symbol itself.
+  // A host symbol of the same name counts only where no module shows the device symbol itself.
   vec_each(spare, spares) {
     for (size_t i = 0; !spare->module->cubin && spare->host && i < spare->host->count; i++)
       if (spare->host->items[i].defined && !device_symbol_is_builtin(spare->host->items[i].name))

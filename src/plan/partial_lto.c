@@ -1,16 +1,19 @@
-// With any machine code among its inputs, NVIDIA's link compiles every function of the LTO-IR,
-// whether or not something calls it. For cuSOLVERDx's library that takes 40 times as long.
+// Warns of a link that is only partly LTO and has a large library of LTO-IR. With any machine code
+// among its inputs, NVIDIA's link compiles every function of the LTO-IR, whether or not something
+// calls it. For cuSOLVERDx's library that takes 40 times as long.
 #include "plan/private.h"
 
-// cuSOLVERDx's library has 1.1 MB of LTO-IR, and a function from libmathdx has 2 MB or more. None
-// of cuFFT's pieces comes near, nor does an ordinary source file.
+// The size from which LTO-IR counts as a large library. cuSOLVERDx's library has 1.1 MB of LTO-IR,
+// and a function from libmathdx has 2 MB or more. None of cuFFT's pieces comes near, nor does an
+// ordinary source file.
 enum { LARGE_LIBRARY = 512 << 10 };
 
+// An image's modules for one architecture, sorted by whether its run of LTO takes them.
 typedef struct Sides {
-  Modules libraries;   // Large, and with nothing but LTO-IR
-  Modules collections; // Those of them that hold many functions, and not only what was asked for
-  Modules outside;     // They take no part in the run of LTO
-  bool any_apart;      // One of those has LTO-IR, and its options keep it out
+  Modules libraries;   // The large libraries in the run, which have no machine code
+  Modules collections; // Those libraries that hold many functions, and not only what was asked for
+  Modules outside;     // The modules that are not in the run
+  bool any_apart;      // One of `outside` has LTO-IR, but its options keep it out
 } Sides;
 
 static void add_module(Arena *arena, const Image *image, size_t index, Arch arch, Sides *sides) {
@@ -23,7 +26,8 @@ static void add_module(Arena *arena, const Image *image, size_t index, Arch arch
   } else if (entry->size >= LARGE_LIBRARY && !module_has(module, CODE_CUBIN) &&
              (!module->id || module->origin == ORIGIN_MEMBER)) {
     vec_push(arena, &sides->libraries, module);
-    // Bare LTO-IR is what a generator made for this program. A built library comes in a fatbin.
+    // Bare LTO-IR is what a generator made for this program, whereas a prebuilt library comes in a
+    // fatbin.
     if (module->fatbin.bytes.size) vec_push(arena, &sides->collections, module);
   }
 }
@@ -39,7 +43,8 @@ static Map visible_definitions(Arena *arena, const Modules *modules) {
   return defined;
 }
 
-// LTO-IR shows no symbols, so a function that no machine code defines is taken to be in it.
+// Whether a module calls a function that is in LTO-IR. LTO-IR shows no symbols, so any function
+// that no machine code defines is taken to be there.
 static bool calls_into_lto(const Module *module, const Map *defined) {
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];

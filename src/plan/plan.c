@@ -1,7 +1,4 @@
-// The `plan` room decides what a device link will do, and reads and writes no file. A device call
-// works only inside one image, which is one linked program for the GPU. So the planner must say
-// which modules go into which image, for which architectures, and by which strategy. It takes a
-// PlanRequest and returns a Plan: the `device` room carries that out, and `explain` prints it.
+// Answers questions about a plan and its images, such as which entry of a module an image links.
 #include "plan/private.h"
 
 bool modules_hold(const Modules *modules, const Module *module) {
@@ -11,8 +8,8 @@ bool modules_hold(const Modules *modules, const Module *module) {
   return false;
 }
 
-// A partly LTO link takes the device runtime whether or not it needs it. Where that has no code it
-// is left out, and a call into it is then undefined.
+// The device runtime counts as serving every architecture, since a partly LTO link takes it whether
+// or not it needs it. Where it has no code it is left out, and a call into it is then undefined.
 bool module_serves(const Module *module, Arch arch) {
   return module_is_device_runtime(module) || module_entry(module, CODE_CUBIN, arch) ||
          module_entry(module, CODE_LTO, arch) || module_entry(module, CODE_PTX, arch);
@@ -28,7 +25,8 @@ bool image_uses_lto(const Image *image, size_t index, Arch arch) {
          (image->strategy == STRATEGY_LTO || !module_entry(module, CODE_CUBIN, arch));
 }
 
-// PTX keeps a module's options, so it comes before LTO-IR for a module that is kept apart.
+// A module that stays out of the run of LTO is linked from its PTX rather than from its LTO-IR,
+// since PTX keeps the module's options.
 const FatbinEntry *image_entry(const Image *image, size_t index, Arch arch) {
   const Module *module = image->modules.items[index];
   const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch);
@@ -70,8 +68,8 @@ bool sharing_copies(const Sharing *sharing, const Module *module) {
   return true;
 }
 
-// LTO leaves out a device runtime that it does not need. Where that is linked, the names of its
-// local symbols hold its id.
+// LTO leaves out a device runtime that it does not need, so the linked code is searched for it. The
+// names of its local symbols hold its id.
 size_t plan_image_of(const Plan *plan, const Module *module) {
   for (size_t i = 0; module_is_device_runtime(module) && i < plan->images.count; i++) {
     const Image *image = &plan->images.items[i];

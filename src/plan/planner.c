@@ -1,8 +1,11 @@
-// From a request to a plan.
+// Makes a plan from a request. The steps are: decide which modules of libraries are needed
+// (share.c), divide the modules as the old links had them (old_link_images.c) and choose the
+// architectures (arches.c), split each image further and choose its strategy (split.c), and then
+// settle its LTO options (lto.c) and what it lacks for each architecture (gaps.c).
 #include "plan/private.h"
 
-// The code whose unknown symbols may have misled the plan: in the gaps of an image, in what joins
-// images, or in which library is joined.
+// Returns the code whose unknown symbols may have misled the plan. They can change the gaps of an
+// image, which modules share an image, or which library's modules are taken.
 static UnreadCodeList find_unread(Arena *arena, const PlanRequest *request, const Plan *plan) {
   UnreadCodeList unread = {0};
   vec_each(image, &plan->images) {
@@ -41,7 +44,7 @@ Plan plan_make(Context *job, const PlanRequest *given) {
   return plan;
 }
 
-// The link that completes it brings its own device runtime.
+// The device runtime is left out, since the link that completes the output brings its own.
 Plan plan_leave_incomplete(Context *ctx, const Plan *plan, const Strings *missing) {
   Plan left = {.missing = *missing, .is_possible = true};
   left.sharing = (Sharing){plan->sharing.uses, .shadows = plan->sharing.shadows};

@@ -1,9 +1,12 @@
-// Which kernels host code can launch, and dropping those that it cannot and that do not link.
+// Finds the kernels that host code cannot launch. If a link fails, it can be tried again without
+// them.
 #include "plan/private.h"
 
 #include <fnmatch.h>
 
-// clang does not list what its host code refers to, and its stubs have other names than kernels.
+// Whether the symbol is defined by a module that clang compiled. Host code is assumed to reach all
+// of those, since clang does not list what its host code refers to, and its stubs have other names
+// than their kernels.
 static bool is_clangs(const Module *module, const DeviceSymbol *symbol) {
   for (size_t i = 0;
        module_is_from_clang(module) && module->cubin && i < module->cubin->symbols.count; i++)
@@ -24,7 +27,9 @@ bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSy
   return reach->names(reach->data, symbol->name);
 }
 
-// Whatever needs the name can go, unless it is a variable or a kernel that host code reaches.
+// Adds to `kernels` all the kernels that need the undefined symbol `name`. It adds none and returns
+// false if a variable needs the symbol too, or a kernel that is a library's or that host code
+// reaches.
 static bool collect_droppable(const SymbolGraph *graph, const HostReach *reach, SymbolNode *name,
                               Strings *kernels) {
   SymbolNodes starts = {0};
@@ -45,7 +50,7 @@ static bool collect_droppable(const SymbolGraph *graph, const HostReach *reach, 
 Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
                            const Strings *undefined) {
   Modules modules = plan_linked_modules(arena, plan);
-  // Without a module's symbols, neither its calls nor the kernels to keep are known.
+  // If a module's symbols are unknown, so are its calls and the kernels that have to be kept.
   vec_each(module, &modules) {
     if (!(*module)->cubin) return plan->dropped;
   }

@@ -1,21 +1,25 @@
-// A device call only works inside one image, so a library's module that we call is linked into
-// ours. If what we call touches no variable or function address, that copy is all, and the library
-// goes on as before. Otherwise the module must exist once: we claim it, with every module that
-// shares that state, and at run time they register with our image in place of their library's.
+// Decides which modules of shared libraries the output copies, and which it claims.
 //
-// This is the one place for that rule. A link at load applies what it has decided: see
-// link/summary.c. Which files may be joined with no symbol is for link/joins.c to say.
+// A device call works only inside one image, so a library's module that the output calls is linked
+// into the output's image too. If the code that is called touches no variable and no function
+// address, that copy is all, and the library goes on as before. Otherwise the module must exist
+// once. The output then claims it, with every module that shares that state, and at run time they
+// register with the output's image in place of their library's.
+//
+// This is the one place for that rule. A link at load applies what was decided here: see
+// link/summary.c. link/joins.c decides which files may be joined though no symbol asks for it.
 #include "plan/private.h"
 
-// The work of dividing the modules into those that are claimed, copied and left alone.
+// What is needed to divide the modules into those that are claimed, copied and left alone. A module
+// is known by its position in `graph`.
 typedef struct Division {
   Context *ctx;
   const PlanRequest *request;
-  SymbolGraph graph; // Our own modules first, then each library's
-  size_t *starts;    // For each library, the index of its first module
-  ModuleGroups groups;
-  bool *claimed; // By group
-  bool *linked;  // By module
+  SymbolGraph graph;   // The output's own modules first, then each library's
+  size_t *starts;      // For each library, the position of its first module
+  ModuleGroups groups; // The modules that must register with one image
+  bool *claimed;       // For each group, whether the output's images take it
+  bool *linked;        // For each module, whether it is claimed or copied
   Sharing result;
 } Division;
 
@@ -27,7 +31,8 @@ static const Library *library_at(const Division *division, size_t index) {
   return division->request->libraries.items[index];
 }
 
-// Every file that needs the device runtime has its own, and they share nothing.
+// Returns a library's module as other files see it. A library's device runtime shows no symbols,
+// since every file that needs one has its own.
 static Module *visible_form(Arena *arena, Module *module) {
   if (!module_is_device_runtime(module)) return module;
   Module *blank = arena_copy(arena, module, sizeof *module);
@@ -35,7 +40,8 @@ static Module *visible_form(Arena *arena, Module *module) {
   return blank;
 }
 
-// A library's calls would resolve to our device runtime, though they run with its own.
+// Removes the edges to the output's device runtime. A library's calls would resolve to it in the
+// graph, though they run with the library's own.
 static void forget_runtime_users(const SymbolGraph *graph) {
   vec_each(node, &graph->nodes) {
     if ((*node)->module && module_is_device_runtime((*node)->module)) (*node)->users.count = 0;
@@ -65,6 +71,7 @@ static void add_module(const Division *division, Indices *indices, size_t librar
     vec_push(division->ctx->arena, indices, division->starts[library] + module);
 }
 
+// Returns the positions of a library's modules, apart from its device runtime.
 static Indices own_modules(const Division *division, size_t library) {
   Indices indices = {0};
   for (size_t i = 0; i < library_at(division, library)->modules.count; i++)
@@ -72,8 +79,8 @@ static Indices own_modules(const Division *division, size_t library) {
   return indices;
 }
 
-// The modules of other libraries that a library's own link claimed. A loose claim counts only once
-// the two are in one circle.
+// Returns the positions of the other libraries' modules that this library claimed when it was
+// linked. A loose claim counts only once the two libraries are in one join group.
 static Indices claims_of(const Division *division, size_t library) {
   const Record *record = &library_at(division, library)->record;
   Indices indices = {0};
@@ -97,9 +104,12 @@ static bool has_unknown_symbols(const Library *library) {
   return false;
 }
 
-// Whoever takes over part of what a library claimed must take all of it, and the library too. A
-// library with its own runtime can follow only one owner. nvcc's code registers an image only once
-// all its modules have called, so it is taken whole, from however many libraries.
+// Joins all the modules of a library that can only be claimed whole, with those that it has claimed
+// itself. Whoever takes over some of what a library claimed must take all of it, and the library's
+// own modules too. A library with a static runtime can send its calls to only one other file's
+// runtime. nvcc's code registers an image only once all its modules have called, so a foreign
+// library or an outer link is taken whole, from however many libraries. So is a library that is
+// incomplete, or whose symbols are unknown.
 static void join_libraries(Division *division) {
   for (size_t i = 0; i < library_count(division); i++) {
     const Library *library = library_at(division, i);
@@ -125,13 +135,15 @@ static bool is_claimed(const Division *division, size_t module) {
   return division->claimed[groups_find(division->groups, module)];
 }
 
+// Whether the link of `library` used `other` as it is now.
 static bool saw(const Library *library, const Library *other) {
   return library == other || record_saw(&library->record, &other->record);
 }
 
-// `parties` has a library's index once for each module of the group that it holds or claims. The
-// group is settled if one of them has it whole, and its link saw all the others, or else if an
-// outer link has it.
+// Whether a group of `size` modules has an image already, so that the output need not claim it.
+// `holders` lists a library's index once for each module of the group that it holds or claims. The
+// group has an image if an outer link takes it, or if one complete library has all of it and was
+// linked against all the other holders as they are now.
 static bool is_settled(const Division *division, const Indices *candidates, size_t size) {
   vec_each(index, candidates) {
     const Library *library = library_at(division, *index);
@@ -147,6 +159,7 @@ static bool is_settled(const Division *division, const Indices *candidates, size
   return candidates->count == 0;
 }
 
+// Claims each group of libraries' modules that no existing image holds whole.
 static void claim_unsettled(Division *division) {
   Arena *arena = division->ctx->arena;
   Indices *candidates = arena_array(arena, Indices, module_count(division));
@@ -168,7 +181,8 @@ static bool is_unresolved(const Division *division, const char *name) {
   return !graph_resolve(&division->graph, NULL, name);
 }
 
-// A shared library may leave an incomplete one for a still later link.
+// Gives up the claim on an incomplete library whose missing symbols are still undefined. Only a
+// shared output may do that, since a still later link can complete both.
 static void leave_incomplete(Division *division) {
   for (size_t i = 0; i < library_count(division) && division->request->shared_output; i++) {
     Strings names = str_split(division->ctx->arena, library_at(division, i)->record.missing, ", ");
@@ -180,6 +194,8 @@ static void leave_incomplete(Division *division) {
   }
 }
 
+// Whether a module with no machine code defines `name`, or may do so because its symbols are still
+// unknown.
 static bool may_define_unseen(const Division *division, const Module *module, const char *name) {
   if (module->cubin) return false;
   const Cubin *compiled = module_symbols(division->ctx->arena, division->request, module);
@@ -189,7 +205,8 @@ static bool may_define_unseen(const Division *division, const Module *module, co
   return !compiled;
 }
 
-// What only nvlink's errors asked for may be used in any way.
+// Claims the modules that define the symbols which only nvlink's errors have asked for. Nothing
+// shows how such a symbol is used, so a copy might not be enough.
 static void claim_wanted(Division *division) {
   vec_each(name, &division->request->wanted) {
     const SymbolNode *node = graph_resolve(&division->graph, NULL, *name);
@@ -199,6 +216,8 @@ static void claim_wanted(Division *division) {
   }
 }
 
+// Claims each library's module with a device variable that the output's host code names, and for
+// which the host link finds no definition.
 static void claim_shadowed(Division *division) {
   vec_each(name, &division->request->host_undefined) {
     const SymbolNode *node = graph_resolve(&division->graph, NULL, *name);
@@ -209,7 +228,8 @@ static void claim_shadowed(Division *division) {
   }
 }
 
-// nvlink wants all that a linked module refers to.
+// Marks as linked the claimed modules, and every module that they refer to, directly or not. nvlink
+// wants a definition of all that a linked module refers to.
 static void link_what_is_used(Division *division) {
   Arena *arena = division->ctx->arena;
   Indices *uses = arena_array(arena, Indices, module_count(division)), queue = {0};
@@ -247,7 +267,8 @@ static void decide(Division *division) {
   link_what_is_used(division);
 }
 
-// Each twin once. `twins` maps a module_key to the one that is linked.
+// Returns the modules that the images must hold. Of identical modules in several files, only the
+// first is linked, and `twins` maps their module_key to that one.
 static Modules linked_modules(const Division *division, Map *twins) {
   Arena *arena = division->ctx->arena;
   Modules modules = {0};
@@ -278,6 +299,8 @@ static void record_claims(Division *division, const Map *twins) {
   }
 }
 
+// Gives a note for each pair of files that define the same strong variable, and that each keep
+// their own copy.
 static void note_copies(const Division *division) {
   Context *ctx = division->ctx;
   vec_each(each, &division->graph.nodes) {

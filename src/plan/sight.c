@@ -1,5 +1,6 @@
-// What the planner can see of a module's symbols. Machine code shows them. PTX and LTO-IR do so
-// only once they are compiled, which is slow, so that is left until a link has failed without it.
+// Keeps track of which modules' symbols the planner knows. Machine code shows its symbols. PTX and
+// LTO-IR do so only once they are compiled, which is slow. So a plan lists such code as `unread`,
+// and the `device` room compiles it only if the link fails, and then plans again.
 #include "plan/private.h"
 
 static const char *key_of(Arena *arena, const FatbinEntry *entry) {
@@ -11,7 +12,7 @@ void keep_entry_symbols(Arena *arena, const PlanRequest *request, const FatbinEn
   map_put(arena, request->symbols, key_of(arena, entry), (void *)symbols);
 }
 
-// nvlink's own run reports a damaged cubin.
+// Damage in a cubin is not reported here, since the run of nvlink will report it.
 const Cubin *entry_symbols(Context *ctx, const PlanRequest *request, const Module *module,
                            const FatbinEntry *entry) {
   if (module->cubin && entry == module_newest(module, CODE_CUBIN)) return module->cubin;
@@ -21,6 +22,7 @@ const Cubin *entry_symbols(Context *ctx, const PlanRequest *request, const Modul
   return map_get(request->symbols, key);
 }
 
+// Returns the entry that is compiled to learn the symbols of a module with no machine code.
 static const FatbinEntry *source_entry(const Module *module) {
   const FatbinEntry *ptx = module_newest(module, CODE_PTX);
   return ptx ? ptx : module_newest(module, CODE_LTO);

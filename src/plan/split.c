@@ -1,5 +1,6 @@
-// Modules that nothing joins can go into separate images. -O does that so that each gets the
-// strategy that suits it, and any link does it to keep older code away from CUB.
+// Splits an image into several, where its modules do not depend on each other. -O does that so that
+// each image gets the strategy that suits it. Any link does it to keep older code away from CUB
+// (see cub.c).
 #include "plan/private.h"
 
 enum { CONSTANT_BANK = 64 << 10 };
@@ -17,7 +18,8 @@ bool split_needs_symbols(const PlanRequest *request) {
   return with_lto < count && with_lto + with_cubin > 0;
 }
 
-// A symbol that is defined twice must be seen by one link, to be reported.
+// Joins the modules that define the same name, unless both definitions are weak. One link must see
+// both, so that it can report a duplicate or prefer the strong one.
 static void join_rivals(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
     const SymbolNode *node = *each;
@@ -34,7 +36,9 @@ static bool names_private_state(const DeviceSymbol *function) {
   return false;
 }
 
-// One link gives all callers the same weak function, which shows if the rivals differ.
+// Joins the modules that define the same weak function, if it is in use and its definitions differ
+// or name file-local state. One link gives all callers the same definition, so a split would change
+// what the program does.
 static void join_differing_functions(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
     const SymbolNode *first = *each;
@@ -51,7 +55,8 @@ static void join_differing_functions(const SymbolGraph *graph, ModuleGroups grou
   }
 }
 
-// An address may be compared with another module's, or a kernel be launched by it on the device.
+// Joins all the modules with a symbol whose address is taken, and the device runtime. An address
+// may be compared with another module's, or be used to launch a kernel from the device.
 static void join_address_takers(const SymbolGraph *graph, ModuleGroups groups) {
   const SymbolNode *first = NULL;
   vec_each(each, &graph->nodes) {
@@ -63,23 +68,28 @@ static void join_address_takers(const SymbolGraph *graph, ModuleGroups groups) {
   }
 }
 
-// The graph shows one architecture, and another may have more calls. If nvlink has named a symbol
-// that the graph lacks, nothing is split. Only an object can hold more than one image.
+// Returns the smallest groups of modules that can each be an image. There is only one group if a
+// module's symbols are unknown, or if nvlink has named a symbol that the graph lacks: the graph
+// shows one architecture, and another may have more calls. There is also only one unless the
+// product is an object, since nothing else can hold several images. `has_older` says that the split
+// has to take older code away from CUB.
 static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules *modules,
                         bool has_older) {
   SymbolGraph graph = graph_build(arena, modules);
-  graph.is_one_image = true; // A split must not part what the whole image would have shared
+  graph.is_one_image = true; // A split must not separate what the whole image would have shared
   ModuleGroups groups = graph_groups(&graph);
   join_rivals(&graph, groups);
   join_address_takers(&graph, groups);
-  if (!has_older) join_differing_functions(&graph, groups); // Older code must get away from CUB
+  // Keeping older code away from CUB matters more than giving all callers the same weak function.
+  if (!has_older) join_differing_functions(&graph, groups);
   bool stays_whole = request->wanted.count || request->options->product != PRODUCT_OBJECT;
   vec_each(module, modules) stays_whole |= !(*module)->cubin;
   for (size_t i = 0; stays_whole && i < modules->count; i++) groups_join(groups, 0, i);
   return groups_parts(&graph, groups);
 }
 
-// An upper bound, since nvlink keeps room for each weak variable's rivals too.
+// Returns an upper bound on the modules' constant data. Every definition of a weak variable counts,
+// since nvlink keeps room for them all.
 static uint64_t constant_bytes(const Modules *modules) {
   uint64_t total = 0;
   vec_each(module, modules) {
@@ -90,7 +100,8 @@ static uint64_t constant_bytes(const Modules *modules) {
   return total;
 }
 
-// A part that has none of them has nothing that can be launched, and goes with the first image.
+// Returns the architectures of `whole` that a group of its modules has code for. A group with none
+// has nothing that can be launched, and goes into the first image.
 static Arches arches_of_part(Arena *arena, const Image *whole, const Modules *part) {
   Arches arches = {0};
   vec_each(arch, &whole->arches)
@@ -101,6 +112,7 @@ static Arches arches_of_part(Arena *arena, const Image *whole, const Modules *pa
   return arches;
 }
 
+// Whether two images have the same architectures, and the same strategy for the same reason.
 static bool are_alike(const Image *a, const Image *b) {
   bool same_arches = a->arches.count == b->arches.count;
   vec_each(arch, &a->arches) same_arches &= arches_contain(&b->arches, *arch);
@@ -118,12 +130,13 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
     vec_push(arena, &images, plain);
     return images;
   }
-  // Each image costs time to link and to load, so those that are alike are rejoined, as far as
+  // Each image costs time to link and to load, so groups that are alike are merged again, as far as
   // their constant data fits.
   Parts parts = find_parts(arena, request, &whole->modules, has_older);
-  uint64_t *banks = arena_array(arena, uint64_t, parts.count); // Each image's constant data
-  Strings virtuals = {0};                                      // ... and virtual architectures
-  Modules idle = {0};
+  uint64_t *banks =
+      arena_array(arena, uint64_t, parts.count); // Each image's bytes of constant data
+  Strings virtuals = {0};                        // Each image's virtual architectures
+  Modules idle = {0};                            // The modules that have no architecture
   vec_each(part, &parts) {
     Image image = {*part, arches_of_part(arena, whole, part), .options = whole->options};
     if (!image.arches.count) {

@@ -1,4 +1,5 @@
-// Which way an image is linked. Each function returns the image with its strategy and the reason.
+// Chooses an image's strategy: a plain link of its machine code, NVIDIA's LTO, or the PTX path
+// through cuweld's optimiser. The image also gets the reason in words, which `explain` prints.
 #include "plan/private.h"
 
 bool is_nvidias_own(const Module *module) {
@@ -8,11 +9,12 @@ bool is_nvidias_own(const Module *module) {
 
 const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch) {
   if (module_is_debug(module)) return "was compiled with -G";
-  // Their kernels are tuned to the calling convention of the code that is linked with them.
+  // NVIDIA's kernels are tuned to the calling convention of the code that is linked with them.
   if (is_nvidias_own(module)) return "is NVIDIA's own";
   const FatbinEntry *ptx = module_ptx_to_optimize(module, arch);
   const FatbinEntry *cubin = module_entry(module, CODE_CUBIN, arch);
-  // PTX for an older architecture was compiled with another __CUDA_ARCH__, so may be other code.
+  // PTX for an older architecture was compiled with another __CUDA_ARCH__, so it may be other code
+  // than the cubin.
   if (!ptx || (cubin && (ptx->arch.number < cubin->arch.number ||
                          (cubin->arch.suffix && !ptx->arch.suffix))))
     return arch_name(arena, "has no PTX for sm_", arch);
@@ -28,7 +30,8 @@ bool uses_whole_program_instruction(Span ptx) {
   return span_contains(ptx, "setmaxnreg.") || span_contains(ptx, "wgmma.mma_async");
 }
 
-// Both instructions exist only for an architecture with a suffix, so no other's PTX is unpacked.
+// Both instructions exist only for an architecture with a suffix, so no other PTX has to be
+// unpacked.
 bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch) {
   const FatbinEntry *entry = module_ptx_to_optimize(module, arch);
   if (!entry || !entry->arch.suffix) return false;
@@ -50,8 +53,9 @@ bool is_users_kernel(const DeviceSymbol *symbol) {
          !str_ends(symbol->name, "11EmptyKernelIvEEvv");
 }
 
-// In relocatable code each call follows the full convention, even one to ptxas's own division, and
-// the places of shared and constant data are not known, so ptxas cannot compute with them.
+// In relocatable code each call follows the full calling convention, even a call of ptxas's own
+// division. The addresses of shared and constant data are not known either, so ptxas cannot compute
+// with them.
 bool function_pays_for_relocation(const DeviceSymbol *function) {
   vec_each(used, &function->uses) {
     if ((*used)->kind == DEVICE_VARIABLE ? (*used)->space != SPACE_GLOBAL
@@ -73,18 +77,21 @@ bool is_forced_to_ptx(const Image *image) {
   return str_equal(image->options->strategy, strategy_name(STRATEGY_PTX));
 }
 
-// What the modules of an image are like, the device runtime apart.
+// The facts about an image's modules that decide its strategy. The device runtime does not count.
 typedef struct Survey {
-  bool any_lto, all_lto;
-  bool needs_lto; // A module has nothing else
-  bool any_ptx;   // The PTX path can take a module
-  bool all_both;  // It can take each, and each has machine code to hold the result to
+  bool any_lto,
+      all_lto;    // Whether some or all of the modules have LTO-IR, and were not compiled with -G
+  bool needs_lto; // Some module has no usable code but LTO-IR
+  bool any_ptx;   // The PTX path can take some module
+  bool all_both;  // It can take every module, and each has machine code to compare the result with
   bool makes_calls;
-  bool calls_users_code; // And not only the maths library
+  bool calls_users_code; // Some call is to the user's code, and not to the maths library
   bool is_hurt;          // The PTX path can take a module whose code would differ without -dc
-  const char *obstacle;  // To the PTX path, in the first module that has one
+  const char *obstacle;  // The first reason that the PTX path cannot take a module, or NULL
 } Survey;
 
+// Whether the module makes an indirect call, or calls a function for which `is_passed_over` is
+// false. It is true if the module's symbols are unknown.
 static bool makes_calls(const Module *module, bool (*is_passed_over)(const char *name)) {
   if (!module->cubin) return true;
   vec_each(symbol, &module->cubin->symbols) {
@@ -122,6 +129,7 @@ static Survey survey_of(Context *ctx, const Image *image) {
   return survey;
 }
 
+// Returns the symbols of a module's machine code, or else those of its PTX for `arch`.
 static DeviceSymbols symbols_of(Context *ctx, const Module *module, Arch arch) {
   const FatbinEntry *entry = module->cubin ? NULL : module_entry(module, CODE_PTX, arch);
   PtxOutline outline = {0};
@@ -172,6 +180,9 @@ Image with_plain_strategy(Arena *arena, Image image) {
   return left_plain(image, STRATEGY_CAUSE_ASKED, "its modules are linked as they were compiled");
 }
 
+// Chooses the strategy where --strategy has named none. The PTX path is preferred if it can take
+// every module and each has machine code. Otherwise LTO is, if every module has LTO-IR and nothing
+// speaks against it.
 static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
   if (survey->needs_lto)
     return with(image, STRATEGY_LTO,

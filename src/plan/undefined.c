@@ -1,4 +1,5 @@
-// An undefined device symbol: who needs it, and what on the line comes close.
+// Reports undefined device symbols. Each error says who needs the symbol, and looks on the line for
+// a definition that comes close, to suggest a fix.
 #include "plan/private.h"
 
 #include <ctype.h>
@@ -6,7 +7,7 @@
 
 enum { LINES_SHOWN = 3 };
 
-// What stands before the parameters, without the template arguments.
+// The identifier is the last word before the parameters that is outside any template arguments.
 const char *symbol_identifier(Arena *arena, const char *name) {
   const char *title = device_symbol_title(arena, name), *start = title, *end = title;
   int depth = 0;
@@ -25,6 +26,8 @@ static SymbolNodes only(Arena *arena, SymbolNode *node) {
   return nodes;
 }
 
+// Adds details that name the kernels which need an undefined symbol, or its nearest users if no
+// kernel does.
 static void add_users(Context *ctx, Diagnostic *error, const SymbolGraph *graph, SymbolNode *node) {
   SymbolNodes start = only(ctx->arena, node), users = graph_spread(graph, &start, TO_USERS);
   size_t kernels = 0;
@@ -47,7 +50,8 @@ static void add_users(Context *ctx, Diagnostic *error, const SymbolGraph *graph,
                   users.items[i]->module->name);
 }
 
-// nvlink named it, and the symbols that were read do not show who needs it.
+// Adds details for a symbol that nvlink has named, but that is not in the graph. Its user is then
+// in a cubin for another architecture, or in LTO-IR or PTX.
 static void add_possible_users(Context *ctx, Diagnostic *error, const SymbolGraph *graph,
                                const char *name) {
   vec_each(module, &graph->modules) {
@@ -80,7 +84,8 @@ static const DeviceSymbol *definition_in(const Cubin *cubin, const char *name) {
   return NULL;
 }
 
-// It is there for some of a module's architectures, so the source hides it from the others.
+// Adds a detail and a fix if the module defines the symbol for only some of its architectures, as
+// happens under a test of __CUDA_ARCH__.
 static void look_at_other_arches(Context *ctx, Diagnostic *error, const Module *module,
                                  const char *name) {
   Arches with = {0};
@@ -109,6 +114,8 @@ static void add_other_signature(Context *ctx, Diagnostic *error, const char *fil
                        : "make the declaration and the definition agree, best through one header");
 }
 
+// Looks in a module for definitions with the same identifier as `name`. Such a definition is
+// static, or has other parameters or another linkage. `shown` counts those that have been found.
 static void look_at_signatures(Context *ctx, Diagnostic *error, const Module *module,
                                const char *name, size_t *shown) {
   const char *identifier = symbol_identifier(ctx->arena, name),
@@ -144,8 +151,9 @@ static void look_at_similar(Context *ctx, Diagnostic *error, const SimilarSymbol
   }
 }
 
-// Every FFT from cuFFT is this template, and `cuweld fft` gives libmathdx's this ending. Neither
-// the user nor `nvcc -dc` can define them.
+// Adds a fix, and returns true, if the undefined symbol is an FFT. Every FFT from cuFFT is an
+// instance of one template, and `cuweld fft` gives the names of libmathdx's FFTs one ending.
+// Neither the user nor `nvcc -dc` can define them.
 static bool suggest_fft_code(Context *ctx, Diagnostic *error, const char *name) {
   if (!strstr(name, "cufftdx_private_lto_function") && !str_ends(name, "_from_libmathdx"))
     return false;
@@ -177,7 +185,9 @@ static void add_near_misses(Context *ctx, Diagnostic *error, const Modules *modu
 
 void report_undefined(Context *ctx, const SymbolGraph *graph, const Strings *names,
                       const NearMisses *around) {
-  enum { SEARCHED = 20 }; // Each search unpacks every module again
+  // Near misses are sought for only this many symbols, since each search unpacks every module
+  // again.
+  enum { SEARCHED = 20 };
   Modules all = {0};
   vec_each(module, &graph->modules) vec_push(ctx->arena, &all, *module);
   vec_each(module, &around->modules) vec_push(ctx->arena, &all, *module);
