@@ -17,16 +17,9 @@ static void add_title(Buffer *out, const char *title, const char *rest) {
   buffer_format(out, "\n%s:%s\n", title, rest);
 }
 
-static bool is_claimed(const Plan *plan, const Module *module) {
-  vec_each(claim, &plan->sharing.claims) {
-    if (claim->linked == module) return true;
-  }
-  return false;
-}
-
 static const char *role_of(const Plan *plan, const Module *module) {
   if (module->origin != ORIGIN_LIBRARY) return "own";
-  return is_claimed(plan, module) ? "claimed" : "copied";
+  return sharing_copies(&plan->sharing, module) ? "copied" : "claimed";
 }
 
 static void add_module(Buffer *out, const Plan *plan, const Module *module) {
@@ -34,7 +27,7 @@ static void add_module(Buffer *out, const Plan *plan, const Module *module) {
   vec_each(reason, &module->why) add_line(out, "    %s", *reason);
   if (module->origin != ORIGIN_LIBRARY) return;
   add_line(out, "    %s",
-           is_claimed(plan, module)
+           !sharing_copies(&plan->sharing, module)
                ? "it registers with this link's image, so that its state exists once"
                : "its code is copied, and the library keeps its own");
 }

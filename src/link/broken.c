@@ -8,7 +8,7 @@
 static Map modules_by_id(Arena *arena, const OldLink *old) {
   Map modules = {0};
   vec_each(module, &old->modules) map_put(arena, &modules, (*module)->id, *module);
-  vec_each(module, &old->borrowed) map_put(arena, &modules, (*module)->id, *module);
+  vec_each(module, &old->library_modules) map_put(arena, &modules, (*module)->id, *module);
   return modules;
 }
 
@@ -96,7 +96,7 @@ static Recheck link_again(Link *link, const Selection *selection, const OldLink 
   return second.recheck_outcome == RECHECK_OUTCOME_SAME ? second : first;
 }
 
-Staleness check_staleness(Link *link, const Selection *selection, const OldLink *old) {
+Staleness find_staleness(Link *link, const Selection *selection, const OldLink *old) {
   Context *ctx = selection->ctx;
   if (old->records.count) return (Staleness){.fault = changed_module(ctx->arena, old)};
   if (old->obstacle) return (Staleness){.unchecked = old->obstacle};
@@ -104,12 +104,12 @@ Staleness check_staleness(Link *link, const Selection *selection, const OldLink 
     return (Staleness){.unchecked = "it was merged with other device links in the output of ld -r"};
   Modules modules = {0};
   modules_extend(ctx->arena, &modules, &old->modules);
-  modules_extend(ctx->arena, &modules, &old->borrowed);
-  Seen seen = seen_recall(ctx, &link->options, old->images.items, &modules);
+  modules_extend(ctx->arena, &modules, &old->library_modules);
+  RememberedLink seen = recall_link(ctx, &link->options, old->images.items, &modules);
   if (seen.took_loose) return (Staleness){.unchecked = TOOK_LOOSE_CODE, .took_loose = true};
   if (seen.is_current) return (Staleness){0};
   // What LTO makes of a module depends on its host object, which a shared library no longer holds.
-  if (old->borrowed.count && old->recorded.options.lto)
+  if (old->library_modules.count && old->recorded.options.lto)
     return (Staleness){.unchecked = "it took device code whose objects are not on this line"};
   Recheck recheck = link_again(link, selection, old);
   if (recheck.recheck_outcome == RECHECK_OUTCOME_SAME) return (Staleness){0};
@@ -186,13 +186,6 @@ static bool is_kernel_of(Context *ctx, const HostObject *object, Module *module,
   return false;
 }
 
-static bool serves_any(const Module *module, const Arches *arches) {
-  vec_each(arch, arches) {
-    if (module_serves(module, *arch)) return true;
-  }
-  return false;
-}
-
 // Returns the module's kernels that are not among those `held` by the image, and that host code
 // outside its object can launch.
 static Strings missing_kernels(const Selection *selection, Module *module, const Map *held) {
@@ -224,7 +217,8 @@ const char *dropped_kernel(const Link *link, const Selection *selection, const O
     if (!old->recorded.drops_kernels || !outline_add_fatbin(ctx, image, true, &held)) return NULL;
   }
   vec_each(module, &old->modules) {
-    if (module_is_device_runtime(*module) || !serves_any(*module, &old->recorded.options.arches))
+    if (module_is_device_runtime(*module) ||
+        !module_serves_any(*module, &old->recorded.options.arches))
       continue;
     Strings names = missing_kernels(selection, *module, &held.kernels);
     vec_each(name, &names) {
@@ -259,7 +253,7 @@ const char *lack_of_gpus(Context *ctx, const OldLink *old) {
   const Module *built = NULL;
   vec_each(module, &old->modules) {
     if (module_is_device_runtime(*module)) continue;
-    if (serves_any(*module, arches) || took_doubtful_code(ctx, old, *module)) return NULL;
+    if (module_serves_any(*module, arches) || took_doubtful_code(ctx, old, *module)) return NULL;
     if (module_has(*module, CODE_CUBIN) || module_has(*module, CODE_LTO)) built = *module;
   }
   if (!built) return NULL;

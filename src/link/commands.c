@@ -2,14 +2,14 @@
 #include "link/private.h"
 
 // A shell script that is being written.
-typedef struct Recipe {
+typedef struct Script {
   const Link *link;
   const LinkOutcome *outcome;
   Arena *arena;
   Buffer text;
   const char *stem; // The start of the name of each file that the commands make
   size_t files;     // How many copies of inputs they make so far
-} Recipe;
+} Script;
 
 static bool is_linked(const Image *image, const HostObject *object) {
   vec_each(module, &image->modules) {
@@ -66,11 +66,11 @@ static const char *obstacle(const LinkOutcome *outcome) {
 }
 
 // Adds a command to the script. Its output goes to the file `into`, unless that is NULL.
-static void add_command(Recipe *recipe, const Strings *words, const char *into) {
+static void add_command(Script *script, const Strings *words, const char *into) {
   Strings target = {0};
-  if (into) vec_push(recipe->arena, &target, into);
-  buffer_format(&recipe->text, "%s%s%s\n", command_text(recipe->arena, words), into ? " > " : "",
-                command_text(recipe->arena, &target));
+  if (into) vec_push(script->arena, &target, into);
+  buffer_format(&script->text, "%s%s%s\n", command_text(script->arena, words), into ? " > " : "",
+                command_text(script->arena, &target));
 }
 
 static const char *ending_for(FileKind kind) {
@@ -85,38 +85,38 @@ static const char *ending_for(FileKind kind) {
 // Returns the path by which nvcc is to read an object, and first adds a command that makes a copy
 // if one is needed. nvcc knows a file by its ending, and would take every member of an archive. ar
 // cannot tell two members of one name apart, so a member is cut out by its offset.
-static const char *file_for_nvcc(Recipe *recipe, const HostObject *object) {
+static const char *file_for_nvcc(Script *script, const HostObject *object) {
   const InputFile *file = object->input->file;
   const char *ending = ending_for(object->kind);
   if (!object->is_member && str_ends(file->path, ending))
-    return path_as_word(recipe->arena, file->path);
-  const char *copy = str_format(recipe->arena, "%s-%zu%s", recipe->stem, ++recipe->files, ending);
+    return path_as_word(script->arena, file->path);
+  const char *copy = str_format(script->arena, "%s-%zu%s", script->stem, ++script->files, ending);
   Strings words = {0};
   HostArchive *archive =
-      object->is_member ? catalog_archive(recipe->outcome->selection->catalog, object->input->file)
+      object->is_member ? catalog_archive(script->outcome->selection->catalog, object->input->file)
                         : NULL;
   ArchiveMember member;
   if (!archive)
-    strings_add(recipe->arena, &words, "cat", path_as_word(recipe->arena, file->path));
+    strings_add(script->arena, &words, "cat", path_as_word(script->arena, file->path));
   else if (archive->archive.thin &&
-           archive_member(recipe->link->ctx, &archive->archive, object->offset, &member))
-    strings_add(recipe->arena, &words, "cat",
-                path_join(recipe->arena, path_folder(recipe->arena, file->path), member.name));
+           archive_member(script->link->ctx, &archive->archive, object->offset, &member))
+    strings_add(script->arena, &words, "cat",
+                path_join(script->arena, path_folder(script->arena, file->path), member.name));
   else
-    strings_add(recipe->arena, &words, "dd", str_format(recipe->arena, "if=%s", file->path),
+    strings_add(script->arena, &words, "dd", str_format(script->arena, "if=%s", file->path),
                 "status=none", "iflag=skip_bytes,count_bytes",
-                str_format(recipe->arena, "skip=%td", object->bytes.data - file->bytes.data),
-                str_format(recipe->arena, "count=%zu", object->bytes.size));
-  buffer_format(&recipe->text, "# %s\n", str_printable(recipe->arena, object->name));
-  add_command(recipe, &words, copy);
+                str_format(script->arena, "skip=%td", object->bytes.data - file->bytes.data),
+                str_format(script->arena, "count=%zu", object->bytes.size));
+  buffer_format(&script->text, "# %s\n", str_printable(script->arena, object->name));
+  add_command(script, &words, copy);
   return copy;
 }
 
-static bool add_device_link(Recipe *recipe, const Image *image, const char *output) {
-  const LinkOutcome *outcome = recipe->outcome;
-  Arena *arena = recipe->arena;
+static bool add_device_link(Script *script, const Image *image, const char *output) {
+  const LinkOutcome *outcome = script->outcome;
+  Arena *arena = script->arena;
   const char *nvcc = toolkit_require_tool(outcome->selection->ctx,
-                                          recipe->link->tools.tool_runner.toolkit, "nvcc");
+                                          script->link->tools.tool_runner.toolkit, "nvcc");
   Strings words = {0};
   strings_add(arena, &words, nvcc, "-dlink", "-Xcompiler", "-fPIC");
   vec_each(arch, &image->arches)
@@ -134,11 +134,11 @@ static bool add_device_link(Recipe *recipe, const Image *image, const char *outp
     if (!is_linked(image, object) || module_is_device_runtime(object->device.modules.items[0]))
       continue;
     if (module_is_debug(object->device.modules.items[0])) strings_add_once(arena, &words, "-G");
-    const char *file = file_for_nvcc(recipe, object);
+    const char *file = file_for_nvcc(script, object);
     strings_add_once(arena, &words, file);
   }
   strings_add(arena, &words, "-o", output);
-  if (nvcc) add_command(recipe, &words, NULL);
+  if (nvcc) add_command(script, &words, NULL);
   return nvcc != NULL;
 }
 
@@ -160,21 +160,21 @@ static const char *host_word(const LinkOutcome *outcome, const char *word) {
   return word;
 }
 
-static void add_linker_word(Recipe *recipe, Strings *words, const char *word, bool is_driver) {
-  if (is_driver && word[0] == '-' && word[1] != 'l') vec_push(recipe->arena, words, "-Xlinker");
-  vec_push(recipe->arena, words, word);
+static void add_linker_word(Script *script, Strings *words, const char *word, bool is_driver) {
+  if (is_driver && word[0] == '-' && word[1] != 'l') vec_push(script->arena, words, "-Xlinker");
+  vec_push(script->arena, words, word);
 }
 
 // Adds the user's `command`, with the device-link `objects` first. A group at its end repeats the
 // libraries that have to be searched again, and has those that cuweld added.
-static void add_host_link(Recipe *recipe, const Strings *command, const Strings *objects,
+static void add_host_link(Script *script, const Strings *command, const Strings *objects,
                           bool is_driver) {
-  const LinkOutcome *outcome = recipe->outcome;
+  const LinkOutcome *outcome = script->outcome;
   Strings words = {0}, libraries = {0};
   vec_each(word, command) {
     const char *kept = host_word(outcome, *word);
-    if (kept) vec_push(recipe->arena, &words, kept);
-    if (word == command->items) strings_extend(recipe->arena, &words, objects);
+    if (kept) vec_push(script->arena, &words, kept);
+    if (word == command->items) strings_extend(script->arena, &words, objects);
   }
   vec_each(each, &outcome->selection->objects) {
     const Input *input = (*each)->input;
@@ -184,18 +184,18 @@ static void add_host_link(Recipe *recipe, const Strings *command, const Strings 
     if (added ||
         ((*each)->is_member && !input->state.whole_archive && (holds_cuda || late || !is_driver)) ||
         is_runtime_file(input->file->path))
-      strings_add_once(recipe->arena, &libraries,
+      strings_add_once(script->arena, &libraries,
                        str_starts(input->spelling, "-l") && !(*each)->is_member
                            ? input->spelling
                            : input->file->path);
   }
-  if (!is_driver) vec_push(recipe->arena, &libraries, "-lc");
-  if (libraries.count) add_linker_word(recipe, &words, "--start-group", is_driver);
-  vec_each(library, &libraries) add_linker_word(recipe, &words, *library, is_driver);
-  if (libraries.count) add_linker_word(recipe, &words, "--end-group", is_driver);
+  if (!is_driver) vec_push(script->arena, &libraries, "-lc");
+  if (libraries.count) add_linker_word(script, &words, "--start-group", is_driver);
+  vec_each(library, &libraries) add_linker_word(script, &words, *library, is_driver);
+  if (libraries.count) add_linker_word(script, &words, "--end-group", is_driver);
   vec_each(folder, &outcome->selection->edits.run_paths)
-    add_linker_word(recipe, &words, str_format(recipe->arena, "-rpath=%s", *folder), is_driver);
-  add_command(recipe, &words, NULL);
+    add_linker_word(script, &words, str_format(script->arena, "-rpath=%s", *folder), is_driver);
+  add_command(script, &words, NULL);
 }
 
 const char *plain_commands(const Link *link, const LinkOutcome *outcome, const Strings *command,
@@ -211,7 +211,7 @@ const char *plain_commands(const Link *link, const LinkOutcome *outcome, const S
            "no plain commands do the link of %s: %s", outcome->selection->line->output, reason);
     return NULL;
   }
-  Recipe recipe = {
+  Script script = {
       link,
       outcome,
       arena,
@@ -219,12 +219,12 @@ const char *plain_commands(const Link *link, const LinkOutcome *outcome, const S
       .stem = str_format(arena, "%s-dlink", path_as_word(arena, outcome->selection->line->output))};
   Strings objects = {0};
   vec_each(image, &outcome->plan.images) {
-    const char *object = image_at ? str_format(arena, "%s%zu.o", recipe.stem, image_at + 1)
-                                  : str_format(arena, "%s.o", recipe.stem);
+    const char *object = image_at ? str_format(arena, "%s%zu.o", script.stem, image_at + 1)
+                                  : str_format(arena, "%s.o", script.stem);
     vec_push(arena, &objects,
              outcome->selection->is_alone ? outcome->selection->line->output : object);
-    if (!add_device_link(&recipe, image, *vec_last(&objects))) return NULL;
+    if (!add_device_link(&script, image, *vec_last(&objects))) return NULL;
   }
-  if (!outcome->selection->is_alone) add_host_link(&recipe, command, &objects, is_driver);
-  return buffer_text(&recipe.text);
+  if (!outcome->selection->is_alone) add_host_link(&script, command, &objects, is_driver);
+  return buffer_text(&script.text);
 }

@@ -125,12 +125,12 @@ static void find_obstacle(const Selection *selection, const Dependency *dependen
     const Symbol *entry = entry_of(selection, (*module)->id);
     const Symbol *wrapper =
         selected_symbol(selection, str_format(arena, WRAPPER_PREFIX "%s", (*module)->id));
-    const Symbol *rival = entry && entry->resolution > RESOLUTION_SHARED ? entry : wrapper;
-    if (rival && rival->resolution > RESOLUTION_SHARED && rival->definer)
-      obstruct(
-          library,
-          str_format(arena, "%s on this line has %s too", rival->definer->name, (*module)->name),
-          "link that library with cuweld too");
+    const Symbol *duplicate = entry && entry->resolution > RESOLUTION_SHARED ? entry : wrapper;
+    if (duplicate && duplicate->resolution > RESOLUTION_SHARED && duplicate->definer)
+      obstruct(library,
+               str_format(arena, "%s on this line has %s too", duplicate->definer->name,
+                          (*module)->name),
+               "link that library with cuweld too");
   }
 }
 

@@ -83,7 +83,7 @@ static const Selection *select_plainly(Link *link, Context *ctx) {
 
 // Reads the libraries and the old links, and gives a verdict on each old link. Joins between them
 // are not considered yet.
-static bool settle(Link *link, const Selection *selection, OldLinkDecisions *decisions) {
+static bool judge_inputs(Link *link, const Selection *selection, OldLinkDecisions *decisions) {
   Map covered = {0};
   if (!read_libraries(selection, &decisions->libraries) ||
       !read_old_links(selection, &decisions->libraries, &decisions->links))
@@ -93,8 +93,8 @@ static bool settle(Link *link, const Selection *selection, OldLinkDecisions *dec
   }
   bool is_alone = !decisions->libraries.count && !host_modules(selection, &covered, false).count;
   decisions->verdicts = judge_old_links(link, selection, &decisions->links, is_alone);
-  decisions->circles = first_circles(link->ctx->arena, decisions);
-  assign_circles(selection, decisions);
+  decisions->join_groups = first_join_groups(link->ctx->arena, decisions);
+  assign_join_groups(selection, decisions);
   return true;
 }
 
@@ -155,7 +155,7 @@ static LinkOutcome leave_alone(Link *link, Context *ctx) {
   // A shared library may link without a kernel's stub, and would then fail to load.
   if (link->line.shared && export_template_stubs(selection)->stubs.count) return outcome;
   // An old link that is broken, or that an option asks to be made again, cannot stay.
-  if (!settle(link, selection, &outcome.decisions)) return untouched;
+  if (!judge_inputs(link, selection, &outcome.decisions)) return untouched;
   if (replaces_any(&outcome.decisions.verdicts)) return outcome;
 
   // An indirect call may have to cross to another file, and libraries may have to share an image.
@@ -245,7 +245,7 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   // CUDA's own archives hold modules too, so they are added before the modules are counted. Then
   // each old link either goes on covering its modules, or is to be replaced.
   if (!(selection = add_missing_libraries(link, again, false)) ||
-      !settle(link, selection, &outcome.decisions) ||
+      !judge_inputs(link, selection, &outcome.decisions) ||
       !show_library_symbols(link, &outcome.decisions.libraries))
     return outcome;
 
@@ -256,9 +256,9 @@ static LinkOutcome mend(Link *link, Context *ctx) {
   // The device link, which also takes the members that only device code needs. The files are first
   // linked apart, so that each join for an indirect call or a weak variable can be compared with
   // that.
-  Relink device = link_apart(link, selection, &outcome.decisions);
+  LinkAttempt device = link_apart(link, selection, &outcome.decisions);
   if (device.ok && !device.plan.missing.count) device = with_joins(link, selection, &device);
-  device = conclude_relink(link, device);
+  device = conclude_attempt(link, device);
   outcome = (LinkOutcome){false, device.selection, device.decisions, .plan = device.plan};
   report_final_files(device.selection, &device.plan, device.ok && !device.plan.missing.count);
   if (!is_sound || !device.ok) return outcome;

@@ -9,13 +9,13 @@
 //
 // The room's terms, besides those of plan/plan.h:
 // - The *line* is the host linker's command line, and the *real linker* is the one that would run
-// without cuweld.
+//   without cuweld.
 // - A *selection* is what the real linker takes from a line (see host/host.h). It never changes: a
-// pass returns *edits* to the line, and select_edited makes a new selection from them.
+//   pass returns *edits* to the line, and select_edited makes a new selection from them.
 // - A module's *wrapper* is the host variable __fatbinwrap<id>, which points to its fatbin. Its
-// *entry point* is the function __cudaRegisterLinkedBinary<id>, which its constructor calls.
+//   *entry point* is the function __cudaRegisterLinkedBinary<id>, which its constructor calls.
 // - The *registration object* is the object in which cuweld hands its images to the real linker. It
-// defines the entry points.
+//   defines the entry points.
 // - A *placeholder* is an old link with no image, from a step that left its work to the host link.
 // - A *record* is the note in which a file that cuweld linked lists its modules.
 #pragma once
@@ -52,47 +52,6 @@ bool link_open(Context *ctx, const LinkOptions *options, const Linker *linker,
 // Returns false after reporting an error.
 bool link_command(const Link *link, const Strings *words, Command *command);
 
-// ---- What will happen at load (loading.c) ----
-
-// Looks at the linked file `path` with its libraries as they are now. It gives a note for each
-// reason that the driver will have to link device code at load, or a warning if the program will
-// stop instead.
-void foresee_loading(Context *ctx, const char *path);
-
-// ---- nvcc's own device links (nvlink_failure.c, remembered_links.c) ----
-
-// Sums up the `log` of a failed nvlink. The text continues the sentence "nvcc's own link ...".
-const char *nvlink_failure_text(Arena *arena, const char *log);
-// Whether a run of nvlink that succeeded has linked no kernel, because none of its modules has code
-// for its architecture. nvlink only warns of such modules, even if there are no others. This
-// function reports nothing.
-bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log);
-
-// cuweld remembers the device links that it saw nvcc make. If one was made from the very modules
-// that are now on a line, it is known to be current with no second run of nvlink.
-
-// This environment variable names a folder that holds those facts in place of the cache, for the
-// length of one run of nvcc.
-#define SEEN_FOLDER_VARIABLE "CUWELD_SEEN_FOLDER"
-// This one is set for a run of nvcc whose line has something that cuweld could not give a new link.
-#define SEEN_BEYOND_VARIABLE "CUWELD_SEEN_BEYOND"
-
-// Remembers a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its
-// files, -LFOLDER and -lNAME. It reports nothing.
-void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
-                   const char *cubin, struct timespec start);
-
-// ---- Explaining a failure of the real linker (template_stubs.c, host_faults.c) ----
-
-// Reports each template kernel whose host stub is undefined because it is local to a shared
-// library, where cuweld cannot make it global.
-void explain_local_stubs(const Selection *selection);
-
-// Reports that GCC's LTO has merged the assembler text of two CUDA objects, which then defines a
-// label twice. Whether that happens depends on how GCC divides the program, so only the linker's
-// `log` tells.
-void explain_lto_clash(const Selection *selection, const char *log);
-
 // ---- Old links, and what becomes of them ----
 
 // A device link that is already on the line, from the build's own -dlink step or from nvcc's link.
@@ -104,13 +63,13 @@ typedef struct OldLink {
   RecordedOptions recorded;   // The options that it was made with, as far as they are known
   Fatbins images;
 
-  Strings ids;        // The ids of all its modules, in the order of its entry points
-  Modules modules;    // Those of its modules that are in objects on the line
-  Modules loose;      // Its loose device code, of which a link of cuweld's holds a copy
-  Modules borrowed;   // Those of its modules that are in shared libraries that cuweld linked
-  Libraries lenders;  // For each of those, its library
-  const char *absent; // The id of a module whose object is not on the line, or NULL
-  bool takes_loose;   // It took loose device code that is not on the line
+  Strings ids;             // The ids of all its modules, in the order of its entry points
+  Modules modules;         // Those of its modules that are in objects on the line
+  Modules loose;           // Its loose device code, of which a link of cuweld's holds a copy
+  Modules library_modules; // Those of its modules that are in shared libraries that cuweld linked
+  Libraries holding_libraries; // For each of those, its library
+  const char *absent;          // The id of a module whose object is not on the line, or NULL
+  bool takes_loose;            // It took loose device code that is not on the line
   // Each of its modules has a wrapper that cuweld's registration object could refer to.
   bool reaches_modules;
   // Why the link can be neither checked nor made again, or NULL.
@@ -118,26 +77,6 @@ typedef struct OldLink {
 } OldLink;
 
 typedef VEC(OldLink) OldLinks;
-
-// ---- The output file (output.c) ----
-
-// Returns the path of the *draft*, where the real linker is to write, and adds it to `words`. The
-// draft is a file beside the output, or else the output itself. Returns NULL after reporting an
-// error.
-const char *output_begin(const Selection *selection, bool may_draft, Strings *words);
-// Returns the linker's `log` with the user's names in place of those of the draft and of changed
-// copies of inputs.
-const char *output_named_in(const Selection *selection, const char *draft, const char *log);
-// Whether the linker has written the draft's name into the draft. The link must then be run again,
-// to write the output directly.
-bool output_names_draft(const Selection *selection, const char *draft);
-// Checks what the real linker wrote, tunes and shrinks it if that was asked for, and gives it the
-// output's name. Returns false after an error.
-bool output_finish(const Selection *selection, const LinkOptions *options, const char *draft,
-                   const char *linker);
-// Cleans up after a link that has failed. It removes the draft, and the old output if the real
-// linker would have removed that. `draft` may be NULL.
-void output_abandon(const Selection *selection, const char *draft);
 
 // What becomes of an old link.
 typedef enum OldLinkFate {
@@ -168,7 +107,7 @@ typedef VEC(LinkVerdict) Verdicts;
 // A library's module that the output has claimed, and the join group of the image that holds it.
 typedef struct HeldModule {
   Module *module;
-  size_t circle;
+  size_t join_group;
 } HeldModule;
 
 // The old links and the shared libraries of a link, and what has been decided about them so far.
@@ -178,8 +117,8 @@ typedef struct OldLinkDecisions {
   Verdicts verdicts;
   // Divides the device links of the process into join groups. Number 0 stands for the modules that
   // the build left to cuweld. Then comes a number for each old link, and then one for each library.
-  // Module.candidate holds these numbers.
-  ModuleGroups circles;
+  // A Module's `original_link` is one of these numbers.
+  ModuleGroups join_groups;
   VEC(HeldModule) held;
   Strings mended; // The indirect calls for which links of the build's were joined, in words
 } OldLinkDecisions;
@@ -206,11 +145,36 @@ LinkOutcome link_leave_alone(Link *link);
 // libraries that the line lacks. The outcome is not `ok` if errors were reported.
 LinkOutcome link_mend(Link *link);
 
-// ---- Describing a link (account.c, commands.c) ----
+// ---- The output file (output.c) ----
 
-// Gathers what `cuweld explain` prints of a link. With `optimized`, the result also holds the plan
-// that -O would start from, if there is one.
-LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized);
+// Returns the path of the *draft*, where the real linker is to write, and adds it to `words`. The
+// draft is a file beside the output, or else the output itself. Returns NULL after reporting an
+// error.
+const char *output_begin(const Selection *selection, bool may_draft, Strings *words);
+// Returns the linker's `log` with the user's names in place of those of the draft and of changed
+// copies of inputs.
+const char *output_named_in(const Selection *selection, const char *draft, const char *log);
+// Whether the linker has written the draft's name into the draft. The link must then be run again,
+// to write the output directly.
+bool output_names_draft(const Selection *selection, const char *draft);
+// Checks what the real linker wrote, tunes and shrinks it if that was asked for, and gives it the
+// output's name. Returns false after an error.
+bool output_finish(const Selection *selection, const LinkOptions *options, const char *draft,
+                   const char *linker);
+// Cleans up after a link that has failed. It removes the draft, and the old output if the real
+// linker would have removed that. `draft` may be NULL.
+void output_abandon(const Selection *selection, const char *draft);
+
+// ---- Explaining a failure of the real linker (template_stubs.c, host_faults.c) ----
+
+// Reports each template kernel whose host stub is undefined because it is local to a shared
+// library, where cuweld cannot make it global.
+void explain_local_stubs(const Selection *selection);
+
+// Reports that GCC's LTO has merged the assembler text of two CUDA objects, which then defines a
+// label twice. Whether that happens depends on how GCC divides the program, so only the linker's
+// `log` tells.
+void explain_lto_clash(const Selection *selection, const char *log);
 
 // ---- A device-link step, with no host link (dlink_step.c) ----
 
@@ -224,8 +188,44 @@ typedef struct StepProduct {
 // Opens `link`, and makes the device link that `step` describes, as `nvcc -dlink` would.
 LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product);
 
+// ---- nvcc's own device links (nvlink_failure.c, remembered_links.c) ----
+
+// Sums up the `log` of a failed nvlink. The text continues the sentence "nvcc's own link ...".
+const char *nvlink_failure_text(Arena *arena, const char *log);
+// Whether a run of nvlink that succeeded has linked no kernel, because none of its modules has code
+// for its architecture. nvlink only warns of such modules, even if there are no others. This
+// function reports nothing.
+bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log);
+
+// cuweld remembers the device links that it saw nvcc make. If one was made from the very modules
+// that are now on a line, it is known to be current with no second run of nvlink.
+
+// This environment variable names a folder that holds those facts in place of the cache, for the
+// length of one run of nvcc.
+#define SEEN_FOLDER_VARIABLE "CUWELD_SEEN_FOLDER"
+// This one is set for a run of nvcc whose line has something that cuweld could not give a new link.
+#define SEEN_BEYOND_VARIABLE "CUWELD_SEEN_BEYOND"
+
+// Remembers a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its
+// files, -LFOLDER and -lNAME. It reports nothing.
+void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
+                   const char *cubin, struct timespec start);
+
+// ---- Describing a link (account.c, commands.c) ----
+
+// Gathers what `cuweld explain` prints of a link. With `optimized`, the result also holds the plan
+// that -O would start from, if there is one.
+LinkAccount link_account(Link *link, const LinkOutcome *outcome, bool optimized);
+
 // Returns a shell script that does the link without cuweld. `command` is the host link as the user
 // gave it: a compiler's line if `is_driver`, and otherwise the linker's own. Returns NULL after
 // reporting why no such script exists.
 const char *plain_commands(const Link *link, const LinkOutcome *outcome, const Strings *command,
                            bool is_driver);
+
+// ---- What will happen at load (loading.c) ----
+
+// Looks at the linked file `path` with its libraries as they are now. It gives a note for each
+// reason that the driver will have to link device code at load, or a warning if the program will
+// stop instead.
+void foresee_loading(Context *ctx, const char *path);

@@ -4,12 +4,12 @@
 #include "link/private.h"
 
 // A program or a shared library that cuweld linked.
-typedef struct Linked {
+typedef struct LinkedFile {
   const char *name;
   Record record;
-} Linked;
+} LinkedFile;
 
-typedef VEC(Linked) LinkedFiles;
+typedef VEC(LinkedFile) LinkedFiles;
 
 // Returns the file at `path` and the libraries that it loads, as far as they have records.
 static LinkedFiles read_linked(Context *ctx, const char *path) {
@@ -24,15 +24,17 @@ static LinkedFiles read_linked(Context *ctx, const char *path) {
   vec_each(dependency, &dependencies) {
     Records records = {0};
     records_read(ctx, &(*dependency)->elf, &records);
-    vec_each(record, &records) vec_push(ctx->arena, &files, (Linked){(*dependency)->name, *record});
+    vec_each(record, &records)
+      vec_push(ctx->arena, &files, (LinkedFile){(*dependency)->name, *record});
   }
   return files;
 }
 
 // Returns the file that stands for a recorded library now, or NULL. `is_same` is set if its device
 // code has not changed.
-static const Linked *find(const LinkedFiles *files, const RecordedLibrary *library, bool *is_same) {
-  const Linked *found = NULL;
+static const LinkedFile *find(const LinkedFiles *files, const RecordedLibrary *library,
+                              bool *is_same) {
+  const LinkedFile *found = NULL;
   vec_each(file, files) {
     if ((*is_same = digest_equal(file->record.identity, library->identity))) return file;
     if (str_equal(path_base(file->name), path_base(library->name))) found = file;
@@ -74,7 +76,7 @@ static bool can_run_together(const Record *user, const Record *library, size_t i
   return true;
 }
 
-static void tell(Context *ctx, const Linked *one, const Linked *two, const char *reason) {
+static void tell(Context *ctx, const LinkedFile *one, const LinkedFile *two, const char *reason) {
   bool can = one->record.version > 1 && two->record.version > 1;
   Diagnostic *note =
       report(ctx, can ? SEVERITY_NOTE : SEVERITY_WARNING, "links-at-load",
@@ -92,7 +94,7 @@ void foresee_loading(Context *ctx, const char *path) {
   vec_each(file, &files) {
     vec_each(library, &file->record.libraries) {
       bool is_same = false;
-      const Linked *found = find(&files, library, &is_same);
+      const LinkedFile *found = find(&files, library, &is_same);
       if (found && is_same && !can_run_together(&file->record, &found->record, library_at))
         tell(ctx, file, found,
              str_format(ctx->arena, "%s uses the device code of %s", file->name, found->name));
@@ -101,7 +103,7 @@ void foresee_loading(Context *ctx, const char *path) {
             ctx, file, found,
             str_format(ctx->arena, "%s was rebuilt after the link of %s", found->name, file->name));
     }
-    for (const Linked *other = files.items; other < file; other++) {
+    for (const LinkedFile *other = files.items; other < file; other++) {
       const char *library = contested(&files, &file->record, &other->record);
       if (library)
         tell(ctx, file, other,

@@ -3,11 +3,12 @@
 #include "link/private.h"
 
 // The modules on the line and in its libraries, by id.
-typedef struct Whereabouts {
-  // In order: the modules of the selected objects, those of libraries that cuweld linked, the
-  // Library of each of those, and the modules that `nvcc -r` added.
-  Map modules, borrowed, lenders, repeating;
-} Whereabouts;
+typedef struct ModulesById {
+  Map modules;           // Those of the selected objects
+  Map library_modules;   // Those of the libraries that cuweld linked
+  Map holding_libraries; // The Library of each of those
+  Map repeating;         // The set of those that `nvcc -r` added
+} ModulesById;
 
 const HostObject *module_object(const Selection *selection, const char *id) {
   const Symbol *wrapper =
@@ -76,18 +77,18 @@ static void add_own_module(const Selection *selection, Module *module, OldLink *
 }
 
 // Finds one of the link's modules by its id, or else records in the link why it is not there.
-static void find_module(const Selection *selection, const Whereabouts *places, const char *id,
+static void find_module(const Selection *selection, const ModulesById *places, const char *id,
                         OldLink *link) {
   Arena *arena = selection->ctx->arena;
   const HostObject *holder = module_object(selection, id);
-  const Library *lender = map_get(&places->lenders, id);
+  const Library *holding_library = map_get(&places->holding_libraries, id);
   if (map_has(&places->modules, id)) {
     add_own_module(selection, map_get(&places->modules, id), link);
   } else if (link->recorded.is_placeholder || map_has(&places->repeating, id)) {
     return;
-  } else if (lender) {
-    vec_push(arena, &link->borrowed, map_get(&places->borrowed, id));
-    vec_push(arena, &link->lenders, lender);
+  } else if (holding_library) {
+    vec_push(arena, &link->library_modules, map_get(&places->library_modules, id));
+    vec_push(arena, &link->holding_libraries, holding_library);
     link->reaches_modules = false;
   } else if (holder) {
     link->obstacle =
@@ -122,7 +123,7 @@ static bool unpack_images(Context *ctx, const OldLink *link) {
   return true;
 }
 
-static bool read_old_link(const Selection *selection, const Whereabouts *places,
+static bool read_old_link(const Selection *selection, const ModulesById *places,
                           const HostObject *object, OldLink *link) {
   Context *ctx = selection->ctx;
   ElfFile elf;
@@ -149,9 +150,9 @@ static bool read_old_link(const Selection *selection, const Whereabouts *places,
   return true;
 }
 
-static Whereabouts find_whereabouts(const Selection *selection, const Libraries *libraries) {
+static ModulesById find_modules_by_id(const Selection *selection, const Libraries *libraries) {
   Arena *arena = selection->ctx->arena;
-  Whereabouts places = {0};
+  ModulesById places = {0};
   Modules modules = host_modules(selection, NULL, false);
   vec_each(module, &modules) {
     if ((*module)->id) map_put(arena, &places.modules, (*module)->id, *module);
@@ -162,15 +163,15 @@ static Whereabouts find_whereabouts(const Selection *selection, const Libraries 
   vec_each(library, libraries) {
     vec_each(module, &(*library)->modules) {
       if (!(*module)->id || (*library)->is_foreign) continue;
-      map_put(arena, &places.borrowed, (*module)->id, *module);
-      map_put(arena, &places.lenders, (*module)->id, (void *)*library);
+      map_put(arena, &places.library_modules, (*module)->id, *module);
+      map_put(arena, &places.holding_libraries, (*module)->id, (void *)*library);
     }
   }
   return places;
 }
 
 bool read_old_links(const Selection *selection, const Libraries *libraries, OldLinks *links) {
-  Whereabouts places = find_whereabouts(selection, libraries);
+  ModulesById places = find_modules_by_id(selection, libraries);
   vec_each(object, &selection->objects) {
     OldLink link;
     if ((*object)->has_local_link)

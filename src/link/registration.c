@@ -1,7 +1,7 @@
 // Writes the registration object, which takes the place of nvcc's device-link object. It is the
 // code of runtime/, compiled when cuweld was built, with this link's data added: the images, the
 // record, the entry points, and the *unit*. The unit is the structure from which that code
-// registers everything at start-up. runtime/record.h defines it, and the structures that it points
+// registers everything at start-up. runtime/runtime.h defines it, and the structures that it points
 // to.
 #include "link/private.h"
 
@@ -10,7 +10,7 @@
 #include <string.h>
 
 // The object that is being written.
-typedef struct Registration {
+typedef struct RegistrationBuilder {
   Arena *arena;
   const Plan *plan;
   const RegistrationOptions *options;
@@ -18,66 +18,66 @@ typedef struct Registration {
   OutSection *data, *strings, *zeros, *images, *wrappers, *copies;
   OutSection *ids; // The section that lists the ids of the modules which are copied or linked here
   Map copied;      // For each fatbin in `copies`, the ObjectAddress of its wrapper
-} Registration;
+} RegistrationBuilder;
 
 // An address that the linker will fill in.
-typedef struct Place {
+typedef struct ObjectAddress {
   const OutSymbol *symbol;
   uint64_t offset;
-} Place;
+} ObjectAddress;
 
 // Adds room for `count` zeroed items to the data section, and returns its offset.
-static uint64_t reserve(Registration *builder, size_t count, size_t size) {
+static uint64_t reserve(RegistrationBuilder *builder, size_t count, size_t size) {
   Buffer *data = &builder->data->data;
   buffer_grow(data, count * size);
   return data->size - count * size;
 }
 
-static void set_number(Registration *builder, uint64_t at, uint64_t number) {
+static void set_number(RegistrationBuilder *builder, uint64_t at, uint64_t number) {
   memcpy(builder->data->data.data + at, &number, sizeof number);
 }
 
 // Makes the pointer at offset `at` of the data section point to `place`.
-static void point(Registration *builder, uint64_t at, Place place) {
+static void point(RegistrationBuilder *builder, uint64_t at, ObjectAddress place) {
   object_point(&builder->object, builder->data, at, place.symbol, place.offset);
 }
 
-static Place in_data(const Registration *builder, uint64_t offset) {
-  return (Place){builder->data->start, offset};
+static ObjectAddress in_data(const RegistrationBuilder *builder, uint64_t offset) {
+  return (ObjectAddress){builder->data->start, offset};
 }
 
-static Place at_symbol(Registration *builder, const char *name) {
-  return (Place){object_symbol(&builder->object, name), 0};
+static ObjectAddress at_symbol(RegistrationBuilder *builder, const char *name) {
+  return (ObjectAddress){object_symbol(&builder->object, name), 0};
 }
 
-static Place add_string(Registration *builder, const char *text) {
-  return (Place){builder->strings->start, buffer_add_string(&builder->strings->data, text)};
+static ObjectAddress add_string(RegistrationBuilder *builder, const char *text) {
+  return (ObjectAddress){builder->strings->start, buffer_add_string(&builder->strings->data, text)};
 }
 
-static Place add_constant(Registration *builder, Span bytes) {
+static ObjectAddress add_constant(RegistrationBuilder *builder, Span bytes) {
   buffer_align(&builder->strings->data, 8);
-  return (Place){builder->strings->start, buffer_add_span(&builder->strings->data, bytes)};
+  return (ObjectAddress){builder->strings->start, buffer_add_span(&builder->strings->data, bytes)};
 }
 
-static Place add_fatbin(OutSection *section, Span fatbin) {
+static ObjectAddress add_fatbin(OutSection *section, Span fatbin) {
   Buffer *data = &section->data;
   if (data->size) {
     buffer_align(data, 8);
-    return (Place){section->start, buffer_add_span(data, fatbin)};
+    return (ObjectAddress){section->start, buffer_add_span(data, fatbin)};
   }
   // Most links have one image, which may be large, so the section points to it and does not copy
   // it. With no capacity, the buffer makes a copy only if more is added.
   *data = (Buffer){data->arena, (uint8_t *)fatbin.data, fatbin.size, 0};
-  return (Place){section->start, 0};
+  return (ObjectAddress){section->start, 0};
 }
 
-static Place add_wrapper(Registration *builder, OutSection *section, uint32_t version,
-                         Place fatbin) {
+static ObjectAddress add_wrapper(RegistrationBuilder *builder, OutSection *section,
+                                 uint32_t version, ObjectAddress fatbin) {
   uint64_t at =
       buffer_add(&section->data, &(Wrapper){WRAPPER_MAGIC, version, NULL, NULL}, sizeof(Wrapper));
   object_point(&builder->object, section, at + offsetof(Wrapper, fatbin), fatbin.symbol,
                fatbin.offset);
-  return (Place){section->start, at};
+  return (ObjectAddress){section->start, at};
 }
 
 static const char *wrapper_name(Arena *arena, const Module *module) {
@@ -87,23 +87,23 @@ static const char *wrapper_name(Arena *arena, const Module *module) {
 // Returns the address of a module's wrapper. A reference to it is hidden unless the module is
 // exported, and that hides the definition too. A module with no wrapper in this link is copied into
 // the object, and gets one there.
-static Place module_wrapper(Registration *builder, const Module *module) {
+static ObjectAddress module_wrapper(RegistrationBuilder *builder, const Module *module) {
   if (module->id && module->origin != ORIGIN_LIBRARY && !module->is_offloaded) {
     OutSymbol *symbol = object_symbol(&builder->object, wrapper_name(builder->arena, module));
     symbol->visibility =
         map_has(&builder->options->exported, module->id) ? STV_DEFAULT : STV_HIDDEN;
-    return (Place){symbol, 0};
+    return (ObjectAddress){symbol, 0};
   }
   void **slot =
       map_slot(builder->arena, &builder->copied,
                module->is_offloaded ? module->id : digest_hex(builder->arena, module->digest));
   if (!*slot) {
     if (module->is_offloaded) buffer_add_string(&builder->ids->data, module->id);
-    Place place = add_wrapper(builder, builder->data, WRAPPER_OF_MODULE,
-                              add_fatbin(builder->copies, module->fatbin.bytes));
+    ObjectAddress place = add_wrapper(builder, builder->data, WRAPPER_OF_MODULE,
+                                      add_fatbin(builder->copies, module->fatbin.bytes));
     *slot = arena_copy(builder->arena, &place, sizeof place);
   }
-  return *(Place *)*slot;
+  return *(ObjectAddress *)*slot;
 }
 
 // Returns the modules that have a fatbin. Bare LTO-IR has none, so neither the driver nor a later
@@ -124,14 +124,14 @@ static Modules without_libraries(Arena *arena, const Modules *modules) {
   return kept;
 }
 
-static Place add_wrapper_list(Registration *builder, const Modules *modules) {
+static ObjectAddress add_wrapper_list(RegistrationBuilder *builder, const Modules *modules) {
   uint64_t list = reserve(builder, modules->count, sizeof(void *));
   for (size_t i = 0; i < modules->count; i++)
     point(builder, list + i * sizeof(void *), module_wrapper(builder, modules->items[i]));
   return in_data(builder, list);
 }
 
-static void add_images(Registration *builder, uint64_t unit) {
+static void add_images(RegistrationBuilder *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
   uint64_t at = reserve(builder, plan->images.count, sizeof(UnitImage));
   point(builder, unit + offsetof(Unit, images), in_data(builder, at));
@@ -139,8 +139,8 @@ static void add_images(Registration *builder, uint64_t unit) {
   vec_each(image, &plan->images) {
     Modules all = with_fatbins(builder->arena, &image->modules),
             sources = without_libraries(builder->arena, &all);
-    Place wrapper = add_wrapper(builder, builder->wrappers, WRAPPER_OF_IMAGE,
-                                add_fatbin(builder->images, image->fatbin));
+    ObjectAddress wrapper = add_wrapper(builder, builder->wrappers, WRAPPER_OF_IMAGE,
+                                        add_fatbin(builder->images, image->fatbin));
     object_point(&builder->object, builder->wrappers, wrapper.offset + offsetof(Wrapper, modules),
                  builder->data->start, reserve(builder, all.count + 1, sizeof(void *)));
     point(builder, at + offsetof(UnitImage, wrapper), wrapper);
@@ -152,7 +152,7 @@ static void add_images(Registration *builder, uint64_t unit) {
 
 // Defines the modules' entry points. It also writes "def <id>" for each, which tells nvlink that
 // the module is linked already.
-static void add_entry_points(Registration *builder) {
+static void add_entry_points(RegistrationBuilder *builder) {
   OutObject *object = &builder->object;
   const OutSymbol *function = object_symbol(object, "cuweld_register");
   vec_each(module, &builder->plan->modules) {
@@ -186,7 +186,7 @@ static void add_entry_points(Registration *builder) {
 
 // Adds the table through which a library calls its static CUDA runtime. --wrap sends each call of a
 // runtime function to a jump through that function's slot.
-static void add_forwards(Registration *builder, uint64_t unit) {
+static void add_forwards(RegistrationBuilder *builder, uint64_t unit) {
   const Strings *names = &builder->options->forwards;
   if (!names->count) return;
   OutObject *object = &builder->object;
@@ -205,7 +205,7 @@ static void add_forwards(Registration *builder, uint64_t unit) {
 }
 
 // Adds the list of the CUDA runtime's functions with which other libraries can fill their tables.
-static void add_exports(Registration *builder, uint64_t unit) {
+static void add_exports(RegistrationBuilder *builder, uint64_t unit) {
   const Strings *names = &builder->options->exports;
   uint64_t at = reserve(builder, names->count, sizeof(UnitExport));
   point(builder, unit + offsetof(Unit, exports), in_data(builder, at));
@@ -231,7 +231,7 @@ static uint32_t claim_index(const Plan *plan, const Module *module) {
 
 // Defines a host symbol for each ShadowSymbol, and lists it to be registered. An incomplete library
 // has no image and no claims yet, so its symbols only have to link.
-static void add_shadows(Registration *builder, uint64_t unit) {
+static void add_shadows(RegistrationBuilder *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
   size_t count = plan->images.count ? plan->sharing.shadows.count : 0;
   uint64_t at = reserve(builder, count, sizeof(UnitShadow));
@@ -248,7 +248,7 @@ static void add_shadows(Registration *builder, uint64_t unit) {
                       .claim = claim_index(plan, shadow->module),
                       .constant = variable->space == SPACE_CONSTANT};
     memcpy(builder->data->data.data + at, &row, sizeof row);
-    point(builder, at + offsetof(UnitShadow, address), (Place){host, 0});
+    point(builder, at + offsetof(UnitShadow, address), (ObjectAddress){host, 0});
     point(builder, at + offsetof(UnitShadow, name), add_string(builder, variable->name));
     at += sizeof row;
   }
@@ -298,7 +298,7 @@ static Strings read_only_variables(Arena *arena, const Modules *modules) {
   return names;
 }
 
-static Record make_record(const Registration *builder, const Modules *own) {
+static Record make_record(const RegistrationBuilder *builder, const Modules *own) {
   const Plan *plan = builder->plan;
   Record record = {.stands_apart = builder->options->stands_apart,
                    .joins = builder->options->joins,
@@ -323,7 +323,7 @@ static Record make_record(const Registration *builder, const Modules *own) {
 
 // Adds the record as a note. The start-up code reads a second copy, since tools such as patchelf
 // move notes, and so nothing may point into one.
-static void add_record(Registration *builder, uint64_t unit, const Record *record) {
+static void add_record(RegistrationBuilder *builder, uint64_t unit, const Record *record) {
   OutObject *object = &builder->object;
   OutSection *note = object_add_section(object, RECORD_SECTION, SHT_NOTE, SHF_ALLOC, 4);
   size_t header = record_write(record, &note->data);
@@ -331,7 +331,8 @@ static void add_record(Registration *builder, uint64_t unit, const Record *recor
         add_constant(builder, span_of(note->data.data + header, note->data.size - header)));
 }
 
-static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, const Modules *own) {
+static bool add_summary(Context *ctx, RegistrationBuilder *builder, uint64_t unit,
+                        const Modules *own) {
   if (!builder->options->summary) return true;
   SummaryRequest request = *builder->options->summary;
   Span bytes;
@@ -345,7 +346,7 @@ static bool add_summary(Context *ctx, Registration *builder, uint64_t unit, cons
 
 // Adds a Unit with the fields that the output's own unit and a proxy both have, and returns its
 // offset.
-static uint64_t start_unit(Registration *builder, size_t module_count, uint32_t flags) {
+static uint64_t start_unit(RegistrationBuilder *builder, size_t module_count, uint32_t flags) {
   uint64_t unit = reserve(builder, 1, sizeof(Unit));
   memcpy(builder->data->data.data + unit + offsetof(Unit, flags), &flags, sizeof flags);
   point(builder, unit + offsetof(Unit, callbacks),
@@ -357,7 +358,8 @@ static uint64_t start_unit(Registration *builder, size_t module_count, uint32_t 
 
 // Adds a *proxy*, and makes the pointer at `slot` point to it. A proxy is a unit that describes a
 // foreign library, which has none of its own.
-static bool add_proxy(Context *ctx, Registration *builder, uint64_t slot, const LibraryUse *use) {
+static bool add_proxy(Context *ctx, RegistrationBuilder *builder, uint64_t slot,
+                      const LibraryUse *use) {
   const Library *library = use->library;
   uint64_t unit = start_unit(builder, library->modules.count, UNIT_PROXY);
   Buffer note = {.arena = builder->arena};
@@ -382,7 +384,7 @@ static bool add_proxy(Context *ctx, Registration *builder, uint64_t slot, const 
   return true;
 }
 
-static bool add_proxies(Context *ctx, Registration *builder, uint64_t unit) {
+static bool add_proxies(Context *ctx, RegistrationBuilder *builder, uint64_t unit) {
   const Plan *plan = builder->plan;
   uint64_t slot = reserve(builder, plan->sharing.uses.count + 1, sizeof(void *));
   point(builder, unit + offsetof(Unit, proxies), in_data(builder, slot));
@@ -399,7 +401,7 @@ static bool add_proxies(Context *ctx, Registration *builder, uint64_t unit) {
 
 // Adds what a file with the build's images needs in order to register as nvcc's code does: for each
 // image, how many modules to wait for, and room to hold their calls until then.
-static void add_awaited(Registration *builder, const Record *record) {
+static void add_awaited(RegistrationBuilder *builder, const Record *record) {
   size_t count = builder->options->keeps_images ? record->modules.count : 0;
   uint32_t *awaited = arena_array(builder->arena, uint32_t, builder->plan->images.count + 1);
   for (size_t i = 0; i < count; i++)
@@ -412,7 +414,7 @@ static void add_awaited(Registration *builder, const Record *record) {
                        reserve(builder, count, sizeof(ModuleCall)), STT_OBJECT);
 }
 
-static bool add_unit(Context *ctx, Registration *builder) {
+static bool add_unit(Context *ctx, RegistrationBuilder *builder) {
   const Plan *plan = builder->plan;
   const RegistrationOptions *options = builder->options;
   Modules own = with_fatbins(builder->arena, &plan->modules);
@@ -444,23 +446,23 @@ static bool add_unit(Context *ctx, Registration *builder) {
 // Adds a list of pointers to the *rows* in which clang describes a module's kernels and variables.
 // The references are weak, since the host link may leave out a member whose device code is needed.
 // They are hidden, so that a shared library registers its own rows.
-static Place add_rows(Registration *builder, const Module *module) {
+static ObjectAddress add_rows(RegistrationBuilder *builder, const Module *module) {
   uint64_t list = reserve(builder, module->rows.count, sizeof(void *));
   vec_each(name, &module->rows) {
     OutSymbol *row = object_symbol(&builder->object, *name);
     row->binding = STB_WEAK;
     row->visibility = STV_HIDDEN;
-    point(builder, list + name_at * sizeof(void *), (Place){row, 0});
+    point(builder, list + name_at * sizeof(void *), (ObjectAddress){row, 0});
   }
   return in_data(builder, list);
 }
 
-static void add_offloaded_module(Registration *builder, OutSection *table, OutSection *code,
+static void add_offloaded_module(RegistrationBuilder *builder, OutSection *table, OutSection *code,
                                  const Module *module) {
   OutObject *object = &builder->object;
   uint64_t at = buffer_add(&table->data, &(OffloadModule){.row_count = module->rows.count},
                            sizeof(OffloadModule));
-  Place wrapper = module_wrapper(builder, module), rows = add_rows(builder, module);
+  ObjectAddress wrapper = module_wrapper(builder, module), rows = add_rows(builder, module);
   uint64_t callback = object_add_thunk(object, code, &object->processor->with_second, table->start,
                                        at, object_symbol(object, "cuweld_register_rows"));
   object_point(object, table, at + offsetof(OffloadModule, wrapper), wrapper.symbol,
@@ -471,7 +473,7 @@ static void add_offloaded_module(Registration *builder, OutSection *table, OutSe
 
 // Adds the table of the modules from clang's new offload driver. Those have no constructor of their
 // own, so that of runtime/offload.c registers them.
-static bool add_offloaded(Context *ctx, Registration *builder) {
+static bool add_offloaded(Context *ctx, RegistrationBuilder *builder) {
   OutObject *object = &builder->object;
   Modules modules = {0};
   vec_each(module, &builder->plan->modules) {
@@ -498,10 +500,9 @@ static const char *template_for(const RegistrationOptions *options) {
 
 bool registration_write(Context *ctx, const Plan *plan, const RegistrationOptions *options,
                         Span *bytes) {
-  Registration builder = {ctx->arena, plan, options,
-                          .object = object_start(ctx->arena, options->processor)};
+  RegistrationBuilder builder = {ctx->arena, plan, options,
+                                 .object = object_start(ctx->arena, options->processor)};
   OutObject *object = &builder.object;
-  if (options->marks.size) object->marks = options->marks;
   if (!add_template(ctx, object, template_for(options))) return false;
   builder.data = object_add_section(object, ".data.cuweld", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8);
   builder.zeros = object_add_section(object, ".bss.cuweld", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 64);

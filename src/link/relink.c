@@ -47,10 +47,10 @@ bool show_library_symbols(Link *link, const Libraries *libraries) {
 
 // Whether another file's device link takes the library's modules: an old link that stays, or an
 // outer link.
-static bool yields(const OldLinkDecisions *decisions, const Library *library) {
+static bool has_outer_link(const OldLinkDecisions *decisions, const Library *library) {
   vec_each(old, &decisions->links) {
-    vec_each(lender, &old->lenders) {
-      if (*lender == library && decisions->verdicts.items[old_at].fate != FATE_REPLACED)
+    vec_each(holding_library, &old->holding_libraries) {
+      if (*holding_library == library && decisions->verdicts.items[old_at].fate != FATE_REPLACED)
         return true;
     }
   }
@@ -60,13 +60,13 @@ static bool yields(const OldLinkDecisions *decisions, const Library *library) {
 // Returns the libraries for which the output may have to make an image, even though it has no
 // module to link. Without `only_loaded`, that includes those which the output does not load, since
 // one of them may still complete another.
-static Libraries libraries_to_settle(const Selection *selection, const OldLinkDecisions *decisions,
-                                     bool only_loaded) {
+static Libraries libraries_of_concern(const Selection *selection, const OldLinkDecisions *decisions,
+                                      bool only_loaded) {
   Libraries libraries = {0};
   Libraries open = open_libraries(selection->ctx->arena, &decisions->libraries);
   vec_each(library, &open) {
     if ((!only_loaded || host_loads(selection, library_dependency(selection, *library))) &&
-        !yields(decisions, *library))
+        !has_outer_link(decisions, *library))
       vec_push(selection->ctx->arena, &libraries, *library);
   }
   return libraries;
@@ -82,14 +82,14 @@ static bool has_been_rebuilt(const Libraries *libraries, const RecordedLibrary *
 // Whether the libraries may need an image that none of them has. This quick test is false if they
 // are all complete and in different join groups, at most one has claims, and none was rebuilt since
 // another was linked against it.
-static bool may_be_unsettled(Arena *arena, const Libraries *libraries) {
-  Map circles = {0};
+static bool may_need_image(Arena *arena, const Libraries *libraries) {
+  Map join_groups = {0};
   size_t claimers = 0;
   vec_each(each, libraries) {
     const Library *library = *each;
     if (library->record.missing || library->must_be_claimed ||
         (claimers += library->record.claims.count > 0) > 1 ||
-        !map_add(arena, &circles, str_format(arena, "%zu", library->circle)))
+        !map_add(arena, &join_groups, str_format(arena, "%zu", library->join_group)))
       return true;
     vec_each(used, &library->record.libraries) {
       if (has_been_rebuilt(libraries, used)) return true;
@@ -102,9 +102,9 @@ bool libraries_need_image(Link *link, const Selection *selection,
                           const OldLinkDecisions *decisions) {
   Context *ctx = context_aside(link->ctx);
   PlanRequest request = {&link->options, link->line.output, link->line.shared,
-                         .libraries = libraries_to_settle(selection, decisions, true)};
-  assign_circles(selection, decisions);
-  if (!may_be_unsettled(ctx->arena, &request.libraries)) return false;
+                         .libraries = libraries_of_concern(selection, decisions, true)};
+  assign_join_groups(selection, decisions);
+  if (!may_need_image(ctx->arena, &request.libraries)) return false;
   if (!show_library_symbols(link, &request.libraries)) return true;
   vec_each(library, &request.libraries) {
     vec_each(module, &(*library)->modules) module_read_all_symbols(ctx, *module);
@@ -114,34 +114,35 @@ bool libraries_need_image(Link *link, const Selection *selection,
 
 // Returns the source of modules for a link with these decisions, and lists the settings of the old
 // links that are replaced.
-static Supply open_supply(Link *link, const Selection *selection, const OldLinkDecisions *decisions,
-                          InheritedSettingsList *inherited_list) {
+static ModuleSource open_source(Link *link, const Selection *selection,
+                                const OldLinkDecisions *decisions,
+                                InheritedSettingsList *inherited_list) {
   Arena *arena = link->ctx->arena;
-  Supply supply = {link, .selection = selection};
+  ModuleSource source = {link, .selection = selection};
   Modules all = host_modules(selection, NULL, false);
   vec_each(module, &all) {
     if ((*module)->id && is_linked_elsewhere(selection, (*module)->id))
-      map_add(arena, &supply.passed, (*module)->id);
+      map_add(arena, &source.passed, (*module)->id);
   }
   vec_each(old, &decisions->links) {
     const LinkVerdict *verdict = &decisions->verdicts.items[old_at];
     InheritedSettings inherited = {old_link_covers(selection, &decisions->links, old),
                                    old->recorded.options, old->recorded.is_placeholder};
     Strings order = old_link_order(arena, old, old->recorded.options.lto);
-    strings_extend(arena, &supply.order, &order);
+    strings_extend(arena, &source.order, &order);
     // Every old link gets a KeptLink, so that the two have the same index. It is empty if the link
     // is replaced already, or cannot be.
-    Reserve reserve = {inherited, .is_taken = false};
+    KeptLink kept = {inherited, .is_taken = false};
     if (verdict->fate == FATE_REPLACED) {
       vec_push(arena, inherited_list, inherited);
-      modules_extend(arena, &supply.extra, &old->loose);
+      modules_extend(arena, &source.extra, &old->loose);
     } else {
-      vec_each(id, &old->ids) map_add(arena, &supply.passed, *id);
-      if (!verdict->obstacle) reserve = (Reserve){inherited, old->modules, old->loose, false};
+      vec_each(id, &old->ids) map_add(arena, &source.passed, *id);
+      if (!verdict->obstacle) kept = (KeptLink){inherited, old->modules, old->loose, false};
     }
-    vec_push(arena, &supply.reserves, reserve);
+    vec_push(arena, &source.kept_links, kept);
   }
-  return supply;
+  return source;
 }
 
 // Finds out, once, whether a library's link turned off the warning of unknown stack sizes.
@@ -156,38 +157,38 @@ static void ask_about_stacks(Context *ctx, const Selection *selection, Library *
   }
 }
 
-Relink try_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
+LinkAttempt try_link(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Context *ctx = context_aside(link->ctx);
   InheritedSettingsList inherited_list = {0};
   DeviceRequest request;
-  assign_circles(selection, decisions);
-  Supply *supply = arena_new(ctx->arena, Supply);
-  *supply = open_supply(link, selection_in(ctx, selection), decisions, &inherited_list);
-  bool has_modules = supply->extra.count || inherited_list.count ||
-                     host_modules(selection, &supply->passed, false).count;
+  assign_join_groups(selection, decisions);
+  ModuleSource *source = arena_new(ctx->arena, ModuleSource);
+  *source = open_source(link, selection_in(ctx, selection), decisions, &inherited_list);
+  bool has_modules = source->extra.count || inherited_list.count ||
+                     host_modules(selection, &source->passed, false).count;
   Libraries libraries = has_modules ? open_libraries(ctx->arena, &decisions->libraries)
-                                    : libraries_to_settle(selection, decisions, false);
+                                    : libraries_of_concern(selection, decisions, false);
   vec_each(library, &libraries)
     ask_about_stacks(context_aside(ctx), selection, (Library *)*library);
   DeviceResult device = {0};
-  if (device_request(supply, &libraries, &inherited_list, &request))
+  if (device_request(source, &libraries, &inherited_list, &request))
     device = device_link(ctx, &request);
   device.ok = device.ok &&
-              check_library_uses(ctx, supply->selection, &link->tools.tool_runner, &device.plan);
-  Relink result = {device.ok, selection_in(link->ctx, supply->selection), *decisions, device.plan,
-                   ctx->diagnostics};
+              check_library_uses(ctx, source->selection, &link->tools.tool_runner, &device.plan);
+  LinkAttempt result = {device.ok, selection_in(link->ctx, source->selection), *decisions,
+                        device.plan, ctx->diagnostics};
   result.decisions.verdicts = (Verdicts){0};
   vec_each(verdict, &decisions->verdicts) {
     LinkVerdict needed = {FATE_REPLACED, CAUSE_ASKED,
                           .reason = "other device code needs its symbols"};
     vec_push(ctx->arena, &result.decisions.verdicts,
-             supply->reserves.items[verdict_at].is_taken ? needed : *verdict);
+             source->kept_links.items[verdict_at].is_taken ? needed : *verdict);
   }
   return result;
 }
 
 // Returns why a try is no better than an old link with a flaw, or NULL if it is sound.
-static const char *shortcoming(Context *ctx, const Relink *result) {
+static const char *shortcoming(Context *ctx, const LinkAttempt *result) {
   vec_each(message, &result->messages) {
     if ((*message)->severity == SEVERITY_ERROR) return (*message)->message;
   }
@@ -204,21 +205,21 @@ static const char *shortcoming(Context *ctx, const Relink *result) {
 }
 
 // Tries the link. If that falls short, it tries once more with those old links kept that may stay.
-static Relink link_or_spare(Link *link, const Selection *selection,
-                            const OldLinkDecisions *decisions) {
-  Relink result = try_link(link, selection, decisions);
+static LinkAttempt link_or_keep_old(Link *link, const Selection *selection,
+                                    const OldLinkDecisions *decisions) {
+  LinkAttempt result = try_link(link, selection, decisions);
   const char *failure =
       decisions->links.count ? shortcoming(context_aside(link->ctx), &result) : NULL;
-  OldLinkDecisions sparing = *decisions;
-  bool spares_any = false;
-  sparing.verdicts = (Verdicts){0};
+  OldLinkDecisions keeping = *decisions;
+  bool keeps_any = false;
+  keeping.verdicts = (Verdicts){0};
   for (size_t i = 0; failure && i < decisions->links.count; i++) {
     LinkVerdict before = decisions->verdicts.items[i];
-    vec_push(link->ctx->arena, &sparing.verdicts,
+    vec_push(link->ctx->arena, &keeping.verdicts,
              verdict_after_failure(link, selection, &decisions->links.items[i], before, failure));
-    spares_any |= vec_last(&sparing.verdicts)->fate != before.fate;
+    keeps_any |= vec_last(&keeping.verdicts)->fate != before.fate;
   }
-  return spares_any ? try_link(link, selection, &sparing) : result;
+  return keeps_any ? try_link(link, selection, &keeping) : result;
 }
 
 // Opens the foreign libraries that are still closed: all of them if `all` is set, and otherwise
@@ -265,13 +266,13 @@ static void warn_of_lost_modules(Context *ctx, const Selection *selection,
 
 // If a foreign library cannot be used, a shared output stays incomplete and the errors become
 // warnings, since the build may leave its device link to another file.
-Relink link_apart(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
+LinkAttempt link_apart(Link *link, const Selection *selection, const OldLinkDecisions *decisions) {
   Context *ctx = link->ctx;
   open_foreign_libraries(selection, &decisions->libraries, false);
-  Relink result = link_or_spare(link, selection, decisions);
+  LinkAttempt result = link_or_keep_old(link, selection, decisions);
   if (result.ok && !result.plan.missing.count) return result;
   if (open_foreign_libraries(selection, &decisions->libraries, true)) {
-    Relink wider = link_or_spare(link, selection, decisions);
+    LinkAttempt wider = link_or_keep_old(link, selection, decisions);
     for (size_t i = 0; result.ok && !wider.ok && i < wider.messages.count; i++) {
       Diagnostic *fault = wider.messages.items[i];
       if (fault->severity != SEVERITY_ERROR) continue;
@@ -285,17 +286,18 @@ Relink link_apart(Link *link, const Selection *selection, const OldLinkDecisions
   return result;
 }
 
-Relink conclude_relink(Link *link, Relink result) {
+LinkAttempt conclude_attempt(Link *link, LinkAttempt result) {
   Context *ctx = link->ctx;
   const Selection *selection = result.selection;
   const OldLinkDecisions *last = &result.decisions;
   LineEdits edits = *tell_verdicts(ctx, &last->links, &last->verdicts, result.ok,
                                    result.plan.images.count ? &last->mended : &(Strings){0});
   vec_each(old, &last->links) {
-    for (size_t i = 0; last->verdicts.items[old_at].fate == FATE_REPLACED && i < old->lenders.count;
+    for (size_t i = 0;
+         last->verdicts.items[old_at].fate == FATE_REPLACED && i < old->holding_libraries.count;
          i++)
       edits_keep_needed(ctx->arena, &edits,
-                        library_dependency(selection, old->lenders.items[i])->input);
+                        library_dependency(selection, old->holding_libraries.items[i])->input);
   }
   report_all(ctx, &result.messages);
   result.selection = select_edited(result.selection, &edits);

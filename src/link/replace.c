@@ -84,13 +84,13 @@ static Span hollow_link(const Selection *selection, const OldLink *old, const El
 }
 
 // An object that must not be linked as it is, and what takes its place.
-typedef struct Change {
+typedef struct ChangedObject {
   const HostObject *object;
   Span bytes;      // Empty if nothing takes its place
   Strings symbols; // The symbols that the new object defines and the old one did not
-} Change;
+} ChangedObject;
 
-typedef VEC(Change) Changes;
+typedef VEC(ChangedObject) ChangedObjects;
 
 static bool has_stub_changes(const Selection *selection, const HostObject *object) {
   vec_each(stub, &selection->edits.stubs) {
@@ -101,7 +101,8 @@ static bool has_stub_changes(const Selection *selection, const HostObject *objec
 
 // Makes the selection's changes to the stubs of one object. `copy` is the writable memory of
 // `change->bytes`.
-static bool change_stubs(const Selection *selection, uint8_t *copy, ElfFile elf, Change *change) {
+static bool change_stubs(const Selection *selection, uint8_t *copy, ElfFile elf,
+                         ChangedObject *change) {
   Context *ctx = selection->ctx;
   vec_each(stub, &selection->edits.stubs) {
     if (stub->holder->number == change->object->number && !stub_is_exported(stub))
@@ -120,11 +121,11 @@ static bool change_stubs(const Selection *selection, uint8_t *copy, ElfFile elf,
 }
 
 static bool change_object(const Selection *selection, const HostObject *object, const OldLink *old,
-                          Change *change) {
+                          ChangedObject *change) {
   Context *ctx = selection->ctx;
   ElfFile elf;
   ElfSymbols symbols;
-  *change = (Change){.object = object};
+  *change = (ChangedObject){.object = object};
   if (file_kind_is_device_code(object->kind)) return true;
   if (!elf_read(ctx, object->name, object->bytes, &elf) ||
       !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
@@ -142,7 +143,7 @@ static bool change_object(const Selection *selection, const HostObject *object, 
 
 // Writes the file that replaces `file` on the line, and adds its path to `words`. It adds nothing
 // if the file only comes off the line.
-static bool replace_file(const Selection *selection, InputFile *file, const Changes *changes,
+static bool replace_file(const Selection *selection, InputFile *file, const ChangedObjects *changes,
                          Strings *words) {
   Context *ctx = selection->ctx;
   VEC(NewContents) members = {0};
@@ -165,11 +166,11 @@ static bool replace_file(const Selection *selection, InputFile *file, const Chan
 }
 
 static bool find_changes(const Selection *selection, const OldLinks *links,
-                         const Verdicts *verdicts, bool hides_lto, Changes *changes) {
+                         const Verdicts *verdicts, bool hides_lto, ChangedObjects *changes) {
   vec_each(each, &selection->objects) {
     const HostObject *object = *each;
     const OldLink *going = NULL;
-    Change change;
+    ChangedObject change;
     for (size_t i = 0; object->device.linked_ids.count && i < links->count; i++)
       if (links->items[i].object == object && verdicts->items[i].fate != FATE_KEPT)
         going = &links->items[i];
@@ -187,7 +188,7 @@ const LineEdits *replace_inputs(const Selection *selection, const OldLinks *link
                                 const Verdicts *verdicts, bool hides_lto) {
   Arena *arena = selection->ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
-  Changes all = {0};
+  ChangedObjects all = {0};
   Map done = {0};
   if (!find_changes(selection, links, verdicts, hides_lto, &all)) return NULL;
   vec_each(first, &all) {

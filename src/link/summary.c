@@ -1,4 +1,4 @@
-// Writes the *summary* of runtime/record.h, which tells the start-up code what it must know of an
+// Writes the *summary* of runtime/runtime.h, which tells the start-up code what it must know of an
 // output's modules in order to link them at load. That code cannot unpack a module. So the summary
 // holds the outcome of the rule in plan/share.c, in a form that needs only to be matched by name.
 #include "link/private.h"
@@ -9,16 +9,16 @@
 
 enum { LONGEST_TITLE = 120 };
 
-typedef struct Writer {
+typedef struct SummaryWriter {
   Arena *arena;
   Buffer bytes;
   Map strings; // The offset of each string that has been written
   SymbolGraph graph;
   Map stateful; // The names of the definitions whose users must share their image
   bool is_proxy;
-} Writer;
+} SummaryWriter;
 
-static uint32_t add_string(Writer *writer, const char *text) {
+static uint32_t add_string(SummaryWriter *writer, const char *text) {
   void **slot = map_slot(writer->arena, &writer->strings, text);
   if (!*slot) {
     uint32_t offset = (uint32_t)buffer_add_string(&writer->bytes, text);
@@ -27,14 +27,14 @@ static uint32_t add_string(Writer *writer, const char *text) {
   return *(uint32_t *)*slot;
 }
 
-static RecordTable add_table(Writer *writer, const void *rows, size_t count, size_t size) {
+static RecordTable add_table(SummaryWriter *writer, const void *rows, size_t count, size_t size) {
   buffer_align(&writer->bytes, 4);
   return (RecordTable){(uint32_t)buffer_add(&writer->bytes, rows, count * size), (uint32_t)count};
 }
 
 // Finds the symbols that touch state, directly or through what they use. A symbol that another file
 // defines may touch state too.
-static void find_stateful(Writer *writer) {
+static void find_stateful(SummaryWriter *writer) {
   SymbolNodes starts = {0};
   vec_each(each, &writer->graph.nodes) {
     const SymbolNode *node = *each;
@@ -46,7 +46,7 @@ static void find_stateful(Writer *writer) {
   vec_each(node, &reached) map_add(writer->arena, &writer->stateful, (*node)->name);
 }
 
-static bool is_worth_listing(const Writer *writer, const DeviceSymbol *symbol) {
+static bool is_worth_listing(const SummaryWriter *writer, const DeviceSymbol *symbol) {
   if (symbol->binding == STB_LOCAL || symbol->space == SPACE_SHARED) return false;
   // A foreign library is claimed whole, so one row is enough for each name that it defines.
   const SymbolNode *first =
@@ -61,7 +61,8 @@ static bool is_worth_listing(const Writer *writer, const DeviceSymbol *symbol) {
          ((const SymbolNode *)map_get(&writer->graph.definitions, symbol->name))->is_read;
 }
 
-static SummarySymbol symbol_row(Writer *writer, const Module *module, const DeviceSymbol *symbol) {
+static SummarySymbol symbol_row(SummaryWriter *writer, const Module *module,
+                                const DeviceSymbol *symbol) {
   uint64_t hash = summary_hash(symbol->name);
   bool is_variable = symbol->kind == DEVICE_VARIABLE;
   SummarySymbol row = {
@@ -89,7 +90,7 @@ static SummarySymbol symbol_row(Writer *writer, const Module *module, const Devi
   return row;
 }
 
-static SummaryModule module_row(Writer *writer, const Module *module, size_t group) {
+static SummaryModule module_row(SummaryWriter *writer, const Module *module, size_t group) {
   Arena *arena = writer->arena;
   SummaryModule row = {
       .source = add_string(writer, module->id ? module_id_source(arena, module->id) : module->name),
@@ -123,7 +124,7 @@ static SummaryModule module_row(Writer *writer, const Module *module, size_t gro
 }
 
 // Returns the groups of modules that share state, and so can only be claimed together.
-static ModuleGroups state_groups(const Writer *writer, const SummaryRequest *request) {
+static ModuleGroups state_groups(const SummaryWriter *writer, const SummaryRequest *request) {
   ModuleGroups groups = groups_create(writer->arena, request->modules.count);
   join_by_state(&writer->graph, groups);
   join_by_weak_variables(&writer->graph, groups);
@@ -136,7 +137,7 @@ static ModuleGroups state_groups(const Writer *writer, const SummaryRequest *req
 
 // Returns, for each module, the index of the first module of its group. A group that spans two
 // images of the build's is divided between them.
-static size_t *group_leaders(const Writer *writer, const SummaryRequest *request) {
+static size_t *group_leaders(const SummaryWriter *writer, const SummaryRequest *request) {
   ModuleGroups groups = state_groups(writer, request);
   size_t count = request->modules.count, *leaders = arena_array(writer->arena, size_t, count);
   size_t *images = arena_array(writer->arena, size_t, count);
@@ -155,28 +156,27 @@ bool is_listed_by_library(const Module *module) {
 }
 
 // Which modules a plan links and claims.
-typedef struct Takings {
+typedef struct TakenModules {
   Map linked;  // For each module_key, the index of the image that holds the module
   Map exact;   // The addresses of the modules that are linked, without their identical copies
   Map claimed; // The addresses of the claimed modules
-} Takings;
+} TakenModules;
 
 static const char *address_key(Arena *arena, const Module *module) {
   return str_format(arena, "%p", (const void *)module);
 }
 
-static Takings takings_of(Arena *arena, const Plan *plan) {
-  Takings takings = {0};
+static TakenModules taken_modules(Arena *arena, const Plan *plan) {
+  TakenModules taken = {0};
   for (size_t i = 0; plan->sharing.uses.count && i < plan->images.count; i++) {
     vec_each(module, &plan->images.items[i].modules) {
-      map_put(arena, &takings.linked, module_key(arena, *module), arena_copy(arena, &i, sizeof i));
-      map_add(arena, &takings.exact, address_key(arena, *module));
+      map_put(arena, &taken.linked, module_key(arena, *module), arena_copy(arena, &i, sizeof i));
+      map_add(arena, &taken.exact, address_key(arena, *module));
     }
   }
   vec_each(claim, &plan->sharing.claims)
-    map_add(arena, &takings.claimed,
-            address_key(arena, claim->library->modules.items[claim->index]));
-  return takings;
+    map_add(arena, &taken.claimed, address_key(arena, claim->library->modules.items[claim->index]));
+  return taken;
 }
 
 static bool uses_addresses(const Module *module) {
@@ -186,17 +186,17 @@ static bool uses_addresses(const Module *module) {
 }
 
 // The rows of the summary that say what the images hold of the libraries.
-typedef struct Borrowing {
-  Takings all, firm; // For the plan, and for the plan without its loose claims
+typedef struct LibraryRows {
+  TakenModules all, firm; // For the plan, and for the plan without its loose claims
   VEC(SummarySource) sources;
   VEC(uint8_t) flags; // The SOURCE_ flags of each source
   VEC(SummaryTie) ties;
-} Borrowing;
+} LibraryRows;
 
 // Adds the rows for the library at `index` among the plan's uses: a source for each of its modules
 // that is linked, and a tie for each image that shares variables or addresses with it.
-static void borrow_from(Arena *arena, const SummaryRequest *request, uint32_t index,
-                        Borrowing *rows) {
+static void add_library_rows(Arena *arena, const SummaryRequest *request, uint32_t index,
+                             LibraryRows *rows) {
   const Plan *plan = request->plan;
   const Library *library = plan->sharing.uses.items[index].library;
   bool may_join = request->joins || !(request->stands_apart || library->record.stands_apart);
@@ -228,14 +228,14 @@ static void borrow_from(Arena *arena, const SummaryRequest *request, uint32_t in
 
 // Adds the tables of sources and ties. The Summary itself does not count the sources of foreign
 // libraries, which come last.
-static void add_borrowing(Writer *writer, const SummaryRequest *request, Summary *summary,
-                          SummaryExtension *extension) {
+static void add_library_tables(SummaryWriter *writer, const SummaryRequest *request,
+                               Summary *summary, SummaryExtension *extension) {
   Arena *arena = writer->arena;
   const Plan *plan = request->plan;
-  Borrowing rows = {takings_of(arena, plan), .firm = takings_of(arena, firm_plan(plan))};
+  LibraryRows rows = {taken_modules(arena, plan), .firm = taken_modules(arena, firm_plan(plan))};
   uint32_t recorded = 0, ties = 0;
   for (uint32_t i = 0; plan->images.count && i < plan->sharing.uses.count; i++) {
-    borrow_from(arena, request, i, &rows);
+    add_library_rows(arena, request, i, &rows);
     if (!plan->sharing.uses.items[i].library->is_foreign) recorded = (uint32_t)rows.sources.count;
   }
   vec_each(tie, &rows.ties) ties |= tie->flags;
@@ -281,10 +281,10 @@ bool summary_write(Context *ctx, const SummaryRequest *request, Span *bytes) {
   vec_each(module, &request->modules) {
     if (!module_read_all_symbols(ctx, *module)) return false;
   }
-  Writer writer = {arena,
-                   {.arena = arena},
-                   .graph = graph_build(arena, &request->modules),
-                   .is_proxy = request->is_proxy};
+  SummaryWriter writer = {arena,
+                          {.arena = arena},
+                          .graph = graph_build(arena, &request->modules),
+                          .is_proxy = request->is_proxy};
   buffer_grow(&writer.bytes, sizeof(Summary) + sizeof(SummaryExtension));
   writer.graph.is_one_image = true;
   const size_t *leaders = group_leaders(&writer, request);
@@ -296,7 +296,7 @@ bool summary_write(Context *ctx, const SummaryRequest *request, Span *bytes) {
                      .flags = SUMMARY_OTHER_IMAGES * request->has_other_images};
   summary.modules = add_table(&writer, rows, request->modules.count, sizeof *rows);
   SummaryExtension extension = {.cuda_major = modules_major(ctx, &request->modules)};
-  add_borrowing(&writer, request, &summary, &extension);
+  add_library_tables(&writer, request, &summary, &extension);
   add_registers(&writer.graph, &extension);
   memcpy(writer.bytes.data, &summary, sizeof summary);
   memcpy(writer.bytes.data + sizeof summary, &extension, sizeof extension);

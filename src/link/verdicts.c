@@ -50,9 +50,10 @@ LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict,
   if (verdict.fate == FATE_REPLACED) return verdict;
   verdict.cause = cause;
   verdict.reason = reason;
-  Seen seen = old->images.count == 1 && !old->records.count
-                  ? seen_recall(link->ctx, &link->options, old->images.items, &(Modules){0})
-                  : (Seen){0};
+  RememberedLink seen =
+      old->images.count == 1 && !old->records.count
+          ? recall_link(link->ctx, &link->options, old->images.items, &(Modules){0})
+          : (RememberedLink){0};
   if (seen.took_loose) verdict.obstacle = TOOK_LOOSE_CODE;
   if (seen.is_beyond && cause == CAUSE_ASKED)
     verdict.obstacle = "its line had something that cuweld does not take";
@@ -71,7 +72,7 @@ LinkVerdict verdict_after_failure(Link *link, const Selection *selection, const 
     return verdict;
   if (verdict.cause == CAUSE_ASKED) {
     Staleness staleness = old->recorded.options.lto && !old->records.count
-                              ? check_staleness(link, selection, old)
+                              ? find_staleness(link, selection, old)
                               : (Staleness){0};
     if (!staleness.took_loose) return verdict;
     verdict.unchecked = staleness.unchecked;
@@ -109,7 +110,7 @@ static LinkVerdict judge_soundness(Link *link, const Selection *selection, const
   if (fault && !old->obstacle) return verdict_against(link, old, verdict, CAUSE_BROKEN, fault);
   Staleness staleness = is_trusted && !old->records.count
                             ? (Staleness){.unchecked = "--keep-links was given"}
-                            : check_staleness(link, selection, old);
+                            : find_staleness(link, selection, old);
   verdict.unchecked = staleness.unchecked;
   if (staleness.took_loose) verdict.obstacle = staleness.unchecked;
   if (staleness.fault) return verdict_against(link, old, verdict, CAUSE_BROKEN, staleness.fault);
@@ -233,7 +234,7 @@ static void tell_of_mend(Context *ctx, const OldLink *old, const LinkVerdict *ve
 }
 
 const LineEdits *tell_verdicts(Context *ctx, const OldLinks *links, const Verdicts *verdicts,
-                               bool is_linked, const Strings *crossings) {
+                               bool is_linked, const Strings *calls) {
   Arena *arena = ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
   Diagnostic *note = NULL;
@@ -253,8 +254,7 @@ const LineEdits *tell_verdicts(Context *ctx, const OldLinks *links, const Verdic
     else if (verdict->cause)
       tell_of_kept(ctx, old, verdict);
   }
-  if (!note && crossings->count)
-    report(ctx, SEVERITY_NOTE, "link-mended", "two device links are joined: %s",
-           crossings->items[0]);
+  if (!note && calls->count)
+    report(ctx, SEVERITY_NOTE, "link-mended", "two device links are joined: %s", calls->items[0]);
   return edits;
 }

@@ -9,15 +9,15 @@
 
 // Modules whose fatbins have the same kinds of code for the same architectures. Most links have
 // very few such groups, so the work is done for each group and not for each module.
-typedef struct Family {
+typedef struct TargetGroup {
   Modules modules;
   const char *targets; // Those kinds and architectures, in words
   Arches built;        // The architectures that they were built for
   bool may_follow;     // They come from libraries, which often carry more architectures than their
                        // users want
-} Family;
+} TargetGroup;
 
-typedef VEC(Family) Families;
+typedef VEC(TargetGroup) TargetGroups;
 
 // Returns the architectures that a module was built for. PTX beside other code is only there for
 // newer GPUs, and so does not count.
@@ -38,32 +38,33 @@ static Arches built_arches(Arena *arena, const PlanRequest *request, const Modul
   return arches;
 }
 
-static Families families_of(Arena *arena, const PlanRequest *request, const Modules *modules) {
-  Families families = {0};
+static TargetGroups target_groups(Arena *arena, const PlanRequest *request,
+                                  const Modules *modules) {
+  TargetGroups groups = {0};
   vec_each(each, modules) {
     const char *targets = module_targets_text(arena, *each);
     bool may_follow = (*each)->origin != ORIGIN_LOOSE;
-    Family *found = NULL;
-    vec_each(family, &families) {
-      if (family->may_follow == may_follow && str_equal(family->targets, targets)) found = family;
+    TargetGroup *found = NULL;
+    vec_each(group, &groups) {
+      if (group->may_follow == may_follow && str_equal(group->targets, targets)) found = group;
     }
     if (!found) {
-      vec_push(arena, &families,
-               (Family){{0}, targets, built_arches(arena, request, *each), may_follow});
-      found = vec_last(&families);
+      vec_push(arena, &groups,
+               (TargetGroup){{0}, targets, built_arches(arena, request, *each), may_follow});
+      found = vec_last(&groups);
     }
     vec_push(arena, &found->modules, *each);
   }
-  return families;
+  return groups;
 }
 
-static bool family_serves(const Family *family, Arch arch) {
-  return module_serves(family->modules.items[0], arch);
+static bool group_serves(const TargetGroup *group, Arch arch) {
+  return module_serves(group->modules.items[0], arch);
 }
 
-static bool all_serve(const Families *families, Arch arch) {
-  vec_each(family, families) {
-    if (!family_serves(family, arch)) return false;
+static bool all_serve(const TargetGroups *groups, Arch arch) {
+  vec_each(group, groups) {
+    if (!group_serves(group, arch)) return false;
   }
   return true;
 }
@@ -71,14 +72,14 @@ static bool all_serve(const Families *families, Arch arch) {
 // Whether a group follows the architectures of other code, and asks for none of its own. The device
 // runtime and loose LTO-IR always do. A library does if it was built for more architectures than
 // some other group, and can serve all of that group's.
-static bool follows(const Families *families, const Family *family) {
+static bool follows(const TargetGroups *groups, const TargetGroup *group) {
   bool all_ltoir = true;
-  vec_each(module, &family->modules) all_ltoir &= is_loose_ltoir(*module);
-  if (module_is_device_runtime(family->modules.items[0]) || all_ltoir) return true;
-  vec_each(other, families) {
+  vec_each(module, &group->modules) all_ltoir &= is_loose_ltoir(*module);
+  if (module_is_device_runtime(group->modules.items[0]) || all_ltoir) return true;
+  vec_each(other, groups) {
     bool covered =
-        family->may_follow && other->built.count && other->built.count < family->built.count;
-    vec_each(arch, &other->built) covered = covered && family_serves(family, *arch);
+        group->may_follow && other->built.count && other->built.count < group->built.count;
+    vec_each(arch, &other->built) covered = covered && group_serves(group, *arch);
     if (covered) return true;
   }
   return false;
@@ -94,10 +95,10 @@ static Arch with_all_instructions(const PlanRequest *request, Arch arch) {
 // Gives `arch` the suffix that it needs for every group to serve it. For example, code that was
 // built for sm_90a alone turns sm_90 into sm_90a. Returns false if no suffix helps, or if the
 // toolkit is too new for `arch`.
-static bool settle_suffix(const PlanRequest *request, const Families *families, Arch *arch) {
+static bool choose_suffix(const PlanRequest *request, const TargetGroups *groups, Arch *arch) {
   Arch tried = with_all_instructions(request, *arch);
   if (arch->number < request->oldest_arch) return false;
-  while (!all_serve(families, tried))
+  while (!all_serve(groups, tried))
     if (!arch_narrow(&tried)) return false;
   *arch = with_all_instructions(request, tried);
   return true;
@@ -111,12 +112,12 @@ static bool has_number(const Arches *arches, unsigned number) {
 }
 
 // Returns those of `wanted` that every group serves, each with the suffix that it needs.
-static Arches served_among(Arena *arena, const PlanRequest *request, const Families *families,
+static Arches served_among(Arena *arena, const PlanRequest *request, const TargetGroups *groups,
                            const Arches *wanted) {
   Arches arches = {0};
   vec_each(each, wanted) {
     Arch arch = *each;
-    if (settle_suffix(request, families, &arch)) arches_add(arena, &arches, arch);
+    if (choose_suffix(request, groups, &arch)) arches_add(arena, &arches, arch);
   }
   return arches;
 }
@@ -131,34 +132,34 @@ static bool loses_any(const Arches *wanted, const Arches *kept) {
 // Returns the architectures that every group serves, among those of the groups that do not follow.
 // What only an archive was built for is no substitute for an architecture of the other code that
 // has been lost, unless it is the one architecture that is left.
-static Arches common_arches(Arena *arena, const PlanRequest *request, const Families *families) {
+static Arches common_arches(Arena *arena, const PlanRequest *request, const TargetGroups *groups) {
   Arches leading = {0}, loose = {0}, all = {0};
-  const Family *fewest = NULL;
-  vec_each(family, families) {
-    bool leads = !follows(families, family);
-    if (leads && family->built.count && (!fewest || family->built.count < fewest->built.count))
-      fewest = family;
-    vec_each(arch, &family->built) {
+  const TargetGroup *fewest = NULL;
+  vec_each(group, groups) {
+    bool leads = !follows(groups, group);
+    if (leads && group->built.count && (!fewest || group->built.count < fewest->built.count))
+      fewest = group;
+    vec_each(arch, &group->built) {
       arches_add(arena, &all, *arch);
       if (leads) arches_add(arena, &leading, *arch);
-      if (leads && !family->may_follow) arches_add(arena, &loose, *arch);
+      if (leads && !group->may_follow) arches_add(arena, &loose, *arch);
     }
   }
   if (!loose.count && fewest) loose = fewest->built;
-  Arches arches = served_among(arena, request, families, leading.count ? &leading : &all);
+  Arches arches = served_among(arena, request, groups, leading.count ? &leading : &all);
   if (arches.count > 1 && loses_any(&loose, &arches))
-    arches = served_among(arena, request, families, &loose);
+    arches = served_among(arena, request, groups, &loose);
   return arches;
 }
 
 // What is needed to choose one image's architectures.
-typedef struct Choice {
+typedef struct ArchChoice {
   Context *ctx;
   const PlanRequest *request;
   const Sharing *sharing;
   Image image;
-  Families families;
-} Choice;
+  TargetGroups groups;
+} ArchChoice;
 
 // Whether a module may be left out for some architectures. That is not so for a cubin or a PTX
 // file, which holds one program that must be whole.
@@ -166,10 +167,10 @@ static bool allows_gaps(const PlanRequest *request) {
   return request->options->product == PRODUCT_OBJECT || request->options->product == PRODUCT_FATBIN;
 }
 
-static size_t count_serving(const Families *families, Arch arch) {
+static size_t count_serving(const TargetGroups *groups, Arch arch) {
   size_t count = 0;
-  vec_each(family, families)
-    count += !module_is_device_runtime(family->modules.items[0]) && family_serves(family, arch);
+  vec_each(group, groups)
+    count += !module_is_device_runtime(group->modules.items[0]) && group_serves(group, arch);
   return count;
 }
 
@@ -177,23 +178,22 @@ static size_t count_serving(const Families *families, Arch arch) {
 // program for a GPU, so that program must hold all the code that the GPU can run. If a module has
 // code only for sm_100f, sm_100 becomes sm_100f, which serves the same GPUs. If one has code only
 // for sm_100a, a program for that chip is added, and the other stays for the rest of the family.
-static void add_wanted(const Choice *choice, Arch arch, Arches *arches) {
+static void add_wanted(const ArchChoice *choice, Arch arch, Arches *arches) {
   Arena *arena = choice->ctx->arena;
-  const Families *families = &choice->families;
+  const TargetGroups *groups = &choice->groups;
   if (!allows_gaps(choice->request)) {
-    if (settle_suffix(choice->request, families, &arch)) arches_add(arena, arches, arch);
+    if (choose_suffix(choice->request, groups, &arch)) arches_add(arena, arches, arch);
     return;
   }
   if (arch.number < choice->request->oldest_arch) return;
-  Arch family = {arch.number, 'f'}, chip = {arch.number, 'a'};
-  if (count_serving(families, family) > count_serving(families, arch)) arch = family;
+  Arch whole_family = {arch.number, 'f'}, chip = {arch.number, 'a'};
+  if (count_serving(groups, whole_family) > count_serving(groups, arch)) arch = whole_family;
   arch = with_all_instructions(choice->request, arch);
-  if (count_serving(families, arch)) arches_add(arena, arches, arch);
-  if (count_serving(families, chip) > count_serving(families, arch))
-    arches_add(arena, arches, chip);
+  if (count_serving(groups, arch)) arches_add(arena, arches, arch);
+  if (count_serving(groups, chip) > count_serving(groups, arch)) arches_add(arena, arches, chip);
 }
 
-static void add_all_wanted(const Choice *choice, const Arches *wanted, Arches *arches) {
+static void add_all_wanted(const ArchChoice *choice, const Arches *wanted, Arches *arches) {
   vec_each(arch, wanted) add_wanted(choice, *arch, arches);
 }
 
@@ -201,16 +201,17 @@ static void add_all_wanted(const Choice *choice, const Arches *wanted, Arches *a
 // suffix. sm_100f serves all the GPUs that sm_100 does. sm_90 has no other GPU in its family, so
 // beside sm_90a it is never loaded. It then stays only if it was asked for and every module serves
 // it, or if all the code was compiled to machine code for it.
-static bool is_superseded(const Choice *choice, const Arches *arches, Arch arch, bool was_asked) {
+static bool is_superseded(const ArchChoice *choice, const Arches *arches, Arch arch,
+                          bool was_asked) {
   enum { FIRST_FAMILY = 100 };
   if (arch.suffix) return false;
   if (arches_contain(arches, (Arch){arch.number, 'f'})) return true;
   if (!arches_contain(arches, (Arch){arch.number, 'a'}) ||
       (arch.number >= FIRST_FAMILY && allows_gaps(choice->request)))
     return false;
-  vec_each(family, &choice->families) {
-    if (was_asked ? !family_serves(family, arch)
-                  : !module_entry(family->modules.items[0], CODE_CUBIN, arch))
+  vec_each(group, &choice->groups) {
+    if (was_asked ? !group_serves(group, arch)
+                  : !module_entry(group->modules.items[0], CODE_CUBIN, arch))
       return true;
   }
   return false;
@@ -218,7 +219,7 @@ static bool is_superseded(const Choice *choice, const Arches *arches, Arch arch,
 
 // Returns the image with `arches`, less those that are superseded and those that would have no
 // kernel.
-static Image settle(const Choice *choice, const Arches *arches, bool was_asked) {
+static Image with_useful_arches(const ArchChoice *choice, const Arches *arches, bool was_asked) {
   Image image = choice->image;
   vec_each(arch, arches) {
     if (!is_superseded(choice, arches, *arch, was_asked))
@@ -231,7 +232,7 @@ static Image settle(const Choice *choice, const Arches *arches, bool was_asked) 
 // Whether a module makes the image have the architectures that it was built for. Only a module of
 // the user's that may have kernels does. An archive member does so only if no object has device
 // code, since archives often carry more architectures than their users want.
-static bool leads(const Choice *choice, const Module *module, bool has_objects) {
+static bool leads(const ArchChoice *choice, const Module *module, bool has_objects) {
   if ((module->origin == ORIGIN_MEMBER && has_objects) || is_nvidias_own(module) ||
       sharing_copies(choice->sharing, module) || is_loose_ltoir(module))
     return false;
@@ -239,7 +240,7 @@ static bool leads(const Choice *choice, const Module *module, bool has_objects) 
 }
 
 // Adds the architectures of each of `modules` that leads.
-static void add_own_arches(const Choice *choice, const Modules *modules, Arches *arches) {
+static void add_own_arches(const ArchChoice *choice, const Modules *modules, Arches *arches) {
   Arena *arena = choice->ctx->arena;
   bool has_objects = false;
   Arches wanted = {0};
@@ -265,21 +266,20 @@ static const Arch *loaded_on(const Arches *arches, unsigned gpu) {
 // Adds each architecture whose code would otherwise be hidden by an older program. For example, a
 // program for sm_80 is loaded on sm_86 too, where it would lack a module whose code starts at
 // sm_86.
-static void add_hidden_arches(const Choice *choice, Arches *arches) {
+static void add_hidden_arches(const ArchChoice *choice, Arches *arches) {
   Arches held = {0};
-  vec_each(family, &choice->families)
-    vec_each(entry, &family->modules.items[0]->fatbin.entries)
+  vec_each(group, &choice->groups)
+    vec_each(entry, &group->modules.items[0]->fatbin.entries)
       arches_add(choice->ctx->arena, &held, entry->arch);
   vec_each(arch, &held) {
     const Arch *loaded = loaded_on(arches, arch->number);
-    if (loaded &&
-        count_serving(&choice->families, *arch) > count_serving(&choice->families, *loaded))
+    if (loaded && count_serving(&choice->groups, *arch) > count_serving(&choice->groups, *loaded))
       add_wanted(choice, *arch, arches);
   }
 }
 
-static void add_common_arches(const Choice *choice, Arches *arches) {
-  Arches common = common_arches(choice->ctx->arena, choice->request, &choice->families);
+static void add_common_arches(const ArchChoice *choice, Arches *arches) {
+  Arches common = common_arches(choice->ctx->arena, choice->request, &choice->groups);
   add_all_wanted(choice, &common, arches);
 }
 
@@ -304,12 +304,12 @@ static void add_cause(Context *ctx, Diagnostic *diagnostic, const Module *module
 // Adds a detail for each group that cannot serve `arch`, with the code that it does hold. If `arch`
 // is NULL, every group is listed.
 static void add_holdings(Context *ctx, Diagnostic *diagnostic, const PlanRequest *request,
-                         const Families *families, const Arch *arch) {
-  vec_each(family, families) {
-    if (arch && family_serves(family, *arch)) continue;
-    report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &family->modules),
-                  family->targets);
-    if (arch) add_cause(ctx, diagnostic, family->modules.items[0], *arch);
+                         const TargetGroups *groups, const Arch *arch) {
+  vec_each(group, groups) {
+    if (arch && group_serves(group, *arch)) continue;
+    report_detail(ctx, diagnostic, "%s: %s", modules_text(ctx->arena, &group->modules),
+                  group->targets);
+    if (arch) add_cause(ctx, diagnostic, group->modules.items[0], *arch);
   }
   if (request->oldest_arch && (!arch || arch->number < request->oldest_arch))
     report_detail(ctx, diagnostic, "this toolkit links for sm_%u and newer", request->oldest_arch);
@@ -317,13 +317,13 @@ static void add_holdings(Context *ctx, Diagnostic *diagnostic, const PlanRequest
 
 // Gives a note for each architecture that some code was built for, and that is not among `kept`. It
 // is an error if only the toolkit is at fault.
-static void note_dropped(Context *ctx, const PlanRequest *request, const Families *families,
+static void note_dropped(Context *ctx, const PlanRequest *request, const TargetGroups *groups,
                          const Arches *kept) {
-  vec_each(family, families) {
-    if (follows(families, family)) continue;
-    vec_each(arch, &family->built) {
+  vec_each(group, groups) {
+    if (follows(groups, group)) continue;
+    vec_each(arch, &group->built) {
       if (has_number(kept, arch->number)) continue;
-      if (arch->number < request->oldest_arch && all_serve(families, *arch)) {
+      if (arch->number < request->oldest_arch && all_serve(groups, *arch)) {
         report_fix(
             ctx,
             report(ctx, SEVERITY_ERROR, "no-common-architecture",
@@ -336,7 +336,7 @@ static void note_dropped(Context *ctx, const PlanRequest *request, const Familie
           report(ctx, SEVERITY_NOTE, "architecture-dropped",
                  "%s is left out, since not all the device code is built for it; linking for %s",
                  arch_name(ctx->arena, "sm_", *arch), arches_text(ctx->arena, kept));
-      add_holdings(ctx, note, request, families, arch);
+      add_holdings(ctx, note, request, groups, arch);
     }
   }
 }
@@ -378,21 +378,21 @@ void report_unmet_arches(Context *ctx, const PlanRequest *request, const Images 
       modules_extend(ctx->arena, &modules, &image->modules);
     }
     if (is_met) continue;
-    Families families = families_of(ctx->arena, request, &modules);
+    TargetGroups groups = target_groups(ctx->arena, request, &modules);
     const char *name = arch_name(ctx->arena, "sm_", *arch);
     Diagnostic *error = report(ctx, SEVERITY_ERROR, "no-common-architecture",
                                "%s was asked for, but not all the device code can run on it", name);
-    add_holdings(ctx, error, request, &families, arch);
+    add_holdings(ctx, error, request, &groups, arch);
     report_fix(ctx, error, "compile those files with -arch=%s, or ask for no architecture", name);
   }
 }
 
-static const char *stranded_in(const Choice *choice, const Image *image) {
+static const char *stranded_in(const ArchChoice *choice, const Image *image) {
   return find_stranded(choice->ctx, choice->request, choice->sharing, image);
 }
 
 // Returns false, after reporting an error, if the image or one of its kernels has no architecture.
-static bool check_chosen(const Choice *choice, const Image *image, const char *fix) {
+static bool check_chosen(const ArchChoice *choice, const Image *image, const char *fix) {
   Context *ctx = choice->ctx;
   const char *stranded = stranded_in(choice, image);
   if (image->arches.count && !stranded) return true;
@@ -401,23 +401,23 @@ static bool check_chosen(const Choice *choice, const Image *image, const char *f
                              stranded ? str_format(ctx->arena, " for %s", stranded) : "");
   if (image->arches.count)
     report_detail(ctx, error, "the link is for %s", arches_text(ctx->arena, &image->arches));
-  add_holdings(ctx, error, choice->request, &choice->families, NULL);
+  add_holdings(ctx, error, choice->request, &choice->groups, NULL);
   Arches held = {0};
-  vec_each(family, &choice->families)
-    vec_each(arch, &family->built) arches_add(ctx->arena, &held, *arch);
+  vec_each(group, &choice->groups)
+    vec_each(arch, &group->built) arches_add(ctx->arena, &held, *arch);
   vec_each(arch, &choice->request->options->arches) arches_add(ctx->arena, &held, *arch);
-  for (size_t i = 0; held.count && i < choice->families.count; i++)
-    if (!module_is_device_runtime(choice->families.items[i].modules.items[0]))
-      add_cause(ctx, error, choice->families.items[i].modules.items[0], held.items[0]);
+  for (size_t i = 0; held.count && i < choice->groups.count; i++)
+    if (!module_is_device_runtime(choice->groups.items[i].modules.items[0]))
+      add_cause(ctx, error, choice->groups.items[i].modules.items[0], held.items[0]);
   report_fix(ctx, error, "%s", fix);
   return false;
 }
 
 // Chooses the architectures where the user has named them.
-static Image take_requested(const Choice *choice) {
+static Image take_requested(const ArchChoice *choice) {
   Arches arches = {0};
   add_all_wanted(choice, &choice->request->options->arches, &arches);
-  Image image = settle(choice, &arches, true);
+  Image image = with_useful_arches(choice, &arches, true);
   check_chosen(choice, &image,
                "compile those files for an architecture that was asked for, or ask for theirs too");
   return image;
@@ -428,13 +428,13 @@ static Image take_requested(const Choice *choice) {
 
 // Chooses the architectures from what the modules were built for. `arches` are those that the image
 // has in any case.
-static Image take_own(const Choice *choice, Arches arches) {
+static Image take_own(const ArchChoice *choice, Arches arches) {
   add_common_arches(choice, &arches);
   add_own_arches(choice, &choice->image.modules, &arches);
   add_hidden_arches(choice, &arches);
-  Image image = settle(choice, &arches, false);
+  Image image = with_useful_arches(choice, &arches, false);
   if (check_chosen(choice, &image, FIX_BY_ARCH))
-    note_dropped(choice->ctx, choice->request, &choice->families, &image.arches);
+    note_dropped(choice->ctx, choice->request, &choice->groups, &image.arches);
   return image;
 }
 
@@ -447,17 +447,17 @@ static bool is_built_for(const Module *module, Arch arch) {
 
 // Whether the old links' architectures, `served`, are still current. They are out of date if every
 // module has since been compiled for others.
-static bool is_current(const Choice *choice, const Arches *served, bool is_wish) {
+static bool is_current(const ArchChoice *choice, const Arches *served, bool is_pending) {
   vec_each(arch, served)
     vec_each(module, &choice->image.modules) {
       if (!module_is_device_runtime(*module) && module_serves(*module, *arch) &&
-          (is_wish || is_built_for(*module, *arch)))
+          (is_pending || is_built_for(*module, *arch)))
         return true;
     }
   return false;
 }
 
-static void warn_of_unserved(const Choice *choice, Arch arch) {
+static void warn_of_unserved(const ArchChoice *choice, Arch arch) {
   Context *ctx = choice->ctx;
   Modules lacking = {0};
   vec_each(module, &choice->image.modules) {
@@ -473,15 +473,15 @@ static void warn_of_unserved(const Choice *choice, Arch arch) {
 
 // Chooses the architectures of the old links, and those of any module that is new. If a kernel
 // would have none of them, those that all the modules can serve are added.
-static Image take_inherited(const Choice *choice, const OldArches *old) {
+static Image take_inherited(const ArchChoice *choice, const OldArches *old) {
   Arches arches = {0};
   add_all_wanted(choice, &old->arches, &arches);
-  if (!is_current(choice, &arches, old->is_wish)) return take_own(choice, arches);
+  if (!is_current(choice, &arches, old->is_pending)) return take_own(choice, arches);
   add_own_arches(choice, &old->newcomers, &arches);
-  Image image = settle(choice, &arches, true);
+  Image image = with_useful_arches(choice, &arches, true);
   if (image.arches.count && !stranded_in(choice, &image)) return image;
   add_common_arches(choice, &arches);
-  image = settle(choice, &arches, false);
+  image = with_useful_arches(choice, &arches, false);
   check_chosen(choice, &image,
                "give the build's device link a -gencode for each file's architecture, or name "
                "them with --arch");
@@ -491,19 +491,20 @@ static Image take_inherited(const Choice *choice, const OldArches *old) {
 Image with_arches(Context *ctx, const PlanRequest *request, const Sharing *sharing, Image image,
                   const OldArches *old) {
   if (request->for_one_gpu) {
-    Families families = families_of(ctx->arena, request, &image.modules);
+    TargetGroups groups = target_groups(ctx->arena, request, &image.modules);
     Arch arch = request->options->arches.items[0];
-    if (!settle_suffix(request, &families, &arch)) report_unserved(ctx, &image.modules, arch);
+    if (!choose_suffix(request, &groups, &arch)) report_unserved(ctx, &image.modules, arch);
     image.arches = (Arches){0};
     vec_push(ctx->arena, &image.arches, arch);
     return image;
   }
-  Choice choice = {ctx, request, sharing, with_plain_strategy(ctx->arena, image),
-                   families_of(ctx->arena, request, &image.modules)};
+  ArchChoice choice = {ctx, request, sharing, with_plain_strategy(ctx->arena, image),
+                       target_groups(ctx->arena, request, &image.modules)};
   if (request->options->arches.count) return take_requested(&choice);
   image = old->arches.count ? take_inherited(&choice, old) : take_own(&choice, (Arches){0});
   vec_each(arch, &old->arches) {
-    if (old->is_wish && !has_number(&image.arches, arch->number)) warn_of_unserved(&choice, *arch);
+    if (old->is_pending && !has_number(&image.arches, arch->number))
+      warn_of_unserved(&choice, *arch);
   }
   return image;
 }

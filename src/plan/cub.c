@@ -8,10 +8,10 @@
 #include <string.h>
 
 // A module that launches CUB in an image of another virtual architecture.
-typedef struct Mismatch {
+typedef struct CubMismatch {
   const Module *user, *oldest; // That module, or NULL; and the one that gives the image its own
   unsigned compiled, linked;   // The virtual architectures of `user` and of the image
-} Mismatch;
+} CubMismatch;
 
 // CUB's names are mangled as _ZN, then perhaps a namespace that wraps CUB, then 3cub.
 static bool is_cubs_kernel(const DeviceSymbol *symbol) {
@@ -25,7 +25,7 @@ static bool is_probe(const DeviceSymbol *symbol) {
 }
 
 // Every file that includes CUB's headers has the empty kernel.
-bool module_includes_cub(const Module *module) {
+static bool module_includes_cub(const Module *module) {
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++)
     if (is_probe(module->cubin->symbols.items[i])) return true;
   return false;
@@ -58,14 +58,14 @@ static unsigned compiled_for(Context *ctx, const Module *module, const FatbinEnt
 // Finds the image's virtual architecture for `arch`, and a module whose CUB was compiled for
 // another. LTO compiles its modules for the real architecture, whatever they were first compiled
 // for. A module that `copies` only copies is in the image, but launches nothing in it.
-static Mismatch compare(Context *ctx, const Image *image, Arch arch, const Sharing *copies) {
-  Mismatch found = {.linked = UINT_MAX};
+static CubMismatch compare(Context *ctx, const Image *image, Arch arch, const Sharing *copies) {
+  CubMismatch found = {.linked = UINT_MAX};
   unsigned *compiled = arena_array(ctx->arena, unsigned, image->modules.count);
   vec_each(module, &image->modules) {
     const FatbinEntry *entry = image_entry(image, module_at, arch);
     compiled[module_at] = compiled_for(ctx, *module, entry);
     unsigned given = entry && entry->kind == CODE_LTO ? arch.number : compiled[module_at];
-    if (given < found.linked) found = (Mismatch){.oldest = *module, .linked = given};
+    if (given < found.linked) found = (CubMismatch){.oldest = *module, .linked = given};
   }
   vec_each(module, &image->modules) {
     if (compiled[module_at] == found.linked || !image_entry(image, module_at, arch) ||
@@ -77,14 +77,14 @@ static Mismatch compare(Context *ctx, const Image *image, Arch arch, const Shari
   return found;
 }
 
-static Mismatch find_mismatch(Context *ctx, const Image *image, const Sharing *copies) {
+static CubMismatch find_mismatch(Context *ctx, const Image *image, const Sharing *copies) {
   bool any = false;
   vec_each(module, &image->modules) any = any || module_launches_cub(*module);
   for (size_t i = 0; any && i < image->arches.count; i++) {
-    Mismatch found = compare(ctx, image, image->arches.items[i], copies);
+    CubMismatch found = compare(ctx, image, image->arches.items[i], copies);
     if (found.user) return found;
   }
-  return (Mismatch){0};
+  return (CubMismatch){0};
 }
 
 const char *image_virtual_arches(Context *ctx, const Image *image) {
@@ -98,7 +98,7 @@ const char *image_virtual_arches(Context *ctx, const Image *image) {
 bool misleads_cub(Context *ctx, const Image *image) { return find_mismatch(ctx, image, NULL).user; }
 
 void report_misled_cub(Context *ctx, const Image *image, const Sharing *sharing) {
-  Mismatch found = find_mismatch(ctx, image, sharing);
+  CubMismatch found = find_mismatch(ctx, image, sharing);
   if (!found.user) return;
   bool is_ours = found.user->origin == ORIGIN_LIBRARY || found.oldest->origin == ORIGIN_LIBRARY;
   Diagnostic *fault = report(

@@ -19,7 +19,7 @@ static bool is_first_of_name(const SymbolGraph *graph, const SymbolNode *node) {
 
 static bool report_duplicate(Context *ctx, const SymbolNode *first) {
   Strings files = {0};
-  for (const SymbolNode *node = first; node; node = node->rival)
+  for (const SymbolNode *node = first; node; node = node->next_definition)
     if (node->symbol->binding != STB_WEAK) vec_push(ctx->arena, &files, node->module->name);
   if (files.count < 2) return true;
   Diagnostic *error =
@@ -38,7 +38,8 @@ static bool report_duplicate(Context *ctx, const SymbolNode *first) {
 bool report_duplicates(Context *ctx, const SymbolGraph *graph) {
   bool ok = true;
   vec_each(node, &graph->nodes) {
-    if ((*node)->rival && is_first_of_name(graph, *node)) ok &= report_duplicate(ctx, *node);
+    if ((*node)->next_definition && is_first_of_name(graph, *node))
+      ok &= report_duplicate(ctx, *node);
   }
   return ok;
 }

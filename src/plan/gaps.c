@@ -19,14 +19,14 @@ bool may_have_kernels(const Cubin *symbols) {
 
 // An image as it is for one architecture. A source may call into another file only for some
 // architectures, so each architecture has a graph of its own.
-typedef struct View {
+typedef struct ArchView {
   SymbolGraph graph; // The graph of the modules that are not absent
   // For each name that an absent module defines, a SymbolNode with that module and symbol.
   Map absent;
   bool is_exact;    // The graph has each module's symbols for this very architecture
   SymbolNodes lost; // The names in `absent` that are used, and then all that needs them
   Modules barred;   // Modules that count as absent, though they have code for it
-} View;
+} ArchView;
 
 static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *absent) {
   for (size_t i = 0; symbols && i < symbols->symbols.count; i++) {
@@ -39,10 +39,10 @@ static void add_absent(Arena *arena, Module *module, const Cubin *symbols, Map *
 }
 
 // Returns the view in which the `barred` modules count as absent. Its `lost` is not set yet.
-static View view_without(Context *ctx, const PlanRequest *request, const Image *image, Arch arch,
-                         Modules barred) {
+static ArchView view_without(Context *ctx, const PlanRequest *request, const Image *image,
+                             Arch arch, Modules barred) {
   Arena *arena = ctx->arena;
-  View view = {.is_exact = true, .barred = barred};
+  ArchView view = {.is_exact = true, .barred = barred};
   Modules present = {0};
   VEC(const Cubin *) tables = {0};
   vec_each(each, &image->modules) {
@@ -69,7 +69,7 @@ static View view_without(Context *ctx, const PlanRequest *request, const Image *
 
 // Returns the nodes of the absent names that are used, and then all the nodes that need them. With
 // `only_variables`, it starts from the absent variables alone.
-static SymbolNodes spread_absence(const View *view, bool only_variables) {
+static SymbolNodes spread_absence(const ArchView *view, bool only_variables) {
   SymbolNodes missing = {0};
   vec_each(each, &view->graph.nodes) {
     const SymbolNode *node = *each;
@@ -84,7 +84,7 @@ static SymbolNodes spread_absence(const View *view, bool only_variables) {
 // nvlink cannot drop a variable that holds an address, or a kernel that device code launches. If
 // one of those leads to an absent variable, the program would use the empty definition that cuweld
 // supplies, and get wrong values in silence. So such a module has to be left out whole.
-static Module *find_leak(const PlanRequest *request, const Image *image, const View *view) {
+static Module *find_leak(const PlanRequest *request, const Image *image, const ArchView *view) {
   SymbolNodes users = spread_absence(view, true);
   vec_each(user, &users) {
     const DeviceSymbol *symbol = (*user)->symbol;
@@ -99,9 +99,9 @@ static Module *find_leak(const PlanRequest *request, const Image *image, const V
   return NULL;
 }
 
-static View view_of(Context *ctx, const PlanRequest *request, const Image *image, Arch arch) {
+static ArchView view_of(Context *ctx, const PlanRequest *request, const Image *image, Arch arch) {
   Modules barred = {0};
-  View view = view_without(ctx, request, image, arch, barred);
+  ArchView view = view_without(ctx, request, image, arch, barred);
   for (Module *leak = NULL; (leak = find_leak(request, image, &view));) {
     vec_push(ctx->arena, &barred, leak);
     view = view_without(ctx, request, image, arch, barred);
@@ -120,7 +120,7 @@ static bool launches_from(const Sharing *sharing, const Module *module) {
 }
 
 // Whether any kernel that can be launched is left. A module whose symbols are unknown may have one.
-static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
+static bool keeps_a_kernel(const ArchView *view, const Sharing *sharing) {
   vec_each(module, &view->graph.modules) {
     if (!view->graph.symbols[module_at] && launches_from(sharing, *module)) return true;
   }
@@ -136,7 +136,7 @@ static bool keeps_a_kernel(const View *view, const Sharing *sharing) {
 // Adds the empty definitions that nvlink will demand for the absent names. It wants a definition of
 // every variable and kernel, even one that only dropped kernels use. It removes the functions that
 // only dropped kernels call, unless an address is taken.
-static void add_blanks(Arena *arena, const View *view, ArchGap *gap) {
+static void add_blanks(Arena *arena, const ArchView *view, ArchGap *gap) {
   bool keeps_functions = false;
   vec_each(node, &view->lost) keeps_functions |= (*node)->symbol->address_taken;
   vec_each(each, &view->lost) {
@@ -152,7 +152,7 @@ static void add_blanks(Arena *arena, const View *view, ArchGap *gap) {
   }
 }
 
-static ArchGap gap_of(Arena *arena, const View *view, Arch arch) {
+static ArchGap gap_of(Arena *arena, const ArchView *view, Arch arch) {
   ArchGap gap = {arch, .barred = view->barred};
   vec_each(node, &view->lost) {
     if (is_lost_kernel(*node)) vec_push(arena, &gap.lost, (*node)->name);
@@ -173,7 +173,7 @@ Arches arches_with_kernels(Context *ctx, const PlanRequest *request, const Shari
   Arches arches = {0};
   vec_each(arch, &image->arches) {
     if (!is_served_by_all(image, *arch)) {
-      View view = view_of(ctx, request, image, *arch);
+      ArchView view = view_of(ctx, request, image, *arch);
       if (!keeps_a_kernel(&view, sharing)) continue;
     }
     vec_push(ctx->arena, &arches, *arch);
@@ -181,7 +181,7 @@ Arches arches_with_kernels(Context *ctx, const PlanRequest *request, const Shari
   return arches;
 }
 
-static void note_gap(Context *ctx, const View *view, const ArchGap *gap) {
+static void note_gap(Context *ctx, const ArchView *view, const ArchGap *gap) {
   Arena *arena = ctx->arena;
   SymbolNode *const *kernel = view->lost.items;
   while (!is_lost_kernel(*kernel)) kernel++;
@@ -201,7 +201,7 @@ static void note_gap(Context *ctx, const View *view, const ArchGap *gap) {
 Image with_gaps(Context *ctx, const PlanRequest *request, Image image) {
   vec_each(arch, &image.arches) {
     if (is_served_by_all(&image, *arch)) continue;
-    View view = view_of(ctx, request, &image, *arch);
+    ArchView view = view_of(ctx, request, &image, *arch);
     vec_each(module, &view.barred)
       report_detail(ctx,
                     report(ctx, SEVERITY_NOTE, "architecture-dropped",
@@ -217,13 +217,6 @@ Image with_gaps(Context *ctx, const PlanRequest *request, Image image) {
   return image;
 }
 
-static bool serves_any(const Module *module, const Arches *arches) {
-  vec_each(arch, arches) {
-    if (module_serves(module, *arch)) return true;
-  }
-  return false;
-}
-
 const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharing *sharing,
                           const Image *image) {
   Arena *arena = ctx->arena;
@@ -233,7 +226,7 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
     if (is_served_by_all(image, *arch)) return NULL;
   }
   vec_each(arch, &image->arches) {
-    View view = view_of(ctx, request, image, *arch);
+    ArchView view = view_of(ctx, request, image, *arch);
     vec_each(node, &view.graph.nodes) {
       if ((*node)->module) map_add(arena, is_lost_kernel(*node) ? &lost : &held, (*node)->name);
     }
@@ -242,7 +235,7 @@ const char *find_stranded(Context *ctx, const PlanRequest *request, const Sharin
   vec_each(each, &image->modules) {
     const Module *module = *each;
     const Cubin *symbols = module_symbols(arena, request, module);
-    bool is_absent = !serves_any(module, &image->arches) || modules_hold(&barred, module);
+    bool is_absent = !module_serves_any(module, &image->arches) || modules_hold(&barred, module);
     if (!launches_from(sharing, module)) continue;
     if (!symbols && is_absent) return str_format(arena, "the code in %s", module->name);
     for (size_t i = 0; symbols && i < symbols->symbols.count; i++) {

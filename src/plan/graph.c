@@ -25,7 +25,7 @@ static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
         add_node(graph, (SymbolNode){symbol->name, module, index, .symbol = symbol});
     if (symbol->binding == STB_LOCAL) continue;
     void **first = map_slot(graph->arena, &graph->definitions, symbol->name);
-    node->rival = *first;
+    node->next_definition = *first;
     *first = node;
   }
   return nodes;
@@ -35,18 +35,20 @@ static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
 // looks in its own device link first, and then in its own file. A library was linked before the
 // output existed, so it looks in other libraries next. Among definitions that are equally near, a
 // strong one beats a weak one.
-static unsigned preference(const SymbolNode *node, const void *file, size_t circle) {
+static unsigned preference(const SymbolNode *node, const void *file, size_t join_group) {
   const Module *module = node->module;
-  unsigned nearness = module->file == file ? 2 + (module->circle == circle) : module->file != NULL;
+  unsigned nearness =
+      module->file == file ? 2 + (module->circle == join_group) : module->file != NULL;
   return 2 * nearness + (node->symbol->binding != STB_WEAK);
 }
 
-static SymbolNode *resolve(const SymbolGraph *graph, const void *file, size_t circle,
+static SymbolNode *resolve(const SymbolGraph *graph, const void *file, size_t join_group,
                            const char *name) {
   enum { BEST = 7 };
   SymbolNode *best = map_get(&graph->definitions, name);
-  for (SymbolNode *node = best; node && preference(best, file, circle) < BEST; node = node->rival)
-    if (preference(node, file, circle) > preference(best, file, circle)) best = node;
+  for (SymbolNode *node = best; node && preference(best, file, join_group) < BEST;
+       node = node->next_definition)
+    if (preference(node, file, join_group) > preference(best, file, join_group)) best = node;
   return best;
 }
 
@@ -76,9 +78,9 @@ static void add_edge(SymbolGraph *graph, SymbolNode *user, SymbolNode *used) {
 // linker replaces the weak one, so its users really reach the strong one.
 static void add_overrides(SymbolGraph *graph, SymbolNode *first) {
   SymbolNodes strong = {0};
-  for (SymbolNode *node = first; node; node = node->rival)
+  for (SymbolNode *node = first; node; node = node->next_definition)
     if (node->symbol->binding != STB_WEAK) vec_push(graph->arena, &strong, node);
-  for (SymbolNode *node = first; node && strong.count; node = node->rival) {
+  for (SymbolNode *node = first; node && strong.count; node = node->next_definition) {
     vec_each(winner, &strong) {
       if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file &&
           (node->module->file || (*winner)->module->circle == node->module->circle))
@@ -111,7 +113,8 @@ SymbolGraph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *
     SymbolNode *node = graph.nodes.items[i];
     vec_each(used, &node->symbol->uses)
       add_edge(&graph, node, target_of(&graph, node->module, own[node->module_index], *used));
-    if (node->rival && map_get(&graph.definitions, node->name) == node) add_overrides(&graph, node);
+    if (node->next_definition && map_get(&graph.definitions, node->name) == node)
+      add_overrides(&graph, node);
   }
   vec_each(each, &graph.nodes) {
     SymbolNode *node = *each;
@@ -188,7 +191,8 @@ static void join_users(const SymbolNode *node, ModuleGroups groups) {
   }
 }
 
-void join_by_symbols(const SymbolGraph *graph, ModuleGroups groups) {
+// Joins each module with those whose symbols it uses.
+static void join_by_symbols(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(node, &graph->nodes) join_users(*node, groups);
 }
 
@@ -216,39 +220,39 @@ void join_by_state(const SymbolGraph *graph, ModuleGroups groups) {
 }
 
 bool is_duplicated_state(const SymbolGraph *graph, const SymbolNode *node) {
-  if (!node->rival || !symbol_is_state(node->symbol)) return false;
+  if (!node->next_definition || !symbol_is_state(node->symbol)) return false;
   // Headers such as libcu++'s leave weak variables behind that no code reads.
   return ((const SymbolNode *)map_get(&graph->definitions, node->name))->is_read;
 }
 
-static size_t circle_of(const SymbolGraph *graph, const Module *module) {
+static size_t join_group_of(const SymbolGraph *graph, const Module *module) {
   return graph->is_one_image ? 0 : module->circle;
 }
 
 void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
-    const SymbolNode *node = *each, *rival = node->rival;
+    const SymbolNode *node = *each, *other = node->next_definition;
     if (!is_duplicated_state(graph, node) || module_is_device_runtime(node->module)) continue;
     // A read-only table does not join two device links, since each can keep its own copy.
     bool is_table = !graph->is_one_image && module_calls_read_only(node->module, node->name);
-    while (rival && (circle_of(graph, rival->module) != circle_of(graph, node->module) ||
-                     (is_table && rival->module->original_link != node->module->original_link) ||
-                     module_is_device_runtime(rival->module)))
-      rival = rival->rival;
-    if (rival && (node->symbol->binding == STB_WEAK || rival->symbol->binding == STB_WEAK))
-      groups_join(groups, node->module_index, rival->module_index);
+    while (other && (join_group_of(graph, other->module) != join_group_of(graph, node->module) ||
+                     (is_table && other->module->original_link != node->module->original_link) ||
+                     module_is_device_runtime(other->module)))
+      other = other->next_definition;
+    if (other && (node->symbol->binding == STB_WEAK || other->symbol->binding == STB_WEAK))
+      groups_join(groups, node->module_index, other->module_index);
   }
 }
 
 // The modules of one join group that take function addresses or call through them.
 typedef struct AddressUsers {
-  size_t circle;
+  size_t join_group;
   VEC(size_t) modules; // Their positions in the graph
   bool calls, takes; // Whether any of them makes an indirect call, and whether any takes an address
 } AddressUsers;
 
 void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups) {
-  VEC(AddressUsers) circles = {0};
+  VEC(AddressUsers) join_groups = {0};
   vec_each(each, &graph->modules) {
     const Module *module = *each;
     const Cubin *cubin = graph->symbols[each_at];
@@ -258,15 +262,16 @@ void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups) {
       takes |= is_address_taken(cubin->symbols.items[s]);
     }
     if (module_is_device_runtime(module) || (!calls && !takes)) continue;
-    size_t at = 0, circle = circle_of(graph, module);
-    while (at < circles.count && circles.items[at].circle != circle) at++;
-    if (at == circles.count) vec_push(graph->arena, &circles, (AddressUsers){.circle = circle});
-    AddressUsers *users = &circles.items[at];
+    size_t at = 0, join_group = join_group_of(graph, module);
+    while (at < join_groups.count && join_groups.items[at].join_group != join_group) at++;
+    if (at == join_groups.count)
+      vec_push(graph->arena, &join_groups, (AddressUsers){.join_group = join_group});
+    AddressUsers *users = &join_groups.items[at];
     vec_push(graph->arena, &users->modules, each_at);
     users->calls |= calls;
     users->takes |= takes;
   }
-  vec_each(users, &circles) {
+  vec_each(users, &join_groups) {
     for (size_t i = 0; users->calls && users->takes && i < users->modules.count; i++)
       groups_join(groups, users->modules.items[0], users->modules.items[i]);
   }
@@ -277,7 +282,8 @@ void join_unknown(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(module, &graph->modules) {
     if (graph->symbols[module_at] || is_done[module_at]) continue;
     vec_each(other, &graph->modules) {
-      if (circle_of(graph, *other) != circle_of(graph, *module) || module_is_device_runtime(*other))
+      if (join_group_of(graph, *other) != join_group_of(graph, *module) ||
+          module_is_device_runtime(*other))
         continue;
       groups_join(groups, module_at, other_at);
       is_done[other_at] = true;
@@ -294,14 +300,14 @@ ModuleGroups graph_groups(const SymbolGraph *graph) {
   return groups;
 }
 
-Parts groups_parts(const SymbolGraph *graph, ModuleGroups groups) {
+ModuleLists groups_modules(const SymbolGraph *graph, ModuleGroups groups) {
   Modules *all = arena_array(graph->arena, Modules, graph->modules.count);
-  Parts parts = {0};
+  ModuleLists lists = {0};
   vec_each(module, &graph->modules) {
-    Modules *part = &all[groups_find(groups, module_at)];
-    vec_push(graph->arena, part, *module);
+    Modules *modules = &all[groups_find(groups, module_at)];
+    vec_push(graph->arena, modules, *module);
   }
   for (size_t i = 0; i < graph->modules.count; i++)
-    if (all[i].count) vec_push(graph->arena, &parts, all[i]);
-  return parts;
+    if (all[i].count) vec_push(graph->arena, &lists, all[i]);
+  return lists;
 }

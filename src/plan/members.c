@@ -3,39 +3,39 @@
 #include "plan/private.h"
 
 // A device symbol that a module refers to and does not define.
-typedef struct Need {
+typedef struct NeededSymbol {
   const char *name;
   const Module *user; // NULL if only an earlier try has asked for it
-} Need;
+} NeededSymbol;
 
 // What the modules so far define and need. The list may include names that are defined.
-typedef struct Needs {
+typedef struct SymbolNeeds {
   Arena *arena;
   Map defined;
-  VEC(Need) list;
-} Needs;
+  VEC(NeededSymbol) list;
+} SymbolNeeds;
 
 // Adds a module's definitions and needs. An `extern __shared__` array is no need, since it gets its
 // size at the launch.
-static void add_module(Needs *needs, const Module *module) {
+static void add_module(SymbolNeeds *needs, const Module *module) {
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];
     if (symbol->defined && symbol->binding != STB_LOCAL)
       map_add(needs->arena, &needs->defined, symbol->name);
     else if (!symbol->defined && symbol->space != SPACE_SHARED)
-      vec_push(needs->arena, &needs->list, (Need){symbol->name, module});
+      vec_push(needs->arena, &needs->list, (NeededSymbol){symbol->name, module});
   }
 }
 
-static Needs needs_of(Arena *arena, const Modules *modules, const Strings *wanted) {
-  Needs needs = {.arena = arena};
+static SymbolNeeds needs_of(Arena *arena, const Modules *modules, const Strings *wanted) {
+  SymbolNeeds needs = {.arena = arena};
   vec_each(module, modules) add_module(&needs, *module);
-  vec_each(name, wanted) vec_push(arena, &needs.list, (Need){*name, NULL});
+  vec_each(name, wanted) vec_push(arena, &needs.list, (NeededSymbol){*name, NULL});
   return needs;
 }
 
 Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Strings *wanted) {
-  Needs needs = needs_of(arena, modules, wanted);
+  SymbolNeeds needs = needs_of(arena, modules, wanted);
   Strings names = {0};
   vec_each(need, &needs.list) {
     if (map_add(arena, &needs.defined, need->name)) vec_push(arena, &names, need->name);
@@ -68,11 +68,11 @@ static Map definers_among(Arena *arena, const SpareModules *spares) {
 
 SpareModules choose_spares(Arena *arena, const Modules *present, const SpareModules *spares,
                            const Strings *wanted) {
-  Needs needs = needs_of(arena, present, wanted);
+  SymbolNeeds needs = needs_of(arena, present, wanted);
   Map definers = definers_among(arena, spares);
   bool *is_chosen = arena_array(arena, bool, spares->count);
   for (size_t i = 0; i < needs.list.count; i++) {
-    Need need = needs.list.items[i];
+    NeededSymbol need = needs.list.items[i];
     const SpareModule *spare =
         map_has(&needs.defined, need.name) ? NULL : map_get(&definers, need.name);
     if (!spare || is_chosen[spare - spares->items]) continue;

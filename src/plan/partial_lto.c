@@ -9,26 +9,27 @@
 enum { LARGE_LIBRARY = 512 << 10 };
 
 // An image's modules for one architecture, sorted by whether its run of LTO takes them.
-typedef struct Sides {
+typedef struct LtoCoverage {
   Modules libraries;   // The large libraries in the run, which have no machine code
   Modules collections; // Those libraries that hold many functions, and not only what was asked for
   Modules outside;     // The modules that are not in the run
   bool any_apart;      // One of `outside` has LTO-IR, but its options keep it out
-} Sides;
+} LtoCoverage;
 
-static void add_module(Arena *arena, const Image *image, size_t index, Arch arch, Sides *sides) {
+static void add_module(Arena *arena, const Image *image, size_t index, Arch arch,
+                       LtoCoverage *coverage) {
   Module *module = image->modules.items[index];
   const FatbinEntry *entry = image_entry(image, index, arch);
   if (!entry || module_is_device_runtime(module)) return;
   if (!image_uses_lto(image, index, arch)) {
-    vec_push(arena, &sides->outside, module);
-    sides->any_apart |= module_entry(module, CODE_LTO, arch) != NULL;
+    vec_push(arena, &coverage->outside, module);
+    coverage->any_apart |= module_entry(module, CODE_LTO, arch) != NULL;
   } else if (entry->size >= LARGE_LIBRARY && !module_has(module, CODE_CUBIN) &&
              (!module->id || module->origin == ORIGIN_MEMBER)) {
-    vec_push(arena, &sides->libraries, module);
+    vec_push(arena, &coverage->libraries, module);
     // Bare LTO-IR is what a generator made for this program, whereas a prebuilt library comes in a
     // fatbin.
-    if (module->fatbin.bytes.size) vec_push(arena, &sides->collections, module);
+    if (module->fatbin.bytes.size) vec_push(arena, &coverage->collections, module);
   }
 }
 
@@ -57,32 +58,32 @@ static bool calls_into_lto(const Module *module, const Map *defined) {
 
 static bool warn_for_arch(Context *ctx, const Image *image, Arch arch) {
   Arena *arena = ctx->arena;
-  Sides sides = {0};
-  for (size_t i = 0; i < image->modules.count; i++) add_module(arena, image, i, arch, &sides);
-  if (!sides.libraries.count) return false;
+  LtoCoverage coverage = {0};
+  for (size_t i = 0; i < image->modules.count; i++) add_module(arena, image, i, arch, &coverage);
+  if (!coverage.libraries.count) return false;
   Map defined = visible_definitions(arena, &image->modules);
   Modules callers = {0};
-  vec_each(module, &sides.outside) {
+  vec_each(module, &coverage.outside) {
     if (calls_into_lto(*module, &defined)) vec_push(arena, &callers, *module);
   }
-  const Modules *culprits = sides.collections.count ? &sides.outside : &callers;
+  const Modules *culprits = coverage.collections.count ? &coverage.outside : &callers;
   if (!culprits->count) return false;
   const char *names = modules_text(arena, culprits);
   Diagnostic *warning =
-      sides.collections.count
+      coverage.collections.count
           ? report(ctx, SEVERITY_WARNING, "partial-lto",
                    "this link can take minutes: with %s outside link-time optimisation, every "
                    "function of %s is compiled",
-                   names, modules_text(arena, &sides.collections))
+                   names, modules_text(arena, &coverage.collections))
           : report(ctx, SEVERITY_WARNING, "partial-lto",
                    "with %s outside link-time optimisation, %s cannot be inlined", names,
-                   modules_text(arena, &sides.libraries));
+                   modules_text(arena, &coverage.libraries));
   if (callers.count)
     report_detail(ctx, warning, "the calls from %s stay calls, which can be several times slower",
                   modules_text(arena, &callers));
   report_fix(
       ctx, warning, "compile %s with `nvcc -dc -dlto`%s", names,
-      sides.any_apart
+      coverage.any_apart
           ? ", and with the library's numeric options, so most likely without --use_fast_math"
           : "");
   warning->is_early = true;

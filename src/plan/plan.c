@@ -15,6 +15,13 @@ bool module_serves(const Module *module, Arch arch) {
          module_entry(module, CODE_LTO, arch) || module_entry(module, CODE_PTX, arch);
 }
 
+bool module_serves_any(const Module *module, const Arches *arches) {
+  vec_each(arch, arches) {
+    if (module_serves(module, *arch)) return true;
+  }
+  return false;
+}
+
 bool is_loose_ltoir(const Module *module) {
   return !module->id && !module_has(module, CODE_CUBIN) && !module_has(module, CODE_PTX);
 }

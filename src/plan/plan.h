@@ -6,127 +6,19 @@
 //
 // The room's terms:
 // - The *output* is the program or shared library that is being linked. Its *own* modules are those
-// of its objects and archives, and not those of the shared libraries that it uses.
+//   of its objects and archives, and not those of the shared libraries that it uses.
 // - An *old link* is a device link that the build made itself, and that is already on the line.
 // - *State* is a device variable that the program may change. It must exist once in a process.
 // - A library's module is *copied* if it is linked into the output's image and also goes on
-// registering with its library. It is *claimed* if it registers with the output's image instead.
+//   registering with its library. It is *claimed* if it registers with the output's image instead.
 // - A *join group* is a set of device links that may share function addresses and weak variables.
-// Each module carries the number of its join group.
+//   Each module carries the number of its join group, in its field `circle`.
 // - *Loose device code* is a fatbin or LTO-IR that is on the line with no host object around it.
 // - The *device runtime* is the module of libcudadevrt.a, by which device code launches kernels.
 #pragma once
 #include "elf/elf.h"
 #include "format/format.h"
 #include "options/options.h"
-
-// ---- The graph of device symbols (graph.c) ----
-
-typedef struct SymbolNode SymbolNode;
-typedef VEC(SymbolNode *) SymbolNodes;
-
-// One definition of a device symbol, or a name that is used and that no module defines.
-struct SymbolNode {
-  const char *name;
-  Module *module;             // The module that defines it, or NULL
-  size_t module_index, index; // Its module's position in the graph, and its own
-  const DeviceSymbol *symbol;
-  // Set only on the first definition of a name: some definition of that name is strong, or is used.
-  bool is_read;
-  SymbolNode *rival; // Another module's definition of the same name, or NULL
-  SymbolNodes uses, users;
-  // Set by graph_spread: the neighbour from which this node was reached. It is the node itself for
-  // a start, and NULL for a node that was not reached.
-  SymbolNode *via;
-};
-
-typedef struct SymbolGraph {
-  Arena *arena;
-  Modules modules;
-  const Cubin *const *symbols; // Each module's symbols, or NULL where they are unknown
-  SymbolNodes nodes;
-  Map definitions; // For each name that is not file-local, the node of its first definition
-  Map undefined;   // For each name that no module defines, its node
-  // The modules are known to be linked together, so their join groups are to be ignored.
-  bool is_one_image;
-} SymbolGraph;
-
-// Builds the graph of which symbol uses which. A module whose symbols are unknown has no nodes.
-SymbolGraph graph_build(Arena *arena, const Modules *modules);
-// Builds the graph from `symbols`, which has one entry for each module, in place of the modules'
-// own symbols.
-SymbolGraph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
-// Returns the definition that a reference to `name` would get, or NULL. The reference comes from
-// the shared library `file`, or from the output if `file` is NULL.
-SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char *name);
-
-typedef enum Direction { TO_USERS, TO_USES } Direction;
-// Returns all the nodes that can be reached from `starts`, nearest first. It sets `via` on those,
-// and clears it on all others.
-SymbolNodes graph_spread(const SymbolGraph *graph, const SymbolNodes *starts, Direction direction);
-// Describes the path along `via` between `node` and the start of the last graph_spread. The text
-// goes from user to used, as in "`a` -> `b` -> `c`".
-const char *graph_chain_text(Arena *arena, const SymbolNode *node, Direction direction);
-
-// Whether the symbol is a variable that the program may change. Shared memory and the compiler's
-// own constants are not.
-bool symbol_is_state(const DeviceSymbol *symbol);
-// Whether the symbol is a function whose address is taken, or calls through a pointer.
-bool symbol_uses_addresses(const DeviceSymbol *symbol);
-// Whether the symbol is state or uses function addresses. Such code cannot simply be copied into
-// another image.
-bool symbol_touches_state(const DeviceSymbol *symbol);
-
-// A partition of the numbers from 0 to `count - 1` (a union-find). The numbers are usually the
-// positions of a graph's modules.
-typedef struct ModuleGroups {
-  size_t *parents;
-} ModuleGroups;
-
-// Returns a partition in which each number is a group by itself.
-ModuleGroups groups_create(Arena *arena, size_t count);
-// Returns the lowest number in the group of `index`, which names that group.
-size_t groups_find(ModuleGroups groups, size_t index);
-void groups_join(ModuleGroups groups, size_t a, size_t b);
-
-// Each join_by function merges the groups of the modules that must share an image for one reason.
-void join_by_symbols(const SymbolGraph *graph, ModuleGroups groups);
-// Joins each module with those whose symbols it uses, where those symbols touch state, either
-// themselves or through what they use.
-void join_by_state(const SymbolGraph *graph, ModuleGroups groups);
-// Joins the modules of one join group that define the same weak state variable.
-void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups);
-// Joins the modules of one join group that take function addresses or call through them, since an
-// indirect call reaches only functions of its own image. A module whose symbols are unknown is
-// assumed to do both.
-void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups);
-
-// ---- Choosing archive members (members.c) ----
-
-// A module that is linked only if something needs it, as that of an archive member is.
-typedef struct SpareModule {
-  Module *module;
-  const HostSymbols *host; // The symbols of the host object that holds it, or NULL
-  size_t handle;           // A number by which its supplier knows it
-} SpareModule;
-
-typedef VEC(SpareModule) SpareModules;
-
-// Returns the device symbols that `modules` refer to, or that `wanted` names, and that none of the
-// modules defines. The driver's own symbols, such as `vprintf`, are among them.
-Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Strings *wanted);
-
-// Returns the spare modules that define what `present` and `wanted` lack, and what those modules
-// lack in turn, in the order of `spares`. The first module to define a symbol is taken, and its
-// `why` is set.
-//
-// LTO-IR shows no symbols. But nvcc gives each device symbol a host symbol of the same name, so
-// such a module is chosen by its object's host symbols.
-SpareModules choose_spares(Arena *arena, const Modules *present, const SpareModules *spares,
-                           const Strings *wanted);
-// Returns all the spare modules that show no symbols. This is the last resort after choose_spares,
-// since any of them may define what is still missing.
-SpareModules opaque_spares(Arena *arena, const SpareModules *spares);
 
 // ---- Requests and plans (plan.c) ----
 
@@ -146,7 +38,7 @@ typedef struct Library {
   enum { STACKS_UNASKED, STACKS_WARNED_OF, STACKS_SUPPRESSED } stacks;
   // The library's join group. A module of it that another file has claimed is in that file's group
   // instead.
-  size_t circle;
+  size_t join_group;
   // The output has to claim the library's modules. They would otherwise register with no image, or
   // with one that the library's users cannot share.
   bool must_be_claimed;
@@ -166,7 +58,7 @@ typedef struct InheritedSettings {
   LinkOptions options;
   // The link was only asked for and never made, as with a placeholder. So its architectures cannot
   // be out of date.
-  bool is_wish;
+  bool is_pending;
 } InheritedSettings;
 
 typedef VEC(InheritedSettings) InheritedSettingsList;
@@ -333,6 +225,7 @@ typedef struct Plan {
 bool modules_hold(const Modules *modules, const Module *module);
 // Whether the module has code of any kind that can be linked for `arch`.
 bool module_serves(const Module *module, Arch arch);
+bool module_serves_any(const Module *module, const Arches *arches);
 // Whether the image's module at `index` goes into its run of LTO for `arch`.
 bool image_uses_lto(const Image *image, size_t index, Arch arch);
 // Returns the fatbin entry that the image links for its module at `index`, or NULL if it leaves
@@ -358,6 +251,15 @@ bool plan_uses(const Plan *plan, const Library *library);
 bool plan_needs_registration(const Plan *plan);
 const char *strategy_name(Strategy strategy);
 
+// ---- Making a plan (planner.c) ----
+
+// Makes the plan for a request. It reports nothing: its errors and notes are in the plan's
+// `messages`.
+Plan plan_make(Context *ctx, const PlanRequest *request);
+// Returns the plan for an output that has no image, since it leaves the device symbols `missing` to
+// a later link.
+Plan plan_leave_incomplete(Context *ctx, const Plan *plan, const Strings *missing);
+
 // ---- What `explain` is told of a link ----
 // The `link` room fills this in, and the `explain` room prints it.
 
@@ -379,6 +281,180 @@ typedef struct LinkAccount {
   Strings files;           // The paths of the link's inputs
 } LinkAccount;
 
+// ---- The graph of device symbols (graph.c) ----
+
+typedef struct SymbolNode SymbolNode;
+typedef VEC(SymbolNode *) SymbolNodes;
+
+// One definition of a device symbol, or a name that is used and that no module defines.
+struct SymbolNode {
+  const char *name;
+  Module *module;             // The module that defines it, or NULL
+  size_t module_index, index; // Its module's position in the graph, and its own
+  const DeviceSymbol *symbol;
+  // Set only on the first definition of a name: some definition of that name is strong, or is used.
+  bool is_read;
+  SymbolNode *next_definition; // Another module's definition of the same name, or NULL
+  SymbolNodes uses, users;
+  // Set by graph_spread: the neighbour from which this node was reached. It is the node itself for
+  // a start, and NULL for a node that was not reached.
+  SymbolNode *via;
+};
+
+typedef struct SymbolGraph {
+  Arena *arena;
+  Modules modules;
+  const Cubin *const *symbols; // Each module's symbols, or NULL where they are unknown
+  SymbolNodes nodes;
+  Map definitions; // For each name that is not file-local, the node of its first definition
+  Map undefined;   // For each name that no module defines, its node
+  // The modules are known to be linked together, so their join groups are to be ignored.
+  bool is_one_image;
+} SymbolGraph;
+
+// Builds the graph of which symbol uses which. A module whose symbols are unknown has no nodes.
+SymbolGraph graph_build(Arena *arena, const Modules *modules);
+// Builds the graph from `symbols`, which has one entry for each module, in place of the modules'
+// own symbols.
+SymbolGraph graph_of_symbols(Arena *arena, const Modules *modules, const Cubin *const *symbols);
+// Returns the definition that a reference to `name` would get, or NULL. The reference comes from
+// the shared library `file`, or from the output if `file` is NULL.
+SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char *name);
+
+typedef enum Direction { TO_USERS, TO_USES } Direction;
+// Returns all the nodes that can be reached from `starts`, nearest first. It sets `via` on those,
+// and clears it on all others.
+SymbolNodes graph_spread(const SymbolGraph *graph, const SymbolNodes *starts, Direction direction);
+// Describes the path along `via` between `node` and the start of the last graph_spread. The text
+// goes from user to used, as in "`a` -> `b` -> `c`".
+const char *graph_chain_text(Arena *arena, const SymbolNode *node, Direction direction);
+
+// Whether the symbol is a variable that the program may change. Shared memory and the compiler's
+// own constants are not.
+bool symbol_is_state(const DeviceSymbol *symbol);
+// Whether the symbol is a function whose address is taken, or calls through a pointer.
+bool symbol_uses_addresses(const DeviceSymbol *symbol);
+// Whether the symbol is state or uses function addresses. Such code cannot simply be copied into
+// another image.
+bool symbol_touches_state(const DeviceSymbol *symbol);
+
+// A partition of the numbers from 0 to `count - 1` (a union-find). The numbers are usually the
+// positions of a graph's modules.
+typedef struct ModuleGroups {
+  size_t *parents;
+} ModuleGroups;
+
+// Returns a partition in which each number is a group by itself.
+ModuleGroups groups_create(Arena *arena, size_t count);
+// Returns the lowest number in the group of `index`, which names that group.
+size_t groups_find(ModuleGroups groups, size_t index);
+void groups_join(ModuleGroups groups, size_t a, size_t b);
+
+// Each join_by function merges the groups of the modules that must share an image for one reason.
+
+// Joins each module with those whose symbols it uses, where those symbols touch state, either
+// themselves or through what they use.
+void join_by_state(const SymbolGraph *graph, ModuleGroups groups);
+// Joins the modules of one join group that define the same weak state variable.
+void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups);
+// Joins the modules of one join group that take function addresses or call through them, since an
+// indirect call reaches only functions of its own image. A module whose symbols are unknown is
+// assumed to do both.
+void join_by_addresses(const SymbolGraph *graph, ModuleGroups groups);
+
+// ---- Choosing archive members (members.c) ----
+
+// A module that is linked only if something needs it, as that of an archive member is.
+typedef struct SpareModule {
+  Module *module;
+  const HostSymbols *host; // The symbols of the host object that holds it, or NULL
+  size_t handle;           // A number by which its supplier knows it
+} SpareModule;
+
+typedef VEC(SpareModule) SpareModules;
+
+// Returns the device symbols that `modules` refer to, or that `wanted` names, and that none of the
+// modules defines. The driver's own symbols, such as `vprintf`, are among them.
+Strings undefined_device_symbols(Arena *arena, const Modules *modules, const Strings *wanted);
+
+// Returns the spare modules that define what `present` and `wanted` lack, and what those modules
+// lack in turn, in the order of `spares`. The first module to define a symbol is taken, and its
+// `why` is set.
+//
+// LTO-IR shows no symbols. But nvcc gives each device symbol a host symbol of the same name, so
+// such a module is chosen by its object's host symbols.
+SpareModules choose_spares(Arena *arena, const Modules *present, const SpareModules *spares,
+                           const Strings *wanted);
+// Returns all the spare modules that show no symbols. This is the last resort after choose_spares,
+// since any of them may define what is still missing.
+SpareModules opaque_spares(Arena *arena, const SpareModules *spares);
+
+// ---- Symbols that are learnt by compiling (known_symbols.c) ----
+
+// Stores in the request the symbols that compiling `entry` has shown. If `symbols` is NULL, the
+// entry could not be compiled, and no later plan asks for it again.
+void keep_entry_symbols(Arena *arena, const PlanRequest *request, const FatbinEntry *entry,
+                        const Cubin *symbols);
+
+// ---- Kernels that nothing can launch (reach.c) ----
+
+// Whether host code may refer to this kernel or variable of `modules`.
+bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol);
+// Returns the plan's dropped kernels, and with them the kernels that can be dropped to get rid of
+// an `undefined` symbol. That is possible if no variable needs the symbol, and nothing refers to
+// the kernels that do.
+Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
+                           const Strings *undefined);
+// Returns the kernels and variables that host code does not reach, either directly or through other
+// device code. If a module's symbols are unknown, it returns only the plan's dropped kernels.
+Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach);
+// Gives a note for each kernel that was dropped because it needs an undefined function.
+void note_dropped_kernels(Context *ctx, const Plan *plan);
+
+// ---- Splitting an image (split.c) ----
+
+// Whether -O's split of the modules into images depends on symbols that only assembling a module's
+// PTX would show.
+bool split_needs_symbols(const PlanRequest *request);
+
+// ---- Choosing a strategy (strategy.c) ----
+// The *PTX path* is the strategy by which a module's PTX goes through cuweld's optimiser.
+
+#define INDIRECT_CALLS_REASON                                                                      \
+  "it makes virtual or indirect calls, which whole-program code can slow"
+
+// Returns why the PTX path cannot take the module for `arch`, as in "has no PTX for sm_80". Returns
+// NULL if it can.
+const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch);
+// Whether the PTX has an instruction that suffers in relocatable code. There ptxas ignores
+// setmaxnreg, and may make each wgmma wait for the one before.
+bool uses_whole_program_instruction(Span ptx);
+// Whether the module's PTX for `arch` has such an instruction.
+bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch);
+// Whether the machine code of a kernel or a function would differ without -dc.
+bool function_pays_for_relocation(const DeviceSymbol *function);
+// Whether that holds for any function of a module. It is true if `cubin` is NULL.
+bool pays_for_relocation(const Cubin *cubin);
+// Whether the symbol defines a kernel, other than the empty one that CUB's headers put into every
+// file.
+bool is_users_kernel(const DeviceSymbol *symbol);
+bool is_forced_to_ptx(const Image *image); // Whether --strategy ptx was given
+bool is_nvidias_own(const Module *module); // Whether it is the device runtime's or cuFFT's
+// Whether the image's module at `index` goes to cuweld's optimiser for `arch`.
+bool takes_ptx_path(Arena *arena, const Image *image, size_t index, Arch arch);
+// Whether a function is a subroutine of the maths library or of ptxas, or one that the driver
+// supplies.
+bool is_library_function(const char *name);
+
+// ---- CUB's virtual architecture (cub.c) ----
+
+// Whether the module holds a kernel of CUB's, other than the empty one that its headers put into
+// every file.
+bool module_launches_cub(const Module *module);
+// Whether the image would get another virtual architecture than the CUB code in it was compiled
+// for. CUB would then try to launch kernels that do not exist.
+bool misleads_cub(Context *ctx, const Image *image);
+
 // ---- Reasons to join two device links (join_needs.c) ----
 
 // One of the device links that will be in the process, and that may have to be joined with another.
@@ -388,7 +464,7 @@ typedef struct LinkAccount {
 // A function *can answer* an indirect call if its address is taken and its prototype matches.
 typedef struct JoinCandidate {
   const char *name;
-  size_t circle;        // No two candidates have the same
+  size_t join_group;    // No two candidates have the same
   bool is_own;          // It is in the output, and not in a shared library
   bool is_foreign;      // A library that cuweld did not link
   bool stands_apart;    // The build linked it, so only a call with no other target may join it
@@ -425,13 +501,14 @@ typedef VEC(JoinNeed) JoinNeeds;
 Strings unanswered_callers(Arena *arena, const JoinCandidate *candidate);
 // Returns one JoinNeed for each pair of candidates that has this reason, and that this reason is
 // allowed to join.
-JoinNeeds find_crossings(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason);
+JoinNeeds find_join_needs(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason);
 // Describes an indirect call that only the other candidate can answer.
-const char *crossing_text(Arena *arena, const JoinNeed *crossing);
+const char *unanswered_call_text(Arena *arena, const JoinNeed *need);
 
 // Warns that two candidates stay apart in spite of `need`. `obstacle` says why, and `fix` may be
 // NULL.
-void warn_of_refused(Context *ctx, const JoinNeed *crossing, const char *harm, const char *fix);
+void warn_of_refused_join(Context *ctx, const JoinNeed *need, const char *obstacle,
+                          const char *fix);
 // Warns of pairs of candidates that stay apart because the build linked one of them. It gives at
 // most one warning that both can answer an indirect call, and one that each has its own copy of a
 // writable weak variable. One of the pair is always in the output.
@@ -441,16 +518,6 @@ void warn_of_candidates_apart(Context *ctx, const JoinCandidates *candidates);
 // with `registers`. A join can raise the count, since a kernel gets the registers of every function
 // that its indirect calls may reach.
 unsigned registers_for_same_block(unsigned registers);
-
-// ---- CUB's virtual architecture (cub.c) ----
-
-bool module_includes_cub(const Module *module);
-// Whether the module holds a kernel of CUB's, other than the empty one that its headers put into
-// every file.
-bool module_launches_cub(const Module *module);
-// Whether the image would get another virtual architecture than the CUB code in it was compiled
-// for. CUB would then try to launch kernels that do not exist.
-bool misleads_cub(Context *ctx, const Image *image);
 
 // ---- Faults in device code (faults.c) ----
 
@@ -479,74 +546,6 @@ void report_shared_overflow(Context *ctx, const SymbolGraph *graph, const char *
 // Names a symbol for a message: "kernel `advance(int)`", "device function `f()`" or "device
 // variable `x`".
 const char *symbol_text(Arena *arena, const DeviceSymbol *symbol);
-
-// ---- Making a plan (planner.c) ----
-
-// Makes the plan for a request. It reports nothing: its errors and notes are in the plan's
-// `messages`.
-Plan plan_make(Context *ctx, const PlanRequest *request);
-// Returns the plan for an output that has no image, since it leaves the device symbols `missing` to
-// a later link.
-Plan plan_leave_incomplete(Context *ctx, const Plan *plan, const Strings *missing);
-
-// ---- Kernels that nothing can launch (reach.c) ----
-
-// Whether host code may refer to this kernel or variable of `modules`.
-bool host_reaches(const HostReach *reach, const Modules *modules, const DeviceSymbol *symbol);
-// Returns the plan's dropped kernels, and with them the kernels that can be dropped to get rid of
-// an `undefined` symbol. That is possible if no variable needs the symbol, and nothing refers to
-// the kernels that do.
-Strings unlinkable_kernels(Arena *arena, const Plan *plan, const HostReach *reach,
-                           const Strings *undefined);
-// Returns the kernels and variables that host code does not reach, either directly or through other
-// device code. If a module's symbols are unknown, it returns only the plan's dropped kernels.
-Strings unreached_symbols(Arena *arena, const Plan *plan, const HostReach *reach);
-// Gives a note for each kernel that was dropped because it needs an undefined function.
-void note_dropped_kernels(Context *ctx, const Plan *plan);
-
-// ---- Symbols that are learnt by compiling (known_symbols.c) ----
-
-// Stores in the request the symbols that compiling `entry` has shown. If `symbols` is NULL, the
-// entry could not be compiled, and no later plan asks for it again.
-void keep_entry_symbols(Arena *arena, const PlanRequest *request, const FatbinEntry *entry,
-                        const Cubin *symbols);
-
-// ---- Splitting an image (split.c) ----
-
-// Whether -O's split of the modules into images depends on symbols that only assembling a module's
-// PTX would show.
-bool split_needs_symbols(const PlanRequest *request);
-
-// ---- Choosing a strategy (strategy.c) ----
-// The *PTX path* is the strategy by which a module's PTX goes through cuweld's optimiser.
-
-#define INDIRECT_CALLS_REASON                                                                      \
-  "it makes virtual or indirect calls, which whole-program code can slow"
-
-// Returns the image with the strategy that it has without -O.
-Image with_plain_strategy(Arena *arena, Image image);
-// Returns why the PTX path cannot take the module for `arch`, as in "has no PTX for sm_80". Returns
-// NULL if it can.
-const char *ptx_path_obstacle(Arena *arena, const Module *module, Arch arch);
-// Whether the PTX has an instruction that suffers in relocatable code. There ptxas ignores
-// setmaxnreg, and may make each wgmma wait for the one before.
-bool uses_whole_program_instruction(Span ptx);
-// Whether the module's PTX for `arch` has such an instruction.
-bool is_hurt_by_relocation(Context *ctx, const Module *module, Arch arch);
-// Whether the machine code of a kernel or a function would differ without -dc.
-bool function_pays_for_relocation(const DeviceSymbol *function);
-// Whether that holds for any function of a module. It is true if `cubin` is NULL.
-bool pays_for_relocation(const Cubin *cubin);
-// Whether the symbol defines a kernel, other than the empty one that CUB's headers put into every
-// file.
-bool is_users_kernel(const DeviceSymbol *symbol);
-bool is_forced_to_ptx(const Image *image); // Whether --strategy ptx was given
-bool is_nvidias_own(const Module *module); // Whether it is the device runtime's or cuFFT's
-// Whether the image's module at `index` goes to cuweld's optimiser for `arch`.
-bool takes_ptx_path(Arena *arena, const Image *image, size_t index, Arch arch);
-// Whether a function is a subroutine of the maths library or of ptxas, or one that the driver
-// supplies.
-bool is_library_function(const char *name);
 
 // ---- Undefined symbols (undefined.c) ----
 

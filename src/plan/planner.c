@@ -30,9 +30,9 @@ Plan plan_make(Context *job, const PlanRequest *given) {
       modules.count ? images_by_inherited(ctx, request, &plan.sharing, &modules) : (Images){0};
   report_unmet_arches(ctx, request, &wholes);
   vec_each(whole, &wholes) {
-    Images parts = split_image(ctx, request, whole);
-    vec_each(part, &parts) {
-      Image image = with_lto_options(ctx, request, *part);
+    Images pieces = split_image(ctx, request, whole);
+    vec_each(piece, &pieces) {
+      Image image = with_lto_options(ctx, request, *piece);
       vec_push(ctx->arena, &plan.images, with_gaps(ctx, request, image));
     }
   }

@@ -20,12 +20,12 @@ bool split_needs_symbols(const PlanRequest *request) {
 
 // Joins the modules that define the same name, unless both definitions are weak. One link must see
 // both, so that it can report a duplicate or prefer the strong one.
-static void join_rivals(const SymbolGraph *graph, ModuleGroups groups) {
+static void join_redefinitions(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
     const SymbolNode *node = *each;
-    if (node->rival &&
-        (node->symbol->binding != STB_WEAK || node->rival->symbol->binding != STB_WEAK))
-      groups_join(groups, node->module_index, node->rival->module_index);
+    if (node->next_definition &&
+        (node->symbol->binding != STB_WEAK || node->next_definition->symbol->binding != STB_WEAK))
+      groups_join(groups, node->module_index, node->next_definition->module_index);
   }
 }
 
@@ -42,15 +42,15 @@ static bool names_private_state(const DeviceSymbol *function) {
 static void join_differing_functions(const SymbolGraph *graph, ModuleGroups groups) {
   vec_each(each, &graph->nodes) {
     const SymbolNode *first = *each;
-    if (!first->rival || map_get(&graph->definitions, first->name) != first ||
+    if (!first->next_definition || map_get(&graph->definitions, first->name) != first ||
         first->symbol->kind == DEVICE_VARIABLE || is_library_function(first->name))
       continue;
     Span code = device_symbol_bytes(first->module->cubin, first->symbol);
     bool differs = false, is_used = is_users_kernel(first->symbol) || first->is_read;
-    for (const SymbolNode *node = first; is_used && node; node = node->rival)
+    for (const SymbolNode *node = first; is_used && node; node = node->next_definition)
       differs |= names_private_state(node->symbol) ||
                  !span_equal(code, device_symbol_bytes(node->module->cubin, node->symbol));
-    for (const SymbolNode *node = first; differs && node; node = node->rival)
+    for (const SymbolNode *node = first; differs && node; node = node->next_definition)
       groups_join(groups, first->module_index, node->module_index);
   }
 }
@@ -73,19 +73,19 @@ static void join_address_takers(const SymbolGraph *graph, ModuleGroups groups) {
 // shows one architecture, and another may have more calls. There is also only one unless the
 // product is an object, since nothing else can hold several images. `has_older` says that the split
 // has to take older code away from CUB.
-static Parts find_parts(Arena *arena, const PlanRequest *request, const Modules *modules,
-                        bool has_older) {
+static ModuleLists find_independent_groups(Arena *arena, const PlanRequest *request,
+                                           const Modules *modules, bool has_older) {
   SymbolGraph graph = graph_build(arena, modules);
   graph.is_one_image = true; // A split must not separate what the whole image would have shared
   ModuleGroups groups = graph_groups(&graph);
-  join_rivals(&graph, groups);
+  join_redefinitions(&graph, groups);
   join_address_takers(&graph, groups);
   // Keeping older code away from CUB matters more than giving all callers the same weak function.
   if (!has_older) join_differing_functions(&graph, groups);
   bool stays_whole = request->wanted.count || request->options->product != PRODUCT_OBJECT;
   vec_each(module, modules) stays_whole |= !(*module)->cubin;
   for (size_t i = 0; stays_whole && i < modules->count; i++) groups_join(groups, 0, i);
-  return groups_parts(&graph, groups);
+  return groups_modules(&graph, groups);
 }
 
 // Returns an upper bound on the modules' constant data. Every definition of a weak variable counts,
@@ -102,10 +102,10 @@ static uint64_t constant_bytes(const Modules *modules) {
 
 // Returns the architectures of `whole` that a group of its modules has code for. A group with none
 // has nothing that can be launched, and goes into the first image.
-static Arches arches_of_part(Arena *arena, const Image *whole, const Modules *part) {
+static Arches arches_of_group(Arena *arena, const Image *whole, const Modules *group) {
   Arches arches = {0};
   vec_each(arch, &whole->arches)
-    vec_each(module, part) {
+    vec_each(module, group) {
       if (!module_is_device_runtime(*module) && module_serves(*module, *arch))
         arches_add(arena, &arches, *arch);
     }
@@ -132,20 +132,20 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
   }
   // Each image costs time to link and to load, so groups that are alike are merged again, as far as
   // their constant data fits.
-  Parts parts = find_parts(arena, request, &whole->modules, has_older);
+  ModuleLists independent = find_independent_groups(arena, request, &whole->modules, has_older);
   uint64_t *banks =
-      arena_array(arena, uint64_t, parts.count); // Each image's bytes of constant data
-  Strings virtuals = {0};                        // Each image's virtual architectures
-  Modules idle = {0};                            // The modules that have no architecture
-  vec_each(part, &parts) {
-    Image image = {*part, arches_of_part(arena, whole, part), .options = whole->options};
+      arena_array(arena, uint64_t, independent.count); // Each image's bytes of constant data
+  Strings virtuals = {0};                              // Each image's virtual architectures
+  Modules idle = {0};                                  // The modules that have no architecture
+  vec_each(group, &independent) {
+    Image image = {*group, arches_of_group(arena, whole, group), .options = whole->options};
     if (!image.arches.count) {
-      modules_extend(arena, &idle, part);
+      modules_extend(arena, &idle, group);
       continue;
     }
     image = optimizes ? with_optimized_strategy(ctx, image) : with_plain_strategy(arena, image);
     const char *virtual = has_older ? image_virtual_arches(ctx, &image) : "";
-    uint64_t constants = constant_bytes(part);
+    uint64_t constants = constant_bytes(group);
     size_t at = 0;
     while (at < images.count &&
            (!are_alike(&images.items[at], &image) || !str_equal(virtuals.items[at], virtual) ||
@@ -153,7 +153,7 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
       at++;
     banks[at] += constants;
     if (at < images.count) {
-      modules_extend(arena, &images.items[at].modules, part);
+      modules_extend(arena, &images.items[at].modules, group);
     } else {
       vec_push(arena, &virtuals, virtual);
       vec_push(arena, &images, image);

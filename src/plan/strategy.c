@@ -78,7 +78,7 @@ bool is_forced_to_ptx(const Image *image) {
 }
 
 // The facts about an image's modules that decide its strategy. The device runtime does not count.
-typedef struct Survey {
+typedef struct StrategyFacts {
   bool any_lto,
       all_lto;    // Whether some or all of the modules have LTO-IR, and were not compiled with -G
   bool needs_lto; // Some module has no usable code but LTO-IR
@@ -88,7 +88,7 @@ typedef struct Survey {
   bool calls_users_code; // Some call is to the user's code, and not to the maths library
   bool is_hurt;          // The PTX path can take a module whose code would differ without -dc
   const char *obstacle;  // The first reason that the PTX path cannot take a module, or NULL
-} Survey;
+} StrategyFacts;
 
 // Whether the module makes an indirect call, or calls a function for which `is_passed_over` is
 // false. It is true if the module's symbols are unknown.
@@ -103,30 +103,29 @@ static bool makes_calls(const Module *module, bool (*is_passed_over)(const char 
   return false;
 }
 
-static Survey survey_of(Context *ctx, const Image *image) {
+static StrategyFacts facts_of(Context *ctx, const Image *image) {
   Arena *arena = ctx->arena;
-  Survey survey = {.all_lto = true, .all_both = true};
+  StrategyFacts facts = {.all_lto = true, .all_both = true};
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
     bool has_lto = module_has(*module, CODE_LTO) && !module_is_debug(*module);
-    survey.any_lto |= has_lto;
-    survey.all_lto &= has_lto;
-    survey.makes_calls |= makes_calls(*module, device_symbol_is_builtin);
-    survey.calls_users_code |= makes_calls(*module, is_library_function);
+    facts.any_lto |= has_lto;
+    facts.all_lto &= has_lto;
+    facts.makes_calls |= makes_calls(*module, device_symbol_is_builtin);
+    facts.calls_users_code |= makes_calls(*module, is_library_function);
     vec_each(arch, &image->arches) {
       if (!module_serves(*module, *arch)) continue;
       const char *obstacle = ptx_path_obstacle(arena, *module, *arch);
-      survey.any_ptx |= !obstacle;
-      survey.all_both &= !obstacle && module_entry(*module, CODE_CUBIN, *arch);
-      survey.is_hurt =
-          survey.is_hurt || (!obstacle && (pays_for_relocation((*module)->cubin) ||
-                                           is_hurt_by_relocation(ctx, *module, *arch)));
-      survey.needs_lto |= has_lto && obstacle && !module_entry(*module, CODE_CUBIN, *arch);
-      if (obstacle && !survey.obstacle)
-        survey.obstacle = str_format(arena, "%s %s", (*module)->name, obstacle);
+      facts.any_ptx |= !obstacle;
+      facts.all_both &= !obstacle && module_entry(*module, CODE_CUBIN, *arch);
+      facts.is_hurt = facts.is_hurt || (!obstacle && (pays_for_relocation((*module)->cubin) ||
+                                                      is_hurt_by_relocation(ctx, *module, *arch)));
+      facts.needs_lto |= has_lto && obstacle && !module_entry(*module, CODE_CUBIN, *arch);
+      if (obstacle && !facts.obstacle)
+        facts.obstacle = str_format(arena, "%s %s", (*module)->name, obstacle);
     }
   }
-  return survey;
+  return facts;
 }
 
 // Returns the symbols of a module's machine code, or else those of its PTX for `arch`.
@@ -156,7 +155,7 @@ static bool calls_indirectly(Context *ctx, const Image *image) {
   return false;
 }
 
-static Image with(Image image, Strategy strategy, const char *reason) {
+static Image with_strategy(Image image, Strategy strategy, const char *reason) {
   image.strategy = strategy;
   image.reason = reason;
   image.strategy_cause = STRATEGY_CAUSE_ITS_OWN;
@@ -164,7 +163,7 @@ static Image with(Image image, Strategy strategy, const char *reason) {
 }
 
 static Image left_plain(Image image, StrategyCause strategy_cause, const char *reason) {
-  image = with(image, STRATEGY_PLAIN, reason);
+  image = with_strategy(image, STRATEGY_PLAIN, reason);
   image.strategy_cause = strategy_cause;
   return image;
 }
@@ -172,10 +171,10 @@ static Image left_plain(Image image, StrategyCause strategy_cause, const char *r
 Image with_plain_strategy(Arena *arena, Image image) {
   vec_each(module, &image.modules) {
     if (image.options->lto && module_has(*module, CODE_LTO))
-      return with(image, STRATEGY_LTO, "link-time optimisation was asked for");
+      return with_strategy(image, STRATEGY_LTO, "link-time optimisation was asked for");
     if (module_has(*module, CODE_LTO) && !module_has(*module, CODE_CUBIN))
-      return with(image, STRATEGY_LTO,
-                  str_format(arena, "%s has LTO-IR and no machine code", (*module)->name));
+      return with_strategy(image, STRATEGY_LTO,
+                           str_format(arena, "%s has LTO-IR and no machine code", (*module)->name));
   }
   return left_plain(image, STRATEGY_CAUSE_ASKED, "its modules are linked as they were compiled");
 }
@@ -183,48 +182,47 @@ Image with_plain_strategy(Arena *arena, Image image) {
 // Chooses the strategy where --strategy has named none. The PTX path is preferred if it can take
 // every module and each has machine code. Otherwise LTO is, if every module has LTO-IR and nothing
 // speaks against it.
-static Image choose_freely(Context *ctx, const Survey *survey, Image image) {
-  if (survey->needs_lto)
-    return with(image, STRATEGY_LTO,
-                survey->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
-  if (!survey->makes_calls && !survey->is_hurt)
+static Image choose_freely(Context *ctx, const StrategyFacts *facts, Image image) {
+  if (facts->needs_lto)
+    return with_strategy(image, STRATEGY_LTO,
+                         facts->all_lto ? "its modules carry LTO-IR" : "a module has only LTO-IR");
+  if (!facts->makes_calls && !facts->is_hurt)
     return left_plain(image, STRATEGY_CAUSE_NO_CALLS,
                       "no call is left in its machine code, so there is nothing to gain");
-  const char *no_lto =
-      survey->any_lto ? lto_obstacle(ctx->arena, &image.modules) : survey->obstacle;
+  const char *no_lto = facts->any_lto ? lto_obstacle(ctx->arena, &image.modules) : facts->obstacle;
   StrategyCause strategy_cause = STRATEGY_CAUSE_ITS_OWN;
-  if (survey->any_lto && !no_lto && calls_indirectly(ctx, &image)) {
+  if (facts->any_lto && !no_lto && calls_indirectly(ctx, &image)) {
     no_lto = INDIRECT_CALLS_REASON;
     strategy_cause = STRATEGY_CAUSE_INDIRECT_CALLS;
   }
-  Image under_lto = with(image, STRATEGY_LTO, NULL);
-  if (survey->any_lto && !no_lto && misleads_cub(ctx, &under_lto)) {
+  Image under_lto = with_strategy(image, STRATEGY_LTO, NULL);
+  if (facts->any_lto && !no_lto && misleads_cub(ctx, &under_lto)) {
     no_lto = "LTO would change the virtual architecture by which CUB chooses kernels";
     strategy_cause = STRATEGY_CAUSE_CUB;
   }
-  if (survey->any_lto && survey->all_lto && !survey->all_both && !no_lto && survey->makes_calls)
-    return with(image, STRATEGY_LTO, "its modules carry LTO-IR");
-  if (survey->any_ptx) {
-    image = with(image, STRATEGY_PTX, "its modules carry PTX");
-    if (!survey->calls_users_code) image.strategy_cause = STRATEGY_CAUSE_ONLY_MATHS;
+  if (facts->any_lto && facts->all_lto && !facts->all_both && !no_lto && facts->makes_calls)
+    return with_strategy(image, STRATEGY_LTO, "its modules carry LTO-IR");
+  if (facts->any_ptx) {
+    image = with_strategy(image, STRATEGY_PTX, "its modules carry PTX");
+    if (!facts->calls_users_code) image.strategy_cause = STRATEGY_CAUSE_ONLY_MATHS;
     return image;
   }
   return no_lto ? left_plain(image, strategy_cause, no_lto)
-                : with(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
+                : with_strategy(image, STRATEGY_LTO, "some of its modules carry LTO-IR");
 }
 
 Image with_optimized_strategy(Context *ctx, Image image) {
   const char *forced = image.options->strategy;
-  Survey survey = survey_of(ctx, &image);
+  StrategyFacts facts = facts_of(ctx, &image);
   Strategy strategy = STRATEGY_PLAIN;
   while (strategy <= STRATEGY_PTX && !str_equal(forced, strategy_name(strategy))) strategy++;
-  if (strategy > STRATEGY_PTX) return choose_freely(ctx, &survey, image);
+  if (strategy > STRATEGY_PTX) return choose_freely(ctx, &facts, image);
   const char *obstacle = NULL;
-  if (strategy == STRATEGY_LTO && !survey.any_lto) obstacle = "no module has LTO-IR";
-  if (strategy == STRATEGY_PTX && !survey.any_ptx) obstacle = survey.obstacle;
+  if (strategy == STRATEGY_LTO && !facts.any_lto) obstacle = "no module has LTO-IR";
+  if (strategy == STRATEGY_PTX && !facts.any_ptx) obstacle = facts.obstacle;
   if (strategy == STRATEGY_PLAIN)
     return left_plain(image, STRATEGY_CAUSE_ASKED, "--strategy asked for it");
-  if (!obstacle) return with(image, strategy, "--strategy asked for it");
+  if (!obstacle) return with_strategy(image, strategy, "--strategy asked for it");
   vec_push(ctx->arena, &image.setbacks,
            str_format(ctx->arena, "--strategy %s cannot be used: %s", forced, obstacle));
   return left_plain(image,

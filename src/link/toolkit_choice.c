@@ -108,14 +108,14 @@ void choose_toolkit(const Selection *selection, ToolRunner *tool_runner) {
 
 // What toolkit_search is to look for: a toolkit of the version `major`, or of any if that is 0,
 // that has the library `file`.
-typedef struct Wanted {
+typedef struct ToolkitQuery {
   const Selection *selection;
   const char *file;
   unsigned major;
-} Wanted;
+} ToolkitQuery;
 
 static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
-  const Wanted *wanted = data;
+  const ToolkitQuery *wanted = data;
   (void)ctx;
   return library_in(wanted->selection, toolkit, wanted->file) &&
          toolkit_has_major(toolkit, wanted->major);
@@ -125,7 +125,7 @@ static bool has_file(Context *ctx, const Toolkit *toolkit, void *data) {
 // link can use those.
 const char *toolkit_file(const Selection *selection, ToolRunner *tool_runner, const char *file) {
   Context *ctx = selection->ctx;
-  Wanted wanted = {selection, file, tool_runner->compiler / 10};
+  ToolkitQuery wanted = {selection, file, tool_runner->compiler / 10};
   Strings looked = {0};
   const Toolkit *tools = tool_runner_choose(ctx, tool_runner, &(Modules){0}),
                 *toolkit = tool_runner->preferred;
@@ -139,7 +139,7 @@ const char *toolkit_file(const Selection *selection, ToolRunner *tool_runner, co
   if (!toolkit)
     toolkit = tools ? tools
                     : toolkit_search(ctx, tool_runner->options->cuda_home, has_file,
-                                     &(Wanted){selection, file, 0}, &looked);
+                                     &(ToolkitQuery){selection, file, 0}, &looked);
   return library_in(selection, toolkit, file);
 }
 

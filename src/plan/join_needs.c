@@ -94,9 +94,9 @@ static JoinNeed find_variable(Context *ctx, const JoinCandidate *one, const Join
 // Finds a need of this reason between two candidates, if the reason is allowed to join them. A link
 // that the build made is joined only for a call with no other target. A library that --as-needed
 // drops is joined only to the output, and only for such a call or a writable variable.
-static JoinNeed find_crossing(Context *ctx, const JoinCandidates *candidates,
-                              const JoinCandidate *one, const JoinCandidate *two,
-                              JoinReason join_reason) {
+static JoinNeed find_join_need(Context *ctx, const JoinCandidates *candidates,
+                               const JoinCandidate *one, const JoinCandidate *two,
+                               JoinReason join_reason) {
   bool is_dropped = one->is_dropped || two->is_dropped;
   if (join_reason == JOIN_REASON_ONLY_TARGET ? is_dropped && one->stands_apart
                                              : one->stands_apart || two->stands_apart)
@@ -110,52 +110,52 @@ static JoinNeed find_crossing(Context *ctx, const JoinCandidates *candidates,
   return find_call(candidates, one, two, join_reason);
 }
 
-JoinNeeds find_crossings(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason) {
-  JoinNeeds crossings = {0};
+JoinNeeds find_join_needs(Context *ctx, const JoinCandidates *candidates, JoinReason join_reason) {
+  JoinNeeds needs = {0};
   vec_each(one, candidates) {
     for (const JoinCandidate *two = one + 1; two <= vec_last(candidates); two++) {
-      JoinNeed crossing = find_crossing(ctx, candidates, one, two, join_reason);
-      if (!crossing.caller) crossing = find_crossing(ctx, candidates, two, one, join_reason);
-      if (crossing.caller) vec_push(ctx->arena, &crossings, crossing);
+      JoinNeed need = find_join_need(ctx, candidates, one, two, join_reason);
+      if (!need.caller) need = find_join_need(ctx, candidates, two, one, join_reason);
+      if (need.caller) vec_push(ctx->arena, &needs, need);
     }
   }
-  return crossings;
+  return needs;
 }
 
-const char *crossing_text(Arena *arena, const JoinNeed *crossing) {
+const char *unanswered_call_text(Arena *arena, const JoinNeed *need) {
   return str_format(
       arena,
       "`%s` in %s makes an indirect call that no function there can answer, and `%s` in %s can",
-      device_symbol_title(arena, crossing->calling), crossing->caller->name,
-      device_symbol_title(arena, crossing->answering), crossing->answerer->name);
+      device_symbol_title(arena, need->calling), need->caller->name,
+      device_symbol_title(arena, need->answering), need->answerer->name);
 }
 
-static Diagnostic *warn_of_copies(Context *ctx, const JoinNeed *crossing) {
+static Diagnostic *warn_of_copies(Context *ctx, const JoinNeed *need) {
   return report(ctx, SEVERITY_WARNING, "variable-copies",
                 "%s and %s each have their own copy of the device variable `%s`",
-                crossing->caller->name, crossing->answerer->name,
-                device_symbol_title(ctx->arena, crossing->calling));
+                need->caller->name, need->answerer->name,
+                device_symbol_title(ctx->arena, need->calling));
 }
 
-void warn_of_refused(Context *ctx, const JoinNeed *crossing, const char *harm, const char *fix) {
+void warn_of_refused_join(Context *ctx, const JoinNeed *need, const char *obstacle,
+                          const char *fix) {
   Diagnostic *warning = NULL;
-  if (crossing->join_reason == JOIN_REASON_ONLY_TARGET)
+  if (need->join_reason == JOIN_REASON_ONLY_TARGET)
     warning =
-        report(ctx, SEVERITY_WARNING, "link-broken", "%s", crossing_text(ctx->arena, crossing));
-  else if (crossing->join_reason == JOIN_REASON_CALL)
+        report(ctx, SEVERITY_WARNING, "link-broken", "%s", unanswered_call_text(ctx->arena, need));
+  else if (need->join_reason == JOIN_REASON_CALL)
     warning = report(ctx, SEVERITY_WARNING, "addresses-apart",
                      "device function pointers and virtual calls will not work across %s and %s",
-                     crossing->caller->name, crossing->answerer->name);
+                     need->caller->name, need->answerer->name);
   else
-    warning = warn_of_copies(ctx, crossing);
-  report_detail(ctx, warning, "these two cannot share an image: %s", harm);
+    warning = warn_of_copies(ctx, need);
+  report_detail(ctx, warning, "these two cannot share an image: %s", obstacle);
   if (fix) report_fix(ctx, warning, "%s", fix);
 }
 
 static void offer_join(Context *ctx, Diagnostic *warning, const char *condition,
-                       const JoinNeed *crossing) {
-  const JoinCandidate *foreign =
-      crossing->caller->is_foreign ? crossing->caller : crossing->answerer;
+                       const JoinNeed *need) {
+  const JoinCandidate *foreign = need->caller->is_foreign ? need->caller : need->answerer;
   report_fix(ctx, warning, "%s, link with `cuweld --join`%s", condition,
              foreign->is_foreign ? str_format(ctx->arena,
                                               ", and link %s with cuweld too or with "
@@ -183,7 +183,7 @@ static bool warn_of_call(Context *ctx, const JoinCandidates *candidates,
 // holds the modules that the build left to cuweld, which link/foreign.c compares with a foreign
 // library's.
 static bool warn_of_variable(Context *ctx, const JoinCandidate *own, const JoinCandidate *other) {
-  JoinNeed variable = !own->circle && other->is_foreign
+  JoinNeed variable = !own->join_group && other->is_foreign
                           ? (JoinNeed){0}
                           : find_variable(ctx, own, other, WRITABLE, WRITABLE);
   if (variable.caller) offer_join(ctx, warn_of_copies(ctx, &variable), "for one copy", &variable);

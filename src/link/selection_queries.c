@@ -2,26 +2,7 @@
 // and which libraries the output will load.
 #include "link/private.h"
 
-#include <errno.h>
-#include <string.h>
-
 enum { REASONS_SHOWN = 16 };
-
-// Each file gets a folder of its own, so that an archive's copy keeps the name by which
-// --exclude-libs knows it.
-const char *link_temporary(Context *ctx, const char *name, const Span *pieces, size_t count) {
-  Arena *arena = ctx->arena;
-  const char *folder = NULL;
-  for (size_t number = 0; !folder || path_is_folder(folder); number++)
-    if (!(folder = temp_path(ctx, str_format(arena, "link-%zu", number)))) return NULL;
-  char *plain = str_copy(arena, name);
-  for (char *at = plain; *(at += strcspn(at, " :\n"));) *at = '_';
-  const char *path = path_join(arena, folder, plain);
-  if (folder_create(arena, folder, 0700) && file_replace_joined(arena, path, pieces, count))
-    return path;
-  report(ctx, SEVERITY_ERROR, "cannot-write", "cannot write %s: %s", path, strerror(errno));
-  return NULL;
-}
 
 void edits_keep_needed(Arena *arena, LineEdits *edits, const Input *input) {
   if (!input->state.as_needed || edits_replacement(edits, input)) return;
@@ -79,7 +60,7 @@ Strings host_undefined(const Selection *selection) {
 }
 
 // Whether the symbol is visible to other files, unless a version script or the like hides it.
-bool host_may_export(const Selection *selection, const char *name) {
+static bool host_may_export(const Selection *selection, const char *name) {
   const Symbol *symbol = selected_symbol(selection, name);
   if (!symbol || !symbol->definer || !(selection->line->shared || selection->line->exports_all))
     return false;

@@ -12,11 +12,11 @@
 enum { ROOM = 32 << 20, LARGEST_PAGE = 2 << 20, SHF_FAR = 0x10000000 };
 
 // Upper bounds on the sizes in the output, in bytes. The linker may drop or merge some sections.
-typedef struct Sizes {
+typedef struct OutputSizes {
   uint64_t near;    // All that must be within reach of the code, as the line stands
   uint64_t device;  // .nv_fatbin and __nv_relfatbin
   uint64_t modules; // __nv_relfatbin
-} Sizes;
+} OutputSizes;
 
 // Returns the size of the objects that cuweld adds, which are nearly all device code.
 static uint64_t added_bytes(const Selection *selection) {
@@ -27,7 +27,7 @@ static uint64_t added_bytes(const Selection *selection) {
   return size;
 }
 
-static void add_sections(Context *ctx, const HostObject *object, Sizes *sizes) {
+static void add_sections(Context *ctx, const HostObject *object, OutputSizes *sizes) {
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
   ElfFile elf = {0};
   if (!elf_read(&(Context){.arena = &scratch}, object->name, object->bytes, &elf))
@@ -43,10 +43,10 @@ static void add_sections(Context *ctx, const HostObject *object, Sizes *sizes) {
   arena_free(&scratch);
 }
 
-static Sizes add_up(const Selection *selection) {
+static OutputSizes add_up(const Selection *selection) {
   files_release(selection->ctx);
   uint64_t added = added_bytes(selection), stored = added;
-  Sizes sizes = {added, added, added};
+  OutputSizes sizes = {added, added, added};
   vec_each(object, &selection->objects)
     stored += (*object)->kind == FILE_OBJECT ? (*object)->bytes.size : 0;
   vec_each(object, &selection->objects) {
@@ -134,7 +134,7 @@ static void order_last(const Selection *selection, LineEdits *edits) {
 const LineEdits *place_large_code(const Selection *selection) {
   Arena *arena = selection->ctx->arena;
   LineEdits *edits = arena_new(arena, LineEdits);
-  Sizes sizes = add_up(selection);
+  OutputSizes sizes = add_up(selection);
   if (sizes.device < ROOM || sizes.near + ROOM < REACH || obstacle(selection, sizes.device))
     return edits;
   edits_describe(arena, edits, "moved %" PRIu64 " MB of device code out from between code and data",

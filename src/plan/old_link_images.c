@@ -34,7 +34,7 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
                       Modules modules) {
   Arena *arena = ctx->arena;
   LinkOptions options = *request->options;
-  OldArches old = {.is_wish = true};
+  OldArches old = {.is_pending = true};
   vec_each(inherited, &request->inherited_list) {
     bool covers_any = false, covers_all = true;
     vec_each(module, &modules) {
@@ -43,7 +43,7 @@ static Image image_of(Context *ctx, const PlanRequest *request, const Sharing *s
     }
     if (!covers_any) continue;
     LinkOptions older = covers_all ? inherited->options : without_lists(arena, inherited->options);
-    old.is_wish &= inherited->is_wish;
+    old.is_pending &= inherited->is_pending;
     options = options_inherit(arena, options, &older);
     vec_each(arch, &older.arches) arches_add(arena, &old.arches, *arch);
   }
@@ -80,8 +80,8 @@ static const InheritedSettings *link_that_calls(const PlanRequest *request, cons
   const InheritedSettings *placeholder = NULL;
   size_t count = 0;
   vec_each(inherited, &request->inherited_list) {
-    if (inherited->is_wish) placeholder = inherited;
-    count += inherited->is_wish;
+    if (inherited->is_pending) placeholder = inherited;
+    count += inherited->is_pending;
   }
   return count == 1 && is_loose_ltoir(module) && !is_covered(request, module) ? placeholder : NULL;
 }
@@ -109,7 +109,8 @@ static ModuleGroups links_of(Arena *arena, const PlanRequest *request, const Mod
 }
 
 static bool defines(const SymbolGraph *graph, ModuleGroups links, size_t link, const char *name) {
-  for (const SymbolNode *node = map_get(&graph->definitions, name); node; node = node->rival)
+  for (const SymbolNode *node = map_get(&graph->definitions, name); node;
+       node = node->next_definition)
     if (groups_find(links, node->module_index) == link) return true;
   return false;
 }
@@ -143,7 +144,7 @@ static bool has_unexplained_need(const PlanRequest *request, const SymbolGraph *
   vec_each(name, &request->wanted) {
     const SymbolNode *node = map_get(&graph->definitions, *name);
     bool is_explained = !node;
-    for (; node; node = node->rival)
+    for (; node; node = node->next_definition)
       vec_each(user, &node->users) is_explained |= (*user)->module != node->module;
     if (any_unknown || !is_explained) return true;
   }
@@ -182,7 +183,7 @@ static void join_runtime_users(const PlanRequest *request, const SymbolGraph *gr
          i++) {
       const InheritedSettings *inherited = &request->inherited_list.items[i];
       vec_each(module, &graph->modules) {
-        if (!inherited->is_wish && map_has(&inherited->ids, (*runtime)->id) &&
+        if (!inherited->is_pending && map_has(&inherited->ids, (*runtime)->id) &&
             covers(inherited, *module))
           join_by_key(graph->arena, groups, firsts, "", module_at);
       }
@@ -192,27 +193,27 @@ static void join_runtime_users(const PlanRequest *request, const SymbolGraph *gr
 
 // Returns each group's modules, with the device runtime added to every group that may need it. If
 // none shows a need, the first group gets it.
-static Parts parts_with_runtime(const SymbolGraph *graph, ModuleGroups groups) {
+static ModuleLists groups_with_runtime(const SymbolGraph *graph, ModuleGroups groups) {
   Arena *arena = graph->arena;
-  Parts parts = {0};
+  ModuleLists lists = {0};
   bool is_placed = false;
   Modules runtimes = {0};
   vec_each(first, &graph->modules) {
     if (module_is_device_runtime(*first)) vec_push(arena, &runtimes, *first);
     if (groups_find(groups, first_at) != first_at || module_is_device_runtime(*first)) continue;
     bool takes_runtime = needs_runtime(graph, groups, first_at);
-    Modules part = {0};
+    Modules modules = {0};
     vec_each(module, &graph->modules) {
       if (module_is_device_runtime(*module) ? takes_runtime
                                             : groups_find(groups, module_at) == first_at)
-        vec_push(arena, &part, *module);
+        vec_push(arena, &modules, *module);
     }
     is_placed |= takes_runtime;
-    vec_push(arena, &parts, part);
+    vec_push(arena, &lists, modules);
   }
-  if (!parts.count) vec_push(arena, &parts, (Modules){0});
-  if (!is_placed) modules_extend(arena, parts.items, &runtimes);
-  return parts;
+  if (!lists.count) vec_push(arena, &lists, (Modules){0});
+  if (!is_placed) modules_extend(arena, lists.items, &runtimes);
+  return lists;
 }
 
 static Images images_of(Context *ctx, const PlanRequest *request, const Sharing *sharing,
@@ -224,8 +225,9 @@ static Images images_of(Context *ctx, const PlanRequest *request, const Sharing 
   join_by_addresses(graph, groups);
   join_unknown(graph, groups);
   Images images = {0};
-  Parts parts = parts_with_runtime(graph, groups);
-  vec_each(part, &parts) vec_push(ctx->arena, &images, image_of(ctx, request, sharing, *part));
+  ModuleLists lists = groups_with_runtime(graph, groups);
+  vec_each(modules, &lists)
+    vec_push(ctx->arena, &images, image_of(ctx, request, sharing, *modules));
   return images;
 }
 

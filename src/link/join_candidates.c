@@ -4,31 +4,31 @@
 // compares the outlines. This file also keeps track of which join group each module is in.
 #include "link/private.h"
 
-size_t candidate_of_link(size_t index) { return 1 + index; }
+size_t number_of_old_link(size_t index) { return 1 + index; }
 
-size_t candidate_of_library(const OldLinkDecisions *decisions, size_t index) {
+size_t number_of_library(const OldLinkDecisions *decisions, size_t index) {
   return 1 + decisions->links.count + index;
 }
 
-static size_t candidate_count(const OldLinkDecisions *decisions) {
-  return candidate_of_library(decisions, decisions->libraries.count);
+static size_t original_link_count(const OldLinkDecisions *decisions) {
+  return number_of_library(decisions, decisions->libraries.count);
 }
 
-ModuleGroups first_circles(Arena *arena, const OldLinkDecisions *decisions) {
-  ModuleGroups circles = groups_create(arena, candidate_count(decisions));
+ModuleGroups first_join_groups(Arena *arena, const OldLinkDecisions *decisions) {
+  ModuleGroups join_groups = groups_create(arena, original_link_count(decisions));
   vec_each(library, &decisions->libraries) {
     for (size_t i = 0; (*library)->outer_link && i < library_at; i++)
       if (decisions->libraries.items[i]->outer_link == (*library)->outer_link)
-        groups_join(circles, candidate_of_library(decisions, i),
-                    candidate_of_library(decisions, library_at));
+        groups_join(join_groups, number_of_library(decisions, i),
+                    number_of_library(decisions, library_at));
   }
-  return circles;
+  return join_groups;
 }
 
 OldLinkDecisions decisions_copy(Arena *arena, const OldLinkDecisions *decisions) {
   OldLinkDecisions copy = *decisions;
-  copy.circles.parents =
-      arena_copy(arena, decisions->circles.parents, candidate_count(decisions) * sizeof(size_t));
+  copy.join_groups.parents = arena_copy(arena, decisions->join_groups.parents,
+                                        original_link_count(decisions) * sizeof(size_t));
   copy.held.capacity = copy.mended.capacity = 0; // So that each is copied before it grows
   return copy;
 }
@@ -39,36 +39,36 @@ static bool is_own(const Module *module) {
   return module->origin != ORIGIN_LIBRARY && !module_is_device_runtime(module);
 }
 
-static size_t circle_of_image(const Image *image) {
+static size_t join_group_of_image(const Image *image) {
   vec_each(module, &image->modules) {
     if (is_own(*module)) return (*module)->circle;
   }
   return 0;
 }
 
-OldLinkDecisions settle_as_planned(Arena *arena, const OldLinkDecisions *decisions,
-                                   const Plan *plan) {
+OldLinkDecisions decisions_after_plan(Arena *arena, const OldLinkDecisions *decisions,
+                                      const Plan *plan) {
   OldLinkDecisions after = decisions_copy(arena, decisions);
   vec_each(image, &plan->images) {
-    size_t circle = circle_of_image(image);
+    size_t join_group = join_group_of_image(image);
     vec_each(module, &image->modules) {
-      if (is_own(*module)) groups_join(after.circles, circle, (*module)->circle);
+      if (is_own(*module)) groups_join(after.join_groups, join_group, (*module)->circle);
     }
   }
   vec_each(claim, &plan->sharing.claims)
     vec_push(
         arena, &after.held,
         (HeldModule){claim->library->modules.items[claim->index],
-                     circle_of_image(&plan->images.items[plan_image_of(plan, claim->linked)])});
+                     join_group_of_image(&plan->images.items[plan_image_of(plan, claim->linked)])});
   return after;
 }
 
-static void place(const OldLinkDecisions *decisions, Module *module, size_t candidate) {
-  module->original_link = candidate;
-  module->circle = groups_find(decisions->circles, candidate);
+static void place(const OldLinkDecisions *decisions, Module *module, size_t number) {
+  module->original_link = number;
+  module->circle = groups_find(decisions->join_groups, number);
 }
 
-// Gives the modules that the library at `index` has firmly claimed that library's candidate number.
+// Makes the library at `index` the original link of the modules that it has firmly claimed.
 // They are in its image, and no longer in that of their own library.
 static void place_claimed(const OldLinkDecisions *decisions, size_t index) {
   const Record *record = &decisions->libraries.items[index]->record;
@@ -79,17 +79,17 @@ static void place_claimed(const OldLinkDecisions *decisions, size_t index) {
       vec_each(claim, &record->claims) {
         if (claim->library == used_at && !claim->is_loose && claim->module < library->modules.count)
           place(decisions, library->modules.items[claim->module],
-                candidate_of_library(decisions, index));
+                number_of_library(decisions, index));
       }
     }
   }
 }
 
-void assign_circles(const Selection *selection, const OldLinkDecisions *decisions) {
+void assign_join_groups(const Selection *selection, const OldLinkDecisions *decisions) {
   vec_each(library, &decisions->libraries) {
-    size_t candidate = candidate_of_library(decisions, library_at);
-    ((Library *)*library)->circle = groups_find(decisions->circles, candidate);
-    vec_each(module, &(*library)->modules) place(decisions, *module, candidate);
+    size_t number = number_of_library(decisions, library_at);
+    ((Library *)*library)->join_group = groups_find(decisions->join_groups, number);
+    vec_each(module, &(*library)->modules) place(decisions, *module, number);
   }
   // A library mostly comes before those that it uses. So going last first lets its claims override
   // theirs.
@@ -100,16 +100,16 @@ void assign_circles(const Selection *selection, const OldLinkDecisions *decision
     Map ids = old_link_covers(selection, &decisions->links, old);
     Modules modules = host_modules(selection, &ids, true);
     modules_extend(selection->ctx->arena, &modules, &old->loose);
-    vec_each(module, &modules) place(decisions, *module, candidate_of_link(old_at));
-    vec_each(module, &old->borrowed) (*module)->original_link = candidate_of_link(old_at);
+    vec_each(module, &modules) place(decisions, *module, number_of_old_link(old_at));
+    vec_each(module, &old->library_modules) (*module)->original_link = number_of_old_link(old_at);
   }
   vec_each(held, &decisions->held)
-    held->module->circle = groups_find(decisions->circles, held->circle);
+    held->module->circle = groups_find(decisions->join_groups, held->join_group);
 }
 
 // What is needed to find the candidates. Damage in an image is not this link's concern, so nothing
 // in `ctx` is reported.
-typedef struct Finder {
+typedef struct CandidateSearch {
   Context *ctx;
   Link *link;
   const Selection *selection;
@@ -118,21 +118,21 @@ typedef struct Finder {
   // The modules that the build left to cuweld, or any under --join, make an indirect call that
   // their image cannot answer.
   bool lacks_target;
-} Finder;
+} CandidateSearch;
 
 // Returns the candidate for the join group of `first`. If there is none yet, `first` becomes it.
 // Otherwise the existing one takes in its flags.
-static JoinCandidate *candidate_of(Finder *finder, JoinCandidate first) {
-  first.circle = groups_find(finder->decisions->circles, first.circle);
-  vec_each(candidate, &finder->candidates) {
-    if (candidate->circle != first.circle) continue;
+static JoinCandidate *candidate_of(CandidateSearch *search, JoinCandidate first) {
+  first.join_group = groups_find(search->decisions->join_groups, first.join_group);
+  vec_each(candidate, &search->candidates) {
+    if (candidate->join_group != first.join_group) continue;
     candidate->stands_apart &= first.stands_apart;
     candidate->is_dropped &= first.is_dropped;
     return candidate;
   }
-  first.graph = arena_new(finder->ctx->arena, SymbolGraph);
-  vec_push(finder->ctx->arena, &finder->candidates, first);
-  return vec_last(&finder->candidates);
+  first.graph = arena_new(search->ctx->arena, SymbolGraph);
+  vec_push(search->ctx->arena, &search->candidates, first);
+  return vec_last(&search->candidates);
 }
 
 // Adds linked images to a candidate's outline. The newest architecture stands for all, unless it
@@ -165,13 +165,13 @@ static bool outline_module(Context *ctx, Module *module, JoinCandidate *candidat
 // Adds one of the images that cuweld has made. The code of a plain link shows exactly what is left
 // of its modules. Whole-program code does not, and nor does an image with copied modules, which
 // hold code that never runs in it. For those the modules are read instead.
-static void add_own_image(Finder *finder, const Plan *plan, const Image *image) {
-  Context *ctx = finder->ctx;
-  size_t circle = circle_of_image(image);
-  JoinCandidate *candidate =
-      candidate_of(finder, (JoinCandidate){.circle = circle,
-                                           .is_own = true,
-                                           .stands_apart = circle && !finder->link->options.join});
+static void add_own_image(CandidateSearch *search, const Plan *plan, const Image *image) {
+  Context *ctx = search->ctx;
+  size_t join_group = join_group_of_image(image);
+  JoinCandidate *candidate = candidate_of(
+      search, (JoinCandidate){.join_group = join_group,
+                              .is_own = true,
+                              .stands_apart = join_group && !search->link->options.join});
   bool is_exact = image->strategy == STRATEGY_PLAIN, shows_all = true;
   Modules running = {0};
   vec_each(module, &image->modules) {
@@ -183,27 +183,28 @@ static void add_own_image(Finder *finder, const Plan *plan, const Image *image) 
     shows_all &= outline_module(ctx, running.items[i], candidate);
   for (size_t i = 0; (is_exact || !shows_all) && image->code && i < image->arches.count; i++) {
     Cubin cubin;
-    if (cubin_read_header(ctx, finder->selection->line->output, image->code[i], &cubin))
+    if (cubin_read_header(ctx, search->selection->line->output, image->code[i], &cubin))
       outline_add_cubin(ctx, &cubin, &candidate->outline);
   }
 }
 
 // Adds the output's own candidates: the old links that stay, and the images of `plan`.
-static void add_own_candidates(Finder *finder, const Plan *plan) {
-  const OldLinkDecisions *decisions = finder->decisions;
-  Arena *arena = finder->ctx->arena;
+static void add_own_candidates(CandidateSearch *search, const Plan *plan) {
+  const OldLinkDecisions *decisions = search->decisions;
+  Arena *arena = search->ctx->arena;
   vec_each(old, &decisions->links) {
-    if (decisions->verdicts.items[old_at].fate == FATE_REPLACED || old->borrowed.count ||
+    if (decisions->verdicts.items[old_at].fate == FATE_REPLACED || old->library_modules.count ||
         !old->modules.count)
       continue;
-    JoinCandidate *candidate = candidate_of(
-        finder, (JoinCandidate){old->title, candidate_of_link(old_at), true, .stands_apart = true});
+    JoinCandidate *candidate =
+        candidate_of(search, (JoinCandidate){old->title, number_of_old_link(old_at), true,
+                                             .stands_apart = true});
     modules_extend(arena, &candidate->modules, &old->modules);
-    outline_images(finder->ctx, &old->images, candidate);
+    outline_images(search->ctx, &old->images, candidate);
   }
-  vec_each(image, &plan->images) add_own_image(finder, plan, image);
-  vec_each(candidate, &finder->candidates) {
-    if (finder->candidates.count == 1) candidate->name = finder->selection->line->output;
+  vec_each(image, &plan->images) add_own_image(search, plan, image);
+  vec_each(candidate, &search->candidates) {
+    if (search->candidates.count == 1) candidate->name = search->selection->line->output;
     if (!candidate->name)
       candidate->name =
           str_format(arena, "the image of %s", modules_text(arena, &candidate->modules));
@@ -212,36 +213,36 @@ static void add_own_candidates(Finder *finder, const Plan *plan) {
 
 // Whether only a call with no other target may join the library. That is so if the build linked it,
 // unless --join was given to this link or to that of a library that uses it.
-static bool stands_apart(const Finder *finder, const Library *library) {
-  bool joins = finder->link->options.join;
-  vec_each(user, &finder->decisions->libraries) {
+static bool stands_apart(const CandidateSearch *search, const Library *library) {
+  bool joins = search->link->options.join;
+  vec_each(user, &search->decisions->libraries) {
     joins |= (*user)->record.joins && record_saw(&(*user)->record, &library->record);
   }
   return (library->record.stands_apart || library->outer_link) && !joins;
 }
 
-static JoinCandidate *library_candidate(Finder *finder, size_t candidate) {
+static JoinCandidate *library_candidate(CandidateSearch *search, size_t number) {
   const Library *library =
-      finder->decisions->libraries.items[candidate - candidate_of_library(finder->decisions, 0)];
-  const Dependency *dependency = library_dependency(finder->selection, library);
-  return candidate_of(finder,
-                      (JoinCandidate){library->path, candidate, .is_foreign = library->is_foreign,
-                                      .stands_apart = stands_apart(finder, library),
-                                      .is_dropped = !host_loads(finder->selection, dependency)});
+      search->decisions->libraries.items[number - number_of_library(search->decisions, 0)];
+  const Dependency *dependency = library_dependency(search->selection, library);
+  return candidate_of(search,
+                      (JoinCandidate){library->path, number, .is_foreign = library->is_foreign,
+                                      .stands_apart = stands_apart(search, library),
+                                      .is_dropped = !host_loads(search->selection, dependency)});
 }
 
 // Adds a library's modules that the plan does not claim, each to the candidate whose image holds
 // it. The library's image is quicker to read than its modules, and is read instead if the build
 // linked it from those modules alone.
-static void add_library(Finder *finder, size_t index, const Plan *plan) {
-  Context *ctx = finder->ctx;
-  const Library *library = finder->decisions->libraries.items[index];
-  const Dependency *dependency = library_dependency(finder->selection, library);
-  size_t own = candidate_of_library(finder->decisions, index),
-         first = candidate_of_library(finder->decisions, 0);
+static void add_library(CandidateSearch *search, size_t index, const Plan *plan) {
+  Context *ctx = search->ctx;
+  const Library *library = search->decisions->libraries.items[index];
+  const Dependency *dependency = library_dependency(search->selection, library);
+  size_t own = number_of_library(search->decisions, index),
+         first = number_of_library(search->decisions, 0);
   bool *is_claimed = arena_array(ctx->arena, bool, library->modules.count);
-  bool is_whole = true, shows_all = true, is_apart = stands_apart(finder, library);
-  if (is_apart && !finder->lacks_target && !host_loads(finder->selection, dependency)) return;
+  bool is_whole = true, shows_all = true, is_apart = stands_apart(search, library);
+  if (is_apart && !search->lacks_target && !host_loads(search->selection, dependency)) return;
   vec_each(claim, &plan->sharing.claims) {
     if (claim->library == library) is_claimed[claim->index] = true;
   }
@@ -254,7 +255,7 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
   vec_each(module, &library->modules) {
     if (is_claimed[module_at]) continue;
     JoinCandidate *candidate = library_candidate(
-        finder, (*module)->original_link < first ? own : (*module)->original_link);
+        search, (*module)->original_link < first ? own : (*module)->original_link);
     if (is_exact)
       vec_push(ctx->arena, &candidate->modules, *module);
     else
@@ -263,7 +264,7 @@ static void add_library(Finder *finder, size_t index, const Plan *plan) {
   if (!(is_exact || (is_whole && !shows_all)) || (!library->is_foreign && !library->modules.count))
     return;
   Fatbins images = linked_images_of(ctx, &dependency->elf);
-  outline_images(ctx, &images, library_candidate(finder, own));
+  outline_images(ctx, &images, library_candidate(search, own));
 }
 
 // Whether a candidate has a module with only LTO-IR or PTX, whose symbols are unknown.
@@ -281,9 +282,10 @@ static bool may_have_addresses(const JoinCandidate *candidate) {
 
 // Adds to a candidate's outline the modules that have only LTO-IR or PTX. Those show their indirect
 // calls only once they are compiled, one by one.
-static void outline_opaque(Finder *finder, const Modules *modules, JoinCandidate *candidate) {
-  Context *ctx = finder->ctx;
-  Backend *backend = &finder->link->tools.backend;
+static void outline_opaque(CandidateSearch *search, const Modules *modules,
+                           JoinCandidate *candidate) {
+  Context *ctx = search->ctx;
+  Backend *backend = &search->link->tools.backend;
   UnreadCodeList unread = {0};
   vec_each(module, modules) {
     const FatbinEntry *entry = module_newest(*module, CODE_PTX);
@@ -313,30 +315,30 @@ static bool has_call_with_no_target(const JoinCandidates *candidates) {
 // Compiles the LTO-IR and PTX whose calls and addresses may matter. That is slow. So it is done for
 // a candidate only if another may have function addresses too, and for a library that the build
 // linked only if a call has no target without it.
-static void look_behind_lto(Finder *finder) {
-  const OldLinkDecisions *decisions = finder->decisions;
-  vec_each(candidate, &finder->candidates) {
+static void look_behind_lto(CandidateSearch *search) {
+  const OldLinkDecisions *decisions = search->decisions;
+  vec_each(candidate, &search->candidates) {
     bool has_partner = false;
-    vec_each(other, &finder->candidates)
+    vec_each(other, &search->candidates)
       has_partner |= other != candidate && may_have_addresses(other);
     if (has_partner && !candidate->stands_apart && !candidate->is_dropped)
-      outline_opaque(finder, &candidate->modules, candidate);
+      outline_opaque(search, &candidate->modules, candidate);
   }
   vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     Modules with_lto = {0};
     if (!library->record.stands_apart || library->outer_link ||
-        !has_call_with_no_target(&finder->candidates))
+        !has_call_with_no_target(&search->candidates))
       continue;
-    open_foreign(finder->selection, library, library_dependency(finder->selection, library));
+    open_foreign(search->selection, library, library_dependency(search->selection, library));
     vec_each(module, &library->modules) {
-      if (module_has(*module, CODE_LTO)) vec_push(finder->ctx->arena, &with_lto, *module);
+      if (module_has(*module, CODE_LTO)) vec_push(search->ctx->arena, &with_lto, *module);
     }
     if (!with_lto.count) continue;
-    JoinCandidate *candidate = library_candidate(finder, candidate_of_library(decisions, each_at));
+    JoinCandidate *candidate = library_candidate(search, number_of_library(decisions, each_at));
     vec_each(module, &with_lto)
-      outline_add_fatbin(finder->ctx, &(*module)->fatbin, false, &candidate->outline);
-    outline_opaque(finder, &with_lto, candidate);
+      outline_add_fatbin(search->ctx, &(*module)->fatbin, false, &candidate->outline);
+    outline_opaque(search, &with_lto, candidate);
   }
 }
 
@@ -344,29 +346,29 @@ static void look_behind_lto(Finder *finder) {
 // cannot matter.
 JoinCandidates find_candidates(Link *link, const Selection *selection,
                                const OldLinkDecisions *decisions, const Plan *plan) {
-  Finder finder = {context_aside(selection->ctx), link, selection, .decisions = decisions};
-  size_t circles = 0;
-  for (size_t i = plan->images.count ? 0 : 1; i < candidate_count(decisions); i++)
-    circles += groups_find(decisions->circles, i) == i;
-  if (circles < 2) return finder.candidates;
-  assign_circles(selection, decisions);
-  add_own_candidates(&finder, plan);
+  CandidateSearch search = {context_aside(selection->ctx), link, selection, .decisions = decisions};
+  size_t join_groups = 0;
+  for (size_t i = plan->images.count ? 0 : 1; i < original_link_count(decisions); i++)
+    join_groups += groups_find(decisions->join_groups, i) == i;
+  if (join_groups < 2) return search.candidates;
+  assign_join_groups(selection, decisions);
+  add_own_candidates(&search, plan);
   bool may_share = false;
-  vec_each(candidate, &finder.candidates) {
+  vec_each(candidate, &search.candidates) {
     may_share |= may_have_addresses(candidate) || candidate->outline.weak_variables.count;
-    finder.lacks_target |=
-        !candidate->stands_apart && unanswered_callers(finder.ctx->arena, candidate).count;
+    search.lacks_target |=
+        !candidate->stands_apart && unanswered_callers(search.ctx->arena, candidate).count;
   }
   // The foreign libraries come last, so by then it is known whether anything could share with them.
   vec_each(each, &decisions->libraries) {
     const Library *library = *each;
     bool is_in_old_link = false;
     vec_each(old, &decisions->links) is_in_old_link |= library->outer_link == old->object;
-    for (size_t i = 0; library->is_foreign && i < finder.candidates.count; i++)
-      may_share |= may_have_addresses(&finder.candidates.items[i]);
+    for (size_t i = 0; library->is_foreign && i < search.candidates.count; i++)
+      may_share |= may_have_addresses(&search.candidates.items[i]);
     if (!is_in_old_link && (may_share || (!library->is_foreign && decisions->libraries.count > 1)))
-      add_library(&finder, each_at, plan);
+      add_library(&search, each_at, plan);
   }
-  look_behind_lto(&finder);
-  return finder.candidates;
+  look_behind_lto(&search);
+  return search.candidates;
 }

@@ -56,27 +56,29 @@ static const SymbolNode *better(const SymbolNode *best, const SymbolNode *node) 
              : best;
 }
 
-static size_t candidate_of(const SymbolGraph *graph, const SymbolNode *node) {
+static size_t original_link_of(const SymbolGraph *graph, const SymbolNode *node) {
   return graph->modules.items[node->module_index]->original_link;
 }
 
 // Compares all the definitions of one name, which start at `first`. It adds a change if a device
 // link that uses the name would now get a different definition than it had by itself. The caller
 // has set `via` on the nodes that are in use.
-static void compare_rivals(Arena *arena, const SymbolGraph *graph, const SymbolNode *first,
-                           WeakChanges *changes) {
+static void compare_definitions(Arena *arena, const SymbolGraph *graph, const SymbolNode *first,
+                                WeakChanges *changes) {
   enum { DEPTH = 3 };
   const SymbolNode *winner = first;
   size_t done = SIZE_MAX;
-  for (const SymbolNode *node = first; node; node = node->rival) winner = better(winner, node);
-  for (const SymbolNode *used = first; used; used = used->rival) {
-    size_t candidate = candidate_of(graph, used);
+  for (const SymbolNode *node = first; node; node = node->next_definition)
+    winner = better(winner, node);
+  for (const SymbolNode *used = first; used; used = used->next_definition) {
+    size_t original_link = original_link_of(graph, used);
     const SymbolNode *own = used;
-    if (!used->via || candidate == candidate_of(graph, winner) || candidate == done) continue;
-    done = candidate;
+    if (!used->via || original_link == original_link_of(graph, winner) || original_link == done)
+      continue;
+    done = original_link;
     bool is_first = true;
-    for (const SymbolNode *node = first; node; node = node->rival) {
-      if (candidate_of(graph, node) != candidate) continue;
+    for (const SymbolNode *node = first; node; node = node->next_definition) {
+      if (original_link_of(graph, node) != original_link) continue;
       own = is_first ? node : better(own, node);
       is_first = false;
     }
@@ -127,7 +129,7 @@ static const Cubin **code_of(Context *ctx, Link *link, const Image *image, Arch 
 }
 
 // Whether the image joins modules from more than one device link.
-static bool holds_several_candidates(const Image *image) {
+static bool holds_several_links(const Image *image) {
   const Module *first = NULL;
   vec_each(module, &image->modules) {
     if (module_is_device_runtime(*module)) continue;
@@ -143,7 +145,7 @@ static WeakChanges find_weak_changes(Link *link, const Plan *plan, bool compiles
   Context *ctx = context_aside(link->ctx);
   WeakChanges changes = {0};
   vec_each(image, &plan->images) {
-    if (!holds_several_candidates(image)) continue;
+    if (!holds_several_links(image)) continue;
     bool *is_copy = arena_array(ctx->arena, bool, image->modules.count);
     vec_each(module, &image->modules) is_copy[module_at] = sharing_copies(&plan->sharing, *module);
     vec_each(arch, &image->arches) {
@@ -158,9 +160,9 @@ static WeakChanges find_weak_changes(Link *link, const Plan *plan, bool compiles
       }
       graph_spread(&graph, &roots, TO_USES);
       vec_each(node, &graph.nodes) {
-        if ((*node)->rival && map_get(&graph.definitions, (*node)->name) == *node &&
+        if ((*node)->next_definition && map_get(&graph.definitions, (*node)->name) == *node &&
             !is_library_function((*node)->name))
-          compare_rivals(ctx->arena, &graph, *node, &changes);
+          compare_definitions(ctx->arena, &graph, *node, &changes);
       }
     }
   }
@@ -189,15 +191,15 @@ void warn_of_weak_changes(Link *link, const Plan *plan) {
 }
 
 // Returns an obstacle if `after` changes a weak symbol that `before` did not change already.
-static Harm new_weak_change(Link *link, const Plan *before, const Plan *after) {
+static JoinObstacle new_weak_change(Link *link, const Plan *before, const Plan *after) {
   WeakChanges now = find_weak_changes(link, after, true), forced = {0};
   if (now.list.count) forced = find_weak_changes(link, before, true);
   vec_each(change, &now.list) {
     if (!map_has(&forced.names, change->symbol->name))
-      return (Harm){change_text(link->ctx->arena, change), WEAK_FIX,
-                    change->symbol->kind == DEVICE_VARIABLE};
+      return (JoinObstacle){change_text(link->ctx->arena, change), WEAK_FIX,
+                            change->symbol->kind == DEVICE_VARIABLE};
   }
-  return (Harm){0};
+  return (JoinObstacle){0};
 }
 
 // The kernels of one joined image, with which those of the images before the join are compared.
@@ -206,7 +208,7 @@ typedef struct LaunchCheck {
   const Image *image;
   Map *kernels;        // For each of its architectures, its kernels by name
   Map exempt;          // The kernels that may grow, since one of their calls had no target
-  Map settled;         // The kernels that were in cuweld's own images before the join
+  Map own_kernels;     // The kernels that were in cuweld's own images before the join
   bool is_cooperative; // Host code makes a cooperative launch
   const char *fault;   // The first growth that was found, in words, or NULL
 } LaunchCheck;
@@ -270,12 +272,12 @@ static void compare_images(LaunchCheck *check, const Fatbins *images, const Map 
   }
 }
 
-// Whether the image holds one of `modules` that has this candidate number. SIZE_MAX matches any
+// Whether the image holds one of `modules` that comes from this original link. SIZE_MAX matches any
 // number.
-static bool holds_any(const Image *image, const Modules *modules, size_t candidate) {
+static bool holds_any(const Image *image, const Modules *modules, size_t original_link) {
   vec_each(module, modules) {
     if (!module_is_device_runtime(*module) &&
-        (candidate == SIZE_MAX || (*module)->original_link == candidate) &&
+        (original_link == SIZE_MAX || (*module)->original_link == original_link) &&
         modules_hold(&image->modules, *module))
       return true;
   }
@@ -301,7 +303,7 @@ static LaunchCheck start_check(Context *ctx, const Image *image, const Strings *
 
 // Describes a kernel that has grown too much in the joined `image`, or returns NULL. Before the
 // join each kernel was in one of cuweld's own images, in an old link, or in a library's image.
-static const char *grown_kernel(Link *link, const Relink *before, const Relink *after,
+static const char *grown_kernel(Link *link, const LinkAttempt *before, const LinkAttempt *after,
                                 const Image *image, const Strings *unanswered) {
   const OldLinkDecisions *decisions = &before->decisions;
   Context *ctx = context_aside(link->ctx);
@@ -311,7 +313,7 @@ static const char *grown_kernel(Link *link, const Relink *before, const Relink *
   vec_each(old, &before->plan.images) {
     for (size_t i = 0; holds_any(image, &old->modules, SIZE_MAX) && i < old->arches.count; i++) {
       Kernels kernels = compare_kernels(&check, old->arches.items[i], old->code[i], &none);
-      vec_each(kernel, &kernels) map_add(ctx->arena, &check.settled, kernel->name);
+      vec_each(kernel, &kernels) map_add(ctx->arena, &check.own_kernels, kernel->name);
     }
   }
   vec_each(old, &decisions->links) {
@@ -323,13 +325,13 @@ static const char *grown_kernel(Link *link, const Relink *before, const Relink *
     size_t index = 0;
     while (decisions->libraries.items[index] != use->library) index++;
     if (!use->shares_state ||
-        !holds_any(image, &image->modules, candidate_of_library(decisions, index)))
+        !holds_any(image, &image->modules, number_of_library(decisions, index)))
       continue;
     bool was_shared = false;
     vec_each(claim, &before->plan.sharing.claims) was_shared |= claim->library == use->library;
     Fatbins images =
         linked_images_of(ctx, &library_dependency(after->selection, use->library)->elf);
-    compare_images(&check, &images, was_shared ? &check.settled : &none);
+    compare_images(&check, &images, was_shared ? &check.own_kernels : &none);
   }
   return check.fault;
 }
@@ -341,21 +343,22 @@ static bool any_misleads_cub(Context *ctx, const Plan *plan) {
   return false;
 }
 
-Harm find_harm(Link *link, const Relink *before, const Relink *after, const Strings *unanswered) {
+JoinObstacle find_join_obstacle(Link *link, const LinkAttempt *before, const LinkAttempt *after,
+                                const Strings *unanswered) {
   Context *ctx = context_aside(link->ctx);
   vec_each(message, &after->messages) {
     if ((*message)->severity == SEVERITY_ERROR)
-      return (Harm){(*message)->message, (*message)->fix, false};
+      return (JoinObstacle){(*message)->message, (*message)->fix, false};
   }
   if (!after->ok || after->plan.missing.count)
-    return (Harm){.text = "their modules cannot be linked together"};
+    return (JoinObstacle){.text = "their modules cannot be linked together"};
   if (any_misleads_cub(ctx, &after->plan) && !any_misleads_cub(ctx, &before->plan))
-    return (Harm){"CUB would get a virtual architecture that it was not compiled for",
-                  "compile both with the same -arch", false};
-  Harm harm = new_weak_change(link, &before->plan, &after->plan);
+    return (JoinObstacle){"CUB would get a virtual architecture that it was not compiled for",
+                          "compile both with the same -arch", false};
+  JoinObstacle obstacle = new_weak_change(link, &before->plan, &after->plan);
   vec_each(image, &after->plan.images) {
-    if (!harm.text && holds_several_candidates(image))
-      harm.text = grown_kernel(link, before, after, image, unanswered);
+    if (!obstacle.text && holds_several_links(image))
+      obstacle.text = grown_kernel(link, before, after, image, unanswered);
   }
-  return harm;
+  return obstacle;
 }

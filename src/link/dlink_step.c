@@ -216,29 +216,29 @@ static void note_placeholder(Context *ctx, const DeviceStep *step, const Strings
     report_detail(ctx, note, "its inputs cannot all be linked together");
 }
 
-static bool request_for(Supply *supply, const DeviceStep *step, DeviceRequest *request) {
-  Arena *arena = supply->link->ctx->arena;
-  if (!device_request(supply, &(Libraries){0}, &(InheritedSettingsList){0}, request)) return false;
+static bool request_for(ModuleSource *source, const DeviceStep *step, DeviceRequest *request) {
+  Arena *arena = source->link->ctx->arena;
+  if (!device_request(source, &(Libraries){0}, &(InheritedSettingsList){0}, request)) return false;
   request->may_be_incomplete = can_wait(step, &request->start.modules);
   request->replaces_nvcc = true;
   // Whoever loads a cubin or a fatbin may launch any of its kernels.
   if (step->options.product != PRODUCT_OBJECT) request->reach = (HostReach){0};
-  InheritedSettings wish = {.options.arches = step->wished, .is_wish = true};
+  InheritedSettings pending = {.options.arches = step->wished, .is_pending = true};
   vec_each(module, &request->start.modules)
-    map_add(arena, &wish.ids, (*module)->id ? (*module)->id : (*module)->name);
-  if (step->wished.count) vec_push(arena, &request->start.inherited_list, wish);
+    map_add(arena, &pending.ids, (*module)->id ? (*module)->id : (*module)->name);
+  if (step->wished.count) vec_push(arena, &request->start.inherited_list, pending);
   return true;
 }
 
 // Makes the device link, or a placeholder if the host link may succeed where this step cannot.
-static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
+static LinkOutcome link_or_wait(ModuleSource *source, const DeviceStep *step,
                                 const DeviceRequest *request, StepProduct *product) {
-  Context *ctx = supply->link->ctx, *aside = context_aside(ctx);
+  Context *ctx = source->link->ctx, *aside = context_aside(ctx);
   const Modules *modules = &request->start.modules;
-  supply->selection = selection_in(aside, supply->selection);
+  source->selection = selection_in(aside, source->selection);
   DeviceResult device = device_link(aside, request);
-  supply->selection = selection_in(ctx, supply->selection);
-  LinkOutcome outcome = {true, supply->selection, .plan = device.plan};
+  source->selection = selection_in(ctx, source->selection);
+  LinkOutcome outcome = {true, source->selection, .plan = device.plan};
   // The host link may supply the missing symbols. It also takes only the members that it needs,
   // which may then define nothing twice.
   if (device.ok
@@ -251,7 +251,7 @@ static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
   }
   report_all(ctx, &aside->diagnostics);
   if (device.ok && device.plan.images.count)
-    tool_runner_warn_of_major(ctx, &supply->link->tools.tool_runner);
+    tool_runner_warn_of_major(ctx, &source->link->tools.tool_runner);
   outcome.ok = device.ok && files_unchanged(ctx) &&
                make_product(outcome.selection, step, &device.plan, &product->bytes);
   return outcome;
@@ -259,18 +259,18 @@ static LinkOutcome link_or_wait(Supply *supply, const DeviceStep *step,
 
 LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product) {
   Strings words = linker_words(ctx->arena, step);
-  Supply *supply = arena_new(ctx->arena, Supply);
+  ModuleSource *source = arena_new(ctx->arena, ModuleSource);
   DeviceRequest request;
   const Selection *selection =
       link_open(ctx, &step->options, &(Linker){0}, &words, link) ? take_inputs(link) : NULL;
   LinkOutcome failed = {.selection = selection};
-  *supply = (Supply){link, .selection = selection};
+  *source = (ModuleSource){link, .selection = selection};
   *product = (StepProduct){.is_beyond = !selection || !check_alone_inputs(selection, step) ||
                                         !check_processors(selection)};
   if (!selection || product->is_beyond || !check_host_lto(selection) || !check_offload(selection) ||
       !check_output(selection) ||
-      (step->may_wait && !find_linked_ids(selection, &supply->passed)) ||
-      !request_for(supply, step, &request))
+      (step->may_wait && !find_linked_ids(selection, &source->passed)) ||
+      !request_for(source, step, &request))
     return failed;
   vec_each(change, &selection->edits.changes) trace(ctx, "%s", *change);
   const Modules *modules = &request.start.modules;
@@ -280,5 +280,5 @@ LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepPro
         (StepProduct){make_placeholder(selection, step, modules, true), .is_placeholder = true};
     return (LinkOutcome){true, .selection = selection};
   }
-  return link_or_wait(supply, step, &request, product);
+  return link_or_wait(source, step, &request, product);
 }

@@ -3,9 +3,9 @@
 // Those come from archive members, and from old links that would otherwise have been kept.
 #include "link/private.h"
 
-static bool is_extra(const Supply *supply, const Module *module) {
-  for (size_t i = 0; module->is_offloaded && i < supply->extra.count; i++)
-    if (supply->extra.items[i] == module) return true;
+static bool is_extra(const ModuleSource *source, const Module *module) {
+  for (size_t i = 0; module->is_offloaded && i < source->extra.count; i++)
+    if (source->extra.items[i] == module) return true;
   return false;
 }
 
@@ -29,14 +29,14 @@ static void restore_order(Arena *arena, const Strings *order, Modules *modules) 
 }
 
 // Returns the modules that the device link has so far.
-static Modules supplied_modules(const Supply *supply) {
-  Arena *arena = supply->selection->ctx->arena;
-  Modules modules = host_modules(supply->selection, &supply->passed, false);
+static Modules current_modules(const ModuleSource *source) {
+  Arena *arena = source->selection->ctx->arena;
+  Modules modules = host_modules(source->selection, &source->passed, false);
   Map seen = {0};
-  restore_order(arena, &supply->order, &modules);
-  for (size_t i = 0; supply->extra.count && i < modules.count; i++)
+  restore_order(arena, &source->order, &modules);
+  for (size_t i = 0; source->extra.count && i < modules.count; i++)
     map_add(arena, &seen, module_key(arena, modules.items[i]));
-  vec_each(module, &supply->extra) {
+  vec_each(module, &source->extra) {
     if (map_add(arena, &seen, module_key(arena, *module))) vec_push(arena, &modules, *module);
   }
   return modules;
@@ -44,27 +44,28 @@ static Modules supplied_modules(const Supply *supply) {
 
 // Offers the modules of the kept links: the device runtime if `runtime` is set, and otherwise the
 // others. In `offered`, such a module has no object, and its `place` is the index of its link.
-static void offer_reserves(Supply *supply, bool runtime, SpareModules *spares) {
-  const Selection *selection = supply->selection;
+static void offer_kept_links(ModuleSource *source, bool runtime, SpareModules *spares) {
+  const Selection *selection = source->selection;
   Arena *arena = selection->ctx->arena;
-  vec_each(reserve, &supply->reserves) {
-    for (size_t i = 0; !reserve->is_taken && i < reserve->modules.count; i++) {
-      Module *module = reserve->modules.items[i];
+  vec_each(kept, &source->kept_links) {
+    for (size_t i = 0; !kept->is_taken && i < kept->modules.count; i++) {
+      Module *module = kept->modules.items[i];
       const Symbol *wrapper =
           selected_symbol(selection, str_format(arena, WRAPPER_PREFIX "%s", module->id));
       if (module_is_device_runtime(module) != runtime) continue;
       vec_push(arena, spares,
                (SpareModule){module,
                              wrapper && wrapper->definer ? &wrapper->definer->symbols : NULL,
-                             supply->offered.count});
-      vec_push(arena, &supply->offered, (TakenObject){NULL, reserve_at});
+                             source->offered.count});
+      vec_push(arena, &source->offered, (TakenObject){NULL, kept_at});
     }
   }
 }
 
 // Offers the modules of one archive's members that are not selected yet. `runtime` is as above.
-static bool offer_from(Supply *supply, const Input *input, bool runtime, SpareModules *spares) {
-  const Selection *selection = supply->selection;
+static bool offer_from(ModuleSource *source, const Input *input, bool runtime,
+                       SpareModules *spares) {
+  const Selection *selection = source->selection;
   Arena *arena = selection->ctx->arena;
   HostObjects objects = {0};
   if (!input->file->sniff.has_cuda ||
@@ -75,36 +76,36 @@ static bool offer_from(Supply *supply, const Input *input, bool runtime, SpareMo
     for (size_t i = 0; !selected_object(selection, *object) && i < (*object)->device.modules.count;
          i++) {
       Module *module = (*object)->device.modules.items[i];
-      if (module_is_device_runtime(module) != runtime || is_extra(supply, module)) continue;
-      vec_push(arena, spares, (SpareModule){module, &(*object)->symbols, supply->offered.count});
-      vec_push(arena, &supply->offered, (TakenObject){*object, input->place});
+      if (module_is_device_runtime(module) != runtime || is_extra(source, module)) continue;
+      vec_push(arena, spares, (SpareModule){module, &(*object)->symbols, source->offered.count});
+      vec_push(arena, &source->offered, (TakenObject){*object, input->place});
     }
   }
   return true;
 }
 
-static bool offer_runtime(Supply *supply, SpareModules *spares) {
-  ToolRunner *tool_runner = &supply->link->tools.tool_runner;
+static bool offer_runtime(ModuleSource *source, SpareModules *spares) {
+  ToolRunner *tool_runner = &source->link->tools.tool_runner;
   const Selection *selection =
-      select_edited(supply->selection, add_device_runtime(supply->selection, tool_runner));
+      select_edited(source->selection, add_device_runtime(source->selection, tool_runner));
   if (!selection) return false;
-  supply->selection = selection;
+  source->selection = selection;
   const Input *input = device_runtime_input(selection);
   if (input) tool_runner->device_runtime = input->file->path;
-  return !input || offer_from(supply, input, true, spares);
+  return !input || offer_from(source, input, true, spares);
 }
 
 static bool offer(void *data, bool runtime, SpareModules *spares) {
-  Supply *supply = data;
-  const Selection *selection = supply->selection;
+  ModuleSource *source = data;
+  const Selection *selection = source->selection;
   Map seen = {0};
-  supply->offered.count = 0;
-  offer_reserves(supply, runtime, spares);
-  if (runtime) return offer_runtime(supply, spares);
+  source->offered.count = 0;
+  offer_kept_links(source, runtime, spares);
+  if (runtime) return offer_runtime(source, spares);
   vec_each(input, &selection->inputs.list) {
     if (!selection->is_alone && (*input)->file &&
         map_add(selection->ctx->arena, &seen, (*input)->file->path) &&
-        !offer_from(supply, *input, false, spares))
+        !offer_from(source, *input, false, spares))
       return false;
   }
   return true;
@@ -112,19 +113,19 @@ static bool offer(void *data, bool runtime, SpareModules *spares) {
 
 // Has a kept link replaced after all. Its modules join the device link, which inherits its
 // settings.
-static void take_reserve(Supply *supply, Reserve *reserve, PlanRequest *now) {
-  Arena *arena = supply->selection->ctx->arena;
+static void take_kept_link(ModuleSource *source, KeptLink *kept, PlanRequest *now) {
+  Arena *arena = source->selection->ctx->arena;
   Map passed = {0};
-  if (reserve->is_taken) return;
-  reserve->is_taken = true;
-  Modules covered = host_modules(supply->selection, &supply->passed, true);
+  if (kept->is_taken) return;
+  kept->is_taken = true;
+  Modules covered = host_modules(source->selection, &source->passed, true);
   vec_each(module, &covered) {
-    if (!map_has(&reserve->inherited.ids, (*module)->id)) map_add(arena, &passed, (*module)->id);
+    if (!map_has(&kept->inherited.ids, (*module)->id)) map_add(arena, &passed, (*module)->id);
   }
-  supply->passed = passed;
-  modules_extend(arena, &supply->extra, &reserve->loose);
+  source->passed = passed;
+  modules_extend(arena, &source->extra, &kept->loose);
   now->inherited_list.capacity = 0; // So that it is copied before it grows
-  vec_push(arena, &now->inherited_list, reserve->inherited);
+  vec_push(arena, &now->inherited_list, kept->inherited);
 }
 
 // Puts a copy of the device runtime's member on the line as an object. A linker takes no member for
@@ -140,18 +141,18 @@ static void take_by_itself(const Selection *selection, TakenObject member, LineE
 // Adds the edits that bring a spare module into the link. A reference to a member's wrapper makes
 // both the selection and the real linker take it. For a member from clang's new offload driver only
 // the module is taken, and the host code stays out, as in clang's own link.
-static void take_spare(Supply *supply, const SpareModule *spare, PlanRequest *now,
+static void take_spare(ModuleSource *source, const SpareModule *spare, PlanRequest *now,
                        LineEdits *edits) {
-  const Selection *selection = supply->selection;
+  const Selection *selection = source->selection;
   Arena *arena = selection->ctx->arena;
-  TakenObject member = supply->offered.items[spare->handle];
+  TakenObject member = source->offered.items[spare->handle];
   if (!member.object) {
-    take_reserve(supply, &supply->reserves.items[member.place], now);
+    take_kept_link(source, &source->kept_links.items[member.place], now);
   } else if (selection->is_alone) {
     vec_push(arena, &edits->taken, member);
   } else if (spare->module->is_offloaded) {
     spare->module->origin = ORIGIN_MEMBER;
-    vec_push(arena, &supply->extra, spare->module);
+    vec_push(arena, &source->extra, spare->module);
   } else {
     const Input *input = selection->inputs.list.items[member.place];
     const char *wrapper = str_format(arena, WRAPPER_PREFIX "%s", spare->module->id);
@@ -165,20 +166,20 @@ static void take_spare(Supply *supply, const SpareModule *spare, PlanRequest *no
 }
 
 static bool take(void *data, const SpareModules *chosen, PlanRequest *now) {
-  Supply *supply = data;
-  Context *ctx = supply->selection->ctx;
+  ModuleSource *source = data;
+  Context *ctx = source->selection->ctx;
   LineEdits edits = {0};
   Modules missed = {0};
-  vec_each(spare, chosen) take_spare(supply, spare, now, &edits);
-  const Selection *selection = select_edited(supply->selection, &edits);
+  vec_each(spare, chosen) take_spare(source, spare, now, &edits);
+  const Selection *selection = select_edited(source->selection, &edits);
   if (!selection) return false;
-  supply->selection = selection;
+  source->selection = selection;
   vec_each(spare, chosen) {
-    const HostObject *member = supply->offered.items[spare->handle].object;
+    const HostObject *member = source->offered.items[spare->handle].object;
     if (member && !selected_object(selection, member) && !spare->module->is_offloaded)
       vec_push(ctx->arena, &missed, spare->module);
   }
-  now->modules = supplied_modules(supply);
+  now->modules = current_modules(source);
   now->host_undefined = host_undefined(selection);
   if (!missed.count) return true;
   // A member was not taken, because another object defines a wrapper with the same module id.
@@ -188,7 +189,7 @@ static bool take(void *data, const SpareModules *chosen, PlanRequest *now) {
 }
 
 static bool look_around(void *data, const Strings *names, NearMisses *misses) {
-  const Selection *selection = ((Supply *)data)->selection;
+  const Selection *selection = ((ModuleSource *)data)->selection;
   if ((!selection->is_alone && !inputs_report_missing(&selection->inputs)) ||
       !note_unsearched_members(selection))
     return false;
@@ -197,7 +198,7 @@ static bool look_around(void *data, const Strings *names, NearMisses *misses) {
 }
 
 static bool names(const void *data, const char *symbol) {
-  return host_names(((const Supply *)data)->selection, symbol);
+  return host_names(((const ModuleSource *)data)->selection, symbol);
 }
 
 static bool launches_cooperatively(const Selection *selection) {
@@ -214,38 +215,38 @@ static bool launches_cooperatively(const Selection *selection) {
 
 // Takes the kept links that define a symbol which the modules need. This must come before the
 // device link, which would otherwise take a library's definition in place of the output's own.
-static bool take_needed_reserves(Supply *supply, PlanRequest *now) {
-  Context *ctx = supply->selection->ctx;
-  Backend *backend = &supply->link->tools.backend;
+static bool take_needed_kept_links(ModuleSource *source, PlanRequest *now) {
+  Context *ctx = source->selection->ctx;
+  Backend *backend = &source->link->tools.backend;
   SpareModules spares = {0};
   Modules modules = {0};
   if (!now->modules.count || !now->libraries.count) return true;
-  offer_reserves(supply, false, &spares);
+  offer_kept_links(source, false, &spares);
   vec_each(spare, &spares) vec_push(ctx->arena, &modules, spare->module);
   modules_extend(ctx->arena, &modules, &now->modules);
   if (spares.count && !backend->show_symbols(ctx, backend, &modules, true)) return false;
   SpareModules chosen =
       spares.count ? choose_spares(ctx->arena, &now->modules, &spares, &(Strings){0}) : spares;
-  return !chosen.count || take(supply, &chosen, now);
+  return !chosen.count || take(source, &chosen, now);
 }
 
-bool device_request(Supply *supply, const Libraries *libraries,
+bool device_request(ModuleSource *source, const Libraries *libraries,
                     const InheritedSettingsList *inherited_list, DeviceRequest *request) {
-  const Selection *selection = supply->selection;
+  const Selection *selection = source->selection;
   const LinkLine *line = selection->line;
-  PlanRequest start = {&supply->link->options,
+  PlanRequest start = {&source->link->options,
                        line->output,
                        line->shared,
-                       .modules = supplied_modules(supply),
+                       .modules = current_modules(source),
                        .libraries = *libraries,
                        .inherited_list = *inherited_list,
                        .host_undefined = host_undefined(selection)};
   *request = (DeviceRequest){start,
                              .replaces_nvcc = inherited_list->count > 0,
                              .may_be_incomplete = line->shared && !line->no_undefined,
-                             .reach = {names, supply, !selection->is_alone},
-                             .supplier = {supply, offer, take, look_around},
-                             .backend = &supply->link->tools.backend};
-  supply->link->tools.tool_runner.host_is_cooperative = launches_cooperatively(selection);
-  return take_needed_reserves(supply, &request->start);
+                             .reach = {names, source, !selection->is_alone},
+                             .supplier = {source, offer, take, look_around},
+                             .backend = &source->link->tools.backend};
+  source->link->tools.tool_runner.host_is_cooperative = launches_cooperatively(selection);
+  return take_needed_kept_links(source, &request->start);
 }

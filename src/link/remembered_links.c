@@ -72,17 +72,17 @@ static bool recall_cubin(Context *ctx, const LinkOptions *options, Span cubin, S
   return cache_get(&lasting, key, value);
 }
 
-Seen seen_recall(Context *ctx, const LinkOptions *options, const Fatbin *image,
-                 const Modules *modules) {
+RememberedLink recall_link(Context *ctx, const LinkOptions *options, const Fatbin *image,
+                           const Modules *modules) {
   Context *aside = context_aside(ctx);
-  Seen seen = {image->entries.count > 0, .is_current = image->entries.count > 0};
+  RememberedLink seen = {image->entries.count > 0, .is_current = image->entries.count > 0};
   vec_each(entry, &image->entries) {
     Span cubin, value;
     Map keys = {0};
     if (entry->kind != CODE_CUBIN ||
         !fatbin_unpack(aside, ctx->arena, image->name, entry, &cubin) ||
         !recall_cubin(aside, options, cubin, &value))
-      return (Seen){0};
+      return (RememberedLink){0};
     Reader reader = reader_at(value, 0);
     uint8_t flags = read_u8(&reader);
     seen.took_loose |= flags & SEEN_LOOSE;
