@@ -397,10 +397,10 @@ bool add_template(Context *ctx, OutObject *object, const char *name);
 
 typedef struct SummaryRequest {
   const Plan *plan;
-  Modules modules;          // The output's modules, in the order of its record
-  const char *name;         // The output's soname, or its file's name
-  bool has_own_runtime;     // It has a static CUDA runtime, so its modules can only be claimed all
-                            // together
+  Modules modules;  // The output's modules, in the order of its record
+  const char *name; // The output's soname, or its file's name
+  // The output has a static CUDA runtime, so its modules can only be claimed all together.
+  bool has_own_runtime;
   bool has_other_images;    // It also registers device code that is in none of the plan's images
   bool has_old_links;       // Its images are those of the build's links, or take their place
   bool stands_apart, joins; // As in a Record

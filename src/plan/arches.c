@@ -13,8 +13,8 @@ typedef struct TargetGroup {
   Modules modules;
   const char *targets; // Those kinds and architectures, in words
   Arches built;        // The architectures that they were built for
-  bool may_follow;     // They come from libraries, which often carry more architectures than their
-                       // users want
+  // The modules come from libraries, which often carry more architectures than their users want.
+  bool may_follow;
 } TargetGroup;
 
 typedef VEC(TargetGroup) TargetGroups;
