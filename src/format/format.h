@@ -131,6 +131,8 @@ void lexer_fail(Lexer *lexer, const char *what);
 static inline const char *lexer_text(const Lexer *lexer) { return (const char *)lexer->token.data; }
 bool lexer_at(const Lexer *lexer, const char *text);
 bool lexer_accept(Lexer *lexer, const char *text);
+// Returns true at one of these punctuation marks, and also at the end of the text.
+bool lexer_at_mark(const Lexer *lexer, const char *marks);
 void lexer_expect(Lexer *lexer, const char *text);
 uint64_t lexer_take_integer(Lexer *lexer);
 // The source from `start` to the end of the last token that was taken.
@@ -582,6 +584,32 @@ typedef struct PtxOutline {
 
 // Also takes a cubin's .nv_debug_ptx_txt, whose lines end in NULs.
 bool ptx_outline_read(Arena *arena, Span text, PtxOutline *outline);
+
+typedef enum PtxLinkage { PTX_PRIVATE, PTX_EXTERN, PTX_WEAK, PTX_VISIBLE, PTX_COMMON } PtxLinkage;
+
+// Takes a directive such as .visible. Returns PTX_PRIVATE, and takes nothing, if there is none.
+PtxLinkage lexer_take_linkage(Lexer *lexer);
+// Returns the directive for a linkage, which is "" for PTX_PRIVATE.
+const char *ptx_linkage_directive(PtxLinkage linkage);
+
+// The *head* of a kernel, function or variable is its declaration up to the body or initial value.
+typedef struct PtxHead {
+  const char *name; // NULL if the declaration lacks one
+  DeviceKind kind;
+  DeviceSpace space;
+  PtxLinkage linkage;
+  uint64_t alignment; // The alignment that a variable states, or 0
+  Span text;          // The whole head, without the linkage
+  Span after_name;    // The end of `text`, with a function's parameters and directives
+} PtxHead;
+
+// Takes a head that starts at the current token, with no linkage, and leaves the lexer on the `{`,
+// `=`, `,` or `;` after it. Returns false, and takes nothing, if no head starts there.
+bool lexer_take_head(Arena *arena, Lexer *lexer, PtxHead *head);
+// Moves on to the next declaration at the top level of a file, and takes its linkage and its head.
+// The caller must then take the body or value. Returns false at the end of the text. If `passed` is
+// not NULL, it is set to the other text on the way, such as .file directives and debug sections.
+bool lexer_find_head(Arena *arena, Lexer *lexer, PtxHead *head, Span *passed);
 
 // ---- What a host file tells of its device code (host_traces.c, host_constants.c) ----
 // A *wrapper* is the small struct through which host code hands a fatbin to the CUDA runtime.

@@ -1,6 +1,5 @@
-// The one reader of PTX text. The outline, which lists what a file declares, and the optimiser's
-// parser both take their tokens from here. After the first fault every token is TOKEN_END, so each
-// of a reader's loops ends.
+// Splits PTX text into tokens. Every reader of PTX takes its tokens from here. After the first
+// fault every further token is TOKEN_END, so a reader's loops end without a check of their own.
 #include "format/private.h"
 
 #include <errno.h>
@@ -23,7 +22,8 @@ static size_t after_text(const Lexer *lexer, size_t at, const char *text) {
   return found ? (size_t)(found - lexer->source.data) + strlen(text) : lexer->source.size;
 }
 
-// In the PTX that a cubin keeps for a debugger, a NUL ends each line.
+// Returns the offset of the next token, past blank space and comments. A NUL counts as blank, since
+// it ends each line of the PTX that a cubin keeps for a debugger.
 static size_t after_blank(const Lexer *lexer, size_t at) {
   for (;;) {
     int c = peek(lexer, at);
@@ -43,7 +43,8 @@ Span ptx_skip_blank(Span text) {
   return start ? span_of(text.data + start, text.size - start) : text;
 }
 
-// A word goes on over dots, and any name over the :: of ld.shared::cta.
+// Returns the end of the name that starts at `at`. A word such as ld.param.u32 includes its dots,
+// and a directive stops at the next one. Both include a double colon, as in ld.shared::cta.
 static size_t after_name(const Lexer *lexer, size_t at, bool over_dots) {
   for (at++;; at++) {
     int c = peek(lexer, at);
@@ -71,6 +72,7 @@ static size_t after_string(Lexer *lexer, size_t at) {
   return at;
 }
 
+// Sets the value of an integer token, or else finds that the token is a floating-point number.
 static void read_number(Lexer *lexer) {
   const char *text = lexer_text(lexer);
   int base = text[0] == '0' ? text[1] | 0x20 : 0;
@@ -84,6 +86,7 @@ static void read_number(Lexer *lexer) {
   if (errno || (*rest && !str_equal(rest, "U"))) lexer_fail(lexer, "a number is malformed");
 }
 
+// Finds the kind and the end of the token at `lexer->start`, without copying its text.
 static TokenKind scan(Lexer *lexer) {
   size_t at = lexer->start;
   int c = peek(lexer, at);
@@ -131,6 +134,11 @@ bool lexer_at(const Lexer *lexer, const char *text) {
   return lexer_text(lexer)[0] == text[0] && strcmp(lexer_text(lexer), text) == 0;
 }
 
+bool lexer_at_mark(const Lexer *lexer, const char *marks) {
+  return lexer->kind == TOKEN_END ||
+         (lexer->kind == TOKEN_MARK && strchr(marks, lexer_text(lexer)[0]));
+}
+
 bool lexer_accept(Lexer *lexer, const char *text) {
   if (!lexer_at(lexer, text)) return false;
   lexer_next(lexer);
@@ -159,7 +167,7 @@ Span lexer_since(const Lexer *lexer, size_t start) {
   return span_of(lexer->source.data + start, lexer->previous_end - start);
 }
 
-// Most of a file is function bodies, so the tokens that are passed are not copied.
+// Most of a file is function bodies, so for speed this only scans tokens and does not copy them.
 bool lexer_skip_group(Lexer *lexer, char close, const char *sought) {
   int open = peek(lexer, lexer->start);
   bool found = false;

@@ -1,17 +1,86 @@
-// What PTX text declares at its top level. Bodies are passed over.
+// Finds the kernels, functions and variables that PTX text declares at its top level, without
+// parsing their bodies. Every reader of PTX but the optimiser's full parser finds them here, with
+// lexer_find_head. The *outline* is the simplest use of that: a list of the file's symbols, and of
+// its kernels' parameters.
 #include "format/private.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// 8 for .u64, and 0 for a word that is no type.
+static const char *const linkages[] = {"", ".extern", ".weak", ".visible", ".common"};
+
+const char *ptx_linkage_directive(PtxLinkage linkage) { return linkages[linkage]; }
+
+PtxLinkage lexer_take_linkage(Lexer *lexer) {
+  PtxLinkage linkage = PTX_COMMON;
+  while (linkage && !lexer_accept(lexer, linkages[linkage])) linkage--;
+  return linkage;
+}
+
+// Sets the kind and the state space of a head from its first token. Returns false if the token
+// starts no head.
+static bool open_head(const Lexer *lexer, PtxHead *head) {
+  *head = (PtxHead){.kind = lexer_at(lexer, ".entry") ? DEVICE_KERNEL : DEVICE_FUNCTION};
+  if (lexer_at(lexer, ".global")) head->space = SPACE_GLOBAL;
+  if (lexer_at(lexer, ".const")) head->space = SPACE_CONSTANT;
+  if (lexer_at(lexer, ".shared")) head->space = SPACE_SHARED;
+  if (head->space) head->kind = DEVICE_VARIABLE;
+  return head->kind != DEVICE_FUNCTION || lexer_at(lexer, ".func");
+}
+
+// The name is the first word outside parentheses, which may hold a function's result or an
+// attribute such as .attribute(.managed). The semicolon of a .pragma does not end the head.
+bool lexer_take_head(Arena *arena, Lexer *lexer, PtxHead *head) {
+  if (!open_head(lexer, head)) return false;
+  size_t start = lexer->start, name_end = SIZE_MAX;
+  while (!lexer_at_mark(lexer, head->kind == DEVICE_VARIABLE ? "=;," : "{;")) {
+    if (lexer_at(lexer, "(")) {
+      lexer_skip_group(lexer, ')', NULL);
+    } else if (lexer_accept(lexer, ".align")) {
+      if (lexer->kind == TOKEN_INTEGER) head->alignment = lexer->integer;
+    } else if (lexer_accept(lexer, ".pragma")) {
+      while (!lexer_at_mark(lexer, ";")) lexer_next(lexer);
+      lexer_next(lexer);
+    } else {
+      if (lexer->kind == TOKEN_WORD && !head->name) {
+        head->name = str_copy(arena, lexer_text(lexer));
+        name_end = lexer->end;
+      }
+      lexer_next(lexer);
+    }
+  }
+  if (lexer->kind == TOKEN_END) lexer_fail(lexer, "a declaration has no end");
+  head->text = span_of(lexer->source.data + start, lexer_since(lexer, start).size);
+  head->after_name = lexer_since(lexer, name_end);
+  return true;
+}
+
+bool lexer_find_head(Arena *arena, Lexer *lexer, PtxHead *head, Span *passed) {
+  for (size_t start = lexer->start;;) {
+    if (passed) *passed = lexer_since(lexer, start);
+    if (lexer->kind == TOKEN_END) return false;
+    PtxLinkage linkage = lexer_take_linkage(lexer);
+    if (lexer_take_head(arena, lexer, head)) {
+      head->linkage = linkage;
+      return true;
+    }
+    if (lexer_at(lexer, "{"))
+      lexer_skip_group(lexer, '}', NULL);
+    else if (!linkage)
+      lexer_next(lexer);
+  }
+}
+
+// Returns the size of a type in bytes, such as 8 for .u64, or 0 if the word is not a type.
 static uint64_t type_size(const char *word) {
   if (word[0] != '.') return 0;
   if (str_ends(word, "ref")) return sizeof(uint64_t);
   return word[1] && strchr("bsuf", word[1]) ? (uint8_t)strtoul(word + 2, NULL, 10) / 8 : 0;
 }
 
-// .param [.align N] .TYPE [.ptr .SPACE .align N] NAME[[N]], up to the comma or bracket after it.
+// Reads one parameter of a kernel, up to the comma or parenthesis after it. Its form is
+// `.param [.align N] .TYPE [.ptr .SPACE .align N] NAME[[N]]`. An alignment after .ptr is that of
+// the memory pointed to, and not the parameter's.
 static Parameter read_parameter(Lexer *lexer) {
   uint64_t element = 0, count = 1, alignment = 0;
   bool pointee = false;
@@ -30,81 +99,54 @@ static Parameter read_parameter(Lexer *lexer) {
                      .alignment = alignment > element ? alignment : element};
 }
 
-static Kernel read_kernel(Arena *arena, Lexer *lexer, const char *name) {
-  Kernel kernel = {.name = name};
-  for (bool more = lexer_accept(lexer, "("); more; more = lexer_accept(lexer, ",")) {
-    Parameter parameter = read_parameter(lexer);
+// Reads the parameters from a kernel's head. A fault in them becomes the problem of `outer`, which
+// is the lexer of the whole text.
+static Kernel read_kernel(Arena *arena, Lexer *outer, const PtxHead *head) {
+  Kernel kernel = {.name = head->name};
+  Lexer lexer = lexer_open(arena, head->after_name);
+  for (bool more = lexer_accept(&lexer, "("); more; more = lexer_accept(&lexer, ",")) {
+    Parameter parameter = read_parameter(&lexer);
     if (!parameter.alignment) continue;
     parameter.offset =
         parameter_offset(0, parameters_size(&kernel.parameters), parameter.alignment);
     vec_push(arena, &kernel.parameters, parameter);
   }
+  if (lexer.problem) lexer_fail(outer, "a kernel's parameter is malformed");
   for (int i = 0; i < RESOURCE_COUNT; i++) kernel.amounts[i] = AMOUNT_UNKNOWN;
   kernel.amounts[RESOURCE_PARAMETERS] = (int64_t)parameters_size(&kernel.parameters);
   return kernel;
 }
 
-// Passes a function's result, and attributes such as .attribute(.managed).
-static const char *take_name(Arena *arena, Lexer *lexer) {
-  while (lexer->kind != TOKEN_END && lexer->kind != TOKEN_WORD) {
-    if (lexer_at(lexer, "("))
-      lexer_skip_group(lexer, ')', NULL);
-    else
-      lexer_next(lexer);
-  }
-  const char *name = str_copy(arena, lexer_text(lexer));
-  lexer_next(lexer);
-  return name;
-}
-
-// Stops on the semicolon or brace that ends a declaration's head.
-static void find_end(Lexer *lexer, bool takes_body) {
-  for (bool in_pragma = false; lexer->kind != TOKEN_END; lexer_next(lexer)) {
-    if (!in_pragma && (lexer_at(lexer, ";") || (takes_body && lexer_at(lexer, "{")))) return;
-    in_pragma = lexer_at(lexer, ".pragma") || (in_pragma && !lexer_at(lexer, ";"));
-  }
-  lexer_fail(lexer, "a declaration has no end");
-}
-
-static void read_declaration(Arena *arena, Lexer *lexer, DeviceSymbol symbol, PtxOutline *outline) {
-  symbol.name = take_name(arena, lexer);
-  Kernel kernel = {0};
-  if (symbol.kind == DEVICE_KERNEL) kernel = read_kernel(arena, lexer, symbol.name);
-  find_end(lexer, symbol.kind != DEVICE_VARIABLE);
+// Adds a declaration to the outline, and passes its body or value. A function that is declared
+// ahead of its definition is listed only once, when its body is met.
+static void add_declaration(Arena *arena, Lexer *lexer, const PtxHead *head, PtxOutline *outline) {
+  static const uint8_t bindings[] = {STB_LOCAL, STB_GLOBAL, STB_WEAK, STB_GLOBAL, STB_WEAK};
+  DeviceSymbol symbol = {.name = head->name,
+                         .kind = head->kind,
+                         .space = head->space,
+                         .binding = bindings[head->linkage],
+                         .defined = head->linkage != PTX_EXTERN};
   bool has_body = lexer_at(lexer, "{");
-  if (has_body) symbol.calls_indirectly = lexer_skip_group(lexer, '}', ".callprototype");
-  if (has_body && kernel.name) vec_push(arena, &outline->kernels, kernel);
+  if (has_body && head->kind == DEVICE_KERNEL)
+    vec_push(arena, &outline->kernels, read_kernel(arena, lexer, head));
+  if (has_body) {
+    symbol.calls_indirectly = lexer_skip_group(lexer, '}', ".callprototype");
+  } else {
+    while (!lexer_at_mark(lexer, ";")) lexer_next(lexer);
+    if (lexer->kind == TOKEN_END) lexer_fail(lexer, "a declaration has no end");
+  }
   bool is_forward = symbol.kind != DEVICE_VARIABLE && symbol.defined && !has_body;
   if (!is_forward) vec_push(arena, &outline->symbols, arena_copy(arena, &symbol, sizeof symbol));
-}
-
-// Notes what the token says of the symbol being declared. True if the declaration proper follows.
-static bool read_directive(const Lexer *lexer, DeviceSymbol *symbol) {
-  if (lexer_at(lexer, ".visible") || lexer_at(lexer, ".extern")) symbol->binding = STB_GLOBAL;
-  if (lexer_at(lexer, ".weak") || lexer_at(lexer, ".common")) symbol->binding = STB_WEAK;
-  if (lexer_at(lexer, ".extern")) symbol->defined = false;
-  if (lexer_at(lexer, ".global")) symbol->space = SPACE_GLOBAL;
-  if (lexer_at(lexer, ".const")) symbol->space = SPACE_CONSTANT;
-  if (lexer_at(lexer, ".shared")) symbol->space = SPACE_SHARED;
-  symbol->kind = lexer_at(lexer, ".entry") ? DEVICE_KERNEL : DEVICE_FUNCTION;
-  if (symbol->space) symbol->kind = DEVICE_VARIABLE;
-  return symbol->kind != DEVICE_FUNCTION || lexer_at(lexer, ".func");
 }
 
 bool ptx_outline_read(Arena *arena, Span text, PtxOutline *outline) {
   *outline = (PtxOutline){0};
   Lexer lexer = lexer_open(arena, text);
-  const DeviceSymbol fresh = {.binding = STB_LOCAL, .defined = true};
-  for (DeviceSymbol symbol = fresh; lexer.kind != TOKEN_END;) {
-    outline->stopped = lexer.start;
-    if (lexer_at(&lexer, "{")) {
-      lexer_skip_group(&lexer, '}', NULL);
-    } else if (read_directive(&lexer, &symbol)) {
-      read_declaration(arena, &lexer, symbol, outline);
-      symbol = fresh;
-    } else {
-      lexer_next(&lexer);
-    }
+  for (PtxHead head; lexer_find_head(arena, &lexer, &head, NULL);) {
+    outline->stopped = (uint64_t)(head.text.data - text.data);
+    if (head.name) add_declaration(arena, &lexer, &head, outline);
+    if (lexer.problem) return false;
   }
+  outline->stopped = lexer.start;
   return !lexer.problem;
 }

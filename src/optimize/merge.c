@@ -18,7 +18,7 @@ const char *ptx_unit_obstacle(Arena *arena, const PtxUnit *unit) {
   vec_each(item, &unit->items) {
     if (item->kind == PTX_ITEM_DIRECTIVE)
       return str_format(arena, "its PTX has the directive `%.60s`", item->text);
-    if (item->linkage == PTX_COMMON) return "its PTX has a .common variable";
+    if (item->linkage == PTX_COMMON) return COMMON_VARIABLE_OBSTACLE;
     if (item->kind == PTX_ITEM_SECTION && !str_equal(item->text, ".debug_str") &&
         !is_blank(&item->contents))
       return str_format(arena, "its PTX has the section %.60s", item->text);

@@ -96,8 +96,6 @@ typedef struct PtxFunction PtxFunction;
 typedef struct PtxSymbol PtxSymbol;
 typedef VEC(PtxSymbol *) PtxSymbols;
 
-typedef enum PtxLinkage { PTX_PRIVATE, PTX_EXTERN, PTX_WEAK, PTX_VISIBLE, PTX_COMMON } PtxLinkage;
-
 // A run of text that no pass looks into, then perhaps a name: part of an initial value or of a
 // debug section.
 typedef struct PtxPiece {

@@ -1,13 +1,6 @@
 // A unit's header and its items: variables, functions, files and debug sections.
 #include "optimize/private.h"
 
-static PtxLinkage parse_linkage(Lexer *lexer) {
-  if (lexer_accept(lexer, ".extern")) return PTX_EXTERN;
-  if (lexer_accept(lexer, ".weak")) return PTX_WEAK;
-  if (lexer_accept(lexer, ".visible")) return PTX_VISIBLE;
-  return lexer_accept(lexer, ".common") ? PTX_COMMON : PTX_PRIVATE;
-}
-
 static PtxDeclarations parse_formals(Parser *parser) {
   Lexer *lexer = &parser->lexer;
   PtxDeclarations formals = {0};
@@ -95,7 +88,7 @@ static PtxItem parse_section(Parser *parser) {
 
 static void parse_item(Parser *parser, PtxUnit *unit) {
   Lexer *lexer = &parser->lexer;
-  PtxItem item = {.linkage = parse_linkage(lexer)};
+  PtxItem item = {.linkage = lexer_take_linkage(lexer)};
   if (parser_at_declaration(parser)) {
     for (item.variable = parse_declaration(parser); item.variable;
          item.variable = parse_next_declaration(parser, item.variable))

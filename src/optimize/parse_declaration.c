@@ -1,8 +1,6 @@
 // Names and declarations: `.global .align 4 .b8 table[16] = {1, 2}` and `.reg .b32 %r<9>`.
 #include "optimize/private.h"
 
-#include <string.h>
-
 // Sizes stop here, so that sums of them cannot overflow.
 #define SIZE_LIMIT ((uint64_t)1 << 40)
 
@@ -32,9 +30,7 @@ const char *parser_text_since(Parser *parser, size_t start) {
 const char *parse_text_until(Parser *parser, const char *stops) {
   Lexer *lexer = &parser->lexer;
   size_t start = lexer->start;
-  while (lexer->kind != TOKEN_END &&
-         !(lexer->kind == TOKEN_MARK && strchr(stops, *lexer_text(lexer))))
-    lexer_next(lexer);
+  while (!lexer_at_mark(lexer, stops)) lexer_next(lexer);
   return parser_text_since(parser, start);
 }
 

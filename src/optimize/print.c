@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *const linkages[] = {"", ".extern ", ".weak ", ".visible ", ".common "};
-
 static void print_leaf(Buffer *out, const PtxOperand *operand) {
   if (operand->sign) buffer_add(out, &operand->sign, 1);
   if (operand->symbol) buffer_add_text(out, operand->symbol->name);
@@ -127,7 +125,7 @@ static void print_function(Buffer *out, const PtxFunction *function) {
 }
 
 static void print_item(Buffer *out, const PtxItem *item) {
-  buffer_add_text(out, linkages[item->linkage]);
+  if (item->linkage) buffer_format(out, "%s ", ptx_linkage_directive(item->linkage));
   switch (item->kind) {
   case PTX_ITEM_VARIABLE:
     print_declaration(out, item->variable, ";\n");

@@ -78,6 +78,8 @@ void ptx_resolve(Parser *parser, PtxUnit *unit);
 
 // ---- program ----
 
+#define COMMON_VARIABLE_OBSTACLE "its PTX has a .common variable"
+
 // Adds a private function or variable, renaming it if its name is taken.
 void program_add_private(Program *program, PtxSymbol *symbol);
 // The functions and variables that a symbol's code or value names, repeats included.
