@@ -11,25 +11,18 @@ static uint64_t take_product(Lexer *lexer) {
   return product;
 }
 
-// Reads a function's name and directives, from after .entry or .func up to the body, or up to the
-// semicolon of a declaration.
-static void read_header(Arena *arena, Lexer *lexer, TextFunction *function) {
-  while (lexer->kind != TOKEN_END && !lexer_at(lexer, "{") && !lexer_at(lexer, ";")) {
+// Reads the limits that a function's directives set, from the text after its name.
+static void read_directives(Lexer *lexer, TextFunction *function) {
+  while (lexer->kind != TOKEN_END) {
     size_t start = lexer->start;
-    if (lexer_at(lexer, "(")) {
-      lexer_skip_group(lexer, ')', NULL);
-    } else if (lexer_accept(lexer, ".maxnreg")) {
+    if (lexer_accept(lexer, ".maxnreg")) {
       function->most_registers = (unsigned)lexer_take_integer(lexer);
       function->register_limit = lexer_since(lexer, start);
     } else if (lexer_accept(lexer, ".maxntid") || lexer_accept(lexer, ".reqntid")) {
       function->block_threads = take_product(lexer);
     } else if (lexer_accept(lexer, ".minnctapersm") || lexer_accept(lexer, ".maxnctapersm")) {
       function->resident_blocks = lexer_take_integer(lexer);
-    } else if (lexer_accept(lexer, ".pragma")) {
-      while (lexer->kind != TOKEN_END && !lexer_accept(lexer, ";")) lexer_next(lexer);
     } else {
-      if (lexer->kind == TOKEN_WORD && !function->name)
-        function->name = str_copy(arena, lexer_text(lexer));
       lexer_next(lexer);
     }
   }
@@ -38,12 +31,12 @@ static void read_header(Arena *arena, Lexer *lexer, TextFunction *function) {
 bool ptx_text_read(Arena *arena, Span text, PtxText *ptx) {
   *ptx = (PtxText){.text = text};
   Lexer lexer = lexer_open(arena, text);
-  while (lexer.kind != TOKEN_END) {
-    TextFunction function = {.is_kernel = lexer_at(&lexer, ".entry")};
-    bool is_function = function.is_kernel || lexer_at(&lexer, ".func");
-    lexer_next(&lexer);
-    if (is_function) read_header(arena, &lexer, &function);
-    if (!function.name || !lexer_at(&lexer, "{")) continue;
+  for (PtxHead head; lexer_find_head(arena, &lexer, &head, NULL);) {
+    if (!head.name || !lexer_at(&lexer, "{")) continue;
+    TextFunction function = {head.name, .is_kernel = head.kind == DEVICE_KERNEL};
+    Lexer directives = lexer_open(arena, head.after_name);
+    read_directives(&directives, &function);
+    if (directives.problem) return false;
     size_t start = lexer.start;
     lexer_skip_group(&lexer, '}', NULL);
     function.body = lexer_since(&lexer, start);
