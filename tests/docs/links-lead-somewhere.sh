@@ -23,7 +23,7 @@ for page in map(Path, sys.argv[1:]):
             broken = True
 sys.exit(broken)
 END
-succeeds python3 links.py "$root"/*.md "$root"/docs/*.md "$root"/bench/*/*.md
+(cd "$root" && python3 "$work/links.py" ./*.md docs/*.md bench/*/*.md)
 for page in "$root"/docs/*.md; do
   grep -qF "(docs/${page##*/})" "$root/README.md" || die "the README does not list ${page##*/}"
 done
