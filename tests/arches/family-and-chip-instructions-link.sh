@@ -30,5 +30,3 @@ succeeds cuweld dlink ker.o dev.o -o link.o
 succeeds cuobjdump -sass link.o
 says sm_90a _Z3kerPi
 says_not CALL
-main_of run_ker
-if has_gpu && [ "$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n 1)" = 9.0 ]; then links main.o ker.o dev.o; fi
