@@ -229,10 +229,10 @@ struct HostObject {
 typedef VEC(const HostObject *) HostObjects;
 
 // An entry of an archive's index, as catalog_index_entry finds it by name.
-typedef struct IndexEntry {
-  size_t place;                  // Its index in Archive.symbols
-  const struct IndexEntry *next; // Another entry with the same name, or NULL
-} IndexEntry;
+typedef struct ArchiveIndexEntry {
+  size_t place;                         // Its index in Archive.symbols
+  const struct ArchiveIndexEntry *next; // Another entry with the same name, or NULL
+} ArchiveIndexEntry;
 
 // An archive and those of its members that have been read.
 typedef struct HostArchive {
@@ -240,7 +240,7 @@ typedef struct HostArchive {
   Map members;           // By offset
   HostObjects offloaded; // The members from clang's new offload driver, once `is_walked`
   bool is_walked;
-  Map entries; // Each IndexEntry by name. It is filled in on first use
+  Map entries; // The index by name, filled in on first use
 } HostArchive;
 
 // Remembers every object and archive that has been read, so that each is read once however many
@@ -266,8 +266,8 @@ bool catalog_relocatable_members(ObjectCatalog *catalog, HostArchive *archive,
 bool catalog_device_objects(ObjectCatalog *catalog, InputFile *file, HostObjects *objects);
 
 // Returns an entry of the archive's index with this name, or NULL if there is none.
-const IndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
-                                      const char *name);
+const ArchiveIndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
+                                             const char *name);
 
 // Returns the object's definition of a symbol, or NULL.
 const HostSymbol *object_definition(const HostObject *object, const char *name);

@@ -273,13 +273,13 @@ bool catalog_device_objects(ObjectCatalog *catalog, InputFile *file, HostObjects
   return object != NULL;
 }
 
-const IndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
-                                      const char *name) {
+const ArchiveIndexEntry *catalog_index_entry(ObjectCatalog *catalog, HostArchive *archive,
+                                             const char *name) {
   Arena *arena = catalog->ctx->arena;
   size_t count = archive->entries.count ? 0 : archive->archive.symbols.count;
   for (size_t i = 0; i < count; i++) {
     void **slot = map_slot(arena, &archive->entries, archive->archive.symbols.items[i].name);
-    *slot = arena_copy(arena, &(IndexEntry){i, *slot}, sizeof(IndexEntry));
+    *slot = arena_copy(arena, &(ArchiveIndexEntry){i, *slot}, sizeof(ArchiveIndexEntry));
   }
   return map_get(&archive->entries, name);
 }

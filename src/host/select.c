@@ -249,7 +249,8 @@ typedef struct ArchiveSearch {
 static void plan_visits(SelectionSearch *search, ArchiveSearch *pass, const char *name,
                         uint64_t step) {
   size_t count = pass->archive->archive.symbols.count;
-  for (const IndexEntry *entry = catalog_index_entry(search->now.catalog, pass->archive, name);
+  for (const ArchiveIndexEntry *entry =
+           catalog_index_entry(search->now.catalog, pass->archive, name);
        entry; entry = entry->next) {
     uint64_t visit = step - step % count + entry->place;
     heap_push(search->now.ctx->arena, &pass->steps, visit > step ? visit : visit + count);

@@ -64,7 +64,8 @@ static TakenObject library_with(const Selection *selection, const char *name) {
       object = catalog_object(catalog, file);
     HostArchive *archive =
         file && file->sniff.kind == FILE_ARCHIVE ? catalog_archive(catalog, file) : NULL;
-    for (const IndexEntry *entry = archive ? catalog_index_entry(catalog, archive, name) : NULL;
+    for (const ArchiveIndexEntry *entry = archive ? catalog_index_entry(catalog, archive, name)
+                                                  : NULL;
          entry; entry = entry->next) {
       const HostObject *member =
           catalog_member(catalog, archive, archive->archive.symbols.items[entry->place].member);
