@@ -16,16 +16,15 @@
 #include <string.h>
 
 HashIndex cuweld_index(size_t room) {
-  IndexEntry **buckets =
-      (IndexEntry **)cuweld_allocate(room, sizeof(IndexEntry *) + sizeof(IndexEntry));
-  return (HashIndex){buckets, (IndexEntry *)(buckets + room + 1), room + 1, 0};
+  HashEntry **buckets =
+      (HashEntry **)cuweld_allocate(room, sizeof(HashEntry *) + sizeof(HashEntry));
+  return (HashIndex){buckets, (HashEntry *)(buckets + room + 1), room + 1, 0};
 }
 
 void cuweld_index_add(HashIndex *index, uint64_t key, LoadedModule *module,
                       const SummarySymbol *symbol) {
-  IndexEntry **bucket = &index->buckets[key % index->size],
-             *entry = &index->entries[index->count++];
-  *entry = (IndexEntry){key, module, symbol, *bucket};
+  HashEntry **bucket = &index->buckets[key % index->size], *entry = &index->entries[index->count++];
+  *entry = (HashEntry){key, module, symbol, *bucket};
   *bucket = entry;
 }
 
@@ -59,7 +58,7 @@ static LoadedModule *unite(LoadedModule *a, LoadedModule *b) {
 // modules of one group may define a weak symbol, and one of them can stand for all.
 static void add_definition(LinkAtLoad *join, LoadedModule *module, const SummarySymbol *symbol) {
   uint64_t key = key_of(symbol->hash);
-  const IndexEntry *last = join->definitions.buckets[key % join->definitions.size];
+  const HashEntry *last = join->definitions.buckets[key % join->definitions.size];
   if (!last || last->key != key || last->module->parent != module->parent ||
       last->symbol->flags != symbol->flags)
     cuweld_index_add(&join->definitions, key, module, symbol);
@@ -104,8 +103,8 @@ static bool uses(const LoadedUnit *user, const LoadedUnit *library) {
   return false;
 }
 
-const IndexEntry *cuweld_resolve(const LinkAtLoad *join, const LoadedUnit *user, uint64_t name) {
-  const IndexEntry *best = NULL;
+const HashEntry *cuweld_resolve(const LinkAtLoad *join, const LoadedUnit *user, uint64_t name) {
+  const HashEntry *best = NULL;
   int best_rank = -1;
   each_entry(each, &join->definitions, name) {
     int rank = (each->module->loaded == user ? 4 : 2 * uses(user, each->module->loaded)) +
@@ -120,7 +119,7 @@ const IndexEntry *cuweld_resolve(const LinkAtLoad *join, const LoadedUnit *user,
 static LoadedModule *shadowed_module(const LinkAtLoad *join, const LoadedUnit *user,
                                      uint64_t index) {
   const UnitShadow *shadow = &user->unit->shadows[index];
-  const IndexEntry *found = cuweld_resolve(join, user, summary_hash(shadow->name));
+  const HashEntry *found = cuweld_resolve(join, user, summary_hash(shadow->name));
   if (!found || found->symbol->shape != shadow->size)
     STOP("%s names the device variable `%s`, which its library no longer has with that size\n  "
          "fix: compile and link %s again\n",
@@ -196,7 +195,7 @@ static void unite_by_name(const LinkAtLoad *join, LoadedModule *module,
   enum { SHARED = SYMBOL_DEFINED | SYMBOL_VARIABLE | SYMBOL_STATE };
   const LoadedUnit *user = module->loaded;
   uint32_t unshared = SYMBOL_READ_ONLY | SYMBOL_DOUBTFUL * drops_loose(user->unit);
-  const IndexEntry *found =
+  const HashEntry *found =
       symbol->flags & SYMBOL_DEFINED ? NULL : cuweld_resolve(join, user, key_of(symbol->hash));
   if (found && found->symbol->flags & SYMBOL_STATE) unite(module, found->module);
   if ((symbol->flags & SHARED) != SHARED) return;
@@ -296,7 +295,7 @@ static void make_list(LinkAtLoad *join, LoadedModule *root) {
     LoadedModule *module = join->list[i];
     each_symbol(symbol, module) {
       if (symbol->flags & SYMBOL_DEFINED) continue;
-      const IndexEntry *found = cuweld_resolve(join, module->loaded, key_of(symbol->hash));
+      const HashEntry *found = cuweld_resolve(join, module->loaded, key_of(symbol->hash));
       if (found)
         list_module(join, found->module);
       else if (!list_lto_only(join, module->loaded))

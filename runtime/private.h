@@ -241,16 +241,16 @@ typedef struct LoadedModule {
   bool has_new_shadow;         // A file that is starting has a shadow for one of its variables
 } LoadedModule;
 
-typedef struct IndexEntry {
+typedef struct HashEntry {
   uint64_t key;
   LoadedModule *module;
   const SummarySymbol *symbol;
-  struct IndexEntry *next; // The entry that was added to the same bucket before it
-} IndexEntry;
+  struct HashEntry *next; // The entry that was added to the same bucket before it
+} HashEntry;
 
 // A hash table of fixed capacity, which may hold a key several times.
 typedef struct HashIndex {
-  IndexEntry **buckets, *entries;
+  HashEntry **buckets, *entries;
   size_t size, count; // The numbers of buckets and of entries
 } HashIndex;
 
@@ -277,7 +277,7 @@ typedef struct LinkAtLoad {
           *symbol##_end = symbol + (module)->summary->symbols.count;                               \
        symbol < symbol##_end; symbol++)
 #define each_entry(each, index, wanted)                                                            \
-  for (IndexEntry *each = (index)->buckets[(wanted) % (index)->size]; each; each = each->next)     \
+  for (HashEntry *each = (index)->buckets[(wanted) % (index)->size]; each; each = each->next)      \
     if (each->key == (wanted))
 #define each_member(module, first)                                                                 \
   for (LoadedModule *module = (first); module; module = module->next)
@@ -297,7 +297,7 @@ void cuweld_index_add(HashIndex *index, uint64_t key, LoadedModule *module,
                       const SummarySymbol *symbol);
 // Finds the definition that a link would give `user` for the name with this hash, or returns NULL.
 // The user's own comes first, then its libraries', then any; within each, a strong one comes first.
-const IndexEntry *cuweld_resolve(const LinkAtLoad *join, const LoadedUnit *user, uint64_t name);
+const HashEntry *cuweld_resolve(const LinkAtLoad *join, const LoadedUnit *user, uint64_t name);
 
 // Binds the modules of every related unit, and has the driver link those that no linked image fits.
 // Where that cannot be done it stops the process, unless `is_trial`. A trial returns false instead

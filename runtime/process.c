@@ -108,8 +108,8 @@ static const char *function_name(const LoadedFile *file, uint32_t index, bool is
 }
 
 static void add_unit(Process *process, LoadedUnit loaded) {
-  if (!(process->count &
-        (process->count - 1))) { // The count is 0 or a power of two: grow the array
+  // The array is full, and doubles, whenever the count is 0 or a power of two.
+  if (!(process->count & (process->count - 1))) {
     LoadedUnit *units = cuweld_allocate(2 * process->count, sizeof *units);
     if (process->count) memcpy(units, process->units, process->count * sizeof *units);
     free(process->units);

@@ -62,7 +62,7 @@ static const SummaryTarget *targets_of(const LoadedModule *module) {
 
 // Tells whether two weak definitions have different code for some target that both modules have.
 static bool has_other_code(const LoadedModule *module, const SummarySymbol *symbol,
-                           const IndexEntry *other) {
+                           const HashEntry *other) {
   if (!symbol->code || !other->symbol->code) return false;
   const uint32_t *ours = SUMMARY(uint32_t, module, symbol->code),
                  *theirs = SUMMARY(uint32_t, other->module, other->symbol->code);
@@ -76,7 +76,7 @@ static bool has_other_code(const LoadedModule *module, const SummarySymbol *symb
 
 // Refuses two uses of one name, in different files, that cannot be in one image.
 static void compare_symbols(LinkAtLoad *join, const LoadedModule *module,
-                            const SummarySymbol *symbol, const IndexEntry *other) {
+                            const SummarySymbol *symbol, const HashEntry *other) {
   const char *title = SUMMARY(char, module, symbol->title);
   if (!*title) title = SUMMARY(char, other->module, other->symbol->title); // A proxy has none
   uint32_t both = symbol->flags & other->symbol->flags,
@@ -104,14 +104,14 @@ static uint32_t check_symbols(LinkAtLoad *join, LoadedModule *module, HashIndex 
   each_symbol(symbol, module) {
     uint64_t name = key_of(symbol->hash);
     if (!(symbol->flags & SYMBOL_DEFINED)) {
-      const IndexEntry *found = cuweld_resolve(join, module->loaded, name);
+      const HashEntry *found = cuweld_resolve(join, module->loaded, name);
       if (found && found->module->loaded != module->loaded)
         compare_symbols(join, module, symbol, found);
       continue;
     }
     // A weak definition is compared only with the latest one: if each agrees with the one before
     // it, they all agree.
-    const IndexEntry *last = NULL;
+    const HashEntry *last = NULL;
     bool is_weak = symbol->flags & SYMBOL_WEAK;
     each_entry(other, seen, name) {
       if (other->module->loaded != module->loaded) compare_symbols(join, module, symbol, other);

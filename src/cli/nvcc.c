@@ -35,8 +35,8 @@ static bool command_again(NvccJob *job, Strings first, Command *command) {
                        .program = job->command.program};
   strings_extend(ctx->arena, &command->argv, &first);
   strings_extend(ctx->arena, &command->env, &job->command.env);
-  strings_add(ctx->arena, &command->env,
-              NVCC_VARIABLES); // Unsets them: their words are on the line
+  // nvcc's variables of options are unset, since their words are now on the line.
+  strings_add(ctx->arena, &command->env, NVCC_VARIABLES);
   return true;
 }
 

@@ -102,8 +102,8 @@ static bool plan_run(Driver *driver, const CompileJob *compile, size_t index, Nv
     return fail(ctx, "usage", "%s is both a source and the output", run->output);
   Strings *argv = &command->argv;
   strings_extend(ctx->arena, &command->env, &driver->options.keeping_ptx);
-  strings_add(ctx->arena, &command->env,
-              NVCC_VARIABLES); // Unsets them: their words are among the options
+  // nvcc's variables of options are unset, since their words are already among the options.
+  strings_add(ctx->arena, &command->env, NVCC_VARIABLES);
   // Neither ccache nor sccache looks into -Xcompiler, so a hit would bring back no side file.
   bool is_cached = compile->cache && compile->phase == PHASE_OBJECT && !has_side_files(compile);
   if (is_cached) vec_push(ctx->arena, argv, compile->cache);

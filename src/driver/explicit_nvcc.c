@@ -152,7 +152,8 @@ bool prepare_explicit_nvcc(Driver *driver, const Invocation *call) {
   driver->needs_hook = true;
   driver->argv =
       invocation_argv(ctx->arena, &(Invocation){call->launcher, .program = driver->nvcc}, &words);
-  strings_add(ctx->arena, &driver->env, NVCC_VARIABLES, // Unsets them: their words are on the line
+  // nvcc's variables of options are unset, since their words are now on the line.
+  strings_add(ctx->arena, &driver->env, NVCC_VARIABLES,
               driver->options.nested ? EXPLICIT_NVCC_VARIABLE "=" EXPLICIT_NVCC_NESTED
                                      : EXPLICIT_NVCC_VARIABLE "=" EXPLICIT_NVCC_ALONE);
   return true;

@@ -9,7 +9,7 @@ export JAVA_HOME=$home/lib/jvm
 bazel=("$home/bin/bazel-real" --output_user_root "$home/share/bazel" --output_base="$work/base"
   --max_idle_secs=20 --nohome_rc --host_jvm_args=-XX:TieredStopAtLevel=1)
 
-# Bazel runs with no network here, so the repositories that it would fetch are empty stand-ins.
+# Bazel runs with no network here, so the repositories that it would fetch are replaced by empty ones.
 mkdir -p project rules_cc/cc rules_java_builtin/{java,toolchains}
 touch {project,rules_cc,rules_java_builtin}/WORKSPACE rules_cc/cc/BUILD rules_java_builtin/{java,toolchains}/BUILD
 printf '%s = native.%s\n' cc_library{,} cc_toolchain{,} cc_toolchain_suite{,} >rules_cc/cc/defs.bzl

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# A symbolic link named nvcc that leads to cuweld runs the next nvcc on PATH under cuweld.
 . "$(dirname "$0")/../support/modules.sh"
 
 basics
