@@ -1,3 +1,5 @@
+// `cuweld inspect`: turns the command line into a request, and prints each file's report as text or
+// JSON.
 #include "cli/cli.h"
 
 #include "inspect/inspect.h"
@@ -70,7 +72,7 @@ static bool parse_minimum(Arena *arena, const char *text, KernelFilter *filter) 
   return isdigit((unsigned char)parts.items[1][0]) && !*end;
 }
 
-// These return what is wrong with the command line, or NULL.
+// Parses --min and --sort. Returns what is wrong with them, or NULL.
 static const char *parse_columns(Arena *arena, InspectOptions *given) {
   InspectRequest *request = &given->request;
   vec_each(minimum, &given->minimums) {
@@ -86,6 +88,8 @@ static const char *parse_columns(Arena *arena, InspectOptions *given) {
                     column_names(arena));
 }
 
+// Decides which sections the report has, from the options that were given. Returns what is wrong
+// with the command line, or NULL.
 static const char *choose_parts(InspectOptions *given, size_t files) {
   InspectRequest *request = &given->request;
   const KernelFilter *filter = &request->filter;
@@ -108,7 +112,9 @@ static const char *choose_parts(InspectOptions *given, size_t files) {
   return NULL;
 }
 
-// A terminal that was never told its size, as under `script` or in a container, reports zeros.
+// Returns the terminal's width or height. A terminal that was never told its size, as under
+// `script` or in a container, reports 0. The environment variable is then used, or else the usual
+// size.
 static size_t extent(unsigned reported, const char *variable, size_t usual, size_t least) {
   const char *text = env_value(variable);
   size_t size = reported || !text ? reported : strtoul(text, NULL, 10);
@@ -134,7 +140,7 @@ static void print_json(Context *ctx, const char *key, json_t *body) {
 static void print_diff(Context *ctx, const InspectOptions *given, const Strings *files) {
   const Inspection *before = inspect_file(ctx, files->items[0], &given->request);
   const Inspection *after = inspect_file(ctx, files->items[1], &given->request);
-  // The kernels of a damaged file would pass for removed ones.
+  // A damaged file gets no comparison, since its unread kernels would pass for removed ones.
   bool whole = !error_count(ctx) && !context_interrupted(ctx);
   KernelDiff diff = kernel_table_diff(ctx->arena, &before->rows, &after->rows);
   Buffer text = {.arena = ctx->arena};
@@ -168,14 +174,17 @@ static size_t kernels_found(const Inspection *inspection) {
   return count;
 }
 
-// `shrink` takes host files and wheels. The dry run is slow, so the rest is printed before it.
+// Returns whether the report ends with what `shrink` would save. Only --size asks for that, and
+// `shrink` takes only host files and packages.
 static bool wants_dry_run(const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
   return inspection->request->size && !inspection->request->summary && inventory->holdings.count &&
          (inspection->package || inventory->holdings.items[0].host);
 }
 
-// Adds to `list` if there is one, and else prints.
+// Inspects one file. The report is added to the JSON array `list`, or printed if that is NULL. The
+// dry run of `shrink` is slow, so the rest is printed before it. Returns the number of kernels
+// found.
 static size_t report_file(Cli *cli, const InspectOptions *given, const char *path, json_t *list,
                           const char *lead) {
   Context *ctx = cli->ctx;

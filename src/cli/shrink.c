@@ -1,3 +1,5 @@
+// `cuweld shrink`: reads the command line, decides where each result goes, and prints the report as
+// text or JSON.
 #include "cli/cli.h"
 
 #include "text/text.h"
@@ -45,13 +47,15 @@ static const Syntax syntax = {
 
 typedef VEC(ShrinkOrder) ShrinkOrders;
 
+// Returns whether -o stands for a folder, and not for the one file to write.
 static bool names_folder(const Given *given, const Strings *inputs) {
   return inputs->count > 1 || given->each || str_ends(given->output, "/") ||
          path_is_folder(given->output);
 }
 
-// A link such as libx.so is followed, so that it stays a link. Under --each a wheel gets a name for
-// its GPU, and all else a folder.
+// Decides where one result goes. Under --in-place, a symbolic link such as libx.so is followed, so
+// that it stays a link. Under --each, a wheel will get a name for its GPU, and any other file goes
+// into a folder for its GPU.
 static void set_output(Arena *arena, const Given *given, const Strings *inputs, const char *input,
                        ShrinkOrder *order) {
   const char *real = path_real(arena, input), *base = path_base(input);
@@ -70,6 +74,7 @@ static void set_output(Arena *arena, const Given *given, const Strings *inputs, 
                                     : given->output;
 }
 
+// Returns the results that are wanted of one input: one, or under --each one for each GPU.
 static ShrinkOrders orders_for(Arena *arena, const Given *given, const Strings *inputs,
                                const char *input) {
   ShrinkOrders orders = {0};
@@ -87,6 +92,7 @@ static ShrinkOrders orders_for(Arena *arena, const Given *given, const Strings *
   return orders;
 }
 
+// Checks that no output would overwrite an input or another output, and makes the outputs' folders.
 // Returns 0, or the exit status after reporting an error.
 static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) {
   Arena *arena = cli->ctx->arena;
@@ -103,8 +109,8 @@ static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) 
                          orders.items[0].output);
     vec_each(order, &orders) vec_push(arena, &outputs, order->output);
   }
-  // A wheel that gets another name may lie beside its input. One that turns out not to is refused
-  // then.
+  // A wheel that is to get a new name may be written beside its input. If it turns out to keep its
+  // name, shrink_requests refuses it.
   vec_each(output, &outputs)
     vec_each(input, inputs) {
       bool is_renamed = given->shrink.gpus.count && !given->shrink.keeps_name &&
@@ -158,7 +164,7 @@ static json_t *file_json(Arena *arena, const char *input, const ShrinkOptions *a
                    json_names(&shrunk->lost_kernels), "left", json_names(&shrunk->left));
 }
 
-// These two add to `list` if there is one, and else print.
+// Shrinks one file. The report is added to the JSON array `list`, or printed if that is NULL.
 static bool run_for_file(Cli *cli, const Given *given, const Strings *inputs, const char *input,
                          json_t *list) {
   Arena *arena = cli->ctx->arena;
@@ -179,6 +185,7 @@ static bool run_for_file(Cli *cli, const Given *given, const Strings *inputs, co
   return ok;
 }
 
+// Shrinks one folder, and reports as run_for_file does.
 static bool run_for_folder(Cli *cli, const Given *given, const char *input, json_t *list) {
   Arena *arena = cli->ctx->arena;
   ShrunkFolder shrunk;
@@ -224,7 +231,7 @@ static int shrink_all(Cli *cli, const Given *given, const Strings *inputs) {
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// What is wrong with the command line, or NULL.
+// Returns what is wrong with the command line, or NULL.
 static const char *find_mistake(const Cli *cli, const Given *given, const Strings *inputs) {
   if (!inputs->count) return "no file given";
   if (given->in_place && given->output) return "give -o or --in-place, not both";

@@ -1,5 +1,5 @@
-// One cubin or PTX entry at a time, unpacked into memory of its own, so that a library of any size
-// is read in the room of its largest entry.
+// Opens one cubin or PTX entry, and lists its kernels and symbols. Each entry is unpacked into
+// memory of its own, so a library of any size is read in the room of its largest entry.
 #include "inspect/private.h"
 
 #include <inttypes.h>
@@ -21,6 +21,7 @@ static bool read_ptx(const char *name, Span text, Code *code) {
   return true;
 }
 
+// Parses the entry. `bytes` is its unpacked code, or empty if it is still to be unpacked.
 static bool read_code(const Holding *holding, Span bytes, bool symbols, Code *code) {
   Arena *arena = code->scratch->arena;
   const FatbinEntry *entry = code->entry;
@@ -33,7 +34,6 @@ static bool read_code(const Holding *holding, Span bytes, bool symbols, Code *co
                                    : read_ptx(name, bytes, code);
 }
 
-// `unpacked` is empty unless the entry has been unpacked already.
 static bool open_entry(Context *ctx, const Holding *holding, const FatbinEntry *entry,
                        Span unpacked, bool symbols, Code *code) {
   if (context_interrupted(ctx)) return false;
@@ -61,6 +61,7 @@ void code_close(Code *code) {
   if (code->is_mapped) file_release(code->entry->payload);
 }
 
+// Returns whether the user's source has the symbol, and not just the compiler or the driver.
 static bool is_in_source(const DeviceSymbol *symbol) {
   if (str_equal(symbol->name, "__clang_gpu_used_external")) return false;
   if (symbol->kind == DEVICE_KERNEL) return true;

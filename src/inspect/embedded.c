@@ -1,4 +1,5 @@
-// Device code among a file's data, which the file's own code hands to the driver.
+// Finds device code among a file's ordinary data: the fatbins, cubins and PTX texts that the file's
+// own code hands to the driver. A *bare* cubin or PTX text is one that lies in no fatbin.
 #include "inspect/private.h"
 
 #include <ctype.h>
@@ -11,7 +12,8 @@ void embedded_unwrap(Fatbin *fatbin, Span file) {
                       PACKING_NONE, "",          "",           file,         .size = file.size};
 }
 
-// A cubin ends with its two tables. 0 if none starts here.
+// Returns the size of the cubin at the start of `rest`, or 0 if there is none. A cubin ends with
+// its tables of sections and segments.
 static size_t cubin_size(Span rest) {
   Elf64_Ehdr header;
   if (!elf_header(rest, &header) || header.e_machine != EM_CUDA || header.e_shoff > rest.size ||
@@ -31,7 +33,8 @@ static size_t text_size(Span rest) {
   return size;
 }
 
-// Compilers hold pieces of PTX that are no whole program.
+// Returns whether the text is whole PTX that defines a kernel. A compiler's own data holds scraps
+// of PTX, which must not count.
 static bool is_ptx_with_kernel(Context *ctx, Span text) {
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
   PtxOutline outline;
@@ -40,7 +43,8 @@ static bool is_ptx_with_kernel(Context *ctx, Span text) {
   return is;
 }
 
-// Other data may start as code does, and is no fault.
+// Adds a bare cubin or PTX text as a fatbin of one entry. Other data may start as code does, so
+// what does not parse is passed over with no error.
 static void add_bare(Context *ctx, const char *name, Span code, Fatbins *fatbins) {
   Modules modules = {0};
   if (!modules_of_device_file(context_aside(ctx), name, code, &modules)) return;
@@ -50,8 +54,8 @@ static void add_bare(Context *ctx, const char *name, Span code, Fatbins *fatbins
   }
 }
 
-// What is left of `bytes` from the next `mark` on. Not by memmem, for which AddressSanitizer checks
-// all that is left at each call.
+// Returns `bytes` from the next occurrence of `mark` on, or an empty span. memmem is not used,
+// because AddressSanitizer checks all the remaining bytes at each call of it.
 static Span find_mark(Span bytes, const char *mark) {
   for (const uint8_t *at; bytes.size && (at = memchr(bytes.data, *mark, bytes.size));) {
     Span rest = span_of(at, bytes.size - (size_t)(at - bytes.data));

@@ -1,24 +1,28 @@
-// A file that was device-linked holds both the images and the modules they were made from. What a
-// module defines and no image holds was either dropped, as nvlink does to what no host code uses,
-// or lost.
+// Decides whether each kernel of a file will run on one GPU, and what a device link lost.
+//
+// A file that was device-linked holds both the images and the modules that they were made from. A
+// symbol that a module defines and no image holds was either *dropped*, as nvlink rightly does to
+// what no host code uses, or *lost* by a mistake in the build.
 #include "inspect/private.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-// A message names a few of a kind, and shortens their names. The report itself has them all.
+// A message names only a few things of a kind, and shortens their names. The report has them all.
 enum { MOST_DETAILS = 3, MOST_LOSSES = 2, WIDEST_NAME = 100 };
 
+// The state of checking one file for one GPU.
 typedef struct Checker {
   Context *ctx;
   const Inventory *inventory;
   GpuQuestion *question;
   GpuParts pieces;
-  VEC(GpuPart *) images;    // The linked ones
-  Map users;                // For each kernel that no image holds, who needs it, or NULL
-  bool modules_stand_alone; // They are for a later link, so none of their code is lost yet
-  bool is_shrunk;
-  bool has_named_blank; // The host code has shown the kernels of a blank fatbin that no link took
+  VEC(GpuPart *) images; // Those of the views that are linked images
+  Map users; // For each kernel that no image holds: a host function that uses it, or NULL
+  bool modules_stand_alone; // The modules are for a later link, so none of their code is lost yet
+  bool is_shrunk;           // Some module's wrapper shows that `cuweld shrink` has taken its code
+  // The host code has shown the kernels of an emptied fatbin that went into no device link.
+  bool has_named_blank;
   GpuCheck result;
 } Checker;
 
@@ -35,13 +39,15 @@ const char *answer_name(Answer answer) {
   return names[answer];
 }
 
+// Notes that a container may hold kernels which could not be checked, and why.
 static void add_unseen(Checker *checker, const Holding *holding, const char *reason) {
   Arena *arena = checker->ctx->arena;
   strings_add_once(arena, &checker->result.unseen,
                    str_format(arena, "%s %s", holding_title(arena, holding), reason));
 }
 
-// A link for PTX alone leaves an empty image too, but all its modules have PTX.
+// Returns whether a tool has emptied this linked image and left no mark. A link for PTX alone
+// leaves an empty image too, but then all its modules have PTX.
 static bool is_blank_image(const Checker *checker, const GpuPart *piece) {
   const Fatbin *fatbin = &piece->code.fatbin;
   if (piece->holding->role != ROLE_LINKED || fatbin->entries.count || fatbin->mark) return false;
@@ -53,8 +59,9 @@ static bool is_blank_image(const Checker *checker, const GpuPart *piece) {
   return false;
 }
 
-// With no mark, nothing says what an emptied fatbin held. The host code of a linked file may show
-// its kernels, but not the GPUs that they were for, on which the trust in NVIDIA's libraries rests.
+// Notes each reason that a container's kernels could not be checked. With no mark, nothing says
+// what an emptied fatbin held. The host code of a linked file may show its kernels, but not which
+// GPUs they were for, and the trust in NVIDIA's libraries rests on that.
 static void note_unseen(Checker *checker, const GpuPart *piece) {
   const Holding *holding = piece->holding;
   bool is_known = holding->covered ? checker->inventory->loadable
@@ -69,6 +76,8 @@ static void note_unseen(Checker *checker, const GpuPart *piece) {
                "has lost all the code of a fatbin, to nvprune or an earlier `cuweld shrink`");
 }
 
+// Adds a verdict for `kernel`, unless that is some other symbol. With NULL, the verdict is for the
+// whole container.
 static void add_verdict(Checker *checker, const GpuPart *piece, const ListedSymbol *kernel,
                         Outcome outcome) {
   if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined)) return;
@@ -78,6 +87,7 @@ static void add_verdict(Checker *checker, const GpuPart *piece, const ListedSymb
                      piece->was_removed});
 }
 
+// Returns whether the image defines one of the module's kernels or global symbols.
 static bool shares_symbol(const GpuPart *module, const GpuPart *image) {
   vec_each(symbol, &module->symbols) {
     if (symbol->defined && (symbol->binding == STB_GLOBAL || symbol->kind == DEVICE_KERNEL) &&
@@ -87,9 +97,10 @@ static bool shares_symbol(const GpuPart *module, const GpuPart *image) {
   return false;
 }
 
-// On a GPU that an image has no code for, the driver links its modules anew. It needs them all. The
-// file does not say which module went into which image, so with several, symbols must; a module
-// that they do not place may be in any.
+// Works out what the driver can make of an image's modules. On a GPU that the image has no code
+// for, the driver links them anew, and needs code for them all. The file does not say which module
+// went into which image, so that is told from their symbols. A module that shares no symbol with
+// any image may be in any.
 static Outcome relink_of(const Checker *checker, const GpuPart *image) {
   Outcome outcome = OUTCOME_NONE;
   vec_each(module, &checker->pieces) {
@@ -116,7 +127,8 @@ static Outcome outcome_of(const GpuPart *piece) {
   return piece->holding->role == ROLE_LINKED ? piece->relink : OUTCOME_NONE;
 }
 
-// Whether other code may need something of it. Headers leave variables of their own in every file.
+// Returns whether the container defines a function or variable that other code may need. The
+// variables that CUDA's headers put in every file do not count.
 static bool offers_symbol(const GpuPart *piece) {
   vec_each(symbol, &piece->symbols) {
     bool offered = piece->holding->role == ROLE_MODULE || symbol->kind == DEVICE_VARIABLE;
@@ -127,9 +139,10 @@ static bool offers_symbol(const GpuPart *piece) {
   return false;
 }
 
+// Judges a container by its own code: any but a module that should have gone into an image.
 static void judge_alone(Checker *checker, const GpuPart *piece) {
   Outcome outcome = outcome_of(piece);
-  if (outcome == OUTCOME_NONE && piece->code.fatbin.unknown) return; // That may be the code
+  if (outcome == OUTCOME_NONE && piece->code.fatbin.unknown) return; // The unknown entry may serve
   size_t before = checker->result.verdicts.count;
   vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
   bool is_opaque = !piece->shown && (module_has(&piece->before, CODE_TILE) ||
@@ -141,6 +154,7 @@ static void judge_alone(Checker *checker, const GpuPart *piece) {
     add_verdict(checker, piece, NULL, outcome);
 }
 
+// Returns whether a module's kernel or variable is in none of the images.
 static bool is_missing(const Checker *checker, const ListedSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
   vec_each(image, &checker->images) {
@@ -149,6 +163,7 @@ static bool is_missing(const Checker *checker, const ListedSymbol *symbol) {
   return true;
 }
 
+// Returns whether nvcc's .nvHR* sections list the symbol as one that host code uses.
 static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
   vec_each(pattern, &checker->inventory->host_patterns) {
     if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
@@ -156,9 +171,9 @@ static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
   return false;
 }
 
-// `cuweld shrink` takes from a module the very code that was linked. Its first release left no
-// mark, so a module from that is taken to have fitted the link, unless it has machine code of which
-// nothing is in an image.
+// Returns whether the module had code for an architecture of the device link. `cuweld shrink`
+// removes exactly that code, and cuweld 0.1.0 left no mark to say so. A module that it shrank is
+// taken to have fitted the link, unless it still has machine code and no symbol in any image.
 static bool could_be_linked(const Checker *checker, const GpuPart *module) {
   const Holding *holding = module->holding;
   if (checker->is_shrunk && !holding->module.fatbin.mark &&
@@ -180,6 +195,8 @@ static const char *linked_arches(const Checker *checker) {
   return arches_text(checker->ctx->arena, &arches);
 }
 
+// Adds the likely cause and its fix to the error `loss`. `unseen` says that host code uses every
+// lost symbol, and that nvcc's lists of used symbols have none of them.
 static void explain_loss(const Checker *checker, const GpuPart *module, bool unseen,
                          Diagnostic *loss) {
   Context *ctx = checker->ctx;
@@ -190,7 +207,8 @@ static void explain_loss(const Checker *checker, const GpuPart *module, bool uns
     report_detail(ctx, loss, "the link was for %s, and the module has only %s",
                   linked_arches(checker), module_targets_text(ctx->arena, &module->before));
     report_fix(ctx, loss, "give the link and every compile the same -arch, or link with cuweld");
-  } else if (unseen && !checker->inventory->host_patterns.count) { // --gc-sections removes them
+    // --gc-sections removes those lists, and the two causes then look alike.
+  } else if (unseen && !checker->inventory->host_patterns.count) {
     report_detail(ctx, loss,
                   "either the device link was not shown the host code that uses it, or the "
                   "module was not the first in `ld -r` output");
@@ -235,8 +253,9 @@ static void report_loss(Checker *checker, const GpuPart *module, const ListedSym
   explain_loss(checker, module, unseen, loss);
 }
 
-// The device runtime's host code names all of its kernels, and launches them only for device code
-// that calls it, which the link then keeps.
+// Judges the symbols that a module has and no image holds, each as dropped or as lost. The device
+// runtime's module is passed over. Its host code names all of its kernels, but launches them only
+// for device code that calls it, and then the link keeps them.
 static void judge_linked_module(Checker *checker, const GpuPart *module) {
   if (module_is_device_runtime(&module->holding->module)) return;
   bool linkable = could_be_linked(checker, module);
@@ -252,7 +271,8 @@ static void judge_linked_module(Checker *checker, const GpuPart *module) {
     report_loss(checker, module, &lost);
 }
 
-// A link for PTX alone leaves an empty image, and all the work to the driver.
+// Returns an image whose link is left to the driver, or NULL. A device link for PTX alone leaves
+// such an image, with no code in it.
 static const GpuPart *deferred_image(const Checker *checker) {
   vec_each(image, &checker->images) {
     if (!(*image)->first_shown) return *image;
@@ -260,6 +280,7 @@ static const GpuPart *deferred_image(const Checker *checker) {
   return NULL;
 }
 
+// Judges a module of such an image: its kernels run if the driver can link the image.
 static void judge_deferred_module(Checker *checker, const GpuPart *module, const GpuPart *image) {
   Outcome outcome = image->relink;
   vec_each(symbol, &module->symbols) {
@@ -268,6 +289,7 @@ static void judge_deferred_module(Checker *checker, const GpuPart *module, const
   if (!module->shown && checker->images.count == 1) add_verdict(checker, module, NULL, outcome);
 }
 
+// Searches the host code for the functions that use the kernels which no image holds.
 static void find_users(Checker *checker) {
   vec_each(module, &checker->pieces) {
     vec_each(symbol, &module->symbols) {
@@ -290,7 +312,9 @@ static void judge(Checker *checker, const GpuPart *piece) {
     judge_linked_module(checker, piece);
 }
 
-// cuweld gives no image to a library whose device code needs symbols from the program.
+// Returns whether the file is a library whose modules wait for the program's link, and if so
+// reports a note. cuweld gives no image to a library whose device code needs symbols from the
+// program.
 static bool awaits_program(const Checker *checker) {
   Context *ctx = checker->ctx;
   if (checker->images.count || !inventory_count(checker->inventory, ROLE_MODULE) ||
@@ -310,6 +334,7 @@ static int compare_failures(const void *left, const void *right) {
   return order ? order : strcmp(a->holding->module.name, b->holding->module.name);
 }
 
+// Keeps and counts the verdicts that the user's filter lets through, with the failures first.
 static void keep_chosen(Checker *checker) {
   Arena *arena = checker->ctx->arena;
   GpuCheck *result = &checker->result;
@@ -326,6 +351,7 @@ static void keep_chosen(Checker *checker) {
   result->verdicts = failures;
 }
 
+// Says in a sentence which code a container has, when none of it serves the GPU.
 static const char *cause_text(const Checker *checker, const GpuPart *piece) {
   const Holding *holding = piece->holding;
   Arena *arena = checker->ctx->arena;
@@ -343,7 +369,8 @@ static const char *cause_text(const Checker *checker, const GpuPart *piece) {
                     since);
 }
 
-// An image fails through those of its modules that have no code.
+// Lists the containers that are to blame for the kernels with no code. A linked image fails through
+// those of its modules that have no code for the GPU.
 static void find_causes(Checker *checker) {
   Arena *arena = checker->ctx->arena;
   bool *fails = arena_array(arena, bool, checker->pieces.count), image_fails = false;
@@ -358,7 +385,7 @@ static void find_causes(Checker *checker) {
     const Holding *holding = piece->holding;
     if (part_loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
     checker->result.was_shrunk |= piece->was_removed;
-    // An image's modules say more than it does.
+    // A linked image is not named, since its modules say which source is to blame.
     if (holding->role == ROLE_LINKED && inventory_count(checker->inventory, ROLE_MODULE)) continue;
     const char *cause = cause_text(checker, piece);
     if (map_add(arena, &told, cause)) vec_push(arena, &checker->result.causes, cause);
@@ -400,7 +427,8 @@ static const char *verdict_key(Arena *arena, const Verdict *verdict) {
                     verdict->name ? verdict->name : "");
 }
 
-// A kernel with no code may have some under the versions of CUDA in which the GPU has an alias.
+// Checks the file again for the architecture that some versions of CUDA also run on this GPU. A
+// kernel that has no code, and passes that second check, depends on the version of CUDA.
 static void try_alias(Checker *checker, const GpuAlias *alias) {
   Arena *arena = checker->ctx->arena;
   Checker other =
@@ -418,6 +446,7 @@ static void try_alias(Checker *checker, const GpuAlias *alias) {
   }
 }
 
+// Lists what the kernels with OUTCOME_DEPENDS depend on.
 static void find_conditions(Checker *checker, const GpuAlias *alias) {
   vec_each(verdict, &checker->result.verdicts) {
     if (verdict->outcome != OUTCOME_DEPENDS) continue;

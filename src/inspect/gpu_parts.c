@@ -1,13 +1,15 @@
-// What one GPU would get from each fatbin of a file, and what `cuweld shrink` took from it.
+// Makes a *view* of each container for one GPU: the entry that the GPU would get, that entry's
+// symbols, and what the GPU would have got before `cuweld shrink` changed the file.
 #include "inspect/private.h"
 
 #include <string.h>
 
 enum { FIRST_GPU_WITH_TILES = 80 };
 
+// What has been read from one entry. It is kept for the checks of other GPUs.
 typedef struct ReadEntry {
   ListedSymbols symbols;
-  Arch arch;
+  Arch arch; // The architecture that the code itself states
 } ReadEntry;
 
 const FatbinEntry *part_entry_for(const Module *module, Arch target) {
@@ -20,7 +22,7 @@ static bool is_loadable(const FatbinEntry *entry) { return entry && entry->kind 
 
 bool part_loads(const GpuPart *part) { return is_loadable(part->serving); }
 
-// A device link for PTX alone leaves an empty image by itself.
+// A linked image does not count here, since a device link for PTX alone leaves it empty by itself.
 bool part_is_blank(const GpuPart *part) {
   const Holding *holding = part->holding;
   const Fatbin *fatbin = &holding->module.fatbin;
@@ -28,7 +30,7 @@ bool part_is_blank(const GpuPart *part) {
          fatbin->bytes.size && !fatbin->entries.count && !fatbin->unknown && !fatbin->mark;
 }
 
-// NULL if the entry is damaged.
+// Reads an entry's symbols, unless they have been read before. Returns NULL if it is damaged.
 static const ReadEntry *read_entry(Context *ctx, GpuQuestion *question, const Holding *holding,
                                    const FatbinEntry *entry) {
   const char *key = str_format(ctx->arena, "%p", (const void *)entry->payload.data);
@@ -39,6 +41,7 @@ static const ReadEntry *read_entry(Context *ctx, GpuQuestion *question, const Ho
   return read;
 }
 
+// Returns the module with a list of entries of its own, which has `more` added to it.
 static Module with_own_entries(Arena *arena, Module module, const FatbinEntries *more) {
   FatbinEntries entries = {0};
   vec_each(entry, &module.fatbin.entries) vec_push(arena, &entries, *entry);
@@ -47,7 +50,9 @@ static Module with_own_entries(Arena *arena, Module module, const FatbinEntries 
   return module;
 }
 
-// A cubin is believed over the entry that holds it.
+// Finds the entry that the GPU would get. A cubin's own header is believed over the fatbin entry
+// that holds it. If the cubin turns out not to run on the GPU, its entry is corrected and the
+// search repeats.
 static void find_serving(Context *ctx, GpuQuestion *question, GpuPart *part, unsigned gpu) {
   while ((part->serving = part_entry_for(&part->code, (Arch){gpu, 'a'})) &&
          part->serving->kind == CODE_CUBIN) {
@@ -61,7 +66,8 @@ static void find_serving(Context *ctx, GpuQuestion *question, GpuPart *part, uns
   }
 }
 
-// The entry whose symbols count where none serves: that for the GPU's alias, or else any.
+// Returns the entry to list the symbols from where none serves the GPU. That is the entry which
+// some versions of CUDA would run there, or else the newest.
 static const FatbinEntry *stand_in(const Module *module, unsigned gpu) {
   const GpuAlias *alias = gpu_alias(gpu);
   const FatbinEntry *entry = alias ? part_entry_for(module, (Arch){alias->other, 'a'}) : NULL;
@@ -81,7 +87,7 @@ static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *hol
   part.shown = part_loads(&part) ? part.serving : stand_in(&part.code, gpu);
   const ReadEntry *read = part.shown ? read_entry(ctx, question, holding, part.shown) : NULL;
   if (read) part.symbols = read->symbols;
-  part.symbols.capacity = 0; // So it is copied before it grows
+  part.symbols.capacity = 0; // The list is shared, so it must be copied before it grows
   part.damaged = part.shown && !read;
   part.has_tile_ir =
       !part.serving && gpu >= FIRST_GPU_WITH_TILES && module_has(&part.code, CODE_TILE);
@@ -102,7 +108,8 @@ static GpuPart read_part(Context *ctx, GpuQuestion *question, const Holding *hol
   return part;
 }
 
-// The device runtime registers kernels that a link keeps only for device code that calls it.
+// Returns the kernels that host code registers and no container defines. Those of the device
+// runtime are left out, since a link keeps them only for device code that calls it.
 static Strings find_unlisted(Context *ctx, const GpuParts *parts) {
   Strings all = {0}, unlisted = {0};
   Map known = {0};
@@ -116,8 +123,9 @@ static Strings find_unlisted(Context *ctx, const GpuParts *parts) {
   return unlisted;
 }
 
-// The kernels that host code registers and that no code defines were in some blank fatbin. If a
-// linked module is blank, they may be among those that the link dropped, so they are given to that.
+// A kernel that host code registers and no code defines was in some fatbin that has been emptied,
+// so it is added to the view of one. A linked module is preferred for that, because the kernel may
+// be among those that the link rightly dropped.
 GpuParts parts_read(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
   GpuParts parts = {0};
   GpuPart *blank = NULL;

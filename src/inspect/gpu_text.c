@@ -1,8 +1,9 @@
-// The answer to --gpu: one verdict, and then for each GPU its failures, its other kernels and their
-// counts. A terminal shows as many rows as it has room for.
+// Writes the answer to --gpu as text: one line for the verdict, and then for each GPU its failures,
+// its other kernels and their counts. A terminal shows as many rows as it has room for.
 #include "inspect/private.h"
 
-// What the screen needs for a failing GPU's error, around a table, and for a GPU without one.
+// The rows of the screen that are taken by a failing GPU's error, by the lines around a table, and
+// by a GPU that has no table; and the fewest rows that a table of failures gets.
 enum { ERROR_ROWS = 7, FRAME_ROWS = 5, COUNT_ROWS = 2, FEWEST_ROWS = 3 };
 
 static const char *const outcome_texts[] = {
@@ -30,11 +31,13 @@ void gpu_verdict_text(Buffer *out, const Inspection *inspection) {
                    "  verdict: ", strings_join(arena, &parts, "; "));
 }
 
+// Returns the text of the FROM column: the code that the kernel would run from.
 static const char *verdict_code(Arena *arena, const Verdict *verdict) {
   if (verdict->entry) return fatbin_entry_name(arena, verdict->entry);
   return outcome_runs(verdict->outcome) ? "its modules" : "-";
 }
 
+// Returns the text of the KERNEL column. A verdict with no kernel is described by its container.
 static const char *verdict_title(Arena *arena, const Verdict *verdict) {
   if (verdict->title) return verdict->title;
   const Holding *holding = verdict->holding;
@@ -45,15 +48,17 @@ static const char *verdict_title(Arena *arena, const Verdict *verdict) {
   return str_format(arena, "%s of %s", what, holding_title(arena, verdict->holding));
 }
 
+// The table of kernels for one GPU, as it is written.
 typedef struct GpuTable {
   Buffer *out;
   Screen screen;
   unsigned gpu;
-  size_t room, shown, left_out;
+  size_t room, shown, left_out; // How many rows it may have, has, and had no room for
   bool only_failures;
 } GpuTable;
 
-// A failure comes from nowhere, so a screen of them gives that column to the names.
+// Returns the columns before the kernel's name. A failing kernel runs from no code, so a screen of
+// failures gives the FROM column's room to the names.
 static const char *row_lead(const GpuTable *table, const char *outcome, const char *code) {
   Arena *arena = table->out->arena;
   if (table->only_failures && table->screen.width) return str_format(arena, "  %-16s ", outcome);
@@ -90,6 +95,7 @@ static const char *counts_text(Arena *arena, const GpuCheck *check) {
   return counts.count ? strings_join(arena, &counts, ", ") : "no kernels";
 }
 
+// Writes the table and the totals for the GPU with the index `at`, with at most `room` kernels.
 static void write_check(Buffer *out, const Inspection *inspection, size_t at, size_t room) {
   Arena *arena = out->arena;
   const GpuCheck *check = &inspection->checks.items[at];

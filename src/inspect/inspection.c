@@ -1,6 +1,4 @@
-// The `report` room turns facts into text and JSON, for `explain` (the account of one link) and for
-// `inspect`. An inspection is what `inspect` finds in one file: its fatbins, their kernels, and
-// whether those run on the GPUs that were asked about.
+// Carries out a request: reads a file or package, and gathers the facts that the report needs.
 #include "inspect/private.h"
 
 static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
@@ -23,6 +21,7 @@ static void read_kernels(Context *ctx, Inspection *inspection) {
   if (request->sort_by_arch) kernel_table_sort_by_arch(rows);
 }
 
+// Inspects one file. `name` is its path in a package, or NULL.
 static Inspection *inspect_inventory(Context *ctx, const char *name, Inventory inventory,
                                      const InspectRequest *request) {
   Inspection *inspection = arena_new(ctx->arena, Inspection);
@@ -38,6 +37,7 @@ static Inspection *inspect_inventory(Context *ctx, const char *name, Inventory i
   return inspection;
 }
 
+// Inspects each file of a package, and adds up the results.
 static Inspection *inspect_package(Context *ctx, const char *path, const Package *package,
                                    const InspectRequest *request) {
   Arena *arena = ctx->arena;

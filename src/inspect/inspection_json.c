@@ -1,4 +1,4 @@
-// docs/inspect.md gives the schema.
+// Writes an inspection as JSON. docs/inspect.md gives the schema.
 #include "inspect/private.h"
 
 static void put(json_t *object, const char *key, json_t *value) {
@@ -117,7 +117,8 @@ static void add_verdicts(Arena *arena, json_t *kernels, json_t *lost, const GpuC
   vec_each(verdict, &check->verdicts) {
     json_t *object =
         kernel_json(arena, verdict->title, verdict->name, verdict->holding, verdict->entry);
-    // Version 1 promised "ptx" for all that the driver has to make at load.
+    // Version 1 of the schema promises that "runs" is "ptx" for all that the driver has to make at
+    // load. The key "how" tells those cases apart.
     Outcome outcome = verdict->outcome;
     put(object, "runs",
         json_string(outcome_name(outcome == OUTCOME_RELINKED ? OUTCOME_PTX : outcome)));

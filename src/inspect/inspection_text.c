@@ -1,9 +1,12 @@
+// Writes an inspection as text: its title, its summary, and the other sections in their order. A
+// terminal gets an *overview* of one screen instead, if the whole report would not fit.
 #include "inspect/private.h"
 
 #include <inttypes.h>
 
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
+// Says what kinds of device code a file has, and whether they have been device-linked.
 static const char *link_state(Arena *arena, const Inventory *inventory) {
   size_t modules = inventory_count(inventory, ROLE_MODULE);
   size_t whole = inventory_count(inventory, ROLE_WHOLE);
@@ -48,6 +51,7 @@ void removed_code_text(Buffer *out, const Inspection *inspection) {
                      strings_join(out->arena, &names, ", "));
 }
 
+// Lists the symbols that a container defines, or else those that it needs.
 static void write_symbols(Buffer *out, Screen screen, const UnitSymbols *found, bool defined) {
   const char *verb = defined ? "defines" : "needs";
   if (!found->known) buffer_format(out, "    %-7s unknown\n", verb);
@@ -66,6 +70,8 @@ static const char *holding_targets(Arena *arena, const Holding *holding) {
   return module_targets_text(arena, &holding->module);
 }
 
+// Writes a line for one container, and its symbols unless `found` is NULL. A container with neither
+// a name nor a symbol to show is left out.
 static void write_unit(Buffer *out, Screen screen, const Holding *holding,
                        const UnitSymbols *found) {
   static const char *const roles[] = {"-dc module", "device-linked image", "image without -dc",
@@ -95,6 +101,7 @@ static void write_summary(Buffer *out, const Inspection *inspection) {
                inspection->symbols ? &inspection->symbols[i] : NULL);
 }
 
+// Says how many files a package has, and how many of them have device code or could not be read.
 static const char *package_state(Arena *arena, const Inspection *inspection) {
   size_t holders = 0;
   size_t unread = inspection->package->unseen.count;

@@ -1,4 +1,6 @@
-// All the device code in one file. Reading an inventory unpacks nothing.
+// Makes the *inventory* of one file: a list of all its containers of device code. Only headers are
+// read. The one exception is a bare fatbin, where a cubin may be unpacked to see if it was built
+// with -dc.
 #include "inspect/private.h"
 
 #include "package/package.h"
@@ -6,10 +8,10 @@
 typedef struct Reading {
   Context *ctx;
   Inventory *inventory;
-  bool embedded;
-  const char *name, *member; // Of the file or member being read
+  bool embedded;             // The files' ordinary data is to be searched too
+  const char *name, *member; // Those of the file or archive member that is being read
   const ElfFile *host;
-  Map linked_ids;
+  Map linked_ids; // The ids of the modules that some device link in the file was given
 } Reading;
 
 static const char *source_of(Arena *arena, const Module *module) {
@@ -20,11 +22,13 @@ static const char *source_of(Arena *arena, const Module *module) {
   return NULL;
 }
 
+// Notes that the file may hold device code which was not read, and why.
 static void add_unseen(Reading *reading, const char *reason) {
   Arena *arena = reading->ctx->arena;
   vec_push(arena, &reading->inventory->unseen, str_format(arena, "%s %s", reading->name, reason));
 }
 
+// Adds a container. Its Tile IR, which the reader of fatbins counts as unknown, joins its entries.
 static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin) {
   Context *ctx = reading->ctx;
   vec_each(entry, &fatbin.others) {
@@ -43,6 +47,8 @@ static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin)
            reading->name);
 }
 
+// Adds the device code that lies anywhere in `bytes`. The mark of `cuweld shrink` looks like a
+// fatbin too, and is passed over.
 static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
   Fatbins fatbins = {0};
   embedded_find(reading->ctx, reading->name, bytes, offset, &fatbins);
@@ -53,7 +59,8 @@ static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
   }
 }
 
-// A file for another system, such as a DLL, or one of no known kind.
+// Searches a file for another system, such as a DLL, or a file of no known kind. A fatbin header
+// after the last whole fatbin shows that the file is cut off.
 static void read_foreign(Reading *reading, Span bytes) {
   Span rest = bytes;
   add_embedded(reading, bytes, 0);
@@ -83,7 +90,8 @@ static void search_or_note(Reading *reading, Span bytes, uint64_t offset) {
     reading->inventory->skips_data = may_hold_device_code(reading->ctx, bytes);
 }
 
-// Installers and frozen Python programs carry their files behind the last of their own parts.
+// Searches what follows an ELF file's last section and table. Installers and frozen Python programs
+// carry their files there.
 static void search_appendix(Reading *reading, const ElfFile *elf) {
   uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
   const char *format = NULL;
@@ -111,7 +119,8 @@ static void search_data(Reading *reading, const ElfFile *elf) {
   }
 }
 
-// A link sees no module in an object that was shrunk with --final, but the driver still does.
+// Returns a module's fatbin. In an object that was shrunk with --final, the reader that links use
+// sees no code in the module, but the driver still does, so the fatbin is read from its section.
 static Fatbin fatbin_left_in(Reading *reading, const ElfFile *elf, const DeviceContents *contents,
                              const Module *module) {
   const ElfSection *section = elf_section(elf, "__nv_relfatbin");
@@ -147,7 +156,8 @@ static void note_offload(Reading *reading, const DeviceContents *contents) {
          contents->offload_fault);
 }
 
-// The names of an object's symbols are not hidden, and those of CUDA's calls give it away.
+// Notes that an object built with the host compiler's -flto may hide device code. Its sections are
+// hidden but its symbols' names are not, so the calls that register CUDA code give it away.
 static void note_host_lto(Reading *reading, Span bytes) {
   if (!span_contains(bytes, "__cudaRegister")) return;
   add_unseen(reading, "was built with the host compiler's -flto: inspect the linked file");
@@ -176,7 +186,8 @@ static void read_host(Reading *reading, Span bytes) {
     note_host_lto(reading, bytes);
 }
 
-// Under the host's -flto, only the code of clang's new offload driver can be seen.
+// Reads an object that clang's -flto has left as LLVM bitcode. Only the device code of clang's new
+// offload driver can be seen in one.
 static void read_bitcode(Reading *reading, Span bytes) {
   DeviceContents contents = {0};
   device_contents_read_offload(reading->ctx, reading->name, bytes, &contents);
@@ -188,7 +199,8 @@ static void read_bitcode(Reading *reading, Span bytes) {
   if (!contents.modules.count) note_host_lto(reading, bytes);
 }
 
-// With no host object to tell, PTX shows -dc in its options and a cubin in its ELF type.
+// Returns whether a fatbin that is in no host object was built with -dc. LTO-IR always is, PTX
+// shows it in its options, and a cubin in its ELF type.
 static bool is_relocatable(Context *ctx, const Fatbin *fatbin) {
   vec_each(entry, &fatbin->entries) {
     if (entry->kind == CODE_LTO) return true;
@@ -225,6 +237,7 @@ static void report_unknown(Reading *reading, Span bytes) {
          reading->name);
 }
 
+// Reads a file, or one member of an archive, by whatever kind it is.
 static void read_piece(Reading *reading, Span bytes) {
   FileKind kind = file_kind(bytes);
   const char *format = NULL;
@@ -298,7 +311,8 @@ Inventory inventory_read(Context *ctx, const char *path, bool embedded) {
 
 Inventory inventory_of(Context *ctx, const char *name, Span bytes, bool embedded) {
   Inventory inventory = {.path = name, .size = bytes.size};
-  // A fault that was reported for another copy of the file counts again.
+  // The file is read in a context of its own. A fault that was already reported for another copy of
+  // the file is thus still counted for this one.
   Reading reading = {context_aside(ctx), &inventory, embedded, .name = name};
   FileKind kind = file_kind(bytes);
   (kind == FILE_ARCHIVE ? read_archive : read_piece)(&reading, bytes);

@@ -1,11 +1,12 @@
-// Kernels are paired by title: the mangled name of a file-local one changes with its file.
+// Compares the kernels of two files, for --diff. Kernels are paired by their demangled names,
+// because the mangled name of a kernel with internal linkage changes with its file.
 #include "inspect/private.h"
 
 typedef struct Pairing {
   const KernelRows *before, *after;
-  const KernelRow **partner; // For each row of `after`
-  bool *taken;               // For each row of `before`
-  bool across_arches;
+  const KernelRow **partner; // For each row of `after`: its row in `before`, or NULL
+  bool *taken;               // For each row of `before`: whether it has a partner
+  bool across_arches;        // Each file has one architecture, so rows pair even if the two differ
 } Pairing;
 
 static bool has_one_arch(const KernelRows *rows) {
@@ -21,7 +22,9 @@ static const char *key_of(Arena *arena, const Pairing *pairing, const KernelRow 
                     pairing->across_arches ? "" : arch_name(arena, "", row->entry->arch));
 }
 
-// Rows with one key are paired in the order of their files.
+// Pairs the rows that have no partner yet. If `strict`, they must also come from the same archive
+// member or source file. Several rows with the same key are paired in the order that their files
+// have them.
 static void pair_rows(Arena *arena, Pairing *pairing, bool strict) {
   typedef VEC(size_t) Stack;
   Map waiting = {0};
@@ -42,7 +45,8 @@ static void pair_rows(Arena *arena, Pairing *pairing, bool strict) {
   }
 }
 
-// The __constant__ data belongs to the cubin, and would mark all its kernels as changed.
+// Returns whether two kernels use the same resources. The __constant__ variables are not compared,
+// since they belong to the whole cubin and would mark all its kernels as changed.
 static bool is_same(const Kernel *a, const Kernel *b) {
   for (Resource resource = 0; resource < RESOURCE_CONSTANT_VARIABLES; resource++)
     if (a->amounts[resource] != b->amounts[resource]) return false;

@@ -1,4 +1,5 @@
-// The kernels of a file: one row for each kernel and architecture.
+// Makes the table of a file's kernels, with one row for each kernel and architecture, and filters
+// and sorts it.
 #include "inspect/private.h"
 
 #include <fnmatch.h>
@@ -9,7 +10,8 @@ static const char *const resource_names[RESOURCE_COUNT] = {
     "parameters",        "code",  "frame",  "shared_reserved", "constant_literals",
     "constant_variables"};
 
-// A library has each kernel for many architectures, so its names are made and judged once.
+// A kernel's mangled and demangled names, and whether the filter lets it through. A library has
+// each kernel for many architectures, so these are worked out once.
 typedef struct Name {
   const char *name, *title;
   bool wanted;
@@ -18,7 +20,7 @@ typedef struct Name {
 typedef struct Grid {
   Context *ctx;
   const KernelFilter *filter;
-  Map names;
+  Map names; // A KernelName for each mangled name
   KernelRows rows;
 } Grid;
 
@@ -30,7 +32,8 @@ bool resource_parse(const char *name, Resource *resource) {
   return false;
 }
 
-// A * or [ that the user copied from a signature is tried as itself first.
+// Returns whether the pattern occurs in `text`. It is tried as plain text before it is tried as a
+// glob, since a * or [ may have been copied from a signature.
 static bool matches(Arena *arena, const char *pattern, const char *text) {
   return strstr(text, pattern) || fnmatch(str_format(arena, "*%s*", pattern), text, 0) == 0;
 }
@@ -57,8 +60,9 @@ static const Name *name_of(Grid *table, const char *mangled) {
   return name;
 }
 
-// A compiled kernel's stack is unknown when it has no bound, which is more than any. Before a
-// device link it is 0, but will hold at least the frame.
+// Returns the amount to sort and filter by. A compiled kernel's stack is unknown when it has no
+// bound, which counts as more than any amount. Before a device link the stack is 0, but it will
+// hold at least the frame.
 static int64_t magnitude(const Kernel *kernel, Resource resource) {
   int64_t amount = kernel->amounts[resource], frame = kernel->amounts[RESOURCE_FRAME];
   if (resource != RESOURCE_STACK || frame == AMOUNT_UNKNOWN) return amount;

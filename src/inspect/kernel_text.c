@@ -1,3 +1,5 @@
+// Writes kernels as text: the table of their resources, the layout of their parameters, and how
+// they differ between two files.
 #include "inspect/private.h"
 
 #include <inttypes.h>
@@ -6,6 +8,7 @@
 
 enum { WIDEST_BAR = 16, NARROWEST_WITH_NAMES = 132 };
 
+// The text of one cell of a table, which can be returned by value.
 typedef struct Cell {
   char text[48];
 } Cell;
@@ -28,7 +31,8 @@ static Cell constant_cell(const Kernel *kernel) {
 #define ROW_FORMAT "  %-11s %9s %7s %7s %7s %9s %7s %10s %8s"
 #define NARROW_ROW_FORMAT "  %-11s %7s %7s %7s %7s %9s %7s %7s %7s"
 
-// On a narrow screen the figures take a whole line, and a kernel's name stands above its rows.
+// Returns whether the figures take up a whole line of the screen. A kernel's name then stands above
+// its rows.
 static bool is_narrow(Screen screen) { return screen.width && screen.width < NARROWEST_WITH_NAMES; }
 
 static void write_head(Buffer *out, Screen screen, const char *last) {
@@ -108,7 +112,7 @@ static const char *parameter_text(Arena *arena, const Parameter *parameter) {
                         parameter->name ? " " : "", parameter->name ? parameter->name : ""));
 }
 
-// One mark for each byte.
+// Draws `size` bytes with one character each, up to the width of the column.
 static const char *bar(Arena *arena, char mark, uint64_t size) {
   char *text = arena_alloc(arena, WIDEST_BAR + 1, 1);
   memset(text, mark, size < WIDEST_BAR ? size : WIDEST_BAR);
@@ -158,6 +162,7 @@ static char *layout_text(Arena *arena, const Kernel *kernel) {
   return buffer_text(&out);
 }
 
+// Returns whether `row` is another build of the kernel in `first`, with the same layout.
 static bool shares_layout(Arena *arena, const KernelRow *row, const KernelRow *first,
                           const char *layout) {
   return row->holding->member == first->holding->member &&
@@ -171,8 +176,8 @@ void kernel_layouts_text(Buffer *out, const Inspection *inspection) {
   for (size_t at = 0; at < rows->count;) {
     const KernelRow *first = &rows->items[at];
     const char *layout = layout_text(out->arena, &first->kernel);
-    write_title(out, (Screen){0}, "\nkernel ",
-                first); // Whoever asks for one kernel gets its whole name
+    // The name is never shortened, since the user has asked for this one kernel.
+    write_title(out, (Screen){0}, "\nkernel ", first);
     if (!str_equal(first->title, first->kernel.name))
       buffer_format(out, "  %s\n", str_printable(out->arena, first->kernel.name));
     write_head(out, screen, "");

@@ -1,7 +1,10 @@
-// A kernel's parameters in source terms, and the order that would take the least room.
+// Describes a kernel's parameters in the terms of its source, and finds the order that would take
+// the least room. A cubin gives only offsets and sizes. Types, names and alignments come from the
+// mangled name, the PTX and the debug information, as far as the file has them.
 #include "inspect/private.h"
 
-// Takes what `from` adds, if it can be the same parameters.
+// Fills in what `into` lacks from `from`, unless their counts or sizes show them to be different
+// lists.
 static void merge(Parameters *into, const Parameters *from) {
   if (into->count != from->count) return;
   for (size_t i = 0; i < into->count; i++)
@@ -28,7 +31,8 @@ static void take_type_alignments(KernelRow *row) {
   }
 }
 
-// Whether the holding's code is, or was linked into, that of the row.
+// Returns whether the container holds the row's kernel, or may have been linked into the image that
+// does.
 static bool is_source_of(const Holding *holding, const KernelRow *row) {
   return holding == row->holding || (holding->covered && row->holding->role == ROLE_LINKED);
 }
@@ -43,6 +47,7 @@ static void take_ptx(const Holding *holding, const Kernels *kernels, KernelRows 
   }
 }
 
+// Takes what the DWARF of a host file or of a container's cubin says of the rows' parameters.
 static void take_dwarf(Context *ctx, const ElfFile *elf, const Holding *holding, KernelRows *rows) {
   Map functions = {0};
   vec_each(row, rows) {
@@ -56,7 +61,8 @@ static void take_dwarf(Context *ctx, const ElfFile *elf, const Holding *holding,
   }
 }
 
-// A cubin built with -G or -lineinfo keeps the text of its PTX.
+// Takes what a cubin's debug sections say. A cubin built with -G or -lineinfo keeps the text of its
+// PTX there.
 static void take_debug_sections(Context *ctx, const Holding *holding, const Code *code,
                                 KernelRows *rows) {
   vec_each(section, &code->cubin.elf.sections) {

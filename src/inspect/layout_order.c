@@ -1,6 +1,3 @@
-// A type's size is a multiple of its alignment, so falling alignment leaves no gap between
-// parameters. Only the start can have one: the parameters' base in their bank may be less aligned
-// than the first of them. Smaller parameters are then moved ahead to fill it.
 #include "inspect/private.h"
 
 enum { LARGEST_FILLED_ALIGNMENT = 1024 };
@@ -8,7 +5,7 @@ enum { LARGEST_FILLED_ALIGNMENT = 1024 };
 typedef struct Field {
   size_t position;
   uint64_t size, alignment;
-  bool leads;
+  bool leads; // It goes first, to fill the gap before the most aligned parameter
 } Field;
 
 typedef VEC(Field) Slots;
@@ -20,7 +17,11 @@ static int compare_slots(const void *left, const void *right) {
   return (a->position > b->position) - (a->position < b->position);
 }
 
-// Subset sums modulo the largest alignment: reached[r] is the slot that first made the sum r.
+// Chooses the parameters that best fill the gap at the start. A type's size is a multiple of its
+// alignment, so an order of falling alignment leaves no gap between parameters. But their base in
+// the constant bank may be less aligned than the first of them, and smaller ones can then go ahead
+// of it. This is a search for subset sums modulo the largest alignment, where reached[r] is the
+// parameter that first made the sum r.
 static void choose_leaders(Arena *arena, Slots *slots, uint64_t base) {
   uint64_t modulus = slots->items[0].alignment, gap = parameter_offset(base, 0, modulus);
   if (!gap || modulus > LARGEST_FILLED_ALIGNMENT) return;
@@ -51,7 +52,7 @@ ParameterOrder layout_smallest_order(Arena *arena, const Kernel *kernel) {
     if (!parameter->alignment) return (ParameterOrder){0};
     vec_push(arena, &slots, (Field){parameter_at, parameter->size, parameter->alignment, false});
   }
-  // Alignments that do not give the real layout would not give a true saving either.
+  // If the alignments do not reproduce the real layout, they would not give a true saving either.
   if (size_in_order(&slots, base) != present) return (ParameterOrder){0};
   vec_sort(&slots, compare_slots);
   if (slots.count) choose_leaders(arena, &slots, base);

@@ -1,17 +1,20 @@
-// A library may hold kernels for some GPUs only, and choose among them when it runs. No file says
-// so of itself, and the same bytes may be a mistake in the build. This finds the kernels for which
-// there is evidence.
+// Excuses the kernels that are meant for other GPUs. A library may hold kernels for some GPUs only,
+// and choose among them when it runs. No file says so of itself, and the same bytes may be a
+// mistake in the build. So a kernel is excused only on evidence: it is in one of NVIDIA's libraries
+// that was made for the GPU, another build of it serves the GPU, or the user has named it with
+// --optional.
 #include "inspect/private.h"
 
 #include <string.h>
 
-// What lies between "lib" and the first dot, dash or "_static".
+// NVIDIA's libraries, by what lies between "lib" and the first dot, dash or "_static" of their
+// names.
 static const char libraries[] = "cublas cublasLt cublasmp cudnn cudnn_* cudss cufft cufftMp cupti "
                                 "curand cusolver cusolverMg cusolverMp cusparse cusparseLt "
                                 "custatevec cutensor cutensorMg cutensornet nccl nppc nppi* npps "
                                 "nvcomp nvinfer nvinfer_* nvjpeg nvperf_* nvshmem_host checkpoint";
 
-// Parts of kernels' mangled names that show such a library inside another file.
+// Fragments of kernels' mangled names that show such a library to be linked into another file.
 static const char *const marks[] = {
     "_ZN6cublas8internal", "_ZN8cublasLt", "16cublasGemvParams", "21cublasTransposeParams",
     "_ZN8cusparse",        "_ZN5cudnn",    "ncclDevKernel_",     "18regular_fft_factor"};
@@ -33,10 +36,10 @@ static bool is_marked(const Verdict *verdict) {
   return false;
 }
 
-// NVIDIA's part of a file: the code among its data, and its images without -dc from one on.
+// Which containers of a file are NVIDIA's.
 typedef struct VendorPart {
-  bool embedded;
-  const Holding *first_image; // Or NULL
+  bool embedded;              // All those among the file's data
+  const Holding *first_image; // All images without -dc from this one on. NULL for none
 } VendorPart;
 
 // The architectures that a fatbin was built for, with those that `cuweld shrink` has since removed.
@@ -48,8 +51,9 @@ static const char *built_targets(Arena *arena, const Holding *holding) {
   return strings_join(arena, &names, " ");
 }
 
-// The linker puts an archive's members after the objects that need them. So the library starts
-// with the first image that is built for the same architectures as one that is known to be its own.
+// Returns the first image of a library that was linked statically, given one image that is known to
+// be its `own`. The linker puts an archive's members after the objects that need them. So the
+// library starts with the first image that was built for the same architectures as that one.
 static const Holding *library_start(Arena *arena, const Inventory *inventory, const Holding *own) {
   const char *targets = built_targets(arena, own);
   const Holding *first = inventory->holdings.items;
@@ -74,6 +78,7 @@ static bool is_in(VendorPart part, const Holding *holding) {
   return holding->role == ROLE_WHOLE && part.first_image && holding >= part.first_image;
 }
 
+// Returns whether the container has, or had before it was shrunk, code for this GPU or a later one.
 static bool has_code_from(const Holding *holding, unsigned gpu) {
   vec_each(entry, &holding->module.fatbin.entries) {
     if (entry->arch.number >= gpu) return true;
@@ -84,8 +89,9 @@ static bool has_code_from(const Holding *holding, unsigned gpu) {
   return false;
 }
 
-// A few kernels that happen to fit are not enough: cuDNN for CUDA 13 has some for sm_70, and cannot
-// run there. A library's PTX is its provision for GPUs that are newer than all of it.
+// Returns whether NVIDIA's library supports the GPU. A few kernels that happen to fit are not
+// enough: cuDNN for CUDA 13 has some for sm_70, and cannot run there. For a GPU that is newer than
+// all its code, any kernel that runs is enough, since the library's PTX is meant for such GPUs.
 static bool is_made_for_gpu(VendorPart part, const GpuCheck *check) {
   enum { KERNELS_FOR_ONE_NATIVE = 20 };
   size_t kernels = 0, served = 0, native = 0;
@@ -122,7 +128,8 @@ void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuesti
       map_add(arena, &served, verdict->name);
   }
   VendorPart part = vendor_part(arena, inventory, check);
-  // Whoever names a kernel asks about that kernel, and not about its library.
+  // A user who names one kernel asks about that kernel and not about its library, so it is not
+  // excused.
   bool trusts_vendor = !question->filter->name && is_made_for_gpu(part, check);
   check->trusts_vendor = trusts_vendor;
   vec_each(verdict, &check->verdicts) {

@@ -1,10 +1,10 @@
-// What a terminal shows of a file whose whole report would not fit.
 #include "inspect/private.h"
 
 #include <inttypes.h>
 
 enum { MOST_FILES = 5 };
 
+// Writes the overview's line of architectures for one kind of code.
 static void write_targets(Buffer *out, const Inspection *inspection, CodeKind kind,
                           const CodeTotals *totals) {
   Arena *arena = out->arena;
@@ -61,6 +61,7 @@ void package_files_text(Buffer *out, const Inspection *inspection, size_t most) 
   }
 }
 
+// Writes the overview's table of the largest kernels.
 static void write_kernels(Buffer *out, Screen screen, const KernelSizes *kernels, size_t most) {
   Arena *arena = out->arena;
   const char *format = "  %9s %4s  %-11s ";

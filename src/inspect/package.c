@@ -1,5 +1,6 @@
-// A package is a folder, a wheel, a conda package or another archive: many files that get one
-// verdict.
+// Walks a *package*, which is a folder, a wheel, a conda package or another archive: many files
+// that get one verdict. Archives inside it are opened too, and what cannot be read is listed as
+// unseen.
 #include "inspect/private.h"
 
 #include "package/package.h"
@@ -15,14 +16,15 @@ enum { HEAD_SIZE = 4096, DEEPEST_ARCHIVE = 4 };
 typedef struct PackageWalk {
   Context *ctx;
   Package *package;
-  Map visited;   // Files and folders, by device and inode
-  Strings links; // Symbolic links wait until the end, so that a file goes by its own name
-  const char *top;
+  Map visited;     // The files and folders that have been read, by device and inode
+  Strings links;   // Symbolic links are followed last, so that a file is listed under its own name
+  const char *top; // The path that the user gave
   const Strings *optional;
-  size_t depth;  // How many archives the file in hand lies in
-  uint64_t room; // What the outermost of them may still unpack to
+  size_t depth;  // How many archives the current file lies in
+  uint64_t room; // How many more bytes the outermost of those may unpack to
 } PackageWalk;
 
+// Notes a file that may hold device code and was not read, unless --optional excuses it.
 static void add_unseen(PackageWalk *walk, const char *name, const char *reason) {
   Arena *arena = walk->ctx->arena;
   if (optional_matches(walk->optional, name, name)) return;
@@ -38,14 +40,16 @@ static bool is_named(const char *name, const char *const *globs) {
 static const char *const device_files[] = {"*.cubin", "*.fatbin", "*.ptx", "*.ltoir", NULL};
 static const char *const host_files[] = {"*.so", "*.so.[0-9]", "*.so.*[0-9]", "*.whl", NULL};
 
-// Contents decide. A name only keeps a damaged file from passing for one of another kind.
+// Returns whether the file is to be read for device code, which its contents decide. Its name
+// matters only so that a damaged library, or a file packed in an unknown way, does not pass for
+// harmless data.
 static bool is_wanted(PackageWalk *walk, Context *own, const char *name, Span bytes) {
   FileKind kind = file_kind(bytes);
   if ((kind != FILE_OTHER && kind != FILE_PTX) || may_hold_device_code(own, bytes)) return true;
   const char *dot = strrchr(name, '.');
   if (dot && bytes.size && str_listed(dot, ".gz .xz .zst .bz2 .lz4 .lzma .br .zlib .tgz .conda"))
     add_unseen(walk, name, "is packed in a way that cuweld does not know");
-  // A library's name may be that of a linker script.
+  // A text with a library's name may be a linker script.
   bool is_text =
       bytes.size && !memchr(bytes.data, 0, bytes.size < HEAD_SIZE ? bytes.size : HEAD_SIZE);
   return is_named(name, device_files) || (is_named(name, host_files) && !is_text);
@@ -54,10 +58,11 @@ static bool is_wanted(PackageWalk *walk, Context *own, const char *name, Span by
 // One file of the package, with a context of its own for its memory and its mapping.
 typedef struct Item {
   Context *own;
-  const char *name, *title; // From the package's top, and for messages. The name "" is the top's
+  // Its path from the package's top, which is "" for the top itself, and its name for messages.
+  const char *name, *title;
   Span bytes;
-  bool is_extracted; // The bytes are from packed_extract, and else from file_map
-  size_t files_before;
+  bool is_extracted;   // The bytes are from packed_extract. Otherwise they are from file_map
+  size_t files_before; // How many files the package listed before this one was read
 } Item;
 
 static void free_context(void *own) { context_free(*(Context **)own); }
@@ -73,7 +78,8 @@ static Item *item_open(PackageWalk *walk, const char *name, const char *title) {
   return item;
 }
 
-// Its context stays only if a file with device code lies in it.
+// Passes on the file's messages. Its context is freed, unless the package now lists this file or
+// one inside it.
 static void item_close(PackageWalk *walk, Item *item, bool was_read) {
   if (!was_read) add_unseen(walk, *item->name ? item->name : item->title, "could not be read");
   if (!optional_matches(walk->optional, item->name, item->name))
@@ -111,7 +117,9 @@ static bool add_zip(PackageWalk *walk, const Item *item) {
   return true;
 }
 
-// What a compressed file unpacks to has its name without the ending.
+// Names a file that came out of a tar archive or a compressed file. The contents of a compressed
+// file get its name without the ending. The names at the top also show which kind of package this
+// is.
 static void name_unpacked(PackageWalk *walk, const Item *item, const TarFile *file, Item *inner) {
   Arena *arena = walk->ctx->arena;
   const char *base = path_base(*item->name ? item->name : item->title), *dot = strrchr(base, '.');
@@ -153,7 +161,7 @@ static bool add_archive(PackageWalk *walk, Item *item, PackedKind kind) {
   return ok;
 }
 
-// False if it could not be read.
+// Adds one file, or all the files in it if it is an archive. Returns false if it could not be read.
 static bool add_item(PackageWalk *walk, Item *item) {
   Arena *arena = walk->ctx->arena;
   const char *format = NULL;
@@ -210,7 +218,8 @@ static void add_folder(PackageWalk *walk, const char *name, const char *path) {
   }
 }
 
-// A link to a folder above the top would bring in all that lies beside the package.
+// Returns whether `path` is a folder above the top. Following a link to one would bring in all that
+// lies beside the package.
 static bool is_above_top(const PackageWalk *walk, const char *path) {
   Arena *arena = walk->ctx->arena;
   const char *top = path_real(arena, walk->top), *real = path_real(arena, path);

@@ -1,5 +1,6 @@
-// Unpacking is most of the time that a large library takes. This does it on several threads, a
-// batch of entries at a time, into one buffer that every batch uses again.
+// Unpacks cubins ahead of their use, since unpacking is most of the time that a large library
+// takes. It works on several threads, a batch of entries at a time, into one buffer that every
+// batch reuses.
 #include "inspect/private.h"
 
 #include <pthread.h>
@@ -8,6 +9,7 @@
 
 enum { BATCH_SIZE = 24 << 20, SIZE_WORTH_A_THREAD = 1 << 20, MOST_HELPERS = 3 };
 
+// The entries of one batch, which the threads take one by one.
 typedef struct Round {
   QueuedEntry *entries;
   size_t count;
@@ -38,11 +40,13 @@ static void unpack_batch(Arena *arena, Round *batch, size_t size) {
   jobs_close(&jobs);
 }
 
+// Returns the room that the entry takes in the buffer, or 0 if it is not to be unpacked ahead.
 static size_t room_for(const FatbinEntry *entry) {
   if (entry->kind != CODE_CUBIN || !entry->packing || entry->size > BATCH_SIZE) return 0;
   return (entry->size + alignof(max_align_t) - 1) & -alignof(max_align_t);
 }
 
+// Takes as many further entries as fit the buffer, and unpacks them.
 static void fill_batch(ReadAhead *queue) {
   size_t used = 0;
   for (; queue->ready < queue->entries.count; queue->ready++) {

@@ -1,4 +1,5 @@
-// Where the bytes of a file are.
+// Adds up where the bytes of a file are, for --size: by category of code, by architecture and by
+// kernel.
 #include "inspect/private.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+// Writes the report of --size as text: tables of the bytes by category, architecture, file and
+// kernel, and what `cuweld shrink` would save.
 #include "inspect/private.h"
 
 enum { FEWEST_ROWS = 3, SAVING_ROWS = 3 };
@@ -30,12 +32,13 @@ static void write_arch(Buffer *out, const char *name, const ArchSize *size, uint
   Arena *arena = out->arena;
   buffer_format(out, "  %-10s %9s %6s", name, size_text(arena, size->total),
                 percent(arena, size->total, whole));
-  for (Share share = 0; share < SHARE_TILE; share++) // The screen has no room for that column
+  for (Share share = 0; share < SHARE_TILE; share++) // Tile IR gets no column, for lack of room
     buffer_format(out, " %11s", size_or_dash(arena, size->stored[share]));
   buffer_add_text(out, "\n");
 }
 
-// Where they do not all fit, the smallest share a row.
+// Writes the table of architectures in at most `most` rows. If they do not all fit, the smallest
+// share the last row.
 static void write_arches(Buffer *out, const Sizes *sizes, uint64_t whole, size_t most) {
   buffer_format(out, "  %-10s %9s %6s %11s %11s %11s %11s\n", "ARCH", "STORED", "SHARE", "MACHINE",
                 "RELOCATABLE", "PTX", "LTO-IR");
@@ -70,7 +73,8 @@ static void write_kernels(Buffer *out, const Inspection *inspection, size_t most
   }
 }
 
-// How many more rows the screen has, with `kept` for what is still to come. At least a few.
+// Returns how many more rows the screen has, less `kept` rows for what is still to come. It is
+// never fewer than FEWEST_ROWS.
 static size_t rows_left(const Buffer *out, Screen screen, size_t kept) {
   if (!screen.height) return SIZE_MAX;
   size_t used = screen_rows(screen, buffer_span(out)) + kept;

@@ -1,4 +1,3 @@
-// Cryptographic hashes, under the names that Python's hashlib gives them.
 #include "package/package.h"
 
 #include <blake2.h>
@@ -6,7 +5,7 @@
 
 enum { CHUNK_SIZE = 4 << 20, STATE_ALIGNMENT = 64 };
 
-// Nettle has no BLAKE2, so libb2's is given Nettle's form.
+// Nettle has no BLAKE2, so this macro wraps that of libb2 as one of Nettle's hashes.
 #define BLAKE2_AS_NETTLE(name, digest_size)                                                        \
   static void name##_start(void *state) { name##_init(state, digest_size); }                       \
   static void name##_add(void *state, size_t size, const uint8_t *data) {                          \
@@ -26,6 +25,8 @@ static const struct nettle_hash *find(const char *algorithm) {
   return str_equal(algorithm, blake2s_hash.name) ? &blake2s_hash : nettle_lookup_hash(algorithm);
 }
 
+// Returns the hash of `bytes` by the algorithm that has this name in Python's hashlib, or an empty
+// span if that is unknown.
 Span hash_of(Context *ctx, const char *algorithm, Span bytes) {
   const struct nettle_hash *hash = find(algorithm);
   if (!hash) return (Span){0};

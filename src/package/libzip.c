@@ -1,16 +1,17 @@
-// libzip, which is loaded when the first zip is met. cmake/Dependencies.cmake says why.
+// Loads libzip when the first zip is met. Distributions have it only as a shared library that loads
+// OpenSSL too, which every link would otherwise pay for at start-up.
 #include "package/package.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 
-#ifndef LIBZIP_SONAME // CMake gives the one that it has found. Debian 12's ends in 4
+#ifndef LIBZIP_SONAME // CMake defines the soname that it has found. Debian 12's ends in 4
 #define LIBZIP_SONAME "libzip.so.5"
 #endif
 
 static Libzip functions;
-static char fault[512];
+static char fault[512]; // Why the library could not be loaded, or empty
 
 static void *find(void *library, const char *name) {
   void *function = dlsym(library, name);
@@ -18,7 +19,8 @@ static void *find(void *library, const char *name) {
   return function;
 }
 
-// A copy that was installed with cuweld comes before the system's.
+// Loads the library and finds its functions. A copy that was installed with cuweld is preferred to
+// the system's.
 static void load(void) {
   void *library = dlopen("$ORIGIN/../lib/cuweld/" LIBZIP_SONAME, RTLD_NOW);
   if (!library && !(library = dlopen(LIBZIP_SONAME, RTLD_NOW))) {

@@ -1,4 +1,5 @@
-// Files that hold other files: how each kind is known, and what their readers share.
+// Recognises packed files by their first bytes, and holds what the readers of zip and tar share:
+// the limit on unpacked sizes, and the unpacking of one file.
 #include "package/package.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 
 enum { LIMIT_GIB = 32, LIMIT_GROWTH = 20, CHUNK_SIZE = 64 << 10, SMALL_SIZE = 1 << 20 };
 
+// The bytes that a format has at a fixed offset.
 typedef struct Signature {
   PackedKind kind;
   const char *format;
@@ -37,7 +39,8 @@ static const Signature signatures[] = {
     {PACKED_STREAM, "tar", 257, "ustar"},
 };
 
-// A text may happen to hold a signature of letters, but holds no control character.
+// Returns whether the file starts like text, with no control characters. A text may happen to hold
+// a signature that is made of letters.
 static bool is_text(Span bytes) {
   for (size_t i = 0; i < bytes.size && i < 512; i++)
     if (bytes.data[i] < '\t' || (bytes.data[i] > '\r' && bytes.data[i] < ' ')) return false;
@@ -71,8 +74,9 @@ bool packed_spend(Context *ctx, const char *name, uint64_t *room, uint64_t size)
                       name, LIMIT_GIB, LIMIT_GROWTH);
 }
 
-// Writes `start` and the rest of the source, which may be NULL, to a file. That is gone once it is
-// mapped, so one name serves for all, and the context cannot be asked if its files are unchanged.
+// Writes `bytes`, and then the rest of `source` unless that is NULL, to a temporary file, and maps
+// that file as `bytes`. `got` gets the result of the last read. The file is removed once it is
+// mapped, so one name serves for all, and files_unchanged must not be called on this context.
 static bool spool(Context *ctx, const PackedSource *source, uint64_t most, ssize_t *got,
                   Span *bytes) {
   const char *path = temp_path(ctx, "unpacked");

@@ -1,9 +1,11 @@
-// Tar archives and compressed files, through libarchive. Nothing is unpacked under its own name.
+// Reads tar archives and compressed files, through libarchive. No file is ever written under the
+// name that the archive gives it.
 #include "package/package.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
+// Reports the archive as damaged, and returns false.
 static bool is_damaged(Context *ctx, Tar *tar) {
   const char *cause = tar->reader ? archive_error_string(tar->reader) : NULL;
   tar->failed = true;
@@ -23,7 +25,8 @@ bool tar_open(Context *ctx, const char *name, Span bytes, uint64_t *room, Tar *t
   *tar = (Tar){name, bytes, room, .reader = archive_read_new()};
   if (!tar->reader) return is_damaged(ctx, tar);
   context_defer(ctx, close_reader, tar->reader);
-  // A libarchive that lacks a filter would run a program in its place, and says so in a warning.
+  // Where libarchive lacks a filter it would run an outside program instead, and returns a warning.
+  // That is taken as a failure.
   for (size_t i = 0; i < countof(supports); i++)
     if (supports[i](tar->reader) != ARCHIVE_OK) return is_damaged(ctx, tar);
   return archive_read_open_memory(tar->reader, bytes.data, bytes.size) == ARCHIVE_OK ||
@@ -37,7 +40,8 @@ static ssize_t read_file(void *reader, void *out, size_t size) {
 bool tar_next(Context *ctx, Tar *tar, TarFile *file) {
   struct archive_entry *entry = NULL;
   bool is_raw = false;
-  do { // A name that is not in the locale's encoding gives a warning, and is left as it is
+  // A name that is not in the locale's encoding gives a warning, and is used as it is.
+  do {
     int status = archive_read_next_header(tar->reader, &entry);
     if (status == ARCHIVE_EOF) return false;
     is_raw = archive_format(tar->reader) == ARCHIVE_FORMAT_RAW;
@@ -47,7 +51,8 @@ bool tar_next(Context *ctx, Tar *tar, TarFile *file) {
   } while (!is_raw && archive_entry_size(entry) <= 0);
   const char *name = archive_entry_pathname(entry);
   file->name = is_raw ? NULL : str_copy(ctx->arena, name ? name : "?");
-  // A sparse file gives its size before any of its zeros.
+  // The size is charged before the file is unpacked, so a huge sparse file is refused before any of
+  // its zeros are written.
   uint64_t size = is_raw ? 0 : (uint64_t)archive_entry_size(entry);
   tar->failed = !packed_spend(ctx, tar->name, tar->room, size) ||
                 !packed_extract(ctx, tar->name, (PackedSource){read_file, tar->reader},

@@ -1,6 +1,6 @@
-// NAME.dist-info/RECORD lists the files of a Python package, in a wheel and once it is installed.
-// It is a CSV file. A row has a file's path, "ALGORITHM=HASH" and its size; the last two may be
-// empty.
+// Reads, checks and writes NAME.dist-info/RECORD, which lists the files of a Python package, both
+// in a wheel and once it is installed. It is a CSV file. A row has a file's path, "ALGORITHM=HASH"
+// and its size; the last two may be empty.
 #include "package/package.h"
 
 #include <csv.h>
@@ -33,7 +33,7 @@ static void end_row(int ending, void *data) {
   parser->count = 0;
 }
 
-// A path may start or end with a space.
+// Tells libcsv that no character is a space to trim, since a path may start or end with one.
 static int is_blank(unsigned char letter) { return (void)letter, false; }
 
 static void free_parser(void *csv) { csv_free(csv); }
@@ -76,7 +76,7 @@ static const char *algorithm_of(Arena *arena, const ListedFile *file) {
   return str_of_span(arena, span_of(file->hash, strcspn(file->hash, "=")));
 }
 
-// In the alphabet for URLs, with no padding.
+// Spells a hash as RECORD does: in base64 with the alphabet for URLs, and with no padding.
 static const char *base64_of(Arena *arena, Span hash) {
   struct base64_encode_ctx encoder;
   char *text = arena_alloc(arena, 2 * hash.size + 4, 1);
@@ -86,7 +86,7 @@ static const char *base64_of(Arena *arena, Span hash) {
   return text;
 }
 
-// Some tools pad the hash, or write it in hexadecimal.
+// Returns whether `text` is a spelling of `hash`. Some tools pad the base64, or write hexadecimal.
 static bool spells(Arena *arena, const char *text, Span hash) {
   char *hexadecimal = arena_alloc(arena, BASE16_ENCODE_LENGTH(hash.size) + 1, 1);
   base16_encode_update(hexadecimal, hash.size, hash.data);

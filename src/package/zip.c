@@ -1,19 +1,22 @@
-// Zip files, and so Python's wheels and conda's packages. Entries are unpacked only when they are
-// asked for, and never under their own names.
+// Reads and rewrites zip files, such as Python's wheels and conda's packages, through libzip. An
+// entry is unpacked only when it is asked for, and never to a file of its own name.
 #include "package/package.h"
 
-// A wheel may be large, so the pages that have been passed are given back now and then.
+// A wheel may be large, so its mapped pages are given back to the system after this many bytes,
+// entries or steps of writing.
 enum { RELEASE_SIZE = 4 << 20, ENTRIES_TO_RELEASE = 16, STEPS_TO_RELEASE = 512, DEFLATE_LEVEL = 6 };
 
 const char *zip_entry_title(Arena *arena, const Zip *zip, const ZipEntry *entry) {
   return str_format(arena, "%s(%s)", zip->name, entry->name);
 }
 
+// Reports the zip as damaged, and returns false.
 static bool is_damaged(Context *ctx, const char *name, const char *what) {
   return fail(ctx, "damaged-input", "%s is damaged or cut off: %s", name, what);
 }
 
-// Windows' separators and drives count too, since a wheel may be unpacked there.
+// Returns whether an entry of this name would be unpacked outside its folder. Windows' separators
+// and drives count too, since a wheel may be unpacked there.
 static bool leaves_folder(Arena *arena, const char *name) {
   Strings parts = str_split(arena, name, "/\\");
   return !parts.count || name[0] == '/' || name[0] == '\\' || name[1] == ':' ||
@@ -96,6 +99,7 @@ bool zip_unpack(Context *ctx, const Zip *zip, const ZipEntry *entry, Span *bytes
   return ok && (bytes->size == entry->size || is_damaged(ctx, title, "it has another size"));
 }
 
+// Adds one entry to the new zip, with the old entry's time and permissions.
 static bool add_entry(const Zip *zip, zip_t *out, zip_uint64_t index, ZipChange change) {
   const Libzip *lib = zip->lib;
   zip_stat_t old;
@@ -122,6 +126,8 @@ typedef struct Writing {
   size_t steps;
 } Writing;
 
+// libzip calls this as it writes, to ask whether it should stop. It is also the chance to give back
+// the old zip's pages.
 static int is_cancelled(zip_t *out, void *data) {
   Writing *writing = data;
   (void)out;

@@ -1,6 +1,9 @@
-// One input may hold many large files, and one command may be given many inputs.
+// Runs the work of shrinking within bounds of memory and processors. One input may hold many large
+// files, and one command may be given many inputs. So each file is handled in an isolated context,
+// which is freed as soon as the file is done, and all threads draw on one budget.
 #include "shrink/private.h"
 
+// A context with an arena of its own.
 typedef struct Apart {
   Arena arena;
   Context ctx;
@@ -18,13 +21,15 @@ bool run_apart(Context *ctx, bool (*work)(Context *own, void *data), void *data)
   apart->arena.on_exhausted = ctx->arena->on_exhausted;
   apart->ctx = (Context){&apart->arena, .on_trace = ctx->on_trace, .on_wait = ctx->on_wait,
                          .interrupt = ctx->interrupt};
-  context_defer(ctx, free_apart, apart); // In case memory runs out
+  // If memory runs out, `work` does not return, and the context is then freed with `ctx`.
+  context_defer(ctx, free_apart, apart);
   bool ok = work(&apart->ctx, data);
   report_copies(ctx, &apart->ctx.diagnostics);
   free_apart(apart);
   return ok;
 }
 
+// The outcome of one call that run_isolated_each makes.
 typedef struct Call {
   Arena results;
   Diagnostics messages;
@@ -44,6 +49,8 @@ static void free_results(void *data) {
   for (size_t i = 0; i < calls->count; i++) arena_free(&calls->items[i].results);
 }
 
+// Makes one call, and catches the jump that an arena makes when memory runs out, since that jump
+// must not leave the thread.
 static void call_or_give_up(const Calls *calls, size_t index, Context *own) {
   Call *call = &calls->items[index];
   jmp_buf exhausted;

@@ -1,30 +1,32 @@
-// Shrinks a program, a shared library, an object or an archive.
+// Shrinks a program, a shared library, an object or an archive. shrink_for lists the steps. A *host
+// file* is one ELF file: the input itself, or one member of an archive.
 #include "shrink/private.h"
 
 #include <ar.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-// A host file: the input itself, or a member of it.
+// One host file of the input, and the changes to it for the output that is being made.
 typedef struct Host {
   FatbinSurvey survey;
-  uint64_t header; // Of a member
+  uint64_t header; // The offset of an archive member's header, or 0 if it is the input itself
   Rewrite rewrite;
 } Host;
 
 typedef struct Binary {
   Context *ctx;
-  ShrinkJob *job; // The one in hand
-  Map packed;     // See pack_entries
+  ShrinkJob *job; // The job of the output that is being made
+  Map packed;     // The entries that were packed for earlier outputs: see pack_entries
   const char *name;
   Span bytes;
   bool is_archive;
   Archive archive;
   VEC(Host *) hosts;
   Surveys surveys;
-  Strings left; // See Shrunk
+  Strings left; // What may hold device code and is not changed, as in ShrinkResult
 } Binary;
 
+// Surveys the input or one of its members. A file that is of no kind to shrink is only noted.
 static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t header) {
   Context *ctx = binary->ctx;
   FileKind kind = file_kind(bytes);
@@ -44,6 +46,7 @@ static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t head
   return true;
 }
 
+// Gives up on a whole archive, which is then copied. That is no error, so this returns true.
 static bool leave_archive(Binary *binary, const char *why) {
   binary->hosts.count = binary->surveys.count = 0;
   vec_push(binary->ctx->arena, &binary->left,
@@ -75,7 +78,9 @@ static bool runs_on(const FatbinEntries *entries, unsigned gpu) {
   return false;
 }
 
-// A module that has lost its code relies on the images, which are checked in their turn.
+// Notes in the job which of its GPUs the file has code for, and fails if a fatbin that ran on one
+// of them no longer would. A module that has lost its code is exempt, because it relies on the
+// linked images, which are checked in their turn.
 static bool check_gpus(Binary *binary, const FatbinSurvey *survey) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job;
@@ -140,6 +145,8 @@ static void report_left(const Binary *binary, LeftAloneReason reason, uint64_t s
     report_fix(ctx, note, "if no other file will use its device code, add --final");
 }
 
+// Adds the sizes of the device code to the job's result, with a note for each reason that some of
+// it was left as it is.
 static void count_sizes(const Binary *binary) {
   ShrinkSizes *shrunk = binary->job->shrunk;
   uint64_t left[REASON_COUNT] = {0};
@@ -158,6 +165,7 @@ static void count_sizes(const Binary *binary) {
     if (left[reason]) report_left(binary, reason, left[reason]);
 }
 
+// Writes an archive member's new size, which is `cut` bytes less, into its header.
 static void resize_member(Rewrite *whole, const Host *host, uint64_t cut) {
   struct ar_hdr header;
   Span old = host->rewrite.source;
@@ -169,7 +177,8 @@ static void resize_member(Rewrite *whole, const Host *host, uint64_t cut) {
   rewrite_set(whole, place + offsetof(struct ar_hdr, ar_size), digits, sizeof header.ar_size);
 }
 
-// Each index comes before the first member, and holds the members' offsets, big endian.
+// Updates the archive's symbol indexes, which hold the members' offsets in big-endian form. Every
+// index comes before the first member.
 static bool mend_indexes(const Binary *binary, Rewrite *whole) {
   const Archive *archive = &binary->archive;
   ArchiveMember table;
@@ -190,7 +199,8 @@ static bool mend_indexes(const Binary *binary, Rewrite *whole) {
   return true;
 }
 
-// An object's rewrite moves nothing, so those of the members simply add up.
+// Makes one rewrite of the whole archive. The rewrite of an object has no moved ranges, so those of
+// the members can simply be put together.
 static bool rewrite_archive(const Binary *binary, Rewrite *whole) {
   Arena *arena = binary->ctx->arena;
   *whole = (Rewrite){arena, .source = binary->bytes};
@@ -204,7 +214,8 @@ static bool rewrite_archive(const Binary *binary, Rewrite *whole) {
   return mend_indexes(binary, whole);
 }
 
-// Pairs the new archive's members and index with the old one's.
+// Finds each changed member in the written archive, for verify_files. It also checks that the
+// members are the same, and that the index names the same member for each symbol.
 static bool find_members(const Binary *binary, Span bytes, RewrittenFiles *files) {
   Context *ctx = binary->ctx;
   const Archive *old = &binary->archive;
@@ -252,7 +263,7 @@ static bool write_and_verify(Binary *binary, const DraftFile *draft) {
          verify_files(ctx, binary->job->budget, &files);
 }
 
-// Takes back what an earlier job made of the survey.
+// Clears what the job of an earlier output has stored in the survey.
 static void start_afresh(FatbinSurvey *survey) {
   each_piece(store, piece, survey) {
     store->window = store->section->data;
@@ -262,6 +273,7 @@ static void start_afresh(FatbinSurvey *survey) {
   }
 }
 
+// Makes one output of the input, which has been surveyed already.
 static bool shrink_for(Binary *binary, ShrinkOutput *output) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job = output->job;

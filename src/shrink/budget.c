@@ -1,13 +1,13 @@
-// Keeps the work of many threads within the processors and a limit of memory, by making some of
-// them wait. The files of a folder share one budget.
 #include "shrink/private.h"
 
 #include <malloc.h>
 
 enum { LEAST_LIMIT = 64 << 20, MOST_LIMIT = 1 << 30, SIZE_TO_RETURN_AT_ONCE = 256 << 10 };
 
+// Half as much again as the input's size is allowed, but at least 64 MiB and at most 1 GiB.
 Budget *budget_for(Arena *arena, uint64_t input_size) {
-  // malloc would otherwise keep each thread's freed blocks for that thread alone.
+  // Large blocks go back to the system when they are freed. Otherwise malloc would keep each
+  // thread's freed blocks for that thread alone.
   mallopt(M_MMAP_THRESHOLD, SIZE_TO_RETURN_AT_ONCE);
   uint64_t limit = input_size + input_size / 2;
   if (limit > MOST_LIMIT) limit = MOST_LIMIT;
@@ -21,7 +21,7 @@ Budget *budget_for(Arena *arena, uint64_t input_size) {
 }
 
 void budget_take(Budget *budget, uint64_t size) {
-  while (sem_wait(&budget->processors) != 0) continue; // A signal ends the wait
+  while (sem_wait(&budget->processors) != 0) continue; // A signal interrupted the wait
   pthread_mutex_lock(&budget->lock);
   while (budget->used && budget->used + size > budget->limit)
     pthread_cond_wait(&budget->freed, &budget->lock);

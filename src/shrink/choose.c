@@ -1,6 +1,7 @@
-// For a GPU, the driver takes an image's closest cubin, or else its closest PTX. Where a linked
-// image has no cubin for the GPU, the driver links the modules anew from theirs. Otherwise it never
-// reads a module, and only a later link would.
+// Chooses the entries that each fatbin keeps, by the driver's own rules. For a GPU, the driver
+// takes an image's closest cubin, or else its closest PTX. Where a linked image has no cubin for
+// the GPU, the driver links the image anew from its modules. Otherwise the driver never reads a
+// module, and only a later link would.
 #include "shrink/private.h"
 
 enum { LAST_MINOR = 9 };
@@ -8,8 +9,10 @@ enum { LAST_MINOR = 9 };
 typedef struct Chooser {
   Context *ctx;
   const ShrinkOptions *options;
-  VEC(const Fatbin *) images; // The linked ones
-  bool has_unseen_image;
+  VEC(const Fatbin *) images; // The images that device links made
+  bool has_unseen_image;      // Some linked image could not be found, so its GPUs are unknown
+  // The ids of the modules that a device link in the input was given, and the digests of those that
+  // a record of cuweld's needs unchanged.
   Map linked_ids, recorded_digests;
 } Chooser;
 
@@ -24,7 +27,8 @@ static bool has_cubin_for(const Fatbin *fatbin, unsigned gpu) {
   return false;
 }
 
-// A file does not say which image a module went into, so all of them must have a cubin.
+// Returns whether every linked image has a cubin for the GPU. All of them must, because a file does
+// not say which image a module went into.
 static bool images_serve(const Chooser *chooser, unsigned gpu) {
   vec_each(image, &chooser->images) {
     if (!has_cubin_for(*image, gpu)) return false;
@@ -32,7 +36,8 @@ static bool images_serve(const Chooser *chooser, unsigned gpu) {
   return true;
 }
 
-// A cubin runs on later chips of its generation too, including those that are yet to come.
+// Returns whether the linked images serve every GPU that a module's cubin runs on. A cubin runs on
+// the later chips of its generation too, including those that are yet to come.
 static bool images_replace(const Chooser *chooser, const FatbinEntry *entry) {
   if (entry->kind != CODE_CUBIN) return false;
   for (unsigned minor = 0; minor <= LAST_MINOR; minor++) {
@@ -42,8 +47,9 @@ static bool images_replace(const Chooser *chooser, const FatbinEntry *entry) {
   return true;
 }
 
-// Of sm_90 and sm_90a, both are kept, and the driver goes on choosing. A link that names no suffix
-// can take only code with none.
+// Returns whether the entry runs on the GPU, and no other entry of the fatbin fits it better. sm_90
+// and sm_90a tie, so both are kept and the driver goes on choosing. In a module, code with a suffix
+// does not displace code with none, since a link that names no suffix can take only the latter.
 static bool is_closest(const Fatbin *fatbin, const FatbinEntry *entry, unsigned gpu,
                        bool is_module) {
   if (!entry_runs_on(entry, gpu)) return false;
@@ -58,7 +64,8 @@ static bool is_closest(const Fatbin *fatbin, const FatbinEntry *entry, unsigned 
   return true;
 }
 
-// Where CUDA's versions differ on what the GPU runs, what each of them would choose is needed.
+// Returns whether the driver would read this entry on the GPU. Where CUDA's versions differ on
+// which code the GPU runs, the choice of each version counts.
 static bool is_chosen_for(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
                           unsigned gpu, bool is_module, bool is_spent) {
   bool is_replaced = is_spent && images_serve(chooser, gpu);
@@ -70,7 +77,7 @@ static bool is_chosen_for(const Chooser *chooser, const Fatbin *fatbin, const Fa
          is_closest(fatbin, entry, alias->other, is_module);
 }
 
-// Whether it is the PTX that some GPU after `gpu` would take.
+// Returns whether the entry is PTX that some GPU after `gpu` would take.
 static bool is_ptx_for_later(const Fatbin *fatbin, const FatbinEntry *entry, unsigned gpu) {
   if (entry->kind != CODE_PTX || entry->arch.suffix == 'a') return false;
   if (entry->arch.number > gpu) return true;
@@ -96,7 +103,7 @@ static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const Fatbin
   return false;
 }
 
-// Whether a device link in this input covers every module of the file.
+// Returns whether every module of the host file went into a device link that is in this input.
 static bool is_covered(const Chooser *chooser, const FatbinSurvey *survey) {
   if (!chooser->images.count || chooser->has_unseen_image || survey->leaves_link) return false;
   vec_each(record, &survey->records) {
@@ -108,8 +115,9 @@ static bool is_covered(const Chooser *chooser, const FatbinSurvey *survey) {
   return !survey->is_object || survey->module_ids.count;
 }
 
-// Later links find a recorded module by its digest, and a link at load trusts what the record says
-// of it. Only a program that uses no library's device code takes part in neither.
+// Collects the digests of the modules that must stay byte for byte. Later links find a recorded
+// module by its digest, and a link at load trusts what the record says of it. Only a program that
+// uses no library's device code takes part in neither.
 static void note_records(Chooser *chooser, const FatbinSurvey *survey) {
   Arena *arena = chooser->ctx->arena;
   vec_each(record, &survey->records) {
@@ -126,6 +134,7 @@ static bool is_recorded(const Chooser *chooser, const FoundFatbin *piece) {
   return map_has(&chooser->recorded_digests, digest_hex(chooser->ctx->arena, digest));
 }
 
+// Chooses the entries for every fatbin of one host file.
 static void choose_in(const Chooser *chooser, FatbinSurvey *survey) {
   bool is_final = chooser->options->is_final, covered = is_covered(chooser, survey);
   each_piece(store, piece, survey) {

@@ -1,4 +1,3 @@
-// What a file in a wheel, an archive or a folder means to `shrink`.
 #include "shrink/private.h"
 
 #include "package/package.h"
@@ -12,6 +11,7 @@ bool contents_can_shrink(Context *ctx, Span bytes) {
          has_fatbin_magic(ctx, bytes);
 }
 
+// Says why a file that is not shrunk may hold device code all the same, or returns NULL.
 static const char *why_left(Context *ctx, Span bytes) {
   const char *format = NULL;
   FileKind kind = file_kind(bytes);

@@ -1,4 +1,6 @@
-// A file that is being written. It gets its name only once it is whole.
+// Drafts. A draft is a file that is being written under a temporary name, beside the output that it
+// is to become. It is renamed only once it is whole, so a failure or a kill never leaves half a
+// file.
 #include "shrink/private.h"
 
 #include <errno.h>
@@ -56,8 +58,8 @@ static bool copy_attribute(const char *from, int to, const char *name, char *roo
   return size >= 0 && fsetxattr(to, name, room, (size_t)size, 0) == 0;
 }
 
-// The access list comes last, since it may forbid writing the others. The folder may have given the
-// draft one that the file does not have.
+// Copies a file's extended attributes. The access control list comes last, since it may forbid
+// writing the others. A list that the draft inherited from its folder is removed first.
 static bool copy_attributes(Arena *arena, const char *from, int to) {
   char *names = arena_alloc(arena, XATTR_LIST_MAX, 1),
        *room = arena_alloc(arena, XATTR_SIZE_MAX, 1);
@@ -74,8 +76,8 @@ static bool copy_attributes(Arena *arena, const char *from, int to) {
   return !has_list || copy_attribute(from, to, ACCESS_LIST, room);
 }
 
-// A change of owner clears capabilities, so it comes first. A copy that belongs to someone else
-// does not get the set-user bits.
+// The owner is set first, because a change of owner clears a file's capabilities. If the draft does
+// not get the old file's owner, it does not get the set-user and set-group bits either.
 bool draft_finish(Context *ctx, DraftFile *draft, const char *model, bool replaces) {
   struct stat old;
   if (stat(model, &old) != 0) return draft_failed(ctx, draft);

@@ -1,5 +1,6 @@
-// The files are shrunk side by side, the largest first, and the entries of each side by side too.
-// One budget holds all those threads to the processors.
+// Shrinks all the files under a folder, each in its place. The files are shrunk side by side, the
+// largest first, and the entries of each file are packed side by side too. One budget keeps all
+// those threads within the processors and the memory.
 #include "shrink/private.h"
 
 #include "package/package.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// One regular file, which may have several names.
 typedef struct FolderFile {
   Strings paths; // Its hard links inside the folder
   uint64_t size;
@@ -17,15 +19,16 @@ typedef struct FolderFile {
   double milliseconds;
 } FolderFile;
 
+// The state of shrinking one folder.
 typedef struct Folder {
   Context *ctx;
   const char *real_path;
   bool is_dry_run;
-  ShrinkJob *job;
+  ShrinkJob *job; // The sum of the files' jobs
   VEC(FolderFile *) files;
-  Map by_inode;
-  Strings records;
-  Installed *installed;
+  Map by_inode;         // The same files, by device and inode
+  Strings records;      // The real paths of the Python packages' RECORD files
+  Installed *installed; // NULL in a dry run
 } Folder;
 
 static bool cannot_read(Context *ctx, const char *path) {
@@ -47,7 +50,9 @@ static void add_regular(Folder *folder, const char *path, const struct stat *sta
   if (real) vec_push(arena, &folder->records, real);
 }
 
-// What a link leads to outside the folder may be a cache, or another environment's.
+// Notes a symbolic link that leads out of the folder, to another folder or to what may be device
+// code. Such a link is not followed, since its target may be a cache or belong to another
+// environment.
 static void note_link(Folder *folder, const char *path) {
   Context *ctx = folder->ctx;
   const char *real = path_real(ctx->arena, path);
@@ -62,6 +67,7 @@ static void note_link(Folder *folder, const char *path) {
            str_format(ctx->arena, "%s is a link that leads out of the folder", path));
 }
 
+// Collects the files under `path`, and removes the drafts that a killed run has left there.
 static bool add_folder(Folder *folder, const char *path) {
   Context *ctx = folder->ctx;
   Strings paths = {0};
@@ -77,7 +83,7 @@ static bool add_folder(Folder *folder, const char *path) {
   bool ok = true;
   vec_each(each, &paths) {
     struct stat status;
-    if (str_starts(path_base(*each), SHRINK_DRAFT_PREFIX)) { // A killed run has left it
+    if (str_starts(path_base(*each), SHRINK_DRAFT_PREFIX)) { // Left by a killed run
       if (!folder->is_dry_run) unlink(*each);
     } else if (str_starts(path_base(*each), DRAFT_PREFIX)) {
       continue;
@@ -94,6 +100,8 @@ static bool add_folder(Folder *folder, const char *path) {
   return ok;
 }
 
+// Puts the shrunk file in the old one's place, and makes the old one's other hard links in the
+// folder links to the new one.
 static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *file, Span bytes,
                         ShrinkOutput *output) {
   const char *first = file->paths.items[0];
@@ -106,8 +114,8 @@ static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *fi
   return true;
 }
 
-// An environment may hold wheels that are broken on purpose, for some package's tests, and
-// libraries for other GPUs alone. Both stay as they are.
+// Shrinks one file of the folder. An environment may hold wheels that are broken on purpose, for
+// some package's tests, and libraries for other GPUs alone. Both stay as they are, with no error.
 static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile *file,
                             ShrinkJob *job, Span bytes) {
   const char *path = file->paths.items[0];
@@ -135,6 +143,7 @@ static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile
   return ok && replace_all(ctx, folder, file, bytes, outputs.items);
 }
 
+// Handles the folder's file with this index, on any thread.
 static bool shrink_one(Context *ctx, Arena *results, void *data, size_t index) {
   const Folder *folder = data;
   FolderFile *file = folder->files.items[index];
@@ -166,7 +175,8 @@ static int compare_paths(const void *left, const void *right) {
   return strcmp(((const ShrunkFile *)left)->path, ((const ShrunkFile *)right)->path);
 }
 
-// A run removes the drafts that it finds, so two must not share a folder.
+// Does the work of shrink_folder, under locks that last until `locks` is cleaned. A run removes the
+// drafts that it finds, so two runs must not work on one folder at once.
 static bool shrink_locked(Context *ctx, Context *locks, const char *path,
                           const ShrinkOptions *options, bool is_dry_run, ShrunkFolder *shrunk) {
   Arena *arena = ctx->arena;

@@ -1,21 +1,22 @@
-// Room for a longer table of segments. strip, patchelf and older kernels all expect that table to
-// stay behind the file's header, and a core dump holds the build ID only if that is in the first
-// page. So the sections behind the table, which are notes and the dynamic linker's tables and which
-// no code names, *slide* on and keep their order. Where no gap takes up the step, a small table is
-// *evicted* to a hole.
+// Makes room for a longer table of segments. strip, patchelf and older kernels all expect that
+// table to stay behind the file's header, and a core dump holds the build ID only if that is in the
+// first page. So the sections behind the table, which are notes and the dynamic linker's tables and
+// which no code names, *slide* a small step on and keep their order. Where no gap further on takes
+// up that step, a small table is *evicted*: it moves to a hole that shrinking has made.
 #include "shrink/private.h"
 
 #include "runtime/runtime.h"
 
 enum { LARGEST_ARM_PAGE = 64 << 10, NOTE_HEADER_SIZE = 16, MOST_MOVED = 64 };
 
-// The part of a file that can move, from the end of the table of segments on.
+// The stretch of a file that may move, from the end of the table of segments on.
 typedef struct Front {
   const FatbinSurvey *survey;
   const Segments *segments;
-  const Elf64_Phdr *segment;
-  VEC(const ElfSection *) sections; // By offset
-  uint64_t start, limit, step;
+  const Elf64_Phdr *segment;        // The loaded segment that holds the table
+  VEC(const ElfSection *) sections; // Those in the stretch, by offset
+  uint64_t start, limit,
+      step; // The stretch's bounds in the file, and how far its sections must slide
 } Front;
 
 uint64_t largest_page(const ElfFile *elf) {
@@ -47,7 +48,9 @@ bool mention_is_pointer_to_note(const FatbinMention *mention) {
   return false;
 }
 
-// cuweld's own code looks at the place where its note was, and copes if the note has gone.
+// Returns whether something that cannot be mended names a note section, which must then stay.
+// cuweld's own note never has to: its code looks at the place where the note was, and copes if it
+// has gone.
 static bool is_named(const FatbinSurvey *survey, const ElfSection *note) {
   vec_each(mention, &survey->note_mentions) {
     if (mention->section == note && !mention_is_pointer_to_note(mention) &&
@@ -67,8 +70,8 @@ static uint64_t dynamic_value(const ElfFile *elf, uint64_t wanted) {
   return 0;
 }
 
-// Whether the dynamic section gives this very section as one table. A static program's code finds
-// its relocations by their address.
+// Returns whether the dynamic section names exactly this section as a table of relocations. Only
+// such a table may move, since a static program's code finds its relocations by their address.
 static bool is_dynamic_relocations(const ElfFile *elf, const ElfSection *section) {
   static const uint64_t tags[][2] = {
       {DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}, {TAG_RELR, TAG_RELR_SIZE}};
@@ -93,17 +96,20 @@ static bool can_move(const FatbinSurvey *survey, const ElfSection *section) {
          type == SHT_GNU_verdef || type == SHT_GNU_verneed;
 }
 
+// Returns whether the segment only describes sections that may move, and can follow them.
 static bool describes_movable(const Elf64_Phdr *segment) {
   return segment->p_type == PT_INTERP || segment->p_type == PT_NOTE ||
          segment->p_type == PT_GNU_PROPERTY;
 }
 
+// Ends the stretch before this range of the file, if the two overlap.
 static void stop_before(Front *front, uint64_t offset, uint64_t size) {
   if (overlaps(offset, size, front->start, front->limit))
     front->limit = offset > front->start ? offset : front->start;
 }
 
-// The segment may grow into the padding behind it, but not into another segment's first page.
+// Finds where the stretch ends: at the first thing that may not move. The segment may grow into the
+// padding behind it, but not into another segment's first page.
 static void find_limit(Front *front) {
   const ElfFile *elf = &front->survey->elf;
   const Elf64_Phdr *home = front->segment;
@@ -143,7 +149,9 @@ static uint64_t end_before(const Front *front, size_t index) {
                : front->start;
 }
 
-// The sections before `first` slide, and those from it to before `last` are evicted.
+// Returns whether there is room if the sections before the index `first` slide, and those from
+// `first` to before `last` are evicted. Notes and string tables are never evicted, and a build ID
+// must not slide out of the first page.
 static bool is_possible(const Front *front, size_t first, size_t last) {
   uint64_t slid_end = end_before(front, first), next = start_of(front, last);
   if (slid_end + front->step > next) return false;
@@ -164,9 +172,9 @@ static bool is_possible(const Front *front, size_t first, size_t last) {
   return true;
 }
 
-// In a program at a fixed address, patchelf rewrites all that comes before the section after
-// .dynstr, and goes by that section's offset. If a gap lets it put .dynamic there, that is
-// read-only.
+// Returns whether evicting from the section `first` on would mislead patchelf. In a program at a
+// fixed address, patchelf rewrites all that comes before the section after .dynstr, and goes by
+// that section's offset. If a gap lets it put .dynamic there, .dynamic ends up read-only.
 static bool patchelf_sees_gap(const Front *front, size_t first) {
   for (size_t i = 0; i + 1 < first; i++)
     if (front->sections.items[i]->header.sh_type == SHT_STRTAB) return false;
@@ -179,6 +187,7 @@ static Span span_between(const Front *front, size_t first, size_t last) {
                  end_before(front, last) - start_of(front, first));
 }
 
+// Of all the possible choices, this takes the one that evicts the fewest bytes.
 bool headroom_find(Arena *arena, const FatbinSurvey *survey, const Segments *segments, size_t rows,
                    Headroom *room) {
   const ElfFile *elf = &survey->elf;

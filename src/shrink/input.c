@@ -1,4 +1,3 @@
-// One file, from its mapping to the renaming of what is made of it.
 #include "shrink/private.h"
 
 #include "package/package.h"
@@ -36,7 +35,8 @@ bool input_deliver(Context *ctx, const char *input, Span bytes, ShrinkOutput *ou
       context_interrupted(ctx) || !draft_finish(ctx, draft, input, installed || is_same))
     return false;
   if (installed && is_same) return installed_replace(ctx, installed, draft, path, bytes);
-  // A wheel that is shrunk in place may have a new name.
+  // The output is another file. That is also so for a wheel that is shrunk in place and gets a new
+  // name, and the wheel under its old name is then removed.
   return draft_rename(ctx, draft, path) &&
          (!installed || unlink(input) == 0 || draft_failed(ctx, draft));
 }

@@ -1,8 +1,8 @@
-// The RECORD files of installed Python packages, which stay true when a file of theirs is replaced.
+// Keeps the RECORD files of installed Python packages true when one of their files is replaced.
 //
-// A file and its RECORD cannot be renamed at once. So the new RECORD first waits beside the old one
-// under another name, then the file is replaced, and then the RECORD. After a kill, the next run
-// finds the one that waits, and the file shows whether it is the true one.
+// A file and its RECORD cannot be renamed at once. So the new RECORD first *waits* beside the old
+// one under another name, then the file is replaced, and then the RECORD. After a kill, the next
+// run finds the waiting RECORD, and the file's contents show whether that or the old one is true.
 #include "shrink/private.h"
 
 #include "package/package.h"
@@ -17,12 +17,13 @@
 #include <unistd.h>
 
 typedef struct Distribution {
-  const char *path, *waiting_path; // Of its RECORD
-  const char *base;                // What the paths in that start from
+  const char *path, *waiting_path; // Those of its RECORD, and of the new one that waits
+  const char *base;                // The folder that the paths in its RECORD start from
   WheelRecord record;
 } Distribution;
 
-// A row for a file, which other packages or other names may have too.
+// A package's row for a file. `next` leads to the rows that other packages have for the same file,
+// and to those for its other names.
 typedef struct Listing {
   Distribution *package;
   ListedFile *row;
@@ -30,9 +31,9 @@ typedef struct Listing {
 } Listing;
 
 struct Installed {
-  Map listings; // By device and inode
+  Map listings; // The first RecordRow for each file, by device and inode
   pthread_mutex_t lock;
-  Arena renewed; // The strings of new rows
+  Arena renewed; // Holds the strings of the updated rows
 };
 
 enum { KEY_SIZE = 48 };
@@ -51,6 +52,7 @@ static bool read_record(Context *ctx, const char *path, WheelRecord *record) {
   return wheel_record_read(ctx, path, text, record);
 }
 
+// Returns whether each row that `new` changes matches the file as it now is.
 static bool is_true_where_it_differs(Context *ctx, const Distribution *package,
                                      const WheelRecord *new) {
   if (new->files.count != package->record.files.count) return false;
@@ -65,6 +67,8 @@ static bool is_true_where_it_differs(Context *ctx, const Distribution *package,
   return true;
 }
 
+// Deals with a waiting RECORD that a killed run has left. It replaces the old one if the file was
+// replaced before the kill, and is removed otherwise.
 static void finish_killed_run(Context *ctx, Distribution *package) {
   Context *quiet = context_aside(ctx);
   WheelRecord new;
@@ -101,7 +105,7 @@ static void add_package(Context *ctx, Installed *installed, const char *path) {
 
 static void close_lock(void *fd) { close(*(int *)fd); }
 
-// Not every file system has locks.
+// A failure to lock is ignored, since not every file system has locks.
 void folder_lock(Context *ctx, const char *path) {
   int *fd = arena_new(ctx->arena, int);
   if ((*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) return;
@@ -138,6 +142,7 @@ bool installed_lists(const Installed *installed, const char *path) {
   return listings_of(installed, path);
 }
 
+// A row of a RECORD, and the contents that it is to get.
 typedef struct Renewal {
   const Listing *listing;
   ListedFile row;
@@ -145,8 +150,9 @@ typedef struct Renewal {
 
 typedef VEC(Renewal) Renewals;
 
-// A new hash must not vouch for a file that did not match the old one. Another hard link of the
-// file is replaced in its own turn, or not at all.
+// Works out the new rows for the file at `path`. A row that did not match the old file is left
+// alone, since a new hash must not vouch for a file that was changed. The rows for the file's other
+// hard links are left too: each link is replaced in its own turn, or not at all.
 static bool find_renewals(Context *ctx, const Installed *installed, const DraftFile *draft,
                           const char *path, Span old, Renewals *renewals) {
   Arena *arena = ctx->arena;
@@ -165,6 +171,7 @@ static bool find_renewals(Context *ctx, const Installed *installed, const DraftF
   return true;
 }
 
+// Exchanges the packages' rows with the new ones. A second call undoes the first.
 static void swap_rows(const Renewals *renewals) {
   vec_each(renewal, renewals) {
     ListedFile old = *renewal->listing->row;
@@ -182,6 +189,7 @@ static bool write_waiting(Context *ctx, const Distribution *package) {
          draft_rename(ctx, draft, package->waiting_path);
 }
 
+// Replaces the file and its RECORDs, in the order that the top of this file gives.
 static bool commit(Context *ctx, DraftFile *draft, const char *path, const Renewals *renewals) {
   bool is_replaced = true, ok = true;
   swap_rows(renewals);
@@ -189,7 +197,8 @@ static bool commit(Context *ctx, DraftFile *draft, const char *path, const Renew
     is_replaced = is_replaced && write_waiting(ctx, renewal->listing->package);
   is_replaced = is_replaced && draft_rename(ctx, draft, path);
   if (!is_replaced) swap_rows(renewals);
-  vec_each(renewal, renewals) { // Two rows may be of one package
+  // Two rows may belong to one package, whose waiting RECORD is then gone the second time.
+  vec_each(renewal, renewals) {
     const Distribution *package = renewal->listing->package;
     if (!is_replaced)
       unlink(package->waiting_path);

@@ -1,4 +1,5 @@
-// What the files inside one input share while it is shrunk for one list of GPUs.
+// A *job* is the shrinking of one input for one list of GPUs. It adds up what happens to the files
+// inside that input, and reports on the input as a whole.
 #include "shrink/private.h"
 
 enum { MOST_LEFT_SHOWN = 5 };

@@ -1,4 +1,6 @@
-// Gives the pieces their new places, and mends all that names them.
+// Lays out the shrunk host file. The new fatbins move together within their section, which leaves
+// *holes* at its ends for segments.c to cut out. Every pointer, symbol and table that names
+// something which has moved is then mended.
 #include "shrink/private.h"
 
 #include "runtime/runtime.h"
@@ -13,7 +15,7 @@ typedef struct Layout {
   bool is_final;
   Rewrite rewrite;
   FileRanges holes;
-  uint32_t *new_index; // For each section
+  uint32_t *new_index; // Each section's index in the new table of sections
 } Layout;
 
 bool piece_changes(const FoundFatbin *piece) {
@@ -23,6 +25,7 @@ bool piece_changes(const FoundFatbin *piece) {
   return piece->kept.count < piece->fatbin.entries.count;
 }
 
+// Returns the fatbin's new contents and its mark, as spans to lay end to end.
 static Spans parts_of(Arena *arena, const FoundFatbin *piece) {
   Spans parts = {0};
   if (piece_changes(piece))
@@ -33,7 +36,8 @@ static Spans parts_of(Arena *arena, const FoundFatbin *piece) {
   return parts;
 }
 
-// A piece stays as aligned as it was, up to what its section asks. So it never needs more room.
+// Returns the alignment to give the fatbin that was at `address`: as much as it had, up to what its
+// section asks. So aligning it never takes more room than it did.
 static uint64_t alignment_of(const FatbinSection *store, uint64_t address) {
   uint64_t asked = store->section->header.sh_addralign;
   uint64_t bits = address | (asked > LEAST_ALIGNMENT ? asked : LEAST_ALIGNMENT);
@@ -44,8 +48,10 @@ static uint64_t address_of(const FatbinSection *store, const uint8_t *place) {
   return store->section->header.sh_addr + (uint64_t)(place - store->section->data.data);
 }
 
-// The pieces keep their order. A section must stay in one piece for NVIDIA's tools, so those before
-// a pinned one close up to it, and the section then starts later. An object's cannot.
+// Gives each fatbin of a section its new place, in the same order. A section must have no gap cut
+// out of its middle, for NVIDIA's tools. So the fatbins before the first pinned one move up to it,
+// and the section then starts later. A section of an object cannot start later, so there they all
+// move down.
 static void place_pieces(const FatbinSurvey *survey, FatbinSection *store) {
   FoundFatbin *first = store->pieces.items, *end = first + store->pieces.count, *anchor = first;
   while (anchor < end && !anchor->is_pinned) anchor++;
@@ -72,6 +78,7 @@ static void add_hole(Layout *layout, const uint8_t *start, const uint8_t *end) {
   if (start < end) vec_push(layout->arena, &layout->holes, span_of(start, (size_t)(end - start)));
 }
 
+// Adds the new contents of one fatbin section to the rewrite, and notes the holes that they leave.
 static void fill_store(Layout *layout, FatbinSection *store) {
   Arena *arena = layout->arena;
   Spans *parts = arena_array(arena, Spans, store->pieces.count);
@@ -103,7 +110,8 @@ static void add_to_word(Layout *layout, const uint8_t *place, uint64_t change) {
   rewrite_set(&layout->rewrite, place, &word, sizeof word);
 }
 
-// Some linkers write an address in its place as well as in its relocation.
+// Adds `change` to a pointer. Some linkers write an address both in the pointer's place and in its
+// relocation, and then both are mended.
 static void mend_pointer(Layout *layout, const FatbinMention *pointer, uint64_t change) {
   uint64_t address = pointer->section->header.sh_addr + pointer->offset;
   if (!change) return;
@@ -112,7 +120,9 @@ static void mend_pointer(Layout *layout, const FatbinMention *pointer, uint64_t 
     add_to_word(layout, pointer->word, change);
 }
 
-// A library with no record keeps each module's fingerprint, so that its users see it unchanged.
+// Notes in a module's wrapper that the module has changed. In a shared library with no record of
+// cuweld's, the wrapper keeps the module's old fingerprint, so that the files which were linked
+// against it still recognise it. Elsewhere, a module that has lost code is marked as final.
 static void mark_wrapper(Layout *layout, const FoundFatbin *piece, const FatbinMention *pointer) {
   const FatbinSurvey *survey = layout->survey;
   const uint8_t *wrapper = pointer->word - offsetof(Wrapper, fatbin);
@@ -138,7 +148,7 @@ static void mend_wrappers(Layout *layout, const FatbinSection *store, const Foun
   }
 }
 
-// NULL for a section that stays at its address.
+// Returns the move that takes the section along, or NULL if it stays at its address.
 static const MovedRange *move_of(const Layout *layout, const ElfSection *section) {
   return section && section->data.size ? rewrite_move_of(&layout->rewrite, section->data.data)
                                        : NULL;
@@ -148,7 +158,8 @@ static uint64_t address_gain(const Layout *layout, const ElfSection *section) {
   return move_of(layout, section) ? move_of(layout, section)->address_gain : 0;
 }
 
-// A record of version 1 holds the distance to its Unit.
+// Mends the records of version 1 in a note section that moves, since each holds the distance from
+// itself to its Unit.
 static void mend_old_records(Layout *layout, const ElfSection *section) {
   Reader notes = reader_at(section->data, 0);
   for (ElfNote note; elf_next_note(&notes, &note);) {
@@ -158,6 +169,7 @@ static void mend_old_records(Layout *layout, const ElfSection *section) {
   }
 }
 
+// Mends the dynamic section's addresses of the tables that move.
 static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
   for (Reader rows = reader_at(dynamic->data, 0); reader_left(&rows) >= sizeof(Elf64_Dyn);) {
     uint64_t tag = read_u64(&rows), address = read_u64(&rows);
@@ -173,6 +185,7 @@ static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
   }
 }
 
+// Mends all that names the sections which move to make room for a longer table of segments.
 static void mend_moved(Layout *layout) {
   vec_each(mention, &layout->survey->note_mentions) {
     if (mention_is_pointer_to_note(mention))
@@ -189,11 +202,12 @@ static bool changes_order(const Layout *layout, const ElfSection *section) {
   return move_of(layout, section) && move_of(layout, section)->changes_order;
 }
 
-// patchelf relies on a table that lists the sections in the order of their places.
+// Gives each section its new index. patchelf relies on a table that lists the sections in the order
+// of their places, so an evicted section moves in the table too.
 static void renumber(Layout *layout) {
   const ElfFile *elf = &layout->survey->elf;
   layout->new_index = arena_array(layout->arena, uint32_t, elf->sections.count);
-  size_t before = 0; // The sections that leave their order come after this one
+  size_t before = 0; // The evicted sections come after the one with this index
   vec_each(move, &layout->rewrite.moves)
     vec_each(section, &elf->sections) {
       if (move->changes_order && section->header.sh_flags & SHF_ALLOC && section->data.size &&
@@ -214,6 +228,7 @@ static uint32_t renumbered(const Layout *layout, uint32_t index) {
   return index < layout->survey->elf.sections.count ? layout->new_index[index] : index;
 }
 
+// Moves a symbol in a fatbin section along with the fatbin that it names.
 static void mend_symbol_in(const Layout *layout, const FatbinSection *store, Elf64_Sym *symbol) {
   Span old = store->section->data;
   uint64_t base = layout->survey->is_object ? 0 : store->section->header.sh_addr;
@@ -231,7 +246,7 @@ static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
   const ElfFile *elf = &layout->survey->elf;
   const ElfSection *table = elf_section_of_type(elf, type);
   ElfSymbols symbols = {0};
-  elf_symbols(ctx, elf, type, &symbols); // The survey has read them already
+  elf_symbols(ctx, elf, type, &symbols); // It cannot fail, since the survey has read them
   Elf64_Sym *rows =
       symbols.count ? arena_copy(layout->arena, table->data.data, table->data.size) : NULL;
   vec_each(symbol, &symbols) {
@@ -252,8 +267,10 @@ static uint64_t new_offset(const Layout *layout, uint64_t offset) {
   return rewrite_offset(&layout->rewrite, file.data + (offset < file.size ? offset : file.size));
 }
 
-// mold gives the offset 0 to a section that takes no room. patchelf then copies as many bytes from
-// there, which a shrunk file may not have. Such a section gets the offset that other linkers give.
+// Returns a section's offset in the old file, with one correction. mold gives the offset 0 to a
+// section that takes no room in the file, such as .bss. patchelf then copies the section's size in
+// bytes from there, which a shrunk file may not have. So it gets the offset that other linkers
+// give.
 static uint64_t old_offset(const Layout *layout, const Elf64_Shdr *header) {
   if (header->sh_type != SHT_NOBITS || header->sh_offset ||
       header->sh_size <= rewrite_size(&layout->rewrite))
@@ -299,7 +316,8 @@ static void write_tables(Layout *layout, Elf64_Ehdr header) {
   rewrite_set(&layout->rewrite, elf->bytes.data, &header, sizeof header);
 }
 
-// An object has no addresses, so only the alignment of what follows limits a cut.
+// Cuts the holes out of an object. An object has no addresses, so a cut only has to keep the
+// alignment of what follows it.
 static void cut_object(Layout *layout) {
   vec_each(hole, &layout->holes) {
     size_t size = hole->size / MOST_OBJECT_ALIGNMENT * MOST_OBJECT_ALIGNMENT;

@@ -1,25 +1,29 @@
-// What the chosen entries leave out, so that a shrunk file says what it lost.
+// Works out what each fatbin loses by the choice of its entries, and makes the *mark* that records
+// this in the file. `cuweld inspect` reads the mark, and so never passes a file for having been
+// shrunk. docs/formats.md gives the format.
 #include "shrink/private.h"
 
 #include <string.h>
 
 enum { MOST_KERNELS_SHOWN = 8 };
 
-// A piece that loses an entry.
+// A fatbin that loses at least one entry.
 typedef struct Loss {
   FoundFatbin *piece;
   bool is_module;
-  Strings kernels; // Those that it alone had code for, and now has none
+  Strings kernels; // The kernels that it had code for, and now has none for
 } Loss;
 
 typedef struct LossSearch {
   Budget *budget;
   VEC(Loss) losses;
-  Map in_images; // What some linked image defines for every architecture that it keeps
+  Map in_images; // The symbols that some linked image defines for every architecture it keeps
+  // The architecture to write in the marks' headers, since cuobjdump refuses an unknown one.
   Arch label;
 } LossSearch;
 
-// The entry that `inspect` lists a fatbin's symbols from, or NULL.
+// Returns the entry that `inspect` lists a fatbin's symbols from: its newest cubin, or else its
+// newest PTX, or else NULL.
 static const FatbinEntry *sample_of(const FatbinEntries *entries) {
   Module module = {.fatbin.entries = *entries};
   const FatbinEntry *cubin = module_newest(&module, CODE_CUBIN);
@@ -40,7 +44,8 @@ typedef struct SymbolReading {
   RemovedSymbols *symbols;
 } SymbolReading;
 
-// Headers leave variables of their own in every file, and the compiler its helpers.
+// Returns whether a mark should name the symbol. Those left out are the variables that CUDA's
+// headers put in every file, and the compiler's own helpers.
 static bool is_worth_naming(const DeviceSymbol *symbol) {
   return symbol->defined &&
          (symbol->kind == DEVICE_KERNEL ||
@@ -80,7 +85,8 @@ static void return_share(void *data) {
   budget_return(share->budget, share->size);
 }
 
-// The unpacked code is gone when this returns.
+// Lists the symbols that an entry defines. The entry is unpacked within the budget, and that memory
+// is freed before this returns.
 static bool symbols_of(Context *ctx, Budget *budget, const FoundFatbin *piece,
                        const FatbinEntry *entry, RemovedSymbols *symbols) {
   BudgetShare share = {budget, entry->size + entry->payload.size};
@@ -93,6 +99,7 @@ static bool symbols_of(Context *ctx, Budget *budget, const FoundFatbin *piece,
   return ok;
 }
 
+// Adds the names that an entry defines to the set `names`.
 static bool add_defined(Context *ctx, Budget *budget, const FoundFatbin *piece,
                         const FatbinEntry *entry, Map *names) {
   RemovedSymbols symbols;
@@ -109,7 +116,8 @@ static void leave_out(RemovedSymbols *symbols, const Map *names) {
   symbols->count = count;
 }
 
-// Device functions matter only in a module that a link is still to take.
+// Finds the symbols that a fatbin defined, and that neither its kept entries nor, for a linked
+// module, the images define. Device functions count only in a module that a link is still to take.
 static bool find_removed(Context *ctx, const LossSearch *search, const Loss *loss,
                          RemovedSymbols *removed) {
   const FoundFatbin *piece = loss->piece;
@@ -131,6 +139,8 @@ static bool find_removed(Context *ctx, const LossSearch *search, const Loss *los
   return true;
 }
 
+// Makes the mark of one fatbin, on any thread. A mark from an earlier run is added to. If the mark
+// would take more room than the removed entries free, the fatbin keeps all its entries instead.
 static bool mark_piece(Context *ctx, Arena *results, void *data, size_t index) {
   const LossSearch *search = data;
   Loss *loss = &search->losses.items[index];
@@ -161,8 +171,9 @@ static bool mark_piece(Context *ctx, Arena *results, void *data, size_t index) {
   return true;
 }
 
-// A kernel of a linked image still runs if the driver can link it from its module. One that a spent
-// module alone has was dropped by the device link, and so loses nothing now.
+// Warns of the kernels that are left with no code. Two kinds do not count. A kernel of a linked
+// image still runs if the driver can link it from its module. A kernel that only a linked module
+// has was dropped by the device link, and so loses nothing now.
 static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const LossSearch *search,
                            bool modules_keep_code) {
   Map of_modules = {0}, told = {0};
@@ -190,7 +201,9 @@ static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const
   report_first_details(ctx, warning, &titles, MOST_KERNELS_SHOWN);
 }
 
-// A link leaves a module out for an architecture that the module lacks.
+// Adds to `in_images` the symbols that the image defines for every architecture that it keeps.
+// These may differ between architectures, because a link leaves a module out of one that the module
+// lacks.
 static bool note_image(Context *ctx, LossSearch *search, const FoundFatbin *image) {
   RemovedSymbols common = {0};
   vec_each(entry, &image->kept) {

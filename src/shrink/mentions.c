@@ -1,4 +1,6 @@
-// Finds what names a place in some sections of a host file, for x86-64 and AArch64.
+// Finds the *mentions* of some sections of a host file: the relocations, symbols, pointers and
+// instructions that name a place in them. An object lists them all in its relocations. A linked
+// file has no relocations for its code, so the code is scanned, for x86-64 and AArch64.
 #include "shrink/private.h"
 
 #include <string.h>
@@ -8,7 +10,7 @@ enum { WORD = 8 };
 typedef struct Search {
   const ElfFile *elf;
   const Listener *listener;
-  uint64_t lowest, extent; // The addresses that the listener's sections lie among
+  uint64_t lowest, extent; // The range of addresses that holds all the listener's sections
 } Search;
 
 static uint64_t word_at(const uint8_t *place) {
@@ -27,6 +29,7 @@ static const Processor *processor(const ElfFile *elf) {
   return processor_of(elf->header.e_machine);
 }
 
+// Passes the mention to the listener, if `address` lies in one of its sections.
 static void tell(const Search *search, uint64_t address, FatbinMention mention) {
   if (address - search->lowest >= search->extent) return;
   vec_each(each, &search->listener->sections) {
@@ -37,11 +40,13 @@ static void tell(const Search *search, uint64_t address, FatbinMention mention) 
   }
 }
 
+// Passes on a number from the code that may be an address.
 static void guess(const Search *search, uint64_t address) {
   if (address - search->lowest < search->extent)
     tell(search, address, (FatbinMention){.is_guess = true});
 }
 
+// Describes the pointer at this offset of `home`. The result is zeroed if no pointer fits there.
 static FatbinMention pointer_in(const ElfSection *home, uint64_t offset) {
   Span word;
   return home && span_slice(home->data, offset, WORD, &word)
@@ -62,6 +67,7 @@ static const uint8_t *addend_of(const ElfSection *table, size_t index) {
   return table->data.data + index * sizeof(Elf64_Rela) + offsetof(Elf64_Rela, r_addend);
 }
 
+// Searches a table of dynamic relocations. Only a relative one gives a pointer that can be mended.
 static void search_dynamic(const Search *search, const ElfSection *table,
                            const ElfSymbols *symbols) {
   uint32_t relative = processor(search->elf)->relative;
@@ -84,7 +90,8 @@ static void tell_of_word(const Search *search, uint64_t address) {
   if (mention.word) tell(search, word_at(mention.word), mention);
 }
 
-// An even row is the address of a pointer. An odd one is a bitmap of the 63 words that come next.
+// Searches a table of packed relative relocations. An even row is the address of a pointer. An odd
+// row is a bitmap of the pointers among the 63 words that come next.
 static void search_packed(const Search *search, const ElfSection *table) {
   uint64_t next = 0;
   for (Reader rows = reader_at(table->data, 0); reader_left(&rows) >= WORD;) {
@@ -96,6 +103,8 @@ static void search_packed(const Search *search, const ElfSection *table) {
   }
 }
 
+// Searches the data of a program at a fixed address. That has no relocations, so any aligned word
+// may be a pointer.
 static void search_fixed_data(const Search *search, const ElfSection *section) {
   for (uint64_t at = -section->header.sh_addr % WORD; at + WORD <= section->data.size; at += WORD) {
     const uint8_t *word = section->data.data + at;
@@ -103,14 +112,16 @@ static void search_fixed_data(const Search *search, const ElfSection *section) {
   }
 }
 
-// Whether the bytes before `at` can be those of a mov or push that ends with a 32-bit number there.
+// Returns whether the bytes before `at` can be those of a mov or push instruction whose 32-bit
+// number starts at `at`.
 static bool takes_number(const uint8_t *at) {
   enum { MOV = 0xc7, PUSH = 0x68, MOV_TO_REGISTER = 0xb8 };
   return (at[-1] & ~7) == MOV_TO_REGISTER || at[-1] == PUSH || at[-2] == MOV || at[-3] == MOV ||
          at[-4] == MOV || at[-6] == MOV || at[-7] == MOV;
 }
 
-// Instructions have no fixed length, so each byte is tried as the start of an operand.
+// Searches x86-64 code for addresses. Instructions have no fixed length, so each byte is tried as
+// the start of an operand.
 static void search_x86(const Search *search, const ElfSection *section) {
   enum { LEA = 0x8d, LONGEST_OPCODE = 7 };
   const ElfSection *table = elf_section(search->elf, ".got.plt");
@@ -131,8 +142,8 @@ static void found_use(void *search, AddressUse use) {
   if (!use.calls) guess(search, use.address);
 }
 
-// The common scan of x86-64 takes every number in a program at a fixed address for an address, and
-// so would pin too much.
+// Searches a section of code. x86-64 has a scan of its own here, because the common one takes every
+// number in a program at a fixed address for an address, and so would pin too much.
 static void search_code(const Search *search, const ElfSection *section) {
   if (processor(search->elf) == &processor_x86_64)
     search_x86(search, section);
@@ -160,7 +171,8 @@ static bool search_linked(Context *ctx, const ElfFile *elf, const Listener *list
   search.extent = highest - search.lowest;
   ElfSymbols symbols;
   if (!elf_symbols(ctx, elf, SHT_DYNSYM, &symbols)) return false;
-  vec_each(symbol, &symbols) { // Another file may name these
+  // An exported symbol counts as a mention, since another file may use it.
+  vec_each(symbol, &symbols) {
     if (symbol->binding != STB_LOCAL && is_watched(listener, elf_section_at(elf, symbol->section)))
       tell(&search, symbol->value, (FatbinMention){0});
   }
@@ -187,7 +199,8 @@ static void tell_in(const Listener *listener, const ElfSection *section, uint64_
   if (offset < section->data.size) listener->hear(listener->data, &mention);
 }
 
-// A relocation names a section and an offset in it, or a symbol, which is mended in its place.
+// Searches one relocation table of an object. A relocation names a place either by a section and an
+// addend, where the addend has to be mended, or by a symbol, where mending the symbol is enough.
 static void search_relocations(const ElfFile *elf, const Listener *listener,
                                const ElfSection *table, const ElfSymbols *symbols) {
   const ElfSection *home = elf_section_at(elf, table->header.sh_info);
@@ -206,7 +219,8 @@ static void search_relocations(const ElfFile *elf, const Listener *listener,
     if (mention.word && symbol->type == STT_SECTION) mention.addend = addend_of(table, i);
     tell_in(listener, section, offset, mention);
     if (is_pointer) continue;
-    tell_in(listener, section, offset + 4, mention); // x86-64 counts from the operand's end
+    // On x86-64 a relative operand counts from its own end, so its addend is 4 short of the place.
+    tell_in(listener, section, offset + 4, mention);
     if (symbol->type != STT_SECTION) tell_in(listener, section, symbol->value, mention);
   }
 }
@@ -214,7 +228,8 @@ static void search_relocations(const ElfFile *elf, const Listener *listener,
 static bool search_object(Context *ctx, const ElfFile *elf, const Listener *listener) {
   ElfSymbols symbols;
   if (!elf_symbols(ctx, elf, SHT_SYMTAB, &symbols)) return false;
-  vec_each(symbol, &symbols) { // Another object may name these
+  // A global symbol counts as a mention, since another object may use it.
+  vec_each(symbol, &symbols) {
     const ElfSection *section = elf_section_at(elf, symbol->section);
     if (symbol->binding != STB_LOCAL && is_watched(listener, section))
       tell_in(listener, section, symbol->value, (FatbinMention){0});

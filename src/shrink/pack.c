@@ -1,4 +1,6 @@
-// Packs the kept entries as tightly as the drivers for their CUDA version read.
+// Compresses the kept entries as tightly as the drivers for their CUDA version can read. Each entry
+// is one task for a thread. The results go through the cache into one temporary file, the *spool*,
+// so that they need not stay in memory.
 #include "shrink/private.h"
 
 #include "cache/cache.h"
@@ -15,7 +17,8 @@ enum {
   TIGHT_LEVEL = 19,
   QUICK_LEVEL = 9,
   LZ4_LEVEL = 12,
-  // Level 19's own tables take 80 MiB a thread. These take 12, and cost under 3% in size.
+  // Level 19's own tables take 80 MiB for each thread. Tables of these sizes take 12 MiB, and make
+  // the result less than 3% larger.
   CHAIN_LOG = 21,
   HASH_LOG = 19,
   TABLES_SIZE = 12 << 20,
@@ -28,24 +31,26 @@ enum {
 
 typedef enum TaskFault { FAULT_NONE, FAULT_DAMAGE, FAULT_MEMORY, FAULT_WRITE } TaskFault;
 
+// The packing of one entry. A thread cannot report, so it leaves its fault here.
 typedef struct Task {
   FatbinEntry *entry;
-  const char *name;
+  const char *name; // The host file's, for messages
   Packing packing;
-  uint64_t place, size; // Of the result, in the spool. The size is 0 if nothing was gained
+  uint64_t place, size; // Where the result lies in the spool. The size is 0 if nothing was gained
   TaskFault fault;
-  int cause;
+  int cause; // errno, for FAULT_WRITE
 } Task;
 
 typedef struct Packer {
   const Context *ctx;
   ShrinkJob *job;
-  Map *done; // A PackedCode for each task_key
+  Map *done; // The PackedCode that each task has made, by its task_key
   VEC(Task) tasks;
   DraftFile spool;
 } Packer;
 
-// Before CUDA 13, only code for sm_100 and later had this version of the cubin format.
+// Returns whether the entry shows that CUDA 13 or later made it. For sm_100 and later, CUDA 12
+// wrote this version of the cubin format too, so such a cubin shows nothing.
 static bool is_of_cuda_13(const FatbinEntry *entry) {
   if (entry->kind == CODE_PTX) return entry->major >= FIRST_PTX_OF_13;
   return entry->kind == CODE_CUBIN && entry->minor >= FIRST_CUBIN_ABI_OF_13 &&
@@ -59,7 +64,8 @@ static bool holds_cuda_13(const FatbinSurvey *survey) {
   return false;
 }
 
-// Drivers read zstd from CUDA 12.4 on, and code of any CUDA 12 may run on an older one.
+// Returns whether the fatbin already needs a driver that reads zstd. Drivers do from CUDA 12.4 on,
+// while code from any CUDA 12 may otherwise run on an older one.
 static bool needs_new_driver(const FoundFatbin *piece) {
   bool is_all_new = true;
   vec_each(entry, &piece->fatbin.entries) {
@@ -95,6 +101,8 @@ static void note_fault(Task *task, const CodeStream *stream) {
   if (stream->failed) task->fault = stream->is_short_of_memory ? FAULT_MEMORY : FAULT_DAMAGE;
 }
 
+// Gives zstd one chunk, or ends the frame if the chunk is empty. Returns false if the output is
+// full or zstd has failed.
 static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, Task *task) {
   ZSTD_inBuffer in = {chunk.data, chunk.size, 0};
   size_t left = 0;
@@ -105,7 +113,7 @@ static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, Task *task) {
   return !task->fault && out->pos < out->size;
 }
 
-// Gives the packed size, or 0 unless that is less than `room`.
+// Packs the entry into `bytes`. Returns the packed size, or 0 if that is not less than `room`.
 static size_t pack_zstd(const Packer *packer, Task *task, int level, void *bytes, size_t room) {
   ZSTD_CCtx *zstd = ZSTD_createCCtx();
   if (!zstd) return task->fault = FAULT_MEMORY, 0;
@@ -139,8 +147,9 @@ static size_t pack_lz4(Task *task, void *bytes) {
   return packed.packing ? packed.bytes.size : 0;
 }
 
-// An entry that beats a quick level by far was packed by a slow one. Doing that again would take
-// 25 times as long as finding it out, and gain nothing.
+// Returns whether the entry was packed at a slow level already, which shows in its being far
+// smaller than a quick level makes it. Packing it again would take 25 times as long as this test,
+// and gain nothing.
 static bool is_tight(const Packer *packer, Task *task, void *bytes) {
   const FatbinEntry *entry = task->entry;
   size_t bar = entry->payload.size + entry->payload.size / 12;
@@ -148,7 +157,8 @@ static bool is_tight(const Packer *packer, Task *task, void *bytes) {
          !pack_zstd(packer, task, QUICK_LEVEL, bytes, bar);
 }
 
-// Empty unless the entry, which is padded to 8 bytes, gets smaller.
+// Returns the newly packed code, or an empty span if the entry would get no smaller once it is
+// padded to 8 bytes.
 static Span pack(const Packer *packer, Task *task, Arena *arena) {
   const FatbinEntry *entry = task->entry;
   void *bytes = malloc(entry->size);
@@ -178,6 +188,8 @@ static Digest key_of(const Task *task) {
   return key;
 }
 
+// Takes the task's result from the cache, or else packs the entry, and writes the result to the
+// spool.
 static void pack_through_cache(const Packer *packer, Task *task, Context *own) {
   Cache cache =
       cache_open(own, !packer->job->options->no_cache && task->entry->size >= WORTH_CACHING, NULL);
@@ -193,6 +205,7 @@ static void pack_through_cache(const Packer *packer, Task *task, Context *own) {
   task->cause = errno;
 }
 
+// Estimates the most memory that the task holds at one time.
 static uint64_t task_memory(const Task *task) {
   const FatbinEntry *entry = task->entry;
   uint64_t result = entry->packing ? entry->payload.size : entry->size / 4;
@@ -202,6 +215,7 @@ static uint64_t task_memory(const Task *task) {
          result;
 }
 
+// Runs the task, and catches the jump that the arena makes when memory runs out.
 static void pack_or_give_up(const Packer *packer, Task *task, Arena *arena) {
   jmp_buf exhausted;
   arena->on_exhausted = &exhausted;
@@ -239,7 +253,8 @@ static int compare_sizes(const void *left, const void *right) {
 }
 
 static bool run_tasks(Context *ctx, Packer *packer) {
-  vec_sort(&packer->tasks, compare_sizes); // So that no large one is left to run alone at the end
+  // The largest go first, so that no large one is left to run alone at the end.
+  vec_sort(&packer->tasks, compare_sizes);
   uint64_t place = 0;
   vec_each(task, &packer->tasks) {
     task->place = place;

@@ -1,5 +1,5 @@
-// A new file, described as changes to an old one, so that neither has to be held in memory. Every
-// place is a pointer into the old file's bytes.
+// Writes a *rewrite*: a new file that is described as changes to an old one, so that neither has to
+// be held in memory. Every place in a rewrite is a pointer into the old file's bytes.
 #include "shrink/private.h"
 
 #include <unistd.h>
@@ -32,7 +32,8 @@ uint64_t rewrite_size(const Rewrite *rewrite) {
   return rewrite_offset(rewrite, end_of(rewrite->source));
 }
 
-// Gives the pages back as it goes, if they are the old file's.
+// Writes `bytes` at an offset of the draft. If they are the old file's, their pages are given back
+// to the system as they are written.
 static bool put(Context *ctx, const Rewrite *rewrite, const DraftFile *draft, Span bytes,
                 uint64_t offset) {
   for (size_t done = 0; done < bytes.size; done += CHUNK_SIZE) {

@@ -1,9 +1,11 @@
-// A hole in the middle of a segment splits it in two, so the table of segments grows. headroom.h
-// finds the room for that.
+// Cuts holes out of a program or shared library, while every address of its code and data stays. A
+// hole in the middle of a loaded segment splits that segment in two, so the table of segments
+// grows. headroom.c finds the room for that.
 #include "shrink/private.h"
 
 enum { MOST_SPLITS = 8 };
 
+// A range of the file that shrinking has freed, and the loaded segment that it lies in.
 typedef struct Hole {
   uint64_t start, end; // In the file
   const Elf64_Phdr *segment;
@@ -15,13 +17,14 @@ typedef struct Cutter {
   Arena *arena;
   const FatbinSurvey *survey;
   Segments segments;
-  uint64_t unit; // A cut is a multiple of this
+  uint64_t unit; // The size of a cut must be a multiple of this
   Holes holes;
   Headroom room;
-  uint64_t evicted_to, evicted_gain; // In the file, and in their addresses
+  uint64_t evicted_to, evicted_gain; // The evicted sections' new offset, and the rise in address
 } Cutter;
 
-// The loaded segment that holds all of a range of the file, if no other segment has a part of it.
+// Returns the loaded segment that holds a whole range of the file. Returns NULL if there is none,
+// or if another segment overlaps the range too.
 static const Elf64_Phdr *only_segment_of(const Cutter *cutter, uint64_t start, uint64_t end) {
   const Elf64_Phdr *found = NULL;
   vec_each(segment, &cutter->segments) {
@@ -34,12 +37,14 @@ static const Elf64_Phdr *only_segment_of(const Cutter *cutter, uint64_t start, u
   return found;
 }
 
+// Returns whether cutting the hole would leave some of its segment on either side.
 static bool splits(const Hole *hole) {
   const Elf64_Phdr *segment = hole->segment;
   return hole->start > segment->p_offset && hole->end < segment->p_offset + segment->p_memsz;
 }
 
-// Something appended, such as a packed Python program, may find its parts by their offsets.
+// Returns whether data follows the file's last section, segment and table. Such data, as a packed
+// Python program's, may be found by its offset, so nothing before it may be cut.
 static bool has_appendix(const Cutter *cutter) {
   const ElfFile *elf = &cutter->survey->elf;
   uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
@@ -58,7 +63,7 @@ static uint64_t address_in(const Elf64_Phdr *segment, uint64_t offset) {
   return segment->p_vaddr + (offset - segment->p_offset);
 }
 
-// The evicted sections go to the end of a hole.
+// Puts the evicted sections at the end of a hole. Returns false if the hole is too small.
 static bool take_in_evicted(Cutter *cutter, Hole *hole) {
   Span evicted = cutter->room.evicted;
   uint64_t from =
@@ -71,7 +76,8 @@ static bool take_in_evicted(Cutter *cutter, Hole *hole) {
   return true;
 }
 
-// Takes the largest holes that split a segment, `most` at most, and all that split none.
+// Chooses the holes to cut: all that split no segment, and up to `most` of the largest that do.
+// Returns false if the table of segments has no room for that many more rows.
 static bool choose_holes(Cutter *cutter, const Holes *by_size, size_t most) {
   size_t rows = 0, largest = 0;
   cutter->holes = (Holes){0};
@@ -96,7 +102,8 @@ static int compare_starts(const void *left, const void *right) {
   return (a->start > b->start) - (a->start < b->start);
 }
 
-// Holes that touch, at the end of one section and the start of the next, are one.
+// Returns the holes that are large enough to cut, the largest first. Two that touch, at the end of
+// one section and the start of the next, become one.
 static Holes usable_holes(const Cutter *cutter, const FileRanges *stretches) {
   Holes all = {0}, usable = {0};
   vec_each(stretch, stretches) {
@@ -115,7 +122,9 @@ static Holes usable_holes(const Cutter *cutter, const FileRanges *stretches) {
   return usable;
 }
 
-// An offset and its address must agree within a page. Linkers often ask for more than that.
+// Returns the size that every cut must be a multiple of. A segment's offset and its address must
+// agree within a page. Linkers often ask for more alignment than the largest page, and that is not
+// kept.
 static uint64_t unit_of(const ElfFile *elf, const Segments *segments) {
   uint64_t page = largest_page(elf), unit = SMALLEST_PAGE;
   vec_each(segment, segments) {
@@ -128,6 +137,8 @@ static uint64_t unit_of(const ElfFile *elf, const Segments *segments) {
   return unit;
 }
 
+// Returns the stretch of a segment between two offsets in the file. Only the last stretch keeps the
+// memory that lies past the segment's bytes in the file.
 static Elf64_Phdr part_of(Elf64_Phdr segment, uint64_t start, uint64_t end, bool is_last) {
   uint64_t skipped = start - segment.p_offset;
   segment.p_offset = start;
@@ -138,6 +149,7 @@ static Elf64_Phdr part_of(Elf64_Phdr segment, uint64_t start, uint64_t end, bool
   return segment;
 }
 
+// Adds to `table` what is left of one segment around its holes.
 static void add_parts(const Cutter *cutter, const Elf64_Phdr *segment, Segments *table) {
   uint64_t start = segment->p_offset;
   vec_each(hole, &cutter->holes) {

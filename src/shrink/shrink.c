@@ -1,9 +1,9 @@
-// The `shrink` room makes a finished file smaller: it leaves out the device code that no GPU would
-// read, packs the rest, and closes the gaps. It needs no toolkit, and changes no machine code.
+// Takes one input file from its mapping to the renaming of the outputs that are made of it.
 #include "shrink/private.h"
 
 #include "package/package.h"
 
+// The arguments of shrink_requests, for the work in an isolated context.
 typedef struct FileToShrink {
   const char *name, *path;
   ShrinkOrder *orders;

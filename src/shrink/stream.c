@@ -1,5 +1,5 @@
-// An entry's unpacked bytes, a chunk at a time: one cubin may be larger than the library that holds
-// it. Any thread may use one, since nothing here reports.
+// Gives an entry's unpacked bytes a chunk at a time, since one cubin may be larger than the library
+// that holds it. Nothing here reports a message, so any thread may use a stream.
 #include "shrink/private.h"
 
 #include <stdlib.h>
@@ -20,7 +20,9 @@ CodeStream stream_open(const FatbinEntry *entry) {
   return stream;
 }
 
-// The last chunk has room to spare, which shows a frame that holds more than its entry says.
+// Unpacks the next `size` bytes of a zstd frame, and returns false if it is damaged. zstd is
+// offered a whole chunk even for the last bytes, which exposes a frame that holds more than its
+// entry says.
 static bool unpack_chunk(CodeStream *stream, size_t size) {
   Span payload = stream->entry->payload;
   ZSTD_inBuffer in = {payload.data, payload.size, stream->taken};

@@ -1,7 +1,7 @@
-// What one host file holds, and how much of it may be touched. A *store* is a section of fatbins,
-// and a *piece* one fatbin in it. The CUDA runtime finds a fatbin through a *wrapper*, and learns
-// its size from its header. So a piece that only wrappers name may change and move. Any other is
-// *pinned*, since whoever reads it may know its address, its size or its layout.
+// Surveys one host file: finds its fatbins, and how far each may be touched. The CUDA runtime finds
+// a fatbin through a *wrapper*, a small structure that points to it, and learns its size from its
+// own header. So a fatbin that only wrappers point to may change and move. Any other is *pinned*,
+// since whoever reads it may know its address, its size or its layout.
 #include "shrink/private.h"
 
 #include "runtime/runtime.h"
@@ -11,7 +11,7 @@ enum { FATBIN_HEADER_SIZE = 16 };
 typedef struct Surveyor {
   Context *ctx;
   FatbinSurvey *survey;
-  bool *has_strangers; // For each store: something names a place between its fatbins
+  bool *has_strangers; // For each fatbin section: something names a place outside its fatbins
 } Surveyor;
 
 FoundFatbin *store_piece_at(const FatbinSection *store, const uint8_t *place) {
@@ -33,6 +33,7 @@ FatbinSection *survey_store(const FatbinSurvey *survey, const ElfSection *sectio
   return NULL;
 }
 
+// Returns the version of the wrapper that starts at this offset, or 0 if there is none.
 static uint32_t wrapper_version(Span section, uint64_t offset) {
   Reader reader = reader_at(section, offset);
   Wrapper wrapper;
@@ -41,7 +42,7 @@ static uint32_t wrapper_version(Span section, uint64_t offset) {
                                                                                : 0;
 }
 
-// The version of the wrapper that this pointer is part of, or 0.
+// Returns the version of the wrapper whose pointer this mention is, or 0 if it is in no wrapper.
 static uint32_t wrapper_around(const FatbinMention *mention) {
   uint64_t at = mention->word ? (uint64_t)(mention->word - mention->home->data.data) : 0;
   return at < offsetof(Wrapper, fatbin)
@@ -49,6 +50,9 @@ static uint32_t wrapper_around(const FatbinMention *mention) {
              : wrapper_version(mention->home->data, at - offsetof(Wrapper, fatbin));
 }
 
+// Takes in one mention. A wrapper's pointer to the start of a fatbin is kept, so that it can be
+// mended, and any other mention pins the fatbin. A guess does so only if it names the fatbin's
+// header or its first entry.
 static void hear(void *data, const FatbinMention *mention) {
   const Surveyor *surveyor = data;
   Arena *arena = surveyor->ctx->arena;
@@ -94,6 +98,7 @@ static void add_store(Context *ctx, FatbinSurvey *survey, const ElfSection *sect
   if (fatbins.count) vec_push(ctx->arena, &survey->stores, store);
 }
 
+// Adds up the fatbins in a section of ordinary data, which are never changed.
 static void count_elsewhere(Context *ctx, FatbinSurvey *survey, const ElfSection *section) {
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
   Context quiet = {.arena = &scratch};
@@ -118,7 +123,8 @@ static void pin_all(FatbinSection *store) {
   vec_each(piece, &store->pieces) piece->is_pinned = true;
 }
 
-// A symbol inside a fatbin, or for a section's end, shows that something knows its layout.
+// Notes what one symbol shows: a module or a device link in the file, the bounds of a fatbin
+// section, or a place inside a fatbin. The last pins that fatbin, since something knows its layout.
 static void read_symbol(Context *ctx, FatbinSurvey *survey, const ElfSymbol *symbol) {
   const char *id = str_after(symbol->name, WRAPPER_PREFIX),
              *linked = str_after(symbol->name, REGISTER_PREFIX);
@@ -154,7 +160,8 @@ static bool find_mentions(Context *ctx, FatbinSurvey *survey) {
   }
   if (!mentions_find(ctx, &survey->elf, &listener)) return false;
   vec_each(store, &survey->stores) {
-    // Code that names a section's start may walk to its end. mold gives every section such bounds.
+    // Code that names a section's start may walk to its end, so all of that section is pinned. The
+    // bounds alone show nothing, since mold gives them to every section.
     const FoundFatbin *first = store->pieces.items;
     bool is_walked = first->is_pinned || first->fatbin.bytes.data != store->section->data.data;
     if (surveyor.has_strangers[store_at] || (store->has_bounds && is_walked)) pin_all(store);
@@ -162,6 +169,7 @@ static bool find_mentions(Context *ctx, FatbinSurvey *survey) {
   return true;
 }
 
+// Returns whether the file has more wrappers of linked images than were seen to point to a fatbin.
 static bool has_unseen_image(const FatbinSurvey *survey) {
   size_t all = 0, seen = 0;
   vec_each(section, &survey->elf.sections) {
@@ -174,7 +182,8 @@ static bool has_unseen_image(const FatbinSurvey *survey) {
   return all > seen;
 }
 
-// Not every linker marks a position-independent program.
+// Tells a program from a shared library. Not every linker sets DF_1_PIE in a position-independent
+// program, so a file with an interpreter and no soname counts as one too.
 static bool is_program(const ElfFile *elf) {
   const ElfSection *dynamic = elf_section_of_type(elf, SHT_DYNAMIC);
   bool has_soname = false;
@@ -187,7 +196,7 @@ static bool is_program(const ElfFile *elf) {
   return elf->header.e_type == ET_EXEC || (elf_section(elf, ".interp") && !has_soname);
 }
 
-// Why nothing in the file may change, or NULL.
+// Says why nothing in the file may change, or returns NULL.
 static const char *obstacle(Arena *arena, const ElfFile *elf) {
   const Elf64_Ehdr *header = &elf->header;
   if (!processor_of(header->e_machine))

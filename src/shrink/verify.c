@@ -1,10 +1,12 @@
-// Reads a written file back, as a stranger would, and compares it with the one it was made from.
+// Checks a written file before it gets its name. The file is surveyed afresh, as any other would
+// be, and compared with the one that it was made from.
 #include "shrink/private.h"
 
 #include <string.h>
 
 enum { CHUNK_SIZE = 4 << 20 };
 
+// A kept entry in the old file and in the new one.
 typedef struct Pair {
   const FatbinEntry *old, *new;
   const char *name;
@@ -36,6 +38,7 @@ static bool is_same(Span old, Span new) {
   return same;
 }
 
+// Checks, on any thread, that an entry holds the same code in both files.
 static void compare_pair(void *data, size_t index) {
   Verifier *verifier = data;
   Pair *pair = &verifier->pairs.items[index];
@@ -63,7 +66,8 @@ static bool has_same_label(const FatbinEntry *old, const FatbinEntry *new) {
          str_equal(old->options, new->options);
 }
 
-// Where a wrapper lies, by what does not change: its address, or in an object its section's index.
+// Returns whether two mentions are the pointer of the same wrapper. They are compared by what
+// shrinking does not change: the address, or in an object the section's index and the offset.
 static bool is_same_wrapper(const FatbinSurvey *old, const FatbinMention *before,
                             const FatbinSurvey *new, const FatbinMention *after) {
   return before->word - before->home->data.data == after->word - after->home->data.data &&
@@ -77,7 +81,8 @@ static uint64_t address_of(const FatbinSection *store, const FoundFatbin *piece)
          (uint64_t)(piece->fatbin.bytes.data - store->section->data.data);
 }
 
-// Each of these gives what is wrong, or NULL.
+// Compares the fatbins of one section, and queues their entries for compare_pair. Like the other
+// check_ functions here, it returns what is wrong, or NULL.
 static const char *check_store(Verifier *verifier, const FatbinSurvey *old,
                                const FatbinSection *store, const FatbinSurvey *new,
                                const FatbinSection *now) {
@@ -113,7 +118,8 @@ static bool is_patched(const Rewrite *rewrite, Span bytes) {
   return false;
 }
 
-// Whether a segment gives the section its address, and so the loader sees what the survey saw.
+// Returns whether a segment loads the section at its address, so that the loader sees the same
+// bytes that the survey saw.
 static bool is_loaded(const Segments *segments, const Elf64_Shdr *section) {
   vec_each(segment, segments) {
     uint64_t depth = section->sh_addr - segment->p_vaddr;
@@ -126,6 +132,8 @@ static bool is_loaded(const Segments *segments, const Elf64_Shdr *section) {
   return false;
 }
 
+// Checks that every section is where the rewrite says, at its old address unless it was to move,
+// and with its old bytes unless it was patched.
 static const char *check_sections(Arena *arena, const Rewritten *file, const FatbinSurvey *new) {
   const FatbinSurvey *old = file->survey;
   Segments before = segments_read(arena, &old->elf), after = segments_read(arena, &new->elf);

@@ -1,4 +1,5 @@
-// Shrinks the files inside a Python wheel, and keeps its RECORD true.
+// Shrinks the files inside a Python wheel, and keeps its RECORD true. RECORD is the wheel's list of
+// its files, with their hashes and sizes.
 #include "shrink/private.h"
 
 #include "package/package.h"
@@ -9,20 +10,21 @@
 
 #define RECORD_ENDING ".dist-info/RECORD"
 
-// What one output makes of the wheel.
+// The wheel that is being made for one output.
 typedef struct NewWheel {
   ShrinkOutput *output;
-  ZipChange *changes; // For each entry
+  ZipChange *changes; // One for each entry of the zip
   WheelRecord record;
 } NewWheel;
 
+// The wheel that was given.
 typedef struct Wheel {
   Context *ctx;
   Zip zip;
   const ZipEntry *record_entry;
   const char *stem; // "NAME-VERSION"
   WheelRecord record;
-  Map rows; // The record's, by path
+  Map rows; // The rows of `record`, by path
   VEC(NewWheel) results;
 } Wheel;
 
@@ -66,7 +68,8 @@ static bool read_wheel(Context *ctx, const char *name, Span bytes, Wheel *wheel)
   return true;
 }
 
-// A file that RECORD leaves out passes, as it does with pip, until it is to change.
+// Unpacks a file of the wheel, and checks it against its row in RECORD. A file with no row passes,
+// as it does with pip, and is refused only if it is to change.
 static bool unpack_checked(Context *ctx, const Member *member, Span *bytes) {
   const Wheel *wheel = member->wheel;
   const ListedFile *row = map_get(&wheel->rows, member->entry->name);
@@ -81,7 +84,8 @@ static bool unpack_checked(Context *ctx, const Member *member, Span *bytes) {
          fail(ctx, "damaged-input", "%s does not match its hash in the wheel's RECORD", title);
 }
 
-// `path` is the file of the entry's new contents.
+// Gives an entry of the new wheel the contents of the file at `path`, and updates its row in
+// RECORD.
 static bool replace(Context *ctx, const Member *member, NewWheel *result, const char *path) {
   const Wheel *wheel = member->wheel;
   Span contents;
@@ -133,6 +137,8 @@ static bool shrink_member(Context *ctx, void *data) {
   return true;
 }
 
+// Gives the new wheel the version that choose_version picks, in METADATA and in the paths of its
+// entries.
 static bool set_version(Wheel *wheel, NewWheel *result) {
   Context *ctx = wheel->ctx;
   Arena *arena = ctx->arena;
@@ -170,7 +176,7 @@ typedef struct WrittenWheel {
   const NewWheel *result;
 } WrittenWheel;
 
-// Reads the written wheel back.
+// Reads the written wheel back, and checks it against the old one and its own RECORD.
 static bool verify_wheel(Context *ctx, void *data) {
   const Wheel *wheel = ((const WrittenWheel *)data)->old;
   const NewWheel *result = ((const WrittenWheel *)data)->result;
@@ -204,7 +210,7 @@ static bool write_wheel(Wheel *wheel, NewWheel *result) {
   result->changes[wheel->record_entry - wheel->zip.entries.items].contents = record;
   if (!record || !zip_rewrite(ctx, &wheel->zip, result->changes, draft->path, draft->name))
     return false;
-  close(draft->fd); // Another file has taken the draft's name
+  close(draft->fd); // libzip has renamed another file over the draft
   if ((draft->fd = open(draft->path, O_RDONLY | O_CLOEXEC)) < 0) return draft_failed(ctx, draft);
   return run_apart(ctx, verify_wheel, &(WrittenWheel){wheel, result});
 }
@@ -236,7 +242,8 @@ static bool shrink_request(Context *ctx, void *data) {
   return true;
 }
 
-// The wheel's temporary files are gone when this returns.
+// The work is done in an isolated context, so the wheel's temporary files are gone when this
+// returns.
 bool shrink_wheel(Context *ctx, const char *name, Span bytes, ShrinkOutputs *outputs) {
   return run_apart(ctx, shrink_request, &(WheelRequest){name, bytes, outputs});
 }

@@ -1,6 +1,7 @@
-// A wheel for some GPUs gets a local version, so that neither pip nor a person takes it for the
-// full one: demo-1.0+sm90-py3-none-linux_x86_64.whl. The version is in the file's name, in
-// METADATA, and in the names of the folders NAME-VERSION.dist-info and NAME-VERSION.data.
+// Names a wheel that is shrunk for some GPUs. It gets a local version, so that neither pip nor a
+// person takes it for the full one: demo-1.0+sm90-py3-none-linux_x86_64.whl. The version is in the
+// file's name, in METADATA, and in the names of the folders NAME-VERSION.dist-info and
+// NAME-VERSION.data.
 #include "shrink/private.h"
 
 #include <ctype.h>
@@ -29,15 +30,18 @@ Span metadata_version(Span metadata) {
   return (Span){0};
 }
 
+// Returns a version without its local version, which starts at the plus sign.
 static const char *public_part(Arena *arena, const char *version) {
   return str_of_span(arena, span_of(version, strcspn(version, "+")));
 }
 
+// Returns whether a field of a local version is one that cuweld adds, such as sm90 or sm90ptx.
 static bool is_label(const char *part) {
   return fnmatch("sm+([0-9])?(ptx)", part, FNM_EXTMATCH) == 0;
 }
 
-// A wheel that an earlier run has labelled keeps its version unless it now loses more.
+// Returns the version with a label for each of the job's GPUs. A wheel that an earlier run has
+// labelled keeps its version unless it now loses more, and then its labels are replaced.
 static const char *labelled(Arena *arena, const char *version, const ShrinkJob *job) {
   Strings parts = str_split(arena, strchr(version, '+'), "+.");
   if (!job->drops_code && parts.count && is_label(*vec_last(&parts))) return version;
@@ -49,15 +53,15 @@ static const char *labelled(Arena *arena, const char *version, const ShrinkJob *
   return str_format(arena, "%s+%s", public_part(arena, version), strings_join(arena, &parts, "."));
 }
 
-// In the name of a file or a folder, a dash divides the fields.
+// Spells a version for the name of a file or a folder, where a dash would divide the fields.
 static const char *escaped(Arena *arena, const char *version) {
   char *copy = str_copy(arena, version);
   for (char *dash; (dash = strchr(copy, '-'));) *dash = '_';
   return copy;
 }
 
-// pip refuses a wheel whose name and metadata differ on the version, so a name that the user gave
-// decides.
+// pip refuses a wheel whose name and metadata differ on the version. So if the user gave the output
+// a wheel's name, that name decides the version.
 const char *choose_version(Context *ctx, const char *name, const char *version,
                            ShrinkOutput *output) {
   Arena *arena = ctx->arena;

@@ -1,4 +1,4 @@
-// What every JSON report shares.
+// The JSON values that every command's report is built from, through jansson.
 #include "text/text.h"
 
 json_t *json_name(const char *text) {

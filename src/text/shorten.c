@@ -1,4 +1,5 @@
-// Text for a terminal: names and lines that fit its width, and figures that are quick to read.
+// Fits text to a terminal: shortens names and wraps lines to its width, and writes sizes that are
+// quick to read.
 #include "text/text.h"
 
 #include <ctype.h>
@@ -9,6 +10,7 @@ enum { DOTS = 3, NARROWEST = 16 };
 
 static const char anonymous[] = "(anonymous namespace)::";
 
+// Returns whether the byte is inside a UTF-8 character, where the text must not be cut.
 static bool continues_character(char byte) { return ((unsigned char)byte & 0xc0) == 0x80; }
 
 const char *shorten_text(Arena *arena, const char *text, size_t width) {
@@ -21,10 +23,11 @@ const char *shorten_text(Arena *arena, const char *text, size_t width) {
   return str_format(arena, "%.*s...%s", (int)head, text, text + tail);
 }
 
-// What to leave out of a name.
+// What to leave out of a demangled name.
 typedef struct Cut {
+  // The parameters, the namespaces within brackets, and the namespaces of the name itself.
   bool parameters, inner_scopes, outer_scopes;
-  size_t depth; // Of the deepest template arguments that are shown
+  size_t depth; // How many levels of template arguments are shown
 } Cut;
 
 static void drop_last_word(Buffer *out) {
@@ -32,6 +35,7 @@ static void drop_last_word(Buffer *out) {
     out->data[--out->size] = '\0';
 }
 
+// Returns the name without what `cut` says to leave out. "..." stands for what a bracket loses.
 static const char *cut_name(Arena *arena, const char *title, Cut cut) {
   Buffer out = {.arena = arena};
   size_t depth = 0, hidden_from = 0; // The depth at which text is being left out, or 0
@@ -58,7 +62,8 @@ static const char *cut_name(Arena *arena, const char *title, Cut cut) {
   return buffer_text(&out);
 }
 
-// The kernel's own name stays whole if it can, with as many of its first arguments as fit.
+// The last resort for a name that is still too long. The kernel's own name stays whole if it can,
+// with as many of its first template arguments as fit.
 static const char *cut_arguments(Arena *arena, const char *name, size_t width) {
   static const char end[] = ", ...>";
   size_t own = strcspn(name, "<"), kept = 0, depth = 0;
@@ -72,6 +77,7 @@ static const char *cut_arguments(Arena *arena, const char *name, size_t width) {
   return str_format(arena, "%.*s%s", (int)own, name, shorten_text(arena, name + own, width - own));
 }
 
+// Leaves more and more out of the name, until it fits.
 static const char *shorten_by_steps(Arena *arena, const char *title, size_t width) {
   static const Cut cuts[] = {{.depth = SIZE_MAX},
                              {.inner_scopes = true, .depth = SIZE_MAX},
