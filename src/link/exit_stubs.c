@@ -69,8 +69,8 @@ static TakenObject library_with(const Selection *selection, const char *name) {
          entry; entry = entry->next) {
       const HostObject *member =
           catalog_member(catalog, archive, archive->archive.symbols.items[entry->place].member);
-      if (member && !has_device_code(member))
-        object = member; // The list runs backwards, so the last one counts
+      // The list runs backwards, so the last one counts.
+      if (member && !has_device_code(member)) object = member;
     }
     const HostSymbol *definition = object ? object_definition(object, name) : NULL;
     if (definition && definition->function) return (TakenObject){object, (*input)->place};

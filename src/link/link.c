@@ -189,8 +189,8 @@ static const Selection *add_missing_libraries(Link *link, const Selection *selec
   LineEdits first = {.searches_again = true};
   if (registers) vec_push(link->ctx->arena, &first.needs, "__cudaRegisterFatBinary");
   for (const LineEdits *edits = &first; (selection = select_edited(selection, edits));) {
-    choose_toolkit(selection,
-                   tool_runner); // Members that were taken since may be from a newer CUDA
+    // Members that were taken since may be from a newer CUDA.
+    choose_toolkit(selection, tool_runner);
     edits = next_missing_library(selection, tool_runner);
     if (!edits_change_line(edits)) edits = alias_kernel_stubs(selection);
     if (!edits_change_line(edits)) edits = export_template_stubs(selection);

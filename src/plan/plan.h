@@ -88,6 +88,7 @@ typedef struct PlanRequest {
   HostReach reach;
 
   // The fields below hold what earlier tries of this link have shown.
+
   // Device symbols that the link needs, though no module's symbols say so.
   Strings wanted;
   // Kernels and variables to leave out, since nothing refers to them and the link fails with them.
@@ -213,8 +214,8 @@ typedef struct Plan {
   Images images;
   Sharing sharing;
   Strings dropped; // The kernels and variables that are left out, as in the request
-  Strings
-      missing; // Device symbols that are left to a later link. If there are any, there is no image
+  // Device symbols that are left to a later link. If there are any, there is no image.
+  Strings missing;
   // If the link fails on undefined symbols, compiling this code to learn its symbols may give a
   // better plan.
   UnreadCodeList unread;

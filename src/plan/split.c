@@ -133,10 +133,10 @@ Images split_image(Context *ctx, const PlanRequest *request, const Image *whole)
   // Each image costs time to link and to load, so groups that are alike are merged again, as far as
   // their constant data fits.
   ModuleLists independent = find_independent_groups(arena, request, &whole->modules, has_older);
-  uint64_t *banks =
-      arena_array(arena, uint64_t, independent.count); // Each image's bytes of constant data
-  Strings virtuals = {0};                              // Each image's virtual architectures
-  Modules idle = {0};                                  // The modules that have no architecture
+  // Each image's bytes of constant data.
+  uint64_t *banks = arena_array(arena, uint64_t, independent.count);
+  Strings virtuals = {0}; // Each image's virtual architectures
+  Modules idle = {0};     // The modules that have no architecture
   vec_each(group, &independent) {
     Image image = {*group, arches_of_group(arena, whole, group), .options = whole->options};
     if (!image.arches.count) {

@@ -79,8 +79,8 @@ bool is_forced_to_ptx(const Image *image) {
 
 // The facts about an image's modules that decide its strategy. The device runtime does not count.
 typedef struct StrategyFacts {
-  bool any_lto,
-      all_lto;    // Whether some or all of the modules have LTO-IR, and were not compiled with -G
+  // Whether some or all of the modules have LTO-IR, and were not compiled with -G.
+  bool any_lto, all_lto;
   bool needs_lto; // Some module has no usable code but LTO-IR
   bool any_ptx;   // The PTX path can take some module
   bool all_both;  // It can take every module, and each has machine code to compare the result with
