@@ -1,6 +1,5 @@
-// The `cache` room is a store on disk for results that are slow to make. A key is a digest of all
-// that a result depends on, so an entry never needs to be withdrawn. The store is an aid only: a
-// fault in it is a miss, never an error.
+// Reads and writes the cache's entries. Each is one file, which is written under another name and
+// renamed into place, and whose checksum is tested at every read.
 #include "cache/private.h"
 
 #include <errno.h>
@@ -48,7 +47,7 @@ static bool find_entry(Cache *cache, Digest key, Span *value) {
   const char *path = entry_path(cache, key);
   bool hit = read_entry(arena, path, key, value);
   if (hit) {
-    utimensat(AT_FDCWD, path, NULL, 0); // Eviction goes by this time
+    utimensat(AT_FDCWD, path, NULL, 0); // Eviction takes the entries with the oldest times first
     map_put(arena, &cache->found, path, cache);
   }
   return hit;
@@ -63,6 +62,7 @@ bool cache_get(Cache *cache, Digest key, Span *value) {
 
 bool cache_get_again(Cache *cache, Digest key, Span *value) {
   if (!cache->folder || !find_entry(cache, key, value)) return false;
+  // Adding UINT64_MAX takes back the miss that cache_get counted.
   ledger_update(cache->ctx->arena, cache->folder, &(Ledger){.hits = 1, .misses = UINT64_MAX});
   return true;
 }
@@ -78,7 +78,9 @@ static bool write_entry(const Cache *cache, const char *path, Digest key, const 
   if (!folder_create(arena, cache->folder, 0700) || !folder_create(arena, inner, 0777))
     return false;
   cache_share(cache->folder, inner);
-  struct stat status; // file_replace would write into a pipe or a device
+  // Anything but a plain file is removed first, since file_replace would write into a pipe or a
+  // device.
+  struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && unlink(path) != 0) return false;
   if (!file_replace_joined(arena, path, entry, count + 1)) return false;
   cache_share(cache->folder, path);

@@ -1,6 +1,6 @@
-// Links that run side by side often need the same entry. The first to miss it claims its key, and
-// the others wait for that entry in place of making it again. A claim is a lock on one byte of a
-// file, so it ends with its process, however that ends.
+// Keeps links that run side by side from making the same entry twice. The first process to miss an
+// entry claims its key, and the others wait for that entry in place of making it again. A claim is
+// a lock on one byte of a file, so it ends with its process, however that ends.
 #include "cache/private.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ static struct flock lock_of(Digest key, short type) {
   return (struct flock){.l_type = type, .l_start = (off_t)(key.low >> 2), .l_len = 1};
 }
 
-// On a file system that has no locks, each link does its own work.
+// On a file system that has no locks every claim is granted, so each link does its own work.
 ClaimAnswer claims_take(Claims *claims, Digest key, Span *value) {
   struct flock lock = lock_of(key, F_WRLCK);
   if (claims->file >= 0 && fcntl(claims->file, F_OFD_SETLK, &lock) != 0 &&

@@ -1,4 +1,5 @@
-// The files in a cache's folder, which may hold other programs' files too.
+// Lists the files that belong to the cache, and sets their permissions. The folder may hold other
+// programs' files too, which must never be counted or removed.
 #include "cache/private.h"
 
 #include <dirent.h>
@@ -14,8 +15,9 @@ static bool is_hex(const char *text, size_t digits) {
   return text && strspn(text, "0123456789abcdef") == digits && !text[digits];
 }
 
-// Other stores name their files in the same way. An entry that is cut short or damaged still shows
-// a part of the magic, or its key.
+// Whether a file with an entry's kind of name is really cuweld's, since other stores name their
+// files in the same way. An entry that is cut short or damaged still shows the start of the magic
+// text, or its own key.
 static bool is_entry(Arena *arena, const char *path) {
   EntryHeader header = {0};
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

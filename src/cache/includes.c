@@ -1,5 +1,6 @@
-// What a C++ text may ask the preprocessor for, under any condition. A compiler tells at most which
-// headers it read. A cache must also know where it looked and found nothing.
+// Scans a C++ text for every header that it may ask the preprocessor for, under any condition. A
+// compiler tells at most which headers it read, but a cache must also know where it looked and
+// found nothing, since a new file there would change the result.
 #include "cache/private.h"
 
 #include <ctype.h>
@@ -14,8 +15,9 @@ static const char *skip_blank(const char *at) {
   }
 }
 
-// Whether the word at `at` can be a directive's, or the end of __has_include(...) or of a macro
-// that stands for that, such as _CCCL_HAS_INCLUDE(...).
+// Whether the word at `at`, such as "include", may really name a header. It must follow the `#` of
+// a directive, or be the end of __has_include(...) or of a macro for that, such as
+// _CCCL_HAS_INCLUDE(...). `called` says that a parenthesis follows the word.
 static bool is_live(const char *text, const char *at, bool called) {
   if (at - text >= 4 && strncasecmp(at - 4, "has_", 4) == 0) return called;
   while (at > text && strchr(" \t\f\v", at[-1])) at--;
@@ -43,7 +45,7 @@ static void scan_word(Arena *arena, Includes *includes, const char *text, const 
   }
 }
 
-// Joins the lines that end in a backslash, in place, and blanks any NUL.
+// Joins each line that ends in a backslash to the next, in place, and turns any NUL into a space.
 static const char *spliced(char *text, size_t size) {
   for (char *nul = text; (nul = memchr(nul, 0, size - (size_t)(nul - text)));) *nul = ' ';
   char *out = text;

@@ -1,4 +1,5 @@
-// The one file that all users of a cache update: its counts, and enough to tell its size unlisted.
+// The ledger is the one file that all users of a cache update. It holds the counts of hits and
+// misses, and enough to tell the cache's size without listing its folder.
 #include "cache/private.h"
 
 #include <errno.h>
@@ -26,8 +27,9 @@ static Ledger load(int fd) {
   return sound ? stored.ledger : (Ledger){0};
 }
 
-// The wait has an end, since the holder may be a stopped process. On a file system that has no
-// locks, the worst that can happen is a lost count.
+// Locks the ledger, and returns false if it stays locked for half a second, since the holder may be
+// a stopped process. On a file system that has no locks this goes on without one, and the worst
+// that can happen is a lost count.
 static bool lock(int fd, short type) {
   for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = type}) == 0 ||
@@ -51,7 +53,7 @@ static bool apply(int fd, Ledger *change) {
   Ledger old = load(fd);
   *change = (Ledger){old.hits + change->hits, old.misses + change->misses,
                      old.written + change->written, change->sweep.time ? change->sweep : old.sweep};
-  // A hit or a miss may be taken back after the counts were cleared.
+  // A count would fall below zero if a hit or a miss is taken back after the cache was cleared.
   if (change->hits > INT64_MAX) change->hits = 0;
   if (change->misses > INT64_MAX) change->misses = 0;
   StoredLedger stored = stored_form(*change);

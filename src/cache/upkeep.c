@@ -1,5 +1,8 @@
-// Nothing here excludes other processes. Removing an entry is safe at any time: a reader has the
-// whole of it or has a miss, and those that sweep at once remove the same files.
+// Keeps a cache within its size limit, and reports on it or clears it. A sweep lists the folder and
+// removes the least recently used entries.
+//
+// Nothing here locks other processes out, because removing an entry is safe at any time: a reader
+// gets the whole entry or a miss, and processes that sweep at once remove the same files.
 #include "cache/private.h"
 
 #include <ctype.h>
@@ -12,7 +15,8 @@
 #define DEFAULT_LIMIT ((uint64_t)5 << 30)
 enum { DRAFT_SECONDS = 60 * 60, SWEEP_SECONDS = 24 * 60 * 60 };
 
-// strtod would follow the locale of a program that holds libcuweld.
+// Reads a decimal number, and returns the text after it. strtod is not used, since it would follow
+// the locale of the program that has loaded libcuweld.
 static const char *read_number(const char *text, double *number) {
   *number = 0;
   while (isdigit((unsigned char)*text)) *number = 10 * *number + (*text++ - '0');
@@ -56,7 +60,9 @@ static CacheReport total_of(const CacheFiles *files) {
   return total;
 }
 
-// Returns the size that is left. A tenth is kept free, so that the next sweep is some way off.
+// Removes abandoned drafts, and the oldest entries if the cache is over `limit`. Returns the size
+// that is left. It frees a tenth of the limit more than it must, so that the next sweep is some way
+// off.
 static uint64_t evict(const CacheFiles *files, uint64_t limit, time_t now) {
   uint64_t size = total_of(files).size, goal = limit && size > limit ? limit - limit / 10 : size;
   vec_each(file, files) {
@@ -80,7 +86,8 @@ void cache_account(Context *ctx, const char *folder, Ledger change, uint64_t lim
   Arena *arena = ctx->arena;
   time_t now = time(NULL);
   CacheFiles files;
-  // With no ledger, only a listing tells the size.
+  // If the ledger cannot be written, only a listing tells the cache's size, so every new entry
+  // causes a sweep.
   bool recorded = ledger_update(arena, folder, &change);
   if ((recorded && !is_sweep_due(&change, limit, now)) || !cache_files(arena, folder, &files))
     return;

@@ -1,7 +1,9 @@
-// NVIDIA's linkers differ on whether one chip's machine code serves another: CUDA 13.5's takes
-// sm_80 code for sm_87, and CUDA 13.1's does not. Where they differ, the one in use is asked.
+// Asks the linker whether it takes one chip's machine code for another chip. NVIDIA's linkers
+// differ on that: CUDA 13.5's takes sm_80 code for sm_87, and CUDA 13.1's does not. Only the pairs
+// on which they are known to differ are asked about.
 #include "device/private.h"
 
+// Adds `gpu` to the `accepted` list of each module whose doubtful cubin the linker takes for it.
 static bool accept_for(Context *ctx, CubinAcceptor judge, const Modules *modules, Arch gpu) {
   Arches asked = {0}, taken = {0};
   vec_each(module, modules) {
@@ -41,7 +43,8 @@ bool accept_cubins_of(Context *ctx, CubinAcceptor judge, const PlanRequest *requ
   vec_each(library, &request->libraries) modules_extend(arena, &modules, &(*library)->modules);
   add_all(arena, &gpus, &request->options->arches);
   vec_each(inherited, &request->inherited_list) add_all(arena, &gpus, &inherited->options.arches);
-  // The device runtime has code for every GPU, and asks for none.
+  // If no option names the architectures, the plan chooses among those that the modules have. The
+  // device runtime is left out, since it has code for every GPU and should not add any to the link.
   for (size_t i = 0; !request->options->arches.count && i < modules.count; i++) {
     if (module_is_device_runtime(modules.items[i])) continue;
     vec_each(entry, &modules.items[i]->fatbin.entries)

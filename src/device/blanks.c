@@ -1,11 +1,14 @@
-// Definitions that stand for those of modules with no code for an architecture: see plan/gaps.h.
+// Writes PTX with empty definitions. They take the place of the symbols of a module that has no
+// code for one of the link's architectures, because nvlink wants a definition even for code that it
+// then drops.
 #include "device/private.h"
 
 #include <inttypes.h>
 
-// The target cannot be an older one, since it could lower the image's virtual architecture. PTX 7.8
-// knows the older GPUs. For the others this takes the toolkit's own version: 9.1 for CUDA 13.1, but
-// one less from CUDA 12.6 to 12.9.
+// Returns the PTX version to declare, as 78 for 7.8. The text must name `arch` itself as its
+// target, since an older target could lower the image's virtual architecture. PTX 7.8 knows the
+// older GPUs. For the others this takes the toolkit's own version: 9.1 for CUDA 13.1, but one less
+// from CUDA 12.6 to 12.9.
 static unsigned ptx_version(Arch arch, unsigned toolkit) {
   if (arch.number <= 90 && arch.number != 88) return 78;
   if (!toolkit) return 88;

@@ -1,18 +1,19 @@
-// How a linked image is compressed: so that every driver for its CUDA version reads it, and never
-// less tightly than nvcc would have.
+// Compresses a linked image's cubins. The method must be one that every driver for the code's CUDA
+// version reads, and must pack at least as tightly as nvcc would have.
 #include "device/private.h"
 
-// Each step packs more tightly than the one before it. The named ones are a level above what
-// fatbinary's modes come to.
+// How hard to compress, from the loosest to the tightest. Speed, balance and size are each one
+// level above what fatbinary's mode of that name uses.
 typedef enum Effort { EFFORT_SPEED, EFFORT_BEST_LZ4, EFFORT_BALANCE, EFFORT_SIZE } Effort;
 
-// Drivers read zstd from CUDA 12.4 on, and a program of any CUDA 12 may run on an older one.
+// Drivers read zstd from CUDA 12.4 on. A program of any CUDA 12 may run on an older driver, so zstd
+// is the default only from CUDA 13.
 enum { FIRST_TOOLKIT_WITH_ZSTD = 130, WORTH_CACHING = 256 << 10, ZSTD_19_WINDOW = 8 << 20 };
 
 static Compression compression_for(Effort effort, size_t size) {
   static const Compression steps[] = {
       {PACKING_LZ4, 4}, {PACKING_LZ4, 12}, {PACKING_ZSTD, 6}, {PACKING_ZSTD, 19}};
-  // The levels above 19 need memory in proportion to the input.
+  // zstd's levels above 19 need memory in proportion to the input, so only small inputs get them.
   return effort == EFFORT_SIZE && size <= ZSTD_19_WINDOW ? (Compression){PACKING_ZSTD, 22}
                                                          : steps[effort];
 }
@@ -74,7 +75,9 @@ static bool compress_all(Context *ctx, const Image *image, Effort effort, Fatbin
   return true;
 }
 
-// An image with more code than the old one may be larger, but not by looser packing.
+// Whether the new image is packed more loosely than the one that it replaces: it is larger, and its
+// ratio of packed to unpacked size is worse. An image that is larger only because it has more code
+// is fine.
 static bool is_looser(const Image *image, const FatbinEntry *entries) {
   const OldPacking *old = &image->options->old_packing;
   double packed = 0, unpacked = 0;

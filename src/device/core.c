@@ -1,13 +1,15 @@
-// The `device` room does every device link: under a host link, in `cuweld dlink` and in libcuweld.
+// The loop that carries out a device link: gather the modules, make a plan, and have the back end
+// build it.
 //
 // A device link joins modules as a host link joins objects, but its inputs do not show all that it
-// needs: LTO-IR has no symbol table, and a module's architectures may differ in theirs. So NVIDIA's
-// linker has the last word on what is undefined, and the link is tried again with what that shows.
+// needs: LTO-IR has no symbol table, and a module's symbols may differ between its architectures.
+// So NVIDIA's linker has the last word on what is undefined, and the link is tried again with what
+// each failure shows.
 #include "device/private.h"
 
 typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
 
-// One try of the link.
+// One try of the link: its plan, and what the back end made of that.
 typedef struct Attempt {
   Plan plan;
   BuiltImages built;
@@ -28,6 +30,8 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
           backend->build(ctx, backend, &attempt->plan, &request->reach, &attempt->built));
 }
 
+// Takes the device runtime if `runtime` is set, and otherwise every archive member that shows no
+// symbols. Returns STEP_DONE if there is nothing to take.
 static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
   const MemberSupplier *supplier = &request->supplier;
   SpareModules spares = {0};
@@ -41,7 +45,8 @@ static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, P
              : STEP_ERROR;
 }
 
-// The output must register the device runtime that an LTO link took by itself.
+// An LTO link takes the device runtime from libcudadevrt.a by itself. The output must register that
+// module, so this adds it to the link for another try.
 static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanRequest *now) {
   vec_each(module, &now->modules) {
     if (module_is_device_runtime(*module)) return STEP_DONE;
@@ -52,6 +57,8 @@ static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanR
   return STEP_ERROR;
 }
 
+// Compiles each piece of PTX or LTO-IR whose symbols the plan did not know, and keeps those symbols
+// for the next plan.
 static bool read_unread(Context *ctx, Backend *backend, const UnreadCodeList *unread,
                         PlanRequest *now) {
   const Cubin **symbols = arena_array(ctx->arena, const Cubin *, unread->count);
@@ -60,8 +67,9 @@ static bool read_unread(Context *ctx, Backend *backend, const UnreadCodeList *un
   return true;
 }
 
-// LTO-IR may hold instructions that only an `a` or `f` target has, and nothing shows that until it
-// is compiled. Gives whether there is such a target still to try.
+// Records the targets that lacked an instruction of the code, so that the next plan gives them an
+// `f` or `a` suffix. LTO-IR may hold instructions that only such a target has, and nothing shows
+// that until it is compiled. Returns whether there is a new target to try.
 static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequest *now) {
   size_t before = now->lacking_targets.count;
   vec_each(image, &attempt->plan.images)
@@ -73,8 +81,8 @@ static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequ
   return now->lacking_targets.count > before;
 }
 
-// Changes `now` for another try, if this one shows a way. Each way can be taken only so often,
-// since it adds to a list.
+// Decides from one try whether another is worthwhile, and changes `now` for it. The loop ends,
+// because each change adds to a list that can grow only so far.
 static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
                        PlanRequest *now) {
   const ToolFindings *findings = &attempt->built.findings;
@@ -82,7 +90,8 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
     return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
   if (learn_lacking_targets(ctx->arena, attempt, now)) return STEP_AGAIN;
   if (!findings->undefined.count) {
-    // nvcc's link leaves out all that nothing refers to, so it may have fitted where ours does not.
+    // nvcc's link leaves out everything that nothing refers to, so it may have been within a limit
+    // that this link exceeds. The next try leaves those symbols out too.
     if (!request->replaces_nvcc || !findings_pass_a_limit(findings)) return STEP_DONE;
     now->dropped = unreached_symbols(ctx->arena, &attempt->plan, &request->reach);
     return now->dropped.count > attempt->plan.dropped.count ? STEP_AGAIN : STEP_DONE;
@@ -90,7 +99,7 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
   // First, the plan may have been made without knowing some symbols.
   if (attempt->plan.unread.count && request->backend->compile_alone)
     return read_unread(ctx, request->backend, &attempt->plan.unread, now) ? STEP_AGAIN : STEP_ERROR;
-  // Next, a member or a library may define what is missing.
+  // Next, an archive member or a shared library may define what is missing.
   size_t wanted = now->wanted.count, modules = now->modules.count;
   vec_each(name, &findings->undefined) strings_add_once(ctx->arena, &now->wanted, *name);
   Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
@@ -98,11 +107,12 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
   bool changes_plan =
       now->wanted.count > wanted && (now->libraries.count || attempt->plan.images.count > 1);
   if (changes_plan || now->modules.count > modules) return STEP_AGAIN;
-  // Then, only kernels that nothing can launch may need it.
+  // Then, the missing symbols may be needed only by kernels that nothing can launch, which are
+  // dropped.
   now->dropped =
       unlinkable_kernels(ctx->arena, &attempt->plan, &request->reach, &findings->undefined);
   if (now->dropped.count > attempt->plan.dropped.count) return STEP_AGAIN;
-  // Last, a member that shows no symbols may define it.
+  // Last, an archive member that shows no symbols may define them.
   return take_all(ctx, request, false, now);
 }
 

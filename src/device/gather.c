@@ -1,8 +1,10 @@
-// Takes the archive members that a link's device code is seen to need.
+// Takes the archive members whose device code a link needs, as far as the modules' symbols show
+// that.
 #include "device/private.h"
 
-// All that can define a device symbol, and all that must have theirs defined. Each file that needs
-// the device runtime has its own.
+// Returns the modules that can define a device symbol, and whose own needs must be met: the link's,
+// and those of its shared libraries. A library's copy of the device runtime does not count, since
+// each file that needs the runtime has its own.
 static Modules present_modules(Arena *arena, const PlanRequest *now) {
   Modules present = {0};
   modules_extend(arena, &present, &now->modules);
@@ -22,6 +24,8 @@ static bool lacks_more_than_builtins(Arena *arena, const Modules *modules, const
   return false;
 }
 
+// Takes the offered members that define a symbol which is still undefined. With `runtime` only the
+// device runtime is offered, and otherwise all the others.
 static bool take_needed(Context *ctx, const DeviceRequest *request, const Modules *present,
                         bool runtime, PlanRequest *now) {
   const MemberSupplier *supplier = &request->supplier;
@@ -36,8 +40,8 @@ static bool take_needed(Context *ctx, const DeviceRequest *request, const Module
   return !chosen.count || supplier->take(supplier->data, &chosen, now);
 }
 
-// Reading the device runtime takes longer than a small link, so it comes last, and only for a
-// symbol that nothing else defines.
+// Whether the code that this link puts into its images needs a symbol that nothing defines. Reading
+// the device runtime takes longer than a small link, so it is read last, and only if this is true.
 static bool may_need_runtime(Arena *arena, const Modules *present, const Modules *linked,
                              const PlanRequest *now) {
   Modules users = {0};
@@ -60,7 +64,8 @@ bool gather_modules(Context *ctx, const DeviceRequest *request, const Modules *l
     Modules present = present_modules(ctx->arena, now);
     bool compile = now->libraries.count || now->wanted.count || split_needs_symbols(now);
     if (!request->backend->show_symbols(ctx, request->backend, &present, compile)) return false;
-    // Wherever modules may go into different images, it must be known exactly which share state.
+    // If the modules may go into different images, the plan must know exactly which of them share
+    // variables, so the symbols of every architecture are read.
     bool may_part =
         now->libraries.count || now->inherited_list.count || options_optimize(now->options);
     for (size_t i = 0; may_part && i < present.count; i++)

@@ -1,4 +1,5 @@
-// The back end that links in this process, with nvJitLink, for one architecture.
+// The back end that links inside this process, with nvJitLink, for one architecture. libcuweld uses
+// it.
 #include "device/private.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@ static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigne
   return true;
 }
 
-// nvJitLink would choose again from a whole fatbin, so it is given one entry.
+// Turns one fatbin entry into an input for nvJitLink. It is never given a whole fatbin, from which
+// it would make its own choice.
 static bool piece_of(Context *ctx, const Module *module, const FatbinEntry *entry,
                      JitPiece *piece) {
   static const PieceKind kinds[] = {
@@ -24,7 +26,8 @@ static bool piece_of(Context *ctx, const Module *module, const FatbinEntry *entr
   return true;
 }
 
-// nvJitLink 13.0 takes sm_100's machine code for sm_103 only in a fatbin.
+// Puts a cubin for another chip of the same family back into a fatbin. nvJitLink 13.0 takes
+// sm_100's machine code for sm_103 only in that form.
 static bool wrap_for_other_chip(Context *ctx, const FatbinEntry *entry, Arch target,
                                 JitPiece *piece) {
   if (entry->kind != CODE_CUBIN || entry->arch.number == target.number ||
@@ -34,7 +37,8 @@ static bool wrap_for_other_chip(Context *ctx, const FatbinEntry *entry, Arch tar
   return fatbin_of_entries(ctx, entry, 1, &piece->bytes);
 }
 
-// The modules' own options, but where the caller has given the same one, and then the caller's.
+// Starts a link with its options. The modules' own come first, less those that the caller has also
+// given, and the caller's follow.
 static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, Arch arch,
                              const Codegen *codegen) {
   Linkage job = {0};
@@ -53,7 +57,8 @@ static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, Arch arch,
   return job;
 }
 
-// nvJitLink refuses a cubin for another chip as soon as it is added.
+// Tries one cubin in a link by itself. nvJitLink refuses a cubin for another chip as soon as it is
+// added.
 static bool takes_cubin(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
                         Arch target, bool *takes) {
   const Jitlink *jitlink = linker;
@@ -68,14 +73,15 @@ static bool takes_cubin(Context *ctx, void *linker, const Module *module, const 
 
 static CubinAcceptor judge(Backend *self) { return (CubinAcceptor){takes_cubin, self}; }
 
-// The link's architecture, with the suffix that this module needs.
+// Returns the link's architecture, with the suffix that this module needs.
 static Arch target_of(const Jitlink *jitlink, const Module *module) {
   Arch arch = jitlink->arch;
   while (!module_serves(module, arch) && arch_narrow(&arch)) continue;
   return arch;
 }
 
-// Empty where nvJitLink cannot, as before CUDA 13.
+// Compiles a module's PTX to a relocatable cubin. The result is empty if nvJitLink cannot do that,
+// as before CUDA 13.
 static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
                      const FatbinEntry *entry) {
   Codegen codegen = codegen_of_module(ctx->arena, module);
@@ -87,6 +93,8 @@ static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
   return nvjitlink_run(ctx, jitlink->libraries, &job) ? job.code : (Span){0};
 }
 
+// Sets a module's `cubin`, from which its symbols are known. With `compile`, one is made from its
+// PTX or its source if it has no machine code.
 static bool show_module(Context *ctx, const Jitlink *jitlink, Module *module, bool compile) {
   const FatbinEntry *entry = module_entry(module, CODE_CUBIN, target_of(jitlink, module));
   const FatbinEntry *ptx = module_entry(module, CODE_PTX, target_of(jitlink, module));
@@ -108,17 +116,20 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
   return true;
 }
 
+// Whether a module's PTX must be assembled with options that the link as a whole may not have.
 static bool has_own_options(const Codegen *codegen) {
   return codegen->ptxas.count || codegen->registers ||
          codegen->numerics[NUMERIC_FMAD] == SETTING_OFF;
 }
 
-// A module that is kept apart, or is PTX, is given as the cubin that its own options made.
+// Adds one module of the image to the link. nvJitLink has one set of options for all its inputs. So
+// LTO-IR that is kept out of the common LTO run, and PTX with options of its own, are given as the
+// cubin that their own options made.
 static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_t index,
                        Linkage *job) {
   Module *module = image->modules.items[index];
   const FatbinEntry *entry = image_entry(image, index, image->arches.items[0]);
-  if (!entry) return true; // The device runtime, which has no code for this GPU
+  if (!entry) return true; // This is the device runtime, and it has no code for this GPU
   Codegen codegen = codegen_of_module(ctx->arena, module);
   bool needs_own = entry->kind == CODE_LTO ? image->apart[index]
                                            : entry->kind == CODE_PTX && has_own_options(&codegen);
@@ -143,7 +154,7 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
             module->name, code_kind_name(entry->kind)),
         "add it as a cubin, or compile everything with the same options");
   if (!has_own || cubin->relocatable) return true;
-  // nvJitLink would drop it and succeed.
+  // nvJitLink would leave a finished cubin out of the link, and report success.
   report_fix(ctx,
              report(ctx, SEVERITY_ERROR, "unsupported-input",
                     "%s is not relocatable, so it cannot be linked with other code", module->name),
@@ -151,6 +162,7 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
   return false;
 }
 
+// Looks for symbols that are defined twice before nvJitLink runs, unless every input is LTO-IR.
 // nvJitLink crashes if two cubins define one symbol. If a cubin and LTO-IR do, it lets each use its
 // own.
 static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const Linkage *job,
@@ -167,8 +179,9 @@ static bool find_duplicates(Context *ctx, Backend *self, const Image *image, con
   return true;
 }
 
-// nvJitLink may accept code of a later major release, and of a later cubin it says only "bad
-// input".
+// Reports an input that is too new for this nvJitLink. That is checked after a success too, since
+// nvJitLink may accept code of a later major release. Of a later cubin that it refuses, it says
+// only "bad input".
 static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *image,
                           const Linkage *job, const ToolFindings *findings) {
   const Module *newest = NULL;
@@ -194,6 +207,7 @@ static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *ima
   return false;
 }
 
+// Reports a target that this nvJitLink does not know, or LTO-IR for a newer GPU than the target.
 static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image *image,
                                const Linkage *job, const ToolFindings *findings) {
   Arch arch = image->arches.items[0];
@@ -212,8 +226,8 @@ static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image
   return is_fit;
 }
 
-// With LTO-IR alone, nvJitLink stops at the first undefined symbol. Beside any other code, it names
-// them all.
+// Links once more with an empty PTX file added, to learn every undefined symbol. With LTO-IR alone,
+// nvJitLink stops at the first one. Beside any other code, it names them all.
 static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job,
                                ToolFindings *findings) {
   static const char empty[] = ".version 7.0\n.target sm_75\n.address_size 64\n";

@@ -1,11 +1,12 @@
-// The one reader of what nvlink, nvJitLink and ptxas say. They share their messages, and none can
-// be taken at its exit status: each has lost code, or made some up, and reported success.
+// The one place that reads what nvlink, nvJitLink and ptxas say. They share their messages. Their
+// exit status is not enough, since each has been seen to lose code, or to make some up, and still
+// report success.
 #include "device/private.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// What stands in quotes after `lead`, or NULL.
+// Returns the text in single quotes that directly follows `lead` in the line, or NULL.
 static const char *quoted_after(Arena *arena, const char *line, const char *lead) {
   const char *start = strstr(line, lead);
   if (!start || *(start += strlen(lead)) != '\'') return NULL;
@@ -31,6 +32,7 @@ static const struct {
     {"Size doesn't match for ", offsetof(ToolFindings, mismatched)},
 };
 
+// Adds what an error line tells to `findings`. Returns false if cuweld does not know the line.
 static bool read_known_error(Arena *arena, const char *line, ToolFindings *findings) {
   for (size_t i = 0; i < countof(namings); i++) {
     const char *name = quoted_after(arena, line, namings[i].lead);
@@ -63,8 +65,9 @@ static bool read_known_error(Arena *arena, const char *line, ToolFindings *findi
          str_starts(line, "ERROR ");
 }
 
-// nvlink only warns when a module's code is missing from the image. nvJitLink returns success for a
-// symbol that is defined twice, and under LTO makes up a variable that is not defined at all.
+// Whether a log shows that the link is wrong, whatever the tool's status. nvlink only warns when a
+// module's code is missing from the image. nvJitLink returns success for a symbol that is defined
+// twice, and under LTO makes up a variable that is not defined at all.
 static bool tells_of_failure(const char *text) {
   static const char *const marks[] = {"not found in", "Skipping incompatible",
                                       "error   :", "fatal   :", "Unresolved extern"};
@@ -88,11 +91,12 @@ void log_read(Arena *arena, const char *log, bool succeeded, ToolFindings *findi
     if (failed && target && arch_parse(target, &lacking))
       arches_add(arena, &findings->lacking_targets, lacking);
     if (kernel) strings_add_once(arena, &findings->unknown_stacks, kernel);
-    // cuweld chose each of these, and has said so in its own words where it matters.
+    // These warnings follow from cuweld's own choices, which it explains itself where they matter.
     if (strstr(line, "so doing partial LTO") || strstr(line, "-ewp compiled objects") ||
         strstr(line, "do not have '-maxrregcount'"))
       continue;
-    // ptxas says this of a large image, such as one with libmathdx's tables. It calls for nothing.
+    // ptxas says this of a large image, such as one with libmathdx's tables. The user need do
+    // nothing about it.
     if (strstr(line, "Disabling default position-independent-code")) continue;
     if (str_starts(line, "INFO: ")) continue; // nvJitLink 13.5 tells of its progress unasked
     bool is_aside = !tells_of_failure(line) && !strstr(line, "link error:") &&

@@ -1,8 +1,10 @@
-// NVIDIA's tools say little of LTO-IR that they cannot read: nvlink only "elfLink nvvm error". Once
-// one has failed, these look for the cause in the headers of its inputs.
+// Explains why NVIDIA's tools could not read some LTO-IR. They say little themselves: nvlink only
+// "elfLink nvvm error". So once one has failed, the headers of its inputs are searched for the
+// cause.
 #include "device/private.h"
 
-// The planner has judged LTO-IR that lies in a fatbin, by its entry's header.
+// This finds only bare LTO-IR. The planner has already checked LTO-IR that lies in a fatbin, by the
+// header of its entry.
 bool report_lto_for_newer_gpu(Context *ctx, const Module *module, Arch target) {
   if (module->lto_arch <= target.number) return false;
   const char *name = arch_name(ctx->arena, "sm_", target);
@@ -14,7 +16,7 @@ bool report_lto_for_newer_gpu(Context *ctx, const Module *module, Arch target) {
   return true;
 }
 
-// The latest version of LTO-IR's container that a toolkit is known to read.
+// Returns the latest version of LTO-IR's container format that a toolkit is known to read.
 static unsigned latest_container(unsigned toolkit) {
   static const struct {
     unsigned toolkit, container;

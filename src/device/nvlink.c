@@ -1,6 +1,6 @@
-// nvlink is given one file for each module, holding the one entry that was chosen. That way it
-// cannot pass over a module for want of an architecture, or read only the first module of a partial
-// link.
+// Prepares and carries out runs of nvlink. nvlink is given one file for each module, which holds
+// only the fatbin entry that was chosen. That way it cannot pass over a module for want of an
+// architecture, or read only the first module of an object that `ld -r` made.
 #include "device/private.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static Strings kernels_and_variables(Arena *arena, const Image *image) {
   return names;
 }
 
-// NULL if all are kept.
+// Returns the kernels and variables that the link must keep, or NULL if it keeps them all.
 static const Strings *symbols_to_keep(Arena *arena, const Plan *plan, const Image *image,
                                       const ArchGap *gap) {
   if (!gap && !plan->dropped.count) return NULL;
@@ -55,13 +55,14 @@ static const char *module_id(Arena *arena, size_t index) {
   return str_format(arena, "_module_%zu", index);
 }
 
-// nvcc lists the kernels, variables and constants that an object's host code refers to: those that
-// are external, and those that are internal.
+// The sections in which nvcc lists the kernels (K), variables (D) and constants (C) that an
+// object's host code refers to, apart for external (E) and internal (I) names.
 static const char *const list_names[] = {".nvHRKE", ".nvHRKI", ".nvHRDE",
                                          ".nvHRDI", ".nvHRCE", ".nvHRCI"};
 
-// Each fatbin goes into a host object like nvcc's. Given bare, a link that is partly LTO loses what
-// the other part calls. `lists` has one for each of `list_names`, or is NULL.
+// Wraps a fatbin in a host object like nvcc's. If fatbins are given bare, a link that is only
+// partly LTO loses the functions that the code outside LTO calls. `lists` has one list for each of
+// `list_names`, or is NULL.
 static Span host_object(Arena *arena, Span fatbin, const char *name, const Strings *lists) {
   OutObject object = object_empty(arena);
   Strings id = {&name, 1, 1};
@@ -91,11 +92,12 @@ Span nvlink_object_of_one(Arena *arena, const Module *module, const ElfFile *hol
   return host_object(arena, module->fatbin.bytes, module->id, has_lists ? lists : NULL);
 }
 
-// The lists are how a kernel is dropped, since they match whole names where -kernels-used matches
-// parts. The first object holds them for all.
+// Adds one module's code to an nvlink job, as a host object. Kernels are dropped by leaving them
+// out of the objects' lists of host references, which match whole names where -kernels-used matches
+// substrings. The first object holds the lists for all.
 static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob *job) {
   FatbinEntry entry = run->pieces.items[index].entry;
-  if (!entry.arch.number) { // Bare LTO-IR does not say what it is for
+  if (!entry.arch.number) { // Bare LTO-IR has no entry that names an architecture
     entry.arch = run->arch;
     entry.whole = (Span){0};
   }
@@ -119,6 +121,8 @@ static bool add_piece(Context *ctx, const NvlinkRun *run, size_t index, ToolJob 
   return true;
 }
 
+// Makes a file appear under `name` in the job's folder. If `path` is NULL, the toolkit's library of
+// that name is used.
 static bool add_file(Context *ctx, const ToolRunner *tool_runner, const char *name,
                      const char *path, ToolJob *job) {
   if (!path) path = toolkit_library(ctx->arena, tool_runner->toolkit, path_base(name));
@@ -128,7 +132,8 @@ static bool add_file(Context *ctx, const ToolRunner *tool_runner, const char *na
               path_base(name), tool_runner->toolkit->root);
 }
 
-// nvlink wants libnvvm in lib64 of the folder it is given, where some installs do not keep it.
+// Adds what a job needs for LTO. nvlink wants libnvvm in lib64 of the folder that it is given,
+// where some installs do not keep it, so the job's own folder gets a link there.
 static bool add_lto(Context *ctx, const ToolRunner *tool_runner, const Codegen *codegen,
                     ToolJob *job) {
   Strings words = codegen_lto_words(ctx->arena, codegen, "-Xnvvm=");
@@ -137,8 +142,9 @@ static bool add_lto(Context *ctx, const ToolRunner *tool_runner, const Codegen *
   return add_file(ctx, tool_runner, "nvvm/lib64/libnvvm.so", NULL, job);
 }
 
-// As with nvcc, a comma divides options. nvlink runs in a folder of its own, so paths are made
-// absolute, and the cache cannot know what is in them.
+// Adds the user's -Xnvlink options. As with nvcc, a comma divides options. nvlink runs in a folder
+// of its own, so paths are made absolute. A job that names such a file is not cached, since the key
+// does not cover what is in it.
 static void add_user_options(Arena *arena, const LinkOptions *options, ToolJob *job) {
   vec_each(list, &options->nvlink) {
     Strings words =
@@ -165,7 +171,8 @@ static ToolJob start_job(Arena *arena, const NvlinkRun *run) {
   return job;
 }
 
-// A link that is partly LTO fails without libcudadevrt.a, even if it needs nothing from it.
+// Makes the job that carries out a run. An LTO link always gets libcudadevrt.a, because one that is
+// only partly LTO fails without it, even if it needs nothing from it.
 static bool link_job(Context *ctx, const ToolRunner *tool_runner, const NvlinkRun *run,
                      ToolJob *job) {
   bool lto = false, debug = false;
@@ -196,6 +203,7 @@ static Codegen codegen_of_lone(Arena *arena, const LonePiece *lone) {
   return codegen_under(arena, own, &line);
 }
 
+// Makes the job that compiles one piece by itself: ptxas for PTX, and `nvlink -r` for LTO-IR.
 static bool lone_job(Context *ctx, const ToolRunner *tool_runner, const LonePiece *lone,
                      bool makes_ptx, ToolJob *job) {
   Arena *arena = ctx->arena;
@@ -216,8 +224,9 @@ static bool lone_job(Context *ctx, const ToolRunner *tool_runner, const LonePiec
   return add_piece(ctx, &alone, 0, job) && add_lto(ctx, tool_runner, &own, job);
 }
 
-// nvlink's cubin of LTO-IR has no relocations for another module's constants, and so would read
-// them at wrong addresses. ptxas makes a right one from the PTX.
+// Whether a job has compiled LTO-IR that reads another module's __constant__ data. nvlink's cubin
+// then has no relocations for that data, and would read it at wrong addresses. ptxas makes a right
+// cubin from the PTX.
 static bool reads_outside_constants(Context *ctx, const LonePiece *lone, const ToolJob *job) {
   Cubin cubin;
   if (!job->succeeded || lone->piece->entry.kind != CODE_LTO ||
@@ -229,7 +238,8 @@ static bool reads_outside_constants(Context *ctx, const LonePiece *lone, const T
   return false;
 }
 
-// Whether LTO has failed since it compiled for sm_90, where sm_90a was asked for.
+// Whether LTO has failed because it dropped the target's suffix, and so compiled for sm_90 where
+// sm_90a was asked for.
 static bool has_lost_suffix(const ToolFindings *findings, Arch arch) {
   return arch.suffix && arches_contain(&findings->lacking_targets, (Arch){.number = arch.number});
 }
@@ -240,7 +250,7 @@ static bool lone_has_lost_suffix(Arena *arena, const LonePiece *lone, const Tool
   return lone->piece->entry.kind == CODE_LTO && has_lost_suffix(&findings, lone->arch);
 }
 
-// The PTX that LTO has written, with its .target for `arch`.
+// Returns the PTX that LTO has written, with `arch` in its .target directive.
 static Span with_target(Arena *arena, Span ptx, Arch arch) {
   static const char directive[] = "\n.target ";
   const char *text = str_of_span(arena, ptx), *target = strstr(text, directive);
@@ -250,6 +260,7 @@ static Span with_target(Arena *arena, Span ptx, Arch arch) {
                                  arch_name(arena, "sm_", arch), target + strcspn(target, ", \n")));
 }
 
+// Compiles one piece of LTO-IR in two steps: nvlink writes PTX, and ptxas assembles that.
 static bool compile_through_ptx(Context *ctx, ToolRunner *tool_runner, const LonePiece *lone,
                                 ToolJob *job) {
   if (!lone_job(ctx, tool_runner, lone, true, job) || !tool_runner_run(ctx, tool_runner, job, 1))
@@ -276,7 +287,7 @@ const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const 
   return jobs;
 }
 
-// The run's blanks become its last piece.
+// Turns the run's empty definitions into PTX, and adds that as the run's last piece.
 static LinkPiece *add_blanks(Arena *arena, const ToolRunner *tool_runner, NvlinkRun *run) {
   static const Module blanks = {.name = "cuweld's blank definitions"};
   Span text = blanks_text(arena, &run->blanks, run->arch, tool_runner->toolkit->version);
@@ -299,8 +310,8 @@ bool nvlink_report_unreadable(Context *ctx, const ToolRunner *tool_runner, const
   return any;
 }
 
-// Blanks first become a relocatable cubin. So does LTO-IR that is kept apart, in a run with its own
-// options.
+// Compiles to relocatable cubins the pieces that cannot go into a run as they are: its empty
+// definitions, and LTO-IR whose options differ from the run's, which is compiled with its own.
 static bool compile_apart(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs,
                           size_t count) {
   LonePieces lones = {0};
@@ -323,6 +334,8 @@ static bool compile_apart(Context *ctx, ToolRunner *tool_runner, NvlinkRun *cons
   return true;
 }
 
+// Returns nvlink's text with the modules' own names in place of the temporary ones, such as
+// module-3.o.
 static const char *with_real_names(Arena *arena, const NvlinkRun *run, const char *line) {
   Buffer text = {.arena = arena};
   for (const char *at = NULL; (at = strstr(line, "module-"));) {
@@ -337,8 +350,8 @@ static const char *with_real_names(Arena *arena, const NvlinkRun *run, const cha
   return buffer_text(&text);
 }
 
-// The side output lists the modules that were linked, whether or not their symbols can be read. A
-// run that makes PTX writes none.
+// Fails a run in which nvlink left out a module. nvlink's side output lists the modules that it
+// linked, whether or not their symbols can be read. A run that makes PTX writes no such list.
 static void check_modules(Arena *arena, NvlinkRun *run, const ToolJob *job) {
   Map linked = {0};
   Strings words = str_split(arena, str_of_span(arena, job->side_output), "()\n");
@@ -373,8 +386,9 @@ static bool run_all(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *run
   return true;
 }
 
-// nvlink's LTO drops the suffix of its target, and then refuses the instructions that need it. So
-// it writes PTX, which is assembled for the whole target and linked with the other pieces.
+// Repeats a run in which LTO dropped the suffix of its target, and then refused the instructions
+// that need it. This time LTO only writes PTX, which ptxas assembles for the full target. That
+// cubin is then linked with the other pieces.
 static bool link_lto_through_ptx(Context *ctx, ToolRunner *tool_runner, NvlinkRun *run) {
   static const Module optimized = {.name = "the output of LTO"};
   Arena *arena = ctx->arena;
@@ -409,7 +423,8 @@ bool nvlink_run(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs, s
   return true;
 }
 
-// nvlink only warns of a cubin that it does not take, so the cache keeps either answer.
+// Tries one cubin in a link by itself. nvlink only warns of a cubin that it does not take, so the
+// run succeeds either way and the cache keeps the answer.
 static bool takes_cubin(Context *ctx, void *tool_runner, const Module *module,
                         const FatbinEntry *cubin, Arch target, bool *takes) {
   NvlinkRun run = {target, .pieces = {&(LinkPiece){module, .entry = *cubin}, 1, 1}};

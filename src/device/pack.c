@@ -1,7 +1,8 @@
-// An image's cubins, checked and put into one fatbin.
+// Checks an image's linked cubins, and puts them into one fatbin.
 #include "device/private.h"
 
-// nvlink can lose a kernel and still exit 0.
+// Reports a kernel of the modules that the linked cubin lacks, unless the plan dropped it on
+// purpose. nvlink can lose a kernel and still exit with 0.
 static bool holds_all_kernels(Context *ctx, const Plan *plan, const Image *image, Arch arch,
                               Span bytes) {
   ElfFile elf;
@@ -19,7 +20,8 @@ static bool holds_all_kernels(Context *ctx, const Plan *plan, const Image *image
   vec_each(module, &image->modules) {
     const Cubin *cubin = (*module)->cubin;
     const FatbinEntry *entry = image_entry(image, module_at, arch);
-    // Another architecture's code may have other kernels.
+    // The module's symbols may have been read from another architecture's code, which may have
+    // other kernels.
     if (!cubin || !entry || module_is_device_runtime(*module) ||
         cubin->arch.number != entry->arch.number)
       continue;

@@ -1,9 +1,10 @@
-// Nothing in a device link of nvcc's tells which versions of its modules it was made from: a
-// module's id survives edits, and linking changes its code. But nvlink gives the same code for the
-// same inputs. So such a link is checked by making it again and comparing the two.
+// Checks whether a device link of nvcc's is stale. Nothing in such a link tells which versions of
+// its modules it was made from: a module's id survives edits, and linking changes its code. But
+// nvlink gives the same code for the same inputs. So the link is made again, and the two are
+// compared.
 #include "device/private.h"
 
-// One architecture of the image.
+// The old and the new cubin for one architecture of the image.
 typedef struct Comparison {
   Arch arch;
   bool debug;
@@ -13,12 +14,14 @@ typedef struct Comparison {
 
 typedef VEC(Comparison) Comparisons;
 
-// CUDA 12.9 writes the cubins of its newest architectures as 12.8 does.
+// Whether a toolkit of this version writes `recorded` into its cubins. CUDA 12.9 writes the cubins
+// of its newest architectures as 12.8 does.
 static bool is_release(unsigned toolkit, unsigned recorded) {
   return toolkit == recorded || (recorded == 128 && toolkit == 129);
 }
 
-// A toolkit without its headers does not tell its version, so that is tried too.
+// Whether this toolkit may be the one that made the link. One without its headers does not tell its
+// version, so it is tried too.
 static bool may_have_made(Context *ctx, const Toolkit *toolkit, void *version) {
   return toolkit && (!toolkit->version || is_release(toolkit->version, *(unsigned *)version)) &&
          toolkit_tool(ctx->arena, toolkit, "nvlink");
@@ -36,8 +39,8 @@ static bool is_code_or_data(const ElfSection *section) {
                     ".text.* .nv.constant* .nv.global* .nv.shared* .nv.local* .nv.info.*");
 }
 
-// A digest of the code and data, and of what relocations and symbols make of them. Debug data and
-// the notes that hold the tools' own lines are left out.
+// Returns a digest of a cubin's code and data, and of the relocations and symbols that belong to
+// them. Debug data and the notes that hold the tools' command lines are left out.
 static Digest digest_of_code(Context *ctx, const Cubin *cubin) {
   const ElfFile *elf = &cubin->elf;
   ElfSymbols symbols = {0};
@@ -79,7 +82,8 @@ static void add_input(Arena *arena, ToolJob *job, ToolInput input) {
   vec_push(arena, &job->arguments, input.name);
 }
 
-// The run of nvlink that nvcc would start. False if the toolkit lacks a file for it.
+// Makes the job for the run of nvlink that nvcc would start. Returns false if the toolkit lacks a
+// file that the run needs.
 static bool job_like_nvccs(Context *ctx, const ToolRunner *tool_runner,
                            const RecheckRequest *request, const Comparison *comparison,
                            ToolJob *job) {
@@ -128,7 +132,9 @@ static bool link_objects(Context *ctx, ToolRunner *tool_runner, const RecheckReq
     const ToolJob *job = &jobs[each_at];
     ToolFindings said = {0};
     log_read(ctx->arena, job->log, job->succeeded, &said);
-    said.failed = !job->succeeded; // A module may lack the architecture, as it did then
+    // A warning that a module lacks the architecture is no failure here, since the old link had it
+    // too.
+    said.failed = !job->succeeded;
     findings_add(ctx->arena, findings, &said);
     if (job->succeeded) compare(ctx, each, job->output);
   }
@@ -150,8 +156,9 @@ static Strings kernels_and_variables(Context *ctx, const Cubin *cubin) {
   return names;
 }
 
-// nvlink leaves out the kernels and variables that no object on its line refers to, and that line
-// may have had objects with no module. So the second try keeps all that the old image has.
+// The second try keeps every kernel and variable that the old image has. The first may have kept
+// fewer: nvlink leaves out those that no object on its line refers to, and the old link's line may
+// have had further objects with no module.
 static bool link_keeping_all(Context *ctx, ToolRunner *tool_runner, const RecheckRequest *request,
                              Comparisons *all, ToolFindings *findings) {
   Arena *arena = ctx->arena;
@@ -201,7 +208,8 @@ static RecheckOutcome recheck_outcome_of(const Comparisons *all, const ToolFindi
   return recheck_outcome;
 }
 
-// nvlink refuses code from a newer toolkit, so such code was compiled after the link.
+// Whether a module is from a newer toolkit than `version`, the old link's. nvlink refuses such
+// code, so it must have been compiled after that link.
 static bool has_newer_code(Context *ctx, const Modules *modules, unsigned version) {
   vec_each(module, modules) {
     module_read_symbols(ctx, *module);

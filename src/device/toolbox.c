@@ -1,4 +1,5 @@
-// Runs NVIDIA's tools side by side, through the cache.
+// Chooses the toolkit of a device link, and runs its programs side by side, through the cache. Each
+// job runs in a temporary folder of its own.
 #include "device/private.h"
 
 #include <errno.h>
@@ -22,6 +23,8 @@ static bool is_too_old(const Toolkit *toolkit, const Module *module) {
   return module && toolkit->version && toolkit->version < module_toolkit(module);
 }
 
+// Whether a toolkit has nvlink, is new enough for the modules, and is of the same major version as
+// the CUDA that compiled the host objects.
 static bool is_fit(Context *ctx, const Toolkit *toolkit, void *data) {
   const ToolRunner *tool_runner = data;
   unsigned major = tool_runner->compiler && tool_runner->compiler / 10 >= tool_runner->needed / 10
@@ -139,14 +142,16 @@ static bool prepare(Context *ctx, ToolRunner *tool_runner, const ToolJob *job, c
   return true;
 }
 
-// A link goes on from these failures, so a rebuild must not have to run into them again.
+// Whether a job failed on undefined symbols. A link learns from such a failure and tries again, so
+// it is cached like a success, and a rebuild need not repeat it.
 static bool is_step_of_a_search(Arena *arena, const ToolJob *job) {
   ToolFindings findings = {0};
   log_read(arena, job->log, false, &findings);
   return findings.undefined.count;
 }
 
-// On a full disk the tools leave a short file and still exit 0.
+// Reads a job's output, and checks that a cubin is whole. On a full disk the tools leave a short
+// file and still exit with 0.
 static bool read_output(Context *ctx, ToolJob *job, const Command *command) {
   Cubin cubin;
   if (!file_read(ctx->arena, path_join(ctx->arena, command->folder, TOOL_OUTPUT), &job->output))
@@ -156,6 +161,7 @@ static bool read_output(Context *ctx, ToolJob *job, const Command *command) {
   return job->makes_text || cubin_read_header(ctx, name, job->output, &cubin);
 }
 
+// Reads the results of a command that has ended into its job, and stores them in the cache.
 static bool collect(Context *ctx, ToolRunner *tool_runner, ToolJob *job, const Command *command,
                     Digest key) {
   if (WIFSIGNALED(command->status)) return command_report_failure(ctx, command, job->subject);
@@ -180,16 +186,19 @@ typedef struct Miss {
 
 typedef VEC(Miss) Misses;
 
+// The jobs of one call that the cache did not hold.
 typedef struct Batch {
   Context *ctx;
   ToolRunner *tool_runner;
   Claims claims;
   Misses misses;
   Command *commands; // One for each miss
-  Misses refused;    // Those that another link is running
+  Misses refused;    // The jobs that another link has claimed and is running
 } Batch;
 
-// A job is claimed only when it can start, so links that run side by side share out their jobs.
+// Prepares a job's command, unless another link is running the same job or has just stored its
+// result. A job is claimed only when it can start, so links that run side by side share out their
+// jobs.
 static bool open_job(void *data, size_t index) {
   Batch *batch = data;
   const Miss *miss = &batch->misses.items[index];
@@ -235,7 +244,9 @@ static bool run_misses(Context *ctx, ToolRunner *tool_runner, Misses misses) {
 bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_t count) {
   if (!count) return true;
   if (!tool_runner_suit(ctx, tool_runner, &(Modules){0})) return false;
-  files_release(ctx); // The jobs hold all that they need, and their results take as much room again
+  // The jobs hold all that they need, and their results will take as much memory again, so the
+  // mapped inputs are released.
+  files_release(ctx);
   Misses misses = {0};
   for (ToolJob *job = jobs; job < jobs + count; job++) {
     const char *program = toolkit_require_tool(ctx, tool_runner->toolkit, job->tool);

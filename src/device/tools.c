@@ -1,4 +1,4 @@
-// The back end that runs NVIDIA's programs: nvlink, and ptxas for code that is only PTX.
+// The back end that runs NVIDIA's programs: nvlink, and ptxas for modules that have only PTX.
 #include "device/private.h"
 
 static ToolRunner *tool_runner_of(Backend *backend) {
@@ -13,6 +13,7 @@ static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigne
 
 static CubinAcceptor judge(Backend *self) { return nvlink_judge(tool_runner_of(self)); }
 
+// Makes the job that assembles a module's newest PTX, so that its symbols can be read.
 static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *module, ToolJob *job) {
   const FatbinEntry *entry = module_newest(module, CODE_PTX);
   Span text;
@@ -43,7 +44,9 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
     Cubin *cubin = arena_new(ctx->arena, Cubin);
     ok = jobs[i].succeeded ? cubin_read(ctx, jobs[i].subject, jobs[i].output, cubin)
                            : report_refused_job(ctx, &jobs[i]);
-    cubin->toolkit = 0; // That is our ptxas's version, and not the module's
+    // The cubin records the version of the ptxas that has just run, which says nothing about the
+    // module.
+    cubin->toolkit = 0;
     pending.items[i]->cubin = cubin;
   }
   return ok;

@@ -1,7 +1,10 @@
-// NVIDIA's linkers stop at the first kind of fault, so once one has failed the modules are searched
-// for all.
+// Reports the outcome of a device link, once it has been tried for the last time. NVIDIA's linkers
+// stop at the first kind of fault. So after a failure the modules are searched for every kind, and
+// one run reports them all.
 #include "device/private.h"
 
+// Returns the symbols that the tool called undefined. If every module's symbols are known, it adds
+// the others that the link needs and lacks.
 static Strings undefined_names(Arena *arena, const DeviceRequest *request, const Plan *plan,
                                const SymbolGraph *graph, const ToolFindings *findings) {
   Strings names = {0};
@@ -34,7 +37,8 @@ static void report_all_undefined(Context *ctx, const DeviceRequest *request,
 
 typedef VEC(SymbolGraph) Graphs;
 
-// Where the modules' symbols do not show the two definitions, the tool's own lines must do.
+// Reports the symbols that are defined twice. If the modules' symbols do not show the two
+// definitions, the tool's own lines are quoted.
 static void report_all_duplicates(Context *ctx, const Graphs *graphs,
                                   const ToolFindings *findings) {
   bool shows_none = true;
@@ -52,7 +56,8 @@ bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
   Modules modules = plan_linked_modules(ctx->arena, plan);
   if (!backend->show_symbols(ctx, backend, &modules, findings->failed)) return false;
   SymbolGraph graph = graph_build(ctx->arena, &modules);
-  // Two images may each define a name, and each has its own room for constants.
+  // Duplicates and constant memory are checked image by image: two images may each define a name,
+  // and each has its own room for constants.
   Graphs graphs = {0};
   vec_each(image, &plan->images)
     vec_push(ctx->arena, &graphs, graph_build(ctx->arena, &image->modules));
@@ -77,7 +82,8 @@ bool report_failed_link(Context *ctx, const DeviceRequest *request, const Plan *
   return false;
 }
 
-// A complete library's own link has warned of its kernels, or was told not to.
+// Returns those of `kernels` that are not from a shared library with a complete device link of its
+// own. That link has already warned of their stack sizes, or was told not to.
 static Strings newly_linked(Arena *arena, const Plan *plan, const Strings *kernels) {
   Map linked_before = {0};
   vec_each(use, &plan->sharing.uses)

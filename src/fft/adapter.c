@@ -1,3 +1,6 @@
+// Writes the functions of cuweld_fft.cuh that call libmathdx. These adapters give libmathdx's FFTs
+// the same data layout as cuFFT's complex ones.
+//
 // libmathdx's function works on an array of scalars, in which a real sample takes one place and any
 // other element two. In half precision each scalar is a __half2 that holds two signals' values. The
 // adapter copies the caller's items to such an array and back, which costs nothing once the
@@ -27,7 +30,8 @@ static const char common[] =
     "};\n"
     "#endif\n";
 
-// How a function moves its arguments to and from libmathdx's array.
+// The pieces of source text that differ between adapters: the end of the function's name, its data
+// parameters, the type of libmathdx's scalars, and the statements that copy an item in and out.
 typedef struct Form {
   const char *suffix, *parameters, *scalar, *get, *put;
 } Form;
@@ -43,6 +47,7 @@ static const Form forms[] = {
                         "data[i] = __lows2half2(x, y);"},
 };
 
+// The second half-precision function, which transforms two signals in one call.
 static const Form pair = {
     "_pair", "__half2 *first, __half2 *second", "__half2",
     "return part ? __highs2half2(first[i], second[i]) : __lows2half2(first[i], second[i]);",
@@ -58,6 +63,7 @@ void adapter_add_shared(Buffer *out, const Ffts *ffts) {
   if (any) buffer_add_text(out, common);
 }
 
+// Returns the cuweld_fft_side type that describes the FFT's signal, or else its spectrum.
 static const char *side(Arena *arena, const Fft *fft, bool is_signal) {
   bool is_real =
       is_signal && !fft_is_complex(fft) && fft->values[FFT_REAL_MODE] != CUWELD_FFT_FOLDED;
@@ -66,7 +72,8 @@ static const char *side(Arena *arena, const Fft *fft, bool is_signal) {
                     fft->function.threads_per_fft, is_real ? 1 : 2);
 }
 
-// The barrier lets one call follow another on the same shared memory.
+// Writes one adapter. It starts with a barrier if it uses shared memory, so that one call can
+// follow another on the same memory.
 static void add_form(Buffer *out, const Fft *fft, const Form *form) {
   bool shares = fft->function.shared_bytes_per_fft;
   bool is_forward = fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD;

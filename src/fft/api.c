@@ -1,4 +1,5 @@
-// The entry point that adds an FFT to a link.
+// cuweld_link_add_fft: gets one FFT's code, from the cache if possible, and adds it to a run-time
+// link together with the headers that the link's sources need to call it.
 #include "fft/private.h"
 
 #include "jit/jit.h"
@@ -6,11 +7,14 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+// What a cuweld_link remembers of the FFTs that were added to it.
 typedef struct LinkFfts {
   FftLibraries libraries;
   Ffts ffts;
-  Strings databases;
-  Map functions, code; // Those that the link has, by id or symbol, and by digest
+  Strings databases; // The text of lto_database.hpp.inc for each FFT
+  // The functions that the link already has, by cuFFT's id or libmathdx's symbol, and the pieces of
+  // code that it already has, by digest.
+  Map functions, code;
 } LinkFfts;
 
 static bool is_identifier(const char *name) {
@@ -19,6 +23,7 @@ static bool is_identifier(const char *name) {
   return !isdigit((unsigned char)*name);
 }
 
+// Checks the caller's description and turns it into an Fft and the architecture to make it for.
 static bool read_description(cuweld_link *link, const cuweld_fft *given, Fft *fft, Arch *arch) {
   cuweld_fft in;
   if (!call_read_struct(link, "cuweld_fft", given, &in, sizeof in) ||
@@ -35,8 +40,8 @@ static bool read_description(cuweld_link *link, const cuweld_fft *given, Fft *ff
   return true;
 }
 
-// nvJitLink must be as new as cuFFT, so the link asks cuFFT's toolkit first for its other
-// libraries.
+// Finds cuFFT and libmathdx when a link gets its first FFT. nvJitLink must be as new as cuFFT, so
+// cuFFT's toolkit becomes the first place where the link looks for its other libraries.
 static void start_ffts(cuweld_link *link) {
   link->ffts = arena_new(link->ctx->arena, LinkFfts);
   link->ffts->libraries = fft_libraries_find(link->ctx, link->cuda_home, link->libraries.toolkit);
@@ -53,6 +58,8 @@ static void add_pieces(Buffer *entry, const Spans *pieces) {
   vec_each(piece, pieces) entry_add_span(entry, *piece);
 }
 
+// Reads an FFT's answer from the cache, and repeats the messages that making it gave. Returns false
+// on a miss.
 static bool recall(cuweld_link *link, Digest key, Fft *fft, FftDatabase *database) {
   Arena *arena = link->ctx->arena;
   Span value;
@@ -114,13 +121,15 @@ static const Fft *fft_named(const LinkFfts *state, const char *name) {
   return NULL;
 }
 
+// Whether the FFT's name is unused in the link, or already names this very function.
 static bool is_free_for(const LinkFfts *state, const Fft *fft) {
   const Fft *other = fft_named(state, fft->name);
   return !other || (fft_same(other, fft) && other->id == fft->id &&
                     str_equal(other->symbol ? other->symbol : "", fft->symbol ? fft->symbol : ""));
 }
 
-// Names that have been handed out stand, so only the later of two FFTs gets a suffix.
+// Gives the FFT a name that no other function of the link has. A name that was handed to the caller
+// cannot change, so of two FFTs whose names clash only the later one gets a suffix.
 static bool give_name(cuweld_link *link, Fft *fft) {
   Arena *arena = link->ctx->arena;
   if (fft->name)
@@ -134,8 +143,10 @@ static bool give_name(cuweld_link *link, Fft *fft) {
   return true;
 }
 
-// FFTs share pieces, each of which may be linked only once. A function serves several FFTs, and
-// cuFFT 12.4 does not always give the same bytes for it. `function` is NULL if it has no name.
+// Adds a function's code to the link, unless the link already has it. Several FFTs can share a
+// piece of code, which may be linked only once, so pieces are compared by digest. Functions are
+// also compared by name, since one function serves several FFTs and cuFFT 12.4 does not always give
+// the same bytes for it. `function` is NULL if the function has no name.
 static bool add_function(cuweld_link *link, const char *maker, const char *function,
                          const Spans *code) {
   Arena *arena = link->ctx->arena;
@@ -147,7 +158,8 @@ static bool add_function(cuweld_link *link, const char *maker, const char *funct
                          *piece))
       return false;
   }
-  // No one chose its options, so it takes those of the sources that call it, and can be inlined.
+  // The user chose no compile options for this code. It is marked as having none, so that it takes
+  // those of the sources that call it and can be inlined into them.
   static const Codegen unsaid;
   for (size_t i = first; i < link->inputs.count; i++)
     link->inputs.items[i].module->codegen = &unsaid;

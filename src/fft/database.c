@@ -1,4 +1,6 @@
-// Asking cuFFT for the code of some FFTs.
+// Asks cuFFT for the code of some FFTs, and chooses the implementation that each FFT's function
+// will call. An implementation is one way of dividing an FFT among threads; cuFFT lists several for
+// each FFT and architecture.
 #include "fft/private.h"
 
 static bool same_shape(const CufftFunction *a, const CufftFunction *b) {
@@ -7,6 +9,7 @@ static bool same_shape(const CufftFunction *a, const CufftFunction *b) {
          a->shared_bytes_per_fft == b->shared_bytes_per_fft;
 }
 
+// Counts the architectures whose lists hold an implementation with the launch figures of `wanted`.
 static size_t offers(const CufftFunctions *lists, size_t count, const CufftFunction *wanted) {
   size_t found = 0;
   for (size_t i = 0; i < count; i++)
@@ -22,9 +25,10 @@ static bool fits_a_block(const Fft *fft, const CufftFunction *function) {
   return (uint64_t)function->threads_per_fft * fft->values[FFT_FFTS_PER_BLOCK] <= MOST_THREADS;
 }
 
-// The host's launch constants hold for every architecture, so one implementation must serve all.
-// This takes cuFFT's best of those that most have, and on a tie the oldest architecture's, whose
-// shared memory is the smallest.
+// Chooses one implementation from `lists`, which has a list for each architecture. One must serve
+// all architectures, since the host's launch constants are the same for all. This takes cuFFT's
+// best of those that the most architectures have. On a tie it takes the oldest architecture's,
+// whose shared memory is the smallest.
 static const CufftFunction *choose_function(const Fft *fft, const CufftFunctions *lists,
                                             size_t count) {
   const CufftFunction *best = NULL;
@@ -40,9 +44,11 @@ static const CufftFunction *choose_function(const Fft *fft, const CufftFunctions
 typedef struct Query {
   Context *ctx;
   Cufft *cufft;
-  Arches asked; // Those that cuFFT is being asked about
+  Arches asked; // The architectures of this query
 } Query;
 
+// Reads cuFFT's answer for the FFT at `index` of the query, and stores the chosen implementation in
+// the FFT.
 static bool settle(Query *query, Fft *fft, size_t index) {
   Arena *arena = query->ctx->arena;
   size_t count = query->asked.count;
@@ -64,7 +70,7 @@ static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database
   CufftRequests requests = {0};
   vec_each(fft, ffts)
     vec_each(arch, &query->asked) vec_push(query->ctx->arena, &requests, fft_traits(fft, *arch));
-  // One query for all: the code of two would define symbols twice.
+  // All FFTs go into one query, because the code of two queries would define some symbols twice.
   bool ok = cufft_begin(query->cufft, &requests), any = false;
   vec_each(fft, ffts) {
     ok = ok && settle(query, fft, fft_at);
@@ -77,8 +83,9 @@ static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database
   return ok;
 }
 
-// The architectures that the first query could not take add their records. Their functions must be
-// the first query's, whose code alone is kept. cuFFTDx's run-time table can be defined only once.
+// Adds the database records of architectures that did not fit into the first query. Only the first
+// query's code is kept, so it is an error if these records name any other function. cuFFTDx's
+// run-time table can be defined only once, so it is switched off for the added text.
 static bool add_records(Query *query, Ffts *ffts, FftDatabase *database) {
   Arena *arena = query->ctx->arena;
   Ffts copies = {0};

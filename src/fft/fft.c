@@ -1,7 +1,5 @@
-// The `fft` room gets FFTs as device functions from cuFFT, and from libmathdx where cuFFT has none.
-// For a size, a precision and a GPU, each hands out LTO-IR and the figures that a caller needs,
-// such as threads and shared memory. This room asks for them, and writes the header through which a
-// kernel calls them. An Fft is one request with its answer.
+// The description of one FFT: the names and values of its fields, the checks that it makes sense,
+// and what follows from it, such as its function's name and the length of its spectrum.
 #include "fft/private.h"
 
 #include <string.h>
@@ -29,6 +27,7 @@ const char *fft_value_name(FftField field, unsigned value) {
 
 bool fft_field_is_number(FftField field) { return !fields[field].values[0]; }
 
+// Returns the start of a message about one field: where it was written, its name and its value.
 static const char *field_text(Arena *arena, const Fft *fft, FftField field) {
   if (fft->cells[field]) return str_format(arena, "%s: %s", fft->origin, fft->cells[field]);
   const char *origin = fft->origin ? fft->origin : "the FFT", *name = fft_field_name(field);
@@ -71,7 +70,8 @@ static bool check_folding(Context *ctx, const Fft *fft) {
          refuse(ctx, fft, odd, "a folded transform needs an even number");
 }
 
-// One thread holds the whole transform, whatever was asked.
+// In a thread FFT one thread holds the whole transform, so `elements_per_thread` is cleared, with a
+// warning if it asked for anything else.
 static void settle_thread_elements(Context *ctx, Fft *fft) {
   unsigned *elements = &fft->values[FFT_ELEMENTS_PER_THREAD];
   if (fft->values[FFT_EXECUTION] != CUWELD_FFT_THREAD) return;
@@ -121,6 +121,7 @@ CufftTraits fft_traits(const Fft *fft, Arch arch) {
   CufftTraits traits = {values[FFT_SIZE],      values[FFT_DIRECTION] == CUWELD_FFT_INVERSE,
                         values[FFT_PRECISION], types[values[FFT_TYPE]],
                         10LL * arch.number,    values[FFT_ELEMENTS_PER_THREAD]};
+  // A folded transform is built on a complex one of half the size.
   if (values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED) {
     traits.size /= 2;
     traits.elements_per_thread /= 2;

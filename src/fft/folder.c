@@ -1,5 +1,6 @@
-// The new files are first written to a hidden folder inside the real one. The old ones are then
-// moved there and the new ones out, by renames that are undone if any of them fails.
+// Replaces the files in the folder that `cuweld fft` writes, all of them or none. The new files are
+// first written to a hidden staging folder inside the real one. The old files are then moved into
+// it and the new ones out, by renames that are undone if any of them fails.
 #include "fft/private.h"
 
 #include <errno.h>
@@ -26,6 +27,7 @@ static bool cannot_write(Context *ctx, const char *path) {
   return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
 }
 
+// Whether `cuweld fft` writes files with this name, and so may replace or remove this one.
 static bool is_ours(const char *name) {
   const char *number = str_after(name, CODE_PREFIX);
   if (!number) return str_equal(name, FFT_HEADER_FILE) || str_equal(name, FFT_DATABASE_FILE);
@@ -79,7 +81,8 @@ static void remove_stage(void *stage) { folder_remove(stage); }
 
 static void unlock(void *fd) { close(*(int *)fd); }
 
-// Two runs take turns. Where the file system has no locks, they do not.
+// Locks the folder until the job ends, so that two runs take turns. On a file system that has no
+// locks the run goes on without one.
 static bool lock_folder(Context *ctx, const char *folder) {
   int *fd = arena_new(ctx->arena, int);
   *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,15 +1,19 @@
-// cuweld_fft.cuh, through which a kernel calls the FFTs without cuFFTDx.
+// Writes cuweld_fft.cuh, the header through which a kernel calls the FFTs without cuFFTDx. It has
+// each FFT's launch constants and a device function. The functions that call cuFFT are written
+// here, and those that call libmathdx in adapter.c.
 #include "fft/private.h"
 
 #include <inttypes.h>
 
-// From this version of the Device API on, a function is told its place in the block, where before
-// it read threadIdx. Its symbol spells its version and parameters, so a wrong form cannot link.
+// From this version of cuFFT's Device API on, a function takes the thread's position in the block
+// as arguments, where before it read threadIdx. A function's symbol spells its version and
+// parameters, so a call in the wrong form cannot link.
 enum { FIRST_API_WITH_PLACE = 600 };
 
 static const char refusal[] =
     "this cuFFT describes its functions in a form that cuweld " CUWELD_VERSION " does not know";
 
+// Returns false if an FFT relies on a function of cuFFT's whose record cuweld could not understand.
 static bool can_call_all(const Ffts *ffts) {
   vec_each(fft, ffts) {
     if (fft->name && fft_suits_cufft(fft) && !fft_has_function(fft)) return false;
@@ -117,14 +121,16 @@ static void add_reordering(Buffer *out, const Fft *fft) {
                   fft->last_radix);
 }
 
-// Which FFT of the block this is, which thread of that FFT, and how many FFTs the block has.
+// Returns the arguments that tell cuFFT's function which FFT of the block this is, which thread of
+// that FFT, and how many FFTs the block has.
 static const char *place_arguments(const Fft *fft) {
   if (fft->api < FIRST_API_WITH_PLACE) return "";
   return fft->values[FFT_EXECUTION] == CUWELD_FFT_THREAD ? ", 0, 0, 1"
                                                          : ", threadIdx.y, threadIdx.x, blockDim.y";
 }
 
-// The barrier lets one call follow another on the same shared memory.
+// Writes the function that calls one of cuFFT's implementations. It starts with a barrier if it
+// uses shared memory, so that one call can follow another on the same memory.
 static void add_function(Buffer *out, const Fft *fft) {
   const char *scalar = fft_value_name(FFT_PRECISION, fft->values[FFT_PRECISION]);
   bool shares = fft->function.shared_bytes_per_fft;

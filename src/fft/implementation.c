@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The last is a hint for the launch, which cuFFT 12.1 does not give.
+// The fields of a record, in order. The last is a hint for the launch, which cuFFT 12.1 does not
+// give.
 enum { ELEMENTS, LAST_RADIX, STORAGE, THREADS, FFTS_PER_BLOCK, SHARED_BYTES, ID, API, HINT };
 
-// The fields of the next record, which `text` then follows. None if there is no more.
+// Returns the fields of the next record, and moves `text` past it. The list is empty if there are
+// no more records.
 static Strings next_record(Arena *arena, const char **text) {
   static const char start[] = "block_fft_lto_implementation<";
   const char *at = strstr(*text, start);

@@ -1,4 +1,5 @@
-// Getting a function for each FFT: from cuFFT where it has a whole one, and else from libmathdx.
+// Gets a function for each FFT of a job: from cuFFT if that has a complete one, and otherwise from
+// libmathdx. This file also decides what to report when neither can give one.
 #include "fft/private.h"
 
 FftLibraries fft_libraries_find(Context *ctx, const char *home, const Toolkit *toolkit) {
@@ -19,12 +20,13 @@ void digest_add_fft_libraries(Digest *digest, const FftLibraries *libraries) {
   digest_add_library(digest, &libraries->mathdx, LIBRARY_MATHDX_NVRTC);
 }
 
+// A job that is under way, with the libraries that it has loaded so far.
 typedef struct Making {
   Context *ctx;
   const FftJob *job;
-  Cufft *cufft;              // NULL if it is absent
-  Mathdx *mathdx;            // NULL if it is absent, or no FFT needs it
-  MathdxFunctions functions; // What libmathdx is to compile
+  Cufft *cufft;              // NULL if cuFFT is not installed
+  Mathdx *mathdx;            // NULL if libmathdx is not installed, or no FFT has needed it
+  MathdxFunctions functions; // The functions that libmathdx is to compile
 } Making;
 
 static bool ask_cufft(Making *making, FftDatabase *database) {
@@ -41,6 +43,7 @@ static bool ask_cufft(Making *making, FftDatabase *database) {
   return true;
 }
 
+// Whether cuFFT has the FFT, for every architecture if the user named any.
 static bool is_in_database(const FftJob *job, const Fft *fft) {
   return fft->function.threads_per_fft && !(job->arches.count && fft->lacking.count);
 }
@@ -56,8 +59,11 @@ static void note_left_out(Context *ctx, const Fft *fft, const Arches *lacking, c
         ->severity = SEVERITY_NOTE;
 }
 
-// At run time one set of launch figures serves this function and cuFFTDx's use of the database. So
-// the function divides the work as cuFFT's does, if libmathdx can.
+// Gives the FFT a function from libmathdx, to be compiled later. Returns false if libmathdx has
+// none that will do, and sets `lacking` to the architectures that it does not serve.
+//
+// At run time one set of launch figures serves both this function and cuFFTDx's use of cuFFT's
+// database. So the function divides the work as cuFFT's does, if libmathdx can.
 static bool take_from_mathdx(Making *making, Fft *fft, Arches *lacking) {
   Arena *arena = making->ctx->arena;
   const FftJob *job = making->job;
@@ -96,6 +102,7 @@ static Diagnostic *report_mathdx_lacks(const Making *making, const Fft *fft,
   return report_unsupported(search, fft, named);
 }
 
+// If libmathdx is not installed, adds that to a message, with the command that installs it.
 static void add_missing_mathdx(const Making *making, Diagnostic *diagnostic, const char *lead) {
   const Diagnostic *missing = making->job->libraries->no_mathdx;
   if (!missing) return;
@@ -104,6 +111,7 @@ static void add_missing_mathdx(const Making *making, Diagnostic *diagnostic, con
   diagnostic->fix = missing->fix;
 }
 
+// Warns of an FFT that is in cuFFT's database, but gets no function in cuweld_fft.cuh.
 static void warn_of_no_function(const Making *making, const Fft *fft, const Arches *lacking) {
   Context *ctx = making->ctx;
   Diagnostic *warning = making->mathdx ? report_mathdx_lacks(making, fft, lacking)
@@ -124,6 +132,7 @@ static void report_cufft_lacks(const Making *making, const Fft *fft) {
   if (fft->lacking.count) add_missing_mathdx(making, error, "for the FFTs that cuFFT lacks, ");
 }
 
+// Decides which library serves the FFT. Returns false after reporting that neither does.
 static bool settle(Making *making, Fft *fft) {
   const FftJob *job = making->job;
   Arches lacking = {0};
@@ -143,7 +152,8 @@ static bool settle(Making *making, Fft *fft) {
   return false;
 }
 
-// A compile takes seconds however few FFTs it has, so there is one for each architecture.
+// Has libmathdx compile the chosen functions. A compile takes seconds however few FFTs it has, so
+// all the functions of one architecture are compiled together.
 static bool compile_functions(const Making *making, FftDatabase *database) {
   Context *ctx = making->ctx;
   for (MathdxFunctions rest = making->functions; rest.count;) {

@@ -1,5 +1,6 @@
-// libmathdx makes a function for one architecture, and its LTO-IR links for every newer one too. So
-// the oldest architecture's function serves all those that have the shared memory for it.
+// Chooses one of libmathdx's implementations for an FFT. libmathdx makes a function for one
+// architecture, and its LTO-IR links for every newer one too. So the oldest architecture's function
+// serves all those that have enough shared memory for it.
 #include "fft/private.h"
 
 enum { LEAST_SHARED_BYTES = 64 << 10, MOST_ELEMENTS = 128 };
@@ -16,7 +17,8 @@ Arches mathdx_arches(Arena *arena, const Mathdx *mathdx) {
   return arches;
 }
 
-// An architecture that libmathdx does not know gets the function of the nearest older one.
+// Describes an FFT in libmathdx's terms. An architecture that libmathdx does not know gets the
+// function of the nearest older one.
 static MathdxFft request_of(const Mathdx *mathdx, const Fft *fft, Arch arch, unsigned elements) {
   static const unsigned types[] = {MATHDX_C2C, MATHDX_R2C, MATHDX_C2R};
   static const unsigned precisions[] = {MATHDX_F32, MATHDX_F64, MATHDX_F16};
@@ -38,7 +40,8 @@ bool mathdx_supports(void *mathdx, const Fft *fft, Arch arch) {
   return mathdx_shape(mathdx, &request, &(MathdxShape){0});
 }
 
-// Every GPU has 64 KiB for a block. Beyond that, a GPU has what its own implementation would use.
+// Whether `arch` has enough shared memory for a function of this shape. Every GPU has 64 KiB for a
+// block. Beyond that, a GPU is known to have as much as libmathdx's own implementation for it uses.
 static bool has_room(const Mathdx *mathdx, const Fft *fft, const MathdxShape *shape, Arch arch) {
   MathdxFft request = request_of(mathdx, fft, arch, shape->elements_per_thread);
   MathdxShape own;
@@ -46,6 +49,8 @@ static bool has_room(const Mathdx *mathdx, const Fft *fft, const MathdxShape *sh
          (mathdx_shape(mathdx, &request, &own) && own.shared_bytes >= shape->shared_bytes);
 }
 
+// Returns the implementation with this many elements a thread for the oldest architecture that has
+// one. 0 leaves the number to libmathdx.
 static MathdxChoice choice_with(Arena *arena, const Mathdx *mathdx, const Fft *fft,
                                 const Arches *arches, unsigned elements) {
   MathdxChoice choice = {0};
@@ -75,7 +80,8 @@ MathdxChoice mathdx_choose(Arena *arena, const Mathdx *mathdx, const Fft *fft, c
   return best;
 }
 
-// The symbol spells all that decides the code, so a header cannot link with another run's function.
+// Returns the symbol of libmathdx's function. It spells everything that decides the code, so a
+// header cannot be linked with a different function from another run.
 static const char *symbol_of(Arena *arena, const MathdxChoice *choice, Fft fft) {
   fft.values[FFT_ELEMENTS_PER_THREAD] = choice->shape.elements_per_thread;
   fft.values[FFT_FFTS_PER_BLOCK] = 0;

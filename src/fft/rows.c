@@ -1,4 +1,6 @@
-// The CSV of FFT descriptions, in both of NVIDIA's dialects.
+// Turns the rows of a CSV file into descriptions of FFTs. NVIDIA's tools spell the columns and
+// values in two ways, such as `exec_op` and `execution_type`, and both are accepted. table.c has
+// already divided the file into cells.
 #include "fft/private.h"
 
 #include <ctype.h>
@@ -7,6 +9,7 @@
 
 enum { LONGEST_NUMBER = 9 };
 
+// The file being read, and which of its columns holds each field.
 typedef struct Sheet {
   Context *ctx;
   const char *path;
@@ -14,7 +17,8 @@ typedef struct Sheet {
   size_t columns[FFT_FIELD_COUNT]; // Counted from 1, or 0 for a field that has no column
 } Sheet;
 
-// In lower case and without spaces, '_' and '-', so that "Real mode" is real_mode.
+// Returns the text in lower case and without spaces, '_' and '-', so that "Real mode" matches
+// real_mode.
 static const char *folded(Arena *arena, const char *text) {
   char *out = str_copy(arena, text), *at = out;
   for (; *text; text++)
@@ -69,7 +73,8 @@ static bool read_header(Sheet *sheet) {
   return sheet->columns[FFT_SIZE] || lacks_header(ctx, sheet->path);
 }
 
-// "1.28E+02" is 128 and "8E+00" is 8, but "1.02E+03" and "1E+02" may have lost digits.
+// Reads a whole number that a spreadsheet wrote with an exponent. "1.28E+02" is 128 and "8E+00" is
+// 8, but "1.02E+03" and "1E+02" are refused, since they may have lost digits.
 static bool parse_scientific(const char *cell, unsigned *value) {
   if (!isdigit((unsigned char)cell[0])) return false;
   bool has_point = cell[1] == '.' || cell[1] == ',';
@@ -87,7 +92,8 @@ static bool parse_scientific(const char *cell, unsigned *value) {
   return strspn(fraction + power, "0") == decimals - power;
 }
 
-// A spreadsheet may write 128 as 128.0 or 128,00. But 1.000 may mean a thousand.
+// Reads a whole number, which a spreadsheet may write as 128.0 or 128,00. "1.000" is refused, since
+// it may mean a thousand.
 static bool parse_number(const char *cell, unsigned *value) {
   static const char *const endings[] = {"", ".0", ".00", ",0", ",00"};
   if (parse_scientific(cell, value)) return true;
@@ -101,6 +107,7 @@ static const char *without(const char *text, const char *prefix) {
   return rest ? rest : text;
 }
 
+// Reads a named value, which may have cuFFTDx's prefixes, as in cufftdx::fft_direction::forward.
 static bool parse_word(Arena *arena, FftField field, const char *cell, unsigned *value) {
   const char *prefix = str_format(arena, "%s::", folded(arena, fft_field_name(field)));
   const char *word = without(folded(arena, cell), "cufftdx::");
@@ -133,7 +140,8 @@ static bool read_cell(const Sheet *sheet, const Row *row, FftField field, Fft *f
   return false;
 }
 
-// A cell under no heading is most often a row that has slipped.
+// Reports cells that have no heading. One beyond the last column is an error, since it most often
+// means that the row's cells have shifted.
 static bool check_headings(const Sheet *sheet, const Row *row) {
   const Strings *headings = &sheet->header->cells;
   vec_each(cell, &row->cells) {

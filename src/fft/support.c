@@ -1,4 +1,6 @@
-// What cuFFT and libmathdx support, which they tell only by being asked about each case.
+// Finds out which FFTs and architectures cuFFT and libmathdx support, which they tell only by being
+// asked about each case. For an FFT that is not supported, it tries similar ones, so that the error
+// can say what would work.
 #include "fft/private.h"
 
 enum { SIZE_LIMIT = 1 << 16, LARGEST_RADIX = 64 };
@@ -17,7 +19,7 @@ bool cufft_supports(void *cufft, const Fft *fft, Arch arch) {
   return ask(cufft, fft_traits(fft, arch), &supported) && supported;
 }
 
-// The cheapest request that an architecture with any code supports.
+// Returns the cheapest request that cuFFT supports on every architecture for which it has any code.
 static CufftTraits probe_of(Arch arch) {
   return (CufftTraits){.size = 2, .sm = 10LL * arch.number};
 }
@@ -67,7 +69,8 @@ static bool works_with(const FftSearch *search, const Fft *fft, FftField field, 
   return search->supports(search->library, &changed, search->arch);
 }
 
-// Each question costs 0.2 ms, so sizes with a factor that no thread could hold are not asked.
+// Whether a size is worth asking about. Each question costs 0.2 ms, so sizes with a prime factor
+// that is too large for one thread to hold are passed over.
 static bool is_candidate(const Fft *fft, unsigned size) {
   if (fft->values[FFT_REAL_MODE] == CUWELD_FFT_FOLDED && size % 2) return false;
   if (fft->values[FFT_EXECUTION] == CUWELD_FFT_THREAD && size > 4 * LARGEST_RADIX) return false;
@@ -76,8 +79,8 @@ static bool is_candidate(const Fft *fft, unsigned size) {
   return size == 1;
 }
 
-// The nearest supported size in the direction of `step`, or 0. Sizes are asked one by one, since
-// cuFFT 12.5 compiles all that a query supports.
+// Returns the nearest supported size in the direction of `step`, or 0. Sizes are asked about one by
+// one, since cuFFT 12.5 compiles every FFT that it supports in a query.
 static unsigned nearest_size(const FftSearch *search, const Fft *fft, int step) {
   long long size = fft->values[FFT_SIZE] > SIZE_LIMIT ? SIZE_LIMIT + 1 : fft->values[FFT_SIZE];
   for (size += step; size > 1 && size <= SIZE_LIMIT; size += step)
@@ -123,7 +126,8 @@ static Diagnostic *report_elements(const FftSearch *search, const Fft *fft, cons
 
 Diagnostic *report_unsupported(FftSearch search, const Fft *fft, const Arches *named) {
   Context *ctx = search.ctx;
-  // Where the user named none, any architecture would do, and sm_90 has the most shared memory.
+  // If the user named no architecture, any would do, so the search uses sm_90, which has the most
+  // shared memory.
   search.arch = named ? named->items[0] : (Arch){90, 0};
   const char *where =
       named ? str_format(ctx->arena, " for %s", arches_text(ctx->arena, named)) : "";

@@ -1,4 +1,5 @@
-// A CSV file as people save it: with a title, blank rows, and commas, semicolons or tabs.
+// Divides a CSV file into rows and cells. It takes files as people save them: with a title, blank
+// rows, and commas, semicolons or tabs.
 #include "fft/private.h"
 
 #include <csv.h>
@@ -8,8 +9,8 @@
 typedef struct Parse {
   Arena *arena;
   Table rows;
-  Row row;     // The one being read
-  size_t line; // The one being read
+  Row row;     // The row being read
+  size_t line; // The number of the line being read
 } Parse;
 
 static const char *const blanks[] = {" ", "\t", "\r", "\n", "\xc2\xa0"};
@@ -51,7 +52,8 @@ static size_t line_length(const char *text) {
 
 static void free_parser(void *parser) { csv_free(parser); }
 
-// libcsv counts no lines, so it is fed one at a time. False if a quote is never closed.
+// Parses the text from `text` to `end`. libcsv does not count lines, so it is given one at a time.
+// Returns false if a quote is never closed.
 static bool parse_lines(Parse *parse, const char *text, const char *end, char separator) {
   struct csv_parser parser;
   csv_init(&parser, CSV_REPALL_NL);
@@ -69,6 +71,7 @@ static bool parse_lines(Parse *parse, const char *text, const char *end, char se
   return ok;
 }
 
+// A line that may be the header, and how many known columns it has under this separator.
 typedef struct Start {
   const char *text;
   size_t line, columns;

@@ -1,4 +1,5 @@
-// The entry points that make, fill and finish a link.
+// The functions of cuweld.h that create a link, add to it and finish it. Those that hand out its
+// results are in results.c.
 #include "jit/private.h"
 
 #include <errno.h>
@@ -74,7 +75,7 @@ const char *cuweld_link_log(cuweld_link *link) {
   return write_log(link);
 }
 
-// NVRTC refuses a byte-order mark.
+// Returns the link's own copy of a source text, without a byte-order mark, which NVRTC refuses.
 static const char *own_source(cuweld_link *link, const char *text) {
   const char *rest = str_after(text, "\xef\xbb\xbf");
   return own(link, rest ? rest : text);
@@ -88,7 +89,7 @@ static bool accepts_option(cuweld_link *link, const char *option) {
          fail(link->ctx, "usage", "`%s`: a link's result is a finished cubin", option);
 }
 
-// The library gives these itself.
+// Whether libcuweld gives this option itself, so that the caller's can be dropped.
 static bool is_implied(const char *option) {
   static const char *const implied[] = {"-dlto",
                                         "--dlink-time-opt",

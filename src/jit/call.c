@@ -1,11 +1,12 @@
-// What surrounds each call into the library.
+// What every function of cuweld.h does on entry and on return: it checks its arguments and the
+// order of calls, guards the floating-point environment, and turns diagnostics into a status.
 #include "jit/private.h"
 
 #include <string.h>
 
 enum { LARGEST_STRUCT = 4096 };
 
-// Any other error is the link's.
+// The status that a call returns for each diagnostic code. Any other error gives CUWELD_ERROR_LINK.
 static const struct {
   const char *code;
   cuweld_status status;
@@ -30,7 +31,7 @@ void call_enter(cuweld_link *link) {
   fesetenv(FE_DFL_ENV);
 }
 
-// The log shows a failed look-up or launch only until the next call.
+// Removes the messages of a failed look-up or launch, which the log shows only until the next call.
 static void forget_failed_call(cuweld_link *link) {
   Context *ctx = link->ctx;
   if (link->kept == ctx->diagnostics.count) return;

@@ -1,4 +1,5 @@
-// The parts of cache entries that have no fixed size.
+// Writes and reads those fields of libcuweld's cache entries that have no fixed size: bytes, lists
+// of strings, and diagnostics.
 #include "jit/private.h"
 
 void entry_add_span(Buffer *entry, Span span) {

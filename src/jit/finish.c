@@ -1,4 +1,5 @@
-// Finishing a link: from the cache, or by compiling and linking.
+// Finishes a link: takes the cubin from the cache, or else compiles the sources, links, and stores
+// it there.
 #include "jit/private.h"
 
 #include "device/device.h"
@@ -24,7 +25,7 @@ bool link_compile_alone(cuweld_link *link, Source *source) {
   return true;
 }
 
-// Every source is tried, so that one run shows all errors.
+// Runs `step` on every source, even after one has failed, so that one run shows all the errors.
 static bool each_source(cuweld_link *link, bool (*step)(cuweld_link *, Source *)) {
   bool ok = true;
   vec_each(source, &link->sources) ok = step(link, *source) && ok;
@@ -40,7 +41,7 @@ static Digest final_key(const cuweld_link *link) {
   vec_each(input, &link->inputs) {
     digest_add_digest(&key, input->module->digest);
     digest_add_number(&key, 2 * (input->module->codegen != NULL) + input->optional);
-    digest_add_text(&key, input->module->name); // Its messages are kept with it
+    digest_add_text(&key, input->module->name); // The stored messages name the input
   }
   return key;
 }
@@ -58,6 +59,7 @@ static bool build(cuweld_link *link, Product *product) {
   return true;
 }
 
+// Whether every source's key is still true. One is not if a header changed during its compile.
 static bool keys_hold(const cuweld_link *link) {
   vec_each(source, &link->sources) {
     if (!(*source)->keyed) return false;

@@ -1,6 +1,7 @@
-// Which files a compile may read. NVRTC does not say, so the source is scanned for every include,
-// under any condition, and every place where each could be found is listed, whether or not a file
-// is there: one that appears later may hide another.
+// Lists the files that a compile may read, so that the cache's key can cover them. NVRTC does not
+// say which it read. So the source is scanned for every include, under any condition, and every
+// place where each could be found is listed, whether or not a file is there: one that appears later
+// may hide another.
 #include "jit/private.h"
 
 #include <string.h>
@@ -8,11 +9,11 @@
 
 typedef struct HeaderScan {
   Arena *arena;
-  Strings folders; // From -I
+  Strings folders; // The folders of the -I options
   Map seen;
   Strings paths;
-  StandardHeaders standard; // Those that no text has named yet
-  bool open_ended;
+  StandardHeaders standard; // A header's name is cleared once its text has been scanned
+  bool open_ended;          // The compile may depend on something that cannot be listed
 } HeaderScan;
 
 static bool is_toolkits(const Strings *toolkit_folders, const char *path) {
@@ -23,7 +24,8 @@ static bool is_toolkits(const Strings *toolkit_folders, const char *path) {
   return false;
 }
 
-// Adds the path and, if a file is there, its stamp or its contents. Returns whether one is.
+// Adds a path to the digest, with the size and time of the file that is there. Returns whether
+// there is one. add_contents does likewise with the file's contents.
 static bool add_stamp(Digest *digest, const char *path, struct stat *status) {
   digest_add_text(digest, path);
   if (stat(path, status) != 0 || !S_ISREG(status->st_mode)) return false;
@@ -50,7 +52,8 @@ Digest headers_digest(Context *ctx, const Strings *paths, const Strings *toolkit
   return digest;
 }
 
-// Headers that include each other as "../a/b.h" would otherwise have ever longer paths.
+// Returns a path with "." and ".." resolved, by which a file is known to have been scanned. Headers
+// that include each other as "../a/b.h" would otherwise have ever longer paths.
 static const char *identity(Arena *arena, const char *path) {
   const char *folder = strstr(path, "./") ? path_real(arena, path_folder(arena, path)) : NULL;
   return folder ? path_join(arena, folder, path_base(path)) : path;
@@ -70,7 +73,9 @@ static void add_include(HeaderScan *scan, const char *own_folder, const char *na
 
 static void scan_copy(HeaderScan *scan, const char *path, const char *text);
 
-// The toolkit's headers name standard ones too, but for other compilers than NVRTC.
+// Scans libcuweld's own text for a standard header, if `name` is one. This is not done for the
+// includes in the toolkit's headers, which name standard headers only for other compilers than
+// NVRTC.
 static void scan_standard(HeaderScan *scan, const char *name) {
   vec_each(header, &scan->standard) {
     if (!str_equal(header->name, name)) continue;
@@ -79,7 +84,8 @@ static void scan_standard(HeaderScan *scan, const char *name) {
   }
 }
 
-// `own` is a copy of the file's text, followed by a NUL, that may be changed.
+// Lists the places of every header that a text includes. `own` is a copy of the text that may be
+// changed, followed by a NUL. A `trusted` text is one of the toolkit's headers.
 static void scan_text(HeaderScan *scan, const char *path, Span own, bool trusted) {
   const char *folder = strchr(path, '/') ? path_folder(scan->arena, path) : "";
   Includes includes = includes_scan(scan->arena, own);
@@ -94,8 +100,9 @@ static void scan_copy(HeaderScan *scan, const char *path, const char *text) {
   scan_text(scan, path, span_of_text(str_copy(scan->arena, text)), false);
 }
 
-// NVRTC trims an option, and takes its value after '=', after blank space, as the next word, and
-// for -I directly. NULL if the option at `*at` is another.
+// Returns the value of the option at `*at` if that has one of `names`, and otherwise NULL. As in
+// NVRTC, an option is trimmed, and its value may follow '=' or blank space, be the next word, or
+// for -I follow directly. `*at` moves on if the value is the next word.
 static const char *take_value(Arena *arena, const Strings *options, size_t *at, const char *names) {
   Strings spellings = str_split(arena, names, " ");
   vec_each(name, &spellings) {
@@ -106,7 +113,8 @@ static const char *take_value(Arena *arena, const Strings *options, size_t *at, 
   return NULL;
 }
 
-// These read no file and write none. With any other, the source is compiled every time.
+// Whether an option is known to read no file and write none. A source with any other option is
+// compiled every time.
 static bool is_plain_option(const char *option) {
   static const char names[] =
       "D* U* define-macro* undefine-macro* std* arch* gpu-architecture* G device-debug lineinfo "
@@ -127,6 +135,7 @@ static bool is_plain_option(const char *option) {
          !strcasestr(option, "has_include");
 }
 
+// Scans what a compile is given in memory: its options, its source and the link's own headers.
 static void scan_memory(HeaderScan *scan, const Compilation *job) {
   Arena *arena = scan->arena;
   Strings first = {0};
@@ -158,8 +167,8 @@ static void scan_own_file(HeaderScan *scan, Digest *digest, const char *path) {
 
 static void free_scratch(void *arena) { arena_free(arena); }
 
-// These come to megabytes, so none is kept, and one that the toolkit has under two names is read
-// once.
+// Scans one of the toolkit's headers. They come to megabytes, so no text is kept after its scan,
+// and a file that the toolkit has under two names is read once.
 static void scan_toolkit_file(HeaderScan *scan, Digest *digest, const char *path) {
   struct stat status;
   if (!add_stamp(digest, path, &status) ||

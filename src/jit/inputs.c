@@ -1,4 +1,5 @@
-// Compiled inputs, which become modules. The link keeps its own copy of their device code.
+// Turns a link's compiled inputs, such as objects, archives and fatbins, into modules. The link
+// keeps its own copy of their device code.
 #include "jit/private.h"
 
 static Span own_copy(Arena *arena, Span bytes) {
@@ -55,7 +56,7 @@ static bool add_member(cuweld_link *link, const Archive *archive, uint64_t offse
   FileKind kind = file_kind(member.bytes);
   if (file_kind_is_device_code(kind)) return add_device_file(link, title, member.bytes, true);
   if (kind != FILE_OBJECT) return true;
-  // Only members with modules are worth a copy.
+  // An object is copied only if it has modules.
   ElfFile elf;
   return elf_read(ctx, title, member.bytes, &elf) &&
          (!elf_section(&elf, "__nv_relfatbin") || add_object(link, title, member.bytes, true));

@@ -1,6 +1,5 @@
-// The `jit` room is libcuweld, the C interface of include/cuweld.h. It compiles sources to LTO-IR
-// with NVRTC, hands them and any compiled inputs to the `device` room, keeps the cubin in the
-// cache, and loads it. This file is what one cuweld_link holds.
+// What the other files need of one cuweld_link: its architecture, NVIDIA's libraries, its headers
+// in memory, and its entries in the cache.
 #include "jit/private.h"
 
 bool link_open_gpu(cuweld_link *link) {
@@ -17,8 +16,8 @@ bool link_settle_arch(cuweld_link *link) {
   return false;
 }
 
-// nvJitLink must be as new as what made its inputs, so the libraries that have been found already
-// are kept, and their toolkit is asked first for the others.
+// nvJitLink must be as new as the tools that made its inputs. So libraries that were already found
+// are kept, and their toolkit is the first place to look for the others.
 bool link_find_libraries(cuweld_link *link, unsigned wanted) {
   Context *ctx = link->ctx;
   for (NvLibrary library = 0; library < LIBRARY_COUNT; library++)

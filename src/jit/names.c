@@ -1,4 +1,5 @@
-// Finding kernels and variables by the names that callers know.
+// Finds a kernel or variable of the linked cubin by a name that the caller knows, and lists what
+// there is when that fails.
 #include "jit/private.h"
 
 #include <string.h>
@@ -10,7 +11,8 @@ static const char *without_spaces(Arena *arena, const char *text) {
   return strings_join(arena, &words, "");
 }
 
-// "void ns::scale<float>(float*)" becomes "ns::scale<float>".
+// Removes the parameter list from a demangled name: "ns::scale<float>(float*)" becomes
+// "ns::scale<float>".
 static const char *without_parameters(Arena *arena, const char *title) {
   size_t end = strlen(title);
   for (int depth = 0; end && (depth || title[end - 1] == ')');) {
@@ -52,6 +54,8 @@ static bool is_visible(const DeviceSymbol *symbol) {
   return symbol->defined && symbol->kind != DEVICE_FUNCTION;
 }
 
+// Returns the kernels and variables that answer to `name`. An exact lowered name wins over all
+// others.
 static DeviceSymbols matches(Arena *arena, const Cubin *cubin, const char *name) {
   DeviceSymbols found = {0};
   vec_each(symbol, &cubin->symbols) {

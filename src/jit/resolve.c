@@ -1,10 +1,13 @@
-// A link's sources and inputs as a request to the device link, and the checks of its result.
+// Hands a link's sources and inputs to the `device` room, supplies it with the archive members that
+// it asks for, and checks the cubin that comes back.
 #include "jit/private.h"
 
 #include "device/device.h"
 
 #include <string.h>
 
+// Compiles the source behind a module to a cubin, when the device link needs its symbols or must
+// keep it out of LTO. Returns an empty span for a module that came from no source.
 static Span compile_source(void *data, const Module *module) {
   cuweld_link *link = data;
   vec_each(source, &link->sources) {
@@ -22,7 +25,8 @@ static Module *module_of_source(cuweld_link *link, Source *source) {
   return module;
 }
 
-// Launches from the device and grid-wide groups call into the toolkit's own archive.
+// Adds the toolkit's libcudadevrt.a as an archive, unless the link has it. Code that launches
+// kernels from the device, or that uses grid-wide groups, calls into it.
 static bool add_device_runtime(cuweld_link *link) {
   vec_each(input, &link->inputs) {
     if (module_is_device_runtime(input->module)) return true;
@@ -69,7 +73,8 @@ static bool has_kernel_like(Arena *arena, const Cubin *cubin, const char *patter
   return false;
 }
 
-// Under -kernels-used, a name that matches nothing removes every kernel, with success.
+// Checks that the cubin has every required name, and a kernel for each -kernels-used option. If
+// such an option matches nothing, nvJitLink removes every kernel and reports success.
 static bool check_result(cuweld_link *link, Span code) {
   Context *ctx = link->ctx;
   Cubin cubin;
@@ -87,7 +92,9 @@ static bool check_result(cuweld_link *link, Span code) {
   return !error_count(ctx);
 }
 
-// A required name is spelled as in the source, so the device link cannot look for it.
+// Takes the archive members that define the names given to cuweld_link_require. Those are spelled
+// as in the source, so the device link cannot look for them. A link of archives alone that requires
+// nothing takes every member.
 static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *start) {
   Arena *arena = link->ctx->arena;
   SpareModules spares = {0};
@@ -112,7 +119,8 @@ static bool take_required(cuweld_link *link, Backend *backend, PlanRequest *star
               link->required.items[0]);
 }
 
-// A finished cubin may be a link's only input, to be loaded as it is.
+// Returns the link's only input if that is a finished cubin, which is loaded as it is. Otherwise
+// the result is empty.
 static Span finished_cubin(const cuweld_link *link, const Modules *modules) {
   const Module *only = modules->items[0];
   bool is_finished = modules->count == 1 && only->cubin && !only->cubin->relocatable &&
@@ -120,7 +128,8 @@ static Span finished_cubin(const cuweld_link *link, const Modules *modules) {
   return is_finished ? only->cubin->elf.bytes : (Span){0};
 }
 
-// The driver would load the code that is most specific to its device, so a link for that takes it.
+// The driver would load the code that is most specific to its device. So a link for the current
+// device takes the `a` or `f` suffix of any input that has such code for it.
 Arch resolve_target(const cuweld_link *link) {
   Arch target = link->arch;
   for (size_t i = 0; link->is_for_device && i < link->inputs.count; i++) {
@@ -135,7 +144,8 @@ Arch resolve_target(const cuweld_link *link) {
   return target;
 }
 
-// The caller may mean to keep the cubin for other GPUs too.
+// Notes that the cubin was linked for one chip (suffix `a`) where the caller could expect it to
+// serve that chip's whole family. The caller may mean to keep the cubin for other GPUs too.
 static void note_lost_family(Context *ctx, Arch asked, Arch linked) {
   Arch next = asked;
   if (linked.suffix != 'a' || !arch_narrow(&next) || (!asked.suffix && next.suffix == 'a')) return;
@@ -160,7 +170,8 @@ bool resolve_and_link(cuweld_link *link, Product *product) {
     if (!input->optional) vec_push(ctx->arena, modules, input->module);
     has_members |= input->optional;
   }
-  // Compiling a source once more, for its symbols, takes less time than a link that fails for them.
+  // If there are archive members to choose from, each source is compiled once more to learn its
+  // symbols. That takes less time than a link that fails for want of them.
   if (!take_required(link, backend, &request.start) ||
       !backend->show_symbols(ctx, backend, modules, has_members))
     return false;

@@ -1,4 +1,5 @@
-// The entry points that hand out what a link has made.
+// The functions of cuweld.h that hand out what a link has made, and that load and launch it on the
+// GPU.
 #include "jit/private.h"
 
 static bool hand_out(Span bytes, const void **data, size_t *size) {
@@ -43,7 +44,8 @@ cuweld_status cuweld_link_lowered_name(cuweld_link *link, const char *name, cons
        NEEDS(link, name) && NEEDS(link, lowered) && get_lowered(link, name, lowered));
 }
 
-// The lowered name, with the cubin loaded. NULL after an error.
+// Finds a kernel or variable, loads the cubin if that has not been done, and returns the lowered
+// name. Returns NULL after reporting an error.
 static const char *load_symbol(cuweld_link *link, const char *name, DeviceKind kind) {
   const DeviceSymbol *symbol = link_find_symbol(link, name);
   if (!symbol) return NULL;
@@ -90,7 +92,7 @@ cuweld_status cuweld_link_launch(cuweld_link *link, const char *name, const unsi
                           &(Launch){grid, block, shared_bytes, stream, arguments, NULL, false}));
 }
 
-// As in a dim3, a second or third extent that is left out is 1.
+// Sets a second or third extent that is 0 to 1, as a dim3 does for one that is left out.
 static const unsigned *completed(unsigned extents[3]) {
   for (size_t i = 1; i < 3; i++) extents[i] += !extents[i];
   return extents;

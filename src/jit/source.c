@@ -1,4 +1,5 @@
-// CUDA sources, which become LTO-IR. These need the link's architecture and NVRTC to be known.
+// Compiles a link's CUDA sources to LTO-IR, through the cache. The link must already have its
+// architecture and have found NVRTC.
 #include "jit/private.h"
 
 static const Strings *toolkit_folders(const cuweld_link *link) {
@@ -26,7 +27,8 @@ static Compilation compilation_of(cuweld_link *link, const Source *source, bool 
               arch_name(arena, to_cubin ? "-arch=sm_" : "-arch=compute_", link->arch));
   if (!to_cubin) vec_push(arena, &job.options, "-dlto");
   strings_extend(arena, &job.options, &source->options);
-  // A source that is linked as a cubin must still get what the link says to ptxas.
+  // A source that is linked as a cubin does not pass through nvJitLink's compiler, so NVRTC must
+  // get the link's options for ptxas.
   vec_each(option, &link->options) {
     if (to_cubin && str_listed(*option, "-maxrregcount=* -Xptxas=* -lineinfo"))
       vec_push(arena, &job.options, *option);
@@ -35,12 +37,13 @@ static Compilation compilation_of(cuweld_link *link, const Source *source, bool 
   return job;
 }
 
+// Whether these options write the current folder into the code, as debug data and line tables do.
 static bool records_folder(const Strings *options) {
   return strings_contain(options, "-G") || strings_contain(options, "--device-debug") ||
          strings_contain(options, "-lineinfo") || strings_contain(options, "--generate-line-info");
 }
 
-// All but the headers on disk.
+// Returns a digest of everything that a compile depends on, except the headers on disk.
 static Digest memory_key(cuweld_link *link, const Compilation *job) {
   Digest key = link_key(link, "nvrtc 1", LIBRARY_NVRTC);
   digest_add_text(&key, job->name);
@@ -53,7 +56,8 @@ static Digest memory_key(cuweld_link *link, const Compilation *job) {
   return key;
 }
 
-// A stored list spares the scan, and holds for as long as none of its paths has changed.
+// Takes a source's list of headers from the cache, which spares the scan. A stored list is true for
+// as long as nothing has changed at any of its paths.
 static bool recall_headers(cuweld_link *link, Digest key, Headers *headers) {
   Span value;
   if (!cache_get(&link->cache, key, &value)) return false;

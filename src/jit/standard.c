@@ -1,11 +1,15 @@
-// The standard headers of C and C++, which NVRTC lacks. Their text is in standard_headers.cuh.
+// Gives NVRTC the standard headers of C and C++, which it lacks, and suggests a fix when a compile
+// fails on any other header. The headers' text is in standard_headers.cuh.
 #include "jit/private.h"
 
 #include <string.h>
 
-extern const char cuweld_standard_headers[]; // cmake/Library.cmake makes it
+// The text of standard_headers.cuh, which cmake/Library.cmake turns into this array.
+extern const char cuweld_standard_headers[];
 
-// The text names itself, so that no message or line table holds the folder that it is written to.
+// Makes one header from the text between `start` and `end`, with its name in place of each @. A
+// #line directive names the header, so that no message or line table holds the temporary folder
+// that it is written to.
 static StandardHeader header_of(Arena *arena, const char *name, const char *start,
                                 const char *end) {
   Buffer text = {.arena = arena};
@@ -30,7 +34,7 @@ StandardHeaders standard_headers(Arena *arena) {
   return headers;
 }
 
-// The header at which NVRTC stopped, or NULL.
+// Returns the name of the header that NVRTC could not find, or NULL if its log tells of none.
 static const char *missing_header(Arena *arena, const char *log) {
   static const char *const leads[] = {"cannot open source file \"",
                                       "could not open source file \""};
@@ -45,8 +49,9 @@ static const char *missing_header(Arena *arena, const char *log) {
 
 static void clean(void *scratch) { context_clean(scratch); }
 
-// NVRTC prefers a header in memory to every file, even one beside the source, so these go to disk.
-// Their folder goes at once, since a program need not free its links before it ends.
+// Compiles with the standard headers in a temporary folder, last on the include path. They cannot
+// be given in memory, because NVRTC prefers such a header to every file, even one beside the
+// source. The folder is removed at once, since a program need not free its links before it ends.
 static bool compile_with(Context *ctx, const NvLibraries *libraries, Compilation *compilation,
                          const StandardHeaders *headers) {
   Context scratch = {.arena = ctx->arena};
@@ -75,7 +80,7 @@ bool standard_compile(Context *ctx, const NvLibraries *libraries, Compilation *c
   return true;
 }
 
-// The first that lists a missing header gives its fix.
+// The fixes for a missing header. The first row whose patterns match the header's name is used.
 static const struct {
   const char *names, *fix;
 } fixes[] = {

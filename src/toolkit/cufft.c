@@ -1,4 +1,5 @@
-// cufft_device.h is not valid C, so the functions are declared here.
+// Calls cuFFT's Device API. Its header, cufft_device.h, is not valid C, so the functions are
+// declared here.
 #include "toolkit/toolkit.h"
 
 #include <pthread.h>
@@ -44,12 +45,14 @@ static const Import imports[] = {
     {"cufftDeviceGetLTOIRs", offsetof(Cufft, code)},
 };
 
-// cuFFT before 12.4 cannot destroy a description, so each loaded cuFFT's are kept and used again.
+// The descriptions (handles of requests) that were made with one loaded cuFFT. cuFFT before 12.4
+// cannot destroy a description, so they are kept for the whole process and used again.
 typedef struct Pool {
   void *library;
   VEC(int) descriptions;
 } Pool;
 
+// The lock guards the pools, and is held from the start of a query to its end.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jmp_buf pool_exhausted;
 static Arena pool_arena = {.on_exhausted = &pool_exhausted};
@@ -118,7 +121,8 @@ static int start_query(Cufft *cufft, const CufftRequests *requests) {
   return result;
 }
 
-// From 12.5 on, cuFFT compiles with NVRTC, though its package does not depend on NVRTC's.
+// From 12.5 on, cuFFT compiles with NVRTC, though its pip package does not depend on NVRTC's. So if
+// a query fails and there is no NVRTC, the message gives that as the cause.
 bool cufft_begin(Cufft *cufft, const CufftRequests *requests) {
   Context *ctx = cufft->ctx;
   int result = start_query(cufft, requests);

@@ -1,5 +1,5 @@
-// Finding CUPTI, NVIDIA's library for timing kernels. cuweld never loads it: the timed command
-// does.
+// Finds CUPTI, NVIDIA's library for timing kernels. cuweld never loads it: the command that `cuweld
+// tune` times does.
 #include "toolkit/toolkit.h"
 
 #include "runtime/tune/tune.h"
@@ -8,7 +8,8 @@ static const char *cupti_in(Arena *arena, Strings folders) {
   return toolkit_library(arena, &(Toolkit){.library_folders = folders}, "libcupti.so");
 }
 
-// NVIDIA's installer keeps it apart from the other libraries, and so do pip's packages of CUDA 12.
+// Looks for CUPTI in one toolkit. NVIDIA's installer keeps it apart from the other libraries, and
+// so do pip's packages of CUDA 12.
 static bool has_cupti(Context *ctx, const Toolkit *toolkit, void *found) {
   Strings folders = {0};
   strings_extend(ctx->arena, &folders, &toolkit->library_folders);

@@ -1,4 +1,5 @@
-// The NVIDIA driver: its devices, and loading and launching code on the current one.
+// Calls the NVIDIA driver, to describe its devices and to load code on the current one. launch.c
+// launches that code.
 #include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
@@ -37,6 +38,7 @@ static void unload(void *data) {
   if (gpu->library) gpu->unload(gpu->library);
 }
 
+// Loads and starts the driver. Returns why that failed, or NULL.
 static const char *start_driver(Gpu *gpu) {
   Arena *arena = gpu->ctx->arena;
   void *handle = gpu->handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
@@ -58,7 +60,7 @@ Gpu *gpu_open(Context *ctx) {
   return cause ? NULL : gpu;
 }
 
-// Gives the driver's result.
+// Reads a device's architecture. Returns the driver's error number, which is 0 on success.
 static int read_architecture(Gpu *gpu, int device, unsigned *number) {
   int major = 0, minor = 0, result = gpu->attribute(&major, DEVICE_MAJOR, device);
   if (!result) result = gpu->attribute(&minor, DEVICE_MINOR, device);
@@ -77,7 +79,7 @@ bool gpu_all_architectures(Gpu *gpu, GpuNumbers *numbers) {
   for (int ordinal = 0; ordinal < MOST_DEVICES; ordinal++) {
     unsigned number = 0;
     int device = 0, result = gpu->first_device(&device, ordinal);
-    if (result && ordinal) break; // Past the last
+    if (result && ordinal) break; // The last device has been read
     if (!result) result = read_architecture(gpu, device, &number);
     if (!driver_check(gpu, result, "describe", "a device")) return false;
     vec_push(gpu->ctx->arena, numbers, number);
@@ -91,7 +93,8 @@ bool gpu_load(Gpu *gpu, Span cubin) {
                       "load", "the linked code");
 }
 
-// The primary context is never released: the caller's memory and other threads may live in it.
+// Gives the calling thread the first device's primary context, unless it has a context. That
+// context is never released, since the caller's memory and other threads may depend on it.
 static bool ensure_context(Gpu *gpu) {
   void *context = NULL;
   int device = 0, result = gpu->current_context(&context);

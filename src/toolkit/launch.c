@@ -1,12 +1,13 @@
-// Launching a kernel. The driver refuses nearly every bad launch as an "invalid argument", so the
-// limit that was passed is then looked for.
+// Launches a kernel through the driver. The driver refuses nearly every bad launch as an "invalid
+// argument", so after a refusal this file finds which limit the launch exceeds, and names it.
 #include "toolkit/toolkit.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
-// The driver's numbers. Those for x are followed by those for y and z.
+// The driver's numbers for the attributes of a device, a function and a launch. The number for an x
+// extent is followed by those for y and z.
 enum {
   DEVICE_THREADS = 1,
   DEVICE_BLOCK_X = 2,
@@ -61,7 +62,8 @@ static unsigned of_function(const Attempt *attempt, int attribute) {
   return (unsigned)value;
 }
 
-// Each function below gives the limit that the launch passed, or NULL.
+// Each exceeded_ function returns a sentence about the limit that the launch exceeds, or NULL if
+// the launch is within it.
 
 static const char *passed_extents(const Attempt *attempt, const char *what, const unsigned *extents,
                                   int first) {
@@ -159,7 +161,8 @@ static void name_limit(const Attempt *attempt, Diagnostic *error) {
   if (passed) report_detail(attempt->gpu->ctx, error, "%s", passed);
 }
 
-// A kernel gets more than 48 KiB of shared memory only by asking for it.
+// Asks the driver to allow the kernel as much dynamic shared memory as the launch needs. A kernel
+// gets more than 48 KiB only by asking for it.
 static int allow_shared(const Attempt *attempt) {
   size_t bytes = attempt->launch->shared_bytes;
   if (!bytes || bytes <= of_function(attempt, FUNCTION_DYNAMIC_SHARED)) return 0;

@@ -1,4 +1,4 @@
-// Finding NVIDIA's shared libraries without loading them, and loading them when they are needed.
+// Finds NVIDIA's shared libraries without loading them, and loads them when they are needed.
 #include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
@@ -10,8 +10,8 @@
 
 static const struct {
   const char *title, *file, *version, *packages;
-  // For a library whose file has one name in all versions: a function that the old ones lack, and
-  // what a message calls that.
+  // Some libraries have the same file name in all versions. `marker` is then a function that the
+  // versions which are too old lack, and `feature` is what a message calls it.
   const char *marker, *feature;
 } known[] = {
     [LIBRARY_NVRTC] = {"NVRTC", "libnvrtc.so", "12.3 or later", "'cuda-toolkit[nvrtc]>=13.1'"},
@@ -25,9 +25,10 @@ static const struct {
 };
 
 typedef struct Finding {
+  // Masks of the libraries that one toolkit must have, and of those that any toolkit so far had.
   unsigned wanted, seen;
   NvLibraries libraries;
-  Strings old; // Each file that lacks its library's marker
+  Strings old; // The files that were passed over as too old
 } Finding;
 
 static Elf64_Shdr section_header(Span file, const Elf64_Ehdr *header, uint64_t index) {
@@ -37,6 +38,7 @@ static Elf64_Shdr section_header(Span file, const Elf64_Ehdr *header, uint64_t i
   return section;
 }
 
+// Returns the string table of a shared library's dynamic symbols.
 static Span dynamic_names(Span file) {
   Elf64_Ehdr header;
   Reader reader = reader_at(file, 0);
@@ -50,7 +52,8 @@ static Span dynamic_names(Span file) {
   return names;
 }
 
-// The file is only read, since loading it takes 20 ms.
+// Whether a library has a symbol with this name. The file is read and not loaded, since loading
+// takes 20 ms.
 static bool has_marker(Context *ctx, const char *path, const char *marker) {
   Span file;
   return file_map(context_aside(ctx), path, &file) && span_contains(dynamic_names(file), marker);
@@ -74,7 +77,8 @@ static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
   return found == finding->wanted;
 }
 
-// A program may be shipped with the libraries alone, and no toolkit around them.
+// Treats the folders of LD_LIBRARY_PATH as one more toolkit, since a program may be shipped with
+// the libraries alone.
 static bool search_library_path(Context *ctx, Finding *finding, Strings *looked) {
   Toolkit *loose = arena_new(ctx->arena, Toolkit);
   *loose = (Toolkit){.root = "LD_LIBRARY_PATH", .origin = "LD_LIBRARY_PATH"};
@@ -131,7 +135,8 @@ static bool search_from(Context *ctx, const char *home, Finding *finding, String
   return (home && search(ctx, home, finding, looked)) || search(ctx, NULL, finding, looked);
 }
 
-// A link refuses LTO-IR from a newer NVRTC, so the package is that of the toolkit's own release.
+// Returns the pip package of the NVRTC that libmathdx should use. A link refuses LTO-IR from an
+// NVRTC that is newer than its linker, so this names the toolkit's own release.
 static const char *nvrtc_package(Context *ctx, const char *home) {
   const Toolkit *toolkit = toolkit_try(ctx, home, "nvlink", 130);
   return toolkit ? str_format(ctx->arena, "'nvidia-cuda-nvrtc==%s.*'",

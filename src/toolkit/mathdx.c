@@ -1,4 +1,5 @@
-// The functions and constants are declared here, so that cuweld builds without libmathdx's headers.
+// Calls libmathdx. Its functions and constants are declared here, so that cuweld builds without
+// libmathdx's headers.
 #include "toolkit/toolkit.h"
 
 typedef long long Handle;
@@ -25,7 +26,8 @@ enum {
 enum { OPTION_SYMBOL, OPTION_TARGET_SM };
 enum { API_REGISTERS = 0, LAYOUT_NATURAL = 0 };
 
-// libmathdx suggests no block for an FFT that one thread does.
+// libmathdx suggests no block size for an FFT that a single thread does, so cuweld suggests this
+// one.
 enum { THREAD_FFTS_PER_BLOCK = 128 };
 
 struct Mathdx {
@@ -79,8 +81,9 @@ Mathdx *mathdx_load(Context *ctx, const NvLibraries *libraries) {
   return !lacking || library_lacks(ctx, libraries, LIBRARY_MATHDX, lacking) ? mathdx : NULL;
 }
 
-// The number of FFTs in a block is left at its default of one. It changes only the traits: the
-// function finds its part of shared memory from threadIdx.y, whatever the block's height.
+// Makes libmathdx's description of an FFT, and returns its status, which is 0 on success. The
+// number of FFTs in a block is left at its default of one. That number changes only the traits: the
+// function finds its share of the shared memory from threadIdx.y, whatever the block's height.
 static int describe(const Mathdx *mathdx, const MathdxFft *fft, Handle *description) {
   const long long operators[][2] = {
       {OPERATOR_API, API_REGISTERS},  {OPERATOR_EXECUTION, fft->is_block},
@@ -119,6 +122,7 @@ static bool read_shape(const Mathdx *mathdx, Handle description, bool is_block,
       !read_trait(mathdx, description, TRAIT_SUGGESTED_FFTS, &shape->ffts_per_block) ||
       !read_trait(mathdx, description, TRAIT_BATCHING, &signals) || !signals)
     return false;
+  // libmathdx counts the two signals of a half-precision call as two FFTs, and cuweld as one.
   shape->ffts_per_block = (shape->ffts_per_block + signals - 1) / signals;
   return true;
 }
@@ -133,7 +137,8 @@ bool mathdx_shape(const Mathdx *mathdx, const MathdxFft *fft, MathdxShape *shape
   return found;
 }
 
-// What one compile holds in libmathdx, which is released even if cuweld's memory runs out.
+// The handles that one compile holds in libmathdx. They are released even if cuweld's memory runs
+// out.
 typedef struct Compile {
   const Mathdx *mathdx;
   Handle code, *descriptions;

@@ -1,4 +1,4 @@
-// nvJitLink, which links device code in memory.
+// Calls nvJitLink, NVIDIA's library for linking device code in memory.
 #include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
@@ -49,12 +49,13 @@ static bool load(Context *ctx, const NvLibraries *libraries, JitLink *link, unsi
   return !lacking || library_lacks(ctx, libraries, LIBRARY_NVJITLINK, lacking);
 }
 
-// Even a failed create gives a handle, which holds the log.
+// Destroys the link's handle. Even a create that failed gives a handle, which holds the log.
 static void destroy_handle(void *data) {
   JitLink *link = data;
   if (link->handle) link->destroy(&link->handle);
 }
 
+// Returns a copy of a log or of the cubin, followed by a NUL. It is empty if nvJitLink has none.
 static Span fetch(Arena *arena, void *handle, const struct Output *output) {
   size_t size = 0;
   if (!handle || output->size(handle, &size) != 0) size = 0;

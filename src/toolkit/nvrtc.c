@@ -1,4 +1,4 @@
-// NVRTC, which compiles CUDA source in memory.
+// Calls NVRTC, NVIDIA's library for compiling CUDA source in memory.
 #include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
@@ -35,8 +35,8 @@ static const Import imports[] = {
     {"nvrtcGetCUBIN", offsetof(Nvrtc, cubin.get)},
 };
 
-// NVRTC opens its built-in library by bare name, which in pip's layout finds it only if it is
-// loaded already. If this fails too, NVRTC's log says so.
+// Loads libnvrtc-builtins from beside NVRTC. NVRTC opens that library by its bare name, which in
+// pip's layout works only if it is loaded already. If this fails too, NVRTC's log says so.
 static void load_builtins(Arena *arena, const char *nvrtc, unsigned version) {
   dlopen(str_format(arena, "%s/libnvrtc-builtins.so.%s", path_folder(arena, nvrtc),
                     toolkit_version_text(arena, version)),
@@ -60,6 +60,7 @@ static void destroy_program(void *data) {
   if (nvrtc->program) nvrtc->destroy(&nvrtc->program);
 }
 
+// Returns a copy of the log or of the code, followed by a NUL. It is empty if NVRTC has none.
 static Span fetch(Arena *arena, void *program, const struct Output *output) {
   size_t size = 0;
   if (output->size(program, &size) != 0) size = 0;

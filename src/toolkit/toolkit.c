@@ -1,7 +1,6 @@
-// The `toolkit` room finds NVIDIA's software and calls its libraries. A toolkit is one CUDA release
-// in one folder, laid out as NVIDIA, Debian, conda or pip has it, and any part of it may be absent.
-// Finding one runs nothing. Libraries are opened with dlopen, so cuweld builds without them and one
-// binary serves every release.
+// Finds CUDA toolkits, and the programs, libraries and headers in them. It knows the layouts of
+// NVIDIA's installer, Debian, conda and pip. Finding a toolkit only looks at files, and runs
+// nothing.
 #include "toolkit/toolkit.h"
 
 #include <dlfcn.h>
@@ -26,7 +25,7 @@ typedef struct ToolkitSearch {
   bool (*accept)(Context *, const Toolkit *, void *);
   void *data;
   Strings *looked;
-  Strings roots;
+  Strings roots; // The toolkits that were already tried, by their real paths
   const Toolkit *found;
 } ToolkitSearch;
 
@@ -65,7 +64,8 @@ static unsigned read_version(Context *ctx, const Toolkit *toolkit) {
   return (unsigned)(number / 1000 * 10 + number % 1000 / 10);
 }
 
-// The root behind another name for the same toolkit.
+// Returns a toolkit's main folder, given one of the other folders under which the same toolkit can
+// be reached.
 static const char *true_root(Arena *arena, const char *root) {
   if (str_ends(root, "/" TARGET)) return path_folder(arena, path_folder(arena, root));
   if (str_ends(root, "/lib/nvidia-cuda-toolkit") || str_equal(root, "/usr/lib/cuda"))
@@ -78,7 +78,8 @@ static Toolkit *describe(Context *ctx, const char *root, const char *origin) {
   Toolkit *toolkit = arena_new(arena, Toolkit);
   *toolkit = (Toolkit){.root = root, .origin = origin};
   add_layout(arena, toolkit, root);
-  // pip keeps CUDA 13 in nvidia/cu13, and each part of CUDA 12 in a folder beside nvidia/cuda_nvcc.
+  // pip keeps all of CUDA 13 in nvidia/cu13, but each package of CUDA 12 in a folder of its own
+  // beside nvidia/cuda_nvcc.
   if (str_ends(root, "/nvidia/cuda_nvcc") || str_ends(root, "/nvidia/cuda_runtime")) {
     const char *parent = path_glob_quote(arena, path_folder(arena, root));
     Strings parts = path_glob(arena, path_join(arena, parent, "*"));
@@ -91,6 +92,8 @@ static Toolkit *describe(Context *ctx, const char *root, const char *origin) {
   return toolkit;
 }
 
+// Tries the toolkit at `place`, which may be NULL. Like each try_ function, it returns true once
+// the search has found what it wants.
 static bool try_root(ToolkitSearch *search, const char *place, const char *origin) {
   Arena *arena = search->ctx->arena;
   vec_push(arena, search->looked,
@@ -126,7 +129,7 @@ static bool try_path(ToolkitSearch *search) {
   return !any && try_root(search, NULL, "nvcc on PATH");
 }
 
-// The newest match first.
+// Tries each folder under `prefix` that matches the pattern, the newest version first.
 static bool try_pattern(ToolkitSearch *search, const char *prefix, const char *pattern,
                         const char *origin) {
   Arena *arena = search->ctx->arena;
@@ -148,8 +151,8 @@ static bool try_python(ToolkitSearch *search, const char *prefix) {
   return try_packages(search, prefix, "lib*/python3*/*-packages");
 }
 
-// A file that pip or conda installed lies in the same environment, or --target, as NVIDIA's
-// packages.
+// Tries the pip or conda environment that holds `file`. A file that they installed lies in the same
+// environment, or the same --target folder, as NVIDIA's packages.
 static bool try_beside(ToolkitSearch *search, const char *file) {
   Arena *arena = search->ctx->arena;
   const char *prefix = prefix_of(arena, path_real(arena, file));
@@ -158,7 +161,8 @@ static bool try_beside(ToolkitSearch *search, const char *file) {
                      try_root(search, prefix, "conda")));
 }
 
-// This code is in libcuweld.so, or else in the program, whose name in the loader's list is empty.
+// Tries the environment that cuweld itself is installed in. This code is either in libcuweld.so or
+// in the program, which has an empty name in the loader's list.
 static bool try_beside_cuweld(ToolkitSearch *search) {
   static const char inside = 0;
   struct link_map *own = NULL;
@@ -263,8 +267,8 @@ unsigned runtime_file_major(Context *ctx, const char *path) {
   return toolkit ? toolkit->version / 10 : 0;
 }
 
-// pip's aarch64 packages serve a cross link with their libraries, but their programs cannot run
-// here.
+// Whether a program is for aarch64, while this machine is not. pip's aarch64 packages give a cross
+// link its libraries, but their programs cannot run here.
 static bool is_for_cross_target(const char *path) {
   Elf64_Ehdr header;
   int file = str_starts(MULTIARCH, "aarch64") ? -1 : open(path, O_RDONLY | O_CLOEXEC);
