@@ -28,6 +28,7 @@ static DeviceSymbol *merged_symbol(SymbolMerge *merge, const DeviceSymbol *symbo
   known->name = kept.name;
   known->index = kept.index;
   known->uses = kept.uses;
+  known->address_taken |= kept.address_taken;
   return known;
 }
 
