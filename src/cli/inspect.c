@@ -64,12 +64,12 @@ static const char *column_names(Arena *arena) {
 }
 
 static bool parse_minimum(Arena *arena, const char *text, KernelFilter *filter) {
-  Strings parts = str_split(arena, text, "= ");
+  Strings fields = str_split(arena, text, "= ");
   Resource resource;
-  if (parts.count != 2 || !resource_parse(parts.items[0], &resource)) return false;
+  if (fields.count != 2 || !resource_parse(fields.items[0], &resource)) return false;
   char *end = NULL;
-  filter->at_least[resource] = strtoll(parts.items[1], &end, 10);
-  return isdigit((unsigned char)parts.items[1][0]) && !*end;
+  filter->at_least[resource] = strtoll(fields.items[1], &end, 10);
+  return isdigit((unsigned char)fields.items[1][0]) && !*end;
 }
 
 // Parses --min and --sort. Returns what is wrong with them, or NULL.
@@ -90,7 +90,7 @@ static const char *parse_columns(Arena *arena, InspectOptions *given) {
 
 // Decides which sections the report has, from the options that were given. Returns what is wrong
 // with the command line, or NULL.
-static const char *choose_parts(InspectOptions *given, size_t files) {
+static const char *choose_sections(InspectOptions *given, size_t files) {
   InspectRequest *request = &given->request;
   const KernelFilter *filter = &request->filter;
   if (!files) return "no file given";
@@ -169,7 +169,7 @@ static void print_text(Cli *cli, const Inspection *inspection, const char *lead,
 
 static size_t kernels_found(const Inspection *inspection) {
   size_t count = inspection->rows.count;
-  for (Outcome outcome = 0; inspection->checks.count && outcome < OUTCOME_COUNT; outcome++)
+  for (GpuOutcome outcome = 0; inspection->checks.count && outcome < OUTCOME_COUNT; outcome++)
     count += inspection->checks.items[0].counts[outcome];
   return count;
 }
@@ -178,8 +178,9 @@ static size_t kernels_found(const Inspection *inspection) {
 // `shrink` takes only host files and packages.
 static bool wants_dry_run(const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
-  return inspection->request->size && !inspection->request->summary && inventory->holdings.count &&
-         (inspection->package || inventory->holdings.items[0].host);
+  return inspection->request->size && !inspection->request->summary &&
+         inventory->containers.count &&
+         (inspection->package || inventory->containers.items[0].host);
 }
 
 // Inspects one file. The report is added to the JSON array `list`, or printed if that is NULL. The
@@ -228,7 +229,7 @@ int run_inspect(Cli *cli, const Strings *words) {
   given.request.with_ptx = list.with_ptx;
   if (!given.all && !given.json) given.request.screen = screen_of_output();
   const char *mistake = parse_columns(cli->ctx->arena, &given);
-  if (!mistake) mistake = choose_parts(&given, files.count);
+  if (!mistake) mistake = choose_sections(&given, files.count);
   if (mistake) return usage_error(cli, &syntax, "%s", mistake);
   if (given.diff)
     print_diff(cli->ctx, &given, &files);

@@ -13,29 +13,30 @@ enum { SHRINK_SCHEMA_VERSION = 1 };
 
 #define DEFAULT_FOLDER "shrunk/"
 
-typedef struct Given {
+typedef struct ShrinkArguments {
   const char *output;
   Strings gpus;
   bool in_place, each, dry_run, json;
   ShrinkOptions shrink;
-} Given;
+} ShrinkArguments;
 
 static const Option options[] = {
-    {"-o --output", "OUT", OPTION_TEXT, offsetof(Given, output), NULL,
+    {"-o --output", "OUT", OPTION_TEXT, offsetof(ShrinkArguments, output), NULL,
      "the file to write, or a folder; by default the folder " DEFAULT_FOLDER},
-    {"--in-place", NULL, OPTION_FLAG, offsetof(Given, in_place), NULL,
+    {"--in-place", NULL, OPTION_FLAG, offsetof(ShrinkArguments, in_place), NULL,
      "replace each FILE, or the files in a folder"},
-    {"--gpu", "LIST", OPTION_LIST, offsetof(Given, gpus), NULL,
+    {"--gpu", "LIST", OPTION_LIST, offsetof(ShrinkArguments, gpus), NULL,
      "keep only what these GPUs need, such as 80,90+PTX, H100 or native"},
-    {"--each", NULL, OPTION_FLAG, offsetof(Given, each), NULL,
+    {"--each", NULL, OPTION_FLAG, offsetof(ShrinkArguments, each), NULL,
      "write one result for each GPU of --gpu"},
-    {"--keep-name", NULL, OPTION_FLAG, offsetof(Given, shrink.keeps_name), NULL,
+    {"--keep-name", NULL, OPTION_FLAG, offsetof(ShrinkArguments, shrink.keeps_name), NULL,
      "do not add the GPUs to a wheel's version"},
-    {"--zstd", NULL, OPTION_FLAG, offsetof(Given, shrink.allows_zstd), NULL,
+    {"--zstd", NULL, OPTION_FLAG, offsetof(ShrinkArguments, shrink.allows_zstd), NULL,
      "use zstd for CUDA 12's code too, which then needs a driver of 12.4"},
-    {"--dry-run", NULL, OPTION_FLAG, offsetof(Given, dry_run), NULL,
+    {"--dry-run", NULL, OPTION_FLAG, offsetof(ShrinkArguments, dry_run), NULL,
      "print the sizes, and write nothing"},
-    {"--json", NULL, OPTION_FLAG, offsetof(Given, json), NULL, "print the report as JSON"},
+    {"--json", NULL, OPTION_FLAG, offsetof(ShrinkArguments, json), NULL,
+     "print the report as JSON"},
 };
 
 static const Syntax syntax = {
@@ -45,10 +46,10 @@ static const Syntax syntax = {
     "With --final it also drops what only a later device link would need.",
     options, countof(options), .takes_command = false};
 
-typedef VEC(ShrinkOrder) ShrinkOrders;
+typedef VEC(ShrinkRequest) ShrinkRequests;
 
 // Returns whether -o stands for a folder, and not for the one file to write.
-static bool names_folder(const Given *given, const Strings *inputs) {
+static bool names_folder(const ShrinkArguments *given, const Strings *inputs) {
   return inputs->count > 1 || given->each || str_ends(given->output, "/") ||
          path_is_folder(given->output);
 }
@@ -56,45 +57,46 @@ static bool names_folder(const Given *given, const Strings *inputs) {
 // Decides where one result goes. Under --in-place, a symbolic link such as libx.so is followed, so
 // that it stays a link. Under --each, a wheel will get a name for its GPU, and any other file goes
 // into a folder for its GPU.
-static void set_output(Arena *arena, const Given *given, const Strings *inputs, const char *input,
-                       ShrinkOrder *order) {
+static void set_output(Arena *arena, const ShrinkArguments *given, const Strings *inputs,
+                       const char *input, ShrinkRequest *request) {
   const char *real = path_real(arena, input), *base = path_base(input);
   if (given->in_place) {
     struct stat status;
-    order->output = real ? real : input;
-    order->is_in_place = true;
-    order->may_rename = lstat(input, &status) == 0 && !S_ISLNK(status.st_mode);
+    request->output = real ? real : input;
+    request->is_in_place = true;
+    request->may_rename = lstat(input, &status) == 0 && !S_ISLNK(status.st_mode);
     return;
   }
-  order->may_rename = names_folder(given, inputs);
+  request->may_rename = names_folder(given, inputs);
   if (given->each && (given->shrink.keeps_name || !is_wheel_name(arena, base)))
-    base = path_join(arena, arch_name(arena, "sm_", order->options.gpus.items[0]), base);
-  order->output = order->may_rename ? str_format(arena, "%s%s%s", given->output,
-                                                 str_ends(given->output, "/") ? "" : "/", base)
-                                    : given->output;
+    base = path_join(arena, arch_name(arena, "sm_", request->options.gpus.items[0]), base);
+  request->output = request->may_rename ? str_format(arena, "%s%s%s", given->output,
+                                                     str_ends(given->output, "/") ? "" : "/", base)
+                                        : given->output;
 }
 
 // Returns the results that are wanted of one input: one, or under --each one for each GPU.
-static ShrinkOrders orders_for(Arena *arena, const Given *given, const Strings *inputs,
-                               const char *input) {
-  ShrinkOrders orders = {0};
-  if (!given->each) vec_push(arena, &orders, (ShrinkOrder){.options = given->shrink});
+static ShrinkRequests requests_for(Arena *arena, const ShrinkArguments *given,
+                                   const Strings *inputs, const char *input) {
+  ShrinkRequests requests = {0};
+  if (!given->each) vec_push(arena, &requests, (ShrinkRequest){.options = given->shrink});
   vec_each(gpu, &given->shrink.gpus) {
-    ShrinkOrder order = {.options = given->shrink};
-    order.options.gpus = order.options.with_ptx = (Arches){0};
-    arches_add(arena, &order.options.gpus, *gpu);
-    if (arches_contain(&given->shrink.with_ptx, *gpu)) order.options.with_ptx = order.options.gpus;
-    if (given->each) vec_push(arena, &orders, order);
+    ShrinkRequest request = {.options = given->shrink};
+    request.options.gpus = request.options.with_ptx = (Arches){0};
+    arches_add(arena, &request.options.gpus, *gpu);
+    if (arches_contain(&given->shrink.with_ptx, *gpu))
+      request.options.with_ptx = request.options.gpus;
+    if (given->each) vec_push(arena, &requests, request);
   }
-  vec_each(order, &orders) {
-    if (!given->dry_run) set_output(arena, given, inputs, input, order);
+  vec_each(request, &requests) {
+    if (!given->dry_run) set_output(arena, given, inputs, input, request);
   }
-  return orders;
+  return requests;
 }
 
 // Checks that no output would overwrite an input or another output, and makes the outputs' folders.
 // Returns 0, or the exit status after reporting an error.
-static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) {
+static int prepare_outputs(Cli *cli, const ShrinkArguments *given, const Strings *inputs) {
   Arena *arena = cli->ctx->arena;
   Strings outputs = {0};
   vec_each(input, inputs) {
@@ -103,11 +105,11 @@ static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) 
           cli, &syntax,
           "%s is a folder, which is shrunk only with --in-place. To keep it, shrink a copy",
           *input);
-    ShrinkOrders orders = orders_for(arena, given, inputs, *input);
-    if (strings_contain(&outputs, orders.items[0].output))
+    ShrinkRequests requests = requests_for(arena, given, inputs, *input);
+    if (strings_contain(&outputs, requests.items[0].output))
       return usage_error(cli, &syntax, "two inputs would both be written to %s",
-                         orders.items[0].output);
-    vec_each(order, &orders) vec_push(arena, &outputs, order->output);
+                         requests.items[0].output);
+    vec_each(request, &requests) vec_push(arena, &outputs, request->output);
   }
   // A wheel that is to get a new name may be written beside its input. If it turns out to keep its
   // name, shrink_requests refuses it.
@@ -129,13 +131,13 @@ static int prepare_outputs(Cli *cli, const Given *given, const Strings *inputs) 
   return 0;
 }
 
-static const char *why_unchanged(const ShrinkSizes *shrunk) {
+static const char *why_unchanged(const ShrinkResult *shrunk) {
   if (shrunk->code_before) return "nothing can be saved";
   return shrunk->left.count ? "nothing in it can be shrunk" : "no device code";
 }
 
 static void print_text(Arena *arena, const char *title, const char *output,
-                       const ShrinkSizes *shrunk) {
+                       const ShrinkResult *shrunk) {
   printf("%s: %s", str_printable(arena, title), size_text(arena, shrunk->file_before));
   if (shrunk->changed)
     printf(" -> %s (%.0f%%), device code %s -> %s", size_text(arena, shrunk->file_after),
@@ -154,7 +156,7 @@ static json_t *gpus_json(Arena *arena, const Arches *gpus) {
 }
 
 static json_t *file_json(Arena *arena, const char *input, const ShrinkOptions *asked,
-                         const ShrinkSizes *shrunk) {
+                         const ShrinkResult *shrunk) {
   return json_pack("{so so so sb sI sI sI sI so so}", "path", json_name(input), "output",
                    json_name(shrunk->output), "gpus", gpus_json(arena, &asked->gpus), "changed",
                    shrunk->changed, "size_before", (json_int_t)shrunk->file_before, "size_after",
@@ -165,28 +167,29 @@ static json_t *file_json(Arena *arena, const char *input, const ShrinkOptions *a
 }
 
 // Shrinks one file. The report is added to the JSON array `list`, or printed if that is NULL.
-static bool run_for_file(Cli *cli, const Given *given, const Strings *inputs, const char *input,
-                         json_t *list) {
+static bool run_for_file(Cli *cli, const ShrinkArguments *given, const Strings *inputs,
+                         const char *input, json_t *list) {
   Arena *arena = cli->ctx->arena;
-  ShrinkOrders orders = orders_for(arena, given, inputs, input);
-  bool ok = shrink_orders(cli->ctx, input, input, orders.items, orders.count);
+  ShrinkRequests requests = requests_for(arena, given, inputs, input);
+  bool ok = shrink_requests(cli->ctx, input, input, requests.items, requests.count);
   output_diagnostics(cli);
-  vec_each(order, &orders) {
-    if (!order->ok) continue;
-    const char *output = order->shrunk.output, *title = input;
-    if (given->in_place && str_equal(output, order->output)) output = NULL;
+  vec_each(request, &requests) {
+    if (!request->ok) continue;
+    const char *output = request->shrunk.output, *title = input;
+    if (given->in_place && str_equal(output, request->output)) output = NULL;
     if (given->each)
-      title = str_format(arena, "%s for %s", input, arches_text(arena, &order->options.gpus));
+      title = str_format(arena, "%s for %s", input, arches_text(arena, &request->options.gpus));
     if (list)
-      json_array_append_new(list, file_json(arena, input, &order->options, &order->shrunk));
+      json_array_append_new(list, file_json(arena, input, &request->options, &request->shrunk));
     else
-      print_text(arena, title, output, &order->shrunk);
+      print_text(arena, title, output, &request->shrunk);
   }
   return ok;
 }
 
 // Shrinks one folder, and reports as run_for_file does.
-static bool run_for_folder(Cli *cli, const Given *given, const char *input, json_t *list) {
+static bool run_for_folder(Cli *cli, const ShrinkArguments *given, const char *input,
+                           json_t *list) {
   Arena *arena = cli->ctx->arena;
   ShrunkFolder shrunk;
   bool ok = shrink_folder(cli->ctx, input, &given->shrink, given->dry_run, &shrunk);
@@ -211,7 +214,7 @@ static bool run_for_folder(Cli *cli, const Given *given, const char *input, json
   return ok;
 }
 
-static int shrink_all(Cli *cli, const Given *given, const Strings *inputs) {
+static int shrink_all(Cli *cli, const ShrinkArguments *given, const Strings *inputs) {
   Context *ctx = cli->ctx;
   json_t *list = given->json ? json_array() : NULL;
   bool ok = true;
@@ -232,7 +235,8 @@ static int shrink_all(Cli *cli, const Given *given, const Strings *inputs) {
 }
 
 // Returns what is wrong with the command line, or NULL.
-static const char *find_mistake(const Cli *cli, const Given *given, const Strings *inputs) {
+static const char *find_mistake(const Cli *cli, const ShrinkArguments *given,
+                                const Strings *inputs) {
   if (!inputs->count) return "no file given";
   if (given->in_place && given->output) return "give -o or --in-place, not both";
   if (given->output && !*given->output) return "-o needs a name";
@@ -247,7 +251,7 @@ static const char *find_mistake(const Cli *cli, const Given *given, const String
 }
 
 int run_shrink(Cli *cli, const Strings *words) {
-  Given given = {0};
+  ShrinkArguments given = {0};
   Strings inputs;
   GpuList list = {0};
   if (!options_parse(cli, &syntax, &given, words, &inputs)) return options_status(cli);

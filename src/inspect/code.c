@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool read_cubin(const char *name, Span bytes, bool symbols, Code *code) {
+static bool read_cubin(const char *name, Span bytes, bool symbols, OpenEntry *code) {
   bool ok = (symbols ? cubin_read : cubin_read_header)(code->scratch, name, bytes, &code->cubin) &&
             cubin_kernels(code->scratch, &code->cubin, &code->kernels);
   code->symbols = code->cubin.symbols;
   return ok;
 }
 
-static bool read_ptx(const char *name, Span text, Code *code) {
+static bool read_ptx(const char *name, Span text, OpenEntry *code) {
   PtxOutline outline;
   if (!ptx_outline_read(code->scratch->arena, text, &outline))
     return report_damage(code->scratch, name, outline.stopped, "a declaration has no end");
@@ -22,10 +22,10 @@ static bool read_ptx(const char *name, Span text, Code *code) {
 }
 
 // Parses the entry. `bytes` is its unpacked code, or empty if it is still to be unpacked.
-static bool read_code(const Holding *holding, Span bytes, bool symbols, Code *code) {
+static bool read_code(const CodeContainer *container, Span bytes, bool symbols, OpenEntry *code) {
   Arena *arena = code->scratch->arena;
   const FatbinEntry *entry = code->entry;
-  const char *name = holding->module.name;
+  const char *name = container->module.name;
   if (!bytes.data && !fatbin_unpack(code->scratch, arena, name, entry, &bytes)) return false;
   if (entry->whole.size)
     name = str_format(arena, "%s: the %s at offset %" PRIu64, name, code_kind_name(entry->kind),
@@ -34,29 +34,31 @@ static bool read_code(const Holding *holding, Span bytes, bool symbols, Code *co
                                    : read_ptx(name, bytes, code);
 }
 
-static bool open_entry(Context *ctx, const Holding *holding, const FatbinEntry *entry,
-                       Span unpacked, bool symbols, Code *code) {
+static bool open_entry(Context *ctx, const CodeContainer *container, const FatbinEntry *entry,
+                       Span unpacked, bool symbols, OpenEntry *code) {
   if (context_interrupted(ctx)) return false;
-  *code = (Code){context_create(), .entry = entry, .is_mapped = !holding->module.is_offloaded};
-  if (!code->scratch) return fail(ctx, "limit-exceeded", "%s: out of memory", holding->module.name);
+  *code =
+      (OpenEntry){context_create(), .entry = entry, .is_mapped = !container->module.is_offloaded};
+  if (!code->scratch)
+    return fail(ctx, "limit-exceeded", "%s: out of memory", container->module.name);
   code->scratch->arena->on_exhausted = ctx->arena->on_exhausted;
-  if (read_code(holding, unpacked, symbols, code)) return true;
+  if (read_code(container, unpacked, symbols, code)) return true;
   report_copies(ctx, &code->scratch->diagnostics);
   code_close(code);
   return false;
 }
 
-bool code_open(Context *ctx, const Holding *holding, const FatbinEntry *entry, bool symbols,
-               Code *code) {
-  return open_entry(ctx, holding, entry, (Span){0}, symbols, code);
+bool code_open(Context *ctx, const CodeContainer *container, const FatbinEntry *entry, bool symbols,
+               OpenEntry *code) {
+  return open_entry(ctx, container, entry, (Span){0}, symbols, code);
 }
 
-bool code_open_unpacked(Context *ctx, const Holding *holding, const FatbinEntry *entry,
-                        Span unpacked, Code *code) {
-  return open_entry(ctx, holding, entry, unpacked, false, code);
+bool code_open_unpacked(Context *ctx, const CodeContainer *container, const FatbinEntry *entry,
+                        Span unpacked, OpenEntry *code) {
+  return open_entry(ctx, container, entry, unpacked, false, code);
 }
 
-void code_close(Code *code) {
+void code_close(OpenEntry *code) {
   context_free(code->scratch);
   if (code->is_mapped) file_release(code->entry->payload);
 }
@@ -80,11 +82,11 @@ static int compare_symbols(const void *left, const void *right) {
   return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->title, b->title);
 }
 
-bool code_symbols(Context *ctx, const Holding *holding, const FatbinEntry *entry,
+bool code_symbols(Context *ctx, const CodeContainer *container, const FatbinEntry *entry,
                   ListedSymbols *symbols, Arch *arch) {
-  Code code;
+  OpenEntry code;
   *symbols = (ListedSymbols){0};
-  if (!code_open(ctx, holding, entry, true, &code)) return false;
+  if (!code_open(ctx, container, entry, true, &code)) return false;
   if (arch) *arch = entry->kind == CODE_CUBIN ? code.cubin.arch : entry->arch;
   vec_each(found, &code.symbols) {
     const DeviceSymbol *symbol = *found;

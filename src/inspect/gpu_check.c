@@ -12,47 +12,47 @@
 enum { MOST_DETAILS = 3, MOST_LOSSES = 2, WIDEST_NAME = 100 };
 
 // The state of checking one file for one GPU.
-typedef struct Checker {
+typedef struct GpuChecker {
   Context *ctx;
   const Inventory *inventory;
   GpuQuestion *question;
-  GpuParts pieces;
-  VEC(GpuPart *) images; // Those of the views that are linked images
+  GpuViews views;
+  VEC(GpuView *) images; // Those of the views that are linked images
   Map users; // For each kernel that no image holds: a host function that uses it, or NULL
   bool modules_stand_alone; // The modules are for a later link, so none of their code is lost yet
   bool is_shrunk;           // Some module's wrapper shows that `cuweld shrink` has taken its code
   // The host code has shown the kernels of an emptied fatbin that went into no device link.
-  bool has_named_blank;
+  bool has_named_emptied;
   GpuCheck result;
-} Checker;
+} GpuChecker;
 
-const char *outcome_name(Outcome outcome) {
+const char *outcome_name(GpuOutcome outcome) {
   static const char *const names[] = {"native", "relinked", "ptx",  "lto", "dropped",
                                       "other",  "depends",  "none", "lost"};
   return names[outcome];
 }
 
-bool outcome_fails(Outcome outcome) { return outcome >= OUTCOME_DEPENDS; }
+bool outcome_fails(GpuOutcome outcome) { return outcome >= OUTCOME_DEPENDS; }
 
-const char *answer_name(Answer answer) {
+const char *answer_name(GpuAnswer answer) {
   static const char *const names[] = {"empty", "runs", "depends", "unknown", "fails"};
   return names[answer];
 }
 
 // Notes that a container may hold kernels which could not be checked, and why.
-static void add_unseen(Checker *checker, const Holding *holding, const char *reason) {
+static void add_unseen(GpuChecker *checker, const CodeContainer *container, const char *reason) {
   Arena *arena = checker->ctx->arena;
   strings_add_once(arena, &checker->result.unseen,
-                   str_format(arena, "%s %s", holding_title(arena, holding), reason));
+                   str_format(arena, "%s %s", container_title(arena, container), reason));
 }
 
 // Returns whether a tool has emptied this linked image and left no mark. A link for PTX alone
 // leaves an empty image too, but then all its modules have PTX.
-static bool is_blank_image(const Checker *checker, const GpuPart *piece) {
-  const Fatbin *fatbin = &piece->code.fatbin;
-  if (piece->holding->role != ROLE_LINKED || fatbin->entries.count || fatbin->mark) return false;
-  vec_each(module, &checker->pieces) {
-    if (module->holding->covered && module_has(&module->before, CODE_CUBIN) &&
+static bool is_emptied_image(const GpuChecker *checker, const GpuView *view) {
+  const Fatbin *fatbin = &view->code.fatbin;
+  if (view->container->role != ROLE_LINKED || fatbin->entries.count || fatbin->mark) return false;
+  vec_each(module, &checker->views) {
+    if (module->container->covered && module_has(&module->before, CODE_CUBIN) &&
         !module_has(&module->before, CODE_PTX))
       return true;
   }
@@ -62,33 +62,33 @@ static bool is_blank_image(const Checker *checker, const GpuPart *piece) {
 // Notes each reason that a container's kernels could not be checked. With no mark, nothing says
 // what an emptied fatbin held. The host code of a linked file may show its kernels, but not which
 // GPUs they were for, and the trust in NVIDIA's libraries rests on that.
-static void note_unseen(Checker *checker, const GpuPart *piece) {
-  const Holding *holding = piece->holding;
-  bool is_known = holding->covered ? checker->inventory->loadable
-                                   : checker->has_named_blank && !checker->result.trusts_vendor;
-  if (piece->damaged) add_unseen(checker, holding, "holds code that could not be read");
-  if (holding->module.fatbin.unknown && !piece->serving)
-    add_unseen(checker, holding, "holds a kind of device code that cuweld does not know");
-  if ((part_is_blank(piece) ? !is_known : is_blank_image(checker, piece)) &&
+static void note_unseen(GpuChecker *checker, const GpuView *view) {
+  const CodeContainer *container = view->container;
+  bool is_known = container->covered ? checker->inventory->loadable
+                                     : checker->has_named_emptied && !checker->result.trusts_vendor;
+  if (view->damaged) add_unseen(checker, container, "holds code that could not be read");
+  if (container->module.fatbin.unknown && !view->serving)
+    add_unseen(checker, container, "holds a kind of device code that cuweld does not know");
+  if ((view_is_emptied(view) ? !is_known : is_emptied_image(checker, view)) &&
       !other_gpus_is_optional(checker->ctx->arena, checker->question,
-                              &(Verdict){.holding = holding}))
-    add_unseen(checker, holding,
+                              &(KernelVerdict){.container = container}))
+    add_unseen(checker, container,
                "has lost all the code of a fatbin, to nvprune or an earlier `cuweld shrink`");
 }
 
 // Adds a verdict for `kernel`, unless that is some other symbol. With NULL, the verdict is for the
 // whole container.
-static void add_verdict(Checker *checker, const GpuPart *piece, const ListedSymbol *kernel,
-                        Outcome outcome) {
+static void add_verdict(GpuChecker *checker, const GpuView *view, const ListedSymbol *kernel,
+                        GpuOutcome outcome) {
   if (kernel && (kernel->kind != DEVICE_KERNEL || !kernel->defined)) return;
   vec_push(checker->ctx->arena, &checker->result.verdicts,
-           (Verdict){kernel ? kernel->name : NULL, kernel ? kernel->title : NULL, outcome,
-                     piece->holding, outcome < OUTCOME_DROPPED ? piece->serving : NULL,
-                     piece->was_removed});
+           (KernelVerdict){kernel ? kernel->name : NULL, kernel ? kernel->title : NULL, outcome,
+                           view->container, outcome < OUTCOME_DROPPED ? view->serving : NULL,
+                           view->was_removed});
 }
 
 // Returns whether the image defines one of the module's kernels or global symbols.
-static bool shares_symbol(const GpuPart *module, const GpuPart *image) {
+static bool shares_symbol(const GpuView *module, const GpuView *image) {
   vec_each(symbol, &module->symbols) {
     if (symbol->defined && (symbol->binding == STB_GLOBAL || symbol->kind == DEVICE_KERNEL) &&
         map_has(&image->defined, symbol->name))
@@ -101,37 +101,38 @@ static bool shares_symbol(const GpuPart *module, const GpuPart *image) {
 // for, the driver links them anew, and needs code for them all. The file does not say which module
 // went into which image, so that is told from their symbols. A module that shares no symbol with
 // any image may be in any.
-static Outcome relink_of(const Checker *checker, const GpuPart *image) {
-  Outcome outcome = OUTCOME_NONE;
-  vec_each(module, &checker->pieces) {
-    if (!module->holding->covered || (module->is_placed && !shares_symbol(module, image))) continue;
-    if (!part_loads(module)) return OUTCOME_NONE;
+static GpuOutcome relink_of(const GpuChecker *checker, const GpuView *image) {
+  GpuOutcome outcome = OUTCOME_NONE;
+  vec_each(module, &checker->views) {
+    if (!module->container->covered || (module->is_placed && !shares_symbol(module, image)))
+      continue;
+    if (!view_loads(module)) return OUTCOME_NONE;
     if (outcome != OUTCOME_PTX)
       outcome = module->serving->kind == CODE_PTX ? OUTCOME_PTX : OUTCOME_RELINKED;
   }
   return outcome;
 }
 
-static void foresee_relinks(Checker *checker) {
-  vec_each(module, &checker->pieces) {
+static void foresee_relinks(GpuChecker *checker) {
+  vec_each(module, &checker->views) {
     vec_each(image, &checker->images)
-      module->is_placed |= module->holding->covered && shares_symbol(module, *image);
+      module->is_placed |= module->container->covered && shares_symbol(module, *image);
   }
   vec_each(image, &checker->images) (*image)->relink = relink_of(checker, *image);
 }
 
-static Outcome outcome_of(const GpuPart *piece) {
-  if (part_loads(piece)) return piece->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
-  if (piece->serving) return OUTCOME_LTO;
-  if (piece->has_tile_ir) return OUTCOME_DEPENDS;
-  return piece->holding->role == ROLE_LINKED ? piece->relink : OUTCOME_NONE;
+static GpuOutcome outcome_of(const GpuView *view) {
+  if (view_loads(view)) return view->serving->kind == CODE_CUBIN ? OUTCOME_NATIVE : OUTCOME_PTX;
+  if (view->serving) return OUTCOME_LTO;
+  if (view->has_tile_ir) return OUTCOME_DEPENDS;
+  return view->container->role == ROLE_LINKED ? view->relink : OUTCOME_NONE;
 }
 
 // Returns whether the container defines a function or variable that other code may need. The
 // variables that CUDA's headers put in every file do not count.
-static bool offers_symbol(const GpuPart *piece) {
-  vec_each(symbol, &piece->symbols) {
-    bool offered = piece->holding->role == ROLE_MODULE || symbol->kind == DEVICE_VARIABLE;
+static bool offers_symbol(const GpuView *view) {
+  vec_each(symbol, &view->symbols) {
+    bool offered = view->container->role == ROLE_MODULE || symbol->kind == DEVICE_VARIABLE;
     if (symbol->defined && offered && symbol->binding == STB_GLOBAL &&
         !strstr(symbol->name, "_INTERNAL_"))
       return true;
@@ -140,22 +141,22 @@ static bool offers_symbol(const GpuPart *piece) {
 }
 
 // Judges a container by its own code: any but a module that should have gone into an image.
-static void judge_alone(Checker *checker, const GpuPart *piece) {
-  Outcome outcome = outcome_of(piece);
-  if (outcome == OUTCOME_NONE && piece->code.fatbin.unknown) return; // The unknown entry may serve
+static void judge_alone(GpuChecker *checker, const GpuView *view) {
+  GpuOutcome outcome = outcome_of(view);
+  if (outcome == OUTCOME_NONE && view->code.fatbin.unknown) return; // The unknown entry may serve
   size_t before = checker->result.verdicts.count;
-  vec_each(symbol, &piece->symbols) add_verdict(checker, piece, symbol, outcome);
-  bool is_opaque = !piece->shown && (module_has(&piece->before, CODE_TILE) ||
-                                     (module_has(&piece->before, CODE_LTO) &&
-                                      !module_has(&piece->before, CODE_CUBIN) &&
-                                      !module_has(&piece->before, CODE_PTX)));
+  vec_each(symbol, &view->symbols) add_verdict(checker, view, symbol, outcome);
+  bool is_opaque = !view->shown && (module_has(&view->before, CODE_TILE) ||
+                                    (module_has(&view->before, CODE_LTO) &&
+                                     !module_has(&view->before, CODE_CUBIN) &&
+                                     !module_has(&view->before, CODE_PTX)));
   if (checker->result.verdicts.count == before &&
-      (is_opaque || (outcome == OUTCOME_NONE && offers_symbol(piece))))
-    add_verdict(checker, piece, NULL, outcome);
+      (is_opaque || (outcome == OUTCOME_NONE && offers_symbol(view))))
+    add_verdict(checker, view, NULL, outcome);
 }
 
 // Returns whether a module's kernel or variable is in none of the images.
-static bool is_missing(const Checker *checker, const ListedSymbol *symbol) {
+static bool is_missing(const GpuChecker *checker, const ListedSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
   vec_each(image, &checker->images) {
     if ((*image)->damaged || map_has(&(*image)->defined, symbol->name)) return false;
@@ -164,7 +165,7 @@ static bool is_missing(const Checker *checker, const ListedSymbol *symbol) {
 }
 
 // Returns whether nvcc's .nvHR* sections list the symbol as one that host code uses.
-static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
+static bool host_names(const GpuChecker *checker, const ListedSymbol *symbol) {
   vec_each(pattern, &checker->inventory->host_patterns) {
     if (fnmatch(*pattern, symbol->name, 0) == 0) return true;
   }
@@ -174,19 +175,19 @@ static bool host_names(const Checker *checker, const ListedSymbol *symbol) {
 // Returns whether the module had code for an architecture of the device link. `cuweld shrink`
 // removes exactly that code, and cuweld 0.1.0 left no mark to say so. A module that it shrank is
 // taken to have fitted the link, unless it still has machine code and no symbol in any image.
-static bool could_be_linked(const Checker *checker, const GpuPart *module) {
-  const Holding *holding = module->holding;
-  if (checker->is_shrunk && !holding->module.fatbin.mark &&
-      (module->is_placed || !module_has(&holding->module, CODE_CUBIN)))
+static bool could_be_linked(const GpuChecker *checker, const GpuView *module) {
+  const CodeContainer *container = module->container;
+  if (checker->is_shrunk && !container->module.fatbin.mark &&
+      (module->is_placed || !module_has(&container->module, CODE_CUBIN)))
     return true;
   vec_each(image, &checker->images) {
-    if ((*image)->first_shown && part_entry_for(&module->before, (*image)->first_shown->arch))
+    if ((*image)->first_shown && best_entry_for(&module->before, (*image)->first_shown->arch))
       return true;
   }
   return false;
 }
 
-static const char *linked_arches(const Checker *checker) {
+static const char *linked_arches(const GpuChecker *checker) {
   Arches arches = {0};
   vec_each(image, &checker->images) {
     if ((*image)->first_shown)
@@ -197,7 +198,7 @@ static const char *linked_arches(const Checker *checker) {
 
 // Adds the likely cause and its fix to the error `loss`. `unseen` says that host code uses every
 // lost symbol, and that nvcc's lists of used symbols have none of them.
-static void explain_loss(const Checker *checker, const GpuPart *module, bool unseen,
+static void explain_loss(const GpuChecker *checker, const GpuView *module, bool unseen,
                          Diagnostic *loss) {
   Context *ctx = checker->ctx;
   if (!checker->images.count) {
@@ -223,9 +224,9 @@ static void explain_loss(const Checker *checker, const GpuPart *module, bool uns
   }
 }
 
-static void report_loss(Checker *checker, const GpuPart *module, const ListedSymbols *lost) {
+static void report_loss(GpuChecker *checker, const GpuView *module, const ListedSymbols *lost) {
   Context *ctx = checker->ctx;
-  vec_push(ctx->arena, &checker->result.lost, (LostModule){module->holding, *lost});
+  vec_push(ctx->arena, &checker->result.lost, (LostModule){module->container, *lost});
   if (checker->question->is_brief && checker->result.lost.count > MOST_LOSSES) {
     report(ctx, SEVERITY_ERROR, "lost-device-code",
            "%s: further modules lost code, which --all shows", checker->inventory->path);
@@ -235,7 +236,7 @@ static void report_loss(Checker *checker, const GpuPart *module, const ListedSym
       lost->count ? shorten_name(ctx->arena, lost->items[0].title, WIDEST_NAME) : NULL;
   Diagnostic *loss =
       report(ctx, SEVERITY_ERROR, "lost-device-code", "%s: the device link lost %s",
-             holding_title(ctx->arena, module->holding),
+             container_title(ctx->arena, module->container),
              subject ? str_format(ctx->arena, "`%s`%s", subject, lost->count > 1 ? " and more" : "")
                      : "its code");
   bool unseen = lost->count > 0;
@@ -256,8 +257,8 @@ static void report_loss(Checker *checker, const GpuPart *module, const ListedSym
 // Judges the symbols that a module has and no image holds, each as dropped or as lost. The device
 // runtime's module is passed over. Its host code names all of its kernels, but launches them only
 // for device code that calls it, and then the link keeps them.
-static void judge_linked_module(Checker *checker, const GpuPart *module) {
-  if (module_is_device_runtime(&module->holding->module)) return;
+static void judge_linked_module(GpuChecker *checker, const GpuView *module) {
+  if (module_is_device_runtime(&module->container->module)) return;
   bool linkable = could_be_linked(checker, module);
   ListedSymbols lost = {0};
   vec_each(symbol, &module->symbols) {
@@ -273,7 +274,7 @@ static void judge_linked_module(Checker *checker, const GpuPart *module) {
 
 // Returns an image whose link is left to the driver, or NULL. A device link for PTX alone leaves
 // such an image, with no code in it.
-static const GpuPart *deferred_image(const Checker *checker) {
+static const GpuView *deferred_image(const GpuChecker *checker) {
   vec_each(image, &checker->images) {
     if (!(*image)->first_shown) return *image;
   }
@@ -281,8 +282,9 @@ static const GpuPart *deferred_image(const Checker *checker) {
 }
 
 // Judges a module of such an image: its kernels run if the driver can link the image.
-static void judge_deferred_module(Checker *checker, const GpuPart *module, const GpuPart *image) {
-  Outcome outcome = image->relink;
+static void judge_deferred_module(GpuChecker *checker, const GpuView *module,
+                                  const GpuView *image) {
+  GpuOutcome outcome = image->relink;
   vec_each(symbol, &module->symbols) {
     if (is_missing(checker, symbol)) add_verdict(checker, module, symbol, outcome);
   }
@@ -290,35 +292,36 @@ static void judge_deferred_module(Checker *checker, const GpuPart *module, const
 }
 
 // Searches the host code for the functions that use the kernels which no image holds.
-static void find_users(Checker *checker) {
-  vec_each(module, &checker->pieces) {
+static void find_users(GpuChecker *checker) {
+  vec_each(module, &checker->views) {
     vec_each(symbol, &module->symbols) {
-      if (module->holding->covered && symbol->kind == DEVICE_KERNEL && is_missing(checker, symbol))
+      if (module->container->covered && symbol->kind == DEVICE_KERNEL &&
+          is_missing(checker, symbol))
         map_put(checker->ctx->arena, &checker->users, symbol->name, NULL);
     }
   }
   if (checker->users.count && checker->inventory->loadable)
-    host_kernel_users(checker->ctx, checker->inventory->holdings.items[0].host, &checker->users);
+    host_kernel_users(checker->ctx, checker->inventory->containers.items[0].host, &checker->users);
 }
 
-static void judge(Checker *checker, const GpuPart *piece) {
-  const GpuPart *deferred = deferred_image(checker);
-  if (piece->holding->role != ROLE_MODULE ||
-      (!piece->holding->covered && checker->modules_stand_alone))
-    judge_alone(checker, piece);
+static void judge(GpuChecker *checker, const GpuView *view) {
+  const GpuView *deferred = deferred_image(checker);
+  if (view->container->role != ROLE_MODULE ||
+      (!view->container->covered && checker->modules_stand_alone))
+    judge_alone(checker, view);
   else if (deferred)
-    judge_deferred_module(checker, piece, deferred);
+    judge_deferred_module(checker, view, deferred);
   else
-    judge_linked_module(checker, piece);
+    judge_linked_module(checker, view);
 }
 
 // Returns whether the file is a library whose modules wait for the program's link, and if so
 // reports a note. cuweld gives no image to a library whose device code needs symbols from the
 // program.
-static bool awaits_program(const Checker *checker) {
+static bool awaits_program(const GpuChecker *checker) {
   Context *ctx = checker->ctx;
   if (checker->images.count || !inventory_count(checker->inventory, ROLE_MODULE) ||
-      !host_has_registration(ctx->arena, checker->inventory->holdings.items[0].host))
+      !host_has_registration(ctx->arena, checker->inventory->containers.items[0].host))
     return false;
   report(
       ctx, SEVERITY_NOTE, "awaits-device-link",
@@ -328,14 +331,14 @@ static bool awaits_program(const Checker *checker) {
 }
 
 static int compare_failures(const void *left, const void *right) {
-  const Verdict *a = left, *b = right;
+  const KernelVerdict *a = left, *b = right;
   if (!a->title != !b->title) return a->title ? -1 : 1;
   int order = a->title ? strcmp(a->title, b->title) : 0;
-  return order ? order : strcmp(a->holding->module.name, b->holding->module.name);
+  return order ? order : strcmp(a->container->module.name, b->container->module.name);
 }
 
 // Keeps and counts the verdicts that the user's filter lets through, with the failures first.
-static void keep_chosen(Checker *checker) {
+static void keep_chosen(GpuChecker *checker) {
   Arena *arena = checker->ctx->arena;
   GpuCheck *result = &checker->result;
   __typeof__(result->verdicts) failures = {0}, others = {0};
@@ -352,47 +355,48 @@ static void keep_chosen(Checker *checker) {
 }
 
 // Says in a sentence which code a container has, when none of it serves the GPU.
-static const char *cause_text(const Checker *checker, const GpuPart *piece) {
-  const Holding *holding = piece->holding;
+static const char *cause_text(const GpuChecker *checker, const GpuView *view) {
+  const CodeContainer *container = view->container;
   Arena *arena = checker->ctx->arena;
-  const char *title = holding_title(arena, holding);
+  const char *title = container_title(arena, container);
   const char *within = str_after(title, checker->inventory->path);
   if (within) title = str_format(arena, "%s%s", checker->question->name, within);
-  if (!holding->source && checker->inventory->holdings.count > 1 && !holding->member)
+  if (!container->source && checker->inventory->containers.count > 1 && !container->member)
     title = str_format(arena, "a part of %s", title);
-  Strings removed = removed_targets(arena, holding, 1);
+  Strings removed = removed_targets(arena, container, 1);
   const char *since = removed.count ? str_format(arena, ", since `cuweld shrink` removed %s",
                                                  strings_join(arena, &removed, ", "))
                                     : "";
-  if (!piece->code.fatbin.entries.count) return str_format(arena, "%s has no code%s", title, since);
-  return str_format(arena, "%s has only %s%s", title, module_targets_text(arena, &piece->code),
+  if (!view->code.fatbin.entries.count) return str_format(arena, "%s has no code%s", title, since);
+  return str_format(arena, "%s has only %s%s", title, module_targets_text(arena, &view->code),
                     since);
 }
 
 // Lists the containers that are to blame for the kernels with no code. A linked image fails through
 // those of its modules that have no code for the GPU.
-static void find_causes(Checker *checker) {
+static void find_causes(GpuChecker *checker) {
   Arena *arena = checker->ctx->arena;
-  bool *fails = arena_array(arena, bool, checker->pieces.count), image_fails = false;
+  bool *fails = arena_array(arena, bool, checker->views.count), image_fails = false;
   vec_each(verdict, &checker->result.verdicts) {
     if (verdict->outcome != OUTCOME_NONE) continue;
-    fails[verdict->holding - checker->inventory->holdings.items] = true;
-    image_fails |= verdict->holding->role == ROLE_LINKED || verdict->holding->covered;
+    fails[verdict->container - checker->inventory->containers.items] = true;
+    image_fails |= verdict->container->role == ROLE_LINKED || verdict->container->covered;
   }
   Map told = {0};
-  for (size_t i = 0; i < checker->pieces.count; i++) {
-    const GpuPart *piece = &checker->pieces.items[i];
-    const Holding *holding = piece->holding;
-    if (part_loads(piece) || !(fails[i] || (image_fails && holding->covered))) continue;
-    checker->result.was_shrunk |= piece->was_removed;
+  for (size_t i = 0; i < checker->views.count; i++) {
+    const GpuView *view = &checker->views.items[i];
+    const CodeContainer *container = view->container;
+    if (view_loads(view) || !(fails[i] || (image_fails && container->covered))) continue;
+    checker->result.was_shrunk |= view->was_removed;
     // A linked image is not named, since its modules say which source is to blame.
-    if (holding->role == ROLE_LINKED && inventory_count(checker->inventory, ROLE_MODULE)) continue;
-    const char *cause = cause_text(checker, piece);
+    if (container->role == ROLE_LINKED && inventory_count(checker->inventory, ROLE_MODULE))
+      continue;
+    const char *cause = cause_text(checker, view);
     if (map_add(arena, &told, cause)) vec_push(arena, &checker->result.causes, cause);
   }
 }
 
-static Answer answer_of(const Checker *checker) {
+static GpuAnswer answer_of(const GpuChecker *checker) {
   const GpuCheck *check = &checker->result;
   if (check->counts[OUTCOME_NONE] || check->lost.count) return ANSWER_FAILS;
   if (check->unseen.count) return ANSWER_UNKNOWN;
@@ -401,37 +405,37 @@ static Answer answer_of(const Checker *checker) {
 }
 
 // Gives every kernel its verdict, by the rules that hold under all versions of CUDA.
-static Checker judge_all(Context *ctx, const Inventory *inventory, GpuQuestion *question,
-                         unsigned gpu) {
-  Checker checker = {ctx, inventory, question, parts_read(ctx, inventory, question, gpu),
-                     .result = {.gpu = gpu}};
+static GpuChecker judge_all(Context *ctx, const Inventory *inventory, GpuQuestion *question,
+                            unsigned gpu) {
+  GpuChecker checker = {ctx, inventory, question, views_read(ctx, inventory, question, gpu),
+                        .result = {.gpu = gpu}};
   strings_extend(ctx->arena, &checker.result.unseen, &inventory->unseen);
-  vec_each(piece, &checker.pieces) {
-    if (piece->holding->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, piece);
-    checker.has_named_blank |=
-        part_is_blank(piece) && piece->symbols.count && !piece->holding->covered;
+  vec_each(view, &checker.views) {
+    if (view->container->role == ROLE_LINKED) vec_push(ctx->arena, &checker.images, view);
+    checker.has_named_emptied |=
+        view_is_emptied(view) && view->symbols.count && !view->container->covered;
   }
   checker.modules_stand_alone = !inventory->loadable || awaits_program(&checker);
-  const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
+  const ElfFile *host = inventory->containers.count ? inventory->containers.items[0].host : NULL;
   checker.is_shrunk = inventory->loadable && host && elf_has_final_module(host);
   find_users(&checker);
   foresee_relinks(&checker);
-  vec_each(piece, &checker.pieces) judge(&checker, piece);
+  vec_each(view, &checker.views) judge(&checker, view);
   other_gpus_excuse(ctx->arena, inventory, question, &checker.result);
-  vec_each(piece, &checker.pieces) note_unseen(&checker, piece);
+  vec_each(view, &checker.views) note_unseen(&checker, view);
   return checker;
 }
 
-static const char *verdict_key(Arena *arena, const Verdict *verdict) {
-  return str_format(arena, "%p %s", (const void *)verdict->holding,
+static const char *verdict_key(Arena *arena, const KernelVerdict *verdict) {
+  return str_format(arena, "%p %s", (const void *)verdict->container,
                     verdict->name ? verdict->name : "");
 }
 
 // Checks the file again for the architecture that some versions of CUDA also run on this GPU. A
 // kernel that has no code, and passes that second check, depends on the version of CUDA.
-static void try_alias(Checker *checker, const GpuAlias *alias) {
+static void try_alias(GpuChecker *checker, const GpuAlias *alias) {
   Arena *arena = checker->ctx->arena;
-  Checker other =
+  GpuChecker other =
       judge_all(context_aside(checker->ctx), checker->inventory, checker->question, alias->other);
   Map passing = {0};
   vec_each(verdict, &other.result.verdicts) {
@@ -439,7 +443,7 @@ static void try_alias(Checker *checker, const GpuAlias *alias) {
       map_put(arena, &passing, verdict_key(arena, verdict), verdict);
   }
   vec_each(verdict, &checker->result.verdicts) {
-    const Verdict *twin = map_get(&passing, verdict_key(arena, verdict));
+    const KernelVerdict *twin = map_get(&passing, verdict_key(arena, verdict));
     if (verdict->outcome != OUTCOME_NONE || verdict->was_removed || !twin) continue;
     verdict->outcome = OUTCOME_DEPENDS;
     verdict->entry = twin->entry;
@@ -447,11 +451,11 @@ static void try_alias(Checker *checker, const GpuAlias *alias) {
 }
 
 // Lists what the kernels with OUTCOME_DEPENDS depend on.
-static void find_conditions(Checker *checker, const GpuAlias *alias) {
+static void find_conditions(GpuChecker *checker, const GpuAlias *alias) {
   vec_each(verdict, &checker->result.verdicts) {
     if (verdict->outcome != OUTCOME_DEPENDS) continue;
     bool is_tile =
-        checker->pieces.items[verdict->holding - checker->inventory->holdings.items].has_tile_ir;
+        checker->views.items[verdict->container - checker->inventory->containers.items].has_tile_ir;
     strings_add_once(
         checker->ctx->arena, &checker->result.conditions,
         is_tile || !alias
@@ -461,7 +465,7 @@ static void find_conditions(Checker *checker, const GpuAlias *alias) {
 }
 
 GpuCheck gpu_check(Context *ctx, const Inventory *inventory, GpuQuestion *question, unsigned gpu) {
-  Checker checker = judge_all(ctx, inventory, question, gpu);
+  GpuChecker checker = judge_all(ctx, inventory, question, gpu);
   const GpuAlias *alias = gpu_alias(gpu);
   if (alias) try_alias(&checker, alias);
   keep_chosen(&checker);
@@ -471,15 +475,15 @@ GpuCheck gpu_check(Context *ctx, const Inventory *inventory, GpuQuestion *questi
   return checker.result;
 }
 
-void gpu_check_merge(Arena *arena, GpuCheck *all, const GpuCheck *part) {
-  if (part->answer > all->answer) all->answer = part->answer;
-  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-    all->counts[outcome] += part->counts[outcome];
-  all->is_nvidias |= part->is_nvidias;
-  all->was_shrunk |= part->was_shrunk;
-  vec_each(condition, &part->conditions) strings_add_once(arena, &all->conditions, *condition);
-  if (part->causes.count) vec_push(arena, &all->causes, part->causes.items[0]);
-  strings_extend(arena, &all->unseen, &part->unseen);
+void gpu_check_merge(Arena *arena, GpuCheck *all, const GpuCheck *file) {
+  if (file->answer > all->answer) all->answer = file->answer;
+  for (GpuOutcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+    all->counts[outcome] += file->counts[outcome];
+  all->is_nvidias |= file->is_nvidias;
+  all->was_shrunk |= file->was_shrunk;
+  vec_each(condition, &file->conditions) strings_add_once(arena, &all->conditions, *condition);
+  if (file->causes.count) vec_push(arena, &all->causes, file->causes.items[0]);
+  strings_extend(arena, &all->unseen, &file->unseen);
 }
 
 void gpu_check_report(Context *ctx, const char *path, const GpuCheck *check, bool is_package) {

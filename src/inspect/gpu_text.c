@@ -18,34 +18,35 @@ void gpu_verdict_text(Buffer *out, const Inspection *inspection) {
                                       [ANSWER_RUNS] = "runs on",
                                       [ANSWER_EMPTY] = "no kernel was found to check for"};
   Arena *arena = out->arena;
-  Strings parts = {0};
+  Strings phrases = {0};
   for (size_t answer = countof(verbs); answer--;) {
     Arches gpus = {0};
     vec_each(check, &inspection->checks) {
       if (check->answer == answer) arches_add(arena, &gpus, (Arch){check->gpu, 0});
     }
     if (gpus.count)
-      vec_push(arena, &parts, str_format(arena, "%s %s", verbs[answer], arches_text(arena, &gpus)));
+      vec_push(arena, &phrases,
+               str_format(arena, "%s %s", verbs[answer], arches_text(arena, &gpus)));
   }
   screen_paragraph(out, inspection->request->screen,
-                   "  verdict: ", strings_join(arena, &parts, "; "));
+                   "  verdict: ", strings_join(arena, &phrases, "; "));
 }
 
 // Returns the text of the FROM column: the code that the kernel would run from.
-static const char *verdict_code(Arena *arena, const Verdict *verdict) {
+static const char *verdict_code(Arena *arena, const KernelVerdict *verdict) {
   if (verdict->entry) return fatbin_entry_name(arena, verdict->entry);
   return outcome_runs(verdict->outcome) ? "its modules" : "-";
 }
 
 // Returns the text of the KERNEL column. A verdict with no kernel is described by its container.
-static const char *verdict_title(Arena *arena, const Verdict *verdict) {
+static const char *verdict_title(Arena *arena, const KernelVerdict *verdict) {
   if (verdict->title) return verdict->title;
-  const Holding *holding = verdict->holding;
+  const CodeContainer *container = verdict->container;
   const char *what =
-      holding_sample(holding) ? "the functions and variables" : "unknown: the LTO-IR";
-  if (!holding_sample(holding) && !module_has(&holding->module, CODE_LTO))
-    what = module_has(&holding->module, CODE_TILE) ? "unknown: the Tile IR" : "the removed code";
-  return str_format(arena, "%s of %s", what, holding_title(arena, verdict->holding));
+      container_sample(container) ? "the functions and variables" : "unknown: the LTO-IR";
+  if (!container_sample(container) && !module_has(&container->module, CODE_LTO))
+    what = module_has(&container->module, CODE_TILE) ? "unknown: the Tile IR" : "the removed code";
+  return str_format(arena, "%s of %s", what, container_title(arena, verdict->container));
 }
 
 // The table of kernels for one GPU, as it is written.
@@ -88,7 +89,7 @@ static void write_rows(GpuTable *table, const GpuCheck *check, const char *file)
 
 static const char *counts_text(Arena *arena, const GpuCheck *check) {
   Strings counts = {0};
-  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+  for (GpuOutcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
     if (check->counts[outcome] && outcome != OUTCOME_OTHER)
       vec_push(arena, &counts,
                str_format(arena, "%zu %s", check->counts[outcome], outcome_texts[outcome]));

@@ -1,13 +1,13 @@
 // Carries out a request: reads a file or package, and gathers the facts that the report needs.
 #include "inspect/private.h"
 
-static UnitSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
-  UnitSymbols *all = arena_array(ctx->arena, UnitSymbols, inventory->holdings.count);
-  for (size_t i = 0; i < inventory->holdings.count; i++) {
-    const Holding *holding = &inventory->holdings.items[i];
-    const FatbinEntry *sample = holding_sample(holding);
-    all[i].known = sample ? code_symbols(ctx, holding, sample, &all[i].symbols, NULL)
-                          : !holding_is_opaque(holding);
+static ContainerSymbols *read_symbols(Context *ctx, const Inventory *inventory) {
+  ContainerSymbols *all = arena_array(ctx->arena, ContainerSymbols, inventory->containers.count);
+  for (size_t i = 0; i < inventory->containers.count; i++) {
+    const CodeContainer *container = &inventory->containers.items[i];
+    const FatbinEntry *sample = container_sample(container);
+    all[i].known = sample ? code_symbols(ctx, container, sample, &all[i].symbols, NULL)
+                          : !container_is_opaque(container);
   }
   return all;
 }
@@ -52,8 +52,8 @@ static Inspection *inspect_package(Context *ctx, const char *path, const Package
     if (ctx->on_wait) ctx->on_wait(ctx, "reading files", all->files.count, package->files.count);
     Inspection *file = inspect_inventory(ctx, packed->name, packed->inventory, request);
     vec_push(arena, &all->files, file);
-    vec_each(holding, &file->inventory.holdings)
-      vec_push(arena, &all->inventory.holdings, *holding);
+    vec_each(container, &file->inventory.containers)
+      vec_push(arena, &all->inventory.containers, *container);
     vec_each(row, &file->rows) vec_push(arena, &all->rows, *row);
     for (size_t i = 0; i < all->checks.count; i++)
       gpu_check_merge(arena, &all->checks.items[i], &file->checks.items[i]);
@@ -85,12 +85,12 @@ void inspection_foresee_shrinking(Context *ctx, Inspection *inspection, bool no_
   const char *path = inspection->inventory.path;
   ShrinkOptions options = {request->gpus, request->with_ptx, .keeps_name = true,
                            .no_cache = no_cache};
-  Saving *saving = inspection->saving = arena_new(ctx->arena, Saving);
+  ShrinkEstimate *saving = inspection->saving = arena_new(ctx->arena, ShrinkEstimate);
   Context *aside = context_aside(ctx);
   ShrunkFolder shrunk;
   if (path_is_folder(path) ? shrink_folder(aside, path, &options, true, &shrunk)
                            : shrink_file(aside, path, path, NULL, &options, &shrunk.all))
-    *saving = (Saving){shrunk.all.file_before, .after = shrunk.all.file_after};
+    *saving = (ShrinkEstimate){shrunk.all.file_before, .after = shrunk.all.file_after};
   vec_each(fault, &aside->diagnostics) {
     if ((*fault)->severity == SEVERITY_ERROR && !saving->refusal)
       saving->refusal = (*fault)->message;

@@ -1,6 +1,8 @@
 // Writes an inspection as JSON. docs/inspect.md gives the schema.
 #include "inspect/private.h"
 
+enum { INSPECT_SCHEMA_VERSION = 1 };
+
 static void put(json_t *object, const char *key, json_t *value) {
   json_object_set_new(object, key, value);
 }
@@ -11,9 +13,9 @@ static json_t *entry_name(Arena *arena, const FatbinEntry *entry) {
   return json_name(entry ? fatbin_entry_name(arena, entry) : NULL);
 }
 
-static json_t *totals_json(Arena *arena, const Holding *holdings, size_t count) {
+static json_t *totals_json(Arena *arena, const CodeContainer *containers, size_t count) {
   json_t *list = json_array();
-  CodeTotals totals = code_totals(arena, holdings, count);
+  CodeTotals totals = code_totals(arena, containers, count);
   vec_each(total, &totals)
     json_array_append_new(
         list, json_pack("{so ss so so so}", "arch", entry_name(arena, total->first), "kind",
@@ -33,15 +35,16 @@ static json_t *symbols_json(const ListedSymbols *symbols, bool defined) {
   return list;
 }
 
-static json_t *origin_json(const Holding *holding) {
-  return json_pack("{ss so so}", "role", role_name(holding->role), "member",
-                   json_name(holding->member), "source", json_name(holding->source));
+static json_t *origin_json(const CodeContainer *container) {
+  return json_pack("{ss so so}", "role", role_name(container->role), "member",
+                   json_name(container->member), "source", json_name(container->source));
 }
 
-static json_t *unit_json(Arena *arena, const Holding *holding, const UnitSymbols *found) {
-  json_t *object = origin_json(holding);
-  put(object, "debug", json_boolean(module_is_debug(&holding->module)));
-  put(object, "code", totals_json(arena, holding, 1));
+static json_t *container_json(Arena *arena, const CodeContainer *container,
+                              const ContainerSymbols *found) {
+  json_t *object = origin_json(container);
+  put(object, "debug", json_boolean(module_is_debug(&container->module)));
+  put(object, "code", totals_json(arena, container, 1));
   if (!found) return object;
   put(object, "defines", found->known ? symbols_json(&found->symbols, true) : json_null());
   put(object, "needs", found->known ? symbols_json(&found->symbols, false) : json_null());
@@ -50,13 +53,13 @@ static json_t *unit_json(Arena *arena, const Holding *holding, const UnitSymbols
 
 static void put_summary(Arena *arena, json_t *object, const Inspection *inspection) {
   const Inventory *inventory = &inspection->inventory;
-  json_t *holdings = json_array();
-  for (size_t i = 0; i < inventory->holdings.count; i++)
-    json_array_append_new(holdings,
-                          unit_json(arena, &inventory->holdings.items[i],
-                                    inspection->symbols ? &inspection->symbols[i] : NULL));
-  put(object, "code", totals_json(arena, inventory->holdings.items, inventory->holdings.count));
-  put(object, "units", holdings);
+  json_t *units = json_array();
+  for (size_t i = 0; i < inventory->containers.count; i++)
+    json_array_append_new(units,
+                          container_json(arena, &inventory->containers.items[i],
+                                         inspection->symbols ? &inspection->symbols[i] : NULL));
+  put(object, "code", totals_json(arena, inventory->containers.items, inventory->containers.count));
+  put(object, "units", units);
 }
 
 static json_t *parameter_json(const Kernel *kernel, size_t position) {
@@ -87,16 +90,16 @@ static json_t *layout_json(Arena *arena, const Kernel *kernel) {
 }
 
 static json_t *kernel_json(Arena *arena, const char *title, const char *name,
-                           const Holding *holding, const FatbinEntry *entry) {
+                           const CodeContainer *container, const FatbinEntry *entry) {
   json_t *object = json_pack("{so so so}", "name", json_name(title), "mangled", json_name(name),
                              "arch", entry_name(arena, entry));
-  json_object_update_new(object, origin_json(holding));
+  json_object_update_new(object, origin_json(container));
   return object;
 }
 
 static json_t *row_json(Arena *arena, const KernelRow *row, bool with_layout) {
   if (!row) return json_null();
-  json_t *object = kernel_json(arena, row->title, row->kernel.name, row->holding, row->entry);
+  json_t *object = kernel_json(arena, row->title, row->kernel.name, row->container, row->entry);
   for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
     int64_t amount = row->kernel.amounts[resource];
     put(object, resource_name(resource),
@@ -116,17 +119,17 @@ static json_t *rows_json(Arena *arena, const Inspection *inspection) {
 static void add_verdicts(Arena *arena, json_t *kernels, json_t *lost, const GpuCheck *check) {
   vec_each(verdict, &check->verdicts) {
     json_t *object =
-        kernel_json(arena, verdict->title, verdict->name, verdict->holding, verdict->entry);
+        kernel_json(arena, verdict->title, verdict->name, verdict->container, verdict->entry);
     // Version 1 of the schema promises that "runs" is "ptx" for all that the driver has to make at
     // load. The key "how" tells those cases apart.
-    Outcome outcome = verdict->outcome;
+    GpuOutcome outcome = verdict->outcome;
     put(object, "runs",
         json_string(outcome_name(outcome == OUTCOME_RELINKED ? OUTCOME_PTX : outcome)));
     put(object, "how", json_string(outcome_name(outcome)));
     json_array_append_new(kernels, object);
   }
   vec_each(module, &check->lost) {
-    json_t *object = origin_json(module->holding);
+    json_t *object = origin_json(module->container);
     put(object, "symbols", symbols_json(&module->symbols, true));
     json_array_append_new(lost, object);
   }
@@ -134,7 +137,7 @@ static void add_verdicts(Arena *arena, json_t *kernels, json_t *lost, const GpuC
 
 static json_t *check_json(Arena *arena, const GpuCheck *check, bool with_verdicts) {
   json_t *counts = json_object();
-  for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+  for (GpuOutcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
     put(counts, outcome_name(outcome), number(check->counts[outcome]));
   json_t *object = json_pack("{so sb ss so so}", "gpu", number(check->gpu), "ok",
                              check->answer <= ANSWER_RUNS, "verdict", answer_name(check->answer),
@@ -148,10 +151,10 @@ static json_t *check_json(Arena *arena, const GpuCheck *check, bool with_verdict
   return object;
 }
 
-static json_t *shares_json(const uint64_t bytes[SHARE_COUNT], uint64_t total) {
+static json_t *categories_json(const uint64_t bytes[CATEGORY_COUNT], uint64_t total) {
   json_t *object = json_pack("{so}", "total", number(total));
-  for (Share share = 0; share < SHARE_COUNT; share++)
-    put(object, share_name(share), number(bytes[share]));
+  for (CodeCategory category = 0; category < CATEGORY_COUNT; category++)
+    put(object, category_name(category), number(bytes[category]));
   return object;
 }
 
@@ -166,7 +169,7 @@ static json_t *largest_json(Arena *arena, const KernelRows *rows) {
   return list;
 }
 
-static json_t *saving_json(const Saving *saving) {
+static json_t *saving_json(const ShrinkEstimate *saving) {
   if (!saving) return json_null();
   return json_pack("{so so so}", "before", saving->refusal ? json_null() : number(saving->before),
                    "after", saving->refusal ? json_null() : number(saving->after), "refusal",
@@ -174,16 +177,16 @@ static json_t *saving_json(const Saving *saving) {
 }
 
 static json_t *sizes_json(Arena *arena, const Inspection *inspection) {
-  Sizes sizes = sizes_of(arena, &inspection->inventory);
+  CodeSizes sizes = sizes_of(arena, &inspection->inventory);
   json_t *arches = json_array();
   vec_each(size, &sizes.arches)
     json_array_append_new(
         arches, json_pack("{so so}", "arch",
                           json_name(size->arch.number ? arch_name(arena, "sm_", size->arch) : NULL),
-                          "stored", shares_json(size->stored, size->total)));
+                          "stored", categories_json(size->stored, size->total)));
   return json_pack("{so so so so so so}", "total", number(inspection->inventory.size), "stored",
-                   shares_json(sizes.all.stored, sizes.all.total), "unpacked",
-                   shares_json(sizes.unpacked, sizes.all_unpacked), "architectures", arches,
+                   categories_json(sizes.all.stored, sizes.all.total), "unpacked",
+                   categories_json(sizes.unpacked, sizes.all_unpacked), "architectures", arches,
                    "kernels", largest_json(arena, &inspection->rows), "shrink",
                    saving_json(inspection->saving));
 }
@@ -199,7 +202,8 @@ static json_t *file_json(Arena *arena, const Inspection *inspection) {
       json_pack("{so so}", "path", json_name(inventory->path), "kind", json_name(inventory->kind));
   if (inspection->name) put(object, "name", json_name(inspection->name));
   if (!inventory->kind) return object;
-  Strings removed = removed_targets(arena, inventory->holdings.items, inventory->holdings.count);
+  Strings removed =
+      removed_targets(arena, inventory->containers.items, inventory->containers.count);
   put(object, "removed", json_names(&removed));
   put(object, "unseen",
       json_names(inspection->package ? &inspection->package->unseen : &inventory->unseen));
@@ -224,7 +228,8 @@ json_t *inspection_json(Arena *arena, const Inspection *inspection) {
   json_t *files = json_array();
   vec_each(file, &inspection->files) json_array_append_new(files, file_json(arena, *file));
   if (inspection->request->summary)
-    put(object, "code", totals_json(arena, inventory->holdings.items, inventory->holdings.count));
+    put(object, "code",
+        totals_json(arena, inventory->containers.items, inventory->containers.count));
   put(object, "files", files);
   return object;
 }

@@ -5,14 +5,14 @@
 
 #include "package/package.h"
 
-typedef struct Reading {
+typedef struct InventoryReader {
   Context *ctx;
   Inventory *inventory;
   bool embedded;             // The files' ordinary data is to be searched too
   const char *name, *member; // Those of the file or archive member that is being read
   const ElfFile *host;
   Map linked_ids; // The ids of the modules that some device link in the file was given
-} Reading;
+} InventoryReader;
 
 static const char *source_of(Arena *arena, const Module *module) {
   if (module->id) return module_id_source(arena, module->id);
@@ -23,24 +23,25 @@ static const char *source_of(Arena *arena, const Module *module) {
 }
 
 // Notes that the file may hold device code which was not read, and why.
-static void add_unseen(Reading *reading, const char *reason) {
+static void add_unseen(InventoryReader *reading, const char *reason) {
   Arena *arena = reading->ctx->arena;
   vec_push(arena, &reading->inventory->unseen, str_format(arena, "%s %s", reading->name, reason));
 }
 
 // Adds a container. Its Tile IR, which the reader of fatbins counts as unknown, joins its entries.
-static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin) {
+static void add_container(InventoryReader *reading, ContainerRole role, const char *id,
+                          Fatbin fatbin) {
   Context *ctx = reading->ctx;
   vec_each(entry, &fatbin.others) {
     if (entry->kind != CODE_TILE) continue;
     vec_push(ctx->arena, &fatbin.entries, *entry);
     fatbin.unknown--;
   }
-  Holding holding = {
+  CodeContainer container = {
       role, {reading->name, id, .fatbin = fatbin}, reading->member, .host = reading->host};
-  if (role != ROLE_LINKED) holding.source = source_of(ctx->arena, &holding.module);
-  shrink_mark_read(ctx, &fatbin, &holding.removed);
-  vec_push(ctx->arena, &reading->inventory->holdings, holding);
+  if (role != ROLE_LINKED) container.source = source_of(ctx->arena, &container.module);
+  shrink_mark_read(ctx, &fatbin, &container.removed);
+  vec_push(ctx->arena, &reading->inventory->containers, container);
   if (fatbin.unknown)
     report(ctx, SEVERITY_NOTE, "unknown-code-kind",
            "%s holds a kind of device code that cuweld does not know, which is left out",
@@ -49,23 +50,23 @@ static void add_unit(Reading *reading, Role role, const char *id, Fatbin fatbin)
 
 // Adds the device code that lies anywhere in `bytes`. The mark of `cuweld shrink` looks like a
 // fatbin too, and is passed over.
-static void add_embedded(Reading *reading, Span bytes, uint64_t offset) {
+static void add_embedded(InventoryReader *reading, Span bytes, uint64_t offset) {
   Fatbins fatbins = {0};
   embedded_find(reading->ctx, reading->name, bytes, offset, &fatbins);
   vec_each(fatbin, &fatbins) {
     const Fatbin *mark = fatbin_at ? fatbin[-1].mark : NULL;
     if (!mark || mark->bytes.data != fatbin->bytes.data)
-      add_unit(reading, ROLE_EMBEDDED, NULL, *fatbin);
+      add_container(reading, ROLE_EMBEDDED, NULL, *fatbin);
   }
 }
 
 // Searches a file for another system, such as a DLL, or a file of no known kind. A fatbin header
 // after the last whole fatbin shows that the file is cut off.
-static void read_foreign(Reading *reading, Span bytes) {
+static void read_foreign(InventoryReader *reading, Span bytes) {
   Span rest = bytes;
   add_embedded(reading, bytes, 0);
-  vec_each(holding, &reading->inventory->holdings) {
-    Span found = holding->module.fatbin.bytes;
+  vec_each(container, &reading->inventory->containers) {
+    Span found = container->module.fatbin.bytes;
     uintptr_t offset = (uintptr_t)found.data - (uintptr_t)rest.data;
     if (offset < rest.size)
       rest = span_of(found.data + found.size, rest.size - offset - found.size);
@@ -73,26 +74,26 @@ static void read_foreign(Reading *reading, Span bytes) {
   if (has_fatbin_header(reading->ctx, rest)) add_unseen(reading, "has a fatbin that is not whole");
 }
 
-static void read_tile_ir(Reading *reading, Span bytes) {
+static void read_tile_ir(InventoryReader *reading, Span bytes) {
   Fatbin fatbin = {.name = reading->name};
   vec_push(
       reading->ctx->arena, &fatbin.entries,
       (FatbinEntry){CODE_TILE, .source = "", .options = "", .payload = bytes, .size = bytes.size});
-  add_unit(reading, ROLE_WHOLE, NULL, fatbin);
+  add_container(reading, ROLE_WHOLE, NULL, fatbin);
 }
 
 // Searches some of the file's data for device code if that was asked for. Otherwise it only looks
 // for signs of such code, so that the report does not call the file free of it.
-static void search_or_note(Reading *reading, Span bytes, uint64_t offset) {
+static void search_or_note(InventoryReader *reading, Span bytes, uint64_t offset) {
   if (reading->embedded)
     add_embedded(reading, bytes, offset);
-  else if (!reading->inventory->holdings.count && !reading->inventory->skips_data)
+  else if (!reading->inventory->containers.count && !reading->inventory->skips_data)
     reading->inventory->skips_data = may_hold_device_code(reading->ctx, bytes);
 }
 
 // Searches what follows an ELF file's last section and table. Installers and frozen Python programs
 // carry their files there.
-static void search_appendix(Reading *reading, const ElfFile *elf) {
+static void search_appendix(InventoryReader *reading, const ElfFile *elf) {
   uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
   const char *format = NULL;
   vec_each(section, &elf->sections) {
@@ -108,7 +109,7 @@ static void search_appendix(Reading *reading, const ElfFile *elf) {
     search_or_note(reading, rest, end);
 }
 
-static void search_data(Reading *reading, const ElfFile *elf) {
+static void search_data(InventoryReader *reading, const ElfFile *elf) {
   if (!elf->sections.count) add_embedded(reading, elf->bytes, 0);
   search_appendix(reading, elf);
   vec_each(section, &elf->sections) {
@@ -121,8 +122,8 @@ static void search_data(Reading *reading, const ElfFile *elf) {
 
 // Returns a module's fatbin. In an object that was shrunk with --final, the reader that links use
 // sees no code in the module, but the driver still does, so the fatbin is read from its section.
-static Fatbin fatbin_left_in(Reading *reading, const ElfFile *elf, const DeviceContents *contents,
-                             const Module *module) {
+static Fatbin fatbin_left_in(InventoryReader *reading, const ElfFile *elf,
+                             const DeviceContents *contents, const Module *module) {
   const ElfSection *section = elf_section(elf, "__nv_relfatbin");
   Fatbins fatbins = {0};
   if (!module->fatbin.bytes.size && section && contents->modules.count == 1)
@@ -130,25 +131,26 @@ static Fatbin fatbin_left_in(Reading *reading, const ElfFile *elf, const DeviceC
   return fatbins.count == 1 ? fatbins.items[0] : module->fatbin;
 }
 
-static void add_contents(Reading *reading, const ElfFile *elf, const DeviceContents *contents) {
+static void add_contents(InventoryReader *reading, const ElfFile *elf,
+                         const DeviceContents *contents) {
   Arena *arena = reading->ctx->arena;
   bool object = elf->header.e_type == ET_REL;
   Strings ids = host_module_ids(arena, elf);
   vec_each(id, &contents->linked_ids) map_add(arena, &reading->linked_ids, *id);
   vec_each(image, &contents->images) {
     bool linked = object ? contents->linked_ids.count > 0 : host_marks_linked(elf, image);
-    add_unit(reading, linked ? ROLE_LINKED : ROLE_WHOLE, NULL, *image);
+    add_container(reading, linked ? ROLE_LINKED : ROLE_WHOLE, NULL, *image);
   }
   for (size_t i = 0; i < contents->modules.count; i++) {
     const Module *module = contents->modules.items[i];
     bool in_order = !object && ids.count == contents->modules.count;
-    add_unit(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id,
-             fatbin_left_in(reading, elf, contents, module));
-    vec_last(&reading->inventory->holdings)->module.is_offloaded = module->is_offloaded;
+    add_container(reading, ROLE_MODULE, in_order ? ids.items[i] : module->id,
+                  fatbin_left_in(reading, elf, contents, module));
+    vec_last(&reading->inventory->containers)->module.is_offloaded = module->is_offloaded;
   }
 }
 
-static void note_offload(Reading *reading, const DeviceContents *contents) {
+static void note_offload(InventoryReader *reading, const DeviceContents *contents) {
   if (!contents->offload_fault) return;
   add_unseen(reading, "holds code from clang that cuweld cannot read");
   report(reading->ctx, SEVERITY_NOTE, "offload-unlinkable",
@@ -158,7 +160,7 @@ static void note_offload(Reading *reading, const DeviceContents *contents) {
 
 // Notes that an object built with the host compiler's -flto may hide device code. Its sections are
 // hidden but its symbols' names are not, so the calls that register CUDA code give it away.
-static void note_host_lto(Reading *reading, Span bytes) {
+static void note_host_lto(InventoryReader *reading, Span bytes) {
   if (!span_contains(bytes, "__cudaRegister")) return;
   add_unseen(reading, "was built with the host compiler's -flto: inspect the linked file");
   report(reading->ctx, SEVERITY_NOTE, "hidden-by-host-lto",
@@ -166,7 +168,7 @@ static void note_host_lto(Reading *reading, Span bytes) {
          reading->name);
 }
 
-static void read_host(Reading *reading, Span bytes) {
+static void read_host(InventoryReader *reading, Span bytes) {
   Context *ctx = reading->ctx;
   ElfFile *elf = arena_new(ctx->arena, ElfFile);
   ElfSymbols symbols = {0};
@@ -176,24 +178,24 @@ static void read_host(Reading *reading, Span bytes) {
       !elf_symbols(ctx, elf, SHT_SYMTAB, &symbols))
     return;
   reading->host = elf;
-  size_t before = reading->inventory->holdings.count;
+  size_t before = reading->inventory->containers.count;
   device_contents_read(ctx, elf, &symbols, &contents); // What comes before a fault is kept
   add_contents(reading, elf, &contents);
   note_offload(reading, &contents);
   host_patterns(ctx->arena, elf, &reading->inventory->host_patterns);
   search_data(reading, elf);
-  if (elf_has_gcc_lto(elf) && reading->inventory->holdings.count == before)
+  if (elf_has_gcc_lto(elf) && reading->inventory->containers.count == before)
     note_host_lto(reading, bytes);
 }
 
 // Reads an object that clang's -flto has left as LLVM bitcode. Only the device code of clang's new
 // offload driver can be seen in one.
-static void read_bitcode(Reading *reading, Span bytes) {
+static void read_bitcode(InventoryReader *reading, Span bytes) {
   DeviceContents contents = {0};
   device_contents_read_offload(reading->ctx, reading->name, bytes, &contents);
   vec_each(module, &contents.modules) {
-    add_unit(reading, ROLE_MODULE, (*module)->id, (*module)->fatbin);
-    vec_last(&reading->inventory->holdings)->module.is_offloaded = true;
+    add_container(reading, ROLE_MODULE, (*module)->id, (*module)->fatbin);
+    vec_last(&reading->inventory->containers)->module.is_offloaded = true;
   }
   note_offload(reading, &contents);
   if (!contents.modules.count) note_host_lto(reading, bytes);
@@ -214,18 +216,18 @@ static bool is_relocatable(Context *ctx, const Fatbin *fatbin) {
          elf_header(code, &header) && header.e_type == ET_REL;
 }
 
-static void read_device_file(Reading *reading, FileKind kind, Span bytes) {
+static void read_device_file(InventoryReader *reading, FileKind kind, Span bytes) {
   Modules modules = {0};
   modules_of_device_file(reading->ctx, reading->name, bytes, &modules);
   vec_each(module, &modules) {
     Fatbin fatbin = (*module)->fatbin;
     if (kind != FILE_FATBIN) embedded_unwrap(&fatbin, bytes);
-    Role role = is_relocatable(reading->ctx, &fatbin) ? ROLE_MODULE : ROLE_WHOLE;
-    add_unit(reading, kind == FILE_PTX ? ROLE_PTX : role, NULL, fatbin);
+    ContainerRole role = is_relocatable(reading->ctx, &fatbin) ? ROLE_MODULE : ROLE_WHOLE;
+    add_container(reading, kind == FILE_PTX ? ROLE_PTX : role, NULL, fatbin);
   }
 }
 
-static void report_unknown(Reading *reading, Span bytes) {
+static void report_unknown(InventoryReader *reading, Span bytes) {
   if (!bytes.size) {
     report(reading->ctx, SEVERITY_ERROR, "unsupported-input",
            "%s is empty, or is not a regular file", reading->name);
@@ -238,7 +240,7 @@ static void report_unknown(Reading *reading, Span bytes) {
 }
 
 // Reads a file, or one member of an archive, by whatever kind it is.
-static void read_piece(Reading *reading, Span bytes) {
+static void read_by_kind(InventoryReader *reading, Span bytes) {
   FileKind kind = file_kind(bytes);
   const char *format = NULL;
   reading->host = NULL;
@@ -262,7 +264,7 @@ static void read_piece(Reading *reading, Span bytes) {
   file_release(bytes);
 }
 
-static void read_archive(Reading *reading, Span bytes) {
+static void read_archive(InventoryReader *reading, Span bytes) {
   Context *ctx = reading->ctx;
   Archive archive;
   ArchiveMember member;
@@ -278,7 +280,7 @@ static void read_archive(Reading *reading, Span bytes) {
     if (archive.thin) reading->inventory->size += member.bytes.size;
     reading->member = member.name;
     reading->name = archive_member_title(ctx->arena, &archive, &member);
-    read_piece(reading, member.bytes);
+    read_by_kind(reading, member.bytes);
   }
 }
 
@@ -313,33 +315,33 @@ Inventory inventory_of(Context *ctx, const char *name, Span bytes, bool embedded
   Inventory inventory = {.path = name, .size = bytes.size};
   // The file is read in a context of its own. A fault that was already reported for another copy of
   // the file is thus still counted for this one.
-  Reading reading = {context_aside(ctx), &inventory, embedded, .name = name};
+  InventoryReader reading = {context_aside(ctx), &inventory, embedded, .name = name};
   FileKind kind = file_kind(bytes);
-  (kind == FILE_ARCHIVE ? read_archive : read_piece)(&reading, bytes);
+  (kind == FILE_ARCHIVE ? read_archive : read_by_kind)(&reading, bytes);
   report_all(ctx, &reading.ctx->diagnostics);
   reading.name = name;
   if (error_count(reading.ctx)) add_unseen(&reading, "could not be read whole");
-  if (inventory.holdings.count || !error_count(reading.ctx))
+  if (inventory.containers.count || !error_count(reading.ctx))
     inventory.kind = kind_name(bytes, reading.host);
   inventory.loadable = kind == FILE_SHARED || kind == FILE_PROGRAM;
   bool has_link = inventory_count(&inventory, ROLE_LINKED) > 0;
-  vec_each(holding, &inventory.holdings) {
-    const char *id = holding->module.id;
-    holding->covered = holding->role == ROLE_MODULE &&
-                       (inventory.loadable ? has_link : id && map_has(&reading.linked_ids, id));
+  vec_each(container, &inventory.containers) {
+    const char *id = container->module.id;
+    container->covered = container->role == ROLE_MODULE &&
+                         (inventory.loadable ? has_link : id && map_has(&reading.linked_ids, id));
   }
   return inventory;
 }
 
-size_t inventory_count(const Inventory *inventory, Role role) {
+size_t inventory_count(const Inventory *inventory, ContainerRole role) {
   size_t count = 0;
-  vec_each(holding, &inventory->holdings) count += holding->role == role;
+  vec_each(container, &inventory->containers) count += container->role == role;
   return count;
 }
 
 bool inventory_is_linked(const Inventory *inventory) {
-  vec_each(holding, &inventory->holdings) {
-    if (holding->role == ROLE_MODULE && !holding->covered) return false;
+  vec_each(container, &inventory->containers) {
+    if (container->role == ROLE_MODULE && !container->covered) return false;
   }
   return inventory_count(inventory, ROLE_LINKED) > 0;
 }
@@ -363,10 +365,10 @@ static CodeTotal *total_for(Arena *arena, CodeTotals *totals, const FatbinEntry 
   return vec_last(totals);
 }
 
-CodeTotals code_totals(Arena *arena, const Holding *holdings, size_t count) {
+CodeTotals code_totals(Arena *arena, const CodeContainer *containers, size_t count) {
   CodeTotals totals = {0};
   for (size_t i = 0; i < count; i++) {
-    vec_each(entry, &holdings[i].module.fatbin.entries) {
+    vec_each(entry, &containers[i].module.fatbin.entries) {
       CodeTotal *total = total_for(arena, &totals, entry);
       total->count++;
       total->stored += entry->payload.size;
@@ -377,36 +379,36 @@ CodeTotals code_totals(Arena *arena, const Holding *holdings, size_t count) {
   return totals;
 }
 
-Strings removed_targets(Arena *arena, const Holding *holdings, size_t count) {
+Strings removed_targets(Arena *arena, const CodeContainer *containers, size_t count) {
   CodeTotals totals = {0};
   Strings names = {0};
   for (size_t i = 0; i < count; i++)
-    vec_each(entry, &holdings[i].removed.entries) total_for(arena, &totals, entry);
+    vec_each(entry, &containers[i].removed.entries) total_for(arena, &totals, entry);
   vec_sort(&totals, compare_totals);
   vec_each(total, &totals) vec_push(arena, &names, fatbin_entry_name(arena, total->first));
   return names;
 }
 
-const char *role_name(Role role) {
+const char *role_name(ContainerRole role) {
   static const char *const names[] = {"module", "linked", "whole", "embedded", "ptx"};
   return names[role];
 }
 
-const char *holding_title(Arena *arena, const Holding *holding) {
-  return holding->source ? str_format(arena, "%s (%s)", holding->module.name, holding->source)
-                         : holding->module.name;
+const char *container_title(Arena *arena, const CodeContainer *container) {
+  return container->source ? str_format(arena, "%s (%s)", container->module.name, container->source)
+                           : container->module.name;
 }
 
-const FatbinEntry *holding_sample(const Holding *holding) {
-  CodeKind kind = module_has(&holding->module, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
+const FatbinEntry *container_sample(const CodeContainer *container) {
+  CodeKind kind = module_has(&container->module, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
   const FatbinEntry *newest = NULL;
-  vec_each(entry, &holding->module.fatbin.entries) {
+  vec_each(entry, &container->module.fatbin.entries) {
     if (entry->kind == kind && (!newest || rank_of(entry) > rank_of(newest))) newest = entry;
   }
   return newest;
 }
 
-bool holding_is_opaque(const Holding *holding) {
-  const Fatbin *fatbin = &holding->module.fatbin;
-  return !holding_sample(holding) && (fatbin->entries.count || fatbin->unknown);
+bool container_is_opaque(const CodeContainer *container) {
+  const Fatbin *fatbin = &container->module.fatbin;
+  return !container_sample(container) && (fatbin->entries.count || fatbin->unknown);
 }

@@ -12,17 +12,17 @@ static const char *const resource_names[RESOURCE_COUNT] = {
 
 // A kernel's mangled and demangled names, and whether the filter lets it through. A library has
 // each kernel for many architectures, so these are worked out once.
-typedef struct Name {
+typedef struct KernelName {
   const char *name, *title;
   bool wanted;
-} Name;
+} KernelName;
 
-typedef struct Grid {
+typedef struct KernelTableBuilder {
   Context *ctx;
   const KernelFilter *filter;
   Map names; // A KernelName for each mangled name
   KernelRows rows;
-} Grid;
+} KernelTableBuilder;
 
 const char *resource_name(Resource resource) { return resource_names[resource]; }
 
@@ -48,11 +48,11 @@ bool kernel_filter_takes_name(const KernelFilter *filter, const char *name, cons
   return wanted;
 }
 
-static const Name *name_of(Grid *table, const char *mangled) {
+static const KernelName *name_of(KernelTableBuilder *table, const char *mangled) {
   Arena *arena = table->ctx->arena;
-  Name *name = map_get(&table->names, mangled);
+  KernelName *name = map_get(&table->names, mangled);
   if (name) return name;
-  name = arena_new(arena, Name);
+  name = arena_new(arena, KernelName);
   name->name = str_copy(arena, mangled);
   name->title = device_symbol_title(arena, name->name);
   name->wanted = kernel_filter_takes_name(table->filter, name->name, name->title);
@@ -77,15 +77,15 @@ static bool is_large_enough(const KernelFilter *filter, const Kernel *kernel) {
   return true;
 }
 
-static void add_rows(Grid *table, const QueuedEntry *queued) {
+static void add_rows(KernelTableBuilder *table, const QueuedEntry *queued) {
   Arena *arena = table->ctx->arena;
-  Code code;
-  if (!code_open_unpacked(table->ctx, queued->holding, queued->entry, queued->unpacked, &code))
+  OpenEntry code;
+  if (!code_open_unpacked(table->ctx, queued->container, queued->entry, queued->unpacked, &code))
     return;
   vec_each(kernel, &code.kernels) {
-    const Name *name = name_of(table, kernel->name);
+    const KernelName *name = name_of(table, kernel->name);
     if (!name->wanted || !is_large_enough(table->filter, kernel)) continue;
-    KernelRow row = {*kernel, name->title, queued->holding, queued->entry,
+    KernelRow row = {*kernel, name->title, queued->container, queued->entry,
                      .position = table->rows.count};
     row.kernel.name = name->name;
     row.kernel.parameters = (Parameters){0};
@@ -102,8 +102,8 @@ static bool takes_arch(const KernelFilter *filter, Arch arch) {
 }
 
 static bool has_linked_code(const Inventory *inventory) {
-  vec_each(holding, &inventory->holdings) {
-    if (holding->role == ROLE_LINKED && holding_sample(holding)) return true;
+  vec_each(container, &inventory->containers) {
+    if (container->role == ROLE_LINKED && container_sample(container)) return true;
   }
   return false;
 }
@@ -122,15 +122,15 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 KernelRows kernel_table(Context *ctx, const Inventory *inventory, const KernelFilter *filter) {
-  Grid table = {ctx, .filter = filter};
+  KernelTableBuilder table = {ctx, .filter = filter};
   ReadAhead queue = {.arena = ctx->arena};
   bool linked = has_linked_code(inventory);
-  vec_each(holding, &inventory->holdings) {
-    const FatbinEntry *sample = holding_sample(holding);
-    if (!sample || (holding->covered && linked)) continue;
-    vec_each(entry, &holding->module.fatbin.entries) {
+  vec_each(container, &inventory->containers) {
+    const FatbinEntry *sample = container_sample(container);
+    if (!sample || (container->covered && linked)) continue;
+    vec_each(entry, &container->module.fatbin.entries) {
       if (entry->kind == sample->kind && takes_arch(filter, entry->arch))
-        vec_push(ctx->arena, &queue.entries, (QueuedEntry){holding, .entry = entry});
+        vec_push(ctx->arena, &queue.entries, (QueuedEntry){container, .entry = entry});
     }
   }
   for (const QueuedEntry *queued; !context_interrupted(ctx) && (queued = read_ahead_next(&queue));)

@@ -9,19 +9,19 @@
 enum { WIDEST_BAR = 16, NARROWEST_WITH_NAMES = 132 };
 
 // The text of one cell of a table, which can be returned by value.
-typedef struct Cell {
+typedef struct TableCell {
   char text[48];
-} Cell;
+} TableCell;
 
-static Cell amount_cell(const Kernel *kernel, Resource resource) {
-  Cell cell = {"unknown"};
+static TableCell amount_cell(const Kernel *kernel, Resource resource) {
+  TableCell cell = {"unknown"};
   if (kernel->amounts[resource] != AMOUNT_UNKNOWN)
     snprintf(cell.text, sizeof cell.text, "%" PRId64, kernel->amounts[resource]);
   return cell;
 }
 
-static Cell constant_cell(const Kernel *kernel) {
-  Cell cell = amount_cell(kernel, RESOURCE_CONSTANT);
+static TableCell constant_cell(const Kernel *kernel) {
+  TableCell cell = amount_cell(kernel, RESOURCE_CONSTANT);
   if (kernel->amounts[RESOURCE_CONSTANT_LITERALS] > 0)
     snprintf(cell.text, sizeof cell.text, "%" PRId64 "+%" PRId64,
              kernel->amounts[RESOURCE_CONSTANT], kernel->amounts[RESOURCE_CONSTANT_LITERALS]);
@@ -57,7 +57,7 @@ static const char *amounts_text(Arena *arena, Screen screen, const KernelRow *ro
 }
 
 static void write_title(Buffer *out, Screen screen, const char *lead, const KernelRow *row) {
-  const char *member = row->holding->member;
+  const char *member = row->container->member;
   screen_name_line(out, screen, lead, row->title,
                    member ? str_format(out->arena, " in %s", member) : "");
 }
@@ -68,7 +68,7 @@ static void write_row(Buffer *out, Screen screen, const KernelRow *row, const Ke
     return;
   }
   if (!above || !str_equal(above->title, row->title) ||
-      above->holding->member != row->holding->member)
+      above->container->member != row->container->member)
     write_title(out, screen, " ", row);
   buffer_add_text(out, amounts_text(out->arena, screen, row, "\n"));
 }
@@ -79,7 +79,7 @@ static void write_footnotes(Buffer *out, Screen screen, const KernelRows *rows) 
   vec_each(row, rows) {
     if (row->kernel.amounts[RESOURCE_SHARED_RESERVED] > 0)
       reserved = row->kernel.amounts[RESOURCE_SHARED_RESERVED];
-    unlinked = unlinked || (row->holding->role == ROLE_MODULE && row->entry->kind == CODE_CUBIN);
+    unlinked = unlinked || (row->container->role == ROLE_MODULE && row->entry->kind == CODE_CUBIN);
   }
   if (reserved)
     buffer_format(out,
@@ -165,7 +165,7 @@ static char *layout_text(Arena *arena, const Kernel *kernel) {
 // Returns whether `row` is another build of the kernel in `first`, with the same layout.
 static bool shares_layout(Arena *arena, const KernelRow *row, const KernelRow *first,
                           const char *layout) {
-  return row->holding->member == first->holding->member &&
+  return row->container->member == first->container->member &&
          str_equal(row->kernel.name, first->kernel.name) &&
          str_equal(layout_text(arena, &row->kernel), layout);
 }

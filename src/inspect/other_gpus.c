@@ -20,7 +20,7 @@ static const char *const marks[] = {
     "_ZN8cusparse",        "_ZN5cudnn",    "ncclDevKernel_",     "18regular_fft_factor"};
 
 static bool is_nvidias_file(Arena *arena, const Inventory *inventory) {
-  const ElfFile *host = inventory->holdings.count ? inventory->holdings.items[0].host : NULL;
+  const ElfFile *host = inventory->containers.count ? inventory->containers.items[0].host : NULL;
   const char *name = host && inventory->loadable ? elf_dynamic_info(arena, host).soname
                                                  : path_base(inventory->path);
   name = name ? str_after(name, "lib") : NULL;
@@ -30,22 +30,23 @@ static bool is_nvidias_file(Arena *arena, const Inventory *inventory) {
   return str_listed(str_of_span(arena, span_of(name, length)), libraries);
 }
 
-static bool is_marked(const Verdict *verdict) {
+static bool is_marked(const KernelVerdict *verdict) {
   for (size_t i = 0; verdict->name && i < countof(marks); i++)
     if (strstr(verdict->name, marks[i])) return true;
   return false;
 }
 
 // Which containers of a file are NVIDIA's.
-typedef struct VendorPart {
-  bool embedded;              // All those among the file's data
-  const Holding *first_image; // All images without -dc from this one on. NULL for none
-} VendorPart;
+typedef struct VendorCode {
+  bool embedded;                    // All those among the file's data
+  const CodeContainer *first_image; // All images without -dc from this one on. NULL for none
+} VendorCode;
 
-// The architectures that a fatbin was built for, with those that `cuweld shrink` has since removed.
-static const char *built_targets(Arena *arena, const Holding *holding) {
-  Strings names = removed_targets(arena, holding, 1);
-  vec_each(entry, &holding->module.fatbin.entries)
+// Lists the architectures that a container was built for, with those that `cuweld shrink` has
+// removed.
+static const char *built_targets(Arena *arena, const CodeContainer *container) {
+  Strings names = removed_targets(arena, container, 1);
+  vec_each(entry, &container->module.fatbin.entries)
     strings_add_once(arena, &names, fatbin_entry_name(arena, entry));
   strings_sort(&names);
   return strings_join(arena, &names, " ");
@@ -54,36 +55,38 @@ static const char *built_targets(Arena *arena, const Holding *holding) {
 // Returns the first image of a library that was linked statically, given one image that is known to
 // be its `own`. The linker puts an archive's members after the objects that need them. So the
 // library starts with the first image that was built for the same architectures as that one.
-static const Holding *library_start(Arena *arena, const Inventory *inventory, const Holding *own) {
+static const CodeContainer *library_start(Arena *arena, const Inventory *inventory,
+                                          const CodeContainer *own) {
   const char *targets = built_targets(arena, own);
-  const Holding *first = inventory->holdings.items;
+  const CodeContainer *first = inventory->containers.items;
   while (first->role != ROLE_WHOLE || !str_equal(built_targets(arena, first), targets)) first++;
   return first;
 }
 
-static VendorPart vendor_part(Arena *arena, const Inventory *inventory, const GpuCheck *check) {
-  if (is_nvidias_file(arena, inventory)) return (VendorPart){true, inventory->holdings.items};
-  VendorPart part = {0};
+static VendorCode find_vendor_code(Arena *arena, const Inventory *inventory,
+                                   const GpuCheck *check) {
+  if (is_nvidias_file(arena, inventory)) return (VendorCode){true, inventory->containers.items};
+  VendorCode vendor = {0};
   vec_each(verdict, &check->verdicts) {
-    if (part.first_image || !is_marked(verdict)) continue;
-    part.embedded = true;
-    if (verdict->holding->role == ROLE_WHOLE)
-      part.first_image = library_start(arena, inventory, verdict->holding);
+    if (vendor.first_image || !is_marked(verdict)) continue;
+    vendor.embedded = true;
+    if (verdict->container->role == ROLE_WHOLE)
+      vendor.first_image = library_start(arena, inventory, verdict->container);
   }
-  return part;
+  return vendor;
 }
 
-static bool is_in(VendorPart part, const Holding *holding) {
-  if (holding->role == ROLE_EMBEDDED) return part.embedded;
-  return holding->role == ROLE_WHOLE && part.first_image && holding >= part.first_image;
+static bool is_in(VendorCode vendor, const CodeContainer *container) {
+  if (container->role == ROLE_EMBEDDED) return vendor.embedded;
+  return container->role == ROLE_WHOLE && vendor.first_image && container >= vendor.first_image;
 }
 
 // Returns whether the container has, or had before it was shrunk, code for this GPU or a later one.
-static bool has_code_from(const Holding *holding, unsigned gpu) {
-  vec_each(entry, &holding->module.fatbin.entries) {
+static bool has_code_from(const CodeContainer *container, unsigned gpu) {
+  vec_each(entry, &container->module.fatbin.entries) {
     if (entry->arch.number >= gpu) return true;
   }
-  vec_each(entry, &holding->removed.entries) {
+  vec_each(entry, &container->removed.entries) {
     if (entry->arch.number >= gpu) return true;
   }
   return false;
@@ -92,16 +95,16 @@ static bool has_code_from(const Holding *holding, unsigned gpu) {
 // Returns whether NVIDIA's library supports the GPU. A few kernels that happen to fit are not
 // enough: cuDNN for CUDA 13 has some for sm_70, and cannot run there. For a GPU that is newer than
 // all its code, any kernel that runs is enough, since the library's PTX is meant for such GPUs.
-static bool is_made_for_gpu(VendorPart part, const GpuCheck *check) {
+static bool is_made_for_gpu(VendorCode vendor, const GpuCheck *check) {
   enum { KERNELS_FOR_ONE_NATIVE = 20 };
   size_t kernels = 0, served = 0, native = 0;
   bool is_newer = true;
   vec_each(verdict, &check->verdicts) {
-    if (!verdict->name || !is_in(part, verdict->holding)) continue;
+    if (!verdict->name || !is_in(vendor, verdict->container)) continue;
     kernels++;
     served += outcome_runs(verdict->outcome);
     native += verdict->outcome == OUTCOME_NATIVE;
-    is_newer = is_newer && !has_code_from(verdict->holding, check->gpu);
+    is_newer = is_newer && !has_code_from(verdict->container, check->gpu);
   }
   return served && (KERNELS_FOR_ONE_NATIVE * native >= kernels || 2 * served > kernels || is_newer);
 }
@@ -113,9 +116,10 @@ bool optional_matches(const Strings *optional, const char *name, const char *tit
   return false;
 }
 
-bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question, const Verdict *verdict) {
+bool other_gpus_is_optional(Arena *arena, const GpuQuestion *question,
+                            const KernelVerdict *verdict) {
   if (!question->optional.count) return false;
-  const char *place = holding_title(arena, verdict->holding);
+  const char *place = container_title(arena, verdict->container);
   return optional_matches(&question->optional, place, place) ||
          (verdict->name && optional_matches(&question->optional, verdict->name, verdict->title));
 }
@@ -124,19 +128,20 @@ void other_gpus_excuse(Arena *arena, const Inventory *inventory, const GpuQuesti
                        GpuCheck *check) {
   Map served = {0};
   vec_each(verdict, &check->verdicts) {
-    if (verdict->name && verdict->holding->role == ROLE_EMBEDDED && outcome_runs(verdict->outcome))
+    if (verdict->name && verdict->container->role == ROLE_EMBEDDED &&
+        outcome_runs(verdict->outcome))
       map_add(arena, &served, verdict->name);
   }
-  VendorPart part = vendor_part(arena, inventory, check);
+  VendorCode vendor = find_vendor_code(arena, inventory, check);
   // A user who names one kernel asks about that kernel and not about its library, so it is not
   // excused.
-  bool trusts_vendor = !question->filter->name && is_made_for_gpu(part, check);
+  bool trusts_vendor = !question->filter->name && is_made_for_gpu(vendor, check);
   check->trusts_vendor = trusts_vendor;
   vec_each(verdict, &check->verdicts) {
     if (verdict->outcome != OUTCOME_NONE && verdict->outcome != OUTCOME_DEPENDS) continue;
-    bool is_nvidias = is_in(part, verdict->holding) && !verdict->was_removed;
-    bool has_twin =
-        verdict->holding->role == ROLE_EMBEDDED && verdict->name && map_has(&served, verdict->name);
+    bool is_nvidias = is_in(vendor, verdict->container) && !verdict->was_removed;
+    bool has_twin = verdict->container->role == ROLE_EMBEDDED && verdict->name &&
+                    map_has(&served, verdict->name);
     if (has_twin || (is_nvidias && trusts_vendor) ||
         other_gpus_is_optional(arena, question, verdict))
       verdict->outcome = OUTCOME_OTHER;

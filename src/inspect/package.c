@@ -56,22 +56,22 @@ static bool is_wanted(PackageWalk *walk, Context *own, const char *name, Span by
 }
 
 // One file of the package, with a context of its own for its memory and its mapping.
-typedef struct Item {
+typedef struct PackageItem {
   Context *own;
   // Its path from the package's top, which is "" for the top itself, and its name for messages.
   const char *name, *title;
   Span bytes;
-  bool is_extracted;   // The bytes are from packed_extract. Otherwise they are from file_map
+  bool is_extracted;   // The bytes were unpacked from an archive, and may not be mapped
   size_t files_before; // How many files the package listed before this one was read
-} Item;
+} PackageItem;
 
 static void free_context(void *own) { context_free(*(Context **)own); }
 
-static Item *item_open(PackageWalk *walk, const char *name, const char *title) {
+static PackageItem *item_open(PackageWalk *walk, const char *name, const char *title) {
   Context *ctx = walk->ctx;
-  Item *item = arena_new(ctx->arena, Item);
+  PackageItem *item = arena_new(ctx->arena, PackageItem);
   context_defer(ctx, free_context, (void *)&item->own);
-  *item = (Item){context_create(), name, title, .files_before = walk->package->files.count};
+  *item = (PackageItem){context_create(), name, title, .files_before = walk->package->files.count};
   if (!item->own) return (void)fail(ctx, "limit-exceeded", "%s: out of memory", title), NULL;
   item->own->arena->on_exhausted = ctx->arena->on_exhausted;
   item->own->interrupt = ctx->interrupt;
@@ -80,7 +80,7 @@ static Item *item_open(PackageWalk *walk, const char *name, const char *title) {
 
 // Passes on the file's messages. Its context is freed, unless the package now lists this file or
 // one inside it.
-static void item_close(PackageWalk *walk, Item *item, bool was_read) {
+static void item_close(PackageWalk *walk, PackageItem *item, bool was_read) {
   if (!was_read) add_unseen(walk, *item->name ? item->name : item->title, "could not be read");
   if (!optional_matches(walk->optional, item->name, item->name))
     report_copies(walk->ctx, &item->own->diagnostics);
@@ -89,13 +89,13 @@ static void item_close(PackageWalk *walk, Item *item, bool was_read) {
   item->own = NULL;
 }
 
-static const char *name_inside(Arena *arena, const Item *archive, const char *name) {
+static const char *name_inside(Arena *arena, const PackageItem *archive, const char *name) {
   return str_format(arena, "%s%s%s", archive->name, *archive->name ? "/" : "", name);
 }
 
-static bool add_item(PackageWalk *walk, Item *item);
+static bool add_item(PackageWalk *walk, PackageItem *item);
 
-static bool add_zip(PackageWalk *walk, const Item *item) {
+static bool add_zip(PackageWalk *walk, const PackageItem *item) {
   Arena *arena = walk->ctx->arena;
   Zip zip;
   if (!zip_read(item->own, item->title, item->bytes, &zip)) return false;
@@ -107,7 +107,7 @@ static bool add_zip(PackageWalk *walk, const Item *item) {
     if (context_interrupted(walk->ctx) ||
         !packed_spend(item->own, item->title, &walk->room, entry->size))
       return false;
-    Item *inner =
+    PackageItem *inner =
         item_open(walk, name_inside(arena, item, entry->name), zip_entry_title(arena, &zip, entry));
     if (!inner) return false;
     inner->is_extracted = true;
@@ -120,7 +120,8 @@ static bool add_zip(PackageWalk *walk, const Item *item) {
 // Names a file that came out of a tar archive or a compressed file. The contents of a compressed
 // file get its name without the ending. The names at the top also show which kind of package this
 // is.
-static void name_unpacked(PackageWalk *walk, const Item *item, const TarFile *file, Item *inner) {
+static void name_unpacked(PackageWalk *walk, const PackageItem *item, const TarFile *file,
+                          PackageItem *inner) {
   Arena *arena = walk->ctx->arena;
   const char *base = path_base(*item->name ? item->name : item->title), *dot = strrchr(base, '.');
   const char *name =
@@ -134,12 +135,12 @@ static void name_unpacked(PackageWalk *walk, const Item *item, const TarFile *fi
   if (str_equal(name, "info/index.json")) walk->package->kind = "conda package";
 }
 
-static bool add_tar(PackageWalk *walk, const Item *item) {
+static bool add_tar(PackageWalk *walk, const PackageItem *item) {
   Tar tar;
   if (!tar_open(item->own, item->title, item->bytes, &walk->room, &tar)) return false;
   for (bool has_more = true; has_more && !context_interrupted(walk->ctx);) {
     TarFile file;
-    Item *inner = item_open(walk, item->name, item->title);
+    PackageItem *inner = item_open(walk, item->name, item->title);
     if (!inner) return false;
     if ((has_more = tar_next(inner->own, &tar, &file))) {
       name_unpacked(walk, item, &file, inner);
@@ -151,7 +152,7 @@ static bool add_tar(PackageWalk *walk, const Item *item) {
   return !tar.failed;
 }
 
-static bool add_archive(PackageWalk *walk, Item *item, PackedKind kind) {
+static bool add_archive(PackageWalk *walk, PackageItem *item, PackedKind kind) {
   if (!walk->depth) walk->room = packed_limit(item->bytes.size);
   if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
   walk->depth++;
@@ -162,7 +163,7 @@ static bool add_archive(PackageWalk *walk, Item *item, PackedKind kind) {
 }
 
 // Adds one file, or all the files in it if it is an archive. Returns false if it could not be read.
-static bool add_item(PackageWalk *walk, Item *item) {
+static bool add_item(PackageWalk *walk, PackageItem *item) {
   Arena *arena = walk->ctx->arena;
   const char *format = NULL;
   PackedKind kind = packed_kind(item->bytes, &format);
@@ -179,13 +180,13 @@ static bool add_item(PackageWalk *walk, Item *item) {
   if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
   Inventory inventory = inventory_of(item->own, item->title, item->bytes, true);
   if (optional_matches(walk->optional, item->name, item->name)) inventory.unseen.count = 0;
-  if (inventory.holdings.count || inventory.unseen.count)
-    vec_push(arena, &walk->package->files, (PackedFile){item->name, inventory});
+  if (inventory.containers.count || inventory.unseen.count)
+    vec_push(arena, &walk->package->files, (PackageFile){item->name, inventory});
   return true;
 }
 
 static void add_regular(PackageWalk *walk, const char *name, const char *path) {
-  Item *item = item_open(walk, name, path);
+  PackageItem *item = item_open(walk, name, path);
   if (item) item_close(walk, item, file_map(item->own, path, &item->bytes) && add_item(walk, item));
 }
 
@@ -243,7 +244,7 @@ static void add_path(PackageWalk *walk, const char *name) {
 }
 
 static int compare_files(const void *left, const void *right) {
-  return strcmp(((const PackedFile *)left)->name, ((const PackedFile *)right)->name);
+  return strcmp(((const PackageFile *)left)->name, ((const PackageFile *)right)->name);
 }
 
 Package *package_read(Context *ctx, const char *path, const Strings *optional) {

@@ -10,14 +10,14 @@
 enum { BATCH_SIZE = 24 << 20, SIZE_WORTH_A_THREAD = 1 << 20, MOST_HELPERS = 3 };
 
 // The entries of one batch, which the threads take one by one.
-typedef struct Round {
+typedef struct UnpackBatch {
   QueuedEntry *entries;
   size_t count;
   atomic_size_t taken;
-} Round;
+} UnpackBatch;
 
 static void *unpack_entries(void *data) {
-  Round *batch = data;
+  UnpackBatch *batch = data;
   for (size_t at; (at = atomic_fetch_add(&batch->taken, 1)) < batch->count;) {
     QueuedEntry *queued = &batch->entries[at];
     if (queued->unpacked.data && !fatbin_decompress(queued->entry, (void *)queued->unpacked.data))
@@ -26,7 +26,7 @@ static void *unpack_entries(void *data) {
   return NULL;
 }
 
-static void unpack_batch(Arena *arena, Round *batch, size_t size) {
+static void unpack_batch(Arena *arena, UnpackBatch *batch, size_t size) {
   Jobs jobs = jobs_open(arena);
   size_t wanted = 0, started = 0;
   while (wanted < MOST_HELPERS && wanted < size / SIZE_WORTH_A_THREAD &&
@@ -59,7 +59,7 @@ static void fill_batch(ReadAhead *queue) {
     queued->unpacked = span_of(queue->buffer + used, queued->entry->size);
     used += room;
   }
-  Round batch = {&queue->entries.items[queue->next], queue->ready - queue->next, 0};
+  UnpackBatch batch = {&queue->entries.items[queue->next], queue->ready - queue->next, 0};
   unpack_batch(queue->arena, &batch, used);
 }
 

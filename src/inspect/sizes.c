@@ -4,18 +4,18 @@
 
 #include <string.h>
 
-const char *share_name(Share share) {
+const char *category_name(CodeCategory category) {
   static const char *const names[] = {"machine", "relocatable", "ptx", "lto", "tile"};
-  return names[share];
+  return names[category];
 }
 
-static Share share_of(const Holding *holding, const FatbinEntry *entry) {
-  if (entry->kind == CODE_TILE) return SHARE_TILE;
-  if (entry->kind != CODE_CUBIN) return entry->kind == CODE_PTX ? SHARE_PTX : SHARE_LTO;
-  return holding->role == ROLE_MODULE ? SHARE_RELOCATABLE : SHARE_MACHINE;
+static CodeCategory category_of(const CodeContainer *container, const FatbinEntry *entry) {
+  if (entry->kind == CODE_TILE) return CATEGORY_TILE;
+  if (entry->kind != CODE_CUBIN) return entry->kind == CODE_PTX ? CATEGORY_PTX : CATEGORY_LTO;
+  return container->role == ROLE_MODULE ? CATEGORY_RELOCATABLE : CATEGORY_MACHINE;
 }
 
-static ArchSize *size_for(Arena *arena, Sizes *sizes, Arch arch) {
+static ArchSize *size_for(Arena *arena, CodeSizes *sizes, Arch arch) {
   vec_each(size, &sizes->arches) {
     if (arch_equal(size->arch, arch)) return size;
   }
@@ -23,8 +23,8 @@ static ArchSize *size_for(Arena *arena, Sizes *sizes, Arch arch) {
   return vec_last(&sizes->arches);
 }
 
-static void add_stored(ArchSize *size, Share share, uint64_t bytes) {
-  size->stored[share] += bytes;
+static void add_stored(ArchSize *size, CodeCategory category, uint64_t bytes) {
+  size->stored[category] += bytes;
   size->total += bytes;
 }
 
@@ -33,14 +33,14 @@ static int compare_arch_sizes(const void *left, const void *right) {
   return a.number != b.number ? (a.number > b.number) - (a.number < b.number) : a.suffix - b.suffix;
 }
 
-Sizes sizes_of(Arena *arena, const Inventory *inventory) {
-  Sizes sizes = {0};
-  vec_each(holding, &inventory->holdings) {
-    vec_each(entry, &holding->module.fatbin.entries) {
-      Share share = share_of(holding, entry);
-      add_stored(&sizes.all, share, entry->payload.size);
-      add_stored(size_for(arena, &sizes, entry->arch), share, entry->payload.size);
-      sizes.unpacked[share] += entry->size;
+CodeSizes sizes_of(Arena *arena, const Inventory *inventory) {
+  CodeSizes sizes = {0};
+  vec_each(container, &inventory->containers) {
+    vec_each(entry, &container->module.fatbin.entries) {
+      CodeCategory category = category_of(container, entry);
+      add_stored(&sizes.all, category, entry->payload.size);
+      add_stored(size_for(arena, &sizes, entry->arch), category, entry->payload.size);
+      sizes.unpacked[category] += entry->size;
       sizes.all_unpacked += entry->size;
     }
   }

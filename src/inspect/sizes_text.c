@@ -4,25 +4,25 @@
 
 enum { FEWEST_ROWS = 3, SAVING_ROWS = 3 };
 
-static const char *percent(Arena *arena, uint64_t part, uint64_t whole) {
-  return str_format(arena, "%.0f%%", whole ? 100.0 * (double)part / (double)whole : 0);
+static const char *percent(Arena *arena, uint64_t bytes, uint64_t whole) {
+  return str_format(arena, "%.0f%%", whole ? 100.0 * (double)bytes / (double)whole : 0);
 }
 
 static const char *size_or_dash(Arena *arena, uint64_t bytes) {
   return bytes ? size_text(arena, bytes) : "-";
 }
 
-static void write_kinds(Buffer *out, const Sizes *sizes, uint64_t whole) {
+static void write_kinds(Buffer *out, const CodeSizes *sizes, uint64_t whole) {
   static const char *const titles[] = {"machine code", "relocatable machine code", "PTX", "LTO-IR",
                                        "Tile IR"};
   Arena *arena = out->arena;
   const char *format = "  %-26s %9s %6s %10s\n";
   buffer_format(out, format, "KIND", "STORED", "SHARE", "UNPACKED");
-  for (Share share = 0; share < SHARE_COUNT; share++)
-    if (sizes->all.stored[share])
-      buffer_format(out, format, titles[share], size_text(arena, sizes->all.stored[share]),
-                    percent(arena, sizes->all.stored[share], whole),
-                    size_text(arena, sizes->unpacked[share]));
+  for (CodeCategory category = 0; category < CATEGORY_COUNT; category++)
+    if (sizes->all.stored[category])
+      buffer_format(out, format, titles[category], size_text(arena, sizes->all.stored[category]),
+                    percent(arena, sizes->all.stored[category], whole),
+                    size_text(arena, sizes->unpacked[category]));
   uint64_t rest = whole > sizes->all.total ? whole - sizes->all.total : 0;
   buffer_format(out, "  %-26s %9s %6s\n", "host code and all else", size_text(arena, rest),
                 percent(arena, rest, whole));
@@ -32,14 +32,15 @@ static void write_arch(Buffer *out, const char *name, const ArchSize *size, uint
   Arena *arena = out->arena;
   buffer_format(out, "  %-10s %9s %6s", name, size_text(arena, size->total),
                 percent(arena, size->total, whole));
-  for (Share share = 0; share < SHARE_TILE; share++) // Tile IR gets no column, for lack of room
-    buffer_format(out, " %11s", size_or_dash(arena, size->stored[share]));
+  for (CodeCategory category = 0; category < CATEGORY_TILE;
+       category++) // Tile IR gets no column, for lack of room
+    buffer_format(out, " %11s", size_or_dash(arena, size->stored[category]));
   buffer_add_text(out, "\n");
 }
 
 // Writes the table of architectures in at most `most` rows. If they do not all fit, the smallest
 // share the last row.
-static void write_arches(Buffer *out, const Sizes *sizes, uint64_t whole, size_t most) {
+static void write_arches(Buffer *out, const CodeSizes *sizes, uint64_t whole, size_t most) {
   buffer_format(out, "  %-10s %9s %6s %11s %11s %11s %11s\n", "ARCH", "STORED", "SHARE", "MACHINE",
                 "RELOCATABLE", "PTX", "LTO-IR");
   ArchSize others = {0};
@@ -55,9 +56,36 @@ static void write_arches(Buffer *out, const Sizes *sizes, uint64_t whole, size_t
     }
     hidden++;
     others.total += size->total;
-    for (Share share = 0; share < SHARE_COUNT; share++) others.stored[share] += size->stored[share];
+    for (CodeCategory category = 0; category < CATEGORY_COUNT; category++)
+      others.stored[category] += size->stored[category];
   }
   if (hidden) write_arch(out, str_format(out->arena, "%zu more", hidden), &others, whole);
+}
+
+typedef struct FileSize {
+  const char *name;
+  uint64_t code;
+} FileSize;
+
+static int compare_file_sizes(const void *left, const void *right) {
+  const FileSize *a = left, *b = right;
+  return (a->code < b->code) - (a->code > b->code);
+}
+
+void package_files_text(Buffer *out, const Inspection *inspection, size_t most) {
+  Arena *arena = out->arena;
+  size_t width = inspection->request->screen.width;
+  VEC(FileSize) files = {0};
+  vec_each(file, &inspection->files)
+    vec_push(arena, &files,
+             (FileSize){(*file)->name, sizes_of(arena, &(*file)->inventory).all.total});
+  vec_sort(&files, compare_file_sizes);
+  for (size_t i = 0; i < files.count && i < most; i++) {
+    if (!i) buffer_format(out, "  %9s  %s\n", "STORED", "FILES WITH THE MOST DEVICE CODE");
+    const char *line = str_format(arena, "  %9s  %s", size_text(arena, files.items[i].code),
+                                  shorten_text(arena, files.items[i].name, width ? width - 13 : 0));
+    buffer_format(out, "%s\n", line);
+  }
 }
 
 static void write_kernels(Buffer *out, const Inspection *inspection, size_t most) {
@@ -85,7 +113,7 @@ void sizes_text(Buffer *out, const Inspection *inspection) {
   Arena *arena = out->arena;
   Screen screen = inspection->request->screen;
   const Inventory *inventory = &inspection->inventory;
-  Sizes sizes = sizes_of(arena, inventory);
+  CodeSizes sizes = sizes_of(arena, inventory);
   buffer_format(out, "  %s%s, of which %s (%s) is device code\n", size_text(arena, inventory->size),
                 inspection->package ? " of files" : "", size_text(arena, sizes.all.total),
                 percent(arena, sizes.all.total, inventory->size));
@@ -103,7 +131,7 @@ void sizes_text(Buffer *out, const Inspection *inspection) {
 
 void saving_text(Buffer *out, const Inspection *inspection) {
   Arena *arena = out->arena;
-  const Saving *saving = inspection->saving;
+  const ShrinkEstimate *saving = inspection->saving;
   Strings numbers = {0};
   vec_each(gpu, &inspection->request->gpus)
     vec_push(arena, &numbers,

@@ -222,7 +222,7 @@ static void shrink_output(const Selection *selection, const LinkOptions *options
   const char *path = options->shrink ? path_real(ctx->arena, draft) : NULL;
   if (!path || !path_is_file(path)) return;
   Context *aside = context_aside(ctx);
-  ShrinkSizes shrunk;
+  ShrinkResult shrunk;
   double start = clock_ms();
   if (shrink_file(aside, selection->line->output, path, path,
                   &(ShrinkOptions){.is_final = options->is_final, .no_cache = options->no_cache},

@@ -1,6 +1,6 @@
 // Loads libzip when the first zip is met. Distributions have it only as a shared library that loads
 // OpenSSL too, which every link would otherwise pay for at start-up.
-#include "package/package.h"
+#include "package/private.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,139 +1,109 @@
-// What other rooms may call of the `package` room.
+// The `package` room reads the files that hold other files, for `shrink` and `inspect`: zips such
+// as Python's wheels, tar archives and compressed files. It also rewrites a zip, and knows the
+// RECORD that lists a Python package's files. It knows nothing of CUDA.
+//
+// Its inputs are not trusted. Nothing is written under a name that an archive gives, and there is a
+// limit on how much one may unpack to. Start with packed_kind, which tells the reader to use.
 #pragma once
 #include "base/base.h"
 
-#include <sys/types.h>
-#include <zip.h>
-
-// ---- hashes.c ----
-
-// Empty if cuweld does not know the algorithm.
-Span hash_of(Context *ctx, const char *algorithm, Span bytes);
-
-// ---- libzip.c ----
-
-#define LIBZIP_FUNCTIONS(each)                                                                     \
-  each(close) each(discard) each(error_fini) each(error_strerror) each(fclose) each(file_add)      \
-      each(file_get_external_attributes) each(file_set_external_attributes) each(file_set_mtime)   \
-          each(fopen_index) each(fread) each(get_num_entries) each(open) each(open_from_source)    \
-              each(register_cancel_callback_with_state) each(set_file_compression)                 \
-                  each(source_buffer_create) each(source_file) each(source_free) each(source_zip)  \
-                      each(stat_index) each(strerror)
-
-// libzip 1.10 deprecates zip_source_zip for a function that earlier versions lack.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-typedef struct Libzip {
-#define LIBZIP_POINTER(name) __typeof__(zip_##name) *name; // NOLINT(bugprone-macro-parentheses)
-  LIBZIP_FUNCTIONS(LIBZIP_POINTER)
-} Libzip;
-#pragma GCC diagnostic pop
-
-// NULL after reporting that the zip called `name` cannot be read. Any thread may call it.
-const Libzip *libzip_load(Context *ctx, const char *name);
-
-// ---- packed.c ----
+// ---- Recognising packed files, and their limits (packed.c) ----
 
 typedef enum PackedKind {
   PACKED_NOT,
-  PACKED_ZIP,        // zip.h reads these
-  PACKED_STREAM,     // A tar archive, a compressed file, or both. tar.h reads these
-  PACKED_UNREADABLE, // Such as 7z or rpm
+  PACKED_ZIP,        // zip_read reads it
+  PACKED_STREAM,     // A tar archive, a compressed file, or both. tar_open reads it
+  PACKED_UNREADABLE, // A format that cuweld knows and does not open, such as 7z or rpm
 } PackedKind;
 
-// `format` may be NULL, and else gets the format's name.
+// Tells how a file is packed. `format`, unless it is NULL, gets the name of the format.
 PackedKind packed_kind(Span bytes, const char **format);
 
-// How much a packed file of this size may unpack to. More is taken for an attack.
+// Returns how many bytes a packed file of this size may unpack to. More is taken for an attack.
 uint64_t packed_limit(uint64_t size);
-// Takes `size` from `room`, or reports that the file called `name` is past its limit.
+// Subtracts `size` from `room`, which started as a packed_limit. If it does not fit, this reports
+// that the file called `name` is past its limit, and returns false.
 bool packed_spend(Context *ctx, const char *name, uint64_t *room, uint64_t size);
 
-typedef struct PackedSource {
-  ssize_t (*read)(void *data, void *out, size_t size); // As read(2)
-  void *data;
-} PackedSource;
-
-// Reads a source to its end, or until it has given more than `most` bytes. A large file goes to a
-// temporary file, which is mapped, and a small one into the arena.
-bool packed_extract(Context *ctx, const char *title, PackedSource source, uint64_t most,
-                    Span *bytes);
-// Makes what packed_extract gave a mapped file, as file_release needs it to be.
+// zip_unpack and tar_next put a small file in the arena, and map a large one. This makes either a
+// mapped file, which it must be before file_release is called on it.
 bool packed_map(Context *ctx, Span *bytes);
 
-// ---- tar.c ----
+// ---- Zips (zip.c) ----
+
+typedef struct ZipEntry {
+  const char *name;
+  uint64_t size; // When it is unpacked
+  uint32_t crc;
+} ZipEntry;
+
+typedef struct Zip {
+  const char *name; // What messages call it
+  Span bytes;
+  VEC(ZipEntry) entries;
+  const struct Libzip *lib;
+  struct zip *reader; // libzip's handle, which is closed with the context
+} Zip;
+
+// Reads the directory of a zip from file_map. It refuses a zip that would unpack to more than
+// packed_limit, or has an entry that is encrypted, is named twice or would leave its folder.
+bool zip_read(Context *ctx, const char *name, Span bytes, Zip *zip);
+// Unpacks an entry, and checks its size and CRC. The bytes last as long as `ctx`.
+bool zip_unpack(Context *ctx, const Zip *zip, const ZipEntry *entry, Span *bytes);
+// Names an entry for a message, as "nccl.whl(nvidia/nccl/lib/libnccl.so.2)".
+const char *zip_entry_title(Arena *arena, const Zip *zip, const ZipEntry *entry);
+
+// What becomes of one entry in zip_rewrite. With a zeroed change, it is copied as it is stored.
+typedef struct ZipChange {
+  const char *name;     // Its new name, or NULL
+  const char *contents; // The path of a file with its new contents, or NULL
+} ZipChange;
+
+// Writes a copy of `zip` with one change for each entry, and renames it to `path`, which messages
+// call `title`. The entries keep their order, times and permissions.
+bool zip_rewrite(Context *ctx, const Zip *zip, const ZipChange *changes, const char *path,
+                 const char *title);
+
+// ---- Tar archives and compressed files (tar.c) ----
 
 typedef struct TarFile {
   const char *name; // NULL for the contents of a compressed file that is no archive
-  Span bytes;       // From packed_extract
+  Span bytes;
 } TarFile;
 
 typedef struct Tar {
-  const char *name; // For messages
+  const char *name; // What messages call it
   Span bytes;
-  uint64_t *room;         // How much more may be unpacked: see packed.h
-  struct archive *reader; // It is closed with the context
+  uint64_t *room;         // How many more bytes may be unpacked: see packed_spend
+  struct archive *reader; // libarchive's handle, which is closed with the context
   bool failed;
 } Tar;
 
 bool tar_open(Context *ctx, const char *name, Span bytes, uint64_t *room, Tar *tar);
-// Unpacks the next file with contents, which lasts as long as `ctx`. False at the end, and after
-// reporting a fault, which sets `failed`.
+// Unpacks the next file that is not empty. Its bytes last as long as `ctx`. Returns false at the
+// end, and after reporting a fault, which also sets `failed`.
 bool tar_next(Context *ctx, Tar *tar, TarFile *file);
 
-// ---- wheel_record.c ----
+// ---- A Python package's RECORD (wheel_record.c) ----
 
+// One row of a RECORD, as text. `hash` is "ALGORITHM=HASH", and it and `size` may be empty.
 typedef struct ListedFile {
   const char *path, *hash, *size;
 } ListedFile;
 
 typedef struct WheelRecord {
   VEC(ListedFile) files;
-  const char *line_end;
+  const char *line_end; // "\n" or "\r\n", as the file had it
 } WheelRecord;
 
-enum { WHEEL_RECORD_LIMIT = 256 << 20 };
+enum { WHEEL_RECORD_LIMIT = 256 << 20 }; // The largest RECORD that is read
 
 bool wheel_record_read(Context *ctx, const char *name, Span text, WheelRecord *record);
 Span wheel_record_text(Arena *arena, const WheelRecord *record);
 
 typedef enum RowMatch { ROW_MATCHES, ROW_DIFFERS, ROW_HAS_UNKNOWN_HASH } RowMatch;
 
+// Compares a file's contents with the size and the hash in its row, where the row has them.
 RowMatch listed_file_check(Context *ctx, const ListedFile *file, Span contents);
-// The row for new contents, with the old one's algorithm, which must be known.
+// Returns the row for a file's new contents. It has the old row's algorithm, which must be known.
 ListedFile listed_file_renew(Context *ctx, const ListedFile *file, Span contents);
-
-// ---- zip.c ----
-
-typedef struct ZipEntry {
-  const char *name;
-  uint64_t size;
-  uint32_t crc;
-} ZipEntry;
-
-typedef struct Zip {
-  const char *name; // For messages
-  Span bytes;
-  VEC(ZipEntry) entries;
-  const Libzip *lib;
-  zip_t *reader; // It is closed with the context
-} Zip;
-
-// Reads the directory of a file from file_map. Refuses a zip with an entry that is encrypted, named
-// twice or would be unpacked outside its folder, and one that is past the limit of packed.h.
-bool zip_read(Context *ctx, const char *name, Span bytes, Zip *zip);
-// Unpacks the entry as packed_extract does, and checks its CRC.
-bool zip_unpack(Context *ctx, const Zip *zip, const ZipEntry *entry, Span *bytes);
-// "nccl.whl(nvidia/nccl/lib/libnccl.so.2)"
-const char *zip_entry_title(Arena *arena, const Zip *zip, const ZipEntry *entry);
-
-// What becomes of one entry. A zeroed one is copied as it is stored.
-typedef struct ZipChange {
-  const char *name;
-  const char *contents; // A file's path
-} ZipChange;
-
-// Writes `zip` with a change for each entry, and renames the result to `path`, which messages call
-// `title`. The entries' order, times and permissions stay.
-bool zip_rewrite(Context *ctx, const Zip *zip, const ZipChange *changes, const char *path,
-                 const char *title);

@@ -1,6 +1,6 @@
 // Recognises packed files by their first bytes, and holds what the readers of zip and tar share:
 // the limit on unpacked sizes, and the unpacking of one file.
-#include "package/package.h"
+#include "package/private.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -49,9 +49,9 @@ static bool is_text(Span bytes) {
 
 PackedKind packed_kind(Span bytes, const char **format) {
   for (const Signature *each = signatures; each < signatures + countof(signatures); each++) {
-    Span part;
-    if (!span_slice(bytes, each->offset, strlen(each->bytes), &part) ||
-        !span_starts(part, each->bytes) || is_text(bytes))
+    Span start;
+    if (!span_slice(bytes, each->offset, strlen(each->bytes), &start) ||
+        !span_starts(start, each->bytes) || is_text(bytes))
       continue;
     if (format) *format = each->format;
     return each->kind;

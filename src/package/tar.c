@@ -1,6 +1,6 @@
 // Reads tar archives and compressed files, through libarchive. No file is ever written under the
 // name that the archive gives it.
-#include "package/package.h"
+#include "package/private.h"
 
 #include <archive.h>
 #include <archive_entry.h>

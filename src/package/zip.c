@@ -1,6 +1,6 @@
 // Reads and rewrites zip files, such as Python's wheels and conda's packages, through libzip. An
 // entry is unpacked only when it is asked for, and never to a file of its own name.
-#include "package/package.h"
+#include "package/private.h"
 
 // A wheel may be large, so its mapped pages are given back to the system after this many bytes,
 // entries or steps of writing.
@@ -18,9 +18,9 @@ static bool is_damaged(Context *ctx, const char *name, const char *what) {
 // Returns whether an entry of this name would be unpacked outside its folder. Windows' separators
 // and drives count too, since a wheel may be unpacked there.
 static bool leaves_folder(Arena *arena, const char *name) {
-  Strings parts = str_split(arena, name, "/\\");
-  return !parts.count || name[0] == '/' || name[0] == '\\' || name[1] == ':' ||
-         strings_contain(&parts, "..");
+  Strings steps = str_split(arena, name, "/\\");
+  return !steps.count || name[0] == '/' || name[0] == '\\' || name[1] == ':' ||
+         strings_contain(&steps, "..");
 }
 
 static void close_reader(void *data) {
@@ -120,28 +120,28 @@ static bool add_entry(const Zip *zip, zip_t *out, zip_uint64_t index, ZipChange 
          lib->file_set_external_attributes(out, index, 0, system, attributes) == 0;
 }
 
-typedef struct Writing {
+typedef struct ZipWriteProgress {
   const Context *ctx;
   Span source;
   size_t steps;
-} Writing;
+} ZipWriteProgress;
 
 // libzip calls this as it writes, to ask whether it should stop. It is also the chance to give back
 // the old zip's pages.
 static int is_cancelled(zip_t *out, void *data) {
-  Writing *writing = data;
+  ZipWriteProgress *progress = data;
   (void)out;
-  if (++writing->steps % STEPS_TO_RELEASE == 0) file_release(writing->source);
-  return context_interrupted(writing->ctx);
+  if (++progress->steps % STEPS_TO_RELEASE == 0) file_release(progress->source);
+  return context_interrupted(progress->ctx);
 }
 
 bool zip_rewrite(Context *ctx, const Zip *zip, const ZipChange *changes, const char *path,
                  const char *title) {
   const Libzip *lib = zip->lib;
-  Writing writing = {ctx, .source = zip->bytes};
+  ZipWriteProgress progress = {ctx, .source = zip->bytes};
   zip_t *out = lib->open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
   if (!out) return fail(ctx, "cannot-write", "cannot write %s", title);
-  bool ok = lib->register_cancel_callback_with_state(out, is_cancelled, NULL, &writing) == 0;
+  bool ok = lib->register_cancel_callback_with_state(out, is_cancelled, NULL, &progress) == 0;
   vec_each(entry, &zip->entries) ok = ok && add_entry(zip, out, entry_at, changes[entry_at]);
   if (ok && lib->close(out) == 0) return true;
   if (!context_interrupted(ctx))

@@ -2,18 +2,20 @@
 // file* is one ELF file: the input itself, or one member of an archive.
 #include "shrink/private.h"
 
+#include "package/package.h"
+
 #include <ar.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 // One host file of the input, and the changes to it for the output that is being made.
-typedef struct Host {
+typedef struct SurveyedFile {
   FatbinSurvey survey;
   uint64_t header; // The offset of an archive member's header, or 0 if it is the input itself
   Rewrite rewrite;
-} Host;
+} SurveyedFile;
 
-typedef struct Binary {
+typedef struct BinaryInput {
   Context *ctx;
   ShrinkJob *job; // The job of the output that is being made
   Map packed;     // The entries that were packed for earlier outputs: see pack_entries
@@ -21,13 +23,40 @@ typedef struct Binary {
   Span bytes;
   bool is_archive;
   Archive archive;
-  VEC(Host *) hosts;
+  VEC(SurveyedFile *) hosts;
   Surveys surveys;
   Strings left; // What may hold device code and is not changed, as in ShrinkResult
-} Binary;
+} BinaryInput;
+
+bool contents_can_shrink(Context *ctx, Span bytes) {
+  FileKind kind = file_kind(bytes);
+  return (kind == FILE_OBJECT || kind == FILE_SHARED || kind == FILE_PROGRAM ||
+          kind == FILE_ARCHIVE) &&
+         has_fatbin_magic(ctx, bytes);
+}
+
+// Says why a file that is not shrunk may hold device code all the same, or returns NULL.
+static const char *why_left(Context *ctx, Span bytes) {
+  const char *format = NULL;
+  FileKind kind = file_kind(bytes);
+  if (packed_kind(bytes, &format)) return str_format(ctx->arena, "is packed, as %s", format);
+  if (span_starts(bytes, ARMAG "debian-binary")) return "is a Debian package";
+  if (!may_hold_device_code(ctx, bytes)) return NULL;
+  if (file_kind_is_device_code(kind)) return "is device code for a program to load";
+  if (kind == FILE_FOREIGN_ELF)
+    return str_format(ctx->arena, "is for %s, a processor that cuweld does not know",
+                      machine_name(ctx->arena, machine_of(bytes)));
+  return kind == FILE_OTHER ? "has device code, and is no program or library for Linux"
+                            : "may have device code that is not in CUDA's sections";
+}
+
+void contents_note_left(Context *ctx, const char *name, Span bytes, Strings *left) {
+  const char *why = why_left(ctx, bytes);
+  if (why) vec_push(ctx->arena, left, str_format(ctx->arena, "%s %s", name, why));
+}
 
 // Surveys the input or one of its members. A file that is of no kind to shrink is only noted.
-static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t header) {
+static bool add_host(BinaryInput *binary, const char *name, Span bytes, uint64_t header) {
   Context *ctx = binary->ctx;
   FileKind kind = file_kind(bytes);
   if (kind == FILE_FOREIGN_ELF && bytes.size < sizeof(Elf64_Ehdr) && !header)
@@ -36,10 +65,10 @@ static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t head
     contents_note_left(ctx, name, bytes, &binary->left);
     return true;
   }
-  Host *host = arena_new(ctx->arena, Host);
+  SurveyedFile *host = arena_new(ctx->arena, SurveyedFile);
   host->header = header;
   if (!survey_read(ctx, name, bytes, &host->survey)) return false;
-  if (!host->survey.stores.count && !host->survey.elsewhere)
+  if (!host->survey.fatbin_sections.count && !host->survey.elsewhere)
     contents_note_left(ctx, name, bytes, &binary->left);
   vec_push(ctx->arena, &binary->hosts, host);
   vec_push(ctx->arena, &binary->surveys, &host->survey);
@@ -47,14 +76,14 @@ static bool add_host(Binary *binary, const char *name, Span bytes, uint64_t head
 }
 
 // Gives up on a whole archive, which is then copied. That is no error, so this returns true.
-static bool leave_archive(Binary *binary, const char *why) {
+static bool leave_archive(BinaryInput *binary, const char *why) {
   binary->hosts.count = binary->surveys.count = 0;
   vec_push(binary->ctx->arena, &binary->left,
            str_format(binary->ctx->arena, "%s is left as it is: %s", binary->name, why));
   return true;
 }
 
-static bool read_hosts(Binary *binary) {
+static bool read_hosts(BinaryInput *binary) {
   Context *ctx = binary->ctx;
   Archive *archive = &binary->archive;
   if (!binary->is_archive) return add_host(binary, binary->name, binary->bytes, 0);
@@ -81,31 +110,32 @@ static bool runs_on(const FatbinEntries *entries, unsigned gpu) {
 // Notes in the job which of its GPUs the file has code for, and fails if a fatbin that ran on one
 // of them no longer would. A module that has lost its code is exempt, because it relies on the
 // linked images, which are checked in their turn.
-static bool check_gpus(Binary *binary, const FatbinSurvey *survey) {
+static bool check_gpus(BinaryInput *binary, const FatbinSurvey *survey) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job;
-  each_piece(store, piece, survey) vec_each(gpu, &job->options->gpus) {
+  each_fatbin(holder, found, survey) vec_each(gpu, &job->options->gpus) {
     const GpuAlias *alias = gpu_alias(gpu->number);
-    job->has_choice |= !piece->reason;
-    vec_each(entry, &piece->kept)
+    job->has_choice |= !found->reason;
+    vec_each(entry, &found->kept)
       job->keeps_ptx |= entry->kind == CODE_PTX && entry->arch.suffix != 'a';
-    job->is_served[gpu_at] |= alias && !piece->is_pinned && runs_on(&piece->kept, alias->other);
-    job->drops_code |= piece->kept.count < piece->fatbin.entries.count;
-    if (!runs_on(&piece->fatbin.entries, gpu->number)) continue;
-    job->is_served[gpu_at] |= !piece->is_pinned;
-    if (!piece->loses_code && !runs_on(&piece->kept, gpu->number))
+    job->is_served[gpu_at] |= alias && !found->is_pinned && runs_on(&found->kept, alias->other);
+    job->drops_code |= found->kept.count < found->fatbin.entries.count;
+    if (!runs_on(&found->fatbin.entries, gpu->number)) continue;
+    job->is_served[gpu_at] |= !found->is_pinned;
+    if (!found->loses_code && !runs_on(&found->kept, gpu->number))
       return verify_failed(ctx, survey->elf.name,
                            arch_name(ctx->arena, "a kernel would no longer run on sm_", *gpu));
   }
   return true;
 }
 
-// Whether the driver can still link an image for the GPU, from what the linked modules keep.
-static bool modules_run_on(const Binary *binary, unsigned gpu) {
+// Returns whether the driver can still link an image for the GPU, from what the linked modules
+// keep.
+static bool modules_run_on(const BinaryInput *binary, unsigned gpu) {
   bool has_module = false;
-  vec_each(survey, &binary->surveys) each_piece(store, piece, *survey) {
-      if (piece->is_spent && !runs_on(&piece->kept, gpu)) return false;
-      has_module |= piece->is_spent;
+  vec_each(survey, &binary->surveys) each_fatbin(holder, found, *survey) {
+      if (found->is_in_image && !runs_on(&found->kept, gpu)) return false;
+      has_module |= found->is_in_image;
     }
   return has_module;
 }
@@ -113,19 +143,20 @@ static bool modules_run_on(const Binary *binary, unsigned gpu) {
 // +PTX promises the GPUs after the one that it follows, but a fatbin's PTX may be too new for some
 // of them: NVIDIA's libraries have PTX for their newest GPU only. This notes the GPUs that are lost
 // so.
-static void note_later_lost(const Binary *binary, const FatbinSurvey *survey) {
+static void note_later_lost(const BinaryInput *binary, const FatbinSurvey *survey) {
   ShrinkJob *job = binary->job;
-  each_piece(store, piece, survey) vec_each(entry, &piece->fatbin.entries) {
+  each_fatbin(holder, found, survey) vec_each(entry, &found->fatbin.entries) {
     Arch later = {entry->arch.number, 0};
     vec_each(gpu, &job->options->with_ptx) {
-      if (later.number > gpu->number && !piece->is_spent && !runs_on(&piece->kept, later.number) &&
-          !(piece->is_linked && modules_run_on(binary, later.number)))
+      if (later.number > gpu->number && !found->is_in_image &&
+          !runs_on(&found->kept, later.number) &&
+          !(found->is_linked && modules_run_on(binary, later.number)))
         arches_add(job->results, &job->later_lost, later);
     }
   }
 }
 
-static void report_left(const Binary *binary, LeftAloneReason reason, uint64_t size) {
+static void report_left(const BinaryInput *binary, LeftAloneReason reason, uint64_t size) {
   static const char *const causes[] = {
       [REASON_NAMED] =
           "it is not reached through CUDA's wrappers alone, so the file's own code may read it",
@@ -147,16 +178,16 @@ static void report_left(const Binary *binary, LeftAloneReason reason, uint64_t s
 
 // Adds the sizes of the device code to the job's result, with a note for each reason that some of
 // it was left as it is.
-static void count_sizes(const Binary *binary) {
-  ShrinkSizes *shrunk = binary->job->shrunk;
+static void count_sizes(const BinaryInput *binary) {
+  ShrinkResult *shrunk = binary->job->shrunk;
   uint64_t left[REASON_COUNT] = {0};
   vec_each(each, &binary->surveys) {
     const FatbinSurvey *survey = *each;
     left[REASON_ELSEWHERE] += survey->elsewhere;
-    each_piece(store, piece, survey) {
-      shrunk->code_before += fatbin_extent(&piece->fatbin);
-      shrunk->code_after += piece->size;
-      left[piece->reason] += piece->fatbin.bytes.size;
+    each_fatbin(holder, found, survey) {
+      shrunk->code_before += fatbin_extent(&found->fatbin);
+      shrunk->code_after += found->size;
+      left[found->reason] += found->fatbin.bytes.size;
     }
   }
   shrunk->code_before += left[REASON_ELSEWHERE];
@@ -166,7 +197,7 @@ static void count_sizes(const Binary *binary) {
 }
 
 // Writes an archive member's new size, which is `cut` bytes less, into its header.
-static void resize_member(Rewrite *whole, const Host *host, uint64_t cut) {
+static void resize_member(Rewrite *whole, const SurveyedFile *host, uint64_t cut) {
   struct ar_hdr header;
   Span old = host->rewrite.source;
   const uint8_t *place = whole->source.data + host->header;
@@ -179,7 +210,7 @@ static void resize_member(Rewrite *whole, const Host *host, uint64_t cut) {
 
 // Updates the archive's symbol indexes, which hold the members' offsets in big-endian form. Every
 // index comes before the first member.
-static bool mend_indexes(const Binary *binary, Rewrite *whole) {
+static bool mend_indexes(const BinaryInput *binary, Rewrite *whole) {
   const Archive *archive = &binary->archive;
   ArchiveMember table;
   for (uint64_t at = SARMAG; at < archive->first; at = table.next) {
@@ -201,7 +232,7 @@ static bool mend_indexes(const Binary *binary, Rewrite *whole) {
 
 // Makes one rewrite of the whole archive. The rewrite of an object has no moved ranges, so those of
 // the members can simply be put together.
-static bool rewrite_archive(const Binary *binary, Rewrite *whole) {
+static bool rewrite_archive(const BinaryInput *binary, Rewrite *whole) {
   Arena *arena = binary->ctx->arena;
   *whole = (Rewrite){arena, .source = binary->bytes};
   vec_each(host, &binary->hosts) {
@@ -216,7 +247,7 @@ static bool rewrite_archive(const Binary *binary, Rewrite *whole) {
 
 // Finds each changed member in the written archive, for verify_files. It also checks that the
 // members are the same, and that the index names the same member for each symbol.
-static bool find_members(const Binary *binary, Span bytes, RewrittenFiles *files) {
+static bool find_members(const BinaryInput *binary, Span bytes, RewrittenFiles *files) {
   Context *ctx = binary->ctx;
   const Archive *old = &binary->archive;
   Archive new;
@@ -245,7 +276,7 @@ static bool find_members(const Binary *binary, Span bytes, RewrittenFiles *files
   return true;
 }
 
-static bool write_and_verify(Binary *binary, const DraftFile *draft) {
+static bool write_and_verify(BinaryInput *binary, const DraftFile *draft) {
   Context *ctx = binary->ctx;
   Rewrite whole = binary->hosts.items[0]->rewrite;
   Span bytes;
@@ -255,8 +286,8 @@ static bool write_and_verify(Binary *binary, const DraftFile *draft) {
   RewrittenFiles files = {0};
   vec_each(host, &binary->hosts) {
     if (!(*host)->rewrite.blanks.count) continue;
-    vec_push(ctx->arena, &files, (Rewritten){&(*host)->survey, &(*host)->rewrite, bytes});
-    each_piece(store, piece, &(*host)->survey) vec_each(entry, &piece->kept)
+    vec_push(ctx->arena, &files, (RewrittenFile){&(*host)->survey, &(*host)->rewrite, bytes});
+    each_fatbin(holder, found, &(*host)->survey) vec_each(entry, &found->kept)
         file_release(entry->repacked.bytes);
   }
   return (!binary->is_archive || find_members(binary, bytes, &files)) &&
@@ -265,16 +296,16 @@ static bool write_and_verify(Binary *binary, const DraftFile *draft) {
 
 // Clears what the job of an earlier output has stored in the survey.
 static void start_afresh(FatbinSurvey *survey) {
-  each_piece(store, piece, survey) {
-    store->window = store->section->data;
-    piece->kept = (FatbinEntries){0};
-    piece->mark = piece->fatbin.mark ? piece->fatbin.mark->bytes : (Span){0};
-    piece->size = 0;
+  each_fatbin(holder, found, survey) {
+    holder->window = holder->section->data;
+    found->kept = (FatbinEntries){0};
+    found->mark = found->fatbin.mark ? found->fatbin.mark->bytes : (Span){0};
+    found->size = 0;
   }
 }
 
 // Makes one output of the input, which has been surveyed already.
-static bool shrink_for(Binary *binary, ShrinkOutput *output) {
+static bool shrink_for(BinaryInput *binary, ShrinkOutput *output) {
   Context *ctx = binary->ctx;
   ShrinkJob *job = binary->job = output->job;
   vec_each(survey, &binary->surveys) start_afresh(*survey);
@@ -297,8 +328,8 @@ static bool shrink_for(Binary *binary, ShrinkOutput *output) {
 }
 
 bool shrink_binary(Context *ctx, const char *name, Span bytes, ShrinkOutputs *outputs) {
-  Binary binary = {ctx, .name = name, .bytes = bytes,
-                   .is_archive = file_kind(bytes) == FILE_ARCHIVE};
+  BinaryInput binary = {ctx, .name = name, .bytes = bytes,
+                        .is_archive = file_kind(bytes) == FILE_ARCHIVE};
   if (!read_hosts(&binary)) return false;
   vec_each(output, outputs) {
     if (!shrink_for(&binary, output)) return false;

@@ -6,7 +6,7 @@
 
 enum { LAST_MINOR = 9 };
 
-typedef struct Chooser {
+typedef struct EntryChooser {
   Context *ctx;
   const ShrinkOptions *options;
   VEC(const Fatbin *) images; // The images that device links made
@@ -14,7 +14,7 @@ typedef struct Chooser {
   // The ids of the modules that a device link in the input was given, and the digests of those that
   // a record of cuweld's needs unchanged.
   Map linked_ids, recorded_digests;
-} Chooser;
+} EntryChooser;
 
 bool entry_runs_on(const FatbinEntry *entry, unsigned gpu) {
   return (entry->kind == CODE_CUBIN ? arch_cubin_runs_on : arch_source_runs_on)(entry->arch, gpu);
@@ -29,7 +29,7 @@ static bool has_cubin_for(const Fatbin *fatbin, unsigned gpu) {
 
 // Returns whether every linked image has a cubin for the GPU. All of them must, because a file does
 // not say which image a module went into.
-static bool images_serve(const Chooser *chooser, unsigned gpu) {
+static bool images_serve(const EntryChooser *chooser, unsigned gpu) {
   vec_each(image, &chooser->images) {
     if (!has_cubin_for(*image, gpu)) return false;
   }
@@ -38,7 +38,7 @@ static bool images_serve(const Chooser *chooser, unsigned gpu) {
 
 // Returns whether the linked images serve every GPU that a module's cubin runs on. A cubin runs on
 // the later chips of its generation too, including those that are yet to come.
-static bool images_replace(const Chooser *chooser, const FatbinEntry *entry) {
+static bool images_replace(const EntryChooser *chooser, const FatbinEntry *entry) {
   if (entry->kind != CODE_CUBIN) return false;
   for (unsigned minor = 0; minor <= LAST_MINOR; minor++) {
     unsigned gpu = entry->arch.number / 10 * 10 + minor;
@@ -66,14 +66,15 @@ static bool is_closest(const Fatbin *fatbin, const FatbinEntry *entry, unsigned 
 
 // Returns whether the driver would read this entry on the GPU. Where CUDA's versions differ on
 // which code the GPU runs, the choice of each version counts.
-static bool is_chosen_for(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
-                          unsigned gpu, bool is_module, bool is_spent) {
-  bool is_replaced = is_spent && images_serve(chooser, gpu);
+static bool is_chosen_for(const EntryChooser *chooser, const Fatbin *fatbin,
+                          const FatbinEntry *entry, unsigned gpu, bool is_module,
+                          bool is_in_image) {
+  bool is_replaced = is_in_image && images_serve(chooser, gpu);
   if (!is_replaced && is_closest(fatbin, entry, gpu, is_module)) return true;
   const GpuAlias *alias = gpu_alias(gpu);
   if (!alias || (alias->is_second_choice && (is_replaced || has_cubin_for(fatbin, gpu))))
     return false;
-  return !(is_spent && images_serve(chooser, alias->other)) &&
+  return !(is_in_image && images_serve(chooser, alias->other)) &&
          is_closest(fatbin, entry, alias->other, is_module);
 }
 
@@ -90,12 +91,12 @@ static bool is_ptx_for_later(const Fatbin *fatbin, const FatbinEntry *entry, uns
   return true;
 }
 
-static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
-                      bool is_module, bool is_spent) {
+static bool is_needed(const EntryChooser *chooser, const Fatbin *fatbin, const FatbinEntry *entry,
+                      bool is_module, bool is_in_image) {
   const ShrinkOptions *options = chooser->options;
-  if (!options->gpus.count) return !is_spent || !images_replace(chooser, entry);
+  if (!options->gpus.count) return !is_in_image || !images_replace(chooser, entry);
   vec_each(gpu, &options->gpus) {
-    if (is_chosen_for(chooser, fatbin, entry, gpu->number, is_module, is_spent)) return true;
+    if (is_chosen_for(chooser, fatbin, entry, gpu->number, is_module, is_in_image)) return true;
   }
   vec_each(gpu, &options->with_ptx) {
     if (is_ptx_for_later(fatbin, entry, gpu->number)) return true;
@@ -104,7 +105,7 @@ static bool is_needed(const Chooser *chooser, const Fatbin *fatbin, const Fatbin
 }
 
 // Returns whether every module of the host file went into a device link that is in this input.
-static bool is_covered(const Chooser *chooser, const FatbinSurvey *survey) {
+static bool is_covered(const EntryChooser *chooser, const FatbinSurvey *survey) {
   if (!chooser->images.count || chooser->has_unseen_image || survey->leaves_link) return false;
   vec_each(record, &survey->records) {
     if (record->missing) return false;
@@ -118,7 +119,7 @@ static bool is_covered(const Chooser *chooser, const FatbinSurvey *survey) {
 // Collects the digests of the modules that must stay byte for byte. Later links find a recorded
 // module by its digest, and a link at load trusts what the record says of it. Only a program that
 // uses no library's device code takes part in neither.
-static void note_records(Chooser *chooser, const FatbinSurvey *survey) {
+static void note_records(EntryChooser *chooser, const FatbinSurvey *survey) {
   Arena *arena = chooser->ctx->arena;
   vec_each(record, &survey->records) {
     if (survey->is_program && !record->libraries.count) continue;
@@ -127,39 +128,40 @@ static void note_records(Chooser *chooser, const FatbinSurvey *survey) {
   }
 }
 
-static bool is_recorded(const Chooser *chooser, const FoundFatbin *piece) {
+static bool is_recorded(const EntryChooser *chooser, const FoundFatbin *found) {
   if (!chooser->recorded_digests.count) return false;
-  Digest digest = digest_of(piece->fatbin.bytes);
-  file_release(piece->fatbin.bytes);
+  Digest digest = digest_of(found->fatbin.bytes);
+  file_release(found->fatbin.bytes);
   return map_has(&chooser->recorded_digests, digest_hex(chooser->ctx->arena, digest));
 }
 
 // Chooses the entries for every fatbin of one host file.
-static void choose_in(const Chooser *chooser, FatbinSurvey *survey) {
+static void choose_in(const EntryChooser *chooser, FatbinSurvey *survey) {
   bool is_final = chooser->options->is_final, covered = is_covered(chooser, survey);
-  each_piece(store, piece, survey) {
-    bool is_spent = store->has_modules && covered && (is_final || !survey->is_object);
-    if (store->has_modules && !piece->reason && !(is_final && covered) &&
-        is_recorded(chooser, piece))
-      piece->reason = REASON_RECORDED;
-    bool was_recorded = is_spent && survey->records.count;
-    piece->is_spent = is_spent;
-    vec_each(entry, &piece->fatbin.entries) {
-      if (piece->reason || is_needed(chooser, &piece->fatbin, entry, store->has_modules, is_spent))
-        vec_push(chooser->ctx->arena, &piece->kept, *entry);
+  each_fatbin(holder, found, survey) {
+    bool is_in_image = holder->has_modules && covered && (is_final || !survey->is_object);
+    if (holder->has_modules && !found->reason && !(is_final && covered) &&
+        is_recorded(chooser, found))
+      found->reason = REASON_RECORDED;
+    bool was_recorded = is_in_image && survey->records.count;
+    found->is_in_image = is_in_image;
+    vec_each(entry, &found->fatbin.entries) {
+      if (found->reason ||
+          is_needed(chooser, &found->fatbin, entry, holder->has_modules, is_in_image))
+        vec_push(chooser->ctx->arena, &found->kept, *entry);
     }
-    piece->loses_code = is_spent && !piece->reason &&
-                        (was_recorded || piece->kept.count < piece->fatbin.entries.count);
+    found->loses_code = is_in_image && !found->reason &&
+                        (was_recorded || found->kept.count < found->fatbin.entries.count);
   }
 }
 
 void choose_entries(Context *ctx, const Surveys *surveys, const ShrinkOptions *options) {
-  Chooser chooser = {ctx, .options = options};
+  EntryChooser chooser = {ctx, .options = options};
   vec_each(each, surveys) {
     const FatbinSurvey *survey = *each;
     chooser.has_unseen_image |= survey->has_unseen_image;
-    each_piece(store, piece, survey) {
-      if (piece->is_linked) vec_push(ctx->arena, &chooser.images, &piece->fatbin);
+    each_fatbin(holder, found, survey) {
+      if (found->is_linked) vec_push(ctx->arena, &chooser.images, &found->fatbin);
     }
     vec_each(id, &survey->linked_ids) map_add(ctx->arena, &chooser.linked_ids, *id);
     note_records(&chooser, survey);

@@ -20,22 +20,22 @@ typedef struct FolderFile {
 } FolderFile;
 
 // The state of shrinking one folder.
-typedef struct Folder {
+typedef struct FolderRun {
   Context *ctx;
   const char *real_path;
   bool is_dry_run;
   ShrinkJob *job; // The sum of the files' jobs
   VEC(FolderFile *) files;
-  Map by_inode;         // The same files, by device and inode
-  Strings records;      // The real paths of the Python packages' RECORD files
-  Installed *installed; // NULL in a dry run
-} Folder;
+  Map by_inode;                // The same files, by device and inode
+  Strings records;             // The real paths of the Python packages' RECORD files
+  InstalledRecords *installed; // NULL in a dry run
+} FolderRun;
 
 static bool cannot_read(Context *ctx, const char *path) {
   return fail(ctx, "unreadable-input", "cannot read %s: %s", path, strerror(errno));
 }
 
-static void add_regular(Folder *folder, const char *path, const struct stat *status) {
+static void add_regular(FolderRun *folder, const char *path, const struct stat *status) {
   Arena *arena = folder->ctx->arena;
   void **slot =
       map_slot(arena, &folder->by_inode,
@@ -53,7 +53,7 @@ static void add_regular(Folder *folder, const char *path, const struct stat *sta
 // Notes a symbolic link that leads out of the folder, to another folder or to what may be device
 // code. Such a link is not followed, since its target may be a cache or belong to another
 // environment.
-static void note_link(Folder *folder, const char *path) {
+static void note_link(FolderRun *folder, const char *path) {
   Context *ctx = folder->ctx;
   const char *real = path_real(ctx->arena, path);
   const char *rest = real ? str_after(real, folder->real_path) : NULL;
@@ -68,7 +68,7 @@ static void note_link(Folder *folder, const char *path) {
 }
 
 // Collects the files under `path`, and removes the drafts that a killed run has left there.
-static bool add_folder(Folder *folder, const char *path) {
+static bool add_folder(FolderRun *folder, const char *path) {
   Context *ctx = folder->ctx;
   Strings paths = {0};
   DIR *list = opendir(path);
@@ -102,7 +102,7 @@ static bool add_folder(Folder *folder, const char *path) {
 
 // Puts the shrunk file in the old one's place, and makes the old one's other hard links in the
 // folder links to the new one.
-static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *file, Span bytes,
+static bool replace_all(Context *ctx, const FolderRun *folder, const FolderFile *file, Span bytes,
                         ShrinkOutput *output) {
   const char *first = file->paths.items[0];
   if (!input_deliver(ctx, first, bytes, output, folder->installed)) return false;
@@ -116,7 +116,7 @@ static bool replace_all(Context *ctx, const Folder *folder, const FolderFile *fi
 
 // Shrinks one file of the folder. An environment may hold wheels that are broken on purpose, for
 // some package's tests, and libraries for other GPUs alone. Both stay as they are, with no error.
-static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile *file,
+static bool shrink_in_place(Context *ctx, const FolderRun *folder, const FolderFile *file,
                             ShrinkJob *job, Span bytes) {
   const char *path = file->paths.items[0];
   Context *aside = context_aside(ctx);
@@ -126,15 +126,15 @@ static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile
                           .may_rename = file->paths.count == 1 && folder->installed &&
                                         !installed_lists(folder->installed, path)});
   bool ok = input_shrink(aside, path, bytes, &outputs);
-  ShrinkSizes *shrunk = job->shrunk;
+  ShrinkResult *shrunk = job->shrunk;
   if (!ok && packed_kind(bytes, NULL) && !shrunk->code_before && aside->diagnostics.count) {
     vec_push(job->results, &shrunk->left,
              str_copy(job->results, (*vec_last(&aside->diagnostics))->message));
     return true;
   }
   if (ok && job_serves_nothing(job)) {
-    *shrunk = (ShrinkSizes){bytes.size, bytes.size, shrunk->code_before,
-                            .code_after = shrunk->code_before};
+    *shrunk = (ShrinkResult){bytes.size, bytes.size, shrunk->code_before,
+                             .code_after = shrunk->code_before};
     report(ctx, SEVERITY_WARNING, "no-code-for-gpu", "%s has no code for %s, and is left as it is",
            path, arches_text(ctx->arena, &job->options->gpus));
     return true;
@@ -145,7 +145,7 @@ static bool shrink_in_place(Context *ctx, const Folder *folder, const FolderFile
 
 // Handles the folder's file with this index, on any thread.
 static bool shrink_one(Context *ctx, Arena *results, void *data, size_t index) {
-  const Folder *folder = data;
+  const FolderRun *folder = data;
   FolderFile *file = folder->files.items[index];
   const char *path = file->paths.items[0];
   double start = clock_ms();
@@ -157,7 +157,7 @@ static bool shrink_one(Context *ctx, Arena *results, void *data, size_t index) {
   if (!can_shrink) contents_note_left(ctx, path, bytes, &left);
   if (!can_shrink && !left.count) return true;
   ShrinkJob *job = job_create(results, folder->job->options, folder->job->budget,
-                              arena_new(results, ShrinkSizes));
+                              arena_new(results, ShrinkResult));
   job_add_left(job, &left);
   if (can_shrink && !shrink_in_place(ctx, folder, file, job, bytes)) return false;
   file->job = job;
@@ -180,8 +180,8 @@ static int compare_paths(const void *left, const void *right) {
 static bool shrink_locked(Context *ctx, Context *locks, const char *path,
                           const ShrinkOptions *options, bool is_dry_run, ShrunkFolder *shrunk) {
   Arena *arena = ctx->arena;
-  Folder folder = {ctx, path_real(arena, path), is_dry_run,
-                   .job = job_create(arena, options, NULL, &shrunk->all)};
+  FolderRun folder = {ctx, path_real(arena, path), is_dry_run,
+                      .job = job_create(arena, options, NULL, &shrunk->all)};
   if (!folder.real_path) return cannot_read(ctx, path);
   if (!is_dry_run) folder_lock(locks, path);
   if (context_interrupted(ctx)) return false;
@@ -191,11 +191,11 @@ static bool shrink_locked(Context *ctx, Context *locks, const char *path,
   shrunk->all.file_after = shrunk->all.file_before;
   folder.job->budget = budget_for(arena, shrunk->all.file_before);
   vec_sort(&folder.files, larger_first);
-  ok = run_apart_each(ctx, "shrinking", folder.files.count, shrink_one, &folder) && ok;
+  ok = run_isolated_each(ctx, "shrinking", folder.files.count, shrink_one, &folder) && ok;
   vec_each(each, &folder.files) {
     const FolderFile *file = *each;
     if (!file->job) continue;
-    ShrinkSizes one = *file->job->shrunk;
+    ShrinkResult one = *file->job->shrunk;
     job_merge(folder.job, file->job);
     if (!one.code_before) continue;
     vec_push(arena, &shrunk->files, (ShrunkFile){file->paths.items[0], one});

@@ -10,14 +10,14 @@
 enum { LARGEST_ARM_PAGE = 64 << 10, NOTE_HEADER_SIZE = 16, MOST_MOVED = 64 };
 
 // The stretch of a file that may move, from the end of the table of segments on.
-typedef struct Front {
+typedef struct MovableStretch {
   const FatbinSurvey *survey;
   const Segments *segments;
   const Elf64_Phdr *segment;        // The loaded segment that holds the table
   VEC(const ElfSection *) sections; // Those in the stretch, by offset
   uint64_t start, limit,
       step; // The stretch's bounds in the file, and how far its sections must slide
-} Front;
+} MovableStretch;
 
 uint64_t largest_page(const ElfFile *elf) {
   return elf->header.e_machine == EM_AARCH64 ? LARGEST_ARM_PAGE : SMALLEST_PAGE;
@@ -103,33 +103,33 @@ static bool describes_movable(const Elf64_Phdr *segment) {
 }
 
 // Ends the stretch before this range of the file, if the two overlap.
-static void stop_before(Front *front, uint64_t offset, uint64_t size) {
-  if (overlaps(offset, size, front->start, front->limit))
-    front->limit = offset > front->start ? offset : front->start;
+static void stop_before(MovableStretch *stretch, uint64_t offset, uint64_t size) {
+  if (overlaps(offset, size, stretch->start, stretch->limit))
+    stretch->limit = offset > stretch->start ? offset : stretch->start;
 }
 
 // Finds where the stretch ends: at the first thing that may not move. The segment may grow into the
 // padding behind it, but not into another segment's first page.
-static void find_limit(Front *front) {
-  const ElfFile *elf = &front->survey->elf;
-  const Elf64_Phdr *home = front->segment;
+static void find_limit(MovableStretch *stretch) {
+  const ElfFile *elf = &stretch->survey->elf;
+  const Elf64_Phdr *home = stretch->segment;
   uint64_t end = segment_end(home);
-  front->limit = elf->bytes.size;
-  if (home->p_memsz != home->p_filesz) stop_before(front, end, 1);
-  stop_before(front, elf->header.e_shoff, elf->sections.count * sizeof(Elf64_Shdr));
-  vec_each(segment, front->segments) {
+  stretch->limit = elf->bytes.size;
+  if (home->p_memsz != home->p_filesz) stop_before(stretch, end, 1);
+  stop_before(stretch, elf->header.e_shoff, elf->sections.count * sizeof(Elf64_Shdr));
+  vec_each(segment, stretch->segments) {
     if (segment == home || describes_movable(segment)) continue;
-    stop_before(front, segment->p_offset, segment->p_filesz);
+    stop_before(stretch, segment->p_offset, segment->p_filesz);
     if (segment->p_type != PT_LOAD || segment->p_vaddr < home->p_vaddr) continue;
     uint64_t page = segment->p_vaddr - segment->p_vaddr % largest_page(elf);
     uint64_t room = page > home->p_vaddr ? page - home->p_vaddr : 0;
-    stop_before(front, room > home->p_filesz ? home->p_offset + room : end, 1);
+    stop_before(stretch, room > home->p_filesz ? home->p_offset + room : end, 1);
   }
   vec_each(section, &elf->sections) {
     uint64_t offset = section->header.sh_offset;
-    if (offset < front->start || offset + section->data.size > end ||
-        !can_move(front->survey, section))
-      stop_before(front, offset, section->data.size);
+    if (offset < stretch->start || offset + section->data.size > end ||
+        !can_move(stretch->survey, section))
+      stop_before(stretch, offset, section->data.size);
   }
 }
 
@@ -139,32 +139,32 @@ static int compare_offsets(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static uint64_t start_of(const Front *front, size_t index) {
-  return index < front->sections.count ? front->sections.items[index]->header.sh_offset
-                                       : front->limit;
+static uint64_t start_of(const MovableStretch *stretch, size_t index) {
+  return index < stretch->sections.count ? stretch->sections.items[index]->header.sh_offset
+                                         : stretch->limit;
 }
 
-static uint64_t end_before(const Front *front, size_t index) {
-  return index ? start_of(front, index - 1) + front->sections.items[index - 1]->data.size
-               : front->start;
+static uint64_t end_before(const MovableStretch *stretch, size_t index) {
+  return index ? start_of(stretch, index - 1) + stretch->sections.items[index - 1]->data.size
+               : stretch->start;
 }
 
 // Returns whether there is room if the sections before the index `first` slide, and those from
 // `first` to before `last` are evicted. Notes and string tables are never evicted, and a build ID
 // must not slide out of the first page.
-static bool is_possible(const Front *front, size_t first, size_t last) {
-  uint64_t slid_end = end_before(front, first), next = start_of(front, last);
-  if (slid_end + front->step > next) return false;
+static bool is_possible(const MovableStretch *stretch, size_t first, size_t last) {
+  uint64_t slid_end = end_before(stretch, first), next = start_of(stretch, last);
+  if (slid_end + stretch->step > next) return false;
   for (size_t i = 0; i < last; i++) {
-    const ElfSection *section = front->sections.items[i];
-    uint64_t end = end_before(front, i + 1);
-    if (end > start_of(front, i + 1) || (i >= first && section->header.sh_type == SHT_STRTAB) ||
+    const ElfSection *section = stretch->sections.items[i];
+    uint64_t end = end_before(stretch, i + 1);
+    if (end > start_of(stretch, i + 1) || (i >= first && section->header.sh_type == SHT_STRTAB) ||
         (i >= first && section->header.sh_type == SHT_NOTE) ||
         (str_equal(section->name, ".note.gnu.build-id") && end <= SMALLEST_PAGE &&
-         end + front->step > SMALLEST_PAGE))
+         end + stretch->step > SMALLEST_PAGE))
       return false;
   }
-  vec_each(segment, front->segments) {
+  vec_each(segment, stretch->segments) {
     if (describes_movable(segment) &&
         overlaps(segment->p_offset, segment->p_filesz, slid_end, next))
       return false;
@@ -175,51 +175,51 @@ static bool is_possible(const Front *front, size_t first, size_t last) {
 // Returns whether evicting from the section `first` on would mislead patchelf. In a program at a
 // fixed address, patchelf rewrites all that comes before the section after .dynstr, and goes by
 // that section's offset. If a gap lets it put .dynamic there, .dynamic ends up read-only.
-static bool patchelf_sees_gap(const Front *front, size_t first) {
+static bool patchelf_sees_gap(const MovableStretch *stretch, size_t first) {
   for (size_t i = 0; i + 1 < first; i++)
-    if (front->sections.items[i]->header.sh_type == SHT_STRTAB) return false;
-  return front->survey->elf.header.e_type == ET_EXEC;
+    if (stretch->sections.items[i]->header.sh_type == SHT_STRTAB) return false;
+  return stretch->survey->elf.header.e_type == ET_EXEC;
 }
 
-static Span span_between(const Front *front, size_t first, size_t last) {
+static Span span_between(const MovableStretch *stretch, size_t first, size_t last) {
   if (first == last) return (Span){0};
-  return span_of(front->sections.items[first]->data.data,
-                 end_before(front, last) - start_of(front, first));
+  return span_of(stretch->sections.items[first]->data.data,
+                 end_before(stretch, last) - start_of(stretch, first));
 }
 
 // Of all the possible choices, this takes the one that evicts the fewest bytes.
 bool headroom_find(Arena *arena, const FatbinSurvey *survey, const Segments *segments, size_t rows,
-                   Headroom *room) {
+                   SegmentTableRoom *room) {
   const ElfFile *elf = &survey->elf;
-  Front front = {survey, segments,
-                 .start = elf->header.e_phoff + segments->count * sizeof(Elf64_Phdr)};
-  *room = (Headroom){0};
+  MovableStretch stretch = {survey, segments,
+                            .start = elf->header.e_phoff + segments->count * sizeof(Elf64_Phdr)};
+  *room = (SegmentTableRoom){0};
   vec_each(segment, segments) {
     if (segment->p_type == PT_LOAD && segment->p_offset <= elf->header.e_phoff &&
-        segment_end(segment) >= front.start)
-      front.segment = segment;
+        segment_end(segment) >= stretch.start)
+      stretch.segment = segment;
   }
-  if (!rows || !front.segment) return !rows;
-  find_limit(&front);
+  if (!rows || !stretch.segment) return !rows;
+  find_limit(&stretch);
   uint64_t alignment = 1, least_cost = UINT64_MAX;
   vec_each(section, &elf->sections) {
-    if (!overlaps(section->header.sh_offset, section->data.size, front.start, front.limit))
+    if (!overlaps(section->header.sh_offset, section->data.size, stretch.start, stretch.limit))
       continue;
-    vec_push(arena, &front.sections, section);
+    vec_push(arena, &stretch.sections, section);
     while (alignment < section->header.sh_addralign && alignment < MOVED_ALIGNMENT) alignment *= 2;
   }
-  vec_sort(&front.sections, compare_offsets);
-  front.step = (rows * sizeof(Elf64_Phdr) + alignment - 1) / alignment * alignment;
-  for (size_t last = 0; last <= front.sections.count && last < MOST_MOVED; last++) {
+  vec_sort(&stretch.sections, compare_offsets);
+  stretch.step = (rows * sizeof(Elf64_Phdr) + alignment - 1) / alignment * alignment;
+  for (size_t last = 0; last <= stretch.sections.count && last < MOST_MOVED; last++) {
     for (size_t first = 0; first <= last; first++) {
-      if (!is_possible(&front, first, last)) continue;
-      Span evicted = span_between(&front, first, last);
+      if (!is_possible(&stretch, first, last)) continue;
+      Span evicted = span_between(&stretch, first, last);
       uint64_t cost = evicted.size;
-      if (cost && patchelf_sees_gap(&front, first)) cost += elf->bytes.size;
+      if (cost && patchelf_sees_gap(&stretch, first)) cost += elf->bytes.size;
       if (cost >= least_cost) continue;
       least_cost = cost;
-      *room = (Headroom){front.segment, span_between(&front, 0, first), evicted, front.step,
-                         end_before(&front, first) + front.step};
+      *room = (SegmentTableRoom){stretch.segment, span_between(&stretch, 0, first), evicted,
+                                 stretch.step, end_before(&stretch, first) + stretch.step};
     }
   }
   return room->segment;

@@ -16,21 +16,21 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-typedef struct Distribution {
+typedef struct InstalledPackage {
   const char *path, *waiting_path; // Those of its RECORD, and of the new one that waits
   const char *base;                // The folder that the paths in its RECORD start from
   WheelRecord record;
-} Distribution;
+} InstalledPackage;
 
 // A package's row for a file. `next` leads to the rows that other packages have for the same file,
 // and to those for its other names.
-typedef struct Listing {
-  Distribution *package;
+typedef struct RecordRow {
+  InstalledPackage *package;
   ListedFile *row;
-  struct Listing *next;
-} Listing;
+  struct RecordRow *next;
+} RecordRow;
 
-struct Installed {
+struct InstalledRecords {
   Map listings; // The first RecordRow for each file, by device and inode
   pthread_mutex_t lock;
   Arena renewed; // Holds the strings of the updated rows
@@ -53,7 +53,7 @@ static bool read_record(Context *ctx, const char *path, WheelRecord *record) {
 }
 
 // Returns whether each row that `new` changes matches the file as it now is.
-static bool is_true_where_it_differs(Context *ctx, const Distribution *package,
+static bool is_true_where_it_differs(Context *ctx, const InstalledPackage *package,
                                      const WheelRecord *new) {
   if (new->files.count != package->record.files.count) return false;
   vec_each(row, &new->files) {
@@ -69,7 +69,7 @@ static bool is_true_where_it_differs(Context *ctx, const Distribution *package,
 
 // Deals with a waiting RECORD that a killed run has left. It replaces the old one if the file was
 // replaced before the kill, and is removed otherwise.
-static void finish_killed_run(Context *ctx, Distribution *package) {
+static void finish_killed_run(Context *ctx, InstalledPackage *package) {
   Context *quiet = context_aside(ctx);
   WheelRecord new;
   if (read_record(quiet, package->waiting_path, &new) &&
@@ -80,13 +80,13 @@ static void finish_killed_run(Context *ctx, Distribution *package) {
     unlink(package->waiting_path);
 }
 
-static void add_package(Context *ctx, Installed *installed, const char *path) {
+static void add_package(Context *ctx, InstalledRecords *installed, const char *path) {
   Arena *arena = ctx->arena;
   Context *quiet = context_aside(ctx);
   const char *folder = path_folder(arena, path);
-  Distribution *package = arena_new(arena, Distribution);
-  *package = (Distribution){path, path_join(arena, folder, DRAFT_PREFIX "RECORD"),
-                            .base = path_folder(arena, folder)};
+  InstalledPackage *package = arena_new(arena, InstalledPackage);
+  *package = (InstalledPackage){path, path_join(arena, folder, DRAFT_PREFIX "RECORD"),
+                                .base = path_folder(arena, folder)};
   if (!read_record(quiet, path, &package->record)) {
     vec_each(fault, &quiet->diagnostics)
       report(ctx, SEVERITY_WARNING, "stale-record", "%s, so it is left as it is",
@@ -99,7 +99,7 @@ static void add_package(Context *ctx, Installed *installed, const char *path) {
     if ((!*row->hash && !*row->size) || !file_key(path_join(arena, package->base, row->path), key))
       continue;
     void **slot = map_slot(arena, &installed->listings, str_copy(arena, key));
-    *slot = arena_copy(arena, &(Listing){package, row, *slot}, sizeof(Listing));
+    *slot = arena_copy(arena, &(RecordRow){package, row, *slot}, sizeof(RecordRow));
   }
 }
 
@@ -115,9 +115,9 @@ void folder_lock(Context *ctx, const char *path) {
 
 static void free_renewed(void *arena) { arena_free(arena); }
 
-Installed *installed_open(Context *ctx, const char *path, const Strings *records) {
+InstalledRecords *installed_open(Context *ctx, const char *path, const Strings *records) {
   Arena *arena = ctx->arena;
-  Installed *installed = arena_new(arena, Installed);
+  InstalledRecords *installed = arena_new(arena, InstalledRecords);
   installed->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   context_defer(ctx, free_renewed, &installed->renewed);
   vec_each(record, records) add_package(ctx, installed, *record);
@@ -133,37 +133,38 @@ Installed *installed_open(Context *ctx, const char *path, const Strings *records
   return installed;
 }
 
-static const Listing *listings_of(const Installed *installed, const char *path) {
+static const RecordRow *listings_of(const InstalledRecords *installed, const char *path) {
   char key[KEY_SIZE];
   return file_key(path, key) ? map_get(&installed->listings, key) : NULL;
 }
 
-bool installed_lists(const Installed *installed, const char *path) {
+bool installed_lists(const InstalledRecords *installed, const char *path) {
   return listings_of(installed, path);
 }
 
 // A row of a RECORD, and the contents that it is to get.
-typedef struct Renewal {
-  const Listing *listing;
+typedef struct RowUpdate {
+  const RecordRow *listing;
   ListedFile row;
-} Renewal;
+} RowUpdate;
 
-typedef VEC(Renewal) Renewals;
+typedef VEC(RowUpdate) RowUpdates;
 
 // Works out the new rows for the file at `path`. A row that did not match the old file is left
 // alone, since a new hash must not vouch for a file that was changed. The rows for the file's other
 // hard links are left too: each link is replaced in its own turn, or not at all.
-static bool find_renewals(Context *ctx, const Installed *installed, const DraftFile *draft,
-                          const char *path, Span old, Renewals *renewals) {
+static bool find_row_updates(Context *ctx, const InstalledRecords *installed,
+                             const DraftFile *draft, const char *path, Span old,
+                             RowUpdates *updates) {
   Arena *arena = ctx->arena;
   const char *real = path_real(arena, path);
   Span new;
   if (!file_map(ctx, draft->path, &new)) return false;
-  for (const Listing *each = listings_of(installed, path); each; each = each->next) {
+  for (const RecordRow *each = listings_of(installed, path); each; each = each->next) {
     if (!str_equal(real, path_real(arena, path_join(arena, each->package->base, each->row->path))))
       continue;
     if (listed_file_check(ctx, each->row, old) == ROW_MATCHES)
-      vec_push(arena, renewals, (Renewal){each, listed_file_renew(ctx, each->row, new)});
+      vec_push(arena, updates, (RowUpdate){each, listed_file_renew(ctx, each->row, new)});
     else
       report(ctx, SEVERITY_WARNING, "stale-record",
              "%s did not match its row in %s, which is left as it is", path, each->package->path);
@@ -172,15 +173,15 @@ static bool find_renewals(Context *ctx, const Installed *installed, const DraftF
 }
 
 // Exchanges the packages' rows with the new ones. A second call undoes the first.
-static void swap_rows(const Renewals *renewals) {
-  vec_each(renewal, renewals) {
-    ListedFile old = *renewal->listing->row;
-    *renewal->listing->row = renewal->row;
-    renewal->row = old;
+static void swap_rows(const RowUpdates *updates) {
+  vec_each(update, updates) {
+    ListedFile old = *update->listing->row;
+    *update->listing->row = update->row;
+    update->row = old;
   }
 }
 
-static bool write_waiting(Context *ctx, const Distribution *package) {
+static bool write_waiting(Context *ctx, const InstalledPackage *package) {
   DraftFile *draft = draft_open(ctx, package->path);
   return draft &&
          (write_at(draft->fd, wheel_record_text(ctx->arena, &package->record), 0) ||
@@ -190,16 +191,16 @@ static bool write_waiting(Context *ctx, const Distribution *package) {
 }
 
 // Replaces the file and its RECORDs, in the order that the top of this file gives.
-static bool commit(Context *ctx, DraftFile *draft, const char *path, const Renewals *renewals) {
+static bool commit(Context *ctx, DraftFile *draft, const char *path, const RowUpdates *updates) {
   bool is_replaced = true, ok = true;
-  swap_rows(renewals);
-  vec_each(renewal, renewals)
-    is_replaced = is_replaced && write_waiting(ctx, renewal->listing->package);
+  swap_rows(updates);
+  vec_each(update, updates)
+    is_replaced = is_replaced && write_waiting(ctx, update->listing->package);
   is_replaced = is_replaced && draft_rename(ctx, draft, path);
-  if (!is_replaced) swap_rows(renewals);
+  if (!is_replaced) swap_rows(updates);
   // Two rows may belong to one package, whose waiting RECORD is then gone the second time.
-  vec_each(renewal, renewals) {
-    const Distribution *package = renewal->listing->package;
+  vec_each(update, updates) {
+    const InstalledPackage *package = update->listing->package;
     if (!is_replaced)
       unlink(package->waiting_path);
     else if (rename(package->waiting_path, package->path) != 0 && errno != ENOENT)
@@ -210,17 +211,17 @@ static bool commit(Context *ctx, DraftFile *draft, const char *path, const Renew
 
 static void unlock(void *lock) { pthread_mutex_unlock(lock); }
 
-bool installed_replace(Context *ctx, Installed *installed, DraftFile *draft, const char *path,
-                       Span old) {
-  Renewals renewals = {0};
-  if (!find_renewals(ctx, installed, draft, path, old, &renewals)) return false;
+bool installed_replace(Context *ctx, InstalledRecords *installed, DraftFile *draft,
+                       const char *path, Span old) {
+  RowUpdates updates = {0};
+  if (!find_row_updates(ctx, installed, draft, path, old, &updates)) return false;
   pthread_mutex_lock(&installed->lock);
   arena_hold(ctx->arena, &(ArenaHold){.release = unlock, .data = &installed->lock});
-  vec_each(renewal, &renewals) {
-    renewal->row.hash = str_copy(&installed->renewed, renewal->row.hash);
-    renewal->row.size = str_copy(&installed->renewed, renewal->row.size);
+  vec_each(update, &updates) {
+    update->row.hash = str_copy(&installed->renewed, update->row.hash);
+    update->row.size = str_copy(&installed->renewed, update->row.size);
   }
-  bool ok = commit(ctx, draft, path, &renewals);
+  bool ok = commit(ctx, draft, path, &updates);
   arena_release(ctx->arena);
   return ok;
 }

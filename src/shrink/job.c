@@ -4,11 +4,11 @@
 
 enum { MOST_LEFT_SHOWN = 5 };
 
-ShrinkJob *job_create(Arena *results, const ShrinkOptions *options, Budget *budget,
-                      ShrinkSizes *shrunk) {
+ShrinkJob *job_create(Arena *results, const ShrinkOptions *options, ResourceBudget *budget,
+                      ShrinkResult *shrunk) {
   ShrinkJob job = {options, budget, shrunk, results,
                    .is_served = arena_array(results, bool, options->gpus.count)};
-  *shrunk = (ShrinkSizes){0};
+  *shrunk = (ShrinkResult){0};
   return arena_copy(results, &job, sizeof job);
 }
 
@@ -16,20 +16,20 @@ void job_add_left(ShrinkJob *job, const Strings *left) {
   vec_each(line, left) vec_push(job->results, &job->shrunk->left, str_copy(job->results, *line));
 }
 
-void job_merge(ShrinkJob *all, const ShrinkJob *part) {
-  ShrinkSizes *sum = all->shrunk;
-  const ShrinkSizes *one = part->shrunk;
+void job_merge(ShrinkJob *all, const ShrinkJob *file) {
+  ShrinkResult *sum = all->shrunk;
+  const ShrinkResult *one = file->shrunk;
   sum->file_after -= one->file_before - one->file_after;
   sum->code_before += one->code_before;
   sum->code_after += one->code_after;
   sum->changed |= one->changed;
   strings_extend(all->results, &sum->lost_kernels, &one->lost_kernels);
   strings_extend(all->results, &sum->left, &one->left);
-  vec_each(gpu, &all->options->gpus) all->is_served[gpu_at] |= part->is_served[gpu_at];
-  all->has_choice |= part->has_choice;
-  all->drops_code |= part->drops_code;
-  all->keeps_ptx |= part->keeps_ptx;
-  vec_each(gpu, &part->later_lost) arches_add(all->results, &all->later_lost, *gpu);
+  vec_each(gpu, &all->options->gpus) all->is_served[gpu_at] |= file->is_served[gpu_at];
+  all->has_choice |= file->has_choice;
+  all->drops_code |= file->drops_code;
+  all->keeps_ptx |= file->keeps_ptx;
+  vec_each(gpu, &file->later_lost) arches_add(all->results, &all->later_lost, *gpu);
 }
 
 bool job_serves_nothing(const ShrinkJob *job) {

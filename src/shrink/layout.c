@@ -9,101 +9,101 @@
 
 enum { LEAST_ALIGNMENT = 8, MOST_OBJECT_ALIGNMENT = 64 };
 
-typedef struct Layout {
+typedef struct FileLayout {
   Arena *arena;
   FatbinSurvey *survey;
   bool is_final;
   Rewrite rewrite;
   FileRanges holes;
   uint32_t *new_index; // Each section's index in the new table of sections
-} Layout;
+} FileLayout;
 
-bool piece_changes(const FoundFatbin *piece) {
-  vec_each(entry, &piece->kept) {
+static bool fatbin_changes(const FoundFatbin *found) {
+  vec_each(entry, &found->kept) {
     if (entry->repacked.bytes.data) return true;
   }
-  return piece->kept.count < piece->fatbin.entries.count;
+  return found->kept.count < found->fatbin.entries.count;
 }
 
 // Returns the fatbin's new contents and its mark, as spans to lay end to end.
-static Spans parts_of(Arena *arena, const FoundFatbin *piece) {
-  Spans parts = {0};
-  if (piece_changes(piece))
-    parts = fatbin_pieces(arena, &piece->kept);
+static Spans new_contents(Arena *arena, const FoundFatbin *found) {
+  Spans spans = {0};
+  if (fatbin_changes(found))
+    spans = fatbin_pieces(arena, &found->kept);
   else
-    vec_push(arena, &parts, piece->fatbin.bytes);
-  if (piece->mark.size) vec_push(arena, &parts, piece->mark);
-  return parts;
+    vec_push(arena, &spans, found->fatbin.bytes);
+  if (found->mark.size) vec_push(arena, &spans, found->mark);
+  return spans;
 }
 
 // Returns the alignment to give the fatbin that was at `address`: as much as it had, up to what its
 // section asks. So aligning it never takes more room than it did.
-static uint64_t alignment_of(const FatbinSection *store, uint64_t address) {
-  uint64_t asked = store->section->header.sh_addralign;
+static uint64_t alignment_of(const FatbinSection *holder, uint64_t address) {
+  uint64_t asked = holder->section->header.sh_addralign;
   uint64_t bits = address | (asked > LEAST_ALIGNMENT ? asked : LEAST_ALIGNMENT);
   return bits & -bits;
 }
 
-static uint64_t address_of(const FatbinSection *store, const uint8_t *place) {
-  return store->section->header.sh_addr + (uint64_t)(place - store->section->data.data);
+static uint64_t address_of(const FatbinSection *holder, const uint8_t *place) {
+  return holder->section->header.sh_addr + (uint64_t)(place - holder->section->data.data);
 }
 
 // Gives each fatbin of a section its new place, in the same order. A section must have no gap cut
 // out of its middle, for NVIDIA's tools. So the fatbins before the first pinned one move up to it,
 // and the section then starts later. A section of an object cannot start later, so there they all
 // move down.
-static void place_pieces(const FatbinSurvey *survey, FatbinSection *store) {
-  FoundFatbin *first = store->pieces.items, *end = first + store->pieces.count, *anchor = first;
+static void place_fatbins(const FatbinSurvey *survey, FatbinSection *holder) {
+  FoundFatbin *first = holder->fatbins.items, *end = first + holder->fatbins.count, *anchor = first;
   while (anchor < end && !anchor->is_pinned) anchor++;
   if (anchor == end || survey->is_object) anchor = first;
-  const uint8_t *start = anchor == first ? store->section->data.data : anchor->fatbin.bytes.data,
+  const uint8_t *start = anchor == first ? holder->section->data.data : anchor->fatbin.bytes.data,
                 *next = start;
-  for (FoundFatbin *piece = anchor; piece < end; piece++) {
-    const uint8_t *old = piece->fatbin.bytes.data;
-    piece->place = piece->is_pinned ? old
-                                    : next + -address_of(store, next) %
-                                                 alignment_of(store, address_of(store, old));
-    next = piece->place + piece->size;
+  for (FoundFatbin *found = anchor; found < end; found++) {
+    const uint8_t *old = found->fatbin.bytes.data;
+    found->place = found->is_pinned ? old
+                                    : next + -address_of(holder, next) %
+                                                 alignment_of(holder, address_of(holder, old));
+    next = found->place + found->size;
   }
-  for (FoundFatbin *piece = anchor; piece-- > first;) {
-    start -= piece->size;
-    start -=
-        address_of(store, start) % alignment_of(store, address_of(store, piece->fatbin.bytes.data));
-    piece->place = start;
+  for (FoundFatbin *found = anchor; found-- > first;) {
+    start -= found->size;
+    start -= address_of(holder, start) %
+             alignment_of(holder, address_of(holder, found->fatbin.bytes.data));
+    found->place = start;
   }
-  store->window = span_of(start, (size_t)(next - start));
+  holder->window = span_of(start, (size_t)(next - start));
 }
 
-static void add_hole(Layout *layout, const uint8_t *start, const uint8_t *end) {
+static void add_hole(FileLayout *layout, const uint8_t *start, const uint8_t *end) {
   if (start < end) vec_push(layout->arena, &layout->holes, span_of(start, (size_t)(end - start)));
 }
 
 // Adds the new contents of one fatbin section to the rewrite, and notes the holes that they leave.
-static void fill_store(Layout *layout, FatbinSection *store) {
+static void fill_section(FileLayout *layout, FatbinSection *holder) {
   Arena *arena = layout->arena;
-  Spans *parts = arena_array(arena, Spans, store->pieces.count);
+  Spans *spans = arena_array(arena, Spans, holder->fatbins.count);
   bool changes = false;
-  vec_each(piece, &store->pieces) {
-    parts[piece_at] = parts_of(arena, piece);
-    vec_each(part, &parts[piece_at]) piece->size += part->size;
-    piece->place = piece->fatbin.bytes.data;
-    changes |= piece_changes(piece);
+  vec_each(found, &holder->fatbins) {
+    spans[found_at] = new_contents(arena, found);
+    vec_each(span, &spans[found_at]) found->size += span->size;
+    found->place = found->fatbin.bytes.data;
+    changes |= fatbin_changes(found);
   }
   if (!changes) return;
-  place_pieces(layout->survey, store);
-  vec_push(arena, &layout->rewrite.blanks, store->section->data);
-  vec_each(piece, &store->pieces) {
-    const uint8_t *place = piece->place;
-    vec_each(part, &parts[piece_at]) {
-      vec_push(arena, &layout->rewrite.patches, (Patch){place, *part});
-      place += part->size;
+  place_fatbins(layout->survey, holder);
+  vec_push(arena, &layout->rewrite.blanks, holder->section->data);
+  vec_each(found, &holder->fatbins) {
+    const uint8_t *place = found->place;
+    vec_each(span, &spans[found_at]) {
+      vec_push(arena, &layout->rewrite.patches, (Patch){place, *span});
+      place += span->size;
     }
   }
-  add_hole(layout, store->section->data.data, store->window.data);
-  add_hole(layout, end_of(store->window), end_of(store->section->data));
+  add_hole(layout, holder->section->data.data, holder->window.data);
+  add_hole(layout, end_of(holder->window), end_of(holder->section->data));
 }
 
-static void add_to_word(Layout *layout, const uint8_t *place, uint64_t change) {
+static void add_to_word(FileLayout *layout, const uint8_t *place, uint64_t change) {
   uint64_t word = 0;
   memcpy(&word, place, sizeof word);
   word += change;
@@ -112,7 +112,7 @@ static void add_to_word(Layout *layout, const uint8_t *place, uint64_t change) {
 
 // Adds `change` to a pointer. Some linkers write an address both in the pointer's place and in its
 // relocation, and then both are mended.
-static void mend_pointer(Layout *layout, const FatbinMention *pointer, uint64_t change) {
+static void mend_pointer(FileLayout *layout, const FatbinMention *pointer, uint64_t change) {
   uint64_t address = pointer->section->header.sh_addr + pointer->offset;
   if (!change) return;
   if (pointer->addend) add_to_word(layout, pointer->addend, change);
@@ -123,44 +123,46 @@ static void mend_pointer(Layout *layout, const FatbinMention *pointer, uint64_t 
 // Notes in a module's wrapper that the module has changed. In a shared library with no record of
 // cuweld's, the wrapper keeps the module's old fingerprint, so that the files which were linked
 // against it still recognise it. Elsewhere, a module that has lost code is marked as final.
-static void mark_wrapper(Layout *layout, const FoundFatbin *piece, const FatbinMention *pointer) {
+static void mark_wrapper(FileLayout *layout, const FoundFatbin *found,
+                         const FatbinMention *pointer) {
   const FatbinSurvey *survey = layout->survey;
   const uint8_t *wrapper = pointer->word - offsetof(Wrapper, fatbin);
-  Span section = pointer->home->data, code = piece->fatbin.bytes;
+  Span section = pointer->home->data, code = found->fatbin.bytes;
   uint64_t offset = (uint64_t)(wrapper - section.data), mark = wrapper_mark(section, offset);
   if (wrapper_is_final(section, offset)) return;
   if (!survey->is_object && !survey->is_program && !survey->records.count &&
-      !(layout->is_final && piece->loses_code)) {
-    bool has_lost = piece->loses_code || mark >> SHRUNK_SHIFT == SHRUNK_WITH_LOSS;
+      !(layout->is_final && found->loses_code)) {
+    bool has_lost = found->loses_code || mark >> SHRUNK_SHIFT == SHRUNK_WITH_LOSS;
     mark = module_fingerprint(code.data, code.size, mark) |
            (uint64_t)(has_lost ? SHRUNK_WITH_LOSS : SHRUNK_WHOLE) << SHRUNK_SHIFT;
     rewrite_set(&layout->rewrite, wrapper + offsetof(Wrapper, modules), &mark, sizeof mark);
-  } else if (piece->loses_code) {
+  } else if (found->loses_code) {
     rewrite_set(&layout->rewrite, wrapper + offsetof(Wrapper, modules), WRAPPER_FINAL_MARK,
                 sizeof WRAPPER_FINAL_MARK);
   }
 }
 
-static void mend_wrappers(Layout *layout, const FatbinSection *store, const FoundFatbin *piece) {
-  vec_each(pointer, &piece->wrappers) {
-    mend_pointer(layout, pointer, (uint64_t)(piece->place - piece->fatbin.bytes.data));
-    if (store->has_modules && piece_changes(piece)) mark_wrapper(layout, piece, pointer);
+static void mend_wrappers(FileLayout *layout, const FatbinSection *holder,
+                          const FoundFatbin *found) {
+  vec_each(pointer, &found->wrappers) {
+    mend_pointer(layout, pointer, (uint64_t)(found->place - found->fatbin.bytes.data));
+    if (holder->has_modules && fatbin_changes(found)) mark_wrapper(layout, found, pointer);
   }
 }
 
 // Returns the move that takes the section along, or NULL if it stays at its address.
-static const MovedRange *move_of(const Layout *layout, const ElfSection *section) {
+static const MovedRange *move_of(const FileLayout *layout, const ElfSection *section) {
   return section && section->data.size ? rewrite_move_of(&layout->rewrite, section->data.data)
                                        : NULL;
 }
 
-static uint64_t address_gain(const Layout *layout, const ElfSection *section) {
+static uint64_t address_gain(const FileLayout *layout, const ElfSection *section) {
   return move_of(layout, section) ? move_of(layout, section)->address_gain : 0;
 }
 
 // Mends the records of version 1 in a note section that moves, since each holds the distance from
 // itself to its Unit.
-static void mend_old_records(Layout *layout, const ElfSection *section) {
+static void mend_old_records(FileLayout *layout, const ElfSection *section) {
   Reader notes = reader_at(section->data, 0);
   for (ElfNote note; elf_next_note(&notes, &note);) {
     if (note_is_old_record(&note))
@@ -170,7 +172,7 @@ static void mend_old_records(Layout *layout, const ElfSection *section) {
 }
 
 // Mends the dynamic section's addresses of the tables that move.
-static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
+static void mend_dynamic(FileLayout *layout, const ElfSection *dynamic) {
   for (Reader rows = reader_at(dynamic->data, 0); reader_left(&rows) >= sizeof(Elf64_Dyn);) {
     uint64_t tag = read_u64(&rows), address = read_u64(&rows);
     if (tag != DT_HASH && tag != DT_GNU_HASH && tag != DT_SYMTAB && tag != DT_STRTAB &&
@@ -186,7 +188,7 @@ static void mend_dynamic(Layout *layout, const ElfSection *dynamic) {
 }
 
 // Mends all that names the sections which move to make room for a longer table of segments.
-static void mend_moved(Layout *layout) {
+static void mend_moved(FileLayout *layout) {
   vec_each(mention, &layout->survey->note_mentions) {
     if (mention_is_pointer_to_note(mention))
       mend_pointer(layout, mention, address_gain(layout, mention->section));
@@ -198,13 +200,13 @@ static void mend_moved(Layout *layout) {
   }
 }
 
-static bool changes_order(const Layout *layout, const ElfSection *section) {
+static bool changes_order(const FileLayout *layout, const ElfSection *section) {
   return move_of(layout, section) && move_of(layout, section)->changes_order;
 }
 
 // Gives each section its new index. patchelf relies on a table that lists the sections in the order
 // of their places, so an evicted section moves in the table too.
-static void renumber(Layout *layout) {
+static void renumber(FileLayout *layout) {
   const ElfFile *elf = &layout->survey->elf;
   layout->new_index = arena_array(layout->arena, uint32_t, elf->sections.count);
   size_t before = 0; // The evicted sections come after the one with this index
@@ -224,25 +226,26 @@ static void renumber(Layout *layout) {
   }
 }
 
-static uint32_t renumbered(const Layout *layout, uint32_t index) {
+static uint32_t renumbered(const FileLayout *layout, uint32_t index) {
   return index < layout->survey->elf.sections.count ? layout->new_index[index] : index;
 }
 
 // Moves a symbol in a fatbin section along with the fatbin that it names.
-static void mend_symbol_in(const Layout *layout, const FatbinSection *store, Elf64_Sym *symbol) {
-  Span old = store->section->data;
-  uint64_t base = layout->survey->is_object ? 0 : store->section->header.sh_addr;
+static void mend_symbol_in(const FileLayout *layout, const FatbinSection *holder,
+                           Elf64_Sym *symbol) {
+  Span old = holder->section->data;
+  uint64_t base = layout->survey->is_object ? 0 : holder->section->header.sh_addr;
   if (symbol->st_value - base > old.size) return;
   const uint8_t *place = old.data + (symbol->st_value - base);
-  const FoundFatbin *piece =
-      ELF64_ST_TYPE(symbol->st_info) == STT_SECTION ? NULL : store_piece_at(store, place);
-  size_t depth = piece ? (size_t)(place - piece->fatbin.bytes.data) : 0;
-  place = piece ? piece->place + (depth < piece->size ? depth : piece->size) : store->window.data;
+  const FoundFatbin *found =
+      ELF64_ST_TYPE(symbol->st_info) == STT_SECTION ? NULL : section_fatbin_at(holder, place);
+  size_t depth = found ? (size_t)(place - found->fatbin.bytes.data) : 0;
+  place = found ? found->place + (depth < found->size ? depth : found->size) : holder->window.data;
   symbol->st_value = base + (uint64_t)(place - old.data);
-  if (piece && !depth && symbol->st_size > piece->size) symbol->st_size = piece->size;
+  if (found && !depth && symbol->st_size > found->size) symbol->st_size = found->size;
 }
 
-static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
+static void mend_symbols(Context *ctx, FileLayout *layout, uint32_t type) {
   const ElfFile *elf = &layout->survey->elf;
   const ElfSection *table = elf_section_of_type(elf, type);
   ElfSymbols symbols = {0};
@@ -251,9 +254,9 @@ static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
       symbols.count ? arena_copy(layout->arena, table->data.data, table->data.size) : NULL;
   vec_each(symbol, &symbols) {
     const ElfSection *section = elf_section_at(elf, symbol->section);
-    const FatbinSection *store = survey_store(layout->survey, section);
+    const FatbinSection *holder = survey_section(layout->survey, section);
     Elf64_Sym *row = &rows[symbol_at];
-    if (store) mend_symbol_in(layout, store, row);
+    if (holder) mend_symbol_in(layout, holder, row);
     row->st_value += address_gain(layout, section);
     if (row->st_shndx < SHN_LORESERVE) row->st_shndx = (uint16_t)renumbered(layout, row->st_shndx);
   }
@@ -262,7 +265,7 @@ static void mend_symbols(Context *ctx, Layout *layout, uint32_t type) {
              (Patch){table->data.data, span_of(rows, table->data.size)});
 }
 
-static uint64_t new_offset(const Layout *layout, uint64_t offset) {
+static uint64_t new_offset(const FileLayout *layout, uint64_t offset) {
   Span file = layout->rewrite.source;
   return rewrite_offset(&layout->rewrite, file.data + (offset < file.size ? offset : file.size));
 }
@@ -271,7 +274,7 @@ static uint64_t new_offset(const Layout *layout, uint64_t offset) {
 // section that takes no room in the file, such as .bss. patchelf then copies the section's size in
 // bytes from there, which a shrunk file may not have. So it gets the offset that other linkers
 // give.
-static uint64_t old_offset(const Layout *layout, const Elf64_Shdr *header) {
+static uint64_t old_offset(const FileLayout *layout, const Elf64_Shdr *header) {
   if (header->sh_type != SHT_NOBITS || header->sh_offset ||
       header->sh_size <= rewrite_size(&layout->rewrite))
     return header->sh_offset;
@@ -284,14 +287,14 @@ static uint64_t old_offset(const Layout *layout, const Elf64_Shdr *header) {
   return 0;
 }
 
-static Elf64_Shdr new_header(const Layout *layout, const ElfSection *section) {
+static Elf64_Shdr new_header(const FileLayout *layout, const ElfSection *section) {
   Elf64_Shdr header = section->header;
   header.sh_offset = old_offset(layout, &header);
-  const FatbinSection *store = survey_store(layout->survey, section);
-  if (store) {
-    header.sh_addr += (uint64_t)(store->window.data - section->data.data);
-    header.sh_offset += (uint64_t)(store->window.data - section->data.data);
-    header.sh_size = store->window.size;
+  const FatbinSection *holder = survey_section(layout->survey, section);
+  if (holder) {
+    header.sh_addr += (uint64_t)(holder->window.data - section->data.data);
+    header.sh_offset += (uint64_t)(holder->window.data - section->data.data);
+    header.sh_size = holder->window.size;
   }
   header.sh_addr += address_gain(layout, section);
   header.sh_offset = new_offset(layout, header.sh_offset);
@@ -301,7 +304,7 @@ static Elf64_Shdr new_header(const Layout *layout, const ElfSection *section) {
   return header;
 }
 
-static void write_tables(Layout *layout, Elf64_Ehdr header) {
+static void write_tables(FileLayout *layout, Elf64_Ehdr header) {
   const ElfFile *elf = &layout->survey->elf;
   Elf64_Shdr *rows = arena_array(layout->arena, Elf64_Shdr, elf->sections.count);
   vec_each(section, &elf->sections)
@@ -318,7 +321,7 @@ static void write_tables(Layout *layout, Elf64_Ehdr header) {
 
 // Cuts the holes out of an object. An object has no addresses, so a cut only has to keep the
 // alignment of what follows it.
-static void cut_object(Layout *layout) {
+static void cut_object(FileLayout *layout) {
   vec_each(hole, &layout->holes) {
     size_t size = hole->size / MOST_OBJECT_ALIGNMENT * MOST_OBJECT_ALIGNMENT;
     if (size) vec_push(layout->arena, &layout->rewrite.cuts, span_of(hole->data, size));
@@ -326,17 +329,17 @@ static void cut_object(Layout *layout) {
 }
 
 Rewrite lay_out(Context *ctx, FatbinSurvey *survey, bool is_final) {
-  Layout layout = {ctx->arena, survey, is_final,
-                   .rewrite = {ctx->arena, .source = survey->elf.bytes}};
+  FileLayout layout = {ctx->arena, survey, is_final,
+                       .rewrite = {ctx->arena, .source = survey->elf.bytes}};
   Elf64_Ehdr header = survey->elf.header;
-  vec_each(store, &survey->stores) fill_store(&layout, store);
+  vec_each(holder, &survey->fatbin_sections) fill_section(&layout, holder);
   if (!layout.rewrite.blanks.count) return layout.rewrite;
   if (survey->is_object)
     cut_object(&layout);
   else
     header.e_phnum = segments_cut(ctx, survey, &layout.holes, &layout.rewrite);
   renumber(&layout);
-  each_piece(store, piece, survey) mend_wrappers(&layout, store, piece);
+  each_fatbin(holder, found, survey) mend_wrappers(&layout, holder, found);
   mend_moved(&layout);
   mend_symbols(ctx, &layout, SHT_SYMTAB);
   mend_symbols(ctx, &layout, SHT_DYNSYM);

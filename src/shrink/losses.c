@@ -8,15 +8,15 @@
 enum { MOST_KERNELS_SHOWN = 8 };
 
 // A fatbin that loses at least one entry.
-typedef struct Loss {
-  FoundFatbin *piece;
+typedef struct PrunedFatbin {
+  FoundFatbin *found;
   bool is_module;
   Strings kernels; // The kernels that it had code for, and now has none for
-} Loss;
+} PrunedFatbin;
 
 typedef struct LossSearch {
-  Budget *budget;
-  VEC(Loss) losses;
+  ResourceBudget *budget;
+  VEC(PrunedFatbin) losses;
   Map in_images; // The symbols that some linked image defines for every architecture it keeps
   // The architecture to write in the marks' headers, since cuobjdump refuses an unknown one.
   Arch label;
@@ -30,8 +30,8 @@ static const FatbinEntry *sample_of(const FatbinEntries *entries) {
   return cubin ? cubin : module_newest(&module, CODE_PTX);
 }
 
-static bool is_kept(const FoundFatbin *piece, const FatbinEntry *entry) {
-  vec_each(kept, &piece->kept) {
+static bool is_kept(const FoundFatbin *found, const FatbinEntry *entry) {
+  vec_each(kept, &found->kept) {
     if (kept->whole.data == entry->whole.data) return true;
   }
   return false;
@@ -76,7 +76,7 @@ static bool read_symbols(Context *ctx, void *data) {
 }
 
 typedef struct BudgetShare {
-  Budget *budget;
+  ResourceBudget *budget;
   uint64_t size;
 } BudgetShare;
 
@@ -87,23 +87,23 @@ static void return_share(void *data) {
 
 // Lists the symbols that an entry defines. The entry is unpacked within the budget, and that memory
 // is freed before this returns.
-static bool symbols_of(Context *ctx, Budget *budget, const FoundFatbin *piece,
+static bool symbols_of(Context *ctx, ResourceBudget *budget, const FoundFatbin *found,
                        const FatbinEntry *entry, RemovedSymbols *symbols) {
   BudgetShare share = {budget, entry->size + entry->payload.size};
   *symbols = (RemovedSymbols){0};
   budget_take(budget, share.size);
   arena_hold(ctx->arena, &(ArenaHold){.release = return_share, .data = &share});
-  bool ok = run_apart(ctx, read_symbols,
-                      &(SymbolReading){ctx->arena, piece->fatbin.name, entry, symbols});
+  bool ok = run_isolated(ctx, read_symbols,
+                         &(SymbolReading){ctx->arena, found->fatbin.name, entry, symbols});
   arena_release(ctx->arena);
   return ok;
 }
 
 // Adds the names that an entry defines to the set `names`.
-static bool add_defined(Context *ctx, Budget *budget, const FoundFatbin *piece,
+static bool add_defined(Context *ctx, ResourceBudget *budget, const FoundFatbin *found,
                         const FatbinEntry *entry, Map *names) {
   RemovedSymbols symbols;
-  if (!symbols_of(ctx, budget, piece, entry, &symbols)) return false;
+  if (!symbols_of(ctx, budget, found, entry, &symbols)) return false;
   vec_each(symbol, &symbols) map_add(ctx->arena, names, symbol->name);
   return true;
 }
@@ -118,22 +118,22 @@ static void leave_out(RemovedSymbols *symbols, const Map *names) {
 
 // Finds the symbols that a fatbin defined, and that neither its kept entries nor, for a linked
 // module, the images define. Device functions count only in a module that a link is still to take.
-static bool find_removed(Context *ctx, const LossSearch *search, const Loss *loss,
+static bool find_removed(Context *ctx, const LossSearch *search, const PrunedFatbin *loss,
                          RemovedSymbols *removed) {
-  const FoundFatbin *piece = loss->piece;
-  const FatbinEntry *sample = sample_of(&piece->fatbin.entries);
+  const FoundFatbin *found = loss->found;
+  const FatbinEntry *sample = sample_of(&found->fatbin.entries);
   RemovedSymbols all = {0};
-  if (sample && !is_kept(piece, sample) && !symbols_of(ctx, search->budget, piece, sample, &all))
+  if (sample && !is_kept(found, sample) && !symbols_of(ctx, search->budget, found, sample, &all))
     return false;
   vec_each(symbol, &all) {
-    if (symbol->kind != DEVICE_FUNCTION || (loss->is_module && !piece->is_spent))
+    if (symbol->kind != DEVICE_FUNCTION || (loss->is_module && !found->is_in_image))
       vec_push(ctx->arena, removed, *symbol);
   }
-  if (piece->is_spent) leave_out(removed, &search->in_images);
-  vec_each(entry, &piece->kept) {
+  if (found->is_in_image) leave_out(removed, &search->in_images);
+  vec_each(entry, &found->kept) {
     Map defined = {0};
     if (!removed->count || entry->kind == CODE_LTO) continue;
-    if (!add_defined(ctx, search->budget, piece, entry, &defined)) return false;
+    if (!add_defined(ctx, search->budget, found, entry, &defined)) return false;
     leave_out(removed, &defined);
   }
   return true;
@@ -141,29 +141,29 @@ static bool find_removed(Context *ctx, const LossSearch *search, const Loss *los
 
 // Makes the mark of one fatbin, on any thread. A mark from an earlier run is added to. If the mark
 // would take more room than the removed entries free, the fatbin keeps all its entries instead.
-static bool mark_piece(Context *ctx, Arena *results, void *data, size_t index) {
+static bool mark_fatbin(Context *ctx, Arena *results, void *data, size_t index) {
   const LossSearch *search = data;
-  Loss *loss = &search->losses.items[index];
-  FoundFatbin *piece = loss->piece;
+  PrunedFatbin *loss = &search->losses.items[index];
+  FoundFatbin *found = loss->found;
   ShrinkMark mark;
   RemovedSymbols removed = {0};
   Span bytes;
-  uint64_t room = piece->mark.size;
-  if (!shrink_mark_read(ctx, &piece->fatbin, &mark) || !find_removed(ctx, search, loss, &removed))
+  uint64_t room = found->mark.size;
+  if (!shrink_mark_read(ctx, &found->fatbin, &mark) || !find_removed(ctx, search, loss, &removed))
     return false;
   vec_each(symbol, &removed) vec_push(ctx->arena, &mark.symbols, *symbol);
-  vec_each(entry, &piece->fatbin.entries) {
-    if (is_kept(piece, entry)) continue;
+  vec_each(entry, &found->fatbin.entries) {
+    if (is_kept(found, entry)) continue;
     vec_push(ctx->arena, &mark.entries, *entry);
     room += entry->whole.size;
   }
   if (!shrink_mark_write(ctx, &mark, search->label, &bytes)) return false;
   if (bytes.size > room) {
-    piece->kept.count = piece->kept.capacity = 0;
-    vec_each(entry, &piece->fatbin.entries) vec_push(results, &piece->kept, *entry);
+    found->kept.count = found->kept.capacity = 0;
+    vec_each(entry, &found->fatbin.entries) vec_push(results, &found->kept, *entry);
     return true;
   }
-  piece->mark = span_of(arena_copy(results, bytes.data, bytes.size), bytes.size);
+  found->mark = span_of(arena_copy(results, bytes.data, bytes.size), bytes.size);
   vec_each(symbol, &removed) {
     if (symbol->kind == DEVICE_KERNEL)
       vec_push(results, &loss->kernels, str_copy(results, symbol->name));
@@ -184,8 +184,8 @@ static void report_kernels(Context *ctx, ShrinkJob *job, const char *name, const
     }
   vec_each(loss, &search->losses)
     vec_each(kernel, &loss->kernels) {
-      if (loss->piece->is_spent ||
-          (loss->piece->is_linked && modules_keep_code && !map_has(&of_modules, *kernel)) ||
+      if (loss->found->is_in_image ||
+          (loss->found->is_linked && modules_keep_code && !map_has(&of_modules, *kernel)) ||
           !map_add(ctx->arena, &told, *kernel))
         continue;
       vec_push(job->results, &job->shrunk->lost_kernels, str_copy(job->results, *kernel));
@@ -223,22 +223,22 @@ static bool note_image(Context *ctx, LossSearch *search, const FoundFatbin *imag
 
 bool mark_losses(Context *ctx, ShrinkJob *job, const char *name, const Surveys *surveys) {
   LossSearch search = {.budget = job->budget};
-  bool has_spent = false, modules_keep_code = false;
-  vec_each(survey, surveys) each_piece(store, piece, *survey) {
-      if (piece->kept.count && piece->kept.items[0].arch.number)
-        search.label = piece->kept.items[0].arch;
-      modules_keep_code |= store->has_modules && piece->kept.count;
-      if (piece->kept.count == piece->fatbin.entries.count) continue;
-      vec_push(ctx->arena, &search.losses, (Loss){piece, .is_module = store->has_modules});
-      has_spent |= piece->is_spent;
+  bool has_linked_module = false, modules_keep_code = false;
+  vec_each(survey, surveys) each_fatbin(holder, found, *survey) {
+      if (found->kept.count && found->kept.items[0].arch.number)
+        search.label = found->kept.items[0].arch;
+      modules_keep_code |= holder->has_modules && found->kept.count;
+      if (found->kept.count == found->fatbin.entries.count) continue;
+      vec_push(ctx->arena, &search.losses, (PrunedFatbin){found, .is_module = holder->has_modules});
+      has_linked_module |= found->is_in_image;
     }
   if (!search.losses.count) return true;
   if (!search.label.number)
-    search.label = search.losses.items[0].piece->fatbin.entries.items[0].arch;
-  vec_each(survey, surveys) each_piece(store, piece, *survey) {
-      if (has_spent && piece->is_linked && !note_image(ctx, &search, piece)) return false;
+    search.label = search.losses.items[0].found->fatbin.entries.items[0].arch;
+  vec_each(survey, surveys) each_fatbin(holder, found, *survey) {
+      if (has_linked_module && found->is_linked && !note_image(ctx, &search, found)) return false;
     }
-  if (!run_apart_each(ctx, "listing kernels", search.losses.count, mark_piece, &search))
+  if (!run_isolated_each(ctx, "listing kernels", search.losses.count, mark_fatbin, &search))
     return false;
   report_kernels(ctx, job, name, &search, modules_keep_code);
   return true;

@@ -7,11 +7,11 @@
 
 enum { WORD = 8 };
 
-typedef struct Search {
+typedef struct MentionSearch {
   const ElfFile *elf;
-  const Listener *listener;
+  const MentionListener *listener;
   uint64_t lowest, extent; // The range of addresses that holds all the listener's sections
-} Search;
+} MentionSearch;
 
 static uint64_t word_at(const uint8_t *place) {
   uint64_t word = 0;
@@ -30,18 +30,18 @@ static const Processor *processor(const ElfFile *elf) {
 }
 
 // Passes the mention to the listener, if `address` lies in one of its sections.
-static void tell(const Search *search, uint64_t address, FatbinMention mention) {
+static void tell(const MentionSearch *search, uint64_t address, FatbinMention mention) {
   if (address - search->lowest >= search->extent) return;
   vec_each(each, &search->listener->sections) {
     mention.section = *each;
     mention.offset = address - (*each)->header.sh_addr;
     if (mention.offset < (*each)->data.size)
-      search->listener->hear(search->listener->data, &mention);
+      search->listener->on_mention(search->listener->data, &mention);
   }
 }
 
 // Passes on a number from the code that may be an address.
-static void guess(const Search *search, uint64_t address) {
+static void guess(const MentionSearch *search, uint64_t address) {
   if (address - search->lowest < search->extent)
     tell(search, address, (FatbinMention){.is_guess = true});
 }
@@ -68,7 +68,7 @@ static const uint8_t *addend_of(const ElfSection *table, size_t index) {
 }
 
 // Searches a table of dynamic relocations. Only a relative one gives a pointer that can be mended.
-static void search_dynamic(const Search *search, const ElfSection *table,
+static void search_dynamic(const MentionSearch *search, const ElfSection *table,
                            const ElfSymbols *symbols) {
   uint32_t relative = processor(search->elf)->relative;
   for (size_t i = 0; i < elf_relocation_count(table); i++) {
@@ -85,14 +85,14 @@ static void search_dynamic(const Search *search, const ElfSection *table,
   }
 }
 
-static void tell_of_word(const Search *search, uint64_t address) {
+static void tell_of_word(const MentionSearch *search, uint64_t address) {
   FatbinMention mention = pointer_at(search->elf, address);
   if (mention.word) tell(search, word_at(mention.word), mention);
 }
 
 // Searches a table of packed relative relocations. An even row is the address of a pointer. An odd
 // row is a bitmap of the pointers among the 63 words that come next.
-static void search_packed(const Search *search, const ElfSection *table) {
+static void search_packed(const MentionSearch *search, const ElfSection *table) {
   uint64_t next = 0;
   for (Reader rows = reader_at(table->data, 0); reader_left(&rows) >= WORD;) {
     uint64_t row = read_u64(&rows);
@@ -105,7 +105,7 @@ static void search_packed(const Search *search, const ElfSection *table) {
 
 // Searches the data of a program at a fixed address. That has no relocations, so any aligned word
 // may be a pointer.
-static void search_fixed_data(const Search *search, const ElfSection *section) {
+static void search_fixed_data(const MentionSearch *search, const ElfSection *section) {
   for (uint64_t at = -section->header.sh_addr % WORD; at + WORD <= section->data.size; at += WORD) {
     const uint8_t *word = section->data.data + at;
     tell(search, word_at(word), (FatbinMention){.home = section, .word = word, .is_guess = true});
@@ -122,7 +122,7 @@ static bool takes_number(const uint8_t *at) {
 
 // Searches x86-64 code for addresses. Instructions have no fixed length, so each byte is tried as
 // the start of an operand.
-static void search_x86(const Search *search, const ElfSection *section) {
+static void search_x86(const MentionSearch *search, const ElfSection *section) {
   enum { LEA = 0x8d, LONGEST_OPCODE = 7 };
   const ElfSection *table = elf_section(search->elf, ".got.plt");
   if (!table) table = elf_section(search->elf, ".got");
@@ -144,7 +144,7 @@ static void found_use(void *search, AddressUse use) {
 
 // Searches a section of code. x86-64 has a scan of its own here, because the common one takes every
 // number in a program at a fixed address for an address, and so would pin too much.
-static void search_code(const Search *search, const ElfSection *section) {
+static void search_code(const MentionSearch *search, const ElfSection *section) {
   if (processor(search->elf) == &processor_x86_64)
     search_x86(search, section);
   else
@@ -153,15 +153,15 @@ static void search_code(const Search *search, const ElfSection *section) {
                            search->elf->header.e_type == ET_EXEC, found_use, (void *)search});
 }
 
-static bool is_watched(const Listener *listener, const ElfSection *section) {
+static bool is_watched(const MentionListener *listener, const ElfSection *section) {
   vec_each(each, &listener->sections) {
     if (*each == section) return true;
   }
   return false;
 }
 
-static bool search_linked(Context *ctx, const ElfFile *elf, const Listener *listener) {
-  Search search = {elf, listener, .lowest = UINT64_MAX};
+static bool search_linked(Context *ctx, const ElfFile *elf, const MentionListener *listener) {
+  MentionSearch search = {elf, listener, .lowest = UINT64_MAX};
   uint64_t highest = 0;
   vec_each(each, &listener->sections) {
     uint64_t start = (*each)->header.sh_addr, end = start + (*each)->data.size;
@@ -192,16 +192,16 @@ static bool search_linked(Context *ctx, const ElfFile *elf, const Listener *list
   return true;
 }
 
-static void tell_in(const Listener *listener, const ElfSection *section, uint64_t offset,
+static void tell_in(const MentionListener *listener, const ElfSection *section, uint64_t offset,
                     FatbinMention mention) {
   mention.section = section;
   mention.offset = offset;
-  if (offset < section->data.size) listener->hear(listener->data, &mention);
+  if (offset < section->data.size) listener->on_mention(listener->data, &mention);
 }
 
 // Searches one relocation table of an object. A relocation names a place either by a section and an
 // addend, where the addend has to be mended, or by a symbol, where mending the symbol is enough.
-static void search_relocations(const ElfFile *elf, const Listener *listener,
+static void search_relocations(const ElfFile *elf, const MentionListener *listener,
                                const ElfSection *table, const ElfSymbols *symbols) {
   const ElfSection *home = elf_section_at(elf, table->header.sh_info);
   uint32_t absolute = processor(elf)->address;
@@ -225,7 +225,7 @@ static void search_relocations(const ElfFile *elf, const Listener *listener,
   }
 }
 
-static bool search_object(Context *ctx, const ElfFile *elf, const Listener *listener) {
+static bool search_object(Context *ctx, const ElfFile *elf, const MentionListener *listener) {
   ElfSymbols symbols;
   if (!elf_symbols(ctx, elf, SHT_SYMTAB, &symbols)) return false;
   // A global symbol counts as a mention, since another object may use it.
@@ -240,6 +240,6 @@ static bool search_object(Context *ctx, const ElfFile *elf, const Listener *list
   return true;
 }
 
-bool mentions_find(Context *ctx, const ElfFile *elf, const Listener *listener) {
+bool mentions_find(Context *ctx, const ElfFile *elf, const MentionListener *listener) {
   return (elf->header.e_type == ET_REL ? search_object : search_linked)(ctx, elf, listener);
 }

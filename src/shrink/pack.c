@@ -29,23 +29,23 @@ enum {
   FIRST_CUBIN_ABI_OF_13 = 8,
 };
 
-typedef enum TaskFault { FAULT_NONE, FAULT_DAMAGE, FAULT_MEMORY, FAULT_WRITE } TaskFault;
+typedef enum PackFault { FAULT_NONE, FAULT_DAMAGE, FAULT_MEMORY, FAULT_WRITE } PackFault;
 
 // The packing of one entry. A thread cannot report, so it leaves its fault here.
-typedef struct Task {
+typedef struct PackTask {
   FatbinEntry *entry;
   const char *name; // The host file's, for messages
   Packing packing;
   uint64_t place, size; // Where the result lies in the spool. The size is 0 if nothing was gained
-  TaskFault fault;
+  PackFault fault;
   int cause; // errno, for FAULT_WRITE
-} Task;
+} PackTask;
 
 typedef struct Packer {
   const Context *ctx;
   ShrinkJob *job;
   Map *done; // The PackedCode that each task has made, by its task_key
-  VEC(Task) tasks;
+  VEC(PackTask) tasks;
   DraftFile spool;
 } Packer;
 
@@ -58,7 +58,7 @@ static bool is_of_cuda_13(const FatbinEntry *entry) {
 }
 
 static bool holds_cuda_13(const FatbinSurvey *survey) {
-  each_piece(store, piece, survey) vec_each(entry, &piece->fatbin.entries) {
+  each_fatbin(holder, found, survey) vec_each(entry, &found->fatbin.entries) {
     if (is_of_cuda_13(entry)) return true;
   }
   return false;
@@ -66,28 +66,28 @@ static bool holds_cuda_13(const FatbinSurvey *survey) {
 
 // Returns whether the fatbin already needs a driver that reads zstd. Drivers do from CUDA 12.4 on,
 // while code from any CUDA 12 may otherwise run on an older one.
-static bool needs_new_driver(const FoundFatbin *piece) {
+static bool needs_new_driver(const FoundFatbin *found) {
   bool is_all_new = true;
-  vec_each(entry, &piece->fatbin.entries) {
+  vec_each(entry, &found->fatbin.entries) {
     if (entry->packing == PACKING_ZSTD) return true;
   }
-  vec_each(entry, &piece->kept) is_all_new &= entry->arch.number >= FIRST_ARCH_WITH_ZSTD;
+  vec_each(entry, &found->kept) is_all_new &= entry->arch.number >= FIRST_ARCH_WITH_ZSTD;
   return is_all_new;
 }
 
-static const char *task_key(Arena *arena, const Task *task) {
+static const char *task_key(Arena *arena, const PackTask *task) {
   return str_format(arena, "%p %d", (const void *)task->entry->whole.data, task->packing);
 }
 
 static void add_tasks(Arena *arena, Packer *packer, const FatbinSurvey *survey) {
   bool takes_zstd = packer->job->options->allows_zstd || holds_cuda_13(survey);
-  each_piece(store, piece, survey) {
-    Packing packing = takes_zstd || needs_new_driver(piece) ? PACKING_ZSTD : PACKING_LZ4;
-    vec_each(entry, &piece->kept) {
-      if (piece->reason || entry->kind == CODE_LTO || !entry->size ||
+  each_fatbin(holder, found, survey) {
+    Packing packing = takes_zstd || needs_new_driver(found) ? PACKING_ZSTD : PACKING_LZ4;
+    vec_each(entry, &found->kept) {
+      if (found->reason || entry->kind == CODE_LTO || !entry->size ||
           entry->size > FATBIN_UNPACKED_LIMIT)
         continue;
-      Task task = {entry, survey->elf.name, .packing = packing};
+      PackTask task = {entry, survey->elf.name, .packing = packing};
       const PackedCode *known = map_get(packer->done, task_key(arena, &task));
       if (known)
         entry->repacked = *known;
@@ -97,13 +97,13 @@ static void add_tasks(Arena *arena, Packer *packer, const FatbinSurvey *survey) 
   }
 }
 
-static void note_fault(Task *task, const CodeStream *stream) {
+static void note_fault(PackTask *task, const CodeStream *stream) {
   if (stream->failed) task->fault = stream->is_short_of_memory ? FAULT_MEMORY : FAULT_DAMAGE;
 }
 
 // Gives zstd one chunk, or ends the frame if the chunk is empty. Returns false if the output is
 // full or zstd has failed.
-static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, Task *task) {
+static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, PackTask *task) {
   ZSTD_inBuffer in = {chunk.data, chunk.size, 0};
   size_t left = 0;
   do {
@@ -114,7 +114,7 @@ static bool feed(ZSTD_CCtx *zstd, ZSTD_outBuffer *out, Span chunk, Task *task) {
 }
 
 // Packs the entry into `bytes`. Returns the packed size, or 0 if that is not less than `room`.
-static size_t pack_zstd(const Packer *packer, Task *task, int level, void *bytes, size_t room) {
+static size_t pack_zstd(const Packer *packer, PackTask *task, int level, void *bytes, size_t room) {
   ZSTD_CCtx *zstd = ZSTD_createCCtx();
   if (!zstd) return task->fault = FAULT_MEMORY, 0;
   ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
@@ -135,7 +135,7 @@ static size_t pack_zstd(const Packer *packer, Task *task, int level, void *bytes
   return fits ? out.pos : 0;
 }
 
-static size_t pack_lz4(Task *task, void *bytes) {
+static size_t pack_lz4(PackTask *task, void *bytes) {
   const FatbinEntry *entry = task->entry;
   CodeStream stream = stream_open(entry);
   PackedCode packed = {0};
@@ -150,7 +150,7 @@ static size_t pack_lz4(Task *task, void *bytes) {
 // Returns whether the entry was packed at a slow level already, which shows in its being far
 // smaller than a quick level makes it. Packing it again would take 25 times as long as this test,
 // and gain nothing.
-static bool is_tight(const Packer *packer, Task *task, void *bytes) {
+static bool is_tight(const Packer *packer, PackTask *task, void *bytes) {
   const FatbinEntry *entry = task->entry;
   size_t bar = entry->payload.size + entry->payload.size / 12;
   return entry->packing == PACKING_ZSTD && bar < entry->size &&
@@ -159,7 +159,7 @@ static bool is_tight(const Packer *packer, Task *task, void *bytes) {
 
 // Returns the newly packed code, or an empty span if the entry would get no smaller once it is
 // padded to 8 bytes.
-static Span pack(const Packer *packer, Task *task, Arena *arena) {
+static Span pack(const Packer *packer, PackTask *task, Arena *arena) {
   const FatbinEntry *entry = task->entry;
   void *bytes = malloc(entry->size);
   if (!bytes) return task->fault = FAULT_MEMORY, (Span){0};
@@ -173,7 +173,7 @@ static Span pack(const Packer *packer, Task *task, Arena *arena) {
   return span_of(bytes, (size + 7) / 8 < (entry->payload.size + 7) / 8 ? size : 0);
 }
 
-static Digest key_of(const Task *task) {
+static Digest key_of(const PackTask *task) {
   Digest key = cache_key("shrunk entry 1");
   digest_add_number(&key, task->packing);
   digest_add_number(&key, task->entry->packing);
@@ -181,16 +181,16 @@ static Digest key_of(const Task *task) {
   digest_add_number(&key, ZSTD_versionNumber());
   for (size_t at = 0; at < task->entry->payload.size; at += WINDOW_SIZE) {
     size_t left = task->entry->payload.size - at;
-    Span part = span_of(task->entry->payload.data + at, left < WINDOW_SIZE ? left : WINDOW_SIZE);
-    digest_add(&key, part);
-    file_release(part);
+    Span chunk = span_of(task->entry->payload.data + at, left < WINDOW_SIZE ? left : WINDOW_SIZE);
+    digest_add(&key, chunk);
+    file_release(chunk);
   }
   return key;
 }
 
 // Takes the task's result from the cache, or else packs the entry, and writes the result to the
 // spool.
-static void pack_through_cache(const Packer *packer, Task *task, Context *own) {
+static void pack_through_cache(const Packer *packer, PackTask *task, Context *own) {
   Cache cache =
       cache_open(own, !packer->job->options->no_cache && task->entry->size >= WORTH_CACHING, NULL);
   Digest key = cache.folder ? key_of(task) : (Digest){0};
@@ -206,7 +206,7 @@ static void pack_through_cache(const Packer *packer, Task *task, Context *own) {
 }
 
 // Estimates the most memory that the task holds at one time.
-static uint64_t task_memory(const Task *task) {
+static uint64_t task_memory(const PackTask *task) {
   const FatbinEntry *entry = task->entry;
   uint64_t result = entry->packing ? entry->payload.size : entry->size / 4;
   if (task->packing == PACKING_LZ4) return entry->size + stream_memory(entry) + result;
@@ -216,7 +216,7 @@ static uint64_t task_memory(const Task *task) {
 }
 
 // Runs the task, and catches the jump that the arena makes when memory runs out.
-static void pack_or_give_up(const Packer *packer, Task *task, Arena *arena) {
+static void pack_or_give_up(const Packer *packer, PackTask *task, Arena *arena) {
   jmp_buf exhausted;
   arena->on_exhausted = &exhausted;
   if (setjmp(exhausted))
@@ -228,7 +228,7 @@ static void pack_or_give_up(const Packer *packer, Task *task, Arena *arena) {
 
 static void run_task(void *data, size_t index) {
   Packer *packer = data;
-  Task *task = &packer->tasks.items[index];
+  PackTask *task = &packer->tasks.items[index];
   Arena arena = {0};
   budget_take(packer->job->budget, task_memory(task));
   pack_or_give_up(packer, task, &arena);
@@ -237,7 +237,7 @@ static void run_task(void *data, size_t index) {
   budget_return(packer->job->budget, task_memory(task));
 }
 
-static bool check_task(Context *ctx, const Packer *packer, const Task *task) {
+static bool check_task(Context *ctx, const Packer *packer, const PackTask *task) {
   errno = task->cause;
   if (task->fault == FAULT_WRITE) return draft_failed(ctx, &packer->spool);
   if (task->fault == FAULT_DAMAGE)
@@ -248,7 +248,7 @@ static bool check_task(Context *ctx, const Packer *packer, const Task *task) {
 }
 
 static int compare_sizes(const void *left, const void *right) {
-  uint64_t a = ((const Task *)left)->entry->size, b = ((const Task *)right)->entry->size;
+  uint64_t a = ((const PackTask *)left)->entry->size, b = ((const PackTask *)right)->entry->size;
   return (a < b) - (a > b);
 }
 

@@ -6,26 +6,26 @@
 enum { MOST_SPLITS = 8 };
 
 // A range of the file that shrinking has freed, and the loaded segment that it lies in.
-typedef struct Hole {
+typedef struct SegmentHole {
   uint64_t start, end; // In the file
   const Elf64_Phdr *segment;
-} Hole;
+} SegmentHole;
 
-typedef VEC(Hole) Holes;
+typedef VEC(SegmentHole) SegmentHoles;
 
-typedef struct Cutter {
+typedef struct HoleCutter {
   Arena *arena;
   const FatbinSurvey *survey;
   Segments segments;
   uint64_t unit; // The size of a cut must be a multiple of this
-  Holes holes;
-  Headroom room;
+  SegmentHoles holes;
+  SegmentTableRoom room;
   uint64_t evicted_to, evicted_gain; // The evicted sections' new offset, and the rise in address
-} Cutter;
+} HoleCutter;
 
 // Returns the loaded segment that holds a whole range of the file. Returns NULL if there is none,
 // or if another segment overlaps the range too.
-static const Elf64_Phdr *only_segment_of(const Cutter *cutter, uint64_t start, uint64_t end) {
+static const Elf64_Phdr *only_segment_of(const HoleCutter *cutter, uint64_t start, uint64_t end) {
   const Elf64_Phdr *found = NULL;
   vec_each(segment, &cutter->segments) {
     if (!overlaps(segment->p_offset, segment->p_filesz, start, end)) continue;
@@ -38,14 +38,14 @@ static const Elf64_Phdr *only_segment_of(const Cutter *cutter, uint64_t start, u
 }
 
 // Returns whether cutting the hole would leave some of its segment on either side.
-static bool splits(const Hole *hole) {
+static bool splits(const SegmentHole *hole) {
   const Elf64_Phdr *segment = hole->segment;
   return hole->start > segment->p_offset && hole->end < segment->p_offset + segment->p_memsz;
 }
 
 // Returns whether data follows the file's last section, segment and table. Such data, as a packed
 // Python program's, may be found by its offset, so nothing before it may be cut.
-static bool has_appendix(const Cutter *cutter) {
+static bool has_appendix(const HoleCutter *cutter) {
   const ElfFile *elf = &cutter->survey->elf;
   uint64_t end = elf->header.e_shoff + elf->sections.count * sizeof(Elf64_Shdr);
   vec_each(segment, &cutter->segments) {
@@ -64,7 +64,7 @@ static uint64_t address_in(const Elf64_Phdr *segment, uint64_t offset) {
 }
 
 // Puts the evicted sections at the end of a hole. Returns false if the hole is too small.
-static bool take_in_evicted(Cutter *cutter, Hole *hole) {
+static bool take_in_evicted(HoleCutter *cutter, SegmentHole *hole) {
   Span evicted = cutter->room.evicted;
   uint64_t from =
       address_in(cutter->room.segment, (uint64_t)(evicted.data - cutter->survey->elf.bytes.data));
@@ -78,9 +78,9 @@ static bool take_in_evicted(Cutter *cutter, Hole *hole) {
 
 // Chooses the holes to cut: all that split no segment, and up to `most` of the largest that do.
 // Returns false if the table of segments has no room for that many more rows.
-static bool choose_holes(Cutter *cutter, const Holes *by_size, size_t most) {
+static bool choose_holes(HoleCutter *cutter, const SegmentHoles *by_size, size_t most) {
   size_t rows = 0, largest = 0;
-  cutter->holes = (Holes){0};
+  cutter->holes = (SegmentHoles){0};
   vec_each(hole, by_size) {
     if (splits(hole) && rows == most) continue;
     if (splits(hole) && !rows++) largest = cutter->holes.count;
@@ -91,27 +91,27 @@ static bool choose_holes(Cutter *cutter, const Holes *by_size, size_t most) {
 }
 
 static int compare_sizes(const void *left, const void *right) {
-  const Hole *a = left, *b = right;
+  const SegmentHole *a = left, *b = right;
   uint64_t first = a->end - a->start, second = b->end - b->start;
   return first != second ? (first < second) - (first > second)
                          : (a->start > b->start) - (a->start < b->start);
 }
 
 static int compare_starts(const void *left, const void *right) {
-  const Hole *a = left, *b = right;
+  const SegmentHole *a = left, *b = right;
   return (a->start > b->start) - (a->start < b->start);
 }
 
 // Returns the holes that are large enough to cut, the largest first. Two that touch, at the end of
 // one section and the start of the next, become one.
-static Holes usable_holes(const Cutter *cutter, const FileRanges *stretches) {
-  Holes all = {0}, usable = {0};
+static SegmentHoles usable_holes(const HoleCutter *cutter, const FileRanges *stretches) {
+  SegmentHoles all = {0}, usable = {0};
   vec_each(stretch, stretches) {
     uint64_t start = (uint64_t)(stretch->data - cutter->survey->elf.bytes.data);
     if (all.count && vec_last(&all)->end == start)
       vec_last(&all)->end += stretch->size;
     else
-      vec_push(cutter->arena, &all, (Hole){start, .end = start + stretch->size});
+      vec_push(cutter->arena, &all, (SegmentHole){start, .end = start + stretch->size});
   }
   vec_each(hole, &all) {
     hole->segment = only_segment_of(cutter, hole->start, hole->end);
@@ -139,7 +139,7 @@ static uint64_t unit_of(const ElfFile *elf, const Segments *segments) {
 
 // Returns the stretch of a segment between two offsets in the file. Only the last stretch keeps the
 // memory that lies past the segment's bytes in the file.
-static Elf64_Phdr part_of(Elf64_Phdr segment, uint64_t start, uint64_t end, bool is_last) {
+static Elf64_Phdr stretch_of(Elf64_Phdr segment, uint64_t start, uint64_t end, bool is_last) {
   uint64_t skipped = start - segment.p_offset;
   segment.p_offset = start;
   segment.p_vaddr += skipped;
@@ -150,23 +150,23 @@ static Elf64_Phdr part_of(Elf64_Phdr segment, uint64_t start, uint64_t end, bool
 }
 
 // Adds to `table` what is left of one segment around its holes.
-static void add_parts(const Cutter *cutter, const Elf64_Phdr *segment, Segments *table) {
+static void add_stretches(const HoleCutter *cutter, const Elf64_Phdr *segment, Segments *table) {
   uint64_t start = segment->p_offset;
   vec_each(hole, &cutter->holes) {
     if (hole->segment != segment) continue;
     if (hole->start > start)
-      vec_push(cutter->arena, table, part_of(*segment, start, hole->start, false));
+      vec_push(cutter->arena, table, stretch_of(*segment, start, hole->start, false));
     start = hole->end;
   }
-  Elf64_Phdr last = part_of(*segment, start, segment_end(segment), true);
+  Elf64_Phdr last = stretch_of(*segment, start, segment_end(segment), true);
   if (segment == cutter->room.segment && cutter->room.end > segment_end(segment))
     last.p_filesz = last.p_memsz = cutter->room.end - start;
   if (last.p_memsz || start == segment->p_offset) vec_push(cutter->arena, table, last);
 }
 
-static Segments new_table(const Cutter *cutter, const Rewrite *rewrite) {
+static Segments new_table(const HoleCutter *cutter, const Rewrite *rewrite) {
   Segments table = {0};
-  vec_each(segment, &cutter->segments) add_parts(cutter, segment, &table);
+  vec_each(segment, &cutter->segments) add_stretches(cutter, segment, &table);
   vec_each(row, &table) {
     if (row->p_type == PT_PHDR) row->p_filesz = row->p_memsz = table.count * sizeof *row;
     if (row->p_offset > rewrite->source.size) continue;
@@ -201,9 +201,9 @@ static void add_move(Rewrite *rewrite, MovedRange move) {
 uint16_t segments_cut(Context *ctx, const FatbinSurvey *survey, const FileRanges *holes,
                       Rewrite *rewrite) {
   const ElfFile *elf = &survey->elf;
-  Cutter cutter = {ctx->arena, survey, .segments = segments_read(ctx->arena, elf)};
+  HoleCutter cutter = {ctx->arena, survey, .segments = segments_read(ctx->arena, elf)};
   cutter.unit = unit_of(elf, &cutter.segments);
-  Holes usable = usable_holes(&cutter, holes);
+  SegmentHoles usable = usable_holes(&cutter, holes);
   if (!usable.count) return elf->header.e_phnum;
   if (has_appendix(&cutter) || elf->sections.count >= SHN_LORESERVE ||
       cutter.segments.count + MOST_SPLITS >= PN_XNUM) {
@@ -218,7 +218,7 @@ uint16_t segments_cut(Context *ctx, const FatbinSurvey *survey, const FileRanges
     vec_push(ctx->arena, &rewrite->cuts,
              span_of(elf->bytes.data + hole->start,
                      (hole->end - hole->start) / cutter.unit * cutter.unit));
-  Headroom room = cutter.room;
+  SegmentTableRoom room = cutter.room;
   if (room.slid.size)
     add_move(rewrite, (MovedRange){room.slid, room.slid.data + room.step, room.step, false});
   if (room.evicted.size)

@@ -8,27 +8,27 @@
 
 enum { FATBIN_HEADER_SIZE = 16 };
 
-typedef struct Surveyor {
+typedef struct MentionCollector {
   Context *ctx;
   FatbinSurvey *survey;
-  bool *has_strangers; // For each fatbin section: something names a place outside its fatbins
-} Surveyor;
+  bool *is_named_between; // For each fatbin section: something names a place outside its fatbins
+} MentionCollector;
 
-FoundFatbin *store_piece_at(const FatbinSection *store, const uint8_t *place) {
-  size_t low = 0, high = store->pieces.count;
+FoundFatbin *section_fatbin_at(const FatbinSection *holder, const uint8_t *place) {
+  size_t low = 0, high = holder->fatbins.count;
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (store->pieces.items[middle].fatbin.bytes.data <= place)
+    if (holder->fatbins.items[middle].fatbin.bytes.data <= place)
       low = middle + 1;
     else
       high = middle;
   }
-  return low ? &store->pieces.items[low - 1] : NULL;
+  return low ? &holder->fatbins.items[low - 1] : NULL;
 }
 
-FatbinSection *survey_store(const FatbinSurvey *survey, const ElfSection *section) {
-  vec_each(store, &survey->stores) {
-    if (store->section == section) return store;
+FatbinSection *survey_section(const FatbinSurvey *survey, const ElfSection *section) {
+  vec_each(holder, &survey->fatbin_sections) {
+    if (holder->section == section) return holder;
   }
   return NULL;
 }
@@ -53,27 +53,27 @@ static uint32_t wrapper_around(const FatbinMention *mention) {
 // Takes in one mention. A wrapper's pointer to the start of a fatbin is kept, so that it can be
 // mended, and any other mention pins the fatbin. A guess does so only if it names the fatbin's
 // header or its first entry.
-static void hear(void *data, const FatbinMention *mention) {
-  const Surveyor *surveyor = data;
-  Arena *arena = surveyor->ctx->arena;
-  FatbinSurvey *survey = surveyor->survey;
-  const FatbinSection *store = survey_store(survey, mention->section);
-  if (!store) {
+static void on_mention(void *data, const FatbinMention *mention) {
+  const MentionCollector *collector = data;
+  Arena *arena = collector->ctx->arena;
+  FatbinSurvey *survey = collector->survey;
+  const FatbinSection *holder = survey_section(survey, mention->section);
+  if (!holder) {
     vec_push(arena, &survey->note_mentions, *mention);
     return;
   }
-  const uint8_t *place = store->section->data.data + mention->offset;
-  FoundFatbin *piece = store_piece_at(store, place);
-  if (!piece || !lies_in(place, piece->fatbin.bytes)) {
-    surveyor->has_strangers[store - survey->stores.items] |= !mention->is_guess;
+  const uint8_t *place = holder->section->data.data + mention->offset;
+  FoundFatbin *found = section_fatbin_at(holder, place);
+  if (!found || !lies_in(place, found->fatbin.bytes)) {
+    collector->is_named_between[holder - survey->fatbin_sections.items] |= !mention->is_guess;
     return;
   }
-  ptrdiff_t depth = place - piece->fatbin.bytes.data;
+  ptrdiff_t depth = place - found->fatbin.bytes.data;
   if (!depth && wrapper_around(mention)) {
-    vec_push(arena, &piece->wrappers, *mention);
-    piece->is_linked |= wrapper_around(mention) == WRAPPER_OF_IMAGE;
+    vec_push(arena, &found->wrappers, *mention);
+    found->is_linked |= wrapper_around(mention) == WRAPPER_OF_IMAGE;
   } else {
-    piece->is_pinned |= !mention->is_guess || !depth || depth == FATBIN_HEADER_SIZE;
+    found->is_pinned |= !mention->is_guess || !depth || depth == FATBIN_HEADER_SIZE;
   }
 }
 
@@ -85,17 +85,18 @@ static void note_section_left(Context *ctx, const FatbinSurvey *survey, const El
                 "%s", why);
 }
 
-static void add_store(Context *ctx, FatbinSurvey *survey, const ElfSection *section) {
+static void add_fatbin_section(Context *ctx, FatbinSurvey *survey, const ElfSection *section) {
   Context *probe = context_aside(ctx);
   Fatbins fatbins = {0};
   if (!fatbins_read(probe, survey->elf.name, section->data, section->header.sh_offset, &fatbins)) {
     note_section_left(ctx, survey, section, probe->diagnostics.items[0]->message);
     return;
   }
-  FatbinSection store = {section, str_equal(section->name, "__nv_relfatbin"),
-                         .window = section->data};
-  vec_each(fatbin, &fatbins) vec_push(ctx->arena, &store.pieces, (FoundFatbin){.fatbin = *fatbin});
-  if (fatbins.count) vec_push(ctx->arena, &survey->stores, store);
+  FatbinSection holder = {section, str_equal(section->name, "__nv_relfatbin"),
+                          .window = section->data};
+  vec_each(fatbin, &fatbins)
+    vec_push(ctx->arena, &holder.fatbins, (FoundFatbin){.fatbin = *fatbin});
+  if (fatbins.count) vec_push(ctx->arena, &survey->fatbin_sections, holder);
 }
 
 // Adds up the fatbins in a section of ordinary data, which are never changed.
@@ -108,19 +109,19 @@ static void count_elsewhere(Context *ctx, FatbinSurvey *survey, const ElfSection
   arena_free(&scratch);
 }
 
-static void find_stores(Context *ctx, FatbinSurvey *survey) {
+static void find_fatbin_sections(Context *ctx, FatbinSurvey *survey) {
   vec_each(section, &survey->elf.sections) {
     if (section->header.sh_type != SHT_PROGBITS || section->header.sh_flags & SHF_EXECINSTR ||
         !(section->header.sh_flags & SHF_ALLOC))
       continue;
-    (str_listed(section->name, ".nv_fatbin __nv_relfatbin") ? add_store : count_elsewhere)(
+    (str_listed(section->name, ".nv_fatbin __nv_relfatbin") ? add_fatbin_section : count_elsewhere)(
         ctx, survey, section);
     file_release(section->data);
   }
 }
 
-static void pin_all(FatbinSection *store) {
-  vec_each(piece, &store->pieces) piece->is_pinned = true;
+static void pin_all(FatbinSection *holder) {
+  vec_each(found, &holder->fatbins) found->is_pinned = true;
 }
 
 // Notes what one symbol shows: a module or a device link in the file, the bounds of a fatbin
@@ -132,15 +133,15 @@ static void read_symbol(Context *ctx, FatbinSurvey *survey, const ElfSymbol *sym
   if (survey->is_object && symbol->section && linked)
     vec_push(ctx->arena, &survey->linked_ids, linked);
   survey->leaves_link |= !survey->is_object && linked && !symbol->section;
-  FatbinSection *store = survey_store(survey, elf_section_at(&survey->elf, symbol->section));
-  if (!store) return;
-  if (str_listed(symbol->name, "__start_* __stop_*")) store->has_bounds = true;
-  uint64_t offset = symbol->value - (survey->is_object ? 0 : store->section->header.sh_addr);
+  FatbinSection *holder = survey_section(survey, elf_section_at(&survey->elf, symbol->section));
+  if (!holder) return;
+  if (str_listed(symbol->name, "__start_* __stop_*")) holder->has_bounds = true;
+  uint64_t offset = symbol->value - (survey->is_object ? 0 : holder->section->header.sh_addr);
   const uint8_t *place =
-      offset < store->section->data.size ? store->section->data.data + offset : NULL;
-  FoundFatbin *piece = place ? store_piece_at(store, place) : NULL;
-  if (piece && place != piece->fatbin.bytes.data && lies_in(place, piece->fatbin.bytes))
-    piece->is_pinned = true;
+      offset < holder->section->data.size ? holder->section->data.data + offset : NULL;
+  FoundFatbin *found = place ? section_fatbin_at(holder, place) : NULL;
+  if (found && place != found->fatbin.bytes.data && lies_in(place, found->fatbin.bytes))
+    found->is_pinned = true;
 }
 
 static bool read_symbols(Context *ctx, FatbinSurvey *survey, uint32_t table) {
@@ -151,20 +152,21 @@ static bool read_symbols(Context *ctx, FatbinSurvey *survey, uint32_t table) {
 }
 
 static bool find_mentions(Context *ctx, FatbinSurvey *survey) {
-  Surveyor surveyor = {ctx, survey, arena_array(ctx->arena, bool, survey->stores.count)};
-  Listener listener = {.hear = hear, .data = &surveyor};
+  MentionCollector collector = {ctx, survey,
+                                arena_array(ctx->arena, bool, survey->fatbin_sections.count)};
+  MentionListener listener = {.on_mention = on_mention, .data = &collector};
   vec_each(section, &survey->elf.sections) {
     bool is_note = section->header.sh_type == SHT_NOTE && section->header.sh_flags & SHF_ALLOC;
-    if (survey_store(survey, section) || (is_note && !survey->is_object))
+    if (survey_section(survey, section) || (is_note && !survey->is_object))
       vec_push(ctx->arena, &listener.sections, section);
   }
   if (!mentions_find(ctx, &survey->elf, &listener)) return false;
-  vec_each(store, &survey->stores) {
+  vec_each(holder, &survey->fatbin_sections) {
     // Code that names a section's start may walk to its end, so all of that section is pinned. The
     // bounds alone show nothing, since mold gives them to every section.
-    const FoundFatbin *first = store->pieces.items;
-    bool is_walked = first->is_pinned || first->fatbin.bytes.data != store->section->data.data;
-    if (surveyor.has_strangers[store_at] || (store->has_bounds && is_walked)) pin_all(store);
+    const FoundFatbin *first = holder->fatbins.items;
+    bool is_walked = first->is_pinned || first->fatbin.bytes.data != holder->section->data.data;
+    if (collector.is_named_between[holder_at] || (holder->has_bounds && is_walked)) pin_all(holder);
   }
   return true;
 }
@@ -177,7 +179,7 @@ static bool has_unseen_image(const FatbinSurvey *survey) {
          at += 8)
       all += wrapper_version(section->data, at) == WRAPPER_OF_IMAGE;
   }
-  each_piece(store, piece, survey) vec_each(wrapper, &piece->wrappers) seen +=
+  each_fatbin(holder, found, survey) vec_each(wrapper, &found->wrappers) seen +=
       wrapper_around(wrapper) == WRAPPER_OF_IMAGE;
   return all > seen;
 }
@@ -227,21 +229,21 @@ bool survey_read(Context *ctx, const char *name, Span bytes, FatbinSurvey *surve
   }
   survey->is_object = survey->elf.header.e_type == ET_REL;
   survey->is_program = is_program(&survey->elf);
-  find_stores(ctx, survey);
-  if (survey->stores.count &&
+  find_fatbin_sections(ctx, survey);
+  if (survey->fatbin_sections.count &&
       !(records_read(ctx, &survey->elf, &survey->records) &&
         read_symbols(ctx, survey, SHT_SYMTAB) && read_symbols(ctx, survey, SHT_DYNSYM) &&
         find_mentions(ctx, survey)))
     return false;
-  each_piece(store, piece, survey) {
-    piece->is_pinned |= !piece->wrappers.count;
-    const Fatbin *fatbin = &piece->fatbin;
-    if (fatbin->mark) piece->mark = fatbin->mark->bytes;
+  each_fatbin(holder, found, survey) {
+    found->is_pinned |= !found->wrappers.count;
+    const Fatbin *fatbin = &found->fatbin;
+    if (fatbin->mark) found->mark = fatbin->mark->bytes;
     if (fatbin->unknown || fatbin->has_oddities || !shrink_mark_is_known(fatbin))
-      piece->reason = REASON_UNKNOWN;
+      found->reason = REASON_UNKNOWN;
     if (fatbin->others.count && fatbin->others.items[0].kind == CODE_TILE)
-      piece->reason = REASON_TILE;
-    if (piece->is_pinned) piece->reason = REASON_NAMED;
+      found->reason = REASON_TILE;
+    if (found->is_pinned) found->reason = REASON_NAMED;
   }
   survey->has_unseen_image = has_unseen_image(survey);
   file_release(bytes);

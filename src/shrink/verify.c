@@ -7,16 +7,16 @@
 enum { CHUNK_SIZE = 4 << 20 };
 
 // A kept entry in the old file and in the new one.
-typedef struct Pair {
+typedef struct EntryPair {
   const FatbinEntry *old, *new;
   const char *name;
   bool is_same;
-} Pair;
+} EntryPair;
 
 typedef struct Verifier {
   Context *ctx;
-  Budget *budget;
-  VEC(Pair) pairs;
+  ResourceBudget *budget;
+  VEC(EntryPair) pairs;
 } Verifier;
 
 bool verify_failed(Context *ctx, const char *name, const char *what) {
@@ -41,7 +41,7 @@ static bool is_same(Span old, Span new) {
 // Checks, on any thread, that an entry holds the same code in both files.
 static void compare_pair(void *data, size_t index) {
   Verifier *verifier = data;
-  Pair *pair = &verifier->pairs.items[index];
+  EntryPair *pair = &verifier->pairs.items[index];
   if (!pair->old->repacked.bytes.data) {
     pair->is_same = is_same(pair->old->whole, pair->new->whole);
     return;
@@ -76,36 +76,36 @@ static bool is_same_wrapper(const FatbinSurvey *old, const FatbinMention *before
           before->home - old->elf.sections.items == after->home - new->elf.sections.items);
 }
 
-static uint64_t address_of(const FatbinSection *store, const FoundFatbin *piece) {
-  return store->section->header.sh_addr +
-         (uint64_t)(piece->fatbin.bytes.data - store->section->data.data);
+static uint64_t address_of(const FatbinSection *holder, const FoundFatbin *found) {
+  return holder->section->header.sh_addr +
+         (uint64_t)(found->fatbin.bytes.data - holder->section->data.data);
 }
 
 // Compares the fatbins of one section, and queues their entries for compare_pair. Like the other
 // check_ functions here, it returns what is wrong, or NULL.
-static const char *check_store(Verifier *verifier, const FatbinSurvey *old,
-                               const FatbinSection *store, const FatbinSurvey *new,
-                               const FatbinSection *now) {
-  if (store->pieces.count != now->pieces.count) return "a fatbin is missing";
-  vec_each(piece, &store->pieces) {
-    const FoundFatbin *found = &now->pieces.items[piece_at];
-    if (piece->is_pinned && address_of(store, piece) != address_of(now, found))
+static const char *check_fatbins(Verifier *verifier, const FatbinSurvey *old,
+                                 const FatbinSection *holder, const FatbinSurvey *new,
+                                 const FatbinSection *now) {
+  if (holder->fatbins.count != now->fatbins.count) return "a fatbin is missing";
+  vec_each(found, &holder->fatbins) {
+    const FoundFatbin *written = &now->fatbins.items[found_at];
+    if (found->is_pinned && address_of(holder, found) != address_of(now, written))
       return "a fatbin that had to stay has moved";
-    if (piece->wrappers.count != found->wrappers.count) return "a wrapper has lost its fatbin";
-    vec_each(wrapper, &piece->wrappers) {
-      if (!is_same_wrapper(old, wrapper, new, &found->wrappers.items[wrapper_at]))
+    if (found->wrappers.count != written->wrappers.count) return "a wrapper has lost its fatbin";
+    vec_each(wrapper, &found->wrappers) {
+      if (!is_same_wrapper(old, wrapper, new, &written->wrappers.items[wrapper_at]))
         return "a wrapper names another fatbin";
     }
-    if (piece->reason && !is_same(piece->fatbin.bytes, found->fatbin.bytes))
+    if (found->reason && !is_same(found->fatbin.bytes, written->fatbin.bytes))
       return "a fatbin that had to stay has changed";
-    if (!span_equal(piece->mark, found->mark)) return "a mark is missing";
-    if (piece->kept.count != found->fatbin.entries.count) return "an entry is missing";
-    vec_each(entry, &piece->kept) {
-      const FatbinEntry *other = &found->fatbin.entries.items[entry_at];
+    if (!span_equal(found->mark, written->mark)) return "a mark is missing";
+    if (found->kept.count != written->fatbin.entries.count) return "an entry is missing";
+    vec_each(entry, &found->kept) {
+      const FatbinEntry *other = &written->fatbin.entries.items[entry_at];
       if (!has_same_label(entry, other)) return "an entry's header has changed";
-      if (!piece->reason)
+      if (!found->reason)
         vec_push(verifier->ctx->arena, &verifier->pairs,
-                 (Pair){entry, other, .name = old->elf.name});
+                 (EntryPair){entry, other, .name = old->elf.name});
     }
   }
   return NULL;
@@ -134,49 +134,52 @@ static bool is_loaded(const Segments *segments, const Elf64_Shdr *section) {
 
 // Checks that every section is where the rewrite says, at its old address unless it was to move,
 // and with its old bytes unless it was patched.
-static const char *check_sections(Arena *arena, const Rewritten *file, const FatbinSurvey *new) {
+static const char *check_sections(Arena *arena, const RewrittenFile *file,
+                                  const FatbinSurvey *new) {
   const FatbinSurvey *old = file->survey;
   Segments before = segments_read(arena, &old->elf), after = segments_read(arena, &new->elf);
   if (old->elf.sections.count != new->elf.sections.count) return "a section is missing";
   vec_each(section, &old->elf.sections) {
     if (!section->data.size) continue;
-    const FatbinSection *store = survey_store(old, section);
-    Span bytes = store ? store->window : section->data;
+    const FatbinSection *holder = survey_section(old, section);
+    Span bytes = holder ? holder->window : section->data;
     uint64_t offset = rewrite_offset(file->rewrite, bytes.data);
-    const ElfSection *found = &new->elf.sections.items[section_at];
-    for (size_t i = 0;
-         i < new->elf.sections.count && (found->header.sh_offset != offset || !found->data.size);
+    const ElfSection *written = &new->elf.sections.items[section_at];
+    for (size_t i = 0; i < new->elf.sections.count &&
+                       (written->header.sh_offset != offset || !written->data.size);
          i++)
-      found = &new->elf.sections.items[i];
-    if (found->header.sh_offset != offset || found->data.size != bytes.size ||
-        !str_equal(found->name, section->name))
+      written = &new->elf.sections.items[i];
+    if (written->header.sh_offset != offset || written->data.size != bytes.size ||
+        !str_equal(written->name, section->name))
       return "a section is missing";
-    if (!store && !rewrite_move_of(file->rewrite, bytes.data) &&
-        found->header.sh_addr != section->header.sh_addr)
+    if (!holder && !rewrite_move_of(file->rewrite, bytes.data) &&
+        written->header.sh_addr != section->header.sh_addr)
       return "a section has moved";
-    if (is_loaded(&before, &section->header) && !is_loaded(&after, &found->header))
+    if (is_loaded(&before, &section->header) && !is_loaded(&after, &written->header))
       return "a section is not loaded";
-    if (!store && !is_same(bytes, found->data) && !is_patched(file->rewrite, bytes))
+    if (!holder && !is_same(bytes, written->data) && !is_patched(file->rewrite, bytes))
       return "a section has changed";
   }
   return NULL;
 }
 
-static const char *check_file(Verifier *verifier, const Rewritten *file) {
+static const char *check_file(Verifier *verifier, const RewrittenFile *file) {
   Context *quiet = context_aside(verifier->ctx);
   FatbinSurvey *new = arena_new(quiet->arena, FatbinSurvey);
   const FatbinSurvey *old = file->survey;
   if (!survey_read(quiet, old->elf.name, file->bytes, new))
     return (*vec_last(&quiet->diagnostics))->message;
-  if (old->stores.count != new->stores.count) return "a section of device code is missing";
+  if (old->fatbin_sections.count != new->fatbin_sections.count)
+    return "a section of device code is missing";
   const char *fault = check_sections(quiet->arena, file, new);
-  for (size_t i = 0; !fault && i < old->stores.count; i++)
-    fault = check_store(verifier, old, &old->stores.items[i], new, &new->stores.items[i]);
+  for (size_t i = 0; !fault && i < old->fatbin_sections.count; i++)
+    fault = check_fatbins(verifier, old, &old->fatbin_sections.items[i], new,
+                          &new->fatbin_sections.items[i]);
   file_release(old->elf.bytes);
   return fault;
 }
 
-bool verify_files(Context *ctx, Budget *budget, const RewrittenFiles *files) {
+bool verify_files(Context *ctx, ResourceBudget *budget, const RewrittenFiles *files) {
   Verifier verifier = {ctx, .budget = budget};
   vec_each(file, files) {
     const char *fault = check_file(&verifier, file);

@@ -28,10 +28,10 @@ typedef struct Wheel {
   VEC(NewWheel) results;
 } Wheel;
 
-typedef struct Member {
+typedef struct WheelMember {
   Wheel *wheel;
   const ZipEntry *entry;
-} Member;
+} WheelMember;
 
 static bool find_record(Wheel *wheel) {
   Context *ctx = wheel->ctx;
@@ -70,7 +70,7 @@ static bool read_wheel(Context *ctx, const char *name, Span bytes, Wheel *wheel)
 
 // Unpacks a file of the wheel, and checks it against its row in RECORD. A file with no row passes,
 // as it does with pip, and is refused only if it is to change.
-static bool unpack_checked(Context *ctx, const Member *member, Span *bytes) {
+static bool unpack_checked(Context *ctx, const WheelMember *member, Span *bytes) {
   const Wheel *wheel = member->wheel;
   const ListedFile *row = map_get(&wheel->rows, member->entry->name);
   if (!zip_unpack(ctx, &wheel->zip, member->entry, bytes)) return false;
@@ -86,7 +86,7 @@ static bool unpack_checked(Context *ctx, const Member *member, Span *bytes) {
 
 // Gives an entry of the new wheel the contents of the file at `path`, and updates its row in
 // RECORD.
-static bool replace(Context *ctx, const Member *member, NewWheel *result, const char *path) {
+static bool replace(Context *ctx, const WheelMember *member, NewWheel *result, const char *path) {
   const Wheel *wheel = member->wheel;
   Span contents;
   if (!map_has(&wheel->rows, member->entry->name))
@@ -104,7 +104,8 @@ static bool replace(Context *ctx, const Member *member, NewWheel *result, const 
   return true;
 }
 
-static bool shrink_unpacked(Context *ctx, const Member *member, const char *title, Span bytes) {
+static bool shrink_unpacked(Context *ctx, const WheelMember *member, const char *title,
+                            Span bytes) {
   Wheel *wheel = member->wheel;
   ShrinkOutputs outputs = {0};
   vec_each(result, &wheel->results) {
@@ -126,7 +127,7 @@ static bool shrink_unpacked(Context *ctx, const Member *member, const char *titl
 }
 
 static bool shrink_member(Context *ctx, void *data) {
-  const Member *member = data;
+  const WheelMember *member = data;
   const char *title = zip_entry_title(ctx->arena, &member->wheel->zip, member->entry);
   Span bytes;
   Strings left = {0};
@@ -143,7 +144,7 @@ static bool set_version(Wheel *wheel, NewWheel *result) {
   Context *ctx = wheel->ctx;
   Arena *arena = ctx->arena;
   const char *wanted = str_format(arena, "%s.dist-info/METADATA", wheel->stem);
-  Member member = {.wheel = wheel};
+  WheelMember member = {.wheel = wheel};
   Span metadata = {0};
   vec_each(entry, &wheel->zip.entries) {
     if (str_equal(entry->name, wanted)) member.entry = entry;
@@ -194,7 +195,7 @@ static bool verify_wheel(Context *ctx, void *data) {
         (!change.contents && (entry->size != old->size || entry->crc != old->crc)))
       return verify_failed(ctx, wheel->zip.name, "an entry has changed");
     if (change.contents && entry != written.record_entry &&
-        !run_apart(ctx, verify_member, &(Member){&written, entry}))
+        !run_isolated(ctx, verify_member, &(WheelMember){&written, entry}))
       return false;
   }
   return true;
@@ -212,7 +213,7 @@ static bool write_wheel(Wheel *wheel, NewWheel *result) {
     return false;
   close(draft->fd); // libzip has renamed another file over the draft
   if ((draft->fd = open(draft->path, O_RDONLY | O_CLOEXEC)) < 0) return draft_failed(ctx, draft);
-  return run_apart(ctx, verify_wheel, &(WrittenWheel){wheel, result});
+  return run_isolated(ctx, verify_wheel, &(WrittenWheel){wheel, result});
 }
 
 typedef struct WheelRequest {
@@ -233,7 +234,8 @@ static bool shrink_request(Context *ctx, void *data) {
   }
   vec_each(entry, &wheel.zip.entries) {
     if (context_interrupted(ctx) ||
-        (entry != wheel.record_entry && !run_apart(ctx, shrink_member, &(Member){&wheel, entry})))
+        (entry != wheel.record_entry &&
+         !run_isolated(ctx, shrink_member, &(WheelMember){&wheel, entry})))
       return false;
   }
   vec_each(result, &wheel.results) {
@@ -245,5 +247,5 @@ static bool shrink_request(Context *ctx, void *data) {
 // The work is done in an isolated context, so the wheel's temporary files are gone when this
 // returns.
 bool shrink_wheel(Context *ctx, const char *name, Span bytes, ShrinkOutputs *outputs) {
-  return run_apart(ctx, shrink_request, &(WheelRequest){name, bytes, outputs});
+  return run_isolated(ctx, shrink_request, &(WheelRequest){name, bytes, outputs});
 }

@@ -31,26 +31,27 @@ Span metadata_version(Span metadata) {
 }
 
 // Returns a version without its local version, which starts at the plus sign.
-static const char *public_part(Arena *arena, const char *version) {
+static const char *public_version(Arena *arena, const char *version) {
   return str_of_span(arena, span_of(version, strcspn(version, "+")));
 }
 
 // Returns whether a field of a local version is one that cuweld adds, such as sm90 or sm90ptx.
-static bool is_label(const char *part) {
-  return fnmatch("sm+([0-9])?(ptx)", part, FNM_EXTMATCH) == 0;
+static bool is_label(const char *field) {
+  return fnmatch("sm+([0-9])?(ptx)", field, FNM_EXTMATCH) == 0;
 }
 
 // Returns the version with a label for each of the job's GPUs. A wheel that an earlier run has
 // labelled keeps its version unless it now loses more, and then its labels are replaced.
 static const char *labelled(Arena *arena, const char *version, const ShrinkJob *job) {
-  Strings parts = str_split(arena, strchr(version, '+'), "+.");
-  if (!job->drops_code && parts.count && is_label(*vec_last(&parts))) return version;
-  while (parts.count && is_label(*vec_last(&parts))) parts.count--;
+  Strings fields = str_split(arena, strchr(version, '+'), "+.");
+  if (!job->drops_code && fields.count && is_label(*vec_last(&fields))) return version;
+  while (fields.count && is_label(*vec_last(&fields))) fields.count--;
   vec_each(gpu, &job->options->gpus)
-    vec_push(arena, &parts,
+    vec_push(arena, &fields,
              str_format(arena, "sm%u%s", gpu->number,
                         arches_contain(&job->options->with_ptx, *gpu) ? "ptx" : ""));
-  return str_format(arena, "%s+%s", public_part(arena, version), strings_join(arena, &parts, "."));
+  return str_format(arena, "%s+%s", public_version(arena, version),
+                    strings_join(arena, &fields, "."));
 }
 
 // Spells a version for the name of a file or a folder, where a dash would divide the fields.
@@ -79,7 +80,7 @@ const char *choose_version(Context *ctx, const char *name, const char *version,
     return new;
   }
   if (*version && strchr(fields.items[1], '+') && !str_equal(fields.items[1], version) &&
-      str_equal(public_part(arena, fields.items[1]), public_part(arena, version)))
+      str_equal(public_version(arena, fields.items[1]), public_version(arena, version)))
     return fields.items[1];
   if (job->drops_code)
     report_fix(ctx,

@@ -24,11 +24,11 @@ const char *shorten_text(Arena *arena, const char *text, size_t width) {
 }
 
 // What to leave out of a demangled name.
-typedef struct Cut {
+typedef struct NameCut {
   // The parameters, the namespaces within brackets, and the namespaces of the name itself.
   bool parameters, inner_scopes, outer_scopes;
   size_t depth; // How many levels of template arguments are shown
-} Cut;
+} NameCut;
 
 static void drop_last_word(Buffer *out) {
   while (out->size && (isalnum(out->data[out->size - 1]) || out->data[out->size - 1] == '_'))
@@ -36,7 +36,7 @@ static void drop_last_word(Buffer *out) {
 }
 
 // Returns the name without what `cut` says to leave out. "..." stands for what a bracket loses.
-static const char *cut_name(Arena *arena, const char *title, Cut cut) {
+static const char *cut_name(Arena *arena, const char *title, NameCut cut) {
   Buffer out = {.arena = arena};
   size_t depth = 0, hidden_from = 0; // The depth at which text is being left out, or 0
   for (const char *at = title; *at; at++) {
@@ -79,13 +79,13 @@ static const char *cut_arguments(Arena *arena, const char *name, size_t width) {
 
 // Leaves more and more out of the name, until it fits.
 static const char *shorten_by_steps(Arena *arena, const char *title, size_t width) {
-  static const Cut cuts[] = {{.depth = SIZE_MAX},
-                             {.inner_scopes = true, .depth = SIZE_MAX},
-                             {.parameters = true, .inner_scopes = true, .depth = SIZE_MAX},
-                             {.parameters = true, .inner_scopes = true, .depth = 3},
-                             {.parameters = true, .inner_scopes = true, .depth = 2},
-                             {.parameters = true, .inner_scopes = true, .depth = 1},
-                             {true, true, true, 1}};
+  static const NameCut cuts[] = {{.depth = SIZE_MAX},
+                                 {.inner_scopes = true, .depth = SIZE_MAX},
+                                 {.parameters = true, .inner_scopes = true, .depth = SIZE_MAX},
+                                 {.parameters = true, .inner_scopes = true, .depth = 3},
+                                 {.parameters = true, .inner_scopes = true, .depth = 2},
+                                 {.parameters = true, .inner_scopes = true, .depth = 1},
+                                 {true, true, true, 1}};
   const char *name = title;
   for (size_t i = 0; i < countof(cuts) && (!i || strlen(name) > width); i++)
     name = cut_name(arena, title, cuts[i]);

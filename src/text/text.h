@@ -1,39 +1,43 @@
-// What other rooms may call of the `text` room.
+// The `text` room has what the commands' reports share: JSON values, and text that fits a terminal.
+// It writes only to buffers, and knows nothing of what is reported.
 #pragma once
 #include "base/base.h"
 
 #include <jansson.h>
 
-// ---- json.c ----
+// ---- JSON (json.c) ----
 
-// A string, or null for NULL. JSON is UTF-8 and file names need not be, so in a name that is not,
-// each byte above 127 becomes the text \xNN.
+// Returns a JSON string, or null for NULL. JSON must be UTF-8, and file names need not be. In a
+// text that is not, each byte above 127 is written as the four characters \xNN.
 json_t *json_name(const char *text);
+// Returns an array with a json_name for each string.
 json_t *json_names(const Strings *strings);
+// These return a message, and an array of messages, in the form that docs/diagnostics.md gives.
 json_t *json_diagnostic(const Diagnostic *diagnostic);
 json_t *json_diagnostics(const Diagnostics *diagnostics);
-// Takes over `value`.
+// Returns `value` as ASCII text, and releases it.
 const char *json_text(Arena *arena, json_t *value, bool indent);
 
-// ---- shorten.c ----
+// ---- Text for a terminal (shorten.c) ----
 
-// The size of the terminal. Zeroed for a pipe, where nothing is shortened or left out.
+// The size of the terminal. It is zeroed for a pipe, where nothing is shortened or left out.
 typedef struct Screen {
   size_t width, height;
 } Screen;
 
-// A demangled name in at most `width` columns, or whole if that is 0. What says least goes first:
-// the result, the parameters, the scopes of template arguments, and then their own arguments.
-// Control characters are escaped.
+// Fits a demangled name into `width` columns, or leaves it whole if that is 0. What says least goes
+// first: the result type, the namespaces within brackets, the parameters, and then the template
+// arguments. Control characters are escaped.
 const char *shorten_name(Arena *arena, const char *title, size_t width);
-// The same for any text, which loses its middle.
+// Like shorten_name, for any text. A text that is too long loses its middle.
 const char *shorten_text(Arena *arena, const char *text, size_t width);
-// Adds `lead` and then a name, in what is left of the line.
+// Adds one line of `lead`, a demangled name and `trail`. The last two are shortened to fit.
 void screen_name_line(Buffer *out, Screen screen, const char *lead, const char *title,
                       const char *trail);
-// Adds `lead` and then `text`, broken at spaces, with each further line indented as deep.
+// Adds `lead` and then `text`, which is broken at spaces. Further lines are indented past `lead`.
 void screen_paragraph(Buffer *out, Screen screen, const char *lead, const char *text);
-// How many rows the text takes, with its long lines wrapped.
+// Counts the rows of the screen that a text takes, when the terminal wraps its long lines.
 size_t screen_rows(Screen screen, Span text);
 
-const char *size_text(Arena *arena, uint64_t bytes); // "49.1 MB"
+// Returns a size in decimal units, such as "49.1 MB".
+const char *size_text(Arena *arena, uint64_t bytes);

@@ -113,13 +113,13 @@ bool copy_write(Context *ctx, const HostFile *file, const Remakes *remakes, cons
   Arena *arena = ctx->arena;
   const FatbinSection *images = file->images;
   Rewrite rewrite = {arena, .source = file->survey.elf.bytes};
-  Span *fatbins = arena_array(arena, Span, images->pieces.count);
+  Span *fatbins = arena_array(arena, Span, images->fatbins.count);
   bool has_grown = false;
   NewCodes codes = {0};
   vec_each(remake, remakes) {
     if ((*remake)->code) vec_push(arena, &codes, (NewCode){(*remake)->image, (*remake)->code});
   }
-  vec_each(found, &images->pieces) {
+  vec_each(found, &images->fatbins) {
     Span old = found->fatbin.bytes, *new = &fatbins[found_at];
     *new = old;
     if (!fatbin_with_code(ctx, found, &codes, new)) return false;

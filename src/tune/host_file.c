@@ -93,7 +93,7 @@ static void add_modules(Arena *arena, HostFile *file, const ElfSymbols *symbols,
     const char *id = str_after(symbol->name, WRAPPER_PREFIX);
     if (id) map_put(arena, &ids, str_format(arena, "%" PRIx64, symbol->value), (void *)id);
   }
-  each_piece(section, found, &file->survey) {
+  each_fatbin(section, found, &file->survey) {
     if (!section->has_modules || found->is_linked) continue;
     Module *module = module_of_fatbin(arena, module_id(found, &ids), found->fatbin);
     const Module *object = map_get(known, digest_hex(arena, module->digest));
@@ -116,8 +116,8 @@ HostFile *host_file_read(Context *ctx, const char *name, const char *path, const
   Span bytes;
   ElfSymbols dynamic, all;
   if (!file_map(ctx, path, &bytes) || !survey_read(ctx, name, bytes, &file->survey)) return NULL;
-  file->images = survey_store(&file->survey, elf_section(elf, ".nv_fatbin"));
-  if (!file->survey.stores.count) return file;
+  file->images = survey_section(&file->survey, elf_section(elf, ".nv_fatbin"));
+  if (!file->survey.fatbin_sections.count) return file;
   if (!elf_symbols(ctx, elf, SHT_DYNSYM, &dynamic) || !elf_symbols(ctx, elf, SHT_SYMTAB, &all))
     return NULL;
   add_modules(ctx->arena, file, all.count ? &all : &dynamic, known);

@@ -71,7 +71,7 @@ static bool read_files(Context *ctx, Rebuilder *rebuilder, const TimedRun *run, 
     if (is_toolkit_library(*path) || !path_is_binary(*path)) continue;
     Context *aside = context_aside(ctx);
     HostFile *file = host_file_read(aside, path_base(*path), *path, rebuilder->known);
-    if (file && file->survey.stores.count && images_find(aside, file, gpu, images))
+    if (file && file->survey.fatbin_sections.count && images_find(aside, file, gpu, images))
       vec_push(ctx->arena, &rebuilder->files, file);
     vec_each(message, &aside->diagnostics) trace(ctx, "%s", (*message)->message);
   }

@@ -30,7 +30,7 @@ static bool read_kernel_names(Context *ctx, const FatbinEntry *entry, TunableIma
 // its modules anew.
 bool images_find(Context *ctx, const HostFile *file, unsigned gpu, TunableImages *images) {
   if (!file->images) return true;
-  vec_each(found, &file->images->pieces) {
+  vec_each(found, &file->images->fatbins) {
     Module holder = {.fatbin = found->fatbin};
     TunableImage image = {file, found, module_entry(&holder, CODE_CUBIN, (Arch){gpu, 'a'}),
                           .arch = {.number = gpu}};

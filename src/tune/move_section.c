@@ -65,7 +65,7 @@ const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const Fatbin
                 last->p_memsz < last->p_filesz ||
                 images->section->header.sh_offset + images->section->data.size > segment_end(last);
   vec_each(segment, &segments) is_odd = is_odd || segment_end(segment) > segment_end(last);
-  vec_each(found, &images->pieces) {
+  vec_each(found, &images->fatbins) {
     if (found->is_pinned) return "its own code knows where its device code lies";
   }
   return is_odd ? "its last segment does not end what is loaded" : NULL;
@@ -74,20 +74,20 @@ const char *move_obstacle(Arena *arena, const FatbinSurvey *survey, const Fatbin
 static void plan_move(SectionMove *move, const Span *fatbins) {
   const FatbinSection *images = move->images;
   move->last = last_loaded(&move->segments);
-  move->addresses = arena_array(move->ctx->arena, uint64_t, images->pieces.count + 1);
+  move->addresses = arena_array(move->ctx->arena, uint64_t, images->fatbins.count + 1);
   move->addresses[0] = aligned(move->last->p_vaddr + move->last->p_memsz, FATBIN_ALIGNMENT);
-  vec_each(found, &images->pieces)
+  vec_each(found, &images->fatbins)
     move->addresses[found_at + 1] =
         aligned(move->addresses[found_at] + fatbins[found_at].size + mark_of(found).size, 8);
   move->split = segment_end(move->last);
-  move->shift = aligned(offset_of(move, move->addresses[images->pieces.count]) - move->split,
+  move->shift = aligned(offset_of(move, move->addresses[images->fatbins.count]) - move->split,
                         SHIFT_ALIGNMENT);
 }
 
 // Writes the fatbins at their new addresses, and points their wrappers there. Some linkers write an
 // address in its place as well as in its relocation, so both are updated.
 static void put_fatbins(SectionMove *move, const Span *fatbins) {
-  vec_each(found, &move->images->pieces) {
+  vec_each(found, &move->images->fatbins) {
     uint64_t address = move->addresses[found_at];
     put_at(move, fatbins[found_at], offset_of(move, address));
     put_at(move, mark_of(found), offset_of(move, address) + fatbins[found_at].size);
@@ -113,8 +113,8 @@ static void put_symbols(SectionMove *move, uint32_t type) {
     uint64_t depth = symbol->value - section->header.sh_addr;
     if (elf_section_at(move->elf, symbol->section) != section || depth > section->data.size)
       continue;
-    const FoundFatbin *found = store_piece_at(move->images, section->data.data + depth);
-    size_t index = found ? (size_t)(found - move->images->pieces.items) : 0;
+    const FoundFatbin *found = section_fatbin_at(move->images, section->data.data + depth);
+    size_t index = found ? (size_t)(found - move->images->fatbins.items) : 0;
     put(move, table->data.data + symbol_at * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value),
         &move->addresses[index + (depth == section->data.size)], sizeof(uint64_t));
   }
@@ -126,7 +126,7 @@ static Elf64_Shdr new_header(const SectionMove *move, const ElfSection *section)
                   header.sh_flags & SHF_ALLOC && header.sh_addr >= move->last->p_vaddr;
   if (section == move->images->section) {
     header.sh_addr = move->addresses[0];
-    header.sh_size = move->addresses[move->images->pieces.count] - header.sh_addr;
+    header.sh_size = move->addresses[move->images->fatbins.count] - header.sh_addr;
     header.sh_flags |= move->last->p_flags & PF_W ? SHF_WRITE : 0;
   }
   if (is_zeros) header.sh_type = SHT_PROGBITS;
@@ -145,7 +145,7 @@ static void put_tables(SectionMove *move) {
     put(move, elf->bytes.data + header.e_shoff + section_at * sizeof row, &row, sizeof row);
   }
   move->last->p_filesz = move->last->p_memsz =
-      move->addresses[move->images->pieces.count] - move->last->p_vaddr;
+      move->addresses[move->images->fatbins.count] - move->last->p_vaddr;
   put(move, elf->bytes.data + header.e_phoff, move->segments.items,
       move->segments.count * sizeof *move->segments.items);
   header.e_shoff = shifted(move, header.e_shoff);

@@ -108,7 +108,7 @@ void fuzz_catalog(Context *ctx) {
 
 void fuzz_shrink(Context *ctx) {
   ShrinkOptions options = {.is_final = current.size & 8, .no_cache = true};
-  ShrinkSizes shrunk;
+  ShrinkResult shrunk;
   if (current.size & 16) arches_parse(ctx->arena, "90", &options.gpus);
   fuzz_store(ctx);
   require(shrink_file(ctx, FUZZ_FILE, FUZZ_FILE, NULL, &options, &shrunk) || error_count(ctx));
