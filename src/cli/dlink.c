@@ -49,7 +49,7 @@ static const Syntax syntax = {
 static LinkOutcome link_with_progress(Context *ctx, const DeviceStep *step, Link *link,
                                       StepProduct *product) {
   progress_phase("device link");
-  LinkOutcome outcome = link_alone(ctx, step, link, product);
+  LinkOutcome outcome = link_dlink_step(ctx, step, link, product);
   progress_phase(NULL);
   outcome.ok &= !context_interrupted(ctx);
   return outcome;

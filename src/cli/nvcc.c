@@ -112,7 +112,7 @@ static int make_link(NvccJob *job) {
     step.may_wait = false;
     ok = make_device_step(attempt = context_aside(ctx), &step, &product);
   }
-  if (product.is_beyond) {
+  if (product.has_unknown_input) {
     if (!temp_path(ctx, "")) return EXIT_FAILURE; // A temporary folder makes cuweld outlive nvcc
     return note_left(job, "one of its inputs", leave_to_nvcc(job));
   }

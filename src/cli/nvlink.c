@@ -189,7 +189,7 @@ int run_nvlink(Cli *cli, Command *command) {
   command->keeps_stdout = true;
   if (!commands_run(ctx, command, 1)) return EXIT_FAILURE;
   if (command_succeeded(command)) {
-    if (line.output) seen_remember(aside, &cli->link, &line.inputs, line.output, start);
+    if (line.output) remember_device_link(aside, &cli->link, &line.inputs, line.output, start);
     return end_good_run(aside, &watch, &line, command->output);
   }
   return end_failed_run(aside, &watch, &line, command);

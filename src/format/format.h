@@ -482,10 +482,10 @@ typedef struct Module {
   // That is 0 for the modules that the build left to cuweld. Each of the build's own device links,
   // and each shared library, has another number.
   size_t original_link;
-  // The module's *circle*. Function addresses and weak variables bring two modules into one image
-  // only if they have the same number here. At first each original link is a circle of its own, and
-  // joining two links merges their circles.
-  size_t circle;
+  // The module's *join group*. Function addresses and weak variables bring two modules into one
+  // image only if they have the same number here. At first each original link is a group of its
+  // own, and joining two links merges their groups.
+  size_t join_group;
   const Map *read_only; // For a library's module, the weak variables that its record calls const
   Strings why;          // The chain of reasons that it is in the link, nearest first
 } Module;

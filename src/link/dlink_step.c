@@ -257,7 +257,8 @@ static LinkOutcome link_or_wait(ModuleSource *source, const DeviceStep *step,
   return outcome;
 }
 
-LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product) {
+LinkOutcome link_dlink_step(Context *ctx, const DeviceStep *step, Link *link,
+                            StepProduct *product) {
   Strings words = linker_words(ctx->arena, step);
   ModuleSource *source = arena_new(ctx->arena, ModuleSource);
   DeviceRequest request;
@@ -265,10 +266,11 @@ LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepPro
       link_open(ctx, &step->options, &(Linker){0}, &words, link) ? take_inputs(link) : NULL;
   LinkOutcome failed = {.selection = selection};
   *source = (ModuleSource){link, .selection = selection};
-  *product = (StepProduct){.is_beyond = !selection || !check_alone_inputs(selection, step) ||
-                                        !check_processors(selection)};
-  if (!selection || product->is_beyond || !check_host_lto(selection) || !check_offload(selection) ||
-      !check_output(selection) ||
+  *product =
+      (StepProduct){.has_unknown_input = !selection || !check_alone_inputs(selection, step) ||
+                                         !check_processors(selection)};
+  if (!selection || product->has_unknown_input || !check_host_lto(selection) ||
+      !check_offload(selection) || !check_output(selection) ||
       (step->may_wait && !find_linked_ids(selection, &source->passed)) ||
       !request_for(source, step, &request))
     return failed;

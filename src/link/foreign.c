@@ -236,7 +236,7 @@ static Map used_variables(Arena *arena, const Plan *plan) {
     const SymbolNode *node = *each;
     if (node->module && node->users.count && node->symbol->binding != STB_LOCAL &&
         symbol_is_state(node->symbol) && !module_calls_read_only(node->module, node->name) &&
-        (!node->module->circle || node->symbol->binding != STB_WEAK) &&
+        (!node->module->join_group || node->symbol->binding != STB_WEAK) &&
         !module_is_device_runtime(node->module))
       map_put(arena, &used, node->name, *each);
   }

@@ -41,7 +41,7 @@ static bool is_own(const Module *module) {
 
 static size_t join_group_of_image(const Image *image) {
   vec_each(module, &image->modules) {
-    if (is_own(*module)) return (*module)->circle;
+    if (is_own(*module)) return (*module)->join_group;
   }
   return 0;
 }
@@ -52,7 +52,7 @@ OldLinkDecisions decisions_after_plan(Arena *arena, const OldLinkDecisions *deci
   vec_each(image, &plan->images) {
     size_t join_group = join_group_of_image(image);
     vec_each(module, &image->modules) {
-      if (is_own(*module)) groups_join(after.join_groups, join_group, (*module)->circle);
+      if (is_own(*module)) groups_join(after.join_groups, join_group, (*module)->join_group);
     }
   }
   vec_each(claim, &plan->sharing.claims)
@@ -65,7 +65,7 @@ OldLinkDecisions decisions_after_plan(Arena *arena, const OldLinkDecisions *deci
 
 static void place(const OldLinkDecisions *decisions, Module *module, size_t number) {
   module->original_link = number;
-  module->circle = groups_find(decisions->join_groups, number);
+  module->join_group = groups_find(decisions->join_groups, number);
 }
 
 // Makes the library at `index` the original link of the modules that it has firmly claimed.
@@ -104,7 +104,7 @@ void assign_join_groups(const Selection *selection, const OldLinkDecisions *deci
     vec_each(module, &old->library_modules) (*module)->original_link = number_of_old_link(old_at);
   }
   vec_each(held, &decisions->held)
-    held->module->circle = groups_find(decisions->join_groups, held->join_group);
+    held->module->join_group = groups_find(decisions->join_groups, held->join_group);
 }
 
 // What is needed to find the candidates. Damage in an image is not this link's concern, so nothing

@@ -182,11 +182,12 @@ void explain_lto_clash(const Selection *selection, const char *log);
 typedef struct StepProduct {
   Span bytes; // Empty if the step is for nvcc's host link, and that needs no device link
   bool is_placeholder;
-  bool is_beyond; // The step failed on an input that cuweld does not take, and that nvcc may
+  bool
+      has_unknown_input; // The step failed on an input that cuweld does not take, and that nvcc may
 } StepProduct;
 
 // Opens `link`, and makes the device link that `step` describes, as `nvcc -dlink` would.
-LinkOutcome link_alone(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product);
+LinkOutcome link_dlink_step(Context *ctx, const DeviceStep *step, Link *link, StepProduct *product);
 
 // ---- nvcc's own device links (nvlink_failure.c, remembered_links.c) ----
 
@@ -208,8 +209,8 @@ bool nvlink_linked_nothing(Context *ctx, const NvlinkLine *line, const char *log
 
 // Remembers a run of nvlink that began at `start` and wrote the file `cubin`. `inputs` are its
 // files, -LFOLDER and -lNAME. It reports nothing.
-void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
-                   const char *cubin, struct timespec start);
+void remember_device_link(Context *ctx, const LinkOptions *options, const Strings *inputs,
+                          const char *cubin, struct timespec start);
 
 // ---- Describing a link (account.c, commands.c) ----
 

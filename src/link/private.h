@@ -166,10 +166,10 @@ Strings old_link_order(Arena *arena, const OldLink *link, bool lto);
 // ---- Device links that cuweld saw nvcc make (remembered_links.c) ----
 
 typedef struct RememberedLink {
-  bool was_seen;   // cuweld saw each of the image's cubins being linked
-  bool is_current; // They were linked from the very modules that were asked about
-  bool took_loose; // The link took loose device code too, of which LTO leaves no trace
-  bool is_beyond;  // Its line had something that cuweld could not give a new link
+  bool was_seen;          // cuweld saw each of the image's cubins being linked
+  bool is_current;        // They were linked from the very modules that were asked about
+  bool took_loose;        // The link took loose device code too, of which LTO leaves no trace
+  bool has_unknown_input; // Its line had something that cuweld could not give a new link
 } RememberedLink;
 
 // Returns what cuweld remembers of the link that made `image`.

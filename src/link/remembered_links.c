@@ -51,8 +51,8 @@ static bool describe_inputs(Context *ctx, const Strings *given, struct timespec 
   return true;
 }
 
-void seen_remember(Context *ctx, const LinkOptions *options, const Strings *inputs,
-                   const char *cubin, struct timespec start) {
+void remember_device_link(Context *ctx, const LinkOptions *options, const Strings *inputs,
+                          const char *cubin, struct timespec start) {
   Context *aside = context_aside(ctx);
   const char *folder = env_value(SEEN_FOLDER_VARIABLE);
   Cache cache = cache_open(aside, folder || !options->no_cache, folder);
@@ -86,7 +86,7 @@ RememberedLink recall_link(Context *ctx, const LinkOptions *options, const Fatbi
     Reader reader = reader_at(value, 0);
     uint8_t flags = read_u8(&reader);
     seen.took_loose |= flags & SEEN_LOOSE;
-    seen.is_beyond |= flags & SEEN_BEYOND;
+    seen.has_unknown_input |= flags & SEEN_BEYOND;
     while (reader_left(&reader) && !reader.failed) map_add(ctx->arena, &keys, read_string(&reader));
     vec_each(module, modules) seen.is_current &= map_has(&keys, module_key(ctx->arena, *module));
   }

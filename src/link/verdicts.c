@@ -55,7 +55,7 @@ LinkVerdict verdict_against(Link *link, const OldLink *old, LinkVerdict verdict,
           ? recall_link(link->ctx, &link->options, old->images.items, &(Modules){0})
           : (RememberedLink){0};
   if (seen.took_loose) verdict.obstacle = TOOK_LOOSE_CODE;
-  if (seen.is_beyond && cause == CAUSE_ASKED)
+  if (seen.has_unknown_input && cause == CAUSE_ASKED)
     verdict.obstacle = "its line had something that cuweld does not take";
   if (!verdict.obstacle && cause != CAUSE_BROKEN && !old->recorded.is_placeholder)
     verdict.obstacle = toolkit_obstacle(link, old);

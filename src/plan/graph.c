@@ -38,7 +38,7 @@ static SymbolNode **add_definitions(SymbolGraph *graph, size_t index) {
 static unsigned preference(const SymbolNode *node, const void *file, size_t join_group) {
   const Module *module = node->module;
   unsigned nearness =
-      module->file == file ? 2 + (module->circle == join_group) : module->file != NULL;
+      module->file == file ? 2 + (module->join_group == join_group) : module->file != NULL;
   return 2 * nearness + (node->symbol->binding != STB_WEAK);
 }
 
@@ -61,7 +61,7 @@ SymbolNode *graph_resolve(const SymbolGraph *graph, const void *file, const char
 static SymbolNode *target_of(SymbolGraph *graph, const Module *module, SymbolNode **own,
                              const DeviceSymbol *symbol) {
   if (symbol->defined) return own[symbol->index];
-  SymbolNode *node = resolve(graph, module->file, module->circle, symbol->name);
+  SymbolNode *node = resolve(graph, module->file, module->join_group, symbol->name);
   if (node) return node;
   if (!map_has(&graph->undefined, symbol->name))
     map_put(graph->arena, &graph->undefined, symbol->name,
@@ -83,7 +83,7 @@ static void add_overrides(SymbolGraph *graph, SymbolNode *first) {
   for (SymbolNode *node = first; node && strong.count; node = node->next_definition) {
     vec_each(winner, &strong) {
       if (node->symbol->binding == STB_WEAK && (*winner)->module->file == node->module->file &&
-          (node->module->file || (*winner)->module->circle == node->module->circle))
+          (node->module->file || (*winner)->module->join_group == node->module->join_group))
         add_edge(graph, node, *winner);
     }
   }
@@ -226,7 +226,7 @@ bool is_duplicated_state(const SymbolGraph *graph, const SymbolNode *node) {
 }
 
 static size_t join_group_of(const SymbolGraph *graph, const Module *module) {
-  return graph->is_one_image ? 0 : module->circle;
+  return graph->is_one_image ? 0 : module->join_group;
 }
 
 void join_by_weak_variables(const SymbolGraph *graph, ModuleGroups groups) {

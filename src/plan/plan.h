@@ -12,7 +12,7 @@
 // - A library's module is *copied* if it is linked into the output's image and also goes on
 //   registering with its library. It is *claimed* if it registers with the output's image instead.
 // - A *join group* is a set of device links that may share function addresses and weak variables.
-//   Each module carries the number of its join group, in its field `circle`.
+//   Each module carries the number of its join group.
 // - *Loose device code* is a fatbin or LTO-IR that is on the line with no host object around it.
 // - The *device runtime* is the module of libcudadevrt.a, by which device code launches kernels.
 #pragma once

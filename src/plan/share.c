@@ -94,7 +94,7 @@ static Indices claims_of(const SharingAnalysis *analysis, size_t library) {
       const Library *other = library_at(analysis, i);
       if (claim->module < other->modules.count &&
           digest_equal(other->record.identity, record->libraries.items[claim->library].identity) &&
-          (!claim->is_loose || other->modules.items[claim->module]->circle ==
+          (!claim->is_loose || other->modules.items[claim->module]->join_group ==
                                    library_at(analysis, library)->join_group))
         add_module(analysis, &indices, i, claim->module);
     }
