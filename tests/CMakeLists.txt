@@ -16,6 +16,15 @@ foreach(source ${tool_sources})
   set_target_properties(tool_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY tools)
 endforeach()
 
+# The tool `ptx` again, with its own build of the optimiser, in which safety rules can be switched off.
+# Its inputs are tiny, so it is compiled for a quick build.
+file(GLOB optimizer_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/optimize/*.c)
+add_executable(tool_ptx_switchable tools/ptx.c optimize/support/rule_switch.c ${optimizer_sources})
+target_compile_definitions(tool_ptx_switchable PRIVATE CUWELD_SWITCHABLE_RULES)
+target_compile_options(tool_ptx_switchable PRIVATE -O0)
+target_link_libraries(tool_ptx_switchable cuweld_rooms ${CUWELD_STATIC_DEPENDENCIES})
+set_target_properties(tool_ptx_switchable PROPERTIES OUTPUT_NAME ptx-switchable RUNTIME_OUTPUT_DIRECTORY tools)
+
 # It is loaded into programs under test, so it shares no code or sanitizer with cuweld.
 add_library(standin MODULE support/standin.c)
 target_compile_options(standin PRIVATE -std=c17 -Wall -Wextra $<$<BOOL:${CUWELD_WERROR}>:-Werror>)

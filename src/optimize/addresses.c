@@ -1,8 +1,10 @@
-// Which memory each statement touches, and whether two may touch the same bytes. Every pass that
-// moves or removes an access asks here.
+// Finds which memory each statement touches, and whether two statements may touch the same bytes.
+// Every pass that moves or removes an access asks here.
 //
-// An address that the facts give exactly is a variable and an offset. Any other is written as a sum
-// of unknowns, so that two ways of computing one address compare equal.
+// Each address is written as a *sum*: a constant plus multiples of unknowns. An *unknown* is a
+// value that is not followed any further, a symbol's address, or the result of an operation that is
+// not linear. Two ways of computing one address then give equal sums. Where the facts also show
+// which variable holds the bytes, accesses to different variables are known not to overlap.
 #include "optimize/private.h"
 
 #include <inttypes.h>
@@ -10,15 +12,16 @@
 
 enum { MODULUS_LIMIT = 16 };
 
-// How a value was computed.
+// How a value was computed, as a sum and as an offset from an earlier register.
 typedef struct Derivation {
   Sum sum;
-  Base base; // Its symbol is NULL if the value is its own base
+  AddressBase base; // Its symbol is NULL if the value is its own base
 } Derivation;
 
 static Sum unknown_sum(uint64_t unknown) { return (Sum){.count = 1, .terms = {{unknown, 1}}}; }
 
-// The numbers of named unknowns come after those of the values.
+// Returns the sum that is just the unknown of this name, which is made on its first use. Named
+// unknowns are numbered after the function's values.
 static Sum named_sum(Sums *sums, const char *name, uint8_t modulus) {
   Arena *arena = &sums->flow->arena;
   void **slot = map_slot(arena, &sums->named, name);
@@ -34,7 +37,8 @@ static bool same_unknowns(const Sum *a, const Sum *b) {
   return a->count == b->count && memcmp(a->terms, b->terms, a->count * sizeof(Term)) == 0;
 }
 
-// Adds `factor` times `more`. False if that takes too many terms.
+// Adds `factor` times `more` to `sum`, modulo 2 to the power `bits`. Returns false if the result
+// would have too many terms.
 static bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits) {
   Sum result = {.constant = low_bits(sum->constant + factor * more->constant, bits)};
   for (size_t i = 0, j = 0; i < sum->count || j < more->count;) {
@@ -51,11 +55,12 @@ static bool accumulate(Sum *sum, const Sum *more, uint64_t factor, unsigned bits
   return true;
 }
 
+// Returns true for a symbol that gives the same number wherever the function names it.
 static bool is_fixed(const PtxSymbol *symbol) {
   return is_thread_index(symbol) || (symbol->kind == PTX_VARIABLE && !symbol->is_inner);
 }
 
-// The greatest modulus that divides the number.
+// Returns the largest power of two, up to MODULUS_LIMIT, that divides the number.
 static uint8_t modulus_of(uint64_t number) {
   number |= MODULUS_LIMIT;
   return (uint8_t)(number & -number);
@@ -67,10 +72,11 @@ static uint8_t symbol_modulus(const PtxSymbol *symbol) {
 }
 
 static Value value_read(const Flow *flow, size_t at, const PtxOperand *operand) {
-  return flow->traffic[at][operand - flow->work->body.items[at].operands].read;
+  return flow->values[at][operand - flow->work->body.items[at].operands].read;
 }
 
-// False for a register that nothing has written, or one that changes by itself.
+// Sets `sum` to what an operand of statement `at` reads. Returns false if no sum can stand for it,
+// as for a register that nothing has written or one that changes by itself, such as %clock.
 static bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *sum) {
   *sum = (Sum){0};
   if (operand->sign || (!operand->symbol && operand->text)) return false;
@@ -79,7 +85,7 @@ static bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *s
     if (!value) return false;
     *sum = sums->by_value[value] ? sums->by_value[value]->sum : unknown_sum(value);
   } else if (operand->symbol) {
-    if (!is_fixed(operand->symbol)) return false;
+    if (RULE_IF("changing-address", !is_fixed(operand->symbol))) return false;
     *sum = named_sum(sums,
                      str_format(&sums->flow->arena, "%s%s", operand->symbol->name,
                                 operand->text ? operand->text : ""),
@@ -89,7 +95,8 @@ static bool operand_sum(Sums *sums, size_t at, const PtxOperand *operand, Sum *s
   return true;
 }
 
-// One operation on equal inputs gives equal results, if the sums give the inputs whole.
+// Returns an unknown for the result of an operation that is not linear. It is named after the
+// operation and its inputs, so the same operation on equal inputs gives the same unknown.
 static Sum operation_sum(Sums *sums, const char *operation, const Sum *inputs, size_t count) {
   Buffer name = {.arena = &sums->flow->arena};
   buffer_add_text(&name, operation);
@@ -114,13 +121,16 @@ static bool add_product(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, 
   return accumulate(sum, &product, 1, bits);
 }
 
+// Sets `sum` to the result of an instruction with these inputs. Returns false if the instruction is
+// not one that is followed.
 static bool result_sum(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, Sum *sum) {
   unsigned width = ptx_type_bits(opcode->type) << opcode->is_wide,
            bits = width < sums->bits ? width : sums->bits;
   switch (opcode->operation) {
   case PTX_CVT:
     if (!ptx_type_is_integer(opcode->source_type)) return false;
-    if (ptx_type_bits(opcode->source_type) >= bits) return accumulate(sum, inputs, 1, bits);
+    if (RULE_NEEDS("wrapping-index", ptx_type_bits(opcode->source_type) >= bits))
+      return accumulate(sum, inputs, 1, bits);
     *sum = operation_sum(sums, opcode->text, inputs, 1);
     return true;
   case PTX_CVTA:
@@ -143,24 +153,26 @@ static bool result_sum(Sums *sums, const PtxOpcode *opcode, const Sum *inputs, S
   }
 }
 
-static Base operand_base(const Sums *sums, size_t at, const PtxOperand *operand) {
-  if (!ptx_is_register(operand)) return (Base){0};
+static AddressBase operand_base(const Sums *sums, size_t at, const PtxOperand *operand) {
+  if (!ptx_is_register(operand)) return (AddressBase){0};
   Value value = value_read(sums->flow, at, operand);
   const Derivation *known = sums->by_value[value];
   if (known && known->base.symbol) return known->base;
-  return (Base){operand->symbol, value, .constant = known ? known->sum.constant : 0};
+  return (AddressBase){operand->symbol, value, .constant = known ? known->sum.constant : 0};
 }
 
-static Base result_base(const Sums *sums, size_t at, const Sum *inputs) {
+static AddressBase result_base(const Sums *sums, size_t at, const Sum *inputs) {
   const PtxStatement *statement = &sums->flow->work->body.items[at];
   bool converts = ptx_is(statement, PTX_CVTA) && statement->opcode->from_generic;
   if (!converts && !ptx_is(statement, PTX_MOV) && !(ptx_is(statement, PTX_ADD) && !inputs[1].count))
-    return (Base){0};
-  Base base = operand_base(sums, at, &statement->operands[1]);
+    return (AddressBase){0};
+  AddressBase base = operand_base(sums, at, &statement->operands[1]);
   base.is_generic |= converts;
   return base;
 }
 
+// Records the derivation of the value that statement `at` writes, if that is plain integer
+// arithmetic.
 static void find_sum(Sums *sums, size_t at) {
   const PtxStatement *statement = &sums->flow->work->body.items[at];
   const PtxOpcode *opcode = statement->opcode;
@@ -177,19 +189,19 @@ static void find_sum(Sums *sums, size_t at) {
       return;
   if (!result_sum(sums, opcode, inputs, &sum)) return;
   Derivation derivation = {sum, result_base(sums, at, inputs)};
-  sums->by_value[sums->flow->traffic[at][0].written] =
+  sums->by_value[sums->flow->values[at][0].written] =
       arena_copy(&sums->flow->arena, &derivation, sizeof derivation);
 }
 
-// A shared address has 32 bits, so extending an index to 64 changes nothing of it.
+// An address in shared memory has 32 bits, so extending an index to 64 bits does not change it.
 static unsigned address_bits(PtxSpace space) { return space == PTX_SHARED ? 32 : 64; }
 
-// A difference of two addresses, with its sign extended to 64 bits.
+// Returns a difference of two addresses in this state space, with its sign extended to 64 bits.
 static uint64_t wrapped(PtxSpace space, uint64_t difference) {
   return extend(difference, address_bits(space) == 32 ? PTX_S32 : PTX_S64);
 }
 
-// A space's sums are found when they are first needed.
+// Returns the sums of the function's values for a state space, and finds them on the first call.
 static Sums *sums_in(Addresses *addresses, PtxSpace space) {
   Sums *sums = space == PTX_SHARED ? &addresses->shared : &addresses->global;
   if (sums->flow) return sums;
@@ -204,28 +216,33 @@ static Sums *sums_in(Addresses *addresses, PtxSpace space) {
   return sums;
 }
 
-bool addresses_open(Addresses *addresses, Work *work) {
+bool addresses_open(Addresses *addresses, FunctionWork *work) {
   *addresses = (Addresses){0};
   return flow_open(&addresses->flow, work) && (addresses->facts = find_facts(&addresses->flow));
 }
 
 static AccessReach reach_of(const PtxStatement *statement) {
-  if (ptx_is(statement, PTX_EFFECT) || ptx_is(statement, PTX_CALL)) return REACHES_ANYTHING;
+  if (RULE_IF("effect-access", ptx_is(statement, PTX_EFFECT)) ||
+      RULE_IF("call-access", ptx_is(statement, PTX_CALL)))
+    return REACHES_ANYTHING;
   if (!access_address(statement) || reads_only_constants(statement)) return REACHES_NOTHING;
   const PtxOpcode *opcode = statement->opcode;
-  if (!opcode->space || opcode->is_ordered || opcode->is_unusual || !access_size(opcode) ||
+  if (RULE_IF("generic-access", !opcode->space) || RULE_IF("ordered-access", opcode->is_ordered) ||
+      RULE_IF("unusual-access", opcode->is_unusual) || !access_size(opcode) ||
       ptx_arity(statement) != opcode->lanes + 1)
     return REACHES_ANYTHING;
   return opcode->space == PTX_GLOBAL || opcode->space == PTX_SHARED ? REACHES_BYTES
                                                                     : REACHES_NOTHING;
 }
 
-// Dynamic shared arrays, which all start at one address, have no size and so hold nothing.
+// Returns true if `address` lies in a variable that holds all the bytes of the access. Dynamic
+// shared arrays all start at one address, but they have no size, so this is never true for them.
 static bool holds(Fact address, const Access *access) {
   if (address.kind != FACT_ADDRESS || address.space != access->space || address.is_generic)
     return false;
   uint64_t size = address.symbol->declaration->size;
-  return address.value < size && access->size <= size - address.value;
+  return RULE_NEEDS("inside-variable",
+                    address.value < size && access->size <= size - address.value);
 }
 
 Access access_at(Addresses *addresses, size_t at) {
@@ -251,19 +268,20 @@ Access access_lane(Access access, size_t lane, size_t lanes) {
   return access;
 }
 
-// Its modulus is 0 if it waits for a phi.
+// Returns the alignment of a sum. Its modulus is 0 if the sum depends on a phi whose alignment has
+// not been found yet.
 static Alignment sum_alignment(const Sums *sums, const Sum *sum) {
   uint64_t total = sum->constant, steps = 0;
   for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
     Alignment own = sums->alignments.items[term->unknown];
     if (!own.modulus && term->factor % MODULUS_LIMIT) return own;
     total += term->factor * own.remainder;
-    steps |= term->factor * own.modulus;
+    if (RULE("term-alignment")) steps |= term->factor * own.modulus;
   }
   return (Alignment){modulus_of(steps), (uint8_t)(total % modulus_of(steps))};
 }
 
-// True if it found that less is known of the phi than was thought.
+// Lowers a phi's alignment to what all its inputs have in common. Returns true if that changed it.
 static bool weaken_alignment(Sums *sums, const Phi *phi) {
   Alignment *known = &sums->alignments.items[phi->result], before = *known;
   vec_each(edge, &phi->block->in) {
@@ -272,14 +290,15 @@ static bool weaken_alignment(Sums *sums, const Phi *phi) {
                                             : sums->alignments.items[value];
     if (!(*edge)->from->rank || !input.modulus) continue;
     if (!known->modulus) *known = input;
-    known->modulus =
-        modulus_of(known->modulus | input.modulus | (known->remainder ^ input.remainder));
+    unsigned step = RULE("step-alignment") ? known->remainder ^ input.remainder : 0;
+    known->modulus = modulus_of(known->modulus | input.modulus | step);
     known->remainder %= known->modulus;
   }
   return known->modulus != before.modulus;
 }
 
-// A pointer that a loop steps keeps what its start and its step have in common.
+// Finds the alignment of each phi, by repeating until none changes. A pointer that a loop advances
+// keeps the alignment that its start and its step have in common.
 static void find_alignments(Sums *sums) {
   Flow *flow = sums->flow;
   bool changed = sums->has_alignments = true;
@@ -310,12 +329,14 @@ Access access_surroundings(Access access, Alignment alignment) {
 
 bool access_distance(const Access *a, const Access *b, uint64_t *distance) {
   *distance = wrapped(a->space, b->address.constant - a->address.constant);
-  return a->space == b->space && same_unknowns(&a->address, &b->address);
+  return a->space == b->space &&
+         RULE_NEEDS("same-unknowns", same_unknowns(&a->address, &b->address));
 }
 
 bool accesses_may_overlap(const Access *a, const Access *b) {
   uint64_t ahead = 0;
   if (a->space != b->space || (a->variable && b->variable && a->variable != b->variable))
     return false;
-  return !access_distance(a, b, &ahead) || ahead < a->size || -ahead < b->size;
+  return !access_distance(a, b, &ahead) || RULE_IF("overlap-after", ahead < a->size) ||
+         RULE_IF("overlap-before", -ahead < b->size);
 }

@@ -1,5 +1,8 @@
-// A function that stays a call, as a recursive one does, has to use generic loads and stores. If
-// all its callers are in sight and agree on the state space of a pointer, it can use that space.
+// The pass `arguments`. A function that stays a call, as a recursive one does, has to use generic
+// loads and stores through its pointer parameters. If all its callers are known, and they agree on
+// the state space of a pointer, the function can use that space.
+//
+// Parameters are followed in *words* of 8 bytes, so a pointer inside a struct counts too.
 #include "optimize/private.h"
 
 enum { WORD = 8, FORMAL_LIMIT = 1024 };
@@ -24,10 +27,14 @@ static bool calls_closed(const PassedFacts *arguments, const PtxFunction *functi
   return false;
 }
 
+// Gives `passed` facts to each parameter that the function only loads. Returns true if there is
+// one.
 static bool open_formals(Arena *arena, const PtxFunction *function) {
   bool found = false;
   vec_each(formal, &function->parameters) {
-    if (!word_count(*formal) || !is_only_loaded(&function->body, (*formal)->symbol)) continue;
+    if (!word_count(*formal) ||
+        RULE_IF("changed-argument", !is_only_loaded(&function->body, (*formal)->symbol)))
+      continue;
     (*formal)->passed = arena_array(arena, Fact, word_count(*formal));
     found = true;
   }
@@ -43,7 +50,8 @@ PassedFacts arguments_open(const CallGraph *graph, Arena *arena, const PtxSymbol
     bool *is_closed = &arguments.is_closed[(*symbol)->index];
     *is_closed = *is_closed && open_formals(arena, function);
   }
-  // A closed function has its turn when a caller has passed it something.
+  // The search starts from the callers that are not closed. A closed function is looked at only
+  // once a caller has passed it something.
   vec_each(symbol, order) {
     const PtxFunction *function = (*symbol)->function;
     if (function && !arguments.is_closed[(*symbol)->index] && calls_closed(&arguments, function))
@@ -61,20 +69,24 @@ PtxFunction *arguments_next(PassedFacts *arguments) {
   return NULL;
 }
 
-// What stays true of a value in another function. Only a kernel can address its own parameters.
+// Returns the part of a fact that stays true when its value is passed to another function. An
+// address in the parameter space is unknown there, since only a kernel can address its parameters.
 static Fact passed_fact(Fact fact) {
   if (fact.kind == FACT_NUMBER || fact.kind == FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};
-  if (!fact_points(fact) || !fact.is_generic || !fact.space || fact.space == PTX_PARAM)
+  if (!fact_points(fact) || !fact.is_generic || !fact.space ||
+      RULE_IF("kernel-parameter", fact.space == PTX_PARAM))
     return unknown;
   if (fact.symbol && !fact.symbol->is_inner) return fact;
   return (Fact){.kind = FACT_POINTER, .space = fact.space, .is_generic = true};
 }
 
+// Meets the facts in `words`, which describe a parameter variable, with what the store at `at` puts
+// there.
 static void note_store(const Flow *flow, const Fact *facts, size_t at, Fact *words, size_t count) {
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOpcode *opcode = statement->opcode;
   uint64_t size = ptx_type_bits(opcode->type) / 8, offset = (uint64_t)statement->operands->value;
-  bool is_whole = facts && flow->traffic[at] && size == WORD && offset % WORD == 0 &&
+  bool is_whole = facts && flow->values[at] && size == WORD && offset % WORD == 0 &&
                   ptx_type_is_integer(opcode->type) && ptx_arity(statement) == opcode->lanes + 1;
   for (uint64_t byte = 0; byte < access_size(opcode) && (offset + byte) / WORD < count; byte++) {
     Fact fact =
@@ -84,8 +96,9 @@ static void note_store(const Flow *flow, const Fact *facts, size_t at, Fact *wor
   }
 }
 
-// By a parameter variable's index, then by word: all that is ever stored there.
-static Fact **find_stored(Work *work) {
+// Returns a fact for each word of each parameter variable, indexed by the variable's index. The
+// fact covers everything that the function ever stores in that word.
+static Fact **find_stored(FunctionWork *work) {
   PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
   Fact **stored = arena_array(work->arena, Fact *, variables.count);
   vec_each(variable, &variables) {
@@ -100,7 +113,7 @@ static Fact **find_stored(Work *work) {
       note_store(&flow, facts, statement_at, stored[target->index],
                  word_count(target->declaration));
     Call call;
-    for (size_t i = 0; call_parts(statement, &call) && i < call.result_count; i++) {
+    for (size_t i = 0; call_operands(statement, &call) && i < call.result_count; i++) {
       const PtxSymbol *result = call.results[i].symbol;
       for (size_t j = 0; j < word_count(result->declaration); j++)
         stored[result->index][j] = unknown;
@@ -110,6 +123,8 @@ static Fact **find_stored(Work *work) {
   return stored;
 }
 
+// Weakens a formal's facts by what one call passes in `actual`, which is NULL if the call does not
+// fit the callee. Returns true if a fact changed.
 static bool pass_words(const PtxDeclaration *formal, const PtxSymbol *actual, Fact *const *stored) {
   bool fits = actual && actual->declaration->size == formal->size, changed = false;
   for (size_t i = 0; formal->passed && i < word_count(formal); i++) {
@@ -119,16 +134,17 @@ static bool pass_words(const PtxDeclaration *formal, const PtxSymbol *actual, Fa
   return changed;
 }
 
-void arguments_note(PassedFacts *arguments, Work *work) {
+void arguments_note(PassedFacts *arguments, FunctionWork *work) {
   Fact **stored = find_stored(work);
   vec_each(statement, &work->body) {
     const PtxFunction *callee = direct_callee(statement);
     Call call;
-    if (!callee || !arguments->is_closed[callee->symbol->index] || !call_parts(statement, &call))
+    if (!callee || !arguments->is_closed[callee->symbol->index] || !call_operands(statement, &call))
       continue;
     bool fits = call.argument_count == callee->parameters.count;
     vec_each(formal, &callee->parameters) {
-      if (pass_words(*formal, fits ? call.arguments[formal_at].symbol : NULL, stored))
+      if (pass_words(*formal, fits ? call.arguments[formal_at].symbol : NULL, stored) &&
+          RULE("passed-onward"))
         add_pending(arguments, callee->symbol);
     }
   }
@@ -142,7 +158,8 @@ bool has_known_arguments(const PtxFunction *function) {
   return false;
 }
 
-// The variable that a load of one argument is sure to point into, at a known place, or NULL.
+// If the statement loads an argument for which every caller passes the same address in a variable,
+// returns that address. Otherwise returns NULL.
 static const Fact *known_address(const PtxStatement *statement) {
   const PtxOperand *address = ptx_is(statement, PTX_LD) ? access_address(statement) : NULL;
   const PtxSymbol *formal = address ? address->symbol : NULL;
@@ -155,8 +172,9 @@ static const Fact *known_address(const PtxStatement *statement) {
   return fact->kind == FACT_ADDRESS ? fact : NULL;
 }
 
-// By a variable's index: how many statements other than stores to it name it.
-static size_t *count_readers(Work *work) {
+// Counts, for each parameter variable, the statements other than stores that name it. The result is
+// indexed by the variable's index.
+static size_t *count_readers(FunctionWork *work) {
   size_t count = body_symbols(work->arena, &work->body, PTX_VARIABLE).count;
   size_t *readers = arena_array(work->arena, size_t, count);
   vec_each(statement, &work->body)
@@ -168,7 +186,8 @@ static size_t *count_readers(Work *work) {
   return readers;
 }
 
-// Only loads name a formal that has facts.
+// Returns true if the body loads any byte of the word at offset `start` of a formal. Only loads
+// need be looked at, since a formal that anything else names has no facts.
 static bool reads_word(const PtxStatements *body, const PtxSymbol *formal, int64_t start) {
   vec_each(statement, body) {
     const PtxOperand *address = ptx_is(statement, PTX_LD) ? access_address(statement) : NULL;
@@ -179,15 +198,16 @@ static bool reads_word(const PtxStatements *body, const PtxSymbol *formal, int64
   return false;
 }
 
-// The function need not pass itself what it no longer reads, which would lengthen each frame.
-static void drop_unread_words(Work *work, size_t position) {
+// Removes the stores by which a recursive function passes itself words of one argument that it no
+// longer reads. They would only lengthen each level's frame.
+static void drop_unread_words(FunctionWork *work, size_t position) {
   const PtxDeclaration *formal = work->function->parameters.items[position];
   size_t *readers = count_readers(work);
   bool *is_passed =
       arena_array(work->arena, bool, body_symbols(work->arena, &work->body, PTX_VARIABLE).count);
   vec_each(statement, &work->body) {
     Call call;
-    if (direct_callee(statement) != work->function || !call_parts(statement, &call) ||
+    if (direct_callee(statement) != work->function || !call_operands(statement, &call) ||
         position >= call.argument_count)
       continue;
     readers[call.arguments[position].symbol->index]--;
@@ -203,7 +223,7 @@ static void drop_unread_words(Work *work, size_t position) {
   }
 }
 
-bool name_arguments(Work *work) {
+bool name_arguments(FunctionWork *work) {
   if (!has_known_arguments(work->function)) return false;
   Builder builder = builder_open(work);
   vec_each(statement, &work->body) {

@@ -1,10 +1,10 @@
-// Making and copying statements.
+// The helpers that all passes use to make, copy and examine statements.
 #include "optimize/private.h"
 
 #include <stdio.h>
 #include <string.h>
 
-Builder builder_open(Work *work) {
+Builder builder_open(FunctionWork *work) {
   Builder builder = {.work = work};
   builder.body.items = vec_reserve(work->arena, NULL, sizeof(PtxStatement), 0,
                                    &builder.body.capacity, work->body.count * 5 / 4);
@@ -42,7 +42,7 @@ void emit_jump(Builder *builder, PtxSymbol *label) {
 void emit_copy(Builder *builder, const PtxOpcode *model, PtxSpace to_space, PtxOperand to,
                PtxSpace from_space, PtxOperand from) {
   enum { MOST_LANES = 8 };
-  Work *work = builder->work;
+  FunctionWork *work = builder->work;
   unsigned lanes = model->lanes, bits = ptx_type_bits(model->type);
   PtxOperand operands[MOST_LANES + 2] = {to};
   for (unsigned i = 1; i <= lanes; i++)
@@ -57,7 +57,7 @@ void emit_copy(Builder *builder, const PtxOpcode *model, PtxSpace to_space, PtxO
                operands, lanes + 1);
 }
 
-const PtxOpcode *opcode_named(Work *work, const char *format, ...) {
+const PtxOpcode *opcode_named(FunctionWork *work, const char *format, ...) {
   char text[64];
   va_list arguments;
   va_start(arguments, format);
@@ -66,7 +66,7 @@ const PtxOpcode *opcode_named(Work *work, const char *format, ...) {
   return ptx_opcode(work->ptx, text);
 }
 
-const PtxOpcode *opcode_in_space(Work *work, const PtxOpcode *opcode, PtxSpace space) {
+const PtxOpcode *opcode_in_space(FunctionWork *work, const PtxOpcode *opcode, PtxSpace space) {
   if (opcode->space == space) return opcode;
   Strings words = str_split(work->arena, opcode->text, "."), kept = {0};
   vec_each(word, &words) {
@@ -76,20 +76,20 @@ const PtxOpcode *opcode_in_space(Work *work, const PtxOpcode *opcode, PtxSpace s
   return ptx_opcode(work->ptx, strings_join(work->arena, &kept, "."));
 }
 
-static PtxSymbol *new_symbol(Work *work, PtxSymbol model) {
+static PtxSymbol *new_symbol(FunctionWork *work, PtxSymbol model) {
   model.is_inner = true;
   return arena_copy(work->arena, &model, sizeof model);
 }
 
-PtxSymbol *new_register(Work *work, PtxType type) {
+PtxSymbol *new_register(FunctionWork *work, PtxType type) {
   return new_symbol(work, (PtxSymbol){.kind = PTX_REGISTER, .space = PTX_REG, .type = type});
 }
 
-PtxSymbol *new_label(Work *work) {
+PtxSymbol *new_label(FunctionWork *work) {
   return new_symbol(work, (PtxSymbol){.kind = PTX_LABEL, .is_target = true});
 }
 
-PtxSymbol *new_slot(Work *work, uint64_t size, uint64_t alignment) {
+PtxSymbol *new_slot(FunctionWork *work, uint64_t size, uint64_t alignment) {
   PtxSymbol *slot = new_symbol(work, (PtxSymbol){.kind = PTX_VARIABLE, .space = PTX_LOCAL});
   slot->declaration = arena_new(work->arena, PtxDeclaration);
   *slot->declaration = (PtxDeclaration){.symbol = slot, .size = size, .alignment = alignment};
@@ -193,7 +193,7 @@ bool is_costly(const PtxStatement *statement) {
          str_starts(text, "rcp.") || str_starts(text, "rsqrt.");
 }
 
-// Steps over a list of parameter variables, and returns their number.
+// Moves `*at` past a call's list of parameter variables, and returns how many the list has.
 static size_t take_list(PtxOperand **at, const PtxOperand *end) {
   size_t count = 0;
   for (const PtxOperand *first = *at;
@@ -207,7 +207,7 @@ static size_t take_list(PtxOperand **at, const PtxOperand *end) {
   return count;
 }
 
-bool call_parts(const PtxStatement *statement, Call *call) {
+bool call_operands(const PtxStatement *statement, Call *call) {
   if (!ptx_is(statement, PTX_CALL) || !ptx_arity(statement)) return false;
   PtxOperand *at = statement->operands, *end = at + ptx_arity(statement);
   call->results = at;

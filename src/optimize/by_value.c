@@ -1,40 +1,45 @@
-// An object that is passed by reference must lie in memory. If a function that stays a call only
-// reads it, and does so as soon as it starts, then its callers can read it and pass the values. The
-// compiler does that for a function whose callers it all knows, which under -dc is none.
+// The pass `values`. An object that is passed by reference must lie in memory. If a function that
+// stays a call only reads the object, and does so as soon as it starts, then its callers can read
+// it and pass the values. The compiler does this only for a function whose callers it all knows,
+// and under -dc there is no such function.
 #include "optimize/private.h"
 
 #include <inttypes.h>
 
 enum {
   POINTER_SIZE = 8,
-  VALUES_LIMIT = 64, // Bytes that take the place of one pointer
+  VALUES_LIMIT = 64, // The most bytes that may take the place of one pointer
   FORMALS_LIMIT = 32,
   HOLDER_LIMIT = 8,
 
 };
 
-// One load through a pointer, which becomes a parameter of its own.
-typedef struct Piece {
+// A load through a pointer parameter. It moves to the callers, and its value becomes a parameter of
+// its own.
+typedef struct MovedLoad {
   const PtxOpcode *load;
   int64_t offset;
-  size_t at; // The statement
-} Piece;
+  size_t at; // The index of its statement
+} MovedLoad;
 
-typedef VEC(Piece) Pieces;
+typedef VEC(MovedLoad) MovedLoads;
 
-// For each of the function's old parameters: its pieces, or none if it stays.
+// How a function's parameters change. Each old parameter has the loads that replace it, or none if
+// it stays.
 typedef struct Signature {
-  Pieces pieces[FORMALS_LIMIT];
+  MovedLoads loads[FORMALS_LIMIT];
 } Signature;
 
-// How many statements are sure to run before anything can change a caller's memory.
+// Returns how many statements at the start of a body are sure to run exactly once, before anything
+// can change a caller's memory.
 static size_t quiet_start(const PtxStatements *body) {
   vec_each(statement, body) {
-    if (statement->kind == PTX_TARGET) return statement_at;
+    if (RULE_IF("repeated-load", statement->kind == PTX_TARGET)) return statement_at;
     if (statement->kind != PTX_INSTRUCTION) continue;
     const PtxOpcode *opcode = statement->opcode;
     bool is_own = ptx_is(statement, PTX_ST) && symbol_is_slot(access_address(statement)->symbol);
-    if ((opcode->operation < PTX_LD && !is_own) || opcode->is_ordered) return statement_at;
+    if ((opcode->operation < PTX_LD && !is_own) || RULE_IF("volatile-value", opcode->is_ordered))
+      return statement_at;
   }
   return body->count;
 }
@@ -47,7 +52,8 @@ static bool is_plain_load(const PtxStatement *statement, const PtxOperand *addre
          access_size(opcode) && opcode->type != PTX_B128;
 }
 
-// The one load of the whole formal, or NULL if anything else names it.
+// Returns the statement that loads a pointer parameter into a register. Returns NULL unless there
+// is exactly one such load and nothing else names the parameter.
 static PtxStatement *pointer_load(const PtxStatements *body, const PtxDeclaration *formal) {
   PtxStatement *found = NULL;
   vec_each(statement, body)
@@ -63,25 +69,27 @@ static PtxStatement *pointer_load(const PtxStatements *body, const PtxDeclaratio
 }
 
 // A register that holds the pointer, perhaps converted to a state space.
-typedef struct Holder {
+typedef struct PointerRegister {
   const PtxSymbol *symbol;
   PtxSpace space;
-} Holder;
+} PointerRegister;
 
-typedef struct Uses {
-  VEC(Holder) holders;
-  Pieces pieces;
-  uint64_t size; // Of all the pieces
-} Uses;
+// The uses of one pointer parameter that have been found so far.
+typedef struct PointerUses {
+  VEC(PointerRegister) holders;
+  MovedLoads loads;
+  uint64_t size; // The bytes that all the loads read
+} PointerUses;
 
-// False unless the statement loads through the holder, or copies it to another.
-static bool add_use(Arena *arena, Uses *uses, const PtxStatements *body, size_t at,
-                    const PtxOperand *operand, Holder holder) {
+// Records a use of a register that holds the pointer. Returns false unless the statement loads
+// through the pointer or copies it to another register.
+static bool add_use(Arena *arena, PointerUses *uses, const PtxStatements *body, size_t at,
+                    const PtxOperand *operand, PointerRegister holder) {
   const PtxStatement *statement = &body->items[at];
   const PtxOpcode *opcode = statement->opcode;
   if (is_plain_load(statement, operand, holder.space)) {
     uses->size += access_size(opcode);
-    vec_push(arena, &uses->pieces, (Piece){opcode, operand->value, at});
+    vec_push(arena, &uses->loads, (MovedLoad){opcode, operand->value, at});
     return uses->size <= VALUES_LIMIT;
   }
   bool converts =
@@ -91,27 +99,31 @@ static bool add_use(Arena *arena, Uses *uses, const PtxStatements *body, size_t 
       !ptx_is_register(statement->operands) || uses->holders.count == HOLDER_LIMIT)
     return false;
   vec_push(arena, &uses->holders,
-           (Holder){statement->operands->symbol, converts ? opcode->space : holder.space});
+           (PointerRegister){statement->operands->symbol, converts ? opcode->space : holder.space});
   return true;
 }
 
-// None unless every use of the pointer is a load at the function's start.
-static Pieces find_pieces(Arena *arena, const PtxStatements *body, const PtxStatement *source) {
-  Uses uses = {0};
-  vec_push(arena, &uses.holders, (Holder){source->operands->symbol, PTX_GENERIC});
+// Returns the loads through the pointer that `source` puts in a register. Returns none if the
+// pointer has any other use, or if one of its uses comes after the function's quiet start.
+static MovedLoads find_loads(Arena *arena, const PtxStatements *body, const PtxStatement *source) {
+  PointerUses uses = {0};
+  vec_push(arena, &uses.holders, (PointerRegister){source->operands->symbol, PTX_GENERIC});
   size_t quiet = quiet_start(body), first = (size_t)(source - body->items) + 1;
   for (size_t at = first; first <= quiet && at < body->count; at++) {
     size_t holder_count = uses.holders.count;
     ptx_each_operand(operand, &body->items[at]) {
       for (size_t i = 0; i < holder_count; i++)
         if (operand->symbol == uses.holders.items[i].symbol &&
-            (at >= quiet || !add_use(arena, &uses, body, at, operand, uses.holders.items[i])))
-          return (Pieces){0};
+            (RULE_IF("late-load", at >= quiet) ||
+             RULE_IF("other-pointer-use",
+                     !add_use(arena, &uses, body, at, operand, uses.holders.items[i]))))
+          return (MovedLoads){0};
     }
   }
-  return uses.pieces;
+  return uses.loads;
 }
 
+// Returns the new parameters for a function, or NULL if none of them can be passed by value.
 static Signature *signature_of(Arena *arena, const PtxFunction *function) {
   const PtxStatements *body = &function->body;
   if (function->parameters.count > FORMALS_LIMIT) return NULL;
@@ -120,22 +132,23 @@ static Signature *signature_of(Arena *arena, const PtxFunction *function) {
   vec_each(formal, &function->parameters) {
     PtxStatement *source = pointer_load(body, *formal);
     if (!source) continue;
-    signature.pieces[formal_at] = find_pieces(arena, body, source);
+    signature.loads[formal_at] = find_loads(arena, body, source);
 
-    found |= signature.pieces[formal_at].count != 0;
+    found |= signature.loads[formal_at].count != 0;
   }
   return found ? arena_copy(arena, &signature, sizeof signature) : NULL;
 }
 
-// A caller that may not be changed, or that passes something else, keeps the callee as it is.
+// Takes a callee out of the plan if this caller may not be changed, or if its call does not pass
+// parameter variables of its own that fit the callee.
 static void check_calls(const CallGraph *graph, Arena *arena, const PtxFunction *caller,
                         ByValue *plan) {
   if (!by_value_concerns(plan, caller)) return;
-  const Mentions *mentions = find_mentions(arena, &caller->body);
+  const VariableMentions *mentions = find_mentions(arena, &caller->body);
   vec_each(statement, &caller->body) {
     const PtxFunction *callee = direct_callee(statement);
     Call call;
-    if (callee && !(may_change(graph, caller) && call_parts(statement, &call) &&
+    if (callee && !(may_change(graph, caller) && call_operands(statement, &call) &&
                     call_owns_parameters(mentions, &call, callee)))
       plan->signatures[callee->symbol->index] = NULL;
   }
@@ -158,33 +171,34 @@ ByValue by_value_plan(const CallGraph *graph, Arena *arena, const PtxSymbols *or
   return plan;
 }
 
-static PtxSymbol *new_parameter(Arena *arena, const Piece *piece) {
-  uint64_t size = access_size(piece->load);
-  PtxSymbol *symbol = new_slot(&(Work){.arena = arena}, size, size);
+static PtxSymbol *new_parameter(Arena *arena, const MovedLoad *moved) {
+  uint64_t size = access_size(moved->load);
+  PtxSymbol *symbol = new_slot(&(FunctionWork){.arena = arena}, size, size);
   symbol->space = PTX_PARAM;
   symbol->declaration->attributes = str_format(arena, ".param .align %" PRIu64 " .b8", size);
   symbol->declaration->extent = str_format(arena, "[%" PRIu64 "]", size);
   return symbol;
 }
 
-void by_value_receive(const ByValue *plan, Work *work) {
+void by_value_receive(const ByValue *plan, FunctionWork *work) {
   Arena *arena = work->ptx->arena;
   PtxFunction *function = work->function;
   const Signature *signature = plan->signatures[function->symbol->index];
   PtxDeclarations formals = {0};
   vec_each(formal, &function->parameters) {
-    if (!signature->pieces[formal_at].count) {
+    if (!signature->loads[formal_at].count) {
       vec_push(arena, &formals, *formal);
       continue;
     }
     PtxStatement *source = pointer_load(&work->body, *formal);
-    Pieces pieces = find_pieces(work->arena, &work->body, source);
-    source->opcode = ptx_opcode(work->ptx, "mov.b64"); // What is made from it is no longer used
+    MovedLoads loads = find_loads(work->arena, &work->body, source);
+    // The pointer becomes 0. Nothing uses it any more, so `simplify` removes it.
+    source->opcode = ptx_opcode(work->ptx, "mov.b64");
     source->operands[1] = (PtxOperand){.position = 1};
-    vec_each(piece, &pieces) {
-      PtxStatement *statement = &work->body.items[piece->at];
+    vec_each(moved, &loads) {
+      PtxStatement *statement = &work->body.items[moved->at];
       PtxOperand *address = access_address(statement);
-      address->symbol = new_parameter(arena, piece);
+      address->symbol = new_parameter(arena, moved);
       address->symbol->is_formal = true;
       address->value = 0;
       statement->opcode = opcode_in_space(work, statement->opcode, PTX_PARAM);
@@ -206,31 +220,31 @@ bool by_value_concerns(const ByValue *plan, const PtxFunction *function) {
   return false;
 }
 
-// Gives the parameter variable that now holds the piece.
-static PtxSymbol *send_piece(Builder *builder, PtxSymbol *pointer, const Piece *piece) {
-  PtxSymbol *actual = new_parameter(builder->work->ptx->arena, piece);
-  emit_copy(builder, piece->load, PTX_PARAM, place_in(actual, 0), PTX_GENERIC,
-            place_in(pointer, (uint64_t)piece->offset));
+// Emits the load in the caller, and returns the new parameter variable that holds its value.
+static PtxSymbol *send_value(Builder *builder, PtxSymbol *pointer, const MovedLoad *moved) {
+  PtxSymbol *actual = new_parameter(builder->work->ptx->arena, moved);
+  emit_copy(builder, moved->load, PTX_PARAM, place_in(actual, 0), PTX_GENERIC,
+            place_in(pointer, (uint64_t)moved->offset));
   return actual;
 }
 
 static void send_call(Builder *builder, const PtxStatement *statement, const Signature *signature) {
-  Work *work = builder->work;
+  FunctionWork *work = builder->work;
   Call call;
-  call_parts(statement, &call);
+  call_operands(statement, &call);
   VEC(PtxOperand) operands = {0};
   builder->guard = ptx_guard(statement);
   ptx_each_operand(operand, statement) {
     size_t position = (size_t)(operand - call.arguments);
-    if (position >= call.argument_count || !signature->pieces[position].count) {
+    if (position >= call.argument_count || !signature->loads[position].count) {
       vec_push(work->arena, &operands, *operand);
       continue;
     }
     PtxOperand pointer = operand_of(new_register(work, PTX_B64)), argument = *operand;
     make_slot_of(operand->symbol);
     emit(builder, ptx_opcode(work->ptx, "ld.param.b64"), pointer, place_in(operand->symbol, 0));
-    vec_each(piece, &signature->pieces[position]) {
-      argument.symbol = send_piece(builder, pointer.symbol, piece);
+    vec_each(moved, &signature->loads[position]) {
+      argument.symbol = send_value(builder, pointer.symbol, moved);
       vec_push(work->arena, &operands, argument);
     }
   }
@@ -239,7 +253,7 @@ static void send_call(Builder *builder, const PtxStatement *statement, const Sig
                                       .opcode = statement->opcode});
 }
 
-void by_value_send(const ByValue *plan, Work *work) {
+void by_value_send(const ByValue *plan, FunctionWork *work) {
   Builder builder = builder_open(work);
   vec_each(statement, &work->body) {
     const Signature *signature = signature_called(plan, statement);

@@ -1,11 +1,12 @@
-// The compiler builds a word that it has loaded in bytes from those bytes, and takes one apart to
-// store it. Once `widen` has joined the accesses, such a word is often one that a register already
-// holds, which ptxas does not see. This pass follows each byte back to where it came from.
+// The pass `bytes`. The compiler builds a word that it has loaded in bytes from those bytes, and
+// takes a word apart to store it. Once `widen` has joined the accesses, such a word is often one
+// that a register already holds, which ptxas does not see. This pass follows each byte back to the
+// register that it came from, and turns the building of such a word into a move.
 #include "optimize/private.h"
 
 enum { WORD = 4 };
 
-// A byte of a stable 32-bit register. All zero for a byte that is not known to be one.
+// One byte of a stable 32-bit register. It is all zero where a byte's source is not known.
 typedef struct Byte {
   PtxSymbol *symbol;
   unsigned index;
@@ -23,29 +24,32 @@ typedef struct Tracer {
 static Bytes operand_bytes(const Tracer *tracer, size_t at, size_t index) {
   const PtxOperand *operand = &tracer->flow.work->body.items[at].operands[index];
   if (!ptx_is_register(operand) || operand->sign || operand->value) return (Bytes){0};
-  return tracer->known[tracer->flow.traffic[at][index].read];
+  return tracer->known[tracer->flow.values[at][index].read];
 }
 
-// A count of bits as one of bytes, or WORD if it is not a whole number of them.
+// Converts a literal number of bits to bytes. Returns WORD unless it is a whole number of bytes
+// that is less than a word.
 static unsigned byte_count(const PtxOperand *operand) {
   bool is_whole = !operand->symbol && !operand->text && (uint64_t)operand->value < 8 * WORD &&
                   operand->value % 8 == 0;
   return is_whole ? (unsigned)operand->value / 8 : WORD;
 }
 
+// These three functions give the bytes that result from extracting a field, from `bfi` and from
+// `prmt`.
 static Bytes taken(Bytes from, unsigned first, unsigned count) {
   Bytes result = {0};
   for (unsigned i = 0; i < count && first + i < WORD; i++) result.at[i] = from.at[first + i];
   return result;
 }
 
-static Bytes inserted(Bytes part, Bytes into, unsigned first, unsigned count) {
+static Bytes inserted(Bytes field, Bytes into, unsigned first, unsigned count) {
   if (first == WORD || count == WORD) return (Bytes){0};
-  for (unsigned i = 0; i < count && first + i < WORD; i++) into.at[first + i] = part.at[i];
+  for (unsigned i = 0; i < count && first + i < WORD; i++) into.at[first + i] = field.at[i];
   return into;
 }
 
-// A selector of 8 or more spreads a sign.
+// A selector of 8 or more asks for copies of a sign bit, so the source of that byte is not known.
 static Bytes permuted(Bytes low, Bytes high, const PtxOperand *selectors) {
   Bytes result = {0};
   for (unsigned i = 0; !selectors->symbol && !selectors->text && i < WORD; i++) {
@@ -81,13 +85,17 @@ static Bytes result_bytes(const Tracer *tracer, size_t at) {
   return (Bytes){0};
 }
 
+// Returns the register whose four bytes these are, each in its own place, or NULL.
 static PtxSymbol *whole_register(const Bytes *bytes) {
   for (unsigned i = 0; i < WORD; i++)
-    if (bytes->at[i].symbol != bytes->at[0].symbol || bytes->at[i].index != i) return NULL;
+    if (bytes->at[i].symbol != bytes->at[0].symbol ||
+        RULE_IF("bytes-in-place", bytes->at[i].index != i))
+      return NULL;
   return bytes->at[0].symbol;
 }
 
-// A word that is not a copy of another is where its own bytes come from.
+// Records where the bytes of a statement's results come from, and makes the statement a move if
+// they form a whole register. A byte with no known source has the result itself as its source.
 static void trace_statement(Tracer *tracer, size_t at) {
   Flow *flow = &tracer->flow;
   PtxStatement *statement = &flow->work->body.items[at];
@@ -96,7 +104,7 @@ static void trace_statement(Tracer *tracer, size_t at) {
   PtxSymbol *original = whole_register(&bytes);
   for (size_t i = 0; i < statement->count; i++) {
     PtxSymbol *target = statement->operands[i].symbol;
-    Value value = flow->traffic[at][i].written;
+    Value value = flow->values[at][i].written;
     if (!value) continue;
     bool is_word = ptx_type_bits(target->type) == 32;
     tracer->known[value] = bytes;
@@ -109,7 +117,7 @@ static void trace_statement(Tracer *tracer, size_t at) {
   }
 }
 
-bool rejoin_bytes(Work *work) {
+bool rejoin_bytes(FunctionWork *work) {
   Tracer tracer = {0};
   Flow *flow = &tracer.flow;
   if (flow_open(flow, work)) {

@@ -1,4 +1,5 @@
-// What is known of each function and of the calls between them.
+// The call graph: what is known of each function's size and frame, and of the calls between
+// functions.
 #include "optimize/private.h"
 
 PtxFunction *direct_callee(const PtxStatement *statement) {
@@ -9,14 +10,8 @@ PtxFunction *direct_callee(const PtxStatement *statement) {
   return NULL;
 }
 
-bool is_named_outside(const Program *program, const PtxSymbol *symbol) {
-  const Surroundings *surroundings = program->surroundings;
-  return symbol->linkage != PTX_PRIVATE &&
-         (surroundings->unknown || map_has(&surroundings->mentioned, symbol->name));
-}
-
-// Functions are ordered callees first. So a chain of calls that leads to the function itself, or to
-// one that comes later, is part of a recursion.
+// The work takes callees first. So a chain of calls that leads back to the function itself, or to
+// one whose turn comes later, must run through a recursion.
 void note_calls(const CallGraph *graph, const PtxFunction *function, const PtxStatements *body) {
   FunctionInfo *info = info_of(graph, function);
   info->calls_indirectly = info->reaches_recursion = false;
@@ -48,7 +43,7 @@ static bool has_its_address_taken(const CallGraph *graph, const PtxSymbol *symbo
   return symbol->function && !symbol->function->is_kernel && info->references > info->calls;
 }
 
-// Whether a call through a pointer can be part of a recursion, or lie above or below one.
+// Returns true if a call through a pointer can be part of a recursion, or lie above or below one.
 static bool pointers_meet_recursion(const CallGraph *graph, const PtxSymbols *order) {
   vec_each(symbol, order) {
     const FunctionInfo *info = &graph->functions[(*symbol)->index];
@@ -66,7 +61,8 @@ static void fix_stack(const CallGraph *graph, Arena *arena, PtxSymbols *pending,
   vec_push(arena, pending, function->symbol);
 }
 
-// A caller that is not in the program may be recursive too.
+// Sets `has_fixed_stack` for each function that may run in, above or below a recursion. A function
+// that other modules can call counts too, since its caller there may be recursive.
 static void find_fixed_stacks(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
   bool through_pointers = pointers_meet_recursion(graph, order);
   PtxSymbols pending = {0};
@@ -74,11 +70,14 @@ static void find_fixed_stacks(const CallGraph *graph, Arena *arena, const PtxSym
     const PtxFunction *function = (*symbol)->function;
     const FunctionInfo *info = &graph->functions[(*symbol)->index];
     if (info->reaches_recursion ||
-        (through_pointers && (info->calls_indirectly || has_its_address_taken(graph, *symbol))) ||
-        (function && !function->is_kernel && is_named_outside(graph->program, *symbol)))
+        (through_pointers &&
+         (info->calls_indirectly ||
+          RULE_IF("pointer-in-recursion", has_its_address_taken(graph, *symbol)))) ||
+        (function && !function->is_kernel &&
+         RULE_IF("outside-recursion", is_named_outside(graph->program, *symbol))))
       fix_stack(graph, arena, &pending, function);
   }
-  while (pending.count) {
+  while (RULE("below-recursion") && pending.count) {
     const PtxFunction *function = pending.items[--pending.count]->function;
     vec_each(statement, &function->body)
       fix_stack(graph, arena, &pending, direct_callee(statement));
@@ -99,7 +98,8 @@ CallGraph call_graph_of(Program *program, Arena *arena, const PtxSymbols *order)
   return graph;
 }
 
-// By a symbol's index: the uses of it other than calls from functions that are understood.
+// Counts the uses of each symbol other than direct calls from functions that are understood. The
+// result is indexed by the symbol's index.
 static size_t *count_other_uses(const CallGraph *graph, Arena *arena, const PtxSymbols *order) {
   size_t *uses = arena_array(arena, size_t, graph->program->symbols.count);
   vec_each(symbol, order) {
@@ -125,9 +125,10 @@ bool *find_closed_functions(const CallGraph *graph, Arena *arena, const PtxSymbo
   const size_t *other_uses = count_other_uses(graph, arena, order);
   vec_each(symbol, order) {
     const PtxFunction *function = (*symbol)->function;
-    is_closed[(*symbol)->index] = function && !other_uses[(*symbol)->index] &&
-                                  !function->is_kernel && may_change(graph, function) &&
-                                  !is_named_outside(graph->program, *symbol);
+    is_closed[(*symbol)->index] =
+        function && RULE_NEEDS("only-called", !other_uses[(*symbol)->index]) &&
+        !function->is_kernel && may_change(graph, function) &&
+        RULE_NEEDS("no-outside-caller", !is_named_outside(graph->program, *symbol));
   }
   return is_closed;
 }
@@ -139,7 +140,8 @@ size_t body_weight(const PtxStatements *body) {
   return weight;
 }
 
-// A parameter whose address is taken is copied to the stack.
+// Sets `frame` and `moments`. A parameter whose address is taken counts towards the frame, since it
+// is copied to the stack.
 static void measure_frame(FunctionInfo *info, Arena *arena, const PtxStatements *body) {
   PtxSymbols variables = body_symbols(arena, body, PTX_VARIABLE);
   bool *is_counted = arena_array(arena, bool, variables.count);
@@ -148,7 +150,9 @@ static void measure_frame(FunctionInfo *info, Arena *arena, const PtxStatements 
     ptx_each_operand(operand, statement) {
       const PtxSymbol *symbol = operand->symbol;
       bool is_copied = symbol && symbol->is_formal && operand->group != PTX_ADDRESS;
-      if (!(is_copied || symbol_is_slot(symbol)) || is_counted[symbol->index]) continue;
+      if (!(RULE_IF("copied-argument", is_copied) || symbol_is_slot(symbol)) ||
+          is_counted[symbol->index])
+        continue;
       is_counted[symbol->index] = true;
       size += symbol->declaration->size;
     }
@@ -160,7 +164,8 @@ static size_t register_words(const PtxOperand *operand) {
   return ptx_is_register(operand) ? (ptx_type_bits(operand->symbol->type) + 16) / 32 : 0;
 }
 
-// A register is taken to live from its first mention to its last.
+// Estimates the most 32-bit registers that are live at once. A register is taken to be live from
+// its first mention to its last.
 static size_t body_pressure(Arena *arena, const PtxStatements *body) {
   size_t count = body_symbols(arena, body, PTX_REGISTER).count, live = 0, most = 0;
   const PtxOperand **lasts = arena_array(arena, const PtxOperand *, count);

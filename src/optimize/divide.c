@@ -1,5 +1,6 @@
-// ptxas expands a division in full even when the divisor is a constant, as inlining often makes it.
-// Integers are divided by Granlund and Montgomery's multiplications instead.
+// The pass `divide`. ptxas expands a division in full even when the divisor is a constant, as
+// inlining often makes it. This pass divides integers by Granlund and Montgomery's multiplications,
+// and floating-point numbers by an exact reciprocal where there is one.
 #include "optimize/private.h"
 
 #include <inttypes.h>
@@ -12,12 +13,12 @@ typedef struct Division {
   unsigned bits;
   PtxOperand dividend;
   uint64_t divisor;
-  unsigned shift; // The least for which 1 << shift is not below the divisor
+  unsigned shift; // The least number for which 1 << shift is not below the divisor
 } Division;
 
 static PtxOperand compute(const Division *division, const char *operation, PtxOperand a,
                           PtxOperand b) {
-  Work *work = division->builder->work;
+  FunctionWork *work = division->builder->work;
   PtxOperand result = operand_of(new_register(work, ptx_bits_type(division->bits)));
   emit(division->builder, opcode_named(work, "%s.%s", operation, ptx_type_name(division->type)),
        result, a, b);
@@ -45,14 +46,14 @@ static PtxOperand unsigned_quotient(const Division *division) {
   return shifted(division, compute(division, "add", rest, high), division->shift - 1);
 }
 
-// It is one too low for a negative dividend.
+// Returns the signed quotient, except that the result is one too low for a negative dividend.
 static PtxOperand signed_estimate(const Division *division) {
   Wide scale = (Wide)1 << (division->bits + division->shift - 2),
        factor = scale / division->divisor + 1;
   if (division->shift >= 2 && factor * division->divisor - scale <= (Wide)1
                                                                         << (division->shift - 1))
     return shifted(division, high_product(division, factor), division->shift - 2);
-  // The factor needs the sign bit too.
+  // The factor needs the sign bit too, so the dividend is added to make up for it.
   PtxOperand high = high_product(division, 2 * scale / division->divisor + 1);
   return shifted(division, compute(division, "add", high, division->dividend), division->shift - 1);
 }
@@ -67,6 +68,7 @@ static PtxOperand signed_quotient(const Division *division) {
   return compute(division, "add", estimate, sign);
 }
 
+// Emits a quotient or remainder without a division. Returns false, and emits nothing, if it cannot.
 static bool divide_integer(Builder *builder, const PtxStatement *statement, uint64_t divisor) {
   PtxType type = statement->opcode->type;
   Division division = {builder,
@@ -76,7 +78,7 @@ static bool divide_integer(Builder *builder, const PtxStatement *statement, uint
                        low_bits(divisor, ptx_type_bits(type)),
                        0};
   if (statement->opcode->is_unusual || division.bits < 32 || type < PTX_U8 || !division.divisor ||
-      division.divisor >> (division.bits - 1))
+      RULE_IF("negative-divisor", division.divisor >> (division.bits - 1)))
     return false;
   while ((uint64_t)1 << division.shift < division.divisor) division.shift++;
   PtxOperand result =
@@ -90,15 +92,17 @@ static bool divide_integer(Builder *builder, const PtxStatement *statement, uint
   return true;
 }
 
-// The reciprocal of a power of two is exact.
+// Emits a product with the reciprocal if the divisor is a power of two, whose reciprocal is exact.
+// Returns false for any other divisor.
 static bool divide_real(Builder *builder, const PtxStatement *statement, uint64_t divisor) {
   bool is_single = str_equal(statement->opcode->text, "div.rn.f32");
   unsigned fraction_bits = is_single ? 23 : 52;
   uint64_t exponent = divisor >> fraction_bits, twice_bias = is_single ? 254 : 2046;
   if ((!is_single && !str_equal(statement->opcode->text, "div.rn.f64")) ||
-      low_bits(divisor, fraction_bits) || !exponent || exponent >= twice_bias)
+      RULE_IF("inexact-reciprocal", low_bits(divisor, fraction_bits)) || !exponent ||
+      RULE_IF("subnormal-reciprocal", exponent >= twice_bias))
     return false;
-  Work *work = builder->work;
+  FunctionWork *work = builder->work;
   PtxOperand reciprocal = {.text = str_format(work->ptx->arena, "0%c%0*" PRIX64,
                                               is_single ? 'f' : 'd', is_single ? 8 : 16,
                                               (twice_bias - exponent) << fraction_bits)};
@@ -115,14 +119,14 @@ static bool is_division(const PtxStatement *statement) {
 
 static bool replace_division(Builder *builder, const Flow *flow, const Fact *facts, size_t at) {
   const PtxStatement *statement = &flow->work->body.items[at];
-  if (!is_division(statement) || !flow->traffic[at]) return false;
+  if (!is_division(statement) || !flow->values[at]) return false;
   Fact divisor = operand_fact(flow, facts, at, &statement->operands[2]);
   return divisor.kind == FACT_NUMBER && (ptx_type_is_integer(statement->opcode->type)
                                              ? divide_integer
                                              : divide_real)(builder, statement, divisor.value);
 }
 
-bool replace_divisions(Work *work) {
+bool replace_divisions(FunctionWork *work) {
   bool found = false;
   vec_each(statement, &work->body) found |= is_division(statement);
   if (!found) return false;

@@ -1,4 +1,6 @@
-// What is known of each value: conditional constant propagation that also follows addresses.
+// Finds a fact for each value of a function: a constant, an address, or at least the state space
+// that a pointer is in. This is conditional constant propagation, extended to addresses. fold.c and
+// reals.c do the arithmetic.
 #include "optimize/private.h"
 
 #include <stdlib.h>
@@ -8,24 +10,9 @@ enum { VIRTUAL_TABLE_LIMIT = 256 };
 
 static const Fact unknown = {.kind = FACT_UNKNOWN};
 
-static bool fact_equal(Fact a, Fact b) {
-  return a.kind == b.kind && a.space == b.space && a.is_generic == b.is_generic &&
-         a.symbol == b.symbol && a.value == b.value;
-}
-
-Fact fact_meet(Fact a, Fact b) {
-  if (a.kind == FACT_UNSEEN || fact_equal(a, b)) return b;
-  if (b.kind == FACT_UNSEEN) return a;
-  if (a.kind <= FACT_OFFSET && b.kind <= FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};
-  if (!fact_points(a) || !fact_points(b) || !a.space || a.space != b.space ||
-      a.is_generic != b.is_generic)
-    return unknown;
-  return (Fact){FACT_POINTER, a.space, a.is_generic, a.symbol == b.symbol ? a.symbol : NULL, 0};
-}
-
 static Fact address_of(const Flow *flow, PtxSymbol *symbol) {
   if (symbol->function) return (Fact){.kind = FACT_ADDRESS, .is_generic = true, .symbol = symbol};
-  // The address of a function's parameter is that of a copy on the stack.
+  // A device function's parameter has no known address, since taking it makes a copy on the stack.
   if (symbol->kind != PTX_VARIABLE ||
       (symbol->space == PTX_PARAM && !(symbol->is_formal && flow->work->function->is_kernel)))
     return unknown;
@@ -36,7 +23,7 @@ Fact operand_fact(const Flow *flow, const Fact *facts, size_t at, const PtxOpera
   if (operand->text || operand->sign == '-') return unknown;
   if (!operand->symbol) return (Fact){.kind = FACT_NUMBER, .value = (uint64_t)operand->value};
   Fact fact = ptx_is_register(operand)
-                  ? facts[flow->traffic[at][operand - flow->work->body.items[at].operands].read]
+                  ? facts[flow->values[at][operand - flow->work->body.items[at].operands].read]
                   : address_of(flow, operand->symbol);
   if (operand->sign && fact.kind != FACT_NUMBER) return unknown;
   if (operand->sign) fact.value = !fact.value;
@@ -52,10 +39,11 @@ Truth guard_truth(const Flow *flow, const Fact *facts, size_t at) {
   return fact.value ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
-// Nothing writes to a class's table of virtual functions.
+// Returns the function at an address in a class's table of virtual functions. Nothing writes to
+// such a table, so its initial value can be trusted.
 static Fact virtual_function(const Flow *flow, Fact address) {
   const PtxSymbol *table = address.symbol;
-  if (table->space != PTX_GLOBAL || !str_starts(table->name, "_ZTV") ||
+  if (table->space != PTX_GLOBAL || RULE_IF("virtual-table", !str_starts(table->name, "_ZTV")) ||
       table->declaration->element_size != 8 ||
       table->declaration->value.count > VIRTUAL_TABLE_LIMIT)
     return unknown;
@@ -70,13 +58,14 @@ Fact table_fact(const Flow *flow, const Fact *facts, size_t at, size_t lane) {
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOpcode *opcode = statement->opcode;
   Fact address = operand_fact(flow, facts, at, access_address(statement));
-  if (address.kind != FACT_ADDRESS || !symbol_is_table(address.symbol) || opcode->is_ordered ||
+  if (address.kind != FACT_ADDRESS || !symbol_is_table(address.symbol) ||
+      RULE_IF("volatile-table", opcode->is_ordered) ||
       opcode->space != (address.is_generic ? PTX_GENERIC : address.space))
     return unknown;
   const PtxDeclaration *table = address.symbol->declaration;
   uint64_t size = ptx_type_bits(opcode->type) / 8, bits = 0;
   if (!size || size > sizeof bits || address.value > table->size ||
-      (lane + 1) * size > table->size - address.value)
+      RULE_IF("inside-table", (lane + 1) * size > table->size - address.value))
     return unknown;
   memcpy(&bits, table->contents + address.value + lane * size, size);
   return (Fact){.kind = FACT_NUMBER, .value = extend(bits, opcode->type)};
@@ -89,7 +78,8 @@ static Fact argument_fact(const PtxOperand *address, size_t lane) {
                                                                               : unknown;
 }
 
-// As the compiler does, this takes it that a pointer which is passed to a kernel is a global one.
+// Returns the fact for one lane of a load. Like the compiler, this assumes that a pointer which is
+// passed to a kernel points to global memory.
 static Fact loaded_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOpcode *opcode = statement->opcode;
@@ -97,7 +87,7 @@ static Fact loaded_fact(const Flow *flow, const Fact *facts, size_t at, size_t i
   if (element.kind == FACT_NUMBER || !ptx_type_is_integer(opcode->type)) return element;
   if (ptx_type_bits(opcode->type) < 64) return (Fact){.kind = FACT_OFFSET};
   const PtxSymbol *base = access_address(statement)->symbol;
-  if (opcode->space == PTX_PARAM && base && base->is_formal)
+  if (base && RULE_NEEDS("loaded-pointer", opcode->space == PTX_PARAM && base->is_formal))
     return flow->work->function->is_kernel
                ? (Fact){.kind = FACT_POINTER, .space = PTX_GLOBAL, .is_generic = true}
                : argument_fact(access_address(statement), index);
@@ -106,7 +96,8 @@ static Fact loaded_fact(const Flow *flow, const Fact *facts, size_t at, size_t i
   return address.kind == FACT_ADDRESS ? virtual_function(flow, address) : unknown;
 }
 
-// mov.b64 {low, high}, whole and mov.b64 whole, {low, high}
+// Returns the fact for a move that splits or joins a number: `mov.b64 {low, high}, whole` or
+// `mov.b64 whole, {low, high}`.
 static Fact repacked_fact(const PtxStatement *statement, const Fact *inputs, size_t index) {
   unsigned half = ptx_type_bits(statement->opcode->type) / 2;
   bool unpacks = statement->operands[0].group == PTX_VECTOR;
@@ -117,7 +108,7 @@ static Fact repacked_fact(const PtxStatement *statement, const Fact *inputs, siz
   return (Fact){.kind = FACT_NUMBER, .value = value};
 }
 
-// A floating-point number is followed as its bits.
+// Returns the fact for a floating-point operand. Such a number is represented by its bits.
 static Fact real_input(const Flow *flow, const Fact *facts, size_t at, const PtxOperand *source) {
   const PtxOpcode *opcode = flow->work->body.items[at].opcode;
   if (source->group || source->sign) return unknown;
@@ -163,7 +154,8 @@ static Fact computed_fact(const Flow *flow, const Fact *facts, size_t at, size_t
   return repacks ? repacked_fact(statement, inputs, index) : unknown;
 }
 
-// The compiler takes a shared variable's address in 32 bits. No arithmetic on that is followed.
+// Returns true if a register of this type can hold the address. The compiler takes a shared
+// variable's address in 32 bits, but no arithmetic on such an address is followed.
 static bool holds_address(PtxType type, Fact fact) {
   unsigned bits = ptx_type_bits(type);
   return bits == 64 || (bits == 32 && is_shared_start(fact));
@@ -171,22 +163,14 @@ static bool holds_address(PtxType type, Fact fact) {
 
 Fact written_fact(const Flow *flow, const Fact *facts, size_t at, size_t index) {
   const PtxStatement *statement = &flow->work->body.items[at];
-  Fact before = facts[flow->traffic[at][index].read];
+  Fact before = facts[flow->values[at][index].read];
   Truth truth = guard_truth(flow, facts, at);
   if (truth == TRUTH_FALSE) return before;
   Fact fact = computed_fact(flow, facts, at, index);
   PtxType type = statement->operands[index].symbol->type;
   if (type == PTX_B128 || (fact_points(fact) && !holds_address(type, fact))) fact = unknown;
   if (fact.kind == FACT_NUMBER) fact.value = low_bits(fact.value, ptx_type_bits(type));
-  return truth == TRUTH_TRUE ? fact : fact_meet(before, fact);
-}
-
-// Facts only ever get weaker, so the search ends.
-bool fact_weaken(Fact *known, Fact fact) {
-  fact = fact_meet(*known, fact);
-  bool changed = !fact_equal(*known, fact);
-  *known = fact;
-  return changed;
+  return RULE_NEEDS("guarded-write", truth == TRUTH_TRUE) ? fact : fact_meet(before, fact);
 }
 
 static bool visit_phis(const Block *block, Fact *facts) {
@@ -199,6 +183,8 @@ static bool visit_phis(const Block *block, Fact *facts) {
   return changed;
 }
 
+// Marks the edges that may be taken out of a block, and the blocks that they lead to. Returns true
+// if one is new.
 static bool visit_edges(const Flow *flow, const Block *block, const Fact *facts) {
   Truth jumps = block_exit(flow, block) ? guard_truth(flow, facts, block->end - 1) : TRUTH_FALSE;
   bool changed = false;
@@ -214,9 +200,9 @@ static bool visit_block(Flow *flow, const Block *block, Fact *facts) {
   flow_spend(flow, 1 + block->end - block->first + block->phis.count * block->in.count / 4);
   bool changed = visit_phis(block, facts);
   for (size_t at = block->first; at < block->end; at++) {
-    const Traffic *traffic = flow->traffic[at];
-    for (size_t i = 0; traffic && i < flow->work->body.items[at].count; i++) {
-      Value value = traffic[i].written;
+    const OperandValues *values = flow->values[at];
+    for (size_t i = 0; values && i < flow->work->body.items[at].count; i++) {
+      Value value = values[i].written;
       if (value && facts[value].kind != FACT_UNKNOWN)
         changed |= fact_weaken(&facts[value], written_fact(flow, facts, at, i));
     }

@@ -1,9 +1,34 @@
-// Integer arithmetic as the GPU does it, and arithmetic on addresses.
+// Combines facts where paths join, and computes the fact for an instruction's result from the facts
+// for its inputs. That takes integer arithmetic as the GPU does it, and arithmetic on addresses.
 #include "optimize/private.h"
 
 static const Fact unknown = {.kind = FACT_UNKNOWN}, offset = {.kind = FACT_OFFSET};
 
 static Fact number(uint64_t value) { return (Fact){.kind = FACT_NUMBER, .value = value}; }
+
+static bool fact_equal(Fact a, Fact b) {
+  return a.kind == b.kind && a.space == b.space && a.is_generic == b.is_generic &&
+         a.symbol == b.symbol && a.value == b.value;
+}
+
+Fact fact_meet(Fact a, Fact b) {
+  if (a.kind == FACT_UNSEEN || fact_equal(a, b)) return b;
+  if (b.kind == FACT_UNSEEN) return a;
+  if (a.kind <= FACT_OFFSET && b.kind <= FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};
+  if (!fact_points(a) || !fact_points(b) || !a.space || RULE_IF("two-spaces", a.space != b.space) ||
+      a.is_generic != b.is_generic)
+    return unknown;
+  return (Fact){FACT_POINTER, a.space, a.is_generic, a.symbol == b.symbol ? a.symbol : NULL, 0};
+}
+
+// A fact can only get weaker, and only a few times, so any search that repeats this comes to an
+// end.
+bool fact_weaken(Fact *known, Fact fact) {
+  fact = fact_meet(*known, fact);
+  bool changed = !fact_equal(*known, fact);
+  *known = fact;
+  return changed;
+}
 
 uint64_t low_bits(uint64_t value, unsigned bits) {
   return bits < 64 ? value & (((uint64_t)1 << bits) - 1) : value;
@@ -26,8 +51,9 @@ static uint64_t shift_right(uint64_t value, uint64_t by, bool is_signed) {
 }
 
 static Fact divide(PtxOperation operation, uint64_t a, uint64_t b) {
-  // How negative operands round is the machine's affair.
-  if ((int64_t)a < 0 || (int64_t)b <= 0) return unknown;
+  // PTX leaves it to the machine how a quotient with a negative operand is rounded, so none is
+  // folded.
+  if (RULE_IF("negative-dividend", (int64_t)a < 0) || (int64_t)b <= 0) return unknown;
   return number(operation == PTX_DIV ? a / b : a % b);
 }
 
@@ -79,7 +105,8 @@ static Fact fold_numbers(const PtxOpcode *opcode, const Fact *inputs) {
 
 static bool is_integer(Fact fact) { return fact.kind == FACT_NUMBER || fact.kind == FACT_OFFSET; }
 
-// Any 64-bit parameter of a kernel passes for a global pointer, so it may be an integer too.
+// Every 64-bit parameter of a kernel is taken to be a global pointer. So a fact of that form may
+// really stand for an integer.
 static bool may_be_parameter(Fact fact) {
   return fact.kind == FACT_POINTER && fact.space == PTX_GLOBAL && fact.is_generic;
 }
@@ -95,7 +122,8 @@ static Fact add(Fact a, Fact b) {
   if (is_integer(a) && is_integer(b)) return offset;
   if (may_be_parameter(a) && may_be_parameter(b)) return fact_meet(a, b);
   Fact base = fact_points(a) ? a : b, step = fact_points(a) ? b : a;
-  if (!fact_points(base) || !is_integer(step) || !base.space) return unknown;
+  if (!fact_points(base) || RULE_IF("unknown-step", !is_integer(step)) || !base.space)
+    return unknown;
   if (base.kind == FACT_ADDRESS && step.kind == FACT_NUMBER)
     base.value += step.value;
   else
@@ -109,7 +137,8 @@ static Fact subtract(Fact a, Fact b) {
   return is_integer(b) ? add(a, b) : unknown;
 }
 
-// The compiler writes a sum as an `or` where it knows that the low bits are clear.
+// Folds an `or` of an address and a number. The compiler writes a sum that way where it knows that
+// the address's low bits are clear.
 static Fact set_bits(Fact a, Fact b) {
   if (!fact_points(a) || !a.symbol || !a.symbol->declaration || b.kind != FACT_NUMBER ||
       b.value >= a.symbol->declaration->alignment)
@@ -118,6 +147,7 @@ static Fact set_bits(Fact a, Fact b) {
   return a;
 }
 
+// Returns true for the address of a function, or an address within or just past a variable.
 static bool is_inside(Fact fact) {
   return fact.kind == FACT_ADDRESS &&
          (fact.symbol->function || fact.value <= fact.symbol->declaration->size);
@@ -145,7 +175,8 @@ static Fact multiply(const PtxOpcode *opcode, Fact a, Fact b) {
   return opcode->is_wide || (can_scale(a) && can_scale(b)) ? offset : unknown;
 }
 
-// For an instruction with a 64-bit result or comparison, and not only numbers as inputs.
+// Folds an instruction with a 64-bit result or comparison, at least one of whose inputs is not a
+// known number.
 static Fact fold_wide(const PtxOpcode *opcode, const Fact *inputs) {
   Fact a = inputs[0], b = inputs[1];
   switch (opcode->operation) {
@@ -185,13 +216,14 @@ static size_t input_count(PtxOperation operation) {
              : 2;
 }
 
-// One side of a predicate's `and` or `or` can settle it.
+// Returns true if this one input decides the result: true for a predicate's `or`, or false for its
+// `and`.
 static bool settles(const PtxOpcode *opcode, Fact fact) {
   return opcode->type == PTX_PRED && fact.kind == FACT_NUMBER &&
          opcode->operation == (fact.value & 1 ? PTX_OR : PTX_AND);
 }
 
-// The compiler divides by a constant with it, as in finding a table's row.
+// Folds mul.hi, with which the compiler divides by a constant, as in finding the row of a table.
 static Fact high_product(const PtxOpcode *opcode, const Fact *inputs) {
   __extension__ typedef unsigned __int128 Wide;
   Wide factors[2];
@@ -208,7 +240,8 @@ Fact fold(const PtxOpcode *opcode, const Fact *inputs, size_t count) {
   if (operation == PTX_MUL && opcode->is_unusual && count == 2 &&
       str_listed(opcode->text, "mul.hi.u32 mul.hi.s32 mul.hi.u64 mul.hi.s64 mul.hi.u16 mul.hi.s16"))
     return high_product(opcode, inputs);
-  if (opcode->is_unusual || !ptx_type_is_integer(opcode->type) || count != input_count(operation) ||
+  if (RULE_IF("unusual-arithmetic", opcode->is_unusual) || !ptx_type_is_integer(opcode->type) ||
+      count != input_count(operation) ||
       (operation == PTX_CVT ? !ptx_type_is_integer(opcode->source_type) : opcode->source_type != 0))
     return unknown;
   if (operation == PTX_MOV) return inputs[0];

@@ -1,4 +1,5 @@
-// The compiler puts all of a function's stack objects in one array, and begins with
+// The pass `frame` gives each stack object a slot of its own. The compiler puts all of a function's
+// stack objects in one array, which it calls the depot, and begins with
 //
 //     mov.u64 %SPL, __local_depot0;
 //     cvta.local.u64 %SP, %SPL;
@@ -9,14 +10,14 @@
 // other way stays whole.
 #include "optimize/private.h"
 
-typedef struct Object {
+typedef struct FrameObject {
   uint64_t start;
   PtxSymbol *slot;
-} Object;
+} FrameObject;
 
 typedef struct Frame {
-  PtxSymbol *depot, *local, *generic;
-  VEC(Object) objects;
+  PtxSymbol *depot, *local, *generic; // The array, %SPL and %SP
+  VEC(FrameObject) objects;
 } Frame;
 
 static bool is_named(const PtxOperand *operand, const char *name) {
@@ -51,7 +52,8 @@ static bool takes_address(const Frame *frame, const PtxStatement *statement) {
          (uint64_t)offset->value < frame->depot->declaration->size;
 }
 
-// The address of a plain load or store that counts from the frame's start, or NULL.
+// If the statement is a plain load or store at an offset from the frame's start, returns its
+// address operand. Otherwise returns NULL.
 static PtxOperand *frame_access(const Frame *frame, const PtxStatement *statement) {
   PtxOperand *address = access_address(statement);
   if (!address || !is_base(frame, address)) return NULL;
@@ -67,17 +69,19 @@ static bool is_setup(const Frame *frame, const PtxStatement *statement) {
          (sets_generic(frame, statement) && statement->operands[0].symbol == frame->generic);
 }
 
-static bool find_objects(Work *work, Frame *frame) {
-  vec_push(work->arena, &frame->objects, (Object){0});
+// Lists the offsets at which objects start. Returns false if the frame is used in an unknown way.
+static bool find_objects(FunctionWork *work, Frame *frame) {
+  vec_push(work->arena, &frame->objects, (FrameObject){0});
   vec_each(statement, &work->body) {
     if (is_setup(frame, statement)) continue;
     const PtxOperand *allowed = frame_access(frame, statement);
     if (takes_address(frame, statement)) {
       allowed = &statement->operands[1];
-      vec_push(work->arena, &frame->objects, (Object){.start = (uint64_t)allowed[1].value});
+      vec_push(work->arena, &frame->objects, (FrameObject){.start = (uint64_t)allowed[1].value});
     }
     ptx_each_operand(operand, statement) {
-      if (operand != allowed && (is_base(frame, operand) || operand->symbol == frame->depot))
+      if (RULE_IF("unknown-frame-use", operand != allowed) &&
+          (is_base(frame, operand) || operand->symbol == frame->depot))
         return false;
     }
   }
@@ -85,12 +89,13 @@ static bool find_objects(Work *work, Frame *frame) {
 }
 
 static int compare_objects(const void *left, const void *right) {
-  uint64_t a = ((const Object *)left)->start, b = ((const Object *)right)->start;
+  uint64_t a = ((const FrameObject *)left)->start, b = ((const FrameObject *)right)->start;
   return (a > b) - (a < b);
 }
 
-// Of objects with one start, the last gets the bytes.
-static void make_slots(Work *work, Frame *frame) {
+// Gives each object a slot that reaches to the next object's start. Where an offset was listed
+// several times, only the last of those entries gets the slot.
+static void make_slots(FunctionWork *work, Frame *frame) {
   const PtxDeclaration *depot = frame->depot->declaration;
   vec_sort(&frame->objects, compare_objects);
   vec_each(object, &frame->objects) {
@@ -100,7 +105,7 @@ static void make_slots(Work *work, Frame *frame) {
   }
 }
 
-static const Object *object_at(const Frame *frame, int64_t offset) {
+static const FrameObject *object_at(const Frame *frame, int64_t offset) {
   size_t low = 0, high = frame->objects.count;
   while (high - low > 1) {
     size_t middle = (low + high) / 2;
@@ -109,10 +114,11 @@ static const Object *object_at(const Frame *frame, int64_t offset) {
   return &frame->objects.items[low];
 }
 
-static bool accesses_fit(const Work *work, const Frame *frame) {
+// Returns false if an access reaches past the end of the object that it starts in.
+static bool accesses_fit(const FunctionWork *work, const Frame *frame) {
   vec_each(statement, &work->body) {
     const PtxOperand *address = frame_access(frame, statement);
-    const Object *object = address ? object_at(frame, address->value) : NULL;
+    const FrameObject *object = address ? object_at(frame, address->value) : NULL;
     if (object && (uint64_t)address->value + access_size(statement->opcode) >
                       object->start + object->slot->declaration->size)
       return false;
@@ -120,7 +126,7 @@ static bool accesses_fit(const Work *work, const Frame *frame) {
   return true;
 }
 
-static void rewrite(Work *work, const Frame *frame, PtxStatement *statement) {
+static void rewrite(FunctionWork *work, const Frame *frame, PtxStatement *statement) {
   PtxOperand *address = frame_access(frame, statement), *operands = statement->operands;
   if (is_setup(frame, statement)) {
     *statement = (PtxStatement){0};
@@ -130,14 +136,14 @@ static void rewrite(Work *work, const Frame *frame, PtxStatement *statement) {
     operands[1].symbol = object_at(frame, operands[2].value)->slot;
     statement->count = 2;
   } else if (address) {
-    const Object *object = object_at(frame, address->value);
+    const FrameObject *object = object_at(frame, address->value);
     address->symbol = object->slot;
     address->value -= (int64_t)object->start;
     statement->opcode = opcode_in_space(work, statement->opcode, PTX_LOCAL);
   }
 }
 
-bool split_frame(Work *work) {
+bool split_frame(FunctionWork *work) {
   Frame frame = {0};
   vec_each(statement, &work->body) {
     if (!frame.depot && sets_local(statement)) {
@@ -149,7 +155,7 @@ bool split_frame(Work *work) {
   }
   if (!frame.depot || !find_objects(work, &frame)) return false;
   make_slots(work, &frame);
-  if (!accesses_fit(work, &frame)) return false;
+  if (RULE_IF("across-objects", !accesses_fit(work, &frame))) return false;
   vec_each(statement, &work->body) rewrite(work, &frame, statement);
   return true;
 }

@@ -1,42 +1,46 @@
-// A loop that steps an object in global or shared memory loads and stores it on every trip. If the
-// loop touches nothing else in that space, it can work on a copy in a stack slot, which then moves
-// to registers. Only bytes that the loop is sure to read or write are copied, so the copies can
-// neither fault nor race.
+// The pass `hoist`. A loop that updates an object in global or shared memory loads and stores it on
+// every trip. If the loop touches nothing else in that state space, it can work on a copy in a
+// stack slot, which `promote` then moves to registers. Only bytes that the loop is sure to read or
+// write are copied, so the copying can neither fault nor race.
 #include "optimize/private.h"
 
 enum { WINDOW = 256, ALIGNMENT = 32, LOOP_LIMIT = 8000, ACCESS_LIMIT = 512, EXIT_LIMIT = 4 };
 
 // A load or a store in the loop.
-typedef struct Use {
+typedef struct LoopAccess {
   PtxStatement *statement;
   uint64_t offset, size;
-  bool is_sure; // It is carried out before the loop can end
-  bool stays;
-} Use;
+  bool is_sure; // It is sure to be carried out before the loop can end
+  bool stays;   // It goes on using the object in memory, and not the copy
+} LoopAccess;
 
+// The one object that a loop uses in a state space, with the slot that holds its copy.
 typedef struct LoopObject {
   PtxSpace space;
   Access first;
-  VEC(Use) uses;
+  VEC(LoopAccess) uses;
   PtxSymbol *slot;
 } LoopObject;
 
 typedef struct Hoister {
   Addresses addresses;
-  Builder *copies; // For each block, by rank: what runs when it falls through, then when it jumps
-  bool *is_taken;  // By rank
+  // There are two for each block, indexed by its rank. The first holds the copying to do when the
+  // block falls through, and the second that to do when it jumps.
+  Builder *copies;
+  bool *is_taken; // By a block's rank: it is in a loop that has already been given a copy
 } Hoister;
 
 static bool is_plain_edge(const Flow *flow, const Edge *edge) {
   return !edge->is_jump || ptx_is(block_exit(flow, edge->from), PTX_BRA);
 }
 
-// The edges out of the loop, then the one into it. None if copies cannot be put on them.
+// Returns the edges out of the loop, followed by the one edge into it. Returns none if code cannot
+// be put on all of them.
 static Edges border_of(Flow *flow, const Loop *loop) {
   Edges border = {0};
   vec_each(block, &loop->blocks) {
     const PtxStatement *exit = block_exit(flow, *block);
-    if (exit && !ptx_is(exit, PTX_BRA)) return (Edges){0};
+    if (RULE_IF("returning-loop", exit && !ptx_is(exit, PTX_BRA))) return (Edges){0};
     vec_each(edge, &(*block)->out) {
       if (!loop_holds(loop, (*edge)->to)) vec_push(&flow->arena, &border, *edge);
     }
@@ -53,7 +57,8 @@ static bool precedes_exits(const Block *block, const Edges *border) {
   return true;
 }
 
-// False if the statement may touch the object's space in any other way.
+// Records statement `at` if it is an access to the object. Returns false if it may touch the
+// object's state space in any other way.
 static bool add_access(Hoister *hoister, size_t at, bool is_sure, LoopObject *object) {
   Flow *flow = &hoister->addresses.flow;
   PtxStatement *statement = &flow->work->body.items[at];
@@ -66,37 +71,43 @@ static bool add_access(Hoister *hoister, size_t at, bool is_sure, LoopObject *ob
     return false;
   offset += object->first.offset;
   vec_push(&flow->arena, &object->uses,
-           (Use){statement, offset, access.size, is_sure && !ptx_guard(statement), false});
+           (LoopAccess){statement, offset, access.size,
+                        is_sure && RULE_NEEDS("guarded-is-unsure", !ptx_guard(statement)), false});
   return access.size <= ALIGNMENT && statement->opcode->type != PTX_B128 && offset < WINDOW &&
          offset % access.size == 0;
 }
 
+// Collects the loop's accesses to the object's state space. Returns true if they all go to one
+// object, whose address does not change within the loop.
 static bool find_accesses(Hoister *hoister, const Loop *loop, const Edges *border,
                           LoopObject *object) {
   vec_each(block, &loop->blocks) {
-    bool is_sure = precedes_exits(*block, border);
+    bool is_sure = RULE_NEEDS("before-exits", precedes_exits(*block, border));
     for (size_t at = (*block)->first; at < (*block)->end; at++)
       if (!add_access(hoister, at, is_sure, object)) return false;
   }
   const Flow *flow = &hoister->addresses.flow;
-  const Base *base = &object->first.base;
+  const AddressBase *base = &object->first.base;
   return base->symbol && flow->is_stable[base->symbol->index] &&
-         !loop_holds(loop, flow->origins.items[base->value].block);
+         RULE_NEEDS("fixed-address", !loop_holds(loop, flow->origins.items[base->value].block));
 }
 
-// What the loop is known to do with a byte. A pinned one is touched by a use that stays in memory.
+// What the loop is known to do with a byte. A byte is pinned if an access that stays in memory
+// touches it.
 enum { SURELY_READ = 1, SURELY_WRITTEN = 2, PINNED = 4 };
 
-static unsigned needs_of(const Use *use) {
+static unsigned needs_of(const LoopAccess *use) {
   return ptx_is(use->statement, PTX_ST) ? SURELY_READ | SURELY_WRITTEN : SURELY_READ;
 }
 
-// An access stays in memory unless sure ones cover it, and it pins those that overlap it. True if
-// this found another that stays.
+// Marks the accesses that must stay in memory: those with a byte that is pinned, or that no sure
+// access covers. Returns true if it marked a further one, which may then pin others.
 static bool pin_accesses(LoopObject *object) {
   uint8_t bytes[WINDOW] = {0};
   vec_each(use, &object->uses) {
-    unsigned marks = use->stays ? PINNED : use->is_sure ? needs_of(use) : 0;
+    unsigned marks = RULE_IF("pinned-bytes", use->stays) ? PINNED
+                     : use->is_sure                      ? needs_of(use)
+                                                         : 0;
     for (size_t i = 0; i < use->size; i++) bytes[use->offset + i] |= marks;
   }
   bool found = false;
@@ -107,8 +118,8 @@ static bool pin_accesses(LoopObject *object) {
   return found;
 }
 
-static void copy_part(Builder *builder, const LoopObject *object, PtxSymbol *base, const Use *use,
-                      bool goes_back) {
+static void copy_bytes_of(Builder *builder, const LoopObject *object, PtxSymbol *base,
+                          const LoopAccess *use, bool goes_back) {
   const PtxOpcode *model = use->statement->opcode;
   PtxOperand home = place_in(base, use->offset), copy = place_in(object->slot, use->offset);
   if (goes_back)
@@ -117,10 +128,11 @@ static void copy_part(Builder *builder, const LoopObject *object, PtxSymbol *bas
     emit_copy(builder, model, PTX_LOCAL, copy, object->space, home);
 }
 
+// Puts on an edge the code that copies the object into its slot, or else back to memory.
 static void copy_object(Hoister *hoister, const LoopObject *object, const Edge *edge,
                         bool goes_back) {
   Builder *builder = &hoister->copies[2 * edge->from->rank + edge->is_jump];
-  Work *work = builder->work = hoister->addresses.flow.work;
+  FunctionWork *work = builder->work = hoister->addresses.flow.work;
   PtxSymbol *base = object->first.base.symbol;
   if (object->first.base.is_generic)
     emit(builder, opcode_named(work, "cvta.to.global.u64"),
@@ -133,12 +145,12 @@ static void copy_object(Hoister *hoister, const LoopObject *object, const Edge *
       is_new |= !is_copied[i];
       is_copied[i] = true;
     }
-    if (is_new) copy_part(builder, object, base, use, goes_back);
+    if (is_new) copy_bytes_of(builder, object, base, use, goes_back);
   }
 }
 
 static bool hoist_object(Hoister *hoister, const Loop *loop, const Edges *border, PtxSpace space) {
-  Work *work = hoister->addresses.flow.work;
+  FunctionWork *work = hoister->addresses.flow.work;
   LoopObject object = {.space = space};
   if (!find_accesses(hoister, loop, border, &object)) return false;
   while (pin_accesses(&object)) continue;
@@ -157,7 +169,7 @@ static bool hoist_object(Hoister *hoister, const Loop *loop, const Edges *border
   return true;
 }
 
-// Outer loops come first, and a loop inside one that has been given a copy is left alone.
+// Tries each loop, outer ones first. A loop inside one that has been given a copy is left alone.
 static bool hoist_all(Hoister *hoister) {
   Flow *flow = &hoister->addresses.flow;
   bool found = false;
@@ -178,7 +190,8 @@ static void add_copies(Builder *builder, const Builder *copies) {
   vec_each(statement, &copies->body) builder_add(builder, *statement);
 }
 
-// `@p bra out` becomes `@!p bra on; copies; bra out; on:`.
+// Puts copying on the jump that was just added: `@p bra out` becomes `@!p bra on; copies; bra out;
+// on:`.
 static void divert_jump(Builder *builder, const Builder *copies) {
   PtxStatement jump = builder->body.items[--builder->body.count];
   PtxSymbol *target = jump.operands[0].symbol, *on = new_label(builder->work);
@@ -194,7 +207,7 @@ static void divert_jump(Builder *builder, const Builder *copies) {
 }
 
 static void place_copies(Hoister *hoister) {
-  Work *work = hoister->addresses.flow.work;
+  FunctionWork *work = hoister->addresses.flow.work;
   Builder builder = builder_open(work);
   vec_each(block, &hoister->addresses.flow.blocks) {
     for (size_t at = (*block)->first; at < (*block)->end; at++)
@@ -206,7 +219,7 @@ static void place_copies(Hoister *hoister) {
   work->body = builder.body;
 }
 
-bool hoist_objects(Work *work) {
+bool hoist_objects(FunctionWork *work) {
   Hoister hoister = {0};
   Flow *flow = &hoister.addresses.flow;
   bool found = addresses_open(&hoister.addresses, work);

@@ -1,53 +1,59 @@
-// Inlining, callees first, under a budget.
+// The pass `inline` replaces calls by copies of their callees, which have already been improved.
+// Limits on the size of the code and of the stack decide which calls are worth that.
 #include "optimize/private.h"
 
-// Weights are in instructions. The instruction caches hold some thousands.
+// A function's weight is its number of instructions. The GPU's instruction caches hold some
+// thousands.
 enum {
-  SMALL = 60,          // About what a call costs, so always worth inlining
-  COPIES_LIMIT = 8000, // All the copies of one callee in one caller
-  SHARED_LIMIT = 4000, // A callee that others also need
+  SMALL = 60,          // About what a call costs, so a callee this light is always worth inlining
+  COPIES_LIMIT = 8000, // The most weight of all the copies of one callee in one caller
+  SHARED_LIMIT = 4000, // The most weight of a callee that is also used elsewhere
   CALLER_LIMIT = 40000,
   FRAME_LIMIT = 2048, // Bytes of stack that calls may add to a caller, where they cannot share it
-  INDIRECT_FRAME_LIMIT = 128, // What they may add to one that calls through pointers
+  INDIRECT_FRAME_LIMIT = 128, // The bytes that they may add to a caller with indirect calls
   MOMENT_LIMIT = 1 << 30,
-  // Each level of a recursion saves the registers that it uses, but for about this many.
+  // Each level of a recursion must save the registers that it uses, except for about this many.
   RECURSIVE_PRESSURE_LIMIT = 32,
 };
 
+// The function that calls are being inlined into.
 typedef struct Caller {
   Inliner *inliner;
   const FunctionInfo *info;
   Builder builder;
   size_t weight;
-  uint64_t frame_room;
-  Mentions *mentions; // By a variable's index
-  PtxLocation *site;  // Of the statement in hand, or NULL
-  size_t run_start;   // The first statement of the straight run that leads to the one in hand
-  uint32_t moment;    // The latest that has been given out, or 0 if the calls cannot share stack
+  uint64_t frame_room;        // Bytes of stack that further calls may add
+  VariableMentions *mentions; // By a variable's index
+  PtxLocation *site;          // The source line of the current statement, or NULL
+  size_t run_start;           // The first statement after the latest label, jump or call
+  uint32_t moment; // The latest moment given to a call, or 0 if the calls cannot share stack
 } Caller;
 
 bool can_inline(const Inliner *inliner, const PtxFunction *callee) {
   const FunctionInfo *info = info_of(&inliner->graph, callee);
   const Surroundings *surroundings = inliner->graph.program->surroundings;
   const PtxSymbol *symbol = callee->symbol;
-  if (!info->is_done || !info->is_understood || info->is_recursive || callee->is_kernel)
+  if (!info->is_done || RULE_IF("unknown-callee", !info->is_understood) ||
+      RULE_IF("recursive-callee", info->is_recursive) || callee->is_kernel)
     return false;
   if (symbol->linkage == PTX_WEAK &&
-      (surroundings->unknown || map_has(&surroundings->defined, symbol->name)))
+      (surroundings->unknown ||
+       RULE_IF("displaced-weak", map_has(&surroundings->defined, symbol->name))))
     return false;
-  // What the maths library keeps out of line is rare or long, and in whole-program code its call
-  // costs nothing.
+  // The functions that the maths library keeps out of line are rarely run or long, and in
+  // whole-program code a call to one costs nothing.
   return surroundings->exist || !str_starts(symbol->name, "__internal_");
 }
 
-// NULL if the call can be afforded, else why not.
+// Returns why inlining this callee would cost too much, or NULL if it would not.
 static const char *expense_of(const Caller *caller, const PtxFunction *callee) {
   const FunctionInfo *info = info_of(&caller->inliner->graph, callee);
   if (callee->body.count > caller->inliner->budget || caller->weight + info->weight > CALLER_LIMIT)
     return "its caller has grown as far as it may";
   if (info->frame > caller->frame_room)
     return "its frame would add to a stack whose depth is not known";
-  if (caller->info->is_recursive && info->pressure > RECURSIVE_PRESSURE_LIMIT)
+  if (caller->info->is_recursive &&
+      RULE_IF("recursive-pressure", info->pressure > RECURSIVE_PRESSURE_LIMIT))
     return "each level of a recursion would save its registers";
   if (info->weight <= SMALL || info->references == 1) return NULL;
   return info->weight <= SHARED_LIMIT && info->weight * info->sites <= COPIES_LIMIT
@@ -55,11 +61,12 @@ static const char *expense_of(const Caller *caller, const PtxFunction *callee) {
              : "it is too large to copy for each of its calls";
 }
 
-// The reason goes to the result, unless a test reads that list for what was not understood.
+// Returns true if the callee is worth inlining. If it is not, the reason is added to the result's
+// `left_alone`, except in a test, which expects only functions that were not understood there.
 static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
   const char *expense = expense_of(caller, callee);
   FunctionInfo *info = info_of(&caller->inliner->graph, callee);
-  Work *work = caller->builder.work;
+  FunctionWork *work = caller->builder.work;
   Arena *arena = work->ptx->arena;
   if (expense && !info->is_reported && !work->ptx->verifies)
     vec_push(arena, &work->result->left_alone,
@@ -69,7 +76,8 @@ static bool is_affordable(const Caller *caller, const PtxFunction *callee) {
   return !expense;
 }
 
-// The caller's parameter variable becomes a stack slot, which the callee's copy uses as its own.
+// Turns each of the call's parameter variables into a slot, which the callee's copy then uses in
+// place of its formal.
 static void bind(Renaming *renaming, const PtxOperand *actuals, const PtxDeclarations *formals) {
   vec_each(formal, formals) {
     PtxSymbol *actual = actuals[formal_at].symbol;
@@ -80,6 +88,8 @@ static void bind(Renaming *renaming, const PtxOperand *actuals, const PtxDeclara
   }
 }
 
+// Adds a copy of the callee's body to the caller. Each return becomes a jump to the end of the
+// copy.
 static void copy_callee(Caller *caller, Renaming *renaming, PtxFunction *callee) {
   Builder *builder = &caller->builder;
   Program *program = caller->inliner->graph.program;
@@ -107,7 +117,8 @@ static bool ends_run(const PtxStatement *statement) {
          ptx_is(statement, PTX_BRX) || ptx_is(statement, PTX_CALL);
 }
 
-// The callee's slots live during its call, each for the same part of it as before.
+// Gives the copies of the callee's slots their lifetimes in the caller. A slot that had a lifetime
+// of its own keeps the same stretch of the call, and any other lives for the whole call.
 static void time_callee_slots(const Renaming *renaming, PtxLifetime call) {
   vec_each(copy, &renaming->replacements) {
     if (!symbol_is_slot(*copy)) continue;
@@ -117,8 +128,9 @@ static void time_callee_slots(const Renaming *renaming, PtxLifetime call) {
   }
 }
 
-// The compiler stores arguments just before a call and loads results just after it, so they live
-// for one moment more than the call. One that is named anywhere else lives throughout.
+// Gives lifetimes to the slots that were the call's parameters. The compiler stores arguments just
+// before a call and loads results just after it, so those live one moment longer than the call. A
+// parameter that is named anywhere else lives as long as the caller.
 static void time_parameters(const Caller *caller, size_t at, const Call *call, PtxLifetime during) {
   const PtxStatements *body = &caller->builder.work->body;
   size_t run_end = at + 1;
@@ -127,16 +139,19 @@ static void time_parameters(const Caller *caller, size_t at, const Call *call, P
     bool is_result = i >= call->argument_count;
     const PtxSymbol *slot =
         (is_result ? call->results[i - call->argument_count] : call->arguments[i]).symbol;
-    const Mentions *named = &caller->mentions[slot->index];
-    bool is_near = is_result ? named->first == at && named->last < run_end
-                             : named->first >= caller->run_start && named->last == at;
+    const VariableMentions *named = &caller->mentions[slot->index];
+    bool is_near =
+        is_result
+            ? named->first == at && RULE_NEEDS("late-result", named->last < run_end)
+            : RULE_NEEDS("early-argument", named->first >= caller->run_start) && named->last == at;
     slot->declaration->lifetime =
         is_near ? (PtxLifetime){during.first - !is_result, during.last + is_result}
                 : (PtxLifetime){0};
   }
 }
 
-// Gives the moments of the next call, or none.
+// Returns the lifetime of the next inlined call. If the call cannot share stack with others,
+// returns a zero lifetime and charges the callee's frame to the caller.
 static PtxLifetime next_lifetime(Caller *caller, const FunctionInfo *callee) {
   if (!caller->moment || caller->moment + callee->moments > MOMENT_LIMIT) {
     caller->frame_room -= callee->frame;
@@ -151,9 +166,9 @@ static bool inline_call(Caller *caller, size_t at) {
   const PtxStatement *statement = &caller->builder.work->body.items[at];
   Call call;
   PtxFunction *callee = direct_callee(statement);
-  if (!callee || !call_parts(statement, &call) || ptx_guard(statement) ||
-      !can_inline(caller->inliner, callee) || !is_affordable(caller, callee) ||
-      !call_owns_parameters(caller->mentions, &call, callee))
+  if (!callee || !call_operands(statement, &call) ||
+      RULE_IF("guarded-call", ptx_guard(statement)) || !can_inline(caller->inliner, callee) ||
+      !is_affordable(caller, callee) || !call_owns_parameters(caller->mentions, &call, callee))
     return false;
   Arena *arena = caller->builder.work->arena;
   Renaming renaming = {.arena = arena, .scratch = arena};
@@ -169,7 +184,7 @@ static bool inline_call(Caller *caller, size_t at) {
   return true;
 }
 
-static void count_sites(Caller *caller, const Work *work) {
+static void count_sites(Caller *caller, const FunctionWork *work) {
   vec_each(statement, &work->body) {
     if (direct_callee(statement))
       info_of(&caller->inliner->graph, direct_callee(statement))->sites = 0;
@@ -180,17 +195,19 @@ static void count_sites(Caller *caller, const Work *work) {
   }
 }
 
-// A frame that is inlined also lies under each call that is left.
+// Returns how many bytes of stack inlining may add to a function. An inlined frame also lies under
+// each call that is left, so it deepens the stack of a recursion or an indirect call.
 static uint64_t frame_room(const FunctionInfo *info, bool shares) {
-  if (info->has_fixed_stack || info->reaches_recursion) return 0;
+  if (RULE_IF("fixed-stack", info->has_fixed_stack || info->reaches_recursion)) return 0;
   return info->calls_indirectly ? INDIRECT_FRAME_LIMIT : shares ? UINT64_MAX : FRAME_LIMIT;
 }
 
-bool inline_calls(Inliner *inliner, Work *work) {
+bool inline_calls(Inliner *inliner, FunctionWork *work) {
   const FunctionInfo *info = info_of(&inliner->graph, work->function);
   PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
-  // A call may lie inside one that was inlined earlier, at a moment that is no longer known.
-  bool shares = !last_moment(&variables);
+  // Calls share stack only in the first round that inlines any with slots. A call that is found
+  // later may lie inside one that was inlined earlier, at a moment that is no longer known.
+  bool shares = RULE_NEEDS("late-call", !last_moment(&variables));
   Caller caller = {inliner,
                    info,
                    .weight = body_weight(&work->body),

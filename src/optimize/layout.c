@@ -1,4 +1,5 @@
-// Which of a program's symbols are kept, and in what order ptxas must see them.
+// Decides which of a merged program's symbols are kept, and writes them out as one unit, in an
+// order in which ptxas sees each before its use.
 #include "optimize/private.h"
 
 static void add_reference(Arena *arena, PtxSymbols *references, PtxSymbol *symbol) {
@@ -27,21 +28,23 @@ PtxSymbols symbol_references(Arena *arena, const PtxSymbol *symbol) {
   return references;
 }
 
-static bool is_wanted_outside(const Program *program, const PtxSymbol *symbol) {
+bool is_named_outside(const Program *program, const PtxSymbol *symbol) {
   const Surroundings *surroundings = program->surroundings;
   return symbol->linkage != PTX_PRIVATE &&
          (surroundings->unknown || map_has(&surroundings->mentioned, symbol->name));
 }
 
-// The host may ask for any kernel, and any variable in global or constant memory, by its name.
+// Returns true for a definition that is kept even if nothing in the program uses it. The host may
+// ask for any kernel, and for any variable in global or constant memory, by its name.
 static bool is_root(const Program *program, const PtxSymbol *symbol) {
   if (symbol->function ? !symbol->function->has_body : symbol->linkage == PTX_EXTERN) return false;
   if (is_borrowed(program, symbol)) return false;
-  if (is_wanted_outside(program, symbol)) return true;
+  if (is_named_outside(program, symbol)) return true;
   if (symbol->function) return symbol->function->is_kernel;
   return symbol->space != PTX_SHARED && !str_starts(symbol->name, "_ZTV");
 }
 
+// A symbol on the path of a depth-first walk, and the next of its references to follow.
 typedef struct Visit {
   PtxSymbol *symbol;
   PtxSymbols references;
@@ -50,7 +53,8 @@ typedef struct Visit {
 
 typedef enum Reach { REACH_ALL, REACH_VARIABLES } Reach;
 
-// Adds what `root` reaches and has not been seen, depth first.
+// Adds to `order` what `root` leads to and has not been seen yet, each symbol after those that it
+// names.
 static void walk(Arena *arena, PtxSymbol *root, Reach reach, bool *seen, PtxSymbols *order) {
   if (seen[root->index]) return;
   seen[root->index] = true;
@@ -79,11 +83,12 @@ PtxSymbols program_order(const Program *program, Arena *arena) {
   return order;
 }
 
-// ptxas makes the best code for a function that it knows all the callers of.
+// A function that no other module names becomes private, since ptxas makes the best code for a
+// function whose callers it all knows.
 static PtxLinkage linkage_of(const Program *program, const PtxSymbol *symbol) {
   const PtxFunction *function = symbol->function;
   if (!function->has_body) return PTX_EXTERN;
-  return function->is_kernel || is_wanted_outside(program, symbol) ? symbol->linkage : PTX_PRIVATE;
+  return function->is_kernel || is_named_outside(program, symbol) ? symbol->linkage : PTX_PRIVATE;
 }
 
 static void emit_function(const Program *program, PtxFunction *function, PtxItems *items) {
@@ -101,7 +106,8 @@ static void emit_prototype(const Program *program, const PtxFunction *function, 
   emit_function(program, prototype, items);
 }
 
-// Variables stay in their modules' order, but for those that an initial value names.
+// Adds the variables in their modules' order, except that one which an initial value names comes
+// before that value.
 static void emit_variables(const Program *program, const bool *is_kept, PtxItems *items) {
   Arena *arena = program->ptx->arena;
   bool *seen = arena_array(arena, bool, program->symbols.count);
@@ -116,14 +122,8 @@ static void emit_variables(const Program *program, const bool *is_kept, PtxItems
   }
 }
 
-static bool is_missing(const PtxSymbol *symbol) {
-  if (symbol->function)
-    return !symbol->function->has_body && !device_symbol_is_builtin(symbol->name);
-  return symbol->linkage == PTX_EXTERN &&
-         (symbol->space != PTX_SHARED || symbol->declaration->size);
-}
-
-// What was borrowed becomes a declaration, and so leads to nothing more.
+// Turns each borrowed definition into a declaration, so that it no longer keeps other symbols
+// alive.
 static void return_borrowed(const Program *program) {
   vec_each(each, &program->symbols) {
     PtxSymbol *symbol = *each;
@@ -150,7 +150,6 @@ void program_emit(const Program *program, const PtxSymbols *order, Optimized *re
   PtxItems items = {0};
   vec_each(symbol, order) {
     is_kept[(*symbol)->index] = true;
-    if (is_missing(*symbol)) result->needed = (*symbol)->name;
     if ((*symbol)->function) emit_prototype(program, (*symbol)->function, &items);
   }
   emit_variables(program, is_kept, &items);

@@ -1,12 +1,13 @@
-// Source lines, under -lineinfo. A .loc of inlined code names the function and the place that it
-// was called from. That place means the latest .loc above that gave it, which may be inlined in
-// turn. Passes delete and reorder code, so a lowered function keeps such chains as pointers.
+// Keeps source lines right through inlining, under -lineinfo. The .loc directive of inlined code
+// names its function and the place that it was called from. That place refers to the latest .loc
+// above with the same place, which may be inlined in turn. Passes delete and reorder code, so a
+// lowered function keeps these chains of callers as pointers.
 #include "optimize/private.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { DEPTH_LIMIT = 256 }; // A longer chain of callers is cut
+enum { DEPTH_LIMIT = 256 }; // A longer chain of callers is cut off
 
 static const char *place_key(Arena *arena, PtxPlace place) {
   return str_format(arena, "%" PRIu64 " %" PRIu64 " %" PRIu64, place.file, place.line,
@@ -23,11 +24,11 @@ static void set_caller(PtxLocation *location, PtxLocation *caller) {
   location->depth = caller->depth + 1;
 }
 
-void lines_lower(Work *work) {
+void lines_lower(FunctionWork *work) {
   Builder builder = builder_open(work);
   Map latest = {0};
   PtxLocation *current = NULL;
-  bool is_given = false; // The block has had a location
+  bool is_given = false; // The current block already has a location
   vec_each(statement, &work->body) {
     if (statement->kind == PTX_LOCATION) {
       current = statement->location;
@@ -44,7 +45,8 @@ void lines_lower(Work *work) {
   work->body = builder.body;
 }
 
-// Adds the function's name to .debug_str, without what merging may have appended to it.
+// Returns a label for the function's name in .debug_str, and adds the name there on the first call.
+// Any suffix that merging gave the name is left off.
 static PtxSymbol *debug_name(Program *program, PtxFunction *function) {
   if (function->debug_name) return function->debug_name;
   Arena *arena = program->ptx->arena;
@@ -85,14 +87,14 @@ PtxLocation *line_unknown(Program *program, const PtxLocation *inlined) {
   return location;
 }
 
-typedef struct Writer {
+typedef struct LocationWriter {
   Arena *arena, *scratch;
   PtxStatements *out;
-  Map latest; // By place: the location that was last written with it
-} Writer;
+  Map latest; // By a place: the location that was last written with it
+} LocationWriter;
 
 // NOLINTNEXTLINE(misc-no-recursion): at most DEPTH_LIMIT deep
-static void write_location(Writer *writer, PtxLocation *location) {
+static void write_location(LocationWriter *writer, PtxLocation *location) {
   PtxLocation *caller = location->caller;
   if (caller && map_get(&writer->latest, place_key(writer->scratch, caller->place)) != caller)
     write_location(writer, caller);
@@ -101,7 +103,7 @@ static void write_location(Writer *writer, PtxLocation *location) {
 }
 
 void lines_raise(Arena *arena, Arena *scratch, const PtxStatements *body, PtxStatements *out) {
-  Writer writer = {arena, scratch, .out = out};
+  LocationWriter writer = {arena, scratch, .out = out};
   PtxLocation *wanted = NULL, *written = NULL;
   vec_each(statement, body) {
     if (statement->kind == PTX_LOCATION) {

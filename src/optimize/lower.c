@@ -1,20 +1,23 @@
-// Into the form that the passes work on, and back.
+// Converts a function to the lowered form that the passes work on, and back. Lowering drops scopes
+// and declarations. Raising names the symbols that are still used, and declares them again.
 #include "optimize/private.h"
 
 #include <inttypes.h>
 
-// A hint about the next instruction, which may not stay the next.
+// Returns true for a pragma about the next instruction. It is dropped, since a pass may put another
+// instruction there.
 static bool is_passing_hint(const PtxStatement *statement) {
   return statement->kind == PTX_PRAGMA && str_starts(statement->text, "\"used_bytes_mask ");
 }
 
-// Every inlined copy of a function must share its static and __shared__ variables.
+// Moves a function's static or __shared__ variable out to the program, since every inlined copy of
+// the function must share it.
 static void hoist(Program *program, PtxSymbol *symbol) {
   if (symbol->space != PTX_REG && symbol->space != PTX_LOCAL && symbol->space != PTX_PARAM)
     program_add_private(program, symbol);
 }
 
-void lower_function(Work *work, Program *program) {
+void lower_function(FunctionWork *work, Program *program) {
   work->body = work->function->body;
   Builder builder = builder_open(work);
   vec_each(statement, &work->body) {
@@ -35,7 +38,7 @@ typedef struct Raising {
 
 } Raising;
 
-// An inner name must not hide one of the program's.
+// Gives a symbol a fresh name, which must not hide one of the program's top-level names.
 static void give_name(Raising *raising, PtxSymbol *symbol, const char *prefix) {
   do symbol->name = str_format(raising->arena, "%s%zu", prefix, raising->named++);
   while (map_has(&raising->program->names, symbol->name));

@@ -1,4 +1,5 @@
-// Symbol resolution between units, by the device linker's rules.
+// Merges units into one program. It resolves public names by the device linker's rules, and renames
+// the private ones that clash.
 #include "optimize/private.h"
 
 #include <string.h>
@@ -33,7 +34,8 @@ static bool refuse(Program *program, const PtxSymbol *symbol, const char *why) {
   return false;
 }
 
-// The target must have every unit's instructions: sm_103 and sm_100f give sm_103f.
+// Raises the merged header's version and target to cover one more unit. The target must have every
+// unit's instructions, so sm_103 and sm_100f give sm_103f.
 static void merge_header(Arena *arena, PtxUnit *header, const PtxUnit *unit) {
   if (is_newer(unit, header->major, header->minor)) {
     header->major = unit->major;
@@ -48,7 +50,8 @@ static void merge_header(Arena *arena, PtxUnit *header, const PtxUnit *unit) {
   header->address_size = unit->address_size;
 }
 
-// The item's symbol, unless the item only repeats another's declaration of it.
+// Returns the function or variable that an item introduces, or NULL if another item of the unit
+// holds the declaration that counts.
 static PtxSymbol *own_symbol(const PtxItem *item) {
   if (item->function && item->function->symbol->function == item->function)
     return item->function->symbol;
@@ -57,6 +60,7 @@ static PtxSymbol *own_symbol(const PtxItem *item) {
   return NULL;
 }
 
+// Returns 0 for a declaration, 1 for a weak definition and 2 for a strong one.
 static int strength(const PtxSymbol *symbol) {
   if (symbol->linkage == PTX_EXTERN || (symbol->function && !symbol->function->has_body)) return 0;
   return symbol->linkage == PTX_WEAK ? 1 : 2;
@@ -75,7 +79,8 @@ static bool add_public(Program *program, PtxSymbol *symbol) {
   if (known && disagree(known, symbol)) return refuse(program, symbol, "is declared in two ways");
   if (known && strength(known) == 2 && strength(symbol) == 2)
     return refuse(program, symbol, "is defined twice");
-  // Each module says what alignment it needs of dynamic shared memory.
+  // Among mere declarations the most aligned wins, since each module states the alignment that it
+  // needs of dynamic shared memory.
   if (!known || strength(symbol) > strength(known) ||
       (!strength(known) && known->declaration &&
        symbol->declaration->alignment > known->declaration->alignment))
@@ -83,6 +88,7 @@ static bool add_public(Program *program, PtxSymbol *symbol) {
   return true;
 }
 
+// Enters a symbol under its own name, or under that name with a numbered suffix if it is taken.
 static void claim_name(Program *program, PtxSymbol *symbol) {
   Arena *arena = program->ptx->arena;
   for (const char *name = symbol->name; map_has(&program->names, symbol->name);)
@@ -101,6 +107,8 @@ void program_add_private(Program *program, PtxSymbol *symbol) {
   add_symbol(program, symbol);
 }
 
+// Adds a symbol to the program, or else links it to the public one that was chosen in its place.
+// Returns false if its name is taken and cannot be changed, because the host asks for it by name.
 static bool place_symbol(Program *program, PtxSymbol *symbol) {
   PtxSymbol *known = map_get(&program->names, symbol->name);
   if (symbol->linkage != PTX_PRIVATE) {
@@ -125,7 +133,8 @@ static void follow_value(PtxDeclaration *declaration) {
   vec_each(piece, &declaration->value) follow(&piece->symbol);
 }
 
-// A unit's file numbers are moved past those of the units before it.
+// Points a function's references at the chosen definitions, and moves the file numbers of its
+// source lines past those of the earlier units.
 static void relocate_function(PtxFunction *function, uint64_t first_file) {
   vec_each(statement, &function->body) {
     ptx_each_operand(operand, statement) follow(&operand->symbol);

@@ -1,8 +1,9 @@
-// The steps over a whole program. improve.c has the passes over one function.
+// The steps over a whole program, and the order in which its functions are improved. improve.c has
+// the passes over one function.
 #include "optimize/private.h"
 
-// Inlining and unrolling may copy this many statements for each one that was read, and this many
-// more. So time and memory stay in step with the program.
+// Inlining and unrolling may copy GROWTH statements for each one that was read, and GROWTH_AT_LEAST
+// more. So time and memory stay proportional to the size of the program.
 enum { GROWTH = 8, GROWTH_AT_LEAST = 400000 };
 
 typedef struct Optimizer {
@@ -10,7 +11,7 @@ typedef struct Optimizer {
   Inliner inliner;
   Optimized *result;
   Arena scratch;
-  PtxSymbols order; // What the program keeps, callees first
+  PtxSymbols order; // The symbols that the program keeps, callees first
 } Optimizer;
 
 static FunctionInfo *info(const Optimizer *optimizer, const PtxFunction *function) {
@@ -24,6 +25,8 @@ static bool has_calls(const PtxStatements *body) {
   return false;
 }
 
+// Records whether the passes can be trusted with a function. One that they cannot is reported,
+// unless it is a kernel with no calls, which loses nothing by that.
 static void understand(Optimizer *optimizer, const PtxFunction *function) {
   Arena *arena = optimizer->program.ptx->arena;
   const char *obstacle = function_obstacle(function);
@@ -48,10 +51,93 @@ static void survey(Optimizer *optimizer) {
   find_tables(&optimizer->program, &optimizer->scratch, &optimizer->order);
 }
 
-// In relocatable code, ptxas 12.9 to 13.5 take the arguments of a function that calls itself to be
-// the same in all threads of a warp. The threads then return apart, and the first overwrite the
-// uniform registers of the rest, of which an optimised caller uses many. A function whose address
-// is taken is not misjudged.
+static void apply(Optimizer *optimizer, PtxFunction *function, void (*passes)(PassRunner *)) {
+  if (!may_change(&optimizer->inliner.graph, function)) return;
+  PassRunner runner;
+  runner_open(&runner, &optimizer->inliner, function, optimizer->result);
+  passes(&runner);
+  runner_close(&runner);
+}
+
+// Improves each function after its callees. A function with nothing to inline is left as the
+// compiler made it, except for the vector accesses that -dc kept the compiler from making. A test
+// of chosen passes runs them on every function.
+static void inline_callees_first(Optimizer *optimizer) {
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !function->has_body) continue;
+    note_calls(&optimizer->inliner.graph, function, &function->body);
+    if (optimizer->program.ptx->only_passes ||
+        has_inlinable_call(&optimizer->inliner, &function->body))
+      apply(optimizer, function, runner_improve);
+    else if (may_widen(&function->body))
+      apply(optimizer, function, runner_widen);
+    info(optimizer, function)->is_done = true;
+  }
+}
+
+// Runs the pass `values`. All callees get their new parameters before any caller is changed, since
+// a function may be both.
+static void pass_by_value(Optimizer *optimizer) {
+  ByValue plan = by_value_plan(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
+  vec_each(callee, &plan.callees) {
+    PassRunner runner;
+    runner_open(&runner, &optimizer->inliner, (*callee)->function, optimizer->result);
+    by_value_receive(&plan, &runner.work);
+    runner_close(&runner);
+    optimizer->result->narrowed++;
+  }
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !by_value_concerns(&plan, function)) continue;
+    PassRunner runner;
+    runner_open(&runner, &optimizer->inliner, function, optimizer->result);
+    by_value_send(&plan, &runner.work);
+    runner_improve(&runner);
+    runner_close(&runner);
+  }
+}
+
+static size_t count_generic_accesses(const PtxStatements *body) {
+  size_t count = 0;
+  vec_each(statement, body) count += access_address(statement) && !statement->opcode->space;
+  return count;
+}
+
+// Runs the pass `arguments`. It first finds what all callers pass, and then improves again each
+// function that has learnt where a pointer points.
+static void narrow_arguments(Optimizer *optimizer) {
+  PassedFacts arguments =
+      arguments_open(&optimizer->inliner.graph, &optimizer->scratch, &optimizer->order);
+  for (PtxFunction *caller; (caller = arguments_next(&arguments));) {
+    PassRunner runner;
+    runner_open(&runner, &optimizer->inliner, caller, optimizer->result);
+    arguments_note(&arguments, &runner.work);
+    runner_close(&runner);
+  }
+  vec_each(symbol, &optimizer->order) {
+    PtxFunction *function = (*symbol)->function;
+    if (!function || !has_known_arguments(function)) continue;
+    size_t before = count_generic_accesses(&function->body);
+    apply(optimizer, function, runner_improve);
+    optimizer->result->narrowed += count_generic_accesses(&function->body) < before;
+  }
+}
+
+static void improve_functions(Optimizer *optimizer) {
+  const Program *program = &optimizer->program;
+  inline_callees_first(optimizer);
+  optimizer->order = program_order(program, &optimizer->scratch);
+  if (pass_is_wanted(program->ptx, "values")) pass_by_value(optimizer);
+  if (pass_is_wanted(program->ptx, "arguments")) narrow_arguments(optimizer);
+  optimizer->order = program_order(program, &optimizer->scratch);
+}
+
+// Has each recursive function take its own address, to avoid a fault of ptxas. In relocatable code,
+// ptxas 12.9 to 13.5 take the arguments of a function that calls itself to be the same in all
+// threads of a warp. The threads then return at different times, and the first overwrite the
+// uniform registers of the rest, of which an optimised caller uses many. ptxas does not misjudge a
+// function whose address is taken.
 static void guard_recursion(Optimizer *optimizer) {
   if (!optimizer->program.surroundings->exist) return;
   vec_each(symbol, &optimizer->order) {
@@ -61,10 +147,11 @@ static void guard_recursion(Optimizer *optimizer) {
   }
 }
 
-// By the usual convention a function saves half of the registers above the first 16 if it uses
-// them. So a recursive function either skips those, which costs the kernel registers, or saves them
-// at each level, which costs stack. From PTX 9.0 on it can have a convention of its own, by which
-// only what is live across a call is saved. That pays for what guard_recursion adds to its frame.
+// Gives recursive functions a cheaper calling convention. By the usual one, a function saves half
+// of the registers above the first 16 if it uses them. So a recursive function either skips those,
+// which costs the kernel registers, or saves them at each level, which costs stack. From PTX 9.0 on
+// it can have a convention of its own, by which only what is live across a call is saved. That
+// makes up for what guard_recursion adds to its frame.
 //
 // A function of the usual convention that calls such a one saves over a hundred registers. So
 // either all the functions that lead to a recursion change, or none does.
@@ -111,7 +198,7 @@ bool ptx_optimize(Ptx *ptx, const PtxUnits *units, const Surroundings *surroundi
   ptx->problem = NULL;
   if (!program_merge(&optimizer.program, units)) return false;
   survey(&optimizer);
-  improve_functions(&optimizer.inliner, &optimizer.scratch, &optimizer.order, result);
+  improve_functions(&optimizer);
   guard_recursion(&optimizer);
   lighten_recursion(&optimizer);
   raise_functions(&optimizer);

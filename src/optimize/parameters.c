@@ -1,18 +1,19 @@
-// The parameter variables of a call become slots when a pass removes the call.
+// Turns the parameter variables of a call into slots, for the passes that remove a call.
 //
 // A parameter may be read and written at any offset, and nvcc does so for a packed struct. The
-// stack faults on a misaligned access, so one to a parameter that became a slot is taken apart.
+// stack faults on a misaligned access, so such an access to a parameter that became a slot is done
+// byte by byte.
 #include "optimize/private.h"
 
-Mentions *find_mentions(Arena *arena, const PtxStatements *body) {
+VariableMentions *find_mentions(Arena *arena, const PtxStatements *body) {
   size_t count = body_symbols(arena, body, PTX_VARIABLE).count;
-  Mentions *mentions = arena_array(arena, Mentions, count);
+  VariableMentions *mentions = arena_array(arena, VariableMentions, count);
   for (size_t i = 0; i < count; i++) mentions[i].first = SIZE_MAX;
   vec_each(statement, body)
     ptx_each_operand(operand, statement) {
       const PtxSymbol *symbol = operand->symbol;
       if (!symbol || !symbol->is_inner || symbol->kind != PTX_VARIABLE) continue;
-      Mentions *named = &mentions[symbol->index];
+      VariableMentions *named = &mentions[symbol->index];
       named->calls += ptx_is(statement, PTX_CALL);
       if (named->first == SIZE_MAX) named->first = statement_at;
       named->last = statement_at;
@@ -20,7 +21,7 @@ Mentions *find_mentions(Arena *arena, const PtxStatements *body) {
   return mentions;
 }
 
-static bool owns_list(const Mentions *mentions, const PtxOperand *actuals, size_t count,
+static bool owns_list(const VariableMentions *mentions, const PtxOperand *actuals, size_t count,
                       const PtxDeclarations *formals) {
   if (count != formals->count) return false;
   vec_each(formal, formals) {
@@ -31,7 +32,8 @@ static bool owns_list(const Mentions *mentions, const PtxOperand *actuals, size_
   return true;
 }
 
-bool call_owns_parameters(const Mentions *mentions, const Call *call, const PtxFunction *callee) {
+bool call_owns_parameters(const VariableMentions *mentions, const Call *call,
+                          const PtxFunction *callee) {
   return owns_list(mentions, call->results, call->result_count, &callee->results) &&
          owns_list(mentions, call->arguments, call->argument_count, &callee->parameters);
 }
@@ -42,7 +44,7 @@ void make_slot_of(PtxSymbol *parameter) {
 }
 
 static void copy_bytes(Builder *builder, PtxOperand to, PtxOperand from, uint64_t size) {
-  Work *work = builder->work;
+  FunctionWork *work = builder->work;
   for (uint64_t i = 0; i < size; i++, to.value++, from.value++) {
     PtxOperand byte = operand_of(new_register(work, PTX_B16));
     emit(builder, ptx_opcode(work->ptx, "ld.local.u8"), byte, from);
@@ -50,7 +52,8 @@ static void copy_bytes(Builder *builder, PtxOperand to, PtxOperand from, uint64_
   }
 }
 
-// The access goes to an aligned slot of its own, which promotion then removes.
+// Adds a misaligned access in a safe form. The access goes to an aligned slot of its own, whose
+// bytes are copied from or to the real place. `promote` later removes that slot.
 static void add_in_bytes(Builder *builder, PtxStatement *statement) {
   uint64_t size = access_size(statement->opcode);
   PtxOperand *address = access_address(statement);
@@ -66,20 +69,21 @@ static void add_in_bytes(Builder *builder, PtxStatement *statement) {
   builder->guard = NULL;
 }
 
-// Makes an access to a parameter that became a slot a local one. True if it is misaligned there.
-static bool move_to_stack(Work *work, PtxStatement *statement) {
+// If the statement accesses a parameter that became a slot, makes it an access to local memory.
+// Returns true if it is misaligned there.
+static bool move_to_stack(FunctionWork *work, PtxStatement *statement) {
   const PtxOperand *address = access_address(statement);
   if (!address || !symbol_is_slot(address->symbol) || statement->opcode->space != PTX_PARAM)
     return false;
   statement->opcode = opcode_in_space(work, statement->opcode, PTX_LOCAL);
   PtxDeclaration *slot = address->symbol->declaration;
   uint64_t size = access_size(statement->opcode);
-  if (size && (uint64_t)address->value % size) return true;
-  if (size > slot->alignment) slot->alignment = size;
+  if (RULE_IF("packed-parameter", size && (uint64_t)address->value % size)) return true;
+  if (RULE_IF("aligned-parameter", size > slot->alignment)) slot->alignment = size;
   return false;
 }
 
-void settle_parameters(Work *work) {
+void settle_parameters(FunctionWork *work) {
   Builder builder = builder_open(work);
   vec_each(statement, &work->body) {
     if (move_to_stack(work, statement))

@@ -1,4 +1,4 @@
-// A unit's header and its items: variables, functions, files and debug sections.
+// Parses a unit's header and its top-level items: variables, functions, files and debug sections.
 #include "optimize/private.h"
 
 static PtxDeclarations parse_formals(Parser *parser) {
@@ -61,7 +61,8 @@ static PtxItem parse_file(Parser *parser) {
   return item;
 }
 
-// The labels that a section defines become pieces, so that they can be renamed.
+// Parses a debug section. Its text is kept as it is, but is cut at each label that it defines, so
+// that merging can rename the labels.
 static PtxItem parse_section(Parser *parser) {
   Lexer *lexer = &parser->lexer;
   PtxItem item = {.kind = PTX_ITEM_SECTION, .text = parse_text_until(parser, "{")};
@@ -126,13 +127,4 @@ PtxUnit *ptx_parse(Ptx *ptx, Span text) {
   arena_free(&parser.scratch);
   ptx->problem = parser.lexer.problem;
   return ptx->problem ? NULL : unit;
-}
-
-const PtxOpcode *ptx_opcode(Ptx *ptx, const char *text) {
-  PtxOpcode *opcode = map_get(&ptx->opcodes, text);
-  if (opcode) return opcode;
-  opcode = arena_new(ptx->arena, PtxOpcode);
-  *opcode = ptx_decode(ptx->arena, text);
-  map_put(ptx->arena, &ptx->opcodes, opcode->text, opcode);
-  return opcode;
 }

@@ -1,4 +1,4 @@
-// A function's statements, and their operands.
+// Parses a function's statements and their operands.
 #include "optimize/private.h"
 
 #include <string.h>
@@ -7,8 +7,8 @@ enum { EXPRESSION_DEPTH_LIMIT = 32, POSITION_LIMIT = 64 };
 
 static uint64_t parse_sum(Lexer *lexer, unsigned depth);
 
-// Inline assembly spells offsets as sums and products. Operators whose result depends on the
-// operands' signedness are not taken.
+// Starts the parser of constant expressions, in which inline assembly spells offsets. Operators
+// whose result depends on the signedness of their operands are refused.
 static uint64_t parse_factor(Lexer *lexer, unsigned depth) {
   if (depth > EXPRESSION_DEPTH_LIMIT) lexer_fail(lexer, "an expression is too deep");
   if (lexer_accept(lexer, "-")) return -parse_factor(lexer, depth + 1);
@@ -46,6 +46,7 @@ static void parse_symbol(Parser *parser, PtxOperand *operand) {
   operand->value = (int64_t)parse_more_terms(lexer, 0, 0);
 }
 
+// Parses one name or number of an operand, which may be one of several in braces or brackets.
 static void parse_leaf(Parser *parser, size_t position, PtxGroup group) {
   Lexer *lexer = &parser->lexer;
   PtxOperand operand = {.position = (uint8_t)position, .group = group};

@@ -1,7 +1,8 @@
-// Names and declarations: `.global .align 4 .b8 table[16] = {1, 2}` and `.reg .b32 %r<9>`.
+// Parses names, and declarations such as `.global .align 4 .b8 table[16] = {1, 2}` and `.reg .b32
+// %r<9>`.
 #include "optimize/private.h"
 
-// Sizes stop here, so that sums of them cannot overflow.
+// No variable may be larger than this, so that sums of sizes cannot overflow.
 #define SIZE_LIMIT ((uint64_t)1 << 40)
 
 PtxSymbol *parser_symbol(Parser *parser, const char *name) {
@@ -76,6 +77,7 @@ static void parse_attribute(Parser *parser, PtxDeclaration *declaration, bool *i
   }
 }
 
+// Parses an initial value. Its text is kept as it is, but is cut at each name that it holds.
 static void parse_value(Parser *parser, PtxDeclaration *declaration) {
   Lexer *lexer = &parser->lexer;
   size_t start = lexer->start, depth = 0;
@@ -132,7 +134,8 @@ PtxDeclaration *parse_declaration(Parser *parser) {
   lexer_next(lexer);
   for (bool is_pointer = false; lexer->kind == TOKEN_DIRECTIVE;)
     parse_attribute(parser, declaration, &is_pointer);
-  // They are printed again for each name of a list.
+  // The attributes are printed again for each name of a list, so their length is limited to keep
+  // the output proportional to the input.
   if (lexer_since(lexer, start).size > ATTRIBUTES_LIMIT) lexer_fail(lexer, "too many attributes");
   declaration->attributes = parser_text_since(parser, start);
   declaration->element_size = declaration->size;

@@ -1,4 +1,4 @@
-// A unit as text that ptxas reads.
+// Prints a unit as text for ptxas.
 #include "optimize/private.h"
 
 #include <inttypes.h>
@@ -151,7 +151,7 @@ static bool holds_strings(const PtxItem *item) {
   return item->kind == PTX_ITEM_SECTION && str_equal(item->text, ".debug_str");
 }
 
-// Of several .debug_str sections ptxas keeps only the first, so they are printed as one.
+// Prints all the .debug_str sections as one, since ptxas keeps only the first of several.
 static void print_strings(Buffer *out, const PtxUnit *unit) {
   bool is_open = false;
   vec_each(item, &unit->items) {

@@ -1,6 +1,7 @@
-// Arithmetic on floating-point constants. ptxas folds the cheap kinds, but expands a division or a
-// root in full, so those and what they are computed from are folded here. Only numbers of moderate
-// size take part: the host then rounds as the GPU does, however it treats the ends of the range.
+// Does arithmetic on floating-point constants. ptxas folds the cheap kinds, but expands a division
+// or a root in full, so those and what they are computed from are folded here. Only numbers of
+// moderate size are folded. For those the host rounds as the GPU does, however either treats the
+// ends of the range.
 #include "optimize/private.h"
 
 #include <string.h>
@@ -9,10 +10,11 @@ static const Fact unknown = {.kind = FACT_UNKNOWN};
 
 static bool is_moderate(double value, PtxType type) {
   double size = value < 0 ? -value : value, limit = type == PTX_F32 ? 0x1p60 : 0x1p400;
-  return size == 0 || (size < limit && size > 1 / limit);
+  return size == 0 || RULE_NEEDS("moderate-size", size < limit && size > 1 / limit);
 }
 
-// The test is on the bits, since a host program may trap on a NaN.
+// Converts a fact to a host number. Returns false unless it is a known number of moderate size. The
+// bits are tested first, since a host program that links at run time may trap on a NaN.
 static bool real_of(Fact fact, PtxType type, double *value) {
   uint64_t exponent = type == PTX_F32 ? fact.value >> 23 & 0xff : fact.value >> 52 & 0x7ff;
   bool is_zero = !low_bits(fact.value, ptx_type_bits(type) - 1);
@@ -26,7 +28,8 @@ static bool real_of(Fact fact, PtxType type, double *value) {
   return is_moderate(*value, type);
 }
 
-// A result of single-precision inputs may be rounded to double first: twice does no harm.
+// Converts a result to a fact. A single-precision result has been rounded to double first, but for
+// these operations rounding twice gives the same bits as rounding once.
 static Fact fact_of(double value, PtxType type) {
   Fact fact = {.kind = FACT_NUMBER};
   if (!is_moderate(value, type)) return unknown;
@@ -37,8 +40,9 @@ static Fact fact_of(double value, PtxType type) {
   return fact;
 }
 
-// Of a positive number, by way of an integer's root whose last bit says whether it is inexact.
-// sqrt would make the command load libm at the start of every link.
+// Returns the correctly rounded root of a positive number. It finds an integer root, and sets its
+// last bit if that is inexact. Calling sqrt would make the command load libm at the start of every
+// link.
 static double square_root(double value) {
   __extension__ typedef unsigned __int128 Wide;
   uint64_t bits, root = 0;
@@ -53,7 +57,8 @@ static double square_root(double value) {
   return (double)root * value;
 }
 
-// A program that links at run time may have chosen another mode.
+// A program that links at run time may have chosen another rounding mode, and then nothing is
+// folded.
 static bool host_rounds_to_nearest(void) {
   volatile double tiny = 0x1p-60;
   return 1 + tiny == 1 && 1 - tiny == 1;
@@ -88,13 +93,16 @@ static Fact computed(const PtxOpcode *opcode, double a, double b) {
 }
 
 Fact fold_real(const PtxOpcode *opcode, const Fact *inputs, size_t count) {
+  // These are the instructions that round to nearest, first those with one input and then those
+  // with two.
   static const char *const forms[] = {
       "cvt.rn.f32.* cvt.rn.f64.* cvt.f64.f32 neg.f32 neg.f64 rcp.rn.f32 rcp.rn.f64 sqrt.rn.f32 "
       "sqrt.rn.f64",
       "add.f32 add.f64 sub.f32 sub.f64 mul.f32 mul.f64 add.rn.f32 add.rn.f64 sub.rn.f32 sub.rn.f64 "
       "mul.rn.f32 mul.rn.f64 div.rn.f32 div.rn.f64"};
   if (!count || count > countof(forms) || inputs[0].kind != FACT_NUMBER ||
-      !str_listed(opcode->text, forms[count - 1]) || !host_rounds_to_nearest())
+      RULE_IF("other-rounding", !str_listed(opcode->text, forms[count - 1])) ||
+      !host_rounds_to_nearest())
     return unknown;
   if (opcode->operation == PTX_CVT) return converted(opcode, inputs[0]);
   double values[2] = {0};

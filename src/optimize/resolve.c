@@ -6,14 +6,15 @@
 
 enum { SCOPE_DEPTH_LIMIT = 256, RANGE_LIMIT = 1024 };
 
-// What a name meant before an inner scope declared it.
-typedef struct Hidden {
+// What a name meant before an inner scope declared it again. That is restored when the scope
+// closes.
+typedef struct HiddenMeaning {
   ParsedName *name;
   PtxSymbol *meaning;
   uint32_t depth;
-} Hidden;
+} HiddenMeaning;
 
-// A declaration such as %r<12>. Its registers are made as they are used.
+// A declaration such as %r<12>. The symbols of its registers are made when they are first used.
 typedef struct RegisterRange {
   PtxDeclaration *declaration;
   uint32_t depth;
@@ -22,8 +23,8 @@ typedef struct RegisterRange {
 
 typedef struct Resolver {
   Parser *parser;
-  Arena arena; // For one function
-  VEC(Hidden) shadows;
+  Arena arena; // Freed when the function is done
+  VEC(HiddenMeaning) hidden;
   VEC(RegisterRange) ranges;
   uint32_t depth;
 } Resolver;
@@ -42,7 +43,7 @@ static void declare(Resolver *resolver, PtxSymbol *symbol) {
   ParsedName *name = name_of(resolver, symbol);
   if (name->meaning && name->depth == resolver->depth)
     refuse(resolver, "a name is declared twice", symbol->name);
-  vec_push(&resolver->arena, &resolver->shadows, (Hidden){name, name->meaning, name->depth});
+  vec_push(&resolver->arena, &resolver->hidden, (HiddenMeaning){name, name->meaning, name->depth});
   name->meaning = symbol;
   name->depth = resolver->depth;
   symbol->is_inner = true;
@@ -93,7 +94,8 @@ static void declare_inner(Resolver *resolver, PtxDeclaration *declaration) {
              (RegisterRange){.declaration = declaration, .depth = resolver->depth});
 }
 
-// A label can be used before it is defined, anywhere in its own scope.
+// Opens the scope that starts at statement `first`, and declares its labels at once, since a label
+// can be used anywhere in its scope.
 static void open_scope(Resolver *resolver, const PtxStatements *body, size_t first) {
   resolver->depth++;
   for (size_t at = first, inner = 0; at < body->count; at++) {
@@ -106,10 +108,10 @@ static void open_scope(Resolver *resolver, const PtxStatements *body, size_t fir
 }
 
 static void close_scope(Resolver *resolver) {
-  while (resolver->shadows.count && vec_last(&resolver->shadows)->name->depth == resolver->depth) {
-    Hidden shadow = resolver->shadows.items[--resolver->shadows.count];
-    shadow.name->meaning = shadow.meaning;
-    shadow.name->depth = shadow.depth;
+  while (resolver->hidden.count && vec_last(&resolver->hidden)->name->depth == resolver->depth) {
+    HiddenMeaning outer = resolver->hidden.items[--resolver->hidden.count];
+    outer.name->meaning = outer.meaning;
+    outer.name->depth = outer.depth;
   }
   while (resolver->ranges.count && vec_last(&resolver->ranges)->depth == resolver->depth)
     resolver->ranges.count--;
@@ -137,7 +139,8 @@ static void resolve_function(Parser *parser, PtxFunction *function) {
   arena_free(&resolver.arena);
 }
 
-// A name may be declared several times at the top level. All share the defining one's symbol.
+// Declares a top-level name. A name may be declared there several times, and all those declarations
+// come to share one symbol, which describes the definition.
 static void declare_outer(Resolver *resolver, PtxSymbol **own, PtxLinkage linkage, bool defines) {
   ParsedName *name = name_of(resolver, *own);
   PtxSymbol *known = name->meaning;

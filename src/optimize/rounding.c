@@ -1,6 +1,7 @@
-// ptxas fuses a product and a sum unless one of them says .rn. But it first drops a product
-// with 1.0 even if that says .rn, and then fuses what it stood between. A call used to prevent
-// this. So a product that leads to an instruction with .rn comes to say .rn itself.
+// The pass `rounding` avoids a fault of ptxas. ptxas fuses a product and a sum unless one of them
+// says .rn. But it first drops a product with 1.0 even if that says .rn, and then fuses the two
+// instructions on either side of it. Before inlining, a call stood in the way. So this pass adds
+// .rn to each product that leads to an instruction with .rn.
 #include "optimize/private.h"
 
 typedef struct Rounder {
@@ -9,7 +10,8 @@ typedef struct Rounder {
   VEC(Value) pending;
 } Rounder;
 
-// With a factor that is written out and is not 1 or -1, a product cannot be dropped.
+// Returns true for an instruction with .rn that ptxas might drop. It cannot drop a product with a
+// literal factor other than 1 or -1.
 static bool must_round(const PtxStatement *statement) {
   if (statement->kind != PTX_INSTRUCTION || statement->opcode->type < PTX_F32 ||
       !str_listed(statement->opcode->text, "mul.rn.* add.rn.* sub.rn.*"))
@@ -32,26 +34,27 @@ static void add_value(Rounder *rounder, Value value) {
 }
 
 static void add_inputs(Rounder *rounder, size_t at) {
-  const Traffic *traffic = rounder->flow.traffic[at];
-  for (size_t i = 0; traffic && i < rounder->flow.work->body.items[at].count; i++)
-    add_value(rounder, traffic[i].read);
+  const OperandValues *values = rounder->flow.values[at];
+  for (size_t i = 0; values && i < rounder->flow.work->body.items[at].count; i++)
+    add_value(rounder, values[i].read);
 }
 
-// A product that may itself be dropped passes the need on, as a move does.
-static void follow(Rounder *rounder, Origin origin) {
+// Adds .rn to the product that made a value. The search goes on through phis, moves, negations,
+// selections, and products that may be dropped themselves.
+static void follow(Rounder *rounder, ValueOrigin origin) {
   for (size_t i = 0; origin.phi && i < origin.phi->block->in.count; i++)
     add_value(rounder, origin.phi->inputs[i]);
   if (origin.phi) return;
-  Work *work = rounder->flow.work;
+  FunctionWork *work = rounder->flow.work;
   PtxStatement *statement = &work->body.items[origin.statement];
   if (is_free_product(statement))
     statement->opcode = opcode_named(work, "mul.rn.%s", str_after(statement->opcode->text, "mul."));
-  if (must_round(statement) || ptx_is(statement, PTX_MOV) || ptx_is(statement, PTX_NEG) ||
-      ptx_is(statement, PTX_SELP))
+  if (must_round(statement) || ptx_is(statement, PTX_MOV) ||
+      RULE_IF("rounded-negation", ptx_is(statement, PTX_NEG)) || ptx_is(statement, PTX_SELP))
     add_inputs(rounder, origin.statement);
 }
 
-bool keep_rounding(Work *work) {
+bool keep_rounding(FunctionWork *work) {
   bool rounds = false, may_fuse = false;
   vec_each(statement, &work->body) {
     rounds |= must_round(statement);

@@ -1,14 +1,15 @@
-// Moves a stack slot to registers when nothing takes its address. It is cut into cells so that
-// each access covers whole cells: a word that is also read as two halves becomes two registers.
+// The pass `promote` moves a stack slot to registers when nothing takes its address. The slot is
+// cut into *cells*, each of which becomes one register, so that every access covers whole cells. A
+// word that is also read as two halves becomes two cells.
 #include "optimize/private.h"
 
 enum { SLOT_SIZE_LIMIT = 1 << 14, WORD = 8 };
 
-// Eight bytes of a slot, as a binary tree: node 1 is the whole, 2 and 3 its halves, 8 to 15 its
-// bytes.
+// Eight bytes of a slot, as a binary tree: node 1 is the whole, nodes 2 and 3 are its halves, and
+// nodes 8 to 15 are its bytes. The cells are the nodes that are not cut.
 typedef struct Word {
-  uint16_t is_cut;    // A bit for each node
-  uint16_t is_joined; // For each node: a load takes it together with its neighbour
+  uint16_t is_cut;    // A bit for each node that some access reaches only half of
+  uint16_t is_joined; // A bit for each cell that a load takes together with its neighbour
   PtxSymbol *cells[2 * WORD];
 } Word;
 
@@ -19,14 +20,15 @@ typedef struct Slot {
 
 typedef struct Promoter {
   Builder builder;
-  Work *work;
+  FunctionWork *work;
   Slot *slots;       // By a variable's index
   PtxSymbols joined; // Cells that a load may read before anything writes them
 } Promoter;
 
 static unsigned node_at(uint64_t offset, unsigned size) { return (WORD + offset % WORD) / size; }
 static unsigned node_bits(unsigned node) { return 64 >> (31 - __builtin_clz(node)); }
-// There are no useful 8-bit registers: a byte lives in the low half of 16 bits.
+// Returns the width of the register for a cell. There are no useful 8-bit registers, so a byte
+// lives in the low half of 16 bits.
 static unsigned held_bits(unsigned bits) { return bits < 16 ? 16 : bits; }
 
 static bool is_movable_value(const PtxStatement *statement, const PtxOperand *operand) {
@@ -42,12 +44,15 @@ static bool is_movable_value(const PtxStatement *statement, const PtxOperand *op
          ptx_type_is_integer(operand->symbol->type);
 }
 
+// Returns true for a plain, aligned access inside a slot, which moves can take the place of.
 static bool is_movable(const PtxStatement *statement, const PtxOperand *address) {
   const PtxOpcode *opcode = statement->opcode;
   uint64_t size = ptx_type_bits(opcode->type) / 8, room = address->symbol->declaration->size;
-  if (opcode->is_unusual || opcode->is_ordered || opcode->space != PTX_LOCAL || !size ||
-      size > WORD || ptx_arity(statement) != opcode->lanes + 1 || (uint64_t)address->value > room ||
-      access_size(opcode) > room - (uint64_t)address->value || (uint64_t)address->value % size)
+  if (opcode->is_unusual || RULE_IF("volatile-slot", opcode->is_ordered) ||
+      opcode->space != PTX_LOCAL || !size || size > WORD ||
+      ptx_arity(statement) != opcode->lanes + 1 || (uint64_t)address->value > room ||
+      access_size(opcode) > room - (uint64_t)address->value ||
+      RULE_IF("misaligned-slot", (uint64_t)address->value % size))
     return false;
   if (address != statement->operands + (opcode->operation == PTX_LD ? opcode->lanes : 0))
     return false;
@@ -60,9 +65,11 @@ static bool is_movable(const PtxStatement *statement, const PtxOperand *address)
 static void find_escapes(Promoter *promoter) {
   vec_each(statement, &promoter->work->body)
     ptx_each_operand(operand, statement) {
-      if (symbol_is_slot(operand->symbol) &&
-          (operand->symbol->declaration->size > SLOT_SIZE_LIMIT ||
-           operand != access_address(statement) || !is_movable(statement, operand)))
+      if (!symbol_is_slot(operand->symbol)) continue;
+      bool is_access = operand == access_address(statement);
+      if (RULE_IF("slot-address-taken", !is_access) ||
+          (is_access && !is_movable(statement, operand)) ||
+          operand->symbol->declaration->size > SLOT_SIZE_LIMIT)
         promoter->slots[operand->symbol->index].escapes = true;
     }
 }
@@ -118,8 +125,8 @@ static PtxSymbol *low_half(Promoter *promoter, PtxSymbol *value, unsigned bits) 
   return half;
 }
 
-// Not `mov.b32 {low, high}, value`: after a load that extends a sign, ptxas 13.0 and 13.1 give the
-// low half for both.
+// Puts a value in the cells below a node. It is split by a shift, and not by `mov.b32 {low, high},
+// value`: after a load that extends a sign, ptxas 13.0 and 13.1 give the low half for both.
 static void store_node(Promoter *promoter, Word *word, unsigned node, PtxSymbol *value) {
   Builder *builder = &promoter->builder;
   unsigned bits = node_bits(node);
@@ -136,7 +143,7 @@ static void store_node(Promoter *promoter, Word *word, unsigned node, PtxSymbol 
 }
 
 static PtxSymbol *join_bytes(Promoter *promoter, PtxSymbol *low, PtxSymbol *high) {
-  Work *work = promoter->work;
+  FunctionWork *work = promoter->work;
   PtxSymbol *masked = new_bits(promoter, 16), *shifted = new_bits(promoter, 16),
             *both = new_bits(promoter, 16);
   emit(&promoter->builder, opcode_named(work, "and.b16"), operand_of(masked), operand_of(low),
@@ -148,12 +155,14 @@ static PtxSymbol *join_bytes(Promoter *promoter, PtxSymbol *low, PtxSymbol *high
   return both;
 }
 
-static PtxSymbol *load_node(Promoter *promoter, Word *word, unsigned node, bool is_part) {
+// Returns a register with the value of a node, which is put together from its cells. `is_half` says
+// that the caller will join it with its neighbour.
+static PtxSymbol *load_node(Promoter *promoter, Word *word, unsigned node, bool is_half) {
   if (!(word->is_cut >> node & 1)) {
     PtxSymbol *cell = cell_of(promoter, word, node);
-    if (is_part && !(word->is_joined >> node & 1))
+    if (is_half && !(word->is_joined >> node & 1))
       vec_push(promoter->work->arena, &promoter->joined, cell);
-    word->is_joined |= (unsigned)is_part << node;
+    word->is_joined |= (unsigned)is_half << node;
     return cell;
   }
   unsigned bits = node_bits(node);
@@ -166,9 +175,10 @@ static PtxSymbol *load_node(Promoter *promoter, Word *word, unsigned node, bool 
   return both;
 }
 
-// A store takes the low bits of a register that is wider than its type.
+// Returns a register with the bits that a store writes. Those are the low bits, if the source
+// register is wider than the store's type.
 static PtxSymbol *stored_bits(Promoter *promoter, PtxType type, PtxOperand value) {
-  Work *work = promoter->work;
+  FunctionWork *work = promoter->work;
   unsigned bits = held_bits(ptx_type_bits(type));
   PtxSymbol *result = new_bits(promoter, bits);
   const PtxOpcode *opcode = move_opcode(promoter, bits);
@@ -183,7 +193,7 @@ static PtxSymbol *stored_bits(Promoter *promoter, PtxType type, PtxOperand value
   return result;
 }
 
-// A load extends its value to the register's width.
+// Moves a loaded value to its register, and extends it to that register's width as a load would.
 static void deliver(Promoter *promoter, PtxType type, PtxSymbol *target, PtxSymbol *value) {
   unsigned bits = ptx_type_bits(type), width = ptx_type_bits(target->type);
   char sign = ptx_type_is_signed(type) ? 's' : 'u';
@@ -197,7 +207,7 @@ static void move_access(Promoter *promoter, const PtxStatement *statement,
                         const PtxOperand *address) {
   PtxType type = statement->opcode->type;
   unsigned size = ptx_type_bits(type) / 8;
-  promoter->builder.guard = ptx_guard(statement);
+  if (RULE("promoted-guard")) promoter->builder.guard = ptx_guard(statement);
   for (unsigned lane = 0; lane < statement->opcode->lanes; lane++) {
     uint64_t offset = (uint64_t)address->value + lane * size;
     Word *word = word_at(promoter, address->symbol, offset);
@@ -211,10 +221,11 @@ static void move_access(Promoter *promoter, const PtxStatement *statement,
   promoter->builder.guard = NULL;
 }
 
-// Padding is copied along with its neighbours, and ptxas may take a value with an unwritten part
-// for unwritten as a whole.
+// Finishes the new body, and starts it by zeroing the cells that a load joins with others. Such a
+// cell may be padding that nothing writes, and ptxas may treat a value with an unwritten half as
+// unwritten altogether.
 static void clear_joined_cells(Promoter *promoter) {
-  Work *work = promoter->work;
+  FunctionWork *work = promoter->work;
   work->body = promoter->builder.body;
   if (!promoter->joined.count) return;
   Builder builder = builder_open(work);
@@ -226,7 +237,7 @@ static void clear_joined_cells(Promoter *promoter) {
   work->body = builder.body;
 }
 
-bool promote_slots(Work *work) {
+bool promote_slots(FunctionWork *work) {
   PtxSymbols variables = body_symbols(work->arena, &work->body, PTX_VARIABLE);
   Promoter promoter = {.work = work, .slots = arena_array(work->arena, Slot, variables.count)};
   find_escapes(&promoter);

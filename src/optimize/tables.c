@@ -1,5 +1,6 @@
-// Tables are variables whose values never change. Only a view of the whole program shows which
-// those are, so the optimiser takes them from its surroundings and never decides it itself.
+// The pass `tables` folds loads from *tables*, which are variables whose values never change. Only
+// a view of the whole program shows which those are, so the optimiser takes their names from its
+// surroundings and never decides that itself.
 #include "optimize/private.h"
 
 #include <stdlib.h>
@@ -21,42 +22,47 @@ static bool take_element(Lexer *lexer, PtxType type, uint64_t *bits) {
   return true;
 }
 
-// NULL unless the value is a flat list of plain numbers. Elements that it leaves out are zero.
+// Returns the bytes of a table's initial value, or NULL unless that is a flat list of plain
+// numbers. Elements that the list leaves out are zero.
 static const uint8_t *read_contents(Arena *arena, const PtxDeclaration *table) {
   uint64_t size = table->element_size, bits = 0, at = 0;
-  if (table->value.count != 1 || table->is_vector || size > sizeof bits) return NULL;
+  if (table->is_vector || size > sizeof bits) return NULL;
   uint8_t *contents = arena_array(arena, uint8_t, table->size);
   Lexer lexer = lexer_open(arena, table->value.items[0].text);
   bool is_list = lexer_accept(&lexer, "{");
+  bool is_plain = false;
   do {
-    if (at + size > table->size || !take_element(&lexer, table->symbol->type, &bits)) return NULL;
-    memcpy(contents + at, &bits, size);
+    is_plain = at + size <= table->size && take_element(&lexer, table->symbol->type, &bits);
+    if (is_plain) memcpy(contents + at, &bits, size);
     at += size;
-  } while (lexer_accept(&lexer, ","));
+  } while (is_plain && lexer_accept(&lexer, ","));
   if (is_list) lexer_expect(&lexer, "}");
-  return lexer.kind == TOKEN_END && !lexer.problem ? contents : NULL;
+  is_plain &= table->value.count == 1 && lexer.kind == TOKEN_END && !lexer.problem;
+  return RULE_NEEDS("plain-numbers", is_plain) ? contents : NULL;
 }
 
-// An attribute may make it managed, and so the host's too.
+// A variable with an .attribute is no table, since the attribute may make it managed memory, which
+// the host can write directly.
 static bool may_be_table(const PtxSymbol *symbol) {
   const PtxDeclaration *table = symbol->declaration;
   return symbol->kind == PTX_VARIABLE &&
-         (symbol->space == PTX_GLOBAL || symbol->space == PTX_CONST) && !table->contents &&
-         table->value.count && table->size <= TABLE_LIMIT &&
-         !strstr(table->attributes, ".attribute");
+         (symbol->space == PTX_GLOBAL || symbol->space == PTX_CONST) && table->value.count &&
+         table->size <= TABLE_LIMIT &&
+         RULE_NEEDS("not-managed", !strstr(table->attributes, ".attribute"));
 }
 
 void find_tables(const Program *program, Arena *arena, const PtxSymbols *order) {
   vec_each(each, order) {
     const PtxSymbol *symbol = *each;
-    if (map_has(&program->surroundings->constants, symbol->name) && may_be_table(symbol))
+    if (RULE_NEEDS("known-constant", map_has(&program->surroundings->constants, symbol->name)) &&
+        may_be_table(symbol))
       symbol->declaration->contents = read_contents(arena, symbol->declaration);
   }
 }
 
 static bool is_known_load(const Flow *flow, const Fact *facts, size_t at) {
   const PtxStatement *statement = &flow->work->body.items[at];
-  if (!ptx_is(statement, PTX_LD) || !flow->traffic[at]) return false;
+  if (!ptx_is(statement, PTX_LD) || !flow->values[at]) return false;
   for (size_t lane = 0; lane < statement->opcode->lanes; lane++) {
     const PtxOperand *target = &statement->operands[lane];
     unsigned bits = ptx_is_register(target) ? ptx_type_bits(target->symbol->type) : 0;
@@ -87,7 +93,7 @@ static bool names_table(const PtxStatements *body) {
   return false;
 }
 
-bool fold_loads(Work *work) {
+bool fold_loads(FunctionWork *work) {
   if (!names_table(&work->body)) return false;
   size_t before = work->result->folded;
   Flow flow;

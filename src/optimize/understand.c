@@ -1,4 +1,5 @@
-// The forms that the passes rely on. A function with any other is printed as it was read.
+// Checks that a function has only the forms of code that the passes rely on. Such a function is
+// *understood*. Any other is left alone, and is printed as it was read.
 #include "optimize/private.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@ static bool is_target(const PtxOperand *operand) {
   return symbol && symbol->is_target && symbol->is_inner && operand->group == PTX_ALONE;
 }
 
-// Its table must come just before it, so that the two stay in one block.
+// The table of a `brx` must come just before it, so that the two stay in one block.
 static bool is_sound_switch(const PtxStatements *body, const PtxStatement *statement) {
   const PtxStatement *table = statement;
   while (table > body->items && (--table)->kind == PTX_LOCATION) continue;
@@ -22,8 +23,8 @@ static bool is_sound_table(const PtxStatement *table) {
   return true;
 }
 
-// A parameter variable is only loaded, stored and passed, though a formal may have its address
-// taken.
+// A parameter variable may only be loaded, stored and passed to a call. A function's own formal may
+// have its address taken, but may not be passed on directly.
 static bool is_sound_parameter(const PtxStatement *statement, const PtxOperand *operand) {
   const PtxOpcode *opcode = statement->opcode;
   if (opcode->operation == PTX_CALL) return !operand->symbol->is_formal;
@@ -48,7 +49,8 @@ static bool is_sound_operand(const PtxStatement *statement, const PtxOperand *op
   return symbol->space != PTX_PARAM || is_sound_parameter(statement, operand);
 }
 
-// Only a kernel's parameters have addresses in the parameter space.
+// Returns true if the instruction uses an address in the parameter space other than by a
+// parameter's name. Only a kernel may do that.
 static bool has_parameter_pointer(const PtxStatement *statement) {
   if (!strstr(statement->opcode->text, ".param")) return false;
   const PtxOperand *address = access_address(statement);
@@ -59,14 +61,15 @@ bool is_sound_instruction(const PtxFunction *function, const PtxStatements *body
                           const PtxStatement *statement) {
   PtxOperation operation = statement->opcode->operation;
   Call call;
-  if (operation == PTX_UNKNOWN || (!function->is_kernel && has_parameter_pointer(statement)))
+  if (RULE_IF("unknown-instruction", operation == PTX_UNKNOWN) ||
+      (!function->is_kernel && has_parameter_pointer(statement)))
     return false;
   ptx_each_operand(operand, statement) {
     if (!is_sound_operand(statement, operand)) return false;
   }
   if (operation == PTX_BRA) return ptx_arity(statement) == 1 && is_target(statement->operands);
   if (operation == PTX_BRX) return is_sound_switch(body, statement);
-  if (operation == PTX_CALL) return call_parts(statement, &call);
+  if (operation == PTX_CALL) return call_operands(statement, &call);
   if (operation >= PTX_ST && operation <= PTX_ATOM && !access_address(statement)) return false;
   return operation < PTX_ST || ptx_arity(statement) >= 2;
 }

@@ -1,42 +1,47 @@
-// A loop over an array keeps it in memory, even when inlining has made the loop's length known.
-// One over a constant table keeps its loads.
-// This runs such a loop on facts to count its trips, and puts that many copies in front of it.
-// Copies are right whatever their number; simplify then finds that the loop itself is not reached.
+// The pass `unroll`. A loop over an array keeps the array in memory, even when inlining has made
+// the loop's length known. A loop over a constant table keeps its loads.
+//
+// This pass makes a *trial* of such a loop: it runs the loop on facts to count its trips. It then
+// puts that many copies of the body in front of the loop. Copies are right whatever their number,
+// and `simplify` later finds that the loop itself is never reached.
 #include "optimize/private.h"
 
 enum {
   TRIP_LIMIT = 128,
-  UNROLLED_LIMIT = 6000, // Statements
+  UNROLLED_LIMIT = 6000, // The most statements of an unrolled loop
   ARRAY_LIMIT = 1024,    // Bytes. A larger array would not stay in registers
-  SHORT_TRIPS = 3,       // What is left over when the compiler has unrolled a loop by four
+  SHORT_TRIPS = 3,       // The most trips left over when the compiler has unrolled a loop by four
   SHORT_LIMIT = 200,
 };
 
-typedef struct Candidate {
+typedef struct LoopToUnroll {
   Loop shape;
   size_t trips;
   bool indexes_array;
-} Candidate;
+} LoopToUnroll;
 
 typedef struct Unroller {
   Flow flow;
   const Fact *facts;
-  Fact *trial;
-  Candidate **chosen; // By a block's rank
-  PtxSymbol **labels; // By rank: where the block is in the copy being made
+  Fact *trial;           // By value: its fact on the current trip of the trial
+  LoopToUnroll **chosen; // By a block's rank: the loop to unroll that holds it, or NULL
+  PtxSymbol **labels;    // By a block's rank: its label in the copy that is being made
 } Unroller;
 
-// A parameter variable belongs to one call, and a table or a prototype to one place.
+// A block with a call cannot be copied, since a parameter variable belongs to one call. Nor can one
+// that defines a table of branches or a prototype.
 static bool can_copy(const Flow *flow, const Block *block) {
   for (size_t at = block->first; at < block->end; at++) {
     const PtxStatement *statement = &flow->work->body.items[at];
-    if (ptx_is(statement, PTX_CALL) || statement->kind == PTX_TABLE ||
+    if (RULE_IF("unrolled-call", ptx_is(statement, PTX_CALL)) || statement->kind == PTX_TABLE ||
         statement->kind == PTX_PROTOTYPE)
       return false;
   }
   return true;
 }
 
+// Returns true if the loop really repeats, can be copied, and holds no loop that has already been
+// chosen.
 static bool is_free(const Unroller *unroller, const Loop *loop) {
   vec_each(block, &loop->blocks) {
     if (unroller->chosen[(*block)->rank] || !can_copy(&unroller->flow, *block)) return false;
@@ -51,7 +56,7 @@ static Fact trial_phi(const Unroller *unroller, const Loop *loop, const Phi *phi
   vec_each(edge, &phi->block->in) {
     if (*edge == loop->back || !(*edge)->is_live) continue;
     if ((*edge)->from->rank >= phi->block->rank)
-      return unroller->facts[phi->result]; // An inner loop
+      return unroller->facts[phi->result]; // An inner loop's phi, which the trial does not follow
     fact = fact_meet(fact, unroller->trial[phi->inputs[edge_at]]);
   }
   return fact;
@@ -63,7 +68,7 @@ static void run_phis(Unroller *unroller, const Loop *loop, const Block *block, b
   vec_each(phi, &block->phis) unroller->trial[(*phi)->result] = results[phi_at];
 }
 
-static void run_statement(Unroller *unroller, Candidate *loop, size_t at) {
+static void run_statement(Unroller *unroller, LoopToUnroll *loop, size_t at) {
   const Flow *flow = &unroller->flow;
   const PtxStatement *statement = &flow->work->body.items[at];
   const PtxOperand *address = access_address(statement);
@@ -73,13 +78,14 @@ static void run_statement(Unroller *unroller, Candidate *loop, size_t at) {
                            (symbol_is_slot(fact.symbol) || symbol_is_table(fact.symbol)) &&
                            fact.symbol->declaration->size <= ARRAY_LIMIT;
   }
-  const Traffic *traffic = flow->traffic[at];
-  for (size_t i = 0; traffic && i < statement->count; i++)
-    if (traffic[i].written)
-      unroller->trial[traffic[i].written] = written_fact(flow, unroller->trial, at, i);
+  const OperandValues *values = flow->values[at];
+  for (size_t i = 0; values && i < statement->count; i++)
+    if (values[i].written)
+      unroller->trial[values[i].written] = written_fact(flow, unroller->trial, at, i);
 }
 
-// Whether the block, which every trip passes through, leaves the loop.
+// Returns whether this trip leaves the loop from this block. The answer is known only for a block
+// that every trip passes through.
 static Truth leaves(const Unroller *unroller, const Loop *loop, const Block *block) {
   if (block->out.count != 2 || !dominates(block, loop->back->from)) return TRUTH_UNKNOWN;
   bool jump_stays = loop_holds(loop, block->out.items[0]->to),
@@ -89,8 +95,8 @@ static Truth leaves(const Unroller *unroller, const Loop *loop, const Block *blo
   return (jumps == TRUTH_TRUE) == jump_stays ? TRUTH_FALSE : TRUTH_TRUE;
 }
 
-// Whether the loop ends with this trip.
-static Truth run_trip(Unroller *unroller, Candidate *loop) {
+// Runs one trip of the trial, and returns whether the loop ends with it.
+static Truth run_trip(Unroller *unroller, LoopToUnroll *loop) {
   Truth ends = TRUTH_UNKNOWN;
   vec_each(each, &loop->shape.blocks) {
     const Block *block = *each;
@@ -109,21 +115,22 @@ static void forget_trial(Unroller *unroller, const Block *block) {
   const Flow *flow = &unroller->flow;
   vec_each(phi, &block->phis) unroller->trial[(*phi)->result] = unroller->facts[(*phi)->result];
   for (size_t at = block->first; at < block->end; at++) {
-    const Traffic *traffic = flow->traffic[at];
-    for (size_t i = 0; traffic && i < flow->work->body.items[at].count; i++)
-      unroller->trial[traffic[i].written] = unroller->facts[traffic[i].written];
+    const OperandValues *values = flow->values[at];
+    for (size_t i = 0; values && i < flow->work->body.items[at].count; i++)
+      unroller->trial[values[i].written] = unroller->facts[values[i].written];
   }
 }
 
-// The compiler says "nounroll" of a loop that it was asked to keep, and of one that does the trips
-// left over from its own unrolling. Only the second kind, which is short, is to be unrolled.
+// Returns the most trips for which a loop is unrolled. The compiler marks with "nounroll" both a
+// loop that it was asked to keep, and one that does the trips left over from its own unrolling.
+// Only the second kind, which is short, is to be unrolled.
 static size_t trip_limit(const Flow *flow, const Block *header) {
   for (size_t at = header->first; at < header->end; at++)
-    if (flow->work->body.items[at].kind == PTX_PRAGMA) return SHORT_TRIPS;
+    if (RULE_IF("nounroll", flow->work->body.items[at].kind == PTX_PRAGMA)) return SHORT_TRIPS;
   return TRIP_LIMIT;
 }
 
-static bool is_worth_unrolling(Unroller *unroller, Candidate *loop) {
+static bool is_worth_unrolling(Unroller *unroller, LoopToUnroll *loop) {
   size_t limit = trip_limit(&unroller->flow, loop->shape.header);
   Truth ends = TRUTH_FALSE;
   while (ends == TRUTH_FALSE && ++loop->trips <= limit &&
@@ -135,18 +142,19 @@ static bool is_worth_unrolling(Unroller *unroller, Candidate *loop) {
           (loop->trips <= SHORT_TRIPS && loop->trips * loop->shape.size <= SHORT_LIMIT));
 }
 
-// Inner loops come first. One around them has its turn in a later round.
+// Chooses the loops to unroll, inner ones first, and returns true if there is one. A loop around a
+// chosen one has its turn in a later round.
 static bool choose_loops(Unroller *unroller, size_t limit) {
   Flow *flow = &unroller->flow;
   size_t size = flow->work->body.count;
   for (size_t i = flow->order.count; i--;) {
-    Candidate loop = {0};
+    LoopToUnroll loop = {0};
     if (!loop_find(flow, flow->order.items[i], UNROLLED_LIMIT, &loop.shape) ||
         !is_free(unroller, &loop.shape) || !is_worth_unrolling(unroller, &loop) ||
         size + loop.trips * loop.shape.size > limit)
       continue;
     size += loop.trips * loop.shape.size;
-    Candidate *kept = arena_copy(&flow->arena, &loop, sizeof loop);
+    LoopToUnroll *kept = arena_copy(&flow->arena, &loop, sizeof loop);
     vec_each(block, &loop.shape.blocks) unroller->chosen[(*block)->rank] = kept;
     flow->work->result->unrolled++;
   }
@@ -155,7 +163,7 @@ static bool choose_loops(Unroller *unroller, size_t limit) {
 
 static void copy_block(Unroller *unroller, Builder *builder, const Block *block,
                        bool keeps_pragmas) {
-  Work *work = builder->work;
+  FunctionWork *work = builder->work;
   for (size_t at = block->first; at < block->end; at++) {
     const PtxStatement *statement = &work->body.items[at];
     if (statement->kind == PTX_TARGET || (statement->kind == PTX_PRAGMA && !keeps_pragmas))
@@ -169,7 +177,7 @@ static void copy_block(Unroller *unroller, Builder *builder, const Block *block,
   if (last && !last->is_jump) emit_jump(builder, unroller->labels[last->to->rank]);
 }
 
-static void copy_loop(Unroller *unroller, Builder *builder, const Candidate *loop) {
+static void copy_loop(Unroller *unroller, Builder *builder, const LoopToUnroll *loop) {
   PtxSymbol **header = &unroller->labels[loop->shape.header->rank], *entry = *header;
   for (size_t trip = 0; trip <= loop->trips; trip++) {
     builder_add_label(builder, *header);
@@ -186,7 +194,7 @@ static void copy_loop(Unroller *unroller, Builder *builder, const Candidate *loo
   *header = entry;
 }
 
-// Every block gets a label and ends in a jump, so that it may lie anywhere.
+// Writes the new body. Every block gets a label and ends in a jump, so that it may lie anywhere.
 static void rebuild(Unroller *unroller) {
   Flow *flow = &unroller->flow;
   Builder builder = builder_open(flow->work);
@@ -200,7 +208,7 @@ static void rebuild(Unroller *unroller) {
   }
   vec_each(each, &flow->blocks) {
     const Block *block = *each;
-    const Candidate *loop = unroller->chosen[block->rank];
+    const LoopToUnroll *loop = unroller->chosen[block->rank];
     if (loop && loop->shape.header == block) copy_loop(unroller, &builder, loop);
     if (loop || !block->rank) continue;
     builder_add_label(&builder, unroller->labels[block->rank]);
@@ -209,13 +217,13 @@ static void rebuild(Unroller *unroller) {
   flow->work->body = builder.body;
 }
 
-bool unroll_loops(Work *work, size_t limit) {
+bool unroll_loops(FunctionWork *work, size_t limit) {
   Unroller unroller = {0};
   Flow *flow = &unroller.flow;
   bool found = flow_open(flow, work) && (unroller.facts = find_facts(flow));
   if (found) {
     unroller.trial = arena_copy(&flow->arena, unroller.facts, flow->origins.count * sizeof(Fact));
-    unroller.chosen = arena_array(&flow->arena, Candidate *, flow->order.count + 1);
+    unroller.chosen = arena_array(&flow->arena, LoopToUnroll *, flow->order.count + 1);
     found = choose_loops(&unroller, limit);
   }
   if (found) rebuild(&unroller);

@@ -1,8 +1,8 @@
-// Checks, for tests, that a pass has left a lowered function in a form that the others and ptxas
-// can rely on.
+// The verifier, which tests run after each pass. It checks that the pass has left the lowered
+// function in a form that the other passes and ptxas can rely on.
 #include "optimize/private.h"
 
-static const char *label_fault(Work *work) {
+static const char *label_fault(FunctionWork *work) {
   PtxSymbols labels = body_symbols(work->arena, &work->body, PTX_LABEL);
   size_t *definitions = arena_array(work->arena, size_t, labels.count);
   vec_each(statement, &work->body) {
@@ -29,7 +29,8 @@ static bool has_width(const PtxOperand *operand, unsigned bits) {
   return !ptx_is_register(operand) || operand->text || ptx_type_bits(operand->symbol->type) == bits;
 }
 
-// For the instructions that passes write. Only conversions and accesses take a wider register.
+// Checks the widths of the registers in the kinds of instruction that passes write. Conversions and
+// accesses are not checked, since they may take a register that is wider than their type.
 static bool widths_agree(const PtxStatement *statement) {
   const PtxOpcode *opcode = statement->opcode;
   const PtxOperand *operands = statement->operands;
@@ -54,7 +55,7 @@ static const char *slot_fault(const PtxStatement *statement) {
   return size && (offset % size || slot->alignment % size) ? "it is misaligned" : NULL;
 }
 
-static const char *instruction_fault(const Work *work, const PtxStatement *statement) {
+static const char *instruction_fault(const FunctionWork *work, const PtxStatement *statement) {
   const PtxOperand *guard = ptx_guard(statement);
   if (!is_sound_instruction(work->function, &work->body, statement))
     return "it has a form that the passes do not know";
@@ -64,7 +65,7 @@ static const char *instruction_fault(const Work *work, const PtxStatement *state
   return slot_fault(statement);
 }
 
-static const char *statement_fault(Work *work) {
+static const char *statement_fault(FunctionWork *work) {
   vec_each(statement, &work->body) {
     if (statement->kind != PTX_INSTRUCTION) continue;
     const char *fault = instruction_fault(work, statement);
@@ -74,7 +75,7 @@ static const char *statement_fault(Work *work) {
 }
 
 static bool passes_on_unwritten(const Flow *flow, const bool *is_unwritten, Value value) {
-  const Origin *origin = &flow->origins.items[value];
+  const ValueOrigin *origin = &flow->origins.items[value];
   if (origin->phi) {
     vec_each(edge, &origin->phi->block->in) {
       if ((*edge)->from->rank && is_unwritten[origin->phi->inputs[edge_at]]) return true;
@@ -82,13 +83,13 @@ static bool passes_on_unwritten(const Flow *flow, const bool *is_unwritten, Valu
     return false;
   }
   const PtxStatement *statement = &flow->work->body.items[origin->statement];
-  const Traffic *traffic = flow->traffic[origin->statement];
+  const OperandValues *values = flow->values[origin->statement];
   for (size_t i = 0; ptx_guard(statement) && i < statement->count; i++)
-    if (traffic[i].written == value) return is_unwritten[traffic[i].read];
+    if (values[i].written == value) return is_unwritten[values[i].read];
   return false;
 }
 
-// By value: whether some path leads to it without a write.
+// Returns, for each value, whether some path leads to it on which nothing writes its register.
 static bool *find_unwritten(Flow *flow) {
   bool *is_unwritten = arena_array(&flow->arena, bool, flow->origins.count);
   for (bool changed = is_unwritten[0] = true; changed;) {
@@ -101,15 +102,15 @@ static bool *find_unwritten(Flow *flow) {
 }
 
 static PtxSymbols unwritten_registers(Flow *flow) {
-  Work *work = flow->work;
+  FunctionWork *work = flow->work;
   const bool *is_unwritten = find_unwritten(flow);
   bool *is_listed = arena_array(&flow->arena, bool, flow->register_count);
   PtxSymbols found = {0};
   vec_each(statement, &work->body) {
-    const Traffic *traffic = flow->traffic[statement_at];
-    for (size_t i = 0; traffic && i < statement->count; i++) {
+    const OperandValues *values = flow->values[statement_at];
+    for (size_t i = 0; values && i < statement->count; i++) {
       const PtxOperand *operand = &statement->operands[i];
-      if (!ptx_is_register(operand) || traffic[i].written || !is_unwritten[traffic[i].read] ||
+      if (!ptx_is_register(operand) || values[i].written || !is_unwritten[values[i].read] ||
           is_listed[operand->symbol->index])
         continue;
       is_listed[operand->symbol->index] = true;
@@ -126,7 +127,7 @@ static bool lists(const PtxSymbols *symbols, const PtxSymbol *symbol) {
   return false;
 }
 
-static const char *read_fault(Verifier *verifier, Work *work, bool adds_reads) {
+static const char *read_fault(Verifier *verifier, FunctionWork *work, bool adds_reads) {
   PtxSymbols before = verifier->unwritten;
   Flow flow;
   if (flow_open(&flow, work)) verifier->unwritten = unwritten_registers(&flow);
@@ -137,7 +138,7 @@ static const char *read_fault(Verifier *verifier, Work *work, bool adds_reads) {
   return NULL;
 }
 
-const char *verify(Verifier *verifier, Work *work, bool adds_reads) {
+const char *verify(Verifier *verifier, FunctionWork *work, bool adds_reads) {
   const char *fault = label_fault(work);
   if (!fault) fault = statement_fault(work);
   if (!fault) fault = read_fault(verifier, work, adds_reads);

@@ -1,5 +1,6 @@
-// ptxas 12.9 to 13.5 vote "false" for `(x & 1) == 1` where they can tell that x is odd, as they may
-// after inlining. By way of a number the predicate comes out right, and costs no instruction more.
+// The pass `votes` avoids a fault of ptxas 12.9 to 13.5. They vote "false" for `(x & 1) == 1` where
+// they can tell that x is odd, as they may after inlining. If the predicate is turned into a number
+// and back, it comes out right, and the machine code is no longer.
 #include "optimize/private.h"
 
 static bool is_vote(const PtxStatement *statement) {
@@ -7,7 +8,7 @@ static bool is_vote(const PtxStatement *statement) {
          statement->count > 1 && ptx_is_register(&statement->operands[1]);
 }
 
-bool guard_votes(Work *work) {
+bool guard_votes(FunctionWork *work) {
   bool found = false;
   vec_each(statement, &work->body) found |= is_vote(statement);
   if (!found) return false;

@@ -3,4 +3,4 @@
 . "$(dirname "$0")/support/common.sh"
 
 need python3
-CUWELD_BUILD=$build "$root/tests/optimize/support/rules.py" check
+CUWELD_BUILD=$build "$root/tests/optimize/support/rules.py"

@@ -1,8 +1,10 @@
 // ptx print FILE: prints what was parsed.
 // ptx optimize FILE...: merges and optimises the files, and says what it did on standard error.
 // ptx pass 'NAME...' FILE...: the same, with only those passes of improve.c, on every function.
-// Both verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the variables
-// that were declared const, and PTX_OUTSIDE those symbols that another module uses or defines.
+// The last two verify each pass's result, unless PTX_UNVERIFIED is set. PTX_CONSTANTS names the
+// variables that were declared const, and PTX_OUTSIDE the symbols that another module uses or
+// defines. The same program is built as ptx-switchable, in which PTX_WITHOUT names safety rules to
+// switch off.
 #include "optimize/optimize.h"
 
 #include <stdio.h>
@@ -28,7 +30,8 @@ static Map names_in(Arena *arena, const char *variable) {
   return names;
 }
 
-// A stand-in for a link's summary, which does not follow an address into a call.
+// Returns true if the unit only loads from the variable. This does the job of a link's summary in a
+// simple way: it does not follow an address into a call.
 static bool is_loaded_in_place(Arena *arena, const PtxUnit *unit, const PtxSymbol *variable) {
   vec_each(item, &unit->items) {
     PtxPassings passings = {0};

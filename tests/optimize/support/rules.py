@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""rules.py check|remove [WORD]: tries the safety rules in ../rules, or those whose title has WORD.
+"""rules.py [WORD]: tries the tests of safety rules in ../rules, or those whose title has WORD.
 
-check   runs each rule's pass on its code, which must not change, and on its control, which must
-remove  builds the optimiser without each rule in turn, and expects that rule's check to fail
+Each test's pass must leave its code unchanged, and must change its control. The test must then fail when the rules
+that it names are switched off. Every rule that is marked in the optimiser must have a test.
 
-Rules are divided by blank lines. docs/optimizer-passes.md describes their form.
+Tests are divided by blank lines. docs/optimizer-passes.md describes their form.
 """
 
 import os
@@ -16,6 +16,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CUWELD_BUILD", ROOT / "build"))
+TOOL = BUILD / "tests" / "tools" / "ptx"
+SWITCHABLE_TOOL = TOOL.with_name("ptx-switchable")
 SURROUNDINGS = {"PTX_CONSTANTS": "declared_const", "PTX_OUTSIDE": "outside _ZZoutside"}
 PROGRAM = """.version 8.0
 .target sm_90
@@ -34,7 +36,7 @@ PROGRAM = """.version 8.0
 
 
 @dataclass
-class Rule:
+class RuleTest:
     passes: list[str]
     title: str
     lines: list[str]
@@ -47,71 +49,69 @@ class Rule:
         before, _, body = text.rpartition("kernel:")
         return PROGRAM.format(before, body)
 
-    def output(self, tool: Path, mark: str, passes: list[str]) -> str:
+    def rules(self) -> list[str]:
+        return " ".join(self.settings("tests")).split()
+
+    def output(self, tool: Path, without: list[str], mark: str, passes: list[str]) -> str:
         Path("rule.ptx").write_text(self.code(mark))
         command: list[str | Path] = [tool, "pass", " ".join(passes) or "none", "rule.ptx"]
-        return subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | SURROUNDINGS).stdout
+        environment = os.environ | SURROUNDINGS | {"PTX_WITHOUT": " ".join(without)}
+        return subprocess.run(command, capture_output=True, text=True, check=True, env=environment).stdout
 
-    def changes(self, tool: Path, mark: str) -> bool:
-        return self.output(tool, mark, self.passes) != self.output(tool, mark, self.passes[:-1])
+    def changes(self, tool: Path, without: list[str], mark: str) -> bool:
+        return self.output(tool, without, mark, self.passes) != self.output(tool, without, mark, self.passes[:-1])
 
-    def fault(self, tool: Path) -> str | None:
+    def failure(self, tool: Path, without: list[str]) -> str | None:
+        """Why the test fails under this tool, with these rules switched off."""
         try:
             if wanted := self.settings("gives"):
-                return None if wanted[0] in self.output(tool, "!", self.passes) else f"it does not give `{wanted[0]}`"
-            return "its code was changed" if self.changes(tool, "!") else None
+                is_given = wanted[0] in self.output(tool, without, "!", self.passes)
+                return None if is_given else f"it does not give `{wanted[0]}`"
+            return "its code was changed" if self.changes(tool, without, "!") else None
         except subprocess.CalledProcessError as error:
             return f"the optimiser failed: {error.stderr.strip()}"
 
-    def sources_without(self) -> dict[str, str]:
-        """Blank space does not count, so that formatting the source breaks no rule."""
-        sources: dict[str, str] = {}
-        for removal in self.settings("remove"):
-            name, _, change = removal.partition(": ")
-            old, _, new = change.partition(" => ")
-            text = sources.get(name) or (ROOT / "src" / "optimize" / name).read_text()
-            places = list(re.finditer(r"\s*".join(map(re.escape, re.findall(r"\w+|\S", old))), text))
-            assert len(places) == 1, f"{self.title}: {name} has `{old}` {len(places)} times"
-            sources[name] = text[: places[0].start()] + new + text[places[0].end() :]
-        assert sources, f"{self.title}: it does not say how to remove it"
-        return sources
+    def fault(self, marked: set[str]) -> str | None:
+        if not self.rules():
+            return "it names no rule"
+        if unknown := set(self.rules()) - marked:
+            return f"the optimiser has no rule `{min(unknown)}`"
+        # The second tool must pass too, or its failure without the rules would show nothing.
+        if failure := self.failure(TOOL, []) or self.failure(SWITCHABLE_TOOL, []):
+            return failure
+        if not self.settings("gives") and not self.changes(TOOL, [], "?"):
+            return "its control was not changed"
+        if not self.failure(SWITCHABLE_TOOL, self.rules()):
+            return "it passes with its rule switched off"
+        for rule in self.rules() if len(self.rules()) > 1 else []:
+            if self.failure(SWITCHABLE_TOOL, [other for other in self.rules() if other != rule]):
+                return f"it fails with `{rule}` still on, and so does not test that rule"
+        return None
 
 
-def read_rules(word: str) -> list[Rule]:
-    rules = []
+def read_tests() -> list[RuleTest]:
+    tests = []
     for path in sorted((ROOT / "tests" / "optimize" / "rules").glob("*.txt")):
         for paragraph in path.read_text().split("\n\n"):
             head, *lines = paragraph.splitlines()
             passes, _, title = head.removeprefix("rule ").partition(": ")
-            rules.append(Rule(passes.split(), f"{passes}: {title}", lines))
-    return [rule for rule in rules if word in rule.title]
+            tests.append(RuleTest(passes.split(), f"{passes}: {title}", lines))
+    return tests
 
 
-def check(rule: Rule) -> str | None:
-    tool = BUILD / "tests" / "tools" / "ptx"
-    rule.sources_without()
-    return rule.fault(tool) or (
-        None if rule.settings("gives") or rule.changes(tool, "?") else "its control was not changed"
-    )
+def marked_rules() -> set[str]:
+    """The names in the optimiser's RULE marks, read from the tool that they were compiled into."""
+    return {name.decode() for name in re.findall(rb"safety rule ([^\0]+)\0", SWITCHABLE_TOOL.read_bytes())}
 
 
-def remove(rule: Rule) -> str | None:
-    """The changed files come before the library on the link line, and so replace its members."""
-    sources = rule.sources_without()
-    for name, text in sources.items():
-        Path(name).write_text(text)
-    compiler = ["cc", "-w", "-std=c17", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", str(ROOT / "tests" / "tools" / "ptx.c")]
-    libraries = [str(BUILD / "libcuweld_rooms.a"), "-Wl,--gc-sections", "-lxxhash", "-lsupc++", "-lm"]
-    subprocess.run([*compiler, *sources, *libraries, "-o", "without"], check=True)
-    return None if rule.fault(Path("without").resolve()) else "its check passes without it"
-
-
-def main(mode: str, word: str = "") -> bool:
-    rules = read_rules(word)
-    faults = [f"{rule.title}: {fault}" for rule in rules if (fault := {"check": check, "remove": remove}[mode](rule))]
-    outcome = "hold" if mode == "check" else "fail their check when removed"
-    print(*faults, f"{len(rules) - len(faults)} of {len(rules)} rules {outcome}", sep="\n")
-    return bool(rules) and not faults
+def main(word: str = "") -> bool:
+    tests, marked = read_tests(), marked_rules()
+    chosen = [test for test in tests if word in test.title]
+    faults = [f"{test.title}: {fault}" for test in chosen if (fault := test.fault(marked))]
+    untested = [f"the rule `{rule}` has no test" for rule in sorted(marked.difference(*map(RuleTest.rules, tests)))]
+    summary = f"{len(chosen) - len(faults)} of {len(chosen)} tests hold, and fail without their rules"
+    print(*faults, *untested, summary, sep="\n")
+    return bool(chosen) and not faults and not untested
 
 
 if __name__ == "__main__":
