@@ -1,21 +1,22 @@
-// What the summary says of one kernel or function together with all that it calls directly.
+// Finds a root's *closure*: what the summary says of one kernel or function together with all that
+// it leads to by direct calls. That shows whether the root can have whole-program code.
 #include "whole/private.h"
 
-// A function on the path from the root, and the next of its references.
+// A function on the path of calls from the root, and the next of its references to follow.
 typedef struct PathStep {
-  const ProgramSymbol *entity;
+  const ProgramSymbol *symbol;
   size_t next;
 } PathStep;
 
-typedef struct Walk {
+typedef struct ClosureWalk {
   Arena *arena, scratch;
   const ProgramSummary *summary;
-  Closure closure;
+  CallClosure closure;
   VEC(PathStep) path;
-  Map met; // By link name: not NULL while the function is on the path
-} Walk;
+  Map met; // By link name: each function met. The value is not NULL while it is on the path
+} ClosureWalk;
 
-static void enter(Walk *walk, const ProgramSymbol *function) {
+static void enter(ClosureWalk *walk, const ProgramSymbol *function) {
   map_put(&walk->scratch, &walk->met, function->link_name, walk);
   vec_push(&walk->scratch, &walk->path, (PathStep){function, 0});
   walk->closure.syncs_grid |= function->listed->syncs_grid;
@@ -23,15 +24,15 @@ static void enter(Walk *walk, const ProgramSymbol *function) {
     walk->closure.indirect = function;
 }
 
-static void add_module(Walk *walk, size_t module) {
+static void add_module(ClosureWalk *walk, size_t module) {
   vec_each(known, &walk->closure.modules) {
     if (*known == module) return;
   }
   vec_push(walk->arena, &walk->closure.modules, module);
 }
 
-static void meet_variable(Walk *walk, const ProgramSymbol *named) {
-  Closure *closure = &walk->closure;
+static void meet_variable(ClosureWalk *walk, const ProgramSymbol *named) {
+  CallClosure *closure = &walk->closure;
   const ProgramSymbol *variable = named->definition;
   if (is_dynamic_array(walk->summary, named)) {
     if (named->listed->alignment > closure->dynamic_alignment)
@@ -45,16 +46,16 @@ static void meet_variable(Walk *walk, const ProgramSymbol *named) {
   }
 }
 
-static void meet_address(Walk *walk, const ProgramSymbol *function) {
+static void meet_address(ClosureWalk *walk, const ProgramSymbol *function) {
   if (!walk->closure.addressed) walk->closure.addressed = function;
   if (function->listed->is_defined && function->listed->linkage == PTX_PRIVATE)
     add_module(walk, function->module);
 }
 
-static void meet_callee(Walk *walk, const ProgramSymbol *named) {
-  Closure *closure = &walk->closure;
+static void meet_callee(ClosureWalk *walk, const ProgramSymbol *named) {
+  CallClosure *closure = &walk->closure;
   const ProgramSymbol *callee = named->definition;
-  if (!can_have_copy(walk->summary, walk->path.items[0].entity->module, callee)) {
+  if (!can_have_copy(walk->summary, walk->path.items[0].symbol->module, callee)) {
     if (!closure->outside && (callee || !device_symbol_is_builtin(named->listed->name)))
       closure->outside = callee ? callee : named;
     return;
@@ -66,13 +67,13 @@ static void meet_callee(Walk *walk, const ProgramSymbol *named) {
     closure->recursive = callee;
 }
 
-Closure closure_of(Arena *arena, const ProgramSummary *summary, const ProgramSymbol *root) {
-  Walk walk = {arena, {.on_exhausted = arena->on_exhausted}, .summary = summary};
+CallClosure closure_of(Arena *arena, const ProgramSummary *summary, const ProgramSymbol *root) {
+  ClosureWalk walk = {arena, {.on_exhausted = arena->on_exhausted}, .summary = summary};
   add_module(&walk, root->module);
   enter(&walk, root);
   while (walk.path.count) {
     PathStep *step = vec_last(&walk.path);
-    const ProgramSymbol *user = step->entity;
+    const ProgramSymbol *user = step->symbol;
     if (step->next == user->listed->references.count) {
       map_put(&walk.scratch, &walk.met, user->link_name, NULL);
       walk.path.count--;
@@ -91,6 +92,7 @@ Closure closure_of(Arena *arena, const ProgramSummary *summary, const ProgramSym
   return walk.closure;
 }
 
+// Returns the end of a sentence that says why the kernel's part cannot have a copy of `outside`.
 static const char *outside_text(Arena *arena, const ProgramSummary *summary,
                                 const ProgramSymbol *kernel, const ProgramSymbol *outside) {
   const TargetModule *modules = summary->target->modules.items;
@@ -106,7 +108,7 @@ static const char *outside_text(Arena *arena, const ProgramSummary *summary,
 }
 
 const char *closure_obstacle(Arena *arena, const ProgramSummary *summary,
-                             const ProgramSymbol *kernel, const Closure *closure) {
+                             const ProgramSymbol *kernel, const CallClosure *closure) {
   if (closure->indirect) return INDIRECT_CALLS_REASON;
   if (closure->outside)
     return str_format(arena, "it uses `%s`, %s", brief_title(arena, closure->outside->listed->name),

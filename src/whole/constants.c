@@ -1,20 +1,21 @@
-// Which variables keep their initial values, so that a load from one may be folded. PTX does not
-// say. It takes two facts about the whole program: the host cannot set the variable, and no device
-// code stores to it or lets its address escape.
+// Finds the variables that keep their initial values, so that a load from one may be folded. PTX
+// does not say which they are. Two facts about the whole program are needed: that the host cannot
+// set the variable, and that no device code stores to it or lets its address escape.
 #include "whole/private.h"
 
-// Whether source code outside one function has no way to name the variable. That holds for a
-// function's static, which the C++ ABI marks with _ZZ. It also holds for a private variable of
-// nvcc's that lacks the prefix by which the runtime finds file-local ones, such as a literal.
+// Returns true if source code outside one function has no way to name the variable. That holds for
+// a function's static, which the C++ ABI marks with _ZZ. It also holds for a private variable of
+// nvcc's, such as a literal, that lacks the prefix by which the runtime finds file-local ones.
 static bool is_nameless(const Module *module, const PtxListed *variable) {
   if (variable->linkage != PTX_VISIBLE && str_starts(variable->name, "_ZZ")) return true;
   return variable->linkage == PTX_PRIVATE && module->id && !module_is_from_clang(module) &&
          !str_starts(variable->name, "__nv_static_");
 }
 
-// cudaMemcpyToSymbol sets a const variable as readily as any other, from any file that can name it.
-// A device-link step does not see the host's other files. Nor does a weak variable's user show,
-// since each file that uses one defines it.
+// Returns true unless it is sure that host code never sets the variable. cudaMemcpyToSymbol sets a
+// const variable as readily as any other, from any file that can name it. A device-link step does
+// not see the host's other files. Nor can the users of a weak variable be found, since each file
+// that uses one also defines it.
 static bool host_may_set(const Target *target, const Modules *linked, const ProgramSymbol *variable,
                          bool is_declared_const) {
   const PtxListed *listed = variable->listed;
@@ -27,17 +28,18 @@ static bool host_may_set(const Target *target, const Modules *linked, const Prog
          host_reaches(reach, linked, &symbol);
 }
 
-// Folding from a string would gain nothing, and so is not worth a search of its users.
-static bool may_be_constant(const Target *target, const ProgramSymbol *entity) {
-  const PtxListed *listed = entity->listed;
-  return listed->kind == DEVICE_VARIABLE && entity->definition == entity && listed->rest.count &&
-         !str_starts(listed->name, "$str") && entity->is_used && !entity->is_named_outside &&
+// Returns true for a variable that is worth examining. A string is not, since folding a load from
+// one would gain nothing.
+static bool may_be_constant(const Target *target, const ProgramSymbol *symbol) {
+  const PtxListed *listed = symbol->listed;
+  return listed->kind == DEVICE_VARIABLE && symbol->definition == symbol && listed->rest.count &&
+         !str_starts(listed->name, "$str") && symbol->is_used && !symbol->is_named_outside &&
          !(target->is_open && listed->linkage != PTX_PRIVATE);
 }
 
 // Sets `is_constant` for each variable that the host cannot set, and adds to `doubtful` those that
-// device code still could. Only its own file can name a file-local const, and the compiler has
-// already relied on its value there.
+// device code still could. A file-local const is not doubtful: only its own file can name it, and
+// the compiler has already relied on its value there.
 static void find_candidates(Arena *arena, const ProgramSummary *summary, Map *doubtful) {
   const Target *target = summary->target;
   Modules linked = plan_linked_modules(arena, target->plan);
@@ -47,24 +49,26 @@ static void find_candidates(Arena *arena, const ProgramSummary *summary, Map *do
       add_const_variables(arena, module->cubin, &module->module->host_read_only, &(Strings){0},
                           &declared);
     vec_each(each, &summary->modules[module_at]) {
-      ProgramSymbol *entity = *each;
-      if (!may_be_constant(target, entity)) continue;
-      bool is_declared = map_has(&declared, entity->listed->name);
-      entity->is_constant = !host_may_set(target, &linked, entity, is_declared);
-      if (entity->is_constant && !(is_declared && entity->listed->linkage == PTX_PRIVATE))
-        map_add(arena, doubtful, entity->link_name);
+      ProgramSymbol *symbol = *each;
+      if (!may_be_constant(target, symbol)) continue;
+      bool is_declared = map_has(&declared, symbol->listed->name);
+      symbol->is_constant = !host_may_set(target, &linked, symbol, is_declared);
+      if (symbol->is_constant && !(is_declared && symbol->listed->linkage == PTX_PRIVATE))
+        map_add(arena, doubtful, symbol->link_name);
     }
   }
 }
 
+// The search of device code for writes to the doubtful variables.
 typedef struct WriteSearch {
   Arena *arena;
   const ProgramSummary *summary;
   Ptx ptx;
-  Map units; // By a function's module and name: it alone, parsed. NULL if it cannot be
+  Map units; // By a function's module and name: that function parsed alone, or NULL
 } WriteSearch;
 
-// A function's body, with declarations of what it names.
+// Parses one function, with declarations of what it names, and keeps the result. Returns NULL if it
+// cannot be parsed.
 static const PtxUnit *unit_of(WriteSearch *search, const ProgramSymbol *function) {
   Arena *arena = search->arena;
   const PtxListed *listed = function->listed;
@@ -83,7 +87,8 @@ static const PtxUnit *unit_of(WriteSearch *search, const ProgramSymbol *function
   return unit;
 }
 
-// Where a variable's address is to be followed: from its name, or else from a parameter.
+// A function in which a variable's address is to be followed. The address comes from the variable's
+// `name`, or, if that is NULL, from the parameter at `position`.
 typedef struct AddressToFollow {
   const ProgramSymbol *function;
   const char *name;
@@ -101,8 +106,8 @@ static const PtxSymbol *source_of(const PtxUnit *unit, const AddressToFollow *us
   return NULL;
 }
 
-// Whether the user of a variable, or a function that it passes the address to, may store through
-// that address or let it escape.
+// Returns true if the user of a variable, or a function that it passes the address to, may store
+// through that address or let it escape.
 static bool may_write(WriteSearch *search, const ProgramSymbol *user, const char *variable) {
   Arena *arena = search->arena;
   const ProgramSummary *summary = search->summary;

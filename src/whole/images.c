@@ -1,5 +1,8 @@
+// The back end under -O. It builds each image that has a strategy other than the plain one, and
+// says what was gained and what was not.
+//
 // The plain link is run first. It tells of the user's faults before any time is spent, gives the
-// warnings, shows which weak definitions count, and is what the result is held to.
+// warnings, shows which weak definitions count, and is what the result is compared with.
 #include "whole/private.h"
 
 enum { REASONS_SHOWN = 4 };
@@ -23,7 +26,8 @@ static ImageBuild image_build_of(Context *ctx, const Plan *plan, const HostReach
   return work;
 }
 
-// Inlining may bring a kernel back within a limit, but mends no other fault.
+// Returns true if the plain link failed in a way that -O cannot mend. Inlining may bring a kernel
+// back within a limit, but mends no other fault.
 static bool is_beyond_help(const ToolFindings *plain) {
   return plain->failed && (!findings_pass_a_limit(plain) || plain->undefined.count ||
                            plain->duplicates.count || plain->mismatched.count);
@@ -79,13 +83,13 @@ static const char *problem_text(Arena *arena, const TargetModule *module) {
   return str_format(arena, "%s is linked as it is: %s", module->module->name, module->problem);
 }
 
-// What the user can act on, or should know that -O has not done.
+// Adds the *setbacks*: what the user can act on, or should know that -O has not done.
 static void add_setbacks(Arena *arena, const TargetBuild *build, Strings *setbacks) {
   const Target *target = build->target;
   vec_each(module, &target->modules) {
     if (module->problem) strings_add_once(arena, setbacks, problem_text(arena, module));
   }
-  vec_each(name, &target->restrained) {
+  vec_each(name, &target->restricted) {
     const char *why = restriction_on(target, *name).why;
     if (why) vec_push(arena, setbacks, why);
   }
@@ -98,7 +102,9 @@ static bool needs_whole_program(const ProgramSymbol *kernel) {
   return false;
 }
 
-// Says of each kernel that -O looked at, and that did not get whole-program code, why not.
+// Adds the *remarks*, which only `explain` and -v show: why each kernel that -O looked at did not
+// get whole-program code, and which functions were left alone. For a kernel that needs such code,
+// that is a setback.
 static void add_remarks(Arena *arena, const TargetBuild *build, Image *image, Map *said) {
   const Target *target = build->target;
   Map whole = {0};
@@ -107,15 +113,15 @@ static void add_remarks(Arena *arena, const TargetBuild *build, Image *image, Ma
       map_add(arena, &whole, (*part)->roots.items[i]->listed->name);
   }
   for (size_t i = 0; build->summary && i < target->modules.count; i++)
-    vec_each(entity, &build->summary->modules[i]) {
-      const char *name = (*entity)->listed->name, *why = map_get(&build->remarks, name);
+    vec_each(symbol, &build->summary->modules[i]) {
+      const char *name = (*symbol)->listed->name, *why = map_get(&build->remarks, name);
       if (!why && map_has(&build->remarks, name) &&
           restriction_on(target, name).allowed_change == ALLOWED_CHANGE_LINKED)
         why = "that code failed a check, which -v names";
-      if (!why || (*entity)->definition != *entity || map_has(&whole, name) ||
+      if (!why || (*symbol)->definition != *symbol || map_has(&whole, name) ||
           !map_add(arena, said, name))
         continue;
-      bool is_hurt = target->modules.items[i].is_hurt && needs_whole_program(*entity);
+      bool is_hurt = target->modules.items[i].is_hurt && needs_whole_program(*symbol);
       vec_push(arena, is_hurt ? &image->setbacks : &image->remarks,
                str_format(arena, "kernel `%s` does not get whole-program code%s, since %s",
                           brief_title(arena, name),
@@ -127,6 +133,7 @@ static void add_remarks(Arena *arena, const TargetBuild *build, Image *image, Ma
   }
 }
 
+// Adds the reasons that -O could do less for the image as a whole.
 static void add_reasons(Arena *arena, const TargetBuild *build, Strings *reasons) {
   const Target *target = build->target;
   const char *options = NULL;
@@ -145,6 +152,8 @@ static void add_reasons(Arena *arena, const TargetBuild *build, Strings *reasons
   }
 }
 
+// Completes the image's reason, setbacks and remarks. An image that gained nothing becomes a plain
+// one.
 static void describe(Context *ctx, const ImageBuild *work) {
   Arena *arena = ctx->arena;
   Image *image = work->image;
@@ -179,7 +188,9 @@ static void fall_back(Arena *arena, Image *image, const char *why) {
            str_format(arena, "the plain link is used, since %s", image->reason));
 }
 
-// An image whose plain link is needed and has failed is left without code, for that to be reported.
+// Gives the image its code, or else falls back on the plain strategy. If the plain link is needed
+// and has failed, the image is left without code, so that the caller links it plainly and reports
+// the errors.
 static void finish_image(Context *ctx, const Plan *plan, const ImageBuild *work,
                          const char *failure, ToolFindings *findings) {
   Image *image = work->image;
@@ -209,8 +220,10 @@ static const char *failure_in(const Context *aside) {
   return aside->diagnostics.count ? aside->diagnostics.items[0]->message : "it was interrupted";
 }
 
-BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *plan,
-                            const HostReach *reach) {
+// Builds the images that -O chose a strategy for. An image that cannot be built, or that would gain
+// nothing, comes back with no code, with the plain strategy, and with the reason.
+static BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *plan,
+                                   const HostReach *reach) {
   BuiltImages built = {0};
   VEC(ImageBuild) works = {0};
   TargetBuilds all = {0};
@@ -218,10 +231,11 @@ BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *p
   Context *aside = context_aside(ctx);
   vec_each(image, &plan->images) vec_push(ctx->arena, &built.images, *image);
   vec_each(image, &built.images) {
-    image->setbacks.capacity = 0; // The plan's own list is copied before it grows
+    // The list is the plan's. With no capacity, it is copied before it grows.
+    image->setbacks.capacity = 0;
     if (!options_optimize(image->options)) continue;
     order_modules(aside, image);
-    if (!restrain_lto(aside, tool_runner, plan, image))
+    if (!restrict_lto(aside, tool_runner, plan, image))
       fall_back(ctx->arena, image, failure_in(aside));
     if (image->strategy == STRATEGY_PLAIN) continue;
     ImageBuild work = image_build_of(aside, plan, reach, image);
@@ -235,4 +249,34 @@ BuiltImages build_optimized(Context *ctx, ToolRunner *tool_runner, const Plan *p
   const char *failure = build_targets(aside, tool_runner, &all) ? NULL : failure_in(aside);
   vec_each(work, &works) finish_image(ctx, plan, work, failure, &built.findings);
   return built;
+}
+
+static bool build_images(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                         BuiltImages *built) {
+  ToolRunner *tool_runner = &((ToolBackend *)self)->tool_runner;
+  // The launcher is checked first. Under -O a failure to run ptxas only leads to the plain link,
+  // which would hide a mistyped name.
+  if (options_optimize(tool_runner->options) &&
+      !launcher_add_words(ctx, tool_runner->options, &(Strings){0}))
+    return false;
+  if (tool_runner->options->product == PRODUCT_PTX)
+    return build_merged_ptx(ctx, tool_runner, plan, built);
+  *built = build_optimized(ctx, tool_runner, plan, reach);
+  if (context_interrupted(ctx) || !link_plainly(ctx, tool_runner, plan, built)) return false;
+  // The modules go back to the plan's order, since only the tools are to see them in -O's own.
+  vec_each(image, &built->images) {
+    image->modules = plan->images.items[image_at].modules;
+    image->apart = plan->images.items[image_at].apart;
+  }
+  trace_images(ctx, &built->images);
+  Context *aside = context_aside(ctx);
+  note_shortfalls(aside, &built->images);
+  built->messages = aside->diagnostics;
+  return true;
+}
+
+ToolBackend optimizing_tools_open(Context *ctx, const LinkOptions *options) {
+  ToolBackend tools = tools_open(ctx, options);
+  tools.backend.build = build_images;
+  return tools;
 }

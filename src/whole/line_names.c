@@ -1,12 +1,14 @@
-// The names of inlined functions, under -lineinfo. A cubin's line table gives each as an offset in
-// its .debug_str section. nvlink joins the sections of its inputs and leaves those offsets as they
-// are, so in every input but the first they point at other text. A part's offsets are therefore
-// moved before the link, once it is known how many bytes of names come before its own.
+// Keeps the names of inlined functions right under -lineinfo. A cubin's line table gives each name
+// as an offset in its .debug_str section. nvlink joins the sections of its inputs and leaves those
+// offsets as they are, so in every input but the first they point at other text. A part's offsets
+// are therefore moved before the link, once it is known how many bytes of names come before its
+// own.
 #include "whole/private.h"
 
 #include <string.h>
 
-// An offset is stored in as few bytes as it needs. One that is too large by MARGIN takes five.
+// ptxas stores an offset in as few bytes as it needs. One that has MARGIN added to it takes five,
+// which is room enough for any final value.
 enum { MARGIN = 1 << 28, OFFSET_BYTES = 5 };
 // Opcodes of a DWARF line program. The last is NVIDIA's, and holds a caller's row and a name.
 enum { EXTENDED = 0, FIXED_ADVANCE = 9, INLINED_CALL = 0x90 };
@@ -29,7 +31,8 @@ Span line_names_reserve(Arena *arena, Span text) {
   return buffer_span(&out);
 }
 
-// `operands` follow an extended opcode's length, and lie in memory that may be changed.
+// If an extended opcode names an inlined function, takes MARGIN off the name's offset and adds
+// `base`. `operands` follow the opcode's length, and lie in memory that may be changed.
 static void place_name(Span operands, uint64_t base) {
   Reader reader = reader_at(operands, 0);
   if (read_u8(&reader) != INLINED_CALL) return;
@@ -41,7 +44,8 @@ static void place_name(Span operands, uint64_t base) {
     bytes[i] = (offset & 0x7f) | (i + 1 < OFFSET_BYTES ? 0x80 : 0);
 }
 
-// ptxas writes tables of DWARF's version 2.
+// Moves the names' offsets in one line table. Only DWARF's version 2 is read, which is what ptxas
+// writes.
 static void place_in_table(Span table, uint64_t base) {
   Reader reader = reader_at(table, 0);
   if (read_u16(&reader) != 2) return;

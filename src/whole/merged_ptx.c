@@ -1,4 +1,4 @@
-// `cuweld dlink -ptx`: one PTX file for all the modules, as OptiX wants it.
+// Makes the output of `cuweld dlink -ptx`: one PTX file for all the modules, as OptiX wants it.
 #include "whole/private.h"
 
 static bool cannot_merge(Context *ctx, const char *why) {
@@ -32,7 +32,8 @@ static bool all_understood(Context *ctx, const Target *target) {
   return true;
 }
 
-// Whoever loads the PTX may call any of its functions, and may define those that it lacks.
+// Merges and optimises the modules as one open part. Whoever loads the PTX may call any of its
+// functions, and may define those that it lacks.
 static bool merge(Context *ctx, ToolRunner *tool_runner, const Plan *plan, Image *image, Arch arch,
                   Span *text) {
   Target target = {plan, &(HostReach){0}, image, arch, .is_open = true};
@@ -41,7 +42,7 @@ static bool merge(Context *ctx, ToolRunner *tool_runner, const Plan *plan, Image
   }
   if (!target_list_modules(ctx, &target) || !all_understood(ctx, &target)) return false;
   Part *part = part_of_everything(ctx->arena, summary_of(ctx->arena, &target));
-  if (!workshop_optimize(ctx, &(Workshop){.tool_runner = tool_runner}, &(PartList){&part, 1, 1}))
+  if (!parts_optimize(ctx, &(PartCompiler){.tool_runner = tool_runner}, &(PartList){&part, 1, 1}))
     return false;
   *text = part->result.text;
   if (!part->result.problem) return true;

@@ -1,24 +1,28 @@
-// The calls are read from the finished machine code, so the note holds whatever strategy made it.
+// Makes the one note that a link gives about -O. It tells only what the user can act on: calls
+// across files that other options would have inlined, and kernels that were held back. `explain`
+// has the rest. The calls are read from the finished machine code, so the note is true whatever
+// strategy made that code.
 #include "whole/private.h"
 
 #include <string.h>
 
 enum { LINES_SHOWN = 3 };
 
-typedef struct Cause {
+// A reason that calls across files were not inlined, with what the user can do about it.
+typedef struct CallCause {
   const char *why, *fix;
-  Image *image;             // The first in which it holds a call back
-  const SymbolNode *callee; // The first that it holds back
-  size_t callees;
-} Cause;
+  Image *image;             // The first image in which it leaves a call
+  const SymbolNode *callee; // The first function whose calls it leaves
+  size_t callees;           // How many functions it leaves calls of
+} CallCause;
 
 // The search of a link's images for calls across files that the user could have inlined.
 typedef struct CallSearch {
   Context *ctx;
   Image *image;
-  VEC(Cause *) causes;
+  VEC(CallCause *) causes;
   Map reasons; // By its `why`: a cause
-  Map callees;
+  Map callees; // The names of the functions that have been counted
 } CallSearch;
 
 // One architecture of an image.
@@ -26,21 +30,21 @@ typedef struct ImageCode {
   const Image *image;
   Arch arch;
   const SymbolGraph *graph;
-  const Map *by_name; // The graph's kernels and functions, as a CallNode names them
+  const Map *by_name; // The graph's kernels and functions, by the names that a CallNode has
 } ImageCode;
 
-static Cause cause_in_module(Arena *arena, const Module *module, Arch arch) {
+static CallCause cause_in_module(Arena *arena, const Module *module, Arch arch) {
   const char *obstacle = ptx_path_obstacle(arena, module, arch);
-  if (!obstacle) return (Cause){0};
+  if (!obstacle) return (CallCause){0};
   const char *virtual = arch_name(arena, "compute_", arch);
-  return (Cause){.why = str_format(arena, "%s %s", module->name, obstacle),
-                 .fix = module_is_debug(module)
-                            ? "compile with -lineinfo in place of -G"
-                            : str_format(arena,
-                                         "compile again under `cuweld -O`, which keeps the PTX "
-                                         "unless sccache runs nvcc, or "
-                                         "add -gencode arch=%s,code=%s",
-                                         virtual, virtual)};
+  return (CallCause){.why = str_format(arena, "%s %s", module->name, obstacle),
+                     .fix = module_is_debug(module)
+                                ? "compile with -lineinfo in place of -G"
+                                : str_format(arena,
+                                             "compile again under `cuweld -O`, which keeps the PTX "
+                                             "unless sccache runs nvcc, or "
+                                             "add -gencode arch=%s,code=%s",
+                                             virtual, virtual)};
 }
 
 static const char *options_of(Arena *arena, const Image *image, const Module *module) {
@@ -55,38 +59,42 @@ static bool is_in_lto(Arena *arena, const ImageCode *code, const SymbolNode *nod
          !takes_ptx_path(arena, code->image, node->module_index, code->arch);
 }
 
-static Cause cause_under_lto(Arena *arena, const ImageCode *code, const SymbolNode *caller,
-                             const SymbolNode *callee) {
+static CallCause cause_under_lto(Arena *arena, const ImageCode *code, const SymbolNode *caller,
+                                 const SymbolNode *callee) {
   const Module *outside = is_in_lto(arena, code, caller) ? callee->module : caller->module;
-  // Those that are kept apart for their options have a note of their own.
-  if (!outside || module_entry(outside, CODE_LTO, code->arch)) return (Cause){0};
-  return (Cause){.why =
-                     str_format(arena, "one side of the call is linked as LTO-IR, and %s has none",
-                                outside->name),
-                 .fix = "compile both sides with -dlto"};
+  // A module that has LTO-IR was kept apart for its options, and that has a note of its own.
+  if (!outside || module_entry(outside, CODE_LTO, code->arch)) return (CallCause){0};
+  return (CallCause){.why = str_format(arena,
+                                       "one side of the call is linked as LTO-IR, and %s has none",
+                                       outside->name),
+                     .fix = "compile both sides with -dlto"};
 }
 
-// Any other call stays for a reason in the code itself, which the image's remarks give.
-static Cause cause_of(Arena *arena, const ImageCode *code, const SymbolNode *caller,
-                      const SymbolNode *callee) {
+// Returns why a call was not inlined, if the user can change that. Any other call stays for a
+// reason in the code itself, which the image's remarks give, and then the cause has no `why`.
+static CallCause cause_of(Arena *arena, const ImageCode *code, const SymbolNode *caller,
+                          const SymbolNode *callee) {
   const Image *image = code->image;
   if (is_nvidias_own(caller->module) || (callee->module && is_nvidias_own(callee->module)))
-    return (Cause){0};
+    return (CallCause){0};
   if (!callee->module || is_in_lto(arena, code, caller) || is_in_lto(arena, code, callee))
     return cause_under_lto(arena, code, caller, callee);
-  Cause cause = cause_in_module(arena, caller->module, code->arch);
+  CallCause cause = cause_in_module(arena, caller->module, code->arch);
   if (!cause.why) cause = cause_in_module(arena, callee->module, code->arch);
   if (cause.why) return cause;
   const char *own = options_of(arena, image, caller->module),
              *other = options_of(arena, image, callee->module);
   if (!str_equal(own, other))
-    return (Cause){.why = str_format(arena, "%s and %s differ in their options for ptxas (%s; %s)",
-                                     caller->module->name, callee->module->name, own, other),
-                   .fix = "compile them with the same options"};
-  return (Cause){0};
+    return (CallCause){.why =
+                           str_format(arena, "%s and %s differ in their options for ptxas (%s; %s)",
+                                      caller->module->name, callee->module->name, own, other),
+                       .fix = "compile them with the same options"};
+  return (CallCause){0};
 }
 
-// Inlining can move a file's own calls into another file, but that is no loss.
+// Returns a function in another file whose own source calls `callee`, if possible one in the
+// caller's file. Returns NULL if there is none: inlining can move a call within one file into
+// another file, but that is no loss.
 static const SymbolNode *user_in_another_file(const SymbolNode *callee, const SymbolNode *caller) {
   const SymbolNode *found = NULL;
   vec_each(user, &callee->users) {
@@ -104,14 +112,14 @@ static void add_call(CallSearch *search, const ImageCode *code, const CallNode *
   if (!caller || !caller->module || !callee || caller->module == callee->module) return;
   if (map_has(&search->callees, callee->name) || is_library_function(callee->name)) return;
   const SymbolNode *user = user_in_another_file(callee, caller);
-  Cause cause = user ? cause_of(arena, code, user, callee) : (Cause){0};
+  CallCause cause = user ? cause_of(arena, code, user, callee) : (CallCause){0};
   if (!cause.why) return;
   cause.image = search->image;
   cause.callee = callee;
   map_add(arena, &search->callees, callee->name);
   void **known = map_slot(arena, &search->reasons, cause.why);
   if (!*known) vec_push(arena, &search->causes, *known = arena_copy(arena, &cause, sizeof cause));
-  ((Cause *)*known)->callees++;
+  ((CallCause *)*known)->callees++;
 }
 
 static void search_code(CallSearch *search, const ImageCode *code, Span bytes) {
@@ -139,7 +147,7 @@ static Map functions_by_name(Arena *arena, const SymbolGraph *graph) {
   return by_name;
 }
 
-static const char *cause_text(Arena *arena, const Cause *cause) {
+static const char *cause_text(Arena *arena, const CallCause *cause) {
   return str_format(
       arena, "calls across files to `%s`%s are left, since %s",
       device_symbol_title(arena, cause->callee->name),
@@ -147,7 +155,7 @@ static const char *cause_text(Arena *arena, const Cause *cause) {
 }
 
 static int compare_causes(const void *left, const void *right) {
-  const Cause *a = *(Cause *const *)left, *b = *(Cause *const *)right;
+  const CallCause *a = *(CallCause *const *)left, *b = *(CallCause *const *)right;
   return a->callees != b->callees ? (a->callees < b->callees) - (a->callees > b->callees)
                                   : strcmp(a->why, b->why);
 }
@@ -162,9 +170,9 @@ static void tell(Context *ctx, const Strings *lines, const char *fix) {
   if (fix) report_fix(ctx, note, "%s", fix);
 }
 
-// Where the plain link was asked for, or a setback has told why it is used, there is no more to
-// say.
-static bool owes_an_account(const Image *image) {
+// Returns true if the note should cover the image's calls. It need not where the plain link was
+// asked for, or where a setback already says why that link is used.
+static bool belongs_in_note(const Image *image) {
   const LinkOptions *options = image->options;
   return image->code && image->modules.count > 1 && options_optimize(options) &&
          options->product != PRODUCT_PTX &&
@@ -176,7 +184,7 @@ void note_shortfalls(Context *ctx, const Images *images) {
   Arena *arena = ctx->arena;
   CallSearch search = {.ctx = ctx};
   vec_each(image, images) {
-    if (!owes_an_account(image)) continue;
+    if (!belongs_in_note(image)) continue;
     search.image = image;
     vec_each(arch, &image->arches) {
       Image narrow = image_for_arch(ctx->arena, image, *arch);

@@ -1,32 +1,33 @@
-// The order of an image's modules bears on every cache key, but on the program only where weak
-// definitions of one name differ. So -O puts the modules in an order of its own.
+// Puts an image's modules in an order of -O's own. Their order goes into every cache key, but
+// matters to the program only where weak definitions of one name differ. With a fixed order, links
+// that name the same modules differently share their cached work.
 #include "whole/private.h"
 
 #include <string.h>
 
 enum { COMPARISONS_LIMIT = 200 };
 
-// A module that waits for its place.
-typedef struct Waiting {
+// A module that is being sorted.
+typedef struct ModuleToSort {
   const char *key;
-  size_t leaders; // The modules that must come before it, and have no place yet
-  VEC(size_t) followers;
+  size_t leaders;        // How many modules must come before it and have no place yet
+  VEC(size_t) followers; // The modules that must come after it
   bool is_placed;
-} Waiting;
+} ModuleToSort;
 
 // A symbol with its module's machine code.
-typedef struct Placed {
+typedef struct SymbolInCubin {
   const DeviceSymbol *symbol;
   const Cubin *cubin;
-  const Digest *attachments; // By a section's index: of its relocations and its own constants
-} Placed;
+  const Digest *attachments; // By a section's index: a digest of its relocations and constants
+} SymbolInCubin;
 
-// One module's weak definition of a name, and the one before it.
+// One module's weak definition of a name, which leads to the previous module's.
 typedef struct WeakDefinition {
   size_t module;
-  Placed placed;
+  SymbolInCubin code;
   const struct WeakDefinition *previous;
-  bool any_differs; // Among this one and all before it
+  bool any_differs; // Two of the definitions up to this one may differ
 } WeakDefinition;
 
 static const Digest *attachments_of(Arena *arena, const ElfFile *elf) {
@@ -44,18 +45,19 @@ static const Digest *attachments_of(Arena *arena, const ElfFile *elf) {
   return digests;
 }
 
-// Whether no program could tell two definitions apart. A private symbol is another one in each
-// module, so it must be a literal or a mere subroutine, and the same in turn. `budget` bounds the
-// search.
+// Returns true if no program could tell two definitions apart. A private symbol that they use is a
+// different one in each module. So it must be a literal, or a function whose address is not taken,
+// and the two must be the same in turn. `budget` bounds the search.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool are_same(Placed a, Placed b, unsigned *budget) {
+static bool are_same(SymbolInCubin a, SymbolInCubin b, unsigned *budget) {
   const DeviceSymbol *first = a.symbol, *second = b.symbol;
   if (!*budget || first->size != second->size || first->uses.count != second->uses.count ||
       !span_equal(device_symbol_bytes(a.cubin, first), device_symbol_bytes(b.cubin, second)))
     return false;
   --*budget;
   if (first->kind == DEVICE_VARIABLE && !first->uses.count) return true;
-  // A section of variables holds others' relocations too, so theirs may differ for no cause.
+  // A section of variables also holds the relocations of other variables. So two equal variables
+  // may be taken to differ here, which is safe.
   if (!elf_section_at(&a.cubin->elf, first->section) ||
       !elf_section_at(&b.cubin->elf, second->section) ||
       !digest_equal(a.attachments[first->section], b.attachments[second->section]))
@@ -75,8 +77,10 @@ static bool are_same(Placed a, Placed b, unsigned *budget) {
   return true;
 }
 
-// False if a module's code for this architecture shows no symbols.
-static bool order_rivals(Context *ctx, const Image *image, Arch arch, Waiting *waiting) {
+// Records which modules must keep their order, because their weak definitions of a name may differ.
+// Returns false if a module's code for this architecture shows no symbols.
+static bool order_weak_definitions(Context *ctx, const Image *image, Arch arch,
+                                   ModuleToSort *sorting) {
   Arena *arena = ctx->arena;
   Map latest = {0};
   Strings names = {0};
@@ -92,7 +96,7 @@ static bool order_rivals(Context *ctx, const Image *image, Arch arch, Waiting *w
       unsigned budget = COMPARISONS_LIMIT;
       if (!own.previous) vec_push(arena, &names, (*symbol)->name);
       own.any_differs = own.previous && (own.previous->any_differs ||
-                                         !are_same(own.placed, own.previous->placed, &budget));
+                                         !are_same(own.code, own.previous->code, &budget));
       *slot = arena_copy(arena, &own, sizeof own);
     }
   }
@@ -100,15 +104,16 @@ static bool order_rivals(Context *ctx, const Image *image, Arch arch, Waiting *w
     const WeakDefinition *last = map_get(&latest, *name);
     for (const WeakDefinition *at = last; last->any_differs && at->previous; at = at->previous) {
       if (at->previous->module == at->module) continue;
-      vec_push(arena, &waiting[at->previous->module].followers, at->module);
-      waiting[at->module].leaders++;
+      vec_push(arena, &sorting[at->previous->module].followers, at->module);
+      sorting[at->module].leaders++;
     }
   }
   return true;
 }
 
-// Libraries come first, so that their code and data lie alike in all programs that share them. An
-// id survives edits.
+// Returns the key by which a module is sorted. Libraries come first, so that their code and data
+// lie alike in all programs that share them. The module's id is used because edits do not change
+// it.
 static const char *key_of(Arena *arena, const Module *module) {
   int rank = module_is_device_runtime(module) ? 2 : module->origin == ORIGIN_LOOSE;
   return str_format(arena, "%d %s", rank,
@@ -118,21 +123,21 @@ static const char *key_of(Arena *arena, const Module *module) {
 void order_modules(Context *ctx, Image *image) {
   Arena *arena = ctx->arena;
   size_t count = image->modules.count;
-  Waiting *waiting = arena_array(arena, Waiting, count);
+  ModuleToSort *sorting = arena_array(arena, ModuleToSort, count);
   vec_each(arch, &image->arches) {
-    if (!order_rivals(ctx, image, *arch, waiting)) return;
+    if (!order_weak_definitions(ctx, image, *arch, sorting)) return;
   }
-  vec_each(module, &image->modules) waiting[module_at].key = key_of(arena, *module);
+  vec_each(module, &image->modules) sorting[module_at].key = key_of(arena, *module);
   Modules modules = {0};
   bool *apart = arena_array(arena, bool, count);
   while (modules.count < count) {
     size_t next = count;
     for (size_t i = 0; i < count; i++)
-      if (!waiting[i].is_placed && !waiting[i].leaders &&
-          (next == count || strcmp(waiting[i].key, waiting[next].key) < 0))
+      if (!sorting[i].is_placed && !sorting[i].leaders &&
+          (next == count || strcmp(sorting[i].key, sorting[next].key) < 0))
         next = i;
-    waiting[next].is_placed = true;
-    vec_each(follower, &waiting[next].followers) waiting[*follower].leaders--;
+    sorting[next].is_placed = true;
+    vec_each(follower, &sorting[next].followers) sorting[*follower].leaders--;
     apart[modules.count] = image->apart && image->apart[next];
     vec_push(arena, &modules, image->modules.items[next]);
   }

@@ -1,4 +1,5 @@
-// From a part's excerpts to the PTX that ptxas is given.
+// Makes the PTX that ptxas is given for a part. It parses an excerpt of each module that the part
+// draws on, merges and optimises those, and seals the result if it can.
 #include "whole/private.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ const Buffer *part_common_text(const Part *part, size_t module) {
   return listing ? &listing->common : &none;
 }
 
+// Gives a kernel a .maxnreg directive, in place of any that it has.
 static void limit_registers(Arena *arena, PtxFunction *kernel, unsigned registers) {
   const char *before = kernel->directives, *old = strstr(before, ".maxnreg");
   const char *after = old ? strchrnul(old + 1, '.') : "";
@@ -17,39 +19,42 @@ static void limit_registers(Arena *arena, PtxFunction *kernel, unsigned register
                  before, after, registers);
 }
 
-// Each excerpt has become one item, and they are the unit's last.
-static void apply_excerpts(Arena *arena, const PartSymbol *excerpts, size_t count, PtxUnit *unit) {
+// Gives the parsed symbols their names and register limits in the part. Each symbol has become one
+// item, and those are the unit's last items.
+static void apply_part_symbols(Arena *arena, const PartSymbol *symbols, size_t count,
+                               PtxUnit *unit) {
   for (size_t i = 0; i < count; i++) {
-    const PartSymbol *excerpt = &excerpts[i];
+    const PartSymbol *part_symbol = &symbols[i];
     const PtxItem *item = &unit->items.items[unit->items.count - count + i];
     PtxSymbol *symbol = item->function ? item->function->symbol : item->variable->symbol;
-    symbol->name = excerpt->name;
-    if (item->function && excerpt->registers)
-      limit_registers(arena, item->function, excerpt->registers);
+    symbol->name = part_symbol->name;
+    if (item->function && part_symbol->registers)
+      limit_registers(arena, item->function, part_symbol->registers);
   }
 }
 
-static PtxUnit *read_unit(Ptx *ptx, const Part *part, size_t module, const PartSymbol *excerpts,
+static PtxUnit *read_unit(Ptx *ptx, const Part *part, size_t module, const PartSymbol *symbols,
                           size_t count) {
   Buffer text = {.arena = ptx->arena};
   buffer_add_span(&text, buffer_span(part_common_text(part, module)));
   for (size_t i = 0; i < count; i++)
-    ptx_excerpt_add(&text, excerpts[i].entity->listed, excerpts[i].linkage);
+    ptx_excerpt_add(&text, symbols[i].original->listed, symbols[i].linkage);
   return ptx_parse(ptx, buffer_span(&text));
 }
 
-// A part with no excerpts is still a unit of its module.
+// Parses one unit for each module that the part has symbols of. A part with no symbols still gets
+// an empty unit of its own module. Returns false, with the `culprit` set, if one cannot be parsed.
 static bool read_units(Ptx *ptx, Part *part, PtxUnits *units) {
-  const PartSymbol *excerpts = part->excerpts.items;
-  size_t first = 0, total = part->excerpts.count;
+  const PartSymbol *symbols = part->symbols.items;
+  size_t first = 0, total = part->symbols.count;
   do {
-    size_t module = total ? excerpts[first].entity->module : part->module, count = 0;
-    while (first + count < total && excerpts[first + count].entity->module == module) count++;
-    const PartSymbol *own = count ? &excerpts[first] : NULL;
+    size_t module = total ? symbols[first].original->module : part->module, count = 0;
+    while (first + count < total && symbols[first + count].original->module == module) count++;
+    const PartSymbol *own = count ? &symbols[first] : NULL;
     PtxUnit *unit = read_unit(ptx, part, module, own, count);
     part->result.culprit = unit ? SIZE_MAX : module;
     if (!unit) return false;
-    apply_excerpts(ptx->arena, own, count, unit);
+    apply_part_symbols(ptx->arena, own, count, unit);
     vec_push(ptx->arena, units, unit);
     first += count;
   } while (first < total);
@@ -61,10 +66,10 @@ static Surroundings surroundings_of(Arena *arena, const Part *part) {
                                .unknown = part->kind == PART_OPEN,
                                .keeps_convention = part->keeps_convention,
                                .spares_recursion = part->spares_recursion};
-  vec_each(excerpt, &part->excerpts) {
-    if (excerpt->is_mentioned) map_add(arena, &surroundings.mentioned, excerpt->name);
-    if (excerpt->is_constant) map_add(arena, &surroundings.constants, excerpt->name);
-    if (excerpt->is_borrowed) map_add(arena, &surroundings.borrowed, excerpt->name);
+  vec_each(part_symbol, &part->symbols) {
+    if (part_symbol->is_mentioned) map_add(arena, &surroundings.mentioned, part_symbol->name);
+    if (part_symbol->is_constant) map_add(arena, &surroundings.constants, part_symbol->name);
+    if (part_symbol->is_borrowed) map_add(arena, &surroundings.borrowed, part_symbol->name);
   }
   return surroundings;
 }
@@ -79,7 +84,8 @@ static bool transform(Ptx *ptx, const Part *part, const PtxUnits *units, Optimiz
   return true;
 }
 
-// Whole-program code has its own copy of each shared variable.
+// Returns the names that the unit needs from elsewhere. Whole-program code needs no shared
+// variable, since it gets its own copy of each.
 static Strings undefined_names(Arena *arena, const PtxUnit *unit, bool is_whole) {
   Strings names = {0};
   vec_each(item, &unit->items) {

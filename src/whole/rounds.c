@@ -1,11 +1,12 @@
 // Builds targets in rounds. A round cuts a target into parts, optimises and assembles them, links
-// them, and checks the result. A step that finds a fault adds a restraint and ends the round. The
-// next round then repeats only the parts that the restraint changes.
+// them, and checks the result. A step that finds a fault adds a restriction and ends the round. The
+// next round then repeats only the parts that the restriction changes.
 #include "whole/private.h"
 
 enum { BANK_MOVES_LIMIT = 2 };
 
-// A line number in an excerpt means nothing to the user, so the module's own text is read for it.
+// A line number in an excerpt would mean nothing to the user. So the module's own text is parsed,
+// to get a message with the real line.
 void blame_module(Context *ctx, Target *target, const PartResult *result) {
   TargetModule *module = &target->modules.items[result->culprit];
   Arena scratch = {.on_exhausted = ctx->arena->on_exhausted};
@@ -17,16 +18,18 @@ void blame_module(Context *ctx, Target *target, const PartResult *result) {
   arena_free(&scratch);
 }
 
-// Holds back what a part defines by one step, after a tool has refused the part. Its roots are
-// first parted, so that only the one at fault loses.
-static void restrain_part(Context *ctx, TargetBuild *build, const Part *part, const char *cause) {
+// Restricts what a part defines by one more step, after a tool has refused the part. Several roots
+// are first given a part each, so that only the one at fault loses.
+static void restrict_part(Context *ctx, TargetBuild *build, const Part *part, const char *cause) {
   Arena *arena = ctx->arena;
   TargetModule *module = &build->target->modules.items[part->module];
   trace(ctx, "%s: %s", part_title(arena, part), cause);
   build->needs_round = true;
   if (part->kind == PART_PLAIN) {
     module->problem = cause;
-    if (module->is_fixed) { // Others need its private symbols, so they must not see its code
+    // A fixed module gets a plain part only because other parts need its private symbols. So they
+    // must no longer see its code.
+    if (module->is_fixed) {
       module->listing = NULL;
       build->summary = NULL;
     }
@@ -52,7 +55,7 @@ static void check_texts(Context *ctx, TargetBuild *build) {
     const PartResult *result = &(*part)->result;
     if (!result->problem) continue;
     if (result->culprit == SIZE_MAX) {
-      restrain_part(ctx, build, *part,
+      restrict_part(ctx, build, *part,
                     str_format(ctx->arena, "its PTX cannot be merged: %s", result->problem));
     } else if (build->target->modules.items[result->culprit].listing) {
       blame_module(ctx, build->target, result);
@@ -62,7 +65,7 @@ static void check_texts(Context *ctx, TargetBuild *build) {
   }
 }
 
-// The builds that have parts, and in whose round no step has found a fault yet.
+// Returns the builds that have parts, and in whose round no step has found a fault yet.
 static TargetBuilds unhindered(Arena *arena, const TargetBuilds *builds) {
   TargetBuilds going = {0};
   vec_each(build, builds) {
@@ -78,18 +81,19 @@ static PartList parts_of(Arena *arena, const TargetBuilds *builds) {
   return all;
 }
 
-static bool make_texts(Context *ctx, Workshop *workshop, const TargetBuilds *builds) {
+static bool make_texts(Context *ctx, PartCompiler *compiler, const TargetBuilds *builds) {
   TargetBuilds going = unhindered(ctx->arena, builds);
   PartList all = parts_of(ctx->arena, &going), fresh = {0};
   vec_each(part, &all) {
     if (!(*part)->result.text.size) vec_push(ctx->arena, &fresh, *part);
   }
-  if (!workshop_optimize(ctx, workshop, &fresh)) return false;
+  if (!parts_optimize(ctx, compiler, &fresh)) return false;
   vec_each(build, &going) check_texts(ctx, *build);
   return true;
 }
 
-// The summary is made again only when a module has turned out not to be understood.
+// Starts a round with the promising parts. The summary is made again only when a module has turned
+// out not to be understood.
 static void cut_promising(Arena *arena, const TargetBuilds *builds) {
   vec_each(each, builds) {
     TargetBuild *build = *each;
@@ -99,6 +103,7 @@ static void cut_promising(Arena *arena, const TargetBuilds *builds) {
   }
 }
 
+// Drops the promising parts that gained nothing, and adds the plain parts that define the rest.
 static void cut_rest(Arena *arena, const TargetBuilds *builds) {
   TargetBuilds going = unhindered(arena, builds);
   vec_each(each, &going) {
@@ -115,7 +120,8 @@ static void cut_rest(Arena *arena, const TargetBuilds *builds) {
   }
 }
 
-// A module's parts take its place, since nvlink goes by the order for weak variables.
+// Returns the plain link with each module's parts in that module's place. The order is kept because
+// nvlink chooses among weak variables by it.
 static NvlinkRun link_of(Arena *arena, const TargetBuild *build, const ToolJob **jobs) {
   const Target *target = build->target;
   NvlinkRun run = target->plain;
@@ -132,17 +138,18 @@ static NvlinkRun link_of(Arena *arena, const TargetBuild *build, const ToolJob *
   return run;
 }
 
-// nvlink would move any constant data of a sealed part's own, and leave its code as it is.
+// Restricts each part that ptxas refused. A sealed part must also have no constant data of its own,
+// since nvlink would move that data and leave the offsets in its code as they are.
 static void check_machine_code(Context *ctx, TargetBuild *build, const ToolJob **jobs) {
   vec_each(part, &build->parts) {
     const ToolJob *job = jobs[part_at];
     ToolFindings findings = {0};
     log_read(ctx->arena, job->log, job->succeeded, &findings);
     if (findings.failed)
-      restrain_part(ctx, build, *part,
+      restrict_part(ctx, build, *part,
                     str_format(ctx->arena, "ptxas failed: %s", findings_cause(&findings)));
     else if ((*part)->result.is_whole && bank_of(ctx, job->output).offsets.count)
-      restrain_part(ctx, build, *part, "it has constant data of its own");
+      restrict_part(ctx, build, *part, "it has constant data of its own");
   }
 }
 
@@ -153,10 +160,10 @@ static bool names_inlined_functions(const TargetBuild *build) {
   return false;
 }
 
-static bool assemble(Context *ctx, Workshop *workshop, const TargetBuilds *builds) {
+static bool assemble(Context *ctx, PartCompiler *compiler, const TargetBuilds *builds) {
   TargetBuilds going = unhindered(ctx->arena, builds);
   PartList all = parts_of(ctx->arena, &going);
-  const ToolJob **jobs = workshop_assemble(ctx, workshop, &all);
+  const ToolJob **jobs = parts_assemble(ctx, compiler, &all);
   if (!jobs) return false;
   vec_each(build, &going) {
     check_machine_code(ctx, *build, jobs);
@@ -169,25 +176,26 @@ static bool assemble(Context *ctx, Workshop *workshop, const TargetBuilds *build
   return true;
 }
 
-// Sealed parts that expected other offsets are made again for those of this link. Their code has no
-// bearing on the layout, so that settles it. A variable that the link does not show cannot be
-// sealed in at all.
+// Checks that the link's constant bank has the offsets that the sealed parts were made for. If not,
+// they are made again for the offsets of this link. Their code has no bearing on the layout, so
+// that settles it. A part that reads a variable which the link does not show cannot be sealed at
+// all.
 static void check_bank(Context *ctx, TargetBuild *build) {
   ConstantBank bank = bank_of(ctx, build->link.output);
   bool has_moved = false;
   vec_each(part, &build->parts) {
     bool is_lost = false;
-    for (size_t i = 0; (*part)->result.is_whole && i < (*part)->excerpts.count; i++) {
-      const PartSymbol *excerpt = &(*part)->excerpts.items[i];
-      if (excerpt->entity->listed->space != PTX_CONST ||
-          !strings_contain(&(*part)->result.needs, excerpt->name))
+    for (size_t i = 0; (*part)->result.is_whole && i < (*part)->symbols.count; i++) {
+      const PartSymbol *part_symbol = &(*part)->symbols.items[i];
+      if (part_symbol->original->listed->space != PTX_CONST ||
+          !strings_contain(&(*part)->result.needs, part_symbol->name))
         continue;
-      const uint64_t *offset = bank_offset(&bank, excerpt->name);
-      bool differs = offset && *offset != excerpt->offset;
+      const uint64_t *offset = bank_offset(&bank, part_symbol->name);
+      bool differs = offset && *offset != part_symbol->offset;
       has_moved |= differs;
       is_lost |= !offset || (differs && build->bank_moves >= BANK_MOVES_LIMIT);
     }
-    if (is_lost) restrain_part(ctx, build, *part, "its constant data cannot be placed");
+    if (is_lost) restrict_part(ctx, build, *part, "its constant data cannot be placed");
   }
   if (!has_moved) return;
   trace(ctx, "the constant data has moved, so the parts that read it are made again");
@@ -226,15 +234,15 @@ static bool link_and_check(Context *ctx, ToolRunner *tool_runner, const TargetBu
   return true;
 }
 
-// Each further round has a restraint more, so there is an end to them.
+// The rounds come to an end, since each further one has one more restriction.
 bool build_in_rounds(Context *ctx, ToolRunner *tool_runner, const TargetBuilds *builds) {
-  Workshop workshop = {.tool_runner = tool_runner};
+  PartCompiler compiler = {.tool_runner = tool_runner};
   vec_each(build, builds) (*build)->bank = bank_of(ctx, (*build)->target->plain.output);
   for (TargetBuilds open = *builds; open.count;) {
     cut_promising(ctx->arena, &open);
-    if (!make_texts(ctx, &workshop, &open)) return false;
+    if (!make_texts(ctx, &compiler, &open)) return false;
     cut_rest(ctx->arena, &open);
-    if (!make_texts(ctx, &workshop, &open) || !assemble(ctx, &workshop, &open) ||
+    if (!make_texts(ctx, &compiler, &open) || !assemble(ctx, &compiler, &open) ||
         !link_and_check(ctx, tool_runner, &open))
       return false;
     TargetBuilds again = {0};

@@ -1,18 +1,42 @@
-// ptxas --extensible-whole-program gives kernels the code that they would have without -dc, in a
-// cubin that nvlink still takes. nvlink fills in the addresses of global variables, but no others:
-// ptxas lays out shared and constant data as if the part were the whole program. To seal a part is
-// to make that harmless. It gets its own copy of each shared variable, which exists once for each
-// block anyway. Each __constant__ variable gives way to its offset in the linked image's bank, and
-// bank.h checks those offsets after the link.
+// Seals parts. ptxas --extensible-whole-program gives kernels the code that they would have without
+// -dc, in a cubin that nvlink still takes. nvlink fills in the addresses of global variables, but
+// no others: ptxas lays out shared and constant data as if the part were the whole program. To
+// *seal* a part is to make that harmless. The part gets its own copy of each shared variable, which
+// exists once for each block anyway. Each __constant__ variable is replaced by its offset in the
+// linked image's constant bank.
+//
+// So a sealed part is made for the offsets of one link, at first the plain one. rounds.c checks
+// that its own link has the same offsets.
 #include "whole/private.h"
 
 #include <inttypes.h>
+
+ConstantBank bank_of(Context *ctx, Span cubin) {
+  ConstantBank bank = {0};
+  ElfFile elf;
+  ElfSymbols symbols = {0};
+  if (!cubin.size || !elf_read(ctx, "a cubin", cubin, &elf)) return bank;
+  const ElfSection *section = elf_section(&elf, ".nv.constant3");
+  if (!section || !section->header.sh_size || !elf_symbols(ctx, &elf, SHT_SYMTAB, &symbols))
+    return bank;
+  vec_each(symbol, &symbols) {
+    if (elf_section_at(&elf, symbol->section) == section)
+      map_put(ctx->arena, &bank.offsets, symbol->name,
+              map_has(&bank.offsets, symbol->name) ? NULL : &symbol->value);
+  }
+  return bank;
+}
+
+const uint64_t *bank_offset(const ConstantBank *bank, const char *name) {
+  return map_get(&bank->offsets, name);
+}
 
 static bool is_in_bank(const PtxSymbol *symbol) {
   return symbol && symbol->kind == PTX_VARIABLE && !symbol->is_inner && symbol->space == PTX_CONST;
 }
 
-// A generic access by a variable's name would take an offset for a generic address.
+// Returns false if the function names a __constant__ variable where an offset cannot stand for it.
+// A generic access, for one, would take the offset for a generic address.
 static bool can_use_offsets(const PtxFunction *function) {
   vec_each(statement, &function->body)
     ptx_each_operand(operand, statement) {
@@ -24,8 +48,8 @@ static bool can_use_offsets(const PtxFunction *function) {
   return true;
 }
 
-// ptxas 13.0 gets some whole programs with recursion wrong. Their PTX is right, and so is the same
-// code when it is assembled as relocatable.
+// A part with recursion is not sealed, since ptxas 13.0 gets some such whole programs wrong. Their
+// PTX is right, and so is the same code when it is assembled as relocatable.
 bool can_seal(const Optimized *optimized) {
   vec_each(item, &optimized->unit.items) {
     if (!item->function) continue;
@@ -36,7 +60,8 @@ bool can_seal(const Optimized *optimized) {
   return !optimized->calls_indirectly && !optimized->has_recursion;
 }
 
-// Adds the statements that declare a register and give it a number. ptxas folds it into each use.
+// Adds the statements that declare a register and set it to an offset, and returns the register.
+// ptxas folds the number into each use.
 static PtxSymbol *add_offset_register(Ptx *ptx, PtxStatements *body, const char *name,
                                       int64_t offset) {
   Arena *arena = ptx->arena;
@@ -57,15 +82,17 @@ static PtxSymbol *add_offset_register(Ptx *ptx, PtxStatements *body, const char 
   return symbol;
 }
 
-// Only an address may add a number to a register, so any other sum gets a register of its own.
-static void use_offsets(Ptx *ptx, const Map *excerpts, PtxFunction *function) {
+// Replaces each __constant__ variable in a function by a register that holds its offset. PTX can
+// add a number to a register only in an address, so a variable plus a number anywhere else gets a
+// register of its own.
+static void use_offsets(Ptx *ptx, const Map *symbols, PtxFunction *function) {
   Arena *arena = ptx->arena;
   PtxStatements body = {0};
   Map registers = {0};
   vec_each(statement, &function->body)
     ptx_each_operand(operand, statement) {
       if (!is_in_bank(operand->symbol)) continue;
-      const PartSymbol *variable = map_get(excerpts, operand->symbol->name);
+      const PartSymbol *variable = map_get(symbols, operand->symbol->name);
       int64_t added = operand->group == PTX_ADDRESS ? 0 : operand->value;
       const char *name = added
                              ? str_format(arena, "%s$plus%" PRIu64, variable->name, (uint64_t)added)
@@ -82,12 +109,13 @@ static void use_offsets(Ptx *ptx, const Map *excerpts, PtxFunction *function) {
 }
 
 void seal(Ptx *ptx, const Part *part, PtxUnit *unit) {
-  Map excerpts = {0};
+  Map symbols = {0};
   PtxItems items = {0};
-  vec_each(excerpt, &part->excerpts) map_put(ptx->arena, &excerpts, excerpt->name, excerpt);
+  vec_each(part_symbol, &part->symbols)
+    map_put(ptx->arena, &symbols, part_symbol->name, part_symbol);
   vec_each(item, &unit->items) {
     const PtxDeclaration *variable = item->variable;
-    if (item->function) use_offsets(ptx, &excerpts, item->function);
+    if (item->function) use_offsets(ptx, &symbols, item->function);
     if (variable && variable->symbol->space == PTX_SHARED && variable->size)
       item->linkage = PTX_PRIVATE;
     if (!variable || !is_in_bank(variable->symbol)) vec_push(ptx->arena, &items, *item);

@@ -1,29 +1,31 @@
-// Inlining adds no path to the call tree. So the plain link's tree serves for both, with no frame
-// for a function that is gone.
+// Compares the stack that a kernel with recursion takes with and without -O. Inlining adds no path
+// to the call tree. So the plain link's tree serves for both, and a function that is gone counts as
+// having no frame.
 #include "whole/private.h"
 
 enum { DEFAULT_STACK = 1024 };
 
+// A node on the path of the search, and the next of its callees to follow.
 typedef struct Visit {
   size_t node, next;
 } Visit;
 
 // Tarjan's search for strongly connected components. A node's `lowest` is 0 until it is visited.
-typedef struct Search {
+typedef struct CycleSearch {
   Arena *arena;
   CallCycles cycles;
   size_t *number, *lowest, visited;
   CallNodes open;
   VEC(Visit) path;
-} Search;
+} CycleSearch;
 
-static void enter(Search *search, size_t node) {
+static void enter(CycleSearch *search, size_t node) {
   search->number[node] = search->lowest[node] = ++search->visited;
   vec_push(search->arena, &search->open, node);
   vec_push(search->arena, &search->path, (Visit){node, 0});
 }
 
-static void close_group(Search *search, size_t head) {
+static void close_group(CycleSearch *search, size_t head) {
   bool is_cycle = *vec_last(&search->open) != head;
   for (size_t node = SIZE_MAX; node != head;) {
     node = search->open.items[--search->open.count];
@@ -34,7 +36,7 @@ static void close_group(Search *search, size_t head) {
   }
 }
 
-static void step(Search *search) {
+static void step(CycleSearch *search) {
   Visit *visit = vec_last(&search->path);
   size_t node = visit->node;
   const CallNode *caller = &search->cycles.tree->items[node];
@@ -55,7 +57,7 @@ static void step(Search *search) {
 
 CallCycles cycles_of(Arena *arena, const CallTree *tree) {
   size_t count = tree->count;
-  Search search = {
+  CycleSearch search = {
       arena,
       {tree, arena_array(arena, size_t, count), .is_recursive = arena_array(arena, bool, count)},
       arena_array(arena, size_t, count),
@@ -67,14 +69,14 @@ CallCycles cycles_of(Arena *arena, const CallTree *tree) {
   return search.cycles;
 }
 
-// ptxas may give a recursive function a second copy, so that one serves the first call and the
-// other recurses. These are the largest frames of each kind among the functions of one name.
-typedef struct Frames {
+// The largest frames among the functions of one name. ptxas may make two copies of a recursive
+// function, so that one serves the first call and the other recurses.
+typedef struct FunctionFrames {
   uint64_t recursive, first;
   bool has_recursive, has_first;
-} Frames;
+} FunctionFrames;
 
-// By the name of each function that a kernel may run.
+// Returns the FunctionFrames of each function that a kernel may run, by name.
 static Map frames_below(Arena *arena, const CallCycles *cycles, size_t kernel) {
   Map by_name = {0};
   CallNodes reached = call_tree_reach(arena, cycles->tree, kernel);
@@ -82,7 +84,7 @@ static Map frames_below(Arena *arena, const CallCycles *cycles, size_t kernel) {
     const CallNode *node = &cycles->tree->items[*index];
     void **slot = node->name ? map_slot(arena, &by_name, node->name) : NULL;
     if (!slot) continue;
-    Frames *frames = *slot = *slot ? *slot : arena_new(arena, Frames);
+    FunctionFrames *frames = *slot = *slot ? *slot : arena_new(arena, FunctionFrames);
     bool is_recursive = cycles->is_recursive[*index];
     uint64_t *largest = is_recursive ? &frames->recursive : &frames->first;
     *(is_recursive ? &frames->has_recursive : &frames->has_first) = true;
@@ -91,16 +93,17 @@ static Map frames_below(Arena *arena, const CallCycles *cycles, size_t kernel) {
   return by_name;
 }
 
-// What a function of the plain link takes in the result. Unless both links have both copies, either
-// copy may stand in its place.
-static uint64_t new_frame(const Frames *before, const Frames *after, bool is_recursive) {
+// Returns the frame that a function of the plain link has in the result. Unless both links have
+// both copies of it, either copy may stand in its place, so the larger counts.
+static uint64_t new_frame(const FunctionFrames *before, const FunctionFrames *after,
+                          bool is_recursive) {
   if (!after) return 0;
   if (before->has_first && before->has_recursive && after->has_first && after->has_recursive)
     return is_recursive ? after->recursive : after->first;
   return after->recursive > after->first ? after->recursive : after->first;
 }
 
-// The most stack that the kernel takes if it goes round each cycle once.
+// Returns the most stack that the kernel takes if it goes round each cycle once.
 static uint64_t deepest(Arena *arena, const CallCycles *cycles, size_t kernel,
                         const uint64_t *frames) {
   const CallTree *tree = cycles->tree;
@@ -131,7 +134,7 @@ bool stack_still_fits(Arena *arena, const CallCycles *plain, size_t kernel,
     const CallNode *node = &plain->tree->items[*index];
     bool is_recursive = plain->is_recursive[*index];
     if (!node->name) continue;
-    const Frames *own = map_get(&before, node->name);
+    const FunctionFrames *own = map_get(&before, node->name);
     old[*index] = is_recursive ? own->recursive : own->first;
     new[*index] = new_frame(own, map_get(&after, node->name), is_recursive);
     if (!is_recursive) continue;

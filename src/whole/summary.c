@@ -1,44 +1,47 @@
-// The one summary of a target's whole program, made before it is cut into parts. It holds every
-// function and variable of the listed modules, with each name resolved as the plain link resolves
-// it, and all facts that no single part could know. Parts only read it.
+// Makes the one summary of a target's whole program, before it is cut into parts. The summary holds
+// every function and variable of the listed modules, with each name resolved as the plain link
+// resolves it. It also holds all the facts that no single part could know. Parts only read it.
 #include "whole/private.h"
 
 #include <inttypes.h>
 
 enum { BULK_LIMIT = 100000 };
 
-static bool is_public_definition(const ProgramSymbol *entity) {
-  return entity->listed->is_defined && entity->listed->linkage != PTX_PRIVATE;
+static bool is_public_definition(const ProgramSymbol *symbol) {
+  return symbol->listed->is_defined && symbol->listed->linkage != PTX_PRIVATE;
 }
 
-static ProgramSymbols entities_of(Arena *arena, const TargetModule *module, size_t index) {
+static ProgramSymbols symbols_of(Arena *arena, const TargetModule *module, size_t index) {
   const PtxListing *listing = module->listing;
-  ProgramSymbols entities = {0};
-  if (!listing || !listing->items.count) return entities;
+  ProgramSymbols symbols = {0};
+  if (!listing || !listing->items.count) return symbols;
   vec_each(listed, &listing->items) {
-    ProgramSymbol entity = {*listed, index, .link_name = (*listed)->name};
-    vec_push(arena, &entities, arena_copy(arena, &entity, sizeof entity));
+    ProgramSymbol symbol = {*listed, index, .link_name = (*listed)->name};
+    vec_push(arena, &symbols, arena_copy(arena, &symbol, sizeof symbol));
   }
   for (size_t i = 0; module->cubin && i < module->cubin->symbols.count; i++) {
     const DeviceSymbol *symbol = module->cubin->symbols.items[i];
     const PtxListed *listed = map_get(&listing->names, symbol->name);
-    if (listed) entities.items[listed->index]->symbol = symbol;
+    if (listed) symbols.items[listed->index]->in_cubin = symbol;
   }
-  return entities;
+  return symbols;
 }
 
-// Where no plain link has said, a strong definition comes before the first weak one.
-static void offer(Arena *arena, ProgramSummary *summary, ProgramSymbol *entity) {
+// Makes a public definition the one for its name, if the plain link takes it. Where no plain link
+// has shown that, a strong definition is preferred, and then the first weak one.
+static void choose_definition(Arena *arena, ProgramSummary *summary, ProgramSymbol *symbol) {
   const Target *target = summary->target;
-  const char *name = entity->listed->name;
+  const char *name = symbol->listed->name;
   const TargetModule *owner = map_get(&target->owners, name);
   const ProgramSymbol *known = map_get(&summary->definitions, name);
   if (map_has(&target->undecided, name)) return;
-  if (owner ? owner == &target->modules.items[entity->module]
-            : !known || (known->listed->linkage == PTX_WEAK && entity->listed->linkage != PTX_WEAK))
-    map_put(arena, &summary->definitions, name, entity);
+  if (owner ? owner == &target->modules.items[symbol->module]
+            : !known || (known->listed->linkage == PTX_WEAK && symbol->listed->linkage != PTX_WEAK))
+    map_put(arena, &summary->definitions, name, symbol);
 }
 
+// Returns true if some module shows neither symbols nor a listing, and so may name or define
+// anything.
 static bool has_hidden_code(const Target *target) {
   vec_each(module, &target->modules) {
     if (!module->cubin && !module->listing && !module_is_device_runtime(module->module))
@@ -47,14 +50,15 @@ static bool has_hidden_code(const Target *target) {
   return false;
 }
 
-// A second strong definition stays one, so that it is still found to be a fault.
-static void resolve(ProgramSummary *summary, ProgramSymbol *entity, bool has_hidden) {
-  const PtxListed *listed = entity->listed;
+// Sets the definition that a symbol stands for. A second strong definition stands for itself, so
+// that it is still found to be a fault.
+static void resolve(ProgramSummary *summary, ProgramSymbol *symbol, bool has_hidden) {
+  const PtxListed *listed = symbol->listed;
   bool is_undecided = map_has(&summary->target->undecided, listed->name);
   bool stands = listed->is_defined && (listed->linkage != PTX_WEAK || is_undecided);
-  entity->definition = stands ? entity : map_get(&summary->definitions, listed->name);
-  entity->stays_weak = listed->linkage == PTX_WEAK && (is_undecided || has_hidden);
-  entity->is_named_outside = entity->is_wanted =
+  symbol->definition = stands ? symbol : map_get(&summary->definitions, listed->name);
+  symbol->stays_weak = listed->linkage == PTX_WEAK && (is_undecided || has_hidden);
+  symbol->is_named_outside = symbol->is_wanted =
       listed->linkage != PTX_PRIVATE && (is_undecided || has_hidden);
 }
 
@@ -62,14 +66,15 @@ static void note_name(Arena *arena, Map *seen, Map *shared, const char *name) {
   if (!map_add(arena, seen, name)) map_add(arena, shared, name);
 }
 
-// A private symbol becomes public when another part needs it, so it gets a name that no other
-// module has. A module's id survives edits, so the name does too. nvcc has already made unique the
-// names that the host asks for. Where the host may ask for any, a name changes only if it must.
+// Sets the link names of private symbols. A private symbol becomes public when another part needs
+// it, so it gets a name that no other module has. That is made from the module's id, which edits do
+// not change. nvcc has already made unique the names that the host asks for. Where the host may ask
+// for any name, one is changed only if it clashes.
 static void name_privates(Arena *arena, ProgramSummary *summary, bool has_hidden) {
   Map seen = {0}, shared = {0};
   vec_each(module, &summary->target->modules) {
-    vec_each(entity, &summary->modules[module_at])
-      note_name(arena, &seen, &shared, (*entity)->listed->name);
+    vec_each(symbol, &summary->modules[module_at])
+      note_name(arena, &seen, &shared, (*symbol)->listed->name);
     for (size_t i = 0; !module->listing && module->cubin && i < module->cubin->symbols.count; i++)
       note_name(arena, &seen, &shared, module->cubin->symbols.items[i]->name);
   }
@@ -79,13 +84,13 @@ static void name_privates(Arena *arena, ProgramSummary *summary, bool has_hidden
     bool tags_all = has_hidden ||
                     (id && summary->target->reach->names && !module_is_from_clang(module->module));
     vec_each(each, &summary->modules[module_at]) {
-      ProgramSymbol *entity = *each;
-      const PtxListed *listed = entity->listed;
+      ProgramSymbol *symbol = *each;
+      const PtxListed *listed = symbol->listed;
       if (!listed->is_defined || listed->linkage != PTX_PRIVATE) continue;
       if ((tags_all || map_has(&shared, listed->name)) && listed->kind != DEVICE_KERNEL &&
           !str_starts(listed->name, "__nv_static_"))
-        entity->link_name = str_format(arena, "%s$%" PRIu64, listed->name, tag);
-      map_put(arena, &summary->definitions, entity->link_name, entity);
+        symbol->link_name = str_format(arena, "%s$%" PRIu64, listed->name, tag);
+      map_put(arena, &summary->definitions, symbol->link_name, symbol);
     }
   }
 }
@@ -105,6 +110,7 @@ static void count_references(const ProgramSummary *summary, const ProgramSymbol 
   }
 }
 
+// Marks the definitions that a module with no listing names.
 static void note_outside_uses(const ProgramSummary *summary, const Cubin *cubin) {
   vec_each(symbol, &cubin->symbols) {
     ProgramSymbol *used = map_get(&summary->definitions, (*symbol)->name);
@@ -117,25 +123,27 @@ bool can_have_copy(const ProgramSummary *summary, size_t module, const ProgramSy
          !function->stays_weak && have_same_options(summary, module, function->module);
 }
 
-bool is_dynamic_array(const ProgramSummary *summary, const ProgramSymbol *entity) {
-  const PtxListed *listed = entity->listed;
-  return listed->space == PTX_SHARED && span_contains(listed->head, "[]") && !entity->definition &&
+bool is_dynamic_array(const ProgramSummary *summary, const ProgramSymbol *symbol) {
+  const PtxListed *listed = symbol->listed;
+  return listed->space == PTX_SHARED && span_contains(listed->head, "[]") && !symbol->definition &&
          !map_has(&summary->target->owners, listed->name);
 }
 
-typedef struct Weighing {
-  ProgramSymbol *entity;
-  size_t next; // Of its references
-} Weighing;
+// A function on the path of calls that is being weighed.
+typedef struct WeighingStep {
+  ProgramSymbol *symbol;
+  size_t next; // The next of its references to follow
+} WeighingStep;
 
-// Callees come first. One that closes a cycle counts as far as it has been weighed.
+// Sets `bulk` for a function and all that it calls, callees first. A callee that closes a cycle
+// counts with as much of its bulk as has been found so far.
 static void weigh(Arena *arena, const ProgramSummary *summary, ProgramSymbol *root) {
-  VEC(Weighing) path = {0};
+  VEC(WeighingStep) path = {0};
   root->bulk = root->listed->weight + 1;
-  vec_push(arena, &path, (Weighing){root, 0});
+  vec_push(arena, &path, (WeighingStep){root, 0});
   while (path.count) {
-    Weighing *step = vec_last(&path);
-    ProgramSymbol *user = step->entity;
+    WeighingStep *step = vec_last(&path);
+    ProgramSymbol *user = step->symbol;
     if (step->next == user->listed->references.count) {
       path.count--;
       continue;
@@ -145,7 +153,7 @@ static void weigh(Arena *arena, const ProgramSummary *summary, ProgramSymbol *ro
         reference->is_call ? summary_named(summary, user, reference)->definition : NULL;
     if (callee && !callee->bulk) {
       callee->bulk = callee->listed->weight + 1;
-      vec_push(arena, &path, (Weighing){callee, 0});
+      vec_push(arena, &path, (WeighingStep){callee, 0});
       continue;
     }
     if (callee != user && can_have_copy(summary, user->module, callee) && user->bulk < BULK_LIMIT)
@@ -169,27 +177,27 @@ void summary_spread(Arena *arena, const ProgramSummary *summary, ProgramSymbols 
 static void find_live(Arena *arena, const ProgramSummary *summary,
                       const ProgramSymbols *definitions) {
   ProgramSymbols live = {0};
-  vec_each(entity, definitions) {
-    if ((*entity)->listed->kind != DEVICE_FUNCTION || (*entity)->is_wanted)
-      vec_push(arena, &live, *entity);
+  vec_each(symbol, definitions) {
+    if ((*symbol)->listed->kind != DEVICE_FUNCTION || (*symbol)->is_wanted)
+      vec_push(arena, &live, *symbol);
   }
   summary_spread(arena, summary, &live, &(Map){0}, &(Map){0});
-  vec_each(entity, &live) (*entity)->is_live = true;
+  vec_each(symbol, &live) (*symbol)->is_live = true;
 }
 
 static void weigh_virtual_code(Arena *arena, ProgramSummary *summary,
                                const ProgramSymbols *definitions) {
   ProgramSymbols reached = {0};
   Map seen = {0};
-  vec_each(entity, definitions) {
-    if ((*entity)->listed->kind == DEVICE_FUNCTION && (*entity)->address_taken &&
-        map_add(arena, &seen, (*entity)->link_name))
-      vec_push(arena, &reached, *entity);
+  vec_each(symbol, definitions) {
+    if ((*symbol)->listed->kind == DEVICE_FUNCTION && (*symbol)->address_taken &&
+        map_add(arena, &seen, (*symbol)->link_name))
+      vec_push(arena, &reached, *symbol);
   }
   summary_spread(arena, summary, &reached, &seen, &(Map){0});
   summary->virtual_weights = arena_array(arena, size_t, summary->target->modules.count);
-  vec_each(entity, &reached)
-    summary->virtual_weights[(*entity)->module] += (*entity)->listed->weight;
+  vec_each(symbol, &reached)
+    summary->virtual_weights[(*symbol)->module] += (*symbol)->listed->weight;
 }
 
 ProgramSummary *summary_of_names(Arena *arena, const Target *target) {
@@ -199,23 +207,23 @@ ProgramSummary *summary_of_names(Arena *arena, const Target *target) {
   ProgramSymbols all = {0}, definitions = {0};
   bool has_hidden = has_hidden_code(target);
   vec_each(module, &target->modules) {
-    summary->modules[module_at] = entities_of(arena, module, module_at);
-    vec_each(entity, &summary->modules[module_at]) {
-      vec_push(arena, &all, *entity);
-      if (is_public_definition(*entity)) offer(arena, summary, *entity);
+    summary->modules[module_at] = symbols_of(arena, module, module_at);
+    vec_each(symbol, &summary->modules[module_at]) {
+      vec_push(arena, &all, *symbol);
+      if (is_public_definition(*symbol)) choose_definition(arena, summary, *symbol);
     }
   }
-  vec_each(entity, &all) {
-    resolve(summary, *entity, has_hidden);
-    if ((*entity)->definition == *entity) vec_push(arena, &definitions, *entity);
+  vec_each(symbol, &all) {
+    resolve(summary, *symbol, has_hidden);
+    if ((*symbol)->definition == *symbol) vec_push(arena, &definitions, *symbol);
   }
   vec_each(module, &target->modules) {
     if (!module->listing && module->cubin) note_outside_uses(summary, module->cubin);
   }
   name_privates(arena, summary, has_hidden);
-  vec_each(entity, &definitions) count_references(summary, *entity);
-  vec_each(entity, &definitions) {
-    if (!(*entity)->bulk) weigh(arena, summary, *entity);
+  vec_each(symbol, &definitions) count_references(summary, *symbol);
+  vec_each(symbol, &definitions) {
+    if (!(*symbol)->bulk) weigh(arena, summary, *symbol);
   }
   find_live(arena, summary, &definitions);
   weigh_virtual_code(arena, summary, &definitions);

@@ -1,4 +1,5 @@
-// A target is one architecture of an image that -O builds.
+// Opens a target, which is one architecture of an image that -O builds. This runs its plain link,
+// lists its modules' PTX, and keeps its restrictions.
 #include "whole/private.h"
 
 #include <string.h>
@@ -26,7 +27,8 @@ Target target_open(Context *ctx, const Plan *plan, const HostReach *reach, const
     if (takes_ptx_path(arena, image, each_at, arch)) {
       own.ptx = module_ptx_to_optimize(module, arch);
       own.is_hurt = is_hurt_by_relocation(ctx, module, arch);
-      // The PTX itself says how to flush, divide and take roots.
+      // Only the options for ptxas matter, since the PTX itself says how to flush, divide and take
+      // roots.
       own.codegen = codegen_under(arena, codegen_of_module(arena, module), &line);
       Strings words = codegen_ptxas_words(arena, &own.codegen);
       own.options = strings_join(arena, &words, " ");
@@ -45,7 +47,8 @@ bool target_may_gain(const Target *target) {
   return false;
 }
 
-// nvlink would assemble these too, but one after another, and would not show their symbols.
+// Assembles the modules that have PTX and no machine code. nvlink would do that too, but one module
+// after another, and would not show their symbols.
 static bool assemble_bare_ptx(Context *ctx, ToolRunner *tool_runner, Target *const *targets,
                               size_t count) {
   ToolJobs jobs = {0};
@@ -124,7 +127,7 @@ Restriction *target_restriction(Arena *arena, Target *target, const char *name) 
   void **restriction = map_slot(arena, &target->restrictions, name);
   if (!*restriction) {
     *restriction = arena_new(arena, Restriction);
-    vec_push(arena, &target->restrained, name);
+    vec_push(arena, &target->restricted, name);
   }
   return *restriction;
 }

@@ -1,4 +1,4 @@
-// Work on several threads, where each call needs memory of its own.
+// Runs work on several threads, and gives each call arenas of its own.
 #include "whole/private.h"
 
 typedef struct Task {
@@ -29,7 +29,8 @@ bool work_on_each(Context *ctx, const char *what, Worker *work, void *const *ite
     context_defer(ctx, free_lasting, &tasks[i]);
   }
   bool is_done = !count || parallel_each(ctx, what, count, run_task, tasks);
-  // Only the job's own thread may jump to its handler for want of memory, so it asks for too much.
+  // Only the job's own thread may jump to its handler for a lack of memory. So if a task ran out,
+  // this thread asks for more than there can be.
   for (size_t i = 0; i < count; i++)
     if (tasks[i].is_exhausted) arena_alloc(ctx->arena, SIZE_MAX, 1);
   return is_done;
