@@ -4,15 +4,15 @@
 #include "device/private.h"
 
 // Adds `gpu` to the `accepted` list of each module whose doubtful cubin the linker takes for it.
-static bool accept_for(Context *ctx, CubinAcceptor judge, const Modules *modules, Arch gpu) {
+static bool accept_for(Context *ctx, CubinAcceptor acceptor, const Modules *modules, Arch gpu) {
   Arches asked = {0}, taken = {0};
   vec_each(module, modules) {
     const FatbinEntry *cubin = module_doubtful_cubin(*module, gpu.number);
     bool takes = false;
     if (!cubin || module_is_device_runtime(*module)) continue;
     if (!arches_contain(&asked, cubin->arch) &&
-        !judge.ask(ctx, judge.linker, *module, cubin, (Arch){gpu.number, cubin->arch.suffix},
-                   &takes))
+        !acceptor.ask(ctx, acceptor.linker, *module, cubin, (Arch){gpu.number, cubin->arch.suffix},
+                      &takes))
       return false;
     arches_add(ctx->arena, &asked, cubin->arch);
     if (takes) arches_add(ctx->arena, &taken, cubin->arch);
@@ -21,12 +21,13 @@ static bool accept_for(Context *ctx, CubinAcceptor judge, const Modules *modules
   return true;
 }
 
-bool accept_cubins(Context *ctx, CubinAcceptor judge, const Modules *modules, const Arches *gpus) {
+bool accept_cubins(Context *ctx, CubinAcceptor acceptor, const Modules *modules,
+                   const Arches *gpus) {
   Arches chips = {0};
   vec_each(gpu, gpus) arches_add(ctx->arena, &chips, (Arch){.number = gpu->number});
   vec_each(module, modules) (*module)->accepted = (Arches){0};
   vec_each(chip, &chips) {
-    if (!accept_for(ctx, judge, modules, *chip)) return false;
+    if (!accept_for(ctx, acceptor, modules, *chip)) return false;
   }
   return true;
 }
@@ -35,7 +36,7 @@ static void add_all(Arena *arena, Arches *arches, const Arches *more) {
   vec_each(arch, more) arches_add(arena, arches, *arch);
 }
 
-bool accept_cubins_of(Context *ctx, CubinAcceptor judge, const PlanRequest *request) {
+bool accept_cubins_of(Context *ctx, CubinAcceptor acceptor, const PlanRequest *request) {
   Arena *arena = ctx->arena;
   Modules modules = {0};
   Arches gpus = {0};
@@ -50,5 +51,5 @@ bool accept_cubins_of(Context *ctx, CubinAcceptor judge, const PlanRequest *requ
     vec_each(entry, &modules.items[i]->fatbin.entries)
       arches_add(arena, &gpus, (Arch){.number = arch_later_number(entry->arch.number)});
   }
-  return accept_cubins(ctx, judge, &modules, &gpus);
+  return accept_cubins(ctx, acceptor, &modules, &gpus);
 }

@@ -7,21 +7,21 @@
 // each failure shows.
 #include "device/private.h"
 
-typedef enum Step { STEP_ERROR, STEP_DONE, STEP_AGAIN } Step;
+typedef enum NextStep { STEP_ERROR, STEP_DONE, STEP_AGAIN } NextStep;
 
 // One try of the link: its plan, and what the back end made of that.
-typedef struct Attempt {
+typedef struct LinkAttempt {
   Plan plan;
   BuiltImages built;
-} Attempt;
+} LinkAttempt;
 
 static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *now,
-                     Attempt *attempt) {
+                     LinkAttempt *attempt) {
   Backend *backend = request->backend;
   if (now->modules.count && (!backend->prepare(ctx, backend, &now->modules, &now->oldest_arch) ||
-                             !accept_cubins_of(ctx, backend->judge(backend), now)))
+                             !accept_cubins_of(ctx, backend->acceptor(backend), now)))
     return false;
-  *attempt = (Attempt){.plan = plan_make(ctx, now)};
+  *attempt = (LinkAttempt){.plan = plan_make(ctx, now)};
   attempt->plan.is_possible &= report_id_clashes(ctx, &now->modules);
   Modules linked = plan_linked_modules(ctx->arena, &attempt->plan);
   if (attempt->plan.is_possible) show_early(ctx, &attempt->plan.messages);
@@ -32,7 +32,8 @@ static bool try_link(Context *ctx, const DeviceRequest *request, PlanRequest *no
 
 // Takes the device runtime if `runtime` is set, and otherwise every archive member that shows no
 // symbols. Returns STEP_DONE if there is nothing to take.
-static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, PlanRequest *now) {
+static NextStep take_all(Context *ctx, const DeviceRequest *request, bool runtime,
+                         PlanRequest *now) {
   const MemberSupplier *supplier = &request->supplier;
   SpareModules spares = {0};
   if (!supplier->offer(supplier->data, runtime, &spares)) return STEP_ERROR;
@@ -47,7 +48,7 @@ static Step take_all(Context *ctx, const DeviceRequest *request, bool runtime, P
 
 // An LTO link takes the device runtime from libcudadevrt.a by itself. The output must register that
 // module, so this adds it to the link for another try.
-static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanRequest *now) {
+static NextStep add_device_runtime(Context *ctx, const DeviceRequest *request, PlanRequest *now) {
   vec_each(module, &now->modules) {
     if (module_is_device_runtime(*module)) return STEP_DONE;
   }
@@ -59,8 +60,8 @@ static Step add_device_runtime(Context *ctx, const DeviceRequest *request, PlanR
 
 // Compiles each piece of PTX or LTO-IR whose symbols the plan did not know, and keeps those symbols
 // for the next plan.
-static bool read_unread(Context *ctx, Backend *backend, const UnreadCodeList *unread,
-                        PlanRequest *now) {
+static bool learn_unread_symbols(Context *ctx, Backend *backend, const UnreadCodeList *unread,
+                                 PlanRequest *now) {
   const Cubin **symbols = arena_array(ctx->arena, const Cubin *, unread->count);
   if (!backend->compile_alone(ctx, backend, unread, symbols)) return false;
   vec_each(code, unread) keep_entry_symbols(ctx->arena, now, code->entry, symbols[code_at]);
@@ -70,7 +71,7 @@ static bool read_unread(Context *ctx, Backend *backend, const UnreadCodeList *un
 // Records the targets that lacked an instruction of the code, so that the next plan gives them an
 // `f` or `a` suffix. LTO-IR may hold instructions that only such a target has, and nothing shows
 // that until it is compiled. Returns whether there is a new target to try.
-static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequest *now) {
+static bool learn_lacking_targets(Arena *arena, const LinkAttempt *attempt, PlanRequest *now) {
   size_t before = now->lacking_targets.count;
   vec_each(image, &attempt->plan.images)
     vec_each(target, &image->arches) {
@@ -83,8 +84,8 @@ static bool learn_lacking_targets(Arena *arena, const Attempt *attempt, PlanRequ
 
 // Decides from one try whether another is worthwhile, and changes `now` for it. The loop ends,
 // because each change adds to a list that can grow only so far.
-static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt *attempt,
-                       PlanRequest *now) {
+static NextStep learn_from(Context *ctx, const DeviceRequest *request, const LinkAttempt *attempt,
+                           PlanRequest *now) {
   const ToolFindings *findings = &attempt->built.findings;
   if (!findings->failed)
     return findings->used_device_runtime ? add_device_runtime(ctx, request, now) : STEP_DONE;
@@ -98,7 +99,8 @@ static Step learn_from(Context *ctx, const DeviceRequest *request, const Attempt
   }
   // First, the plan may have been made without knowing some symbols.
   if (attempt->plan.unread.count && request->backend->compile_alone)
-    return read_unread(ctx, request->backend, &attempt->plan.unread, now) ? STEP_AGAIN : STEP_ERROR;
+    return learn_unread_symbols(ctx, request->backend, &attempt->plan.unread, now) ? STEP_AGAIN
+                                                                                   : STEP_ERROR;
   // Next, an archive member or a shared library may define what is missing.
   size_t wanted = now->wanted.count, modules = now->modules.count;
   vec_each(name, &findings->undefined) strings_add_once(ctx->arena, &now->wanted, *name);
@@ -125,8 +127,8 @@ DeviceResult device_link(Context *ctx, const DeviceRequest *request) {
   PlanRequest now = request->start;
   now.reach = request->reach;
   now.symbols = arena_new(ctx->arena, Map);
-  Attempt attempt = {0};
-  Step step = gather_modules(ctx, request, &(Modules){0}, &now) ? STEP_AGAIN : STEP_ERROR;
+  LinkAttempt attempt = {0};
+  NextStep step = gather_modules(ctx, request, &(Modules){0}, &now) ? STEP_AGAIN : STEP_ERROR;
   while (step == STEP_AGAIN)
     step = try_link(ctx, request, &now, &attempt) ? learn_from(ctx, request, &attempt, &now)
                                                   : STEP_ERROR;

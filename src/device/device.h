@@ -1,4 +1,11 @@
-// What other rooms may call of the `device` room.
+// The `device` room does every device link: under a host link, in `cuweld dlink` and in libcuweld.
+// It takes the archive members that the modules need, has the `plan` room divide the modules into
+// images, and has a *back end* make each image's machine code. There are two back ends: NVIDIA's
+// programs nvlink and ptxas, and the library nvJitLink.
+//
+// Start at device_link. The later sections are the layers under the back ends, which -O and
+// `cuweld tune` also use directly. Unless a comment says otherwise, a function that returns false
+// has reported an error.
 #pragma once
 #include "cache/cache.h"
 #include "format/format.h"
@@ -6,21 +13,7 @@
 #include "plan/plan.h"
 #include "toolkit/toolkit.h"
 
-// ---- accepted.c ----
-
-typedef struct CubinAcceptor {
-  // Sets `takes` to whether the linker takes this cubin for `target`. False after an error.
-  bool (*ask)(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
-              Arch target, bool *takes);
-  void *linker;
-} CubinAcceptor;
-
-// ---- launcher.c ----
-
-// Adds the launcher's words, if there is one. False after reporting that it cannot be found.
-bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv);
-
-// ---- log.c ----
+// ---- What NVIDIA's tools said (log.c) ----
 
 // A function that needs more registers than a kernel that calls it may use.
 typedef struct RegisterFault {
@@ -28,69 +21,144 @@ typedef struct RegisterFault {
   unsigned allowed, needed;
 } RegisterFault;
 
-// A kernel with too much static shared memory.
+// A kernel with `size` bytes of static shared memory, where the GPU has only `room`.
 typedef struct SharedFault {
   const char *kernel;
   unsigned size, room;
 } SharedFault;
 
-// What the runs of a link said, each thing once however many architectures said it.
+// What the tools said during a link. A symbol or a line is listed once, however many architectures
+// gave it.
 typedef struct ToolFindings {
   bool failed;
   bool constant_overflow;
   bool too_new;                  // An input is newer than the tool
-  bool used_device_runtime;      // An LTO link took it from libcudadevrt.a by itself
+  bool used_device_runtime;      // An LTO link took the device runtime from libcudadevrt.a
   bool unknown_arch;             // The tool cannot link for the architecture
-  Arches lacking_targets;        // Those that lack an instruction of the code
-  Strings undefined, duplicates; // Symbols
-  Strings mismatched;            // Symbols whose prototypes or sizes differ between modules
+  Arches lacking_targets;        // The targets that lack an instruction of the code
+  Strings undefined, duplicates; // The symbols that are not defined, and those defined twice
+  Strings mismatched;            // The symbols whose prototypes or sizes differ between modules
   VEC(SharedFault) shared;
-  Strings unknown_stacks; // Kernels
+  Strings unknown_stacks; // The kernels whose stack size the tool could not work out
   VEC(RegisterFault) registers;
-  Strings explained;                 // The error lines that the fields above come from
-  Strings errors, warnings, remarks; // Lines that cuweld does not know
+  Strings explained;                 // The lines of a failed run that cuweld understands
+  Strings errors, warnings, remarks; // The lines that cuweld does not understand
 } ToolFindings;
 
-// Adds to `findings`. `succeeded` is what the tool itself says of the run.
+// Adds what a tool's log says to `findings`. `succeeded` is the tool's own status, which the log
+// may overrule.
 void log_read(Arena *arena, const char *log, bool succeeded, ToolFindings *findings);
-void findings_add(Arena *arena, ToolFindings *findings, const ToolFindings *more);
-// One line that says why a run failed.
-const char *findings_cause(const ToolFindings *findings);
 bool log_warns(const char *log);
+void findings_add(Arena *arena, ToolFindings *findings, const ToolFindings *more);
+// Returns one line of the log that says why a run failed.
+const char *findings_cause(const ToolFindings *findings);
 // Whether a run failed for want of registers, shared memory or constant memory.
 bool findings_pass_a_limit(const ToolFindings *findings);
 
-// ---- pack.c ----
+// ---- What a back end does ----
 
-// Sets the fatbin of an image that has its `code`. An error if that lacks one of the kernels.
-bool image_pack(Context *ctx, const Plan *plan, Image *image);
+// A way to ask a linker whether it takes one chip's machine code for another.
+typedef struct CubinAcceptor {
+  // Sets `takes` to whether the linker takes this cubin for `target`.
+  bool (*ask)(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
+              Arch target, bool *takes);
+  void *linker;
+} CubinAcceptor;
 
-// ---- toolbox.c ----
+// What a back end made of a plan.
+typedef struct BuiltImages {
+  Images images; // The plan's images, each with its code and the strategy that it got in the end
+  ToolFindings findings;
+  Diagnostics messages; // To be reported if this try is the link's last, and has not failed
+} BuiltImages;
 
+typedef struct Backend Backend;
+
+struct Backend {
+  const char *tool;         // The linker's name, for messages
+  const char *message_code; // The code of the diagnostic that shows the linker's warnings
+  const char *stack_option; // What turns off its warning of an unknown stack size, or NULL
+  // Gets ready to link these modules, and sets the oldest architecture that it can link for.
+  bool (*prepare)(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch);
+  CubinAcceptor (*acceptor)(Backend *self);
+  // Sets the `cubin` of each module that has machine code, so that its symbols are known. With
+  // `compile`, it also makes a cubin for each other module that it can.
+  bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);
+  // Links the plan's images. If the linker refuses them, this still returns true, reports nothing,
+  // and sets `built->findings.failed`.
+  bool (*build)(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
+                BuiltImages *built);
+  // Compiles each piece of code by itself, and sets its element of `symbols`, to NULL if the tool
+  // refuses it. A back end that cannot do this leaves the pointer NULL.
+  bool (*compile_alone)(Context *ctx, Backend *self, const UnreadCodeList *unread,
+                        const Cubin **symbols);
+};
+
+// ---- One device link (core.c) ----
+
+// The caller's access to its archives. Taking one member can bring in others, which its host code
+// needs.
+typedef struct MemberSupplier {
+  void *data;
+  // Lists the modules that are not in the link yet: with `runtime` only the device runtime, and
+  // otherwise all the others.
+  bool (*offer)(void *data, bool runtime, SpareModules *spares);
+  // Takes the chosen members, and brings the `modules` and `host_undefined` of `now` up to date.
+  bool (*take)(void *data, const SpareModules *chosen, PlanRequest *now);
+  // Adds to `misses` the host symbols that resemble these undefined device symbols. Returns false
+  // if it has reported a likelier cause of the failure. The pointer may be NULL.
+  bool (*look_around)(void *data, const Strings *names, NearMisses *misses);
+} MemberSupplier;
+
+typedef struct DeviceRequest {
+  PlanRequest start; // The modules and options of the first try
+  // This link takes the place of one of nvcc's, so it must fit wherever that one did.
+  bool replaces_nvcc;
+  bool may_be_incomplete; // Undefined symbols can be left to a later link
+  HostReach reach;
+  MemberSupplier supplier;
+  Backend *backend;
+} DeviceRequest;
+
+typedef struct DeviceResult {
+  bool ok;                  // If this is false, errors have been reported
+  Plan plan;                // The last plan that was tried. If `ok`, its images have their code
+  bool has_only_duplicates; // The link failed, and only on symbols that are defined twice
+} DeviceResult;
+
+// Carries out a device link, trying again as often as a failure shows a way, and reports its
+// messages.
+DeviceResult device_link(Context *ctx, const DeviceRequest *request);
+
+// ---- Running NVIDIA's programs (tool_runner.c) ----
+
+// Chooses a toolkit for a link, and runs that toolkit's programs.
 typedef struct ToolRunner {
   const LinkOptions *options;
   Cache cache;
-  const Toolkit *toolkit;     // Found when it is first needed
+  const Toolkit *toolkit;     // The one in use, which is found when it is first needed
   const char *device_runtime; // The line's own libcudadevrt.a, or NULL for the toolkit's
-  const Toolkit *preferred;   // The one that the line's own -L leads to, or NULL
-  const Toolkit *fallback;    // The one that LIBRARY_PATH leads to, or NULL
+  const Toolkit *preferred;   // The toolkit that the line's own -L leads to, or NULL
+  const Toolkit *fallback;    // The toolkit that LIBRARY_PATH leads to, or NULL
   unsigned compiler;          // The newest CUDA that compiled a host object, as 131, or 0
-  unsigned needed;            // The oldest that reads all the modules that it was shown
-  bool host_is_cooperative;   // Host code on the line calls for a cooperative launch
-  bool has_warned;            // Of another major version
-  size_t runs;
+  unsigned needed;            // The oldest CUDA that can read every module seen so far
+  bool host_is_cooperative;   // Host code on the line makes a cooperative launch
+  bool has_warned;            // The user was told that major versions of CUDA are mixed
+  size_t runs;                // How many jobs were started, which numbers their folders
 } ToolRunner;
 
-// A file in the folder where a tool runs: these bytes, or else a link to `target`.
+// A file in the folder where a tool runs. It is a symbolic link to `target` if that is set, and
+// otherwise holds `bytes`.
 typedef struct ToolInput {
   const char *name;
   Span bytes;
   const char *target;
 } ToolInput;
 
+// One run of a tool. The caller sets the first group of fields, and tool_runner_run the second.
 typedef struct ToolJob {
   const char *tool;    // "nvlink" or "ptxas"
-  const char *subject; // For messages
+  const char *subject; // What it works on, for messages
   Strings arguments;
   VEC(ToolInput) inputs;
   bool uncacheable;
@@ -103,129 +171,59 @@ typedef struct ToolJob {
 
 typedef VEC(ToolJob) ToolJobs;
 
-// nvlink takes the first two: code as under -dc, and code as without it. The last is ready to run.
-typedef enum PtxasForm { PTXAS_RELOCATABLE, PTXAS_WHOLE, PTXAS_RUNNABLE } PtxasForm;
+// The kinds of cubin that ptxas can make.
+typedef enum PtxasForm {
+  PTXAS_RELOCATABLE, // For nvlink, with code as under -dc
+  PTXAS_WHOLE,       // For nvlink too, but with code as without -dc
+  PTXAS_RUNNABLE     // Ready to load, with no link
+} PtxasForm;
 
 ToolRunner tool_runner_open(Context *ctx, const LinkOptions *options);
-// The best toolkit for these modules and for those that it was shown before, or NULL. It may be too
-// old for them. Reports nothing.
+// Chooses the best toolkit for these modules and for those of earlier calls, and returns it, or
+// NULL if there is none. It may be too old for the modules. Reports nothing.
 const Toolkit *tool_runner_choose(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
-// The same, but reports an error unless there is one that is new enough.
+// Chooses a toolkit as tool_runner_choose does, but reports an error unless it is new enough.
 bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
-// Once a device link is done: warns if its toolkit has another major version than the objects.
+// Warns if the toolkit has another major version than the CUDA that compiled the objects. Call it
+// once a device link is done.
 void tool_runner_warn_of_major(Context *ctx, const ToolRunner *tool_runner);
-// False if a tool could not be run or crashed. A job that the tool refused has `succeeded` false.
+// Runs the jobs side by side, or takes their results from the cache. It is an error if a tool
+// cannot be run or crashes. A job that the tool merely refuses only has `succeeded` false.
 bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_t count);
 // Reports a job that the tool refused, with its whole log. Returns false.
 bool report_refused_job(Context *ctx, const ToolJob *job);
-// A run of ptxas on this text.
+// Returns a job that runs ptxas on this text.
 ToolJob ptxas_job(Arena *arena, const char *subject, Span text, Arch arch, const Codegen *codegen,
                   PtxasForm form);
+// Adds the words of --launcher to `argv`, if the option was given. It is an error if its program
+// cannot be found.
+bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv);
 
-// ---- recheck.c ----
-
-// The host object that a module is in.
-typedef struct ModuleHolder {
-  Span bytes;
-  bool holds_more; // Other modules too, or a device link
-} ModuleHolder;
-
-typedef struct RecheckRequest {
-  const Fatbin *image;
-  Modules modules;               // In the order in which the link took them
-  VEC(ModuleHolder) objects;     // One for each, or none if a module is in no object on the line
-  const LinkOptions *options;    // As far as the link records them
-  const char *device_runtime;    // The line's libcudadevrt.a, or NULL
-  const ToolRunner *tool_runner; // Where to look first for the link's toolkit
-} RecheckRequest;
-
-typedef enum RecheckOutcome {
-  RECHECK_OUTCOME_SAME,
-  RECHECK_OUTCOME_OTHER_CODE,
-  RECHECK_OUTCOME_FAILS,      // The modules no longer link
-  RECHECK_OUTCOME_NO_TOOLKIT, // The nvlink that made the image is not here, and another gives other
-                              // code
-} RecheckOutcome;
-
-typedef struct Recheck {
-  RecheckOutcome recheck_outcome;
-  Strings undefined; // The symbols for want of which they do not link
-} Recheck;
-
-// Reports nothing.
-Recheck recheck_image(Context *job, const RecheckRequest *request);
-
-// ---- backend ----
-// A back end makes the machine code of a plan. There are two: NVIDIA's programs (tools.h), and the
-// library nvJitLink (jitlink.h). The room `whole` puts -O's work ahead of the first.
-
-typedef struct BuiltImages {
-  Images images; // The plan's, each with its code and with the strategy that it got in the end
-  ToolFindings findings;
-  Diagnostics messages; // To be reported if this try is the link's last, and has not failed
-} BuiltImages;
-
-typedef struct Backend Backend;
-
-// Each function is false after reporting an error.
-struct Backend {
-  const char *tool;         // For messages
-  const char *message_code; // Of the diagnostic that shows its warnings
-  const char *stack_option; // What turns off its warning of an unknown stack size, or NULL
-  // Gets ready to link these modules, and gives the oldest architecture that it can link for.
-  bool (*prepare)(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch);
-  CubinAcceptor (*judge)(Backend *self);
-  // Sets the `cubin` of each module that has machine code. With `compile`, also of each that it can
-  // make some for.
-  bool (*show_symbols)(Context *ctx, Backend *self, const Modules *modules, bool compile);
-  // A link that the tool refuses is no error here: `built->findings.failed` is then set.
-  bool (*build)(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
-                BuiltImages *built);
-  // Compiles each piece of code alone, and sets its symbols, or NULL if the tool refuses it. This
-  // function may be NULL.
-  bool (*compile_alone)(Context *ctx, Backend *self, const UnreadCodeList *unread,
-                        const Cubin **symbols);
-};
-
-// ---- jitlink.c ----
-
-typedef struct Jitlink {
-  Backend backend;
-  const NvLibraries *libraries;
-  Arch arch;
-  Strings options; // nvJitLink's own, from the caller
-  // A module that was compiled from source, as a relocatable cubin. Empty for any other.
-  Span (*compile_source)(void *data, const Module *module);
-  void *data;
-} Jitlink;
-
-// All but `backend` is the caller's to fill in.
-Backend jitlink_backend(void);
-
-// ---- nvlink.c ----
-// Runs of nvlink.
+// ---- Runs of nvlink (nvlink.c, pack.c) ----
 
 // One module's code for the architecture being linked.
 typedef struct LinkPiece {
   const Module *module;
   FatbinEntry entry;
-  bool is_apart; // LTO-IR whose options are not the run's
+  bool is_apart; // It is LTO-IR whose options differ from the run's, so it is compiled by itself
 } LinkPiece;
 
+// The link of one image for one architecture. The caller sets the first group of fields, and
+// nvlink_run the second.
 typedef struct NvlinkRun {
   Arch arch;
-  Codegen lto;
+  Codegen lto; // The options with which LTO-IR is compiled
   VEC(LinkPiece) pieces;
   const LinkOptions *options;
   const Strings *only_kept; // The kernels and variables to keep, or NULL for all
-  EmptyDefinitions blanks;
-  bool makes_ptx;
+  EmptyDefinitions blanks;  // For the symbols of modules that have no code for `arch`
+  bool makes_ptx;           // Stop after LTO, and give the PTX that it wrote
 
   Span output;
   ToolFindings findings;
 } NvlinkRun;
 
-// PTX or LTO-IR that is compiled by itself.
+// A piece of PTX or LTO-IR that is to be compiled by itself.
 typedef struct LonePiece {
   LinkPiece *piece;
   Arch arch;
@@ -234,49 +232,20 @@ typedef struct LonePiece {
 
 typedef VEC(LonePiece) LonePieces;
 
-// The run that links an image's modules as they are, less those with no code for `arch`.
+// Returns the run that links an image's modules as they are, less those with no code for `arch`.
 NvlinkRun nvlink_plain_run(Arena *arena, const Plan *plan, const Image *image, Arch arch);
-// Makes a relocatable cubin of each, with its module's options, and gives the jobs that did so. One
-// that the tool refused has not `succeeded`. NULL if a tool could not be run.
-const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const LonePieces *lones);
-// Side by side. False if nvlink could not be run; a link that it refused has `findings.failed`.
+// Carries out the runs side by side. It is an error if nvlink cannot be run. A link that nvlink
+// refuses only has `findings.failed` set.
 bool nvlink_run(Context *ctx, ToolRunner *tool_runner, NvlinkRun *const *runs, size_t count);
+// Makes a relocatable cubin of each piece, with its module's options, and returns the job of each.
+// A job that the tool refused has `succeeded` false. Returns NULL if a tool could not be run.
+const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const LonePieces *lones);
+// Sets the `fatbin` of an image whose `code` has been linked. It is an error if that code lacks one
+// of the modules' kernels.
+bool image_pack(Context *ctx, const Plan *plan, Image *image);
 
-// ---- request ----
-// What a device link is given.
-
-// Whoever holds the archives. Taking a member can bring in others, which its host code needs.
-typedef struct MemberSupplier {
-  void *data;
-  // The modules that are not in the link yet: the device runtime, or else all the others.
-  bool (*offer)(void *data, bool runtime, SpareModules *spares);
-  // Takes these, and brings the `modules` and `host_undefined` of `now` up to date.
-  bool (*take)(void *data, const SpareModules *chosen, PlanRequest *now);
-  // Adds the host symbols that resemble these undefined ones. False after reporting a likelier
-  // cause. It may be NULL.
-  bool (*look_around)(void *data, const Strings *names, NearMisses *misses);
-} MemberSupplier;
-
-typedef struct DeviceRequest {
-  PlanRequest start;
-  bool replaces_nvcc;     // The build has a device link of its own, which must not fare worse
-  bool may_be_incomplete; // Undefined symbols can be left to a later link
-  HostReach reach;
-  MemberSupplier supplier;
-  Backend *backend;
-} DeviceRequest;
-
-// ---- core.c ----
-
-typedef struct DeviceResult {
-  bool ok;                  // Else errors have been reported
-  Plan plan;                // The last that was tried. If `ok`, its images have their code
-  bool has_only_duplicates; // The link failed, and only on symbols that are defined twice
-} DeviceResult;
-
-DeviceResult device_link(Context *ctx, const DeviceRequest *request);
-
-// ---- tools.c ----
+// ---- The back end of NVIDIA's programs (tool_backend.c) ----
+// The `whole` room wraps this back end, to do the work of -O.
 
 typedef struct ToolBackend {
   Backend backend;
@@ -284,6 +253,56 @@ typedef struct ToolBackend {
 } ToolBackend;
 
 ToolBackend tools_open(Context *ctx, const LinkOptions *options);
-// Builds those of `built`'s images that have no code yet.
+// Links and packs each image of `built` that has no code yet, from its modules as they are.
 bool link_plainly(Context *ctx, ToolRunner *tool_runner, const Plan *plan, BuiltImages *built);
-void trace_images(Context *ctx, const Images *images); // For -v
+// Describes each image in the output of -v.
+void trace_images(Context *ctx, const Images *images);
+
+// ---- The back end of nvJitLink (jitlink.c) ----
+
+// The caller sets `backend` from jitlink_backend, and fills in the other fields itself.
+typedef struct JitlinkBackend {
+  Backend backend;
+  const NvLibraries *libraries;
+  Arch arch;
+  Strings options; // nvJitLink's own options, from libcuweld's caller
+  // Compiles a module's source again, to a relocatable cubin. The result is empty for a module that
+  // came from no source.
+  Span (*compile_source)(void *data, const Module *module);
+  void *data;
+} JitlinkBackend;
+
+Backend jitlink_backend(void);
+
+// ---- Checking whether a device link is stale (recheck.c) ----
+
+// The host object that a module is in.
+typedef struct ModuleHolder {
+  Span bytes;
+  bool holds_more; // It also holds other modules, or a device link
+} ModuleHolder;
+
+typedef struct RecheckRequest {
+  const Fatbin *image;           // What the old link made
+  Modules modules;               // In the order in which the old link took them
+  VEC(ModuleHolder) objects;     // One for each module, or none if any is in no object on the line
+  const LinkOptions *options;    // The old link's, as far as it records them
+  const char *device_runtime;    // The line's libcudadevrt.a, or NULL
+  const ToolRunner *tool_runner; // Its toolkits are the first places to look for the old link's
+} RecheckRequest;
+
+typedef enum RecheckOutcome {
+  RECHECK_OUTCOME_SAME,       // The modules give the same code as the image has
+  RECHECK_OUTCOME_OTHER_CODE, // They give other code, so the image is stale
+  RECHECK_OUTCOME_FAILS,      // They no longer link
+  // There is no telling: the nvlink that made the image is not here, and another gives other code.
+  RECHECK_OUTCOME_NO_TOOLKIT,
+} RecheckOutcome;
+
+typedef struct Recheck {
+  RecheckOutcome recheck_outcome;
+  Strings undefined; // The undefined symbols, if the modules no longer link
+} Recheck;
+
+// Links the modules again as nvcc would, and compares the result with the image. Reports nothing.
+Recheck recheck_image(Context *job, const RecheckRequest *request);

@@ -66,9 +66,9 @@ bool gather_modules(Context *ctx, const DeviceRequest *request, const Modules *l
     if (!request->backend->show_symbols(ctx, request->backend, &present, compile)) return false;
     // If the modules may go into different images, the plan must know exactly which of them share
     // variables, so the symbols of every architecture are read.
-    bool may_part =
+    bool may_split =
         now->libraries.count || now->inherited_list.count || options_optimize(now->options);
-    for (size_t i = 0; may_part && i < present.count; i++)
+    for (size_t i = 0; may_split && i < present.count; i++)
       if (!module_read_all_symbols(ctx, present.items[i])) return false;
     if (!undefined_device_symbols(ctx->arena, &present, &now->wanted).count) break;
     if (!take_needed(ctx, request, &present, false, now)) return false;

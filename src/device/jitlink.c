@@ -39,9 +39,9 @@ static bool wrap_for_other_chip(Context *ctx, const FatbinEntry *entry, Arch tar
 
 // Starts a link with its options. The modules' own come first, less those that the caller has also
 // given, and the caller's follow.
-static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, Arch arch,
-                             const Codegen *codegen) {
-  Linkage job = {0};
+static JitLinkJob start_job(Arena *arena, const JitlinkBackend *jitlink, Arch arch,
+                            const Codegen *codegen) {
+  JitLinkJob job = {0};
   Strings words = codegen_lto_words(arena, codegen, "");
   if (codegen->line_info) vec_push(arena, &words, "-lineinfo");
   vec_push(arena, &job.options, arch_name(arena, "-arch=sm_", arch));
@@ -61,8 +61,8 @@ static Linkage start_linkage(Arena *arena, const Jitlink *jitlink, Arch arch,
 // added.
 static bool takes_cubin(Context *ctx, void *linker, const Module *module, const FatbinEntry *cubin,
                         Arch target, bool *takes) {
-  const Jitlink *jitlink = linker;
-  Linkage job = start_linkage(ctx->arena, jitlink, target, &(Codegen){0});
+  const JitlinkBackend *jitlink = linker;
+  JitLinkJob job = start_job(ctx->arena, jitlink, target, &(Codegen){0});
   JitPiece piece;
   if (!piece_of(ctx, module, cubin, &piece)) return false;
   vec_push(ctx->arena, &job.pieces, piece);
@@ -71,10 +71,10 @@ static bool takes_cubin(Context *ctx, void *linker, const Module *module, const 
   return true;
 }
 
-static CubinAcceptor judge(Backend *self) { return (CubinAcceptor){takes_cubin, self}; }
+static CubinAcceptor acceptor(Backend *self) { return (CubinAcceptor){takes_cubin, self}; }
 
 // Returns the link's architecture, with the suffix that this module needs.
-static Arch target_of(const Jitlink *jitlink, const Module *module) {
+static Arch target_of(const JitlinkBackend *jitlink, const Module *module) {
   Arch arch = jitlink->arch;
   while (!module_serves(module, arch) && arch_narrow(&arch)) continue;
   return arch;
@@ -82,10 +82,10 @@ static Arch target_of(const Jitlink *jitlink, const Module *module) {
 
 // Compiles a module's PTX to a relocatable cubin. The result is empty if nvJitLink cannot do that,
 // as before CUDA 13.
-static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
+static Span assemble(Context *ctx, const JitlinkBackend *jitlink, const Module *module,
                      const FatbinEntry *entry) {
   Codegen codegen = codegen_of_module(ctx->arena, module);
-  Linkage job = start_linkage(ctx->arena, jitlink, target_of(jitlink, module), &codegen);
+  JitLinkJob job = start_job(ctx->arena, jitlink, target_of(jitlink, module), &codegen);
   JitPiece piece;
   if (!piece_of(ctx, module, entry, &piece)) return (Span){0};
   vec_push(ctx->arena, &job.options, "-r");
@@ -95,7 +95,7 @@ static Span assemble(Context *ctx, const Jitlink *jitlink, const Module *module,
 
 // Sets a module's `cubin`, from which its symbols are known. With `compile`, one is made from its
 // PTX or its source if it has no machine code.
-static bool show_module(Context *ctx, const Jitlink *jitlink, Module *module, bool compile) {
+static bool show_module(Context *ctx, const JitlinkBackend *jitlink, Module *module, bool compile) {
   const FatbinEntry *entry = module_entry(module, CODE_CUBIN, target_of(jitlink, module));
   const FatbinEntry *ptx = module_entry(module, CODE_PTX, target_of(jitlink, module));
   if (entry) return (module->cubin = module_cubin(ctx, module, entry)) != NULL;
@@ -111,7 +111,8 @@ static bool show_module(Context *ctx, const Jitlink *jitlink, Module *module, bo
 
 static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bool compile) {
   vec_each(module, modules) {
-    if (!(*module)->cubin && !show_module(ctx, (Jitlink *)self, *module, compile)) return false;
+    if (!(*module)->cubin && !show_module(ctx, (JitlinkBackend *)self, *module, compile))
+      return false;
   }
   return true;
 }
@@ -125,8 +126,8 @@ static bool has_own_options(const Codegen *codegen) {
 // Adds one module of the image to the link. nvJitLink has one set of options for all its inputs. So
 // LTO-IR that is kept out of the common LTO run, and PTX with options of its own, are given as the
 // cubin that their own options made.
-static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_t index,
-                       Linkage *job) {
+static bool add_module(Context *ctx, JitlinkBackend *jitlink, const Image *image, size_t index,
+                       JitLinkJob *job) {
   Module *module = image->modules.items[index];
   const FatbinEntry *entry = image_entry(image, index, image->arches.items[0]);
   if (!entry) return true; // This is the device runtime, and it has no code for this GPU
@@ -165,7 +166,7 @@ static bool add_module(Context *ctx, Jitlink *jitlink, const Image *image, size_
 // Looks for symbols that are defined twice before nvJitLink runs, unless every input is LTO-IR.
 // nvJitLink crashes if two cubins define one symbol. If a cubin and LTO-IR do, it lets each use its
 // own.
-static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const Linkage *job,
+static bool find_duplicates(Context *ctx, Backend *self, const Image *image, const JitLinkJob *job,
                             ToolFindings *findings) {
   size_t others = 0;
   vec_each(piece, &job->pieces) others += !piece->is_lto;
@@ -182,8 +183,8 @@ static bool find_duplicates(Context *ctx, Backend *self, const Image *image, con
 // Reports an input that is too new for this nvJitLink. That is checked after a success too, since
 // nvJitLink may accept code of a later major release. Of a later cubin that it refuses, it says
 // only "bad input".
-static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *image,
-                          const Linkage *job, const ToolFindings *findings) {
+static bool check_version(Context *ctx, const JitlinkBackend *jitlink, const Image *image,
+                          const JitLinkJob *job, const ToolFindings *findings) {
   const Module *newest = NULL;
   vec_each(module, &image->modules) {
     if (job->refused && job->refused->name != (*module)->name) continue;
@@ -208,8 +209,8 @@ static bool check_version(Context *ctx, const Jitlink *jitlink, const Image *ima
 }
 
 // Reports a target that this nvJitLink does not know, or LTO-IR for a newer GPU than the target.
-static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image *image,
-                               const Linkage *job, const ToolFindings *findings) {
+static bool check_architecture(Context *ctx, const JitlinkBackend *jitlink, const Image *image,
+                               const JitLinkJob *job, const ToolFindings *findings) {
   Arch arch = image->arches.items[0];
   bool is_fit = true;
   if (findings->unknown_arch) {
@@ -228,7 +229,7 @@ static bool check_architecture(Context *ctx, const Jitlink *jitlink, const Image
 
 // Links once more with an empty PTX file added, to learn every undefined symbol. With LTO-IR alone,
 // nvJitLink stops at the first one. Beside any other code, it names them all.
-static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job,
+static bool name_all_undefined(Context *ctx, const JitlinkBackend *jitlink, JitLinkJob job,
                                ToolFindings *findings) {
   static const char empty[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
   vec_each(piece, &job.pieces) {
@@ -243,9 +244,9 @@ static bool name_all_undefined(Context *ctx, const Jitlink *jitlink, Linkage job
 static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach *reach,
                   BuiltImages *built) {
   (void)reach;
-  Jitlink *jitlink = (Jitlink *)self;
+  JitlinkBackend *jitlink = (JitlinkBackend *)self;
   Image image = plan->images.items[0];
-  Linkage job = start_linkage(ctx->arena, jitlink, image.arches.items[0], &image.lto);
+  JitLinkJob job = start_job(ctx->arena, jitlink, image.arches.items[0], &image.lto);
   ToolFindings *findings = &built->findings;
   bool ok = true;
   vec_each(module, &image.modules) ok = add_module(ctx, jitlink, &image, module_at, &job) && ok;
@@ -264,5 +265,6 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
 }
 
 Backend jitlink_backend(void) {
-  return (Backend){"nvJitLink", "compiler-output", NULL, prepare, judge, show_symbols, build, NULL};
+  return (Backend){"nvJitLink", "compiler-output", NULL,  prepare,
+                   acceptor,    show_symbols,      build, NULL};
 }

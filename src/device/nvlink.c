@@ -288,9 +288,10 @@ const ToolJob *compile_lone_pieces(Context *ctx, ToolRunner *tool_runner, const 
 }
 
 // Turns the run's empty definitions into PTX, and adds that as the run's last piece.
-static LinkPiece *add_blanks(Arena *arena, const ToolRunner *tool_runner, NvlinkRun *run) {
+static LinkPiece *add_empty_definitions(Arena *arena, const ToolRunner *tool_runner,
+                                        NvlinkRun *run) {
   static const Module blanks = {.name = "cuweld's blank definitions"};
-  Span text = blanks_text(arena, &run->blanks, run->arch, tool_runner->toolkit->version);
+  Span text = empty_definitions_text(arena, &run->blanks, run->arch, tool_runner->toolkit->version);
   FatbinEntry entry = {CODE_PTX, run->arch, .payload = text, .size = text.size};
   run->blanks = (EmptyDefinitions){0};
   vec_push(arena, &run->pieces, (LinkPiece){&blanks, .entry = entry});
@@ -317,7 +318,8 @@ static bool compile_apart(Context *ctx, ToolRunner *tool_runner, NvlinkRun *cons
   LonePieces lones = {0};
   for (size_t i = 0; i < count; i++) {
     NvlinkRun *run = runs[i];
-    const LinkPiece *blanks = run->blanks.count ? add_blanks(ctx->arena, tool_runner, run) : NULL;
+    const LinkPiece *blanks =
+        run->blanks.count ? add_empty_definitions(ctx->arena, tool_runner, run) : NULL;
     vec_each(piece, &run->pieces) {
       if (piece == blanks || (piece->is_apart && piece->entry.kind == CODE_LTO))
         vec_push(ctx->arena, &lones, (LonePiece){piece, run->arch, run->options});
@@ -439,6 +441,6 @@ static bool takes_cubin(Context *ctx, void *tool_runner, const Module *module,
   return true;
 }
 
-CubinAcceptor nvlink_judge(ToolRunner *tool_runner) {
+CubinAcceptor nvlink_acceptor(ToolRunner *tool_runner) {
   return (CubinAcceptor){takes_cubin, tool_runner};
 }

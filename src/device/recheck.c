@@ -170,7 +170,7 @@ static bool link_keeping_all(Context *ctx, ToolRunner *tool_runner, const Rechec
   vec_each(each, all) {
     if (!each->is_same) arches_add(arena, &gpus, each->arch);
   }
-  if (!accept_cubins(ctx, nvlink_judge(tool_runner), &request->modules, &gpus)) return false;
+  if (!accept_cubins(ctx, nvlink_acceptor(tool_runner), &request->modules, &gpus)) return false;
   vec_each(each, all) {
     Strings *kept = arena_new(arena, Strings), had = kernels_and_variables(ctx, &each->old);
     Strings has = kernels_and_variables(ctx, &each->new);

@@ -32,14 +32,14 @@ static const char common[] =
 
 // The pieces of source text that differ between adapters: the end of the function's name, its data
 // parameters, the type of libmathdx's scalars, and the statements that copy an item in and out.
-typedef struct Form {
+typedef struct AdapterForm {
   const char *suffix, *parameters, *scalar, *get, *put;
-} Form;
+} AdapterForm;
 
 #define GET "return part ? data[i].y : data[i].x;"
 #define PUT "data[i].x = x, data[i].y = y;"
 
-static const Form forms[] = {
+static const AdapterForm forms[] = {
     [CUWELD_FFT_F32] = {"", "float2 *data", "float", GET, PUT},
     [CUWELD_FFT_F64] = {"", "double2 *data", "double", GET, PUT},
     [CUWELD_FFT_F16] = {"", "__half2 *data", "__half2",
@@ -48,7 +48,7 @@ static const Form forms[] = {
 };
 
 // The second half-precision function, which transforms two signals in one call.
-static const Form pair = {
+static const AdapterForm pair = {
     "_pair", "__half2 *first, __half2 *second", "__half2",
     "return part ? __highs2half2(first[i], second[i]) : __lows2half2(first[i], second[i]);",
     "first[i] = __lows2half2(x, y), second[i] = __highs2half2(x, y);"};
@@ -74,7 +74,7 @@ static const char *side(Arena *arena, const Fft *fft, bool is_signal) {
 
 // Writes one adapter. It starts with a barrier if it uses shared memory, so that one call can
 // follow another on the same memory.
-static void add_form(Buffer *out, const Fft *fft, const Form *form) {
+static void add_form(Buffer *out, const Fft *fft, const AdapterForm *form) {
   bool shares = fft->function.shared_bytes_per_fft;
   bool is_forward = fft->values[FFT_DIRECTION] == CUWELD_FFT_FORWARD;
   bool is_block = fft->values[FFT_EXECUTION] == CUWELD_FFT_BLOCK;

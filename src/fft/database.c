@@ -41,15 +41,15 @@ static const CufftFunction *choose_function(const Fft *fft, const CufftFunctions
   return best;
 }
 
-typedef struct Query {
+typedef struct CufftQuery {
   Context *ctx;
   Cufft *cufft;
   Arches asked; // The architectures of this query
-} Query;
+} CufftQuery;
 
 // Reads cuFFT's answer for the FFT at `index` of the query, and stores the chosen implementation in
 // the FFT.
-static bool settle(Query *query, Fft *fft, size_t index) {
+static bool read_answer(CufftQuery *query, Fft *fft, size_t index) {
   Arena *arena = query->ctx->arena;
   size_t count = query->asked.count;
   CufftFunctions *lists = arena_array(arena, CufftFunctions, count);
@@ -66,14 +66,14 @@ static bool settle(Query *query, Fft *fft, size_t index) {
   return true;
 }
 
-static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database) {
+static bool ask(CufftQuery *query, Ffts *ffts, bool best_alone, FftDatabase *database) {
   CufftRequests requests = {0};
   vec_each(fft, ffts)
     vec_each(arch, &query->asked) vec_push(query->ctx->arena, &requests, fft_traits(fft, *arch));
   // All FFTs go into one query, because the code of two queries would define some symbols twice.
   bool ok = cufft_begin(query->cufft, &requests), any = false;
   vec_each(fft, ffts) {
-    ok = ok && settle(query, fft, fft_at);
+    ok = ok && read_answer(query, fft, fft_at);
     any |= fft->function.threads_per_fft > 0;
   }
   int which = best_alone ? ffts->items[0].function.handle : CUFFT_EVERY_FUNCTION;
@@ -86,7 +86,7 @@ static bool ask(Query *query, Ffts *ffts, bool best_alone, FftDatabase *database
 // Adds the database records of architectures that did not fit into the first query. Only the first
 // query's code is kept, so it is an error if these records name any other function. cuFFTDx's
 // run-time table can be defined only once, so it is switched off for the added text.
-static bool add_records(Query *query, Ffts *ffts, FftDatabase *database) {
+static bool add_records(CufftQuery *query, Ffts *ffts, FftDatabase *database) {
   Arena *arena = query->ctx->arena;
   Ffts copies = {0};
   FftDatabase more = {.text = ""};
@@ -107,7 +107,7 @@ static bool add_records(Query *query, Ffts *ffts, FftDatabase *database) {
 
 bool database_ask(Context *ctx, Cufft *cufft, Ffts *ffts, const Arches *arches, bool best_alone,
                   FftDatabase *database) {
-  Query query = {ctx, .cufft = cufft};
+  CufftQuery query = {ctx, .cufft = cufft};
   for (Arches rest = *arches; rest.count;) {
     bool is_first = rest.count == arches->count;
     query.asked = take_arches_of_one_query(ctx->arena, cufft, &rest);

@@ -1,13 +1,23 @@
-// What other rooms may call of the `fft` room.
+// The `fft` room gets FFTs as device functions, which a user's kernel can call. They come from two
+// of NVIDIA's libraries: from cuFFT where it has a complete function, and otherwise from libmathdx.
+// For a size, a precision and a GPU, each library hands out LTO-IR and the *launch figures* that a
+// caller needs, such as threads and shared memory. This room asks for them, and writes the header
+// cuweld_fft.cuh, through which a kernel calls the functions.
+//
+// The *database* is all that the libraries gave for a set of FFTs: their code, and cuFFT's text
+// about it, which NVIDIA's header library cuFFTDx reads.
+//
+// `cuweld fft` calls ffts_read, ffts_make, header_text and database_write, in that order. At run
+// time, api.c does the like for one FFT of a libcuweld link.
 #pragma once
 #include "format/format.h"
 #include "toolkit/toolkit.h"
 
 #include <cuweld.h>
 
-// ---- fft.c ----
+// ---- Describing FFTs (fft.c, rows.c) ----
 
-// What a description has: the columns of the CSV, and the fields of cuweld_fft.
+// The fields of a description. They are the columns of the CSV file, and the fields of cuweld_fft.
 typedef enum FftField {
   FFT_SIZE,
   FFT_DIRECTION,
@@ -20,56 +30,35 @@ typedef enum FftField {
   FFT_FIELD_COUNT
 } FftField;
 
+// One FFT that the user asked for, and then what the libraries answered.
 typedef struct Fft {
-  unsigned values[FFT_FIELD_COUNT]; // As in cuweld_fft
-  const char *origin;               // "ffts.csv:3", or NULL at run time
-  // How each field was written: "column 1 (size), value `127`". NULL for one that was not.
+  unsigned values[FFT_FIELD_COUNT]; // With the constants of cuweld.h
+  const char *origin;               // Its row, as "ffts.csv:3", or NULL at run time
+  // How each field was written, as "column 1 (size), value `127`". NULL if it has no column.
   const char *cells[FFT_FIELD_COUNT];
 
-  const char *name;       // Of its device function
-  CufftFunction function; // The figures of the implementation that cuweld_fft.cuh calls
-  const char *symbol;     // Of that implementation if it is libmathdx's, and NULL if it is cuFFT's
-  unsigned own_storage;   // How many values libmathdx's function works on
-  Arches lacking;         // Those that were asked for, and on which cuFFT does not have it
+  const char *name;       // The name of its device function
+  CufftFunction function; // The launch figures of the implementation that cuweld_fft.cuh calls
+  const char *symbol;     // That implementation's symbol if it is libmathdx's, and otherwise NULL
+  unsigned own_storage;   // How many complex values libmathdx's function works on
+  Arches lacking;         // The architectures that were asked for, and on which cuFFT lacks the FFT
   uint64_t id;            // cuFFT's number for its own implementation
-  unsigned last_radix;    // Of its last step
-  unsigned api; // The version of the Device API in its record, or 0 if that is of an unknown form
+  unsigned last_radix;    // The radix of that implementation's last step
+  // The version of cuFFT's Device API that the implementation's record in the database names, or 0
+  // if cuweld does not understand that record.
+  unsigned api;
 } Fft;
 
 typedef VEC(Fft) Ffts;
 
-// ---- database.c ----
-
-typedef struct FftDatabase {
-  const char *text; // lto_database.hpp.inc
-  Spans code;       // cuFFT's LTO-IR, bare or in fatbins
-  Spans mathdx_code;
-} FftDatabase;
-
-// ---- header.c ----
-
-// Names each FFT, with suffixes where names would clash.
-void header_name_ffts(Arena *arena, Ffts *ffts);
-// If the record of a named FFT is of an unknown form, a header that stops the compile and says why.
-const char *header_text(Arena *arena, const Ffts *ffts);
-// Warns if header_text would give such a header.
-void header_warn_of_unknown(Context *ctx, const Ffts *ffts);
-
-// ---- rows.c ----
-
-// Adds each good row once, and reports every bad one. False if there was any fault.
+// Reads a CSV file, and adds an FFT for each good row that is not a repeat. Reports every bad row,
+// and returns false if there was any.
 bool ffts_read(Context *ctx, const char *path, Ffts *ffts);
 
-// ---- folder.c ----
-// The folder that `cuweld fft` writes.
+// ---- Getting their code (make.c) ----
 
-// Replaces the folder's database, whole or not at all, and leaves its other files alone.
-bool database_write(Context *ctx, const char *folder, const FftDatabase *database,
-                    const char *header);
-
-// ---- make.c ----
-
-// Either library may be absent. Its paths are then NULL, and its error says how to get it.
+// Where the two libraries are. Either may be absent: its paths are then NULL, and its diagnostic,
+// which has not been reported, says how to install it.
 typedef struct FftLibraries {
   NvLibraries cufft, mathdx;
   Diagnostic *no_cufft, *no_mathdx;
@@ -78,14 +67,35 @@ typedef struct FftLibraries {
 typedef struct FftJob {
   const FftLibraries *libraries;
   Ffts *ffts;
-  Arches arches;    // With none, each FFT is made for all that support it
+  Arches arches;    // If there are none, each FFT is made for all that support it
   bool best_alone;  // There is one FFT, and the database gets only cuFFT's best implementation
   bool only_checks; // The result will not be used, so libmathdx need compile nothing
 } FftJob;
 
-// Loads and reports nothing. `toolkit`, which may be NULL, is the first place to look.
+typedef struct FftDatabase {
+  const char *text;  // The contents of lto_database.hpp.inc
+  Spans code;        // cuFFT's LTO-IR, bare or in fatbins
+  Spans mathdx_code; // libmathdx's LTO-IR
+} FftDatabase;
+
+// Looks for the libraries, but loads nothing and reports nothing. `toolkit`, which may be NULL, is
+// the first place to look.
 FftLibraries fft_libraries_find(Context *ctx, const char *home, const Toolkit *toolkit);
-void digest_add_fft_libraries(Digest *digest, const FftLibraries *libraries);
-// Reports every FFT that cannot be made. One that is in cuFFT's database and gets no function is
-// only warned of, since cuFFTDx can still call it.
+// Fills in the database and each FFT's answer. Reports every FFT that cannot be made, and returns
+// false if there was any. An FFT that is in cuFFT's database but gets no function is only warned
+// of, since cuFFTDx can still call it.
 bool ffts_make(Context *ctx, const FftJob *job, FftDatabase *database);
+
+// ---- Writing the results (header.c, folder.c) ----
+
+// Gives each FFT's function a name, with suffixes where two names would clash.
+void header_name_ffts(Arena *arena, Ffts *ffts);
+// Returns the text of cuweld_fft.cuh. If an FFT needs a record of cuFFT's that cuweld does not
+// understand, the header only stops the compile and says why.
+const char *header_text(Arena *arena, const Ffts *ffts);
+// Warns if header_text would give a header that stops the compile.
+void header_warn_of_unknown(Context *ctx, const Ffts *ffts);
+// Replaces the database and the header in a folder, completely or not at all. Other files in the
+// folder are left alone.
+bool database_write(Context *ctx, const char *folder, const FftDatabase *database,
+                    const char *header);

@@ -17,11 +17,11 @@ typedef struct Move {
   const char *from, *to;
 } Move;
 
-typedef struct Change {
+typedef struct FolderUpdate {
   Context *ctx;
   const char *folder, *stage;
   VEC(Move) moves;
-} Change;
+} FolderUpdate;
 
 static bool cannot_write(Context *ctx, const char *path) {
   return fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
@@ -35,46 +35,46 @@ static bool is_ours(const char *name) {
   return ending > number && (str_equal(ending, ".fatbin") || str_equal(ending, ".ltoir"));
 }
 
-static bool plan_removals(Change *change) {
-  Arena *arena = change->ctx->arena;
-  Strings paths = path_glob(arena, path_join(arena, path_glob_quote(arena, change->folder), "*"));
+static bool plan_removals(FolderUpdate *update) {
+  Arena *arena = update->ctx->arena;
+  Strings paths = path_glob(arena, path_join(arena, path_glob_quote(arena, update->folder), "*"));
   vec_each(path, &paths) {
     if (!is_ours(path_base(*path))) continue;
     if (path_is_folder(*path))
-      return fail(change->ctx, "cannot-write", "cannot replace %s: it is a folder", *path);
-    vec_push(arena, &change->moves,
-             (Move){*path, str_format(arena, "%s/old-%zu", change->stage, path_at)});
+      return fail(update->ctx, "cannot-write", "cannot replace %s: it is a folder", *path);
+    vec_push(arena, &update->moves,
+             (Move){*path, str_format(arena, "%s/old-%zu", update->stage, path_at)});
   }
   return true;
 }
 
-static bool plan_file(Change *change, const char *name, Span bytes) {
-  Arena *arena = change->ctx->arena;
-  Move move = {path_join(arena, change->stage, name), path_join(arena, change->folder, name)};
-  vec_push(arena, &change->moves, move);
-  return file_replace(arena, move.from, bytes) || cannot_write(change->ctx, move.to);
+static bool plan_file(FolderUpdate *update, const char *name, Span bytes) {
+  Arena *arena = update->ctx->arena;
+  Move move = {path_join(arena, update->stage, name), path_join(arena, update->folder, name)};
+  vec_push(arena, &update->moves, move);
+  return file_replace(arena, move.from, bytes) || cannot_write(update->ctx, move.to);
 }
 
-static bool plan_files(Change *change, const FftDatabase *database, const char *header) {
-  Spans code = database_code(change->ctx->arena, database);
+static bool plan_files(FolderUpdate *update, const FftDatabase *database, const char *header) {
+  Spans code = database_code(update->ctx->arena, database);
   vec_each(piece, &code) {
-    const char *name = str_format(change->ctx->arena, CODE_PREFIX "%zu.%s", piece_at,
+    const char *name = str_format(update->ctx->arena, CODE_PREFIX "%zu.%s", piece_at,
                                   file_kind(*piece) == FILE_FATBIN ? "fatbin" : "ltoir");
-    if (!plan_file(change, name, *piece)) return false;
+    if (!plan_file(update, name, *piece)) return false;
   }
-  return plan_file(change, FFT_HEADER_FILE, span_of_text(header)) &&
-         plan_file(change, FFT_DATABASE_FILE, span_of_text(database->text));
+  return plan_file(update, FFT_HEADER_FILE, span_of_text(header)) &&
+         plan_file(update, FFT_DATABASE_FILE, span_of_text(database->text));
 }
 
-static bool make_moves(const Change *change) {
-  const Move *moves = change->moves.items;
+static bool make_moves(const FolderUpdate *update) {
+  const Move *moves = update->moves.items;
   size_t done = 0;
-  while (done < change->moves.count && rename(moves[done].from, moves[done].to) == 0) done++;
-  if (done == change->moves.count) return true;
+  while (done < update->moves.count && rename(moves[done].from, moves[done].to) == 0) done++;
+  if (done == update->moves.count) return true;
   int cause = errno;
   while (done--) rename(moves[done].to, moves[done].from);
   errno = cause;
-  return cannot_write(change->ctx, change->folder);
+  return cannot_write(update->ctx, update->folder);
 }
 
 static void remove_stage(void *stage) { folder_remove(stage); }
@@ -98,7 +98,7 @@ bool database_write(Context *ctx, const char *folder, const FftDatabase *databas
   if (!folder_create(ctx->arena, folder, 0777) || !lock_folder(ctx, folder) || !mkdtemp(stage))
     return cannot_write(ctx, folder);
   context_defer(ctx, remove_stage, stage);
-  Change change = {.ctx = ctx, .folder = folder, .stage = stage};
-  return plan_removals(&change) && plan_files(&change, database, header) &&
-         !context_interrupted(ctx) && make_moves(&change);
+  FolderUpdate update = {.ctx = ctx, .folder = folder, .stage = stage};
+  return plan_removals(&update) && plan_files(&update, database, header) &&
+         !context_interrupted(ctx) && make_moves(&update);
 }

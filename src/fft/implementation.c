@@ -38,11 +38,11 @@ void implementation_read(Arena *arena, const char *text, Fft *fft) {
   fft->api = agrees ? (unsigned)field(&record, API) : 0;
 }
 
-bool implementations_within(Arena *arena, const char *part, const char *whole) {
+bool implementations_within(Arena *arena, const char *subset, const char *whole) {
   Map ids = {0};
   Strings record;
   while ((record = next_record(arena, &whole)).count > ID) map_add(arena, &ids, record.items[ID]);
-  while ((record = next_record(arena, &part)).count)
+  while ((record = next_record(arena, &subset)).count)
     if (record.count <= ID || map_add(arena, &ids, record.items[ID])) return false;
   return true;
 }

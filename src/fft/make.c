@@ -21,22 +21,22 @@ void digest_add_fft_libraries(Digest *digest, const FftLibraries *libraries) {
 }
 
 // A job that is under way, with the libraries that it has loaded so far.
-typedef struct Making {
+typedef struct RunningJob {
   Context *ctx;
   const FftJob *job;
   Cufft *cufft;              // NULL if cuFFT is not installed
   Mathdx *mathdx;            // NULL if libmathdx is not installed, or no FFT has needed it
   MathdxFunctions functions; // The functions that libmathdx is to compile
-} Making;
+} RunningJob;
 
-static bool ask_cufft(Making *making, FftDatabase *database) {
-  Context *ctx = making->ctx;
-  const FftJob *job = making->job;
+static bool ask_cufft(RunningJob *running, FftDatabase *database) {
+  Context *ctx = running->ctx;
+  const FftJob *job = running->job;
   Arches arches = job->arches;
   double start = clock_ms();
-  making->cufft = cufft_load(ctx, &job->libraries->cufft);
-  if (!making->cufft || (!arches.count && !supported_arches(ctx, making->cufft, &arches)) ||
-      !database_ask(ctx, making->cufft, job->ffts, &arches, job->best_alone, database))
+  running->cufft = cufft_load(ctx, &job->libraries->cufft);
+  if (!running->cufft || (!arches.count && !supported_arches(ctx, running->cufft, &arches)) ||
+      !database_ask(ctx, running->cufft, job->ffts, &arches, job->best_alone, database))
     return false;
   trace_step(ctx, start, "%s gave %zu files of code", job->libraries->cufft.paths[LIBRARY_CUFFT],
              database->code.count);
@@ -64,38 +64,38 @@ static void note_left_out(Context *ctx, const Fft *fft, const Arches *lacking, c
 //
 // At run time one set of launch figures serves both this function and cuFFTDx's use of cuFFT's
 // database. So the function divides the work as cuFFT's does, if libmathdx can.
-static bool take_from_mathdx(Making *making, Fft *fft, Arches *lacking) {
-  Arena *arena = making->ctx->arena;
-  const FftJob *job = making->job;
-  Arches arches = job->arches.count ? job->arches : mathdx_arches(arena, making->mathdx);
+static bool take_from_mathdx(RunningJob *running, Fft *fft, Arches *lacking) {
+  Arena *arena = running->ctx->arena;
+  const FftJob *job = running->job;
+  Arches arches = job->arches.count ? job->arches : mathdx_arches(arena, running->mathdx);
   CufftFunction recorded = job->best_alone ? fft->function : (CufftFunction){0};
   unsigned per_item = fft->values[FFT_SIZE] / fft_signal_items(fft);
   MathdxChoice choice =
-      mathdx_choose(arena, making->mathdx, fft, &arches, recorded.elements_per_thread * per_item);
+      mathdx_choose(arena, running->mathdx, fft, &arches, recorded.elements_per_thread * per_item);
   *lacking = choice.lacking;
   if (!choice.shape.threads || (job->arches.count && lacking->count)) return false;
   mathdx_adopt(arena, &choice, fft);
   if (recorded.shared_bytes_per_fft > fft->function.shared_bytes_per_fft)
     fft->function.shared_bytes_per_fft = recorded.shared_bytes_per_fft;
-  vec_each(function, &making->functions) {
+  vec_each(function, &running->functions) {
     if (str_equal(function->symbol, fft->symbol)) return true;
   }
-  vec_push(arena, &making->functions, (MathdxFunction){choice.fft, fft->symbol});
+  vec_push(arena, &running->functions, (MathdxFunction){choice.fft, fft->symbol});
   return true;
 }
 
-static Diagnostic *report_mathdx_lacks(const Making *making, const Fft *fft,
+static Diagnostic *report_mathdx_lacks(const RunningJob *running, const Fft *fft,
                                        const Arches *lacking) {
-  Context *ctx = making->ctx;
-  FftSearch search = {ctx, "libmathdx", making->mathdx, .supports = mathdx_supports};
-  const Arches *named = making->job->arches.count && lacking->count ? lacking : NULL;
+  Context *ctx = running->ctx;
+  FftSearch search = {ctx, "libmathdx", running->mathdx, .supports = mathdx_supports};
+  const Arches *named = running->job->arches.count && lacking->count ? lacking : NULL;
   Fft plainest = {.values = {[FFT_SIZE] = 2}};
-  if (named && !mathdx_supports(making->mathdx, &plainest, named->items[0]))
+  if (named && !mathdx_supports(running->mathdx, &plainest, named->items[0]))
     return report(ctx, SEVERITY_ERROR, "unsupported-fft",
                   "libmathdx has no device functions for %s",
                   arch_name(ctx->arena, "sm_", named->items[0]));
   if (named && !fft->values[FFT_FFTS_PER_BLOCK] &&
-      mathdx_supports(making->mathdx, fft, named->items[0]))
+      mathdx_supports(running->mathdx, fft, named->items[0]))
     return fft_report(ctx, fft, FFT_SIZE, "unsupported-fft",
                       "libmathdx has no one function for %s and the older architectures",
                       arches_text(ctx->arena, named));
@@ -103,60 +103,61 @@ static Diagnostic *report_mathdx_lacks(const Making *making, const Fft *fft,
 }
 
 // If libmathdx is not installed, adds that to a message, with the command that installs it.
-static void add_missing_mathdx(const Making *making, Diagnostic *diagnostic, const char *lead) {
-  const Diagnostic *missing = making->job->libraries->no_mathdx;
+static void add_missing_mathdx(const RunningJob *running, Diagnostic *diagnostic,
+                               const char *lead) {
+  const Diagnostic *missing = running->job->libraries->no_mathdx;
   if (!missing) return;
-  report_detail(making->ctx, diagnostic, "%s%s", lead, missing->message);
-  strings_extend(making->ctx->arena, &diagnostic->details, &missing->details);
+  report_detail(running->ctx, diagnostic, "%s%s", lead, missing->message);
+  strings_extend(running->ctx->arena, &diagnostic->details, &missing->details);
   diagnostic->fix = missing->fix;
 }
 
 // Warns of an FFT that is in cuFFT's database, but gets no function in cuweld_fft.cuh.
-static void warn_of_no_function(const Making *making, const Fft *fft, const Arches *lacking) {
-  Context *ctx = making->ctx;
-  Diagnostic *warning = making->mathdx ? report_mathdx_lacks(making, fft, lacking)
-                                       : fft_report(ctx, fft, FFT_TYPE, "unsupported-fft",
-                                                    "cuFFT has no whole function for such an FFT");
+static void warn_of_no_function(const RunningJob *running, const Fft *fft, const Arches *lacking) {
+  Context *ctx = running->ctx;
+  Diagnostic *warning = running->mathdx ? report_mathdx_lacks(running, fft, lacking)
+                                        : fft_report(ctx, fft, FFT_TYPE, "unsupported-fft",
+                                                     "cuFFT has no whole function for such an FFT");
   warning->severity = SEVERITY_WARNING;
   report_detail(ctx, warning, "so it is in the database for cuFFTDx, but not in cuweld_fft.cuh");
-  add_missing_mathdx(making, warning, "");
+  add_missing_mathdx(running, warning, "");
 }
 
-static void report_cufft_lacks(const Making *making, const Fft *fft) {
-  Context *ctx = making->ctx;
-  const Arches *arches = &making->job->arches;
+static void report_cufft_lacks(const RunningJob *running, const Fft *fft) {
+  Context *ctx = running->ctx;
+  const Arches *arches = &running->job->arches;
   const Arches *named = !arches->count ? NULL : fft->lacking.count ? &fft->lacking : arches;
-  if (named && !check_arches(ctx, making->cufft, named)) return;
+  if (named && !check_arches(ctx, running->cufft, named)) return;
   Diagnostic *error = report_unsupported(
-      (FftSearch){ctx, "cuFFT", making->cufft, .supports = cufft_supports}, fft, named);
-  if (fft->lacking.count) add_missing_mathdx(making, error, "for the FFTs that cuFFT lacks, ");
+      (FftSearch){ctx, "cuFFT", running->cufft, .supports = cufft_supports}, fft, named);
+  if (fft->lacking.count) add_missing_mathdx(running, error, "for the FFTs that cuFFT lacks, ");
 }
 
 // Decides which library serves the FFT. Returns false after reporting that neither does.
-static bool settle(Making *making, Fft *fft) {
-  const FftJob *job = making->job;
+static bool choose_library(RunningJob *running, Fft *fft) {
+  const FftJob *job = running->job;
   Arches lacking = {0};
-  if (making->mathdx && needs_mathdx(job, fft) && take_from_mathdx(making, fft, &lacking)) {
-    note_left_out(making->ctx, fft, &lacking, "libmathdx");
+  if (running->mathdx && needs_mathdx(job, fft) && take_from_mathdx(running, fft, &lacking)) {
+    note_left_out(running->ctx, fft, &lacking, "libmathdx");
     return true;
   }
   if (is_in_database(job, fft)) {
-    note_left_out(making->ctx, fft, &fft->lacking, "cuFFT");
-    if (!fft_suits_cufft(fft)) warn_of_no_function(making, fft, &lacking);
+    note_left_out(running->ctx, fft, &fft->lacking, "cuFFT");
+    if (!fft_suits_cufft(fft)) warn_of_no_function(running, fft, &lacking);
     return true;
   }
-  if (making->mathdx)
-    report_mathdx_lacks(making, fft, &lacking);
+  if (running->mathdx)
+    report_mathdx_lacks(running, fft, &lacking);
   else
-    report_cufft_lacks(making, fft);
+    report_cufft_lacks(running, fft);
   return false;
 }
 
 // Has libmathdx compile the chosen functions. A compile takes seconds however few FFTs it has, so
 // all the functions of one architecture are compiled together.
-static bool compile_functions(const Making *making, FftDatabase *database) {
-  Context *ctx = making->ctx;
-  for (MathdxFunctions rest = making->functions; rest.count;) {
+static bool compile_functions(const RunningJob *running, FftDatabase *database) {
+  Context *ctx = running->ctx;
+  for (MathdxFunctions rest = running->functions; rest.count;) {
     MathdxFunctions now = {0}, later = {0};
     vec_each(function, &rest) {
       MathdxFunctions *batch = function->fft.arch == rest.items[0].fft.arch ? &now : &later;
@@ -164,8 +165,8 @@ static bool compile_functions(const Making *making, FftDatabase *database) {
     }
     double start = clock_ms();
     Span ltoir;
-    if (context_interrupted(ctx) || !mathdx_compile(making->mathdx, &now, &ltoir)) return false;
-    const NvLibraries *libraries = &making->job->libraries->mathdx;
+    if (context_interrupted(ctx) || !mathdx_compile(running->mathdx, &now, &ltoir)) return false;
+    const NvLibraries *libraries = &running->job->libraries->mathdx;
     trace_step(ctx, start, "%s compiled %zu FFTs with %s", libraries->paths[LIBRARY_MATHDX],
                now.count, libraries->paths[LIBRARY_MATHDX_NVRTC]);
     vec_push(ctx->arena, &database->mathdx_code, ltoir);
@@ -188,17 +189,17 @@ static bool report_both_missing(Context *ctx, const FftLibraries *libraries) {
 
 bool ffts_make(Context *ctx, const FftJob *job, FftDatabase *database) {
   const FftLibraries *libraries = job->libraries;
-  Making making = {ctx, .job = job};
+  RunningJob running = {ctx, .job = job};
   *database = (FftDatabase){.text = ""};
   if (libraries->no_cufft && libraries->no_mathdx) return report_both_missing(ctx, libraries);
-  if (!libraries->no_cufft && !ask_cufft(&making, database)) return false;
+  if (!libraries->no_cufft && !ask_cufft(&running, database)) return false;
   bool ok = true;
   vec_each(fft, job->ffts) {
-    if (!making.mathdx && !libraries->no_mathdx && needs_mathdx(job, fft)) {
-      making.mathdx = mathdx_load(ctx, &libraries->mathdx);
-      if (!making.mathdx) return false;
+    if (!running.mathdx && !libraries->no_mathdx && needs_mathdx(job, fft)) {
+      running.mathdx = mathdx_load(ctx, &libraries->mathdx);
+      if (!running.mathdx) return false;
     }
-    ok = !context_interrupted(ctx) && settle(&making, fft) && ok;
+    ok = !context_interrupted(ctx) && choose_library(&running, fft) && ok;
   }
-  return ok && (job->only_checks || compile_functions(&making, database));
+  return ok && (job->only_checks || compile_functions(&running, database));
 }

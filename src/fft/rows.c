@@ -10,16 +10,16 @@
 enum { LONGEST_NUMBER = 9 };
 
 // The file being read, and which of its columns holds each field.
-typedef struct Sheet {
+typedef struct CsvFile {
   Context *ctx;
   const char *path;
   const Row *header;
   size_t columns[FFT_FIELD_COUNT]; // Counted from 1, or 0 for a field that has no column
-} Sheet;
+} CsvFile;
 
 // Returns the text in lower case and without spaces, '_' and '-', so that "Real mode" matches
 // real_mode.
-static const char *folded(Arena *arena, const char *text) {
+static const char *normalized(Arena *arena, const char *text) {
   char *out = str_copy(arena, text), *at = out;
   for (; *text; text++)
     if (!strchr(" _-", *text)) *at++ = (char)tolower((unsigned char)*text);
@@ -28,10 +28,11 @@ static const char *folded(Arena *arena, const char *text) {
 }
 
 static FftField field_named(Arena *arena, const char *cell) {
-  const char *name = folded(arena, cell);
+  const char *name = normalized(arena, cell);
   if (str_equal(name, "execop")) return FFT_EXECUTION;
   FftField field = 0;
-  while (field < FFT_FIELD_COUNT && !str_equal(name, folded(arena, fft_field_name(field)))) field++;
+  while (field < FFT_FIELD_COUNT && !str_equal(name, normalized(arena, fft_field_name(field))))
+    field++;
   return field;
 }
 
@@ -56,21 +57,21 @@ static bool lacks_header(Context *ctx, const char *path) {
   return false;
 }
 
-static bool read_header(Sheet *sheet) {
-  Context *ctx = sheet->ctx;
-  vec_each(cell, &sheet->header->cells) {
+static bool read_header(CsvFile *file) {
+  Context *ctx = file->ctx;
+  vec_each(cell, &file->header->cells) {
     FftField field = field_named(ctx->arena, *cell);
-    if (field < FFT_FIELD_COUNT && sheet->columns[field])
-      return fail(ctx, "bad-csv", "%s:%zu: column %zu (%s) repeats column %zu", sheet->path,
-                  sheet->header->line, cell_at + 1, *cell, sheet->columns[field]);
+    if (field < FFT_FIELD_COUNT && file->columns[field])
+      return fail(ctx, "bad-csv", "%s:%zu: column %zu (%s) repeats column %zu", file->path,
+                  file->header->line, cell_at + 1, *cell, file->columns[field]);
     if (field < FFT_FIELD_COUNT)
-      sheet->columns[field] = cell_at + 1;
+      file->columns[field] = cell_at + 1;
     else if (**cell)
       add_known_columns(ctx, report(ctx, SEVERITY_WARNING, "unknown-column",
                                     "%s:%zu: column %zu (%s) is not known, and is ignored",
-                                    sheet->path, sheet->header->line, cell_at + 1, *cell));
+                                    file->path, file->header->line, cell_at + 1, *cell));
   }
-  return sheet->columns[FFT_SIZE] || lacks_header(ctx, sheet->path);
+  return file->columns[FFT_SIZE] || lacks_header(ctx, file->path);
 }
 
 // Reads a whole number that a spreadsheet wrote with an exponent. "1.28E+02" is 128 and "8E+00" is
@@ -109,11 +110,11 @@ static const char *without(const char *text, const char *prefix) {
 
 // Reads a named value, which may have cuFFTDx's prefixes, as in cufftdx::fft_direction::forward.
 static bool parse_word(Arena *arena, FftField field, const char *cell, unsigned *value) {
-  const char *prefix = str_format(arena, "%s::", folded(arena, fft_field_name(field)));
-  const char *word = without(folded(arena, cell), "cufftdx::");
+  const char *prefix = str_format(arena, "%s::", normalized(arena, fft_field_name(field)));
+  const char *word = without(normalized(arena, cell), "cufftdx::");
   if (strstr(word, "::")) word = without(without(word, "fft"), prefix);
   for (*value = 0; fft_value_name(field, *value); ++*value)
-    if (*word && str_equal(word, folded(arena, fft_value_name(field, *value)))) return true;
+    if (*word && str_equal(word, normalized(arena, fft_value_name(field, *value)))) return true;
   return false;
 }
 
@@ -126,43 +127,43 @@ static const char *expected(Arena *arena, FftField field) {
   return strings_join(arena, &words, " or ");
 }
 
-static bool read_cell(const Sheet *sheet, const Row *row, FftField field, Fft *fft) {
-  Arena *arena = sheet->ctx->arena;
-  size_t column = sheet->columns[field];
+static bool read_cell(const CsvFile *file, const Row *row, FftField field, Fft *fft) {
+  Arena *arena = file->ctx->arena;
+  size_t column = file->columns[field];
   if (!column) return true;
   const char *cell = column <= row->cells.count ? row->cells.items[column - 1] : "";
   fft->cells[field] = str_format(arena, "column %zu (%s), value `%s`", column,
-                                 sheet->header->cells.items[column - 1], cell);
+                                 file->header->cells.items[column - 1], cell);
   if (!*cell || (fft_field_is_number(field) ? parse_number(cell, &fft->values[field])
                                             : parse_word(arena, field, cell, &fft->values[field])))
     return true;
-  fft_report(sheet->ctx, fft, field, "bad-fft", "expected %s", expected(arena, field));
+  fft_report(file->ctx, fft, field, "bad-fft", "expected %s", expected(arena, field));
   return false;
 }
 
 // Reports cells that have no heading. One beyond the last column is an error, since it most often
 // means that the row's cells have shifted.
-static bool check_headings(const Sheet *sheet, const Row *row) {
-  const Strings *headings = &sheet->header->cells;
+static bool check_headings(const CsvFile *file, const Row *row) {
+  const Strings *headings = &file->header->cells;
   vec_each(cell, &row->cells) {
     if (**cell && cell_at >= headings->count)
-      return fail(sheet->ctx, "bad-csv",
-                  "%s:%zu: column %zu, value `%s`: the header has only %zu columns", sheet->path,
+      return fail(file->ctx, "bad-csv",
+                  "%s:%zu: column %zu, value `%s`: the header has only %zu columns", file->path,
                   row->line, cell_at + 1, *cell, headings->count);
     if (**cell && !*headings->items[cell_at])
-      report(sheet->ctx, SEVERITY_WARNING, "unknown-column",
-             "%s:%zu: column %zu has no name, and is ignored", sheet->path, sheet->header->line,
+      report(file->ctx, SEVERITY_WARNING, "unknown-column",
+             "%s:%zu: column %zu has no name, and is ignored", file->path, file->header->line,
              cell_at + 1);
   }
   return true;
 }
 
-static bool read_row(const Sheet *sheet, const Row *row, Ffts *ffts) {
-  Context *ctx = sheet->ctx;
-  Fft fft = {.origin = str_format(ctx->arena, "%s:%zu", sheet->path, row->line)};
-  bool ok = check_headings(sheet, row);
+static bool read_row(const CsvFile *file, const Row *row, Ffts *ffts) {
+  Context *ctx = file->ctx;
+  Fft fft = {.origin = str_format(ctx->arena, "%s:%zu", file->path, row->line)};
+  bool ok = check_headings(file, row);
   for (FftField field = 0; field < FFT_FIELD_COUNT; field++)
-    ok = read_cell(sheet, row, field, &fft) && ok;
+    ok = read_cell(file, row, field, &fft) && ok;
   if (!ok || !fft_check(ctx, &fft)) return false;
   vec_each(known, ffts) {
     if (fft_same(known, &fft)) return true;
@@ -175,9 +176,9 @@ bool ffts_read(Context *ctx, const char *path, Ffts *ffts) {
   Table table;
   if (!table_read(ctx, path, is_column, &table)) return false;
   if (!table.count) return lacks_header(ctx, path);
-  Sheet sheet = {ctx, path, &table.items[0], {0}};
-  if (!read_header(&sheet)) return false;
+  CsvFile file = {ctx, path, &table.items[0], {0}};
+  if (!read_header(&file)) return false;
   bool ok = table.count > 1 || fail(ctx, "bad-csv", "%s has no rows below its header", path);
-  for (size_t i = 1; i < table.count; i++) ok = read_row(&sheet, &table.items[i], ffts) && ok;
+  for (size_t i = 1; i < table.count; i++) ok = read_row(&file, &table.items[i], ffts) && ok;
   return ok;
 }

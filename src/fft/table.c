@@ -6,12 +6,12 @@
 #include <errno.h>
 #include <string.h>
 
-typedef struct Parse {
+typedef struct CsvParser {
   Arena *arena;
   Table rows;
   Row row;     // The row being read
   size_t line; // The number of the line being read
-} Parse;
+} CsvParser;
 
 static const char *const blanks[] = {" ", "\t", "\r", "\n", "\xc2\xa0"};
 
@@ -30,14 +30,14 @@ static const char *trimmed(char *text) {
 }
 
 static void on_cell(void *bytes, size_t size, void *data) {
-  Parse *parse = data;
+  CsvParser *parse = data;
   vec_push(parse->arena, &parse->row.cells,
            trimmed(str_of_span(parse->arena, span_of(bytes, size))));
 }
 
 static void on_row(int end, void *data) {
   (void)end;
-  Parse *parse = data;
+  CsvParser *parse = data;
   Strings *cells = &parse->row.cells;
   while (cells->count && !**vec_last(cells)) cells->count--;
   if (cells->count && !str_starts(cells->items[0], "# "))
@@ -54,7 +54,7 @@ static void free_parser(void *parser) { csv_free(parser); }
 
 // Parses the text from `text` to `end`. libcsv does not count lines, so it is given one at a time.
 // Returns false if a quote is never closed.
-static bool parse_lines(Parse *parse, const char *text, const char *end, char separator) {
+static bool parse_lines(CsvParser *parse, const char *text, const char *end, char separator) {
   struct csv_parser parser;
   csv_init(&parser, CSV_REPALL_NL);
   csv_set_delim(&parser, (unsigned char)separator);
@@ -72,14 +72,15 @@ static bool parse_lines(Parse *parse, const char *text, const char *end, char se
 }
 
 // A line that may be the header, and how many known columns it has under this separator.
-typedef struct Start {
+typedef struct HeaderLine {
   const char *text;
   size_t line, columns;
   char separator;
-} Start;
+} HeaderLine;
 
-static size_t count_columns(Start start, bool (*is_column)(Arena *, const char *), Arena *arena) {
-  Parse parse = {.arena = arena};
+static size_t count_columns(HeaderLine start, bool (*is_column)(Arena *, const char *),
+                            Arena *arena) {
+  CsvParser parse = {.arena = arena};
   size_t count = 0;
   parse_lines(&parse, start.text, start.text + line_length(start.text), start.separator);
   vec_each(row, &parse.rows)
@@ -87,11 +88,12 @@ static size_t count_columns(Start start, bool (*is_column)(Arena *, const char *
   return count;
 }
 
-static Start find_header(Arena *arena, const char *text, bool (*is_column)(Arena *, const char *)) {
-  Start best = {0};
+static HeaderLine find_header(Arena *arena, const char *text,
+                              bool (*is_column)(Arena *, const char *)) {
+  HeaderLine best = {0};
   for (size_t line = 1; *text; text += line_length(text), line++)
     for (const char *separator = ",;\t"; *separator; separator++) {
-      Start start = {text, line, 0, *separator};
+      HeaderLine start = {text, line, 0, *separator};
       start.columns = count_columns(start, is_column, arena);
       if (start.columns > best.columns) best = start;
     }
@@ -122,9 +124,9 @@ bool table_read(Context *ctx, const char *path, bool (*is_column)(Arena *, const
   *table = (Table){0};
   const char *text = read_text(ctx, path);
   if (!text) return false;
-  Start start = find_header(ctx->arena, text, is_column);
+  HeaderLine start = find_header(ctx->arena, text, is_column);
   if (!start.text) return true;
-  Parse parse = {.arena = ctx->arena, .line = start.line};
+  CsvParser parse = {.arena = ctx->arena, .line = start.line};
   if (!parse_lines(&parse, start.text, strchr(start.text, 0), start.separator))
     return fail(ctx, "bad-csv", "%s:%zu: column %zu opens a quote that is never closed", path,
                 parse.row.line, parse.row.cells.count + 1);

@@ -154,7 +154,7 @@ static bool add_name(cuweld_link *link, const char *expression) {
   Source *source = *vec_last(&link->sources);
   strings_add_once(link->ctx->arena, &source->expressions, own(link, expression));
   source->keyed = false;
-  source->product = (Product){0};
+  source->output = (BuildOutput){0};
   return true;
 }
 
@@ -187,6 +187,6 @@ cuweld_status cuweld_link_add_option(cuweld_link *link, const char *option) {
 }
 
 cuweld_status cuweld_link_finish(cuweld_link *link) {
-  if (link && link->product.code.size) return link->status;
+  if (link && link->output.code.size) return link->status;
   CALL(link, CALL_BUILD, link_finish(link));
 }

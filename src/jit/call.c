@@ -43,7 +43,7 @@ static void forget_failed_call(cuweld_link *link) {
 
 bool call_is_timely(cuweld_link *link, CallKind kind, const char *function) {
   forget_failed_call(link);
-  bool finished = link->product.code.size;
+  bool finished = link->output.code.size;
   if (kind == CALL_ASK || finished == (kind == CALL_USE)) return true;
   return fail(link->ctx, "usage", "%s was called %s cuweld_link_finish", function,
               finished ? "after" : "before");
@@ -62,7 +62,7 @@ static cuweld_status status_of(const Context *ctx) {
 cuweld_status call_leave(cuweld_link *link, CallKind kind, bool ok) {
   cuweld_status status = ok ? CUWELD_OK : status_of(link->ctx);
   if (ok) link->kept = link->ctx->diagnostics.count;
-  if (kind == CALL_BUILD && !link->product.code.size) link->status = status;
+  if (kind == CALL_BUILD && !link->output.code.size) link->status = status;
   fesetenv(&link->caller_environment);
   return status;
 }

@@ -21,7 +21,7 @@ bool link_compile_alone(cuweld_link *link, Source *source) {
       !source_compile(link, source))
     return false;
   report_output(link->ctx, str_format(link->ctx->arena, "NVRTC, compiling %s,", source->name),
-                source->product.log);
+                source->output.log);
   return true;
 }
 
@@ -46,16 +46,16 @@ static Digest final_key(const cuweld_link *link) {
   return key;
 }
 
-static bool build(cuweld_link *link, Product *product) {
+static bool build(cuweld_link *link, BuildOutput *output) {
   Arena *arena = link->ctx->arena;
   if (link->sources.count == 1 && !link->inputs.count) link->sources.items[0]->alone = true;
-  if (!each_source(link, source_compile) || !resolve_and_link(link, product)) return false;
+  if (!each_source(link, source_compile) || !resolve_and_link(link, output)) return false;
   Buffer log = {.arena = arena};
   vec_each(source, &link->sources) {
-    strings_extend(arena, &product->lowered, &(*source)->product.lowered);
-    buffer_add_text(&log, (*source)->product.log);
+    strings_extend(arena, &output->lowered, &(*source)->output.lowered);
+    buffer_add_text(&log, (*source)->output.log);
   }
-  product->log = buffer_text(&log);
+  output->log = buffer_text(&log);
   return true;
 }
 
@@ -80,15 +80,15 @@ bool link_finish(cuweld_link *link) {
   if (!find_tools(link, link->sources.count, true) || !each_source(link, source_make_key))
     return false;
   Digest key = final_key(link);
-  Product product = {0};
-  if (product_get(&link->cache, key, &product)) {
+  BuildOutput output = {0};
+  if (output_recall(&link->cache, key, &output)) {
     link->cached = !ran_nvrtc(link);
   } else {
-    if (!build(link, &product)) return false;
-    if (keys_hold(link)) product_put(&link->cache, key, &product);
+    if (!build(link, &output)) return false;
+    if (keys_hold(link)) output_remember(&link->cache, key, &output);
   }
-  report_output(link->ctx, "NVRTC", product.log);
-  report_all(link->ctx, &product.messages);
-  link->product = product;
+  report_output(link->ctx, "NVRTC", output.log);
+  report_all(link->ctx, &output.messages);
+  link->output = output;
   return true;
 }

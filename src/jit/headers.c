@@ -185,10 +185,10 @@ static void scan_toolkit_file(HeaderScan *scan, Digest *digest, const char *path
 }
 
 bool headers_scan(Context *ctx, const Compilation *compilation, const Strings *toolkit_folders,
-                  Headers *headers) {
+                  HeaderPaths *headers) {
   HeaderScan scan = {.arena = ctx->arena, .standard = standard_headers(ctx->arena)};
   scan_memory(&scan, compilation);
-  *headers = (Headers){0};
+  *headers = (HeaderPaths){0};
   for (size_t i = 0; i < scan.paths.count && !scan.open_ended; i++) {
     const char *path = scan.paths.items[i];
     if (is_toolkits(toolkit_folders, path))

@@ -37,7 +37,7 @@ bool link_find_libraries(cuweld_link *link, unsigned wanted) {
 void link_set_header(cuweld_link *link, const char *name, const char *text) {
   vec_each(source, &link->sources) {
     (*source)->keyed = false;
-    (*source)->product = (Product){0};
+    (*source)->output = (BuildOutput){0};
   }
   vec_each(known, &link->header_names) {
     if (!str_equal(*known, name)) continue;
@@ -56,26 +56,26 @@ Digest link_key(const cuweld_link *link, const char *purpose, NvLibrary maker) {
   return key;
 }
 
-bool product_get(Cache *cache, Digest key, Product *product) {
+bool output_recall(Cache *cache, Digest key, BuildOutput *output) {
   Span value;
   if (!cache_get(cache, key, &value)) return false;
   Reader entry = reader_at(value, 0);
-  Product stored = {.code = entry_read_span(&entry)};
+  BuildOutput stored = {.code = entry_read_span(&entry)};
   stored.lowered = entry_read_strings(cache->ctx->arena, &entry);
   stored.log = read_string(&entry);
   stored.version = read_u32(&entry);
   stored.messages = entry_read_diagnostics(cache->ctx->arena, &entry);
-  if (!entry.failed) *product = stored;
+  if (!entry.failed) *output = stored;
   return !entry.failed;
 }
 
-void product_put(Cache *cache, Digest key, const Product *product) {
+void output_remember(Cache *cache, Digest key, const BuildOutput *output) {
   if (!cache->folder) return;
   Buffer entry = {.arena = cache->ctx->arena};
-  entry_add_span(&entry, product->code);
-  entry_add_strings(&entry, &product->lowered);
-  buffer_add_string(&entry, product->log);
-  buffer_add_u32(&entry, product->version);
-  entry_add_diagnostics(&entry, &product->messages);
+  entry_add_span(&entry, output->code);
+  entry_add_strings(&entry, &output->lowered);
+  buffer_add_string(&entry, output->log);
+  buffer_add_u32(&entry, output->version);
+  entry_add_diagnostics(&entry, &output->messages);
   cache_put(cache, key, buffer_span(&entry));
 }

@@ -36,17 +36,17 @@ const char *link_lowered_expression(const cuweld_link *link, const char *express
   size_t at = 0;
   vec_each(source, &link->sources) {
     vec_each(known, &(*source)->expressions) {
-      if (str_equal(*known, expression)) return link->product.lowered.items[at];
+      if (str_equal(*known, expression)) return link->output.lowered.items[at];
       at++;
     }
   }
   return NULL;
 }
 
-const Cubin *link_cubin(cuweld_link *link) {
+static const Cubin *link_cubin(cuweld_link *link) {
   if (link->cubin) return link->cubin;
   Cubin *cubin = arena_new(link->ctx->arena, Cubin);
-  if (cubin_read(link->ctx, "the linked cubin", link->product.code, cubin)) link->cubin = cubin;
+  if (cubin_read(link->ctx, "the linked cubin", link->output.code, cubin)) link->cubin = cubin;
   return link->cubin;
 }
 

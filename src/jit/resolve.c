@@ -18,10 +18,10 @@ static Span compile_source(void *data, const Module *module) {
 
 static Module *module_of_source(cuweld_link *link, Source *source) {
   Arena *arena = link->ctx->arena;
-  Module *module = module_of_ltoir(arena, source->name, source->product.code);
+  Module *module = module_of_ltoir(arena, source->name, source->output.code);
   source->codegen = codegen_of_nvrtc(arena, &source->options);
   module->codegen = &source->codegen;
-  module->compiler = source->product.version;
+  module->compiler = source->output.version;
   return module;
 }
 
@@ -64,10 +64,10 @@ static bool has_symbol(Arena *arena, const Cubin *cubin, const char *name) {
 }
 
 static bool has_kernel_like(Arena *arena, const Cubin *cubin, const char *pattern) {
-  Strings parts = str_split(arena, pattern, "*");
+  Strings fragments = str_split(arena, pattern, "*");
   vec_each(symbol, &cubin->symbols) {
     bool like = (*symbol)->kind == DEVICE_KERNEL;
-    vec_each(part, &parts) like = like && strstr((*symbol)->name, *part);
+    vec_each(fragment, &fragments) like = like && strstr((*symbol)->name, *fragment);
     if (like) return true;
   }
   return false;
@@ -154,11 +154,11 @@ static void note_lost_family(Context *ctx, Arch asked, Arch linked) {
          arch_name(ctx->arena, "sm_", linked));
 }
 
-bool resolve_and_link(cuweld_link *link, Product *product) {
+bool resolve_and_link(cuweld_link *link, BuildOutput *output) {
   Context *ctx = link->ctx;
   Arch target = resolve_target(link);
-  Jitlink jitlink = {jitlink_backend(), &link->libraries, target,
-                     link->options,     compile_source,   link};
+  JitlinkBackend jitlink = {jitlink_backend(), &link->libraries, target,
+                            link->options,     compile_source,   link};
   Backend *backend = &jitlink.backend;
   LinkOptions options = {.arches = {&target, 1, 1}, .lto = true, .product = PRODUCT_CUBIN};
   DeviceRequest request = {
@@ -177,14 +177,14 @@ bool resolve_and_link(cuweld_link *link, Product *product) {
     return false;
   if (!modules->count)
     return fail(ctx, "usage", "nothing but the device runtime was added to the link");
-  product->code = finished_cubin(link, modules);
-  if (product->code.size) return check_result(link, product->code);
+  output->code = finished_cubin(link, modules);
+  if (output->code.size) return check_result(link, output->code);
   Context *aside = context_aside(ctx);
   DeviceResult result = device_link(aside, &request);
   if (result.ok && !link->is_for_device)
     note_lost_family(aside, target, result.plan.images.items[0].arches.items[0]);
-  product->messages = aside->diagnostics;
-  if (result.ok) product->code = result.plan.images.items[0].code[0];
-  if (!result.ok) report_all(ctx, &product->messages);
-  return result.ok && check_result(link, product->code);
+  output->messages = aside->diagnostics;
+  if (result.ok) output->code = result.plan.images.items[0].code[0];
+  if (!result.ok) report_all(ctx, &output->messages);
+  return result.ok && check_result(link, output->code);
 }

@@ -16,7 +16,7 @@ static bool get_ltoir(cuweld_link *link, const char *name, const void **data, si
   if (!found)
     return fail(link->ctx, "unknown-name", "the link has no source%s%s", name ? " named " : "",
                 name ? name : "");
-  return link_compile_alone(link, found) && hand_out(found->product.code, data, size);
+  return link_compile_alone(link, found) && hand_out(found->output.code, data, size);
 }
 
 cuweld_status cuweld_link_ltoir(cuweld_link *link, const char *source, const void **data,
@@ -29,7 +29,7 @@ int cuweld_link_was_cached(const cuweld_link *link) { return link && link->cache
 
 cuweld_status cuweld_link_cubin(cuweld_link *link, const void **data, size_t *size) {
   CALL(link, CALL_USE,
-       NEEDS(link, data) && NEEDS(link, size) && hand_out(link->product.code, data, size));
+       NEEDS(link, data) && NEEDS(link, size) && hand_out(link->output.code, data, size));
 }
 
 static bool get_lowered(cuweld_link *link, const char *name, const char **lowered) {
@@ -54,7 +54,7 @@ static const char *load_symbol(cuweld_link *link, const char *name, DeviceKind k
            kind == DEVICE_KERNEL ? "kernel" : "variable");
     return NULL;
   }
-  return link_open_gpu(link) && gpu_load(link->gpu, link->product.code) ? symbol->name : NULL;
+  return link_open_gpu(link) && gpu_load(link->gpu, link->output.code) ? symbol->name : NULL;
 }
 
 static bool get_kernel(cuweld_link *link, const char *name, void **function) {

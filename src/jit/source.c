@@ -58,7 +58,7 @@ static Digest memory_key(cuweld_link *link, const Compilation *job) {
 
 // Takes a source's list of headers from the cache, which spares the scan. A stored list is true for
 // as long as nothing has changed at any of its paths.
-static bool recall_headers(cuweld_link *link, Digest key, Headers *headers) {
+static bool recall_headers(cuweld_link *link, Digest key, HeaderPaths *headers) {
   Span value;
   if (!cache_get(&link->cache, key, &value)) return false;
   Reader entry = reader_at(value, 0);
@@ -68,7 +68,8 @@ static bool recall_headers(cuweld_link *link, Digest key, Headers *headers) {
                                                                        toolkit_folders(link)));
 }
 
-static bool list_headers(cuweld_link *link, const Compilation *job, Digest key, Headers *headers) {
+static bool list_headers(cuweld_link *link, const Compilation *job, Digest key,
+                         HeaderPaths *headers) {
   digest_add_text(&key, "headers");
   if (recall_headers(link, key, headers)) return true;
   if (!headers_scan(link->ctx, job, toolkit_folders(link), headers)) return false;
@@ -83,7 +84,7 @@ static bool run_nvrtc(cuweld_link *link, Source *source) {
   Context *ctx = link->ctx;
   Compilation job = compilation_of(link, source, false);
   if (!standard_compile(ctx, &link->libraries, &job)) return false;
-  source->product = (Product){job.code, job.lowered, job.log, .version = job.version};
+  source->output = (BuildOutput){job.code, job.lowered, job.log, .version = job.version};
   source->compiled = true;
   if (job.code.size) return true;
   Diagnostic *error =
@@ -98,29 +99,29 @@ static bool run_nvrtc(cuweld_link *link, Source *source) {
 bool source_make_key(cuweld_link *link, Source *source) {
   if (source->keyed || !link->cache.folder) return true;
   Compilation job = compilation_of(link, source, false);
-  Headers headers = {0};
+  HeaderPaths headers = {0};
   source->key = memory_key(link, &job);
   if (list_headers(link, &job, source->key, &headers)) {
     source->headers = headers;
     digest_add_digest(&source->key, headers.digest);
   } else {
     if (!run_nvrtc(link, source)) return false;
-    digest_add(&source->key, source->product.code);
-    digest_add_text(&source->key, source->product.log);
+    digest_add(&source->key, source->output.code);
+    digest_add_text(&source->key, source->output.log);
   }
   source->keyed = true;
   return true;
 }
 
 bool source_compile(cuweld_link *link, Source *source) {
-  if (source->product.code.size) return true;
+  if (source->output.code.size) return true;
   if (!source->keyed) return run_nvrtc(link, source);
-  if (product_get(&link->cache, source->key, &source->product)) return true;
+  if (output_recall(&link->cache, source->key, &source->output)) return true;
   if (!run_nvrtc(link, source)) return false;
   source->keyed =
       digest_equal(source->headers.digest,
                    headers_digest(link->ctx, &source->headers.paths, toolkit_folders(link)));
-  if (source->keyed && !source->alone) product_put(&link->cache, source->key, &source->product);
+  if (source->keyed && !source->alone) output_remember(&link->cache, source->key, &source->output);
   return true;
 }
 

@@ -1,6 +1,6 @@
 // Calls cuFFT's Device API. Its header, cufft_device.h, is not valid C, so the functions are
 // declared here.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <pthread.h>
 
@@ -26,7 +26,7 @@ struct Cufft {
   int query;
   bool has_query;
   ArenaHold hold;
-  struct Pool *pool;
+  struct DescriptionPool *pool;
 };
 
 static const Import imports[] = {
@@ -47,16 +47,16 @@ static const Import imports[] = {
 
 // The descriptions (handles of requests) that were made with one loaded cuFFT. cuFFT before 12.4
 // cannot destroy a description, so they are kept for the whole process and used again.
-typedef struct Pool {
+typedef struct DescriptionPool {
   void *library;
   VEC(int) descriptions;
-} Pool;
+} DescriptionPool;
 
 // The lock guards the pools, and is held from the start of a query to its end.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jmp_buf pool_exhausted;
 static Arena pool_arena = {.on_exhausted = &pool_exhausted};
-static VEC(Pool) pools;
+static VEC(DescriptionPool) pools;
 
 static bool check(Cufft *cufft, int result) {
   return !result ||
@@ -73,17 +73,17 @@ Cufft *cufft_load(Context *ctx, const NvLibraries *libraries) {
   return !lacking || library_lacks(ctx, libraries, LIBRARY_CUFFT, lacking) ? cufft : NULL;
 }
 
-static Pool *pool_of(void *library) {
+static DescriptionPool *pool_of(void *library) {
   vec_each(pool, &pools) {
     if (pool->library == library) return pool;
   }
-  vec_push(&pool_arena, &pools, (Pool){.library = library});
+  vec_push(&pool_arena, &pools, (DescriptionPool){.library = library});
   return vec_last(&pools);
 }
 
 static int fill_pool(Cufft *cufft, size_t count) {
   if (setjmp(pool_exhausted)) return ALLOCATION_FAILED;
-  Pool *pool = cufft->pool = pool_of(cufft->library);
+  DescriptionPool *pool = cufft->pool = pool_of(cufft->library);
   while (pool->descriptions.count < count) {
     int description = 0, result = cufft->describe(&description);
     if (result) return result;

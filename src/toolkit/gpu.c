@@ -1,6 +1,6 @@
 // Calls the NVIDIA driver, to describe its devices and to load code on the current one. launch.c
 // launches that code.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <dlfcn.h>
 

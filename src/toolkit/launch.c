@@ -1,6 +1,6 @@
 // Launches a kernel through the driver. The driver refuses nearly every bad launch as an "invalid
 // argument", so after a refusal this file finds which limit the launch exceeds, and names it.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -36,27 +36,27 @@ static const Import imports[] = {
     {"cuLaunchKernelEx", offsetof(Gpu, launch)},
 };
 
-typedef struct Attempt {
+typedef struct LaunchAttempt {
   Gpu *gpu;
   Arena *arena;
   void *function;
   const Launch *launch;
   LaunchConfig config;
   LaunchAttribute attributes[2];
-} Attempt;
+} LaunchAttempt;
 
 static uint64_t volume(const unsigned *extents) {
   return (uint64_t)extents[0] * extents[1] * extents[2];
 }
 
-static unsigned of_device(const Attempt *attempt, int attribute) {
+static unsigned of_device(const LaunchAttempt *attempt, int attribute) {
   int device = 0, value = 0;
   attempt->gpu->current_device(&device);
   attempt->gpu->attribute(&value, attribute, device);
   return (unsigned)value;
 }
 
-static unsigned of_function(const Attempt *attempt, int attribute) {
+static unsigned of_function(const LaunchAttempt *attempt, int attribute) {
   int value = 0;
   attempt->gpu->get_function_attribute(&value, attribute, attempt->function);
   return (unsigned)value;
@@ -65,8 +65,8 @@ static unsigned of_function(const Attempt *attempt, int attribute) {
 // Each exceeded_ function returns a sentence about the limit that the launch exceeds, or NULL if
 // the launch is within it.
 
-static const char *passed_extents(const Attempt *attempt, const char *what, const unsigned *extents,
-                                  int first) {
+static const char *exceeded_extents(const LaunchAttempt *attempt, const char *what,
+                                    const unsigned *extents, int first) {
   for (int i = 0; i < 3; i++) {
     unsigned most = of_device(attempt, first + i);
     if (!extents[i] || extents[i] > most)
@@ -76,7 +76,7 @@ static const char *passed_extents(const Attempt *attempt, const char *what, cons
   return NULL;
 }
 
-static const char *passed_block(const Attempt *attempt) {
+static const char *exceeded_block(const LaunchAttempt *attempt) {
   uint64_t threads = volume(attempt->launch->block);
   unsigned most = of_device(attempt, DEVICE_THREADS), own = of_function(attempt, FUNCTION_THREADS);
   if (threads > most)
@@ -88,14 +88,14 @@ static const char *passed_block(const Attempt *attempt) {
         "a block has %" PRIu64
         " threads, and the kernel allows %u, by its __launch_bounds__ or its %u registers a thread",
         threads, own, of_function(attempt, FUNCTION_REGISTERS));
-  return passed_extents(attempt, "block", attempt->launch->block, DEVICE_BLOCK_X);
+  return exceeded_extents(attempt, "block", attempt->launch->block, DEVICE_BLOCK_X);
 }
 
-static const char *passed_grid(const Attempt *attempt) {
-  return passed_extents(attempt, "grid", attempt->launch->grid, DEVICE_GRID_X);
+static const char *exceeded_grid(const LaunchAttempt *attempt) {
+  return exceeded_extents(attempt, "grid", attempt->launch->grid, DEVICE_GRID_X);
 }
 
-static const char *passed_shared(const Attempt *attempt) {
+static const char *exceeded_shared(const LaunchAttempt *attempt) {
   unsigned own = of_function(attempt, FUNCTION_STATIC_SHARED),
            most = of_device(attempt, DEVICE_SHARED);
   if (attempt->launch->shared_bytes <= most - own) return NULL;
@@ -109,7 +109,7 @@ static const char *extents_text(Arena *arena, const unsigned *extents) {
   return str_format(arena, "%u x %u x %u", extents[0], extents[1], extents[2]);
 }
 
-static const char *passed_cluster(const Attempt *attempt) {
+static const char *exceeded_cluster(const LaunchAttempt *attempt) {
   Arena *arena = attempt->arena;
   unsigned own[3];
   for (int i = 0; i < 3; i++) own[i] = of_function(attempt, FUNCTION_CLUSTER_X + i);
@@ -135,7 +135,7 @@ static const char *passed_cluster(const Attempt *attempt) {
                     volume(cluster), most);
 }
 
-static const char *passed_residency(const Attempt *attempt) {
+static const char *exceeded_residency(const LaunchAttempt *attempt) {
   const Launch *launch = attempt->launch;
   if (!launch->cooperative) return NULL;
   if (!of_device(attempt, DEVICE_HAS_COOPERATIVE)) return "this GPU has no cooperative launches";
@@ -151,26 +151,26 @@ static const char *passed_residency(const Attempt *attempt) {
                     volume(launch->grid), (unsigned)each * processors, each, processors);
 }
 
-static void name_limit(const Attempt *attempt, Diagnostic *error) {
-  static const char *(*const limits[])(const Attempt *) = {passed_block, passed_grid, passed_shared,
-                                                           passed_cluster, passed_residency};
+static void name_limit(const LaunchAttempt *attempt, Diagnostic *error) {
+  static const char *(*const limits[])(const LaunchAttempt *) = {
+      exceeded_block, exceeded_grid, exceeded_shared, exceeded_cluster, exceeded_residency};
   // After a kernel's fault the driver answers no question, and every limit would read as 0.
   if (!of_function(attempt, FUNCTION_THREADS) || !of_device(attempt, DEVICE_THREADS)) return;
-  const char *passed = NULL;
-  for (size_t i = 0; i < countof(limits) && !passed; i++) passed = limits[i](attempt);
-  if (passed) report_detail(attempt->gpu->ctx, error, "%s", passed);
+  const char *exceeded = NULL;
+  for (size_t i = 0; i < countof(limits) && !exceeded; i++) exceeded = limits[i](attempt);
+  if (exceeded) report_detail(attempt->gpu->ctx, error, "%s", exceeded);
 }
 
 // Asks the driver to allow the kernel as much dynamic shared memory as the launch needs. A kernel
 // gets more than 48 KiB only by asking for it.
-static int allow_shared(const Attempt *attempt) {
+static int allow_shared(const LaunchAttempt *attempt) {
   size_t bytes = attempt->launch->shared_bytes;
   if (!bytes || bytes <= of_function(attempt, FUNCTION_DYNAMIC_SHARED)) return 0;
   return attempt->gpu->set_function_attribute(attempt->function, FUNCTION_DYNAMIC_SHARED,
                                               bytes < INT_MAX ? (int)bytes : INT_MAX);
 }
 
-static int start(Attempt *attempt) {
+static int start(LaunchAttempt *attempt) {
   const Launch *launch = attempt->launch;
   LaunchConfig *config = &attempt->config;
   *config = (LaunchConfig){
@@ -197,7 +197,7 @@ bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch) {
   if (lacking)
     return fail(gpu->ctx, "no-gpu",
                 "libcuda.so.1 has no %s: a driver for CUDA 12.0 or later is needed", lacking);
-  Attempt attempt = {gpu, gpu->ctx->arena, .launch = launch};
+  LaunchAttempt attempt = {gpu, gpu->ctx->arena, .launch = launch};
   if (!gpu_function(gpu, symbol, &attempt.function)) return false;
   if (driver_check(gpu, allow_shared(&attempt), "give that much shared memory to", symbol) &&
       driver_check(gpu, start(&attempt), "launch", symbol))

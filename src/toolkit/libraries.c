@@ -1,5 +1,5 @@
 // Finds NVIDIA's shared libraries without loading them, and loads them when they are needed.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -24,12 +24,12 @@ static const struct {
     [LIBRARY_MATHDX_NVRTC] = {"NVRTC", "libnvrtc.so.13", "13", "'cuda-toolkit[nvrtc]==13.*'"},
 };
 
-typedef struct Finding {
+typedef struct LibrarySearch {
   // Masks of the libraries that one toolkit must have, and of those that any toolkit so far had.
   unsigned wanted, seen;
   NvLibraries libraries;
   Strings old; // The files that were passed over as too old
-} Finding;
+} LibrarySearch;
 
 static Elf64_Shdr section_header(Span file, const Elf64_Ehdr *header, uint64_t index) {
   Elf64_Shdr section;
@@ -60,26 +60,26 @@ static bool has_marker(Context *ctx, const char *path, const char *marker) {
 }
 
 static bool has_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
-  Finding *finding = data;
-  finding->libraries = (NvLibraries){.toolkit = toolkit};
+  LibrarySearch *sought = data;
+  sought->libraries = (NvLibraries){.toolkit = toolkit};
   unsigned found = 0;
   for (NvLibrary library = 0; library < LIBRARY_COUNT; library++) {
-    if (!(finding->wanted & 1U << library)) continue;
+    if (!(sought->wanted & 1U << library)) continue;
     const char *path = toolkit_library(ctx->arena, toolkit, known[library].file);
     if (path && known[library].marker && !has_marker(ctx, path, known[library].marker)) {
-      strings_add_once(ctx->arena, &finding->old, path);
+      strings_add_once(ctx->arena, &sought->old, path);
     } else if (path) {
-      finding->libraries.paths[library] = path;
+      sought->libraries.paths[library] = path;
       found |= 1U << library;
     }
   }
-  finding->seen |= found;
-  return found == finding->wanted;
+  sought->seen |= found;
+  return found == sought->wanted;
 }
 
 // Treats the folders of LD_LIBRARY_PATH as one more toolkit, since a program may be shipped with
 // the libraries alone.
-static bool search_library_path(Context *ctx, Finding *finding, Strings *looked) {
+static bool search_library_path(Context *ctx, LibrarySearch *sought, Strings *looked) {
   Toolkit *loose = arena_new(ctx->arena, Toolkit);
   *loose = (Toolkit){.root = "LD_LIBRARY_PATH", .origin = "LD_LIBRARY_PATH"};
   loose->library_folders = str_split(ctx->arena, getenv("LD_LIBRARY_PATH"), ":");
@@ -90,7 +90,7 @@ static bool search_library_path(Context *ctx, Finding *finding, Strings *looked)
       vec_push(ctx->arena, &loose->include_folders, headers);
     vec_push(ctx->arena, looked, str_format(ctx->arena, "%s (LD_LIBRARY_PATH)", *folder));
   }
-  return has_wanted(ctx, loose, finding);
+  return has_wanted(ctx, loose, sought);
 }
 
 static void suggest_package(Context *ctx, Diagnostic *error, NvLibrary library) {
@@ -98,41 +98,41 @@ static void suggest_package(Context *ctx, Diagnostic *error, NvLibrary library) 
              known[library].packages);
 }
 
-static void report_missing(Context *ctx, const Finding *finding, const Strings *looked) {
-  unsigned missing = finding->wanted & ~finding->seen;
+static void report_missing(Context *ctx, const LibrarySearch *sought, const Strings *looked) {
+  unsigned missing = sought->wanted & ~sought->seen;
   for (NvLibrary library = 0; library < LIBRARY_COUNT; library++) {
-    if (!((missing ? missing : finding->wanted) & 1U << library)) continue;
+    if (!((missing ? missing : sought->wanted) & 1U << library)) continue;
     Diagnostic *error =
         report(ctx, SEVERITY_ERROR, "missing-tool", "%s %s is needed, and %s %s",
                known[library].title, known[library].version,
                missing ? "cuweld found no such" : "the toolkits with the other libraries have no",
                known[library].file);
     if (known[library].marker)
-      vec_each(path, &finding->old)
+      vec_each(path, &sought->old)
         report_detail(ctx, error, "%s is too old: it has no %s", *path, known[library].feature);
     vec_each(place, looked) report_detail(ctx, error, "looked at %s", *place);
     suggest_package(ctx, error, library);
   }
 }
 
-static bool search(Context *ctx, const char *home, Finding *finding, Strings *looked) {
-  return toolkit_search(ctx, home, has_wanted, finding, looked) ||
-         (!home && search_library_path(ctx, finding, looked));
+static bool search(Context *ctx, const char *home, LibrarySearch *sought, Strings *looked) {
+  return toolkit_search(ctx, home, has_wanted, sought, looked) ||
+         (!home && search_library_path(ctx, sought, looked));
 }
 
 bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries) {
-  Finding finding = {.wanted = wanted};
+  LibrarySearch sought = {.wanted = wanted};
   Strings looked = {0};
-  if (!search(ctx, home, &finding, &looked)) {
-    report_missing(ctx, &finding, &looked);
+  if (!search(ctx, home, &sought, &looked)) {
+    report_missing(ctx, &sought, &looked);
     return false;
   }
-  *libraries = finding.libraries;
+  *libraries = sought.libraries;
   return true;
 }
 
-static bool search_from(Context *ctx, const char *home, Finding *finding, Strings *looked) {
-  return (home && search(ctx, home, finding, looked)) || search(ctx, NULL, finding, looked);
+static bool search_from(Context *ctx, const char *home, LibrarySearch *sought, Strings *looked) {
+  return (home && search(ctx, home, sought, looked)) || search(ctx, NULL, sought, looked);
 }
 
 // Returns the pip package of the NVRTC that libmathdx should use. A link refuses LTO-IR from an
@@ -146,7 +146,8 @@ static const char *nvrtc_package(Context *ctx, const char *home) {
 
 bool libraries_find_mathdx(Context *ctx, const char *home, const Toolkit *toolkit,
                            NvLibraries *libraries) {
-  Finding mathdx = {.wanted = 1U << LIBRARY_MATHDX}, nvrtc = {.wanted = 1U << LIBRARY_MATHDX_NVRTC};
+  LibrarySearch mathdx = {.wanted = 1U << LIBRARY_MATHDX},
+                nvrtc = {.wanted = 1U << LIBRARY_MATHDX_NVRTC};
   Strings looked = {0};
   bool has_mathdx = search_from(ctx, home, &mathdx, &looked);
   bool has_nvrtc = (toolkit && has_wanted(ctx, toolkit, &nvrtc)) ||
@@ -166,9 +167,9 @@ bool libraries_find_mathdx(Context *ctx, const char *home, const Toolkit *toolki
 }
 
 bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries) {
-  Finding finding = {.wanted = wanted};
-  if (!toolkit || !has_wanted(ctx, toolkit, &finding)) return false;
-  *libraries = finding.libraries;
+  LibrarySearch sought = {.wanted = wanted};
+  if (!toolkit || !has_wanted(ctx, toolkit, &sought)) return false;
+  *libraries = sought.libraries;
   return true;
 }
 

@@ -1,6 +1,6 @@
 // Calls libmathdx. Its functions and constants are declared here, so that cuweld builds without
 // libmathdx's headers.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 typedef long long Handle;
 
@@ -139,20 +139,20 @@ bool mathdx_shape(const Mathdx *mathdx, const MathdxFft *fft, MathdxShape *shape
 
 // The handles that one compile holds in libmathdx. They are released even if cuweld's memory runs
 // out.
-typedef struct Compile {
+typedef struct CompileHandles {
   const Mathdx *mathdx;
   Handle code, *descriptions;
   size_t count;
-} Compile;
+} CompileHandles;
 
 static void release(void *data) {
-  const Compile *compile = data;
+  const CompileHandles *compile = data;
   if (compile->code) compile->mathdx->destroy_code(compile->code);
   for (size_t i = 0; i < compile->count; i++)
     if (compile->descriptions[i]) compile->mathdx->destroy_description(compile->descriptions[i]);
 }
 
-static int run_compile(Compile *compile, const MathdxFunctions *functions, Span *ltoir) {
+static int run_compile(CompileHandles *compile, const MathdxFunctions *functions, Span *ltoir) {
   const Mathdx *mathdx = compile->mathdx;
   int result = mathdx->create_code(&compile->code);
   if (!result)
@@ -186,7 +186,8 @@ static bool report_failure(const Mathdx *mathdx, int result) {
 
 bool mathdx_compile(const Mathdx *mathdx, const MathdxFunctions *functions, Span *ltoir) {
   Arena *arena = mathdx->ctx->arena;
-  Compile compile = {mathdx, 0, arena_array(arena, Handle, functions->count), functions->count};
+  CompileHandles compile = {mathdx, 0, arena_array(arena, Handle, functions->count),
+                            functions->count};
   ArenaHold hold = {.release = release, .data = &compile};
   arena_hold(arena, &hold);
   int result = run_compile(&compile, functions, ltoir);

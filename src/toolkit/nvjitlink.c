@@ -1,5 +1,5 @@
 // Calls nvJitLink, NVIDIA's library for linking device code in memory.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <dlfcn.h>
 
@@ -63,7 +63,7 @@ static Span fetch(Arena *arena, void *handle, const struct Output *output) {
   return span_of(bytes, size && output->get(handle, bytes) == 0 ? size : 0);
 }
 
-static int run(JitLink *link, Linkage *job) {
+static int run(JitLink *link, JitLinkJob *job) {
   int result = link->create(&link->handle, (uint32_t)job->options.count, job->options.items);
   vec_each(piece, &job->pieces) {
     if (result) break;
@@ -74,18 +74,18 @@ static int run(JitLink *link, Linkage *job) {
   return result ? result : link->complete(link->handle);
 }
 
-bool nvjitlink_run(Context *ctx, const NvLibraries *libraries, Linkage *linkage) {
+bool nvjitlink_run(Context *ctx, const NvLibraries *libraries, JitLinkJob *job) {
   Arena *arena = ctx->arena;
   JitLink link = {0};
-  if (!load(ctx, libraries, &link, &linkage->version)) return false;
+  if (!load(ctx, libraries, &link, &job->version)) return false;
   arena_hold(arena, &(ArenaHold){.release = destroy_handle, .data = &link});
-  int result = run(&link, linkage);
+  int result = run(&link, job);
   const char *errors = (const char *)fetch(arena, link.handle, &link.errors).data;
   const char *notes = (const char *)fetch(arena, link.handle, &link.notes).data;
-  if (!result) linkage->code = fetch(arena, link.handle, &link.cubin);
+  if (!result) job->code = fetch(arena, link.handle, &link.cubin);
   arena_release(arena);
-  linkage->log = str_format(arena, "%s%s", notes, errors);
-  linkage->outdated = result == OUTDATED_LIBRARY;
-  if (result && !*linkage->log) linkage->log = str_format(arena, "nvJitLink's error %d", result);
+  job->log = str_format(arena, "%s%s", notes, errors);
+  job->outdated = result == OUTDATED_LIBRARY;
+  if (result && !*job->log) job->log = str_format(arena, "nvJitLink's error %d", result);
   return true;
 }

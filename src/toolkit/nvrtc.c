@@ -1,5 +1,5 @@
 // Calls NVRTC, NVIDIA's library for compiling CUDA source in memory.
-#include "toolkit/toolkit.h"
+#include "toolkit/private.h"
 
 #include <dlfcn.h>
 

@@ -82,10 +82,10 @@ static Toolkit *describe(Context *ctx, const char *root, const char *origin) {
   // beside nvidia/cuda_nvcc.
   if (str_ends(root, "/nvidia/cuda_nvcc") || str_ends(root, "/nvidia/cuda_runtime")) {
     const char *parent = path_glob_quote(arena, path_folder(arena, root));
-    Strings parts = path_glob(arena, path_join(arena, parent, "*"));
-    vec_each(part, &parts) {
-      if (!str_equal(*part, root) && !str_starts(path_base(*part), "cu1"))
-        add_layout(arena, toolkit, *part);
+    Strings packages = path_glob(arena, path_join(arena, parent, "*"));
+    vec_each(package, &packages) {
+      if (!str_equal(*package, root) && !str_starts(path_base(*package), "cu1"))
+        add_layout(arena, toolkit, *package);
     }
   }
   toolkit->version = read_version(ctx, toolkit);
@@ -197,31 +197,31 @@ const Toolkit *toolkit_search(Context *ctx, const char *home,
   return search.found;
 }
 
-typedef struct Wanted {
+typedef struct WantedTool {
   const char *tool;
   unsigned version;
-} Wanted;
+} WantedTool;
 
 static bool is_wanted(Context *ctx, const Toolkit *toolkit, void *data) {
-  const Wanted *wanted = data;
+  const WantedTool *wanted = data;
   return toolkit->version >= wanted->version && toolkit_tool(ctx->arena, toolkit, wanted->tool);
 }
 
 const Toolkit *toolkit_try(Context *ctx, const char *home, const char *tool, unsigned version) {
   Strings looked = {0};
-  return toolkit_search(ctx, home, is_wanted, &(Wanted){tool, version}, &looked);
+  return toolkit_search(ctx, home, is_wanted, &(WantedTool){tool, version}, &looked);
 }
 
 const Toolkit *toolkit_beside_cuweld(Context *ctx, const char *tool) {
   ToolkitSearch search = {
-      .ctx = ctx, .accept = is_wanted, .data = &(Wanted){tool, 0}, .looked = &(Strings){0}};
+      .ctx = ctx, .accept = is_wanted, .data = &(WantedTool){tool, 0}, .looked = &(Strings){0}};
   try_beside_cuweld(&search);
   return search.found;
 }
 
 const Toolkit *toolkit_find(Context *ctx, const char *home, const char *tool) {
   Strings looked = {0};
-  const Toolkit *toolkit = toolkit_search(ctx, home, is_wanted, &(Wanted){tool, 0}, &looked);
+  const Toolkit *toolkit = toolkit_search(ctx, home, is_wanted, &(WantedTool){tool, 0}, &looked);
   if (toolkit) return toolkit;
   Diagnostic *error =
       report(ctx, SEVERITY_ERROR, "no-toolkit", "found no CUDA toolkit with %s", tool);

@@ -1,136 +1,64 @@
-// What other rooms may call of the `toolkit` room.
+// The `toolkit` room finds NVIDIA's software and calls its libraries. A *toolkit* is one CUDA
+// release in one folder, laid out as NVIDIA's installer, Debian, conda or pip has it. Any of its
+// programs, libraries and headers may be absent. Versions are written as one number, such as 131
+// for CUDA 13.1.
+//
+// Libraries are opened with dlopen, so cuweld builds without them and one binary serves every
+// release. Each has a file here that wraps its C interface, and decides nothing.
+//
+// Wherever a function takes `home`, that is the value of --cuda-home, or NULL.
 #pragma once
 #include "base/base.h"
 
-// ---- driver ----
-// What gpu.c and launch.c share: the driver's functions, declared here so that no CUDA is needed to
-// build.
-
-// CUlaunchAttribute and CUlaunchConfig.
-typedef struct LaunchAttribute {
-  unsigned id, padding, values[16];
-} LaunchAttribute;
-
-typedef struct LaunchConfig {
-  unsigned grid[3], block[3], shared_bytes;
-  void *stream;
-  LaunchAttribute *attributes;
-  unsigned attribute_count;
-} LaunchConfig;
-
-typedef struct Gpu {
-  int (*init)(unsigned flags);
-  int (*error_text)(int result, const char **text);
-  int (*first_device)(int *device, int ordinal);
-  int (*attribute)(int *value, int attribute, int device);
-  int (*current_device)(int *device);
-  int (*current_context)(void **context);
-  int (*set_context)(void *context);
-  int (*retain_primary)(void **context, int device);
-  int (*load)(void **library, const void *code, void *, void *, unsigned, void *, void *, unsigned);
-  int (*unload)(void *library);
-  int (*kernel)(void **kernel, void *library, const char *name);
-  int (*function)(void **function, void *kernel);
-  int (*variable)(void **address, size_t *size, void *library, const char *name);
-
-  // These are imported at the first launch.
-  int (*get_function_attribute)(int *value, int attribute, void *function);
-  int (*set_function_attribute)(void *function, int attribute, int value);
-  int (*resident_blocks)(int *count, void *function, int threads, size_t shared_bytes);
-  int (*largest_cluster)(int *size, void *function, const LaunchConfig *config);
-  int (*launch)(const LaunchConfig *config, void *function, void **arguments, void **extra);
-
-  Context *ctx;
-  void *handle, *library;
-} Gpu;
-
-// Unless `result` is 0, reports "the driver cannot VERB SUBJECT" and is false.
-bool driver_check(Gpu *gpu, int result, const char *verb, const char *subject);
-
-// ---- gpu.c ----
-
-typedef struct Gpu Gpu;
-typedef VEC(unsigned) GpuNumbers;
-
-// Starts the driver. NULL after reporting why there is no GPU.
-Gpu *gpu_open(Context *ctx);
-// Of the calling thread's device, or the first: 90 for sm_90.
-bool gpu_architecture(Gpu *gpu, unsigned *number);
-// Adds that of each device that the driver shows.
-bool gpu_all_architectures(Gpu *gpu, GpuNumbers *numbers);
-// Loads the one image of this Gpu, until the context is freed. `cubin` must last as long.
-bool gpu_load(Gpu *gpu, Span cubin);
-// These two answer for the calling thread's CUDA context. A thread that has none gets the first
-// device's primary context, as it would from the CUDA runtime.
-bool gpu_function(Gpu *gpu, const char *symbol, void **function);
-bool gpu_variable(Gpu *gpu, const char *symbol, void **address, size_t *size);
-
-// ---- toolkit.c ----
+// ---- Finding a toolkit (toolkit.c) ----
 
 typedef struct Toolkit {
   const char *root;
   const char *origin; // What led to it, such as "CUDA_HOME"
   Strings tool_folders, library_folders, include_folders;
-  unsigned version; // 131 for CUDA 13.1, or 0 if its headers are not installed
+  unsigned version; // 0 if its headers, which tell the version, are not installed
 } Toolkit;
 
-// Visits the places where a toolkit may be, best first, until `accept` is true. `home` is the value
-// of --cuda-home, which is then the only place, or NULL. `looked` gets each place that was tried.
+// Visits the places where a toolkit may be, best first, and returns the first toolkit for which
+// `accept` is true, or NULL. A `home` is the only place. Each place is added to `looked`.
 const Toolkit *toolkit_search(Context *ctx, const char *home,
                               bool (*accept)(Context *, const Toolkit *, void *), void *data,
                               Strings *looked);
-// The first toolkit that has `tool` and is at least of `version`, or NULL. Reports nothing.
+// Returns the first toolkit that has `tool` and is at least of `version`, or NULL. Reports nothing.
 const Toolkit *toolkit_try(Context *ctx, const char *home, const char *tool, unsigned version);
-// The same, in the pip or conda environment that holds cuweld and nowhere else.
+// Returns a toolkit with `tool` from the pip or conda environment that holds cuweld, or NULL.
 const Toolkit *toolkit_beside_cuweld(Context *ctx, const char *tool);
-// The first toolkit that has `tool`. NULL after reporting where cuweld looked.
+// Returns the first toolkit that has `tool`, or NULL after reporting where cuweld looked.
 const Toolkit *toolkit_find(Context *ctx, const char *home, const char *tool);
-
-// The toolkit whose runtime is in this folder, or NULL.
+// Returns the toolkit whose CUDA runtime library is in this folder, or NULL.
 const Toolkit *toolkit_of_libraries(Context *ctx, const char *folder);
-bool toolkit_is_from_pip(const Toolkit *toolkit); // By its layout, whatever led to it
-// True too if either is unknown, which is 0.
-bool toolkit_has_major(const Toolkit *toolkit, unsigned major);
-bool is_runtime_file(const char *path);                      // libcudart, shared or static
-unsigned runtime_file_major(Context *ctx, const char *path); // 0 if nothing tells
 
-// Each of these gives a path or NULL, and reports nothing.
+// ---- What a toolkit holds (toolkit.c) ----
+
+// These three return the path of one of the toolkit's files, or NULL, and report nothing.
 const char *toolkit_tool(Arena *arena, const Toolkit *toolkit, const char *name);
-// A file such as "libcudart_static.a". For "libcudart.so" it may give "libcudart.so.13", since
-// pip's packages hold no name without a version.
-const char *toolkit_library(Arena *arena, const Toolkit *toolkit, const char *file);
 const char *toolkit_header(Arena *arena, const Toolkit *toolkit, const char *file);
-// toolkit_tool, with an error that says how to get a missing one.
+// `file` is a name such as "libcudart_static.a". For "libcudart.so" the result may be
+// "libcudart.so.13", since pip's packages hold no name without a version.
+const char *toolkit_library(Arena *arena, const Toolkit *toolkit, const char *file);
+// Returns a program's path as toolkit_tool does, but reports a missing one, with how to get it.
 const char *toolkit_require_tool(Context *ctx, const Toolkit *toolkit, const char *name);
 
-const char *toolkit_version_text(Arena *arena, unsigned version); // "13.1"
-// The number of the oldest architecture that it compiles and links for, or 0 if any may be tried.
+// Whether the toolkit has pip's layout, however it was found.
+bool toolkit_is_from_pip(const Toolkit *toolkit);
+// Whether the toolkit is of this major version. It is also true if either version is 0, unknown.
+bool toolkit_has_major(const Toolkit *toolkit, unsigned major);
+// Returns a version as text, such as "13.1".
+const char *toolkit_version_text(Arena *arena, unsigned version);
+// Returns the oldest architecture that the toolkit compiles and links for, as 75 for sm_75, or 0 if
+// any may be tried.
 unsigned toolkit_oldest_arch(const Toolkit *toolkit);
+// Whether a path names the CUDA runtime, libcudart, either shared or static.
+bool is_runtime_file(const char *path);
+// Returns the major version of such a file, from its name or its toolkit, or 0 if neither tells.
+unsigned runtime_file_major(Context *ctx, const char *path);
 
-// ---- cupti.c ----
-
-#define CUPTI_FIX                                                                                  \
-  "install it with `pip install nvidia-cuda-cupti`, conda's cuda-cupti or the toolkit's "          \
-  "installer, or name its libcupti.so in CUWELD_CUPTI"
-
-// The path of the library, or NULL. `home` is the value of --cuda-home, or NULL. `looked` gets each
-// place that was tried. Reports nothing.
-const char *cupti_find(Context *ctx, const char *home, Strings *looked);
-
-// ---- launch.c ----
-
-typedef struct Launch {
-  const unsigned *grid, *block; // Three each
-  size_t shared_bytes;
-  void *stream;
-  void **arguments;
-  const unsigned *cluster; // Three, or NULL
-  bool cooperative;
-} Launch;
-
-bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch);
-
-// ---- libraries.c ----
+// ---- Finding NVIDIA's libraries (libraries.c, cupti.c) ----
 
 typedef enum NvLibrary {
   LIBRARY_NVRTC,
@@ -143,46 +71,92 @@ typedef enum NvLibrary {
 
 typedef struct NvLibraries {
   const Toolkit *toolkit;
-  const char *paths[LIBRARY_COUNT]; // NULL for one that the toolkit lacks
+  const char *paths[LIBRARY_COUNT]; // NULL for one that the toolkit lacks, or that was not sought
 } NvLibraries;
 
-// Finds the first toolkit that has every library of `wanted`, a mask of 1 << NvLibrary. cuFFT
-// counts only if it has the Device API. A `home` is the only place to look; without one, the
-// folders of LD_LIBRARY_PATH follow the usual places.
+// Finds the first toolkit that has every library of `wanted`, a mask of 1 << NvLibrary, or reports
+// what is missing. cuFFT counts only if it has the Device API. A `home` is the only place to look;
+// without one, the folders of LD_LIBRARY_PATH follow the usual places.
 bool libraries_find(Context *ctx, const char *home, unsigned wanted, NvLibraries *libraries);
-// Finds libmathdx and its NVRTC. No toolkit includes libmathdx, so `home` is here only the first
-// place to look. The NVRTC is that of `toolkit`, which may be NULL, if it has one.
+// Finds libmathdx and an NVRTC for it, or reports what is missing. No toolkit includes libmathdx,
+// so here `home` is only the first place to look. If `toolkit`, which may be NULL, has an NVRTC,
+// that one is used.
 bool libraries_find_mathdx(Context *ctx, const char *home, const Toolkit *toolkit,
                            NvLibraries *libraries);
-// Whether `toolkit`, which may be NULL, has them. Reports nothing.
+// Sets `libraries` if `toolkit`, which may be NULL, has all of `wanted`. Reports nothing.
 bool libraries_in(Context *ctx, const Toolkit *toolkit, unsigned wanted, NvLibraries *libraries);
-// Adds what tells this build of the library from any other.
+// Adds a library's path, size and time to a cache key, to tell this build of it from any other.
 void digest_add_library(Digest *digest, const NvLibraries *libraries, NvLibrary library);
 
-// A function's name, and the offset of its pointer in a table.
-typedef struct Import {
+#define CUPTI_FIX                                                                                  \
+  "install it with `pip install nvidia-cuda-cupti`, conda's cuda-cupti or the toolkit's "          \
+  "installer, or name its libcupti.so in CUWELD_CUPTI"
+
+// Returns the path of CUPTI, the library that times kernels, or NULL. Each place that was tried is
+// added to `looked`. Reports nothing.
+const char *cupti_find(Context *ctx, const char *home, Strings *looked);
+
+// ---- Compiling with NVRTC (nvrtc.c) ----
+
+// One run of NVRTC. The caller sets the first group of fields, and nvrtc_compile the second.
+typedef struct Compilation {
+  const char *name, *text;
+  Strings header_names, header_texts;
+  Strings options;
+  Strings expressions; // The templates to instantiate, such as "scale<float>"
+  bool to_cubin;       // The result is a cubin, and not LTO-IR
+
+  Span code;       // Empty if NVRTC refused the source
+  Strings lowered; // The mangled name of each expression
+  const char *log;
+  unsigned version; // NVRTC's own
+} Compilation;
+
+// Returns false after reporting that NVRTC could not be used. A source that NVRTC refuses is not
+// reported here.
+bool nvrtc_compile(Context *ctx, const NvLibraries *libraries, Compilation *compilation);
+
+// ---- Linking with nvJitLink (nvjitlink.c) ----
+
+// The kinds of input, with nvJitLink's own numbers.
+typedef enum PieceKind { PIECE_CUBIN = 1, PIECE_PTX, PIECE_LTOIR, PIECE_FATBIN } PieceKind;
+
+// One input of nvJitLink.
+typedef struct JitPiece {
+  PieceKind kind;
   const char *name;
-  size_t offset;
-} Import;
+  Span bytes; // PTX must be followed by a NUL
+  bool is_lto;
+} JitPiece;
 
-// A library stays loaded until the process ends: NVIDIA's are slow to start and unsafe to unload.
-void *library_load(Context *ctx, const NvLibraries *libraries, NvLibrary library);
-// Fills in `table`, and returns the first name that the library lacks, or NULL.
-const char *library_import(void *handle, const Import *imports, size_t count, void *table);
-// Reports that the library lacks `function`, with the version that is needed. Returns false.
-bool library_lacks(Context *ctx, const NvLibraries *libraries, NvLibrary library,
-                   const char *function);
+// One run of nvJitLink. The caller sets the first group of fields, and nvjitlink_run the second.
+typedef struct JitLinkJob {
+  Strings options;
+  VEC(JitPiece) pieces;
 
-// ---- cufft.c ----
-// cuFFT's Device API, which hands out FFTs as device functions in LTO-IR.
+  Span code; // The cubin. There may be one even though the log tells of an error
+  const char *log;
+  const JitPiece *refused; // The piece that nvJitLink would not take, if any
+  bool outdated;           // nvJitLink's status says that an input is newer than itself
+  unsigned version;        // nvJitLink's own
+} JitLinkJob;
 
-// In the order, and with the values, of cuFFT's own traits.
+// Returns false after reporting that nvJitLink could not be used. A link that fails is not reported
+// here.
+bool nvjitlink_run(Context *ctx, const NvLibraries *libraries, JitLinkJob *job);
+
+// ---- FFTs from cuFFT (cufft.c) ----
+// cuFFT's Device API hands out FFTs as device functions in LTO-IR. A *query* asks for several FFTs
+// at once, and each of its *requests* is answered with a list of implementations.
+
+// One request. The fields have the order and the values of cuFFT's own traits.
 typedef struct CufftTraits {
   long long size, inverse, precision, type, sm, elements_per_thread;
 } CufftTraits;
 
 enum { CUFFT_TRAIT_C2C, CUFFT_TRAIT_C2R, CUFFT_TRAIT_R2C };
 
+// One implementation, with the figures that a kernel needs to call it.
 typedef struct CufftFunction {
   int handle;
   unsigned elements_per_thread, storage_size, shared_bytes_per_fft, threads_per_fft, ffts_per_block;
@@ -194,25 +168,27 @@ typedef struct Cufft Cufft;
 
 enum { CUFFT_EVERY_FUNCTION = -1 };
 
-// NULL after reporting why it cannot be loaded.
+// Loads cuFFT, or returns NULL after reporting why it cannot.
 Cufft *cufft_load(Context *ctx, const NvLibraries *libraries);
-
-// Starts one query, which cufft_end must end even if this fails. A process runs one at a time.
+// Starts a query, which cufft_end must end even if this fails. A process runs one query at a time,
+// so another thread waits here.
 bool cufft_begin(Cufft *cufft, const CufftRequests *requests);
 void cufft_end(Cufft *cufft);
 // Whether a query of these requests can be started. Reports nothing.
 bool cufft_accepts(Cufft *cufft, const CufftRequests *requests);
-// The implementations of one request, best first. None if it is not supported.
+// Lists the implementations for one request of the query, best first. There are none if cuFFT does
+// not support it.
 bool cufft_functions(Cufft *cufft, size_t request, CufftFunctions *functions);
-// The database text and the code of one function's handle, or of CUFFT_EVERY_FUNCTION.
+// These get the database text and the code of one implementation, by its handle, or of all of them
+// with CUFFT_EVERY_FUNCTION.
 bool cufft_database(Cufft *cufft, int function, const char **text);
 bool cufft_code(Cufft *cufft, int function, Spans *code);
 
-// ---- mathdx.c ----
-// NVIDIA's libmathdx, which compiles cuFFTDx's FFTs to LTO-IR with NVRTC. It has the real and
-// half-precision transforms that cuFFT's Device API does not hand out whole, and needs no cuFFT.
+// ---- FFTs from libmathdx (mathdx.c) ----
+// libmathdx compiles cuFFTDx's FFTs to LTO-IR with NVRTC. It has the real and half-precision
+// transforms, for which cuFFT's Device API has no complete function, and it needs no cuFFT.
 
-// The values of `type` and `precision` are libmathdx's own.
+// The values of `type` and `precision`, which are libmathdx's own.
 enum { MATHDX_C2C, MATHDX_R2C, MATHDX_C2R };
 enum { MATHDX_F16 = 3, MATHDX_F32 = 5, MATHDX_F64 = 6 };
 
@@ -223,8 +199,8 @@ typedef struct MathdxFft {
   unsigned elements_per_thread; // 0 leaves the choice to libmathdx
 } MathdxFft;
 
-// What a caller of the function must know. A half-precision function transforms two signals at
-// once, which count here as one FFT.
+// The figures that a kernel needs to call a function. A half-precision function transforms two
+// signals at once, which count here as one FFT.
 typedef struct MathdxShape {
   unsigned elements_per_thread, storage_size, threads, shared_bytes, ffts_per_block;
 } MathdxShape;
@@ -237,54 +213,45 @@ typedef struct MathdxFunction {
 typedef VEC(MathdxFunction) MathdxFunctions;
 typedef struct Mathdx Mathdx;
 
-// `libraries` is from libraries_find_mathdx. NULL after reporting why it cannot be loaded.
+// Loads libmathdx, or returns NULL after reporting why it cannot. `libraries` must come from
+// libraries_find_mathdx.
 Mathdx *mathdx_load(Context *ctx, const NvLibraries *libraries);
-// False if libmathdx has no such FFT. This compiles nothing, and takes microseconds.
+// Sets `shape`, or returns false if libmathdx has no such FFT. This compiles nothing, and takes
+// microseconds.
 bool mathdx_shape(const Mathdx *mathdx, const MathdxFft *fft, MathdxShape *shape);
-// Compiles functions of one architecture together, which takes seconds. Each is
-// `extern "C" void symbol(void *data, void *shared)`, without `shared` if it is one thread's.
+// Compiles functions of one architecture together, which takes seconds. Each becomes
+// `extern "C" void symbol(void *data, void *shared)`, without `shared` if one thread does the FFT.
 bool mathdx_compile(const Mathdx *mathdx, const MathdxFunctions *functions, Span *ltoir);
 
-// ---- nvjitlink.c ----
+// ---- The GPU, through the driver (gpu.c, launch.c) ----
+// Each function that returns false has reported what the driver refused.
 
-// nvJitLink's own numbers.
-typedef enum PieceKind { PIECE_CUBIN = 1, PIECE_PTX, PIECE_LTOIR, PIECE_FATBIN } PieceKind;
+typedef struct Gpu Gpu;
+typedef VEC(unsigned) GpuNumbers;
 
-typedef struct JitPiece {
-  PieceKind kind;
-  const char *name;
-  Span bytes; // PTX is followed by a NUL
-  bool is_lto;
-} JitPiece;
+// Starts the driver, or returns NULL after reporting why there is no GPU.
+Gpu *gpu_open(Context *ctx);
+// Gets the architecture of the calling thread's device, or else of the first one, as 90 for sm_90.
+bool gpu_architecture(Gpu *gpu, unsigned *number);
+// Adds the architecture of each device that the driver shows.
+bool gpu_all_architectures(Gpu *gpu, GpuNumbers *numbers);
+// Loads a cubin, unless this Gpu already has one. It stays loaded until the Context is freed, and
+// its bytes must last as long.
+bool gpu_load(Gpu *gpu, Span cubin);
+// These find a kernel or a variable of the loaded cubin, in the calling thread's CUDA context. A
+// thread that has none gets the first device's primary context, as it would from the CUDA runtime.
+bool gpu_function(Gpu *gpu, const char *symbol, void **function);
+bool gpu_variable(Gpu *gpu, const char *symbol, void **address, size_t *size);
 
-typedef struct Linkage {
-  Strings options;
-  VEC(JitPiece) pieces;
+typedef struct Launch {
+  const unsigned *grid, *block; // Three extents each
+  size_t shared_bytes;
+  void *stream;
+  void **arguments;
+  const unsigned *cluster; // Three extents, or NULL
+  bool cooperative;
+} Launch;
 
-  Span code; // The cubin. It may be there though the log tells of an error
-  const char *log;
-  const JitPiece *refused; // The piece that nvJitLink would not take, if any
-  bool outdated;           // Its status says that an input is newer than itself
-  unsigned version;        // nvJitLink's: 131 for 13.1
-} Linkage;
-
-// False if nvJitLink could not be used, which is reported. A failed link is the caller's to judge.
-bool nvjitlink_run(Context *ctx, const NvLibraries *libraries, Linkage *linkage);
-
-// ---- nvrtc.c ----
-
-typedef struct Compilation {
-  const char *name, *text;
-  Strings header_names, header_texts;
-  Strings options;
-  Strings expressions; // Such as "scale<float>"
-  bool to_cubin;       // Else to LTO-IR
-
-  Span code;       // Empty if NVRTC refused the source
-  Strings lowered; // One for each expression
-  const char *log;
-  unsigned version; // NVRTC's: 131 for 13.1
-} Compilation;
-
-// False if NVRTC could not be used, which is reported. A refused source is the caller's to judge.
-bool nvrtc_compile(Context *ctx, const NvLibraries *libraries, Compilation *compilation);
+// Launches a kernel of the loaded cubin. If the driver refuses, the error names the limit that the
+// launch exceeds.
+bool gpu_launch(Gpu *gpu, const char *symbol, const Launch *launch);

@@ -11,7 +11,7 @@ static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigne
   return true;
 }
 
-static CubinAcceptor judge(Backend *self) { return nvlink_judge(tool_runner_of(self)); }
+static CubinAcceptor acceptor(Backend *self) { return nvlink_acceptor(tool_runner_of(self)); }
 
 // Makes the job that assembles a module's newest PTX, so that its symbols can be read.
 static bool assembly_job(Context *ctx, const Toolkit *toolkit, const Module *module, ToolJob *job) {
@@ -119,6 +119,6 @@ static bool build(Context *ctx, Backend *self, const Plan *plan, const HostReach
 
 ToolBackend tools_open(Context *ctx, const LinkOptions *options) {
   return (ToolBackend){{"nvlink", "tool-message", "-Xnvlink --suppress-stack-size-warning", prepare,
-                        judge, show_symbols, build, compile_alone},
+                        acceptor, show_symbols, build, compile_alone},
                        tool_runner_open(ctx, options)};
 }

@@ -22,15 +22,15 @@ static void add_item(Buffer *text, PrototypeItem item, size_t index) {
     buffer_format(text, ".param .b%u p%zu", 8 * item.size, index);
 }
 
-static void add_function(Buffer *text, const EmptyDefinition *blank) {
-  const Prototype *prototype = &blank->prototype;
+static void add_function(Buffer *text, const EmptyDefinition *definition) {
+  const Prototype *prototype = &definition->prototype;
   buffer_add_text(text, ".visible .func ");
   if (prototype->items[0].size) {
     buffer_add_text(text, "(");
     add_item(text, prototype->items[0], 0);
     buffer_add_text(text, ") ");
   }
-  buffer_format(text, "%s(", blank->symbol.name);
+  buffer_format(text, "%s(", definition->symbol.name);
   for (size_t i = 1; i < prototype->count; i++) {
     if (i > 1) buffer_add_text(text, ", ");
     add_item(text, prototype->items[i], i);
@@ -45,18 +45,19 @@ static void add_variable(Buffer *text, const DeviceSymbol *symbol) {
                 symbol->size ? symbol->size : 1);
 }
 
-Span blanks_text(Arena *arena, const EmptyDefinitions *blanks, Arch arch, unsigned toolkit) {
+Span empty_definitions_text(Arena *arena, const EmptyDefinitions *definitions, Arch arch,
+                            unsigned toolkit) {
   Buffer text = {.arena = arena};
   unsigned version = ptx_version(arch, toolkit);
   buffer_format(&text, ".version %u.%u\n.target sm_%u\n.address_size 64\n", version / 10,
                 version % 10, arch.number);
-  vec_each(blank, blanks) {
-    if (blank->symbol.kind == DEVICE_VARIABLE)
-      add_variable(&text, &blank->symbol);
-    else if (blank->symbol.kind == DEVICE_KERNEL)
-      buffer_format(&text, ".visible .entry %s() { trap; }\n", blank->symbol.name);
+  vec_each(definition, definitions) {
+    if (definition->symbol.kind == DEVICE_VARIABLE)
+      add_variable(&text, &definition->symbol);
+    else if (definition->symbol.kind == DEVICE_KERNEL)
+      buffer_format(&text, ".visible .entry %s() { trap; }\n", definition->symbol.name);
     else
-      add_function(&text, blank);
+      add_function(&text, definition);
   }
   return buffer_span(&text);
 }

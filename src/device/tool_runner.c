@@ -121,6 +121,26 @@ static bool place_input(Context *ctx, const char *folder, const ToolInput *input
          fail(ctx, "cannot-write", "cannot write %s: %s", path, strerror(errno));
 }
 
+// --launcher puts a command in front of each run of ptxas, so that a shared cache or a build farm
+// serves it. ptxas runs in a folder of its own, so the launcher's program is looked for from the
+// current folder, and named by its full path.
+bool launcher_add_words(Context *ctx, const LinkOptions *options, Strings *argv) {
+  if (!options->launcher) return true;
+  Strings words = {0};
+  if (path_find_program(ctx->arena, options->launcher))
+    vec_push(ctx->arena, &words, options->launcher); // Its path may hold a space
+  else
+    words = words_split(ctx->arena, span_of_text(options->launcher));
+  if (!words.count) return true;
+  const char *program = path_find_program(ctx->arena, words.items[0]);
+  if (!program)
+    return fail(ctx, "missing-tool", "cannot find the program `%s`, which --launcher names",
+                words.items[0]);
+  words.items[0] = path_absolute(ctx->arena, program);
+  strings_extend(ctx->arena, argv, &words);
+  return true;
+}
+
 static bool prepare(Context *ctx, ToolRunner *tool_runner, const ToolJob *job, const char *program,
                     Command *command) {
   const char *folder = str_format(ctx->arena, "%s-%zu", job->tool, tool_runner->runs++);
@@ -178,30 +198,30 @@ static bool collect(Context *ctx, ToolRunner *tool_runner, ToolJob *job, const C
 }
 
 // A job that the cache does not hold.
-typedef struct Miss {
+typedef struct UncachedJob {
   ToolJob *job;
   const char *program;
   Digest key;
-} Miss;
+} UncachedJob;
 
-typedef VEC(Miss) Misses;
+typedef VEC(UncachedJob) UncachedJobs;
 
 // The jobs of one call that the cache did not hold.
-typedef struct Batch {
+typedef struct JobBatch {
   Context *ctx;
   ToolRunner *tool_runner;
   Claims claims;
-  Misses misses;
-  Command *commands; // One for each miss
-  Misses refused;    // The jobs that another link has claimed and is running
-} Batch;
+  UncachedJobs misses;
+  Command *commands;    // One for each miss
+  UncachedJobs refused; // The jobs that another link has claimed and is running
+} JobBatch;
 
 // Prepares a job's command, unless another link is running the same job or has just stored its
 // result. A job is claimed only when it can start, so links that run side by side share out their
 // jobs.
 static bool open_job(void *data, size_t index) {
-  Batch *batch = data;
-  const Miss *miss = &batch->misses.items[index];
+  JobBatch *batch = data;
+  const UncachedJob *miss = &batch->misses.items[index];
   Span value;
   ClaimAnswer answer =
       miss->job->uncacheable ? CLAIM_GRANTED : claims_take(&batch->claims, miss->key, &value);
@@ -217,21 +237,21 @@ static bool open_job(void *data, size_t index) {
 }
 
 static bool close_job(void *data, size_t index) {
-  Batch *batch = data;
-  const Miss *miss = &batch->misses.items[index];
+  JobBatch *batch = data;
+  const UncachedJob *miss = &batch->misses.items[index];
   bool ok = collect(batch->ctx, batch->tool_runner, miss->job, &batch->commands[index], miss->key);
   claims_release(&batch->claims, miss->key);
   folder_remove(batch->commands[index].folder);
   return ok;
 }
 
-static bool run_misses(Context *ctx, ToolRunner *tool_runner, Misses misses) {
-  Batch batch = {ctx, tool_runner, .refused = misses};
+static bool run_misses(Context *ctx, ToolRunner *tool_runner, UncachedJobs misses) {
+  JobBatch batch = {ctx, tool_runner, .refused = misses};
   bool ok = true;
   claims_open(&tool_runner->cache, &batch.claims);
   while (ok && batch.refused.count) {
     batch.misses = batch.refused;
-    batch.refused = (Misses){0};
+    batch.refused = (UncachedJobs){0};
     batch.commands = arena_array(ctx->arena, Command, batch.misses.count);
     ok = commands_run_with(ctx, batch.commands, batch.misses.count,
                            (CommandSteps){open_job, close_job, &batch});
@@ -247,7 +267,7 @@ bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_
   // The jobs hold all that they need, and their results will take as much memory again, so the
   // mapped inputs are released.
   files_release(ctx);
-  Misses misses = {0};
+  UncachedJobs misses = {0};
   for (ToolJob *job = jobs; job < jobs + count; job++) {
     const char *program = toolkit_require_tool(ctx, tool_runner->toolkit, job->tool);
     if (!program) return false;
@@ -260,7 +280,7 @@ bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_
       trace_step(ctx, start, "%s: from the cache", job->subject);
       continue;
     }
-    vec_push(ctx->arena, &misses, (Miss){job, program, key});
+    vec_push(ctx->arena, &misses, (UncachedJob){job, program, key});
   }
   return misses.count ? run_misses(ctx, tool_runner, misses) : !context_interrupted(ctx);
 }
