@@ -72,6 +72,11 @@ bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modu
   const Module *newest = newest_module(modules);
   if (!toolkit) return toolkit_find(ctx, tool_runner->options->cuda_home, "nvlink") != NULL;
   if (!is_too_old(toolkit, newest)) return true;
+  // LTO-IR shows that it is too new, but not which CUDA made it, so its message names no version.
+  if (!module_has(newest, CODE_CUBIN) && !module_has(newest, CODE_PTX))
+    vec_each(entry, &newest->fatbin.entries) {
+      if (report_lto_of_newer_toolkit(ctx, newest, entry, toolkit)) return false;
+    }
   const char *version = toolkit_version_text(ctx->arena, module_toolkit(newest));
   Diagnostic *error = report(
       ctx, SEVERITY_ERROR, "toolkit-too-old",

@@ -17,6 +17,9 @@ for input in newer.o newer.ltoir; do
   fails "$tools/jit" file k.o file $input finish
   says "$input needs nvJitLink later than 13.1" 'fix:'
 done
+# LTO-IR does not tell which CUDA after 13.0 made it, so the message names none.
+fails cuweld dlink --cuda-home "$CUWELD_TOOLS/pip/nvidia/cu13" newer.o -o link.o
+says 'newer.o holds LTO-IR from a newer CUDA than the toolkit, CUDA 13.0' 'fix:'
 for input in blackwell.ltoir blackwell.fatbin; do
   fails cuweld dlink --arch 90 k.o $input -o link.o
   says "$input holds LTO-IR for" 'newer GPU' 'fix:'
