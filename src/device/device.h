@@ -183,7 +183,7 @@ ToolRunner tool_runner_open(Context *ctx, const LinkOptions *options);
 // NULL if there is none. It may be too old for the modules. Reports nothing.
 const Toolkit *tool_runner_choose(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
 // Chooses a toolkit as tool_runner_choose does, but reports an error unless it is new enough.
-bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
+bool tool_runner_require_toolkit(Context *ctx, ToolRunner *tool_runner, const Modules *modules);
 // Warns if the toolkit has another major version than the CUDA that compiled the objects. Call it
 // once a device link is done.
 void tool_runner_warn_of_major(Context *ctx, const ToolRunner *tool_runner);
@@ -300,7 +300,7 @@ typedef enum RecheckOutcome {
 } RecheckOutcome;
 
 typedef struct Recheck {
-  RecheckOutcome recheck_outcome;
+  RecheckOutcome outcome;
   Strings undefined; // The undefined symbols, if the modules no longer link
 } Recheck;
 

@@ -195,17 +195,17 @@ static bool link_keeping_all(Context *ctx, ToolRunner *tool_runner, const Rechec
   return true;
 }
 
-static RecheckOutcome recheck_outcome_of(const Comparisons *all, const ToolFindings *findings) {
-  RecheckOutcome recheck_outcome = RECHECK_OUTCOME_SAME;
+static RecheckOutcome outcome_of(const Comparisons *all, const ToolFindings *findings) {
+  RecheckOutcome outcome = RECHECK_OUTCOME_SAME;
   vec_each(each, all) {
     if (each->is_same) continue;
     if (findings->failed) return RECHECK_OUTCOME_FAILS;
     if (each->old.toolkit != each->new.toolkit ||
         !str_equal(cubin_tool_version(&each->old), cubin_tool_version(&each->new)))
       return RECHECK_OUTCOME_NO_TOOLKIT;
-    recheck_outcome = RECHECK_OUTCOME_OTHER_CODE;
+    outcome = RECHECK_OUTCOME_OTHER_CODE;
   }
-  return recheck_outcome;
+  return outcome;
 }
 
 // Whether a module is from a newer toolkit than `version`, the old link's. nvlink refuses such
@@ -227,11 +227,11 @@ Recheck recheck_image(Context *job, const RecheckRequest *request) {
     Comparison comparison = {entry->arch, .debug = entry->debug};
     if (entry->kind != CODE_CUBIN) continue;
     if (!entry_read_header(ctx, request->image, entry, &comparison.old))
-      return (Recheck){.recheck_outcome = RECHECK_OUTCOME_OTHER_CODE};
+      return (Recheck){.outcome = RECHECK_OUTCOME_OTHER_CODE};
     if (comparison.old.toolkit > version) version = comparison.old.toolkit;
     vec_push(ctx->arena, &all, comparison);
   }
-  if (!all.count) return (Recheck){.recheck_outcome = RECHECK_OUTCOME_SAME};
+  if (!all.count) return (Recheck){.outcome = RECHECK_OUTCOME_SAME};
   ToolRunner tool_runner = {request->tool_runner->options, request->tool_runner->cache,
                             .device_runtime = request->device_runtime,
                             .preferred = find_maker(ctx, request->tool_runner, version)};
@@ -240,8 +240,8 @@ Recheck recheck_image(Context *job, const RecheckRequest *request) {
   if (!tool_runner.preferred ||
       (request->objects.count && !link_objects(ctx, &tool_runner, request, &all, &findings)) ||
       !link_keeping_all(ctx, &tool_runner, request, &all, &findings))
-    return (Recheck){.recheck_outcome = version && has_newer_code(ctx, &request->modules, version)
-                                            ? RECHECK_OUTCOME_OTHER_CODE
-                                            : RECHECK_OUTCOME_NO_TOOLKIT};
-  return (Recheck){recheck_outcome_of(&all, &findings), findings.undefined};
+    return (Recheck){.outcome = version && has_newer_code(ctx, &request->modules, version)
+                                    ? RECHECK_OUTCOME_OTHER_CODE
+                                    : RECHECK_OUTCOME_NO_TOOLKIT};
+  return (Recheck){outcome_of(&all, &findings), findings.undefined};
 }

@@ -6,7 +6,7 @@ static ToolRunner *tool_runner_of(Backend *backend) {
 }
 
 static bool prepare(Context *ctx, Backend *self, const Modules *modules, unsigned *oldest_arch) {
-  if (!tool_runner_suit(ctx, tool_runner_of(self), modules)) return false;
+  if (!tool_runner_require_toolkit(ctx, tool_runner_of(self), modules)) return false;
   *oldest_arch = toolkit_oldest_arch(tool_runner_of(self)->toolkit);
   return true;
 }
@@ -36,7 +36,7 @@ static bool show_symbols(Context *ctx, Backend *self, const Modules *modules, bo
   }
   if (!pending.count) return true;
   ToolJob *jobs = arena_array(ctx->arena, ToolJob, pending.count);
-  bool ok = tool_runner_suit(ctx, tool_runner, &pending);
+  bool ok = tool_runner_require_toolkit(ctx, tool_runner, &pending);
   for (size_t i = 0; ok && i < pending.count; i++)
     ok = assembly_job(ctx, tool_runner->toolkit, pending.items[i], &jobs[i]);
   ok = ok && tool_runner_run(ctx, tool_runner, jobs, pending.count);
@@ -63,7 +63,7 @@ static bool compile_alone(Context *ctx, Backend *self, const UnreadCodeList *unr
     vec_push(ctx->arena, &modules, (Module *)code->module);
     vec_push(ctx->arena, &lones, (LonePiece){piece, code->arch, tool_runner->options});
   }
-  const ToolJob *jobs = tool_runner_suit(ctx, tool_runner, &modules)
+  const ToolJob *jobs = tool_runner_require_toolkit(ctx, tool_runner, &modules)
                             ? compile_lone_pieces(ctx, tool_runner, &lones)
                             : NULL;
   if (!jobs) return false;

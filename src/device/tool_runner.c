@@ -67,7 +67,7 @@ void tool_runner_warn_of_major(Context *ctx, const ToolRunner *tool_runner) {
              "name a toolkit of CUDA %u with --cuda-home", tool_runner->compiler / 10);
 }
 
-bool tool_runner_suit(Context *ctx, ToolRunner *tool_runner, const Modules *modules) {
+bool tool_runner_require_toolkit(Context *ctx, ToolRunner *tool_runner, const Modules *modules) {
   const Toolkit *toolkit = tool_runner_choose(ctx, tool_runner, modules);
   const Module *newest = newest_module(modules);
   if (!toolkit) return toolkit_find(ctx, tool_runner->options->cuda_home, "nvlink") != NULL;
@@ -268,7 +268,7 @@ static bool run_misses(Context *ctx, ToolRunner *tool_runner, UncachedJobs misse
 
 bool tool_runner_run(Context *ctx, ToolRunner *tool_runner, ToolJob *jobs, size_t count) {
   if (!count) return true;
-  if (!tool_runner_suit(ctx, tool_runner, &(Modules){0})) return false;
+  if (!tool_runner_require_toolkit(ctx, tool_runner, &(Modules){0})) return false;
   // The jobs hold all that they need, and their results will take as much memory again, so the
   // mapped inputs are released.
   files_release(ctx);

@@ -88,12 +88,12 @@ static Recheck link_again(Link *link, const Selection *selection, const OldLink 
   Recheck first = recheck_image(selection->ctx, &request);
   vec_each(module, &old->modules)
     may_be_lto |= module_has(*module, CODE_LTO) && !module_is_device_runtime(*module);
-  if (first.recheck_outcome == RECHECK_OUTCOME_SAME || old->recorded.options.lto || !may_be_lto)
+  if (first.outcome == RECHECK_OUTCOME_SAME || old->recorded.options.lto || !may_be_lto)
     return first;
   request = recheck_request(selection, old, true);
   request.tool_runner = &link->tools.tool_runner;
   Recheck second = recheck_image(selection->ctx, &request);
-  return second.recheck_outcome == RECHECK_OUTCOME_SAME ? second : first;
+  return second.outcome == RECHECK_OUTCOME_SAME ? second : first;
 }
 
 Staleness find_staleness(Link *link, const Selection *selection, const OldLink *old) {
@@ -112,12 +112,12 @@ Staleness find_staleness(Link *link, const Selection *selection, const OldLink *
   if (old->library_modules.count && old->recorded.options.lto)
     return (Staleness){.unchecked = "it took device code whose objects are not on this line"};
   Recheck recheck = link_again(link, selection, old);
-  if (recheck.recheck_outcome == RECHECK_OUTCOME_SAME) return (Staleness){0};
-  if (recheck.recheck_outcome == RECHECK_OUTCOME_NO_TOOLKIT)
+  if (recheck.outcome == RECHECK_OUTCOME_SAME) return (Staleness){0};
+  if (recheck.outcome == RECHECK_OUTCOME_NO_TOOLKIT)
     return (Staleness){.unchecked = "the toolkit that made it is absent"};
   if (!seen.was_seen && shows_loose_code(selection, old, &recheck))
     return (Staleness){.unchecked = TOOK_LOOSE_CODE, .took_loose = true};
-  if (recheck.recheck_outcome == RECHECK_OUTCOME_FAILS)
+  if (recheck.outcome == RECHECK_OUTCOME_FAILS)
     return (Staleness){.fault = "it is stale, since its modules no longer link by themselves"};
   if (old->recorded.options.lto && !seen.was_seen)
     return (Staleness){.fault = "its modules now link to other code, so it is stale or had options "

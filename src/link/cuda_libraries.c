@@ -254,7 +254,7 @@ bool check_cuda_libraries(const Selection *selection, ToolRunner *tool_runner) {
   if (tool_runner->options->adds_no_libraries || may_stay_undefined(selection)) return true;
   if (is_lacking(selection, "__cudaRegisterFatBinary") ||
       is_lacking(selection, "__cudaUnregisterFatBinary"))
-    return tool_runner_suit(ctx, tool_runner, &(Modules){0}) &&
+    return tool_runner_require_toolkit(ctx, tool_runner, &(Modules){0}) &&
            report_no_runtime(selection, tool_runner);
   if (!any_lacking(selection, "culibos")) return true;
   report_fix(ctx,

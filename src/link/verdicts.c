@@ -28,7 +28,8 @@ static const char *toolkit_obstacle(Link *link, const OldLink *old) {
     if (module_toolkit(*module) > version && !module_is_device_runtime(*module))
       version = module_toolkit(*module);
   }
-  if (!tool_runner_suit(ctx, tool_runner, &old->modules)) return ctx->diagnostics.items[0]->message;
+  if (!tool_runner_require_toolkit(ctx, tool_runner, &old->modules))
+    return ctx->diagnostics.items[0]->message;
   const Toolkit *toolkit = tool_runner->toolkit;
   const Arches *arches = &old->recorded.options.arches;
   if (arches->count && arches->items[0].number < toolkit_oldest_arch(toolkit) &&

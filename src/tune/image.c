@@ -112,7 +112,7 @@ static bool prepare_whole_program(Context *ctx, Rebuilder *rebuilder, TunableIma
   if (module_is_debug(module)) image->obstacle = is_debug(arena, "its file");
   if (!ptx || image->obstacle.why) return true;
   Codegen codegen = codegen_of_module(arena, module);
-  return tool_runner_suit(ctx, &rebuilder->tool_runner, &(Modules){&module, 1, 1}) &&
+  return tool_runner_require_toolkit(ctx, &rebuilder->tool_runner, &(Modules){&module, 1, 1}) &&
          add_text(ctx, image, image->file->name, ptx, arena_copy(arena, &codegen, sizeof codegen));
 }
 

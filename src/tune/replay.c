@@ -88,7 +88,7 @@ static bool read_symbols(Context *ctx, ToolRunner *tool_runner, const LinkReplay
     LinkPiece *piece = arena_copy(ctx->arena, &(LinkPiece){module, .entry = *ptx}, sizeof *piece);
     vec_push(ctx->arena, &lones, (LonePiece){piece, replay->arch, tool_runner->options});
   }
-  const ToolJob *jobs = tool_runner_suit(ctx, tool_runner, modules)
+  const ToolJob *jobs = tool_runner_require_toolkit(ctx, tool_runner, modules)
                             ? compile_lone_pieces(ctx, tool_runner, &lones)
                             : NULL;
   if (!jobs) return false;
@@ -284,7 +284,7 @@ bool lto_source_find(Context *ctx, ToolRunner *tool_runner, const HostFile *file
       vec_push(arena, &names, (*symbol)->name);
   }
   if (!run.pieces.count) return true;
-  if (!tool_runner_suit(ctx, tool_runner, &file->modules)) return false;
+  if (!tool_runner_require_toolkit(ctx, tool_runner, &file->modules)) return false;
   for (unsigned way = 0; way < 4 && !source->text.size; way++) {
     run.lto = way & 1 ? modules : line;
     run.only_kept = way & 2 ? NULL : &names;
