@@ -69,7 +69,7 @@ PtxFunction *arguments_next(PassedFacts *arguments) {
   return NULL;
 }
 
-// Returns the part of a fact that stays true when its value is passed to another function. An
+// Returns what stays true of a fact when its value is passed to another function. An
 // address in the parameter space is unknown there, since only a kernel can address its parameters.
 static Fact passed_fact(Fact fact) {
   if (fact.kind == FACT_NUMBER || fact.kind == FACT_OFFSET) return (Fact){.kind = FACT_OFFSET};

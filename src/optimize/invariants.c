@@ -68,7 +68,7 @@ static void move_out(Mover *mover, const Loop *loop) {
   if (exit && ptx_is(exit, PTX_BRX)) return;
   vec_each(block, &loop->blocks) {
     for (size_t at = (*block)->first; at < (*block)->end; at++)
-      mover->states[at] = is_invariant(mover, loop, at);
+      mover->states[at] = is_invariant(mover, loop, at) ? INVARIANT : VARIES;
   }
   for (size_t i = loop->blocks.count; i--;) want_inputs(mover, loop, loop->blocks.items[i]);
   mover->moved[before->rank].work = work;

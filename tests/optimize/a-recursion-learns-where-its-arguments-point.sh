@@ -5,7 +5,7 @@
 dc walk <<'END'
 struct Tables { const int *near, *far; };
 __device__ void walk(Tables tables, int node, int *sum) {
-  if (node >= 31 + threadIdx.y) return; // Threads may part here, so the plain frame has room to rejoin them too
+  if (node >= 31 + threadIdx.y) return; // Threads may diverge here, so the plain frame has room to rejoin them too
   walk(tables, 2 * node + 1, sum);
   walk(tables, 2 * node + 2, sum);
   *sum += tables.near[node] + tables.far[0];

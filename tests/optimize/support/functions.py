@@ -56,7 +56,7 @@ class FunctionGenerator:
         return (self.define_weakly if self.chance(0.35) else self.define)(result, parameters, body)
 
     def team(self) -> str:
-        """A function in which the threads of a block swap numbers through a shared array inside a function."""
+        """Adds a function in which the threads of a block swap numbers through a shared array inside a function."""
         array = f"__shared__ u32 board[{Generator.MOST_THREADS}];"
         put = "__syncthreads(); BOARD[threadIdx.x] = a; __syncthreads();"
         get = f"return BOARD[blockDim.x - 1 - threadIdx.x] + {self.number()};"
@@ -100,7 +100,7 @@ class FunctionGenerator:
         )
 
     def recursion(self) -> str:
-        """It reads a const reference, which may be to what it writes, and its last call is to itself."""
+        """Adds a function that reads a const reference, which may be to what it writes, and ends by calling itself."""
         touch = self.define("void", "Pair *pair", f"pair->y = pair->y * {self.number()}u + pair->x;")
         itself, result = f"g{self.names + 1}", self.random.choice(["void", "u32"])
 

@@ -111,7 +111,7 @@ class Generator:
         self.header += f"struct {'__attribute__((packed)) ' * (name in self.packed)}{name} {{ {fields} }};\n"
 
     def place(self, scope: Scope, writable: bool) -> tuple[str, str]:
-        """A scalar somewhere inside a variable, and its type."""
+        """Returns a scalar somewhere inside a variable, and its type."""
         if scope.arrays and self.chance(0.15):
             pointer, size = self.random.choice(scope.arrays)
             return f"{pointer}[{self.index(scope)} % {size}]", "u32"
@@ -168,7 +168,7 @@ class Generator:
         return name
 
     def object_of(self, scope: Scope, lines: list[str], kind: str) -> str:
-        """Often one that exists, so that two arguments may be the same object."""
+        """Returns an object to pass. It is often one that exists already, so that two arguments may be the same."""
         known = [v.name for v in scope.variables if v.type == kind and v.writable and not v.length]
         known += [
             f"{v.name}.{member}"
@@ -250,7 +250,8 @@ class Generator:
         lines += ["} else {", *self.block(scope.inner(), result, self.random.randint(0, 1)), "}"]
 
     def counted_loop(self, scope: Scope, lines: list[str]) -> None:
-        """nvcc unrolls it, since its body is a call or two. `churn` is large, so inlining multiplies the code."""
+        """Makes a loop that nvcc unrolls, since its body is a call or two. `churn` is large, so inlining multiplies the
+        code."""
         kind, i, word = self.random.choice(["i32", "i32", "u32", "u64"]), self.name(), self.name()
         count, cells = self.name(), self.name()
         lines += [
@@ -382,7 +383,7 @@ class Generator:
             )
 
     def frame_calls(self, callees: list[str], outer: str) -> str:
-        """Calls that change `a`: one after another, in a loop, in a branch, or as another's argument."""
+        """Makes calls that change `a`: one after another, in a loop, in a branch, or as another's argument."""
 
         def call(argument: str = "a") -> str:
             return f"{self.random.choice(callees)}({argument}, {outer}, row)"
@@ -398,7 +399,7 @@ class Generator:
         return " ".join(self.random.choice(forms()) for _ in range(self.random.randint(1, 2)))
 
     def add_frames(self) -> list[str]:
-        """Functions whose arrays and arguments must stay on the stack, and outlive the calls that they make."""
+        """Adds functions whose arrays and arguments must stay on the stack, and outlive the calls that they make."""
         self.header += "struct Row { u32 words[3]; };\n"
         names: list[str] = []
         for i in range(3):
@@ -423,7 +424,7 @@ class Generator:
         return [each for member, inner, size in members for each in self.scalars_of(f"{text}.{member}", inner, size)]
 
     def finish_kernel(self, scope: Scope, lines: list[str]) -> None:
-        """For a subclass, which may add statements here."""
+        """A subclass may override this to add statements of its own."""
 
     def add_kernel(self) -> None:
         scope = Scope([Variable("seed", "u32")], [("mine", "4u"), ("tile", "3u")])

@@ -121,7 +121,8 @@ class Machine:
                 self.initialise(names, line)
 
     def read_module(self, names: ChainMap[str, int], text: str) -> list[str]:
-        """Gives the lines that define its variables, whose values may name symbols of later modules."""
+        """Reads a module, and returns the lines that define its variables. Their values may name symbols of later
+        modules."""
         body: Function | None = None
         variables = []
         for line in text.splitlines():
@@ -147,7 +148,7 @@ class Machine:
         return (len(self.memory) - 1) * STRIDE
 
     def declare(self, line: str) -> dict[str, int]:
-        """The name and the address of the variable that the line declares, if any."""
+        """Returns the name and the address of the variable that the line declares, if any."""
         found = VARIABLE.search(line)
         if not found:
             return {}

@@ -19,7 +19,7 @@ Outcome = bytes | str  # What the launches wrote, or what went wrong
 
 
 class Gpu:
-    """One context serves all the programs."""
+    """A context on the GPU. One serves all the programs."""
 
     def __init__(self) -> None:
         self.driver = ctypes.CDLL("libcuda.so.1")
@@ -36,7 +36,7 @@ class Gpu:
         assert status == 0, f"cu{name} gave {status}"
 
     def find(self, getter: str, name: str, *results) -> None:
-        """Asks each of the program's images in turn."""
+        """Looks a name up in each of the program's images in turn."""
         get = getattr(self.driver, f"cu{getter}")
         assert any(get(*results, module, name.encode()) == 0 for module in self.modules), f"{name} cannot be loaded"
 
@@ -86,7 +86,8 @@ def run_one(images: list[bytes], steps: Steps) -> bytes:
 
 
 def new_process() -> ProcessPoolExecutor:
-    """It is not forked, since NVRTC has started the driver in this process, and the driver fails in a fork of that."""
+    """Starts a process for the GPU. It is spawned, since NVRTC has started the driver here, and the driver fails in a
+    fork."""
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 

@@ -42,7 +42,7 @@ class Program:
     objects: list[str]
     options: list[str]
     has_long_kernel: bool
-    is_whole_link: bool  # Or else a device-link step, which cannot see all that the host does
+    is_whole_link: bool  # False for a device-link step, which cannot see all that the host does
 
 
 def generate(seed: int, arch: str, is_small: bool) -> Program:
@@ -69,16 +69,17 @@ def nvrtc() -> ctypes.CDLL:
 
 
 def compile_to_ptx(source: str, name: str, arch: str) -> bytes:
-    """NVRTC is nvcc's device compiler without the second that nvcc spends on headers and the host."""
+    """Compiles with NVRTC, which is nvcc's device compiler but saves the second that nvcc spends on headers and host
+    code."""
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
     nvrtc().nvrtcCreateProgram(ctypes.byref(program), source.encode(), name.encode(), 0, None, None)
     options = (ctypes.c_char_p * 3)(b"-dc", b"-w", f"-arch=compute_{arch}".encode())
-    part = "ProgramLog" if nvrtc().nvrtcCompileProgram(program, len(options), options) else "PTX"
-    getattr(nvrtc(), f"nvrtcGet{part}Size")(program, ctypes.byref(size))
+    wanted = "ProgramLog" if nvrtc().nvrtcCompileProgram(program, len(options), options) else "PTX"
+    getattr(nvrtc(), f"nvrtcGet{wanted}Size")(program, ctypes.byref(size))
     text = ctypes.create_string_buffer(size.value)
-    getattr(nvrtc(), f"nvrtcGet{part}")(program, text)
+    getattr(nvrtc(), f"nvrtcGet{wanted}")(program, text)
     nvrtc().nvrtcDestroyProgram(ctypes.byref(program))
-    assert part == "PTX", text.value.decode()
+    assert wanted == "PTX", text.value.decode()
     return text.value
 
 
@@ -108,7 +109,7 @@ def compile_sources(program: Program) -> list[Path]:
 
 
 def link(program: Program, paths: list[Path], output: str, *options: str | Path) -> str:
-    """Gives the log."""
+    """Links the program with cuweld, and returns cuweld's log."""
     words = [*options, "-v", "--no-cache", "--compress-mode", "none", "--arch", program.arch]
     if program.is_whole_link and options:
         words += ["g++", "main.o", *paths, *program.objects, f"-L{os.environ['CUDA_LIB']}", "-lcudart"]
@@ -119,7 +120,7 @@ def link(program: Program, paths: list[Path], output: str, *options: str | Path)
 
 
 def images(linked: Path) -> list[bytes]:
-    """The linked cubins in a file. Each ends with its table of sections or that of segments."""
+    """Returns the linked cubins in a file. Each ends with its table of sections or that of segments."""
     contents, found = linked.read_bytes(), []
     for head in re.finditer(rb"(?s)\x7fELF.{12}\x02\0\xbe\0", contents):
         segments, sections, *sizes = struct.unpack_from("<32xQQ6xHHHH", contents, head.start())
@@ -129,7 +130,7 @@ def images(linked: Path) -> list[bytes]:
 
 
 def optimise(program: Program, paths: list[Path], *options: str | Path) -> bool:
-    """Whether the program took the PTX path, with calls inlined and a long kernel's slots moved to registers."""
+    """Links under -O. Returns whether calls were inlined, and a long kernel's slots moved to registers."""
     log = link(program, paths, "optimised", *program.options, *options)
     assert "plain link instead" not in log and "strategy failed" not in log, f"seed {program.folder}: {log}"
     counts = re.findall(r"(\d+) calls? inlined, (\d+) stack slots? moved", log)
@@ -155,13 +156,15 @@ def host_results(program: Program, blocks: int, threads: int) -> bytes:
 
 
 def machine_of(program: Program, pieces: list[Path], bank: dict[int, str]) -> Machine:
-    """The file of const tables comes last, and so counts only if no part has taken its place."""
+    """Returns an interpreter of these PTX files. The file of const tables comes last, and so counts only if no part has
+    taken its place."""
     pieces = [*pieces, Path(f"tables-{program.arch}.ptx")]
     return Machine(*(run(Path(os.environ["TOOLS"]) / "ptx", "print", piece).stdout for piece in pieces), bank=bank)
 
 
 def machine_of_image(program: Program, image: bytes) -> Machine:
-    """It has the copies that keep-ptx made of the image's PTX. There are none if the image is the plain link's."""
+    """Returns an interpreter of the PTX that an image was made from, as keep-ptx copied it. There are no copies if the
+    image is the plain link's."""
     (program.folder / "image").write_bytes(image)
     lines = run("readelf", "--wide", "--symbols", program.folder / "image").stdout.splitlines()
     symbols = [row for row in map(str.split, lines) if len(row) > 7]
@@ -171,7 +174,7 @@ def machine_of_image(program: Program, image: bytes) -> Machine:
 
 
 def interpreted_results(program: Program, machines: list[Machine]) -> bytes:
-    """A kernel runs in the first machine that has it."""
+    """Runs the steps of the program, each kernel in the first machine that has it, and returns what they wrote."""
     words = array("I")
     for step in program.steps:
         if isinstance(step, Upload):
@@ -195,7 +198,8 @@ def agrees(program: Program, outcome: launching.Outcome, expected: launching.Out
 
 
 def on_cpu(program: Program) -> tuple[bool, bool | None]:
-    """Whether it was optimised, and whether it is right. That is None if the compiler's own PTX is wrong."""
+    """Returns whether the program was optimised, and whether its results are right. The second is None if the
+    compiler's own PTX is wrong."""
     paths = compile_sources(program)
     # Unlike cuweld, the test tool verifies the result of each pass.
     log = run(Path(os.environ["TOOLS"]) / "ptx", "optimize", *paths).stderr
@@ -220,7 +224,7 @@ def link_both(program: Program) -> bool:
 
 
 def on_gpu(runner: launching.Runner, program: Program) -> bool | None:
-    """Whether it is right, or None if the plain link is no reference."""
+    """Returns whether the optimised program gives the right results, or None if the plain link itself is wrong."""
     plain, optimised = (runner.run(images(program.folder / name), program.steps) for name in ("plain", "optimised"))
     if plain == optimised and isinstance(plain, bytes):
         return any(plain)

@@ -1,5 +1,6 @@
 // Switches off the optimiser's safety rules that PTX_WITHOUT names, in the tool `ptx-switchable`.
-// Each name is compiled into that tool behind the words "safety rule", by which rules.py finds them.
+// Each name is compiled into that tool behind the words "safety rule", by which rules.py finds
+// them.
 #include "optimize/private.h"
 
 #include <stdlib.h>

@@ -94,7 +94,8 @@ class StateGenerator(FunctionGenerator):
         return through(f"{name}<{size}>", size)
 
     def file_static(self, size: int) -> Variable:
-        """Other files have one of the same name. Its address may also leave through a pointer's initial value."""
+        """Makes a file-local variable whose name other files use too. Its address may also escape through a pointer's
+        initial value."""
         file, pointer = self.any_file(), self.name()
         name = f"local{self.files[file].count('u32 local')}"
         self.files[file] += f"static __device__ u32 {name}[{size}] = {self.values(size)};\n"
@@ -107,7 +108,7 @@ class StateGenerator(FunctionGenerator):
         return replace(through(address, size), read=self.define("u32", "u32 at", f"return {name}[at];", file) + "(AT)")
 
     def table(self, size: int) -> Variable:
-        """Its name may look like that of a table that the compiler made."""
+        """Makes a variable whose name may look like that of a table that the compiler made."""
         name = self.random.choice(["", "", "__const_", "__cudart_"]) + self.name()
         space = self.random.choice(["__constant__", "__device__"])
         self.header += f"extern {space} u32 {name}[{size}];\n"
@@ -116,7 +117,7 @@ class StateGenerator(FunctionGenerator):
         return replace(through(name, size) if is_written else Variable(size, f"{name}[AT]"), table=name)
 
     def hidden_constants(self, size: int) -> Variable:
-        """A table in constant memory that is weak, or has the name of one in another file."""
+        """Makes a table in constant memory that is weak, or has the name of one in another file."""
         name, file = self.name(), self.any_file()
         if self.chance(0.4):
             self.header += f"template <int N> __constant__ u32 {name}[N] = {self.values(size)};\n"
@@ -144,7 +145,7 @@ class StateGenerator(FunctionGenerator):
         return Variable(2, read, f"{hook} = VALUE & 3 ? (Mixer){second} : (Mixer){first};")
 
     def virtual_object(self, size: int) -> Variable:
-        """The first kernel makes it, and the others call it."""
+        """Makes an object with virtual functions, which the first kernel creates and the others call."""
         base, derived = self.name(), self.name()
         self.header += (
             f"struct {base} {{ __device__ virtual u32 &word(u32 at) = 0; }};\n"
@@ -165,7 +166,7 @@ class StateGenerator(FunctionGenerator):
         return self.random.choice(kinds)(self.random.randint(1, 4))
 
     def other_address(self, address: str) -> str:
-        """The same address, after a journey that hides where it points."""
+        """Returns code for the same address, by a route that hides where it points."""
         roll, name = self.random.random(), self.name()
         if roll < 0.4:
             self.header += f"extern __device__ u32 *{name};\n"
@@ -202,7 +203,7 @@ class StateGenerator(FunctionGenerator):
         return replace(variable, read=read, write=write, address=address)
 
     def use(self, text: str, variable: Variable) -> str:
-        """Most indices are constants, since only those let a load be folded."""
+        """Most of the indices that this uses are constants, since only those let a load be folded."""
         at = self.random.randrange(variable.size) if self.chance(0.8) else f"seed % {variable.size}"
         return text.replace("AT", f"({at})").replace("VALUE", f"(seed ^ {self.number()})")
 

@@ -174,7 +174,8 @@ class TeamGenerator(Generator):
         ]
 
     def signal(self, lines: list[str], boards: list[str]) -> None:
-        """The wait is bounded, so that a fault shows as a wrong result and hangs nothing."""
+        """Makes threads wait for a flag. The wait is bounded, so that a fault shows as a wrong result and hangs
+        nothing."""
         flag, old = f"{self.random.choice(boards)} + {COMMON - 1}", self.name()
         lines += [
             f"u32 {old} = peek({flag}); meet();",
@@ -191,7 +192,7 @@ class TeamGenerator(Generator):
         )
 
     def together(self, scope: Scope, boards: list[str], count: int) -> list[str]:
-        """Statements that every thread reaches. Each ends with all boards free to be read."""
+        """Returns statements that every thread reaches. Each ends with all boards free to be read."""
         lines: list[str] = []
         for _ in range(count):
             roll = self.random.random()
