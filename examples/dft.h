@@ -9,7 +9,7 @@ static inline double sample(size_t i) {
   return sin(0.7 * (double)i + 0.013 * (double)(i * i % 1009));
 }
 
-// `sign` is -1 forward and +1 inverse. Unnormalised.
+// Computes an unnormalised DFT: the forward one if `sign` is -1, and the inverse if it is +1.
 static inline void dft(const double *in, double *out, size_t size, int sign) {
   for (size_t k = 0; k < size; k++) {
     double real = 0, imaginary = 0;
@@ -23,7 +23,7 @@ static inline void dft(const double *in, double *out, size_t size, int sign) {
   }
 }
 
-// The norm of the difference over the norm of what was wanted.
+// Returns the norm of the difference, divided by the norm of what was wanted.
 static inline double relative_error(const double *got, const double *wanted, size_t count) {
   double difference = 0, norm = 0;
   for (size_t i = 0; i < count; i++) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-// The median of 21 runs, in milliseconds.
+// Runs `work` 21 times, and returns its median time on the GPU in milliseconds.
 template <class Work> float median_ms(Work work) {
   cudaEvent_t start, stop;
   cudaEventCreate(&start);

@@ -31,7 +31,7 @@ typedef enum cuweld_status {
 
 typedef struct cuweld_link cuweld_link;
 
-/* Zero means the default: cuweld_options options = {sizeof options, .arch = "sm_90"}; */
+/* A zero field means the default: cuweld_options options = {sizeof options, .arch = "sm_90"}; */
 typedef struct cuweld_options {
   size_t struct_size;
   const char *arch;      /* Such as "sm_90" or "90a". Default: the current device's */
@@ -42,41 +42,45 @@ typedef struct cuweld_options {
 
 CUWELD_API const char *cuweld_version(void);
 
-/* `options` may be NULL. Gives NULL only if memory is short; every call accepts that NULL. */
+/* Starts a link. `options` may be NULL. Returns NULL only if memory is short, and every other
+ * function accepts that NULL. */
 CUWELD_API cuweld_link *cuweld_link_create(const cuweld_options *options);
 CUWELD_API void cuweld_link_free(cuweld_link *link);
-/* Errors and warnings as lines of text, or "". It holds until the next call on the link. */
+/* Returns the link's errors and warnings as lines of text, or "". The text is valid until the next
+ * call on the link. */
 CUWELD_API const char *cuweld_link_log(cuweld_link *link);
 
-/* Adding */
+/* Adding to a link */
 
-/* CUDA source. `options` are NVRTC's: a list that ends in NULL, or NULL. */
+/* Adds CUDA source. `options` is a list of NVRTC's options that ends in NULL, or is NULL itself. */
 CUWELD_API cuweld_status cuweld_link_add_source(cuweld_link *link, const char *name,
                                                 const char *text, const char *const *options);
 CUWELD_API cuweld_status cuweld_link_add_source_file(cuweld_link *link, const char *path,
                                                      const char *const *options);
-/* A header that every source of the link may include by this name. */
+/* Adds a header that every source of the link may include by this name. */
 CUWELD_API cuweld_status cuweld_link_add_header(cuweld_link *link, const char *name,
                                                 const char *text);
 /* Instantiates a template kernel, such as "scale<float>", in the source that was added last. */
 CUWELD_API cuweld_status cuweld_link_add_name(cuweld_link *link, const char *expression);
-/* LTO-IR, PTX, a cubin, a fatbin, a -dc object or an archive. The contents tell which. */
+/* Adds LTO-IR, PTX, a cubin, a fatbin, a -dc object or an archive. The contents tell which. */
 CUWELD_API cuweld_status cuweld_link_add_file(cuweld_link *link, const char *path);
 CUWELD_API cuweld_status cuweld_link_add_data(cuweld_link *link, const char *name, const void *data,
                                               size_t size);
 /* Takes the archive member that defines this kernel or variable, though nothing refers to it. */
 CUWELD_API cuweld_status cuweld_link_require(cuweld_link *link, const char *name);
-/* One of nvJitLink's options, such as "-maxrregcount=64". */
+/* Adds one of nvJitLink's options, such as "-maxrregcount=64". */
 CUWELD_API cuweld_status cuweld_link_add_option(cuweld_link *link, const char *option);
 
 /* Results. A name is an expression from cuweld_link_add_name, a name as the source spells it, or a
- * lowered name. */
+ * lowered (mangled) name. */
 
-/* Compiles one source, or with NULL the last, and links nothing. For cufftXtSetJITCallback. */
+/* Compiles the source of this name, or with NULL the last one, and links nothing. The resulting
+ * LTO-IR is what cufftXtSetJITCallback takes. */
 CUWELD_API cuweld_status cuweld_link_ltoir(cuweld_link *link, const char *source, const void **data,
                                            size_t *size);
+/* Compiles and links, or finds the result in the cache. Nothing can be added afterwards. */
 CUWELD_API cuweld_status cuweld_link_finish(cuweld_link *link);
-/* Nonzero if the finished link came from the cache, with neither NVRTC nor nvJitLink run. */
+/* Returns nonzero if the finished link came from the cache, and ran neither NVRTC nor nvJitLink. */
 CUWELD_API int cuweld_link_was_cached(const cuweld_link *link);
 CUWELD_API cuweld_status cuweld_link_cubin(cuweld_link *link, const void **data, size_t *size);
 CUWELD_API cuweld_status cuweld_link_lowered_name(cuweld_link *link, const char *name,
@@ -84,18 +88,18 @@ CUWELD_API cuweld_status cuweld_link_lowered_name(cuweld_link *link, const char 
 
 /* On the GPU. The first of these calls loads the cubin, and cuweld_link_free unloads it. */
 
-/* A CUfunction in the calling thread's context. */
+/* Gets a kernel as a CUfunction in the calling thread's context. */
 CUWELD_API cuweld_status cuweld_link_kernel(cuweld_link *link, const char *name, void **function);
-/* A __device__ or __constant__ variable. `size` may be NULL. */
+/* Gets the device address of a __device__ or __constant__ variable. `size` may be NULL. */
 CUWELD_API cuweld_status cuweld_link_variable(cuweld_link *link, const char *name, void **address,
                                               size_t *size);
-/* As cuLaunchKernel, but it also allows the kernel more than 48 KiB of shared memory. If the driver
- * refuses, the log names the limit that was passed. */
+/* Launches a kernel as cuLaunchKernel does, but also allows it more than 48 KiB of shared memory.
+ * If the driver refuses, the log names the limit that the launch exceeds. */
 CUWELD_API cuweld_status cuweld_link_launch(cuweld_link *link, const char *name,
                                             const unsigned grid[3], const unsigned block[3],
                                             size_t shared_bytes, void *stream, void **arguments);
 
-/* Zero means the default, which for a second or third extent is 1. */
+/* A zero field means the default, which for a second or third extent is 1. */
 typedef struct cuweld_launch {
   size_t struct_size;
   unsigned grid[3], block[3];
@@ -106,8 +110,8 @@ typedef struct cuweld_launch {
   void **arguments;
 } cuweld_launch;
 
-/* As cuweld_link_launch, for cooperative and cluster launches too. It allows a cluster of more than
- * 8 blocks where the GPU does. */
+/* Launches a kernel as cuweld_link_launch does, and can make cooperative and cluster launches too.
+ * It allows a cluster of more than 8 blocks where the GPU does. */
 CUWELD_API cuweld_status cuweld_link_launch_with(cuweld_link *link, const char *name,
                                                  const cuweld_launch *launch);
 
@@ -120,7 +124,7 @@ enum { CUWELD_FFT_F32 = 0, CUWELD_FFT_F64 = 1, CUWELD_FFT_F16 = 2 };
 enum { CUWELD_FFT_BLOCK = 0, CUWELD_FFT_THREAD = 1 };
 enum { CUWELD_FFT_NORMAL = 0, CUWELD_FFT_FOLDED = 1 };
 
-/* Zero means the default. */
+/* Describes an FFT. A zero field means the default. */
 typedef struct cuweld_fft {
   size_t struct_size;
   unsigned size;
@@ -137,7 +141,7 @@ typedef struct cuweld_code {
   size_t size;
 } cuweld_code;
 
-/* Later versions may add fields at the end. */
+/* What a caller needs to use an FFT. Later versions may add fields at the end. */
 typedef struct cuweld_fft_info {
   const char *function; /* Its name in cuweld_fft.cuh. NULL if the log says that it has none */
   const char *header;   /* A cuweld_fft.cuh with this FFT alone */

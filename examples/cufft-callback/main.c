@@ -1,7 +1,7 @@
-// A cuFFT load callback written as a string: the shared cuFFT, a C compiler, and no -dc.
+// A cuFFT load callback written as a string. It needs only the shared cuFFT and a C compiler.
 //
-//   cc main.c $(pkg-config --cflags --libs cuweld) -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcufft
-//   -lcudart -lm -o app
+//   cuda="-I$CUDA_HOME/include -L$CUDA_HOME/lib64"
+//   cc main.c $(pkg-config --cflags --libs cuweld) $cuda -lcufft -lcudart -lm -o app
 //   ./app [ARCH]
 #include "../dft.h"
 

@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(threads *ffts_per_block)
   for (int i = 0; i < elements; i++) out[first + i * threads] = data[i];
 }
 
-// Two elements a thread, so that it runs at the speed of memory.
+// Each thread multiplies two elements, so that this kernel runs at the speed of memory.
 __global__ void multiply(float4 *data, const float4 *filter) {
   size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   float4 a = data[i], b = filter[i % (size / 2)];

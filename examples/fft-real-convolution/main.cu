@@ -48,7 +48,7 @@ static std::vector<float> filter_of(const std::vector<float> &signals) {
   return {spectrum.begin(), spectrum.begin() + 2 * spectrum_size};
 }
 
-// Holds the last result to the sum that defines a circular convolution.
+// Compares the last signal's result with the sum that defines a circular convolution.
 static int check(const char *what, const std::vector<float> &signals, const float2 *out) {
   std::vector<double> wanted(size);
   for (int i = 0; i < size; i++)

@@ -1,7 +1,7 @@
 // An inverse double-precision FFT whose size comes from the command line, built at run time.
 //
-//   cc main.c $(pkg-config --cflags --libs cuweld) -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart
-//   -lm -o app
+//   cuda="-I$CUDA_HOME/include -L$CUDA_HOME/lib64"
+//   cc main.c $(pkg-config --cflags --libs cuweld) $cuda -lcudart -lm -o app
 //   ./app 360          # On the current GPU
 //   ./app 360 sm_90    # For that architecture. With no GPU, this still fills the cache
 #include "../dft.h"

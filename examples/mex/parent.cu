@@ -3,7 +3,7 @@
 constexpr unsigned BLOCK = 128;
 
 struct Row {
-  double value; // Its length, and in the end its sum
+  double value; // The row's length, and in the end its sum
   unsigned long long sum;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 #include <stddef.h>
 
-// Returns NULL, or CUDA's words for what went wrong.
+// Returns NULL on success, and otherwise CUDA's error message.
 const char *sum_rows(const double *lengths, double *sums, size_t rows);
 
 #ifdef __CUDACC__

@@ -1,6 +1,7 @@
 #pragma once
 
-// How many steps take each of 1 ... count to 1. Returns NULL, or CUDA's words for what went wrong.
+// Counts the steps of the Collatz sequence that take each of 1 ... count to 1. Returns NULL on
+// success, and otherwise CUDA's error message.
 const char *count_steps(unsigned *steps, unsigned count);
 
 #ifdef __CUDACC__
