@@ -18,7 +18,7 @@ typedef struct GpuChecker {
   GpuQuestion *question;
   GpuViews views;
   VEC(GpuView *) images; // Those of the views that are linked images
-  Map users; // For each kernel that no image holds: a host function that uses it, or NULL
+  Map users; // For each kernel that no image holds: a function or file that uses it, or NULL
   bool modules_stand_alone; // The modules are for a later link, so none of their code is lost yet
   bool is_shrunk;           // Some module's wrapper shows that `cuweld shrink` has taken its code
   // The host code has shown the kernels of an emptied fatbin that went into no device link.
@@ -291,6 +291,18 @@ static void judge_deferred_module(GpuChecker *checker, const GpuView *module,
   if (!module->shown && checker->images.count == 1) add_verdict(checker, module, NULL, outcome);
 }
 
+// A kernel that the file exports may be launched by another file of its package.
+static void find_importers(GpuChecker *checker, const ElfFile *host) {
+  const Map *importers = checker->question->importers;
+  ElfSymbols symbols;
+  if (!importers || !elf_symbols(context_aside(checker->ctx), host, SHT_DYNSYM, &symbols)) return;
+  vec_each(symbol, &symbols) {
+    if (symbol->section && map_has(&checker->users, symbol->name) &&
+        !map_get(&checker->users, symbol->name))
+      map_put(checker->ctx->arena, &checker->users, symbol->name, map_get(importers, symbol->name));
+  }
+}
+
 // Searches the host code for the functions that use the kernels which no image holds.
 static void find_users(GpuChecker *checker) {
   vec_each(module, &checker->views) {
@@ -300,8 +312,10 @@ static void find_users(GpuChecker *checker) {
         map_put(checker->ctx->arena, &checker->users, symbol->name, NULL);
     }
   }
-  if (checker->users.count && checker->inventory->loadable)
-    host_kernel_users(checker->ctx, checker->inventory->containers.items[0].host, &checker->users);
+  if (!checker->users.count || !checker->inventory->loadable) return;
+  const ElfFile *host = checker->inventory->containers.items[0].host;
+  host_kernel_users(checker->ctx, host, &checker->users);
+  find_importers(checker, host);
 }
 
 static void judge(GpuChecker *checker, const GpuView *view) {

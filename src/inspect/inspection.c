@@ -21,15 +21,16 @@ static void read_kernels(Context *ctx, Inspection *inspection) {
   if (request->sort_by_arch) kernel_table_sort_by_arch(rows);
 }
 
-// Inspects one file. `name` is its path in a package, or NULL.
-static Inspection *inspect_inventory(Context *ctx, const char *name, Inventory inventory,
-                                     const InspectRequest *request) {
+// Inspects one file. `name` is its path in `package`, and both are NULL for a file by itself.
+static Inspection *inspect_inventory(Context *ctx, const Package *package, const char *name,
+                                     Inventory inventory, const InspectRequest *request) {
   Inspection *inspection = arena_new(ctx->arena, Inspection);
   *inspection = (Inspection){request, .inventory = inventory, .name = name};
   if (request->kernels || (request->size && !request->summary)) read_kernels(ctx, inspection);
   if (request->symbols && !inspection_outgrows_screen(inspection))
     inspection->symbols = read_symbols(ctx, &inspection->inventory);
   GpuQuestion question = {&request->filter, request->optional, name ? name : inventory.path,
+                          package ? &package->importers : NULL,
                           .is_brief = request->screen.height > 0};
   vec_each(gpu, &request->gpus)
     vec_push(ctx->arena, &inspection->checks,
@@ -50,7 +51,7 @@ static Inspection *inspect_package(Context *ctx, const char *path, const Package
   }
   vec_each(packed, &package->files) {
     if (ctx->on_wait) ctx->on_wait(ctx, "reading files", all->files.count, package->files.count);
-    Inspection *file = inspect_inventory(ctx, packed->name, packed->inventory, request);
+    Inspection *file = inspect_inventory(ctx, package, packed->name, packed->inventory, request);
     vec_push(arena, &all->files, file);
     vec_each(container, &file->inventory.containers)
       vec_push(arena, &all->inventory.containers, *container);
@@ -69,7 +70,7 @@ Inspection *inspect_file(Context *ctx, const char *path, const InspectRequest *r
   bool embedded = request->embedded || request->gpus.count || request->size;
   Inspection *inspection =
       package ? inspect_package(ctx, path, package, request)
-              : inspect_inventory(ctx, NULL, inventory_read(ctx, path, embedded), request);
+              : inspect_inventory(ctx, NULL, NULL, inventory_read(ctx, path, embedded), request);
   if (inspection->inventory.kind && !context_interrupted(ctx))
     vec_each(check, &inspection->checks) gpu_check_report(ctx, path, check, package);
   return inspection;

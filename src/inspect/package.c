@@ -162,6 +162,22 @@ static bool add_archive(PackageWalk *walk, PackageItem *item, PackedKind kind) {
   return ok;
 }
 
+// Notes the symbols that a program or library takes from other files. One of them may be a kernel
+// that it launches, which that other file's device link must then have kept.
+static void note_imports(PackageWalk *walk, const PackageItem *item) {
+  Arena *arena = walk->ctx->arena;
+  Context *quiet = context_aside(item->own);
+  ElfFile elf;
+  ElfSymbols symbols;
+  if (!elf_read(quiet, item->title, item->bytes, &elf) ||
+      !elf_symbols(quiet, &elf, SHT_DYNSYM, &symbols))
+    return;
+  vec_each(symbol, &symbols) {
+    if (!symbol->section && !map_has(&walk->package->importers, symbol->name))
+      map_put(arena, &walk->package->importers, str_copy(arena, symbol->name), (void *)item->name);
+  }
+}
+
 // Adds one file, or all the files in it if it is an archive. Returns false if it could not be read.
 static bool add_item(PackageWalk *walk, PackageItem *item) {
   Arena *arena = walk->ctx->arena;
@@ -179,6 +195,7 @@ static bool add_item(PackageWalk *walk, PackageItem *item) {
   if (kind || !is_wanted(walk, item->own, item->name, item->bytes)) return true;
   if (item->is_extracted && !packed_map(item->own, &item->bytes)) return false;
   Inventory inventory = inventory_of(item->own, item->title, item->bytes, true);
+  if (inventory.loadable) note_imports(walk, item);
   if (optional_matches(walk->optional, item->name, item->name)) inventory.unseen.count = 0;
   if (inventory.containers.count || inventory.unseen.count)
     vec_push(arena, &walk->package->files, (PackageFile){item->name, inventory});

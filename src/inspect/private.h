@@ -170,10 +170,11 @@ const char *category_name(CodeCategory category);
 // What the checks of one file share, for all the GPUs that were asked about.
 typedef struct GpuQuestion {
   const KernelFilter *filter;
-  Strings optional; // Patterns for the kernels and files that need not run
-  const char *name; // What the checks' `causes` call the file
-  bool is_brief;    // Only the first few modules that lost code get an error
-  Map symbols;      // The symbols of each entry that has been read
+  Strings optional;     // Patterns for the kernels and files that need not run
+  const char *name;     // What the checks' `causes` call the file
+  const Map *importers; // Those of the package that the file is in, or NULL
+  bool is_brief;        // Only the first few modules that lost code get an error
+  Map symbols;          // The symbols of each entry that has been read
 } GpuQuestion;
 
 // Checks a file for one GPU. Reports an error for each module whose code the device link lost.

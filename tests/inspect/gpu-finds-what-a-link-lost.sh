@@ -31,6 +31,20 @@ int main() { return cudaFuncGetAttributes(nullptr, (void *)by_host); }' >user.cc
 loses by_host 'was not shown the host code' -O2 user.cc first.o second.o link.o
 same "$(outcomes 90 stripped)" 'by_host=lost idle=dropped launched=native other=native unused=dropped'
 
+# The host code that uses the kernel may be in another file of the folder, with no device code of its own.
+mkdir folder
+dc exported <<<'__attribute__((visibility("default"))) __global__ void by_host(int *) {}
+__global__ void used() {} void launch() { used<<<1, 1>>>(); }'
+nvcc -arch=sm_90 -dlink -Xcompiler -fPIC exported.o -o pic.o
+g++ -shared exported.o pic.o -o folder/libkernels.so
+succeeds cuweld inspect --gpu 90 folder
+g++ -shared -fPIC user.cc -o folder/libuser.so
+fails cuweld inspect --gpu 90 folder
+says 'LOST IN THE LINK' 'by_host(int*)`, used by `libuser.so`' 'was not shown the host code'
+echo '{ local: *; };' >hide.map
+g++ -shared exported.o pic.o -Wl,--version-script=hide.map -o folder/libkernels.so
+succeeds cuweld inspect --gpu 90 folder
+
 loses launched 'never device-linked' -shared first.o second.o
 
 second -gencode arch=compute_80,code=sm_80

@@ -40,7 +40,7 @@ for typed in RTX NVIDIA Ampere 'H100 Blackwell' 'RTX 6000' 'Titan X' H1000 'H100
   grep -qF 'nor a GPU that cuweld knows' log
 done
 
-# A stand-in for the driver, with two GPUs.
+# A mock of the driver, with two GPUs.
 cat >driver.c <<'C'
 int cuInit(unsigned flags) { return 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, ordinal < 2 ? 0 : 101; }
