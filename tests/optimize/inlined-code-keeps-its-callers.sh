@@ -32,10 +32,10 @@ extern "C" __global__ void walk(int *to, int *other, int *last) {
 int main() {}
 END
 
-# The functions that the last line table of a cubin names, as a debugger would look them up.
+# The functions that the kernel's line table names, as a debugger would look them up.
 inlined_names() {
   readelf -p .debug_str "$1" >names 2>/dev/null
-  readelf --debug-dump=rawline "$1" 2>/dev/null | tac | sed '/Line Number Statements/q' |
+  readelf --debug-dump=rawline "$1" 2>/dev/null | sed -n '/\tmain.cu$/,/^ *Offset:/p' |
     sed -n 's/.*opcode 144.*\[ .. \(.*\)\]/\1/p' | grep -vx 00 | while read -ra bytes; do
       offset=0
       for i in "${!bytes[@]}"; do offset=$((offset | (0x${bytes[i]} & 127) << 7 * i)); done
