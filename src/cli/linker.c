@@ -111,8 +111,10 @@ static int run_mended(Cli *cli, Link *link, const Strings *arguments, const Link
                   : plain             ? *plain
                                       : run_plain(link, arguments);
   fputs(run.words, stderr);
-  if (run.status) explain_lto_clash(outcome.selection, run.words);
-  if (run.status) explain_local_stubs(outcome.selection);
+  // A failure that cuweld has reported needs no search for its cause.
+  if (!run.status || error_count(link->ctx)) return run.status;
+  explain_lto_clash(outcome.selection, run.words);
+  explain_local_stubs(outcome.selection);
   return run.status;
 }
 

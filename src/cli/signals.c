@@ -18,10 +18,10 @@ static void note_signal(int number) { pending = number; }
 // allocator, so the usual limits on what a handler may call can be relaxed.
 static void on_shrunken_input(int number) {
   (void)number;
-  size_t first = running->diagnostics.count;
-  if (files_unchanged(running))
-    report(running, SEVERITY_ERROR, "input-changed", "an input could not be read");
-  const char *text = diagnostic_text(running->arena, running->diagnostics.items[first], false);
+  Context *aside = context_aside(running); // The job may hold the same message, and keep no repeat
+  if (files_unchanged(aside))
+    report(aside, SEVERITY_ERROR, "input-changed", "an input could not be read");
+  const char *text = diagnostic_text(aside->arena, aside->diagnostics.items[0], false);
   ssize_t ignored = write(STDERR_FILENO, text, span_of_text(text).size);
   (void)ignored;
   context_free(running);
