@@ -25,7 +25,7 @@ done
 jit_fails 6 arch 120 source k.cu file family.o finish
 says 'family.o has no code for sm_120' 'fix: link for sm_100f'
 
-# The current device is an H100, or a stand-in for one.
+# The current device is an H100, or a mock of one.
 mkdir driver
 gcc -shared -fPIC -isystem "$(cuda_lib)/../include" "$root/tests/jit/driver.c" -o driver/libcuda.so.1
 export LD_LIBRARY_PATH=$PWD/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# FindCUDA device-links each target alone. Under cuweld, or with its stand-in for nvcc, the
+# FindCUDA device-links each target alone. Under cuweld, or with cuweld-nvcc, the
 # project builds unchanged.
 # shellcheck source=tests/support/kernels.sh
 . "$(dirname "$0")/../support/kernels.sh"

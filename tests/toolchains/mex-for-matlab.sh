@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The MEX example links with MATLAB's options, link line and export map, against a stand-in.
+# The MEX example links with MATLAB's options, link line and export map, against a mock of it.
 # shellcheck source=tests/support/kernels.sh
 . "$(dirname "$0")/../support/kernels.sh"
 need nvcc
