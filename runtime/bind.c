@@ -27,21 +27,14 @@ bool cuweld_has_claim(const Unit *unit, int64_t library, bool is_loose) {
   return false;
 }
 
-bool cuweld_is_verbose(void) {
-  const char *verbose = getenv("CUWELD_VERBOSE");
-  return verbose && *verbose && strcmp(verbose, "0") != 0 && strcasecmp(verbose, "no") != 0 &&
-         strcasecmp(verbose, "off") != 0 && strcasecmp(verbose, "false") != 0;
-}
-
-void cuweld_drop_loose(const LoadedUnit *loaded, ImageMisfit why, bool warns) {
+void cuweld_drop_loose(const LoadedUnit *loaded, ImageMisfit why) {
   if (!cuweld_has_claim(loaded->unit, ANY_LIBRARY, true)) return;
   loaded->unit->drops_loose = true;
-  if (warns || cuweld_is_verbose())
-    dprintf(STDERR_FILENO,
-            "cuweld: %s%s keeps its device code apart from its libraries', since %s %s %s\n"
-            "  virtual calls, function pointers and inline functions' static variables do not "
-            "cross between them\n",
-            warns ? "warning: " : "", loaded->file->name, why.file, why.verb, why.other);
+  dprintf(STDERR_FILENO,
+          "cuweld: warning: %s keeps its device code apart from its libraries', since %s %s %s\n"
+          "  virtual calls, function pointers and inline functions' static variables do not "
+          "cross between them\n",
+          loaded->file->name, why.file, why.verb, why.other);
 }
 
 // Returns the unit's claim on a module of `library`, or NULL if it has none or has given it up. The

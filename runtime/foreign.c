@@ -59,7 +59,7 @@ static void check_library(const LoadedUnit *user, uint32_t index) {
          "  fix: load or name %s before it, or link it with cuweld too\n",
          own, name, own);
   }
-  if (cuweld_has_claim(user->unit, index, true)) cuweld_drop_loose(user, why, true);
+  if (cuweld_has_claim(user->unit, index, true)) cuweld_drop_loose(user, why);
 }
 
 void cuweld_check_foreign(const Process *process) {

@@ -304,6 +304,12 @@ static void make_list(LinkAtLoad *join, LoadedModule *root) {
   }
 }
 
+static bool is_verbose(void) {
+  const char *verbose = getenv("CUWELD_VERBOSE");
+  return verbose && *verbose && strcmp(verbose, "0") != 0 && strcasecmp(verbose, "no") != 0 &&
+         strcasecmp(verbose, "off") != 0 && strcasecmp(verbose, "false") != 0;
+}
+
 // Makes an empty image that lists the group's modules, for the driver to link. The image is added
 // to those of the group's first file, or, if that is a foreign library, to those of the file that
 // holds its proxy.
@@ -312,7 +318,7 @@ static UnitBinding image_for_driver(LinkAtLoad *join, LoadedModule *root) {
   make_list(join, root);
   cuweld_check_list(join);
   if (join->is_refused) return own_image(root);
-  if (cuweld_is_verbose())
+  if (is_verbose())
     dprintf(STDERR_FILENO,
             "cuweld: %zu modules are linked at load, and run at the speed of -dc, since %s %s %s\n",
             join->list_count, join->misfit.file, join->misfit.verb, join->misfit.other);

@@ -205,10 +205,8 @@ enum { ANY_LIBRARY = -1 };
 // Tells whether the unit has a claim on its library of this index, or on ANY_LIBRARY. Only loose
 // claims count if `is_loose`, and otherwise only the others. One that was given up never counts.
 bool cuweld_has_claim(const Unit *unit, int64_t library, bool is_loose);
-// Has the unit give up its loose claims, if it has any. That is printed as a warning if `warns`,
-// and otherwise only under CUWELD_VERBOSE.
-void cuweld_drop_loose(const LoadedUnit *loaded, ImageMisfit why, bool warns);
-bool cuweld_is_verbose(void);
+// Has the unit give up its loose claims, if it has any, and prints a warning that gives `why`.
+void cuweld_drop_loose(const LoadedUnit *loaded, ImageMisfit why);
 
 // ---- Device links that cuweld did not make (defer.c, foreign.c) ----
 // An *outer link* is another file's device link that covers a library's modules. A library that

@@ -74,7 +74,7 @@ static bool loose_claims_matter(const Unit *unit) {
 static void drop_late_claims(const Process *process) {
   each_related(each, process) {
     ImageMisfit late = each->unit->started ? (ImageMisfit){0} : cuweld_lateness(each, true);
-    if (late.file && !loose_claims_matter(each->unit)) cuweld_drop_loose(each, late, false);
+    if (late.file && !loose_claims_matter(each->unit)) cuweld_drop_loose(each, late);
   }
 }
 
@@ -92,7 +92,7 @@ static void choose_bindings(const Process *process) {
     if (!has_loose) continue;
     if (can_join(process) && cuweld_join(process, misfit, true)) return;
     each_related(each, process) {
-      if (each->unit->started == started) cuweld_drop_loose(each, misfit, true);
+      if (each->unit->started == started) cuweld_drop_loose(each, misfit);
     }
     misfit = cuweld_misfit(process);
   }

@@ -36,9 +36,9 @@ works ./loader +./libplug.so +./libcore.so run_core
 one_image core plug
 has_registered 'image 1 sm_90'
 
-# A late one stays apart, and goes by itself.
+# A late one stays apart, and goes by itself. A call could cross, so it says so.
 works ./loader +./libcore.so run_core +./libplug.so run_plug - run_core
-says_not cuweld
+says 'warning: ./libplug.so keeps its device code apart'
 apart core plug
 same "$(ending)" 'destroy plug unload 2 destroy core unload 1'
 
