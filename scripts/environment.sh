@@ -8,7 +8,7 @@ if [ ! -x "${CUDA_HOME:-}/bin/nvcc" ]; then
   elif [ -x /usr/local/cuda/bin/nvcc ]; then
     CUDA_HOME=/usr/local/cuda
   else
-    CUDA_HOME=$CUWELD_TOOLS/pip/nvidia/cu13
+    CUDA_HOME=$CUWELD_TOOLS/default/nvidia/cu13
   fi
 fi
 export CUDA_HOME
