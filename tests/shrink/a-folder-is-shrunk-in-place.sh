@@ -47,7 +47,11 @@ says 'env: ' 'unchanged'
 # A kill at each rename in turn, and then a second run.
 for ((count = 1; ; count++)); do
   install_env
-  ! (strace -o /dev/null -e inject='/rename:signal=KILL:when='$count cuweld shrink -j1 --no-cache --gpu 90 --in-place env) >/dev/null 2>&1 || break
+  status=0 # LeakSanitizer cannot run under strace.
+  (ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject='/rename:signal=KILL:when='$count \
+    cuweld shrink -j1 --no-cache --gpu 90 --in-place env) >/dev/null 2>&1 || status=$?
+  [ $status != 0 ] || break
+  same $status 137
   for file in libplain.so libtwin.so plain.o; do cmp -s {$site,tree}/demo/$file || cmp {env,finished}/lib/site-packages/demo/$file; done
   succeeds cuweld shrink --gpu 90 --in-place env
   diff -r env finished
