@@ -178,8 +178,21 @@ void digest_add_library(Digest *digest, const NvLibraries *libraries, NvLibrary 
   digest_add_file_stamp(digest, libraries->paths[library]);
 }
 
+// Loads libnvrtc-builtins from beside NVRTC. NVRTC opens that library by its bare name, which in
+// pip's layout works only if it is loaded already. If this fails too, NVRTC's log says so.
+static void load_nvrtc_builtins(Arena *arena, void *nvrtc, const char *path) {
+  int (*version)(int *major, int *minor) = NULL;
+  int major = 0, minor = 0;
+  if (library_import(nvrtc, &(Import){"nvrtcVersion", 0}, 1, (void *)&version)) return;
+  version(&major, &minor);
+  dlopen(str_format(arena, "%s/libnvrtc-builtins.so.%d.%d", path_folder(arena, path), major, minor),
+         RTLD_LAZY | RTLD_LOCAL);
+}
+
 void *library_load(Context *ctx, const NvLibraries *libraries, NvLibrary library) {
   void *handle = dlopen(libraries->paths[library], RTLD_LAZY | RTLD_LOCAL);
+  if (handle && (library == LIBRARY_NVRTC || library == LIBRARY_MATHDX_NVRTC))
+    load_nvrtc_builtins(ctx->arena, handle, libraries->paths[library]);
   if (handle) return handle;
   suggest_package(ctx,
                   report(ctx, SEVERITY_ERROR, "missing-tool", "cannot load %s %s: %s",

@@ -1,8 +1,6 @@
 // Calls NVRTC, NVIDIA's library for compiling CUDA source in memory.
 #include "toolkit/private.h"
 
-#include <dlfcn.h>
-
 typedef struct Nvrtc {
   int (*version)(int *major, int *minor);
   const char *(*error_text)(int result);
@@ -35,14 +33,6 @@ static const Import imports[] = {
     {"nvrtcGetCUBIN", offsetof(Nvrtc, cubin.get)},
 };
 
-// Loads libnvrtc-builtins from beside NVRTC. NVRTC opens that library by its bare name, which in
-// pip's layout works only if it is loaded already. If this fails too, NVRTC's log says so.
-static void load_builtins(Arena *arena, const char *nvrtc, unsigned version) {
-  dlopen(str_format(arena, "%s/libnvrtc-builtins.so.%s", path_folder(arena, nvrtc),
-                    toolkit_version_text(arena, version)),
-         RTLD_LAZY | RTLD_LOCAL);
-}
-
 static bool load(Context *ctx, const NvLibraries *libraries, Nvrtc *nvrtc, unsigned *version) {
   void *handle = library_load(ctx, libraries, LIBRARY_NVRTC);
   if (!handle) return false;
@@ -51,7 +41,6 @@ static bool load(Context *ctx, const NvLibraries *libraries, Nvrtc *nvrtc, unsig
   int major = 0, minor = 0;
   nvrtc->version(&major, &minor);
   *version = (unsigned)(10 * major + minor);
-  load_builtins(ctx->arena, libraries->paths[LIBRARY_NVRTC], *version);
   return true;
 }
 

@@ -25,6 +25,12 @@ gcc -shared -x c /dev/null -o old/lib/libmathdx.so.0
 fails cuweld fft --cuda-home old ffts ffts.csv
 says 'old/lib/libmathdx.so.0 is too old'
 
+# As in pip's CUDA 13.0, NVRTC has no run path to its library of built-in functions.
+need patchelf
+rm old/lib/libnvrtc.so.13
+patchelf --remove-rpath "$(cuda_lib)/libnvrtc.so.13" --output old/lib/libnvrtc.so.13
+ln -sf libnvrtc.so.13 old/lib/libnvrtc.so
+
 use_mathdx
 cat >k.cu <<'END'
 #include "cuweld_fft.cuh"
