@@ -46,7 +46,7 @@ static const Option options[] = {
     {"--embedded", NULL, OPTION_FLAG, FIELD(request.embedded), NULL,
      "also search the files' data for fatbins"},
     {"--all", NULL, OPTION_FLAG, FIELD(all), NULL,
-     "on a terminal too, shorten nothing and leave nothing out"},
+     "print every row and whole names, even on a terminal"},
     {"--json", NULL, OPTION_FLAG, FIELD(json), NULL, "print JSON"},
 };
 

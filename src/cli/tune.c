@@ -45,7 +45,7 @@ static const Syntax syntax = {
     "Runs COMMAND many times with other machine code for its hot kernels, and keeps what is "
     "faster.\n"
     "It writes tuned copies of the files, and a tuning file that --tuning applies to later links.\n"
-    "Here --tuning names the file to add to. It needs a GPU, CUPTI and the kernels' PTX.",
+    "--tuning FILE chooses the tuning file to write. It needs a GPU, CUPTI and the kernels' PTX.",
     options, countof(options), .takes_command = true};
 
 // Returns the milliseconds in a duration such as 90, 1.5m or 1h30m, where a bare number is in

@@ -146,7 +146,7 @@ static json_t *entry_json(Arena *arena, const TuningEntry *entry) {
   return object;
 }
 
-// Two static kernels may share a stable name, so an entry that this session has added is replaced
+// Two static kernels may share a stable name, so an entry that this tuning has added is replaced
 // only by one of exactly its name. Such entries are told apart by their speedup, which is not read
 // from the file.
 void tuning_put(Context *ctx, Tuning *tuning, const TuningEntry *entry) {
