@@ -6,9 +6,8 @@
 
 // Returns a function's name without the $<number> by which ptxas marks a copy of it.
 static const char *call_node_name(Arena *arena, const char *name) {
-  const char *mark = strrchr(name, '$');
-  bool is_copy = mark && mark > name && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")];
-  return is_copy ? str_of_span(arena, span_of(name, (size_t)(mark - name))) : name;
+  const char *tag = device_symbol_tag(name);
+  return tag && tag > name ? str_of_span(arena, span_of(name, (size_t)(tag - name))) : name;
 }
 
 static void add_call(Arena *arena, CallTree *tree, size_t caller, size_t callee) {

@@ -322,3 +322,8 @@ const char *device_symbol_title(Arena *arena, const char *name) {
   return str_demangle(arena,
                       copy ? str_of_span(arena, span_of(name, (size_t)(copy - name))) : name);
 }
+
+const char *device_symbol_tag(const char *name) {
+  const char *tag = strrchr(name, '$');
+  return tag && tag[1] && !tag[1 + strspn(tag + 1, "0123456789")] ? tag : NULL;
+}

@@ -203,6 +203,9 @@ const char *cubin_tool_options(const Cubin *cubin);
 
 // Returns true if the driver supplies this symbol when it loads an image, as it does `vprintf`.
 bool device_symbol_is_builtin(const char *name);
+// Returns the $<number> at the end of a name, or NULL if there is none. ptxas adds one to a copy of
+// a function, and -O to a private symbol that it makes public.
+const char *device_symbol_tag(const char *name);
 // Returns a symbol's name as the source has it: demangled, and without what nvcc, clang and ptxas
 // add to the names of file-local symbols and of copies.
 const char *device_symbol_title(Arena *arena, const char *name);

@@ -77,9 +77,8 @@ bool memory_still_fits(Arena *arena, const RunnableCode *original, const Runnabl
 // Returns whether the host could ask for a variable by its name. -O gives a private variable a
 // public name that ends in $<number>, which the host never asks for.
 static bool host_can_name(const DeviceSymbol *variable) {
-  const char *tag = strrchr(variable->name, '$');
   return variable->space != SPACE_SHARED && variable->binding != STB_LOCAL &&
-         !(tag && tag[1] && !tag[1 + strspn(tag + 1, "0123456789")]);
+         !device_symbol_tag(variable->name);
 }
 
 const char *lost_symbol(const RunnableCode *original, const RunnableCode *varied) {
